@@ -1,0 +1,1 @@
+"""Ops, types and attributes, and the facts about the hardware and its C API."""

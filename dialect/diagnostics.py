@@ -1,0 +1,180 @@
+"""Errors, warnings and remarks: what is wrong, where, and the way out."""
+
+import difflib
+import sys
+from collections.abc import Generator, Iterable
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    REMARK = "remark"
+
+
+class Location(NamedTuple):
+    file: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in self if part)
+
+
+class Note(NamedTuple):
+    location: Location
+    message: str
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of diagnostic. Its name is stable, and the manual lists every one."""
+
+    name: str
+    severity: Severity
+    meaning: str
+
+    catalogue: ClassVar[dict[str, "Kind"]] = {}
+
+    def __post_init__(self) -> None:
+        assert Kind.catalogue.setdefault(self.name, self) is self, f"{self.name} is defined twice"
+
+    def __call__(self, message: str, fix: str, *notes: Note) -> "Problem":
+        return Problem(self, message, fix, notes)
+
+
+class Problem(NamedTuple):
+    """A diagnostic that has no place yet."""
+
+    kind: Kind
+    message: str
+    fix: str
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass
+class Diagnostic:
+    location: Location
+    problem: Problem
+    severity: Severity
+    count: int = 1
+
+
+@dataclass
+class Report:
+    """Collects diagnostics. One that repeats at one place is kept once, with a count."""
+
+    werror: bool = False
+    sources: dict[str, str] = field(default_factory=dict[str, str])
+    """The text of inputs by name. Other files are read when a line of theirs is shown."""
+    _entries: dict[object, Diagnostic] = field(default_factory=dict[object, Diagnostic])
+
+    def add(self, location: Location, problem: Problem, *, repeats: bool = False) -> None:
+        """`repeats` counts each occurrence, as a run does; checks may meet one fault twice."""
+        # The advice tells faults at one place apart; the message has values that vary in a loop.
+        key = location, problem.kind, problem.fix, tuple(note.location for note in problem.notes)
+        if known := self._entries.get(key):
+            known.count += repeats
+            return
+        promoted = self.werror and problem.kind.severity is Severity.WARNING
+        severity = Severity.ERROR if promoted else problem.kind.severity
+        self._entries[key] = Diagnostic(location, problem, severity)
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return sorted(self._entries.values(), key=lambda each: each.location)
+
+    @property
+    def failed(self) -> bool:
+        return any(each.severity is Severity.ERROR for each in self._entries.values())
+
+    def raise_if_failed(self) -> None:
+        if self.failed:
+            raise CompileError(self)
+
+    def __str__(self) -> str:
+        return "".join(f"{line}\n" for each in self.diagnostics for line in self._lines(each))
+
+    def _lines(self, diagnostic: Diagnostic) -> Generator[str]:
+        location, problem = diagnostic.location, diagnostic.problem
+        times = f" ({diagnostic.count} times)" if diagnostic.count > 1 else ""
+        yield f"{location}: {diagnostic.severity}: {problem.message}{times} [{problem.kind.name}]"
+        yield from self._excerpt(location)
+        for note in problem.notes:
+            yield f"{note.location}: note: {note.message}"
+            yield from self._excerpt(note.location)
+        if problem.fix:
+            yield f"  fix: {problem.fix}"
+
+    def _excerpt(self, location: Location) -> list[str]:
+        if not location.line:
+            return []
+        if location.file not in self.sources:
+            path = Path(location.file)
+            self.sources[location.file] = decode(path.read_bytes()) if path.is_file() else ""
+        lines = self.sources[location.file].split("\n", location.line)
+        text = lines[location.line - 1].strip() if location.line <= len(lines) else ""
+        shown = "".join(each if each.isprintable() else " " for each in text[:240])
+        return [f"{location.line:>5} | {shown}"] if text else []
+
+
+class CompileError(Exception):
+    """A fault in a program or its data. Its text is the whole report."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(str(report).rstrip("\n"))
+        self.report = report
+
+
+_active_report: ContextVar[Report | None] = ContextVar("report", default=None)
+
+
+@contextmanager
+def collecting(report: Report) -> Generator[Report]:
+    """Make `report` the one that passes add to."""
+    token = _active_report.set(report)
+    try:
+        yield report
+    finally:
+        _active_report.reset(token)
+
+
+@contextmanager
+def pass_report() -> Generator[Report]:
+    """The report of a pass, which fails on errors. Under a foreign driver it prints the rest."""
+    active = _active_report.get()
+    report = active or Report()
+    yield report
+    report.raise_if_failed()
+    if active is None:
+        sys.stderr.write(str(report))
+
+
+def refuse(location: Location, problem: Problem) -> CompileError:
+    """The exception for a fault that ends the work at once."""
+    report = _active_report.get() or Report()
+    report.add(location, problem)
+    return CompileError(report)
+
+
+def decode(data: bytes) -> str:
+    """Only comments may be other than UTF-8, so their bytes need not survive."""
+    return data.decode("utf-8-sig", errors="replace")
+
+
+def choose_from(wrong: str, names: Iterable[str]) -> str:
+    """Advice for a name that is not one of `names`."""
+    by_lower_case = {name.lower(): name for name in names}
+    if nearest := difflib.get_close_matches(wrong.lower(), by_lower_case, n=1):
+        return f"did you mean '{by_lower_case[nearest[0]]}'?"
+    return f"use one of {', '.join(by_lower_case.values())}" if by_lower_case else "remove it"
+
+
+def alternatives(items: Iterable[object]) -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} or {last}" if others else last

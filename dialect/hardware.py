@@ -1,0 +1,122 @@
+"""Memories, pipes, cores and parts of the Ascend 950 (dav-3510)."""
+
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+BLOCK = 32
+"""Bytes in one row of a slab."""
+FRACTAL_ROWS = 16
+FRACTAL = FRACTAL_ROWS * BLOCK
+L0C_ROW = 64
+L0C_FRACTAL = FRACTAL_ROWS * L0C_ROW
+RELU_AREA = 0x10000
+"""Added to an FB address, selects the ReLU area."""
+MAX_BLOCKS = 65535
+
+
+def ceil_div(value: int, divisor: int) -> int:
+    return (value + (divisor - 1)) // divisor
+
+
+def round_up(value: int, multiple: int) -> int:
+    return ceil_div(value, multiple) * multiple
+
+
+class Space(Enum):
+    """A memory: its name in prose, its C qualifier, its bytes and its alignment."""
+
+    GM = "GM", "__gm__", 1 << 48, 1
+    L1 = "L1", "__cbuf__", 512 << 10, 32
+    L0A = "L0A", "__ca__", 64 << 10, 512
+    L0B = "L0B", "__cb__", 64 << 10, 512
+    L0C = "L0C", "__cc__", 256 << 10, 64
+    BT = "the bias table", "__biasbuf__", 4 << 10, 64
+    FB = "FB", "__fbuf__", 4 << 10, 128
+    FB_RELU = "the ReLU area of FB", "__fbuf__", 2 << 10, 64
+    UB = "UB", "__ubuf__", 248 << 10, 32
+
+    def __init__(self, label: str, qualifier: str, capacity: int, alignment: int) -> None:
+        self.label = label
+        self.qualifier = qualifier
+        self.capacity = capacity
+        self.alignment = alignment
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Pipe(IntEnum):
+    """`pipe_t`."""
+
+    S = 0
+    V = 1
+    M = 2
+    MTE1 = 3
+    MTE2 = 4
+    MTE3 = 5
+    ALL = 6
+    FIX = 10
+
+
+class CoreKind(Enum):
+    AIC = "cube core"
+    AIV = "vector core"
+
+
+PIPES = {
+    CoreKind.AIC: (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX),
+    CoreKind.AIV: (Pipe.S, Pipe.MTE2, Pipe.V, Pipe.MTE3),
+}
+
+_UNCONNECTED = ({Pipe.S, Pipe.MTE1}, {Pipe.S, Pipe.M}, {Pipe.MTE2, Pipe.M})
+
+
+def has_event(core: CoreKind, producer: Pipe, consumer: Pipe) -> bool:
+    pair = {producer, consumer}
+    return len(pair) == 2 and pair <= set(PIPES[core]) and pair not in _UNCONNECTED
+
+
+class Cores(NamedTuple):
+    """The cores of one block, as the kernel's qualifier asks for them."""
+
+    cube: int
+    vector: int
+    mixed: bool
+
+    @property
+    def qualifier(self) -> str:
+        if self.mixed:
+            return f"__mix__({self.cube}, {self.vector})"
+        return "__cube__" if self.cube else "__vector__"
+
+    @property
+    def members(self) -> list[tuple[CoreKind, int]]:
+        """Each core's kind and sub-block id."""
+        cubes = [(CoreKind.AIC, 0)] * self.cube
+        return cubes + [(CoreKind.AIV, sub_block) for sub_block in range(self.vector)]
+
+
+CUBE_KERNEL = Cores(1, 0, mixed=False)
+VECTOR_KERNEL = Cores(0, 1, mixed=False)
+MIXED_KERNEL = Cores(1, 2, mixed=True)
+
+
+class Soc(NamedTuple):
+    name: str
+    cube_cores: int
+
+
+_PARTS_BY_CUBE_CORES = {
+    4: "950PR_950z",
+    8: "950DT_950x 950DT_950y",
+    28: "950PR_9579 950PR_957b 950PR_957bx 950PR_957c 950PR_957d 950DT_9571 950DT_9572 950DT_9573 "
+    "950DT_9574 950DT_9575 950DT_9576 950DT_9577 950DT_9578",
+    32: "950PR_9589 950PR_958b 950DT_9581 950DT_9582 950DT_9583 950DT_9584 950DT_9585 950DT_9586 "
+    "950DT_9587 950DT_9588",
+    36: "950PR_9599 950DT_9591 950DT_9592 950DT_9595 950DT_9596 950DT_95A1 950DT_95A2",
+}
+SOCS = {
+    name: Soc(name, cores) for cores, names in _PARTS_BY_CUBE_CORES.items() for name in names.split()
+}
+DEFAULT_SOC = SOCS["950PR_9589"]
+NPU_ARCH = "dav-3510"

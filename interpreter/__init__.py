@@ -1,0 +1,1 @@
+"""The machine, and the two things that drive it: IR and compiled `.asc`."""
