@@ -225,10 +225,10 @@ def _coefficients(value: ArrayLike, name: str) -> Floats:
         raise TypeError(f"{name} must be a real number or an array of them, got {_shown(array)}")
     with np.errstate(all="ignore"):
         floats = array.astype(np.float32)
-        illegal = np.flatnonzero(_abnormal(floats) & (array != 0))
-    if illegal.size:
+        illegal: list[int] = np.flatnonzero(_abnormal(floats) & (array != 0)).tolist()
+    if illegal:
         first = illegal[0]
-        defect = coefficient_defect(int(floats.view(np.uint32).flat[first])) or "too small"
+        defect = coefficient_defect(floats.view(np.uint32).item(first)) or "too small"
         where = f"{name}[{first}]" if array.ndim else name
         raise ValueError(
             f"{where} = {array.flat[first]} is {defect} as a float32; "

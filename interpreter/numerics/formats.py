@@ -56,8 +56,8 @@ def code_dtype(element: Element) -> np.dtype[Any]:
 
 def pack_int4(nibbles: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Two to a byte along the last axis, the even one low. An odd last one gets a zero partner."""
-    packed = nibbles[..., 0::2] & 0xF
-    packed[..., : nibbles.shape[-1] // 2] |= nibbles[..., 1::2] << 4
+    packed = nibbles[..., 0::2] & np.uint8(0xF)
+    packed[..., : nibbles.shape[-1] // 2] |= nibbles[..., 1::2] << np.uint8(4)
     return packed
 
 
@@ -134,7 +134,7 @@ def round_hf32(values: Floats, ties_away: bool) -> Floats:
 
 def _shift_to_even(bits: NDArray[np.uint32], count: int) -> NDArray[np.uint32]:
     """`bits >> count`, rounded to nearest with ties to even."""
-    result = bits >> count
+    result = bits >> np.uint32(count)
     result &= 1
     result += (1 << (count - 1)) - 1
     result += bits
