@@ -116,7 +116,9 @@ _PARTS_BY_CUBE_CORES = {
     36: "950PR_9599 950DT_9591 950DT_9592 950DT_9595 950DT_9596 950DT_95A1 950DT_95A2",
 }
 SOCS = {
-    name: Soc(name, cores) for cores, names in _PARTS_BY_CUBE_CORES.items() for name in names.split()
+    name: Soc(name, cores)
+    for cores, names in _PARTS_BY_CUBE_CORES.items()
+    for name in names.split()
 }
 DEFAULT_SOC = SOCS["950PR_9589"]
 NPU_ARCH = "dav-3510"

@@ -1,0 +1,102 @@
+"""The dialect's attributes and types, and how IR types map to the hardware's."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, TypeVar, cast
+
+from xdsl.dialects import builtin
+from xdsl.dialects.builtin import MemRefType, NoneAttr, Signedness
+from xdsl.ir import Attribute, Data, ParametrizedAttribute, TypeAttribute
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
+
+from .diagnostics import choose_from
+from .elements import Element
+from .hardware import CUBE_KERNEL, MIXED_KERNEL, VECTOR_KERNEL, Cores, Space
+from .operands import Pointer
+
+Meaning = TypeVar("Meaning")
+
+KERNEL_KINDS = {"aic": CUBE_KERNEL, "aiv": VECTOR_KERNEL, "mix": MIXED_KERNEL}
+
+
+class KeywordAttr(Data[Meaning], Generic[Meaning]):
+    """One keyword in angle brackets, held as what it stands for."""
+
+    keywords: ClassVar[Mapping[str, Any]]
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> Meaning:
+        with parser.in_angle_brackets():
+            start, keyword = parser.pos, parser.parse_identifier()
+            if keyword not in cls.keywords:
+                advice = choose_from(keyword, cls.keywords)
+                parser.raise_error(f"#{cls.name} cannot be '{keyword}'; {advice}", start)
+            return cls.keywords[keyword]
+
+    def print_parameter(self, printer: Printer) -> None:
+        keyword = next(each for each in self.keywords if self.keywords[each] == self.data)
+        printer.print_string(f"<{keyword}>")
+
+
+@irdl_attr_definition
+class SpaceAttr(KeywordAttr[Space]):
+    """The memory of a memref, such as `#ascend.space<l0c>`. A memref without one is in GM."""
+
+    name = "ascend.space"
+    keywords: ClassVar = {space.name.lower(): space for space in Space}
+
+
+@irdl_attr_definition
+class CoreAttr(KeywordAttr[Cores]):
+    """Makes a function a kernel: `ascend.core = #ascend.core<aic>`."""
+
+    name = "ascend.core"
+    keywords: ClassVar = KERNEL_KINDS
+
+
+@irdl_attr_definition
+class HiFloat8Type(ParametrizedAttribute, TypeAttribute):
+    name = "ascend.hif8"
+
+
+def _integer(bits: int, signedness: Signedness = Signedness.SIGNLESS) -> Attribute:
+    return builtin.IntegerType(bits, signedness)
+
+
+IR_TYPES: dict[Element, Attribute] = {
+    **{
+        each: _integer(each.bits, Signedness.UNSIGNED if "U" in each.name else Signedness.SIGNLESS)
+        for each in Element
+        if "INT" in each.name
+    },
+    Element.E4M3: builtin.f8E4M3FN,
+    Element.E5M2: builtin.f8E5M2,
+    Element.HIF8: HiFloat8Type(),
+    Element.F16: builtin.f16,
+    Element.BF16: builtin.bf16,
+    Element.F32: builtin.f32,
+}
+_ELEMENTS = {type_: element for element, type_ in IR_TYPES.items()} | {
+    _integer(each.bits, Signedness.SIGNED): each for each in Element if each.name.startswith("INT")
+}
+
+
+def element_of(type_: Attribute) -> Element | None:
+    return _ELEMENTS.get(type_)
+
+
+def pointer_of(type_: Attribute) -> Pointer | None:
+    """The C pointer that a memref is, if it is one."""
+    if not isinstance(type_, MemRefType):
+        return None
+    memref = cast(MemRefType, type_)
+    element, space = element_of(memref.element_type), memref.memory_space
+    if element is None or not isinstance(space, SpaceAttr | NoneAttr):
+        return None
+    return Pointer(space.data if isinstance(space, SpaceAttr) else Space.GM, element)
+
+
+def memref_type(space: Space, element: Element, *shape: int) -> MemRefType:
+    memory = NoneAttr() if space is Space.GM else SpaceAttr(space)
+    return MemRefType(IR_TYPES[element], shape, memory_space=memory)

@@ -1,0 +1,45 @@
+"""The faults that the op verifiers, the passes and the machine have in common."""
+
+from .diagnostics import Kind, Severity
+
+_ERROR, _WARNING, _REMARK = Severity.ERROR, Severity.WARNING, Severity.REMARK
+
+INVALID_IR = Kind("invalid-ir", _ERROR, "The IR does not parse, or an op is malformed.")
+NOT_MODELLED = Kind("not-modelled", _ERROR, "A call, op or feature is outside the model.")
+UNCONFIRMED = Kind(
+    "unconfirmed", _WARNING, "A rule is broken that the vendor's documents only hint at."
+)
+LIMIT = Kind("limit", _ERROR, "The input is past one of the stated limits.")
+
+OUT_OF_RANGE = Kind("out-of-range", _ERROR, "An operand does not fit its field.")
+WRONG_TYPE = Kind("wrong-type", _ERROR, "A pointer has the wrong element type or memory.")
+ILLEGAL_OPERANDS = Kind("illegal-operands", _ERROR, "Operands that the call cannot combine.")
+SELF_OVERLAP = Kind("self-overlap", _ERROR, "One copy writes two elements to the same address.")
+
+MODE_TYPE = Kind("mode-type", _ERROR, "A mode disagrees with the source or destination type.")
+BAD_SCALE = Kind("bad-scale", _ERROR, "A scale or ReLU coefficient is inf, NaN or subnormal.")
+NUMBER_AS_WORD = Kind("number-as-word", _ERROR, "A number is passed where a packed word belongs.")
+SIGN_BIT = Kind("sign-bit", _ERROR, "The word's sign bit disagrees with the destination type.")
+OFFSET_WRAPS = Kind("offset-wraps", _WARNING, "An offset of 256 to 511 acts as a negative one.")
+OFFSET_IGNORED = Kind("offset-ignored", _WARNING, "An offset reaches a mode that ignores it.")
+SCALE_TRUNCATED = Kind("scale-truncated", _REMARK, "A scale changes when cut to 10 mantissa bits.")
+
+UNSET_REGISTER = Kind("unset-register", _ERROR, "A call reads a register that nothing has set.")
+NO_INIT = Kind("no-init", _WARNING, "A call depends on a mode that an earlier kernel left.")
+MODE_LEFT_ON = Kind("mode-left-on", _WARNING, "A mode is still switched on when the kernel ends.")
+WRONG_CORE = Kind("wrong-core", _ERROR, "A call is on a core, or in a kernel, that cannot run it.")
+
+MISALIGNED = Kind("misaligned", _ERROR, "An address is not aligned as the call requires.")
+OUT_OF_BOUNDS = Kind("out-of-bounds", _ERROR, "An access leaves its array or its memory.")
+CAPACITY = Kind("capacity", _ERROR, "The arrays of a memory do not fit in it.")
+UNWRITTEN = Kind("unwritten", _ERROR, "Bytes that nothing wrote reach a result.")
+PITCH = Kind("pitch", _ERROR, "A reader assumes another pitch than the writer used.")
+GEMV_LAYOUT = Kind("gemv-layout", _ERROR, "The GEMV flag disagrees with the layout of A.")
+
+RACE = Kind("race", _ERROR, "Two accesses share a byte, one writes, and nothing orders them.")
+HANG = Kind("hang", _ERROR, "A wait can never end.")
+PIPE_PAIR = Kind("pipe-pair", _ERROR, "The core lacks the pipe, or an event between the two pipes.")
+EVENT_MISUSE = Kind("event-misuse", _ERROR, "An event is notified again before its wait.")
+LOCK_MISUSE = Kind("lock-misuse", _ERROR, "A lock and its unlock do not pair up.")
+FLAG_MISUSE = Kind("flag-misuse", _ERROR, "A cross-core flag overflows, or has two purposes.")
+LEFT_SET = Kind("left-set", _ERROR, "An event, lock or flag is still set when the kernel ends.")

@@ -1,0 +1,240 @@
+"""What a kernel in IR consists of: its launch, its parameters and its on-chip buffers.
+
+All but `roots` and `reachable_functions` take IR whose structure has been verified.
+"""
+
+import math
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, cast
+
+from xdsl.dialects import arith, func, memref, scf
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    IntegerAttr,
+    MemRefType,
+    ModuleOp,
+    StringAttr,
+)
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.traits import SymbolTable
+
+from .attributes import CoreAttr, pointer_of
+from .hardware import DEFAULT_SOC, L0C_FRACTAL, SOCS, Cores, Soc, Space, round_up
+from .operands import Pointer
+from .ops import InstructionOp
+
+CORE = "ascend.core"
+"""On a function: makes it a kernel."""
+BLOCKS = "ascend.blocks"
+"""On a kernel: how many blocks its launch has. The default is 1."""
+DIMS = "ascend.dims"
+"""On a kernel's argument: a name for each `?` in its shape. One name means one size."""
+ADDRESS = "ascend.address"
+"""On an allocation: its byte address. Those without one follow all that have one."""
+SOC = "ascend.soc"
+"""On the module: the part that it is for."""
+
+Allocation = memref.AllocOp | memref.AllocaOp
+
+
+class Parameter(NamedTuple):
+    value: SSAValue
+    name: str
+    pointer: Pointer | None
+    """Nothing for a scalar."""
+    shape: tuple[int | str, ...]
+    """A size that is known only at run time goes by its name."""
+    is_read: bool
+    is_written: bool
+
+
+class Buffer(NamedTuple):
+    op: Operation
+    name: str
+    pointer: Pointer
+    address: int
+    size: int
+
+
+@dataclass(frozen=True)
+class KernelFunction:
+    function: func.FuncOp
+
+    @property
+    def name(self) -> str:
+        return self.function.sym_name.data
+
+    @property
+    def cores(self) -> Cores:
+        return cast(CoreAttr, self.function.attributes[CORE]).data
+
+    @property
+    def blocks(self) -> int:
+        return integer_attribute(self.function, BLOCKS) or 1
+
+    @property
+    def soc(self) -> Soc:
+        module = self.function.get_toplevel_object()
+        part = cast(Operation, module).attributes.get(SOC)
+        return SOCS[part.data] if isinstance(part, StringAttr) else DEFAULT_SOC
+
+    @cached_property
+    def functions(self) -> list[func.FuncOp]:
+        return reachable_functions(self.function)
+
+    def walk(self) -> Generator[Operation]:
+        for function in self.functions:
+            yield from function.walk()
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        """`is_read` does not count an atomic add, nor the bytes that a kernel leaves alone."""
+        read: set[SSAValue] = set()
+        written: set[SSAValue] = set()
+        for op in self.walk():
+            if isinstance(op, memref.LoadOp):
+                read |= roots(op.memref)
+            elif isinstance(op, InstructionOp):
+                for index, operand in enumerate(op.instruction.pointers):
+                    # Every instruction names its destination first.
+                    users = read if index else written
+                    users |= roots(cast(SSAValue, op.arguments[operand.name]))
+        return [
+            Parameter(
+                value,
+                name := value.name_hint or f"arg{value.index}",
+                pointer_of(value.type),
+                self._shape(value, name),
+                value in read,
+                value in written,
+            )
+            for value in self.function.args
+        ]
+
+    def _shape(self, value: BlockArgument, name: str) -> tuple[int | str, ...]:
+        if pointer_of(value.type) is None:
+            return ()
+        attributes = self.function.arg_attrs
+        named = attributes.data[value.index].data.get(DIMS) if attributes else None
+        names = iter(cast(ArrayAttr[StringAttr], named).data if named else ())
+        return tuple(
+            size
+            if size != DYNAMIC_INDEX
+            else next(names, StringAttr(f"{name}_{value.index}_dim{axis}")).data
+            for axis, size in enumerate(shape_of(value))
+        )
+
+    @property
+    def dynamic_sizes(self) -> list[str]:
+        """In C they are the kernel's last parameters, in this order."""
+        sizes = (size for each in self.parameters for size in each.shape)
+        return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
+
+    @cached_property
+    def buffers(self) -> dict[SSAValue, Buffer]:
+        """Each allocation has one address for the whole run, like a static array in C."""
+        allocations = [op for op in self.walk() if isinstance(op, Allocation)]
+        ends = dict.fromkeys(Space, 0)
+        placed: dict[Operation, Buffer] = {}
+        for op in sorted(allocations, key=lambda op: ADDRESS not in op.attributes):
+            value = op.results[0]
+            pointer = cast(Pointer, pointer_of(value.type))
+            space, size = pointer.space, pointer.element.bytes(math.prod(shape_of(value)))
+            if (address := integer_attribute(op, ADDRESS)) is None:
+                address = round_up(ends[space], buffer_alignment(space))
+            ends[space] = max(ends[space], address + size)
+            placed[op] = Buffer(op, value.name_hint or space.name.lower(), pointer, address, size)
+        return {op.results[0]: placed[op] for op in allocations}
+
+
+def kernels_of(module: ModuleOp) -> list[KernelFunction]:
+    functions = (op for op in module.ops if isinstance(op, func.FuncOp))
+    return [KernelFunction(each) for each in functions if CORE in each.attributes]
+
+
+def buffer_alignment(space: Space) -> int:
+    return L0C_FRACTAL if space is Space.L0C else space.alignment
+
+
+def integer_attribute(op: Operation, name: str) -> int | None:
+    attribute = op.attributes.get(name)
+    return attribute.value.data if isinstance(attribute, IntegerAttr) else None
+
+
+def shape_of(value: SSAValue) -> tuple[int, ...]:
+    return cast(MemRefType[Attribute], value.type).get_shape()
+
+
+def callee_of(call: func.CallOp) -> func.FuncOp:
+    return cast(func.FuncOp, SymbolTable.lookup_symbol(call, call.callee))
+
+
+def reachable_functions(entry: func.FuncOp) -> list[func.FuncOp]:
+    """`entry` and all that it calls, each after its callees."""
+    seen: set[func.FuncOp] = set()
+
+    def visit(function: func.FuncOp) -> Generator[func.FuncOp]:
+        if function not in seen:
+            seen.add(function)
+            for op in function.walk():
+                if isinstance(op, func.CallOp):
+                    yield from visit(callee_of(op))
+            yield function
+
+    return list(visit(entry))
+
+
+def element_steps(op: memref.SubviewOp | memref.LoadOp) -> list[tuple[SSAValue | int, int]]:
+    """The indices and their strides, whose products sum to the op's offset in elements."""
+    strides = cast(list[int], cast(MemRefType[Attribute], op.operands[0].type).get_strides())
+    if isinstance(op, memref.LoadOp):
+        return list(zip(op.indices, strides, strict=True))
+    dynamic = iter(op.offsets)
+    starts = [
+        next(dynamic) if each == DYNAMIC_INDEX else each for each in op.static_offsets.get_values()
+    ]
+    return list(zip(starts, strides, strict=True))
+
+
+def roots(value: SSAValue) -> set[SSAValue]:
+    """The allocations and kernel arguments that a memref may point into."""
+    found: set[SSAValue] = set()
+    seen, pending = {value}, [value]
+    while pending:
+        current = pending.pop()
+        if not (sources := _sources(current)):
+            found.add(current)
+        pending += set(sources) - seen
+        seen.update(sources)
+    return found
+
+
+def _sources(value: SSAValue) -> list[SSAValue]:
+    index = cast(OpResult | BlockArgument, value).index
+    is_argument = isinstance(value, BlockArgument)
+    op = value.block.parent_op() if isinstance(value, BlockArgument) else value.owner
+
+    def yielded(holder: Operation, position: int) -> list[SSAValue]:
+        ends = (block.last_op for region in holder.regions for block in region.blocks)
+        return [end.operands[position] for end in ends if end]
+
+    match op:
+        case memref.SubviewOp():
+            return [op.source]
+        case arith.SelectOp():
+            return [op.lhs, op.rhs]
+        case scf.IfOp():
+            return yielded(op, index)
+        case scf.ForOp():
+            return [op.iter_args[index - is_argument], *yielded(op, index - is_argument)]
+        case func.CallOp():
+            return yielded(callee_of(op), index)
+        case func.FuncOp() if CORE not in op.attributes:
+            everything = cast(Operation, op.get_toplevel_object()).walk()
+            calls = (each for each in everything if isinstance(each, func.CallOp))
+            return [call.arguments[index] for call in calls if callee_of(call) is op]
+        case _:
+            return []

@@ -1,0 +1,76 @@
+"""The scalar ops that a kernel may use, and what each computes."""
+
+import operator
+from collections.abc import Callable
+from typing import NamedTuple
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType, IntegerType, f32, i1, i8, i16, i32, i64
+from xdsl.ir import Attribute, Operation
+
+SCALAR_TYPES: tuple[Attribute, ...] = (IndexType(), i1, i8, i16, i32, i64, f32)
+
+
+class Binary(NamedTuple):
+    """An integer op on Python numbers. The result wraps to the op's width."""
+
+    compute: Callable[[int, int], int]
+    unsigned: bool = False
+    """The operands are read as unsigned."""
+
+
+def _toward_zero(left: int, right: int) -> int:
+    return left // right if (left < 0) == (right < 0) else -(-left // right)
+
+
+BINARY: dict[type[Operation], Binary] = {
+    arith.AddiOp: Binary(operator.add),
+    arith.SubiOp: Binary(operator.sub),
+    arith.MuliOp: Binary(operator.mul),
+    arith.DivSIOp: Binary(_toward_zero),
+    arith.DivUIOp: Binary(operator.floordiv, unsigned=True),
+    arith.RemSIOp: Binary(lambda left, right: left - right * _toward_zero(left, right)),
+    arith.RemUIOp: Binary(operator.mod, unsigned=True),
+    arith.FloorDivSIOp: Binary(operator.floordiv),
+    arith.CeilDivSIOp: Binary(lambda left, right: -(-left // right)),
+    arith.CeilDivUIOp: Binary(lambda left, right: -(-left // right), unsigned=True),
+    arith.MinSIOp: Binary(min),
+    arith.MaxSIOp: Binary(max),
+    arith.MinUIOp: Binary(min, unsigned=True),
+    arith.MaxUIOp: Binary(max, unsigned=True),
+    arith.AndIOp: Binary(operator.and_),
+    arith.OrIOp: Binary(operator.or_),
+    arith.XOrIOp: Binary(operator.xor),
+    arith.ShLIOp: Binary(lambda left, right: left << right % 64),
+    arith.ShRSIOp: Binary(lambda left, right: left >> right % 64),
+    arith.ShRUIOp: Binary(lambda left, right: left >> right % 64, unsigned=True),
+}
+
+_ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
+COMPARISONS = (
+    Binary(operator.eq),
+    Binary(operator.ne),
+    *(Binary(each) for each in _ORDERS),
+    *(Binary(each, unsigned=True) for each in _ORDERS),
+)
+"""By the predicate of `arith.cmpi`."""
+
+FLOAT_BINARY: dict[type[Operation], Callable[[float, float], float]] = {
+    arith.AddfOp: operator.add,
+    arith.SubfOp: operator.sub,
+    arith.MulfOp: operator.mul,
+    arith.DivfOp: operator.truediv,
+}
+
+CASTS = (arith.IndexCastOp, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp)
+SCALAR_OPS = (arith.ConstantOp, arith.CmpiOp, arith.SelectOp, *BINARY, *FLOAT_BINARY, *CASTS)
+
+
+def width_of(type_: Attribute) -> int:
+    return type_.bitwidth if isinstance(type_, IntegerType) else 64
+
+
+def wrapped(value: int, width: int) -> int:
+    """The signed number with the low `width` bits of `value`. An i1 is 0 or 1."""
+    half = 1 << width - 1 if width > 1 else 0
+    return (value + half) % (1 << width) - half
