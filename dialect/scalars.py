@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntegerType, f32, i1, i8, i16, i32, i64
@@ -11,7 +11,8 @@ from xdsl.ir import Attribute, Operation
 SCALAR_TYPES: tuple[Attribute, ...] = (IndexType(), i1, i8, i16, i32, i64, f32)
 
 
-class Binary(NamedTuple):
+@dataclass(frozen=True)
+class Binary:
     """An integer op on Python numbers. The result wraps to the op's width."""
 
     compute: Callable[[int, int], int]

@@ -87,7 +87,7 @@ class Mutex(Synchronisation, family=True):
     mutex_id: int = integer("uint8_t", 0, 31, "one for each buffer", positional=True)
     mode: LockMode = choice(
         LockMode,
-        "asc_mutex_execute_mode",
+        "ascMutexExecuteMode",
         c_prefix="ASC_LOCK_",
         static=True,
         default=LockMode.BLOCK,
