@@ -1,0 +1,267 @@
+"""The statements of one function."""
+
+import re
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import cast as assume
+
+from xdsl.dialects import func, memref, scf
+from xdsl.dialects.builtin import DYNAMIC_INDEX, f32
+from xdsl.ir import Block, Operation, SSAValue
+
+from ..dialect import faults
+from ..dialect.attributes import pointer_of
+from ..dialect.diagnostics import Problem, Report
+from ..dialect.hardware import MAX_BLOCKS, Space
+from ..dialect.instruction import Api
+from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps, shape_of
+from ..dialect.operands import Pointer
+from ..dialect.ops import (
+    BlockIdxOp,
+    BlockNumOp,
+    InstructionOp,
+    IsAicOp,
+    IsAivOp,
+    QueryOp,
+    SubBlockIdOp,
+    location_of,
+)
+from ..dialect.scalars import SCALAR_OPS, width_of
+from .arithmetic import linear, scalar_expression
+from .calls import Call
+from .expressions import Bounds, Expression, Precedence, number
+from .names import Names
+from .pointers import advanced, buffer_start, c_type_of
+from .writer import Writer
+
+_LONGEST_INLINED = 48
+_VALUE_OPS = (*SCALAR_OPS, QueryOp, memref.SubviewOp, memref.CastOp, memref.DimOp, memref.LoadOp)
+_QUERIES: dict[type[Operation], tuple[str, Bounds]] = {
+    BlockIdxOp: ("block", Bounds(0, MAX_BLOCKS - 1)),
+    BlockNumOp: ("blocks", Bounds(1, MAX_BLOCKS)),
+    SubBlockIdOp: ("sub_block", Bounds(0, 1)),
+}
+
+
+@dataclass(frozen=True)
+class Helper:
+    name: str
+    spaces: Sequence[Space]
+    """The memories that it allocates in. Their arrays are its last parameters."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What the functions of one kernel share."""
+
+    kernel: KernelFunction
+    api: Api
+    helpers: dict[func.FuncOp, Helper]
+    report: Report
+
+
+class Body:
+    def __init__(self, unit: Unit, names: Names, out: Writer) -> None:
+        self.unit, self.names, self.out = unit, names, out
+        self.values: dict[SSAValue, Expression] = {}
+        self.arrays: dict[Space, Expression] = {}
+        self.sizes: dict[SSAValue, dict[int, Expression]] = {}
+        """The run-time sizes of the kernel's arguments, by axis."""
+        self._unused: set[Operation] = set()
+
+    def variable(self, value: SSAValue, hint: str | None = None) -> Expression:
+        """A new name that stands for `value` from here on."""
+        name = self.names.fresh(hint or value.name_hint or "value")
+        bounds = Bounds.of_width(width_of(value.type))
+        self.values[value] = Expression(name, c_type_of(value.type), bounds)
+        return self.values[value]
+
+    def define(self, value: SSAValue, expression: Expression, hint: str | None = None) -> None:
+        variable = self.variable(value, hint)
+        if expression.bounds.within(variable.bounds):
+            self.values[value] = variable._replace(bounds=expression.bounds)
+        const = "" if variable.c_type.endswith("*") else "const "
+        self.out.line(f"{const}{variable.c_type} {variable} = {expression};")
+
+    def write(self, function: func.FuncOp) -> None:
+        for op in reversed(list(function.walk())):
+            users = (use.operation for each in op.results for use in each.uses)
+            if isinstance(op, (*_VALUE_OPS, Allocation)) and self._unused.issuperset(users):
+                self._unused.add(op)
+        self._statements(function.body.block)
+
+    def _statements(self, block: Block, yielded_to: Sequence[Expression] = ()) -> None:
+        previous: Operation | None = None
+        for op in block.ops:
+            if op in self._unused:
+                continue
+            if previous and _starts_paragraph(previous, op):
+                self.out.blank()
+            previous = op
+            if isinstance(op, scf.YieldOp):
+                self._assign(yielded_to, self._operands(op))
+            else:
+                self._statement(op)
+
+    def _statement(self, op: Operation) -> None:
+        match op:
+            case InstructionOp():
+                self._instruction(op)
+            case scf.ForOp():
+                self._loop(op)
+            case scf.IfOp():
+                self._branch(op)
+            case func.CallOp():
+                self._call(op)
+            case func.ReturnOp():
+                for result in self._operands(op):
+                    self.out.line(f"return {result};")
+            case memref.AllocOp() | memref.AllocaOp():
+                buffer = self.unit.kernel.buffers[op.memref]
+                self.define(op.memref, buffer_start(buffer, self.arrays), buffer.name)
+            case memref.DeallocOp():
+                pass  # A buffer keeps its address for the whole run.
+            case IsAicOp() | IsAivOp():
+                self.values[op.results[0]] = Expression(op.c_expression, "bool")
+            case QueryOp():
+                # Named, so that it has our type and is read where the IR reads it.
+                hint, bounds = _QUERIES.get(type(op), ("ctrl", Bounds.of_width(64)))
+                query = Expression(op.c_expression, "", bounds)
+                self.define(op.results[0], query, op.results[0].name_hint or hint)
+            case memref.LoadOp():
+                array = self.values[op.memref].operand(Precedence.ATOM)
+                self.define(op.res, Expression(f"{array}[{self._offset(op)}]", ""))
+            case memref.SubviewOp():
+                pointer = assume(Pointer, pointer_of(op.source.type))
+                self._bind(op.result, advanced(self.values[op.source], pointer, self._offset(op)))
+            case memref.CastOp():
+                self.values[op.dest] = self.values[op.source]
+            case memref.DimOp():
+                self.values[op.result] = self._size(op, op.source)
+            case _ if isinstance(op, SCALAR_OPS):
+                self._bind(op.results[0], scalar_expression(op, self._operands(op)))
+            case _:
+                self._refuse(op, f"{op.name} cannot be written as C++")
+
+    def _refuse(self, op: Operation, message: str) -> None:
+        problem = faults.NOT_MODELLED(message, "run ascend-verify to see what a kernel may hold")
+        self.unit.report.add(location_of(op), problem)
+        self.unit.report.raise_if_failed()
+
+    def _operands(self, op: Operation) -> list[Expression]:
+        return [self.values[each] for each in op.operands]
+
+    def _bind(self, value: SSAValue, expression: Expression) -> None:
+        """Names a pure value, unless it is as clear when written at its uses."""
+        owner, user = assume(Operation, value.owner), value.get_user_of_unique_use()
+        is_trivial = not owner.operands or re.fullmatch(r"-?\w+", expression.text)
+        is_local = user is not None and user.parent is owner.parent
+        # Floats are named, because a compiler may fuse the roundings of one expression.
+        is_short = len(expression.text) <= _LONGEST_INLINED and value.type != f32
+        if is_trivial or (is_local and is_short and not isinstance(user, memref.CastOp)):
+            self.values[value] = expression
+        else:
+            self.define(value, expression)
+
+    def _offset(self, op: memref.SubviewOp | memref.LoadOp) -> Expression:
+        return linear([(self._index(index), stride) for index, stride in element_steps(op)])
+
+    def _index(self, index: SSAValue | int) -> Expression:
+        return number(index) if isinstance(index, int) else self.values[index]
+
+    def _size(self, op: memref.DimOp, array: SSAValue) -> Expression:
+        axis, shape = self.values[op.index].constant, shape_of(array)
+        if axis is not None and axis in range(len(shape)):
+            if shape[axis] != DYNAMIC_INDEX:
+                return number(shape[axis])
+            if array in self.sizes:
+                return self.sizes[array][axis]
+            if isinstance(array.owner, memref.CastOp):
+                return self._size(op, array.owner.source)
+        self._refuse(op, "memref.dim needs a constant axis of a static size or a kernel's argument")
+        return number(0)
+
+    def _instruction(self, op: InstructionOp) -> None:
+        call = Call(op, self.unit.api, self.values.__getitem__)
+        spelling = call.known.spelling(self.unit.api)
+        if isinstance(spelling, Problem):
+            self.unit.report.add(location_of(op), spelling)
+            return
+        arguments = call.arguments(spelling)
+        if spelling.union:
+            c_type, fields = spelling.union
+            arguments.append(name := self.names.fresh("config"))
+            self.out.line(f"{c_type} {name};")
+            for field in fields:
+                self.out.line(f"{name}.{field.name} = {call.argument(field)};")
+        self.out.listing(f"{spelling.function}(", arguments, ");")
+
+    def _call(self, op: func.CallOp) -> None:
+        helper = self.unit.helpers[callee_of(op)]
+        arguments = [*self._operands(op), *(self.arrays[each] for each in helper.spaces)]
+        opening = f"{helper.name}("
+        if op.res and op.res[0].uses:
+            result = self.variable(op.res[0])
+            opening = f"{result.c_type} {result} = {opening}"
+        self.out.listing(opening, [each.text for each in arguments], ");")
+
+    def _loop(self, op: scf.ForOp) -> None:
+        index, *carried = op.body.block.args
+        low, high, step, *initial = self._operands(op)
+        variables = [self.variable(each) for each in carried]
+        for variable, value in zip(variables, initial, strict=True):
+            self.out.line(f"{variable.c_type} {variable} = {value};")
+        self.values.update(zip(op.results, variables, strict=True))
+        with self._scope():
+            name = self.names.fresh(index.name_hint or "i")
+            bounds = Bounds(low.bounds.low, max(low.bounds.low + 1, high.bounds.high - 1))
+            self.values[index] = Expression(name, "int64_t", bounds)
+            test = f"{name} < {high.operand(Precedence.SUM)}"
+            advance = f"++{name}" if step.constant == 1 else f"{name} += {step}"
+            with self.out.braces(f"for (int64_t {name} = {low}; {test}; {advance})"):
+                self._statements(op.body.block, variables)
+
+    def _branch(self, op: scf.IfOp) -> None:
+        variables = [self.variable(each) for each in op.results]
+        for variable in variables:
+            self.out.line(f"{variable.c_type} {variable};")
+        condition = self.values[op.cond]
+        # The core tests bring their own parentheses.
+        is_core_test = isinstance(op.cond.owner, IsAicOp | IsAivOp)
+        self.out.line(f"if {condition} {{" if is_core_test else f"if ({condition}) {{")
+        with self._scope(), self.out.indented():
+            self._statements(op.true_region.block, variables)
+        for block in op.false_region.blocks:
+            if variables or any(not isinstance(each, scf.YieldOp) for each in block.ops):
+                self.out.line("} else {")
+                with self._scope(), self.out.indented():
+                    self._statements(block, variables)
+        self.out.line("}")
+
+    def _assign(self, variables: Sequence[Expression], values: Sequence[Expression]) -> None:
+        """All at once: a value that reads a variable assigned before it is saved first."""
+        changes: dict[str, str] = {}
+        for variable, value in zip(variables, values, strict=True):
+            text = value.text
+            if changes.keys() & set(re.findall(r"\w+", text)):
+                text = self.names.fresh(variable.text, "_next")
+                self.out.line(f"{variable.c_type} {text} = {value};")
+            if text != variable.text:
+                changes[variable.text] = text
+        for name, text in changes.items():
+            self.out.line(f"{name} = {text};")
+
+    @contextmanager
+    def _scope(self) -> Generator[None]:
+        outer, self.names = self.names, self.names.inner()
+        yield
+        self.names = outer
+
+
+def _starts_paragraph(previous: Operation, op: Operation) -> bool:
+    """Keeps the author's blank lines, and sets the buffers apart."""
+    if isinstance(previous, Allocation) != isinstance(op, Allocation):
+        return True
+    last = max(location_of(each).line for each in previous.walk())
+    return location_of(op).line > last + 1 + len(previous.regions[:1])

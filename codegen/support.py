@@ -1,0 +1,40 @@
+"""The small device functions that an emitted file defines when it needs them."""
+
+from .expressions import INT64, Bounds, Expression
+
+_OF_TWO_INTEGERS = {
+    "wrapping_add": "uint64_t(a) + uint64_t(b)",
+    "wrapping_sub": "uint64_t(a) - uint64_t(b)",
+    "wrapping_mul": "uint64_t(a) * uint64_t(b)",
+    "wrapping_div": "b == -1 ? int64_t(-uint64_t(a)) : a / b",
+    "wrapping_rem": "b == -1 ? 0 : a % b",
+    "wrapping_shl": "uint64_t(a) << b",
+    "floor_div": "b == -1 ? int64_t(-uint64_t(a)) : a / b - (a % b != 0 && (a < 0) != (b < 0))",
+    "ceil_div": "b == -1 ? int64_t(-uint64_t(a)) : a / b + (a % b != 0 && (a < 0) == (b < 0))",
+    "min_of": "a < b ? a : b",
+    "max_of": "a < b ? b : a",
+    "unsigned_div": "uint64_t(a) / uint64_t(b)",
+    "unsigned_rem": "uint64_t(a) % uint64_t(b)",
+    "unsigned_ceil_div": "uint64_t(a) / uint64_t(b) + (uint64_t(a) % uint64_t(b) != 0)",
+    "unsigned_min": "uint64_t(a) < uint64_t(b) ? a : b",
+    "unsigned_max": "uint64_t(a) < uint64_t(b) ? b : a",
+    "unsigned_shr": "uint64_t(a) >> b",
+}
+
+DEFINITIONS = {
+    **{
+        name: (f"int64_t {name}(int64_t a, int64_t b)", f"return {result};")
+        for name, result in _OF_TWO_INTEGERS.items()
+    },
+    "float_bits": (
+        "uint64_t float_bits(float value)",
+        "union { float value; uint32_t bits; } word = {value};",
+        "return word.bits;",
+    ),
+}
+"""The signature of each, then its statements."""
+
+
+def support_call(name: str, *arguments: Expression, bounds: Bounds = INT64) -> Expression:
+    c_type = DEFINITIONS[name][0].split()[0]
+    return Expression(f"{name}({', '.join(map(str, arguments))})", c_type, bounds)

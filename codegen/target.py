@@ -1,0 +1,23 @@
+"""`-t asc` for xDSL's drivers."""
+
+from dataclasses import dataclass
+from typing import IO, Literal
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.target import Target
+
+from ..dialect.instruction import Api
+from .source import kernel_source
+
+
+@dataclass(frozen=True)
+class AscTarget(Target):
+    """Writes verified instruction-level IR as `.asc` source."""
+
+    name = "asc"
+
+    api: Literal["integer", "typed"] = "integer"
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        output.write(kernel_source(module, Api(self.api)))

@@ -1,0 +1,71 @@
+"""Lays out C++ text: indentation, blank lines and line breaks."""
+
+import textwrap
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+
+WIDTH = 120
+_STEP = "    "
+
+
+class Writer:
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._indent = ""
+
+    def __str__(self) -> str:
+        return "".join(f"{line}\n" for line in self._lines)
+
+    def line(self, text: str) -> None:
+        """One statement. It holds no string with a space, so any space may become a break."""
+        self._fill(text, self._indent, self._indent + _STEP)
+
+    def comment(self, text: str, hang: int = 0) -> None:
+        start = f"{self._indent}// "
+        if text:
+            self._fill(text, start, start + " " * hang)
+        else:
+            self._lines.append(start.rstrip())
+
+    def _fill(self, text: str, first: str, rest: str) -> None:
+        if len(first) + len(text) <= WIDTH:
+            self._lines.append(first + text)
+            return
+        self._lines += textwrap.wrap(
+            text,
+            WIDTH,
+            initial_indent=first,
+            subsequent_indent=rest,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+
+    def listing(self, opening: str, items: Sequence[str], closing: str) -> None:
+        """A call or a signature, broken between its items."""
+        pieces = [f"{each}," for each in items[:-1]] + ["".join(items[-1:]) + closing]
+        indent, line, gap = self._indent, opening, ""
+        for piece in pieces:
+            if len(indent + line + gap + piece) > WIDTH:
+                self._fill(line, indent, self._indent + _STEP)
+                indent, line, gap = self._indent + _STEP, "", ""
+            line, gap = line + gap + piece, " "
+        self._fill(line, indent, self._indent + _STEP)
+
+    def blank(self) -> None:
+        if self._lines and self._lines[-1] and not self._lines[-1].endswith("{"):
+            self._lines.append("")
+
+    @contextmanager
+    def indented(self) -> Generator[None]:
+        outer, self._indent = self._indent, self._indent + _STEP
+        yield
+        self._indent = outer
+        if not self._lines[-1]:
+            self._lines.pop()
+
+    @contextmanager
+    def braces(self, opening: str = "") -> Generator[None]:
+        self.line(f"{opening} {{".lstrip())
+        with self.indented():
+            yield
+        self.line("}")
