@@ -85,6 +85,13 @@ class Report:
         severity = Severity.ERROR if promoted else problem.kind.severity
         self._entries[key] = Diagnostic(location, problem, severity)
 
+    def merge(self, other: "Report") -> "Report":
+        """Take over the diagnostics of `other`. Returns those that are new here."""
+        new = {key: each for key, each in other._entries.items() if key not in self._entries}
+        self._entries |= new
+        self.sources |= other.sources
+        return Report(self.werror, self.sources, new)
+
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return sorted(self._entries.values(), key=lambda each: each.location)

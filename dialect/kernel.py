@@ -222,7 +222,7 @@ def _sources(value: SSAValue) -> list[SSAValue]:
         return [end.operands[position] for end in ends if end]
 
     match op:
-        case memref.SubviewOp():
+        case memref.SubviewOp() | memref.CastOp():
             return [op.source]
         case arith.SelectOp():
             return [op.lhs, op.rhs]
