@@ -1,0 +1,218 @@
+"""The ops, types and attributes that the backend and the interpreter take."""
+
+from collections.abc import Generator, Mapping
+from typing import cast
+
+from xdsl.dialects import arith, func, scf
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    ModuleOp,
+    NoneAttr,
+    StringAttr,
+    f32,
+)
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from ...dialect import faults
+from ...dialect.attributes import CoreAttr, pointer_of
+from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
+from ...dialect.hardware import MAX_BLOCKS, Space
+from ...dialect.kernel import (
+    ADDRESS,
+    BLOCKS,
+    CORE,
+    DIMS,
+    SOC,
+    Allocation,
+    callee_of,
+    integer_attribute,
+    shape_of,
+)
+from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, constant_of
+from ...dialect.scalars import SCALAR_OPS, SCALAR_TYPES
+from .calls import call_findings
+from .memrefs import MEMREF_OPS, memref_problems, memref_type_problem
+from .ops import Findings, note
+
+SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or called as written.")
+BAD_ATTRIBUTE = Kind("bad-attribute", Severity.ERROR, "An ascend.* attribute is unknown or wrong.")
+
+_CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
+_BODY_OPS = (InstructionOp, QueryOp, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
+_HOMES = {
+    SOC: "the module",
+    CORE: "a function",
+    BLOCKS: "a kernel",
+    DIMS: "a kernel's argument",
+    ADDRESS: "an allocation",
+}
+
+
+def structure_findings(module: ModuleOp) -> Findings:
+    """Needs well-formed ops."""
+    yield from ((module, each) for each in _stray_attributes(module.attributes, SOC))
+    for op in module.ops:
+        if isinstance(op, func.FuncOp):
+            yield from ((op, each) for each in _function_problems(op))
+            for block in op.body.blocks:
+                yield from _block_findings(block, set())
+        else:
+            message = f"{op.name} stands outside any function"
+            yield op, faults.NOT_MODELLED(message, "a module holds only func.func ops")
+    yield from call_findings(module)
+
+
+def _block_findings(block: Block, defined: set[SSAValue]) -> Findings:
+    defined.update(block.args)
+    for op in block.ops:
+        for value in op.operands:
+            if value not in defined:
+                yield op, _early_use(value)
+        if isinstance(op, _BODY_OPS):
+            yield from ((op, each) for each in _op_problems(op))
+            for inner in (each for region in op.regions for each in region.blocks):
+                yield from _block_findings(inner, defined)
+        else:
+            fix = "use func, scf.for, scf.if, scalar arith, memref views and the ascend ops"
+            yield op, faults.NOT_MODELLED(f"{op.name} is not modelled in a kernel", fix)
+        defined.update(op.results)
+    defined.difference_update(block.args, *(op.results for op in block.ops))
+
+
+def _early_use(value: SSAValue) -> Problem:
+    owner = value.owner
+    definition = owner if isinstance(owner, Operation) else cast(Operation, owner.parent_op())
+    return faults.INVALID_IR(
+        f"{f'%{value.name_hint}' if value.name_hint else 'a value'} is used before it is defined",
+        "define it above its first use, in this region or one around it",
+        note(definition, "defined here"),
+    )
+
+
+def _function_problems(function: func.FuncOp) -> Generator[Problem]:
+    name, is_kernel = f"@{function.sym_name.data}", CORE in function.attributes
+    yield from _stray_attributes(function.attributes, CORE, *[BLOCKS] * is_kernel)
+    if len(function.body.blocks) != 1:
+        yield SIGNATURE(f"{name} needs a body of one block", "define it here, and branch with scf")
+        return
+    results = len(function.function_type.outputs)
+    if is_kernel and results:
+        yield SIGNATURE(f"the kernel {name} returns a value", "write results to a memref argument")
+    elif results > 1:
+        yield SIGNATURE(f"{name} has {results} results", "return at most one")
+    if is_kernel:
+        yield from _launch_problems(function)
+    for each in function.res_attrs or ():
+        yield from _stray_attributes(each.data)
+    attributes = [each.data for each in function.arg_attrs or ()]
+    if attributes and len(attributes) != len(function.args):
+        yield BAD_ATTRIBUTE("arg_attrs does not match the arguments", "give one entry for each")
+        return
+    for value in function.args:
+        own = attributes[value.index] if attributes else {}
+        yield from _stray_attributes(own, *[DIMS] * is_kernel)
+        if problem := _type_problem(value.type):
+            yield problem
+        elif is_kernel:
+            yield from _parameter_problems(value, own.get(DIMS))
+
+
+def _launch_problems(kernel: func.FuncOp) -> Generator[Problem]:
+    if not isinstance(core := kernel.attributes[CORE], CoreAttr):
+        yield BAD_ATTRIBUTE(f"{CORE} cannot be {core}", "write #ascend.core<aic>, <aiv> or <mix>")
+    blocks = integer_attribute(kernel, BLOCKS) or 0
+    if BLOCKS in kernel.attributes and not 1 <= blocks <= MAX_BLOCKS:
+        message = f"{BLOCKS} cannot be {kernel.attributes[BLOCKS]}"
+        yield BAD_ATTRIBUTE(message, f"give an integer in [1, {MAX_BLOCKS}]")
+
+
+def _parameter_problems(value: SSAValue, dims: Attribute | None) -> Generator[Problem]:
+    pointer = pointer_of(value.type)
+    if pointer and pointer.space is not Space.GM:
+        fix = "pass it in GM, and allocate on-chip memory in the kernel"
+        yield SIGNATURE(f"a kernel cannot take {value.type}, which is in {pointer.space}", fix)
+    elif pointer and not isinstance(cast(MemRefType, value.type).layout, NoneAttr):
+        fix = "pass the whole array, and take a memref.subview in the kernel"
+        yield SIGNATURE(f"a kernel cannot take {value.type}, which has a layout", fix)
+    if dims is not None:
+        count = shape_of(value).count(DYNAMIC_INDEX) if pointer else 0
+        names = cast(ArrayAttr, dims).data if isinstance(dims, ArrayAttr) else (dims,) * (count + 1)
+        if len(names) != count or not all(isinstance(n, StringAttr) and n.data for n in names):
+            fix = f"give a list of one name for each '?' of {value.type}"
+            yield BAD_ATTRIBUTE(f"{DIMS} cannot be {dims}", fix)
+
+
+def _stray_attributes(attributes: Mapping[str, Attribute], *legal: str) -> Generator[Problem]:
+    for name in attributes:
+        if name in _HOMES and name not in legal:
+            yield BAD_ATTRIBUTE(f"{name} has no meaning here", f"put {name} on {_HOMES[name]}")
+        elif name.startswith("ascend.") and name not in legal:
+            yield BAD_ATTRIBUTE(f"there is no attribute {name}", choose_from(name, _HOMES))
+
+
+def _type_problem(type_: Attribute) -> Problem | None:
+    if type_ in SCALAR_TYPES:
+        return None
+    if isinstance(type_, MemRefType):
+        return memref_type_problem(cast(MemRefType, type_))
+    fix = f"use a memref, {alternatives(SCALAR_TYPES)}"
+    return faults.NOT_MODELLED(f"a value of type {type_} is not modelled", fix)
+
+
+def _op_problems(op: Operation) -> Generator[Problem]:
+    yield from _stray_attributes(op.attributes, *[ADDRESS] * isinstance(op, Allocation))
+    if problems := [problem for each in op.result_types if (problem := _type_problem(each))]:
+        yield from problems
+        return
+    match op:
+        case IsAicOp() | IsAivOp():
+            for use in op.results[0].uses:
+                if not isinstance(use.operation, scf.IfOp):
+                    message = f"{op.name} can only be the condition of an scf.if"
+                    used = note(use.operation, "used here")
+                    yield faults.NOT_MODELLED(message, "branch on it directly", used)
+        case func.CallOp() if CORE in callee_of(op).attributes:
+            fix = "move the shared code to a function without ascend.core"
+            yield SIGNATURE(f"{op.callee} is a kernel, which only the host can launch", fix)
+        case scf.ForOp():
+            yield from _loop_problems(op)
+        case scf.IfOp():
+            yield from _branch_problems(op)
+        case arith.ConstantOp() if (
+            op.value.get_type() != op.result.type or constant_of(op.result) is None
+        ):
+            yield faults.INVALID_IR(f"{op.value} is no {op.result.type}", "give a plain number")
+        case arith.SelectOp() if op.lhs.type != op.result.type or op.rhs.type != op.result.type:
+            yield faults.INVALID_IR("the arms and the result differ in type", "use one type")
+        case arith.CmpiOp() if op.lhs.type == f32 or op.lhs.type != op.rhs.type:
+            yield faults.INVALID_IR("arith.cmpi compares integers of one type", "cast them first")
+        case _ if isinstance(op, MEMREF_OPS):
+            yield from memref_problems(op)
+        case _:
+            pass
+
+
+def _loop_problems(loop: scf.ForOp) -> Generator[Problem]:
+    if isinstance(step := constant_of(loop.step), int) and step <= 0:
+        yield faults.INVALID_IR(f"the step must be positive, got {step}", "count upwards")
+    if isinstance(loop.step.type, IntegerType) and loop.step.type.bitwidth == 1:
+        yield faults.NOT_MODELLED("a loop cannot count in i1", f"use {IndexType()}")
+    if loop.iter_args.types != loop.result_types:
+        yield faults.INVALID_IR("the results do not match iter_args", "give both the same types")
+
+
+def _branch_problems(branch: scf.IfOp) -> Generator[Problem]:
+    blocks = [block for region in branch.regions for block in region.blocks]
+    if len(blocks) > 2 or any(block.args for block in blocks):
+        yield faults.INVALID_IR("each arm of scf.if is one block with no arguments", "")
+    elif branch.results and len(blocks) < 2:
+        yield faults.INVALID_IR("this scf.if has results but no else", "yield them in both arms")
+    elif any(
+        block.ops.last and block.ops.last.operand_types != branch.result_types for block in blocks
+    ):
+        fix = f"yield ({', '.join(map(str, branch.result_types))}) in each arm"
+        yield faults.INVALID_IR("an arm yields other types than the scf.if has", fix)

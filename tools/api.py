@@ -1,0 +1,123 @@
+"""`compile` and `Kernel`: the Python API."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.passes import ModulePass
+
+from ..dialect.diagnostics import Kind, Note, Report, Severity, choose_from, collecting, refuse
+from ..dialect.instruction import Api
+from ..dialect.kernel import SOC, KernelFunction, kernels_of
+from ..dialect.ops import location_of
+from ..passes.verify import VerifyPass
+from ..passes.verify.placement import no_kernel
+from ..passes.verify.target import canonical_part
+from .reader import new_context, parse_module, read_text
+
+SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
+
+PIPELINE: tuple[ModulePass, ...] = (VerifyPass(),)
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A verified kernel. Call it with one array or number for each argument."""
+
+    module: ModuleOp = field(repr=False)
+    api: Api
+    report: Report = field(repr=False)
+    """The warnings and remarks of compiling it, and of every run so far."""
+    logs: bool = field(default=True, repr=False)
+    """Whether new ones also go to the logger `xdsl_ascend`."""
+
+    @cached_property
+    def function(self) -> KernelFunction:
+        first, *others = kernels_of(self.module)
+        if others:
+            problem = SEVERAL_KERNELS(
+                f"@{others[0].name} is a second kernel, so it is not clear which one to run",
+                "give each kernel a file of its own",
+                Note(location_of(first.function), "the first is here"),
+            )
+            with collecting(self._new_report()):
+                raise refuse(location_of(others[0].function), problem)
+        return first
+
+    @cached_property
+    def source(self) -> str:
+        """The `.asc` text. Raises `CompileError` if the chosen C API lacks one of the calls."""
+        from ..codegen import kernel_source
+
+        with collecting(self._new_report()) as report:
+            text = kernel_source(self.module, self.api)
+        self._conclude(report)
+        return text
+
+    @cached_property
+    def ir(self) -> str:
+        return f"{self.module}\n"
+
+    def __call__(self, *arguments: object) -> None:
+        """Run in the interpreter. Written arguments change in place, unless the run faults."""
+        # These load NumPy, which compiling does without.
+        from ..interpreter.ir_driver import run_kernel
+        from .arrays import Binding
+
+        with collecting(self._new_report()) as report:
+            binding = Binding(self.function, arguments)
+            run_kernel(self.function, binding.values, binding.sizes, report)
+        self._conclude(report)
+        binding.write_back()
+
+    def _new_report(self) -> Report:
+        """Each run has its own, so that one fault does not fail the runs after it."""
+        return Report(self.report.werror, self.report.sources)
+
+    def _conclude(self, report: Report) -> None:
+        report.raise_if_failed()
+        news = self.report.merge(report)
+        if self.logs:
+            _log(news)
+
+
+def compile(
+    source: PathLike[str] | str,
+    *,
+    api: str = "integer",
+    soc: str | None = None,
+    werror: bool = False,
+) -> Kernel:
+    """Verify a program: a `Path` is read, and a `str` is IR text. Raises `CompileError`.
+
+    `api` is the generation of the C API to write, `soc` overrides the module's part, and `werror`
+    makes errors of warnings.
+    """
+    if api not in tuple(Api):
+        raise ValueError(f"api cannot be {api!r}; {choose_from(str(api), Api)}")
+    report = Report(werror)
+    module = compile_module(source if isinstance(source, str) else Path(source), soc, report)
+    _log(report)
+    return Kernel(module, Api(api), report)
+
+
+def compile_module(source: Path | str, soc: str | None, report: Report) -> ModuleOp:
+    context = new_context()
+    module = parse_module(context, *read_text(source, report), report)
+    if soc is not None:
+        module.attributes[SOC] = StringAttr(canonical_part(soc))
+    with collecting(report):
+        for each in PIPELINE:
+            each.apply(context, module)
+        if not kernels_of(module):
+            raise refuse(location_of(module.body.block.first_op or module), no_kernel())
+    return module
+
+
+def _log(report: Report) -> None:
+    if text := str(report):
+        import logging  # Slow to load, and most programs have nothing to log.
+
+        logging.getLogger("xdsl_ascend").warning("%s", text.rstrip("\n"))

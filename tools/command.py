@@ -1,0 +1,107 @@
+"""What all commands share: options, the printing of diagnostics, and exit statuses."""
+
+import os
+import sys
+from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from ..dialect import faults
+from ..dialect.diagnostics import CompileError, Location, Report, collecting
+from ..dialect.hardware import DEFAULT_SOC
+from ..dialect.instruction import Api
+from .api import Kernel, compile_module
+from .files import STANDARD_STREAM
+
+_STATUSES = "exit status: 0 if all is well, 1 for a fault in the program or its data, 2 for misuse"
+
+
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version  # Slow to load.
+
+        print(f"{parser.prog} (xdsl-ascend) {version('xdsl-ascend')}")
+        parser.exit()
+
+
+def new_parser(name: str, description: str | None) -> ArgumentParser:
+    parser = ArgumentParser(
+        name,
+        description=description,
+        epilog=_STATUSES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    return parser
+
+
+def file_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        type=Path,
+        nargs="?" if optional else None,
+        default=STANDARD_STREAM,
+        help="the program; - is standard input",
+    )
+    parser.add_argument("--werror", action="store_true", help="treat warnings as errors")
+
+
+def kernel_arguments(parser: ArgumentParser) -> None:
+    """FILE, --werror, --api and --soc, which `kernel_from` reads."""
+    file_arguments(parser)
+    parser.add_argument(
+        "--api",
+        choices=[each.value for each in Api],
+        default=Api.INTEGER.value,
+        help="the generation of the C API to write (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--soc",
+        metavar="NAME",
+        help=f"the Ascend 950 part (default: the module's ascend.soc, else {DEFAULT_SOC.name})",
+    )
+
+
+def kernel_from(options: Namespace, report: Report) -> Kernel:
+    """The verified kernel. Its warnings, and those of its runs, go to `report`."""
+    api = Api(options.api)
+    return Kernel(compile_module(options.file, options.soc, report), api, report, logs=False)
+
+
+def protect_source(parser: ArgumentParser, source: Path, outputs: Iterable[Path]) -> None:
+    for output in outputs:
+        if output != STANDARD_STREAM and os.path.realpath(output) == os.path.realpath(source):
+            parser.error(f"the output {output} would replace the program itself")
+
+
+def run_command(
+    parser: ArgumentParser,
+    action: Callable[[Namespace, Report], int | None],
+    arguments: Sequence[str] | None = None,
+) -> int:
+    """Calls `action(options, report)`, prints the report, and returns the exit status.
+
+    The status is 1 if the action raises `CompileError`, reports an error or returns other than 0.
+    """
+    options = parser.parse_args(arguments)
+    report = Report(werror=options.werror)
+    status = None
+    try:
+        with collecting(report):
+            status = action(options, report)
+        sys.stdout.flush()
+    except CompileError as error:
+        report.merge(error.report)
+    except MemoryError:
+        problem = faults.LIMIT("there is not enough memory", "use smaller arrays")
+        report.add(Location(str(options.file)), problem)
+    except BrokenPipeError:
+        # Python flushes standard output once more when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except KeyboardInterrupt:
+        return 130
+    sys.stderr.write(str(report))
+    return int(bool(status) or report.failed)
