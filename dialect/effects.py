@@ -113,6 +113,14 @@ def copy(item: int, *axes: tuple[int, int, int], dst: int = 0, src: int = 0) -> 
     )
 
 
+def runs_of(start: int, axes: Iterable[Axis]) -> list[int]:
+    """Where each run of a footprint starts."""
+    starts = [start]
+    for count, stride in axes:
+        starts = [each + step * stride for step in range(count) for each in starts]
+    return starts
+
+
 def collides(run: int, *axes: Axis) -> bool:
     """Whether two of the runs of length `run` that the axes place share an address."""
     moving = [(count, stride) for count, stride in axes if count > 1]

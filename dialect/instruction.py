@@ -142,6 +142,10 @@ class Instruction(Described):
     def nonempty_effects(self) -> list[Effect]:
         return [effect for effect in self.effects() if not effect.dst.is_empty]
 
+    def pitches(self) -> dict[str, int]:
+        """The bytes from slab to slab that it assumes at each pointer with several slabs."""
+        return {}
+
     def spelling(self, api: Api) -> Spelling | Problem:
         """The C call, or why this API has none. Needs only pointer types and literal operands."""
         name = self.older_c_name if api is Api.INTEGER else None

@@ -29,19 +29,19 @@ BINARY: dict[type[Operation], Binary] = {
     arith.SubiOp: Binary(operator.sub),
     arith.MuliOp: Binary(operator.mul),
     arith.DivSIOp: Binary(_toward_zero),
-    arith.DivUIOp: Binary(operator.floordiv, unsigned=True),
+    arith.DivUIOp: Binary(lambda left, right: left // right, unsigned=True),
     arith.RemSIOp: Binary(lambda left, right: left - right * _toward_zero(left, right)),
     arith.RemUIOp: Binary(operator.mod, unsigned=True),
-    arith.FloorDivSIOp: Binary(operator.floordiv),
+    arith.FloorDivSIOp: Binary(lambda left, right: left // right),
     arith.CeilDivSIOp: Binary(lambda left, right: -(-left // right)),
     arith.CeilDivUIOp: Binary(lambda left, right: -(-left // right), unsigned=True),
     arith.MinSIOp: Binary(min),
     arith.MaxSIOp: Binary(max),
     arith.MinUIOp: Binary(min, unsigned=True),
     arith.MaxUIOp: Binary(max, unsigned=True),
-    arith.AndIOp: Binary(operator.and_),
-    arith.OrIOp: Binary(operator.or_),
-    arith.XOrIOp: Binary(operator.xor),
+    arith.AndIOp: Binary(lambda left, right: left & right),
+    arith.OrIOp: Binary(lambda left, right: left | right),
+    arith.XOrIOp: Binary(lambda left, right: left ^ right),
     arith.ShLIOp: Binary(lambda left, right: left << right % 64),
     arith.ShRSIOp: Binary(lambda left, right: left >> right % 64),
     arith.ShRUIOp: Binary(lambda left, right: left >> right % 64, unsigned=True),
@@ -60,7 +60,7 @@ FLOAT_BINARY: dict[type[Operation], Callable[[float, float], float]] = {
     arith.AddfOp: operator.add,
     arith.SubfOp: operator.sub,
     arith.MulfOp: operator.mul,
-    arith.DivfOp: operator.truediv,
+    arith.DivfOp: lambda left, right: left / right,
 }
 
 CASTS = (arith.IndexCastOp, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp)
@@ -75,3 +75,31 @@ def wrapped(value: int, width: int) -> int:
     """The signed number with the low `width` bits of `value`. An i1 is 0 or 1."""
     half = 1 << width - 1 if width > 1 else 0
     return (value + half) % (1 << width) - half
+
+
+def binary_of(op: Operation) -> Binary:
+    return (
+        COMPARISONS[op.predicate.value.data] if isinstance(op, arith.CmpiOp) else BINARY[type(op)]
+    )
+
+
+def binary_function(op: Operation) -> Callable[[int, int], int]:
+    """What an op of `BINARY` or an `arith.cmpi` gives for two wrapped numbers."""
+    binary, width = binary_of(op), width_of(op.operands[0].type)
+    compute, modulus, half = binary.compute, 1 << width, 1 << width - 1
+
+    def signed(left: int, right: int) -> int:
+        result = compute(left, right)
+        return result if -half <= result < half else wrapped(result, width)
+
+    if binary.unsigned:
+        return lambda left, right: wrapped(compute(left % modulus, right % modulus), width)
+    return signed if width > 1 else lambda left, right: compute(-left, -right) % 2
+
+
+def cast_function(op: Operation) -> Callable[[int], int]:
+    """What an op of `CASTS` gives for a wrapped number."""
+    source, width = width_of(op.operands[0].type), width_of(op.results[0].type)
+    if isinstance(op, arith.ExtUIOp):
+        return lambda value: value % (1 << source)
+    return lambda value: wrapped(-value if source == 1 else value, width)

@@ -180,6 +180,12 @@ class CopyL0c(Instruction):
         down = Step(rows, 1, L0C_ROW * self.channel.src_nz_fractal_stride)
         return row_major(columns, self.dst_stride, self.src_stride, matrices, down)
 
+    def pitches(self) -> dict[str, int]:
+        pitches = {"src": L0C_ROW * self.src_stride} if self.n_size > L0C_COLUMNS else {}
+        if self.dst.space is Space.L1 and self.is_nz and self.n_size > self.nz_width:
+            pitches["dst"] = self.result.bytes(self.dst_stride)
+        return pitches
+
     def spelling(self, api: Api) -> Spelling | Problem:
         space = self.dst.space
         names = _PARAMETERS[api, space]
@@ -234,6 +240,13 @@ class CopyL0c(Instruction):
             return None
         message = "clip ReLU is not modelled: the 950 has no call that sets its limit"
         return faults.NOT_MODELLED(message, "pass false for enable_clip_relu_pre")
+
+    @rule
+    def leak_has_a_float_to_scale(self) -> Problem | None:
+        if self.result is not Element.INT32 or self.relu_pre_mode <= Relu.NORMAL:
+            return None
+        message = f"{self.relu_pre_mode.name} ReLU on int32 results is not modelled"
+        return faults.NOT_MODELLED(message, "use NORMAL ReLU, or a mode that scales")
 
     @rule
     def one_layout(self) -> Problem | None:

@@ -52,6 +52,19 @@ class LoadFractals(SameElements, family=True):
             src=start,
         )
 
+    @property
+    def keeps_layout(self) -> bool:
+        """It moves one run of fractals as it is, which is how a GEMV row is loaded."""
+        return not self.transposes and self.m_step == self.src_stride == self.dst_stride == 1
+
+    def pitches(self) -> dict[str, int]:
+        pitches: dict[str, int] = {}
+        if self.result_shape[0] > 1:
+            pitches["dst"] = FRACTAL * self.dst_stride
+        if self.k_start_position + self.k_step > 1:
+            pitches["src"] = FRACTAL * self.src_stride
+        return pitches
+
     @rule
     def walks_forward(self) -> Problem | None:
         if self.src_stride >= 0:

@@ -62,6 +62,12 @@ class LoadToNz(SameElements, family=True):
             yield Fill(Window("dst", slabs * pitch, BLOCK, (matrices[:2], rows[:2])), 0)
             yield load(rest, slab=slabs)
 
+    def pitches(self) -> dict[str, int]:
+        geometry = self.geometry
+        if geometry.dst_nz_n_stride != 1 or self.dst.element.bytes(self.d_value) <= BLOCK:
+            return {}
+        return {"dst": BLOCK * geometry.dst_nz_c0_stride}
+
     @rule
     def no_small_c0(self) -> Problem | None:
         if self.smallc0_en:

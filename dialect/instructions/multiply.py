@@ -87,6 +87,10 @@ class Mmad(Instruction):
             None if self.c_matrix_init_val else bias if self.c_matrix_source else c,
         )
 
+    def pitches(self) -> dict[str, int]:
+        tiles = (tile for each in self.effects() for tile in (each.dst, *each.reads[:2]))
+        return {str(tile.base): tile.axes[0][1] for tile in tiles if tile.axes[0][0] > 1}
+
     def spelling(self, api: Api) -> Spelling | Problem:
         pointers, sizes = "c_matrix a_matrix b_matrix", "m k n unit_flag_mode disable_gemv"
         known = vars(self)

@@ -18,6 +18,20 @@ def _pipe() -> Any:
     return choice(Pipe, "pipe_t", c_prefix="PIPE_", static=True, positional=True)
 
 
+def ordering_between(core: CoreKind, producer: Pipe, consumer: Pipe) -> str:
+    """What orders work on two pipes of one core."""
+    if producer is consumer:
+        return f"a barrier, sync_pipe({producer.name})"
+    if has_event(core, producer, consumer):
+        return f"an event from {producer.name} to {consumer.name}"
+    relays = [
+        each.name
+        for each in PIPES[core]
+        if has_event(core, producer, each) and has_event(core, each, consumer)
+    ]
+    return f"two events, from {producer.name} through {alternatives(relays)} to {consumer.name}"
+
+
 class Synchronisation(Instruction, family=True):
     runs_on = ANY_CORE
 
@@ -44,14 +58,10 @@ class Event(Synchronisation, family=True):
         producer, consumer = self.producer, self.consumer
         if has_event(self.core, producer, consumer):
             return None
-        relays = [
-            each.name
-            for each in PIPES[self.core]
-            if has_event(self.core, producer, each) and has_event(self.core, each, consumer)
-        ]
-        fix = f"chain two events through {alternatives(relays)}" if relays else ""
-        if producer is consumer or not relays:
-            fix = "join two of the core's own pipes; inside one pipe, use sync_pipe"
+        pipes = PIPES[self.core]
+        fix = f"join two of its pipes: {alternatives(each.name for each in pipes)}"
+        if producer in pipes and consumer in pipes:
+            fix = f"use {ordering_between(self.core, producer, consumer)}"
         return faults.PIPE_PAIR(
             f"a {self.core.value} has no event from {producer.name} to {consumer.name}, "
             "so this call orders nothing",

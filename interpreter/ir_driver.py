@@ -1,0 +1,271 @@
+"""Turns a verified kernel into closures, once, and runs them on the machine."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import singledispatchmethod
+from operator import itemgetter
+from typing import Any, cast
+
+import numpy as np
+from xdsl.dialects import arith, func, memref, scf
+from xdsl.ir import Block, Operation, SSAValue
+
+from ..dialect import faults, hazards, ops, scalars
+from ..dialect.attributes import pointer_of
+from ..dialect.diagnostics import Problem, Report
+from ..dialect.hardware import CoreKind
+from ..dialect.instruction import Instruction
+from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
+from ..dialect.operands import Pointer, Real
+from ..dialect.ops import OFFSET, Argument, constant_of, location_of, operand_value
+from .machine import Address, Array, Core, Machine, global_array, on_chip_array
+from .machine.memory import Bytes
+
+Step = Callable[[], None]
+
+MAX_LOOP_PASSES = 10**8
+
+
+class _Stop(Exception):
+    """A fault after which the kernel cannot go on."""
+
+    def __init__(self, op: Operation, problem: Problem) -> None:
+        self.op, self.problem = op, problem
+
+
+def run_kernel(
+    kernel: KernelFunction,
+    arguments: Sequence[Bytes | int | float],
+    sizes: Mapping[str, int],
+    report: Report,
+) -> None:
+    program = _Program(kernel, sizes, report)
+    location = location_of(kernel.function)
+    for parameter, argument in zip(kernel.parameters, arguments, strict=True):
+        value: object = argument
+        if isinstance(argument, np.ndarray):
+            value = global_array(parameter.name, argument, location, written=True), 0
+        program.values[program.slot(parameter.value)] = value
+    body = program.block(kernel.function.body.block)
+    machine = Machine(report, kernel.soc, shared_lines=False)
+    try:
+        for program.core in machine.launch(kernel.cores, kernel.blocks, location):
+            body()
+    except _Stop as stop:
+        report.add(location_of(stop.op), stop.problem)
+
+
+class _Program:
+    """Each SSA value has a slot in `values`. A memref is an array and a count of elements."""
+
+    core: Core
+
+    def __init__(self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report) -> None:
+        self._kernel, self._sizes, self._report = kernel, sizes, report
+        self.values: list[Any] = []
+        self._slots: dict[SSAValue, int] = {}
+        self._functions: dict[func.FuncOp, Step] = {}
+        self._passes_left = MAX_LOOP_PASSES
+
+    def slot(self, value: Argument) -> int:
+        if isinstance(value, SSAValue) and value in self._slots:
+            return self._slots[value]
+        self.values.append(constant_of(value))
+        if isinstance(value, SSAValue):
+            self._slots[value] = len(self.values) - 1
+        return len(self.values) - 1
+
+    def block(self, block: Block) -> Step:
+        steps = [step for op in block.ops if (step := self._step(op))]
+
+        def run() -> None:
+            for step in steps:
+                step()
+
+        return run
+
+    def _assign(self, targets: Sequence[SSAValue], sources: Sequence[SSAValue]) -> Step:
+        values, to, of = self.values, [*map(self.slot, targets)], [*map(self.slot, sources)]
+
+        def run() -> None:
+            for slot, value in zip(to, [values[each] for each in of], strict=True):
+                values[slot] = value
+
+        return run
+
+    def _compute(self, op: Operation, function: Callable[..., object], *inputs: Argument) -> Step:
+        values, result, slots = self.values, self.slot(op.results[0]), [*map(self.slot, inputs)]
+
+        def run() -> None:
+            values[result] = function(*[values[each] for each in slots])
+
+        return run
+
+    @singledispatchmethod
+    def _step(self, op: Operation) -> Step | None:
+        if type(op) in scalars.FLOAT_BINARY:
+            return self._compute(op, _in_float32(scalars.FLOAT_BINARY[type(op)]), *op.operands)
+        if isinstance(op, scalars.CASTS):
+            return self._compute(op, scalars.cast_function(op), *op.operands)
+        values, compute = self.values, scalars.binary_function(op)
+        result, left, right = map(self.slot, (*op.results, *op.operands))
+
+        def run() -> None:
+            try:
+                values[result] = compute(values[left], values[right])
+            except ZeroDivisionError:
+                raise _Stop(op, hazards.division_by_zero()) from None
+
+        return run
+
+    @_step.register
+    def _(self, op: arith.ConstantOp | scf.YieldOp | func.ReturnOp) -> None:
+        """Slots start with their constants, and the enclosing op reads what is yielded."""
+
+    @_step.register
+    def _(self, op: arith.SelectOp) -> Step:
+        def select(condition: int, chosen: object, other: object) -> object:
+            return chosen if condition else other
+
+        return self._compute(op, select, *op.operands)
+
+    @_step.register
+    def _(self, op: ops.QueryOp) -> Step:
+        answers: dict[type[ops.QueryOp], Callable[[], int]] = {
+            ops.BlockIdxOp: lambda: self.core.block,
+            ops.BlockNumOp: lambda: self._kernel.blocks,
+            ops.SubBlockIdOp: lambda: self.core.sub_block,
+            ops.IsAicOp: lambda: self.core.kind is CoreKind.AIC,
+            ops.IsAivOp: lambda: self.core.kind is CoreKind.AIV,
+            ops.GetCtrlOp: lambda: self.core.ctrl,
+        }
+        return self._compute(op, answers[type(op)])
+
+    @_step.register
+    def _(self, op: Allocation) -> None:
+        buffer = self._kernel.buffers[op.results[0]]
+        space, location = buffer.pointer.space, location_of(op)
+        array = on_chip_array(buffer.name, space, buffer.address, buffer.size, location)
+        self.values[self.slot(op.results[0])] = array, 0
+
+    @_step.register
+    def _(self, op: memref.CastOp) -> Step:
+        return self._assign(op.results, op.operands)
+
+    @_step.register
+    def _(self, op: memref.DimOp) -> Step:
+        shape = next(each.shape for each in self._kernel.parameters if each.value is op.source)
+        sizes = [self._sizes[each] if isinstance(each, str) else each for each in shape]
+        return self._compute(op, sizes.__getitem__, op.index)
+
+    @_step.register
+    def _(self, op: memref.SubviewOp | memref.LoadOp) -> Step:
+        steps = element_steps(op)
+        element, location = cast(Pointer, pointer_of(op.operands[0].type)).element, location_of(op)
+
+        def moved(base: Address, *indices: int) -> Address:
+            offset = sum(index * stride for index, (_, stride) in zip(indices, steps, strict=True))
+            return base[0], base[1] + offset
+
+        def load(base: Address, *indices: int) -> int | float:
+            (array, offset), size = moved(base, *indices), element.bytes()
+            data = self.core.read_scalar((array, offset * size), size, location)
+            return data.view(element.dtype_name).item()
+
+        function = load if isinstance(op, memref.LoadOp) else moved
+        return self._compute(op, function, op.operands[0], *(index for index, _ in steps))
+
+    @_step.register
+    def _(self, op: scf.IfOp) -> Step:
+        def arm(block: Block | None) -> Step:
+            if block is None or block.last_op is None:
+                return lambda: None
+            body, leave = self.block(block), self._assign(op.results, block.last_op.operands)
+            return (lambda: (body(), leave())[1]) if op.results else body
+
+        values, condition = self.values, self.slot(op.cond)
+        then, otherwise = arm(op.true_region.first_block), arm(op.false_region.first_block)
+        return lambda: then() if values[condition] else otherwise()
+
+    @_step.register
+    def _(self, op: scf.ForOp) -> Step:
+        block, values = op.body.block, self.values
+        index, carried = self.slot(block.args[0]), block.args[1:]
+        bounds = itemgetter(*map(self.slot, (op.lb, op.ub, op.step)))
+        enter, leave = self._assign(carried, op.iter_args), self._assign(op.results, carried)
+        body, carry = self.block(block), self._assign(carried, cast(Any, block.last_op).operands)
+
+        def run() -> None:
+            start, stop, step = bounds(values)
+            if step <= 0:
+                raise _Stop(op, hazards.bad_step(step))
+            self._passes_left -= max(0, -((start - stop) // step))
+            if self._passes_left < 0:
+                message = f"the kernel's loops make more than {MAX_LOOP_PASSES} passes"
+                raise _Stop(op, faults.LIMIT(message, "run a smaller problem, or larger tiles"))
+            enter()
+            for values[index] in range(start, stop, step):
+                body()
+                if carried:
+                    carry()
+            leave()
+
+        return run
+
+    @_step.register
+    def _(self, op: func.CallOp) -> Step:
+        callee = callee_of(op)
+        block = callee.body.block
+        if callee not in self._functions:
+            self._functions[callee] = self.block(block)
+        enter, body = self._assign(block.args, op.arguments), self._functions[callee]
+        leave = self._assign(op.results, cast(Any, block.last_op).operands)
+        return lambda: (enter(), body(), leave())[2]
+
+    @_step.register
+    def _(self, op: ops.InstructionOp) -> Step:
+        values, location, arguments = self.values, location_of(op), op.arguments
+        known = op.known_call()
+        operands = [each for name, each in known.operands.items() if name not in vars(known)]
+        slots = [self.slot(arguments[each.name]) for each in operands]
+        pointers = [
+            self._address(op, each.name, arguments.get(each.name + OFFSET, 0))
+            for each in known.pointers
+        ]
+        if not operands and not pointers:
+            return lambda: self.core.issue(known, (), location)
+        calls: dict[object, Instruction] = {}
+        has_floats = any(isinstance(each, Real) for each in operands)
+
+        def run() -> None:
+            given = tuple([values[each] for each in slots])
+            # The two zeros are equal as floats, but not as scales.
+            key = repr(given) if has_floats else given
+            if (call := calls.get(key)) is None:
+                named = zip(operands, given, strict=True)
+                run_time = {each.name: operand_value(each, value) for each, value in named}
+                call = calls[key] = known.partly_known(vars(known) | run_time)
+            self.core.issue(call, tuple([each() for each in pointers]), location)
+
+        return run
+
+    def _address(self, op: ops.InstructionOp, name: str, offset: Argument) -> Callable[[], Address]:
+        value = cast(SSAValue, op.arguments[name])
+        values, base, added = self.values, self.slot(value), self.slot(offset)
+        bits = cast(Pointer, pointer_of(value.type)).element.bits
+
+        def address() -> Address:
+            array, elements = cast(tuple[Array, int], values[base])
+            in_bits = (elements + values[added]) * bits
+            if in_bits % 8:
+                self._report.add(location_of(op), hazards.half_byte(name), repeats=True)
+            return array, in_bits // 8
+
+        return address
+
+
+def _in_float32(function: Callable[[float, float], float]) -> Callable[[float, float], float]:
+    def compute(left: float, right: float) -> float:
+        with np.errstate(all="ignore"):
+            return float(function(*np.array([left, right], np.float32)))
+
+    return compute

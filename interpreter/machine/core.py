@@ -1,0 +1,209 @@
+"""One core: its registers, and the scalar pipe that hands each call to the others."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+
+from ...dialect import hazards
+from ...dialect.diagnostics import Location, Problem
+from ...dialect.effects import Window
+from ...dialect.hardware import PIPES, CoreKind, Cores, Pipe, Space
+from ...dialect.instruction import Instruction
+from ...dialect.instructions.copy_out_settings import SetL0cCopyConfig
+from ...dialect.instructions.sync import CrossCore, Mutex, SyncNotify, SyncPipe, SyncWait
+from ...dialect.registers import CTRL_AT_LAUNCH, Register, join_ctrl
+from .findings import Findings
+from .memory import Address, Array, Bytes, Memory
+from .moves import Site
+from .pipes import Broadcast, FullBarrier, Issue, PipeBarrier, PipeState, Task
+from .plan import Plan
+from .signals import CoreSignals, Flags
+from .transfer import ClearUnitFlags, Transfer, UnitFlags, check_races, record
+from .views import View
+
+_CACHE_ENTRIES = 1 << 13
+
+
+class Chip:
+    """The on-chip memories of one block."""
+
+    def __init__(self) -> None:
+        self._memories: dict[tuple[Space, int], Memory] = {}
+        self.unit_flags = UnitFlags()
+
+    def memory(self, space: Space, sub_block: int) -> Memory:
+        key = space, sub_block if space is Space.UB else 0
+        if key not in self._memories:
+            self._memories[key] = Memory(np.zeros(space.capacity, np.uint8), written=False)
+        return self._memories[key]
+
+    def power_on(self) -> None:
+        self.unit_flags.full = 0
+        for memory in self._memories.values():
+            memory.power_on()
+
+
+class Shared:
+    """What the cores of one launch have in common."""
+
+    def __init__(self, findings: Findings, kernel: Cores, blocks: int) -> None:
+        self.findings, self.kernel = findings, kernel
+        self.flags = Flags(findings, blocks)
+        self.global_memories: set[Memory] = set()
+        self.reached: set[Location] = set()
+        """The calls that some core could run."""
+        self.ignored: dict[Location, list[Problem]] = {}
+        """The calls that some core skipped, since they are for the other kind."""
+
+
+class Core:
+    """It serves one block after another, so that what it has worked out is reused."""
+
+    def __init__(self, shared: Shared, chip: Chip, kind: CoreKind, sub_block: int) -> None:
+        self.kind, self.sub_block, self.chip = kind, sub_block, chip
+        self._shared, self._findings = shared, shared.findings
+        self._plans: dict[object, Plan] = {}
+        self._transfers: dict[object, Transfer] = {}
+        self.start(0)
+
+    def start(self, block: int) -> None:
+        self.block = block
+        self.pipes = {
+            each: PipeState(block, self.kind, self.sub_block, each) for each in PIPES[self.kind]
+        }
+        self._scalar, *self._others = self.pipes.values()
+        self._registers = dict(hazards.REGISTERS_AT_LAUNCH)
+        self._set_at: dict[Register, Location] = {}
+        self._signals = CoreSignals(self._findings)
+
+    def finish(self) -> None:
+        self._signals.report_leftovers()
+        for register, problem in hazards.modes_left_on(self._registers):
+            self._findings.add(self._set_at[register], problem)
+
+    @property
+    def ctrl(self) -> int:
+        fields = {each: self._registers.get(each, value) for each, value in CTRL_AT_LAUNCH.items()}
+        return join_ctrl(cast(dict[Register, int], fields))
+
+    def issue(self, call: Instruction, addresses: tuple[Address, ...], location: Location) -> None:
+        registers = self._registers
+        key = (call, location, *[registers.get(each.register) for each in call.captures])
+        plan = self._plans.get(key) or self._plan(key, call, location)
+        if plan.problems and not self._admit(plan, location):
+            return
+        if plan.effects:
+            self._transfer(plan, addresses, location)
+        elif plan.settings:
+            self._set(plan, location)
+        elif synchronise := _SYNCHRONISERS.get(type(call)):
+            synchronise(self, plan.call, location)
+
+    def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
+        """Bytes of GM that the host wrote."""
+        array, offset = address
+        if not 0 <= offset <= array.size - size:
+            span = f"{offset} to {offset + size - 1}"
+            problem = hazards.out_of_bounds("load", False, str(array), span, array.size)
+            self._findings.add(location, problem)
+            return np.zeros(size, np.uint8)
+        manner = hazards.Manner("load", Pipe.S, writes=False)
+        view = View(Window("", 0, size), array, self._memory_of(array, None), offset, manner)
+        # No event makes the cache coherent, so the read stands on a pipe that nothing orders.
+        cache = PipeState(self.block, self.kind, self.sub_block, Pipe.S)
+        cache.serial = 1
+        check_races(self._findings, location, cache, view)
+        if not any(each.manner.pipe is Pipe.S for each in view.region.reads.values()):
+            record(location, cache, view)
+        return view.memory.data[offset : offset + size]
+
+    def _plan(self, key: object, call: Instruction, location: Location) -> Plan:
+        if len(self._plans) >= _CACHE_ENTRIES:
+            self._plans.clear()
+        plan = self._plans[key] = Plan(call, self.kind, self._shared.kernel, self._registers)
+        if plan.is_for_another_core:
+            self._shared.ignored[location] = plan.problems
+        else:
+            self._shared.reached.add(location)
+        return plan
+
+    def _admit(self, plan: Plan, location: Location) -> bool:
+        if plan.is_for_another_core:
+            return False
+        for problem in plan.problems:
+            self._findings.add(location, problem)
+        if not plan.runs and plan.call.pointers:
+            self._findings.call_was_dropped()
+        return plan.runs or bool(plan.settings)
+
+    def _set(self, plan: Plan, location: Location) -> None:
+        self._registers.update(plan.settings)
+        self._set_at.update(dict.fromkeys(plan.settings, location))
+        if isinstance(plan.call, SetL0cCopyConfig) and plan.call.is_clean_unit_flag:
+            self._scalar.submit(ClearUnitFlags(self.chip.unit_flags))
+
+    def _transfer(self, plan: Plan, addresses: tuple[Address, ...], location: Location) -> None:
+        transfer = self._transfers.get((plan, addresses))
+        if transfer is None:
+            if len(self._transfers) >= _CACHE_ENTRIES:
+                self._transfers.clear()
+            site = Site(plan, location, self._findings)
+            transfer = Transfer(site, addresses, self._memory_of, self.chip.unit_flags)
+            self._transfers[plan, addresses] = transfer
+        for problem in transfer.problems:
+            self._findings.add(location, problem)
+        if not transfer.runs:
+            self._findings.call_was_dropped()
+        self._submit(plan.call.pipe, transfer)
+
+    def _memory_of(self, array: Array, sub_block: int | None) -> Memory:
+        if array.memory:
+            self._shared.global_memories.add(array.memory)
+            return array.memory
+        return self.chip.memory(array.space, self.sub_block if sub_block is None else sub_block)
+
+    def _submit(self, on: Pipe, task: Task) -> None:
+        scalar = self._scalar
+        if on is Pipe.S:
+            scalar.submit(task)
+            scalar.submit(Broadcast(self._others))
+        elif scalar.queue:
+            scalar.queue.append(Issue(self.pipes[on], task))
+        else:
+            self.pipes[on].submit(task)
+
+    def notify(self, call: SyncNotify, location: Location) -> None:
+        self._submit(call.producer, self._signals.notify(call, location))
+
+    def wait(self, call: SyncWait, location: Location) -> None:
+        self._submit(call.consumer, self._signals.wait(call, location))
+
+    def barrier(self, call: SyncPipe, _: Location) -> None:
+        if call.on is Pipe.ALL:
+            self._scalar.submit(FullBarrier(self._others))
+        else:
+            self._submit(call.on, PipeBarrier())
+
+    def mutex(self, call: Mutex, location: Location) -> None:
+        self._submit(call.on, self._signals.lock_or_unlock(call, location))
+
+    def flag(self, call: CrossCore, location: Location) -> None:
+        core = self.block, self.kind, self.sub_block
+        for task in self._shared.flags.tasks(call, core, location):
+            self._submit(call.on, task)
+
+
+_FAMILIES: dict[type[Instruction], Callable[..., None]] = {
+    SyncNotify: Core.notify,
+    SyncWait: Core.wait,
+    SyncPipe: Core.barrier,
+    Mutex: Core.mutex,
+    CrossCore: Core.flag,
+}
+_SYNCHRONISERS = {
+    instruction: method
+    for family, method in _FAMILIES.items()
+    for instruction in Instruction.by_name.values()
+    if issubclass(instruction, family)
+}

@@ -1,0 +1,71 @@
+"""Runs the blocks of a launch one after another, and finds hangs when nothing can advance."""
+
+from collections.abc import Generator
+
+from ...dialect import hazards
+from ...dialect.diagnostics import Location, Report
+from ...dialect.hardware import DEFAULT_SOC, Cores, Soc
+from .core import Chip, Core, Shared
+from .findings import Findings
+from .pipes import PipeState
+
+
+class Machine:
+    def __init__(
+        self, report: Report, soc: Soc = DEFAULT_SOC, *, shared_lines: bool = True
+    ) -> None:
+        """With `shared_lines`, a core may reach a call for the other kind, if that one does too."""
+        self._report, self._soc, self._shared_lines = report, soc, shared_lines
+
+    def launch(self, cores: Cores, blocks: int, location: Location) -> Generator[Core]:
+        """Yields each core in turn, for the driver to run the kernel's body on it."""
+        findings = Findings(self._report)
+        if problem := hazards.launch_problem(cores, blocks, self._soc):
+            findings.add(location, problem)
+            return
+        shared = Shared(findings, cores, blocks)
+        idle: list[Core] = []
+        running: list[Core] = []
+        for block in range(blocks):
+            if not idle:
+                chip = Chip()
+                idle = [Core(shared, chip, *member) for member in cores.members]
+            idle[0].chip.power_on()
+            for core in idle:
+                core.start(block)
+                running.append(core)
+                yield core
+            # A block that meets the others at a barrier has to stay until they have all run.
+            if shared.flags.joins_blocks and block < blocks - 1:
+                idle = []
+            else:
+                _finish(findings, running)
+                running = []
+        shared.flags.report_leftovers()
+        for place, problems in shared.ignored.items():
+            for problem in () if self._shared_lines and place in shared.reached else problems:
+                findings.add(place, problem)
+        for memory in shared.global_memories:
+            memory.forget_regions()
+
+
+def _finish(findings: Findings, cores: list[Core]) -> None:
+    pipes = [pipe for core in cores for pipe in core.pipes.values()]
+    while stuck := _advance(pipes):
+        causes = [(hang, pipe) for pipe in stuck if (hang := pipe.queue[0].hang())]
+        (_, location, problem), pipe = min(causes, key=lambda cause: cause[0][:2])
+        findings.add(location, problem)
+        findings.wait_was_forced()
+        pipe.queue.popleft().run(pipe)
+    for core in cores:
+        core.finish()
+    for flags in {core.chip.unit_flags for core in cores}:
+        if flags.full and flags.set_at:
+            findings.add(flags.set_at, hazards.unit_flags_left())
+
+
+def _advance(pipes: list[PipeState]) -> list[PipeState]:
+    """Run all that can run, and give the pipes that still hold work."""
+    while sum(pipe.advance() for pipe in pipes):
+        pass
+    return [pipe for pipe in pipes if pipe.queue]

@@ -1,0 +1,162 @@
+"""Memories, the arrays in them, and the regions that calls touch."""
+
+from array import array
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ...dialect.diagnostics import Location
+from ...dialect.effects import Axis, overlap
+from ...dialect.hardware import Space
+from ...dialect.hazards import Manner
+
+if TYPE_CHECKING:
+    from .pipes import PipeState
+
+Bytes = NDArray[np.uint8]
+
+NEVER_WRITTEN = 1
+"""In `Memory.stale`. 0 is a defined byte; higher marks tell which call first read such a byte."""
+
+
+def strided(buffer: Bytes, start: int, dtype: DTypeLike, axes: tuple[Axis, ...]) -> NDArray[Any]:
+    shape, strides = zip(*axes, strict=True) if axes else ((), ())
+    return np.ndarray(shape, dtype, buffer, start, strides)
+
+
+class Access(NamedTuple):
+    pipe: "PipeState"
+    serial: int
+    manner: Manner
+    location: Location
+
+
+class Content(NamedTuple):
+    """What the last write to a region left in it."""
+
+    stamp: int
+    pitch: int | None
+    writer: Location
+
+
+class Region:
+    """One footprint in one memory, with the latest access to it from each pipe.
+
+    Work on a pipe is ordered by prefix, so the latest access stands for the earlier ones.
+    """
+
+    __slots__ = ("axes", "content", "is_defined", "neighbours", "reads", "run", "start", "writes")
+
+    def __init__(self, start: int, run: int, axes: tuple[Axis, ...]) -> None:
+        self.start, self.run, self.axes = start, run, axes
+        self.neighbours = [self]
+        """The regions that share a byte with it."""
+        self.forget()
+
+    def forget(self) -> None:
+        self.reads: dict[object, Access] = {}
+        self.writes: dict[object, Access] = {}
+        self.content: Content | None = None
+        self.is_defined = False
+        """Known to hold no stale byte, which spares the look at `Memory.stale`."""
+
+    def bytes_in(self, buffer: Bytes) -> Bytes:
+        return strided(buffer, self.start, np.uint8, (*self.axes[::-1], (self.run, 1)))
+
+
+class Memory:
+    def __init__(self, data: Bytes, *, written: bool) -> None:
+        self.data = data
+        self.is_defined = written
+        """No byte is stale, and `stale` need not exist."""
+        self.int32_headroom = 0
+        """How much any accumulator in it can grow without overflow, at least."""
+        self.forget_regions()
+
+    @cached_property
+    def stale(self) -> Bytes:
+        return np.full(self.data.size, 0 if self.is_defined else NEVER_WRITTEN, np.uint8)
+
+    def forget_regions(self) -> None:
+        self._regions: dict[tuple[int, int, tuple[Axis, ...]], Region] = {}
+        self._linked: list[Region] = []
+        self._bounds = array("q")
+        self._touched: Bytes | None = None
+
+    def power_on(self) -> None:
+        """Become as undefined as new, but keep the regions, which bound calls refer to."""
+        self.stale.fill(NEVER_WRITTEN)
+        for region in self._regions.values():
+            region.forget()
+
+    def region(self, start: int, run: int, axes: tuple[Axis, ...], *, writes: bool) -> Region:
+        # Reads cannot race with reads, so an input's regions are never compared.
+        if writes and self._touched is None:
+            self._touched = np.zeros(self.data.size, np.uint8)
+            for earlier in self._regions.values():
+                self._link(earlier, self._touched)
+        region = self._regions.get((start, run, axes))
+        if region is None:
+            region = self._regions[start, run, axes] = Region(start, run, axes)
+            if self._touched is not None:
+                self._link(region, self._touched)
+        return region
+
+    def _link(self, region: Region, touched: Bytes) -> None:
+        start, run, axes = region.start, region.run, region.axes
+        end = start + run + sum((count - 1) * stride for count, stride in axes)
+        marks = region.bytes_in(touched)
+        if marks.any():
+            starts, ends = np.array(self._bounds).reshape(-1, 2).T
+            for index in np.flatnonzero((starts < end) & (ends > start)).tolist():
+                other = self._linked[index]
+                if overlap(other.start - start, run, axes, other.run, other.axes):
+                    region.neighbours.append(other)
+                    other.neighbours.append(region)
+        marks[...] = 1
+        self._linked.append(region)
+        self._bounds.extend((start, end))
+
+
+@dataclass(eq=False)
+class Array:
+    """A named extent. One in GM has a memory of its own; one on chip exists in every block."""
+
+    name: str
+    space: Space
+    start: int
+    size: int
+    location: Location
+    memory: Memory | None = None
+
+    def __str__(self) -> str:
+        return f"'{self.name}' in {self.space}" if self.name else str(self.space)
+
+    def mark_written(self, offset: int, size: int) -> None:
+        if self.memory is None or self.memory.is_defined:
+            return
+        if size == self.size:
+            self.memory.is_defined = True
+            vars(self.memory).pop("stale", None)
+        else:
+            self.memory.stale[offset : offset + size] = 0
+
+    def unwritten(self, offset: int, size: int) -> bool:
+        if self.memory is None or self.memory.is_defined:
+            return False
+        return bool(self.memory.stale[offset : offset + size].any())
+
+
+Address = tuple[Array, int]
+"""An array, and a count of bytes from its start."""
+
+
+def global_array(name: str, data: Bytes, location: Location, *, written: bool) -> Array:
+    return Array(name, Space.GM, 0, data.size, location, Memory(data, written=written))
+
+
+def on_chip_array(name: str, space: Space, start: int, size: int, location: Location) -> Array:
+    return Array(name, space, start, size, location)

@@ -1,0 +1,94 @@
+"""What copies and fills do to the data, and to the marks of undefined bytes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...dialect import faults, hazards
+from ...dialect.diagnostics import Location, Note, Problem
+from ...dialect.effects import Copy, Fill, Widen
+from ...dialect.elements import Element
+from ...dialect.hardware import Space
+from ...dialect.registers import ATOMIC_TYPES
+from ..numerics import code_dtype, decode, encode
+from .findings import Findings
+from .memory import Bytes
+from .plan import Plan
+from .views import View
+
+
+class Site(NamedTuple):
+    """A call at one place in a running kernel."""
+
+    plan: Plan
+    location: Location
+    findings: Findings
+
+    def report(self, problem: Problem) -> None:
+        self.findings.add(self.location, problem)
+
+    def stale(self, view: View) -> Bytes:
+        return view.stale(self.findings, self.location)
+
+    def undefined(self, what: str) -> int:
+        """The mark for bytes that this call writes, but with no promised value."""
+        return self.findings.mark_for(Note(self.location, f"{self.plan.call.name} leaves {what}"))
+
+    def depended_on_saturation_bit(self) -> None:
+        self.report(
+            faults.NO_INIT(
+                "a result overflows or is NaN, so it depends on CTRL[48], which was never set",
+                "set the bit with set_ctrl: 1 keeps inf and NaN, as assumed here; 0 saturates",
+            )
+        )
+
+
+def store(site: Site, dst: View, codes: NDArray[Any], stale: Bytes | None) -> None:
+    """Write items, or add them under an atomic mode. `stale` is nothing if all are defined."""
+    if dst.manner.atomic:
+        if not dst.is_defined:
+            stale = site.stale(dst)
+        _add(site, dst, codes, ATOMIC_TYPES[vars(site.plan.call)["atomic"]])
+    else:
+        dst.items[...] = codes
+    if stale is not None and dst.array.space is not Space.GM:
+        dst.set_stale(stale)
+        return
+    dst.set_defined()
+    if stale is not None and (mark := int(stale.max())):
+        origin = site.findings.origin_of(mark)
+        site.report(hazards.unwritten(site.plan.call, str(dst.array), origin))
+
+
+def _add(site: Site, dst: View, codes: NDArray[Any], element: Element) -> None:
+    held, added = (
+        np.array(each).reshape(-1).view(code_dtype(element)) for each in (dst.items, codes)
+    )
+    if element.is_float:
+        total = encode(decode(held, element) + decode(added, element), element)
+    else:
+        total = held + added
+        signed = [each.view(element.dtype_name) for each in (held, added, total)]
+        if ((signed[0] ^ signed[2]) & (signed[1] ^ signed[2]) < 0).any():
+            message = "an atomic add overflows; the model wraps, but what the chip does is unknown"
+            site.report(faults.UNCONFIRMED(message, "add in a wider type"))
+    dst.items[...] = total.view(dst.items.dtype).reshape(dst.items.shape)
+
+
+def copy(site: Site, _: Copy, dst: View, src: View) -> None:
+    store(site, dst, src.items, None if src.is_defined else site.stale(src))
+
+
+def widen(site: Site, effect: Widen, dst: View, src: View) -> None:
+    stale = None if src.is_defined else site.stale(src).max(-1, keepdims=True)
+    store(site, dst, decode(src.items, effect.element).view(np.uint32), stale)
+
+
+def fill(site: Site, effect: Fill, dst: View) -> None:
+    if effect.value is None:
+        dst.set_stale(site.undefined("filler here"))
+        return
+    pattern = np.frombuffer(effect.value.to_bytes(8, "little")[: effect.width], np.uint8)
+    dst.bytes_in(dst.memory.data)[...] = np.tile(pattern, effect.dst.item // effect.width)
+    dst.set_defined()

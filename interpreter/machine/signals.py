@@ -1,0 +1,203 @@
+"""Events, locks and cross-core flags.
+
+Each wait is paired with its signals in program order, when it is issued. The pipes run later.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+
+from ...dialect import hazards
+from ...dialect.diagnostics import Location, Problem
+from ...dialect.hardware import CoreKind, Pipe
+from ...dialect.instructions.sync import (
+    MAX_FLAG_COUNT,
+    CrossCore,
+    Event,
+    Lock,
+    LockMode,
+    Mutex,
+    Scope,
+)
+from .findings import Findings
+from .pipes import Clock, PipeState, Task
+
+CoreId = tuple[int, CoreKind, int]
+"""A block, a kind of core and a sub-block."""
+
+
+class Signal:
+    """One setting of an event, a flag or a mutex."""
+
+    __slots__ = ("call", "clock", "location", "taken")
+
+    def __init__(self) -> None:
+        self.call: Event | CrossCore | None = None
+        self.location: Location | None = None
+        """Where it is set, once that call has been issued."""
+        self.clock: Clock | None = None
+        self.taken: tuple[PipeState, int, Location] | None = None
+
+
+class Channel:
+    """The signals from one sender to one receiver, where `depth` of them fit at a time."""
+
+    def __init__(self, depth: int = MAX_FLAG_COUNT) -> None:
+        self.unpaired: deque[Signal] = deque()
+        self.surplus = 0
+        """Signals less waits so far."""
+        self.recent: deque[Signal] = deque(maxlen=depth)
+
+    def pair(self, step: int) -> Signal:
+        """The signal of the next sender (1) or wait (-1)."""
+        if self.surplus * step < 0:
+            signal = self.unpaired.popleft()
+        else:
+            self.unpaired.append(signal := Signal())
+        self.surplus += step
+        return signal
+
+    def send(self, call: Event | CrossCore, location: Location) -> tuple[Signal, Signal | None]:
+        """The next signal, and the one that has to be taken before it fits."""
+        signal, recent = self.pair(1), self.recent
+        signal.call, signal.location = call, location
+        displaced = recent[0] if len(recent) == recent.maxlen else None
+        recent.append(signal)
+        return signal, displaced
+
+
+class Post(Task):
+    __slots__ = ("displaced", "findings", "signal")
+
+    def __init__(self, findings: Findings, signal: Signal, displaced: Signal | None) -> None:
+        self.findings, self.signal, self.displaced = findings, signal, displaced
+
+    def run(self, pipe: PipeState) -> None:
+        signal = self.signal
+        clock = signal.clock = pipe.finished()
+        if self.displaced and signal.call and signal.location:
+            taken = self.displaced.taken
+            if taken is None or clock.get(taken[0], 0) < taken[1]:
+                problem = hazards.reused_early(signal.call, taken and taken[2])
+                self.findings.add(signal.location, problem)
+
+
+class Await(Task):
+    __slots__ = ("call", "location", "signals")
+
+    def __init__(
+        self, signals: Sequence[Signal], call: Event | CrossCore | None, location: Location
+    ) -> None:
+        self.signals, self.call, self.location = signals, call, location
+
+    def is_ready(self) -> bool:
+        return all(signal.clock is not None for signal in self.signals)
+
+    def run(self, pipe: PipeState) -> None:
+        pipe.serial += 1
+        for signal in self.signals:
+            pipe.learn(signal.clock or {})
+            signal.taken = pipe, pipe.serial, self.location
+
+    def hang(self) -> tuple[int, Location, Problem] | None:
+        if self.call is None:
+            return None
+        never_set = any(signal.location is None for signal in self.signals)
+        return 0 if never_set else 3, self.location, hazards.hang(self.call)
+
+
+class EarlyAwait(Await):
+    """A wait for an event that is issued before its notify."""
+
+    __slots__ = ("findings",)
+
+    def __init__(self, findings: Findings, signal: Signal, call: Event, location: Location) -> None:
+        super().__init__((signal,), call, location)
+        self.findings = findings
+
+    def run(self, pipe: PipeState) -> None:
+        super().run(pipe)
+        if (notify := self.signals[0].location) and isinstance(self.call, Event):
+            self.findings.add(self.location, hazards.wait_before_notify(self.call, notify))
+
+    def hang(self) -> tuple[int, Location, Problem] | None:
+        stuck = super().hang()
+        return stuck and (min(stuck[0], 1), *stuck[1:])
+
+
+def report_unclaimed(findings: Findings, channels: Iterable[Channel]) -> None:
+    for channel in channels:
+        for signal in channel.unpaired:
+            if signal.call and signal.location:
+                findings.add(signal.location, hazards.left_set(signal.call))
+
+
+class CoreSignals:
+    """The events and mutexes of one core."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._events: dict[object, Channel] = defaultdict(lambda: Channel(depth=1))
+        self._misused: set[Channel] = set()
+        self._held: dict[int, tuple[Mutex, Location]] = {}
+        self._unlocks: dict[int, dict[Pipe, Signal]] = defaultdict(dict)
+
+    def notify(self, call: Event, location: Location) -> Task:
+        channel = self._events[call.producer, call.consumer, call.id]
+        if channel.surplus > 0 and (first := channel.unpaired[-1].location):
+            self._findings.add(location, hazards.notified_twice(call, first))
+            self._misused.add(channel)
+        signal, displaced = channel.send(call, location)
+        return Post(self._findings, signal, None if channel in self._misused else displaced)
+
+    def wait(self, call: Event, location: Location) -> Task:
+        signal = self._events[call.producer, call.consumer, call.id].pair(-1)
+        if signal.location is None:
+            return EarlyAwait(self._findings, signal, call, location)
+        return Await((signal,), call, location)
+
+    def lock_or_unlock(self, call: Mutex, location: Location) -> Task:
+        locking, unlocks = isinstance(call, Lock), self._unlocks[call.mutex_id]
+        held, held_at = self._held.pop(call.mutex_id, (None, None))
+        if held if locking else not held or (held.on, held.mode) != (call.on, call.mode):
+            problem = hazards.lock_misuse(call.mutex_id, held_at, locking=locking)
+            self._findings.add(location, problem)
+        if not locking:
+            unlocks[call.on] = Signal()
+            return Post(self._findings, unlocks[call.on], None)
+        self._held[call.mutex_id] = call, location
+        others = [signal for pipe, signal in unlocks.items() if pipe is not call.on]
+        return Await(others if call.mode is LockMode.BLOCK else (), None, location)
+
+    def report_leftovers(self) -> None:
+        channels = (each for each in self._events.values() if each not in self._misused)
+        report_unclaimed(self._findings, channels)
+        for mutex_id, (_, location) in self._held.items():
+            self._findings.add(location, hazards.lock_left(mutex_id))
+
+
+class Flags:
+    """The cross-core flags of one launch."""
+
+    def __init__(self, findings: Findings, blocks: int) -> None:
+        self._findings, self._blocks = findings, blocks
+        self._channels: dict[object, Channel] = defaultdict(Channel)
+        self._purposes: dict[int, tuple[Scope, Location]] = {}
+        self.joins_blocks = False
+
+    def tasks(self, call: CrossCore, core: CoreId, location: Location) -> list[Task]:
+        if call.scope is not Scope.INTRA:
+            scope, first_use = self._purposes.setdefault(call.flag_id, (call.scope, location))
+            if scope is not call.scope:
+                self._findings.add(location, hazards.flag_shared(call, scope, first_use))
+        self.joins_blocks |= call.scope is Scope.INTER
+        members, counter = hazards.flag_partners(call, core[1:], call.kernel.members)
+        blocks = range(self._blocks) if call.scope is Scope.INTER else core[:1]
+        partners = [(block, *member) for block in blocks for member in members]
+        if call.waits:
+            channels = (self._channels[each, core, call.scope, counter] for each in partners)
+            return [Await([channel.pair(-1) for channel in channels], call, location)]
+        channels = (self._channels[core, each, call.scope, counter] for each in partners)
+        return [Post(self._findings, *channel.send(call, location)) for channel in channels]
+
+    def report_leftovers(self) -> None:
+        report_unclaimed(self._findings, self._channels.values())
