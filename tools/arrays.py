@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import f32
+from xdsl.ir import Operation
 
 from ..dialect.diagnostics import CompileError, Kind, Severity, refuse
 from ..dialect.elements import Element
@@ -23,9 +24,11 @@ BAD_DATA = Kind("bad-data", Severity.ERROR, "Data does not fit the kernel's argu
 Bytes = NDArray[np.uint8]
 
 
-def bad_argument(parameter: Parameter, message: str, fix: str) -> CompileError:
-    function = cast(Any, parameter.value.owner).parent_op()
-    return refuse(location_of(function), BAD_DATA(f"%{parameter.name} {message}", fix))
+def bad_argument(
+    parameter: Parameter, message: str, fix: str, kind: Kind = BAD_DATA
+) -> CompileError:
+    function = cast(Operation, parameter.value.owner.parent_op())
+    return refuse(location_of(function), kind(f"%{parameter.name} {message}", fix))
 
 
 def element_in(parameter: Parameter) -> Element:

@@ -13,6 +13,7 @@ from ..dialect.diagnostics import Kind, Location, Severity, refuse
 FILE_ERROR = Kind("file", Severity.ERROR, "A file cannot be read or written.")
 
 STANDARD_STREAM = Path("-")
+_PIECE = 1 << 20
 
 
 def name_of(path: Path) -> str:
@@ -24,11 +25,16 @@ def read_bytes(path: Path, limit: int) -> bytes:
         _explained(path, "read"),
         open(0 if path == STANDARD_STREAM else path, "rb", closefd=path != STANDARD_STREAM) as file,
     ):
-        data = file.read(limit + 1)
-    if len(data) > limit:
+        # A file tells its size; a pipe or a device has to be read, and may never end.
+        size = os.fstat(file.fileno()).st_size
+        pieces: list[bytes] = []
+        while size <= limit and (piece := file.read(_PIECE)):
+            pieces.append(piece)
+            size = max(size, _PIECE * (len(pieces) - 1) + len(piece))
+    if size > limit:
         problem = faults.LIMIT(f"the file is larger than {limit >> 20} MiB", "give a smaller one")
         raise refuse(Location(name_of(path)), problem)
-    return data
+    return b"".join(pieces)
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

@@ -1,0 +1,50 @@
+"""Verify a kernel, and write it as .asc source for bisheng. Nothing is written if a check fails.
+
+examples:
+  ascend-compile kernel.mlir -o kernel.asc
+  ascend-compile kernel.mlir --emit program --soc Ascend950PR_9599 -o self_test.asc
+"""
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ...dialect.diagnostics import Report
+from ..api import Kernel
+from ..command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
+from ..files import write_files
+
+
+def _program(kernel: Kernel) -> str:
+    from ..crosscheck import checking_program  # Loads NumPy, which the other forms do without.
+
+    return checking_program(kernel)
+
+
+_FORMS: dict[str, Callable[[Kernel], str]] = {
+    "asc": lambda kernel: kernel.source,
+    "mlir": lambda kernel: kernel.ir,
+    "program": _program,
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = new_parser("ascend-compile", __doc__)
+    kernel_arguments(parser)
+    add = parser.add_argument
+    add("-o", dest="output", metavar="OUT", type=Path, default="-", help="default: standard output")
+    add(
+        "--emit",
+        choices=_FORMS,
+        default="asc",
+        help="asc: the kernel and its launcher (default); mlir: instruction-level IR; "
+        "program: adds a main that compares with the interpreter's results",
+    )
+
+    def compile_file(options: Namespace, report: Report) -> None:
+        protect_source(parser, options.file, [options.output])
+        text = _FORMS[options.emit](kernel_from(options, report))
+        report.raise_if_failed()
+        write_files({options.output: text.encode(errors="surrogateescape")})
+
+    return run_command(parser, compile_file, arguments)

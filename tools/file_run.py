@@ -1,0 +1,98 @@
+"""Running a kernel on the files of a command line."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..dialect import faults
+from ..dialect.diagnostics import CompileError, refuse
+from ..dialect.elements import Element
+from ..dialect.kernel import KernelFunction, Parameter
+from ..dialect.ops import location_of
+from ..interpreter.numerics import code_dtype, decode
+from .api import Kernel
+from .array_files import MAX_ARRAY_BYTES, file_contents, read_argument
+from .arrays import BAD_DATA, bad_argument, element_in, match_shape, portable_dtype
+from .files import write_files
+
+
+def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]) -> None:
+    """With no `inputs` it takes seeded random data, and with no `outputs` it shows the results."""
+    function = kernel.function
+    written = [each for each in function.parameters if each.is_written]
+    if outputs and len(outputs) != len(written):
+        raise _miscounted(function, "-o", written, len(outputs))
+    for parameter in function.parameters:
+        _check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
+    arguments = _read_arguments(function, inputs) if inputs else _random_arguments(kernel)
+    kernel(*arguments.values())
+    results: list[tuple[Any, Parameter]] = [(arguments[each], each) for each in written]
+    if outputs:
+        pairs = zip(outputs, results, strict=True)
+        write_files({path: file_contents(path, *result) for path, result in pairs})
+    else:
+        print("\n".join(_view(*each) for each in results) or f"@{function.name} writes no argument")
+
+
+def _is_input(parameter: Parameter) -> bool:
+    return parameter.is_read or not parameter.is_written
+
+
+def _miscounted(
+    function: KernelFunction, option: str, wanted: Sequence[Parameter], given: int
+) -> CompileError:
+    names = ", ".join(f"%{each.name}" for each in wanted)
+    message = f"@{function.name} takes {len(wanted)} after {option}, got {given}"
+    fix = f"give one for each of {names}" if wanted else f"leave {option} out"
+    return refuse(location_of(function.function), BAD_DATA(message, fix))
+
+
+def _check_size(parameter: Parameter, shape: Sequence[int]) -> None:
+    if parameter.pointer and element_in(parameter).bytes(math.prod(shape)) > MAX_ARRAY_BYTES:
+        message = f"is larger than {MAX_ARRAY_BYTES >> 30} GiB"
+        raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
+
+
+def _random_arguments(kernel: Kernel) -> dict[Parameter, object]:
+    from .crosscheck import sample_arguments
+
+    samples = zip(kernel.function.parameters, sample_arguments(kernel, 0), strict=True)
+    return {each: data if _is_input(each) else np.zeros_like(data) for each, data in samples}
+
+
+def _read_arguments(function: KernelFunction, texts: Sequence[str]) -> dict[Parameter, object]:
+    parameters = function.parameters
+    inputs = parameters if len(texts) == len(parameters) else list(filter(_is_input, parameters))
+    if len(texts) != len(inputs):
+        raise _miscounted(function, "-i", inputs, len(texts))
+    sizes: dict[str, int] = {}
+    given: dict[Parameter, object] = {}
+    for parameter, text in zip(inputs, texts, strict=True):
+        given[parameter] = value = read_argument(text, parameter, sizes)
+        if parameter.pointer:
+            given[parameter] = array = np.require(value, requirements="W")
+            match_shape(parameter, array.shape, sizes)
+    return {each: given[each] if each in given else _zeros(each, sizes) for each in parameters}
+
+
+def _zeros(parameter: Parameter, sizes: dict[str, int]) -> NDArray[Any]:
+    if unknown := [each for each in parameter.shape if isinstance(each, str) and each not in sizes]:
+        fix = "share the size's name through ascend.dims, or give -i for every argument"
+        raise bad_argument(parameter, f"has the size {unknown[0]}, which no input tells", fix)
+    shape = [sizes[each] if isinstance(each, str) else each for each in parameter.shape]
+    _check_size(parameter, shape)
+    return np.zeros(shape, portable_dtype(element_in(parameter)))
+
+
+def _view(array: NDArray[Any], parameter: Parameter) -> str:
+    element = element_in(parameter)
+    if element.is_float:
+        array = decode(array.view(code_dtype(element)), element)
+    elif element is Element.INT4:
+        array = array.astype(np.int8)
+    rows = np.array2string(array, max_line_width=100, threshold=128, edgeitems=4)
+    return f"%{parameter.name} : {parameter.value.type}\n{rows}"
