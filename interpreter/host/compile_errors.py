@@ -1,0 +1,83 @@
+"""Turns what the C++ compiler printed into diagnostics at the program's own lines."""
+
+import re
+
+from ...dialect import faults
+from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity
+from .rewrite import INCLUDE
+
+COMPILE_ERROR = Kind("compile-error", Severity.ERROR, "The C++ compiler rejects the program.")
+
+_MAX_ERRORS = 20
+_LINE = re.compile(r"^(\S.*?):(\d+):(?:\d+:)? +(?:(?:fatal )?(error): )?(.*)$", re.MULTILINE)
+_CALL = r"'(?:[\w ]+ )?(?:asc_host::api::)?(asc_(?!host)\w+|acl[A-Za-z]\w+)"
+_UNDECLARED = re.compile(
+    rf"^{_CALL}' (?:was not declared|does not name|has not been declared)"
+    rf"|(?:undeclared identifier|unknown type name|there are no arguments to) {_CALL}"
+)
+_OTHER_FORM = re.compile(rf"(?:no matching function for call to|arguments to function) {_CALL}")
+_VENDOR_HEADER = re.compile(
+    r"((?:kernel_operator|kernel_tiling|(?:c_api|simt_api|basic_api|adv_api|acl|aclnn|tiling)/)"
+    r"[\w/]*\.h)(?:: No such file|' file not found)"
+)
+_SEE_MANUAL = "docs/hand-written.md lists what runs"
+
+
+def report_errors(
+    output: str, source: Location, files: frozenset[str] | None, report: Report
+) -> None:
+    """`files` are the program's own; before preprocessing has ended they are not known."""
+    lines = list(_LINE.finditer(output))
+    own = [each for each in lines if files is None or each[1] in files]
+    own = [each for each in own if not each[1].startswith((str(INCLUDE), "In file included"))]
+    errors = [each for each in lines if each[3]]
+    seen: set[Location] = set()
+    for error in errors[:_MAX_ERRORS]:
+        # An error inside a library's template belongs to the nearest line that asked for it.
+        place = min(own, key=lambda each: abs(each.start() - error.start()), default=None)
+        location = Location(place[1], int(place[2])) if place else source
+        if location not in seen:
+            seen.add(location)
+            report.add(location, _problem(error[4]))
+    if not errors:
+        report.add(source, _unplaced_problem(output))
+
+
+def _problem(message: str) -> Problem:
+    if match := _UNDECLARED.search(message):
+        hint = re.search(r"did you mean '\w+'\?", message)
+        return faults.NOT_MODELLED(
+            f"{match[1] or match[2]} is not modelled, or is misspelt",
+            f"{hint[0]} {_SEE_MANUAL}"
+            if hint
+            else f"check the name and that its header is included; {_SEE_MANUAL}",
+        )
+    if "asc_host::Launch" in message:
+        return COMPILE_ERROR(
+            f"this does not fit the kernel: {message.replace('asc_host::Launch', '<<<...>>>')}",
+            "write kernel<<<blocks, 0, stream>>>(arguments), with the kernel's parameter types",
+        )
+    if (match := _OTHER_FORM.search(message)) and match[1].startswith("asc_"):
+        return faults.NOT_MODELLED(
+            f"no modelled form of {match[1]} takes these arguments",
+            "check their number and types; img2col loads and other chips' forms are not modelled",
+        )
+    if match := _VENDOR_HEADER.search(message):
+        return faults.NOT_MODELLED(
+            f"{match[1]} is not modelled", 'use the C API: "c_api/asc_simd.h" and "acl/acl.h"'
+        )
+    return COMPILE_ERROR(re.sub(r"asc_host::(?:api::)?", "", message), "")
+
+
+def _unplaced_problem(output: str) -> Problem:
+    missing = re.findall(r"undefined (?:reference to [`']|symbol: )([^'\n]+)|\"_(main)\"", output)
+    names = dict.fromkeys(first or second for first, second in missing)
+    if "main" in names:
+        return COMPILE_ERROR(
+            "the program has no main function",
+            "add one that launches the kernel; for IR, ascend-compile --emit program writes one",
+        )
+    if names:
+        message = f"nothing defines {', '.join(names)}"
+        return COMPILE_ERROR(message, "define it in this file, or in one that it includes")
+    return COMPILE_ERROR(f"the C++ compiler failed: {output.strip()[:2000]}", "")

@@ -1,0 +1,184 @@
+"""Hands the calls of a program's kernels to the machine."""
+
+from collections.abc import Callable, Generator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ...dialect import faults
+from ...dialect.diagnostics import Location, Note, Problem, Report
+from ...dialect.elements import Element
+from ...dialect.hardware import RELU_AREA, CoreKind, Cores, Space
+from ...dialect.instruction import Instruction
+from ...dialect.operands import Flag, Pointer
+from ...dialect.ops import operand_value
+from ..machine import Address, Array, Core, Machine
+from .acl import ACL_MISUSE, BAD_POINTER, Acl, Allocation, Misuse
+from .channel import PointerField
+from .on_chip import OnChip
+
+_ELEMENTS = {element.c_name: element for element in Element}
+_KERNELS = {Cores(1, 0, False), Cores(0, 1, False)} | {
+    Cores(*counts, mixed=True) for counts in ((1, 0), (0, 1), (1, 1), (1, 2))
+}
+_NO_CORE = -1
+
+
+class _Call(NamedTuple):
+    instruction: Instruction
+    pointers: tuple[tuple[str, int, Space], ...]
+    """Each one's name, its slot in the message, and the memory that it must be in."""
+
+
+class Launches:
+    """Each public method with an `at` but `issue` answers the request of that name."""
+
+    def __init__(
+        self, acl: Acl, decode: Callable[[bytes], tuple[str, dict[str, Any]]], report: Report
+    ) -> None:
+        self._acl, self._decode, self._report = acl, decode, report
+        self._machine = Machine(report)
+        self.on_chip = OnChip()
+        self.core: Core | None = None
+        self._cores: Generator[Core] | None = None
+        self._vector_cores, self._stream, self._location = 0, 0, Location("")
+        self._arguments_are_sound = True
+        self._arguments: list[Allocation] = []
+        self._is_abandoned = False
+        self._addresses: dict[int, Address] = {}
+        self._call = lru_cache(maxsize=1 << 14)(self._decode_call)
+
+    def argument(self, at: Location, name: str, pointer: int) -> None:
+        # A null argument is fine as long as the kernel does not use it.
+        if pointer and (problem := self._acl.pointer_problem(f"the argument '{name}'", pointer)):
+            self._report.add(at, problem, repeats=True)
+            self._arguments_are_sound = False
+        elif (allocation := self._acl.find(pointer)) and isinstance(allocation.array, Array):
+            if allocation not in self._arguments:
+                allocation.array.name = name
+            self._arguments.append(allocation)
+
+    def launch(
+        self, at: Location, cube: int, vector: int, mixed: int, blocks: int, stream: int
+    ) -> None:
+        cores = Cores(cube, vector, bool(mixed))
+        if problem := self._launch_problem(cores, stream):
+            self._report.add(at, problem, repeats=True)
+        elif self._arguments_are_sound:
+            self._cores = self._machine.launch(cores, blocks, at)
+            self._vector_cores, self._stream, self._location = vector, stream, at
+            self._is_abandoned = self.on_chip.overflows
+            for allocation in self._arguments:
+                self._acl.mark_busy(allocation, stream, at)
+        self._arguments_are_sound, self._arguments = True, []
+
+    def _launch_problem(self, cores: Cores, stream: int) -> Problem | None:
+        if self.core:
+            return faults.NOT_MODELLED("a kernel cannot launch a kernel", "launch it from the host")
+        if cores not in _KERNELS:
+            what = f"is {cores.qualifier}" if cores.mixed else "does not say which cores it runs on"
+            fix = "mark it __cube__, __vector__, or __mix__ with (1, 0), (0, 1), (1, 1) or (1, 2)"
+            return faults.WRONG_CORE(f"the kernel {what}", fix)
+        try:
+            self._acl.check_stream(stream)
+        except Misuse as misuse:
+            return ACL_MISUSE(*misuse.args)
+        return None
+
+    def next_core(self, at: Location) -> int:
+        """The block, sub-block, count of sub-blocks and kind, packed as runtime.cpp reads them."""
+        is_over = self._is_abandoned or self._cores is None
+        core = self.core = None if is_over else next(self._cores or iter(()), None)
+        if core is None:
+            self.end_launch()
+            return _NO_CORE
+        is_cube = core.kind is CoreKind.AIC
+        sub_blocks = 1 if is_cube else self._vector_cores
+        return core.block << 4 | core.sub_block << 3 | sub_blocks << 1 | is_cube
+
+    def end_launch(self) -> None:
+        for location, problem in self.on_chip.problems():
+            self._report.add(location, problem)
+        self.on_chip.end_launch()
+        self._addresses.clear()
+        self._cores = None
+
+    def declare(self, at: Location, name: str, space: str, size: int, alignment: int) -> int:
+        pointer = self.on_chip.declare(name, Space[space], size, alignment, at)
+        if self.core is None:
+            self.on_chip.keep_for_every_launch()
+        # The core goes on declaring, so that the report lists every array, but nothing more runs.
+        self._is_abandoned = self.on_chip.overflows
+        return pointer
+
+    def get_ctrl(self, at: Location) -> int:
+        if self.core is None:
+            self._report.add(at, _outside_kernel("get_ctrl"))
+            return 0
+        return self.core.ctrl
+
+    def issue(self, at: Location, body: bytes, values: list[int]) -> None:
+        call = self._call(body, False)
+        if isinstance(call, Problem):
+            self._report.add(at, call, repeats=True)
+            return
+        if self.core is None:
+            self._report.add(at, _outside_kernel(call.instruction.name), repeats=True)
+            return
+        if self._is_abandoned:
+            return
+        addresses: list[Address] = []
+        for name, slot, space in call.pointers:
+            address = self._addresses.get(values[slot])
+            if address is None or address[0].space is not space:
+                address = self._resolve(name, values[slot], space, at)
+                if isinstance(address, Problem):
+                    if self.core.kind in call.instruction.runs_on:
+                        self._report.add(at, address, repeats=True)
+                    return
+                if space is Space.FB and values[slot] >= RELU_AREA:
+                    call = self._call(body, True)
+                    assert isinstance(call, _Call)
+            addresses.append(address)
+        self.core.issue(call.instruction, tuple(addresses), at)
+
+    def _decode_call(self, body: bytes, in_relu_area: bool) -> _Call | Problem:
+        name, fields = self._decode(body)
+        instruction = Instruction.by_name[name]
+        values: dict[str, Any] = {}
+        for key, value in fields.items():
+            operand = instruction.operands[key]
+            if not isinstance(value, PointerField):
+                is_flag = isinstance(operand, Flag)
+                values[key] = bool(value) if is_flag else operand_value(operand, value)
+            elif value.element in _ELEMENTS:
+                space = Space.FB_RELU if in_relu_area and value.space is Space.FB else value.space
+                values[key] = Pointer(space, _ELEMENTS[value.element])
+            else:
+                message = f"{key} holds {value.element}, and the MX types are not modelled"
+                return faults.NOT_MODELLED(message, "use an 8-, 16- or 32-bit type")
+        names = [each.name for each in instruction.pointers]
+        pointers = tuple((key, fields[key].slot, fields[key].space) for key in names)
+        return _Call(instruction(**values), pointers)
+
+    def _resolve(self, name: str, pointer: int, space: Space, at: Location) -> Address | Problem:
+        if address := self.on_chip.raw(pointer, space, at):
+            return address
+        address = self.on_chip.tagged(pointer)
+        allocation = self._acl.find(pointer)
+        if allocation and isinstance(allocation.array, Array):
+            self._acl.mark_busy(allocation, self._stream, self._location)
+            address = allocation.array, pointer - allocation.start
+        fix = f"pass a {space.qualifier} pointer"
+        if address is None:
+            problem = self._acl.pointer_problem(name, pointer) if space is Space.GM else None
+            return problem or BAD_POINTER(f"{name} is host memory, where {space} belongs", fix)
+        array = address[0]
+        if array.space is not space:
+            message = f"{name} must be in {space}, but it is {array}"
+            return faults.WRONG_TYPE(message, fix, Note(array.location, "it comes from here"))
+        self._addresses[pointer] = address
+        return address
+
+
+def _outside_kernel(name: str) -> Problem:
+    return faults.WRONG_CORE(f"host code calls {name}", "move the call into a __global__ function")

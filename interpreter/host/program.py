@@ -1,0 +1,106 @@
+"""Runs a built program in a child process, and serves it until it ends."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO
+
+from ...dialect.diagnostics import Location, Report
+from .acl import ACL_MISUSE, GM_BYTES, Acl, Misuse
+from .channel import Channel
+from .launches import Launches
+from .signals import SignalHandler, killed_by
+from .toolchain import TOOLCHAIN, Program, build
+from .traps import TRAPS
+
+
+def run_program(
+    source: Path,
+    report: Report,
+    *,
+    options: Sequence[str] = (),
+    arguments: Sequence[str] = (),
+    cwd: Path | None = None,
+    stdout: IO[bytes] | None = None,
+) -> int:
+    """Builds and runs a `.asc` file that has a `main`, and gives its exit status.
+
+    The status is not zero either if the program did not build. `options` are -D and -I words.
+    """
+    program = build(source, options, report)
+    if program is None:
+        return 1
+    here = Location(str(source))
+    with ExitStack() as stack:
+        gm = stack.enter_context(tempfile.TemporaryFile())
+        incoming, childs_output = _pipe(stack)
+        childs_input, answers = _pipe(stack)
+        # A file in memory has no descriptor to give to the child.
+        output = stack.enter_context(tempfile.TemporaryFile()) if stdout else None
+        files = childs_output.fileno(), childs_input.fileno(), gm.fileno()
+        sys.stdout.flush()
+        try:
+            gm.truncate(GM_BYTES)
+            acl = Acl(gm.fileno(), report)
+            child = subprocess.Popen(
+                [source.stem, *arguments],
+                executable=program.executable,
+                cwd=cwd,
+                stdout=output,
+                pass_fds=files,
+                env=os.environ | {"XDSL_ASCEND_CHANNEL": " ".join(map(str, files))},
+            )
+        except OSError as error:
+            fix = "allow large sparse files in TMPDIR, and programs in XDG_CACHE_HOME"
+            report.add(here, TOOLCHAIN(f"cannot start the program: {error}", fix))
+            return 1
+        # If serving is interrupted, the child must not be left running.
+        stack.callback(child.wait)
+        stack.callback(child.kill)
+        childs_output.close()
+        childs_input.close()
+        _serve(Channel(incoming, answers.fileno()), program, here, acl, report)
+        status = child.wait()
+        if stdout and output:
+            output.seek(0)
+            stdout.write(output.read())
+            stdout.flush()
+    if status < 0:
+        report.add(here, killed_by(-status))
+    return status if status >= 0 else 128 - status
+
+
+def _pipe(stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
+    reader, writer = os.pipe()
+    return (
+        stack.enter_context(os.fdopen(reader, "rb", buffering=1 << 16)),
+        stack.enter_context(os.fdopen(writer, "wb")),
+    )
+
+
+def _serve(channel: Channel, program: Program, source: Location, acl: Acl, report: Report) -> None:
+    launches = Launches(acl, channel.decode, report)
+    services = acl, launches, SignalHandler(program, source, acl, launches, report)
+    for is_instruction, at, body, addresses in channel.messages():
+        if is_instruction:
+            launches.issue(at, body, addresses)
+            continue
+        request, values = channel.decode(body)
+        answer = None
+        if request in TRAPS:
+            report.add(at, TRAPS[request](**values), repeats=True)
+        else:
+            handle = next(getattr(each, request) for each in services if hasattr(each, request))
+            try:
+                answer = handle(at, **values)
+            except Misuse as misuse:
+                reason, *rest = misuse.args
+                report.add(at, ACL_MISUSE(f"the acl call fails: {reason}", *rest), repeats=True)
+                answer = 0
+        with suppress(BrokenPipeError):
+            channel.answer(1 if answer is None else answer)
+    launches.end_launch()

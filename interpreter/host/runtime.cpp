@@ -1,0 +1,349 @@
+// The program's end of the channel to the machine; channel.py is the other. It decides nothing.
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <unordered_map>
+
+#include "acl/acl.h"
+#include "asc_host/language.h"
+
+namespace asc_host {
+namespace {
+
+enum class Kind : uint32_t { TEXT, INSTRUCTION, REQUEST };
+
+struct Header {
+    Kind kind;
+    uint32_t size, file, line;
+    uint64_t addresses[3];  // apart from the body, so that equal calls have equal bodies
+};
+
+struct Entry {
+    uint32_t name;
+    Field::Type type;
+    Int value;
+};
+
+constexpr const char* SPACE_NAMES[] = {"GM", "L1", "L0A", "L0B", "L0C", "BT", "FB", "UB"};
+const Site NOWHERE("", 0);
+
+void on_signal(int signal, siginfo_t* info, void*);
+
+struct Runtime {
+    int to_machine, from_machine;
+    char outbox[1 << 16];
+    size_t used = 0;
+    std::unordered_map<const void*, uint32_t> texts;
+    std::unordered_map<const void*, void*> arrays;
+
+    // The program's view of GM is closed, so that each scalar access is noticed. Copies use `open`.
+    char *gm, *open;
+    size_t gm_size;
+    bool has_open_pages = false;
+
+    Runtime() {
+        int gm_file;
+        const char* files = getenv("XDSL_ASCEND_CHANNEL");
+        if (!files || sscanf(files, "%d %d %d", &to_machine, &from_machine, &gm_file) != 3) {
+            fputs("this program runs only under ascend-run\n", stderr);
+            _exit(1);
+        }
+        for (int file : {to_machine, from_machine, gm_file}) fcntl(file, F_SETFD, FD_CLOEXEC);
+        struct stat status;
+        fstat(gm_file, &status);
+        gm_size = status.st_size;
+        gm = map(gm_file, PROT_NONE);
+        open = map(gm_file, PROT_READ | PROT_WRITE);
+    }
+
+    char* map(int file, int protection) const {
+        void* start = mmap(nullptr, gm_size, protection, MAP_SHARED, file, 0);
+        if (start != MAP_FAILED) return static_cast<char*>(start);
+        perror("cannot map GM");
+        _exit(1);
+    }
+
+    bool in_gm(const void* pointer) const { return size_t(number(pointer) - number(gm)) < gm_size; }
+
+    void* opened(const void* pointer) const {
+        return in_gm(pointer) ? open + (number(pointer) - number(gm)) : const_cast<void*>(pointer);
+    }
+
+    void close_pages() {
+        if (has_open_pages) mprotect(gm, gm_size, PROT_NONE);
+        has_open_pages = false;
+    }
+
+    void flush() {
+        for (size_t sent = 0; sent < used;) {
+            const ssize_t count = write(to_machine, outbox + sent, used - sent);
+            if (count < 0 && errno != EINTR) _exit(1);
+            if (count > 0) sent += count;
+        }
+        used = 0;
+    }
+
+    void put(const Header& header, const void* body) {
+        if (used + sizeof header + header.size > sizeof outbox) flush();
+        memcpy(outbox + used, &header, sizeof header);
+        memcpy(outbox + used + sizeof header, body, header.size);
+        used += sizeof header + header.size;
+    }
+
+    // Every text is a literal, so its address names it. It is sent once.
+    uint32_t text_id(const char* text) {
+        const auto [entry, is_new] = texts.try_emplace(text, texts.size());
+        if (is_new) put({Kind::TEXT, uint32_t(strnlen(text, 4096)), 0, 0, {}}, text);
+        return entry->second;
+    }
+
+    void send(Kind kind, Site at, const char* name, Fields fields) {
+        Header header{kind, 0, text_id(at.file), uint32_t(at.line), {}};
+        Entry body[32] = {{text_id(name), Field::Type::INTEGER, 0}};
+        size_t entries = 1, addresses = 0;
+        for (const Field& field : fields) {
+            Int value = field.text ? text_id(field.text) : field.number;
+            if (field.type == Field::Type::ADDRESS) {
+                value |= Int(text_id(SPACE_NAMES[int(field.space)])) << 32;
+                header.addresses[addresses++] = field.number;
+                // A later scalar read must first let the machine catch up with this store.
+                if (addresses == 1 && field.space == Space::GM) close_pages();
+            }
+            body[entries++] = {text_id(field.name), field.type, value};
+        }
+        header.size = entries * sizeof(Entry);
+        put(header, body);
+    }
+
+    Int ask(Site at, const char* request, Fields fields) {
+        send(Kind::REQUEST, at, request, fields);
+        flush();
+        Int answer;
+        ssize_t count;
+        do count = read(from_machine, &answer, sizeof answer);
+        while (count < 0 && errno == EINTR);
+        if (count != sizeof answer) _exit(1);
+        return answer;
+    }
+};
+
+// Never destroyed: the program's own destructors may still free device memory.
+Runtime& runtime() {
+    static Runtime* const instance = [] {
+        auto* started = new Runtime;
+        static char signal_stack[1 << 18];
+        stack_t stack{};
+        stack.ss_sp = signal_stack;
+        stack.ss_size = sizeof signal_stack;
+        sigaltstack(&stack, nullptr);
+        struct sigaction action{};
+        action.sa_sigaction = on_signal;
+        action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+        for (int each : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}) {
+            sigaction(each, &action, nullptr);
+        }
+        // The first backtrace loads a library, which a signal handler must not do.
+        void* frame;
+        backtrace(&frame, 1);
+        started->ask(NOWHERE, "start", {{"gm", number(started->gm)}});
+        return started;
+    }();
+    return *instance;
+}
+
+// This file is linked first, so the handlers are in place before the program's own constructors.
+const Runtime& early = runtime();
+
+void on_signal(int signal, siginfo_t* info, void*) {
+    constexpr int INTERRUPTED = 2;  // after this handler and the system's trampoline
+    void* frames[64];
+    const int depth = backtrace(frames, 64);
+    Runtime& self = runtime();
+    const bool is_access = signal == SIGSEGV || signal == SIGBUS;
+    const Int address = is_access ? number(info->si_addr) : 0;
+    const Int page = getpagesize();
+
+    enum Verdict { REFUSE, READ, WRITE, WRITE_AND_EXPLAIN };
+    Int verdict = REFUSE;
+    if (is_access && self.in_gm(info->si_addr)) {
+        verdict = ask(NOWHERE, "touch", {
+            {"address", address}, {"page_size", page}, {"all_closed", !self.has_open_pages}});
+    }
+    if (verdict == REFUSE || verdict == WRITE_AND_EXPLAIN) {
+        Dl_info program, owner;
+        dladdr(&core, &program);
+        for (int i = INTERRUPTED; i < depth; ++i) {
+            if (!dladdr(frames[i], &owner) || owner.dli_fbase != program.dli_fbase) continue;
+            // A return address may already belong to the next line.
+            const Int offset = number(frames[i]) - number(program.dli_fbase) - (i > INTERRUPTED);
+            ask(NOWHERE, "frame", {{"offset", offset}});
+        }
+    }
+    if (verdict == WRITE_AND_EXPLAIN) ask(NOWHERE, "scalar_store");
+    if (verdict == REFUSE) {
+        ask(NOWHERE, "crash", {{"signal", signal}, {"address", address}});
+        fflush(stdout);
+        _exit(128 + signal);
+    }
+    const int protection = verdict == READ ? PROT_READ : PROT_READ | PROT_WRITE;
+    mprotect(reinterpret_cast<void*>(address / page * page), page, protection);
+    self.has_open_pages = true;
+}
+
+aclError status(Int answer) { return answer ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM; }
+
+aclError hand_out(void** result, Int answer) {
+    if (result) *result = reinterpret_cast<void*>(answer);
+    return status(answer);
+}
+
+aclError copy(
+    Site at, void* dst, size_t capacity, const void* src, size_t count, aclrtMemcpyKind kind,
+    bool queued, aclrtStream stream) {
+    const Int sound = ask(at, "memcpy", {
+        {"dst", number(dst)}, {"capacity", capacity}, {"src", number(src)}, {"count", count},
+        {"kind", kind}, {"queued", queued}, {"stream", number(stream)}});
+    if (sound && count) memmove(runtime().opened(dst), runtime().opened(src), count);
+    return status(sound);
+}
+
+aclError fill(
+    Site at, void* dst, size_t capacity, int value, size_t count, bool queued, aclrtStream stream) {
+    const Int sound = ask(at, "memset", {
+        {"dst", number(dst)}, {"capacity", capacity}, {"count", count}, {"queued", queued},
+        {"stream", number(stream)}});
+    if (sound && count) memset(runtime().opened(dst), value, count);
+    return status(sound);
+}
+
+}  // namespace
+
+Core core;
+
+Field::Field(const char* name, float value)
+    : name(name), type(Type::FLOAT_BITS), number(__builtin_bit_cast(uint32_t, value)) {}
+Field::Field(const char* name, const char* literal) : name(name), type(Type::TEXT), text(literal) {}
+Field::Field(const char* name, Space value) : Field(name, SPACE_NAMES[int(value)]) {}
+Field::Field(const char* name, Address value)
+    : name(name), type(Type::ADDRESS), number(value.value), text(value.element),
+      space(value.space) {}
+
+void issue(Site at, const char* instruction, Fields operands) {
+    runtime().send(Kind::INSTRUCTION, at, instruction, operands);
+    // Outside a kernel nothing later is sure to flush, and the call is a fault to report.
+    if (core.blocks == 0) runtime().flush();
+}
+
+Int ask(Site at, const char* request, Fields arguments) {
+    return runtime().ask(at, request, arguments);
+}
+
+void begin_launch(const Launch& launch, Cores cores, std::initializer_list<Parameter> pointers) {
+    runtime().arrays.clear();
+    for (const Parameter& each : pointers) {
+        ask(launch.at, "argument", {{"name", each.name}, {"pointer", number(each.pointer)}});
+    }
+    ask(launch.at, "launch", {
+        {"cube", cores.cube}, {"vector", cores.vector}, {"mixed", cores.mixed},
+        {"blocks", launch.blocks}, {"stream", number(launch.stream)}});
+    core.blocks = launch.blocks;
+}
+
+bool next_core(const Launch& launch) {
+    runtime().close_pages();
+    const Int next = ask(launch.at, "next_core");
+    if (next < 0) core = {};
+    else core = {next >> 4, core.blocks, next >> 3 & 1, next >> 1 & 3, bool(next & 1)};
+    return next >= 0;
+}
+
+void* place(Site at, const void* key, const char* name, Space space, Int bytes, Int alignment) {
+    const auto [entry, is_new] = runtime().arrays.try_emplace(key);
+    if (is_new) {
+        entry->second = reinterpret_cast<void*>(ask(at, "declare", {
+            {"name", name}, {"space", space}, {"size", bytes}, {"alignment", alignment}}));
+    }
+    return entry->second;
+}
+
+}  // namespace asc_host
+
+using namespace asc_host;
+
+// The language's own conversions, which g++ lacks for this type.
+bfloat16_t::bfloat16_t(float value) {
+    const auto word = __builtin_bit_cast(uint32_t, value);
+    bits = value != value ? 0x7FC0 : (word + 0x7FFF + (word >> 16 & 1)) >> 16;
+}
+bfloat16_t::operator float() const { return __builtin_bit_cast(float, uint32_t(bits) << 16); }
+
+aclError aclInit(const char*) { return ACL_SUCCESS; }
+aclError aclFinalize() { return ACL_SUCCESS; }
+const char* aclGetRecentErrMsg() { return "see the report of ascend-run"; }
+
+aclError aclrtSetDevice(int32_t device, Site at) {
+    return status(ask(at, "use_device", {{"device", device}}));
+}
+aclError aclrtResetDevice(int32_t device, Site at) { return aclrtSetDevice(device, at); }
+aclError aclrtGetDevice(int32_t* device) { return *device = 0, ACL_SUCCESS; }
+aclError aclrtGetDeviceCount(uint32_t* count) { return *count = 1, ACL_SUCCESS; }
+
+aclError aclrtCreateContext(aclrtContext* context, int32_t device, Site at) {
+    *context = &runtime();
+    return aclrtSetDevice(device, at);
+}
+aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
+aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
+
+aclError aclrtCreateStream(aclrtStream* stream, Site at) {
+    return hand_out(stream, ask(at, "create_stream", {{"result", number(stream)}}));
+}
+aclError aclrtDestroyStream(aclrtStream stream, Site at) {
+    return status(ask(at, "destroy_stream", {{"stream", number(stream)}}));
+}
+aclError aclrtSynchronizeStream(aclrtStream stream, Site at) {
+    return status(ask(at, "synchronize_stream", {{"stream", number(stream)}}));
+}
+aclError aclrtSynchronizeDevice(Site at) { return status(ask(at, "synchronize_device")); }
+
+aclError aclrtMalloc(void** pointer, size_t size, aclrtMemMallocPolicy, Site at) {
+    return hand_out(pointer, ask(at, "malloc", {{"result", number(pointer)}, {"size", size}}));
+}
+aclError aclrtFree(void* pointer, Site at) {
+    return status(ask(at, "free", {{"pointer", number(pointer)}}));
+}
+
+aclError aclrtMallocHost(void** pointer, size_t size, Site at) {
+    void* memory = pointer && size ? malloc(size) : nullptr;
+    return hand_out(pointer, ask(at, "malloc_host", {{"pointer", number(memory)}, {"size", size}}));
+}
+aclError aclrtFreeHost(void* pointer, Site at) {
+    const Int sound = ask(at, "free_host", {{"pointer", number(pointer)}});
+    if (sound) free(pointer);
+    return status(sound);
+}
+
+aclError aclrtMemcpy(
+    void* dst, size_t capacity, const void* src, size_t count, aclrtMemcpyKind kind, Site at) {
+    return copy(at, dst, capacity, src, count, kind, false, nullptr);
+}
+aclError aclrtMemcpyAsync(
+    void* dst, size_t capacity, const void* src, size_t count, aclrtMemcpyKind kind,
+    aclrtStream stream, Site at) {
+    return copy(at, dst, capacity, src, count, kind, true, stream);
+}
+aclError aclrtMemset(void* dst, size_t capacity, int32_t value, size_t count, Site at) {
+    return fill(at, dst, capacity, value, count, false, nullptr);
+}
+aclError aclrtMemsetAsync(
+    void* dst, size_t capacity, int32_t value, size_t count, aclrtStream stream, Site at) {
+    return fill(at, dst, capacity, value, count, true, stream);
+}
