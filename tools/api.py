@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import StringIO
 from os import PathLike
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass
+from xdsl.printer import Printer
 
 from ..dialect.diagnostics import Kind, Note, Report, Severity, choose_from, collecting, refuse
 from ..dialect.instruction import Api
@@ -42,7 +44,7 @@ class Kernel:
                 "give each kernel a file of its own",
                 Note(location_of(first.function), "the first is here"),
             )
-            with collecting(self._new_report()):
+            with collecting(self.new_report()):
                 raise refuse(location_of(others[0].function), problem)
         return first
 
@@ -51,14 +53,14 @@ class Kernel:
         """The `.asc` text. Raises `CompileError` if the chosen C API lacks one of the calls."""
         from ..codegen import kernel_source
 
-        with collecting(self._new_report()) as report:
+        with collecting(self.new_report()) as report:
             text = kernel_source(self.module, self.api)
         self._conclude(report)
         return text
 
     @cached_property
     def ir(self) -> str:
-        return f"{self.module}\n"
+        return module_text(self.module)
 
     def __call__(self, *arguments: object) -> None:
         """Run in the interpreter. Written arguments change in place, unless the run faults."""
@@ -66,13 +68,13 @@ class Kernel:
         from ..interpreter.ir_driver import run_kernel
         from .arrays import Binding
 
-        with collecting(self._new_report()) as report:
+        with collecting(self.new_report()) as report:
             binding = Binding(self.function, arguments)
             run_kernel(self.function, binding.values, binding.sizes, report)
         self._conclude(report)
         binding.write_back()
 
-    def _new_report(self) -> Report:
+    def new_report(self) -> Report:
         """Each run has its own, so that one fault does not fail the runs after it."""
         return Report(self.report.werror, self.report.sources)
 
@@ -114,6 +116,12 @@ def compile_module(source: Path | str, soc: str | None, report: Report) -> Modul
         if not kernels_of(module):
             raise refuse(location_of(module.body.block.first_op or module), no_kernel())
     return module
+
+
+def module_text(module: ModuleOp, *, generic: bool = False) -> str:
+    text = StringIO()
+    Printer(text, print_generic_format=generic).print_op(module)
+    return f"{text.getvalue()}\n"
 
 
 def _log(report: Report) -> None:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ..dialect import faults
 from ..dialect.diagnostics import CompileError, refuse
-from ..dialect.elements import Element
 from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.ops import location_of
 from ..interpreter.numerics import code_dtype, decode
@@ -92,7 +91,5 @@ def _view(array: NDArray[Any], parameter: Parameter) -> str:
     element = element_in(parameter)
     if element.is_float:
         array = decode(array.view(code_dtype(element)), element)
-    elif element is Element.INT4:
-        array = array.astype(np.int8)
     rows = np.array2string(array, max_line_width=100, threshold=128, edgeitems=4)
     return f"%{parameter.name} : {parameter.value.type}\n{rows}"

@@ -159,16 +159,17 @@ class _LocatingParser(Parser):
         here = self._lines.attribute(self.pos)
         op = super().parse_operation()
         # A loc(...) in the text names some other file, which the user may not even have.
-        for each in (op, *(block.last_op for region in op.regions for block in region.blocks)):
-            if each is op or (each and not isinstance(each.location, FileLineColLoc)):
-                each.location = here
+        op.location = here
+        for end in (block.last_op for region in op.regions for block in region.blocks):
+            if end and not isinstance(end.location, FileLineColLoc):  # An implicit terminator.
+                end.location = here
         self.op_start = outer
         return op
 
     def parse_optional_region(
         self, arguments: Sequence[Parser.Argument] | None = None
     ) -> Region | None:
-        if self._depth > MAX_NESTING:
+        if self._depth > MAX_NESTING + 1:  # The module and the function do not count.
             message = f"regions are nested more than {MAX_NESTING} deep"
             raise self._refusal(self.op_start, faults.LIMIT(message, "flatten them"))
         self._depth += 1

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.kernel import callee_of
@@ -39,11 +40,12 @@ def call_findings(module: ModuleOp) -> Findings:
 def _depth_findings(callees_first: list[func.FuncOp]) -> Findings:
     depths: dict[func.FuncOp, int] = {}
     for function in callees_first:
-        levels = {function.parent_op(): 0}
+        levels: dict[Operation | None, int] = {function: -1}
         depths[function] = 0
-        for op in function.walk():
-            level = levels[op] = levels[op.parent_op()] + 1
-            depth = level - 1 + (depths[callee_of(op)] if isinstance(op, func.CallOp) else 0)
+        for op in function.body.walk():
+            depth = levels[op] = levels[op.parent_op()] + 1
+            if isinstance(op, func.CallOp):
+                depth += 1 + depths[callee_of(op)]
             if depth > MAX_NESTING:
                 message = f"loops, branches and calls are nested more than {MAX_NESTING} deep"
                 yield op, faults.LIMIT(message, "flatten them")

@@ -142,7 +142,7 @@ def _subview_problems(op: memref.SubviewOp, source: MemRefType) -> Generator[Pro
         end = start + (length - 1) * cast(int, step) + 1 if length else start
         yield from _bounds_problems(source, axis, start, end)
     expected = memref.SubviewOp.infer_result_type(source, offsets, sizes, steps)
-    if not _is_view(cast(MemRefType, op.result.type), expected):
+    if not _is_view(op.result.type, expected):
         message = f"this subview is not a {op.result.type}"
         yield faults.WRONG_TYPE(message, f"write its type as {expected}")
 

@@ -7,13 +7,12 @@ from xdsl.dialects import arith, func, scf
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
-    IndexType,
-    IntegerType,
     MemRefType,
     ModuleOp,
     NoneAttr,
     StringAttr,
     f32,
+    i1,
 )
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
@@ -113,7 +112,7 @@ def _function_problems(function: func.FuncOp) -> Generator[Problem]:
         yield BAD_ATTRIBUTE("arg_attrs does not match the arguments", "give one entry for each")
         return
     for value in function.args:
-        own = attributes[value.index] if attributes else {}
+        own: Mapping[str, Attribute] = attributes[value.index] if attributes else {}
         yield from _stray_attributes(own, *[DIMS] * is_kernel)
         if problem := _type_problem(value.type):
             yield problem
@@ -199,8 +198,8 @@ def _op_problems(op: Operation) -> Generator[Problem]:
 def _loop_problems(loop: scf.ForOp) -> Generator[Problem]:
     if isinstance(step := constant_of(loop.step), int) and step <= 0:
         yield faults.INVALID_IR(f"the step must be positive, got {step}", "count upwards")
-    if isinstance(loop.step.type, IntegerType) and loop.step.type.bitwidth == 1:
-        yield faults.NOT_MODELLED("a loop cannot count in i1", f"use {IndexType()}")
+    if loop.step.type == i1:
+        yield faults.NOT_MODELLED("a loop cannot count in i1", "use index")
     if loop.iter_args.types != loop.result_types:
         yield faults.INVALID_IR("the results do not match iter_args", "give both the same types")
 

@@ -15,7 +15,6 @@ from typing import TypeVar
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
-from xdsl.printer import Printer
 from xdsl.transforms import get_all_passes
 from xdsl.utils.arg_spec import ArgSpecConvertible, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
@@ -35,6 +34,7 @@ from ...dialect.ops import location_of
 from ...passes import PASSES
 from ...passes.verify.check import Check
 from ...passes.verify.ops import check_ops
+from ..api import module_text
 from ..command import file_arguments, new_parser, run_command
 from ..files import write_files
 from ..reader import has_code, new_context, parse_module, read_text
@@ -125,10 +125,7 @@ def _emit(module: ModuleOp, targets: Sequence[Target], generic: bool) -> str:
     output = StringIO()
     for target in targets:
         target.emit(new_context(), module, output)
-    if not targets:
-        Printer(output, print_generic_format=generic).print_op(module)
-        output.write("\n")
-    return output.getvalue()
+    return output.getvalue() if targets else module_text(module, generic=generic)
 
 
 @contextmanager
