@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from ...dialect.elements import Element
 from ...dialect.quant import (
     OFFSET_RANGE,
-    SCALE_MASK,
     QuantMode,
     Relu,
     Scaling,
@@ -193,7 +192,7 @@ def _check_words(words: Words, one_sign: bool) -> bool:
     if isinstance(words, int):
         return _check_word(words, "word")
     bits, _, signed = word_fields(words)
-    suspect = _abnormal(bits.view(np.float32)) & (words.astype(np.uint32) != 0)
+    suspect = _abnormal(bits.view(np.float32)) & (bits != 0)
     for column in np.flatnonzero(suspect).tolist():
         _check_word(int(words[column]), f"word[{column}]")
     if one_sign and signed.any() and not signed.all():
@@ -206,11 +205,6 @@ def _check_words(words: Words, one_sign: bool) -> bool:
 
 def _check_word(word: int, name: str) -> bool:
     bits, _, signed = config_fields(word)
-    if not bits and (number := word & 0xFFFFFFFF & ~SCALE_MASK):
-        raise ValueError(
-            f"{name} {word:#x} has a scale of 0 and looks like a number passed for its bits; "
-            f"for a scale of {number}, use pack_config({number}.0)"
-        )
     if defect := coefficient_defect(bits):
         raise ValueError(
             f"the scale in {name} {word:#x} is {defect}; it must be zero or a normal float32, "

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from xdsl_ascend.dialect.quant import SCALE_MASK, QuantMode, Relu, float_from_bits
-from xdsl_ascend.interpreter.numerics import convert, quantize
+from xdsl_ascend.dialect.quant import QuantMode, Relu, float_from_bits
+from xdsl_ascend.interpreter.numerics import quantize
 
 VECTORS = Path(__file__).resolve().parents[3] / "shared" / "vectors"
 ROWS = {
@@ -24,16 +24,11 @@ def result_code(row):
     mode = QuantMode[row["mode"]]
     acc = np.array([int(row["acc"], 16)], np.uint32).view(mode.conversions[0][0].dtype_name)
     word = int(row["config"], 16)
-    # A zero scale above non-zero ignored bits is sound arithmetic, but users are not allowed it.
-    refused = 0 < word & 0xFFFFFFFF <= 0xFFFFFFFF ^ SCALE_MASK
     if mode is not mode.scalar_twin:
         word = np.array([word], np.uint64)
     alpha = float_from_bits(int(row["alpha"], 16))
     arguments = acc, mode, word, Relu(int(row["relu"])), alpha, row["saturate"] == "1"
-    if refused:
-        with pytest.raises(ValueError, match="a number passed for its bits"):
-            quantize(*arguments)
-    result = (convert if refused else quantize)(*arguments)
+    result = quantize(*arguments)
     return int.from_bytes(result.tobytes(), "little")
 
 
