@@ -28,7 +28,7 @@ GM_BYTES = 1 << 36
 _GAP = 1 << 18
 """Between allocations, so that a pointer a little outside one still belongs to it."""
 _FRESH = 0xCD
-"""Fills new memory, so that no result is right by luck."""
+"""Fills the start of new memory, so that no result is right by luck. The rest stays sparse."""
 
 
 class Misuse(Exception):

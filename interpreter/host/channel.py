@@ -61,10 +61,10 @@ class Channel:
     def decode(self, body: bytes) -> tuple[str, dict[str, Any]]:
         """The name of the instruction or request, and its values by name."""
         texts = self._texts
-        (title, _, _), *entries = _ENTRY.iter_unpack(body)
+        entries: list[tuple[int, int, int]] = list(_ENTRY.iter_unpack(body))
         values: dict[str, Any] = {}
         slot = 0
-        for name, kind, value in entries:
+        for name, kind, value in entries[1:]:
             if kind == _Type.FLOAT_BITS:
                 value = float_from_bits(value)
             elif kind == _Type.TEXT:
@@ -73,7 +73,7 @@ class Channel:
                 value = PointerField(slot, Space[texts[value >> 32]], texts[value & 0xFFFFFFFF])
                 slot += 1
             values[texts[name]] = value
-        return texts[title], values
+        return texts[entries[0][0]], values
 
     def answer(self, value: int) -> None:
         os.write(self._answers, _ANSWER.pack(value % 2**64))

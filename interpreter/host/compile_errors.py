@@ -15,7 +15,7 @@ _UNDECLARED = re.compile(
     rf"^{_CALL}' (?:was not declared|does not name|has not been declared)"
     rf"|(?:undeclared identifier|unknown type name|there are no arguments to) {_CALL}"
 )
-_OTHER_FORM = re.compile(rf"(?:no matching function for call to|arguments to function) {_CALL}")
+_OTHER_FORM = re.compile(rf"(?:for call to|arguments to function|deleted function) {_CALL}")
 _VENDOR_HEADER = re.compile(
     r"((?:kernel_operator|kernel_tiling|(?:c_api|simt_api|basic_api|adv_api|acl|aclnn|tiling)/)"
     r"[\w/]*\.h)(?:: No such file|' file not found)"

@@ -41,13 +41,6 @@ struct IntOr {
     IntOr(Enum value) : value(static_cast<Int>(value)) {}
 };
 
-// An integer where a bool would select an older chip's overload.
-struct NotBool {
-    Int value;
-    template <class T, If<std::is_convertible_v<T, Int> && !std::is_same_v<T, bool>> = 0>
-    NotBool(T value) : value(value) {}
-};
-
 template <class T>
 inline constexpr bool is_real =
     std::is_floating_point_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;

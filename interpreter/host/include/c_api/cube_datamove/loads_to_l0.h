@@ -42,13 +42,16 @@ inline void asc_copy_l12l0b_transpose(
 }
 
 inline void asc_copy_l12l0b_trans(
-    L0b dst, L1 src, Int index_id, Int repeat, Int src_stride, Int dst_gap, NotBool dst_frac_gap,
+    L0b dst, L1 src, Int index_id, Int repeat, Int src_stride, Int dst_gap, Int dst_frac_gap,
     Int src_frac_gap, ASC_HOST_SITE) {
     issue(at, "copy_l12l0b_trans", {
         {"dst", dst}, {"src", src}, {"index_id", index_id}, {"repeat", repeat},
-        {"src_stride", src_stride}, {"dst_gap", dst_gap}, {"dst_frac_gap", dst_frac_gap.value},
+        {"src_stride", src_stride}, {"dst_gap", dst_gap}, {"dst_frac_gap", dst_frac_gap},
         {"src_frac_gap", src_frac_gap}});
 }
+// With a bool in seventh place it is an older chip's call.
+template <class T, If<std::is_same_v<T, bool>> = 0>
+void asc_copy_l12l0b_trans(L0b, L1, Int, Int, Int, Int, T enable_addr_decrement, Int) = delete;
 
 inline void asc_copy_l12bt(
     uint64_t dst, L1 src, Int conv_control, Int n_burst, Int len_burst, Int source_gap,

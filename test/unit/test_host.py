@@ -1,0 +1,112 @@
+"""Running .asc programs: results, faults at their lines, and the build."""
+
+import io
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from xdsl_ascend.dialect.diagnostics import Report
+from xdsl_ascend.dialect.instruction import Instruction
+from xdsl_ascend.interpreter.host import run_program
+from xdsl_ascend.interpreter.host.rewrite import INCLUDE
+from xdsl_ascend.interpreter.machine import Core
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLE = ROOT.parent / "shared/manual/example.asc"
+CASES = ROOT / "test/lit/host/Inputs/cases.asc"
+EXPECTED = {"sound": set()}
+for number, line in enumerate(CASES.read_text().splitlines(), 1):
+    for case, kinds in re.findall(r"(?://|;) expect (\w+) ([a-z -]+)", line):
+        EXPECTED[case] = {(number, kind) for kind in kinds.split()}
+
+
+def run(source, **keywords):
+    report, output = Report(), io.BytesIO()
+    status = run_program(source, report, stdout=output, **keywords)
+    return status, output.getvalue().decode(), report
+
+
+def found(report):
+    return {(each.location.line, each.problem.kind.name) for each in report.diagnostics}
+
+
+@pytest.mark.skipif(not EXAMPLE.exists(), reason="the manual's example is not here")
+def test_manual_example_passes_and_fails_with_another_scale(tmp_path):
+    status, output, report = run(EXAMPLE)
+    assert (status, str(report)) == (0, "") and "[Success]" in output
+    changed = tmp_path / "changed.asc"
+    changed.write_text(EXAMPLE.read_text().replace("prequant(SCALE,", "prequant(4.0f,"))
+    status, output, report = run(changed)
+    assert (status, str(report)) == (1, "") and "[Failed]" in output
+
+
+@pytest.mark.parametrize("case", EXPECTED)
+def test_each_fault_is_reported_at_its_line_and_alone(case):
+    status, _, report = run(CASES, arguments=[case])
+    assert found(report) == EXPECTED[case], str(report)
+    kinds = {kind for _, kind in EXPECTED[case]}
+    assert (status == 3) == ("acl-misuse" in kinds)
+    assert status != 0 or "crash" not in kinds
+
+
+def test_header_issues_every_instruction():
+    text = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
+    assert set(re.findall(r'issue\(at, "(\w+)"', text)) == set(Instruction.by_name)
+
+
+def test_generations_of_a_call_issue_the_same_instruction(monkeypatch):
+    calls = []
+    monkeypatch.setattr(
+        Core,
+        "issue",
+        lambda _, call, addresses, at: calls.append((call.name, vars(call), addresses)),
+    )
+    source = CASES.with_name("generations.asc")
+    assert run(source)[0] == 0
+    assert len(calls) == 2 * source.read_text().count("    SAME(")
+    assert calls[::2] == calls[1::2]
+
+
+def test_odd_encodings_and_paths(tmp_path):
+    folder = tmp_path / '算子 "a" b'
+    folder.mkdir()
+    (folder / "内核.h").write_bytes(
+        '#include "c_api/asc_simd.h"\r\n// 中文注释\r\n'.encode("gbk")
+        + b"__global__ __cube__ void k() {\r\n  asc_set_l0c_copy_prequant(0.5f);\r\n}\r\n"
+    )
+    text = '#include "内核.h"\r\nint main() { k<<<1>>>(); fclose(fopen("made", "w")); }\r\n'
+    (folder / "main.asc").write_bytes(text.encode("utf-8-sig"))
+    status, _, report = run(folder / "main.asc", cwd=tmp_path)
+    assert [each.location for each in report.diagnostics] == [(str(folder / "内核.h"), 4, 0)]
+    assert status == 0 and (tmp_path / "made").exists()
+
+
+def test_cache_serves_concurrent_runs_and_sees_a_changed_header(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    source, header = tmp_path / "main.asc", tmp_path / "value.h"
+    source.write_text('#include "value.h"\nint main() { return VALUE; }\n')
+    header.write_text("#define VALUE 5\n")
+
+    def built():
+        return {path: path.stat().st_ino for path in (tmp_path / "cache").glob("*/*")}
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [each[0] for each in pool.map(run, [source] * 2)] == [5, 5]
+    before = built()
+    assert run(source)[0] == 5 and built() == before
+    header.write_text("#define VALUE 6\n")
+    assert run(source)[0] == 6
+
+
+def test_missing_compiler(monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    status, _, report = run(CASES)
+    assert status == 1 and "needs a C++ compiler, and 'no-such-compiler'" in str(report)
+
+
+def test_missing_main(tmp_path):
+    (tmp_path / "kernel.asc").write_text("__global__ __cube__ void kernel() {}\n")
+    status, _, report = run(tmp_path / "kernel.asc")
+    assert status == 1 and "has no main function" in str(report)
