@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import cast as assume
 
 from xdsl.dialects import func, memref, scf
-from xdsl.dialects.builtin import DYNAMIC_INDEX, f32
+from xdsl.dialects.builtin import f32
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults
 from ..dialect.attributes import pointer_of
-from ..dialect.diagnostics import Problem, Report
+from ..dialect.diagnostics import Problem, Report, refuse
 from ..dialect.hardware import MAX_BLOCKS, Space
 from ..dialect.instruction import Api
-from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps, shape_of
+from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
 from ..dialect.operands import Pointer
 from ..dialect.ops import (
     BlockIdxOp,
@@ -66,8 +66,7 @@ class Body:
         self.unit, self.names, self.out = unit, names, out
         self.values: dict[SSAValue, Expression] = {}
         self.arrays: dict[Space, Expression] = {}
-        self.sizes: dict[SSAValue, dict[int, Expression]] = {}
-        """The run-time sizes of the kernel's arguments, by axis."""
+        self.shapes: dict[SSAValue, list[Expression]] = {}
         self._unused: set[Operation] = set()
 
     def variable(self, value: SSAValue, hint: str | None = None) -> Expression:
@@ -120,8 +119,6 @@ class Body:
             case memref.AllocOp() | memref.AllocaOp():
                 buffer = self.unit.kernel.buffers[op.memref]
                 self.define(op.memref, buffer_start(buffer, self.arrays), buffer.name)
-            case memref.DeallocOp():
-                pass  # A buffer keeps its address for the whole run.
             case IsAicOp() | IsAivOp():
                 self.values[op.results[0]] = Expression(op.c_expression, "bool")
             case QueryOp():
@@ -138,16 +135,13 @@ class Body:
             case memref.CastOp():
                 self.values[op.dest] = self.values[op.source]
             case memref.DimOp():
-                self.values[op.result] = self._size(op, op.source)
+                axis = assume(int, self.values[op.index].constant)
+                self.values[op.result] = self.shapes[op.source][axis]
             case _ if isinstance(op, SCALAR_OPS):
                 self._bind(op.results[0], scalar_expression(op, self._operands(op)))
             case _:
-                self._refuse(op, f"{op.name} cannot be written as C++")
-
-    def _refuse(self, op: Operation, message: str) -> None:
-        problem = faults.NOT_MODELLED(message, "run ascend-verify to see what a kernel may hold")
-        self.unit.report.add(location_of(op), problem)
-        self.unit.report.raise_if_failed()
+                message = f"{op.name} cannot be written as C++"
+                raise refuse(location_of(op), faults.NOT_MODELLED(message, "run ascend-verify"))
 
     def _operands(self, op: Operation) -> list[Expression]:
         return [self.values[each] for each in op.operands]
@@ -169,18 +163,6 @@ class Body:
 
     def _index(self, index: SSAValue | int) -> Expression:
         return number(index) if isinstance(index, int) else self.values[index]
-
-    def _size(self, op: memref.DimOp, array: SSAValue) -> Expression:
-        axis, shape = self.values[op.index].constant, shape_of(array)
-        if axis is not None and axis in range(len(shape)):
-            if shape[axis] != DYNAMIC_INDEX:
-                return number(shape[axis])
-            if array in self.sizes:
-                return self.sizes[array][axis]
-            if isinstance(array.owner, memref.CastOp):
-                return self._size(op, array.owner.source)
-        self._refuse(op, "memref.dim needs a constant axis of a static size or a kernel's argument")
-        return number(0)
 
     def _instruction(self, op: InstructionOp) -> None:
         call = Call(op, self.unit.api, self.values.__getitem__)

@@ -1,0 +1,151 @@
+"""A `main` that runs an emitted kernel: on data in files, or checking itself."""
+
+import math
+from base64 import b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialect.elements import Element
+from ..dialect.hardware import NPU_ARCH
+from ..dialect.kernel import KernelFunction
+from .expressions import number, real
+from .source import Launcher, launchers_of
+from .writer import WIDTH, Writer
+
+_FRACTION_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23}
+
+
+class Pattern(NamedTuple):
+    """An array of `size` bytes, filled by repeating `data`."""
+
+    data: bytes
+    size: int
+
+
+class Expected(NamedTuple):
+    """What a written array must hold after the run."""
+
+    data: bytes
+    element: Element
+    shape: tuple[int, ...]
+    values: Sequence[float]
+    """For an 8-bit float, the value of each code. Otherwise empty."""
+
+
+Arguments = Sequence[Pattern | int | float]
+"""One for each parameter of a launcher after the stream."""
+
+
+def build_command(source: str, program: str) -> list[str]:
+    return ["bisheng", source, "-o", program, f"--npu-arch={NPU_ARCH}"]
+
+
+def data_file(run: int, parameter: int) -> str:
+    return f"run{run}_argument{parameter}.bin"
+
+
+def runner_source(source: str, kernel: KernelFunction, runs: Sequence[Arguments]) -> str:
+    """`source` with a `main` that reads each array's pattern from its `data_file`.
+
+    After each run it stores the written arrays, whole, in the same files.
+    """
+    launcher, out = _launcher(kernel), Writer()
+    out.line("int main()")
+    with out.braces():
+        out.line("check::Device device;")
+        for run, arguments in enumerate(runs):
+            with out.braces():
+                paths = [f'"{data_file(run, index)}"' for index in range(len(arguments))]
+                _write_run(launcher, arguments, paths, out)
+                for index, parameter in enumerate(kernel.parameters):
+                    if parameter.is_written:
+                        out.line(f"check::store({_array(launcher, index)}, {paths[index]});")
+    return "\n".join([source, _included("runtime"), _included("files"), str(out)])
+
+
+def program_source(
+    source: str, kernel: KernelFunction, arguments: Arguments, expected: dict[int, Expected]
+) -> str:
+    """`source` with a `main` that holds the data, and the expected arrays by parameter."""
+    launcher = _launcher(kernel)
+    head, out, data = Writer(), Writer(), Writer()
+    head.comment(f"Runs {launcher.name} on device 0, and compares with the interpreter's results.")
+    command = " ".join(build_command(f"{launcher.stem}.asc", launcher.stem))
+    head.comment(f"Build and run: {command} && ./{launcher.stem}", hang=4)
+
+    names = [each.name for each in launcher.parameters]
+    for name, argument in zip(names, arguments, strict=True):
+        if isinstance(argument, Pattern):
+            _write_bytes(f"initial_{name}", argument.data, data)
+    out.line("int main()")
+    with out.braces():
+        out.line("check::Device device;")
+        _write_run(launcher, arguments, [f"check_data::initial_{each}" for each in names], out)
+        out.blank()
+        out.line("bool passed = true;")
+        for index, result in expected.items():
+            name, shape = names[index], result.shape
+            _write_bytes(f"expected_{name}", result.data, data)
+            described = [f'"{name}"', _array(launcher, index), _format(name, result, data)]
+            described += [str(math.prod(shape[:-1])), str(math.prod(shape[-1:]))]
+            described.append(f"check_data::expected_{name}")
+            out.listing("passed &= check::matches(", described, ");")
+        out.line('std::puts(passed ? "[Success]" : "[Failed]");')
+        out.line("return passed ? 0 : 1;")
+    held = f"namespace check_data {{\n\n{data}}} // namespace check_data\n"
+    return "\n".join(
+        [str(head), source, _included("runtime"), _included("compare"), held, str(out)]
+    )
+
+
+def _launcher(kernel: KernelFunction) -> Launcher:
+    module = cast(ModuleOp, kernel.function.get_toplevel_object())
+    return next(each for each in launchers_of(module) if each.kernel == kernel)
+
+
+def _included(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.inc").read_text(encoding="utf-8")
+
+
+def _array(launcher: Launcher, index: int) -> str:
+    return f"array_{launcher.parameters[index].name}"
+
+
+def _write_run(
+    launcher: Launcher, arguments: Arguments, sources: Sequence[str], out: Writer
+) -> None:
+    passed = ["device.stream"]
+    for index, argument in enumerate(arguments):
+        if isinstance(argument, Pattern):
+            array = _array(launcher, index)
+            out.line(f"check::Array {array}({argument.size});")
+            out.line(f"check::load({array}, {sources[index]});")
+            passed.append(f"static_cast<{launcher.parameters[index].c_type}>({array}.device)")
+        else:
+            passed.append(str(real(argument) if isinstance(argument, float) else number(argument)))
+    out.listing(f"{launcher.name}(", passed, ");")
+    out.line("ACL_CHECK(aclrtSynchronizeStream(device.stream));")
+
+
+def _write_bytes(name: str, data: bytes, out: Writer) -> None:
+    """As base64 in a string, which compiles far faster than a list of numbers."""
+    text, width = b64encode(data).decode(), WIDTH - 8
+    out.line(f"const char {name}[] =")
+    with out.indented():
+        for start in range(0, max(len(text), 1), width):
+            out.line(f'"{text[start : start + width]}"{";" * (start + width >= len(text))}')
+    out.blank()
+
+
+def _format(name: str, result: Expected, data: Writer) -> str:
+    element, table = result.element, "nullptr"
+    if result.values:
+        values = [str(real(each)) for each in result.values]
+        data.listing(f"const float values_{name}[] = {{", values, "};")
+        data.blank()
+        table = f"check_data::values_{name}"
+    is_signed = str(not element.name.startswith("UINT")).lower()
+    return f"{{{element.bits}, {is_signed}, {_FRACTION_BITS.get(element, 0)}, {table}}}"

@@ -1,0 +1,209 @@
+"""Makes the arguments of one run from a few settings."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from ...codegen.program import Arguments, Pattern
+from ...dialect.diagnostics import Report
+from ...dialect.elements import Element
+from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.quant import SCALE_MASK
+from ...dialect.registers import CTRL_AT_LAUNCH, join_ctrl
+from ...dialect.scalars import width_of, wrapped
+from ...interpreter.ir_driver import run_kernel
+from ...interpreter.numerics import pack_config
+from .roles import Meaning, Role, Roles
+from .values import Bytes, Numbers, bytes_of, extremes
+
+Results = dict[int, Bytes]
+"""The bytes of each written argument after a run, by its position."""
+
+# Arrays repeat, to keep a program small, after a prime count of elements that no stride shares.
+_PERIOD, _RESULT_PERIOD = 65521, 251
+_EXACT_SUM = 1 << 22
+"""Sums of products up to this, and a bias, stay within the 24 bits of a float."""
+_EXPONENTS = {
+    Element.F16: (-10, 14),
+    Element.E4M3: (-5, 8),
+    Element.E5M2: (-12, 14),
+    Element.HIF8: (-8, 8),
+}
+"""The powers of two between which the largest operand stays. Wider types have no need of one."""
+
+
+class Data(Enum):
+    RANDOM = "random"
+    TIES = "ties"
+    EXTREMES = "extremes"
+    ZEROS = "zeros"
+    INFINITIES = "infinities"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    seed: int
+    sizes: range
+    integers: range
+    """What dynamic sizes and other integers are drawn from."""
+    draw: int = 0
+    """Gives other sizes and integers from the same ranges."""
+    level: int = 0
+    """Each step doubles the products."""
+    exponent: int = -10
+    """Scales are near this power of two."""
+    data: Data = Data.RANDOM
+
+
+class Case(NamedTuple):
+    recipe: Recipe
+    arguments: Arguments
+    """One for each parameter."""
+    sizes: dict[str, int]
+
+    def fresh_arguments(self) -> list[Bytes | int | float]:
+        return [filled(each) if isinstance(each, Pattern) else each for each in self.arguments]
+
+    def shape(self, parameter: Parameter) -> tuple[int, ...]:
+        return tuple(
+            self.sizes[each] if isinstance(each, str) else each for each in parameter.shape
+        )
+
+
+def filled(pattern: Pattern) -> Bytes:
+    return np.resize(np.frombuffer(pattern.data, np.uint8), pattern.size)
+
+
+def interpret(kernel: KernelFunction, case: Case, report: Report) -> Results:
+    arguments = case.fresh_arguments()
+    run_kernel(kernel, arguments, case.sizes, report)
+    return {
+        index: each
+        for index, each in enumerate(arguments)
+        if kernel.parameters[index].is_written and isinstance(each, np.ndarray)
+    }
+
+
+def make_case(kernel: KernelFunction, roles: Roles, recipe: Recipe) -> Case:
+    return _Maker(kernel, roles, recipe).case
+
+
+class _Maker:
+    def __init__(self, kernel: KernelFunction, roles: Roles, recipe: Recipe) -> None:
+        self._roles, self._recipe = roles, recipe
+        names = kernel.dynamic_sizes
+        # Sizes differ where they can, so that mixing two up shows.
+        order = np.random.default_rng([recipe.seed, recipe.draw]).permutation(recipe.sizes)
+        sizes = dict(zip(names, np.resize(order, len(names)).tolist(), strict=True))
+        arguments: list[Pattern | int | float] = []
+        self.case = Case(recipe, arguments, sizes)
+        self._counts = [math.prod(self.case.shape(each)) for each in kernel.parameters]
+        self._operands = {
+            index: each.pointer.element
+            for index, each in enumerate(kernel.parameters)
+            if each.pointer and roles.meanings[index].role is Role.OPERAND
+        }
+        # No sum has more terms than an operand has elements.
+        self._terms = max([1, *(self._counts[each] for each in self._operands)])
+        arguments += [self._argument(*each) for each in enumerate(kernel.parameters)]
+
+    def _argument(self, index: int, parameter: Parameter) -> Pattern | int | float:
+        meaning, recipe = self._roles.meanings[index], self._recipe
+        self._random = np.random.default_rng([recipe.seed, recipe.draw, index])
+        if parameter.pointer is None:
+            value = self._settings(meaning, 1)[0].item()
+            if isinstance(value, float):
+                return value
+            return wrapped(value, width_of(parameter.value.type))
+        element = parameter.pointer.element
+        size = element.bytes(self._counts[index])
+        period = _RESULT_PERIOD if meaning.role is Role.RESULT else _PERIOD
+        count = max(1, min(self._counts[index], period * (2 if element.bits == 4 else 1)))
+        match meaning.role:
+            case Role.OPERAND:
+                data = bytes_of(self._operand(index, element, count), element)
+            case Role.BIAS:
+                data = bytes_of(self._bias(element, count), element)
+            case Role.RESULT:
+                data = bytes_of(self._random.integers(1, 8, count), element)
+            case Role.WORD | Role.SCALE:
+                data = self._settings(meaning, count).tobytes()
+            case _:
+                data = bytes_of(self._settings(meaning, count), element)
+        return Pattern(data[:size], size)
+
+    def _settings(self, meaning: Meaning, count: int) -> Numbers:
+        match meaning.role:
+            case Role.SCALE:
+                return self._scales(count)
+            case Role.WORD:
+                words = pack_config(self._scales(count), self._offsets(count), self._roles.signed)
+                return np.asarray(words)
+            case Role.OFFSET:
+                return self._offsets(count)
+            case Role.SIGN:
+                return np.full(count, int(self._roles.signed))
+            case Role.CTRL:
+                return np.full(count, join_ctrl(CTRL_AT_LAUNCH))
+            case _:
+                legal, wanted = meaning.legal, self._recipe.integers
+                choices = [each for each in wanted if legal is None or each in legal]
+                return self._random.choice(choices or list((legal or wanted)[:8]), count)
+
+    def _scales(self, count: int) -> Numbers:
+        fractions = self._random.uniform(0.75, 1.5, count)
+        if self._recipe.data is Data.TIES:
+            fractions = np.ones(count)
+        scales = np.ldexp(fractions, self._recipe.exponent).astype(np.float32)
+        return (scales.view(np.uint32) & np.uint32(SCALE_MASK)).view(np.float32)
+
+    def _offsets(self, count: int) -> Numbers:
+        offsets = self._random.choice([-3, -2, -1, 1, 2, 3], count)
+        return (offsets + (0 if self._roles.signed else 128)) * self._roles.uses_offset
+
+    def _grid(self, index: int) -> tuple[float, float]:
+        """An operand is a whole number of steps. Gives the most steps, and the step."""
+        element, recipe = self._operands[index], self._recipe
+        exponent = (recipe.level + list(self._operands).index(index) % 2) // 2
+        is_coarse = recipe.data is Data.TIES
+        if not element.is_float:
+            amplitude = max(0.6, math.ldexp(min(extremes(element)[1], 1 << 30), min(exponent, 0)))
+            step = 1 << max(0, int(amplitude).bit_length() - 3) if is_coarse else 1
+            return amplitude // step if step > 1 else amplitude, step
+        steps = min(8 if is_coarse else 64, max(1, math.isqrt(_EXACT_SUM // self._terms)))
+        low, high = _EXPONENTS.get(element, (-50, 50))
+        return steps, math.ldexp(1, min(max(exponent + 2, low), high) - steps.bit_length())
+
+    def _operand(self, index: int, element: Element, count: int) -> Numbers:
+        low, high = extremes(element)
+        data = self._recipe.data
+        if data is Data.ZEROS:
+            return np.zeros(count)
+        if data is Data.EXTREMES and (element.is_float or element.bits < 64):
+            numbers = self._random.choice([low, high], count)
+            # Runs of one value give the largest sums.
+            numbers[: count // 8], numbers[count - count // 8 :] = low, high
+            return numbers
+        numbers = self._multiples(*self._grid(index), count)
+        if data is Data.INFINITIES and has_infinity(element):
+            numbers[self._random.integers(count, size=2)] = np.inf, -np.inf
+        return numbers if low else np.abs(numbers)
+
+    def _bias(self, element: Element, count: int) -> Numbers:
+        """About as large as a product, and on the products' grid."""
+        grids = [self._grid(each) for each in self._operands] or [(8.0, 1.0)]
+        (first, first_step), (second, second_step) = (grids * 2)[:2]
+        steps = 0 if self._recipe.data is Data.ZEROS else max(2, min(first * second, 1 << 20))
+        numbers = self._multiples(steps, first_step * second_step, count)
+        return numbers.clip(*extremes(element))
+
+    def _multiples(self, steps: float, step: float, count: int) -> Numbers:
+        # Adding zero turns -0 into 0.
+        return np.rint(self._random.uniform(-steps, steps, count)) * step + 0.0
+
+
+def has_infinity(element: Element) -> bool:
+    return element.is_float and element is not Element.E4M3

@@ -1,0 +1,159 @@
+"""What each parameter of a kernel means, judged from where its value goes."""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterable
+from enum import Enum, auto
+from typing import NamedTuple, cast
+
+from xdsl.dialects import arith, func, memref, scf
+from xdsl.dialects.builtin import f32
+from xdsl.ir import Operation, SSAValue
+
+from ...dialect.attributes import pointer_of
+from ...dialect.elements import Element
+from ...dialect.hardware import Space
+from ...dialect.instructions.control import SetCtrl
+from ...dialect.instructions.copy_out import CopyL0c
+from ...dialect.instructions.copy_out_settings import SetPrequant
+from ...dialect.instructions.multiply import Mmad
+from ...dialect.kernel import KernelFunction, Parameter, callee_of, roots
+from ...dialect.operands import Choice, Integer, Operand, Pointer
+from ...dialect.ops import InstructionOp
+from ...dialect.quant import QuantMode, Scaling
+from ...dialect.scalars import CASTS
+
+
+class Role(Enum):
+    OPERAND = auto()
+    """It is multiplied, or only copied."""
+    BIAS = auto()
+    SCALE = auto()
+    """A scale or a ReLU coefficient."""
+    WORD = auto()
+    """A config word."""
+    SIGN = auto()
+    OFFSET = auto()
+    CTRL = auto()
+    INTEGER = auto()
+    """A count, a position, a mode or a flag."""
+    RESULT = auto()
+
+
+class Meaning(NamedTuple):
+    role: Role
+    legal: range | tuple[int, ...] | None = None
+    """For an integer that instructions take as it is, what they accept."""
+
+
+_TABLES = {Space.FB: Role.WORD, Space.FB_RELU: Role.SCALE, Space.BT: Role.BIAS}
+_OPERAND_ROLES = {
+    SetPrequant.operands["config"]: Role.WORD,
+    SetPrequant.operands["signed"]: Role.SIGN,
+    SetPrequant.operands["offset"]: Role.OFFSET,
+    SetCtrl.operands["config"]: Role.CTRL,
+}
+
+
+class Roles:
+    def __init__(self, kernel: KernelFunction) -> None:
+        self._copies: dict[SSAValue, set[SSAValue]] = defaultdict(set)
+        self._loads: dict[SSAValue, list[SSAValue]] = defaultdict(list)
+        self._results: list[tuple[QuantMode, Element]] = []
+        for op in kernel.walk():
+            if isinstance(op, memref.LoadOp):
+                for root in roots(op.memref):
+                    self._loads[root].append(op.res)
+            elif isinstance(op, InstructionOp):
+                self._note(op)
+        self.meanings = [self._meaning(each) for each in kernel.parameters]
+
+    @property
+    def signed(self) -> bool:
+        """The sign bit that config words need."""
+        return all(not mode.uses_sign or each is Element.INT8 for mode, each in self._results)
+
+    @property
+    def uses_offset(self) -> bool:
+        return all(mode.uses_offset for mode, _ in self._results)
+
+    def _note(self, op: InstructionOp) -> None:
+        if op.instruction is CopyL0c:
+            copy = cast(CopyL0c, op.known_call())
+            if copy.quant_pre_mode.scaling is not Scaling.NONE:
+                self._results.append((copy.quant_pre_mode, copy.result))
+        elif op.instruction is not Mmad and len(op.instruction.pointers) == 2:
+            dst, src = (cast(SSAValue, op.arguments[each.name]) for each in op.instruction.pointers)
+            for root in roots(src):
+                self._copies[root] |= roots(dst)
+
+    def _meaning(self, parameter: Parameter) -> Meaning:
+        if parameter.pointer is None:
+            return _scalar_meaning([parameter.value])
+        if not parameter.is_read:
+            return Meaning(Role.RESULT)
+        if loaded := self._loads.get(parameter.value):
+            return _scalar_meaning(loaded)
+        reached, pending = set[SSAValue](), [parameter.value]
+        while pending:
+            pending += (found := self._copies[pending.pop()] - reached)
+            reached |= found
+        ends = [cast(Pointer, pointer_of(each.type)) for each in reached]
+        element = parameter.pointer.element
+        # One buffer in L1 may stage several things in turn, so the type has to fit too.
+        if not any(each in ends for each in ((Space.L0A, element), (Space.L0B, element))):
+            tables = [each for each in _TABLES if any(end.space is each for end in ends)]
+            fitting = [each for each in tables if (each is Space.FB) == (element.bits == 64)]
+            if spaces := fitting or tables:
+                return Meaning(_TABLES[spaces[0]])
+        return Meaning(Role.OPERAND)
+
+
+def _scalar_meaning(values: list[SSAValue]) -> Meaning:
+    if values[0].type == f32:
+        return Meaning(Role.SCALE)
+    # A field of a word is no word, so only values that arrive unchanged count.
+    operands = list(_operands_reached(values))
+    if roles := [_OPERAND_ROLES[each] for each in operands if each in _OPERAND_ROLES]:
+        return Meaning(roles[0])
+    if choices := [each for each in operands if isinstance(each, Choice)]:
+        return Meaning(Role.INTEGER, tuple(map(int, choices[0].enum)))
+    if fields := [each for each in operands if isinstance(each, Integer)]:
+        low, high = max(each.low for each in fields), min(each.high for each in fields)
+        return Meaning(Role.INTEGER, range(low, min(high, 2**31) + 1) or None)
+    return Meaning(Role.INTEGER)
+
+
+def _operands_reached(values: Iterable[SSAValue]) -> Generator[Operand]:
+    pending = list(values)
+    seen = set(pending)
+    for value in pending:
+        for use in value.uses:
+            if isinstance(op := use.operation, InstructionOp):
+                names = (name for name, each in op.arguments.items() if each is value)
+                yield from filter(None, map(op.instruction.operands.get, names))
+            else:
+                pending += (
+                    found := [each for each in _passed_on(op, use.index) if each not in seen]
+                )
+                seen.update(found)
+
+
+def _passed_on(op: Operation, index: int) -> list[SSAValue]:
+    """The values that can be the op's operand at `index`, unchanged."""
+    match op:
+        case arith.SelectOp():
+            return [op.result] if index else []
+        case func.CallOp():
+            return [callee_of(op).args[index]]
+        case scf.ForOp() if index >= 3:
+            return [op.body.block.args[index - 2], op.results[index - 3]]
+        case scf.YieldOp():
+            holder = cast(Operation, op.parent_op())
+            is_loop = isinstance(holder, scf.ForOp)
+            return _passed_on(holder, index + 3) if is_loop else [holder.results[index]]
+        case func.ReturnOp():
+            everything = cast(Operation, op.get_toplevel_object()).walk()
+            calls = (each for each in everything if isinstance(each, func.CallOp))
+            return [call.res[index] for call in calls if callee_of(call) is op.parent_op()]
+        case _:
+            return list(op.results) if isinstance(op, CASTS) else []

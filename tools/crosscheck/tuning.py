@@ -1,0 +1,198 @@
+"""Finds arguments that a kernel accepts and that test it well, by trying them out."""
+
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ...codegen.program import Pattern
+from ...dialect.diagnostics import CompileError, Kind, Problem, Report, Severity
+from ...dialect.kernel import KernelFunction
+from ..arrays import element_in
+from .cases import Case, Data, Recipe, Results, filled, has_infinity, interpret, make_case
+from .roles import Role, Roles
+from .values import codes_of, extremes, numbers_of
+
+WEAK_DATA = Kind(
+    "weak-data", Severity.WARNING, "All data tried leaves a result mostly saturated or constant."
+)
+
+_RAGGED, _SMALL = range(17, 97, 2), range(1, 16)
+_SIZES = (_RAGGED, *(range(step, 5 * step, step) for step in (16, 32, 64, 256)), _SMALL)
+_INTEGERS = (range(2, 6), _RAGGED, range(16, 65, 16), range(64, 257, 64), range(1, 2), range(2))
+_DRAWS = 2
+_MOST_SATURATED = 0.05
+_LEAST_LIVELY = 0.3
+"""Below one half, because ReLU stills half of any result."""
+
+
+class Quality(NamedTuple):
+    """What the written elements of one result are like."""
+
+    written: int
+    saturated: float
+    lively: float
+    """The share that is neither saturated nor what zero operands give."""
+    distinct: int
+    enough_distinct: int
+
+    def __str__(self) -> str:
+        if not self.written:
+            return "never written"
+        still = 1 - self.saturated - self.lively
+        return f"{self.saturated:.0%} saturated, {abs(still):.0%} as for zero operands"
+
+    @property
+    def fits(self) -> bool:
+        return self.lively >= _LEAST_LIVELY and self.distinct >= min(3, self.written)
+
+    @property
+    def score(self) -> float:
+        return self.lively * min(1, self.distinct / self.enough_distinct)
+
+
+class Trial(NamedTuple):
+    case: Case
+    results: Results
+    qualities: dict[int, Quality]
+
+    @property
+    def score(self) -> float:
+        return sum(each.score for each in self.qualities.values())
+
+    @property
+    def is_too_large(self) -> bool:
+        return any(each.saturated > _MOST_SATURATED for each in self.qualities.values())
+
+    @property
+    def is_good(self) -> bool:
+        qualities = self.qualities.values()
+        is_varied = all(each.fits and each.distinct >= each.enough_distinct for each in qualities)
+        return is_varied and not self.is_too_large
+
+
+class Sampler:
+    """Raises `CompileError` when the kernel faults on all the arguments that it tries."""
+
+    def __init__(self, kernel: KernelFunction, seed: int, report: Report) -> None:
+        self.kernel, self._seed, self.report = kernel, seed, report
+        self._roles = Roles(kernel)
+        self.refusals: list[tuple[Case, Report]] = []
+        """Sizes and integers that were tried and made the kernel fault."""
+        self._accepted = self._accepted_recipes()
+        self.random = self._tuned(*self._first_accepted())
+
+    def weaknesses(self) -> Generator[Problem]:
+        for index, quality in self.random.qualities.items():
+            if not quality.fits:
+                yield WEAK_DATA(
+                    f"no data was found that tests %{self.kernel.parameters[index].name} well: "
+                    f"at best it is {quality}",
+                    "a result that is mostly saturated or constant proves little; check the scale",
+                )
+
+    def cases(self) -> list[tuple[Case, Results]]:
+        """The random case, one with other sizes and integers if there are any, and the edges."""
+        kinds = [Data.TIES, Data.EXTREMES, Data.ZEROS]
+        operands = zip(self.kernel.parameters, self._roles.meanings, strict=True)
+        if any(
+            each.pointer and meaning.role is Role.OPERAND and has_infinity(each.pointer.element)
+            for each, meaning in operands
+        ):
+            kinds.append(Data.INFINITIES)
+        edges = [self._make(replace(self.random.case.recipe, data=each)) for each in kinds]
+        trials = [self.random]
+        if other := next(self._accepted, None):
+            trials.append(self._tuned(*other))
+        cases = [(each.case, each.results) for each in trials]
+        return cases + [(each, interpret(self.kernel, each, self.report)) for each in edges]
+
+    def _make(self, recipe: Recipe) -> Case:
+        return make_case(self.kernel, self._roles, recipe)
+
+    def _has(self, *roles: Role) -> bool:
+        return any(each.role in roles for each in self._roles.meanings)
+
+    def _accepted_recipes(self) -> Generator[tuple[Recipe, Results]]:
+        """Those under which the kernel runs and writes something, with its results for zeros."""
+        has_sizes, has_integers = bool(self.kernel.dynamic_sizes), self._has(Role.INTEGER)
+        idle: list[tuple[Recipe, Results]] = []
+        found = False
+        for sizes, integers in product(
+            _SIZES if has_sizes else _SIZES[:1], _INTEGERS if has_integers else _INTEGERS[:1]
+        ):
+            for draw in range(_DRAWS if has_sizes or has_integers else 1):
+                recipe = Recipe(self._seed, sizes, integers, draw)
+                case, report = self._make(replace(recipe, data=Data.ZEROS)), Report()
+                at_rest = interpret(self.kernel, case, report)
+                if report.failed:
+                    self.refusals.append((case, report))
+                    continue
+                before = case.fresh_arguments()
+                if all(np.array_equal(before[index], each) for index, each in at_rest.items()):
+                    idle.append((recipe, at_rest))
+                    continue
+                found = True
+                yield recipe, at_rest
+                break
+        if not found:
+            yield from idle[:1]
+
+    def _first_accepted(self) -> tuple[Recipe, Results]:
+        if accepted := next(self._accepted, None):
+            return accepted
+        case, _ = min(self.refusals, key=lambda each: len(each[1].diagnostics))
+        interpret(self.kernel, case, self.report)
+        raise CompileError(self.report)
+
+    def _tuned(self, recipe: Recipe, at_rest: Results) -> Trial:
+        """Moves the scales, where the kernel takes any, and then the operands' amplitude."""
+
+        def attempt(recipe: Recipe) -> Trial:
+            case = self._make(recipe)
+            results = interpret(self.kernel, case, self.report)
+            self.report.raise_if_failed()
+            qualities = {each: self._quality(case, each, results, at_rest) for each in results}
+            return Trial(case, results, qualities)
+
+        best = attempt(recipe)
+        if self._has(Role.SCALE, Role.WORD):
+            best = _bisect(best, recipe.exponent, lambda at: attempt(replace(recipe, exponent=at)))
+        scaled = best.case.recipe
+        return _bisect(best, scaled.level, lambda at: attempt(replace(scaled, level=at)))
+
+    def _quality(self, case: Case, index: int, results: Results, at_rest: Results) -> Quality:
+        element = element_in(self.kernel.parameters[index])
+        before = filled(cast(Pattern, case.arguments[index]))
+        initial, rest, codes = (
+            codes_of(each, element) for each in (before, at_rest[index], results[index])
+        )
+        written = (codes != initial) | (rest != initial)
+        moved = numbers_of(codes[written & (codes != rest)], element)
+        low, high = extremes(element)
+        lively = moved[(moved > low) & (moved < high)]
+        count = int(written.sum())
+        return Quality(
+            count,
+            (moved.size - lively.size) / max(count, 1),
+            lively.size / max(count, 1),
+            np.unique(lively[:4096]).size,
+            max(1, min(6 if element.bits == 4 else 32, count // 4)),
+        )
+
+
+def _bisect(first: Trial, start: int, attempt: Callable[[int], Trial]) -> Trial:
+    """Strides out from `start` until the results flip, then halves the gap."""
+    trials, at, stride = [first], start, 2
+    low, high = start - 80, start + 80
+    while not trials[-1].is_good:
+        is_too_large = trials[-1].is_too_large
+        low, high = (low, at) if is_too_large else (at, high)
+        if high - low <= 1:
+            return max(trials, key=lambda each: each.score)
+        step = min(stride, (high - low) // 2)
+        at, stride = at - step if is_too_large else at + step, 2 * stride
+        trials.append(attempt(at))
+    return trials[-1]
