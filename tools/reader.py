@@ -30,6 +30,7 @@ from .files import name_of, read_bytes
 MAX_SOURCE_BYTES = 16 << 20
 
 _CODE = re.compile(r"^[^\S\n]*(?!//)\S", re.MULTILINE)
+_COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+(?P<end>"?)')
 _FLOAT_WITHOUT_POINT = re.compile(r"(?<![\w.%@])(\d+)([eE][-+]?\d+)")
 
 
@@ -105,6 +106,11 @@ class _Lines:
 
 
 def _parse(context: Context, text: str, lines: _Lines) -> ModuleOp:
+    # xDSL's lexer takes exponential time to give up on a string that does not end.
+    for token in _COMMENT_OR_STRING.finditer(text):
+        if token["end"] == "":
+            message = "this string has no closing quote, or a bad escape"
+            raise refuse(lines.locate(token.start()), faults.INVALID_IR(message, ""))
     parser = None
     try:
         parser = _LocatingParser(context, text, lines)
@@ -138,6 +144,8 @@ def _explain(error: ParseError, text: str, parser: "_LocatingParser | None") -> 
         message, fix = "the file ends in the middle of an op", "look for a missing '}'"
     elif message == "Could not parse entire input!":
         message = "expected an op"
+    elif message.endswith("does not have a custom format."):
+        fix = 'write the generic form: "dialect.op"(%operand) : (type) -> type'
     elif not text[position].isascii():
         fix = f"replace U+{ord(text[position]):04X}; outside comments and strings, IR is ASCII"
     return position, faults.INVALID_IR(message, fix)
@@ -198,6 +206,8 @@ class _LocatingParser(Parser):
         prefix = name.partition(".")[0] + "."
         known = [op.name for op in self.ctx.loaded_ops]
         fix = choose_from(name, [each for each in known if each.startswith(prefix)] or known)
+        if name.lower().endswith(".mlir"):
+            fix = "a str is IR text; to read a file, pass a pathlib.Path"
         problem = faults.INVALID_IR(f"there is no op '{name[:80]}'", fix if len(fix) < 200 else "")
         raise self._refusal(self.op_start, problem)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Operation
 from xdsl.traits import IsTerminator, NoTerminator
@@ -9,6 +10,7 @@ from xdsl.traits import IsTerminator, NoTerminator
 from ...dialect import faults
 from ...dialect.diagnostics import Note, Problem, Report
 from ...dialect.ops import InstructionOp, location_of
+from ...dialect.scalars import COMPARISONS
 
 Findings = Iterable[tuple[Operation, Problem]]
 
@@ -67,6 +69,8 @@ def _op_malformations(op: Operation) -> Generator[Problem]:
         reason = " ".join(str(error).split())[:300] or "it is malformed, or out of place"
         yield faults.INVALID_IR(f"{op.name}: {reason}", "")
         return
+    if isinstance(op, arith.CmpiOp) and op.predicate.value.data not in range(len(COMPARISONS)):
+        yield faults.INVALID_IR("arith.cmpi has no such predicate", "name one, such as eq or slt")
     if op.regions and not op.has_trait(NoTerminator):
         ends = (block.last_op for region in op.regions for block in region.blocks)
         if not all(end and end.has_trait(IsTerminator) for end in ends):
