@@ -1,0 +1,87 @@
+// Every op prints as it is written here, after a trip through either form.
+// RUN: grep -E '^  (%[a-z_]+ = )?ascend' %s | sed 's/^/CHECK: /' > %t
+// RUN: ascend-opt %s | ascend-opt | filecheck %t --match-full-lines
+// RUN: ascend-opt %s --print-op-generic | ascend-opt | filecheck %t --match-full-lines
+
+func.func @every_op(%gm_i8: memref<4096xi8>, %gm_f32: memref<4096xf32>, %scale: f32, %flag: i1) {
+  %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
+  %a_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0a>>
+  %l1_f32 = memref.alloc() : memref<512xf32, #ascend.space<l1>>
+  %b_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0b>>
+  %bt_f32 = memref.alloc() : memref<512xf32, #ascend.space<bt>>
+  %fb_f32 = memref.alloc() : memref<512xf32, #ascend.space<fb>>
+  %c_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0c>>
+  %ub_f32 = memref.alloc() : memref<512xf32, #ascend.space<ub>>
+  %block = ascend.block_idx
+  %blocks = ascend.block_num
+  %sub_block = ascend.get_sub_block_id
+  %cube = ascend.is_aic
+  %vector = ascend.is_aiv
+  %ctrl = ascend.get_ctrl
+  ascend.set_prequant scale = -1.5258789e-05, offset = -3, signed = false
+  ascend.set_prequant scale = 1234944.0
+  ascend.set_prequant scale = %scale, offset = %block, signed = %flag
+  ascend.set_prequant config = 0x8000406040000000
+  ascend.set_prequant config = %ctrl
+  ascend.copy_l0c %gm_i8[%block], %c_i32[256], n_size = 32, m_size = %blocks, dst_stride = 32, src_stride = 16, quant_pre_mode = REQ8, enable_nz2nd = true
+  ascend.init
+  ascend.set_ctrl 0x20
+  ascend.disable_dma_atomic
+  ascend.set_atomic_add_float
+  ascend.set_atomic_add_float16
+  ascend.set_atomic_add_int32
+  ascend.set_atomic_add_int8
+  ascend.set_atomic_add_bfloat
+  ascend.enable_hif8
+  ascend.disable_hif8
+  ascend.enable_hf32
+  ascend.disable_hf32
+  ascend.set_hf32_round_mode NEAREST_AWAY
+  ascend.set_mmad_direction_m
+  ascend.set_mmad_direction_n
+  ascend.set_l0c_copy_nz_para
+  ascend.set_l0c_copy_channel_para
+  ascend.set_l0c_copy_config
+  ascend.set_l0c_copy_relu_alpha alpha = 0.5
+  ascend.copy_l12l0a %a_f32, %l1_f32, m_step = 32, k_step = 32, src_stride = 32, dst_stride = 32
+  ascend.copy_l12l0a_transpose %a_f32, %l1_f32, m_step = 32, k_step = 32, src_stride = 32, dst_stride = 32
+  ascend.copy_l12l0b %b_f32, %l1_f32, m_step = 32, k_step = 32, src_stride = 32, dst_stride = 32
+  ascend.copy_l12l0b_transpose %b_f32, %l1_f32, m_step = 32, k_step = 32, src_stride = 32, dst_stride = 32
+  ascend.copy_l12l0b_trans %b_f32, %l1_f32, repeat = 1, src_stride = 2
+  ascend.copy_l12bt %bt_f32, %l1_f32, len_burst = 32
+  ascend.copy_l12fb %fb_f32, %l1_f32, len_burst = 32
+  ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
+  ascend.copy_gm2l1_nd2nz %l1_f32, %gm_f32, loop1_src_stride = 32, n_value = 32, d_value = 32
+  ascend.copy_gm2l1_dn2nz %l1_f32, %gm_f32, loop1_src_stride = 32, n_value = 32, d_value = 32
+  ascend.set_gm2l1_padding value = 32
+  ascend.copy_gm2l1 %l1_f32, %gm_f32, len_burst = 32
+  ascend.copy_gm2l1_fractals %l1_f32, %gm_f32, m_step = 32
+  ascend.set_gm2l1_pad pad_val = 32
+  ascend.set_gm2l1_loop_size
+  ascend.set_gm2l1_loop1_stride src_stride = 32, dst_stride = 32
+  ascend.set_gm2l1_loop2_stride src_stride = 32, dst_stride = 32
+  ascend.copy_gm2l1_align %l1_f32, %gm_f32, len_burst = 32, burst_dst_stride = 32
+  ascend.fill_l1 %l1_f32, value = 32, blk_num = 32
+  ascend.mmad %c_f32, %a_f32, %b_f32, m = 32, k = 32, n = 32
+  ascend.sync_notify M, FIX, 2
+  ascend.sync_wait M, FIX, 2
+  ascend.sync_pipe MTE2
+  ascend.lock MTE2, 2
+  ascend.unlock MTE2, 2
+  ascend.sync_block_arrive MTE2, 2
+  ascend.sync_block_wait MTE2, 2
+  ascend.sync_intra_arrive MTE2, 2
+  ascend.sync_intra_wait MTE2, 2
+  ascend.sync_subblock_arrive MTE2, 2
+  ascend.sync_subblock_wait MTE2, 2
+  ascend.sync_inter_arrive MTE2, 2
+  ascend.sync_inter_wait MTE2, 2
+  ascend.copy_l12ub %ub_f32, %l1_f32, burst_len = 32
+  ascend.copy_ub2l1 %l1_f32, %ub_f32, burst_len = 32
+  ascend.copy_ub2ub %ub_f32, %ub_f32, burst_len = 32
+  ascend.copy_gm2ub %ub_f32, %gm_f32, burst_len = 32
+  ascend.copy_gm2ub_align %ub_f32, %gm_f32, burst_len = 32
+  ascend.copy_ub2gm %gm_f32, %ub_f32, burst_len = 32
+  ascend.copy_ub2gm_align %gm_f32, %ub_f32, burst_len = 32
+  func.return
+}

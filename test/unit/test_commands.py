@@ -1,0 +1,148 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import xdsl_ascend as xa
+from xdsl_ascend.tools.commands import compile as ascend_compile
+from xdsl_ascend.tools.commands import opt as ascend_opt
+from xdsl_ascend.tools.commands import run as ascend_run
+from xdsl_ascend.tools.files import write_files
+
+EXAMPLE = Path(__file__).parents[2] / "examples/quantized_matmul.mlir"
+TEXT = EXAMPLE.read_text()
+
+
+@pytest.fixture
+def call(capfd, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(command, *words):
+        try:
+            status = command.main([str(each) for each in words])
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capfd.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize("command", [ascend_compile, ascend_opt, ascend_run])
+def test_help_version_and_misuse(call, command):
+    assert "examples:" in call(command, "--help")[1]
+    assert "(xdsl-ascend) 0." in call(command, "--version")[1]
+    assert call(command, EXAMPLE, "--no-such-option")[0] == 2
+    status, _, errors = call(command, "absent.mlir")
+    assert status == 1
+    assert errors.startswith("absent.mlir: error: cannot read the file")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TEXT.encode("utf-8-sig"),
+        TEXT.replace("\n", "\r\n").encode(),
+        f"// 量化矩阵乘\n{TEXT}".encode(),
+        f"// 量化矩阵乘\n{TEXT}".encode("gbk"),
+    ],
+    ids=["bom", "crlf", "utf-8", "gbk"],
+)
+def test_files_as_people_save_them(call, data):
+    Path("我的 kernel.MLIR").write_bytes(data)
+    assert call(ascend_compile, "我的 kernel.MLIR") == (0, xa.compile(TEXT).source, "")
+
+
+def test_standard_input():
+    command = [Path(sys.executable).with_name("ascend-compile"), "-", "--emit", "mlir"]
+    done = subprocess.run(command, input=TEXT, capture_output=True, text=True, check=True)
+    assert done.stdout == xa.compile(TEXT).ir
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "holds no ops"),
+        (TEXT.encode("utf-16"), "binary or UTF-16"),
+        (b"\xff\xd8\xff", "Unexpected character"),
+        (TEXT[:-3].encode(), "ends in the middle"),
+        (b"#a = " + b"[" * 5000, "nested too deeply"),
+        (b"%x = arith.constant " + b"9" * 5000 + b" : i8", "cannot parse this op"),
+        (b" " * (16 * 2**20 + 1), "larger than 16 MiB"),
+        (TEXT.replace("signed = true", "signed = false").encode(), "sign-bit"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_failure_is_short_and_keeps_the_old_output(call, data, message):
+    Path("bad.mlir").write_bytes(data)
+    Path("old.asc").write_text("old")
+    status, output, errors = call(ascend_compile, "bad.mlir", "-o", "old.asc")
+    assert (status, output, Path("old.asc").read_text()) == (1, "", "old")
+    assert message in errors
+    assert errors.startswith("bad.mlir:") and len(errors.splitlines()) <= 5
+
+
+def test_warnings_fail_only_under_werror(call):
+    Path("k.mlir").write_text(TEXT.replace("offset = 3", "offset = 300"))
+    status, _, errors = call(ascend_compile, "k.mlir", "--werror", "-o", "k.asc")
+    assert (status, errors.count("error: offset 300"), Path("k.asc").exists()) == (1, 1, False)
+    status, _, errors = call(ascend_compile, "k.mlir", "-o", "k.asc")
+    assert (status, errors.count("warning: offset 300"), Path("k.asc").exists()) == (0, 1, True)
+
+
+@pytest.mark.parametrize("command", [ascend_compile, ascend_run])
+def test_the_program_is_never_the_output(call, command):
+    Path("k.mlir").write_text(TEXT)
+    assert call(command, "k.mlir", "-o", "./k.mlir")[0] == 2
+    assert Path("k.mlir").read_text() == TEXT
+
+
+def test_outputs_are_written_together_or_not_at_all(tmp_path):
+    (first := tmp_path / "first").write_bytes(b"old")
+    with pytest.raises(xa.CompileError, match="cannot write the file"):
+        write_files({first: b"new", tmp_path / "absent/second": b"new"})
+    assert (list(tmp_path.iterdir()), first.read_bytes()) == ([first], b"old")
+
+
+def test_run_on_files(call):
+    random = np.random.default_rng(0)
+    a, b = (random.integers(-50, 50, (rows, 128), np.int8) for rows in (48, 80))
+    expected = xa.quantize(a.astype(np.int32) @ b.T, "REQ8", xa.pack_config(2**-10, 3))
+    np.save("a.npy", np.asfortranarray(a))
+    b.tofile("b.BIN")
+    assert call(ascend_run, EXAMPLE, "-i", "a.npy", "b.BIN", "-o", "out.npy") == (0, "", "")
+    np.testing.assert_array_equal(np.load("out.npy"), expected, strict=True)
+    assert call(ascend_run, EXAMPLE, "-i", "a.npy", "-i", "b.BIN", "-o", "out.bin")[0] == 0
+    assert Path("out.bin").read_bytes() == expected.tobytes()
+    for words, status, message in [
+        (["-i", "a.npy"], 1, "takes 2 after -i, got 1"),
+        (["-i", "a.npy", "a.npy"], 1, "%b has shape (80, 128)"),
+        (["-o", "x.npy", "y.npy"], 1, "takes 1 after -o, got 2"),
+        (["-DX"], 2, "for a .asc program"),
+    ]:
+        result = call(ascend_run, EXAMPLE, *words)
+        assert result[0] == status and message in result[2]
+
+
+def test_run_on_random_data_repeats(call):
+    status, view, errors = first = call(ascend_run, EXAMPLE)
+    assert (status, errors) == (0, "")
+    assert view.startswith("%out : memref<48x80xi8>\n") and len(view.splitlines()) < 12
+    assert call(ascend_run, EXAMPLE) == first
+
+
+def test_emit_program(call):
+    status, text, _ = call(ascend_compile, EXAMPLE, "--emit", "program")
+    assert status == 0 and "main(" in text
+
+
+def test_run_a_program(call):
+    Path("headers").mkdir()
+    Path("headers/greeting.h").write_text('#define GREETING "hello"\n')
+    Path("main.ASC").write_text(
+        '#include <stdio.h>\n#include "greeting.h"\n'
+        'int main(int, char** words) { printf("%s %s", GREETING, words[1]); return STATUS; }\n'
+    )
+    result = call(ascend_run, "main.ASC", "-DSTATUS=7", "-I", "headers", "--", "-o")
+    assert result[:2] == (1, "hello -o")

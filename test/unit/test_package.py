@@ -1,0 +1,74 @@
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+from importlib.util import resolve_name
+from pathlib import Path
+
+from xdsl_ascend.dialect.definition import ASCEND
+
+ROOT = Path(__file__).parents[2]
+MAY_IMPORT = {
+    "tools": {"codegen", "passes", "interpreter", "dialect"},
+    "codegen": {"dialect"},
+    "passes": {"dialect"},
+    "interpreter": {"dialect"},
+    "dialect": set(),
+}
+
+
+def imports_of(path):
+    package = ".".join(["xdsl_ascend", *path.relative_to(ROOT).parent.parts])
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{each.name}" for each in node.names)
+
+
+def test_imports_only_point_down():
+    for layer, below in MAY_IMPORT.items():
+        ours = (
+            (path.name, name.split(".")[1])
+            for path in (ROOT / layer).rglob("*.py")
+            for name in imports_of(path)
+            if name.startswith("xdsl_ascend.")
+        )
+        assert [each for each in ours if each[1] not in {layer, *below}] == [], layer
+
+
+def test_each_job_loads_only_what_it_needs():
+    script = """
+import pathlib, sys, xdsl_ascend as xa
+assert not {"xdsl", "numpy"} & set(sys.modules)
+from xdsl_ascend.tools.commands import compile
+assert compile.main(["examples/quantized_matmul.mlir"]) == 0
+assert not {"numpy", "xdsl.dialects.linalg"} & set(sys.modules)
+assert all(callable(getattr(xa, name)) for name in xa.__all__)
+assert "ml_dtypes" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_the_round_trip_test_has_every_op():
+    words = (ROOT / "test/lit/dialect/round_trip.mlir").read_text().split()
+    assert [op.name for op in ASCEND.operations if op.name not in words] == []
+
+
+def test_the_wheel_holds_every_file(tmp_path):
+    # A copy, because files left in build/ by an earlier wheel would hide an omission.
+    source = tmp_path / "source"
+    for layer in MAY_IMPORT:
+        shutil.copytree(ROOT / layer, source / layer, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("__init__.py", "py.typed"):
+        shutil.copy(ROOT / name, source)
+    files = (each.relative_to(source) for each in source.rglob("*") if each.is_file())
+    wanted = {f"xdsl_ascend/{each.as_posix()}" for each in files}
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    build = ["-m", "build", "--wheel", "--outdir", tmp_path, source]
+    subprocess.run([sys.executable, *build], cwd=tmp_path, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == wanted
