@@ -8,6 +8,11 @@ from legal_kernels_data import Data
 from legal_kernels_plan import Plan
 from legal_kernels_program import Program
 
+from xdsl_ascend.codegen.program import Pattern
+from xdsl_ascend.tools.arrays import from_bytes, to_bytes
+from xdsl_ascend.tools.crosscheck.cases import Case
+from xdsl_ascend.tools.crosscheck.legs import run_emitted
+
 
 class LegalKernel(NamedTuple):
     text: str
@@ -25,6 +30,18 @@ class LegalKernel(NamedTuple):
         arguments = deepcopy(self.arguments)
         kernel(*arguments)
         return arguments[-1]
+
+    def run_source(self, kernel):
+        """The same through its emitted source, which the host's C++ compiler builds."""
+        parameters, arguments = kernel.function.parameters, []
+        for parameter, value in zip(parameters, self.arguments, strict=True):
+            if parameter.pointer:
+                data = to_bytes(value, parameter).tobytes()
+                value = Pattern(data, len(data))
+            arguments.append(value)
+        (results,) = run_emitted(kernel, [Case(None, arguments, {})], kernel.report)
+        (data,) = results.values()
+        return from_bytes(data, parameters[-1], dtype=self.expected.dtype)
 
     def matches(self, result):
         return result.tobytes() == self.expected.tobytes()
