@@ -106,3 +106,13 @@ func.func @both_vector_cores(%gm_f32: memref<4096xf32>) {
   ascend.copy_l0c %ub_f32, %c_f32, n_size = 16, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true, dual_dst_ctrl = DUAL_DST_SPLIT_N
   func.return
 }
+// -----
+func.func @leaky_relu(%gm_i32: memref<4096xi32>, %gm_f32: memref<4096xf32>) {
+  %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
+  %c_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0c>>
+  ascend.copy_l0c %gm_f32, %c_f32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true, relu_pre_mode = SCALAR
+  ascend.copy_l0c %gm_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true, relu_pre_mode = NORMAL
+  // expected-error {{is not modelled}}
+  ascend.copy_l0c %gm_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true, relu_pre_mode = SCALAR
+  func.return
+}
