@@ -130,8 +130,7 @@ class Body:
                 array = self.values[op.memref].operand(Precedence.ATOM)
                 self.define(op.res, Expression(f"{array}[{self._offset(op)}]", ""))
             case memref.SubviewOp():
-                pointer = assume(Pointer, pointer_of(op.source.type))
-                self._bind(op.result, advanced(self.values[op.source], pointer, self._offset(op)))
+                self._subview(op)
             case memref.CastOp():
                 self.values[op.dest] = self.values[op.source]
             case memref.DimOp():
@@ -157,6 +156,13 @@ class Body:
             self.values[value] = expression
         else:
             self.define(value, expression)
+
+    def _subview(self, op: memref.SubviewOp) -> None:
+        pointer, offset = assume(Pointer, pointer_of(op.source.type)), self._offset(op)
+        if pointer.element.bits == 4 and (offset.constant or 0) % 2:
+            message = f"this view starts {offset} int4 elements in, which is inside a byte"
+            self.unit.report.add(location_of(op), faults.MISALIGNED(message, "use an even offset"))
+        self._bind(op.result, advanced(self.values[op.source], pointer, offset))
 
     def _offset(self, op: memref.SubviewOp | memref.LoadOp) -> Expression:
         return linear([(self._index(index), stride) for index, stride in element_steps(op)])

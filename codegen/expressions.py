@@ -113,7 +113,8 @@ def binary(
 
 def conditional(condition: Expression, yes: Expression, no: Expression) -> Expression:
     test, first, second = (each.operand(Precedence.LOGICAL) for each in (condition, yes, no))
-    c_type = no.c_type if no.c_type == "int64_t" else yes.c_type
+    promoted = "int64_t" if "int64_t" in (yes.c_type, no.c_type) else "int32_t"
+    c_type = yes.c_type if yes.c_type == no.c_type else promoted
     bounds = yes.bounds.join(no.bounds)
     return Expression(f"{test} ? {first} : {second}", c_type, bounds, Precedence.CONDITIONAL)
 
