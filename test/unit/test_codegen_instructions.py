@@ -1,0 +1,71 @@
+"""Every described instruction prints a call that the hand-written host headers accept."""
+
+import pytest
+from xdsl.dialects import func, memref
+from xdsl.dialects.builtin import ModuleOp, f32, i1, i64
+
+from xdsl_ascend.codegen import kernel_source
+from xdsl_ascend.dialect.attributes import CoreAttr, memref_type
+from xdsl_ascend.dialect.diagnostics import Report
+from xdsl_ascend.dialect.elements import Element
+from xdsl_ascend.dialect.hardware import MIXED_KERNEL, Space
+from xdsl_ascend.dialect.instruction import Api
+from xdsl_ascend.dialect.kernel import CORE
+from xdsl_ascend.dialect.operands import REQUIRED, Choice, Flag, PointerOperand, Real
+from xdsl_ascend.dialect.ops import OPS
+from xdsl_ascend.interpreter.host import run_program
+
+# Any one of these run-time values picks a form that only the typed API has.
+TYPED_ONLY = {"bias", "enable_nz2dn"}
+
+
+def kernel_of_every_call():
+    """Each with literals and with run-time values, for each memory of its first pointer."""
+    scalars = [f32, i1, i64]
+    elements = [Element.F16, Element.F32]
+    types = [*scalars, *(memref_type(Space.GM, each, 512) for each in elements)]
+    function = func.FuncOp("every_call", (types, []))
+    function.attributes[CORE] = CoreAttr(MIXED_KERNEL)
+    block = function.body.block
+    real, flag, integer, *arrays = block.args
+
+    def pointer(space, element):
+        if space is Space.GM:
+            return arrays[elements.index(element)]
+        block.add_op(op := memref.AllocOp([], [], memref_type(space, element, 16)))
+        return op.memref
+
+    def argument(operand, space, element, run_time):
+        match operand:
+            case PointerOperand():
+                return pointer(space if space in operand.spaces else operand.spaces[0], element)
+            case Choice():
+                return integer if run_time and not operand.static else next(iter(operand.enum))
+            case Real():
+                return real if run_time else 0.5
+            case Flag():
+                return flag if run_time else True
+        return integer if run_time else operand.low
+
+    for instruction, op in OPS.items():
+        for space in instruction.pointers[0].spaces if instruction.pointers else [None]:
+            for run_time in (False, True):
+                arguments = {}
+                for name, each in instruction.operands.items():
+                    is_optional = each.default not in (REQUIRED, None)
+                    if not each.reserved and name not in TYPED_ONLY and run_time >= is_optional:
+                        is_sum = Space.L0C in getattr(each, "spaces", ())
+                        arguments[name] = argument(each, space, elements[is_sum], run_time)
+                block.add_op(op.of(arguments))
+    block.add_op(func.ReturnOp())
+    return ModuleOp([function])
+
+
+@pytest.mark.parametrize("api", Api)
+def test_every_instruction_builds(api, tmp_path):
+    source = kernel_source(kernel_of_every_call(), api)
+    assert source.count("\n    asc_") >= 2 * len(OPS)
+    assert max(map(len, source.splitlines())) <= 120
+    (tmp_path / "all.asc").write_text(source + "int main() {}\n")
+    report = Report()
+    assert run_program(tmp_path / "all.asc", report) == 0, str(report)
