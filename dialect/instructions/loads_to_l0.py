@@ -13,6 +13,7 @@ from ..operands import Pointer, integer, pointer, u16
 from .common import SameElements, disjoint, multiple_of
 
 _MOVABLE = of_width(8, 16, 32)
+_IN_SQUARES = tuple(each for each in _MOVABLE if each not in (Element.INT16, Element.UINT16))
 
 
 class LoadFractals(SameElements, family=True):
@@ -114,8 +115,8 @@ class CopyL12l0bTrans(SameElements):
     """Transpose one square of 16 x 16 elements (8-bit: 32 x 32) in each repeat, into L0B."""
 
     pipe = Pipe.MTE1
-    dst: Pointer = pointer(Space.L0B, of=_MOVABLE)
-    src: Pointer = pointer(Space.L1, of=_MOVABLE)
+    dst: Pointer = pointer(Space.L0B, of=_IN_SQUARES)
+    src: Pointer = pointer(Space.L1, of=_IN_SQUARES)
     index_id: int = u16("512 bytes: the first source fractal", default=0)
     repeat: int = integer("uint8_t", 0, 255, "squares")
     src_stride: int = u16("512 bytes, repeat to repeat")

@@ -8,6 +8,7 @@ import pytest
 from legal_kernels_bench import Bench
 from legal_kernels_plan import cd, up
 
+from xdsl_ascend.dialect import faults
 from xdsl_ascend.dialect.elements import Element
 from xdsl_ascend.dialect.hardware import Space
 from xdsl_ascend.dialect.instructions import control, ub_copies
@@ -199,6 +200,13 @@ def test_transposed_squares(s, dst_gap, dst_frac_gap, src_frac_gap):
         at = 512 * to + 32 * (c % 16) + r % c0 * s
         bench.move(L0B, at, L1, 512 * of + 32 * (r % 16) + c % c0 * s, s)
     bench.check()
+
+
+@pytest.mark.parametrize("element", [Element.INT16, Element.UINT16])
+def test_squares_of_16_bit_integers_have_no_overload(element):
+    pointers = {"dst": Pointer(L0B, element), "src": Pointer(L1, element)}
+    load = l0.CopyL12l0bTrans(**pointers, repeat=1, src_stride=1)
+    assert {problem.kind for problem in load.problems()} == {faults.WRONG_TYPE}
 
 
 @pytest.mark.parametrize(
