@@ -4,14 +4,16 @@ from functools import cache
 
 import numpy as np
 import pytest
-from legal_kernels import legal_kernel
+from legal_kernels import LegalKernel, legal_kernel
 from legal_kernels_plan import ATOMICS, CONVERSIONS, FLOAT_PAIRS, RELUS, SCALE_SOURCES
+from legal_kernels_writer import Writer
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.quant import QuantMode
 
 SEEDS = range(400)
-EMITTED_SEEDS = [0]
+EMITTED = [(0, "integer"), (54, "integer"), (271, "integer"), (20, "integer")]
+EMITTED += [(54, "typed"), (258, "typed"), (33, "typed")]
 
 case_of = cache(legal_kernel)
 
@@ -23,11 +25,80 @@ def test_the_interpreter_agrees_with_numpy(seed):
     assert case.matches(case.run(kernel)), case.plan
 
 
-@pytest.mark.parametrize("api", ["integer", "typed"])
-@pytest.mark.parametrize("seed", EMITTED_SEEDS)
+@pytest.mark.parametrize("seed, api", EMITTED)
 def test_the_emitted_source_agrees_with_numpy(seed, api):
     case = case_of(seed)
     assert case.matches(case.run_source(xa.compile(case.text, api=api, werror=True))), case.plan
+
+
+def test_both_apis_are_sampled_for_every_memory():
+    sampled = {(api, case_of(seed).plan.destination) for seed, api in EMITTED}
+    assert sampled >= pairs(["integer", "typed"], ["GM", "L1"])
+    assert {api for seed, api in EMITTED if case_of(seed).plan.to_ub} == {"integer", "typed"}
+
+
+def other_copies():
+    """The copies that no product needs. The operands of each differ, so that a swap shows."""
+    out = Writer()
+    l1, ub = out.buffer("l1", "l1", "i8", 8192), out.buffer("ub", "ub", "i8", 12288)
+
+    def step(line):
+        out.line(f"ascend.{line}")
+        out.op("sync_pipe", "ALL")
+
+    out.op("init")
+    with out.region(f"scf.if {out.value('ascend.is_aic')}"):
+        step("fill_l1 %l1, value = 0x01020304, blk_num = 256")
+        step("fill_l1 %l1[32], value = 0x15161718, repeat = 2, blk_num = 3, dst_gap = 4")
+        step("copy_gm2l1 %l1[512], %in, n_burst = 2, len_burst = 3, src_stride = 5, dst_stride = 4")
+        step("set_gm2l1_padding value = 0x21222324")
+        step(
+            "copy_gm2l1 %l1[1024], %in, n_burst = 3, len_burst = 1, dst_stride = 2,"
+            " pad_func_mode = EXPAND_8B"
+        )
+        step("copy_gm2l1_fractals %l1[1536], %in, m_start_position = 3, m_step = 2")
+        step("set_gm2l1_pad pad_val = 0x31")
+        bursts = "n_burst = 2, len_burst = 20, burst_src_stride = 23, burst_dst_stride = 64"
+        margins = "left_padding_count = 3, right_padding_count = 11"
+        step(f"copy_gm2l1_align %l1[2560], %in, {bursts}, {margins}")
+        step("set_gm2l1_loop_size loop1_size = 2, loop2_size = 3")
+        step("set_gm2l1_loop1_stride src_stride = 96, dst_stride = 128")
+        step("set_gm2l1_loop2_stride src_stride = 320, dst_stride = 256")
+        step(f"copy_gm2l1_align %l1[3072], %in, {bursts}, data_select_bit = true")
+        step("set_gm2l1_loop_size")
+        step("sync_intra_arrive MTE2, 18")
+        step("sync_block_wait MTE1, 0")
+        gaps = "burst_count = 2, burst_len = 100, src_gap = 3, dst_gap = 4"
+        step(f"copy_l12ub {ub}, {l1}, sub_blockid = 1, {gaps}")
+        step("sync_block_arrive MTE1, 1")
+    with out.region(f"scf.if {out.value('ascend.is_aiv')}"):
+        is_second = out.arith("cmpi eq,", out.value("ascend.get_sub_block_id"), 1)
+        step("copy_gm2ub %ub, %in, burst_len = 12288")
+        gaps = "burst_count = 2, burst_len = 3, src_gap = 5, dst_gap = 4"
+        with out.region(f"scf.if {is_second}"):
+            strides = "burst_count = 3, burst_len = 64, src_stride = 160, dst_stride = 96"
+            step(f"copy_gm2ub %ub[8192], %in, {strides}")
+            step(f"copy_gm2ub_align %ub[9216], %in, {strides}")
+            step(f"copy_ub2ub %ub[10240], %ub, {gaps}")
+            step("sync_intra_wait MTE3, 2")
+            step(f"copy_ub2l1 %l1[4096], %ub, {gaps}")
+        step("sync_block_arrive MTE3, 0")
+        step("sync_block_wait MTE3, 1")
+        with out.region(f"scf.if {is_second}"):
+            step("copy_ub2gm %out, %ub, burst_len = 11264")
+            step(f"copy_ub2gm %out[11264], %ub[512], {strides}")
+            step(f"copy_ub2gm_align %out[11776], %ub[512], {strides}")
+    return out.kernel(["%in: memref<12288xi8>", "%out: memref<12288xi8>"], "mix")
+
+
+@pytest.mark.parametrize("api", ["integer", "typed"])
+def test_the_other_copies_are_emitted_as_they_are_interpreted(api):
+    arguments = tuple(np.random.default_rng(0).integers(-128, 128, (2, 12288), np.int8))
+    case = LegalKernel(other_copies(), arguments, arguments[-1], None, False)
+    kernel = xa.compile(case.text, api=api, werror=True)
+    interpreted = case.run(kernel)
+    assert not case.matches(interpreted)
+    assert (case.run_source(kernel) == interpreted).all()
 
 
 def test_the_integer_api_refuses_just_the_calls_that_it_lacks():
