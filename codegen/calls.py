@@ -36,7 +36,10 @@ class Call:
             label = "reserved" if operand.reserved else operand.name
             is_plain = operand.positional or (operand.reserved and after_reserved)
             is_plain |= len(spelling.parameters) <= _SHORT_CALL
-            texts.append(("" if is_plain else f"/*{label}=*/") + self.argument(operand))
+            text = self.argument(operand)
+            if operand.name in spelling.exact and operand.name in vars(self.known):
+                text = f"{operand.c_type}{{{text}}}"
+            texts.append(text if is_plain else f"/*{label}=*/{text}")
             after_reserved = operand.reserved
         return texts
 

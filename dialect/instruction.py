@@ -36,6 +36,8 @@ class Spelling(NamedTuple):
     parameters: Sequence[Operand]
     union: tuple[str, Sequence[Operand]] | None = None
     """A last argument that is a union: its type, and the operands that are its bit fields."""
+    exact: tuple[str, ...] = ()
+    """The parameters whose type alone tells this call from another overload."""
 
 
 Rule = TypeVar("Rule", bound=Callable[[Any], Problem | None])

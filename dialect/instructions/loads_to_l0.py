@@ -8,7 +8,7 @@ from ..diagnostics import Problem
 from ..effects import Effect, Fill, Widen, copy
 from ..elements import Element, of_width
 from ..hardware import BLOCK, FRACTAL, FRACTAL_ROWS, Pipe, Space
-from ..instruction import Instruction, rule
+from ..instruction import Api, Instruction, Spelling, rule
 from ..operands import Pointer, integer, pointer, u16
 from .common import SameElements, disjoint, multiple_of
 
@@ -139,6 +139,11 @@ class CopyL12l0bTrans(SameElements):
             (side, size, BLOCK),
             src=FRACTAL * self.index_id,
         )
+
+    def spelling(self, api: Api) -> Spelling:
+        # The headers also declare an older chip's call, which has a bool in that place.
+        operands = tuple(self.operands.values())
+        return Spelling("asc_copy_l12l0b_trans", operands, exact=("dst_frac_gap",))
 
     @rule
     def fractals_are_disjoint(self) -> Problem | None:

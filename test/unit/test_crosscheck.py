@@ -10,7 +10,6 @@ import pytest
 from small_matmul import SCALAR_MODES, K, M, N, matmul_ir
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.dialect.instruction import Spelling
 from xdsl_ascend.dialect.instructions.copy_out import CopyL0c
 from xdsl_ascend.dialect.quant import QuantMode
 from xdsl_ascend.interpreter.host import run_program
@@ -68,8 +67,9 @@ def test_operands_swapped_in_a_description_fail(monkeypatch):
     right = CopyL0c.spelling
 
     def swapped(self, api):
-        function, (dst, src, n, m, dst_stride, src_stride, *rest), _ = right(self, api)
-        return Spelling(function, [dst, src, m, n, dst_stride, src_stride, *rest])
+        spelling = right(self, api)
+        dst, src, n, m, *rest = spelling.parameters
+        return spelling._replace(parameters=[dst, src, m, n, *rest])
 
     monkeypatch.setattr(CopyL0c, "spelling", swapped)
     with pytest.raises(CompileError, match=r"\[(mismatch|out-of-bounds|unwritten)\]"):

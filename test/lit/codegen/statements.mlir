@@ -54,6 +54,10 @@ func.func @forms(%x: memref<?x64xi32> {ascend.dims = ["rows"]}, %alpha: f32)
     // CHECK: config.blk_num = 8;
     // CHECK: asc_fill_l1(reinterpret_cast<__cbuf__ uint32_t*>(ping), 0u, config);
     ascend.fill_l1 %ping, value = 0, blk_num = 8
+    // CHECK: /*dst_frac_gap=*/uint16_t{0},
+    %b = memref.alloc() : memref<256xf16, #ascend.space<l0b>>
+    %b_l1 = memref.alloc() : memref<256xf16, #ascend.space<l1>>
+    ascend.copy_l12l0b_trans %b, %b_l1, repeat = 1, src_stride = 1
     // CHECK: asc_copy_l12fb(reinterpret_cast<__fbuf__ void*>(slopes + 64),
     ascend.copy_l12fb %slopes[16], %ping, len_burst = 1
     // CHECK: asc_set_l0c2gm_relu_alpha(float_bits(alpha));
