@@ -126,6 +126,15 @@ def collides(run: int, *axes: Axis) -> bool:
     moving = [(count, stride) for count, stride in axes if count > 1]
     if run == 0 or any(count == 0 for count, _ in axes):
         return False
+    reach = run
+    for count, stride in sorted(moving, key=lambda axis: axis[1]):
+        if stride < reach:
+            break
+        reach += (count - 1) * stride
+    else:
+        return False
+    if len(moving) == 1:
+        return True
     for first, (count, stride) in enumerate(moving):
         steps = [(stride, 1, count - 1)]
         steps += [(other, 1 - length, length - 1) for length, other in moving[first + 1 :]]

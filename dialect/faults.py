@@ -32,6 +32,7 @@ WRONG_CORE = Kind("wrong-core", _ERROR, "A call is on a core, or in a kernel, th
 MISALIGNED = Kind("misaligned", _ERROR, "An address is not aligned as the call requires.")
 OUT_OF_BOUNDS = Kind("out-of-bounds", _ERROR, "An access leaves its array or its memory.")
 CAPACITY = Kind("capacity", _ERROR, "The arrays of a memory do not fit in it.")
+OVERLAP = Kind("overlap", _ERROR, "A buffer is overwritten through another while it is live.")
 UNWRITTEN = Kind("unwritten", _ERROR, "Bytes that nothing wrote reach a result.")
 PITCH = Kind("pitch", _ERROR, "A reader assumes another pitch than the writer used.")
 GEMV_LAYOUT = Kind("gemv-layout", _ERROR, "The GEMV flag disagrees with the layout of A.")

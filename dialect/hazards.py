@@ -17,6 +17,11 @@ from .instructions.sync import MAX_FLAG_COUNT, CrossCore, Event, Scope, ordering
 from .registers import CTRL_AT_LAUNCH, Register
 
 REGISTERS_AT_LAUNCH: Mapping[Register, object] = {Register.LOOP_SIZE: SetGm2l1LoopSize()}
+LASTING_MODES = (
+    *(Register.LOOP_SIZE, Register.ATOMIC, Register.HIF8, Register.HF32),
+    Register.KEEP_INF_NAN,
+)
+"""The next kernel inherits these."""
 ROW_PITCH = BLOCK
 """The pitch of a matrix of one plain row, as GEMV reads it."""
 
@@ -137,6 +142,14 @@ def pitch_problem(
     )
 
 
+def overwritten(call: Instruction, buffer: str, other: str, writer: Location) -> Problem:
+    return faults.OVERLAP(
+        f"{call.name} reads {buffer}, whose bytes were last written as {other}",
+        "give the two different addresses while both are live",
+        Note(writer, "overwritten here"),
+    )
+
+
 def unwritten(call: Instruction, buffer: str, origin: Note | None) -> Problem:
     return faults.UNWRITTEN(
         f"{call.name} writes a result to {buffer} that depends on bytes that nothing wrote",
@@ -241,6 +254,19 @@ def flag_shared(call: CrossCore, scope: Scope, other: Location) -> Problem:
     )
 
 
+class FlagUses:
+    """Block, subblock and inter flags share their counters, so each id has one purpose."""
+
+    def __init__(self) -> None:
+        self._first: dict[int, tuple[Scope, Location]] = {}
+
+    def add(self, call: CrossCore, location: Location) -> Problem | None:
+        if call.scope is Scope.INTRA:
+            return None
+        scope, first = self._first.setdefault(call.flag_id, (call.scope, location))
+        return None if scope is call.scope else flag_shared(call, scope, first)
+
+
 def flag_partners(
     call: CrossCore, core: tuple[CoreKind, int], members: Iterable[tuple[CoreKind, int]]
 ) -> tuple[list[tuple[CoreKind, int]], int]:
@@ -282,7 +308,7 @@ def unset_register(call: Instruction, register: Register) -> Problem:
 def modes_left_on(registers: Mapping[Register, object]) -> Generator[tuple[Register, Problem]]:
     loops = registers[Register.LOOP_SIZE]
     changed = [Register.LOOP_SIZE] if isinstance(loops, SetGm2l1LoopSize) and loops.loops else []
-    for register in (Register.ATOMIC, Register.HIF8, Register.HF32, Register.KEEP_INF_NAN):
+    for register in LASTING_MODES[1:]:
         if registers.get(register, CTRL_AT_LAUNCH[register]) != CTRL_AT_LAUNCH[register]:
             changed.append(register)
     for register in changed:

@@ -1,5 +1,6 @@
 """The scalar ops that a kernel may use, and what each computes."""
 
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntegerType, f32, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Operation
+
+from .quant import float_bits, float_from_bits
 
 SCALAR_TYPES: tuple[Attribute, ...] = (IndexType(), i1, i8, i16, i32, i64, f32)
 
@@ -63,6 +66,10 @@ FLOAT_BINARY: dict[type[Operation], Callable[[float, float], float]] = {
     arith.DivfOp: lambda left, right: left / right,
 }
 
+DIVISIONS = (
+    *(arith.DivSIOp, arith.DivUIOp, arith.RemSIOp, arith.RemUIOp),
+    *(arith.FloorDivSIOp, arith.CeilDivSIOp, arith.CeilDivUIOp),
+)
 CASTS = (arith.IndexCastOp, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp)
 SCALAR_OPS = (arith.ConstantOp, arith.CmpiOp, arith.SelectOp, *BINARY, *FLOAT_BINARY, *CASTS)
 
@@ -95,6 +102,18 @@ def binary_function(op: Operation) -> Callable[[int, int], int]:
     if binary.unsigned:
         return lambda left, right: wrapped(compute(left % modulus, right % modulus), width)
     return signed if width > 1 else lambda left, right: compute(-left, -right) % 2
+
+
+def float_function(op: Operation) -> Callable[[float, float], float]:
+    """What an op of `FLOAT_BINARY` gives. A float64 is wide enough to round only once."""
+
+    def compute(left: float, right: float) -> float:
+        try:
+            return float_from_bits(float_bits(FLOAT_BINARY[type(op)](left, right)))
+        except ZeroDivisionError:
+            return left * math.copysign(math.inf, right)
+
+    return compute
 
 
 def cast_function(op: Operation) -> Callable[[int], int]:

@@ -103,7 +103,7 @@ class _Program:
     @singledispatchmethod
     def _step(self, op: Operation) -> Step | None:
         if type(op) in scalars.FLOAT_BINARY:
-            return self._compute(op, _in_float32(scalars.FLOAT_BINARY[type(op)]), *op.operands)
+            return self._compute(op, scalars.float_function(op), *op.operands)
         if isinstance(op, scalars.CASTS):
             return self._compute(op, scalars.cast_function(op), *op.operands)
         values, compute = self.values, scalars.binary_function(op)
@@ -261,11 +261,3 @@ class _Program:
             return array, in_bits // 8
 
         return address
-
-
-def _in_float32(function: Callable[[float, float], float]) -> Callable[[float, float], float]:
-    def compute(left: float, right: float) -> float:
-        with np.errstate(all="ignore"):
-            return float(function(*np.array([left, right], np.float32)))
-
-    return compute

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from .. import faults
 from ..diagnostics import Problem, alternatives
-from ..effects import Effect
+from ..effects import Axis, Effect
 from ..elements import Element
 from ..hardware import BLOCK, L0C_ROW, Pipe, Space, ceil_div
 from ..instruction import Api, Instruction, Spelling, rule
@@ -153,6 +153,15 @@ class CopyL0c(Instruction):
         split = self.dual_dst_ctrl
         rows = self.m_size // 2 if split is DualDst.DUAL_DST_SPLIT_M else self.m_size
         return rows, self.n_size // 2 if split is DualDst.DUAL_DST_SPLIT_N else self.n_size
+
+    @property
+    def result_lines(self) -> tuple[int, Axis]:
+        """The length and the places of the runs that hold one result matrix, in elements."""
+        rows, columns = self.part_size
+        if self.is_nz:
+            return rows * self.nz_width, (ceil_div(columns, self.nz_width), self.dst_stride)
+        run, lines = (columns, rows) if self.enable_nz2nd else (rows, columns)
+        return run, (lines, self.dst_stride)
 
     def effects(self) -> Generator[Effect]:
         rows, columns = self.part_size
@@ -330,14 +339,7 @@ class CopyL0c(Instruction):
 
     @rule
     def elements_are_disjoint(self) -> Problem | None:
-        rows, columns = self.part_size
-        if self.is_nz:
-            width = self.nz_width
-            return disjoint("dst_stride", rows * width, (ceil_div(columns, width), self.dst_stride))
-        run, lines = (columns, rows) if self.enable_nz2nd else (rows, columns)
-        return disjoint("dst_stride", run, (lines, self.dst_stride)) or disjoint(
-            "dst_matrix_stride",
-            run,
-            (lines, self.dst_stride),
-            (self.batch.matrix_num, self.batch.dst_matrix_stride),
+        run, lines = self.result_lines
+        return disjoint("dst_stride", run, lines) or disjoint(
+            "dst_matrix_stride", run, lines, (self.batch.matrix_num, self.batch.dst_matrix_stride)
         )

@@ -48,6 +48,11 @@ class Event(Synchronisation, family=True):
     producer: Pipe = _pipe()
     consumer: Pipe = _pipe()
     id: int = integer("event_t", 0, 7, "one of the pair's own ids", positional=True)
+    waits: ClassVar[bool] = False
+
+    @property
+    def on(self) -> Pipe:
+        return self.consumer if self.waits else self.producer
 
     @property
     def label(self) -> str:
@@ -75,6 +80,8 @@ class SyncNotify(Event):
 
 class SyncWait(Event):
     """Hold later work on `consumer` until the event is set, then clear it."""
+
+    waits = True
 
 
 class SyncPipe(Synchronisation):
