@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import faults
 from .diagnostics import Kind, Location, Note, Problem
 from .effects import Window, runs_of
-from .hardware import BLOCK, L0C_FRACTAL, L0C_ROW, MAX_BLOCKS, CoreKind, Cores, Pipe, Soc, Space
+from .hardware import L0C_FRACTAL, MAX_BLOCKS, CoreKind, Cores, Pipe, Soc, Space
 from .instruction import Instruction
 from .instructions.common import UnitFlag
 from .instructions.loads_to_l1 import SetGm2l1LoopSize
@@ -22,8 +22,6 @@ LASTING_MODES = (
     Register.KEEP_INF_NAN,
 )
 """The next kernel inherits these."""
-ROW_PITCH = BLOCK
-"""The pitch of a matrix of one plain row, as GEMV reads it."""
 
 
 class Manner(NamedTuple):
@@ -115,41 +113,6 @@ def scalar_read_of_result(buffer: str, writer: Location) -> Problem:
     )
 
 
-def pitch_problem(
-    call: Instruction, space: Space, buffer: str, assumed: int, written: int, writer: Location
-) -> Problem:
-    """`assumed` and `written` differ. They are in bytes, from slab to slab."""
-    note = Note(writer, "written here")
-    if space is Space.L0A and ROW_PITCH in (assumed, written):
-        gemv = assumed == ROW_PITCH
-        layouts = ("a plain row", "Nz") if gemv else ("Nz", "a plain row")
-        return faults.GEMV_LAYOUT(
-            f"mmad reads {buffer} as {layouts[0]}, but it was loaded as {layouts[1]}",
-            "pass true for disable_gemv" if gemv else "load A with a pitch of 16 rows",
-            note,
-        )
-    row = L0C_ROW if space is Space.L0C else BLOCK
-    fixes = {
-        Pipe.FIX: "make src_stride the multiply's m, rounded up to 16",
-        Pipe.M: "load and accumulate at the pitch of this call's m and n, rounded up to 16",
-        Pipe.MTE1: "make src_stride the writer's pitch, divided by 16",
-    }
-    return faults.PITCH(
-        f"{call.name} assumes a pitch of {assumed // row} rows in {buffer}, "
-        f"but it was written with {written // row}",
-        fixes[call.pipe],
-        note,
-    )
-
-
-def overwritten(call: Instruction, buffer: str, other: str, writer: Location) -> Problem:
-    return faults.OVERLAP(
-        f"{call.name} reads {buffer}, whose bytes were last written as {other}",
-        "give the two different addresses while both are live",
-        Note(writer, "overwritten here"),
-    )
-
-
 def unwritten(call: Instruction, buffer: str, origin: Note | None) -> Problem:
     return faults.UNWRITTEN(
         f"{call.name} writes a result to {buffer} that depends on bytes that nothing wrote",
@@ -162,6 +125,14 @@ def out_of_bounds(call: str, writes: bool, buffer: str, span: str, size: object)
     return faults.OUT_OF_BOUNDS(
         f"{call} {'writes' if writes else 'reads'} bytes {span} of {buffer}, which has {size}",
         f"check the offset, the counts and the strides, or enlarge {buffer}",
+    )
+
+
+def capacity(space: Space, need: int, arrays: Iterable[tuple[str, int]]) -> Problem:
+    sizes = ", ".join(f"'{name}' {size}" for name, size in arrays)
+    return faults.CAPACITY(
+        f"the arrays in {space} need {need} bytes of {space.capacity}: {sizes}",
+        "use smaller tiles or fewer slots, or let buffers that are not live together share bytes",
     )
 
 
@@ -246,14 +217,6 @@ def reused_early(signal: Event | CrossCore, wait: Location | None) -> Problem:
     )
 
 
-def flag_shared(call: CrossCore, scope: Scope, other: Location) -> Problem:
-    return faults.FLAG_MISUSE(
-        f"flag {call.flag_id} serves as a {call.scope} flag and as a {scope} flag",
-        "give each its own id: they are one counter",
-        Note(other, "the other use"),
-    )
-
-
 class FlagUses:
     """Block, subblock and inter flags share their counters, so each id has one purpose."""
 
@@ -264,7 +227,13 @@ class FlagUses:
         if call.scope is Scope.INTRA:
             return None
         scope, first = self._first.setdefault(call.flag_id, (call.scope, location))
-        return None if scope is call.scope else flag_shared(call, scope, first)
+        if scope is call.scope:
+            return None
+        return faults.FLAG_MISUSE(
+            f"flag {call.flag_id} serves as a {call.scope} flag and as a {scope} flag",
+            "give each its own id: they are one counter",
+            Note(first, "the other use"),
+        )
 
 
 def flag_partners(

@@ -21,7 +21,9 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.traits import SymbolTable
 
+from . import hazards
 from .attributes import CoreAttr, pointer_of
+from .diagnostics import Problem
 from .hardware import DEFAULT_SOC, L0C_FRACTAL, SOCS, Cores, Soc, Space, round_up
 from .operands import Pointer
 from .ops import InstructionOp
@@ -148,6 +150,19 @@ class KernelFunction:
             ends[space] = max(ends[space], address + size)
             placed[op] = Buffer(op, value.name_hint or space.name.lower(), pointer, address, size)
         return {op.results[0]: placed[op] for op in allocations}
+
+    def buffer_problems(self) -> Generator[tuple[Operation, Problem]]:
+        """Buffers that are misaligned, and the first to stick out of each memory."""
+        for space in Space:
+            buffers = [each for each in self.buffers.values() if each.pointer.space is space]
+            ends = [each.address + each.size for each in buffers]
+            for each in buffers:
+                if each.address % space.alignment:
+                    name = f"'{each.name}'"
+                    yield each.op, hazards.misaligned(name, space, space.alignment, each.address)
+            if outside := [b for b, end in zip(buffers, ends, strict=True) if end > space.capacity]:
+                sizes = ((each.name, each.size) for each in buffers)
+                yield outside[0].op, hazards.capacity(space, max(ends), sizes)
 
 
 def kernels_of(module: ModuleOp) -> list[KernelFunction]:

@@ -38,6 +38,8 @@ def run_kernel(
     sizes: Mapping[str, int],
     report: Report,
 ) -> None:
+    for op, problem in kernel.buffer_problems():
+        report.add(location_of(op), problem)
     program = _Program(kernel, sizes, report)
     location = location_of(kernel.function)
     for parameter, argument in zip(kernel.parameters, arguments, strict=True):

@@ -16,6 +16,8 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-verify-structure": partial(_load, ".verify.check", "StructurePass"),
     "ascend-verify-target": partial(_load, ".verify.target", "TargetPass"),
     "ascend-verify-placement": partial(_load, ".verify.placement", "PlacementPass"),
-    "ascend-verify-pairing": partial(_load, ".verify.pairing", "PairingPass"),
+    "ascend-verify-pairing": partial(_load, ".verify.properties", "PairingPass"),
+    "ascend-verify-sync": partial(_load, ".verify.properties", "SyncPass"),
+    "ascend-verify-memory": partial(_load, ".verify.properties", "MemoryPass"),
 }
 """Each is loaded on first use: every `xdsl-opt` in the environment reads this table."""

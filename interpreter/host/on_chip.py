@@ -5,7 +5,7 @@ and helpers, and no memory is mapped there. FB and bias addresses stay plain, be
 compute with them.
 """
 
-from ...dialect import faults
+from ...dialect import hazards
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Severity
 from ...dialect.hardware import RELU_AREA, Space, round_up
 from ...dialect.kernel import buffer_alignment
@@ -75,11 +75,9 @@ class OnChip:
         for space in Space:
             arrays = self._arrays_in(space)
             if culprit := next(filter(_sticks_out, arrays), None):
-                sizes = ", ".join(f"'{each.name}' {each.size}" for each in arrays)
+                sizes = ((each.name, each.size) for each in arrays)
                 need = arrays[-1].start + arrays[-1].size
-                message = f"the arrays in {space} need {need} bytes of {space.capacity}: {sizes}"
-                fix = "use smaller tiles, or let buffers share one array"
-                found.append((culprit.location, faults.CAPACITY(message, fix)))
+                found.append((culprit.location, hazards.capacity(space, need, sizes)))
             if arrays and space in self._raw_uses:
                 problem = RAW_ADDRESS(
                     f"a raw address in {space} may overlap the arrays that the compiler puts there",

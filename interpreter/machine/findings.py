@@ -16,7 +16,10 @@ class Findings:
             self._report.add(location, problem, repeats=True)
 
     def call_was_dropped(self) -> None:
-        self._muted |= {faults.UNWRITTEN, faults.PITCH}
+        self._muted |= {faults.UNWRITTEN, faults.PITCH, faults.OVERLAP}
+
+    def array_was_left(self) -> None:
+        self._muted.add(faults.OVERLAP)
 
     def wait_was_forced(self) -> None:
         self.call_was_dropped()

@@ -12,6 +12,7 @@ from ...dialect.diagnostics import Location
 from ...dialect.effects import Axis, overlap
 from ...dialect.hardware import Space
 from ...dialect.hazards import Manner
+from ...dialect.layouts import Place, Written
 
 if TYPE_CHECKING:
     from .pipes import PipeState
@@ -38,8 +39,7 @@ class Content(NamedTuple):
     """What the last write to a region left in it."""
 
     stamp: int
-    pitch: int | None
-    writer: Location
+    written: Written
 
 
 class Region:
@@ -134,6 +134,10 @@ class Array:
 
     def __str__(self) -> str:
         return f"'{self.name}' in {self.space}" if self.name else str(self.space)
+
+    @cached_property
+    def place(self) -> Place:
+        return Place(self.space, str(self), self if self.name else None)
 
     def mark_written(self, offset: int, size: int) -> None:
         if self.memory is None or self.memory.is_defined:

@@ -181,14 +181,12 @@ class Flags:
     def __init__(self, findings: Findings, blocks: int) -> None:
         self._findings, self._blocks = findings, blocks
         self._channels: dict[object, Channel] = defaultdict(Channel)
-        self._purposes: dict[int, tuple[Scope, Location]] = {}
+        self._uses = hazards.FlagUses()
         self.joins_blocks = False
 
     def tasks(self, call: CrossCore, core: CoreId, location: Location) -> list[Task]:
-        if call.scope is not Scope.INTRA:
-            scope, first_use = self._purposes.setdefault(call.flag_id, (call.scope, location))
-            if scope is not call.scope:
-                self._findings.add(location, hazards.flag_shared(call, scope, first_use))
+        if problem := self._uses.add(call, location):
+            self._findings.add(location, problem)
         self.joins_blocks |= call.scope is Scope.INTER
         members, counter = hazards.flag_partners(call, core[1:], call.kernel.members)
         blocks = range(self._blocks) if call.scope is Scope.INTER else core[:1]

@@ -11,6 +11,7 @@ from ...dialect.diagnostics import Location, Problem
 from ...dialect.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
 from ...dialect.hardware import Pipe, Space
 from ...dialect.instructions.common import UnitFlag
+from ...dialect.layouts import Place, Written, check_layouts
 from . import cube, moves
 from .findings import Findings
 from .memory import Access, Address, Array, Content, Memory
@@ -67,6 +68,12 @@ class Transfer(Task):
         self._views: list[View] = []
         for effect in site.plan.effects:
             self._bind(effect)
+        self._on_chip_reads = [
+            (each.window.base, each)
+            for each in self._views
+            if isinstance(each.window.base, str) and each.array.space is not Space.GM
+            if not each.manner.writes or each.manner.accumulates
+        ]
         self._unit_flag = vars(call).get("unit_flag_mode", UnitFlag.DISABLE)
         l0c = [each for each in self._views if self._unit_flag and each.array.space is Space.L0C]
         self._mask = 0
@@ -90,6 +97,7 @@ class Transfer(Task):
         if first < 0 or end > size:
             span = f"{first} to {end - 1}"
             self.problems.append(hazards.out_of_bounds(call.name, writes, str(array), span, size))
+            self._site.findings.array_was_left()
         # Past its array the chip goes on, into the neighbour. Past its memory it faults.
         if array.start + first < 0 or array.start + end > memory.data.size:
             self.runs = False
@@ -110,11 +118,13 @@ class Transfer(Task):
         pipe.serial += 1
         for view in self._views:
             check_races(site.findings, site.location, pipe, view)
-        content = Content(next(_stamps), self._check_pitches(), site.location)
+        stamp, pitch = next(_stamps), self._check_layouts()
         for view in self._views:
             record(site.location, pipe, view)
             if view.manner.writes:
-                view.region.content = content
+                view.region.content = Content(
+                    stamp, Written(view.array.place, pitch, site.location)
+                )
         with np.errstate(all="ignore"):
             for semantics, arguments in self._steps:
                 semantics(*arguments)
@@ -125,32 +135,17 @@ class Transfer(Task):
             else:
                 flags.full &= ~self._mask
 
-    def _check_pitches(self) -> int | None:
+    def _check_layouts(self) -> int | None:
         """Report a reader that disagrees with the writer, and give the pitch of the result."""
-        plan = self._site.plan
-        call, pitches = plan.call, plan.pitches
-        if getattr(call, "keeps_layout", False) and self.runs:
-            written = _latest_content(self._views[1])
-            if written is None or written.pitch in (None, hazards.ROW_PITCH):
-                return written and written.pitch
-        for view in self._views if pitches else ():
-            assumed = pitches.get(str(view.window.base))
-            if assumed is None or (view.manner.writes and not view.manner.accumulates):
-                continue
-            written = _latest_content(view)
-            if written and written.pitch not in (None, assumed) and written.pitch:
-                array = view.array
-                self._site.report(
-                    hazards.pitch_problem(
-                        call, array.space, str(array), assumed, written.pitch, written.writer
-                    )
-                )
-                break
-        return pitches.get(call.pointers[0].name)
-
-
-def _latest_content(view: View) -> Content | None:
-    return max((each.content for each in view.region.neighbours if each.content), default=None)
+        reads: dict[str, tuple[Place, Written]] = {}
+        for name, view in self._on_chip_reads:
+            contents = [each.content for each in view.region.neighbours if each.content]
+            if contents and name not in reads:
+                reads[name] = view.array.place, max(contents).written
+        problem, pitch = check_layouts(self._site.plan.call, self._site.plan.pitches, reads)
+        if problem:
+            self._site.report(problem)
+        return pitch
 
 
 def check_races(findings: Findings, location: Location, pipe: PipeState, view: View) -> None:

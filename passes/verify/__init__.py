@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 
 from .check import Check, Findings
-from .pairing import PairingPass
 from .placement import PlacementPass
+from .properties import all_properties
 from .target import TargetPass
-
-CHECKS: tuple[Check, ...] = (TargetPass(), PlacementPass(), PairingPass())
 
 
 @dataclass(frozen=True)
@@ -19,5 +17,6 @@ class VerifyPass(Check):
     name = "ascend-verify"
 
     def findings(self, module: ModuleOp) -> Findings:
-        for check in CHECKS:
-            yield from check.findings(module)
+        yield from TargetPass().findings(module)
+        yield from PlacementPass().findings(module)
+        yield from all_properties(module)

@@ -1,0 +1,1 @@
+"""Integer arithmetic on unknowns: linear forms, and what follows from facts about them."""

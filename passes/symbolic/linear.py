@@ -1,0 +1,189 @@
+"""Linear forms over unknowns, quotients, remainders, minima, choices and products.
+
+A form with no unknown is a plain `int`. Equal forms compare equal; `==` decides nothing else.
+"""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from enum import Enum, auto
+from functools import lru_cache
+from typing import cast
+
+_serials = itertools.count()
+
+
+class Shape(Enum):
+    UNKNOWN = auto()
+    QUOTIENT = auto()
+    REMAINDER = auto()
+    MINIMUM = auto()
+    CHOICE = auto()
+    """The second part if the first is not negative, else the third."""
+    PRODUCT = auto()
+
+
+class Atom:
+    """A term that is not linear in others, with bounds that hold wherever it is used."""
+
+    __slots__ = ("depth", "high", "low", "parts", "serial", "shape", "unknowns")
+
+    def __init__(
+        self, shape: Shape, parts: "tuple[Value, ...]", low: int, high: int, depth: int = 0
+    ) -> None:
+        self.shape, self.parts, self.low, self.high = shape, parts, low, high
+        self.serial = next(_serials)
+        self.unknowns: frozenset[Atom] = unknowns_of(*parts) if parts else frozenset([self])
+        self.depth: int = max(map(depth_of, parts), default=depth)
+        """How many loops deep it lives. It has a new value in each pass of those."""
+
+
+class Linear:
+    __slots__ = ("_hash", "constant", "depth", "high", "low", "terms", "unknowns")
+
+    def __init__(self, terms: tuple[tuple[Atom, int], ...], constant: int) -> None:
+        self.terms, self.constant = terms, constant
+        self._hash = hash((terms, constant))
+        self.low = self.high = constant
+        self.depth, self.unknowns = 0, frozenset[Atom]()
+        for atom, factor in terms:
+            self.low += factor * (atom.low if factor > 0 else atom.high)
+            self.high += factor * (atom.high if factor > 0 else atom.low)
+            self.depth = max(self.depth, atom.depth)
+            self.unknowns |= atom.unknowns
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Linear)
+            and self.terms == other.terms
+            and self.constant == other.constant
+        )
+
+    def __add__(self, other: "Value") -> "Value":
+        if isinstance(other, int):
+            return Linear(self.terms, self.constant + other) if other else self
+        return combine([*self.terms, *other.terms], self.constant + other.constant)
+
+    def __mul__(self, other: "Value") -> "Value":
+        if isinstance(other, int):
+            terms = tuple((atom, factor * other) for atom, factor in self.terms)
+            return Linear(terms, self.constant * other) if other else 0
+        corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
+        return _atom(Shape.PRODUCT, (self, other), min(corners), max(corners))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> "Value":
+        return self * -1
+
+    def __sub__(self, other: "Value") -> "Value":
+        return self + -other
+
+    def __rsub__(self, other: "Value") -> "Value":
+        return -self + other
+
+    def __floordiv__(self, divisor: int) -> "Value":
+        whole, rest = self.split(divisor)
+        low, high = low_of(rest) // divisor, high_of(rest) // divisor
+        return whole + _atom(Shape.QUOTIENT, (rest, divisor), low, high)
+
+    def __mod__(self, divisor: int) -> "Value":
+        rest = self.split(divisor)[1]
+        if (turns := low_of(rest) // divisor) == high_of(rest) // divisor:
+            return rest - turns * divisor
+        return _atom(Shape.REMAINDER, (rest, divisor), 0, divisor - 1)
+
+    def split(self, divisor: int) -> "tuple[Value, Value]":
+        """The multiples of `divisor`, divided by it, and the other terms."""
+        whole = [(atom, factor // divisor) for atom, factor in self.terms if factor % divisor == 0]
+        rest = [term for term in self.terms if term[1] % divisor]
+        return combine(whole, self.constant // divisor), combine(rest, self.constant % divisor)
+
+
+Value = int | Linear
+
+
+def combine(terms: Iterable[tuple[Atom, int]], constant: int) -> Value:
+    factors: dict[Atom, int] = {}
+    for atom, factor in terms:
+        factors[atom] = factors.get(atom, 0) + factor
+    kept = sorted((term for term in factors.items() if term[1]), key=lambda term: term[0].serial)
+    return Linear(tuple(kept), constant) if kept else constant
+
+
+def low_of(value: Value) -> int:
+    return value if isinstance(value, int) else value.low
+
+
+def high_of(value: Value) -> int:
+    return value if isinstance(value, int) else value.high
+
+
+def depth_of(value: object) -> int:
+    """The depth of the deepest form in a value, or in nested tuples of them."""
+    if isinstance(value, tuple):
+        return max(map(depth_of, cast("tuple[object, ...]", value)), default=0)
+    return value.depth if isinstance(value, Linear) else 0
+
+
+def unknowns_of(*values: Value) -> frozenset[Atom]:
+    return frozenset[Atom]().union(*(each.unknowns for each in values if isinstance(each, Linear)))
+
+
+def unknown(low: int, high: int, depth: int = 0) -> Value:
+    return low if low == high else Linear(((Atom(Shape.UNKNOWN, (), low, high, depth), 1),), 0)
+
+
+@lru_cache(maxsize=1 << 16)
+def _atom(shape: Shape, parts: tuple[Value, ...], low: int, high: int) -> Value:
+    return low if low == high else Linear(((Atom(shape, parts, low, high), 1),), 0)
+
+
+def minimum(left: Value, right: Value, at_least: int | None = None) -> Value:
+    """`at_least` is a bound that the caller has proved, and that intervals cannot see."""
+    gap = right - left
+    if low_of(gap) >= 0 or high_of(gap) <= 0:
+        return left if low_of(gap) >= 0 else right
+    low, high = min(low_of(left), low_of(right)), min(high_of(left), high_of(right))
+    return _atom(
+        Shape.MINIMUM, (left, right), low if at_least is None else max(low, at_least), high
+    )
+
+
+def choice(test: Value, if_not_negative: Value, otherwise: Value) -> Value:
+    if low_of(test) >= 0 or high_of(test) < 0 or if_not_negative == otherwise:
+        return if_not_negative if low_of(test) >= 0 else otherwise
+    low = min(low_of(if_not_negative), low_of(otherwise))
+    high = max(high_of(if_not_negative), high_of(otherwise))
+    return _atom(Shape.CHOICE, (test, if_not_negative, otherwise), low, high)
+
+
+def substitute(value: Value, values: Mapping[Atom, Value]) -> Value:
+    """`value` with unknowns replaced. With a number for each, that evaluates it."""
+    if isinstance(value, int) or value.unknowns.isdisjoint(values):
+        return value
+    total: Value = value.constant
+    for atom, factor in value.terms:
+        total += factor * atom_value(atom, values)
+    return total
+
+
+def atom_value(atom: Atom, values: Mapping[Atom, Value]) -> Value:
+    if atom.unknowns.isdisjoint(values):
+        return Linear(((atom, 1),), 0)
+    parts = [substitute(part, values) for part in atom.parts]
+    match atom.shape, parts:
+        case Shape.QUOTIENT, [value, int(divisor)]:
+            return value // divisor
+        case Shape.REMAINDER, [value, int(divisor)]:
+            return value % divisor
+        case Shape.MINIMUM, [left, right]:
+            return minimum(left, right)
+        case Shape.PRODUCT, [left, right]:
+            return left * right
+        case Shape.CHOICE, _:
+            return choice(*parts)
+        case _:
+            return values[atom]

@@ -1,0 +1,106 @@
+"""What one call with unknown operands may get wrong and may touch, in all its cases."""
+
+from collections.abc import Callable, Generator, Hashable
+from typing import Any, NamedTuple
+
+from ....dialect import hazards
+from ....dialect.diagnostics import Problem
+from ....dialect.hardware import Space
+from ....dialect.instructions.copy_out import CopyL0c
+from ...symbolic.cases import Case, explore, plain
+from ...symbolic.linear import Value, high_of, low_of
+from ...symbolic.solver import Facts, upper_bound
+from .boxes import Box
+from .calls import Call, Touch
+from .ordering import Access, memory_of
+from .walker import CoreId, Reference
+
+
+class Fault(NamedTuple):
+    problem: Problem
+    facts: Facts
+    in_every_case: bool
+
+
+class Analysis:
+    """`box` holds all but the geometry of the call's accesses to GM."""
+
+    def __init__(
+        self,
+        build: Callable[[Callable[[Any], Any] | None], Call],
+        references: tuple[Reference, ...],
+        core: CoreId,
+        box: Box,
+    ) -> None:
+        self._build, self._references, self._core, self._box = build, references, core, box
+        cases = explore(
+            box.facts, lambda case: ((call := build(case.number)).problems, call.is_faulty)
+        )
+        self.faults = list(_faults([(facts, problems) for facts, (problems, _) in cases]))
+        self.is_faulty = all(is_faulty for _, (_, is_faulty) in cases)
+        self.call = build(None).issued
+        """Its open operands are linear forms."""
+        self.accesses: list[Access] = []
+        self.may_do_nothing = False
+        if references and not self.is_faulty:
+            self._examine_memory()
+
+    def _examine_memory(self) -> None:
+        hulls: dict[Hashable, Access] = {}
+        cases = explore(self._box.facts, self._touches)
+        self.faults += _faults([(facts, problems) for facts, (problems, _) in cases])
+        self.may_do_nothing = any(accesses is None for _, (_, accesses) in cases)
+        for access in (access for _, (_, accesses) in cases for access in accesses or ()):
+            key = access if access.footprint else access._replace(low=0, high=0)
+            known = hulls.get(key, access)
+            low, high = min(known.low, access.low), max(known.high, access.high)
+            hulls[key] = access._replace(low=low, high=high)
+        self.accesses = list(hulls.values())
+
+    def _touches(self, case: Case) -> tuple[list[Problem], list[Access] | None]:
+        call = self._build(case.number)
+        groups = call.touches(self._references)
+        problems = list(call.address_problems(self._references, groups))
+        touches = [touch for group in groups for touch in group if touch.extent.is_written]
+        return problems, [self._access(call, touch, case) for touch in touches] if groups else None
+
+    def _access(self, call: Call, touch: Touch, case: Case) -> Access:
+        window, extent, base, writes = touch
+        manner = hazards.manner_of(call.issued, extent.space, writes=writes)
+        start, end = plain(base + window.offset), plain(base + window.end)
+        axes = tuple((plain(count), plain(stride)) for count, stride in window.axes)
+        footprint = form = None
+        if all(isinstance(each, int) for each in (start, end, *sum(axes, ()))):
+            footprint = window.footprint()
+        if extent.space is Space.GM:
+            form = self._box_of(call, touch, case, start, axes)
+        elif extent.space is Space.L0C and writes and not footprint:
+            form = start, axes
+        low, high = low_of(start), high_of(end)
+        if extent.space is not Space.GM:
+            low, high = -upper_bound(case.facts, -start), upper_bound(case.facts, end)
+        memory = memory_of(extent, self._core, plain(window.sub_block))
+        return Access(
+            call.template.op, self._core, manner, extent, memory, low, high, footprint, form
+        )
+
+    def _box_of(
+        self, call: Call, touch: Touch, case: Case, start: Value, axes: tuple[Any, ...]
+    ) -> Box:
+        copy = call.issued
+        if not isinstance(copy, CopyL0c):
+            run = plain(touch.window.item)
+            return self._box._replace(start=start, run=run, axes=axes, facts=case.facts)
+        # One box for all its pieces and cases keeps the number of pairs small.
+        run, lines = copy.result_lines
+        batch = [] if copy.is_nz else [(copy.batch.matrix_num, copy.batch.dst_matrix_stride)]
+        size = copy.result.bytes
+        axes = tuple((plain(count), plain(size(stride))) for count, stride in (lines, *batch))
+        return self._box._replace(start=plain(touch.base), run=plain(size(run)), axes=axes)
+
+
+def _faults(cases: list[tuple[Facts, list[Problem]]]) -> Generator[Fault]:
+    for facts, problems in cases:
+        for problem in problems:
+            always = all(any(each.kind is problem.kind for each in found) for _, found in cases)
+            yield Fault(problem, facts, always)

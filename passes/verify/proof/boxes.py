@@ -1,0 +1,91 @@
+"""Whether two accesses to GM can share a byte, in any passes of their loops and in any blocks."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple
+
+from xdsl.ir import Operation
+
+from ...symbolic.linear import Atom, Value, substitute, unknown, unknowns_of
+from ...symbolic.solver import Facts, assume, implies
+
+
+class Box(NamedTuple):
+    """Runs of bytes at unknown places, with what is known where the access is made."""
+
+    start: Value
+    run: Value
+    axes: tuple[tuple[Value, Value], ...]
+    facts: Facts
+    calls: tuple[Operation, ...]
+    passes: tuple[Value, ...]
+    """The pass of each loop around it. With `calls` they tell one execution from another."""
+
+    def renamed(self, differs: Callable[[Atom], bool], block: Value) -> tuple["Box", Value]:
+        values = self.start, self.run, *sum(self.axes, ()), *self.facts, *self.passes, block
+        twins = {a: unknown(a.low, a.high) for a in unknowns_of(*values) if differs(a)}
+
+        def twin(value: Value) -> Value:
+            return substitute(value, twins)
+
+        box = self._replace(
+            start=twin(self.start),
+            run=twin(self.run),
+            axes=tuple((twin(count), twin(stride)) for count, stride in self.axes),
+            facts=assume(frozenset(), *map(twin, self.facts)) or frozenset(),
+            passes=tuple(map(twin, self.passes)),
+        )
+        return box, twin(block)
+
+    def spans(self, line: int | None) -> list[tuple[Value, Value]] | None:
+        """Its first and last row and column, in an array with rows of `line` bytes."""
+        if line is None:
+            reach = sum((count - 1) * stride for count, stride in self.axes)
+            return [(self.start, self.start + reach + self.run - 1)]
+        row, column = _split(self.start, line)
+        last_row, last_column = row, column + self.run - 1
+        for count, stride in self.axes:
+            down, across = _split(stride, line)
+            last_row, last_column = (
+                last_row + (count - 1) * down,
+                last_column + (count - 1) * across,
+            )
+        if implies(self.facts, column) and implies(self.facts, line - 1 - last_column):
+            return [(row, last_row), (column, last_column)]
+        return None
+
+
+def _split(value: Value, line: int) -> tuple[Value, Value]:
+    return divmod(value, line) if isinstance(value, int) else value.split(line)
+
+
+def meet_in_one_block(first: Box, second: Box, *, same_op: bool) -> bool:
+    twin, _ = second.renamed(lambda atom: atom.depth > 0, 0)
+    if not same_op or first.calls != second.calls:
+        return _meet(first, twin, [0])
+    return _meet(first, twin, list(_differences(first.passes, twin.passes)))
+
+
+def meet_across_blocks(first: Box, second: Box, block: Value, uniform: set[Atom]) -> bool:
+    """`uniform` holds the unknowns that are the same in every block."""
+    twin, other_block = second.renamed(lambda atom: atom not in uniform, block)
+    return _meet(first, twin, list(_differences((block,), (other_block,))))
+
+
+def _differences(left: tuple[Value, ...], right: tuple[Value, ...]) -> Generator[Value]:
+    for a, b in zip(left, right, strict=True):
+        yield from (a - b - 1, b - a - 1)
+
+
+def _meet(first: Box, second: Box, alternatives: list[Value]) -> bool:
+    """Whether they may overlap while one of `alternatives` is not negative."""
+    strides = {stride for box in (first, second) for count, stride in box.axes if count != 1}
+    lines = sorted(each for each in strides if isinstance(each, int) and each > 0)
+    for line in (*lines, None):
+        if (mine := first.spans(line)) is None or (theirs := second.spans(line)) is None:
+            continue
+        pairs = zip(mine, theirs, strict=True)
+        touching = [gap for (a, z), (b, y) in pairs for gap in (y - a, z - b)]
+        facts = first.facts | second.facts
+        if all(assume(facts, each, *touching) is None for each in alternatives):
+            return False
+    return True

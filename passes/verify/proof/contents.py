@@ -1,0 +1,120 @@
+"""Which on-chip bytes are defined and who wrote them, exactly, for a walk on numbers."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....dialect import hazards
+from ....dialect.diagnostics import Note, Problem
+from ....dialect.effects import Convert, Effect, Fill, Multiply
+from ....dialect.hardware import Space
+from ....dialect.instructions.multiply import Mmad
+from ....dialect.layouts import Place, Written, check_layouts
+from ....dialect.ops import location_of
+from .calls import Call, Touch
+from .ordering import Access, memory_of
+from .walker import CoreId
+
+Marks = NDArray[np.uint16]
+_DEFINED, _FRESH = 0, 1
+
+
+class _Write(NamedTuple):
+    access: Access
+    written: Written
+
+
+class Contents:
+    """A mark for each byte: defined, never written, or the number of the read that met it."""
+
+    def __init__(self) -> None:
+        self._marks: dict[Hashable, Marks] = {}
+        self._origins: list[Note | None] = [None, None]
+        self._writes: dict[Hashable, dict[Hashable, _Write]] = defaultdict(dict)
+
+    def layout_problem(self, call: Call, accesses: list[tuple[Touch, Access]]) -> Problem | None:
+        on_chip = [each for each in accesses if each[0].extent.space is not Space.GM]
+        reads: dict[str, tuple[Place, Written]] = {}
+        for touch, access in on_chip:
+            name = touch.window.base
+            is_read = not touch.writes or access.manner.accumulates
+            if isinstance(name, str) and is_read and (written := self._latest(access)):
+                reads.setdefault(name, (touch.extent.place, written))
+        problem, pitch = check_layouts(call.issued, call.pitches, reads)
+        for touch, access in on_chip:
+            if touch.writes:
+                writes, key = self._writes[access.memory], (access.low, access.footprint)
+                writes.pop(key, None)
+                written = Written(touch.extent.place, pitch, location_of(access.op))
+                writes[key] = _Write(access, written)
+        return problem
+
+    def _latest(self, access: Access) -> Written | None:
+        writes = reversed(self._writes[access.memory].values())
+        return next((each.written for each in writes if each.access.may_overlap(access)), None)
+
+    def apply(
+        self, call: Call, effect: Effect, touches: list[Touch], core: CoreId
+    ) -> Problem | None:
+        dst, *sources = touches
+        read = [self._read(call, each, core) for each in sources]
+        marks: Marks | int
+        if isinstance(effect, Fill):
+            marks = _DEFINED if effect.value is not None else self._mark(call, "leaves filler here")
+        elif isinstance(effect, Multiply):
+            marks = self._product(call, dst, read)
+        elif isinstance(effect, Convert) or dst.window.item != sources[0].window.item:
+            marks = np.maximum.reduce([each.max(-1) for each in read])
+            marks = marks.reshape(*marks.shape[: len(dst.window.axes)], -1).max(-1, keepdims=True)
+        else:
+            marks = read[0]
+        if dst.extent.space is not Space.GM:
+            self._view(dst, core)[...] = marks
+        elif mark := int(np.max(marks)):
+            return hazards.unwritten(call.issued, dst.extent.label, self._origins[mark])
+        return None
+
+    def _view(self, touch: Touch, core: CoreId) -> Marks:
+        window, extent = touch.window, touch.extent
+        memory = memory_of(extent, core, window.sub_block)
+        if memory not in self._marks:
+            self._marks[memory] = np.full(extent.space.capacity, _FRESH, np.uint16)
+        shape, strides = zip(*window.axes, (window.item, 1), strict=True)
+        start = 2 * (touch.base + window.offset)
+        return np.ndarray(shape, np.uint16, self._marks[memory], start, [2 * s for s in strides])
+
+    def _read(self, call: Call, touch: Touch, core: CoreId) -> Marks:
+        if touch.extent.space is Space.GM:
+            return np.zeros(1, np.uint16)
+        marks = self._view(touch, core)
+        if not (fresh := marks == _FRESH).any():
+            return marks
+        origin = self._mark(call, f"reads them here, from {touch.extent.label}")
+        return np.where(fresh, np.uint16(origin), marks)
+
+    def _mark(self, call: Call, does: str) -> int:
+        origin = Note(location_of(call.template.op), f"{call.issued.name} {does}")
+        if origin not in self._origins:
+            self._origins.append(origin)
+        return self._origins.index(origin)
+
+    def _product(self, call: Call, c: Touch, read: list[Marks]) -> Marks:
+        mmad = cast(Mmad, call.issued)
+        (slabs, _), (pitch, _) = c.window.axes
+
+        def by_rows(marks: Marks) -> Marks:
+            return marks.transpose(1, 0, 2).reshape(marks.shape[1], -1)
+
+        depth = mmad.a_matrix.element.bytes(mmad.k)
+        rows, columns = (by_rows(each)[:, :depth].max(1) for each in read[:2])
+        valid = np.maximum(rows[: mmad.m, None], columns[: mmad.n])
+        for start in read[2:]:
+            first = by_rows(start) if mmad.accumulates else start[None]
+            valid = np.maximum(valid, first[: mmad.m, : 4 * mmad.n : 4])
+        padding = self._mark(call, "leaves the padding of its tile")
+        tile = np.full((pitch, 16 * slabs), padding, np.uint16)
+        tile[: mmad.m, : mmad.n] = valid
+        return tile.reshape(pitch, slabs, 16).transpose(1, 0, 2).repeat(4, axis=2)

@@ -1,0 +1,215 @@
+"""Runs a loop on an unknown pass number until the state at its head repeats.
+
+The first pass is taken alone. Later ones are `period * u + phase` for an unknown `u`, so that a
+buffer slot such as `i % 2` is a number. Nothing here depends on how many passes there are.
+"""
+
+import math
+from collections.abc import Hashable
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from xdsl.dialects import arith, func, scf
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from ....dialect.instructions.sync import Synchronisation
+from ....dialect.kernel import callee_of
+from ....dialect.ops import InstructionOp, IsAicOp, IsAivOp, constant_of
+from ...symbolic.linear import Linear, Value, depth_of, unknown
+from ...symbolic.solver import Facts, assume, implies, upper_bound
+from .state import State
+from .walker import GiveUp, Path, yielded
+
+if TYPE_CHECKING:
+    from .prover import Prover
+
+_MAX_PERIOD = 12
+_MAX_SLOTS = 4
+_MAX_HEADS = 64
+_LOOKAHEAD = (1, 2)
+
+
+class LoopTraits(NamedTuple):
+    period: int
+    """The passes after which small remainders of the loop's variables repeat."""
+    synchronises_conditionally: bool
+    """As one that prefetches does, whose state depends on how near its end it is."""
+
+
+def traits_of(loop: scf.ForOp) -> LoopTraits:
+    period, seen, pending = 1, set[SSAValue](), list[SSAValue](loop.body.block.args)
+    while pending:
+        for use in pending.pop().uses:
+            op, found = use.operation, list[SSAValue]()
+            if slots := _slots(op):
+                period = min(math.lcm(period, slots), _MAX_PERIOD)
+            elif isinstance(op, func.CallOp):
+                found = [callee_of(op).args[use.index]]
+            elif isinstance(op, scf.ForOp) and use.index not in (1, 2):
+                found = [op.body.block.args[max(use.index - 2, 0)]]
+            pending += [each for each in (*op.results, *found) if each not in seen]
+            seen.update(pending)
+    branches = (op for op in loop.walk() if isinstance(op, scf.IfOp))
+    conditional = (
+        inner
+        for op in branches
+        if not isinstance(op.cond.owner, IsAicOp | IsAivOp)
+        for inner in op.walk()
+    )
+    return LoopTraits(period, any(map(_signals, conditional)))
+
+
+def _slots(op: Operation) -> int:
+    if not isinstance(op, arith.RemSIOp | arith.RemUIOp | arith.AndIOp):
+        return 0
+    constant = constant_of(op.rhs)
+    slots = constant + isinstance(op, arith.AndIOp) if isinstance(constant, int) else 0
+    return slots if 1 < slots <= _MAX_SLOTS else 0
+
+
+def _signals(op: Operation) -> bool:
+    if not isinstance(op, InstructionOp):
+        return isinstance(op, func.CallOp)
+    return issubclass(op.instruction, Synchronisation) and op.name != "ascend.sync_pipe"
+
+
+class _NotACounter(Exception):
+    def __init__(self, argument: BlockArgument) -> None:
+        self.argument = argument
+
+
+class _Head(NamedTuple):
+    phase: int
+    passes_left: tuple[bool | None, ...]
+    """Whether there are more than one, and more than two, where that is known."""
+    carried: tuple[Any, ...]
+    state: Hashable
+
+
+class LoopProof:
+    def __init__(self, prover: "Prover", op: scf.ForOp, entry: Path[State]) -> None:
+        self._prover, self._op, self._entry = prover, op, entry
+        self._block, self._depth = op.body.block, len(prover.passes)
+        self._traits = prover.traits(op)
+        self._start, stop, step = entry[op.lb], entry[op.ub], entry[op.step]
+        if not isinstance(step, int) or step <= 0:
+            raise GiveUp(op, "its step is not a positive constant")
+        self._step, self._reach = step, stop - 1 - self._start
+        self._trips = self._reach // step + 1
+        self._initial = [entry[each] for each in op.iter_args]
+        self._listed: set[BlockArgument] = set()
+        """Carried values that do not grow evenly. Their values are listed one by one."""
+        self._counter = cache(self._new_counter)
+
+    def exits(self) -> list[Path[State]]:
+        mark = self._prover.mark()
+        while True:
+            try:
+                return self._run()
+            except _NotACounter as refuted:
+                self._listed.add(refuted.argument)
+                self._prover.rewind(mark)
+
+    def _exists(self, number: Value) -> Value:
+        """Not negative if the loop makes this pass."""
+        return self._reach - self._step * number
+
+    def _new_counter(self, phase: int) -> Value:
+        last = upper_bound(self._entry.facts, self._trips) - 1
+        period = self._traits.period
+        return period * unknown(0, max(last - phase, 0) // period, self._depth + 1) + phase
+
+    def _run(self) -> list[Path[State]]:
+        entry = self._entry
+        self._exits: list[Path[State]] = []
+        self._heads: dict[_Head, Path[State]] = {}
+        self._pending: dict[_Head, None] = {}
+        self._growth: dict[BlockArgument, int] = {}
+        if (facts := assume(entry.facts, -self._exists(0) - 1)) is not None:
+            self._exits.append(skipped := entry.fork(facts))
+            skipped.assign(self._op.results, self._initial)
+        if (facts := assume(entry.facts, self._exists(0))) is not None:
+            self._pass(entry.fork(facts), 0, 0, self._initial)
+        while self._pending:
+            del self._pending[head := next(iter(self._pending))]
+            number, path = self._counter(head.phase), self._heads[head]
+            ahead = [
+                self._exists(number + step) if exists else -self._exists(number + step) - 1
+                for step, exists in zip(_LOOKAHEAD, head.passes_left, strict=False)
+                if exists is not None
+            ]
+            if (facts := assume(path.facts, self._exists(number), *ahead)) is not None:
+                self._pass(path.fork(facts), number, head.phase, self._at(number, head.carried))
+        return self._exits
+
+    def _at(self, number: Value, listed: tuple[Any, ...]) -> list[Any]:
+        values = zip(self._block.args[1:], self._initial, listed, strict=True)
+        return [
+            first + self._growth[argument] * number if argument in self._growth else value
+            for argument, first, value in values
+        ]
+
+    def _pass(self, path: Path[State], number: Value, phase: int, carried: list[Any]) -> None:
+        prover, block = self._prover, self._block
+        path.assign(block.args, [self._start + self._step * number, *carried])
+        outer, prover.passes = prover.passes, (*prover.passes, number)
+        try:
+            ends = prover.block(block, [path])
+        finally:
+            prover.passes = outer
+        for end in ends:
+            listed = self._carried_on(carried, yielded(end, block))
+            end.state.leave_pass(self._depth)
+            if depth_of((listed, tuple(end.state.full))) > self._depth:
+                raise GiveUp(self._op, "it carries a value that does not grow evenly or repeat")
+            end.state.is_exact &= not self._listed
+            if assume(end.facts, -self._exists(number + 1) - 1) is not None:
+                self._exit(end, phase, listed)
+            if (facts := assume(end.facts, self._exists(number + 1))) is not None:
+                self._continue(end, facts, number + 1, phase % self._traits.period + 1, listed)
+
+    def _carried_on(self, before: list[Any], after: list[Any]) -> tuple[Any, ...]:
+        """What the next pass gets, but for counters, which follow from its number."""
+        listed: list[Any] = []
+        for argument, old, new in zip(self._block.args[1:], before, after, strict=True):
+            if is_counter := argument not in self._listed and isinstance(old, int | Linear):
+                growth = new - old if isinstance(new, int | Linear) else None
+                if (
+                    not isinstance(growth, int)
+                    or self._growth.setdefault(argument, growth) != growth
+                ):
+                    raise _NotACounter(argument)
+            elif old != new and argument not in self._listed:
+                raise _NotACounter(argument)
+            listed.append(None if is_counter else new)
+        return tuple(listed)
+
+    def _outer(self, facts: Facts) -> Facts:
+        return frozenset(each for each in facts if each.depth <= self._depth)
+
+    def _exit(self, end: Path[State], phase: int, listed: tuple[Any, ...]) -> None:
+        parity = (self._trips - phase - 1) % self._traits.period
+        single = self._exists(1) if phase else -self._exists(1) - 1
+        if (facts := assume(self._outer(end.facts), -parity, single)) is not None:
+            self._exits.append(path := end.fork(facts))
+            path.assign(self._op.results, self._at(self._trips, listed))
+
+    def _continue(
+        self, end: Path[State], facts: Facts, number: Value, phase: int, listed: tuple[Any, ...]
+    ) -> None:
+        def exists(step: int) -> bool | None:
+            value = self._exists(number + step)
+            return True if implies(facts, value) else False if implies(facts, -value - 1) else None
+
+        looks_ahead = self._traits.synchronises_conditionally
+        passes_left = tuple(map(exists, _LOOKAHEAD)) if looks_ahead else ()
+        head, outer = _Head(phase, passes_left, listed, end.state.key()), self._outer(end.facts)
+        if (known := self._heads.get(head)) is None:
+            if len(self._heads) >= _MAX_HEADS:
+                raise GiveUp(self._op, "its state does not repeat")
+            self._heads[head] = end.fork(outer)
+        elif known.state.absorb(end.state) | (not known.facts <= outer):
+            known.facts &= outer
+        else:
+            return
+        self._pending[head] = None

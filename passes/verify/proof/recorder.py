@@ -1,0 +1,123 @@
+"""Lists the calls that one core makes, for numbers in place of all unknowns."""
+
+from collections.abc import Callable, Hashable
+from functools import cache
+from typing import NamedTuple, Self
+
+from xdsl.dialects import func, memref, scf
+from xdsl.ir import Operation, SSAValue
+
+from ....dialect import ops, scalars
+from ....dialect.diagnostics import Problem
+from ....dialect.instructions.copy_out_settings import SetPrequant
+from ....dialect.kernel import KernelFunction, callee_of
+from ....dialect.ops import InstructionOp
+from ....dialect.registers import Register
+from ...symbolic.linear import Value, low_of
+from .calls import Call, Setting, Template, ctrl_of
+from .walker import CoreId, GiveUp, Path, Reference, Walker, yielded
+
+Inputs = Callable[[SSAValue | int], int]
+
+
+class Issued(NamedTuple):
+    call: Call
+    references: tuple[Reference, ...]
+
+
+class Loaded(NamedTuple):
+    op: Operation
+    at: Reference
+    size: int
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.events: list[Issued | Loaded] = []
+        self.registers: dict[Register, Setting] = {}
+        self.is_whole = False
+        self.fault: tuple[Operation, Problem] | None = None
+
+    def copy(self) -> Self:
+        raise AssertionError("a walk on numbers never splits")
+
+
+class Recorder(Walker[Trace]):
+    def __init__(self, kernel: KernelFunction, inputs: Inputs) -> None:
+        super().__init__(kernel, 0)
+        self._inputs, self._block = inputs, 0
+        self._template, self._steers = cache(Template), cache(_steers)
+        self._calls: dict[Hashable, Call] = {}
+        self.used_inputs = False
+
+    def record(self, block: int, core: CoreId, steps: int) -> Trace:
+        self._block, self.steps_left, self.calls, trace = block, steps, (), Trace()
+        try:
+            self.run([core], trace)
+        except GiveUp:
+            return trace
+        trace.is_whole = True
+        return trace
+
+    def input(self, value: SSAValue | int, low: int, high: int) -> int | None:
+        if isinstance(value, SSAValue) and not self._steers(value):
+            return None
+        self.used_inputs = True
+        number = self._inputs(value)
+        return number if low <= number <= high else number % (high + 1)
+
+    def opaque(self, op: Operation, low: int, high: int) -> Value:
+        raise AssertionError("arithmetic on numbers is exact")
+
+    def query(self, op: ops.QueryOp, path: Path[Trace]) -> int:
+        return self._block if isinstance(op, ops.BlockIdxOp) else ctrl_of(path.state.registers)
+
+    def require(self, op: Operation, path: Path[Trace], holds: Value, problem: Problem) -> None:
+        if low_of(holds) < 0:
+            path.state.fault = op, problem
+            raise GiveUp(op, problem.message)
+
+    def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[Trace]) -> None:
+        path.state.events.append(Loaded(op, at, size))
+
+    def loop(self, op: scf.ForOp, path: Path[Trace]) -> list[Path[Trace]]:
+        block, carried = op.body.block, [path[each] for each in op.iter_args]
+        for index in range(path[op.lb], path[op.ub], path[op.step]):
+            path.assign(block.args, [index, *carried])
+            self.block(block, [path])
+            carried = yielded(path, block)
+        path.assign(op.results, carried)
+        return [path]
+
+    def issue(self, op: InstructionOp, path: Path[Trace]) -> list[Path[Trace]]:
+        template, trace, core = self._template(op), path.state, path.cores[0]
+        if core[0] not in op.instruction.runs_on:
+            return [path]
+        operands, registers = template.operands(path), template.captured(trace.registers)
+        if self.used_inputs and op.instruction is SetPrequant:
+            operands = (None,) * len(operands)
+        key = op, core, operands, tuple(registers.values())
+        if key not in self._calls:
+            self._calls[key] = Call(template, operands, registers, core, self.kernel.cores)
+        trace.events.append(Issued(self._calls[key], template.references(path)))
+        trace.registers |= dict.fromkeys(op.instruction.sets, Setting(template, operands))
+        return [path]
+
+
+def _steers(value: SSAValue) -> bool:
+    """Whether it is more than data for `set_prequant`."""
+    seen, pending = {value}, [value]
+    while pending:
+        for use in pending.pop().uses:
+            op = use.operation
+            if isinstance(op, func.CallOp):
+                onward = {callee_of(op).args[use.index]}
+            elif isinstance(op, scalars.SCALAR_OPS) and type(op) not in scalars.DIVISIONS:
+                onward = set[SSAValue](op.results)
+            elif isinstance(op, InstructionOp) and op.instruction is SetPrequant:
+                continue
+            else:
+                return True
+            pending += onward - seen
+            seen |= onward
+    return False

@@ -1,0 +1,68 @@
+"""All that the prover knows at one point of one path."""
+
+from collections.abc import Hashable
+from typing import NamedTuple, Self
+
+from xdsl.ir import Operation
+
+from ....dialect.hardware import Space
+from ....dialect.registers import Register
+from ...symbolic.linear import Value, depth_of
+from .calls import Setting
+from .ordering import Ledger, Ordering
+from .tiles import Tiles
+from .walker import CoreId
+
+
+class FullTile(NamedTuple):
+    """A tile of L0C whose unit flags are set."""
+
+    start: Value
+    slabs: Value
+    pitch: Value
+    low: int
+    high: int
+
+
+class State:
+    def __init__(self, ledger: Ledger, ordering: Ordering, cores: list[CoreId]) -> None:
+        self._ledger, self.ordering = ledger, ordering
+        self.registers: dict[CoreId, dict[Register, Setting]] = {core: {} for core in cores}
+        """The inner tables are shared between paths, and replaced instead of changed."""
+        self.tiles: Tiles = {}
+        self.full: dict[FullTile, Operation] = {}
+        self.is_exact = True
+        """Every example of the path's facts reaches here, with the path's scalar values."""
+
+    def copy(self) -> Self:
+        other = self.__new__(type(self))
+        other.__dict__ = vars(self).copy()
+        other.ordering, other.registers = self.ordering.copy(), self.registers.copy()
+        return other
+
+    def key(self) -> Hashable:
+        registers = tuple(frozenset(each.items()) for each in self.registers.values())
+        return self.ordering.key(), registers, frozenset(self.full)
+
+    def absorb(self, other: Self) -> bool:
+        """Keep what holds on the other path too, and say whether anything was lost."""
+        known = len(self.tiles), self.is_exact
+        self.tiles = {tile: op for tile, op in self.tiles.items() if tile in other.tiles}
+        self.is_exact &= other.is_exact
+        return self.ordering.absorb(other.ordering) | (known != (len(self.tiles), self.is_exact))
+
+    def leave_pass(self, depth: int) -> None:
+        """Forget the unknowns of loops deeper than `depth`, which are about to change."""
+        self.tiles = {tile: op for tile, op in self.tiles.items() if tile.lives_in(depth)}
+        for core, registers in self.registers.items():
+            self.registers[core] = {
+                register: Setting(template, tuple(_kept(each, depth) for each in operands))
+                for register, (template, operands) in registers.items()
+            }
+        for bit, access in list(self._ledger.accesses.items()):
+            if access.extent.space is Space.L0C and depth_of(access.form) > depth:
+                self.ordering.replace(bit, self._ledger.enter(access._replace(form=None)))
+
+
+def _kept(value: object, depth: int) -> object:
+    return value if depth_of(value) <= depth else None

@@ -1,0 +1,287 @@
+"""Follows a kernel's control flow and scalar arithmetic, on numbers or on linear forms."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, cast
+
+from xdsl.dialects import arith, func, memref, scf
+from xdsl.dialects.builtin import f32
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....dialect import hazards, ops, scalars
+from ....dialect.attributes import pointer_of
+from ....dialect.diagnostics import Problem
+from ....dialect.hardware import CoreKind, Space
+from ....dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
+from ....dialect.layouts import Place
+from ....dialect.operands import Pointer
+from ....dialect.ops import Argument, InstructionOp, constant_of
+from ....dialect.quant import coefficient_defect, float_bits
+from ...symbolic.linear import Linear, Value, high_of, low_of
+from ...symbolic.solver import Facts, assume
+from .arithmetic import symbolic_result
+
+CoreId = tuple[CoreKind, int]
+
+MAX_SIZE = 2**31 - 1
+"""The largest size that a `?` in a shape is taken to have."""
+
+
+class Extent(NamedTuple):
+    """A buffer or an argument, in bytes."""
+
+    value: SSAValue
+    label: str
+    space: Space
+    start: int
+    size: Value
+    is_written: bool
+
+    @property
+    def place(self) -> Place:
+        return Place(self.space, self.label, self.value)
+
+
+class Reference(NamedTuple):
+    """A memref: an extent, and a count of elements into it."""
+
+    extent: Extent
+    offset: Value
+
+
+class State(Protocol):
+    def copy(self) -> Self: ...
+
+
+S = TypeVar("S", bound=State)
+
+
+class Path(Generic[S]):
+    """One way through the kernel. Floats that are not constants have the value `None`."""
+
+    __slots__ = ("cores", "facts", "state", "values")
+
+    def __init__(
+        self, values: dict[SSAValue, Any], facts: Facts, cores: Sequence[CoreId], state: S
+    ) -> None:
+        self.values, self.facts, self.cores, self.state = values, facts, cores, state
+
+    def fork(self, facts: Facts) -> "Path[S]":
+        return Path(self.values.copy(), facts, self.cores, self.state.copy())
+
+    def __getitem__(self, argument: Argument) -> Any:
+        return self.values[argument] if isinstance(argument, SSAValue) else argument
+
+    def assign(self, targets: Sequence[SSAValue], values: Iterable[object]) -> None:
+        self.values.update(zip(targets, list(values), strict=True))
+
+
+class GiveUp(Exception):
+    """The walk cannot go on past this op."""
+
+    def __init__(self, op: Operation, reason: str) -> None:
+        self.op, self.reason = op, reason
+
+
+def yielded(path: Path[Any], block: Block) -> list[Any]:
+    return [path[each] for each in cast(Operation, block.last_op).operands]
+
+
+class Walker(ABC, Generic[S]):
+    def __init__(self, kernel: KernelFunction, steps: int) -> None:
+        self.kernel, self.steps_left = kernel, steps
+        self.calls: tuple[Operation, ...] = ()
+        self._binary = cache(scalars.binary_function)
+        self._sizes: dict[str, Value] = {}
+
+    @abstractmethod
+    def input(self, value: SSAValue | int, low: int, high: int) -> Any:
+        """An integer that is known only at run time: an argument, a load, or the nth size."""
+
+    @abstractmethod
+    def opaque(self, op: Operation, low: int, high: int) -> Value:
+        """A result that linear forms cannot express."""
+
+    @abstractmethod
+    def query(self, op: ops.QueryOp, path: Path[S]) -> Value:
+        """The block's index, or CTRL."""
+
+    @abstractmethod
+    def issue(self, op: InstructionOp, path: Path[S]) -> list[Path[S]]: ...
+
+    @abstractmethod
+    def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[S]) -> None: ...
+
+    @abstractmethod
+    def loop(self, op: scf.ForOp, path: Path[S]) -> list[Path[S]]: ...
+
+    @abstractmethod
+    def require(self, op: Operation, path: Path[S], holds: Value, problem: Problem) -> None:
+        """`holds` must not be negative."""
+
+    def merge(self, paths: list[Path[S]], after: Operation) -> list[Path[S]]:
+        return paths
+
+    def run(self, cores: Sequence[CoreId], state: S) -> list[Path[S]]:
+        sizes = enumerate(self.kernel.dynamic_sizes)
+        self._sizes = {name: self.input(index, 0, MAX_SIZE) for index, name in sizes}
+        values: dict[SSAValue, Any] = {}
+        for each in self.kernel.parameters:
+            if each.pointer is None:
+                values[each.value] = self._scalar_input(each.value)
+                continue
+            count: Any = math.prod(cast(Any, map(self._size, each.shape)))
+            size, label = each.pointer.element.bytes(count), f"'{each.name}' in {Space.GM}"
+            extent = Extent(each.value, label, Space.GM, 0, size, each.is_written)
+            values[each.value] = Reference(extent, 0)
+        return self.block(
+            self.kernel.function.body.block, [Path(values, frozenset(), cores, state)]
+        )
+
+    def _size(self, size: int | str) -> Value:
+        return self._sizes[size] if isinstance(size, str) else size
+
+    def _scalar_input(self, value: SSAValue) -> Value | None:
+        return None if value.type == f32 else self.input(value, *_range_of(value))
+
+    def block(self, block: Block, paths: list[Path[S]]) -> list[Path[S]]:
+        for op in block.ops:
+            self.steps_left -= len(paths)
+            if self.steps_left < 0:
+                raise GiveUp(op, "it has too many paths")
+            if isinstance(op, InstructionOp):
+                paths = [each for path in paths for each in self.issue(op, path)]
+            elif op.regions or isinstance(op, func.CallOp):
+                paths = [each for path in paths for each in self._compound(op, path)]
+                paths = self.merge(paths, op) if len(paths) > 1 else paths
+            elif op.results:
+                for path in paths:
+                    path.values[op.results[0]] = self._evaluate(op, path)
+        return paths
+
+    def _compound(self, op: Operation, path: Path[S]) -> list[Path[S]]:
+        if isinstance(op, scf.ForOp):
+            self.require(op, path, path[op.step] - 1, hazards.bad_step("not positive"))
+            return self.loop(op, path)
+        if isinstance(op, func.CallOp):
+            body, outer = callee_of(op).body.block, self.calls
+            path.assign(body.args, (path[each] for each in op.arguments))
+            self.calls = (*outer, op)
+            paths = self._arm(op, body, [path])
+            self.calls = outer
+            return paths
+        op = cast(scf.IfOp, op)
+        if isinstance(op.cond.owner, ops.IsAicOp | ops.IsAivOp):
+            return self._by_core(op, path)
+        condition = path[op.cond]
+        arms = (
+            (op.true_region, assume(path.facts, condition - 1)),
+            (op.false_region, assume(path.facts, -condition)),
+        )
+        taken = [(arm.first_block, facts) for arm, facts in arms if facts is not None]
+        starts = [path.fork(facts) for _, facts in taken] if len(taken) > 1 else [path]
+        pairs = zip(taken, starts, strict=False)
+        return [each for (arm, _), start in pairs for each in self._arm(op, arm, [start])]
+
+    def _by_core(self, op: scf.IfOp, path: Path[S]) -> list[Path[S]]:
+        """The cores of a block walk together, and take their arms one after another."""
+        cores, paths = path.cores, [path]
+        if op.results and len(cores) > 1:
+            raise GiveUp(op, "its result differs between the cores")
+        for core in cores:
+            for each in paths:
+                each.cores = [core]
+            holds = isinstance(op.cond.owner, ops.IsAicOp) == (core[0] is CoreKind.AIC)
+            arm = (op.true_region if holds else op.false_region).first_block
+            paths = [end for each in paths for end in self._arm(op, arm, [each])]
+        for each in paths:
+            each.cores = cores
+        return paths
+
+    def _arm(self, op: Operation, block: Block | None, paths: list[Path[S]]) -> list[Path[S]]:
+        if block is not None:
+            paths = self.block(block, paths)
+            for path in paths if op.results else ():
+                path.assign(op.results, yielded(path, block))
+        return paths
+
+    def _evaluate(self, op: Operation, path: Path[S]) -> object:
+        result = op.results[0]
+        match op:
+            case arith.ConstantOp():
+                return constant_of(result)
+            case ops.QueryOp():
+                return self._query(op, path)
+            case memref.CastOp():
+                return path[op.source]
+            case memref.DimOp():
+                shape = next(p.shape for p in self.kernel.parameters if p.value is op.source)
+                return self._size(shape[path[op.index]])
+            case memref.SubviewOp() | memref.LoadOp():
+                extent, offset = path[op.operands[0]]
+                offset += sum(path[index] * stride for index, stride in element_steps(op))
+                if isinstance(op, memref.SubviewOp):
+                    return Reference(extent, offset)
+                size = cast(Pointer, pointer_of(op.memref.type)).element.bytes()
+                self.load(op, Reference(extent, offset * size), size, path)
+                return self._scalar_input(result)
+            case _ if isinstance(op, Allocation):
+                _, name, (space, _), address, size = self.kernel.buffers[result]
+                return Reference(
+                    Extent(result, f"'{name}' in {space}", space, address, size, True), 0
+                )
+            case _:
+                return self._arithmetic(op, path, [path[each] for each in op.operands])
+
+    def _query(self, op: ops.QueryOp, path: Path[S]) -> Value | None:
+        if isinstance(op, ops.IsAicOp | ops.IsAivOp):
+            return None
+        if isinstance(op, ops.BlockNumOp):
+            return self.kernel.blocks
+        if isinstance(op, ops.SubBlockIdOp):
+            if len({sub_block for _, sub_block in path.cores}) > 1:
+                raise GiveUp(op, "it differs between the cores; ask for it under is_aiv")
+            return path.cores[0][1]
+        return self.query(op, path)
+
+    def _arithmetic(self, op: Operation, path: Path[S], inputs: list[Any]) -> object:
+        if isinstance(op, arith.SelectOp) and isinstance(inputs[0], int):
+            return inputs[1] if inputs[0] else inputs[2]
+        if isinstance(op, arith.SelectOp) and any(map(_is_bad_scale, inputs)):
+            raise GiveUp(op, "it may choose an illegal scale")
+        if None in inputs or (op.results[0].type == f32 and isinstance(op, arith.SelectOp)):
+            return None
+        if type(op) in scalars.FLOAT_BINARY:
+            return scalars.float_function(op)(*inputs)
+        if type(op) in scalars.DIVISIONS:
+            divisor = inputs[1]
+            nonzero = divisor - 1 if high_of(divisor) > 0 else -divisor - 1
+            self.require(op, path, nonzero, hazards.division_by_zero())
+            if divisor == 0:
+                raise GiveUp(op, "it divides by zero")
+        if not any(isinstance(each, Linear) for each in inputs):
+            is_cast = isinstance(op, scalars.CASTS)
+            return (scalars.cast_function(op) if is_cast else self._binary(op))(*inputs)
+        if isinstance(inputs[-1], Reference):
+            if inputs[1].extent != inputs[2].extent:
+                raise GiveUp(op, "it chooses between two arrays at run time")
+            offsets = [inputs[0], inputs[1].offset, inputs[2].offset]
+            return Reference(
+                inputs[1].extent, cast(Value, symbolic_result(op, offsets, path.facts))
+            )
+        low, high = _range_of(op.results[0])
+        result = symbolic_result(op, inputs, path.facts)
+        if result is None or low_of(result) < low or high_of(result) > high:
+            return self.opaque(op, low, high)
+        return result
+
+
+def _is_bad_scale(value: object) -> bool:
+    return isinstance(value, float) and coefficient_defect(float_bits(value)) is not None
+
+
+def _range_of(value: SSAValue) -> tuple[int, int]:
+    width = scalars.width_of(value.type)
+    return (0, 1) if width == 1 else (-(1 << width - 1), (1 << width - 1) - 1)

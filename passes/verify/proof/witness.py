@@ -1,0 +1,254 @@
+"""Checks the calls of one launch on numbers. A fault that it finds is real.
+
+Where it gets through every block, and no input steers the kernel, it has also seen every path.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Iterable
+from typing import cast
+
+from xdsl.ir import Operation
+
+from ....dialect import faults, hazards
+from ....dialect.diagnostics import Kind, Problem
+from ....dialect.effects import Window
+from ....dialect.hardware import Pipe, Space
+from ....dialect.hazards import Manner
+from ....dialect.instruction import Instruction
+from ....dialect.instructions import sync
+from ....dialect.instructions.common import UnitFlag
+from ....dialect.instructions.copy_out_settings import SetL0cCopyConfig
+from ....dialect.kernel import KernelFunction
+from ....dialect.operands import Undecided
+from .calls import Call, Touch, exit_problems
+from .contents import Contents
+from .ordering import Access, Found, Ledger, Ordering, conflict, memory_of
+from .recorder import Inputs, Issued, Loaded, Recorder, Trace
+from .walker import CoreId, Reference
+
+_MAX_BLOCK_PAIRS = 200_000
+
+
+class Witness:
+    def __init__(self, kernel: KernelFunction, inputs: Inputs, steps: int) -> None:
+        self.kernel, self._recorder = kernel, Recorder(kernel, inputs)
+        self.found: list[Found] = []
+        self.is_whole = True
+        self.has_bad_call = False
+        self.joins_blocks = False
+        self._muted: set[Kind] = set()
+        shared: list[tuple[int, Access]] = []
+        last = kernel.blocks - 1
+        for block in dict.fromkeys([0, last, *range(last)]):
+            share = steps if last == 0 else steps // 2
+            if share < 100:
+                self.is_whole = False
+                break
+            traces: dict[CoreId, Trace] = {}
+            for core in kernel.cores.members:
+                traces[core] = self._recorder.record(block, core, share)
+                steps -= share - max(self._recorder.steps_left, 0)
+            shared += ((block, each) for each in _Block(self, traces).shared)
+        if self.joins_blocks and last:
+            self.is_whole = False
+        elif last:
+            self._compare_blocks(shared)
+
+    @property
+    def used_inputs(self) -> bool:
+        return self._recorder.used_inputs
+
+    def add(self, op: Operation, problems: Iterable[Problem]) -> None:
+        self.found += ((op, each) for each in problems if each.kind not in self._muted)
+
+    def mute(self, *kinds: Kind) -> None:
+        """These would only follow from a fault that has been found."""
+        self._muted |= {faults.UNWRITTEN, faults.PITCH, faults.OVERLAP, *kinds}
+
+    def _compare_blocks(self, shared: list[tuple[int, Access]]) -> None:
+        shared.sort(key=lambda each: each[1].low)
+        pairs = 0
+        for place, (block, first) in enumerate(shared):
+            for other, second in itertools.islice(shared, place + 1, None):
+                if second.low >= first.high:
+                    break
+                if (pairs := pairs + 1) > _MAX_BLOCK_PAIRS:
+                    self.is_whole = False
+                    return
+                if other != block and first.memory is second.memory and first.may_overlap(second):
+                    ordered = (first, second) if block < other else (second, first)
+                    if found := conflict(*ordered, same_block=False):
+                        self.add(found[0], [found[1]])
+
+
+class _Block:
+    def __init__(self, witness: Witness, traces: dict[CoreId, Trace]) -> None:
+        self._witness, self._ledger = witness, Ledger(Access.may_overlap)
+        self._ordering = Ordering(self._ledger, witness.kernel.cores, sync.MAX_FLAG_COUNT)
+        self._contents = Contents()
+        self._full, self._filled_by = 0, cast(Operation, witness.kernel.function)
+        is_whole = all(each.is_whole for each in traces.values())
+        queues = {core: deque(trace.events) for core, trace in traces.items()}
+        while any(queues.values()):
+            moved = sum(self._advance(core, queue) for core, queue in queues.items())
+            if not moved and not (is_whole and self._break_deadlock(queues)):
+                is_whole = False
+                break
+        leftovers = [trace.fault for trace in traces.values() if trace.fault]
+        witness.has_bad_call |= bool(leftovers)
+        if is_whole:
+            leftovers += self._ordering.leftovers()
+            leftovers += (
+                each for trace in traces.values() for each in exit_problems(trace.registers)
+            )
+            leftovers += [(self._filled_by, hazards.unit_flags_left())] if self._full else []
+        for op, problem in leftovers:
+            witness.add(op, [problem])
+        witness.is_whole &= is_whole
+        self.shared = [e for e in self._ledger.accesses.values() if e.extent.space is Space.GM]
+
+    def _advance(self, core: CoreId, queue: deque[Issued | Loaded]) -> bool:
+        before = len(queue)
+        while queue and not self._is_stuck(queue[0], core):
+            self._step(queue.popleft(), core)
+        return len(queue) < before
+
+    def _is_stuck(self, event: Issued | Loaded, core: CoreId) -> bool:
+        if isinstance(event, Loaded) or not isinstance(call := event.call.issued, sync.CrossCore):
+            return False
+        return call.waits and not event.call.is_faulty and not self._ordering.is_ready(call, core)
+
+    def _break_deadlock(self, queues: dict[CoreId, deque[Issued | Loaded]]) -> bool:
+        """Every core is at a wait. Report one, unless pipes that do not wait may yet release it."""
+        stuck = {core: queue for core, queue in queues.items() if queue}
+        calls = {
+            core: [each.call.issued for each in queue if isinstance(each, Issued)]
+            for core, queue in stuck.items()
+        }
+        coming = {
+            channel
+            for core in stuck
+            for call in _free_arrivals(calls[core])
+            for channel in self._ordering.channels(call, core)
+        }
+        waits = {core: cast(sync.CrossCore, calls[core][0]) for core in stuck}
+        if any(coming & set(self._ordering.channels(waits[core], core)) for core in stuck):
+            return False
+        core = next(iter(stuck))
+        self._step(stuck[core].popleft(), core)
+        return True
+
+    def _step(self, event: Issued | Loaded, core: CoreId) -> None:
+        if isinstance(event, Loaded):
+            self._load(event, core)
+            return
+        witness, call = self._witness, event.call
+        op, issued = call.template.op, call.issued
+        witness.add(op, call.problems)
+        if call.is_faulty:
+            self._drop(call)
+        elif issued.pointers:
+            try:
+                self._transfer(call, event.references, core)
+            except Undecided:
+                self._drop(call)
+        elif isinstance(issued, SetL0cCopyConfig) and issued.is_clean_unit_flag:
+            self._full = 0
+        else:
+            witness.joins_blocks |= getattr(issued, "scope", None) is sync.Scope.INTER
+            self._report_sync(op, self._ordering.synchronise(op, issued, core))
+
+    def _drop(self, call: Call) -> None:
+        is_path_fault = all(each.kind is faults.UNSET_REGISTER for each in call.problems)
+        self._witness.has_bad_call |= not is_path_fault
+        if call.issued.pointers:
+            uses_flags = vars(call.issued).get("unit_flag_mode")
+            self._witness.mute(*((faults.HANG, faults.LEFT_SET, faults.RACE) if uses_flags else ()))
+
+    def _report_sync(self, op: Operation, problems: list[Problem]) -> None:
+        self._witness.add(op, problems)
+        if any(each.kind in (faults.HANG, faults.EVENT_MISUSE) for each in problems):
+            self._witness.mute(faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.HANG)
+
+    def _load(self, event: Loaded, core: CoreId) -> None:
+        op, (extent, start), size = event
+        first, total = cast(int, start), cast(int, extent.size)
+        if not 0 <= first <= total - size:
+            span = f"{first} to {first + size - 1}"
+            self._witness.add(op, [hazards.out_of_bounds("load", False, extent.label, span, total)])
+            self._witness.has_bad_call = True
+        touch = Touch(Window("", 0, size), extent, first, writes=False)
+        self._order([_access(op, core, Manner("load", Pipe.S, writes=False), touch)])
+
+    def _order(self, accesses: list[Access]) -> None:
+        entered = [(self._ledger.enter(each), each) for each in accesses if each.extent.is_written]
+        for op, problem in self._ordering.access(entered):
+            self._witness.add(op, [problem])
+
+    def _transfer(self, call: Call, references: tuple[Reference, ...], core: CoreId) -> None:
+        witness, op, issued = self._witness, call.template.op, call.issued
+        groups = call.touches(references)
+        touches = [touch for group in groups for touch in group]
+        problems = list(call.address_problems(references, groups))
+        witness.add(op, problems)
+        if problems or any(
+            each.base + each.window.end > each.extent.space.capacity for each in touches
+        ):
+            witness.has_bad_call = True
+            self._drop(call)
+            return
+        accesses = [
+            (
+                each,
+                _access(
+                    op, core, hazards.manner_of(issued, each.extent.space, writes=each.writes), each
+                ),
+            )
+            for each in touches
+        ]
+        self._pass_unit_flags(op, issued, touches)
+        self._order([access for _, access in accesses])
+        if problem := self._contents.layout_problem(call, accesses):
+            witness.add(op, [problem])
+        for effect, group in zip(call.effects, groups, strict=True):
+            if problem := self._contents.apply(call, effect, group, core):
+                witness.add(op, [problem])
+
+    def _pass_unit_flags(self, op: Operation, call: Instruction, touches: list[Touch]) -> None:
+        if not (mode := vars(call).get("unit_flag_mode")):
+            return
+        mask = 0
+        for each in touches:
+            if each.extent.space is Space.L0C:
+                mask |= hazards.unit_flag_mask(each.base, [each.window])
+        fills = call.pipe is Pipe.M
+        if self._full & mask != (0 if fills else mask):
+            self._report_sync(op, [hazards.unit_flag_hang(call)])
+        if mode == UnitFlag.ENABLE_UPDATE:
+            self._full = self._full | mask if fills else self._full & ~mask
+            self._filled_by = op if fills else self._filled_by
+
+
+def _access(op: Operation, core: CoreId, manner: Manner, touch: Touch) -> Access:
+    window, extent, base, _ = touch
+    memory, low = memory_of(extent, core, window.sub_block), base + window.offset
+    return Access(op, core, manner, extent, memory, low, base + window.end, window.footprint())
+
+
+def _free_arrivals(calls: list[Instruction]) -> Iterable[sync.CrossCore]:
+    """The arrivals that the first call, a wait, does not hold up."""
+    held, late = set[Pipe](), set[object]()
+    for call in calls:
+        if Pipe.S in held or (isinstance(call, sync.SyncPipe) and call.on is Pipe.ALL):
+            return
+        if isinstance(call, sync.Event):
+            event = call.producer, call.consumer, call.id
+            if call.waits and event in late:
+                held.add(call.on)
+            elif call.on in held and not call.waits:
+                late.add(event)
+        elif isinstance(call, sync.CrossCore) and call.waits and not held:
+            held.add(call.on)
+        elif isinstance(call, sync.CrossCore) and not call.waits and call.on not in held:
+            yield call

@@ -1,0 +1,72 @@
+"""Settings that no call reads."""
+
+from collections.abc import Generator
+from contextlib import suppress
+
+from xdsl.dialects.builtin import ModuleOp
+
+from ...dialect.diagnostics import Kind, Severity
+from ...dialect.hardware import CoreKind
+from ...dialect.hazards import REGISTERS_AT_LAUNCH
+from ...dialect.instructions import INSTRUCTIONS
+from ...dialect.instructions.copy_out_settings import SetL0cCopyConfig
+from ...dialect.instructions.loads_to_l1 import SetGm2l1LoopSize
+from ...dialect.kernel import KernelFunction, kernels_of
+from ...dialect.operands import Undecided
+from ...dialect.ops import InstructionOp
+from ...dialect.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register
+from ..cores import core_kinds
+from ..reaching import State, reaching_settings, setters
+from .ops import Findings
+
+UNUSED_SETTING = Kind("unused-setting", Severity.WARNING, "No call reads what a setter sets.")
+
+_AT_LAUNCH = {**CTRL_AT_LAUNCH, **REGISTERS_AT_LAUNCH}
+_READABLE = {capture.register for each in INSTRUCTIONS.values() for capture in each.captures}
+
+
+def unused_settings(module: ModuleOp) -> Findings:
+    settings: dict[InstructionOp, None] = {}
+    used: set[InstructionOp | None] = set()
+    for kernel in kernels_of(module):
+        for core in core_kinds(kernel):
+            for op, state in reaching_settings(kernel, core).items():
+                if not isinstance(op, InstructionOp):
+                    used.update(*(setters(state, each) for each in CTRL_FIELDS))
+                elif op.instruction.sets:
+                    settings[op] = None
+                elif op.instruction.captures:
+                    used.update(*(setters(state, each) for each in _reads(op, core, kernel, state)))
+    for op in settings:
+        if op not in used and _exists_to_be_read(op):
+            fix = "remove it, or follow it with a call in a mode that reads it"
+            yield op, UNUSED_SETTING(f"nothing uses this {op.name}", fix)
+
+
+def _reads(
+    op: InstructionOp, core: CoreKind, kernel: KernelFunction, state: State
+) -> Generator[Register]:
+    """What it may read. One register can decide that for another, as a loop's count does."""
+    call = op.known_call()
+    certain: dict[Register, object] = {}
+    for register in call.reads():
+        setter, *others = setters(state, register)
+        with suppress(Undecided):
+            values = setter.known_call().settings() if setter else _AT_LAUNCH
+            if not others and register in values:
+                certain[register] = values[register]
+    yield from call.issued(core, kernel.cores, certain).reads()
+
+
+def _exists_to_be_read(op: InstructionOp) -> bool:
+    """Not so for a setter that restores the state at launch, or also does something else."""
+    call = op.known_call()
+    try:
+        if isinstance(call, SetGm2l1LoopSize):
+            return call.loops
+        if isinstance(call, SetL0cCopyConfig):
+            return not call.is_clean_unit_flag
+        changed = {each for each, value in call.settings().items() if value != _AT_LAUNCH.get(each)}
+    except Undecided:
+        return False
+    return not changed.isdisjoint(_READABLE)
