@@ -161,6 +161,20 @@ def unit_flag_hang(call: Instruction) -> Problem:
     return faults.HANG(message, "give the last mmad ENABLE_UPDATE, and copy only what it wrote")
 
 
+def unit_flag_before_partner(call: Instruction, partner: Location) -> Problem:
+    if call.pipe is Pipe.M:
+        return faults.UNCONFIRMED(
+            "mmad waits for unit flags that only a later copy clears, so that copy overtakes it",
+            "give ENABLE_UPDATE to the last mmad of a sum and to the last copy of it, and no other",
+            Note(partner, "cleared here"),
+        )
+    return faults.UNCONFIRMED(
+        "copy_l0c waits for unit flags that only a later mmad sets",
+        "multiply first: a full queue would keep the mmad from being issued",
+        Note(partner, "set here"),
+    )
+
+
 def unit_flags_left() -> Problem:
     message = "unit flags that this mmad set are still set when the kernel ends"
     return faults.LEFT_SET(message, "copy the whole result out with ENABLE_UPDATE")
@@ -262,15 +276,22 @@ def lock_left(mutex_id: int) -> Problem:
     return faults.LEFT_SET(f"mutex {mutex_id} is still locked when the kernel ends", "unlock it")
 
 
-def unset_register(call: Instruction, register: Register) -> Problem:
+def unset_register(
+    call: Instruction, register: Register, elsewhere: Iterable[Location] = ()
+) -> Problem:
+    """`elsewhere` holds the setters that reach the call on other paths."""
+    notes = [Note(each, "set here, but not on every path") for each in sorted(elsewhere)]
     if register in CTRL_AT_LAUNCH:
         return faults.NO_INIT(
             f"{call.name} depends on CTRL, which is as the previous kernel left it",
             "call init at the start of the kernel",
+            *notes,
         )
+    unset = "some paths do not set" if notes else "nothing has set"
     return faults.UNSET_REGISTER(
-        f"{call.name} reads {register.holds}, which nothing has set",
+        f"{call.name} reads {register.holds}, which {unset}",
         f"put a {register.setter} before it, on every path",
+        *notes,
     )
 
 

@@ -173,7 +173,14 @@ class _Program:
             data = self.core.read_scalar((array, offset * size), size, location)
             return data.view(element.dtype_name).item()
 
-        function = load if isinstance(op, memref.LoadOp) else moved
+        def subview(base: Address, *indices: int) -> Address:
+            array, offset = moved(base, *indices)
+            if offset * element.bits % 8:
+                self._report.add(location, hazards.half_byte("the subview"), repeats=True)
+                return array, offset - 1
+            return array, offset
+
+        function = load if isinstance(op, memref.LoadOp) else subview
         return self._compute(op, function, op.operands[0], *(index for index, _ in steps))
 
     @_step.register

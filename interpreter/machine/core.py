@@ -1,7 +1,7 @@
 """One core: its registers, and the scalar pipe that hands each call to the others."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from .moves import Site
 from .pipes import Broadcast, FullBarrier, Issue, PipeBarrier, PipeState, Task
 from .plan import Plan
 from .signals import CoreSignals, Flags
-from .transfer import ClearUnitFlags, Transfer, UnitFlags, check_races, record
+from .transfer import Transfer, check_races, record
+from .unit_flags import ClearUnitFlags, FlaggedTransfer, UnitFlags
 from .views import View
 
 _CACHE_ENTRIES = 1 << 13
@@ -39,9 +40,17 @@ class Chip:
         return self._memories[key]
 
     def power_on(self) -> None:
-        self.unit_flags.full = 0
+        self.unit_flags.clear()
         for memory in self._memories.values():
             memory.power_on()
+
+
+class Use(NamedTuple):
+    """A call in the source. One line of a helper may serve several pipes."""
+
+    location: Location
+    name: str
+    pipes: tuple[Pipe, ...]
 
 
 class Shared:
@@ -51,9 +60,9 @@ class Shared:
         self.findings, self.kernel = findings, kernel
         self.flags = Flags(findings, blocks)
         self.global_memories: set[Memory] = set()
-        self.reached: set[Location] = set()
+        self.reached: set[Use] = set()
         """The calls that some core could run."""
-        self.ignored: dict[Location, list[Problem]] = {}
+        self.ignored: dict[Use, list[Problem]] = {}
         """The calls that some core skipped, since they are for the other kind."""
 
 
@@ -91,7 +100,7 @@ class Core:
         registers = self._registers
         key = (call, location, *[registers.get(each.register) for each in call.captures])
         plan = self._plans.get(key) or self._plan(key, call, location)
-        if plan.problems and not self._admit(plan, location):
+        if (plan.problems or not plan.runs) and not self._admit(plan, location):
             return
         if plan.effects:
             self._transfer(plan, addresses, location)
@@ -122,10 +131,12 @@ class Core:
         if len(self._plans) >= _CACHE_ENTRIES:
             self._plans.clear()
         plan = self._plans[key] = Plan(call, self.kind, self._shared.kernel, self._registers)
+        pipes = tuple(each for each in vars(call).values() if isinstance(each, Pipe))
+        use = Use(location, call.name, pipes)
         if plan.is_for_another_core:
-            self._shared.ignored[location] = plan.problems
+            self._shared.ignored[use] = plan.problems
         else:
-            self._shared.reached.add(location)
+            self._shared.reached.add(use)
         return plan
 
     def _admit(self, plan: Plan, location: Location) -> bool:
@@ -133,8 +144,8 @@ class Core:
             return False
         for problem in plan.problems:
             self._findings.add(location, problem)
-        if not plan.runs and plan.call.pointers:
-            self._findings.call_was_dropped()
+        if not plan.runs and (plan.call.pointers or plan.synchronises):
+            self._findings.call_was_dropped(synchronises=plan.synchronises)
         return plan.runs or bool(plan.settings)
 
     def _set(self, plan: Plan, location: Location) -> None:
@@ -149,13 +160,19 @@ class Core:
             if len(self._transfers) >= _CACHE_ENTRIES:
                 self._transfers.clear()
             site = Site(plan, location, self._findings)
-            transfer = Transfer(site, addresses, self._memory_of, self.chip.unit_flags)
+            transfer = Transfer(site, addresses, self._memory_of)
             self._transfers[plan, addresses] = transfer
-        for problem in transfer.problems:
-            self._findings.add(location, problem)
+        if transfer.problems:
+            with self._findings.one_call():
+                for problem in transfer.problems:
+                    self._findings.add(location, problem)
         if not transfer.runs:
-            self._findings.call_was_dropped()
-        self._submit(plan.call.pipe, transfer)
+            self._findings.call_was_dropped(synchronises=plan.synchronises)
+        task: Task = transfer
+        if transfer.unit_flag_mask:
+            site = Site(plan, location, self._findings)
+            task = FlaggedTransfer(site, transfer, self.chip.unit_flags)
+        self._submit(plan.call.pipe, task)
 
     def _memory_of(self, array: Array, sub_block: int | None) -> Memory:
         if array.memory:

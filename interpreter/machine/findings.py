@@ -1,8 +1,15 @@
 """What one launch has found, without the faults that only follow from an earlier one."""
 
+from collections.abc import Generator
+from contextlib import contextmanager
+
 from ...dialect import faults
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Report
 from .memory import NEVER_WRITTEN
+
+_MISREADS = (faults.PITCH, faults.GEMV_LAYOUT, faults.OUT_OF_BOUNDS, faults.OVERLAP)
+_ABOUT_CONTENTS = {faults.UNWRITTEN, faults.PITCH, faults.GEMV_LAYOUT, faults.OVERLAP}
+_ABOUT_ORDER = {faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.FLAG_MISUSE}
 
 
 class Findings:
@@ -10,20 +17,41 @@ class Findings:
         self._report = report
         self._muted: set[Kind] = set()
         self._origins: dict[Note, int] = {}
+        self._hangs: dict[str, Location] = {}
+        self._in_this_call: set[object] | None = None
+        self.misreaders: set[Location] = set()
+        """Calls that are known to read the wrong bytes, so it is no news if those are stale."""
 
     def add(self, location: Location, problem: Problem) -> None:
-        if problem.kind not in self._muted:
-            self._report.add(location, problem, repeats=True)
+        if problem.kind in _MISREADS:
+            self.misreaders.add(location)
+        if problem.kind in self._muted:
+            return
+        seen, key = self._in_this_call, (location, problem.kind, problem.fix, problem.notes)
+        self._report.add(location, problem, repeats=seen is None or key not in seen)
+        if seen is not None:
+            seen.add(key)
 
-    def call_was_dropped(self) -> None:
-        self._muted |= {faults.UNWRITTEN, faults.PITCH, faults.OVERLAP}
+    @contextmanager
+    def one_call(self) -> Generator[None]:
+        """Count a fault once, however many pieces of the call meet it."""
+        self._in_this_call = set()
+        yield
+        self._in_this_call = None
+
+    def add_hang(self, location: Location, problem: Problem) -> None:
+        """The wait is then forced, which leaves every later wait for that signal one short."""
+        if self._hangs.setdefault(problem.message, location) == location:
+            self.add(location, problem)
+        self._muted |= _ABOUT_CONTENTS | _ABOUT_ORDER
+
+    def call_was_dropped(self, *, synchronises: bool) -> None:
+        self._muted |= _ABOUT_CONTENTS
+        if synchronises:
+            self._muted |= _ABOUT_ORDER | {faults.HANG, faults.EVENT_MISUSE, faults.LOCK_MISUSE}
 
     def array_was_left(self) -> None:
         self._muted.add(faults.OVERLAP)
-
-    def wait_was_forced(self) -> None:
-        self.call_was_dropped()
-        self._muted |= {faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET}
 
     def mark_for(self, origin: Note) -> int:
         """The byte that stands for an origin of stale data. Past 254 origins, they go unnamed."""

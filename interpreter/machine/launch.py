@@ -42,9 +42,9 @@ class Machine:
                 _finish(findings, running)
                 running = []
         shared.flags.report_leftovers()
-        for place, problems in shared.ignored.items():
-            for problem in () if self._shared_lines and place in shared.reached else problems:
-                findings.add(place, problem)
+        for use, problems in shared.ignored.items():
+            for problem in () if self._shared_lines and use in shared.reached else problems:
+                findings.add(use.location, problem)
         for memory in shared.global_memories:
             memory.forget_regions()
 
@@ -54,14 +54,12 @@ def _finish(findings: Findings, cores: list[Core]) -> None:
     while stuck := _advance(pipes):
         causes = [(hang, pipe) for pipe in stuck if (hang := pipe.queue[0].hang())]
         (_, location, problem), pipe = min(causes, key=lambda cause: cause[0][:2])
-        findings.add(location, problem)
-        findings.wait_was_forced()
+        findings.add_hang(location, problem)
         pipe.queue.popleft().run(pipe)
     for core in cores:
         core.finish()
     for flags in {core.chip.unit_flags for core in cores}:
-        if flags.full and flags.set_at:
-            findings.add(flags.set_at, hazards.unit_flags_left())
+        flags.report_leftovers(findings)
 
 
 def _advance(pipes: list[PipeState]) -> list[PipeState]:

@@ -29,7 +29,8 @@ class Site(NamedTuple):
         self.findings.add(self.location, problem)
 
     def stale(self, view: View) -> Bytes:
-        return view.stale(self.findings, self.location)
+        marks = view.stale(self.findings, self.location)
+        return np.zeros_like(marks) if self.location in self.findings.misreaders else marks
 
     def undefined(self, what: str) -> int:
         """The mark for bytes that this call writes, but with no promised value."""

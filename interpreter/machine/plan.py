@@ -3,21 +3,28 @@
 from collections.abc import Mapping
 
 from ...dialect import faults, hazards
-from ...dialect.diagnostics import Severity
+from ...dialect.diagnostics import Problem, Severity
 from ...dialect.effects import Effect
 from ...dialect.hardware import CoreKind, Cores
 from ...dialect.instruction import Instruction
+from ...dialect.instructions.common import UnitFlag
+from ...dialect.instructions.sync import Synchronisation
 from ...dialect.registers import CTRL_AT_LAUNCH, Register
 
 _STILL_RUNS = (faults.SIGN_BIT, faults.BAD_SCALE, faults.NUMBER_AS_WORD, faults.SELF_OVERLAP)
+_REJECTED = object()
+"""What a register holds after a faulty setting. The calls that read it are dropped."""
 
 
 class Plan:
     def __init__(
         self, call: Instruction, core: CoreKind, kernel: Cores, registers: Mapping[Register, object]
     ) -> None:
-        self.call = call.issued(core, kernel, {**CTRL_AT_LAUNCH, **registers})
-        unset = [each for each in self.call.reads() if each not in registers]
+        usable = {each: value for each, value in registers.items() if value is not _REJECTED}
+        self.call = call.issued(core, kernel, {**CTRL_AT_LAUNCH, **usable})
+        unset = [each for each in self.call.reads() if each not in usable]
+        if reads_rejected := any(each in registers for each in unset):
+            unset = []
         self.assumes_saturation_bit = Register.KEEP_INF_NAN in unset
         self.problems = list(self.call.problems())
         self.problems += dict.fromkeys(
@@ -37,10 +44,20 @@ class Plan:
             kernel.cube + kernel.vector > 1
             and any(each.kind is faults.PIPE_PAIR for each in self.problems)
         )
-        self.runs = all(
-            each.kind.severity is not Severity.ERROR or each.kind in _STILL_RUNS
-            for each in self.problems
+        self.runs = not reads_rejected and not any(map(_stops, self.problems))
+        self.unit_flag: int = vars(call).get("unit_flag_mode", UnitFlag.DISABLE)
+        # The chip too drops a call on a pipe that it lacks, so what follows from that is real.
+        self.synchronises = bool(self.unit_flag) or (
+            isinstance(call, Synchronisation)
+            and all(each.kind is not faults.PIPE_PAIR for each in self.problems)
         )
-        self.settings = call.settings()
+        self.settings = {
+            register: _REJECTED if value is call and not self.runs else value
+            for register, value in call.settings().items()
+        }
         self.effects: list[Effect] = self.call.nonempty_effects() if self.runs else []
         self.pitches = self.call.pitches() if self.effects else {}
+
+
+def _stops(problem: Problem) -> bool:
+    return problem.kind.severity is Severity.ERROR and problem.kind not in _STILL_RUNS

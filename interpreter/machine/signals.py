@@ -137,7 +137,8 @@ class CoreSignals:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
         self._events: dict[object, Channel] = defaultdict(lambda: Channel(depth=1))
-        self._misused: set[Channel] = set()
+        self._lost: dict[Channel, Signal] = {}
+        """An event is one bit, so a second notify is lost. It still serves a wait that has none."""
         self._held: dict[int, tuple[Mutex, Location]] = {}
         self._unlocks: dict[int, dict[Pipe, Signal]] = defaultdict(dict)
 
@@ -145,12 +146,16 @@ class CoreSignals:
         channel = self._events[call.producer, call.consumer, call.id]
         if channel.surplus > 0 and (first := channel.unpaired[-1].location):
             self._findings.add(location, hazards.notified_twice(call, first))
-            self._misused.add(channel)
+            self._lost[channel] = Signal()
+            return Post(self._findings, self._lost[channel], None)
         signal, displaced = channel.send(call, location)
-        return Post(self._findings, signal, None if channel in self._misused else displaced)
+        return Post(self._findings, signal, None if channel in self._lost else displaced)
 
     def wait(self, call: Event, location: Location) -> Task:
-        signal = self._events[call.producer, call.consumer, call.id].pair(-1)
+        channel = self._events[call.producer, call.consumer, call.id]
+        if channel in self._lost and channel.surplus <= 0:
+            return Await((self._lost[channel],), None, location)
+        signal = channel.pair(-1)
         if signal.location is None:
             return EarlyAwait(self._findings, signal, call, location)
         return Await((signal,), call, location)
@@ -169,7 +174,7 @@ class CoreSignals:
         return Await(others if call.mode is LockMode.BLOCK else (), None, location)
 
     def report_leftovers(self) -> None:
-        channels = (each for each in self._events.values() if each not in self._misused)
+        channels = (each for each in self._events.values() if each not in self._lost)
         report_unclaimed(self._findings, channels)
         for mutex_id, (_, location) in self._held.items():
             self._findings.add(location, hazards.lock_left(mutex_id))

@@ -1,4 +1,4 @@
-"""A call that touches memory, at its addresses: bounds, races, pitches, unit flags, then data."""
+"""A call that touches memory, at its addresses: bounds, races, pitches, then data."""
 
 import itertools
 from collections.abc import Callable
@@ -10,7 +10,6 @@ from ...dialect import hazards
 from ...dialect.diagnostics import Location, Problem
 from ...dialect.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
 from ...dialect.hardware import Pipe, Space
-from ...dialect.instructions.common import UnitFlag
 from ...dialect.layouts import Place, Written, check_layouts
 from . import cube, moves
 from .findings import Findings
@@ -29,31 +28,14 @@ _SEMANTICS: dict[type[Effect], Callable[..., None]] = {
 _stamps = itertools.count()
 
 
-class UnitFlags:
-    """The full/empty bit of each block of one L0C."""
-
-    def __init__(self) -> None:
-        self.full = 0
-        self.set_at: Location | None = None
-
-
-class ClearUnitFlags(Task):
-    def __init__(self, flags: UnitFlags) -> None:
-        self._flags = flags
-
-    def run(self, pipe: PipeState) -> None:
-        self._flags.full = 0
-
-
 class Transfer(Task):
     def __init__(
         self,
         site: Site,
         addresses: tuple[Address, ...],
         memory_of: Callable[[Array, int | None], Memory],
-        unit_flags: UnitFlags,
     ) -> None:
-        self._site, self._memory_of, self._unit_flags = site, memory_of, unit_flags
+        self._site, self._memory_of = site, memory_of
         call = site.plan.call
         self.problems: list[Problem] = []
         self.runs = True
@@ -74,11 +56,11 @@ class Transfer(Task):
             if isinstance(each.window.base, str) and each.array.space is not Space.GM
             if not each.manner.writes or each.manner.accumulates
         ]
-        self._unit_flag = vars(call).get("unit_flag_mode", UnitFlag.DISABLE)
-        l0c = [each for each in self._views if self._unit_flag and each.array.space is Space.L0C]
-        self._mask = 0
-        for each in l0c:
-            self._mask |= hazards.unit_flag_mask(each.start - each.window.offset, [each.window])
+        self.unit_flag_mask = 0
+        for each in self._views:
+            if each.manner.unit_flag:
+                start = each.start - each.window.offset
+                self.unit_flag_mask |= hazards.unit_flag_mask(start, [each.window])
 
     def _bind(self, effect: Effect) -> None:
         dst = self._view(effect.dst, writes=True)
@@ -106,14 +88,11 @@ class Transfer(Task):
         self._views.append(view := View(window, array, memory, array.start + first, manner))
         return view
 
-    def is_ready(self) -> bool:
-        mask = self._mask
-        return self._unit_flags.full & mask == (0 if self._site.plan.call.pipe is Pipe.M else mask)
-
-    def hang(self) -> tuple[int, Location, Problem]:
-        return 2, self._site.location, hazards.unit_flag_hang(self._site.plan.call)
-
     def run(self, pipe: PipeState) -> None:
+        with self._site.findings.one_call():
+            self._run(pipe)
+
+    def _run(self, pipe: PipeState) -> None:
         site = self._site
         pipe.serial += 1
         for view in self._views:
@@ -128,12 +107,6 @@ class Transfer(Task):
         with np.errstate(all="ignore"):
             for semantics, arguments in self._steps:
                 semantics(*arguments)
-        if self._unit_flag == UnitFlag.ENABLE_UPDATE:
-            flags = self._unit_flags
-            if pipe.pipe is Pipe.M:
-                flags.full, flags.set_at = flags.full | self._mask, site.location
-            else:
-                flags.full &= ~self._mask
 
     def _check_layouts(self) -> int | None:
         """Report a reader that disagrees with the writer, and give the pitch of the result."""
