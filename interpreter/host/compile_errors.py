@@ -1,6 +1,7 @@
 """Turns what the C++ compiler printed into diagnostics at the program's own lines."""
 
 import re
+from pathlib import Path
 
 from ...dialect import faults
 from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity
@@ -14,6 +15,10 @@ _CALL = r"'(?:[\w ]+ )?(?:asc_host::api::)?(asc_(?!host)\w+|acl[A-Za-z]\w+)"
 _UNDECLARED = re.compile(
     rf"^{_CALL}' (?:was not declared|does not name|has not been declared)"
     rf"|(?:undeclared identifier|unknown type name|there are no arguments to) {_CALL}"
+)
+_VECTOR_TYPE = re.compile(
+    r"^(?:unknown type name )?'(vector_(?:bool|half|float|u?int\d|bfloat|hifloat|fp\d"
+    r"|load_|store_)\w*|addr_reg|iter_reg)'"
 )
 _OTHER_FORM = re.compile(rf"(?:for call to|arguments to function|deleted function) {_CALL}")
 _VENDOR_HEADER = re.compile(
@@ -31,26 +36,47 @@ def report_errors(
     own = [each for each in lines if files is None or each[1] in files]
     own = [each for each in own if not each[1].startswith((str(INCLUDE), "In file included"))]
     errors = [each for each in lines if each[3]]
-    seen: set[Location] = set()
-    for error in errors[:_MAX_ERRORS]:
+    found: list[tuple[Location, Problem]] = []
+    for error in errors:
         # An error inside a library's template belongs to the nearest line that asked for it.
         place = min(own, key=lambda each: abs(each.start() - error.start()), default=None)
         location = Location(place[1], int(place[2])) if place else source
-        if location not in seen:
-            seen.add(location)
-            report.add(location, _problem(error[4]))
+        if problem := _missing_include(error[4]):
+            # Every other name from that header is missing too.
+            report.add(location, problem)
+            return
+        found.append((location, _problem(error[4])))
+    # The variables of an unknown type are unknown too, which is no fault of the program's.
+    if any(_VECTOR_TYPE.search(error[4]) for error in errors):
+        found = [each for each in found if each[1].kind is faults.NOT_MODELLED]
+    by_line: dict[Location, Problem] = {}
+    for location, problem in sorted(found, key=lambda each: each[1].kind is COMPILE_ERROR):
+        by_line.setdefault(location, problem)
+    for location, problem in list(by_line.items())[:_MAX_ERRORS]:
+        report.add(location, problem)
     if not errors:
         report.add(source, _unplaced_problem(output))
 
 
+def _missing_include(message: str) -> Problem | None:
+    if not (match := _UNDECLARED.search(message)):
+        return None
+    name = match[1] or match[2]
+    header = Path("acl/acl.h" if name.startswith("acl") else "c_api/asc_simd.h")
+    texts = (path.read_text() for path in (INCLUDE / header.parent).rglob("*.h"))
+    if not any(re.search(rf"\b{name}\(", text) for text in texts):
+        return None
+    return COMPILE_ERROR(f"{name} is used without its header", f'add #include "{header}"')
+
+
 def _problem(message: str) -> Problem:
+    if match := _VECTOR_TYPE.search(message):
+        return faults.NOT_MODELLED(f"the vector register {match[1]} is not modelled", _SEE_MANUAL)
     if match := _UNDECLARED.search(message):
         hint = re.search(r"did you mean '\w+'\?", message)
         return faults.NOT_MODELLED(
             f"{match[1] or match[2]} is not modelled, or is misspelt",
-            f"{hint[0]} {_SEE_MANUAL}"
-            if hint
-            else f"check the name and that its header is included; {_SEE_MANUAL}",
+            f"{hint[0] if hint else 'check the name;'} {_SEE_MANUAL}",
         )
     if "asc_host::Launch" in message:
         return COMPILE_ERROR(
@@ -62,6 +88,11 @@ def _problem(message: str) -> Problem:
             f"no modelled form of {match[1]} takes these arguments",
             "check their number and types; img2col loads and other chips' forms are not modelled",
         )
+    # The header's own parameter types mean nothing to the program's author.
+    if re.search(r"to '(?:asc_host::)?Site'", message):
+        return COMPILE_ERROR("this call has one argument too many", "check the call's parameters")
+    if match := re.search(r"(.*) to .*Pointer<asc_host::Space::(\w+)>", message):
+        return COMPILE_ERROR(f"{match[1]} to a pointer into {match[2]}", "pass a typed pointer")
     if match := _VENDOR_HEADER.search(message):
         return faults.NOT_MODELLED(
             f"{match[1]} is not modelled", 'use the C API: "c_api/asc_simd.h" and "acl/acl.h"'

@@ -16,6 +16,7 @@ from xdsl_ascend.interpreter.machine import Core
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT.parent / "shared/manual/example.asc"
 CASES = ROOT / "test/lit/host/Inputs/cases.asc"
+EVENT = "PIPE_M, PIPE_MTE1, EVENT_ID0"
 EXPECTED = {"sound": set()}
 for number, line in enumerate(CASES.read_text().splitlines(), 1):
     for case, kinds in re.findall(r"(?://|;) expect (\w+) ([a-z -]+)", line):
@@ -110,3 +111,25 @@ def test_missing_main(tmp_path):
     (tmp_path / "kernel.asc").write_text("__global__ __cube__ void kernel() {}\n")
     status, _, report = run(tmp_path / "kernel.asc")
     assert status == 1 and "has no main function" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "count"),
+    [
+        (f"asc_sync_notify({EVENT}); asc_sync_wait({EVENT}); asc_sync();", None, 0),
+        (f"asc_sync_wait({EVENT});", "hang", 50),
+        ("asc_fill_l1(l1 + 16 * i, 0, block);", None, 0),
+        ("asc_fill_l1(l1 + 16 * (i + 10), 0, block);", "out-of-bounds", 10),
+        ("asc_fill_l1(l1, 0, block);", "race", 49),
+    ],
+)
+def test_fault_in_a_loop_is_reported_once_with_its_count(tmp_path, body, kind, count):
+    (tmp_path / "loop.asc").write_text(
+        '#include "c_api/asc_simd.h"\n'
+        "__global__ __cube__ void loop(asc_fill_value_config block) { __cbuf__ half l1[800];\n"
+        f"for (int i = 0; i < 50; ++i) {{ {body} }} }}\n"
+        "int main() { loop<<<1>>>(asc_fill_value_config{0x10001}); }\n"
+    )
+    status, _, report = run(tmp_path / "loop.asc")
+    assert status == 0 and found(report) == ({(3, kind)} if kind else set()), str(report)
+    assert [each.count for each in report.diagnostics] == ([count] if kind else [])

@@ -49,7 +49,7 @@ using Fields = std::initializer_list<Field>;
 
 // Queues one instruction, named as in dialect/instructions.
 void issue(Site at, const char* instruction, Fields operands = {});
-// Waits until the machine has caught up, and returns its answer. See session.py.
+// Waits until the machine has caught up, and returns its answer. See program.py.
 Int ask(Site at, const char* request, Fields arguments = {});
 
 inline Int number(const volatile void* pointer) { return reinterpret_cast<intptr_t>(pointer); }

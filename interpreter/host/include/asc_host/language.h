@@ -27,6 +27,8 @@
 
 #define ASC_IS_AIC (::asc_host::core.is_cube)
 #define ASC_IS_AIV (!::asc_host::core.is_cube)
+#define ASC_IS_NOT_AIC ASC_IS_AIV
+#define ASC_IS_NOT_AIV ASC_IS_AIC
 
 using half = _Float16;
 

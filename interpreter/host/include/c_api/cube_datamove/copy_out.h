@@ -9,6 +9,9 @@ inline void asc_set_l0c_copy_prequant(Word config, ASC_HOST_SITE) {
     issue(at, "set_prequant", {{"config", config.bits(at, "asc_set_l0c_copy_prequant")}});
 }
 inline void asc_set_l0c_copy_prequant(float scale, Int offset, bool is_signed, ASC_HOST_SITE) {
+    // The vendor's parameter is a uint16_t, so a negative offset arrives as its 9 or 16 bits.
+    if (offset >= 256 && offset < 512) offset -= 512;
+    if (offset >= 65536 - 256 && offset < 65536) offset -= 65536;
     issue(at, "set_prequant", {{"scale", scale}, {"offset", offset}, {"signed", is_signed}});
 }
 

@@ -28,6 +28,8 @@ inline void asc_copy_gm2l1_nd2nz(
         {"l2_cache_ctl", l2_cache_ctl.value}, {"n_value", n_value}, {"d_value", d_value},
         {"loop4_src_stride", loop4_src_stride}, {"smallc0_en", smallc0_en}});
 }
+// With ten arguments it is an older chip's call.
+template <class... T, If<sizeof...(T) == 10> = 0> void asc_copy_gm2l1_nd2nz(T...) = delete;
 
 inline void asc_copy_gm2l1_dn2nz(
     L1 dst, Gm src, Int loop1_src_stride, IntOr<asc_load_l2_cache_mode> l2_cache_ctl, Int n_value,

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "utils/enum.h"
+#include "utils/union.h"
