@@ -102,6 +102,8 @@ def run_command(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except KeyboardInterrupt:
+        # What was found so far may be why the program never ended.
+        sys.stderr.write(str(report))
         return 130
     sys.stderr.write(str(report))
     return int(bool(status) or report.failed)

@@ -40,7 +40,7 @@ class Launches:
         self.on_chip = OnChip()
         self.core: Core | None = None
         self._cores: Generator[Core] | None = None
-        self._vector_cores, self._stream, self._location = 0, 0, Location("")
+        self._vector_cores, self._stream, self.location = 0, 0, Location("")
         self._arguments_are_sound = True
         self._arguments: list[Allocation] = []
         self._is_abandoned = False
@@ -65,7 +65,7 @@ class Launches:
             self._report.add(at, problem, repeats=True)
         elif self._arguments_are_sound:
             self._cores = self._machine.launch(cores, blocks, at)
-            self._vector_cores, self._stream, self._location = vector, stream, at
+            self._vector_cores, self._stream, self.location = vector, stream, at
             self._is_abandoned = self.on_chip.overflows
             for allocation in self._arguments:
                 self._acl.mark_busy(allocation, stream, at)
@@ -166,7 +166,7 @@ class Launches:
         address = self.on_chip.tagged(pointer)
         allocation = self._acl.find(pointer)
         if allocation and isinstance(allocation.array, Array):
-            self._acl.mark_busy(allocation, self._stream, self._location)
+            self._acl.mark_busy(allocation, self._stream, self.location)
             address = allocation.array, pointer - allocation.start
         fix = f"pass a {space.qualifier} pointer"
         if address is None:

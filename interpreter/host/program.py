@@ -13,7 +13,7 @@ from ...dialect.diagnostics import Location, Report
 from .acl import ACL_MISUSE, GM_BYTES, Acl, Misuse
 from .channel import Channel
 from .launches import Launches
-from .signals import SignalHandler, killed_by
+from .signals import CRASH, SignalHandler, killed_by
 from .toolchain import TOOLCHAIN, Program, build
 from .traps import TRAPS
 
@@ -63,8 +63,11 @@ def run_program(
         stack.callback(child.kill)
         childs_output.close()
         childs_input.close()
-        _serve(Channel(incoming, answers.fileno()), program, here, acl, report)
+        unfinished = _serve(Channel(incoming, answers.fileno()), program, here, acl, report)
         status = child.wait()
+        if unfinished and status == 0:
+            message = "the program exits inside this kernel, so the rest of it is not checked"
+            report.add(unfinished, CRASH(message, "leave a kernel with return"))
         if stdout and output:
             output.seek(0)
             stdout.write(output.read())
@@ -82,7 +85,10 @@ def _pipe(stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
     )
 
 
-def _serve(channel: Channel, program: Program, source: Location, acl: Acl, report: Report) -> None:
+def _serve(
+    channel: Channel, program: Program, source: Location, acl: Acl, report: Report
+) -> Location | None:
+    """Gives the launch, if any, that was running when the program ended."""
     launches = Launches(acl, channel.decode, report)
     services = acl, launches, SignalHandler(program, source, acl, launches, report)
     for is_instruction, at, body, addresses in channel.messages():
@@ -104,3 +110,4 @@ def _serve(channel: Channel, program: Program, source: Location, acl: Acl, repor
         with suppress(BrokenPipeError):
             channel.answer(1 if answer is None else answer)
     launches.end_launch()
+    return launches.location if launches.core else None

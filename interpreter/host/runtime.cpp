@@ -6,10 +6,14 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <unordered_map>
 
 #include "acl/acl.h"
@@ -38,6 +42,8 @@ const Site NOWHERE("", 0);
 void on_signal(int signal, siginfo_t* info, void*);
 
 struct Runtime {
+    // One thread at a time talks to the machine, and a launch keeps its turn until it ends.
+    std::recursive_mutex turn;
     int to_machine, from_machine;
     char outbox[1 << 16];
     size_t used = 0;
@@ -56,6 +62,10 @@ struct Runtime {
             fputs("this program runs only under ascend-run\n", stderr);
             _exit(1);
         }
+#ifdef __linux__
+        // A kernel that loops for ever must not outlive a killed ascend-run.
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
         for (int file : {to_machine, from_machine, gm_file}) fcntl(file, F_SETFD, FD_CLOEXEC);
         struct stat status;
         fstat(gm_file, &status);
@@ -124,6 +134,7 @@ struct Runtime {
     }
 
     Int ask(Site at, const char* request, Fields fields) {
+        const std::lock_guard hold(turn);
         send(Kind::REQUEST, at, request, fields);
         flush();
         Int answer;
@@ -237,6 +248,7 @@ Field::Field(const char* name, Address value)
       space(value.space) {}
 
 void issue(Site at, const char* instruction, Fields operands) {
+    const std::lock_guard hold(runtime().turn);
     runtime().send(Kind::INSTRUCTION, at, instruction, operands);
     // Outside a kernel nothing later is sure to flush, and the call is a fault to report.
     if (core.blocks == 0) runtime().flush();
@@ -247,6 +259,7 @@ Int ask(Site at, const char* request, Fields arguments) {
 }
 
 void begin_launch(const Launch& launch, Cores cores, std::initializer_list<Parameter> pointers) {
+    runtime().turn.lock();
     runtime().arrays.clear();
     for (const Parameter& each : pointers) {
         ask(launch.at, "argument", {{"name", each.name}, {"pointer", number(each.pointer)}});
@@ -262,6 +275,7 @@ bool next_core(const Launch& launch) {
     const Int next = ask(launch.at, "next_core");
     if (next < 0) core = {};
     else core = {next >> 4, core.blocks, next >> 3 & 1, next >> 1 & 3, bool(next & 1)};
+    if (next < 0) runtime().turn.unlock();
     return next >= 0;
 }
 

@@ -2,6 +2,9 @@
 
 import io
 import re
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -49,7 +52,7 @@ def test_each_fault_is_reported_at_its_line_and_alone(case):
     assert found(report) == EXPECTED[case], str(report)
     kinds = {kind for _, kind in EXPECTED[case]}
     assert (status == 3) == ("acl-misuse" in kinds)
-    assert status != 0 or "crash" not in kinds
+    assert status != 0 or "crash" not in kinds or case == "exits"
 
 
 def test_header_issues_every_instruction():
@@ -133,3 +136,39 @@ def test_fault_in_a_loop_is_reported_once_with_its_count(tmp_path, body, kind, c
     status, _, report = run(tmp_path / "loop.asc")
     assert status == 0 and found(report) == ({(3, kind)} if kind else set()), str(report)
     assert [each.count for each in report.diagnostics] == ([count] if kind else [])
+
+
+def test_threads_take_turns(tmp_path):
+    (tmp_path / "threads.asc").write_text(
+        '#include <thread>\n#include "c_api/asc_simd.h"\n'
+        "__global__ __cube__ void add(int* sum) { asc_init(); *sum += block_idx; }\n"
+        "int main() { int sum = 0;\n"
+        "auto work = [&] { for (int i = 0; i < 200; ++i) add<<<3>>>(&sum); };\n"
+        'std::thread other(work); work(); other.join(); printf("%d", sum); }\n'
+    )
+    status, output, report = run(tmp_path / "threads.asc")
+    assert (status, output, str(report)) == (0, "1200", "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a child with its parent")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_endless_kernel_ends_with_the_command(tmp_path, ending):
+    (tmp_path / "endless.asc").write_text(
+        '#include <unistd.h>\n#include "c_api/asc_simd.h"\n'
+        "__global__ __cube__ void endless() { asc_set_l0c_copy_prequant(0.5f);\n"
+        'puts("running"); fflush(stdout); sleep(20); puts("survived"); fflush(stdout); }\n'
+        "int main() { endless<<<1>>>(); }\n"
+    )
+    command = [Path(sys.executable).with_name("ascend-run"), tmp_path / "endless.asc"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell starts background jobs with this signal ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.readline() == "running\n"
+        process.send_signal(ending)
+        output, errors = process.communicate()
+    assert output == "" and ("number-as-word" in errors) == (ending == signal.SIGINT)

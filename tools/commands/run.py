@@ -15,6 +15,9 @@ from pathlib import Path
 
 from ...dialect.diagnostics import Report
 from ..command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
+from ..files import read_bytes
+
+_MAX_PROGRAM_BYTES = 1 << 30
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -73,6 +76,7 @@ def _run_program(
         parser.error("-i, -o and --soc are for a kernel in IR; a .asc program has its own main")
     if "" in (*options.defines, *options.includes):
         parser.error("-D and -I cannot be empty")
+    read_bytes(options.file, _MAX_PROGRAM_BYTES)  # Says plainly why a file cannot be read.
     words = [f"-D{each}" for each in options.defines] + [f"-I{each}" for each in options.includes]
     return run_program(options.file, report, options=words, arguments=arguments)
 
