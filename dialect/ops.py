@@ -81,13 +81,18 @@ def _attribute(literal: int | float | str) -> Attribute:
     return IntegerAttr(literal, i64 if literal < 2**63 else _WORD_TYPE)
 
 
+def is_word(operand: Operand) -> bool:
+    """Whether it is 64 bits of fields, and not a number."""
+    return isinstance(operand, Integer) and operand.high == 2**64 - 1
+
+
 def operand_value(operand: Operand, value: Any) -> Any:
     """A number or a name as the description takes it. An illegal number stays as it is."""
     if isinstance(operand, Choice):
         if isinstance(value, str):
             return operand.enum[value]
         return next((each for each in operand.enum if each == value), value)
-    if isinstance(operand, Integer) and operand.high == 2**64 - 1:
+    if is_word(operand):
         return value % 2**64  # IR integers have no sign, and a word uses its top bit.
     return value
 

@@ -22,6 +22,8 @@ class Scaling(Enum):
 
 
 class Relu(IntEnum):
+    """Negative results stay, become zero, or leak by one coefficient or by one for each column."""
+
     NONE = 0
     NORMAL = 1
     SCALAR = 2

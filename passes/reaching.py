@@ -20,6 +20,7 @@ Setters = frozenset[InstructionOp | None]
 """`None` stands for a path on which nothing sets the register."""
 State = Mapping[Register, Setters]
 """Leaves out the registers that no path sets."""
+Reaching = dict[Operation, State]
 
 _UNSET: Setters = frozenset([None])
 
@@ -28,7 +29,7 @@ def setters(state: State, register: Register) -> Setters:
     return state.get(register, _UNSET)
 
 
-def reaching_settings(kernel: KernelFunction, core: CoreKind) -> dict[Operation, State]:
+def reaching_settings(kernel: KernelFunction, core: CoreKind) -> Reaching:
     """The state before each instruction and `get_ctrl` that this kind of core can run.
 
     Constant conditions and trip counts are followed; every other path counts as possible.
@@ -64,9 +65,9 @@ class _Analysis:
         self._core = core
         self._effects: dict[Region, State] = {}
         self._entries: dict[func.FuncOp, State] = {}
-        self._before: dict[Operation, State] = {}
+        self._before: Reaching = {}
 
-    def run(self, kernel: KernelFunction) -> dict[Operation, State]:
+    def run(self, kernel: KernelFunction) -> Reaching:
         self._entries[kernel.function] = {}
         # Callers come first, so that a function is entered with the states of all its calls.
         for function in reversed(kernel.functions):

@@ -11,12 +11,16 @@ from ..operands import choice
 
 
 class UnitFlag(IntEnum):
+    """Wait for each L0C block to be empty (mmad) or full (copy); `ENABLE_UPDATE` then flips it."""
+
     DISABLE = 0
     ENABLE_KEEP = 2
     ENABLE_UPDATE = 3
 
 
 class LoadCache(IntEnum):
+    """A hint to the L2 cache. It changes no value."""
+
     NORMAL_FIRST_VICTIM = 0
     NORMAL_LAST_VICTIM = 1
     NORMAL_PERSISTENT = 2
@@ -24,6 +28,8 @@ class LoadCache(IntEnum):
 
 
 class StoreCache(IntEnum):
+    """A hint to the L2 cache. It changes no value."""
+
     NORMAL_FIRST_VICTIM = 0
     NORMAL_LAST_VICTIM = 1
     NORMAL_PERSISTENT = 2

@@ -24,6 +24,8 @@ from .copy_out_settings import (
 
 
 class DualDst(IntEnum):
+    """Send half of the rows, or of the columns, to each vector core's UB."""
+
     DUAL_DST_DISABLE = 0
     DUAL_DST_SPLIT_M = 1
     DUAL_DST_SPLIT_N = 2

@@ -106,6 +106,8 @@ class SetGm2l1Padding(Instruction):
 
 
 class ChannelPad(IntEnum):
+    """Pad every few source bytes to a block, or keep only the first few bytes of each block."""
+
     NONE = 0
     EXPAND_1B = 1
     EXPAND_2B = 2

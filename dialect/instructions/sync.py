@@ -95,6 +95,8 @@ class SyncPipe(Synchronisation):
 
 
 class LockMode(IntEnum):
+    """A `NON_BLOCK` lock holds nothing up."""
+
     BLOCK = 0
     NON_BLOCK = 1
 

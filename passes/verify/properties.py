@@ -12,10 +12,11 @@ from .check import Check, Findings
 from .proof.verdict import verdict
 from .settings import unused_settings
 
-_PAIRING = {
+_STATE = {
     *(faults.UNSET_REGISTER, faults.NO_INIT, faults.MODE_LEFT_ON),
     *(faults.SIGN_BIT, faults.OFFSET_IGNORED, faults.MODE_TYPE, faults.BAD_SCALE),
 }
+_OF_OPERANDS_OR_STATE = {faults.ILLEGAL_OPERANDS, faults.SELF_OVERLAP, faults.NOT_MODELLED}
 _SYNC = {
     *(faults.RACE, faults.HANG, faults.LEFT_SET, faults.UNCONFIRMED),
     *(faults.EVENT_MISUSE, faults.LOCK_MISUSE, faults.FLAG_MISUSE),
@@ -43,7 +44,7 @@ class PairingPass(Check):
     name = "ascend-verify-pairing"
 
     def findings(self, module: ModuleOp) -> Findings:
-        return _proofs(module, _PAIRING)
+        return _proofs(module, _STATE | _OF_OPERANDS_OR_STATE)
 
 
 @dataclass(frozen=True)
@@ -63,4 +64,4 @@ class MemoryPass(Check):
     name = "ascend-verify-memory"
 
     def findings(self, module: ModuleOp) -> Findings:
-        return _proofs(module, set(Kind.catalogue.values()) - _PAIRING - _SYNC)
+        return _proofs(module, set(Kind.catalogue.values()) - _STATE - _SYNC)

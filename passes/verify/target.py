@@ -7,7 +7,8 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.hardware import DEFAULT_SOC, NPU_ARCH, SOCS
-from ...dialect.kernel import SOC
+from ...dialect.hazards import launch_problem
+from ...dialect.kernel import SOC, kernels_of
 from .check import Check, Findings
 
 WRONG_TARGET = Kind("wrong-target", Severity.ERROR, "The target is not an Ascend 950 part.")
@@ -26,13 +27,16 @@ def canonical_part(name: str) -> str:
 
 @dataclass(frozen=True)
 class TargetPass(Check):
-    """Refuse every product but the Ascend 950."""
+    """Refuse every product but the Ascend 950, and a launch that the part cannot make."""
 
     name = "ascend-verify-target"
 
     def findings(self, module: ModuleOp) -> Findings:
         part = module.attributes.get(SOC)
         if part is None or (isinstance(part, StringAttr) and part.data in SOCS):
+            for kernel in kernels_of(module):
+                if problem := launch_problem(kernel.cores, kernel.blocks, kernel.soc):
+                    yield kernel.function, problem
             return
         name = part.data if isinstance(part, StringAttr) else str(part)
         if nearest := get_close_matches(_bare(name), _PARTS, n=1, cutoff=0.8):

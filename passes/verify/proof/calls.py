@@ -5,7 +5,7 @@ The operands may be `Number`s, so this serves proofs and walks on numbers alike.
 
 from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Operation
@@ -13,19 +13,21 @@ from xdsl.ir import Operation
 from ....dialect import hazards
 from ....dialect.diagnostics import Note, Problem, Severity
 from ....dialect.effects import Window
-from ....dialect.hardware import Cores, Space
+from ....dialect.hardware import CoreKind, Cores, Space
 from ....dialect.instruction import Instruction
+from ....dialect.kernel import KernelFunction
 from ....dialect.operands import Operand, Pointer, Undecided
-from ....dialect.ops import OFFSET, InstructionOp, location_of, operand_value
+from ....dialect.ops import OFFSET, InstructionOp, is_word, location_of, operand_value
 from ....dialect.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register, join_ctrl
+from ...reaching import Reaching, Setters, reaching_settings, setters
 from .walker import CoreId, Extent, Path, Reference
 
 
 class Template:
     """What an op's text fixes about its calls."""
 
-    def __init__(self, op: InstructionOp) -> None:
-        self.op, self.known = op, op.known_call()
+    def __init__(self, op: InstructionOp, reaching: Callable[[CoreKind], Reaching]) -> None:
+        self.op, self.known, self._reaching = op, op.known_call(), reaching
         arguments, known = op.arguments, vars(self.known)
         self.open: list[Operand] = [
             each for name, each in op.instruction.operands.items() if name not in known
@@ -35,6 +37,10 @@ class Template:
             (arguments[each.name], arguments.get(each.name + OFFSET, 0))
             for each in op.instruction.pointers
         ]
+
+    def setters(self, register: Register, core: CoreKind) -> Setters:
+        """The ops that may have set a register last, by control flow alone."""
+        return setters(self._reaching(core).get(self.op, {}), register)
 
     def captured(self, registers: "Registers") -> "Registers":
         wanted = (each.register for each in self.op.instruction.captures)
@@ -52,7 +58,7 @@ class Template:
         for operand, value in zip(self.open, operands, strict=True):
             if isinstance(value, int | float):
                 values[operand.name] = operand_value(operand, value)
-            elif value is not None:
+            elif value is not None and not is_word(operand):
                 values[operand.name] = number(value)
         unknown = [each.name for each in self.open if each.name not in values]
         return self.known.partly_known(values, unknown)
@@ -60,6 +66,10 @@ class Template:
     @cached_property
     def is_faulty(self) -> bool:
         return any(each.kind.severity is Severity.ERROR for each in self.known.problems())
+
+
+def templates_of(kernel: KernelFunction) -> Callable[[InstructionOp], Template]:
+    return cache(partial(Template, reaching=cache(partial(reaching_settings, kernel))))
 
 
 class Setting(NamedTuple):
@@ -137,11 +147,7 @@ class Call:
     def problems(self) -> list[Problem]:
         """The others, with a note at each setting that has a part in one."""
         unset = [each for each in self.issued.reads() if each not in self._values]
-        found = [
-            hazards.unset_register(self.issued, each)
-            for each in unset
-            if each is not Register.KEEP_INF_NAN
-        ]
+        found = [self._unset(each) for each in unset if each is not Register.KEEP_INF_NAN]
         for problem in self.issued.problems():
             if problem in self.evident:
                 continue
@@ -157,6 +163,10 @@ class Call:
     def is_faulty(self) -> bool:
         found = (*self.evident, *self.problems)
         return any(each.kind.severity is Severity.ERROR for each in found)
+
+    def _unset(self, register: Register) -> Problem:
+        others = self.template.setters(register, self._context[0])
+        return hazards.unset_register(self.issued, register, map(location_of, filter(None, others)))
 
     def _problems_without(self, register: Register) -> list[Problem]:
         values = {each: value for each, value in self._values.items() if each is not register}

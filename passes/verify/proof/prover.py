@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect import faults, hazards, ops
 from ....dialect.diagnostics import Problem
-from ....dialect.hardware import CoreKind, Space, ceil_div, round_up
+from ....dialect.hardware import Space, ceil_div, round_up
 from ....dialect.instruction import Instruction
 from ....dialect.instructions import sync
 from ....dialect.instructions.common import UnitFlag
@@ -21,13 +21,12 @@ from ....dialect.kernel import KernelFunction
 from ....dialect.operands import Choice, Flag, Undecided
 from ....dialect.ops import InstructionOp
 from ....dialect.registers import CTRL_FIELDS
-from ...reaching import reaching_settings, setters
 from ...symbolic.cases import TooHard, assignments, value_count
 from ...symbolic.linear import Atom, Linear, Value, unknown, unknowns_of
 from ...symbolic.solver import Facts, assume, bearing_on, example, implies, value_in
 from .analysis import Analysis
 from .boxes import Box, meet_across_blocks, meet_in_one_block
-from .calls import Call, Registers, Setting, Template, ctrl_of, exit_problems
+from .calls import Call, Registers, Setting, Template, ctrl_of, exit_problems, templates_of
 from .doubts import Doubt, Standing
 from .loops import LoopProof, traits_of
 from .ordering import Access, Ledger, Ordering, conflict
@@ -49,8 +48,7 @@ class Prover(Walker[State]):
         """Each time that an op was reached and raised no doubt."""
         self._block = unknown(0, kernel.blocks - 1)
         self._ledger = Ledger(_may_overlap)
-        self._template, self._last_uses = cache(Template), cache(_last_uses)
-        self._reaching = cache(lambda: reaching_settings(kernel, CoreKind.AIC))
+        self._template, self._last_uses = templates_of(kernel), cache(_last_uses)
         self._analyses: dict[Hashable, Analysis] = {}
         self._results: dict[Hashable, Value] = {}
         self.inputs: dict[SSAValue | int, Value] = {}
@@ -245,7 +243,7 @@ class Prover(Walker[State]):
             analysis = self._analyses[key] = Analysis(build, references, core, box)
         for problem, case, always in analysis.faults:
             standing = self._standing(path, case | path.facts, values, always=always)
-            if standing is Standing.REAL and self._may_be_stale(op, registers):
+            if standing is Standing.REAL and _may_be_stale(template, registers, core):
                 standing = Standing.REAL_IF_ALWAYS
             self._doubt(op, problem, standing, case | path.facts)
         call = analysis.call
@@ -258,21 +256,16 @@ class Prover(Walker[State]):
         else:
             self._synchronise(op, call, core, path)
 
-    def _may_be_stale(self, op: InstructionOp, registers: Registers) -> bool:
-        """Whether a register that the op reads may have another setting in some pass."""
-        states = self._reaching()
-        return any(
-            setters(states.get(op, {}), each.register) != {setting and setting.template.op}
-            for each in op.instruction.captures
-            for setting in [registers.get(each.register)]
-        )
-
     def _set(self, setting: Setting, call: Instruction, core: CoreId, path: Path[State]) -> None:
         state = path.state
         state.registers[core] = state.registers[core] | dict.fromkeys(call.sets, setting)
         if isinstance(call, SetL0cCopyConfig) and vars(call).get("is_clean_unit_flag"):
             state.full = {}
-        if isinstance(word := vars(call).get("config"), Linear):
+        if (
+            isinstance(call, SetPrequant)
+            and call.is_packed
+            and (word := (*_forms(setting.operands),))
+        ):
             message = "the config word may hold an illegal scale, or the wrong sign bit"
             standing = self._standing(path, path.facts, word, always=False)
             standing = Standing.OPEN if standing is Standing.REAL else standing
@@ -357,6 +350,15 @@ class Prover(Walker[State]):
                     state.full = {each: by for each, by in state.full.items() if each is not tile}
                 return
         raise GiveUp(op, "it does not copy exactly a tile whose unit flags are set")
+
+
+def _may_be_stale(template: Template, registers: Registers, core: CoreId) -> bool:
+    """Whether a register that the op reads may have another setting in some pass."""
+    return any(
+        template.setters(each.register, core[0]) != {setting and setting.template.op}
+        for each in template.op.instruction.captures
+        for setting in [registers.get(each.register)]
+    )
 
 
 def _may_overlap(first: Access, second: Access) -> bool:

@@ -14,7 +14,7 @@ from ....dialect.kernel import KernelFunction, callee_of
 from ....dialect.ops import InstructionOp
 from ....dialect.registers import Register
 from ...symbolic.linear import Value, low_of
-from .calls import Call, Setting, Template, ctrl_of
+from .calls import Call, Setting, ctrl_of, templates_of
 from .walker import CoreId, GiveUp, Path, Reference, Walker, yielded
 
 Inputs = Callable[[SSAValue | int], int]
@@ -31,9 +31,12 @@ class Loaded(NamedTuple):
     size: int
 
 
+Event = Issued | Loaded
+
+
 class Trace:
     def __init__(self) -> None:
-        self.events: list[Issued | Loaded] = []
+        self.events: list[Event] = []
         self.registers: dict[Register, Setting] = {}
         self.is_whole = False
         self.fault: tuple[Operation, Problem] | None = None
@@ -46,7 +49,7 @@ class Recorder(Walker[Trace]):
     def __init__(self, kernel: KernelFunction, inputs: Inputs) -> None:
         super().__init__(kernel, 0)
         self._inputs, self._block = inputs, 0
-        self._template, self._steers = cache(Template), cache(_steers)
+        self._template, self._steers = templates_of(kernel), cache(_steers)
         self._calls: dict[Hashable, Call] = {}
         self.used_inputs = False
 

@@ -222,9 +222,12 @@ class Walker(ABC, Generic[S]):
             case memref.SubviewOp() | memref.LoadOp():
                 extent, offset = path[op.operands[0]]
                 offset += sum(path[index] * stride for index, stride in element_steps(op))
+                element = cast(Pointer, pointer_of(op.operands[0].type)).element
                 if isinstance(op, memref.SubviewOp):
+                    inside_a_byte = offset * element.bits % 8
+                    self.require(op, path, -inside_a_byte, hazards.half_byte("the subview"))
                     return Reference(extent, offset)
-                size = cast(Pointer, pointer_of(op.memref.type)).element.bytes()
+                size = element.bytes()
                 self.load(op, Reference(extent, offset * size), size, path)
                 return self._scalar_input(result)
             case _ if isinstance(op, Allocation):

@@ -5,7 +5,8 @@ Where it gets through every block, and no input steers the kernel, it has also s
 
 import itertools
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import cast
 
 from xdsl.ir import Operation
@@ -21,13 +22,17 @@ from ....dialect.instructions.common import UnitFlag
 from ....dialect.instructions.copy_out_settings import SetL0cCopyConfig
 from ....dialect.kernel import KernelFunction
 from ....dialect.operands import Undecided
+from ....dialect.ops import location_of
 from .calls import Call, Touch, exit_problems
 from .contents import Contents
 from .ordering import Access, Found, Ledger, Ordering, conflict, memory_of
-from .recorder import Inputs, Issued, Loaded, Recorder, Trace
+from .overtaking import Signal, overtake, signal_of
+from .recorder import Event, Inputs, Issued, Loaded, Recorder, Trace
 from .walker import CoreId, Reference
 
 _MAX_BLOCK_PAIRS = 200_000
+_MISCOUNTS = faults.HANG, faults.EVENT_MISUSE, faults.FLAG_MISUSE
+_OF_ORDER = faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.HANG, faults.FLAG_MISUSE
 
 
 class Witness:
@@ -66,6 +71,9 @@ class Witness:
         """These would only follow from a fault that has been found."""
         self._muted |= {faults.UNWRITTEN, faults.PITCH, faults.OVERLAP, *kinds}
 
+    def mute_unwritten(self) -> None:
+        self._muted.add(faults.UNWRITTEN)
+
     def _compare_blocks(self, shared: list[tuple[int, Access]]) -> None:
         shared.sort(key=lambda each: each[1].low)
         pairs = 0
@@ -87,14 +95,16 @@ class _Block:
         self._witness, self._ledger = witness, Ledger(Access.may_overlap)
         self._ordering = Ordering(self._ledger, witness.kernel.cores, sync.MAX_FLAG_COUNT)
         self._contents = Contents()
+        self._overtaken: set[tuple[int, Hashable]] = set()
         self._full, self._filled_by = 0, cast(Operation, witness.kernel.function)
         is_whole = all(each.is_whole for each in traces.values())
         queues = {core: deque(trace.events) for core, trace in traces.items()}
         while any(queues.values()):
             moved = sum(self._advance(core, queue) for core, queue in queues.items())
-            if not moved and not (is_whole and self._break_deadlock(queues)):
-                is_whole = False
-                break
+            if not moved:
+                if not is_whole:
+                    break
+                self._break_deadlock(queues)
         leftovers = [trace.fault for trace in traces.values() if trace.fault]
         witness.has_bad_call |= bool(leftovers)
         if is_whole:
@@ -108,38 +118,39 @@ class _Block:
         witness.is_whole &= is_whole
         self.shared = [e for e in self._ledger.accesses.values() if e.extent.space is Space.GM]
 
-    def _advance(self, core: CoreId, queue: deque[Issued | Loaded]) -> bool:
+    def _advance(self, core: CoreId, queue: deque[Event]) -> bool:
         before = len(queue)
         while queue and not self._is_stuck(queue[0], core):
             self._step(queue.popleft(), core)
         return len(queue) < before
 
-    def _is_stuck(self, event: Issued | Loaded, core: CoreId) -> bool:
-        if isinstance(event, Loaded) or not isinstance(call := event.call.issued, sync.CrossCore):
-            return False
-        return call.waits and not event.call.is_faulty and not self._ordering.is_ready(call, core)
+    def _is_stuck(self, event: Event, core: CoreId) -> bool:
+        call = signal_of(event)
+        return call is not None and call.waits and not self._ordering.is_ready(call, core)
 
-    def _break_deadlock(self, queues: dict[CoreId, deque[Issued | Loaded]]) -> bool:
-        """Every core is at a wait. Report one, unless pipes that do not wait may yet release it."""
+    def _break_deadlock(self, queues: dict[CoreId, deque[Event]]) -> None:
+        """Every core is at a wait. Pipes that do not wait may yet release one; else it hangs."""
         stuck = {core: queue for core, queue in queues.items() if queue}
-        calls = {
-            core: [each.call.issued for each in queue if isinstance(each, Issued)]
+        channels = self._ordering.channels
+        waits = {
+            channel: queue[0]
             for core, queue in stuck.items()
+            for channel in channels(cast(Signal, signal_of(queue[0])), core)
+            if (id(queue[0]), channel) not in self._overtaken
         }
-        coming = {
-            channel
-            for core in stuck
-            for call in _free_arrivals(calls[core])
-            for channel in self._ordering.channels(call, core)
-        }
-        waits = {core: cast(sync.CrossCore, calls[core][0]) for core in stuck}
-        if any(coming & set(self._ordering.channels(waits[core], core)) for core in stuck):
-            return False
+        for core, queue in stuck.items():
+            if found := overtake(queue, partial(channels, core=core), waits):
+                channel, sender = found
+                wait = cast(Issued, waits[channel])
+                self._overtaken.add((id(wait), channel))
+                if isinstance(call := wait.call.issued, sync.Event):
+                    problem = hazards.wait_before_notify(call, location_of(sender))
+                    self._witness.add(wait.call.template.op, [problem])
+                return
         core = next(iter(stuck))
         self._step(stuck[core].popleft(), core)
-        return True
 
-    def _step(self, event: Issued | Loaded, core: CoreId) -> None:
+    def _step(self, event: Event, core: CoreId) -> None:
         if isinstance(event, Loaded):
             self._load(event, core)
             return
@@ -162,14 +173,15 @@ class _Block:
     def _drop(self, call: Call) -> None:
         is_path_fault = all(each.kind is faults.UNSET_REGISTER for each in call.problems)
         self._witness.has_bad_call |= not is_path_fault
-        if call.issued.pointers:
-            uses_flags = vars(call.issued).get("unit_flag_mode")
-            self._witness.mute(*((faults.HANG, faults.LEFT_SET, faults.RACE) if uses_flags else ()))
+        if isinstance(call.issued, sync.Synchronisation) or vars(call.issued).get("unit_flag_mode"):
+            self._witness.mute(*_OF_ORDER)
+        elif call.issued.pointers:
+            self._witness.mute()
 
     def _report_sync(self, op: Operation, problems: list[Problem]) -> None:
         self._witness.add(op, problems)
-        if any(each.kind in (faults.HANG, faults.EVENT_MISUSE) for each in problems):
-            self._witness.mute(faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.HANG)
+        if any(each.kind in _MISCOUNTS for each in problems):
+            self._witness.mute(*_OF_ORDER)
 
     def _load(self, event: Loaded, core: CoreId) -> None:
         op, (extent, start), size = event
@@ -211,6 +223,7 @@ class _Block:
         self._order([access for _, access in accesses])
         if problem := self._contents.layout_problem(call, accesses):
             witness.add(op, [problem])
+            witness.mute_unwritten()
         for effect, group in zip(call.effects, groups, strict=True):
             if problem := self._contents.apply(call, effect, group, core):
                 witness.add(op, [problem])
@@ -234,21 +247,3 @@ def _access(op: Operation, core: CoreId, manner: Manner, touch: Touch) -> Access
     window, extent, base, _ = touch
     memory, low = memory_of(extent, core, window.sub_block), base + window.offset
     return Access(op, core, manner, extent, memory, low, base + window.end, window.footprint())
-
-
-def _free_arrivals(calls: list[Instruction]) -> Iterable[sync.CrossCore]:
-    """The arrivals that the first call, a wait, does not hold up."""
-    held, late = set[Pipe](), set[object]()
-    for call in calls:
-        if Pipe.S in held or (isinstance(call, sync.SyncPipe) and call.on is Pipe.ALL):
-            return
-        if isinstance(call, sync.Event):
-            event = call.producer, call.consumer, call.id
-            if call.waits and event in late:
-                held.add(call.on)
-            elif call.on in held and not call.waits:
-                late.add(event)
-        elif isinstance(call, sync.CrossCore) and call.waits and not held:
-            held.add(call.on)
-        elif isinstance(call, sync.CrossCore) and not call.waits and call.on not in held:
-            yield call

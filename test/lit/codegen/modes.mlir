@@ -1,5 +1,6 @@
-// RUN: ascend-compile %s | filecheck %s --check-prefixes=CHECK,INTEGER
-// RUN: ascend-compile %s --api typed | filecheck %s --check-prefixes=CHECK,TYPED
+// RUN: xdsl-opt %s -t asc | filecheck %s --check-prefixes=CHECK,INTEGER
+// RUN: xdsl-opt %s -t 'asc{api=typed}' | filecheck %s --check-prefixes=CHECK,TYPED
+// These are fragments, which the proofs would refuse; xdsl-opt prints without them.
 
 // CHECK-LABEL: void qf322hif8_pre_kernel(
 // CHECK: __gm__ hifloat8_t* out = reinterpret_cast<__gm__ hifloat8_t*>(out_bits);

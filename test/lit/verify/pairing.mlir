@@ -13,7 +13,7 @@ func.func @unset(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascend.core
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
   // expected-error {{reads the scale, which nothing has set}}
-  // expected-fix {{put ascend.set_prequant before it}}
+  // expected-fix {{put a set_prequant before it}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   func.return
 }
@@ -315,11 +315,13 @@ func.func @atomics(%gm_i32: memref<4096xi32>, %gm_f32: memref<4096xf32>) attribu
   // expected-error {{atomic add is on for int32_t, but the copy writes float}}
   ascend.copy_l0c %gm_f32, %c_f32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
   // expected-note {{this sets the atomic mode}}
+  // expected-warning {{ends with the saturation bit}}
   ascend.set_ctrl 0x240
   // expected-error {{atomic max and min are not modelled}}
   ascend.copy_l0c %gm_f32, %c_f32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
   ascend.disable_dma_atomic
   // expected-warning {{nothing uses this ascend.enable_hf32}}
+  // expected-warning {{ends with HF32 mode}}
   ascend.enable_hf32
   func.return
 }
@@ -329,6 +331,7 @@ func.func @vector_atomics(%gm_f32: memref<4096xf32>, %gm_i8: memref<4096xi8>) at
   %ub_i8 = memref.alloc() : memref<512xi8, #ascend.space<ub>>
   ascend.init
   // expected-note {{this sets the atomic mode}}
+  // expected-warning {{ends with the atomic mode}}
   ascend.set_atomic_add_float
   ascend.copy_ub2gm %gm_f32, %ub_f32, burst_len = 32
   // expected-error {{atomic add is on for float}}
@@ -341,8 +344,8 @@ func.func @no_init(%gm_i32: memref<4096xi32>) attributes {ascend.core = #ascend.
   %c_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0c>>
   %a_f16 = memref.alloc() : memref<512xf16, #ascend.space<l0a>>
   %b_f16 = memref.alloc() : memref<512xf16, #ascend.space<l0b>>
-  // expected-warning {{reads the atomic mode, which nothing has set}}
-  // expected-fix {{ascend.init}}
+  // expected-warning {{depends on CTRL}}
+  // expected-fix {{call init}}
   ascend.copy_l0c %gm_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
   ascend.mmad %c_f32, %a_f16, %b_f16, m = 16, k = 32, n = 16
   func.return

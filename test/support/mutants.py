@@ -1,0 +1,185 @@
+"""Seeded one-step mutants of sound kernels, judged by the static checks and by the machine.
+
+Run it for the counts of a long run: `python test/support/mutants.py COUNT [FIRST_SEED]`.
+"""
+
+import random
+import sys
+from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
+
+import machine_kernels
+import numpy as np
+from legal_kernels import legal_kernel
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import IntegerAttr
+from xdsl.ir import SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from xdsl_ascend.dialect import faults
+from xdsl_ascend.dialect.diagnostics import CompileError, Report, Severity, collecting
+from xdsl_ascend.dialect.kernel import kernels_of
+from xdsl_ascend.dialect.operands import Choice, Flag, Integer, PointerOperand
+from xdsl_ascend.dialect.ops import OFFSET, InstructionOp
+from xdsl_ascend.interpreter.ir_driver import run_kernel
+from xdsl_ascend.passes.verify import VerifyPass
+from xdsl_ascend.passes.verify.structure import structure_findings
+from xdsl_ascend.tools.api import module_text
+from xdsl_ascend.tools.arrays import Binding
+from xdsl_ascend.tools.reader import new_context, read_module
+
+
+def generated(seed):
+    case = legal_kernel(seed)
+    return case.text, case.arguments
+
+
+def written_by_hand(seed):
+    text = machine_kernels.expand(
+        random.Random(seed).choice([*machine_kernels.SOUND.values()]).text
+    )
+    arrays = machine_kernels.run(text)[1]
+    return text, [np.zeros_like(e, np.int8) if e.dtype == np.uint8 else e for e in arrays]
+
+
+SOURCES = [generated, written_by_hand]
+
+
+def _nearby(number, rng):
+    return rng.choice(
+        [0, number + 1, number - 1, number * 2, number // 2, number + 16, number + 32]
+    )
+
+
+def _delete(op, rng):
+    Rewriter.erase_op(op)
+
+
+def _move(op, rng):
+    others = list(op.get_toplevel_object().body.walk())
+    place = others.index(op) + rng.choice([-8, -4, -3, -2, -1, 2, 3, 4, 5, 9])
+    target = others[min(max(place, 1), len(others) - 1)]
+    if target is not op:
+        op.detach()
+        Rewriter.insert_op(op, InsertPoint.before(target))
+
+
+def _alter(op, rng):
+    arguments = op.arguments
+    operand = rng.choice([each for each in op.instruction.operands.values() if not each.reserved])
+    name = operand.name + OFFSET * isinstance(operand, PointerOperand)
+    old = arguments.get(name, 0 if isinstance(operand, PointerOperand) else operand.default)
+    if isinstance(operand, Choice):
+        arguments[name] = rng.choice(list(operand.enum))
+    elif isinstance(operand, Flag):
+        arguments[name] = rng.random() < 0.5 if isinstance(old, SSAValue) else not old
+    elif isinstance(operand, PointerOperand):
+        arguments[name] = rng.choice([0, 1, 16, 256, 512, 4096])
+    elif isinstance(operand, Integer):
+        arguments[name] = _nearby(old if isinstance(old, int) else 1, rng) % 2**64
+    else:
+        arguments[name] = rng.choice([float("nan"), float("inf"), 1e-40, 3.0])
+    Rewriter.replace_op(op, op.of(arguments))
+
+
+def _alter_scalar(op, rng):
+    """Gives one use of a value a nearby number, in a loop's bounds or in index arithmetic."""
+    index = rng.randrange(3 if isinstance(op, scf.ForOp) else 2)
+    old = op.operands[index]
+    number = old.owner.value.value.data if isinstance(old.owner, arith.ConstantOp) else 1
+    Rewriter.insert_op(
+        new := arith.ConstantOp(IntegerAttr(_nearby(number, rng), old.type)), InsertPoint.before(op)
+    )
+    op.operands[index] = new.result
+
+
+def mutant(seed):
+    """The text of a changed kernel that the machine can take, and its arguments."""
+    rng = random.Random(seed)
+    text, arguments = rng.choice(SOURCES)(seed)
+    while True:
+        module = read_module(text, Report())
+        before = module_text(module)
+        calls = [op for op in module.walk() if isinstance(op, InstructionOp)]
+        scalars = [
+            op
+            for op in module.walk()
+            if isinstance(op, scf.ForOp | arith.SignlessIntegerBinaryOperation | arith.CmpiOp)
+            and str(op.operands[0].type) == "index"
+        ]
+        mutate, ops = rng.choice(
+            [
+                (_delete, calls),
+                (_move, calls),
+                *[(_alter, [op for op in calls if op.instruction.operands])] * 2,
+                *[(_alter_scalar, scalars)] * bool(scalars),
+            ]
+        )
+        mutate(rng.choice(ops), rng)
+        with suppress(CompileError):
+            after = module_text(module)
+            if after != before and not list(structure_findings(read_module(after, Report()))):
+                return after, arguments
+
+
+class Outcome(NamedTuple):
+    static: str
+    """error, unproved or proved"""
+    machine: str
+    """fault, data, warning or clean"""
+    text: str
+    reports: str
+
+    @property
+    def is_missed(self):
+        return self.machine == "fault" and self.static == "proved"
+
+    @property
+    def is_false_alarm(self):
+        return self.static == "error" and self.machine == "clean"
+
+
+def judge(seed):
+    text, arguments = mutant(seed)
+    static = Report(sources={"<text>": text})
+    module = read_module(text, static)
+    with suppress(CompileError), collecting(static):
+        VerifyPass().apply(new_context(), module)
+    (kernel,) = kernels_of(module)
+    machine = Report(sources=static.sources)
+    binding = Binding(kernel, arguments)
+    with np.errstate(all="ignore"):
+        run_kernel(kernel, binding.values, binding.sizes, machine)
+    said = {each.severity for each in static.diagnostics}
+    verdict = "error" if Severity.ERROR in said else "proved"
+    if verdict != "error" and any(e.problem.kind.name == "unproved" for e in static.diagnostics):
+        verdict = "unproved"
+    errors = [each for each in machine.diagnostics if each.severity is Severity.ERROR]
+    lines = text.split("\n")
+    if errors:
+        is_data = all(_reads_a_table(each, lines) for each in errors)
+        run = "data" if is_data else "fault"
+    else:
+        warns = any(each.severity is Severity.WARNING for each in machine.diagnostics)
+        run = "warning" if warns else "clean"
+    return Outcome(verdict, run, text, f"static:\n{static}machine:\n{machine}")
+
+
+def _reads_a_table(diagnostic, lines):
+    """Such a fault is in the values that reach FB, which are the caller's data."""
+    kinds = faults.BAD_SCALE, faults.NUMBER_AS_WORD, faults.SIGN_BIT
+    line = lines[diagnostic.location.line - 1]
+    return diagnostic.problem.kind in kinds and ("mode = V" in line)
+
+
+if __name__ == "__main__":
+    count, first = (*map(int, sys.argv[1:]), 0)[:2]
+    counts = Counter()
+    for seed in range(first, first + count):
+        outcome = judge(seed)
+        counts[outcome[:2]] += 1
+        if outcome.is_missed or outcome.is_false_alarm:
+            print(f"seed {seed}\n{outcome.reports}")
+    for (static, machine), number in sorted(counts.items()):
+        print(f"{number:6}  static: {static:9} machine: {machine}")
