@@ -22,14 +22,17 @@ _LARGEST_INT8_PRODUCT = 128 * 128
 _EXACT_FLOAT32_DEPTH = 2**24 // _LARGEST_INT8_PRODUCT
 _INT32 = np.iinfo(np.int32)
 
+Factor = tuple[View, NDArray[np.float32]]
+"""An operand of the multiply, and its values with K as the last axis."""
+
 
 def multiply(site: Site, _: Multiply, c: View, a: View, b: View, start: View | None = None) -> None:
     """One BLAS product, to which the start value is then added."""
     call = cast(Mmad, site.plan.call)
-    stale = _product_marks(site, call, c, a, b, start)
     (slabs, _slab), (pitch, _row) = c.window.axes
     left = _operand(call, a, call.a_matrix.element, call.m)
     right = _operand(call, b, call.b_matrix.element, 16 * slabs)
+    stale = _product_marks(site, call, c, (a, left), (b, right[: call.n]), start)
     dtype = call.c_matrix.element.dtype_name
     tile = strided(c.memory.data, c.start, dtype, ((call.m, 64), (slabs, 64 * pitch), (16, 4)))
     first = None
@@ -100,29 +103,38 @@ def _overflows(tile: NDArray[np.float32], stale: Bytes | None) -> bool:
 
 
 def _product_marks(
-    site: Site, call: Mmad, c: View, a: View, b: View, start: View | None
+    site: Site, call: Mmad, c: View, a: Factor, b: Factor, start: View | None
 ) -> Bytes | None:
     """Which elements of the tile are undefined, in its own layout."""
     (slabs, _), (pitch, _) = c.window.axes
     is_whole = call.m == pitch and call.n == 16 * slabs
-    if is_whole and a.is_defined and b.is_defined and (start is None or start.is_defined):
+    if is_whole and all(each is None or each.is_defined for each in (a[0], b[0], start)):
         return None
-
-    def lines(view: View, count: int) -> Bytes:
-        if view.is_defined:
-            return np.zeros(count, np.uint8)
-        marks = site.stale(view)[:, :count].transpose(1, 0, 2).reshape(count, -1)
-        return marks[:, : call.a_matrix.element.bytes(call.k)].max(1)
-
     marks = np.full((pitch, 16 * slabs), site.undefined("the padding of its tile"), np.uint8)
     valid = marks[: call.m, : call.n]
-    np.maximum(lines(a, call.m)[:, None], lines(b, call.n), out=valid)
+    np.maximum(_line_marks(site, call, a, b)[:, None], _line_marks(site, call, b, a), out=valid)
     if start and not start.is_defined:
         # The four bytes of an entry are written together, so the first stands for all.
         first = site.stale(start)[..., ::4]
         rows = first.transpose(1, 0, 2).reshape(pitch, -1) if call.accumulates else first[None]
         np.maximum(valid, rows[: call.m, : call.n], out=valid)
     return marks.reshape(pitch, slabs, 16).transpose(1, 0, 2).repeat(4, axis=2)
+
+
+def _line_marks(site: Site, call: Mmad, factor: Factor, other: Factor) -> Bytes:
+    """For each row of A, or column of B, the mark of what is undefined in it and counts."""
+
+    def marks_of(view: View, values: NDArray[np.float32]) -> Bytes:
+        marks = site.stale(view)[:, : len(values)].transpose(1, 0, 2).reshape(len(values), -1)
+        return marks[:, : call.a_matrix.element.bytes(call.k)]
+
+    if factor[0].is_defined:
+        return np.zeros(len(factor[1]), np.uint8)
+    marks = marks_of(*factor)
+    # Zeros cancel any integer, so K may be rounded up over them. A float could be inf or NaN.
+    if call.a_matrix.element is Element.INT8 and marks.any():
+        marks = marks * (other[1].any(0) | marks_of(*other).any(0))
+    return marks.max(1)
 
 
 def copy_out(site: Site, effect: Convert, dst: View, src: View, *tables: View) -> None:

@@ -399,6 +399,15 @@ FAULTS = {
     "tail_never_loaded": fault(
         sound.K_TAIL, change("load_a", "d_value = 200", "d_value = 192"),
         ("unwritten", "store", "nothing wrote", "move_a1")),
+    "float_k_rounded_up_over_zeros": fault(
+        sound.FLOAT_K_EXACT, change("mmad", "k = 40", "k = 48"),
+        ("unwritten", "store", "nothing wrote", "move_b")),
+    "int8_k_rounded_up_over_data": fault(
+        sound.INT8_K_ROUNDED_UP, change("load_b", "n_value = 40", "n_value = 39"),
+        ("unwritten", "store", "nothing wrote", "move_b")),
+    "int8_k_rounded_up_over_nothing": fault(
+        sound.INT8_K_ROUNDED_UP, change("load_a load_b", "_value = 40", "_value = 32"),
+        ("unwritten", "store", "nothing wrote", "move_b")),
     "padding_row_copied_out": fault(
         sound.RAGGED, change("mmad0 mmad1", "n = 21", "n = 20"),
         ("unwritten", "store", "padding is undefined", "mmad1")),

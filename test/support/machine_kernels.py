@@ -387,6 +387,39 @@ DEEP = _in_two_slices("i8", 1, 16, 4096, 16, 2048, "i32")
 FULL_L0B = _in_two_slices("f16", 2, 64, 128, 512, 64, "f32")
 ONE_ROW = _in_two_slices("f16", 2, 1, 256, 64, 128, "f32")
 
+
+def _padded_k(element, size, k, accumulator):
+    """Past the 40 elements of K, the load fills A with zeros, and nothing writes B."""
+    body = f"""
+  %a_l1 = alloc 16x64x{element} in l1
+  %b_l1 = alloc 64x32x{element} in l1
+  %a_l0 = alloc 16x64x{element} in l0a
+  %b_l0 = alloc 32x64x{element} in l0b
+  %acc = alloc 16x32x{accumulator} in l0c
+  ascend.set_gm2l1_nz_para dst_nz_c0_stride = 16
+  ascend.copy_gm2l1_nd2nz %a_l1, %a, loop1_src_stride = {40 * size}, n_value = 16, \
+d_value = 40  // load_a
+  ascend.set_gm2l1_nz_para dst_nz_c0_stride = 64
+  ascend.copy_gm2l1_nd2nz %b_l1, %b, loop1_src_stride = {32 * size}, n_value = 40, \
+d_value = 32  // load_b
+  order MTE2, MTE1, 0
+  ascend.copy_l12l0a %a_l0, %a_l1, m_step = 1, k_step = {2 * size}, src_stride = 1, dst_stride = 1
+  ascend.copy_l12l0b_transpose %b_l0, %b_l1, m_step = 4, k_step = {size}, src_stride = 4, \
+dst_stride = 2  // move_b
+  order MTE1, M, 0
+  ascend.mmad %acc, %a_l0, %b_l0, m = 16, k = {k}, n = 32, c_matrix_init_val = true  // mmad
+  order M, FIX, 0
+  ascend.set_l0c_copy_nz_para
+  ascend.copy_l0c %out, %acc, {_ND}  // store
+"""
+    inputs = f"%a: memref<16x40x{element}>, %b: memref<40x32x{element}>"
+    text = kernel(f"{inputs}, %out: memref<16x32x{accumulator}>", body)
+    return Sound(text, lambda a, b: product(a, b.T))
+
+
+INT8_K_ROUNDED_UP = _padded_k("i8", 1, 64, "i32")
+FLOAT_K_EXACT = _padded_k("f16", 2, 40, "f32")
+
 GEMV = Sound(
     kernel(
         "%a: memref<1x256xf16>, %b: memref<64x256xf16>, %out: memref<1x64xf32>",
