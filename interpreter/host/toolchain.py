@@ -21,8 +21,8 @@ TOOLCHAIN = Kind("toolchain", Severity.ERROR, "The host's C++ compiler is missin
 
 _RUNTIME = Path(__file__).parent / "runtime.cpp"
 _FLAGS = ("-std=c++17", "-w", "-fPIE", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks")
-# Unoptimised code builds fastest, and its line table is exact.
-_PROGRAM_FLAGS = ("-O0", "-g1", "-pipe", "-pie", "-pthread")
+# Unoptimised code builds fastest, and its line table is exact. addr2line cannot read all DWARF 5.
+_PROGRAM_FLAGS = ("-O0", "-g1", "-gdwarf-4", "-pipe", "-pie", "-pthread")
 _UNUSED_SECONDS = 7 * 24 * 3600
 
 
