@@ -11,7 +11,7 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import f32
 from xdsl.ir import Attribute, Operation
 
-from ..dialect.ops import constant_of
+from ..dialect.arguments import constant_of
 from ..dialect.scalars import BINARY, COMPARISONS, width_of, wrapped
 from .expressions import (
     INT,

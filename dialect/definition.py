@@ -4,5 +4,8 @@ from xdsl.ir import Dialect
 
 from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
 from .ops import OPS, QUERIES
+from .tiles import TILE_OPS, TileType
 
-ASCEND = Dialect("ascend", [*OPS.values(), *QUERIES], [SpaceAttr, CoreAttr, HiFloat8Type])
+ASCEND = Dialect(
+    "ascend", [*OPS.values(), *QUERIES, *TILE_OPS], [SpaceAttr, CoreAttr, HiFloat8Type, TileType]
+)

@@ -38,7 +38,7 @@ def check_layouts(
     if getattr(call, "keeps_layout", False):
         source = reads["src"][1].pitch if "src" in reads else None
         if source in (None, ROW_PITCH):
-            pitches, result = {}, source
+            pitches, result = dict[str, int](), source
     for name, (place, (other, pitch, writer)) in reads.items():
         if place.identity is not other.identity and place.identity and other.identity:
             return _overwritten(call, place.label, other.label, writer), result

@@ -10,13 +10,14 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults, hazards, ops, scalars
+from ..dialect.arguments import Argument, constant_of
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report
 from ..dialect.hardware import CoreKind
 from ..dialect.instruction import Instruction
 from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
 from ..dialect.operands import Pointer, Real
-from ..dialect.ops import OFFSET, Argument, constant_of, location_of, operand_value
+from ..dialect.ops import OFFSET, location_of, operand_value
 from .machine import Address, Array, Core, Machine, global_array, on_chip_array
 from .machine.memory import Bytes
 

@@ -10,9 +10,10 @@ from functools import reduce
 from xdsl.dialects import func, scf
 from xdsl.ir import Operation, Region
 
+from ..dialect.arguments import constant_of
 from ..dialect.hardware import CoreKind
 from ..dialect.kernel import KernelFunction, callee_of
-from ..dialect.ops import GetCtrlOp, InstructionOp, constant_of
+from ..dialect.ops import GetCtrlOp, InstructionOp
 from ..dialect.registers import Register
 from .cores import arms_on
 

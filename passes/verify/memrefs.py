@@ -8,12 +8,12 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerType, Me
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...dialect import faults
+from ...dialect.arguments import constant_of
 from ...dialect.attributes import IR_TYPES, pointer_of
 from ...dialect.diagnostics import Problem, alternatives
 from ...dialect.hardware import Space
 from ...dialect.kernel import ADDRESS, CORE, Allocation, integer_attribute, shape_of
 from ...dialect.operands import Pointer
-from ...dialect.ops import constant_of
 
 MEMREF_OPS = (
     memref.AllocOp,

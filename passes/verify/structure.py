@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialect import faults
+from ...dialect.arguments import constant_of
 from ...dialect.attributes import CoreAttr, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
 from ...dialect.hardware import MAX_BLOCKS, Space
@@ -31,7 +32,7 @@ from ...dialect.kernel import (
     integer_attribute,
     shape_of,
 )
-from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, constant_of
+from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp
 from ...dialect.scalars import SCALAR_OPS, SCALAR_TYPES
 from .calls import call_findings
 from .memrefs import MEMREF_OPS, memref_problems, memref_type_problem

@@ -67,8 +67,8 @@ class Contents:
         elif isinstance(effect, Multiply):
             marks = self._product(call, dst, read)
         elif isinstance(effect, Convert) or dst.window.item != sources[0].window.item:
-            marks = np.maximum.reduce([each.max(-1) for each in read])
-            marks = marks.reshape(*marks.shape[: len(dst.window.axes)], -1).max(-1, keepdims=True)
+            items: Marks = np.maximum.reduce([each.max(-1) for each in read])
+            marks = items.reshape(*items.shape[: len(dst.window.axes)], -1).max(-1, keepdims=True)
         else:
             marks = read[0]
         if dst.extent.space is not Space.GM:

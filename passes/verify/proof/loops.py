@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from xdsl.dialects import arith, func, scf
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
+from ....dialect.arguments import constant_of
 from ....dialect.instructions.sync import Synchronisation
 from ....dialect.kernel import callee_of
-from ....dialect.ops import InstructionOp, IsAicOp, IsAivOp, constant_of
+from ....dialect.ops import InstructionOp, IsAicOp, IsAivOp
 from ...symbolic.linear import Linear, Value, depth_of, unknown
 from ...symbolic.solver import Facts, assume, implies, upper_bound
 from .state import State

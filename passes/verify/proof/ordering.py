@@ -7,7 +7,6 @@ may still be running. There are no counters, so the state of a loop soon repeats
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable
 from functools import reduce
-from operator import or_
 from typing import NamedTuple, Self
 
 from xdsl.ir import Operation
@@ -170,7 +169,7 @@ class Ordering:
         """Allow for the other path too, and say whether that changes anything."""
         mine, theirs = self.running, other.running
         # Where a mutex was never unlocked, locking it promises nothing.
-        all_mine, all_theirs = (reduce(or_, each.values()) for each in (mine, theirs))
+        all_mine, all_theirs = (reduce(int.__or__, each.values()) for each in (mine, theirs))
         self.running = {
             holder: mine.get(holder, all_mine) | theirs.get(holder, all_theirs)
             for holder in mine | theirs

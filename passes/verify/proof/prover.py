@@ -200,12 +200,7 @@ class Prover(Walker[State]):
                     raise GiveUp(op, f"{operand.name} takes too many values")
                 wanted.append(value)
         for extent, offset in references:
-            is_slot = isinstance(offset, Linear) and extent.space is not Space.GM
-            if (
-                is_slot
-                and value_count(offset) <= _MAX_VALUES
-                and all(atom.parts for atom, _ in offset.terms)
-            ):
+            if isinstance(offset, Linear) and extent.space is not Space.GM and _is_slot(offset):
                 wanted.append(offset)
         if not wanted:
             return [(path, operands, references)]
@@ -352,10 +347,14 @@ class Prover(Walker[State]):
         raise GiveUp(op, "it does not copy exactly a tile whose unit flags are set")
 
 
+def _is_slot(offset: Linear) -> bool:
+    return value_count(offset) <= _MAX_VALUES and all(atom.parts for atom, _ in offset.terms)
+
+
 def _may_be_stale(template: Template, registers: Registers, core: CoreId) -> bool:
     """Whether a register that the op reads may have another setting in some pass."""
     return any(
-        template.setters(each.register, core[0]) != {setting and setting.template.op}
+        template.setters(each.register, core[0]) != frozenset([setting and setting.template.op])
         for each in template.op.instruction.captures
         for setting in [registers.get(each.register)]
     )

@@ -6,7 +6,7 @@ bytes are used, which the walk on numbers then settles byte by byte.
 
 from collections.abc import Hashable
 from functools import singledispatchmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Operation
 
@@ -223,7 +223,7 @@ class Flow:
             columns = self._least(columns, alphas)
         self._require(call.is_nz or call.batch.matrix_num == 1)
         self._require(not call.enable_nz2dn or call.channel.src_nz_fractal_stride == 1)
-        rows, size = self._least(call.m_size, rows), call.result.bytes
+        rows, size = self._least(call.m_size, rows), cast(Any, call.result.bytes)
         if call.dst.space is Space.GM or call.dual_dst_ctrl:
             self._require(self._holds(rows - call.m_size, columns - call.n_size))
             rows, columns = call.part_size

@@ -11,13 +11,14 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect import hazards, ops, scalars
+from ....dialect.arguments import Argument, constant_of
 from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import Problem
 from ....dialect.hardware import CoreKind, Space
 from ....dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
 from ....dialect.layouts import Place
 from ....dialect.operands import Pointer
-from ....dialect.ops import Argument, InstructionOp, constant_of
+from ....dialect.ops import InstructionOp
 from ....dialect.quant import coefficient_defect, float_bits
 from ...symbolic.linear import Linear, Value, high_of, low_of
 from ...symbolic.solver import Facts, assume
@@ -218,7 +219,7 @@ class Walker(ABC, Generic[S]):
                 return path[op.source]
             case memref.DimOp():
                 shape = next(p.shape for p in self.kernel.parameters if p.value is op.source)
-                return self._size(shape[path[op.index]])
+                return self._size(shape[int(path[op.index])])
             case memref.SubviewOp() | memref.LoadOp():
                 extent, offset = path[op.operands[0]]
                 offset += sum(path[index] * stride for index, stride in element_steps(op))

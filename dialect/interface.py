@@ -1,0 +1,124 @@
+"""How a kernel's arguments differ from those of the function that its user wrote.
+
+An argument with one of these attributes is not the caller's to give. The others are the function's
+own, in its order. One that only a recipe uses stays on the host.
+"""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple, cast
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    DictionaryAttr,
+    FloatAttr,
+    FunctionType,
+    IntegerAttr,
+    StringAttr,
+    f32,
+    i64,
+)
+from xdsl.ir import Attribute, BlockArgument
+from xdsl.rewriter import Rewriter
+
+from .quant import SCALE_MASK, float_bits, float_from_bits
+
+RESULT = "ascend.result"
+"""A unit attribute: the argument receives a result of the function."""
+CONSTANT = "ascend.constant"
+"""The argument's bytes, little-endian and in row order, as a string of hexadecimal digits."""
+PREPARED = "ascend.prepared"
+"""The host computes the argument, once, by a `Recipe`."""
+
+
+class Scales(StrEnum):
+    """How the lowering fits a scale into the hardware's 10 mantissa bits."""
+
+    NEAREST = "nearest"
+    TRUNCATE = "truncate"
+    EXACT = "exact"
+
+    def fitted(self, scale: float) -> float:
+        return float_from_bits(self.fitted_bits(float_bits(scale)))
+
+    def fitted_bits(self, bits: Any) -> Any:
+        """Ties go to even. Works on uint32 arrays too."""
+        return (bits + 0xFFF + (bits >> 13 & 1) if self is Scales.NEAREST else bits) & SCALE_MASK
+
+
+class Recipe(NamedTuple):
+    """A scale: 1, multiplied by each of `times` and then divided by each of `over`, in float32.
+
+    An `int` is the position of an argument with one element, or with one for each column. The
+    result is an f32, an array of them, or an array of config words (i64) in which the last one
+    repeats to the end.
+    """
+
+    times: tuple[int | float, ...]
+    over: tuple[int | float, ...] = ()
+    scales: Scales | None = None
+    """How it is then fitted. Nothing until the lowering has applied its policy."""
+    offset: int = 0
+    signed: bool = False
+    """These two go into config words."""
+
+    @property
+    def attribute(self) -> DictionaryAttr:
+        def factors(values: tuple[int | float, ...]) -> Attribute:
+            return ArrayAttr(
+                IntegerAttr(each, i64) if isinstance(each, int) else FloatAttr(each, f32)
+                for each in values
+            )
+
+        fields: dict[str, Attribute] = {
+            "times": factors(self.times),
+            "over": factors(self.over),
+            "scales": StringAttr(str(self.scales)),
+            "offset": IntegerAttr(self.offset, i64),
+            "signed": IntegerAttr.from_bool(self.signed),
+        }
+        return DictionaryAttr({name: each for name, each in fields.items() if getattr(self, name)})
+
+    @classmethod
+    def of(cls, attribute: Attribute) -> "Recipe":
+        """Needs a verified attribute."""
+        fields = cast(Mapping[str, Any], cast(DictionaryAttr, attribute).data)
+        times, over = (tuple(e.value.data for e in fields.get(n, ())) for n in ("times", "over"))
+        scales = Scales(fields["scales"].data) if "scales" in fields else None
+        offset, signed = (fields[n].value.data if n in fields else 0 for n in ("offset", "signed"))
+        return cls(times, over, scales, offset, bool(signed))
+
+
+def attributes_of(argument: BlockArgument) -> Mapping[str, Attribute]:
+    listed = cast(func.FuncOp, argument.block.parent_op()).arg_attrs
+    return listed.data[argument.index].data if listed else {}
+
+
+def add_argument(
+    function: func.FuncOp, name: str | None, type_: Attribute, attributes: Mapping[str, Attribute]
+) -> BlockArgument:
+    """Appends it to a kernel."""
+    block = function.body.block
+    listed = [*map(attributes_of, block.args), attributes]
+    argument = block.insert_arg(type_, len(block.args))
+    argument.name_hint = name
+    _describe(function, listed)
+    return argument
+
+
+def replace_argument(
+    argument: BlockArgument, type_: Attribute, attributes: Mapping[str, Attribute]
+) -> BlockArgument:
+    """Gives it another type and other attributes, in its place."""
+    function = cast(func.FuncOp, argument.block.parent_op())
+    listed = [attributes if each is argument else attributes_of(each) for each in function.args]
+    new = cast(BlockArgument, Rewriter.replace_value_with_new_type(argument, type_))
+    _describe(function, listed)
+    return new
+
+
+def _describe(function: func.FuncOp, attributes: list[Mapping[str, Attribute]]) -> None:
+    function.function_type = FunctionType.from_lists(function.body.block.arg_types, [])
+    if any(attributes):
+        function.arg_attrs = ArrayAttr(DictionaryAttr(dict(each)) for each in attributes)
