@@ -159,9 +159,6 @@ class Body:
 
     def _subview(self, op: memref.SubviewOp) -> None:
         pointer, offset = assume(Pointer, pointer_of(op.source.type)), self._offset(op)
-        if pointer.element.bits == 4 and (offset.constant or 0) % 2:
-            message = f"this view starts {offset} int4 elements in, which is inside a byte"
-            self.unit.report.add(location_of(op), faults.MISALIGNED(message, "use an even offset"))
         self._bind(op.result, advanced(self.values[op.source], pointer, offset))
 
     def _offset(self, op: memref.SubviewOp | memref.LoadOp) -> Expression:

@@ -23,6 +23,9 @@ SIGN_BIT = Kind("sign-bit", _ERROR, "The word's sign bit disagrees with the dest
 OFFSET_WRAPS = Kind("offset-wraps", _WARNING, "An offset of 256 to 511 acts as a negative one.")
 OFFSET_IGNORED = Kind("offset-ignored", _WARNING, "An offset reaches a mode that ignores it.")
 SCALE_TRUNCATED = Kind("scale-truncated", _REMARK, "A scale changes when cut to 10 mantissa bits.")
+SCALE_FITTED = Kind("scale-fitted", _REMARK, "The lowering fits a scale into 10 mantissa bits.")
+INEXACT_SCALE = Kind("inexact-scale", _ERROR, "The `scales` policy cannot keep its promise.")
+MORE_PRECISE = Kind("more-precise", _REMARK, "The kernel skips a rounding that its source makes.")
 
 UNSET_REGISTER = Kind("unset-register", _ERROR, "A call reads a register that nothing has set.")
 NO_INIT = Kind("no-init", _WARNING, "A call depends on a mode that an earlier kernel left.")

@@ -3,15 +3,17 @@
 To add a page, write a function that yields its paragraphs, and list it in `PAGES`.
 """
 
+import importlib
 import inspect
 import itertools
+import pkgutil
 import textwrap
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 
 from xdsl_ascend.dialect import instructions
-from xdsl_ascend.dialect.diagnostics import alternatives
+from xdsl_ascend.dialect.diagnostics import Kind, Severity, alternatives
 from xdsl_ascend.dialect.elements import Element, of_width
 from xdsl_ascend.dialect.hardware import PIPES, CoreKind, Pipe, Space, has_event
 from xdsl_ascend.dialect.instruction import Api, Instruction, Spelling
@@ -268,7 +270,41 @@ def _default(operand: Operand) -> str:
     return "none" if operand.default is None else str(operand.default).lower()
 
 
-PAGES: dict[str, Callable[[], Paragraphs]] = {"ops.md": ops_page}
+_DIAGNOSTICS_INTRODUCTION = """\
+# Diagnostics
+
+A diagnostic goes to standard error with its place, the source line, notes at the other places
+involved, and the way out. It ends with its name, which is stable:
+
+```
+kernel.mlir:27:3: error: copy_l0c reads the scale, which some paths do not set [unset-register]
+   27 | ascend.copy_l0c %out, %acc, n_size = 32, m_size = 16, dst_stride = 512, ...
+kernel.mlir:24:5: note: set here, but not on every path
+   24 | ascend.set_prequant scale = 2.0
+  fix: put a set_prequant before it, on every path
+```
+
+An error makes the exit status 1, and nothing is written. Warnings and remarks leave it 0;
+`--werror` makes errors of warnings. A fault that a run meets many times is shown once, with a
+count."""
+
+
+def diagnostics_page() -> Paragraphs:
+    for folder in ("dialect", "passes", "interpreter", "codegen", "tools"):
+        package = importlib.import_module(f"xdsl_ascend.{folder}")
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            importlib.import_module(module.name)
+    yield _DIAGNOSTICS_INTRODUCTION
+    for severity in Severity:
+        yield f"## {severity.capitalize()}s"
+        kinds = (each for _, each in sorted(Kind.catalogue.items()) if each.severity is severity)
+        yield table([{"Name": code([each.name]), "Meaning": each.meaning} for each in kinds])
+
+
+PAGES: dict[str, Callable[[], Paragraphs]] = {
+    "ops.md": ops_page,
+    "diagnostics.md": diagnostics_page,
+}
 
 
 def text_of(page: str) -> str:

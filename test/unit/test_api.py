@@ -96,11 +96,11 @@ def test_run_time_sizes_scalars_and_faults():
 def test_warnings_of_a_run_are_kept_and_logged_once(caplog):
     text = TEXT.replace("offset = 3", "offset = %offset").replace("xi8>)", "xi8>, %offset: i32)")
     kernel = xa.compile(text)
-    assert not kernel.report.diagnostics
+    assert {each.problem.kind.name for each in kernel.report.diagnostics} == {"unproved"}
     for _ in range(2):
         kernel(*matmul_data(), 300)
-    assert "offset-wraps" in str(kernel.report)
-    assert caplog.text.count("offset-wraps") == 1
+    assert "[offset-wraps]" in str(kernel.report)
+    assert caplog.text.count("[offset-wraps]") == 1
     with pytest.raises(xa.CompileError, match="error: offset 300 acts as"):
         xa.compile(text, werror=True)(*matmul_data(), 300)
 

@@ -153,7 +153,8 @@ def test_int4_views_start_on_bytes():
         view = f"memref<24x2xi4, strided<[48, 1], offset: {column}>>"
         line = f"%v = memref.subview %out[0, {column}] [24, 2] [1, 1] : memref<24x48xi4> to {view}"
         text = matmul_ir(QuantMode.REQ4, "scale = 1.0", prologue=line)
-        return compile(text.replace("copy_l0c %out", "copy_l0c %v")).source
+        text = text.replace("copy_l0c %out", "copy_l0c %v").replace("n_size = 48", "n_size = 2")
+        return compile(text).source
 
     assert "reinterpret_cast<__gm__ int4b_t*>(out + 3)" in source(6)
     with pytest.raises(CompileError, match="misaligned"):

@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from small_matmul import SCALAR_MODES, K, M, N, matmul_ir
 
+from xdsl_ascend import Kernel
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
+from xdsl_ascend.dialect.instruction import Api
 from xdsl_ascend.dialect.instructions.copy_out import CopyL0c
 from xdsl_ascend.dialect.quant import QuantMode
 from xdsl_ascend.interpreter.host import run_program
@@ -17,6 +19,7 @@ from xdsl_ascend.interpreter.numerics import pack_config, quantize
 from xdsl_ascend.tools.api import compile
 from xdsl_ascend.tools.commands.check import main
 from xdsl_ascend.tools.crosscheck import check, checking_program, sample_arguments
+from xdsl_ascend.tools.reader import read_module
 
 EXAMPLE = Path(__file__).parents[2] / "examples/quantized_matmul.mlir"
 REQ8 = matmul_ir(QuantMode.REQ8, "scale = 0.00048828125, offset = -3")
@@ -160,7 +163,8 @@ def test_a_scale_that_no_data_fits_is_said():
 
 
 def test_a_fault_of_the_kernel_is_reported_at_its_line():
-    kernel = compile(REQ8.replace("ascend.sync_pipe ALL", "", 1))
+    text = REQ8.replace("ascend.sync_pipe ALL", "", 1)
+    kernel = Kernel(read_module(text, report := Report()), Api.INTEGER, report)
     with pytest.raises(CompileError, match=r"\[race\]"):
         check(kernel)
 

@@ -1,9 +1,25 @@
 """The static checks against the machine, on sound kernels with one thing changed."""
 
+import machine_kernels
 import pytest
+from machine_faults import FAULTS
 from mutants import judge
 
+import xdsl_ascend as xa
+
 SEEDS = 60
+
+
+@pytest.mark.parametrize("name", machine_kernels.SOUND)
+def test_sound_kernel_gets_no_error_or_warning(name):
+    xa.compile(machine_kernels.expand(machine_kernels.SOUND[name].text), werror=True)
+
+
+# Its fault is in the caller's data.
+@pytest.mark.parametrize("name", sorted(FAULTS.keys() - {"sign_bit_in_a_table"}))
+def test_fault_of_the_machine_is_found_without_running(name):
+    with pytest.raises(xa.CompileError):
+        xa.compile(FAULTS[name].text, werror=True)
 
 
 @pytest.mark.parametrize("share", range(3))

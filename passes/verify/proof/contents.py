@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ....dialect import hazards
 from ....dialect.diagnostics import Note, Problem
 from ....dialect.effects import Convert, Effect, Fill, Multiply
+from ....dialect.elements import Element
 from ....dialect.hardware import Space
 from ....dialect.instructions.multiply import Mmad
 from ....dialect.layouts import Place, Written, check_layouts
@@ -19,7 +20,7 @@ from .ordering import Access, memory_of
 from .walker import CoreId
 
 Marks = NDArray[np.uint16]
-_DEFINED, _FRESH = 0, 1
+_ZERO, _DEFINED, _FRESH = range(3)
 
 
 class _Write(NamedTuple):
@@ -28,11 +29,11 @@ class _Write(NamedTuple):
 
 
 class Contents:
-    """A mark for each byte: defined, never written, or the number of the read that met it."""
+    """A mark for each byte: zero, defined, never written, or the number of the read that met it."""
 
     def __init__(self) -> None:
         self._marks: dict[Hashable, Marks] = {}
-        self._origins: list[Note | None] = [None, None]
+        self._origins: list[Note | None] = [None] * (_FRESH + 1)
         self._writes: dict[Hashable, dict[Hashable, _Write]] = defaultdict(dict)
 
     def layout_problem(self, call: Call, accesses: list[tuple[Touch, Access]]) -> Problem | None:
@@ -63,17 +64,19 @@ class Contents:
         read = [self._read(call, each, core) for each in sources]
         marks: Marks | int
         if isinstance(effect, Fill):
-            marks = _DEFINED if effect.value is not None else self._mark(call, "leaves filler here")
+            marks = _DEFINED if effect.value else _ZERO
+            if effect.value is None:
+                marks = self._mark(call, "leaves filler here")
         elif isinstance(effect, Multiply):
             marks = self._product(call, dst, read)
         elif isinstance(effect, Convert) or dst.window.item != sources[0].window.item:
-            items: Marks = np.maximum.reduce([each.max(-1) for each in read])
+            items: Marks = np.maximum.reduce([each.max(-1, initial=_DEFINED) for each in read])
             marks = items.reshape(*items.shape[: len(dst.window.axes)], -1).max(-1, keepdims=True)
         else:
             marks = read[0]
         if dst.extent.space is not Space.GM:
             self._view(dst, core)[...] = marks
-        elif mark := int(np.max(marks)):
+        elif (mark := int(np.max(marks))) > _DEFINED:
             return hazards.unwritten(call.issued, dst.extent.label, self._origins[mark])
         return None
 
@@ -88,7 +91,7 @@ class Contents:
 
     def _read(self, call: Call, touch: Touch, core: CoreId) -> Marks:
         if touch.extent.space is Space.GM:
-            return np.zeros(1, np.uint16)
+            return np.full(1, _DEFINED, np.uint16)
         marks = self._view(touch, core)
         if not (fresh := marks == _FRESH).any():
             return marks
@@ -109,8 +112,10 @@ class Contents:
             return marks.transpose(1, 0, 2).reshape(marks.shape[1], -1)
 
         depth = mmad.a_matrix.element.bytes(mmad.k)
-        rows, columns = (by_rows(each)[:, :depth].max(1) for each in read[:2])
-        valid = np.maximum(rows[: mmad.m, None], columns[: mmad.n])
+        a, b = by_rows(read[0])[: mmad.m, :depth], by_rows(read[1])[: mmad.n, :depth]
+        if mmad.a_matrix.element is Element.INT8:  # Zeros cancel any integer, but not inf or NaN.
+            a, b = a * b.any(0), b * a.any(0)
+        valid = np.maximum(a.max(1, initial=_DEFINED)[:, None], b.max(1))
         for start in read[2:]:
             first = by_rows(start) if mmad.accumulates else start[None]
             valid = np.maximum(valid, first[: mmad.m, : 4 * mmad.n : 4])

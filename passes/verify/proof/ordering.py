@@ -204,6 +204,13 @@ class Ordering:
         for each in PIPES[core[0]] if pipe is Pipe.S else (pipe,):
             self.running[core, each] &= mask
 
+    def hand_over(self, blocks: Hashable, pipe: PipeId) -> None:
+        """A call flips the unit flags of these blocks. It may still be running when they pass."""
+        self.running["unit flags", blocks] = self.running[pipe]
+
+    def take_over(self, blocks: Hashable, pipe: PipeId) -> None:
+        self._learn(*pipe, self.running["unit flags", blocks])
+
     def channels(self, call: sync.Event | sync.CrossCore, core: CoreId) -> list[Hashable]:
         if isinstance(call, sync.Event):
             return [(core, call.producer, call.consumer, call.id)]

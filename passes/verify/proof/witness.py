@@ -95,6 +95,7 @@ class _Block:
         self._witness, self._ledger = witness, Ledger(Access.may_overlap)
         self._ordering = Ordering(self._ledger, witness.kernel.cores, sync.MAX_FLAG_COUNT)
         self._contents = Contents()
+        self._handovers: dict[Hashable, int] = {}
         self._overtaken: set[tuple[int, Hashable]] = set()
         self._full, self._filled_by = 0, cast(Operation, witness.kernel.function)
         is_whole = all(each.is_whole for each in traces.values())
@@ -219,8 +220,10 @@ class _Block:
             )
             for each in touches
         ]
-        self._pass_unit_flags(op, issued, touches)
+        awaited = self._pass_unit_flags(op, issued, touches, core)
         self._order([access for _, access in accesses])
+        for handover in awaited[-1:]:
+            self._ordering.take_over(handover, (core, issued.pipe))
         if problem := self._contents.layout_problem(call, accesses):
             witness.add(op, [problem])
             witness.mute_unwritten()
@@ -228,9 +231,12 @@ class _Block:
             if problem := self._contents.apply(call, effect, group, core):
                 witness.add(op, [problem])
 
-    def _pass_unit_flags(self, op: Operation, call: Instruction, touches: list[Touch]) -> None:
+    def _pass_unit_flags(
+        self, op: Operation, call: Instruction, touches: list[Touch], core: CoreId
+    ) -> list[Hashable]:
+        """Gives the handovers that the call waits for, oldest first."""
         if not (mode := vars(call).get("unit_flag_mode")):
-            return
+            return []
         mask = 0
         for each in touches:
             if each.extent.space is Space.L0C:
@@ -238,9 +244,19 @@ class _Block:
         fills = call.pipe is Pipe.M
         if self._full & mask != (0 if fills else mask):
             self._report_sync(op, [hazards.unit_flag_hang(call)])
+        awaited: list[Hashable] = [each for each, bits in self._handovers.items() if bits & mask]
+        # A copy has nothing to write until its first block is full. A multiply may read at once.
+        if awaited and not fills:
+            self._ordering.take_over(awaited[0], (core, call.pipe))
         if mode == UnitFlag.ENABLE_UPDATE:
+            self._handovers = {
+                e: bits & ~mask for e, bits in self._handovers.items() if bits & ~mask
+            }
+            self._handovers[mask, fills] = mask
+            self._ordering.hand_over((mask, fills), (core, call.pipe))
             self._full = self._full | mask if fills else self._full & ~mask
             self._filled_by = op if fills else self._filled_by
+        return awaited
 
 
 def _access(op: Operation, core: CoreId, manner: Manner, touch: Touch) -> Access:

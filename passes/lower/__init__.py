@@ -1,0 +1,1 @@
+"""From tile programs, and from whole products, down to instructions."""

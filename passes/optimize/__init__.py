@@ -1,0 +1,1 @@
+"""Passes that make instruction-level IR cheaper, and keep its meaning."""
