@@ -104,20 +104,37 @@ MIXED_KERNEL = Cores(1, 2, mixed=True)
 class Soc(NamedTuple):
     name: str
     cube_cores: int
+    mhz: int
+    l2_bytes: int
+    hbm_rate: int
+    """Bytes per cycle for the whole chip: the vendor's figure for one core, times the cores."""
 
 
-_PARTS_BY_CUBE_CORES = {
-    4: "950PR_950z",
-    8: "950DT_950x 950DT_950y",
-    28: "950PR_9579 950PR_957b 950PR_957bx 950PR_957c 950PR_957d 950DT_9571 950DT_9572 950DT_9573 "
-    "950DT_9574 950DT_9575 950DT_9576 950DT_9577 950DT_9578",
-    32: "950PR_9589 950PR_958b 950DT_9581 950DT_9582 950DT_9583 950DT_9584 950DT_9585 950DT_9586 "
-    "950DT_9587 950DT_9588",
-    36: "950PR_9599 950DT_9591 950DT_9592 950DT_9595 950DT_9596 950DT_95A1 950DT_95A2",
+# Cube cores, MHz, MiB of L2, and HBM bytes per cycle per core, from the vendor's platform files.
+_PARTS = {
+    (4, 1650, 16, 4): "950PR_950z",
+    (8, 1650, 32, 19): "950DT_950x",
+    (8, 1650, 32, 14): "950DT_950y",
+    (28, 1650, 128, 31): "950PR_9579",
+    (28, 1650, 112, 27): "950PR_957b 950PR_957bx 950PR_957c",
+    (28, 1650, 96, 23): "950PR_957d",
+    (28, 1650, 128, 80): "950DT_9571 950DT_9572",
+    (28, 1650, 112, 70): "950DT_9573 950DT_9574",
+    (28, 1650, 128, 61): "950DT_9575 950DT_9576",
+    (28, 1650, 112, 54): "950DT_9577 950DT_9578",
+    (32, 1650, 128, 31): "950PR_9589",
+    (32, 1650, 112, 27): "950PR_958b",
+    (32, 1650, 128, 80): "950DT_9581 950DT_9582",
+    (32, 1650, 112, 70): "950DT_9583 950DT_9584",
+    (32, 1650, 128, 61): "950DT_9585 950DT_9586",
+    (32, 1650, 112, 54): "950DT_9587 950DT_9588",
+    (36, 1800, 128, 31): "950PR_9599",
+    (36, 1800, 128, 80): "950DT_9591 950DT_9592 950DT_95A1 950DT_95A2",
+    (36, 1800, 128, 61): "950DT_9595 950DT_9596",
 }
 SOCS = {
-    name: Soc(name, cores)
-    for cores, names in _PARTS_BY_CUBE_CORES.items()
+    name: Soc(name, cores, mhz, l2 << 20, hbm * cores)
+    for (cores, mhz, l2, hbm), names in _PARTS.items()
     for name in names.split()
 }
 DEFAULT_SOC = SOCS["950PR_9589"]

@@ -1,0 +1,96 @@
+"""How fast the pipes and memories are, in core cycles and bytes per cycle.
+
+A rate is for one core unless it says "chip". docs/timing.md gives the source of each figure.
+"""
+
+from typing import NamedTuple
+
+from .elements import Element
+from .hardware import BLOCK, FRACTAL_ROWS, Soc, Space, ceil_div, round_up
+
+LAUNCH_MICROSECONDS = 1.7
+CALL_CYCLES = 6
+"""What the scalar unit spends on one call, with the arithmetic around it."""
+QUEUE_DEPTH = 32
+"""Copies or multiplies that can wait at one pipe before the scalar unit stalls."""
+
+MMAD_GAP = 2
+MMAD_LATENCY = 95
+"""A latency delays whoever waits for the result, but not the pipe's next instruction."""
+ON_CHIP_LATENCY = 30
+L1_READ_RATES = {Space.L0A: 256, Space.L0B: 256, Space.BT: 32, Space.FB: 32, Space.FB_RELU: 32}
+COPY_RATE = 128
+"""Out of L0C, and of any other copy between on-chip memories."""
+COPY_OUT_ELEMENTS = 64
+UNIT_FLAG_LAG = 1 / 16
+"""The share of a tile by which a copy trails a multiply, or the next multiply the copy."""
+CROSSED_UNIT_FLAG_LAG = 0.9
+"""The same, when the multiply goes column by column and the copy row by row."""
+
+SECTOR = 128
+FULL_ROW = 512
+ROW_OVERHEAD = 55
+"""In bytes. It makes 128-byte rows 29% slower than 512-byte ones."""
+MISALIGNED_LOAD = 1.08
+CORE_LOAD_RATE = 108
+L2_RATE = 100
+"""For each core of the part. The cores that are loading share the sum."""
+LOAD_LATENCY = 560
+
+
+class Fitted(NamedTuple):
+    """The constants that `bench/timing_model.py --fit` takes from published runs."""
+
+    block_start: float = 1500
+    """Cycles from a block's dispatch to its first call."""
+    signal_latency: float = 20
+    """Cycles from a notify or an unlock to the pipe that waits for it."""
+    miss_latency: float = 200
+    """Cycles added to the latency of a load whose bytes come from HBM."""
+    hit_exposure: float = 0.5
+    """The share of the time of L2 hits that does not hide behind HBM's."""
+    store_rate: float = 75
+    """To GM, for each core of the part. The cores that are storing share the sum."""
+    misaligned_store: float = 2.6
+    """How much slower a store is whose rows do not start on sectors."""
+
+
+FITTED = Fitted()
+
+
+def cube_depth(element: Element, *, hf32: bool = False) -> int:
+    """The elements of K that the cube sums in one cycle, for 16 x 16 results."""
+    return 1 if element is Element.F32 and not hf32 else BLOCK // element.bytes()
+
+
+def mmad_cycles(m: int, k: int, n: int, element: Element, *, hf32: bool = False) -> int:
+    steps = round_up(k, BLOCK // element.bytes()) // cube_depth(element, hf32=hf32)
+    return ceil_div(m, FRACTAL_ROWS) * ceil_div(n, FRACTAL_ROWS) * steps + MMAD_GAP
+
+
+def copy_out_cycles(elements: int, result: Element) -> int:
+    """The least that a copy out of L0C takes, wherever it goes."""
+    return max(ceil_div(elements, COPY_OUT_ELEMENTS), ceil_div(result.bytes(elements), COPY_RATE))
+
+
+def load_weight(row: int, pitch: int) -> float:
+    """How much longer a load of rows of `row` bytes takes than its size suggests."""
+    short = (max(row, SECTOR) + ROW_OVERHEAD) / row * FULL_ROW / (FULL_ROW + ROW_OVERHEAD)
+    return max(short, 1) * (MISALIGNED_LOAD if pitch % SECTOR else 1)
+
+
+def load_cycles_per_byte(
+    soc: Soc, cores: float, miss_share: float, fitted: Fitted = FITTED
+) -> float:
+    """For one of `cores` that load at once, when `miss_share` of their bytes come from HBM."""
+    from_l2 = max(1 / CORE_LOAD_RATE, cores / (L2_RATE * soc.cube_cores))
+    from_hbm = cores * miss_share / soc.hbm_rate
+    return max(from_l2, from_hbm + fitted.hit_exposure * (1 - miss_share) * from_l2)
+
+
+def store_cycles_per_byte(
+    soc: Soc, cores: float, spill_share: float, fitted: Fitted = FITTED
+) -> float:
+    """For one of `cores` that store at once, when L2 writes `spill_share` as much back to HBM."""
+    to_l2 = max(1 / COPY_RATE, cores / (fitted.store_rate * soc.cube_cores))
+    return max(to_l2, cores * spill_share / soc.hbm_rate)
