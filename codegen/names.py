@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from ..dialect.elements import Element
-from .support import DEFINITIONS
+from .support import DEFINITIONS, HOST_DEFINITIONS
 
 _LONGEST = 32
 
@@ -28,6 +28,7 @@ _RESERVED = {
     *f"{_KEYWORDS} {_MACROS} {_API}".split(),
     *(each.c_name for each in Element),
     *DEFINITIONS,
+    *HOST_DEFINITIONS,
 }
 # The API's own prefixes, and those under which POSIX headers define macros in lower case.
 _RESERVED_START = re.compile(r"\d|asc[_A-Z]|acl[A-Zr]|(sa|si|sigev|st)_|char\d+_t|wchar_t")

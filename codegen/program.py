@@ -1,6 +1,7 @@
 """A `main` that runs an emitted kernel: on data in files, or checking itself."""
 
 import math
+import struct
 from base64 import b64encode
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +11,11 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.elements import Element
 from ..dialect.hardware import NPU_ARCH
-from ..dialect.kernel import KernelFunction
+from ..dialect.interface import Origin
+from ..dialect.kernel import KernelFunction, Parameter
+from ..dialect.quant import float_bits
 from .expressions import number, real
-from .source import Launcher, launchers_of
+from .launcher import Launcher, host_type, launchers_of
 from .writer import WIDTH, Writer
 
 _FRACTION_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23}
@@ -26,7 +29,7 @@ class Pattern(NamedTuple):
 
 
 class Expected(NamedTuple):
-    """What a written array must hold after the run."""
+    """What a written or prepared argument must hold after the run."""
 
     data: bytes
     element: Element
@@ -36,7 +39,10 @@ class Expected(NamedTuple):
 
 
 Arguments = Sequence[Pattern | int | float]
-"""One for each parameter of a launcher after the stream."""
+"""One for each parameter of a kernel, then its dynamic sizes.
+
+A program leaves out the constant and prepared ones: it has to get them from the emitted source.
+"""
 
 
 def build_command(source: str, program: str) -> list[str]:
@@ -50,7 +56,7 @@ def data_file(run: int, parameter: int) -> str:
 def runner_source(source: str, kernel: KernelFunction, runs: Sequence[Arguments]) -> str:
     """`source` with a `main` that reads each array's pattern from its `data_file`.
 
-    After each run it stores the written arrays, whole, in the same files.
+    After each run it stores the written and the prepared arguments, whole, in the same files.
     """
     launcher, out = _launcher(kernel), Writer()
     out.line("int main()")
@@ -61,7 +67,7 @@ def runner_source(source: str, kernel: KernelFunction, runs: Sequence[Arguments]
                 paths = [f'"{data_file(run, index)}"' for index in range(len(arguments))]
                 _write_run(launcher, arguments, paths, out)
                 for index, parameter in enumerate(kernel.parameters):
-                    if parameter.is_written:
+                    if parameter.is_written or parameter.origin is Origin.PREPARED:
                         out.line(f"check::store({_array(launcher, index)}, {paths[index]});")
     return "\n".join([source, _included("runtime"), _included("files"), str(out)])
 
@@ -76,9 +82,9 @@ def program_source(
     command = " ".join(build_command(f"{launcher.stem}.asc", launcher.stem))
     head.comment(f"Build and run: {command} && ./{launcher.stem}", hang=4)
 
-    names = [each.name for each in launcher.parameters]
-    for name, argument in zip(names, arguments, strict=True):
-        if isinstance(argument, Pattern):
+    names = launcher.names
+    for name, parameter, argument in zip(names, kernel.parameters, arguments, strict=False):
+        if isinstance(argument, Pattern) and not parameter.is_supplied:
             _write_bytes(f"initial_{name}", argument.data, data)
     out.line("int main()")
     with out.braces():
@@ -111,23 +117,51 @@ def _included(name: str) -> str:
 
 
 def _array(launcher: Launcher, index: int) -> str:
-    return f"array_{launcher.parameters[index].name}"
+    return f"array_{launcher.names[index]}"
 
 
 def _write_run(
     launcher: Launcher, arguments: Arguments, sources: Sequence[str], out: Writer
 ) -> None:
-    passed = ["device.stream"]
-    for index, argument in enumerate(arguments):
-        if isinstance(argument, Pattern):
-            array = _array(launcher, index)
+    parameters = launcher.kernel.parameters
+
+    def passed(parameter: Parameter, side: str) -> str:
+        index, c_type = parameter.value.index, host_type(parameter)
+        if parameter.pointer:
+            return f"reinterpret_cast<{c_type}>({_array(launcher, index)}.{side})"
+        if parameter.is_supplied:
+            address = f"reinterpret_cast<{c_type}*>({_array(launcher, index)}.host)"
+            return address if side == "host" else f"*{address}"
+        return _literal(cast(int | float, arguments[index]), parameter)
+
+    for index, (parameter, argument) in enumerate(zip(parameters, arguments, strict=False)):
+        array = _array(launcher, index)
+        if parameter in launcher.supplied:
+            out.line(f"check::Array {array}({parameter.element.bytes(parameter.length)});")
+        elif isinstance(argument, Pattern) and not parameter.is_supplied:
             out.line(f"check::Array {array}({argument.size});")
             out.line(f"check::load({array}, {sources[index]});")
-            passed.append(f"static_cast<{launcher.parameters[index].c_type}>({array}.device)")
-        else:
-            passed.append(str(real(argument) if isinstance(argument, float) else number(argument)))
-    out.listing(f"{launcher.name}(", passed, ");")
+    if launcher.supplied:
+        given = [passed(each, "host") for each in (*launcher.factors, *launcher.supplied)]
+        out.listing(f"check::require_prepared({launcher.preparer}(", given, "));")
+        for each in launcher.supplied:
+            out.line(f"{_array(launcher, each.value.index)}.upload();")
+    given = [passed(each, "device") for each in launcher.passed]
+    sizes = map(str, arguments[len(parameters) :])
+    out.listing(f"{launcher.name}(", ["device.stream", *given, *sizes], ");")
     out.line("ACL_CHECK(aclrtSynchronizeStream(device.stream));")
+
+
+def _literal(value: int | float, parameter: Parameter) -> str:
+    if not isinstance(value, float):
+        return str(number(value))
+    match parameter.element:
+        case Element.F16:
+            return f"{int.from_bytes(struct.pack('<e', value), 'little'):#x}"
+        case Element.BF16:
+            return f"{float_bits(value) >> 16:#x}"
+        case _:
+            return str(real(value))
 
 
 def _write_bytes(name: str, data: bytes, out: Writer) -> None:

@@ -14,6 +14,14 @@ inline void require_success(aclError status, const char* call, int line)
     }
 }
 
+inline void require_prepared(int status)
+{
+    if (status) {
+        std::fprintf(stderr, "the scale of column %d is illegal\n", status - 1);
+        std::exit(1);
+    }
+}
+
 struct Device {
     aclrtStream stream = nullptr;
 
@@ -37,7 +45,7 @@ struct Array {
     uint8_t* host;
     void* device = nullptr;
 
-    explicit Array(size_t bytes) : size(bytes), host(new uint8_t[bytes])
+    explicit Array(size_t bytes) : size(bytes), host(new uint8_t[bytes]())
     {
         ACL_CHECK(aclrtMalloc(&device, size ? size : 1, ACL_MEM_MALLOC_HUGE_FIRST));
     }
@@ -52,8 +60,9 @@ struct Array {
     void upload(size_t period)
     {
         for (size_t at = period; at < size; ++at) host[at] = host[at - period];
-        ACL_CHECK(aclrtMemcpy(device, size, host, size, ACL_MEMCPY_HOST_TO_DEVICE));
+        upload();
     }
+    void upload() { ACL_CHECK(aclrtMemcpy(device, size, host, size, ACL_MEMCPY_HOST_TO_DEVICE)); }
     void download() { ACL_CHECK(aclrtMemcpy(host, size, device, size, ACL_MEMCPY_DEVICE_TO_HOST)); }
 };
 

@@ -1,4 +1,4 @@
-"""The small device functions that an emitted file defines when it needs them."""
+"""The small functions that an emitted file defines when it needs them."""
 
 from .expressions import INT64, Bounds, Expression
 
@@ -32,7 +32,40 @@ DEFINITIONS = {
         "return word.bits;",
     ),
 }
-"""The signature of each, then its statements."""
+"""For the device: the signature of each, then its statements."""
+
+HOST_DEFINITIONS = {
+    "bits_of_float": (
+        "uint32_t bits_of_float(float value)",
+        "uint32_t bits;",
+        "__builtin_memcpy(&bits, &value, sizeof bits);",
+        "return bits;",
+    ),
+    "float_of_bits": (
+        "float float_of_bits(uint32_t bits)",
+        "float value;",
+        "__builtin_memcpy(&value, &bits, sizeof value);",
+        "return value;",
+    ),
+    "float_of_bf16": (
+        "float float_of_bf16(uint32_t bits)",
+        "return float_of_bits(bits << 16);",
+    ),
+    "float_of_f16": (
+        "float float_of_f16(uint32_t bits)",
+        "const uint32_t exponent = (bits >> 10) & 0x1f, fraction = bits & 0x3ff;",
+        "const uint32_t rebased = exponent == 0x1f ? 0xff : exponent + 112;",
+        "const float normal = float_of_bits((rebased << 23) | (fraction << 13));",
+        "const float size = exponent ? normal : float(fraction) / 16777216.0f;",
+        "return bits >> 15 ? -size : size;",
+    ),
+    "is_legal_scale": (
+        "bool is_legal_scale(uint32_t bits)",
+        "const uint32_t exponent = (bits >> 23) & 0xff;",
+        "return exponent ? exponent != 0xff : (bits & 0x7fffff) == 0;",
+    ),
+}
+"""The same for the host. Each may call those before it."""
 
 
 def support_call(name: str, *arguments: Expression, bounds: Bounds = INT64) -> Expression:

@@ -4,8 +4,8 @@ An argument with one of these attributes is not the caller's to give. The others
 own, in its order. One that only a recipe uses stays on the host.
 """
 
-from collections.abc import Mapping
-from enum import StrEnum
+from collections.abc import Mapping, Sequence
+from enum import Enum, StrEnum
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import func
@@ -22,6 +22,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument
 from xdsl.rewriter import Rewriter
 
+from .elements import Element
 from .quant import SCALE_MASK, float_bits, float_from_bits
 
 RESULT = "ascend.result"
@@ -30,6 +31,21 @@ CONSTANT = "ascend.constant"
 """The argument's bytes, little-endian and in row order, as a string of hexadecimal digits."""
 PREPARED = "ascend.prepared"
 """The host computes the argument, once, by a `Recipe`."""
+
+FACTOR_ELEMENTS = (Element.F32, Element.F16, Element.BF16)
+
+
+class Origin(Enum):
+    """Where the value of an argument comes from, by the attribute that says so."""
+
+    OWN = None
+    RESULT = RESULT
+    CONSTANT = CONSTANT
+    PREPARED = PREPARED
+
+    @classmethod
+    def of(cls, attributes: Mapping[str, Attribute]) -> "Origin":
+        return next((each for each in cls if each.value in attributes), cls.OWN)
 
 
 class Scales(StrEnum):
@@ -62,6 +78,19 @@ class Recipe(NamedTuple):
     offset: int = 0
     signed: bool = False
     """These two go into config words."""
+
+    @property
+    def positions(self) -> list[int]:
+        """Those of the arguments among its factors."""
+        return [each for each in (*self.times, *self.over) if isinstance(each, int)]
+
+    def formula(self, names: Sequence[str]) -> str:
+        """For a reader, given the name of each argument."""
+
+        def shown(factor: int | float) -> str:
+            return names[factor] if isinstance(factor, int) else f"{factor:.9g}"
+
+        return " / ".join([" * ".join(map(shown, self.times)) or "1", *map(shown, self.over)])
 
     @property
     def attribute(self) -> DictionaryAttr:

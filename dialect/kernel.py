@@ -4,7 +4,7 @@ All but `roots` and `reachable_functions` take IR whose structure has been verif
 """
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -22,11 +22,14 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.traits import SymbolTable
 
 from . import hazards
-from .attributes import CoreAttr, pointer_of
+from .attributes import CoreAttr, element_of, pointer_of
 from .diagnostics import Problem
+from .elements import Element
 from .hardware import DEFAULT_SOC, L0C_FRACTAL, SOCS, Cores, Soc, Space, round_up
+from .interface import CONSTANT, PREPARED, Origin, Recipe, attributes_of
 from .operands import Pointer
 from .ops import InstructionOp
+from .tiles import StoreOp, TileOp
 
 CORE = "ascend.core"
 """On a function: makes it a kernel."""
@@ -39,11 +42,14 @@ ADDRESS = "ascend.address"
 SOC = "ascend.soc"
 """On the module: the part that it is for."""
 
+MAX_SIZE = 2**31 - 1
+"""Of an axis whose size is known only at run time."""
+
 Allocation = memref.AllocOp | memref.AllocaOp
 
 
 class Parameter(NamedTuple):
-    value: SSAValue
+    value: BlockArgument
     name: str
     pointer: Pointer | None
     """Nothing for a scalar."""
@@ -51,6 +57,39 @@ class Parameter(NamedTuple):
     """A size that is known only at run time goes by its name."""
     is_read: bool
     is_written: bool
+    origin: Origin
+    is_factor: bool
+    """A recipe names it."""
+
+    @property
+    def element(self) -> Element:
+        """Of an array, or of a scalar that is a float."""
+        return self.pointer.element if self.pointer else cast(Element, element_of(self.value.type))
+
+    @property
+    def length(self) -> int:
+        """How many elements it has. Needs a static shape."""
+        return math.prod(cast(tuple[int, ...], self.shape))
+
+    @property
+    def is_on_device(self) -> bool:
+        return bool(self.value.uses) or not self.is_factor
+
+    @property
+    def is_supplied(self) -> bool:
+        """Its value comes with the kernel, and not from the caller."""
+        return self.origin in (Origin.CONSTANT, Origin.PREPARED)
+
+    @property
+    def constant(self) -> bytes:
+        return bytes.fromhex(cast(StringAttr, attributes_of(self.value)[CONSTANT]).data)
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.of(attributes_of(self.value)[PREPARED])
+
+    def shape_for(self, sizes: Mapping[str, int]) -> tuple[int, ...]:
+        return tuple(sizes[each] if isinstance(each, str) else each for each in self.shape)
 
 
 class Buffer(NamedTuple):
@@ -104,6 +143,13 @@ class KernelFunction:
                     # Every instruction names its destination first.
                     users = read if index else written
                     users |= roots(cast(SSAValue, op.arguments[operand.name]))
+            elif isinstance(op, TileOp):
+                for name, each in op.arguments.items():
+                    if isinstance(each, SSAValue) and pointer_of(each.type):
+                        users = written if isinstance(op, StoreOp) and name == "dst" else read
+                        users |= roots(each)
+        recipes = filter(None, (attributes_of(each).get(PREPARED) for each in self.function.args))
+        factors = {position for each in recipes for position in Recipe.of(each).positions}
         return [
             Parameter(
                 value,
@@ -112,15 +158,25 @@ class KernelFunction:
                 self._shape(value, name),
                 value in read,
                 value in written,
+                Origin.of(attributes_of(value)),
+                value.index in factors,
             )
             for value in self.function.args
         ]
 
+    def parameters_from(self, origin: Origin) -> list[Parameter]:
+        return [each for each in self.parameters if each.origin is origin]
+
+    @property
+    def outputs(self) -> list[Parameter]:
+        """The function's results, and then those of its own arguments that it writes."""
+        written = (each for each in self.parameters_from(Origin.OWN) if each.is_written)
+        return [*self.parameters_from(Origin.RESULT), *written]
+
     def _shape(self, value: BlockArgument, name: str) -> tuple[int | str, ...]:
         if pointer_of(value.type) is None:
             return ()
-        attributes = self.function.arg_attrs
-        named = attributes.data[value.index].data.get(DIMS) if attributes else None
+        named = attributes_of(value).get(DIMS)
         names = iter(cast(ArrayAttr[StringAttr], named).data if named else ())
         return tuple(
             size
@@ -220,14 +276,15 @@ def roots(value: SSAValue) -> set[SSAValue]:
     seen, pending = {value}, [value]
     while pending:
         current = pending.pop()
-        if not (sources := _sources(current)):
+        if not (sources := sources_of(current)):
             found.add(current)
         pending += set(sources) - seen
         seen.update(sources)
     return found
 
 
-def _sources(value: SSAValue) -> list[SSAValue]:
+def sources_of(value: SSAValue) -> list[SSAValue]:
+    """The values that it may be a copy or a view of."""
     index = cast(OpResult | BlockArgument, value).index
     is_argument = isinstance(value, BlockArgument)
     op = value.block.parent_op() if isinstance(value, BlockArgument) else value.owner

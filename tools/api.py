@@ -1,10 +1,12 @@
 """`compile` and `Kernel`: the Python API."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import StringIO
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass
@@ -12,6 +14,7 @@ from xdsl.printer import Printer
 
 from ..dialect.diagnostics import Kind, Note, Report, Severity, choose_from, collecting, refuse
 from ..dialect.instruction import Api
+from ..dialect.interface import Scales
 from ..dialect.kernel import SOC, KernelFunction, kernels_of
 from ..dialect.ops import location_of
 from ..passes.verify import VerifyPass
@@ -26,7 +29,7 @@ PIPELINE: tuple[ModulePass, ...] = (VerifyPass(),)
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A verified kernel. Call it with one array or number for each argument."""
+    """A verified kernel. Call it with one array or number for each argument of the function."""
 
     module: ModuleOp = field(repr=False)
     api: Api
@@ -34,6 +37,9 @@ class Kernel:
     """The warnings and remarks of compiling it, and of every run so far."""
     logs: bool = field(default=True, repr=False)
     """Whether new ones also go to the logger `xdsl_ascend`."""
+    original: Callable[[], ModuleOp] | None = field(default=None, repr=False)
+    """Reads the program again as it was before the lowering, if it was lowered."""
+    scales: Scales = Scales.NEAREST
 
     @cached_property
     def function(self) -> KernelFunction:
@@ -55,30 +61,36 @@ class Kernel:
 
         with collecting(self.new_report()) as report:
             text = kernel_source(self.module, self.api)
-        self._conclude(report)
+        self.conclude(report)
         return text
 
     @cached_property
     def ir(self) -> str:
         return module_text(self.module)
 
-    def __call__(self, *arguments: object) -> None:
-        """Run in the interpreter. Written arguments change in place, unless the run faults."""
+    def __call__(self, *arguments: object) -> Any:
+        """Run in the interpreter, and return the function's result, or a tuple of several.
+
+        Written arguments change in place, unless the run faults.
+        """
         # These load NumPy, which compiling does without.
         from ..interpreter.ir_driver import run_kernel
-        from .arrays import Binding
+        from .binding import Binding
 
         with collecting(self.new_report()) as report:
             binding = Binding(self.function, arguments)
             run_kernel(self.function, binding.values, binding.sizes, report)
-        self._conclude(report)
+        self.conclude(report)
         binding.write_back()
+        results = binding.results()
+        return tuple(results) if len(results) > 1 else next(iter(results), None)
 
     def new_report(self) -> Report:
         """Each run has its own, so that one fault does not fail the runs after it."""
         return Report(self.report.werror, self.report.sources)
 
-    def _conclude(self, report: Report) -> None:
+    def conclude(self, report: Report) -> None:
+        """Raise the errors of a `new_report`, or else keep and log what is new in it."""
         report.raise_if_failed()
         news = self.report.merge(report)
         if self.logs:

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from xdsl.dialects.builtin import f32
+from xdsl.dialects.builtin import AnyFloat
 
 from ..dialect.diagnostics import CompileError, Location, refuse
 from ..dialect.elements import Element
 from ..dialect.hardware import ceil_div
 from ..dialect.kernel import Parameter
 from ..dialect.scalars import width_of
-from .arrays import BAD_DATA, bad_argument, element_in, from_bytes, portable_dtype, to_bytes
+from ..interpreter.numerics import dtype_of
+from .arrays import BAD_DATA, bad_argument, from_bytes, portable_dtype, to_bytes
 from .files import name_of, read_bytes
 
 MAX_ARRAY_BYTES = 4 << 30
@@ -39,7 +40,7 @@ def file_contents(path: Path, array: NDArray[Any], parameter: Parameter) -> byte
     if not _is_npy(path):
         return data.tobytes()
     file = BytesIO()
-    np.save(file, from_bytes(data, parameter, array.shape, portable_dtype(element_in(parameter))))
+    np.save(file, from_bytes(data, parameter, array.shape, portable_dtype(parameter.element)))
     return file.getvalue()
 
 
@@ -77,7 +78,7 @@ def _load_npy(path: Path, data: bytes, parameter: Parameter) -> NDArray[Any]:
         raise _bad_file(path, message, "write it with numpy.save, or name raw data .bin") from None
     if parameter.pointer and array.dtype.kind == "V" and not array.dtype.names:
         # That is how NumPy saves the other types of ml_dtypes.
-        element = element_in(parameter)
+        element = parameter.element
         if array.itemsize == element.bytes() and not hasattr(np, element.dtype_name):
             codes = array.view(portable_dtype(element))
             return codes << 4 >> 4 if element is Element.INT4 else codes
@@ -86,14 +87,16 @@ def _load_npy(path: Path, data: bytes, parameter: Parameter) -> NDArray[Any]:
 
 def _load_raw_scalar(path: Path, data: bytes, parameter: Parameter) -> int | float:
     type_ = parameter.value.type
-    if len(data) != (size := 4 if type_ == f32 else ceil_div(width_of(type_), 8)):
+    is_float = isinstance(type_, AnyFloat)
+    dtype = dtype_of(parameter.element) if is_float else f"<i{ceil_div(width_of(type_), 8)}"
+    if len(data) != (size := np.dtype(dtype).itemsize):
         message = f"the file has {len(data)} bytes, but %{parameter.name} is an {type_} of {size}"
         raise _bad_file(path, message, "give the number itself after -i")
-    return np.frombuffer(data, "<f4" if type_ == f32 else f"<i{size}").item()
+    return np.frombuffer(data, dtype).item()
 
 
 def _load_raw(path: Path, data: bytes, parameter: Parameter, sizes: dict[str, int]) -> NDArray[Any]:
-    element = element_in(parameter)
+    element = parameter.element
     shape = [sizes.get(each, each) if isinstance(each, str) else each for each in parameter.shape]
     known = math.prod(each for each in shape if isinstance(each, int))
     if sum(isinstance(each, str) for each in shape) > 1:

@@ -3,32 +3,42 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..dialect import faults
 from ..dialect.diagnostics import CompileError, refuse
+from ..dialect.interface import Origin
 from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.ops import location_of
 from ..interpreter.numerics import code_dtype, decode
 from .api import Kernel
 from .array_files import MAX_ARRAY_BYTES, file_contents, read_argument
-from .arrays import BAD_DATA, bad_argument, element_in, match_shape, portable_dtype
+from .arrays import BAD_DATA, bad_argument, match_shape, portable_dtype
 from .files import write_files
 
 
 def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]) -> None:
     """With no `inputs` it takes seeded random data, and with no `outputs` it shows the results."""
     function = kernel.function
-    written = [each for each in function.parameters if each.is_written]
+    written = function.outputs
     if outputs and len(outputs) != len(written):
         raise _miscounted(function, "-o", written, len(outputs))
     for parameter in function.parameters:
         _check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
     arguments = _read_arguments(function, inputs) if inputs else _random_arguments(kernel)
-    kernel(*arguments.values())
+    if returned := function.parameters_from(Origin.RESULT):
+        sizes: dict[str, int] = {}
+        for parameter, argument in arguments.items():
+            match_shape(
+                parameter, np.shape(cast(Any, argument)) if parameter.pointer else (), sizes
+            )
+        for parameter in returned:
+            _check_size(parameter, parameter.shape_for(sizes))
+    value = kernel(*arguments.values())
+    arguments.update(zip(returned, value if len(returned) > 1 else [value], strict=False))
     results: list[tuple[Any, Parameter]] = [(arguments[each], each) for each in written]
     if outputs:
         pairs = zip(outputs, results, strict=True)
@@ -51,7 +61,7 @@ def _miscounted(
 
 
 def _check_size(parameter: Parameter, shape: Sequence[int]) -> None:
-    if parameter.pointer and element_in(parameter).bytes(math.prod(shape)) > MAX_ARRAY_BYTES:
+    if parameter.pointer and parameter.element.bytes(math.prod(shape)) > MAX_ARRAY_BYTES:
         message = f"is larger than {MAX_ARRAY_BYTES >> 30} GiB"
         raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
 
@@ -59,12 +69,13 @@ def _check_size(parameter: Parameter, shape: Sequence[int]) -> None:
 def _random_arguments(kernel: Kernel) -> dict[Parameter, object]:
     from .crosscheck import sample_arguments
 
-    samples = zip(kernel.function.parameters, sample_arguments(kernel, 0), strict=True)
+    own = kernel.function.parameters_from(Origin.OWN)
+    samples = zip(own, sample_arguments(kernel, 0), strict=True)
     return {each: data if _is_input(each) else np.zeros_like(data) for each, data in samples}
 
 
 def _read_arguments(function: KernelFunction, texts: Sequence[str]) -> dict[Parameter, object]:
-    parameters = function.parameters
+    parameters = function.parameters_from(Origin.OWN)
     inputs = parameters if len(texts) == len(parameters) else list(filter(_is_input, parameters))
     if len(texts) != len(inputs):
         raise _miscounted(function, "-i", inputs, len(texts))
@@ -73,7 +84,8 @@ def _read_arguments(function: KernelFunction, texts: Sequence[str]) -> dict[Para
     for parameter, text in zip(inputs, texts, strict=True):
         given[parameter] = value = read_argument(text, parameter, sizes)
         if parameter.pointer:
-            given[parameter] = array = np.require(value, requirements="W")
+            array = np.require(value, requirements=["W"] if parameter.is_written else [])
+            given[parameter] = array
             match_shape(parameter, array.shape, sizes)
     return {each: given[each] if each in given else _zeros(each, sizes) for each in parameters}
 
@@ -82,13 +94,13 @@ def _zeros(parameter: Parameter, sizes: dict[str, int]) -> NDArray[Any]:
     if unknown := [each for each in parameter.shape if isinstance(each, str) and each not in sizes]:
         fix = "share the size's name through ascend.dims, or give -i for every argument"
         raise bad_argument(parameter, f"has the size {unknown[0]}, which no input tells", fix)
-    shape = [sizes[each] if isinstance(each, str) else each for each in parameter.shape]
+    shape = parameter.shape_for(sizes)
     _check_size(parameter, shape)
-    return np.zeros(shape, portable_dtype(element_in(parameter)))
+    return np.zeros(shape, portable_dtype(parameter.element))
 
 
 def _view(array: NDArray[Any], parameter: Parameter) -> str:
-    element = element_in(parameter)
+    element = parameter.element
     if element.is_float:
         array = decode(array.view(code_dtype(element)), element)
     rows = np.array2string(array, max_line_width=100, threshold=128, edgeitems=4)

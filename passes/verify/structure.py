@@ -21,6 +21,7 @@ from ...dialect.arguments import constant_of
 from ...dialect.attributes import CoreAttr, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
 from ...dialect.hardware import MAX_BLOCKS, Space
+from ...dialect.interface import CONSTANT, PREPARED, RESULT
 from ...dialect.kernel import (
     ADDRESS,
     BLOCKS,
@@ -35,25 +36,30 @@ from ...dialect.kernel import (
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp
 from ...dialect.scalars import SCALAR_OPS, SCALAR_TYPES
 from .calls import call_findings
+from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings
 from .memrefs import MEMREF_OPS, memref_problems, memref_type_problem
 from .ops import Findings, note
 
 SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or called as written.")
-BAD_ATTRIBUTE = Kind("bad-attribute", Severity.ERROR, "An ascend.* attribute is unknown or wrong.")
 
 _CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
 _BODY_OPS = (InstructionOp, QueryOp, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
+_ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED)
 _HOMES = {
     SOC: "the module",
     CORE: "a function",
     BLOCKS: "a kernel",
-    DIMS: "a kernel's argument",
+    **dict.fromkeys(_ON_ARGUMENTS, "a kernel's argument"),
     ADDRESS: "an allocation",
 }
 
 
 def structure_findings(module: ModuleOp) -> Findings:
     """Needs well-formed ops."""
+    return list(_module_findings(module)) or overwritten_findings(module)
+
+
+def _module_findings(module: ModuleOp) -> Findings:
     yield from ((module, each) for each in _stray_attributes(module.attributes, SOC))
     for op in module.ops:
         if isinstance(op, func.FuncOp):
@@ -112,13 +118,15 @@ def _function_problems(function: func.FuncOp) -> Generator[Problem]:
     if attributes and len(attributes) != len(function.args):
         yield BAD_ATTRIBUTE("arg_attrs does not match the arguments", "give one entry for each")
         return
+    problems: list[Problem] = []
     for value in function.args:
         own: Mapping[str, Attribute] = attributes[value.index] if attributes else {}
-        yield from _stray_attributes(own, *[DIMS] * is_kernel)
-        if problem := _type_problem(value.type):
-            yield problem
+        problems += _stray_attributes(own, *_ON_ARGUMENTS * is_kernel)
+        if (problem := _type_problem(value.type)) and not (is_kernel and is_host_scalar(value)):
+            problems.append(problem)
         elif is_kernel:
-            yield from _parameter_problems(value, own.get(DIMS))
+            problems += _parameter_problems(value, own.get(DIMS))
+    yield from problems or (interface_problems(function) if is_kernel else ())
 
 
 def _launch_problems(kernel: func.FuncOp) -> Generator[Problem]:

@@ -11,7 +11,7 @@ from legal_kernels_program import Program
 from xdsl_ascend.codegen.program import Pattern
 from xdsl_ascend.tools.arrays import from_bytes, to_bytes
 from xdsl_ascend.tools.crosscheck.cases import Case
-from xdsl_ascend.tools.crosscheck.legs import run_emitted
+from xdsl_ascend.tools.crosscheck.emitted_leg import run_emitted
 
 
 class LegalKernel(NamedTuple):

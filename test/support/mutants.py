@@ -26,7 +26,7 @@ from xdsl_ascend.interpreter.ir_driver import run_kernel
 from xdsl_ascend.passes.verify import VerifyPass
 from xdsl_ascend.passes.verify.structure import structure_findings
 from xdsl_ascend.tools.api import module_text
-from xdsl_ascend.tools.arrays import Binding
+from xdsl_ascend.tools.binding import Binding
 from xdsl_ascend.tools.reader import new_context, read_module
 
 

@@ -14,7 +14,7 @@ from xdsl_ascend.dialect.scalars import BINARY, wrapped
 from xdsl_ascend.tools.api import compile
 from xdsl_ascend.tools.crosscheck import check
 from xdsl_ascend.tools.crosscheck.cases import Case, interpret
-from xdsl_ascend.tools.crosscheck.legs import run_emitted
+from xdsl_ascend.tools.crosscheck.emitted_leg import run_emitted
 
 PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
 

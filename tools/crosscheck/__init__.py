@@ -1,11 +1,10 @@
 """Chooses data for a kernel, and checks that every way of running it gives the same bytes."""
 
-import numpy as np
-
-from ...dialect.diagnostics import Report
+from ...dialect.diagnostics import collecting
+from ...dialect.interface import Origin
 from ...dialect.ops import location_of
+from ...passes.verify.proof.verdict import UNPROVED
 from ..api import Kernel
-from ..arrays import from_bytes
 from .compare import cross_check
 from .device import program_for, require_bisheng, run_on_device
 from .tuning import Sampler
@@ -14,12 +13,9 @@ __all__ = ["check", "checking_program", "sample_arguments"]
 
 
 def sample_arguments(kernel: Kernel, seed: int = 0) -> list[object]:
-    """Seeded random data that fits the scale: an array or a number for each parameter."""
+    """Seeded random data that fits the scale: an array or a number for each own argument."""
     case = _sampler(kernel, seed).random.case
-    return [
-        from_bytes(each, parameter, case.shape(parameter)) if isinstance(each, np.ndarray) else each
-        for parameter, each in zip(kernel.function.parameters, case.fresh_arguments(), strict=True)
-    ]
+    return [case.given(each) for each in kernel.function.parameters_from(Origin.OWN)]
 
 
 def checking_program(kernel: Kernel, seed: int = 0) -> str:
@@ -33,7 +29,7 @@ def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
         require_bisheng(kernel)
     sampler = _sampler(kernel, seed)
     lines = cross_check(kernel, sampler)
-    kernel.report.merge(sampler.report)
+    kernel.conclude(sampler.report)
     if npu:
         run_on_device(kernel, sampler.random)
         lines.append("  on the device: built by bisheng, it agrees on the random data")
@@ -41,10 +37,11 @@ def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
 
 
 def _sampler(kernel: Kernel, seed: int) -> Sampler:
-    report = Report(kernel.report.werror, kernel.report.sources)
-    sampler = Sampler(kernel.function, seed, report)
+    report = kernel.new_report()
+    is_proved = all(each.problem.kind is not UNPROVED for each in kernel.report.diagnostics)
+    with collecting(report):
+        sampler = Sampler(kernel.function, seed, report, is_proved=is_proved)
     for problem in sampler.weaknesses():
         report.add(location_of(kernel.function.function), problem)
-    report.raise_if_failed()
-    kernel.report.merge(report)
+    kernel.conclude(report)
     return sampler

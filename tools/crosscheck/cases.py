@@ -3,19 +3,22 @@
 import math
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...codegen.program import Arguments, Pattern
 from ...dialect.diagnostics import Report
 from ...dialect.elements import Element
+from ...dialect.interface import Origin, Scales
 from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.quant import SCALE_MASK
 from ...dialect.registers import CTRL_AT_LAUNCH, join_ctrl
 from ...dialect.scalars import width_of, wrapped
 from ...interpreter.ir_driver import run_kernel
-from ...interpreter.numerics import pack_config
+from ...interpreter.numerics import dtype_of, pack_config
+from ..arrays import from_bytes
+from ..preparation import Value, factor_values, supplied_value
 from .roles import Meaning, Role, Roles
 from .values import Bytes, Numbers, bytes_of, extremes
 
@@ -44,7 +47,7 @@ class Data(Enum):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Plan:
     seed: int
     sizes: range
     integers: range
@@ -56,21 +59,40 @@ class Recipe:
     exponent: int = -10
     """Scales are near this power of two."""
     data: Data = Data.RANDOM
+    empty: str | None = None
+    """A dynamic size that is 0."""
 
 
 class Case(NamedTuple):
-    recipe: Recipe
+    plan: Plan
     arguments: Arguments
     """One for each parameter."""
     sizes: dict[str, int]
 
-    def fresh_arguments(self) -> list[Bytes | int | float]:
-        return [filled(each) if isinstance(each, Pattern) else each for each in self.arguments]
+    def fresh_arguments(self) -> list[Value]:
+        return [self.value(index) for index in range(len(self.arguments))]
 
     def shape(self, parameter: Parameter) -> tuple[int, ...]:
-        return tuple(
-            self.sizes[each] if isinstance(each, str) else each for each in parameter.shape
-        )
+        return parameter.shape_for(self.sizes)
+
+    def value(self, index: int) -> Value:
+        argument = self.arguments[index]
+        return filled(argument) if isinstance(argument, Pattern) else argument
+
+    def given(self, parameter: Parameter) -> Any:
+        """As a user would give it: a fresh array of its shape and type, or a number."""
+        value = self.value(parameter.value.index)
+        is_array = isinstance(value, np.ndarray)
+        return from_bytes(value, parameter, self.shape(parameter)) if is_array else value
+
+    def prepared(self, kernel: KernelFunction) -> Results:
+        """What the emitted source has to prepare."""
+        indices = (each.value.index for each in kernel.parameters_from(Origin.PREPARED))
+        values = {index: self.value(index) for index in indices}
+        return {
+            index: each if isinstance(each, np.ndarray) else np.array([each], "<f4").view(np.uint8)
+            for index, each in values.items()
+        }
 
 
 def filled(pattern: Pattern) -> Bytes:
@@ -87,19 +109,20 @@ def interpret(kernel: KernelFunction, case: Case, report: Report) -> Results:
     }
 
 
-def make_case(kernel: KernelFunction, roles: Roles, recipe: Recipe) -> Case:
-    return _Maker(kernel, roles, recipe).case
+def make_case(kernel: KernelFunction, roles: Roles, plan: Plan) -> Case:
+    return _Maker(kernel, roles, plan).case
 
 
 class _Maker:
-    def __init__(self, kernel: KernelFunction, roles: Roles, recipe: Recipe) -> None:
-        self._roles, self._recipe = roles, recipe
+    def __init__(self, kernel: KernelFunction, roles: Roles, plan: Plan) -> None:
+        self._kernel, self._roles, self._plan = kernel, roles, plan
         names = kernel.dynamic_sizes
         # Sizes differ where they can, so that mixing two up shows.
-        order = np.random.default_rng([recipe.seed, recipe.draw]).permutation(recipe.sizes)
+        order = np.random.default_rng([plan.seed, plan.draw]).permutation(plan.sizes)
         sizes = dict(zip(names, np.resize(order, len(names)).tolist(), strict=True))
+        sizes |= {plan.empty: 0} if plan.empty else {}
         arguments: list[Pattern | int | float] = []
-        self.case = Case(recipe, arguments, sizes)
+        self.case = Case(plan, arguments, sizes)
         self._counts = [math.prod(self.case.shape(each)) for each in kernel.parameters]
         self._operands = {
             index: each.pointer.element
@@ -108,11 +131,23 @@ class _Maker:
         }
         # No sum has more terms than an operand has elements.
         self._terms = max([1, *(self._counts[each] for each in self._operands)])
-        arguments += [self._argument(*each) for each in enumerate(kernel.parameters)]
+        self._exponents = self._factor_exponents()
+        # One at a time, since a prepared argument is made from those before it.
+        for index, parameter in enumerate(kernel.parameters):
+            arguments.append(self._argument(index, parameter))
 
     def _argument(self, index: int, parameter: Parameter) -> Pattern | int | float:
-        meaning, recipe = self._roles.meanings[index], self._recipe
-        self._random = np.random.default_rng([recipe.seed, recipe.draw, index])
+        meaning, plan = self._roles.meanings[index], self._plan
+        self._random = np.random.default_rng([plan.seed, plan.draw, index])
+        if meaning.role is Role.SUPPLIED:
+            supplied = supplied_value(self._kernel, parameter, self.case.value)
+            is_array = isinstance(supplied, np.ndarray)
+            return Pattern(supplied.tobytes(), supplied.size) if is_array else supplied
+        if meaning.role is Role.FACTOR:
+            factors = self._factors(parameter)
+            return (
+                Pattern(factors.tobytes(), factors.nbytes) if parameter.pointer else factors.item()
+            )
         if parameter.pointer is None:
             value = self._settings(meaning, 1)[0].item()
             if isinstance(value, float):
@@ -149,16 +184,52 @@ class _Maker:
             case Role.CTRL:
                 return np.full(count, join_ctrl(CTRL_AT_LAUNCH))
             case _:
-                legal, wanted = meaning.legal, self._recipe.integers
+                legal, wanted = meaning.legal, self._plan.integers
                 choices = [each for each in wanted if legal is None or each in legal]
                 return self._random.choice(choices or list((legal or wanted)[:8]), count)
 
     def _scales(self, count: int) -> Numbers:
         fractions = self._random.uniform(0.75, 1.5, count)
-        if self._recipe.data is Data.TIES:
+        if self._plan.data is Data.TIES:
             fractions = np.ones(count)
-        scales = np.ldexp(fractions, self._recipe.exponent).astype(np.float32)
+        scales = np.ldexp(fractions, self._plan.exponent).astype(np.float32)
         return (scales.view(np.uint32) & np.uint32(SCALE_MASK)).view(np.float32)
+
+    def _factor_exponents(self) -> dict[int, int]:
+        """The powers of two, as near 1 as they can be, that bring every recipe to the exponent."""
+        kernel = self._kernel
+        own = [at for at, each in enumerate(self._roles.meanings) if each.role is Role.FACTOR]
+        if not own:
+            return {}
+        recipes = [each.recipe for each in kernel.parameters_from(Origin.PREPARED)]
+        powers = np.zeros((len(recipes), len(own)))
+        wanted = np.full(len(recipes), float(self._plan.exponent))
+        for row, recipe in enumerate(recipes):
+            for power, factors in ((1, recipe.times), (-1, recipe.over)):
+                for factor in factors:
+                    if isinstance(factor, int) and factor in own:
+                        powers[row, own.index(factor)] += power
+                    else:
+                        values = factor_values(kernel, factor, self.case.value)
+                        wanted[row] -= power * float(np.median(np.frexp(values)[1] - 1))
+        exponents: dict[int, int] = {}
+        # Each takes up what the rounding and the range of those before it left over.
+        for column, index in enumerate(own):
+            low, high = _EXPONENTS.get(kernel.parameters[index].element, (-50, 50))
+            best = np.linalg.lstsq(powers[:, column:], wanted, rcond=None)[0][0]
+            exponents[index] = min(max(round(float(best)), low), high)
+            wanted -= powers[:, column] * exponents[index]
+        return exponents
+
+    def _factors(self, parameter: Parameter) -> Numbers:
+        """With every mantissa bit in use, so that the scale has to be fitted."""
+        prepared = self._kernel.parameters_from(Origin.PREPARED)
+        is_exact = any(each.recipe.scales is Scales.EXACT for each in prepared)
+        fractions = self._random.uniform(0.75, 1.35, parameter.length)
+        if is_exact or self._plan.data is Data.TIES:
+            fractions = np.ones(parameter.length)
+        factors = np.ldexp(fractions, self._exponents[parameter.value.index])
+        return factors.astype(dtype_of(parameter.element))
 
     def _offsets(self, count: int) -> Numbers:
         offsets = self._random.choice([-3, -2, -1, 1, 2, 3], count)
@@ -166,9 +237,9 @@ class _Maker:
 
     def _grid(self, index: int) -> tuple[float, float]:
         """An operand is a whole number of steps. Gives the most steps, and the step."""
-        element, recipe = self._operands[index], self._recipe
-        exponent = (recipe.level + list(self._operands).index(index) % 2) // 2
-        is_coarse = recipe.data is Data.TIES
+        element, plan = self._operands[index], self._plan
+        exponent = (plan.level + list(self._operands).index(index) % 2) // 2
+        is_coarse = plan.data is Data.TIES
         if not element.is_float:
             amplitude = max(0.6, math.ldexp(min(extremes(element)[1], 1 << 30), min(exponent, 0)))
             step = 1 << max(0, int(amplitude).bit_length() - 3) if is_coarse else 1
@@ -179,7 +250,7 @@ class _Maker:
 
     def _operand(self, index: int, element: Element, count: int) -> Numbers:
         low, high = extremes(element)
-        data = self._recipe.data
+        data = self._plan.data
         if data is Data.ZEROS:
             return np.zeros(count)
         if data is Data.EXTREMES and (element.is_float or element.bits < 64):
@@ -196,7 +267,7 @@ class _Maker:
         """About as large as a product, and on the products' grid."""
         grids = [self._grid(each) for each in self._operands] or [(8.0, 1.0)]
         (first, first_step), (second, second_step) = (grids * 2)[:2]
-        steps = 0 if self._recipe.data is Data.ZEROS else max(2, min(first * second, 1 << 20))
+        steps = 0 if self._plan.data is Data.ZEROS else max(2, min(first * second, 1 << 20))
         numbers = self._multiples(steps, first_step * second_step, count)
         return numbers.clip(*extremes(element))
 

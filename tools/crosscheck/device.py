@@ -11,8 +11,7 @@ from ...codegen.program import Expected, build_command, program_source
 from ...dialect.diagnostics import Kind, Severity, refuse
 from ...dialect.ops import location_of
 from ..api import Kernel
-from ..arrays import element_in
-from .legs import RUN_FAILED
+from .emitted_leg import RUN_FAILED
 from .tuning import Trial
 from .values import numbers_of
 
@@ -23,9 +22,9 @@ _BUILD = build_command("check.asc", "check")
 
 def program_for(kernel: Kernel, trial: Trial) -> str:
     case, expected = trial.case, dict[int, Expected]()
-    for index, data in trial.results.items():
+    for index, data in (case.prepared(kernel.function) | trial.results).items():
         parameter = kernel.function.parameters[index]
-        element = element_in(parameter)
+        element = parameter.element
         codes = np.arange(256, dtype=np.uint8)
         values: list[float] = (
             numbers_of(codes, element).tolist() if element.is_float and element.bits == 8 else []

@@ -37,6 +37,10 @@ class Role(Enum):
     INTEGER = auto()
     """A count, a position, a mode or a flag."""
     RESULT = auto()
+    FACTOR = auto()
+    """The host makes scales from it."""
+    SUPPLIED = auto()
+    """A constant or a prepared value, which is not ours to choose."""
 
 
 class Meaning(NamedTuple):
@@ -87,13 +91,15 @@ class Roles:
                 self._copies[root] |= roots(dst)
 
     def _meaning(self, parameter: Parameter) -> Meaning:
+        if parameter.is_supplied or parameter.is_factor:
+            return Meaning(Role.SUPPLIED if parameter.is_supplied else Role.FACTOR)
         if parameter.pointer is None:
             return _scalar_meaning([parameter.value])
         if not parameter.is_read:
             return Meaning(Role.RESULT)
         if loaded := self._loads.get(parameter.value):
             return _scalar_meaning(loaded)
-        reached, pending = set[SSAValue](), [parameter.value]
+        reached, pending = set[SSAValue](), list[SSAValue]([parameter.value])
         while pending:
             pending += (found := self._copies[pending.pop()] - reached)
             reached |= found

@@ -10,8 +10,7 @@ import numpy as np
 from ...codegen.program import Pattern
 from ...dialect.diagnostics import CompileError, Kind, Problem, Report, Severity
 from ...dialect.kernel import KernelFunction
-from ..arrays import element_in
-from .cases import Case, Data, Recipe, Results, filled, has_infinity, interpret, make_case
+from .cases import Case, Data, Plan, Results, filled, has_infinity, interpret, make_case
 from .roles import Role, Roles
 from .values import codes_of, extremes, numbers_of
 
@@ -22,6 +21,7 @@ WEAK_DATA = Kind(
 _RAGGED, _SMALL = range(17, 97, 2), range(1, 16)
 _SIZES = (_RAGGED, *(range(step, 5 * step, step) for step in (16, 32, 64, 256)), _SMALL)
 _INTEGERS = (range(2, 6), _RAGGED, range(16, 65, 16), range(64, 257, 64), range(1, 2), range(2))
+_SEVERAL_TILES = range(513, 640, 2)
 _DRAWS = 2
 _MOST_SATURATED = 0.05
 _LEAST_LIVELY = 0.3
@@ -74,14 +74,19 @@ class Trial(NamedTuple):
 
 
 class Sampler:
-    """Raises `CompileError` when the kernel faults on all the arguments that it tries."""
+    """Raises `CompileError` when the kernel faults on all the arguments that it tries.
 
-    def __init__(self, kernel: KernelFunction, seed: int, report: Report) -> None:
-        self.kernel, self._seed, self.report = kernel, seed, report
+    A kernel that `is_proved` takes all sizes and integers, so then any fault does.
+    """
+
+    def __init__(
+        self, kernel: KernelFunction, seed: int, report: Report, *, is_proved: bool
+    ) -> None:
+        self.kernel, self._seed, self.report, self._is_proved = kernel, seed, report, is_proved
         self._roles = Roles(kernel)
         self.refusals: list[tuple[Case, Report]] = []
         """Sizes and integers that were tried and made the kernel fault."""
-        self._accepted = self._accepted_recipes()
+        self._accepted = self._accepted_plans()
         self.random = self._tuned(*self._first_accepted())
 
     def weaknesses(self) -> Generator[Problem]:
@@ -102,69 +107,77 @@ class Sampler:
             for each, meaning in operands
         ):
             kinds.append(Data.INFINITIES)
-        edges = [self._make(replace(self.random.case.recipe, data=each)) for each in kinds]
+        plan = self.random.case.plan
+        plans = [replace(plan, data=each) for each in kinds]
+        if self._is_proved and (names := self.kernel.dynamic_sizes):
+            plans += [replace(plan, empty=each) for each in names]
+            plans += [replace(plan, sizes=each) for each in (range(1, 2), _SEVERAL_TILES)]
+        edges = map(self._make, plans)
         trials = [self.random]
         if other := next(self._accepted, None):
             trials.append(self._tuned(*other))
         cases = [(each.case, each.results) for each in trials]
         return cases + [(each, interpret(self.kernel, each, self.report)) for each in edges]
 
-    def _make(self, recipe: Recipe) -> Case:
-        return make_case(self.kernel, self._roles, recipe)
+    def _make(self, plan: Plan) -> Case:
+        return make_case(self.kernel, self._roles, plan)
 
     def _has(self, *roles: Role) -> bool:
         return any(each.role in roles for each in self._roles.meanings)
 
-    def _accepted_recipes(self) -> Generator[tuple[Recipe, Results]]:
+    def _accepted_plans(self) -> Generator[tuple[Plan, Results]]:
         """Those under which the kernel runs and writes something, with its results for zeros."""
         has_sizes, has_integers = bool(self.kernel.dynamic_sizes), self._has(Role.INTEGER)
-        idle: list[tuple[Recipe, Results]] = []
+        idle: list[tuple[Plan, Results]] = []
         found = False
         for sizes, integers in product(
             _SIZES if has_sizes else _SIZES[:1], _INTEGERS if has_integers else _INTEGERS[:1]
         ):
             for draw in range(_DRAWS if has_sizes or has_integers else 1):
-                recipe = Recipe(self._seed, sizes, integers, draw)
-                case, report = self._make(replace(recipe, data=Data.ZEROS)), Report()
+                plan = Plan(self._seed, sizes, integers, draw)
+                case, report = self._make(replace(plan, data=Data.ZEROS)), Report()
                 at_rest = interpret(self.kernel, case, report)
+                if report.failed and self._is_proved:
+                    self.report.merge(report)
+                    raise CompileError(self.report)
                 if report.failed:
                     self.refusals.append((case, report))
                     continue
                 before = case.fresh_arguments()
                 if all(np.array_equal(before[index], each) for index, each in at_rest.items()):
-                    idle.append((recipe, at_rest))
+                    idle.append((plan, at_rest))
                     continue
                 found = True
-                yield recipe, at_rest
+                yield plan, at_rest
                 break
         if not found:
             yield from idle[:1]
 
-    def _first_accepted(self) -> tuple[Recipe, Results]:
+    def _first_accepted(self) -> tuple[Plan, Results]:
         if accepted := next(self._accepted, None):
             return accepted
         case, _ = min(self.refusals, key=lambda each: len(each[1].diagnostics))
         interpret(self.kernel, case, self.report)
         raise CompileError(self.report)
 
-    def _tuned(self, recipe: Recipe, at_rest: Results) -> Trial:
+    def _tuned(self, plan: Plan, at_rest: Results) -> Trial:
         """Moves the scales, where the kernel takes any, and then the operands' amplitude."""
 
-        def attempt(recipe: Recipe) -> Trial:
-            case = self._make(recipe)
+        def attempt(plan: Plan) -> Trial:
+            case = self._make(plan)
             results = interpret(self.kernel, case, self.report)
             self.report.raise_if_failed()
             qualities = {each: self._quality(case, each, results, at_rest) for each in results}
             return Trial(case, results, qualities)
 
-        best = attempt(recipe)
-        if self._has(Role.SCALE, Role.WORD):
-            best = _bisect(best, recipe.exponent, lambda at: attempt(replace(recipe, exponent=at)))
-        scaled = best.case.recipe
+        best = attempt(plan)
+        if self._has(Role.SCALE, Role.WORD, Role.FACTOR):
+            best = _bisect(best, plan.exponent, lambda at: attempt(replace(plan, exponent=at)))
+        scaled = best.case.plan
         return _bisect(best, scaled.level, lambda at: attempt(replace(scaled, level=at)))
 
     def _quality(self, case: Case, index: int, results: Results, at_rest: Results) -> Quality:
-        element = element_in(self.kernel.parameters[index])
+        element = self.kernel.parameters[index].element
         before = filled(cast(Pattern, case.arguments[index]))
         initial, rest, codes = (
             codes_of(each, element) for each in (before, at_rest[index], results[index])

@@ -15,7 +15,7 @@ from ....dialect.arguments import Argument, constant_of
 from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import Problem
 from ....dialect.hardware import CoreKind, Space
-from ....dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
+from ....dialect.kernel import MAX_SIZE, Allocation, KernelFunction, callee_of, element_steps
 from ....dialect.layouts import Place
 from ....dialect.operands import Pointer
 from ....dialect.ops import InstructionOp
@@ -25,9 +25,6 @@ from ...symbolic.solver import Facts, assume
 from .arithmetic import symbolic_result
 
 CoreId = tuple[CoreKind, int]
-
-MAX_SIZE = 2**31 - 1
-"""The largest size that a `?` in a shape is taken to have."""
 
 
 class Extent(NamedTuple):

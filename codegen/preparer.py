@@ -1,0 +1,139 @@
+"""The host function that writes a kernel's constants, scales and config words."""
+
+import struct
+
+from ..dialect.elements import Element
+from ..dialect.interface import Origin, Scales
+from ..dialect.kernel import Parameter
+from ..dialect.quant import SCALE_MASK, config_word, float_from_bits
+from .expressions import real
+from .launcher import HostParameter, Launcher, host_type
+from .names import Names
+from .writer import WIDTH, Writer
+
+_WIDENING = {Element.F16: "float_of_f16", Element.BF16: "float_of_bf16"}
+_FITTING = {
+    Scales.NEAREST: ", rounded to 10 mantissa bits",
+    Scales.TRUNCATE: ", cut to 10 mantissa bits",
+    Scales.EXACT: ", which must fit 10 mantissa bits",
+    None: "",
+}
+
+
+def preparer_summary(launcher: Launcher) -> str:
+    text = (
+        f"{launcher.preparer} writes arguments of {launcher.name} into host memory. "
+        f"Call it once{', and again only when an input changes' * bool(launcher.factors)}; "
+        "not for each launch. It returns 0"
+    )
+    if any(each.origin is Origin.PREPARED for each in launcher.supplied):
+        text += ", or 1 plus the first column whose scale is illegal: infinite, NaN or subnormal"
+    return f"{text}."
+
+
+def preparer_parameters(launcher: Launcher) -> list[HostParameter]:
+    return [
+        *(_input(launcher, each) for each in launcher.factors),
+        *(_output(launcher, each) for each in launcher.supplied),
+    ]
+
+
+def _input(launcher: Launcher, factor: Parameter) -> HostParameter:
+    where, const = (" in host memory", "const ") if factor.pointer else ("", "")
+    bits = ", as its bits" * (factor.element in _WIDENING)
+    meaning = f"input: {launcher.array_type(factor)}{where}{bits}"
+    return HostParameter(launcher.name_of(factor), const + host_type(factor), meaning)
+
+
+def _output(launcher: Launcher, parameter: Parameter) -> HostParameter:
+    name, size = launcher.name_of(parameter), parameter.element.bytes(parameter.length)
+    what = "constants"
+    if parameter.origin is Origin.PREPARED:
+        recipe = parameter.recipe
+        what = recipe.formula(launcher.names) + _FITTING[recipe.scales]
+        what = what if parameter.element.is_float else f"config words with the scale {what}"
+    if parameter.pointer is None:
+        return HostParameter(name, "float*", f"output: one float, to pass by value; {what}")
+    meaning = (
+        f"output: {launcher.array_type(parameter)}, {size} bytes to copy to the device; {what}"
+    )
+    return HostParameter(name, host_type(parameter), meaning)
+
+
+def write_preparer(launcher: Launcher, out: Writer) -> None:
+    declared = [f"{each.c_type} {each.name}" for each in preparer_parameters(launcher)]
+    out.listing(f'extern "C" int {launcher.preparer}(', declared, ")")
+    names = Names(launcher.names)
+    with out.braces():
+        tables: dict[int, str] = {}
+        for each in launcher.kernel.parameters_from(Origin.CONSTANT):
+            if each.is_factor:
+                table = tables[each.value.index] = names.fresh(each.name, "_values")
+                values = [str(real(value)) for value in _floats(each)]
+                out.listing(f"static const float {table}[] = {{", values, "};")
+        for each in launcher.supplied:
+            out.blank()
+            if each.origin is Origin.CONSTANT:
+                _write_constant(launcher.name_of(each), each.constant, names, out)
+            else:
+                _write_scales(launcher, each, tables, names.inner(), out)
+        out.line("return 0;")
+    out.blank()
+
+
+def _floats(constant: Parameter) -> list[float]:
+    code = {Element.F32: "<f", Element.F16: "<e", Element.BF16: "<H"}[constant.element]
+    values = [each for (each,) in struct.iter_unpack(code, constant.constant)]
+    return [float_from_bits(each << 16) for each in values] if code == "<H" else values
+
+
+def _write_constant(name: str, data: bytes, names: Names, out: Writer) -> None:
+    """As a string, which compiles far faster than a list of numbers."""
+    table, step = names.fresh(name, "_bytes"), (WIDTH - 11) // 4
+    out.line(f"static const char {table}[] =")
+    with out.indented():
+        for start in range(0, max(len(data), 1), step):
+            escaped = f" {data[start : start + step].hex(' ')}".rstrip().replace(" ", "\\x")
+            out.line(f'"{escaped}"{";" * (start + step >= len(data))}')
+    out.line(f"__builtin_memcpy({name}, {table}, {len(data)});")
+
+
+def _write_scales(
+    launcher: Launcher, parameter: Parameter, tables: dict[int, str], names: Names, out: Writer
+) -> None:
+    recipe, parameters = parameter.recipe, launcher.kernel.parameters
+    columns = max((parameters[each].length for each in recipe.positions), default=1)
+    column, scale, bits, index = map(names.fresh, ("column", "value", "bits", "index"))
+
+    def factor_text(factor: int | float) -> str:
+        if isinstance(factor, float):
+            return str(real(factor))
+        source = parameters[factor]
+        text = tables.get(factor, launcher.names[factor])
+        text += f"[{column if source.length > 1 else 0}]" if source.pointer else ""
+        widening = None if factor in tables else _WIDENING.get(source.element)
+        return f"{widening}({text})" if widening else text
+
+    target, is_row = launcher.name_of(parameter), columns > 1
+    with out.braces(f"for (int {column} = 0; {column} < {columns}; ++{column})" * is_row):
+        refusal = f"return 1 + {column};" if is_row else "return 1;"
+        out.line(f"float {scale} = {factor_text((*recipe.times, 1.0)[0])};")
+        for symbol, factors in (("*", recipe.times[1:]), ("/", recipe.over)):
+            for each in factors:
+                out.line(f"{scale} {symbol}= {factor_text(each)};")
+        out.line(f"uint32_t {bits} = bits_of_float({scale});")
+        out.line(check := f"if (!is_legal_scale({bits})) {refusal}")
+        if recipe.scales is Scales.NEAREST:
+            out.line(f"{bits} = ({bits} + 0xfff + (({bits} >> 13) & 1)) & {SCALE_MASK:#x};")
+            out.line(check)
+        elif recipe.scales is Scales.EXACT:
+            out.line(f"if ({bits} & ~{SCALE_MASK:#x}) {refusal}")
+        elif recipe.scales or not parameter.element.is_float:
+            out.line(f"{bits} &= {SCALE_MASK:#x};")
+        fields = config_word(0, recipe.offset, recipe.signed)
+        word = f"{bits} | {fields:#x}" if fields else bits
+        result = f"float_of_bits({bits})" if parameter.element.is_float else word
+        out.line(f"{target}[{column if is_row else 0}] = {result};")
+    if parameter.length > columns:
+        padding = f"for (int {index} = {columns}; {index} < {parameter.length}; ++{index})"
+        out.line(f"{padding} {target}[{index}] = {target}[{columns - 1}];")
