@@ -22,6 +22,7 @@ L1_READ_RATES = {Space.L0A: 256, Space.L0B: 256, Space.BT: 32, Space.FB: 32, Spa
 COPY_RATE = 128
 """Out of L0C, and of any other copy between on-chip memories."""
 COPY_OUT_ELEMENTS = 64
+STRIDED_DN_SLOWDOWN = 4
 UNIT_FLAG_LAG = 1 / 16
 """The share of a tile by which a copy trails a multiply, or the next multiply the copy."""
 CROSSED_UNIT_FLAG_LAG = 0.9
@@ -85,7 +86,7 @@ def load_cycles_per_byte(
     """For one of `cores` that load at once, when `miss_share` of their bytes come from HBM."""
     from_l2 = max(1 / CORE_LOAD_RATE, cores / (L2_RATE * soc.cube_cores))
     from_hbm = cores * miss_share / soc.hbm_rate
-    return max(from_l2, from_hbm + fitted.hit_exposure * (1 - miss_share) * from_l2)
+    return max(from_l2, from_hbm + fitted.hit_exposure * max(0, 1 - miss_share) * from_l2)
 
 
 def store_cycles_per_byte(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import singledispatchmethod
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 import numpy as np
 from xdsl.dialects import arith, func, memref, scf
@@ -12,7 +12,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ..dialect import faults, hazards, ops, scalars
 from ..dialect.arguments import Argument, constant_of
 from ..dialect.attributes import pointer_of
-from ..dialect.diagnostics import Problem, Report
+from ..dialect.diagnostics import Location, Problem, Report
 from ..dialect.hardware import CoreKind
 from ..dialect.instruction import Instruction
 from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
@@ -21,16 +21,31 @@ from ..dialect.ops import OFFSET, location_of, operand_value
 from .machine import Address, Array, Core, Machine, global_array, on_chip_array
 from .machine.memory import Bytes
 
-Step = Callable[[], None]
+Closure = Callable[[], None]
+Issuer = Callable[[Instruction, tuple[Address, ...]], None]
 
 MAX_LOOP_PASSES = 10**8
 
 
-class _Stop(Exception):
+class Stop(Exception):
     """A fault after which the kernel cannot go on."""
 
     def __init__(self, op: Operation, problem: Problem) -> None:
         self.op, self.problem = op, problem
+
+
+class _Identity(Protocol):
+    """What a kernel can ask its core."""
+
+    block: int
+    kind: CoreKind
+    sub_block: int
+
+    @property
+    def ctrl(self) -> int: ...
+
+
+AnyCore = TypeVar("AnyCore", bound=_Identity)
 
 
 def run_kernel(
@@ -41,7 +56,7 @@ def run_kernel(
 ) -> None:
     for op, problem in kernel.buffer_problems():
         report.add(location_of(op), problem)
-    program = _Program(kernel, sizes, report)
+    program = _MachineProgram(kernel, sizes, report)
     location = location_of(kernel.function)
     for parameter, argument in zip(kernel.parameters, arguments, strict=True):
         value: object = argument
@@ -53,20 +68,20 @@ def run_kernel(
     try:
         for program.core in machine.launch(kernel.cores, kernel.blocks, location):
             body()
-    except _Stop as stop:
+    except Stop as stop:
         report.add(location_of(stop.op), stop.problem)
 
 
-class _Program:
+class Program(Generic[AnyCore]):
     """Each SSA value has a slot in `values`. A memref is an array and a count of elements."""
 
-    core: Core
+    core: AnyCore
 
     def __init__(self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report) -> None:
         self._kernel, self._sizes, self._report = kernel, sizes, report
         self.values: list[Any] = []
         self._slots: dict[SSAValue, int] = {}
-        self._functions: dict[func.FuncOp, Step] = {}
+        self._functions: dict[func.FuncOp, Closure] = {}
         self._passes_left = MAX_LOOP_PASSES
 
     def slot(self, value: Argument) -> int:
@@ -77,8 +92,8 @@ class _Program:
             self._slots[value] = len(self.values) - 1
         return len(self.values) - 1
 
-    def block(self, block: Block) -> Step:
-        steps = [step for op in block.ops if (step := self._step(op))]
+    def block(self, block: Block) -> Closure:
+        steps = [step for op in block.ops if (step := self.closure(op))]
 
         def run() -> None:
             for step in steps:
@@ -86,7 +101,17 @@ class _Program:
 
         return run
 
-    def _assign(self, targets: Sequence[SSAValue], sources: Sequence[SSAValue]) -> Step:
+    def closure(self, op: Operation) -> Closure | None:
+        return self._step(op)
+
+    def issuer(self, op: ops.InstructionOp) -> Issuer:
+        """What takes the op's calls."""
+        raise NotImplementedError
+
+    def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
+        raise NotImplementedError
+
+    def _assign(self, targets: Sequence[SSAValue], sources: Sequence[SSAValue]) -> Closure:
         values, to, of = self.values, [*map(self.slot, targets)], [*map(self.slot, sources)]
 
         def run() -> None:
@@ -95,7 +120,9 @@ class _Program:
 
         return run
 
-    def _compute(self, op: Operation, function: Callable[..., object], *inputs: Argument) -> Step:
+    def _compute(
+        self, op: Operation, function: Callable[..., object], *inputs: Argument
+    ) -> Closure:
         values, result, slots = self.values, self.slot(op.results[0]), [*map(self.slot, inputs)]
 
         def run() -> None:
@@ -104,7 +131,7 @@ class _Program:
         return run
 
     @singledispatchmethod
-    def _step(self, op: Operation) -> Step | None:
+    def _step(self, op: Operation) -> Closure | None:
         if type(op) in scalars.FLOAT_BINARY:
             return self._compute(op, scalars.float_function(op), *op.operands)
         if isinstance(op, scalars.CASTS):
@@ -116,7 +143,7 @@ class _Program:
             try:
                 values[result] = compute(values[left], values[right])
             except ZeroDivisionError:
-                raise _Stop(op, hazards.division_by_zero()) from None
+                raise Stop(op, hazards.division_by_zero()) from None
 
         return run
 
@@ -125,14 +152,14 @@ class _Program:
         """Slots start with their constants, and the enclosing op reads what is yielded."""
 
     @_step.register
-    def _(self, op: arith.SelectOp) -> Step:
+    def _(self, op: arith.SelectOp) -> Closure:
         def select(condition: int, chosen: object, other: object) -> object:
             return chosen if condition else other
 
         return self._compute(op, select, *op.operands)
 
     @_step.register
-    def _(self, op: ops.QueryOp) -> Step:
+    def _(self, op: ops.QueryOp) -> Closure:
         answers: dict[type[ops.QueryOp], Callable[[], int]] = {
             ops.BlockIdxOp: lambda: self.core.block,
             ops.BlockNumOp: lambda: self._kernel.blocks,
@@ -151,17 +178,17 @@ class _Program:
         self.values[self.slot(op.results[0])] = array, 0
 
     @_step.register
-    def _(self, op: memref.CastOp) -> Step:
+    def _(self, op: memref.CastOp) -> Closure:
         return self._assign(op.results, op.operands)
 
     @_step.register
-    def _(self, op: memref.DimOp) -> Step:
+    def _(self, op: memref.DimOp) -> Closure:
         shape = next(each.shape for each in self._kernel.parameters if each.value is op.source)
         sizes = [self._sizes[each] if isinstance(each, str) else each for each in shape]
         return self._compute(op, sizes.__getitem__, op.index)
 
     @_step.register
-    def _(self, op: memref.SubviewOp | memref.LoadOp) -> Step:
+    def _(self, op: memref.SubviewOp | memref.LoadOp) -> Closure:
         steps = element_steps(op)
         element, location = cast(Pointer, pointer_of(op.operands[0].type)).element, location_of(op)
 
@@ -171,7 +198,7 @@ class _Program:
 
         def load(base: Address, *indices: int) -> int | float:
             (array, offset), size = moved(base, *indices), element.bytes()
-            data = self.core.read_scalar((array, offset * size), size, location)
+            data = self.read_scalar((array, offset * size), size, location)
             return data.view(element.dtype_name).item()
 
         def subview(base: Address, *indices: int) -> Address:
@@ -185,8 +212,8 @@ class _Program:
         return self._compute(op, function, op.operands[0], *(index for index, _ in steps))
 
     @_step.register
-    def _(self, op: scf.IfOp) -> Step:
-        def arm(block: Block | None) -> Step:
+    def _(self, op: scf.IfOp) -> Closure:
+        def arm(block: Block | None) -> Closure:
             if block is None or block.last_op is None:
                 return lambda: None
             body, leave = self.block(block), self._assign(op.results, block.last_op.operands)
@@ -197,7 +224,7 @@ class _Program:
         return lambda: then() if values[condition] else otherwise()
 
     @_step.register
-    def _(self, op: scf.ForOp) -> Step:
+    def _(self, op: scf.ForOp) -> Closure:
         block, values = op.body.block, self.values
         index, carried = self.slot(block.args[0]), block.args[1:]
         bounds = itemgetter(*map(self.slot, (op.lb, op.ub, op.step)))
@@ -207,11 +234,11 @@ class _Program:
         def run() -> None:
             start, stop, step = bounds(values)
             if step <= 0:
-                raise _Stop(op, hazards.bad_step(step))
+                raise Stop(op, hazards.bad_step(step))
             self._passes_left -= max(0, -((start - stop) // step))
             if self._passes_left < 0:
                 message = f"the kernel's loops make more than {MAX_LOOP_PASSES} passes"
-                raise _Stop(op, faults.LIMIT(message, "run a smaller problem, or larger tiles"))
+                raise Stop(op, faults.LIMIT(message, "run a smaller problem, or larger tiles"))
             enter()
             for values[index] in range(start, stop, step):
                 body()
@@ -222,7 +249,7 @@ class _Program:
         return run
 
     @_step.register
-    def _(self, op: func.CallOp) -> Step:
+    def _(self, op: func.CallOp) -> Closure:
         callee = callee_of(op)
         block = callee.body.block
         if callee not in self._functions:
@@ -232,17 +259,17 @@ class _Program:
         return lambda: (enter(), body(), leave())[2]
 
     @_step.register
-    def _(self, op: ops.InstructionOp) -> Step:
-        values, location, arguments = self.values, location_of(op), op.arguments
+    def _(self, op: ops.InstructionOp) -> Closure:
+        values, issue, arguments = self.values, self.issuer(op), op.arguments
         known = op.known_call()
         operands = [each for name, each in known.operands.items() if name not in vars(known)]
         slots = [self.slot(arguments[each.name]) for each in operands]
         pointers = [
-            self._address(op, each.name, arguments.get(each.name + OFFSET, 0))
+            self.address(op, each.name, arguments.get(each.name + OFFSET, 0))
             for each in known.pointers
         ]
         if not operands and not pointers:
-            return lambda: self.core.issue(known, (), location)
+            return lambda: issue(known, ())
         calls: dict[object, Instruction] = {}
         has_floats = any(isinstance(each, Real) for each in operands)
 
@@ -254,11 +281,11 @@ class _Program:
                 named = zip(operands, given, strict=True)
                 run_time = {each.name: operand_value(each, value) for each, value in named}
                 call = calls[key] = known.partly_known(vars(known) | run_time)
-            self.core.issue(call, tuple([each() for each in pointers]), location)
+            issue(call, tuple([each() for each in pointers]))
 
         return run
 
-    def _address(self, op: ops.InstructionOp, name: str, offset: Argument) -> Callable[[], Address]:
+    def address(self, op: ops.InstructionOp, name: str, offset: Argument) -> Callable[[], Address]:
         value = cast(SSAValue, op.arguments[name])
         values, base, added = self.values, self.slot(value), self.slot(offset)
         bits = cast(Pointer, pointer_of(value.type)).element.bits
@@ -271,3 +298,12 @@ class _Program:
             return array, in_bits // 8
 
         return address
+
+
+class _MachineProgram(Program[Core]):
+    def issuer(self, op: ops.InstructionOp) -> Issuer:
+        location = location_of(op)
+        return lambda call, addresses: self.core.issue(call, addresses, location)
+
+    def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
+        return self.core.read_scalar(address, size, location)

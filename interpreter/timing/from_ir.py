@@ -1,0 +1,205 @@
+"""Records a kernel in IR with no data. A loop that has run with the same inputs is not rerun."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, cast
+
+from xdsl.dialects import memref, scf
+from xdsl.ir import Operation, SSAValue
+
+from ...dialect import faults, hazards, ops, scalars
+from ...dialect.arguments import Argument
+from ...dialect.attributes import pointer_of
+from ...dialect.diagnostics import Kind, Report, Severity, choose_from, refuse
+from ...dialect.hardware import Space
+from ...dialect.kernel import KernelFunction
+from ...dialect.operands import Pointer
+from ...dialect.ops import location_of
+from ...dialect.registers import Register
+from ..ir_driver import Closure, Issuer, Program, Stop
+from ..machine import Address, Array
+from .demand import PURE, Repeatable, kernel_demand, repeatable
+from .profile import Profile
+from .recording import Patches, Recorder, Recording, Run
+
+PROFILE_SIZE = Kind(
+    "profile-size", Severity.ERROR, "A size or an integer that a profile needs is missing or wrong."
+)
+
+
+def estimate(kernel: KernelFunction, sizes: Mapping[str, int] | None = None) -> Profile:
+    """`sizes` has the dynamic sizes and integer arguments that the time depends on, by name."""
+    return Profile(record(kernel, sizes or {}))
+
+
+def record(kernel: KernelFunction, sizes: Mapping[str, int], *, walk: bool = False) -> Recording:
+    """With `walk`, every loop runs every time."""
+    location = location_of(kernel.function)
+    if problem := hazards.launch_problem(kernel.cores, kernel.blocks, kernel.soc):
+        raise refuse(location, problem)
+    recorder = Recorder(Recording(kernel.name, location, kernel.soc, kernel.cores))
+    program = _TimedProgram(kernel, sizes, recorder, walk=walk)
+    body = program.block(kernel.function.body.block)
+    try:
+        for block in range(kernel.blocks):
+            for member in kernel.cores.members:
+                recorder.start(block, *member)
+                body()
+    except Stop as stop:
+        raise refuse(location_of(stop.op), stop.problem) from None
+    recorder.finish()
+    return recorder.recording
+
+
+class _Outcome(NamedTuple):
+    """What one run of a loop did. The patches count from the shift of their load."""
+
+    run: Run
+    patches: Patches
+    registers: dict[Register, object]
+    results: list[object]
+
+
+class _TimedProgram(Program[Recorder]):
+    def __init__(
+        self, kernel: KernelFunction, sizes: Mapping[str, int], recorder: Recorder, *, walk: bool
+    ) -> None:
+        super().__init__(kernel, dict.fromkeys(kernel.dynamic_sizes, 0) | dict(sizes), Report())
+        self.core, self._walk = recorder, walk
+        self._demand = kernel_demand(kernel.walk())
+        self._closures: dict[Operation, Closure | None] = {}
+        self._check(sizes)
+        for each in kernel.parameters:
+            value: object = sizes.get(each.name, 0)
+            if each.pointer:
+                value = Array(each.name, Space.GM, 0, 0, recorder.recording.location), 0
+            self.values[self.slot(each.value)] = value
+
+    def _check(self, sizes: Mapping[str, object]) -> None:
+        kernel, location = self._kernel, self.core.recording.location
+        integers = {
+            each.name: each.value
+            for each in kernel.parameters
+            if each.pointer is None and each.value.type in scalars.SCALAR_TYPES[:-1]
+        }
+        names = [*kernel.dynamic_sizes, *integers]
+        for name, value in sizes.items():
+            if name not in names:
+                message = f"@{kernel.name} has no size or integer argument '{name}'"
+                raise refuse(location, PROFILE_SIZE(message, choose_from(name, names)))
+            width = scalars.width_of(integers[name].type) if name in integers else 64
+            high = max(2 ** (width - 1) - 1, 1)
+            low = -high - 1 if name in integers and width > 1 else 0
+            if not isinstance(value, int) or not low <= value <= high:
+                fix = f"give an integer from {low} to {high}"
+                raise refuse(location, PROFILE_SIZE(f"{name} cannot be {value!r}", fix))
+        needed = kernel.dynamic_sizes + [
+            name for name, value in integers.items() if value in self._demand
+        ]
+        if missing := [name for name in needed if name not in sizes]:
+            message = f"the time of @{kernel.name} depends on {', '.join(missing)}"
+            example = ", ".join(f"{name}=..." for name in missing)
+            raise refuse(location, PROFILE_SIZE(message, f"call profile({example})"))
+        for each in kernel.parameters:
+            if each.value in self._demand and not each.pointer and each.name not in integers:
+                message = f"the time of @{kernel.name} depends on the float %{each.name}"
+                raise refuse(location, faults.NOT_MODELLED(message, "pass an integer"))
+
+    def closure(self, op: Operation) -> Closure | None:
+        self._closures[op] = closure = self._needed(op)
+        return closure
+
+    def _needed(self, op: Operation) -> Closure | None:
+        if isinstance(op, (*PURE, memref.LoadOp)) and op.results[0] not in self._demand:
+            if self.values[slot := self.slot(op.results[0])] is None:
+                self.values[slot] = 0
+            return None
+        if isinstance(op, memref.LoadOp):
+            message = "the kernel's time depends on this value, and a profile has no data"
+            raise refuse(location_of(op), faults.NOT_MODELLED(message, "pass it as an argument"))
+        closure = super().closure(op)
+        may_skip = closure and isinstance(op, scf.ForOp) and not self._walk
+        if may_skip and (plan := repeatable(op, self._demand)):
+            return self._remembered(op, closure, plan)
+        return closure
+
+    def issuer(self, op: ops.InstructionOp) -> Issuer:
+        issue = self.core.issue
+        return lambda call, addresses: issue(call, addresses, op)
+
+    def address(self, op: ops.InstructionOp, name: str, offset: Argument) -> Callable[[], Address]:
+        space = _pointer(op.arguments[name]).space
+        if space in (Space.GM, Space.L0C):
+            return super().address(op, name, offset)
+        anywhere = Array("", space, 0, 0, self.core.recording.location), 0
+        return lambda: anywhere
+
+    def _remembered(self, loop: scf.ForOp, run_loop: Closure, plan: Repeatable) -> Closure:
+        values, recorder = self.values, self.core
+        invariants = [closure for op in plan.invariants if (closure := self._closures[op])]
+        whole = [self.slot(each) for each, modulus in plan.inputs.items() if not modulus]
+        partial = [(self.slot(each), modulus) for each, modulus in plan.inputs.items() if modulus]
+        results = [*map(self.slot, loop.results)]
+        shifts = {op: self._shift(op, plan) for op in plan.shifts}
+        calls = [op.instruction for op in loop.walk() if isinstance(op, ops.InstructionOp)]
+        written = {register for each in calls for register in each.sets}
+        read = {capture.register for each in calls for capture in each.captures}
+        registers = [*written | read | {Register.DIRECTION_N}]
+        outcomes: dict[object, _Outcome] = {}
+
+        def first_run() -> _Outcome:
+            outer = recorder.parts, recorder.patches
+            recorder.parts, recorder.patches = [], {}
+            run_loop()
+            patches: Patches = {}
+            for key, touched in recorder.patches.items():
+                shift = shifts[cast(Any, key[0])]()
+                patches[key] = [each._replace(start=each.start - shift) for each in touched]
+            left = {each: value for each, value in recorder.registers.items() if each in written}
+            run = recorder.run_of(recorder.parts)
+            recorder.parts, recorder.patches = outer
+            return _Outcome(run, patches, left, [values[each] for each in results])
+
+        def run() -> None:
+            for closure in invariants:
+                closure()
+            key = (
+                recorder.kind,
+                *[values[each] for each in whole],
+                *[_remainder(values[each], modulus) for each, modulus in partial],
+                *map(recorder.registers.get, registers),
+            )
+            outcome = outcomes.get(key) or outcomes.setdefault(key, first_run())
+            recorder.parts.append(outcome.run)
+            for place, patches in outcome.patches.items():
+                recorder.touch(place, patches, shifts[cast(Any, place[0])]())
+            recorder.registers.update(outcome.registers)
+            for slot, value in zip(results, outcome.results, strict=True):
+                values[slot] = value
+
+        return run
+
+    def _shift(self, op: ops.InstructionOp, plan: Repeatable) -> Callable[[], int]:
+        """In bytes."""
+        values = self.values
+        terms = [(factor, [*map(self.slot, product)]) for factor, product in plan.shifts[op]]
+        bits = _pointer(op.arguments[op.instruction.pointers[-1].name]).element.bits
+
+        def shift() -> int:
+            products = (by * math.prod([_number(values[each]) for each in of]) for by, of in terms)
+            return sum(products) * bits // 8
+
+        return shift
+
+
+def _pointer(value: Argument) -> Pointer:
+    return cast(Pointer, pointer_of(cast(SSAValue, value).type))
+
+
+def _number(value: int | Address) -> int:
+    return value[1] if isinstance(value, tuple) else value
+
+
+def _remainder(value: int | Address, modulus: int) -> object:
+    """Of a memref, whose offset is in a shift, the array is left."""
+    return value[0] if isinstance(value, tuple) else value % modulus

@@ -1,0 +1,121 @@
+"""The estimate for one launch, and what it says about the kernel."""
+
+from functools import cached_property
+
+from ...dialect import rates
+from ...dialect.hardware import PIPES, CoreKind, Pipe, Soc
+from .chip import Chip, Lane
+from .pipes import Span
+from .recording import Recording
+
+MAX_SPANS = 50_000
+
+_JOBS = {
+    Pipe.S: "issues calls",
+    Pipe.MTE2: "loads from GM",
+    Pipe.MTE1: "loads from L1",
+    Pipe.M: "multiplies",
+    Pipe.FIX: "copies out of L0C",
+    Pipe.V: "copies inside UB",
+    Pipe.MTE3: "copies out of UB",
+}
+_SATURATED = 0.8
+
+
+def lane_name(lane: Lane) -> str:
+    kind, sub_block, pipe = lane
+    return pipe.name if kind is CoreKind.AIC else f"AIV{sub_block} {pipe.name}"
+
+
+def lane_job(lane: Lane) -> str:
+    return _JOBS[lane[2]]
+
+
+class Profile:
+    """An estimate from a model, not a measurement. `str()` gives a short report."""
+
+    def __init__(self, recording: Recording, fitted: rates.Fitted = rates.FITTED) -> None:
+        self._chip, self._fitted = Chip(recording), fitted
+        self._places = self._chip.places(fitted)
+        self._slowest = max(self._places, key=lambda each: each.end)
+        self.name: str = recording.name
+        self.soc: Soc = recording.soc
+        waves = self._chip.waves
+        self.loaded_bytes: int = round(sum(each.loaded for wave in waves for each in wave.totals))
+        """From GM, by all cores."""
+        self.missed_bytes: int = sum(each.missed for each in waves)
+        """Those that were not in L2, which starts empty."""
+        self.hbm_bytes: int = self.missed_bytes + sum(each.written_back for each in waves)
+        self._useful_cycles = sum(each.useful_cycles for wave in waves for each in wave.totals)
+        self._launch_cycles = rates.LAUNCH_MICROSECONDS * self.soc.mhz
+        # Loads and stores are priced apart, but they share HBM.
+        self._hbm_cycles = self.hbm_bytes / self.soc.hbm_rate
+        self.cycles: float = self._launch_cycles + max(self._slowest.end, self._hbm_cycles)
+
+    @property
+    def microseconds(self) -> float:
+        """The whole launch, as a profiler reports a task."""
+        return self.cycles / self.soc.mhz
+
+    @property
+    def share_of_peak(self) -> float:
+        """The multiplies' work, over what all the part's cubes could do in the time."""
+        return self._useful_cycles / (self.soc.cube_cores * self.cycles)
+
+    @property
+    def lanes(self) -> dict[Lane, float]:
+        """The share of the time for which each pipe of the slowest core works."""
+        members = self._chip.recording.cores.members
+        lanes = [(*member, pipe) for member in members for pipe in PIPES[member[0]]]
+        return {lane: self._slowest.busy[lane] / self.cycles for lane in lanes}
+
+    @property
+    def busy(self) -> dict[str, float]:
+        """`lanes` by name: "MTE2", "M", "AIV0 MTE3"."""
+        return {lane_name(lane): share for lane, share in self.lanes.items()}
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """The copies and multiplies of the slowest core, up to about `MAX_SPANS`."""
+        return self._chip.spans(self._slowest.blocks, self._fitted, MAX_SPANS)
+
+    @property
+    def bottleneck(self) -> str:
+        """One sentence."""
+        lane, share = max(self.lanes.items(), key=lambda each: each[1])
+        starts = len(self._slowest.blocks) * self._fitted.block_start
+        fixed = (self._launch_cycles + starts) / self.cycles
+        hbm = self._hbm_cycles / self.cycles
+        works = f"{lane_name(lane)} {lane_job(lane)} for {share:.0%} of the time"
+        if fixed > max(share, 1 / 3):
+            cause = f"The kernel is so short that starting it takes {fixed:.0%} of the time"
+        elif hbm >= _SATURATED * (1 - fixed) and lane[2] is not Pipe.M:
+            moved = f"{self.hbm_bytes / 1e6:.1f} MB"
+            cause = f"HBM is the limit: moving {moved} takes {hbm:.0%} of the time"
+        elif share < _SATURATED * (1 - fixed):
+            busiest = f"the busiest, {lane_name(lane)}, works for only {share:.0%} of the time"
+            cause = f"The pipes wait for each other: {busiest}"
+        else:
+            cause = f"{'The cube' if lane[2] is Pipe.M else 'One pipe'} is the limit: {works}"
+        used = sum(each.end for each in self._places) / (self._slowest.end * self._chip.capacity)
+        idle = f", and on average {1 - used:.0%} of the cores have no work" if used < 0.9 else ""
+        return f"{cause}{idle}."
+
+    def __str__(self) -> str:
+        width = max(map(len, self.busy))
+        lines = [
+            f"{self.name}: an estimated {self.microseconds:.2f} us on {self.soc.name}, "
+            f"{self.share_of_peak:.1%} of the cube's peak"
+        ]
+        for lane, share in self.lanes.items():
+            bar = "#" * round(20 * share)
+            lines.append(f"  {lane_name(lane):{width}} {bar:.<20} {share:6.1%}  {lane_job(lane)}")
+        if self.loaded_bytes:
+            hits = 1 - self.missed_bytes / self.loaded_bytes
+            lines.append(
+                f"  {self.loaded_bytes / 1e6:.2f} MB are loaded, {hits:.0%} of them from L2."
+            )
+        return "\n".join([*lines, f"  {self.bottleneck}"])
+
+    def __repr__(self) -> str:
+        return f"<Profile of {self.name}: an estimated {self.microseconds:.2f} us>"

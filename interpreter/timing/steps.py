@@ -1,0 +1,203 @@
+"""What is left of a call when only its time matters."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from ...dialect import rates
+from ...dialect.effects import Convert, Effect, Window, runs_of
+from ...dialect.hardware import FRACTAL_ROWS, Pipe, Space, ceil_div
+from ...dialect.instruction import Instruction
+from ...dialect.instructions.common import LoadCache, UnitFlag
+from ...dialect.instructions.copy_out import CopyL0c
+from ...dialect.instructions.multiply import Mmad
+from ...dialect.instructions.sync import CrossCore, Event, Lock, LockMode, SyncPipe, Unlock
+
+
+class Action(IntEnum):
+    NOTHING = 0
+    WORK = 1
+    LOCK = 2
+    UNLOCK = 3
+    NOTIFY = 4
+    WAIT = 5
+    BARRIER = 6
+    ARRIVE = 7
+    AWAIT = 8
+
+
+class Handover(NamedTuple):
+    """The bytes of L0C whose unit flags a call uses."""
+
+    start: int
+    end: int
+    flips: bool
+    by_rows: bool
+
+
+class Work(NamedTuple):
+    """A copy or a multiply. It holds its pipe for `cycles`, or for as long as GM takes."""
+
+    name: str
+    cycles: int
+    latency: int
+    handover: Handover | None = None
+    useful_cycles: float = 0
+    """What the multiply would take at the cube's peak rate."""
+    loaded: int = 0
+    weighted: float = 0
+    """The loaded bytes, times their `load_weight`."""
+    stored: int = 0
+    misaligned: int = 0
+    """Those of the stored bytes whose rows do not start on sectors."""
+
+
+Step = tuple[Action, Pipe, Any]
+"""The last is the `Work`, the mutex, the event or the cross-core call."""
+
+NOTHING: Step = Action.NOTHING, Pipe.S, None
+
+
+class Patch(NamedTuple):
+    """`rows` runs of `run` bytes in GM. A single run has no pitch."""
+
+    start: int
+    run: int
+    rows: int
+    pitch: int
+
+    def joined(self, other: "Patch") -> "Patch | None":
+        """The two as one, if `other` continues this one across or down."""
+        start, run, rows, pitch = self
+        if other.pitch != pitch:
+            return None
+        if other.rows == rows and other.start == start + run:
+            return Patch(start, run + other.run, rows, pitch)
+        if other.run == run and pitch and other.start == start + rows * pitch:
+            return Patch(start, run, rows + other.rows, pitch)
+        return None
+
+
+class Use(IntEnum):
+    LOAD = 0
+    BYPASS = 1
+    """A load that leaves nothing in L2."""
+    STORE = 2
+
+
+class Access(NamedTuple):
+    """What a call touches in GM, counted from its pointer number `pointer`."""
+
+    pointer: int
+    use: Use
+    patches: tuple[Patch, ...]
+
+
+def is_timed(instruction: type[Instruction]) -> bool:
+    """Whether the values of its operands can change a time. Scales and pad values cannot."""
+    return instruction.name not in _ONLY_VALUES
+
+
+_ONLY_VALUES = {"set_prequant", "set_l0c_copy_relu_alpha", "set_gm2l1_pad", "set_gm2l1_padding"}
+
+
+def describe(call: Instruction, l0c_address: int, *, by_rows: bool) -> tuple[Step, Access | None]:
+    """`call` has been issued, and `by_rows` is the direction of a multiply."""
+    match call:
+        case Lock() if call.mode is LockMode.BLOCK:
+            return (Action.LOCK, call.on, call.mutex_id), None
+        case Unlock():
+            return (Action.UNLOCK, call.on, call.mutex_id), None
+        case Event():
+            event = call.producer, call.consumer, call.id
+            return (Action.WAIT if call.waits else Action.NOTIFY, call.on, event), None
+        case SyncPipe():
+            return (Action.BARRIER, call.on, None), None
+        case CrossCore():
+            return (Action.AWAIT if call.waits else Action.ARRIVE, call.on, call), None
+        case _:
+            effects = call.nonempty_effects()
+    if not effects:
+        return NOTHING, None
+    access = _access(call, effects)
+    if isinstance(call, Mmad):
+        work = _multiply(call)
+    else:
+        work = _with_traffic(_copy(call, effects), access)
+    if (flag := vars(call).get("unit_flag_mode", UnitFlag.DISABLE)) != UnitFlag.DISABLE:
+        tiles = [each.src if isinstance(each, Convert) else each.dst for each in effects]
+        start, end = min(each.offset for each in tiles), max(each.end for each in tiles)
+        by_rows = call.enable_nz2nd if isinstance(call, CopyL0c) else by_rows
+        flips = flag == UnitFlag.ENABLE_UPDATE
+        handover = Handover(l0c_address + start, l0c_address + end, flips, by_rows)
+        work = work._replace(handover=handover)
+    return (Action.WORK, call.pipe, work), access
+
+
+def _multiply(call: Mmad) -> Work:
+    element, hf32 = call.a_matrix.element, bool(vars(call).get("hf32"))
+    cycles = rates.mmad_cycles(call.m, call.k, call.n, element, hf32=hf32)
+    useful = call.m * call.k * call.n / (FRACTAL_ROWS**2 * rates.cube_depth(element, hf32=hf32))
+    return Work(call.name, cycles, rates.MMAD_LATENCY, useful_cycles=useful)
+
+
+def _copy(call: Instruction, effects: list[Effect]) -> Work:
+    spaces: list[Space] = [getattr(call, each.name).space for each in call.pointers]
+    size = sum(_bytes_in(each.dst) for each in effects)
+    if isinstance(call, CopyL0c):
+        # The two UBs fill side by side.
+        elements = 8 * size // call.result.bits // (2 if call.dual_dst_ctrl else 1)
+        cycles = rates.copy_out_cycles(elements, call.result)
+        if call.enable_nz2dn and call.channel.src_nz_fractal_stride > 1:
+            cycles *= rates.STRIDED_DN_SLOWDOWN
+    elif spaces[-1] is Space.GM:
+        return Work(call.name, 0, rates.LOAD_LATENCY)
+    else:
+        cycles = ceil_div(size, rates.L1_READ_RATES.get(spaces[0], rates.COPY_RATE))
+    return Work(call.name, cycles, rates.ON_CHIP_LATENCY)
+
+
+def _with_traffic(work: Work, access: Access | None) -> Work:
+    if access is None:
+        return work
+    sizes = [(each.run * each.rows, each) for each in access.patches]
+    total = sum(size for size, _ in sizes)
+    if access.use is Use.STORE:
+        misaligned = sum(size for size, each in sizes if each.pitch % rates.SECTOR)
+        return work._replace(stored=total, misaligned=misaligned)
+    weighted = sum(size * rates.load_weight(each.run, each.pitch) for size, each in sizes)
+    return work._replace(loaded=total, weighted=weighted)
+
+
+def _access(call: Instruction, effects: list[Effect]) -> Access | None:
+    for index, operand in enumerate(call.pointers):
+        if getattr(call, operand.name).space is Space.GM:
+            windows = (window for each in effects for window in (each.dst, *each.reads))
+            patches = _patches(each for each in windows if each.base == operand.name)
+            bypasses = vars(call).get("l2_cache_ctl") == LoadCache.NOTALLOC_KEEP
+            use = Use.STORE if index == 0 else Use.BYPASS if bypasses else Use.LOAD
+            return Access(index, use, patches)
+    return None
+
+
+def _patches(windows: Iterable[Window]) -> tuple[Patch, ...]:
+    pieces: list[Patch] = []
+    for window in windows:
+        run, axes = window.footprint()
+        rows, pitch = axes[0] if axes else (1, 0)
+        pieces += (Patch(start, run, rows, pitch) for start in runs_of(window.offset, axes[1:]))
+    patches: list[Patch] = []
+    # Of two that start together the shorter is padding, which repeats an element of the longer.
+    for piece in {each.start: each for each in sorted(pieces)}.values():
+        if patches and (joined := patches[-1].joined(piece)):
+            patches[-1] = joined
+        else:
+            patches.append(piece)
+    return tuple(patches)
+
+
+def _bytes_in(window: Window) -> int:
+    size = window.item
+    for count, _ in window.axes:
+        size *= count
+    return size

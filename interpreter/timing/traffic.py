@@ -1,0 +1,130 @@
+"""What the cores take from L2 and HBM, and so what a byte costs each of them.
+
+The cores keep roughly in step, so their first rounds make one wave, their second rounds the next,
+and so on. L2 keeps what was used last.
+"""
+
+from bisect import bisect_left
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Generator, Iterable, Sequence
+from typing import NamedTuple
+
+from ...dialect import rates
+from ...dialect.hardware import Soc
+from ..machine import Array
+from .recording import Round, Totals
+from .steps import Patch, Use
+
+_Plane = tuple[Array, int]
+"""An array, seen as rows of one pitch."""
+_Cell = tuple[_Plane, int, int]
+_Touch = tuple[Array, Use, Patch]
+
+_MAX_HBM_WEIGHT = rates.load_weight(rates.SECTOR, 1)
+"""A row shorter than a sector leaves the rest of the sector in L2, for the next load."""
+
+
+class Prices(NamedTuple):
+    """In cycles."""
+
+    weighted_byte: float
+    load_delay: int
+    stored_byte: float
+    misaligned_byte: float
+    """On top of `stored_byte`."""
+
+
+class Wave(NamedTuple):
+    """Bytes, for the whole chip."""
+
+    totals: list[Totals]
+    """Of each core."""
+    missed: int
+    awaited: int
+    """The missed bytes, counted once for each core that wants them."""
+    written_back: int
+
+    def prices(self, soc: Soc, fitted: rates.Fitted) -> Prices:
+        loaded = sum(each.loaded for each in self.totals) or 1
+        weighted = [each.weighted for each in self.totals]
+        stored = [each.stored for each in self.totals]
+        # Whatever takes room in L2 pays its share of writing back what it displaces.
+        spill = self.written_back / (self.missed + sum(stored) or 1)
+        weight = sum(weighted) / loaded or 1
+        miss_share = self.missed * (1 + spill) / loaded * min(1, _MAX_HBM_WEIGHT / weight)
+        load = rates.load_cycles_per_byte(soc, _crowd(weighted), miss_share, fitted)
+        store = rates.store_cycles_per_byte(soc, _crowd(stored), spill, fitted)
+        delay = round(fitted.miss_latency * min(1, self.awaited / loaded))
+        return Prices(load, delay, store, store * (fitted.misaligned_store - 1))
+
+
+def _crowd(amounts: Sequence[float]) -> float:
+    """How many cores as busy as the busiest would move as much."""
+    return sum(amounts) / (max(amounts) or 1)
+
+
+def waves_of(rounds: Sequence[Sequence[Round]], capacity: int) -> Generator[Wave]:
+    """`rounds` has the rounds of each wave."""
+    touches = [Counter(touch for each in wave for touch in _touches(each)) for wave in rounds]
+    grid = _Grid({(array, patch) for wave in touches for array, _, patch in wave})
+    held: OrderedDict[_Cell, int] = OrderedDict()
+    dirty: set[_Cell] = set()
+    room = capacity
+    for wave, counts in zip(rounds, touches, strict=True):
+        missed: dict[_Cell, int] = {}
+        awaited = written_back = 0
+        for (array, use, patch), count in counts.items():
+            for cell, size in grid.cells[array, patch]:
+                if use is Use.STORE:
+                    dirty.add(cell)
+                elif cell in missed or cell not in held:
+                    missed[cell] = size
+                    awaited += count * size
+                if cell in held:
+                    held.move_to_end(cell)
+                elif use is not Use.BYPASS:
+                    held[cell] = size
+                    room -= size
+        # The cores work through their patches side by side, so none displaces another of its wave.
+        while room < 0:
+            cell, size = held.popitem(last=False)
+            room += size
+            if cell in dirty:
+                dirty.remove(cell)
+                written_back += size
+        yield Wave([each.run.totals for each in wave], sum(missed.values()), awaited, written_back)
+
+
+def _touches(round_: Round) -> list[_Touch]:
+    return [(array, use, each) for (_, array, use), all_ in round_.patches.items() for each in all_]
+
+
+class _Grid:
+    """Cuts each plane at the edges of all its patches, so that patches share whole cells."""
+
+    def __init__(self, patches: Iterable[tuple[Array, Patch]]) -> None:
+        boxes = {(array, patch): _box(patch) for array, patch in patches}
+        edges: dict[_Plane, tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
+        for (array, patch), box in boxes.items():
+            for known, ends in zip(edges[array, patch.pitch], box, strict=True):
+                known.update(ends)
+        cuts = {plane: [sorted(each) for each in both] for plane, both in edges.items()}
+        self.cells: dict[tuple[Array, Patch], list[tuple[_Cell, int]]] = {}
+        for (array, patch), box in boxes.items():
+            plane = array, patch.pitch
+            down, across = map(_pieces, cuts[plane], box)
+            self.cells[array, patch] = [
+                ((plane, row, column), height * width)
+                for row, height in down
+                for column, width in across
+            ]
+
+
+def _box(patch: Patch) -> tuple[tuple[int, int], tuple[int, int]]:
+    row, column = divmod(patch.start, patch.pitch) if patch.pitch else (0, patch.start)
+    return (row, row + patch.rows), (column, column + patch.run)
+
+
+def _pieces(cuts: list[int], ends: tuple[int, int]) -> list[tuple[int, int]]:
+    between = range(bisect_left(cuts, ends[0]), bisect_left(cuts, ends[1]))
+    return [(cuts[each], cuts[each + 1] - cuts[each]) for each in between]
