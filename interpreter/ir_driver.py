@@ -21,8 +21,8 @@ from ..dialect.ops import OFFSET, location_of, operand_value
 from .machine import Address, Array, Core, Machine, global_array, on_chip_array
 from .machine.memory import Bytes
 
-Closure = Callable[[], None]
-Issuer = Callable[[Instruction, tuple[Address, ...]], None]
+Closure = Callable[[], object]
+Issuer = Callable[[Instruction, tuple[Address, ...]], object]
 
 MAX_LOOP_PASSES = 10**8
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from io import StringIO
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.passes import ModulePass
@@ -21,6 +21,9 @@ from ..passes.verify import VerifyPass
 from ..passes.verify.placement import no_kernel
 from ..passes.verify.target import canonical_part
 from .reader import new_context, parse_module, read_text
+
+if TYPE_CHECKING:
+    from ..interpreter.timing import Profile
 
 SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
 
@@ -84,6 +87,16 @@ class Kernel:
         binding.write_back()
         results = binding.results()
         return tuple(results) if len(results) > 1 else next(iter(results), None)
+
+    def profile(self, /, **sizes: int) -> "Profile":
+        """Estimate the time on the target part. It needs no data, and checks nothing.
+
+        Name each dynamic size, and each integer argument that the time depends on.
+        """
+        from ..interpreter.timing import estimate
+
+        with collecting(self.new_report()):
+            return estimate(self.function, sizes)
 
     def new_report(self) -> Report:
         """Each run has its own, so that one fault does not fail the runs after it."""

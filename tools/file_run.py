@@ -20,8 +20,11 @@ from .arrays import BAD_DATA, bad_argument, match_shape, portable_dtype
 from .files import write_files
 
 
-def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]) -> None:
-    """With no `inputs` it takes seeded random data, and with no `outputs` it shows the results."""
+def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]) -> list[object]:
+    """With no `inputs` it takes seeded random data, and with no `outputs` it shows the results.
+
+    Gives the arguments that it ran with.
+    """
     function = kernel.function
     written = function.outputs
     if outputs and len(outputs) != len(written):
@@ -37,7 +40,8 @@ def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path])
             )
         for parameter in returned:
             _check_size(parameter, parameter.shape_for(sizes))
-    value = kernel(*arguments.values())
+    given = list(arguments.values())
+    value = kernel(*given)
     arguments.update(zip(returned, value if len(returned) > 1 else [value], strict=False))
     results: list[tuple[Any, Parameter]] = [(arguments[each], each) for each in written]
     if outputs:
@@ -45,6 +49,7 @@ def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path])
         write_files({path: file_contents(path, *result) for path, result in pairs})
     else:
         print("\n".join(_view(*each) for each in results) or f"@{function.name} writes no argument")
+    return given
 
 
 def _is_input(parameter: Parameter) -> bool:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Generator
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...dialect import faults
 from ...dialect.diagnostics import Location, Note, Problem, Report
 from ...dialect.elements import Element
-from ...dialect.hardware import RELU_AREA, CoreKind, Cores, Space
+from ...dialect.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
 from ...dialect.instruction import Instruction
 from ...dialect.operands import Flag, Pointer
 from ...dialect.ops import operand_value
 from ..machine import Address, Array, Core, Machine
+from ..timing import Recorder, Recording
 from .acl import ACL_MISUSE, BAD_POINTER, Acl, Allocation, Misuse
 from .channel import PointerField
 from .on_chip import OnChip
@@ -33,10 +35,18 @@ class Launches:
     """Each public method with an `at` but `issue` answers the request of that name."""
 
     def __init__(
-        self, acl: Acl, decode: Callable[[bytes], tuple[str, dict[str, Any]]], report: Report
+        self,
+        acl: Acl,
+        decode: Callable[[bytes], tuple[str, dict[str, Any]]],
+        report: Report,
+        soc: Soc,
+        recordings: list[Recording] | None,
     ) -> None:
+        """With `recordings`, it adds one for each launch."""
         self._acl, self._decode, self._report = acl, decode, report
-        self._machine = Machine(report)
+        self._machine = Machine(report, soc)
+        self._soc, self._recordings = soc, recordings
+        self._recorder: Recorder | None = None
         self.on_chip = OnChip()
         self.core: Core | None = None
         self._cores: Generator[Core] | None = None
@@ -67,6 +77,10 @@ class Launches:
             self._cores = self._machine.launch(cores, blocks, at)
             self._vector_cores, self._stream, self.location = vector, stream, at
             self._is_abandoned = self.on_chip.overflows
+            if self._recordings is not None:
+                name = f"{Path(at.file).name}:{at.line}"
+                self._recordings.append(Recording(name, at, self._soc, cores))
+                self._recorder = Recorder(self._recordings[-1])
             for allocation in self._arguments:
                 self._acl.mark_busy(allocation, stream, at)
         self._arguments_are_sound, self._arguments = True, []
@@ -91,6 +105,8 @@ class Launches:
         if core is None:
             self.end_launch()
             return _NO_CORE
+        if self._recorder:
+            self._recorder.start(core.block, core.kind, core.sub_block)
         is_cube = core.kind is CoreKind.AIC
         sub_blocks = 1 if is_cube else self._vector_cores
         return core.block << 4 | core.sub_block << 3 | sub_blocks << 1 | is_cube
@@ -98,6 +114,8 @@ class Launches:
     def end_launch(self) -> None:
         for location, problem in self.on_chip.problems():
             self._report.add(location, problem)
+        if self._recorder:
+            self._recorder.finish()
         self.on_chip.end_launch()
         self._addresses.clear()
         self._cores = None
@@ -139,7 +157,8 @@ class Launches:
                     call = self._call(body, True)
                     assert isinstance(call, _Call)
             addresses.append(address)
-        self.core.issue(call.instruction, tuple(addresses), at)
+        if self.core.issue(call.instruction, tuple(addresses), at) and self._recorder:
+            self._recorder.issue(call.instruction, addresses, at)
 
     def _decode_call(self, body: bytes, in_relu_area: bool) -> _Call | Problem:
         name, fields = self._decode(body)

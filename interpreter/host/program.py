@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from ...dialect.diagnostics import Location, Report
+from ...dialect.hardware import DEFAULT_SOC, Soc
+from ..timing import Recording
 from .acl import ACL_MISUSE, GM_BYTES, Acl, Misuse
 from .channel import Channel
 from .launches import Launches
@@ -26,10 +28,13 @@ def run_program(
     arguments: Sequence[str] = (),
     cwd: Path | None = None,
     stdout: IO[bytes] | None = None,
+    soc: Soc = DEFAULT_SOC,
+    recordings: list[Recording] | None = None,
 ) -> int:
     """Builds and runs a `.asc` file that has a `main`, and gives its exit status.
 
     The status is not zero either if the program did not build. `options` are -D and -I words.
+    `recordings` receives what a profile needs of each launch.
     """
     program = build(source, options, report)
     if program is None:
@@ -63,7 +68,9 @@ def run_program(
         stack.callback(child.kill)
         childs_output.close()
         childs_input.close()
-        unfinished = _serve(Channel(incoming, answers.fileno()), program, here, acl, report)
+        channel = Channel(incoming, answers.fileno())
+        launches = Launches(acl, channel.decode, report, soc, recordings)
+        unfinished = _serve(channel, program, here, acl, launches, report)
         status = child.wait()
         if unfinished and status == 0:
             message = "the program exits inside this kernel, so the rest of it is not checked"
@@ -86,10 +93,14 @@ def _pipe(stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
 
 
 def _serve(
-    channel: Channel, program: Program, source: Location, acl: Acl, report: Report
+    channel: Channel,
+    program: Program,
+    source: Location,
+    acl: Acl,
+    launches: Launches,
+    report: Report,
 ) -> Location | None:
     """Gives the launch, if any, that was running when the program ended."""
-    launches = Launches(acl, channel.decode, report)
     services = acl, launches, SignalHandler(program, source, acl, launches, report)
     for is_instruction, at, body, addresses in channel.messages():
         if is_instruction:

@@ -96,18 +96,20 @@ class Core:
         fields = {each: self._registers.get(each, value) for each, value in CTRL_AT_LAUNCH.items()}
         return join_ctrl(cast(dict[Register, int], fields))
 
-    def issue(self, call: Instruction, addresses: tuple[Address, ...], location: Location) -> None:
+    def issue(self, call: Instruction, addresses: tuple[Address, ...], location: Location) -> bool:
+        """Whether the core took the call."""
         registers = self._registers
         key = (call, location, *[registers.get(each.register) for each in call.captures])
         plan = self._plans.get(key) or self._plan(key, call, location)
         if (plan.problems or not plan.runs) and not self._admit(plan, location):
-            return
+            return False
         if plan.effects:
             self._transfer(plan, addresses, location)
         elif plan.settings:
             self._set(plan, location)
         elif synchronise := _SYNCHRONISERS.get(type(call)):
             synchronise(self, plan.call, location)
+        return True
 
     def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
         """Bytes of GM that the host wrote."""

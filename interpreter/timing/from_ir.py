@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import memref, scf
+from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import Operation, SSAValue
 
 from ...dialect import faults, hazards, ops, scalars
@@ -12,7 +14,7 @@ from ...dialect.arguments import Argument
 from ...dialect.attributes import pointer_of
 from ...dialect.diagnostics import Kind, Report, Severity, choose_from, refuse
 from ...dialect.hardware import Space
-from ...dialect.kernel import KernelFunction
+from ...dialect.kernel import MAX_SIZE, KernelFunction
 from ...dialect.operands import Pointer
 from ...dialect.ops import location_of
 from ...dialect.registers import Register
@@ -64,11 +66,12 @@ class _TimedProgram(Program[Recorder]):
     def __init__(
         self, kernel: KernelFunction, sizes: Mapping[str, int], recorder: Recorder, *, walk: bool
     ) -> None:
-        super().__init__(kernel, dict.fromkeys(kernel.dynamic_sizes, 0) | dict(sizes), Report())
+        super().__init__(kernel, sizes, Report())
         self.core, self._walk = recorder, walk
         self._demand = kernel_demand(kernel.walk())
         self._closures: dict[Operation, Closure | None] = {}
         self._check(sizes)
+        self._sizes = sizes = {name: int(value) for name, value in sizes.items()}
         for each in kernel.parameters:
             value: object = sizes.get(each.name, 0)
             if each.pointer:
@@ -80,17 +83,18 @@ class _TimedProgram(Program[Recorder]):
         integers = {
             each.name: each.value
             for each in kernel.parameters
-            if each.pointer is None and each.value.type in scalars.SCALAR_TYPES[:-1]
+            if each.pointer is None and isinstance(each.value.type, IndexType | IntegerType)
         }
         names = [*kernel.dynamic_sizes, *integers]
         for name, value in sizes.items():
             if name not in names:
                 message = f"@{kernel.name} has no size or integer argument '{name}'"
                 raise refuse(location, PROFILE_SIZE(message, choose_from(name, names)))
-            width = scalars.width_of(integers[name].type) if name in integers else 64
-            high = max(2 ** (width - 1) - 1, 1)
-            low = -high - 1 if name in integers and width > 1 else 0
-            if not isinstance(value, int) or not low <= value <= high:
+            low, high = 0, MAX_SIZE
+            if name in integers:
+                half = 2 ** (scalars.width_of(integers[name].type) - 1)
+                low, high = (-half, half - 1) if half > 1 else (0, 1)
+            if not isinstance(value, Integral) or not low <= int(value) <= high:
                 fix = f"give an integer from {low} to {high}"
                 raise refuse(location, PROFILE_SIZE(f"{name} cannot be {value!r}", fix))
         needed = kernel.dynamic_sizes + [
@@ -98,12 +102,9 @@ class _TimedProgram(Program[Recorder]):
         ]
         if missing := [name for name in needed if name not in sizes]:
             message = f"the time of @{kernel.name} depends on {', '.join(missing)}"
-            example = ", ".join(f"{name}=..." for name in missing)
-            raise refuse(location, PROFILE_SIZE(message, f"call profile({example})"))
-        for each in kernel.parameters:
-            if each.value in self._demand and not each.pointer and each.name not in integers:
-                message = f"the time of @{kernel.name} depends on the float %{each.name}"
-                raise refuse(location, faults.NOT_MODELLED(message, "pass an integer"))
+            given = [f"{name}=N" for name in missing]
+            fix = f"call profile({', '.join(given)}), or give ascend-run --size {' '.join(given)}"
+            raise refuse(location, PROFILE_SIZE(message, fix))
 
     def closure(self, op: Operation) -> Closure | None:
         self._closures[op] = closure = self._needed(op)
@@ -118,10 +119,10 @@ class _TimedProgram(Program[Recorder]):
             message = "the kernel's time depends on this value, and a profile has no data"
             raise refuse(location_of(op), faults.NOT_MODELLED(message, "pass it as an argument"))
         closure = super().closure(op)
-        may_skip = closure and isinstance(op, scf.ForOp) and not self._walk
-        if may_skip and (plan := repeatable(op, self._demand)):
-            return self._remembered(op, closure, plan)
-        return closure
+        if closure is None or self._walk or not isinstance(op, scf.ForOp):
+            return closure
+        plan = repeatable(op, self._demand)
+        return self._remembered(op, closure, plan) if plan else closure
 
     def issuer(self, op: ops.InstructionOp) -> Issuer:
         issue = self.core.issue

@@ -29,6 +29,7 @@ class Span(NamedTuple):
     core: CoreId
     pipe: Pipe
     name: str
+    round: int
     start: int
     end: int
 
@@ -69,7 +70,7 @@ class CoreClock:
         self._now, self._state = start, State()
         self.busy = [0] * _SLOTS
         self.spans: list[Span] = []
-        self._span_limit = spans
+        self._span_limit, self._rounds = spans, 0
 
     @property
     def end(self) -> int:
@@ -87,6 +88,7 @@ class CoreClock:
                     known[key] = outcome
             self._state = outcome.state
             self._now += outcome.issued
+            self._rounds += 1
             self.busy = [*map(int.__add__, self.busy, outcome.busy)]
 
     def _round(self, steps: list[Step], prices: Prices) -> Generator[None, None, Outcome]:
@@ -117,7 +119,7 @@ class CoreClock:
                 busy[pipe] += cycles
                 if keeps_spans:
                     self.spans.append(
-                        Span(self.core, pipe, what.name, origin + start, origin + end)
+                        Span(self.core, pipe, what.name, self._rounds, origin + start, origin + end)
                     )
             elif action is lock:
                 for other, time in unlocks.get(what, {}).items():

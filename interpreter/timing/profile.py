@@ -1,14 +1,14 @@
 """The estimate for one launch, and what it says about the kernel."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from ...dialect import rates
 from ...dialect.hardware import PIPES, CoreKind, Pipe, Soc
 from .chip import Chip, Lane
-from .pipes import Span
 from .recording import Recording
 
-MAX_SPANS = 50_000
+MAX_ACTIVITIES = 50_000
 
 _JOBS = {
     Pipe.S: "issues calls",
@@ -29,6 +29,17 @@ def lane_name(lane: Lane) -> str:
 
 def lane_job(lane: Lane) -> str:
     return _JOBS[lane[2]]
+
+
+class Activity(NamedTuple):
+    """A copy or a multiply at work, in microseconds from the launch."""
+
+    lane: Lane
+    name: str
+    block: int
+    round: int
+    start: float
+    end: float
 
 
 class Profile:
@@ -75,9 +86,21 @@ class Profile:
         return {lane_name(lane): share for lane, share in self.lanes.items()}
 
     @cached_property
-    def spans(self) -> list[Span]:
-        """The copies and multiplies of the slowest core, up to about `MAX_SPANS`."""
-        return self._chip.spans(self._slowest.blocks, self._fitted, MAX_SPANS)
+    def activities(self) -> list[Activity]:
+        """Those of the slowest core. Of a long kernel, about the first `MAX_ACTIVITIES`."""
+        spans = self._chip.spans(self._slowest.blocks, self._fitted, MAX_ACTIVITIES)
+        return [
+            Activity((kind, sub_block, pipe), name, block, round_, *map(self._since_launch, ends))
+            for (block, kind, sub_block), pipe, name, round_, *ends in spans
+        ]
+
+    @property
+    def is_abridged(self) -> bool:
+        """Whether `activities` may stop before the kernel does."""
+        return len(self.activities) >= MAX_ACTIVITIES
+
+    def _since_launch(self, cycles: int) -> float:
+        return (self._launch_cycles + cycles) / self.soc.mhz
 
     @property
     def bottleneck(self) -> str:

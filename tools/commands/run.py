@@ -5,15 +5,18 @@ A .asc file is built by the host's C++ compiler, and its host code runs as any p
 examples:
   ascend-run kernel.mlir                            seeded random data; shows the results
   ascend-run kernel.mlir -i a.npy b.bin 0.5 -o out.npy
+  ascend-run kernel.mlir --profile --timeline pipes.svg     an estimate of its time; needs no data
   ascend-run sample.asc -DSCENARIO=2 -I include -- input.bin
 """
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...dialect.diagnostics import Report
+from ...dialect.diagnostics import Report, choose_from
+from ...dialect.hardware import DEFAULT_SOC, SOCS
+from ...passes.verify.target import canonical_part
 from ..command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
 from ..files import read_bytes
 
@@ -26,6 +29,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
 
     def run(options: Namespace, report: Report) -> int | None:
+        files = [*options.outputs, *filter(None, (options.trace, options.timeline))]
+        protect_source(parser, options.file, files)
+        if len({each.absolute() for each in files}) < len(files):
+            parser.error("the outputs name one file twice")
         if options.file.suffix.lower() == ".asc":
             return _run_program(parser, options, words[end + 1 :], report)
         if options.defines or options.includes or words[end:]:
@@ -64,28 +71,77 @@ def _parser() -> ArgumentParser:
     ).add_argument
     add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="a macro")
     add("-I", dest="includes", metavar="DIR", action="append", default=[], help="a header folder")
+    add = parser.add_argument_group(
+        "for an estimate of the time", "With no -i and no -o, a kernel in IR is not run."
+    ).add_argument
+    add("--profile", action="store_true", help="show the time, the busy pipes and the bottleneck")
+    add("--trace", metavar="OUT.json", type=Path, help="write a trace that Perfetto opens")
+    add("--timeline", metavar="OUT.svg", type=Path, help="draw the pipes over time")
+    add(
+        "--size",
+        dest="sizes",
+        metavar="NAME=N",
+        type=_size,
+        action="extend",
+        nargs="+",
+        default=[],
+        help="a dynamic size or an integer argument, in place of -i",
+    )
     return parser
+
+
+def _size(text: str) -> tuple[str, int]:
+    name, _, number = text.partition("=")
+    try:
+        return name, int(number)
+    except ValueError:
+        raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}") from None
+
+
+def _wants_estimate(options: Namespace) -> bool:
+    return bool(options.profile or options.trace or options.timeline)
 
 
 def _run_program(
     parser: ArgumentParser, options: Namespace, arguments: Sequence[str], report: Report
 ) -> int:
     from ...interpreter.host import run_program
+    from ...interpreter.timing import Profile, Recording
+    from ..profiles import show_profiles
 
-    if options.inputs or options.outputs or options.soc:
-        parser.error("-i, -o and --soc are for a kernel in IR; a .asc program has its own main")
+    if options.inputs or options.outputs or options.sizes:
+        parser.error("-i, -o and --size are for a kernel in IR; a .asc program has its own main")
+    part = canonical_part(options.soc or DEFAULT_SOC.name)
+    if part not in SOCS:
+        parser.error(f"'{part}' is not an Ascend 950 part; {choose_from(part, SOCS)}")
     if "" in (*options.defines, *options.includes):
         parser.error("-D and -I cannot be empty")
     read_bytes(options.file, _MAX_PROGRAM_BYTES)  # Says plainly why a file cannot be read.
     words = [f"-D{each}" for each in options.defines] + [f"-I{each}" for each in options.includes]
-    return run_program(options.file, report, options=words, arguments=arguments)
+    recordings: list[Recording] | None = [] if _wants_estimate(options) else None
+    status = run_program(
+        options.file,
+        report,
+        options=words,
+        arguments=arguments,
+        soc=SOCS[part],
+        recordings=recordings,
+    )
+    # A program that only dislikes its results has still launched kernels that can be timed.
+    if recordings is not None and not report.failed:
+        show_profiles([*map(Profile, recordings)], options)
+    return status
 
 
 def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> None:
     from ..file_run import run_on_files
+    from ..profiles import show_profiles, sizes_in
 
-    outputs: list[Path] = options.outputs
-    protect_source(parser, options.file, outputs)
-    if len({each.absolute() for each in outputs}) < len(outputs):
-        parser.error("-o names one file twice")
-    run_on_files(kernel_from(options, report), options.inputs, outputs)
+    runs = options.inputs or options.outputs or not _wants_estimate(options)
+    if runs and options.sizes:
+        parser.error("--size is for --profile, --trace or --timeline, without -i and -o")
+    kernel = kernel_from(options, report)
+    given = run_on_files(kernel, options.inputs, options.outputs) if runs else []
+    if _wants_estimate(options):
+        sizes = sizes_in(kernel.function, given) if runs else dict(options.sizes)
+        show_profiles([kernel.profile(**sizes)], options)
