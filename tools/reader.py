@@ -11,7 +11,7 @@ from xdsl.ir import AttributeInvT, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
 
-from ..dialect import faults
+from ..dialect import faults, foreign
 from ..dialect.definition import ASCEND
 from ..dialect.diagnostics import (
     CompileError,
@@ -23,6 +23,7 @@ from ..dialect.diagnostics import (
     decode,
     refuse,
 )
+from ..dialect.foreign.parser import ForeignParser
 from ..passes.verify.calls import MAX_NESTING
 from ..passes.verify.ops import check_ops
 from .files import name_of, read_bytes
@@ -37,7 +38,7 @@ _FLOAT_WITHOUT_POINT = re.compile(r"(?<![\w.%@])(\d+)([eE][-+]?\d+)")
 def new_context() -> Context:
     """Knows every dialect by name, and loads one when a file first uses it."""
     context = Context()
-    for name, load in get_all_dialects().items():
+    for name, load in (get_all_dialects() | foreign.DIALECTS).items():
         context.register_dialect(name, load)
     context.load_dialect(ASCEND)
     return context
@@ -155,7 +156,7 @@ def _summary(message: str) -> str:
     return message.strip().partition("\n")[0][:300]
 
 
-class _LocatingParser(Parser):
+class _LocatingParser(ForeignParser):
     def __init__(self, context: Context, text: str, lines: _Lines) -> None:
         super().__init__(context, text)
         self.op_start = 0
@@ -166,11 +167,10 @@ class _LocatingParser(Parser):
         outer, self.op_start = self.op_start, self.pos
         here = self._lines.attribute(self.pos)
         op = super().parse_operation()
-        # A loc(...) in the text names some other file, which the user may not even have.
         op.location = here
-        for end in (block.last_op for region in op.regions for block in region.blocks):
-            if end and not isinstance(end.location, FileLineColLoc):  # An implicit terminator.
-                end.location = here
+        for inner in (x for region in op.regions for block in region.blocks for x in block.ops):
+            if not isinstance(inner.location, FileLineColLoc):  # Implied, and not written.
+                inner.location = here
         self.op_start = outer
         return op
 
