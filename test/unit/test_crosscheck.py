@@ -135,9 +135,7 @@ def test_run_time_settings_get_values_that_fit(name):
     assert saturated_share(check(compile(RUN_TIME[name], werror=True))) <= 5
 
 
-def test_dynamic_sizes_are_ragged_where_the_kernel_takes_that():
-    summary = check(
-        compile("""
+COPY = """
 func.func @copy(%x: memref<?xi8> {ascend.dims = ["n"]}, %y: memref<?xi8> {ascend.dims = ["n"]})
     attributes {ascend.core = #ascend.core<aiv>} {
   %ub = memref.alloc() : memref<1024xi8, #ascend.space<ub>>
@@ -149,24 +147,67 @@ func.func @copy(%x: memref<?xi8> {ascend.dims = ["n"]}, %y: memref<?xi8> {ascend
   ascend.copy_ub2gm %y, %ub, burst_len = %n
   ascend.sync_pipe ALL
   func.return
-}""")
-    )
-    ragged, whole = map(int, re.findall(r"run with n = (\d+)", summary))
+}"""
+
+
+def copy_of(count, condition):
+    """Copies `count` bytes, an op on %size, if `condition` compares two values and holds."""
+    prologue = f"""%c16 = arith.constant 16 : index
+        %slabs = arith.ceildivsi %size, %c16 : index
+        %n = {count} : index
+        %some = arith.cmpi {condition} : index
+        ascend.init
+        scf.if %some {{"""
+    text = COPY.replace("%n = memref.dim", "%size = memref.dim").replace("ascend.init", prologue)
+    return text.replace("func.return", "} func.return")
+
+
+def sizes_run(kernel):
+    return [int(each) for each in re.findall(r"run with n = (\d+)", check(kernel))]
+
+
+def test_dynamic_sizes_are_ragged_where_the_kernel_takes_that():
+    ragged, whole = sizes_run(compile(COPY))
     assert ragged % 2 == 1
     assert whole % 16 == 0
 
 
-def test_a_scale_that_no_data_fits_is_said():
+def test_a_proved_kernel_also_gets_empty_single_and_large_sizes():
+    text = REQ8.replace(") attributes", ', %x: memref<?xi8> {ascend.dims = ["n"]}) attributes')
+    *_, empty, single, large = sizes_run(compile(text))
+    assert (empty, single) == (0, 1)
+    assert large > 512
+
+
+def unverified(text):
+    """Stands for a kernel that was proved wrongly: its report has no `unproved` remark."""
+    return Kernel(read_module(text, report := Report()), Api.INTEGER, report)
+
+
+def test_only_an_unproved_kernel_may_fault_on_a_ragged_size():
+    text = copy_of("arith.muli %slabs, %c16", "sgt, %size, %c0")
+    assert "left out: 2 runs" in check(compile(text))
+    with pytest.raises(CompileError, match=r"\[out-of-bounds\]"):
+        check(unverified(text))
+
+
+def test_a_proved_kernel_may_not_fault_on_an_empty_array():
+    text = copy_of("arith.constant 1", "sge, %size, %c0")
+    with pytest.raises(CompileError, match=r"\[out-of-bounds\]"):
+        check(unverified(text))
+
+
+def test_a_scale_that_no_data_fits_is_said(caplog):
     kernel = compile(matmul_ir(QuantMode.REQ8, "scale = 1024.0"))
     sample_arguments(kernel)
     assert "[weak-data]" in str(kernel.report)
+    assert caplog.text.count("[weak-data]") == 1
 
 
 def test_a_fault_of_the_kernel_is_reported_at_its_line():
     text = REQ8.replace("ascend.sync_pipe ALL", "", 1)
-    kernel = Kernel(read_module(text, report := Report()), Api.INTEGER, report)
     with pytest.raises(CompileError, match=r"\[race\]"):
-        check(kernel)
+        check(unverified(text))
 
 
 def run_text(text, folder):

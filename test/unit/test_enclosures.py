@@ -1,0 +1,80 @@
+"""Bounds on float sums: they hold every order of summation, and little else."""
+
+import numpy as np
+import pytest
+
+from xdsl_ascend import pack_config, quantize
+from xdsl_ascend.dialect.elements import Element
+from xdsl_ascend.dialect.quant import QuantMode
+from xdsl_ascend.interpreter.enclosures import Enclosure, added, converted, multiply_add
+
+F32 = Element.F32
+ZERO = Enclosure(np.zeros((1, 1)), np.zeros((1, 1)))
+
+
+def exact(numbers, dtype=np.float32):
+    numbers = np.array(numbers, dtype)
+    return Enclosure(numbers, numbers)
+
+
+def summed(a, b, order):
+    total = np.zeros((len(a), b.shape[1]), np.float32)
+    with np.errstate(all="ignore"):
+        for k in order:
+            total += np.outer(a[:, k], b[k])
+    return total
+
+
+def operands(kind, random):
+    a, b = random.normal(size=(2, 24, 24)).astype(np.float32)
+    if kind == "overflowing":
+        a[:12], b[:, :12] = np.sign(a[:12]) * 1.5e19, np.sign(b[:, :12]) * 1.5e19
+    elif kind == "underflowing":
+        a, b = a * np.float32(1e-22), b * np.float32(1e-22)
+    elif kind == "infinite":
+        a[0, 0], a[1, 1], b[0, 2], b[3, 3] = np.inf, np.nan, 0, -np.inf
+    return a, b
+
+
+@pytest.mark.parametrize("kind", ["plain", "overflowing", "underflowing", "infinite"])
+def test_two_layers_hold_every_order(kind):
+    random = np.random.default_rng(0)
+    a, b = operands(kind, random)
+    c, word = random.normal(size=(24, 8)).astype(np.float32), pack_config(-0.75)
+    first = multiply_add(ZERO, exact(a), exact(b), F32)
+    hidden = converted(first, QuantMode.QF322F16_PRE, word, True, Element.F16)
+    second = multiply_add(ZERO, hidden, exact(c), F32)
+    for _ in range(20):
+        one = summed(a, b, random.permutation(24))
+        between = quantize(one, "QF322F16_PRE", word, relu=1).astype(np.float32)
+        two = summed(between, c, random.permutation(24))
+        assert first.holds(one).all()
+        assert hidden.holds(between).all()
+        assert second.holds(two).all()
+    if kind == "plain":
+        assert not first.holds(one + np.float32(1e-4)).any()
+        assert hidden.in_doubt().mean() < 0.05
+        assert not second.holds(two + np.float32(0.05)).any()
+
+
+def test_exactly_summable_data_leaves_no_doubt():
+    a, b = np.random.default_rng(1).integers(-64, 65, (2, 32, 32)) / 8
+    result = multiply_add(exact(np.full((1, 32), 0.25)), exact(a), exact(b), F32)
+    np.testing.assert_array_equal(result.low, a @ b + 0.25)
+    assert not result.in_doubt().any()
+    assert multiply_add(exact([[2.0**24]]), exact([[1, 1]]), exact([[1], [1]]), F32).in_doubt()
+
+
+def test_a_zero_cancels_an_undefined_integer_but_no_float():
+    def product(element, accumulator, dtype):
+        unknown = Enclosure.anything((1, 1), element)
+        return multiply_add(ZERO, unknown, exact([[0, 2]], dtype), accumulator)
+
+    assert np.ravel(product(Element.INT8, Element.INT32, np.int8)).tolist() == [0, -256, 0, 254]
+    assert product(Element.F16, F32, np.float32).holds(np.float32([[np.nan, 7]])).all()
+
+
+def test_integer_sums_saturate_and_atomic_adds_round():
+    start, one = exact([[2**31 - 1]], np.int32), exact([[1]], np.int8)
+    assert multiply_add(start, one, one, Element.INT32).low.item() == 2**31 - 1
+    assert added(exact([2048, 2048]), exact([1, 3]), Element.F16).low.tolist() == [2048, 2052]

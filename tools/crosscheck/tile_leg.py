@@ -1,0 +1,64 @@
+"""The leg that evaluates a tile program, as it was written, on plain arrays."""
+
+import math
+from collections.abc import Generator, Sequence
+
+import numpy as np
+
+from ...dialect.diagnostics import Report
+from ...dialect.interface import Origin, Scales
+from ...dialect.kernel import KernelFunction, Parameter, kernels_of
+from ...interpreter.enclosures import Enclosure
+from ...interpreter.tiles import evaluate_tiles, is_tile_program
+from ..api import Kernel
+from ..binding import Binding
+from .leg import Run, Verdict, difference
+from .values import Bytes, Numbers, codes_of, numbers_of
+
+
+def tile_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
+    originals = kernels_of(kernel.original()) if kernel.original else []
+    if not (original := next(filter(is_tile_program, originals), None)):
+        return None
+    differences: list[tuple[Run, str]] = []
+    elements = in_doubt = 0
+    for run in runs:
+        for parameter, bounds, got in _outputs(original, kernel.scales, run, report):
+            elements += got.size
+            in_doubt += np.count_nonzero(bounds.in_doubt())
+            if (wrong := ~bounds.holds(got)).any():
+                nearest = np.where(got > bounds.high, bounds.high, bounds.low)
+                differences.append((run, difference(parameter, wrong, nearest, got)))
+    standard = f"exactly on {elements - in_doubt} elements"
+    if in_doubt:
+        standard += f", and within bounds on {in_doubt} that it leaves open, as a float sum does"
+    return Verdict("the tile program on plain arrays", standard, differences)
+
+
+def _outputs(
+    original: KernelFunction, scales: Scales, run: Run, report: Report
+) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
+    """Each with what the tile program gives, and with what the interpreter gave."""
+    binding = Binding(original, run.arguments)
+
+    def numbers(parameter: Parameter, data: Bytes) -> Numbers:
+        element, shape = parameter.element, parameter.shape_for(binding.sizes)
+        return numbers_of(codes_of(data, element)[: math.prod(shape)], element).reshape(shape)
+
+    # The lowering keeps the function's own arguments in place, and the results in order.
+    results = (each.parameters_from(Origin.RESULT) for each in (original, run.function))
+    moved = {old.value.index: new.value.index for old, new in zip(*results, strict=True)}
+    values = [run.case.value(moved[i]) if i in moved else v for i, v in enumerate(binding.values)]
+    arguments = [
+        numbers(parameter, each) if isinstance(each, np.ndarray) else each
+        for parameter, each in zip(original.parameters, values, strict=True)
+    ]
+    outputs = evaluate_tiles(original, arguments, binding.sizes, scales, report)
+    report.raise_if_failed()
+    for index, bounds in outputs.items():
+        parameter, data = original.parameters[index], run.results.get(moved.get(index, index))
+        yield (
+            parameter,
+            bounds,
+            np.asarray(arguments[index]) if data is None else numbers(parameter, data),
+        )
