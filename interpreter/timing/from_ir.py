@@ -20,6 +20,7 @@ from ...dialect.ops import location_of
 from ...dialect.registers import Register
 from ..ir_driver import Closure, Issuer, Program, Stop
 from ..machine import Address, Array
+from .chip import Chip
 from .demand import PURE, Repeatable, kernel_demand, repeatable
 from .profile import Profile
 from .recording import Patches, Recorder, Recording, Run
@@ -31,7 +32,7 @@ PROFILE_SIZE = Kind(
 
 def estimate(kernel: KernelFunction, sizes: Mapping[str, int] | None = None) -> Profile:
     """`sizes` has the dynamic sizes and integer arguments that the time depends on, by name."""
-    return Profile(record(kernel, sizes or {}))
+    return Profile(Chip(record(kernel, sizes or {})))
 
 
 def record(kernel: KernelFunction, sizes: Mapping[str, int], *, walk: bool = False) -> Recording:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from ...dialect import rates
 from ...dialect.hardware import PIPES, CoreKind, Pipe, Soc
 from .chip import Chip, Lane
-from .recording import Recording
 
 MAX_ACTIVITIES = 50_000
 
@@ -20,6 +19,7 @@ _JOBS = {
     Pipe.MTE3: "copies out of UB",
 }
 _SATURATED = 0.8
+_UNITS = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
 
 
 def lane_name(lane: Lane) -> str:
@@ -29,6 +29,11 @@ def lane_name(lane: Lane) -> str:
 
 def lane_job(lane: Lane) -> str:
     return _JOBS[lane[2]]
+
+
+def _amount(size: int) -> str:
+    unit, name = next(each for each in _UNITS if size >= each[0] or each[1] == "kB")
+    return f"{size / unit:.1f} {name}"
 
 
 class Activity(NamedTuple):
@@ -45,12 +50,12 @@ class Activity(NamedTuple):
 class Profile:
     """An estimate from a model, not a measurement. `str()` gives a short report."""
 
-    def __init__(self, recording: Recording, fitted: rates.Fitted = rates.FITTED) -> None:
-        self._chip, self._fitted = Chip(recording), fitted
+    def __init__(self, chip: Chip, fitted: rates.Fitted = rates.FITTED) -> None:
+        self._chip, self._fitted = chip, fitted
         self._places = self._chip.places(fitted)
         self._slowest = max(self._places, key=lambda each: each.end)
-        self.name: str = recording.name
-        self.soc: Soc = recording.soc
+        self.name: str = chip.recording.name
+        self.soc: Soc = chip.recording.soc
         waves = self._chip.waves
         self.loaded_bytes: int = round(sum(each.loaded for wave in waves for each in wave.totals))
         """From GM, by all cores."""
@@ -113,7 +118,7 @@ class Profile:
         if fixed > max(share, 1 / 3):
             cause = f"The kernel is so short that starting it takes {fixed:.0%} of the time"
         elif hbm >= _SATURATED * (1 - fixed) and lane[2] is not Pipe.M:
-            moved = f"{self.hbm_bytes / 1e6:.1f} MB"
+            moved = _amount(self.hbm_bytes)
             cause = f"HBM is the limit: moving {moved} takes {hbm:.0%} of the time"
         elif share < _SATURATED * (1 - fixed):
             busiest = f"the busiest, {lane_name(lane)}, works for only {share:.0%} of the time"
@@ -135,9 +140,7 @@ class Profile:
             lines.append(f"  {lane_name(lane):{width}} {bar:.<20} {share:6.1%}  {lane_job(lane)}")
         if self.loaded_bytes:
             hits = 1 - self.missed_bytes / self.loaded_bytes
-            lines.append(
-                f"  {self.loaded_bytes / 1e6:.2f} MB are loaded, {hits:.0%} of them from L2."
-            )
+            lines.append(f"  It loads {_amount(self.loaded_bytes)}, {hits:.0%} of it from L2.")
         return "\n".join([*lines, f"  {self.bottleneck}"])
 
     def __repr__(self) -> str:

@@ -67,32 +67,43 @@ def waves_of(rounds: Sequence[Sequence[Round]], capacity: int) -> Generator[Wave
     """`rounds` has the rounds of each wave."""
     touches = [Counter(touch for each in wave for touch in _touches(each)) for wave in rounds]
     grid = _Grid({(array, patch) for wave in touches for array, _, patch in wave})
-    held: OrderedDict[_Cell, int] = OrderedDict()
-    dirty: set[_Cell] = set()
-    room = capacity
+    cache = _Cache(capacity)
     for wave, counts in zip(rounds, touches, strict=True):
+        # The cores work through their patches side by side, so a wave fetches a cell at most once.
         missed: dict[_Cell, int] = {}
-        awaited = written_back = 0
+        awaited, before = 0, cache.written_back
         for (array, use, patch), count in counts.items():
             for cell, size in grid.cells[array, patch]:
-                if use is Use.STORE:
-                    dirty.add(cell)
-                elif cell in missed or cell not in held:
-                    missed[cell] = size
-                    awaited += count * size
-                if cell in held:
-                    held.move_to_end(cell)
-                elif use is not Use.BYPASS:
-                    held[cell] = size
-                    room -= size
-        # The cores work through their patches side by side, so none displaces another of its wave.
-        while room < 0:
-            cell, size = held.popitem(last=False)
-            room += size
-            if cell in dirty:
-                dirty.remove(cell)
-                written_back += size
-        yield Wave([each.run.totals for each in wave], sum(missed.values()), awaited, written_back)
+                is_hit = cache.use(cell, size, use)
+                if use is not Use.STORE:
+                    awaited += count * missed.setdefault(cell, 0 if is_hit else size)
+        totals = [each.run.totals for each in wave]
+        yield Wave(totals, sum(missed.values()), awaited, cache.written_back - before)
+
+
+class _Cache:
+    def __init__(self, capacity: int) -> None:
+        self._room, self.written_back = capacity, 0
+        self._held: OrderedDict[_Cell, int] = OrderedDict()
+        self._dirty: set[_Cell] = set()
+
+    def use(self, cell: _Cell, size: int, use: Use) -> bool:
+        """Whether the cell was there."""
+        if use is Use.STORE:
+            self._dirty.add(cell)
+        if cell in self._held:
+            self._held.move_to_end(cell)
+            return True
+        if use is not Use.BYPASS:
+            self._held[cell] = size
+            self._room -= size
+        while self._room < 0:
+            oldest, freed = self._held.popitem(last=False)
+            self._room += freed
+            if oldest in self._dirty:
+                self._dirty.remove(oldest)
+                self.written_back += freed
+        return False
 
 
 def _touches(round_: Round) -> list[_Touch]:

@@ -106,7 +106,7 @@ def _run_program(
     parser: ArgumentParser, options: Namespace, arguments: Sequence[str], report: Report
 ) -> int:
     from ...interpreter.host import run_program
-    from ...interpreter.timing import Profile, Recording
+    from ...interpreter.timing import Chip, Profile, Recording
     from ..profiles import show_profiles
 
     if options.inputs or options.outputs or options.sizes:
@@ -129,7 +129,7 @@ def _run_program(
     )
     # A program that only dislikes its results has still launched kernels that can be timed.
     if recordings is not None and not report.failed:
-        show_profiles([*map(Profile, recordings)], options)
+        show_profiles([Profile(Chip(each)) for each in recordings], options)
     return status
 
 

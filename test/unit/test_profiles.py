@@ -1,0 +1,123 @@
+"""Profiles as users get them: the API, the options of ascend-run, the trace and the picture."""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from timed_matmul import TimedMatmul
+
+import xdsl_ascend as xa
+from xdsl_ascend.interpreter.timing import estimate
+from xdsl_ascend.tools.commands import compile as ascend_compile
+from xdsl_ascend.tools.commands import run as ascend_run
+from xdsl_ascend.tools.profile_timeline import timeline_svg
+from xdsl_ascend.tools.profiles import trace_json
+
+ROOT = Path(__file__).parents[2]
+EXAMPLE = ROOT / "examples/quantized_matmul.mlir"
+DYNAMIC = """
+func.func @rows(%a: memref<?x256xf16> {ascend.dims = ["m"]}, %times: index)
+    attributes {ascend.core = #ascend.core<aiv>} {
+  %ub = memref.alloc() : memref<256xf16, #ascend.space<ub>>
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %m = memref.dim %a, %c0 : memref<?x256xf16>
+  scf.for %i = %c0 to %m step %c1 {
+    scf.for %j = %c0 to %times step %c1 {
+      ascend.copy_gm2ub %ub, %a, burst_len = 512
+      ascend.sync_pipe MTE2
+    }
+  }
+  func.return
+}"""
+
+
+@pytest.fixture
+def run(capfd, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        try:
+            status = ascend_run.main([str(each) for each in words])
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capfd.readouterr()
+
+    return run
+
+
+def test_the_command_prints_the_report_of_the_api(run):
+    profile = xa.compile(EXAMPLE).profile()
+    assert run(EXAMPLE, "--profile") == (0, f"{profile}\n", "")
+    assert f"an estimated {profile.microseconds:.2f} us on 950PR_9589" in str(profile)
+    assert list(profile.busy) == ["S", "MTE2", "MTE1", "M", "FIX"]
+    assert run(EXAMPLE, "--profile", "-o", "out.npy")[1] == f"{profile}\n"
+    assert np.load("out.npy").shape == (48, 80)
+    assert xa.compile(EXAMPLE, soc="950PR_9599").profile().microseconds < profile.microseconds
+
+
+def test_sizes_come_from_the_option_or_the_inputs(run):
+    Path("k.mlir").write_text(DYNAMIC)
+    np.save("a.npy", np.zeros((5, 256), np.float16))
+    profile = xa.compile(DYNAMIC).profile(m=np.int64(5), times=2)
+    assert len(profile.activities) == 10
+    assert run("k.mlir", "--profile", "--size", "m=5", "times=2")[1] == f"{profile}\n"
+    assert run("k.mlir", "--profile", "-i", "a.npy", "2")[1].endswith(f"{profile}\n")
+    status, _, errors = run("k.mlir", "--profile")
+    assert status == 1 and "--size m=N times=N" in errors
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--size", "m=1"],
+        ["--profile", "--size", "m"],
+        ["--trace", "same", "--timeline", "same"],
+        ["--trace", "k.mlir"],
+    ],
+)
+def test_misuse(run, words):
+    Path("k.mlir").write_text(DYNAMIC)
+    assert run("k.mlir", *words)[0] == 2
+
+
+@pytest.mark.parametrize("name", ["quantized_matmul", "mixed_through_ub"])
+def test_emitted_source_has_the_timeline_of_its_ir(run, name):
+    def slices(source):
+        assert run(source, "--trace", "trace.json", "--soc", "950PR_9599")[0] == 0
+        events = json.loads(Path("trace.json").read_text())["traceEvents"]
+        return [each for each in events if each["ph"] == "X"]
+
+    source = ROOT / f"examples/{name}.mlir"
+    assert ascend_compile.main([str(source), "--emit", "program", "-o", "k.asc"]) == 0
+    assert slices("k.asc") == slices(source) != []
+
+
+def test_a_program_that_launches_nothing(run):
+    Path("k.asc").write_text("int main() { return 0; }\n")
+    status, _, errors = run("k.asc", "--profile")
+    assert status == 1 and "launched no kernel" in errors
+
+
+def test_slices_of_one_thread_never_overlap():
+    profile = estimate(TimedMatmul(1000, 700, 1000, blocks=4, unit_flag=True).kernel)
+    events = json.loads(trace_json([profile, profile]))["traceEvents"]
+    threads = [each["tid"] for each in events if each["name"] == "thread_name"]
+    slices = [each for each in events if each["ph"] == "X"]
+    assert len(slices) == 2 * len(profile.activities) and len(set(threads)) == 8
+    for thread in threads:
+        own = [each for each in slices if each["tid"] == thread]
+        assert own and all(a["ts"] + a["dur"] < b["ts"] for a, b in pairwise(own))
+
+
+def test_the_picture_of_a_long_kernel_is_small_and_its_name_stays_text():
+    profile = estimate(TimedMatmul(8192, 8192, 8192, blocks=1).kernel)
+    profile.name = "<script>&\x01"
+    picture = timeline_svg(profile)
+    texts = [each.text for each in ElementTree.fromstring(picture).findall("{*}text")]
+    assert texts[0].startswith("<script>& : an estimated") and "the first" in texts[1]
+    assert {"MTE2", "MTE1", "M", "FIX"} <= set(texts)
+    assert len(picture) < 200_000
