@@ -55,7 +55,10 @@ class Launcher(NamedTuple):
     @property
     def parameters(self) -> list[HostParameter]:
         sizes = (
-            HostParameter(each, "int64_t", "a size below 2^31") for each in self.sizes.values()
+            HostParameter(
+                each, "int64_t", "a size in [0, 2^31); any other returns ACL_ERROR_INVALID_PARAM"
+            )
+            for each in self.sizes.values()
         )
         return [*map(self._parameter, self.passed), *sizes]
 

@@ -158,8 +158,13 @@ def _write_entry(launcher: Launcher, body: Body) -> None:
 
 def _write_launcher(launcher: Launcher, out: Writer) -> None:
     declared = [f"{each.c_type} {each.name}" for each in launcher.parameters]
-    out.listing(f'extern "C" void {launcher.name}(', ["aclrtStream stream", *declared], ")")
+    result = "aclError" if launcher.sizes else "void"
+    out.listing(f'extern "C" {result} {launcher.name}(', ["aclrtStream stream", *declared], ")")
     with out.braces():
+        for size in launcher.sizes.values():
+            out.line(f"if ({size} < 0 || {size} > {MAX_SIZE:#x}) return ACL_ERROR_INVALID_PARAM;")
         launch = f"{launcher.entry}<<<{launcher.kernel.blocks}, 0, stream>>>("
         out.listing(launch, [each.name for each in launcher.parameters], ");")
+        if launcher.sizes:
+            out.line("return ACL_SUCCESS;")
     out.blank()

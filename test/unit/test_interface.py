@@ -184,6 +184,14 @@ def only_prepares(arguments):
     return xa.compile(f"func.func @f({arguments}) {core} {{ return }}")
 
 
+def test_the_launcher_refuses_sizes_outside_31_bits(tmp_path):
+    source = only_prepares("%x: memref<?x0xi8>").source
+    calls = [f"launch_f(nullptr, nullptr, {each}) == ACL_SUCCESS" for each in (-1, 2**31)]
+    (tmp_path / "p.asc").write_text(f"{source}\nint main() {{ return {' || '.join(calls)}; }}")
+    assert run_program(tmp_path / "p.asc", report := Report()) == 0
+    assert not report.diagnostics
+
+
 def test_the_host_widens_and_fits_every_f16_as_pack_config_does():
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     halves = halves[np.isfinite(halves)]

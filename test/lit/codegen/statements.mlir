@@ -68,5 +68,6 @@ func.func @forms(%x: memref<?x64xi32> {ascend.dims = ["rows"]}, %alpha: f32)
   }
   func.return
 }
-// CHECK: extern "C" void launch_forms(aclrtStream stream, int32_t* x, float alpha, int64_t rows)
+// CHECK: extern "C" aclError launch_forms(aclrtStream stream, int32_t* x, float alpha, int64_t rows)
+// CHECK: if (rows < 0 || rows > 0x7fffffff) return ACL_ERROR_INVALID_PARAM;
 // CHECK: forms_kernel<<<4, 0, stream>>>(x, alpha, rows);
