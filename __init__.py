@@ -4,27 +4,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .dialect.builder import alloc, grid, kernel, load, minimum, mmad, select, store, when
+    from .dialect.builder import loop as range
+    from .dialect.builder.types import bf16, e4m3, e5m2, f16, f32, hif8, i4, i8, i32, u8
     from .dialect.diagnostics import CompileError
     from .interpreter.numerics import pack_config, quantize, unpack_config
+    from .passes.lower.schedule import Schedule
     from .tools.api import Kernel, compile
+    from .tools.matmul import matmul
 
-__all__ = ["CompileError", "Kernel", "compile", "pack_config", "quantize", "unpack_config"]
+# fmt: off
+__all__ = [
+    "CompileError", "Kernel", "Schedule", "alloc", "bf16", "compile", "e4m3", "e5m2", "f16", "f32",
+    "grid", "hif8", "i4", "i8", "i32", "kernel", "load", "matmul", "minimum", "mmad", "pack_config",
+    "quantize", "range", "select", "store", "u8", "unpack_config", "when",
+]
+# fmt: on
 
 # Loaded on first use: compiling needs no NumPy, and the arithmetic needs no xDSL.
-_HOMES = {
-    "CompileError": ".dialect.diagnostics",
-    "Kernel": ".tools.api",
-    "compile": ".tools.api",
-    "pack_config": ".interpreter.numerics",
-    "quantize": ".interpreter.numerics",
-    "unpack_config": ".interpreter.numerics",
+_NAMES = {
+    ".dialect.builder": "alloc grid kernel load minimum mmad range select store when",
+    ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",
+    ".dialect.diagnostics": "CompileError",
+    ".interpreter.numerics": "pack_config quantize unpack_config",
+    ".passes.lower.schedule": "Schedule",
+    ".tools.api": "Kernel compile",
+    ".tools.matmul": "matmul",
 }
+_HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = value = getattr(import_module(_HOMES[name], __name__), name)
+    home = import_module(_HOMES[name], __name__)
+    globals()[name] = value = getattr(home, "loop" if name == "range" else name)
     return value
 
 

@@ -25,6 +25,7 @@ OFFSET_IGNORED = Kind("offset-ignored", _WARNING, "An offset reaches a mode that
 SCALE_TRUNCATED = Kind("scale-truncated", _REMARK, "A scale changes when cut to 10 mantissa bits.")
 SCALE_FITTED = Kind("scale-fitted", _REMARK, "The lowering fits a scale into 10 mantissa bits.")
 INEXACT_SCALE = Kind("inexact-scale", _ERROR, "The `scales` policy cannot keep its promise.")
+BAD_SCHEDULE = Kind("bad-schedule", _ERROR, "What a schedule pins does not suit the program.")
 MORE_PRECISE = Kind("more-precise", _REMARK, "The kernel skips a rounding that its source makes.")
 
 UNSET_REGISTER = Kind("unset-register", _ERROR, "A call reads a register that nothing has set.")

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, IntegerType, f32, i1, i8, i16, i32, i64
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, f32, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Operation
 
 from .quant import float_bits, float_from_bits
 
-SCALAR_TYPES: tuple[Attribute, ...] = (IndexType(), i1, i8, i16, i32, i64, f32)
+INDEX = IndexType()
+SCALAR_TYPES: tuple[Attribute, ...] = (INDEX, i1, i8, i16, i32, i64, f32)
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ DIVISIONS = (
 )
 CASTS = (arith.IndexCastOp, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp)
 SCALAR_OPS = (arith.ConstantOp, arith.CmpiOp, arith.SelectOp, *BINARY, *FLOAT_BINARY, *CASTS)
+
+
+def index_constant(number: int) -> Operation:
+    value = {"value": IntegerAttr(number, INDEX)}
+    return arith.ConstantOp.create(result_types=[INDEX], properties=value)
 
 
 def width_of(type_: Attribute) -> int:

@@ -133,13 +133,22 @@ class TileOp(NamedOperandsOp):
     def new(cls, *results: TileType, **given: Argument | Window | None) -> Self:
         return cls.of(_flattened(given), *results)
 
-    def changed(self, **given: Argument | Window | None) -> Self:
-        """Replaces the op by one with these operands. `None` removes one."""
+    def variant(self, **given: Argument | Window | None) -> Self:
+        """A copy with these operands. `None` removes one."""
         kept = {k: v for k, v in self.arguments.items() if k.partition(".")[0] not in given}
         new = self.of(kept | _flattened(given), *self.result_types)
         new.location = self.location
-        Rewriter.replace_op(self, new)
         return new
+
+    def changed(self, **given: Argument | Window | None) -> None:
+        """Replaces the op by a `variant`."""
+        Rewriter.replace_op(self, self.variant(**given))
+
+    @property
+    def windows(self) -> list[str]:
+        """The operands that are tiles or arrays."""
+        arguments = self.arguments
+        return [e for e in (*self.required, *self.optional) if _is_matrix(arguments.get(e, 0))]
 
     def get(self, name: str, default: object = None) -> Any:
         return self.arguments.get(name, default)
@@ -164,7 +173,8 @@ class TileOp(NamedOperandsOp):
         if self.regions or not len(self.results) == len(types) == self.result_count:
             gives = "one !ascend.tile" if self.result_count else "nothing"
             yield faults.INVALID_IR(f"{self.name} gives {gives}, and has no regions", "")
-        for name, (what, test) in (accepted | indices).items():
+        for name, accepts in (accepted | indices).items():
+            what, test = accepts.what, accepts.test
             if name not in arguments and name in self.required:
                 yield faults.INVALID_IR(f"{self.name} needs '{name}'", f"give {what}")
             elif name in arguments and not test(argument := arguments[name]):
@@ -268,7 +278,8 @@ class LoadOp(TileOp):
     """Fill a tile in L1, L0A or L0B from a window of an array, or of a tile in L1.
 
     The window has the tile's size, or that size turned if it is `transposed`. `rows` and `columns`
-    cut the tile shorter. With `nz`, the array holds its matrix in slabs: [slabs, rows, 32 bytes].
+    cut the tile shorter. With `nz`, the array holds its matrix in slabs: [slabs, rows, 32 bytes];
+    the origin is still a row and a column of that matrix.
     """
 
     name = "ascend.tile.load"

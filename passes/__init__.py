@@ -11,6 +11,27 @@ def _load(module: str, name: str) -> type[ModulePass]:
     return getattr(import_module(module, __name__), name)
 
 
+def _step(name: str) -> type[ModulePass]:
+    return import_module(".lower.pipeline", __name__).step_pass(name)
+
+
+_TILE_STEPS = (
+    "check",
+    "tails",
+    "scales",
+    "stage",
+    "buffers",
+    "memory",
+    "unit-flags",
+    "sync",
+    "select",
+)
+_STEPS = (
+    *(f"ascend-tile-{each}" for each in _TILE_STEPS),
+    "ascend-place-settings",
+    "ascend-split-cores",
+)
+
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-verify": partial(_load, ".verify", "VerifyPass"),
     "ascend-verify-structure": partial(_load, ".verify.check", "StructurePass"),
@@ -19,5 +40,9 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-verify-pairing": partial(_load, ".verify.properties", "PairingPass"),
     "ascend-verify-sync": partial(_load, ".verify.properties", "SyncPass"),
     "ascend-verify-memory": partial(_load, ".verify.properties", "MemoryPass"),
+    "ascend-lower": partial(_load, ".lower.pipeline", "LowerPass"),
+    "ascend-match-linalg": partial(_load, ".lower.pipeline", "MatchPass"),
+    **{name: partial(_step, name) for name in _STEPS},
+    "ascend-clean-indices": partial(_load, ".lower.pipeline", "CleanIndicesPass"),
 }
 """Each is loaded on first use: every `xdsl-opt` in the environment reads this table."""

@@ -31,7 +31,7 @@ def setters(state: State, register: Register) -> Setters:
 
 
 def reaching_settings(kernel: KernelFunction, core: CoreKind) -> Reaching:
-    """The state before each instruction and `get_ctrl` that this kind of core can run.
+    """The state before each instruction, return and `get_ctrl` that this kind of core can run.
 
     Constant conditions and trip counts are followed; every other path counts as possible.
     """
@@ -78,7 +78,7 @@ class _Analysis:
 
     def _visit(self, region: Region, state: State) -> None:
         for op in _ops(region):
-            if isinstance(op, GetCtrlOp) or self._issues(op):
+            if isinstance(op, GetCtrlOp | func.ReturnOp) or self._issues(op):
                 self._before[op] = state
             elif isinstance(op, func.CallOp):
                 callee = callee_of(op)

@@ -1,33 +1,39 @@
 """`compile` and `Kernel`: the Python API."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import StringIO
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.passes import ModulePass
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.printer import Printer
 
-from ..dialect.diagnostics import Kind, Note, Report, Severity, choose_from, collecting, refuse
+from ..dialect import faults
+from ..dialect.diagnostics import Kind, Note, Report, Severity, collecting, refuse
+from ..dialect.hardware import DEFAULT_SOC, SOCS
 from ..dialect.instruction import Api
 from ..dialect.interface import Scales
-from ..dialect.kernel import SOC, KernelFunction, kernels_of
+from ..dialect.kernel import KernelFunction, kernels_of
 from ..dialect.ops import location_of
+from ..passes.lower import Level, level_of
 from ..passes.verify import VerifyPass
+from ..passes.verify.ops import add_findings
 from ..passes.verify.placement import no_kernel
-from ..passes.verify.target import canonical_part
+from ..passes.verify.target import part_findings
+from .options import Options
 from .reader import new_context, parse_module, read_text
 
 if TYPE_CHECKING:
+    from ..dialect.builder import TileProgram
     from ..interpreter.timing import Profile
+    from ..passes.lower.product import Product
+    from ..passes.lower.schedule import Schedule
 
 SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
-
-PIPELINE: tuple[ModulePass, ...] = (VerifyPass(),)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,36 +117,102 @@ class Kernel:
 
 
 def compile(
-    source: PathLike[str] | str,
+    source: "PathLike[str] | str | TileProgram",
     *,
+    scales: str = "nearest",
     api: str = "integer",
     soc: str | None = None,
+    schedule: "Schedule | None" = None,
+    tune: bool = False,
     werror: bool = False,
 ) -> Kernel:
-    """Verify a program: a `Path` is read, and a `str` is IR text. Raises `CompileError`.
+    """Lower and verify a program. Raises `CompileError`.
 
-    `api` is the generation of the C API to write, `soc` overrides the module's part, and `werror`
-    makes errors of warnings.
+    A `Path` is read, a `str` is IR text, and an `@xa.kernel` function is traced. `scales` says how
+    a scale is fitted to the hardware, `api` is the generation of the C API to write, and `soc`
+    overrides the module's part. For linalg, `schedule` pins choices, and `tune` searches wider with
+    the timing model. `werror` makes errors of warnings.
     """
-    if api not in tuple(Api):
-        raise ValueError(f"api cannot be {api!r}; {choose_from(str(api), Api)}")
-    report = Report(werror)
-    module = compile_module(source if isinstance(source, str) else Path(source), soc, report)
-    _log(report)
-    return Kernel(module, Api(api), report)
+    options, report = Options.checked(scales, soc, api, schedule, tune), Report(werror)
+    if isinstance(source, str | PathLike):
+        return logged(
+            compile_text(source if isinstance(source, str) else Path(source), options, report)
+        )
+    from ..dialect.builder import TileProgram
 
-
-def compile_module(source: Path | str, soc: str | None, report: Report) -> ModuleOp:
-    context = new_context()
-    module = parse_module(context, *read_text(source, report), report)
-    if soc is not None:
-        module.attributes[SOC] = StringAttr(canonical_part(soc))
+    if not isinstance(cast(object, source), TileProgram):
+        raise TypeError(f"expected a Path, IR text or an @xa.kernel function, got {source!r}")
     with collecting(report):
-        for each in PIPELINE:
-            each.apply(context, module)
+        module = options.targeted(source.trace(SOCS.get(options.soc or "", DEFAULT_SOC)))
+    return logged(lowered(lambda: (module, []), module.clone().clone, options, report))
+
+
+def compile_text(source: Path | str, options: Options, report: Report) -> Kernel:
+    name, text = read_text(source, report)
+
+    def parse(report: Report) -> ModuleOp:
+        return options.targeted(parse_module(new_context(), name, text, report))
+
+    unused = [parse(report)]
+    if level_of(unused[0]) is Level.INSTRUCTIONS:
+        _require_no_schedule(unused[0], options, report)
+        return _verified(unused[0], None, options, report)
+    from ..passes.lower.pipeline import products_in
+
+    def read() -> "tuple[ModuleOp, list[Product]]":
+        module = unused.pop() if unused else parse(Report())
+        return module, products_in(module, options.scales)
+
+    return lowered(read, lambda: parse(Report()), options, report)
+
+
+def lowered(
+    read: "Callable[[], tuple[ModuleOp, list[Product]]]",
+    original: Callable[[], ModuleOp],
+    options: Options,
+    report: Report,
+) -> Kernel:
+    """`read` gives a fresh module each time, and the products that its kernels have to compute."""
+    from ..passes.lower.matmul import write_tiles
+    from ..passes.lower.pipeline import lower_tiles
+
+    with collecting(report):
+        module, products = read()
+        if not products:
+            _require_no_schedule(module, options, report)
+        add_findings(part_findings(module), report)
+        report.raise_if_failed()
+        for place, product in enumerate(products):
+            if options.tune:
+                from .tuning import fastest_schedule
+
+                write_tiles(product, fastest_schedule(read, place, options))
+            else:
+                write_tiles(product, options.schedule)
+        lower_tiles(module, options.scales)
+    return _verified(module, original, options, report)
+
+
+def _require_no_schedule(module: ModuleOp, options: Options, report: Report) -> None:
+    if options.schedule or options.tune:
+        message = "this program has its own loops, so there is no schedule to choose"
+        report.add(location_of(module), faults.BAD_SCHEDULE(message, "leave the option out"))
+
+
+def _verified(
+    module: ModuleOp, original: Callable[[], ModuleOp] | None, options: Options, report: Report
+) -> Kernel:
+    with collecting(report):
+        VerifyPass().apply(Context(), module)
         if not kernels_of(module):
             raise refuse(location_of(module.body.block.first_op or module), no_kernel())
-    return module
+    return Kernel(module, options.api, report, False, original, options.scales)
+
+
+def logged(kernel: Kernel) -> Kernel:
+    """Sends what compiling found, and what its runs will find, to the logger."""
+    _log(kernel.report)
+    return replace(kernel, logs=True)
 
 
 def module_text(module: ModuleOp, *, generic: bool = False) -> str:

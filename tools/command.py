@@ -2,7 +2,13 @@
 
 import os
 import sys
-from argparse import Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import (
+    Action,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -11,8 +17,10 @@ from ..dialect import faults
 from ..dialect.diagnostics import CompileError, Location, Report, collecting
 from ..dialect.hardware import DEFAULT_SOC
 from ..dialect.instruction import Api
-from .api import Kernel, compile_module
+from ..dialect.interface import Scales
+from .api import Kernel, compile_text
 from .files import STANDARD_STREAM
+from .options import Options
 
 _STATUSES = "exit status: 0 if all is well, 1 for a fault in the program or its data, 2 for misuse"
 
@@ -49,8 +57,23 @@ def file_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
 
 
 def kernel_arguments(parser: ArgumentParser) -> None:
-    """FILE, --werror, --api and --soc, which `kernel_from` reads."""
+    """FILE, and the options that `kernel_from` reads."""
     file_arguments(parser)
+    parser.add_argument(
+        "--scales",
+        choices=[each.value for each in Scales],
+        default=Scales.NEAREST.value,
+        help="how the lowering fits a scale into 10 mantissa bits (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--schedule",
+        type=_schedule,
+        metavar="NAME=VALUE,...",
+        help="for linalg: pin parts of the schedule, such as tile=128x256,k_l1=512,order=bands",
+    )
+    parser.add_argument(
+        "--tune", action="store_true", help="for linalg: search wider, with the timing model"
+    )
     parser.add_argument(
         "--api",
         choices=[each.value for each in Api],
@@ -64,10 +87,21 @@ def kernel_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def _schedule(text: str) -> object:
+    from ..passes.lower.schedule import Schedule
+
+    try:
+        return Schedule.parse(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
 def kernel_from(options: Namespace, report: Report) -> Kernel:
     """The verified kernel. Its warnings, and those of its runs, go to `report`."""
-    api = Api(options.api)
-    return Kernel(compile_module(options.file, options.soc, report), api, report, logs=False)
+    chosen = Options.checked(
+        options.scales, options.soc, options.api, options.schedule, options.tune
+    )
+    return compile_text(options.file, chosen, report)
 
 
 def protect_source(parser: ArgumentParser, source: Path, outputs: Iterable[Path]) -> None:

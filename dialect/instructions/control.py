@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ..instruction import AIC_ONLY, ANY_CORE, Instruction
 from ..operands import choice, integer
-from ..registers import CTRL_FIELDS, Register, split_ctrl
+from ..registers import ATOMIC_TYPES, CTRL_FIELDS, Register, split_ctrl
 
 
 class Switch(Instruction, family=True):
@@ -78,6 +78,11 @@ class SetAtomicAddBfloat(AtomicSwitch):
     """Make copies of `bfloat16_t` to GM add to what it holds."""
 
     value = 6
+
+
+ATOMIC_ADDS = {
+    ATOMIC_TYPES[each.value]: each for each in AtomicSwitch.__subclasses__() if each.value
+}
 
 
 class EnableHif8(Switch):

@@ -23,6 +23,8 @@ ACCUMULATORS = {
 """The accumulator of each legal pair of operands."""
 OPERAND_TYPES = tuple(dict.fromkeys(a for a, _ in ACCUMULATORS))
 MAX_EXTENT = 4095
+SELF_ORDERING_TILES = ((1, 10), (2, 5), (3, 4), (4, 3), (5, 2), (10, 1))
+"""The least rows and columns of whole fractals that make ten."""
 
 
 class Mmad(Instruction):
@@ -67,7 +69,10 @@ class Mmad(Instruction):
     @property
     def orders_itself(self) -> bool:
         """Whether it may follow a multiply into the same tile with no barrier between."""
-        return (self.m // FRACTAL_ROWS) * (self.n // FRACTAL_ROWS) >= 10
+        return any(
+            self.m >= FRACTAL_ROWS * rows and self.n >= FRACTAL_ROWS * columns
+            for rows, columns in SELF_ORDERING_TILES
+        )
 
     def effects(self) -> Generator[Effect]:
         if self.m == 0 or self.k == 0 or self.n == 0:

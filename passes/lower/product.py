@@ -35,6 +35,8 @@ class Product(NamedTuple):
     """Stored as [K, M]."""
     b_transposed: bool = False
     """Stored as [N, K]."""
+    b_nz: bool = False
+    """Stored as [N, K], in slabs."""
     out_transposed: bool = False
     bias: SSAValue | None = None
     scale: SSAValue | float | None = None
@@ -42,5 +44,6 @@ class Product(NamedTuple):
     """Where a remark on the scale goes."""
     offset: int = 0
     relu: bool = False
+    mode: str | None = None
     accumulate: bool = False
     tiling: Tiling | None = None

@@ -160,6 +160,20 @@ def choice(test: Value, if_not_negative: Value, otherwise: Value) -> Value:
     return _atom(Shape.CHOICE, (test, if_not_negative, otherwise), low, high)
 
 
+def residues(value: Value, modulus: int) -> set[int]:
+    """At least all the remainders that it can leave."""
+    if isinstance(value, int):
+        return {value % modulus}
+    found = {value.constant % modulus}
+    for atom, factor in value.terms:
+        outcomes = {Shape.MINIMUM: atom.parts, Shape.CHOICE: atom.parts[1:]}.get(atom.shape)
+        own = set(range(atom.low, min(atom.high, atom.low + modulus) + 1))
+        if outcomes and factor % modulus:
+            own = {each for part in outcomes for each in residues(part, modulus)}
+        found = {(a + b) % modulus for a in found for b in {factor * e % modulus for e in own}}
+    return found
+
+
 def substitute(value: Value, values: Mapping[Atom, Value]) -> Value:
     """`value` with unknowns replaced. With a number for each, that evaluates it."""
     if isinstance(value, int) or value.unknowns.isdisjoint(values):

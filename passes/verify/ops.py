@@ -11,6 +11,7 @@ from ...dialect import faults
 from ...dialect.diagnostics import Note, Problem, Report
 from ...dialect.ops import InstructionOp, location_of
 from ...dialect.scalars import COMPARISONS
+from ...dialect.tiles import TileOp
 
 Findings = Iterable[tuple[Operation, Problem]]
 
@@ -60,7 +61,7 @@ def _redefinitions(module: ModuleOp) -> Findings:
 def _op_malformations(op: Operation) -> Generator[Problem]:
     if op.successors and not op.has_trait(IsTerminator):
         yield faults.INVALID_IR(f"{op.name} cannot branch", "remove its successors")
-    if isinstance(op, InstructionOp):
+    if isinstance(op, InstructionOp | TileOp):
         yield from op.malformations()
         return
     try:

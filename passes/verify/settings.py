@@ -13,7 +13,7 @@ from ...dialect.instructions.copy_out_settings import SetL0cCopyConfig
 from ...dialect.instructions.loads_to_l1 import SetGm2l1LoopSize
 from ...dialect.kernel import KernelFunction, kernels_of
 from ...dialect.operands import Undecided
-from ...dialect.ops import InstructionOp
+from ...dialect.ops import GetCtrlOp, InstructionOp
 from ...dialect.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register
 from ..cores import core_kinds
 from ..reaching import State, reaching_settings, setters
@@ -31,8 +31,10 @@ def unused_settings(module: ModuleOp) -> Findings:
     for kernel in kernels_of(module):
         for core in core_kinds(kernel):
             for op, state in reaching_settings(kernel, core).items():
-                if not isinstance(op, InstructionOp):
+                if isinstance(op, GetCtrlOp):
                     used.update(*(setters(state, each) for each in CTRL_FIELDS))
+                elif not isinstance(op, InstructionOp):
+                    continue
                 elif op.instruction.sets:
                     settings[op] = None
                 elif op.instruction.captures:

@@ -35,6 +35,7 @@ from ...dialect.kernel import (
 )
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp
 from ...dialect.scalars import SCALAR_OPS, SCALAR_TYPES
+from ...dialect.tiles import TileOp
 from .calls import call_findings
 from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings
 from .memrefs import MEMREF_OPS, memref_problems, memref_type_problem
@@ -43,7 +44,7 @@ from .ops import Findings, note
 SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or called as written.")
 
 _CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
-_BODY_OPS = (InstructionOp, QueryOp, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
+_BODY_OPS = (InstructionOp, TileOp, QueryOp, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
 _ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED)
 _HOMES = {
     SOC: "the module",
@@ -172,6 +173,8 @@ def _type_problem(type_: Attribute) -> Problem | None:
 
 
 def _op_problems(op: Operation) -> Generator[Problem]:
+    if isinstance(op, TileOp):
+        return
     yield from _stray_attributes(op.attributes, *[ADDRESS] * isinstance(op, Allocation))
     if problems := [problem for each in op.result_types if (problem := _type_problem(each))]:
         yield from problems

@@ -32,15 +32,19 @@ class TargetPass(Check):
     name = "ascend-verify-target"
 
     def findings(self, module: ModuleOp) -> Findings:
-        part = module.attributes.get(SOC)
-        if part is None or (isinstance(part, StringAttr) and part.data in SOCS):
-            for kernel in kernels_of(module):
-                if problem := launch_problem(kernel.cores, kernel.blocks, kernel.soc):
-                    yield kernel.function, problem
-            return
-        name = part.data if isinstance(part, StringAttr) else str(part)
-        if nearest := get_close_matches(_bare(name), _PARTS, n=1, cutoff=0.8):
-            fix = f"did you mean '{_PARTS[nearest[0]]}'?"
-        else:
-            fix = f"only the 950 ({NPU_ARCH}) is supported: name a part such as {DEFAULT_SOC.name}"
-        yield module, WRONG_TARGET(f"'{name}' is not an Ascend 950 part", fix)
+        yield from (wrong := list(part_findings(module)))
+        for kernel in () if wrong else kernels_of(module):
+            if problem := launch_problem(kernel.cores, kernel.blocks, kernel.soc):
+                yield kernel.function, problem
+
+
+def part_findings(module: ModuleOp) -> Findings:
+    part = module.attributes.get(SOC)
+    if part is None or (isinstance(part, StringAttr) and part.data in SOCS):
+        return
+    name = part.data if isinstance(part, StringAttr) else str(part)
+    if nearest := get_close_matches(_bare(name), _PARTS, n=1, cutoff=0.8):
+        fix = f"did you mean '{_PARTS[nearest[0]]}'?"
+    else:
+        fix = f"only the 950 ({NPU_ARCH}) is supported: name a part such as {DEFAULT_SOC.name}"
+    yield module, WRONG_TARGET(f"'{name}' is not an Ascend 950 part", fix)

@@ -21,9 +21,9 @@ from ....dialect.instructions.multiply import Mmad
 from ....dialect.layouts import ROW_PITCH, pitch_problem
 from ....dialect.ops import location_of
 from ....dialect.quant import Relu
+from ...symbolic.arithmetic import least
 from ...symbolic.linear import Value, depth_of, high_of, low_of
 from ...symbolic.solver import Facts, assume, example, implies, value_in
-from .arithmetic import least
 from .ordering import memory_of
 from .walker import CoreId, Extent
 

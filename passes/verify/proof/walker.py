@@ -20,9 +20,9 @@ from ....dialect.layouts import Place
 from ....dialect.operands import Pointer
 from ....dialect.ops import InstructionOp
 from ....dialect.quant import coefficient_defect, float_bits
+from ...symbolic.arithmetic import symbolic_result
 from ...symbolic.linear import Linear, Value, high_of, low_of
 from ...symbolic.solver import Facts, assume
-from .arithmetic import symbolic_result
 
 CoreId = tuple[CoreKind, int]
 

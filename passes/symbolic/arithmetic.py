@@ -5,9 +5,9 @@ from typing import Any
 from xdsl.dialects import arith
 from xdsl.ir import Operation
 
-from ....dialect import scalars
-from ...symbolic.linear import Value, choice, high_of, low_of, minimum
-from ...symbolic.solver import Facts, implies
+from ...dialect import scalars
+from .linear import Value, choice, high_of, low_of, minimum
+from .solver import Facts, implies
 
 _FLOORS = (arith.DivSIOp, arith.DivUIOp, arith.FloorDivSIOp)
 

@@ -1,0 +1,15 @@
+"""The element types, as annotations and arguments of tile programs spell them."""
+
+from ..elements import Element
+from .tiles import DataType
+
+i4 = DataType(Element.INT4)
+i8 = DataType(Element.INT8)
+u8 = DataType(Element.UINT8)
+i32 = DataType(Element.INT32)
+e4m3 = DataType(Element.E4M3)
+e5m2 = DataType(Element.E5M2)
+hif8 = DataType(Element.HIF8)
+f16 = DataType(Element.F16)
+bf16 = DataType(Element.BF16)
+f32 = DataType(Element.F32)

@@ -1,0 +1,107 @@
+"""The order in which the cores take a product's tiles."""
+
+import math
+from collections.abc import Generator, Sequence
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+from ...dialect.builder import block_loop, loop, minimum, select, when
+from ...dialect.hardware import ceil_div, round_up
+from .schedule import Schedule
+
+PIECE_MULTIPLE = 32
+
+
+class Place(NamedTuple):
+    batch: list[Any]
+    rows: slice
+    columns: slice
+
+
+def piece_of(tile: int, cuts: int) -> int:
+    return min(tile, round_up(ceil_div(tile, cuts), PIECE_MULTIPLE))
+
+
+def places(batches: Sequence[int], m: Any, n: int, schedule: Any) -> Generator[Place]:
+    """`schedule` is a complete `Schedule`. Only rows and columns can take a run-time `m`."""
+    if schedule.order == "blocks":
+        yield from _regions(batches, m, n, schedule)
+        return
+    tile_m, tile_n = schedule.tile
+    rows, columns = ceil_div(m, tile_m), ceil_div(n, tile_n)
+    tiles = rows * columns * math.prod(batches)
+    spare = 0 if schedule.tail_split == (1, 1) else tiles % schedule.cores
+    piece_m, piece_n = map(piece_of, schedule.tile, schedule.tail_split)
+    across = ceil_div(tile_n, piece_n)
+    pieces, whole = ceil_div(tile_m, piece_m) * across, tiles - spare
+    for number in block_loop(whole + spare * pieces, schedule.cores):
+        is_piece = number >= whole if spare else False
+        tile = select(is_piece, whole + (number - whole) // pieces, number)
+        batch, row, column = _position(tile, batches, rows, columns, schedule)
+        piece = (number - whole) % pieces
+        down = _cut(row * tile_m, tile_m, piece_m, piece // across, is_piece)
+        along = _cut(column * tile_n, tile_n, piece_n, piece % across, is_piece)
+        is_inside: Any = True
+        for cut, size, step, small in ((down, m, tile_m, piece_m), (along, n, tile_n, piece_n)):
+            if spare and 0 < size % step <= round_up(step, small) - small:
+                is_inside &= cut.start < size
+        with nullcontext() if is_inside is True else when(is_inside):
+            yield Place(batch, down, along)
+
+
+def _cut(start: Any, size: int, piece: int, number: Any, is_piece: Any) -> slice:
+    if is_piece is False or piece == size:
+        return slice(start, start + size)
+    skipped = number * piece
+    first = start + select(is_piece, skipped, 0)
+    length = select(is_piece, piece if size % piece == 0 else minimum(piece, size - skipped), size)
+    return slice(first, minimum(first + size, first + length))
+
+
+def _digits(number: Any, radices: Sequence[Any]) -> list[Any]:
+    """The most significant first. Its radix is never divided by."""
+    digits: list[Any] = []
+    for radix in reversed(radices[1:]):
+        digits.insert(0, number % radix)
+        number //= radix
+    return [number, *digits]
+
+
+def _position(
+    tile: Any, batches: Sequence[int], rows: Any, columns: int, schedule: Schedule
+) -> tuple[list[Any], Any, Any]:
+    if not isinstance(rows, int):
+        row, *batch, column = _digits(tile, [rows, *batches, columns])
+        return batch, row, column
+    *batch, tile = _digits(tile, [*batches, rows * columns])
+    height = {"rows": 1, "columns": rows}.get(str(schedule.order), min(schedule.band or 1, rows))
+    bands = rows // height
+    last = rows - (bands - 1) * height
+    band = (
+        tile // (height * columns)
+        if last == height
+        else minimum(tile // (height * columns), bands - 1)
+    )
+    inside = tile % (height * columns) if last == height else tile - band * height * columns
+    is_last = last != height and tile >= (bands - 1) * height * columns
+    row = band * height + select(is_last, inside % last, inside % height)
+    column = select(is_last, inside // last, inside // height)
+    if schedule.order == "bands" and bands > 1:
+        column = select(band % 2 == 0, column, columns - 1 - column)
+    return batch, row, column
+
+
+def _regions(batches: Sequence[int], m: int, n: int, schedule: Any) -> Generator[Place]:
+    (tile_m, tile_n), (block_m, block_n) = (
+        schedule.tile,
+        map(round_up, schedule.block, schedule.tile),
+    )
+    radices = [*batches, ceil_div(m, block_m), ceil_div(n, block_n)]
+    for region in block_loop(math.prod(radices), schedule.cores):
+        *batch, row, column = _digits(region, radices)
+        top, left = row * block_m, column * block_n
+        for i in loop(0, minimum(block_m, m - top), tile_m):
+            for j in loop(0, minimum(block_n, n - left), tile_n):
+                yield Place(
+                    batch, slice(top + i, top + i + tile_m), slice(left + j, left + j + tile_n)
+                )

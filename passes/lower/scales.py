@@ -1,0 +1,115 @@
+"""Fits each scale into the hardware's 10 mantissa bits: a constant now, an argument on the host."""
+
+from typing import cast
+
+from xdsl.dialects.builtin import f32
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from ...dialect import faults
+from ...dialect.arguments import constant_of
+from ...dialect.attributes import memref_type
+from ...dialect.elements import Element
+from ...dialect.hardware import Space, round_up
+from ...dialect.instructions.copy_out_settings import coefficient_problem
+from ...dialect.interface import (
+    PREPARED,
+    Recipe,
+    Scales,
+    add_argument,
+    attributes_of,
+    replace_argument,
+)
+from ...dialect.kernel import shape_of
+from ...dialect.quant import float_bits, float_text
+from ...dialect.tiles import StoreOp, Window
+from ..symbolic.linear import residues
+from .context import BAD_TILE, Lowering
+from .layouts import words_read_together
+
+_HOW = {Scales.NEAREST: "rounded", Scales.TRUNCATE: "cut"}
+_GIVE_REFERENCE = "the hardware keeps 10 mantissa bits; give reference code the same"
+
+
+def fit_scales(lowering: Lowering) -> None:
+    users: dict[tuple[SSAValue, int, bool], list[StoreOp]] = {}
+    for op in lowering.ops(StoreOp):
+        if (scale := op.get("scale")) is None:
+            continue
+        if isinstance(number := constant_of(scale), float):
+            _fit_constant(lowering, op, number)
+        elif _may_vary(lowering, op, scale):
+            is_signed = op.per_column and op.window("dst").pointer.element is Element.INT8
+            offset = op.get("offset", 0) if op.per_column else 0
+            users.setdefault((scale, offset, is_signed), []).append(op)
+    lowering.report.raise_if_failed()
+    for (scale, offset, is_signed), stores in users.items():
+        _prepare(lowering, cast(BlockArgument, scale), offset, is_signed, stores)
+
+
+def _fit_constant(lowering: Lowering, op: StoreOp, scale: float) -> None:
+    fitted = lowering.scales.fitted(scale)
+    bits = float_bits(scale), float_bits(fitted)
+    if problem := coefficient_problem("scale", bits[0]) or coefficient_problem(
+        "the rounded scale", bits[1]
+    ):
+        lowering.add(op, problem)
+    elif fitted != scale and lowering.scales is Scales.EXACT:
+        message = f"the scale {float_text(scale)} does not fit 10 mantissa bits"
+        fix = f"write {Scales.NEAREST.fitted(scale)!r}, or use the policy 'nearest'"
+        lowering.add(op, faults.INEXACT_SCALE(message, fix))
+    elif fitted != scale:
+        message = f"the scale {float_text(scale)} is {_HOW[lowering.scales]} to {fitted!r}"
+        lowering.add(op, faults.SCALE_FITTED(message, f"{_GIVE_REFERENCE} value"))
+    op.changed(scale=fitted)
+
+
+def _may_vary(lowering: Lowering, op: Operation, scale: SSAValue) -> bool:
+    """Says what becomes of a run-time scale, and gives whether the host can prepare it."""
+    is_argument = isinstance(scale, BlockArgument) and scale in lowering.function.args
+    if lowering.scales is Scales.EXACT:
+        message = "a scale that is not one constant may not fit 10 mantissa bits"
+        lowering.add(op, faults.INEXACT_SCALE(message, "use the policy 'nearest' or 'truncate'"))
+    elif not is_argument and lowering.scales is Scales.NEAREST:
+        message = "a scale that the kernel computes or loads cannot be rounded to nearest"
+        lowering.add(op, faults.INEXACT_SCALE(message, "pass it in, or use the policy 'truncate'"))
+    else:
+        message = f"each value of %{scale.name_hint or 'scale'} is {_HOW[lowering.scales]} to fit"
+        lowering.add(op, faults.SCALE_FITTED(message, f"{_GIVE_REFERENCE} values"))
+    return is_argument
+
+
+def _prepare(
+    lowering: Lowering, scale: BlockArgument, offset: int, is_signed: bool, stores: list[StoreOp]
+) -> None:
+    type_, name = f32, f"{scale.name_hint or 'scale'}_fitted"
+    if stores[0].per_column:
+        count = max(_table_length(lowering, each) for each in stores)
+        type_, name = (
+            memref_type(Space.GM, Element.INT64, count),
+            f"{scale.name_hint or 'scale'}_words",
+        )
+    earlier = attributes_of(scale).get(PREPARED)
+    recipe = Recipe.of(earlier) if earlier else Recipe((scale.index,))
+    recipe = recipe._replace(scales=lowering.scales, offset=offset, signed=is_signed)
+    if not earlier:
+        prepared = add_argument(lowering.function, name, type_, {PREPARED: recipe.attribute})
+    elif {use.operation for use in scale.uses} == set(stores):
+        prepared = replace_argument(scale, type_, {PREPARED: recipe.attribute})
+        prepared.name_hint = name
+    else:
+        message = "a prepared scale serves stores that differ in offset or sign"
+        lowering.add(stores[0], BAD_TILE(message, "prepare one argument for each"))
+        return
+    for op in stores:
+        if op.per_column:
+            op.changed(scale=Window(prepared, op.window("scale").origin), offset=None)
+        else:
+            op.changed(scale=prepared)
+
+
+def _table_length(lowering: Lowering, op: StoreOp) -> int:
+    """With room for the whole groups of words that the last tile reads."""
+    group, (count,) = words_read_together(op), shape_of(op.get("scale"))
+    if residues(lowering.origin(op, "scale")[1], group) == {0}:
+        return round_up(count, group)
+    return count + group - 1

@@ -1,0 +1,44 @@
+"""What a user can choose about compiling."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+
+from ..dialect.diagnostics import choose_from
+from ..dialect.instruction import Api
+from ..dialect.interface import Scales
+from ..dialect.kernel import SOC
+from ..passes.verify.target import canonical_part
+
+if TYPE_CHECKING:
+    from ..passes.lower.schedule import Schedule
+
+Meaning = TypeVar("Meaning")
+
+
+class Options(NamedTuple):
+    scales: Scales
+    soc: str | None
+    api: Api
+    schedule: "Schedule | None"
+    tune: bool
+
+    @classmethod
+    def checked(
+        cls, scales: str, soc: str | None, api: str, schedule: "Schedule | None", tune: bool
+    ) -> "Options":
+        policy = one_of("scales", scales, {each.value: each for each in Scales})
+        form = one_of("api", api, {each.value: each for each in Api})
+        return cls(policy, None if soc is None else canonical_part(soc), form, schedule, tune)
+
+    def targeted(self, module: ModuleOp) -> ModuleOp:
+        if self.soc is not None:
+            module.attributes[SOC] = StringAttr(self.soc)
+        return module
+
+
+def one_of(option: str, given: str, meanings: Mapping[str, Meaning]) -> Meaning:
+    if given not in meanings:
+        raise ValueError(f"{option} cannot be {given!r}; {choose_from(str(given), meanings)}")
+    return meanings[given]
