@@ -4,13 +4,11 @@ import numpy as np
 
 import xdsl_ascend as xa
 
-K, N = 1000, 600
+M, K, N = "m", 1000, 600  # A name stands for a size that is known only at run time.
 
 
 @xa.kernel
-def w8a8(
-    x: xa.i8["rows", K], w: xa.i8[N, K], bias: xa.i32[N], scales: xa.f32[N], out: xa.f16["rows", N]
-):
+def w8a8(x: xa.i8[M, K], w: xa.i8[N, K], bias: xa.i32[N], scales: xa.f32[N], out: xa.f16[M, N]):
     for i, j in xa.grid(out.shape, (256, 256)):
         acc = xa.alloc((256, 256), xa.i32)
         for k in xa.range(0, K, 384):

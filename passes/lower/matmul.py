@@ -30,7 +30,7 @@ def write_tiles(product: Product, schedule: Schedule | None = None) -> None:
         )
         out = Matrix.whole(product.out)
         m = work.m or (1, *out.shape)[-1 if product.out_transposed else -2]
-        dtype = DataType(ACCUMULATORS[work.a, work.b])
+        dtype = DataType(ACCUMULATORS[work.a.element, work.b.element])
         for place in places(work.batches, m, work.n, chosen):
             if product.b_nz:  # Its rows are padded.
                 place = place._replace(
