@@ -21,17 +21,21 @@ def tile_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | N
     if not (original := next(filter(is_tile_program, originals), None)):
         return None
     differences: list[tuple[Run, str]] = []
-    elements = in_doubt = 0
+    elements = in_doubt = unbounded = 0
     for run in runs:
         for parameter, bounds, got in _outputs(original, kernel.scales, run, report):
             elements += got.size
             in_doubt += np.count_nonzero(bounds.in_doubt())
+            least, most = Enclosure.anything((), parameter.element)
+            unbounded += np.count_nonzero((bounds.low == least) & (bounds.high == most))
             if (wrong := ~bounds.holds(got)).any():
                 nearest = np.where(got > bounds.high, bounds.high, bounds.low)
                 differences.append((run, difference(parameter, wrong, nearest, got)))
     standard = f"exactly on {elements - in_doubt} elements"
-    if in_doubt:
-        standard += f", and within bounds on {in_doubt} that it leaves open, as a float sum does"
+    if in_doubt > unbounded:
+        standard += f", and within a float sum's rounding on {in_doubt - unbounded}"
+    if unbounded:
+        standard += f"; {unbounded} could be anything, as after an overflow, and were not judged"
     return Verdict("the tile program on plain arrays", standard, differences)
 
 
