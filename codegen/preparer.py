@@ -28,6 +28,8 @@ def preparer_summary(launcher: Launcher) -> str:
     )
     if any(each.origin is Origin.PREPARED for each in launcher.supplied):
         text += ", or 1 plus the first column whose scale is illegal: infinite, NaN or subnormal"
+    if any(e.origin is Origin.PREPARED and e.recipe.not_negative for e in launcher.supplied):
+        text += ", or made from a negative input that a ReLU follows"
     return f"{text}."
 
 
@@ -117,6 +119,8 @@ def _write_scales(
     target, is_row = launcher.name_of(parameter), columns > 1
     with out.braces(f"for (int {column} = 0; {column} < {columns}; ++{column})" * is_row):
         refusal = f"return 1 + {column};" if is_row else "return 1;"
+        for each in recipe.not_negative:
+            out.line(f"if ({factor_text(each)} < 0) {refusal}")
         out.line(f"float {scale} = {factor_text((*recipe.times, 1.0)[0])};")
         for symbol, factors in (("*", recipe.times[1:]), ("/", recipe.over)):
             for each in factors:

@@ -78,6 +78,8 @@ class Recipe(NamedTuple):
     offset: int = 0
     signed: bool = False
     """These two go into config words."""
+    not_negative: tuple[int, ...] = ()
+    """Factors that the host refuses if they are below zero: a ReLU was moved in front of them."""
 
     @property
     def positions(self) -> list[int]:
@@ -106,6 +108,7 @@ class Recipe(NamedTuple):
             "scales": StringAttr(str(self.scales)),
             "offset": IntegerAttr(self.offset, i64),
             "signed": IntegerAttr.from_bool(self.signed),
+            "not_negative": factors(self.not_negative),
         }
         return DictionaryAttr({name: each for name, each in fields.items() if getattr(self, name)})
 
@@ -113,10 +116,11 @@ class Recipe(NamedTuple):
     def of(cls, attribute: Attribute) -> "Recipe":
         """Needs a verified attribute."""
         fields = cast(Mapping[str, Any], cast(DictionaryAttr, attribute).data)
-        times, over = (tuple(e.value.data for e in fields.get(n, ())) for n in ("times", "over"))
+        lists = ("times", "over", "not_negative")
+        times, over, checked = (tuple(e.value.data for e in fields.get(n, ())) for n in lists)
         scales = Scales(fields["scales"].data) if "scales" in fields else None
         offset, signed = (fields[n].value.data if n in fields else 0 for n in ("offset", "signed"))
-        return cls(times, over, scales, offset, bool(signed))
+        return cls(times, over, scales, offset, bool(signed), checked)
 
 
 def attributes_of(argument: BlockArgument) -> Mapping[str, Attribute]:

@@ -15,6 +15,7 @@ class Tiling(NamedTuple):
     rows_outermost: bool
     loop: Operation
     """Where a remark goes if the hardware cannot keep this."""
+    k_innermost: bool = True
 
 
 class Product(NamedTuple):

@@ -95,6 +95,7 @@ def _as_tiled(work: Workload, pinned: Schedule, product: Product) -> Schedule:
     chosen = next(fitting, pinned)
     changes = [f"tiles of {tile[0]} x {tile[1]} do not fit on chip"] * (chosen is pinned)
     changes += [f"a K step of {tiling.k} does not fit L1"] * (chosen is options[1])
+    changes += ["the loop over K goes innermost"] * (not tiling.k_innermost)
     changes += ["a run-time M goes outermost"] * (order == "rows" and not tiling.rows_outermost)
     with pass_report() as report:
         for change in changes:

@@ -58,6 +58,7 @@ _FACTORS = _are_factors, "a list of positions of arguments and of f32 numbers: [
 _FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "times": _FACTORS,
     "over": _FACTORS,
+    "not_negative": _FACTORS,
     "scales": (
         lambda each: isinstance(each, StringAttr) and each.data in tuple(Scales),
         alternatives(f'"{each}"' for each in Scales),
@@ -185,6 +186,9 @@ def _recipe_faults(argument: BlockArgument, recipe: Recipe) -> _Faults:
     if not is_words and (recipe.offset or recipe.signed):
         fix = "remove 'offset' and 'signed', or make it a memref<Nxi64>"
         yield "holds no config words, so its recipe has no place for an offset or a sign", fix
+    if any(type(each) is not int or each not in recipe.positions for each in recipe.not_negative):
+        message = "has a recipe whose 'not_negative' names something other than its factors"
+        yield message, "list only positions that are in 'times' or 'over'"
     arguments = argument.block.args
     if outside := [each for each in recipe.positions if not 0 <= each < len(arguments)]:
         message = f"has a recipe that names argument {outside[0]}, of {len(arguments)}"

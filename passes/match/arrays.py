@@ -1,0 +1,226 @@
+"""Tensors and memrefs whose elements are worked out only when someone asks for them."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, cast
+
+from xdsl.ir import Operation
+
+from ..symbolic.linear import Linear, Value, minimum
+from ..symbolic.solver import implies
+from .terms import BAD_TILING, NO_PRODUCT, Indices, Refusal, Term, flattened
+
+Elements = Callable[[Indices], Term]
+
+
+class Span(NamedTuple):
+    start: Value
+    size: Value
+
+
+Window = tuple[Span, ...]
+
+
+class Layer(NamedTuple):
+    """What `op` wrote. `at` counts from the array's corner, not the window's."""
+
+    window: Window
+    at: Elements
+    op: Operation
+
+
+def whole(shape: Indices) -> Window:
+    return tuple(Span(0, size) for size in shape)
+
+
+def refusing(refusal: Refusal) -> Elements:
+    """Elements that are a fault only if the function's result depends on them."""
+
+    def at(_: Indices) -> Term:
+        raise refusal
+
+    return at
+
+
+def least(left: Value, right: Value) -> Value:
+    """The minimum, in one form however it was written."""
+    gap = right - left
+    if isinstance(gap, Linear) and gap.terms[-1][1] > 0:
+        left, gap = right, -gap
+    return left + minimum(0, gap)
+
+
+def at_most(left: Value, right: Value) -> bool:
+    return implies(frozenset(), right - left)
+
+
+def equal(left: Value, right: Value) -> bool:
+    return left == right or (at_most(left, right) and at_most(right, left))
+
+
+def _covers(outer: Window, inner: Window) -> bool:
+    return outer == inner or all(
+        at_most(a.start, b.start) and at_most(b.start + b.size, a.start + a.size)
+        for a, b in zip(outer, inner, strict=True)
+    )
+
+
+class Array(Protocol):
+    @property
+    def shape(self) -> Indices: ...
+
+    @property
+    def root(self) -> "Buffer": ...
+
+    def read(self, window: Window) -> Elements:
+        """Later writes do not change what it gives."""
+        ...
+
+    def write(self, layer: Layer) -> None: ...
+
+
+@dataclass(eq=False)
+class Buffer:
+    """The first layer is the whole array, and each later one hides a part of those before it."""
+
+    shape: Indices
+    layers: tuple[Layer, ...]
+
+    @classmethod
+    def of(cls, shape: Indices, at: Elements, op: Operation) -> "Buffer":
+        return cls(shape, (Layer(whole(shape), at, op),))
+
+    @property
+    def root(self) -> "Buffer":
+        return self
+
+    def copy(self) -> "Buffer":
+        return Buffer(self.shape, self.layers)
+
+    def read(self, window: Window) -> Elements:
+        top = self.layers[-1]
+        if len(self.layers) == 1 or _covers(top.window, window):
+            return top.at
+        message = f"{top.op.name} writes {_text(top.window)}, but {_text(window)} is needed"
+        fix = "cover each axis with one loop from 0 to its size, and shorten the last tile"
+        return refusing(Refusal(top.op, BAD_TILING, message, f"{fix} with affine.min"))
+
+    def write(self, layer: Layer) -> None:
+        first, *others = self.layers
+        if all(
+            span.start == 0 and equal(span.size, size)
+            for span, size in zip(layer.window, self.shape, strict=True)
+        ):
+            self.layers = (layer,)
+        else:
+            if overrun := _overrun(layer, self.shape):
+                raise overrun
+            kept = (each for each in others if not _covers(layer.window, each.window))
+            self.layers = (first, *kept, layer)
+
+
+def _overrun(layer: Layer, shape: Indices) -> Refusal | None:
+    for (start, size), limit in zip(layer.window, shape, strict=True):
+        end = start + size
+        if isinstance(end, int) and isinstance(limit, int) and end > limit:
+            message = f"{layer.op.name} writes {_text(layer.window)}, outside {_text(whole(shape))}"
+            return Refusal(layer.op, BAD_TILING, message, "shorten the last tile with affine.min")
+    return None
+
+
+def _text(window: Window) -> str:
+    ends = (
+        [str(each) if isinstance(each, int) else "?" for each in (start, start + size)]
+        for start, size in window
+    )
+    return f"[{', '.join(map(':'.join, ends))}]"
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A window of `parent`. Its axis i is the parent's `axes[i]`; the others have size 1."""
+
+    parent: Array
+    window: Window
+    axes: tuple[int, ...]
+
+    @property
+    def shape(self) -> Indices:
+        return tuple(self.window[axis].size for axis in self.axes)
+
+    @property
+    def root(self) -> Buffer:
+        return self.parent.root
+
+    def _outer(self, window: Window) -> Window:
+        spans = list(self.window)
+        for axis, (start, size) in zip(self.axes, window, strict=True):
+            spans[axis] = Span(spans[axis].start + start, size)
+        return tuple(spans)
+
+    def read(self, window: Window) -> Elements:
+        outer = self.parent.read(self._outer(window))
+
+        def at(indices: Indices) -> Term:
+            moved = [span.start for span in self.window]
+            for axis, index in zip(self.axes, indices, strict=True):
+                moved[axis] += index
+            return outer(tuple(moved))
+
+        return at
+
+    def write(self, layer: Layer) -> None:
+        def at(indices: Indices) -> Term:
+            return layer.at(tuple(indices[axis] - self.window[axis].start for axis in self.axes))
+
+        self.parent.write(Layer(self._outer(layer.window), at, layer.op))
+
+
+@dataclass(frozen=True)
+class Reshape:
+    """The elements of `parent` in the same order. Each pair of `groups` has the same ones."""
+
+    parent: Array
+    shape: Indices
+    groups: tuple[tuple[Sequence[int], Sequence[int]], ...]
+    """Axes of the parent, and axes of this array."""
+    op: Operation
+
+    @property
+    def root(self) -> Buffer:
+        return self.parent.root
+
+    def read(self, window: Window) -> Elements:
+        outer = self.parent.read(whole(self.parent.shape))
+        return lambda indices: outer(self._converted(indices, self.shape, self.parent.shape, 1))
+
+    def write(self, layer: Layer) -> None:
+        if layer.window != whole(self.shape):
+            message = f"{layer.op.name} writes a part of a reshaped memref"
+            raise Refusal(layer.op, NO_PRODUCT, message, "take the tiles from the memref itself")
+
+        def at(indices: Indices) -> Term:
+            return layer.at(self._converted(indices, self.parent.shape, self.shape, 0))
+
+        self.parent.write(Layer(whole(self.parent.shape), at, layer.op))
+
+    def _converted(self, indices: Indices, old: Indices, new: Indices, side: int) -> Indices:
+        result: list[Value] = [0] * len(new)
+        for group in self.groups:
+            given, wanted = group[side], [axis for axis in group[1 - side] if new[axis] != 1]
+            if not wanted:
+                continue
+            position = flattened(tuple(indices[i] for i in given), [old[i] for i in given])
+            for axis in wanted[:0:-1]:
+                if not isinstance(size := new[axis], int):
+                    message = f"{self.op.name} merges a dynamic axis with the one before it"
+                    fix = "multiply the arrays in the shape that they have, as a batch"
+                    raise Refusal(self.op, NO_PRODUCT, message, fix)
+                position, result[axis] = position // max(size, 1), position % max(size, 1)
+            result[wanted[0]] = position
+        return tuple(result)
+
+
+def product_of(sizes: Sequence[Value]) -> Value:
+    return cast(Value, math.prod(cast("Sequence[int]", sizes)))

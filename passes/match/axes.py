@@ -1,0 +1,104 @@
+"""Which operand is A and which is B, and how each of the three arrays is stored."""
+
+from collections.abc import Generator
+from typing import NamedTuple
+
+from ..lower.product import Tiling
+from ..symbolic.linear import Value, substitute, unknowns_of
+from .arrays import equal
+from .columns import Columns
+from .operands import Contraction, Operand
+from .terms import NO_PRODUCT, Indices, Load, Refusal, Sum
+
+Axis = tuple[Value, Value]
+"""An index, and its size."""
+_UNIT: Axis = (0, 1)
+
+
+class Axes(NamedTuple):
+    a: Operand
+    b: Operand
+    a_transposed: bool
+    b_transposed: bool
+    out_transposed: bool
+    rows: Axis
+    columns: Axis
+    batches: list[Axis]
+
+    def as_columns(self, total: Sum) -> Columns:
+        index, count = self.columns
+        if not isinstance(count, int) or not isinstance(total.size, int):
+            message = f"{'K' if isinstance(count, int) else 'N'} of {total.op.name} is dynamic"
+            raise Refusal(total.op, NO_PRODUCT, message, "make K and N static; M may be dynamic")
+        return Columns(index, count, tuple(each for each, _ in (self.rows, *self.batches)))
+
+    def tiling(self, total: Sum) -> Tiling | None:
+        """Of loops within loops along one axis, the innermost gives the tile."""
+        wanted = (self.rows[0], self.columns[0], None)
+        cuts = [[cut for cut in total.cuts if cut.index == index != 0] for index in wanted]
+        if not any(cuts):
+            return None
+        m, n, k = (each[0].size if each else None for each in cuts)
+        rows, columns, depth = ([total.cuts.index(cut) for cut in each] for each in cuts)
+        outermost = total.cuts[max(rows + columns + depth)]
+        k_innermost = max(depth, default=-1) < min(rows + columns, default=len(total.cuts))
+        rows_outermost = max(rows, default=-1) >= max(columns, default=-1)
+        return Tiling(m, n, k, rows_outermost, outermost.loop, k_innermost)
+
+
+def readings(product: Contraction, indices: Indices, shape: Indices) -> Generator[Axes]:
+    """The ways to see it as A times B: as its op writes it, and as its op orders the operands."""
+    out, total = list(zip(indices, shape, strict=True)), product.total
+    depth: Axis = (product.k, total.size)
+    *batches, rows, columns = [_UNIT] * (2 - len(out)) + out
+    turns = [False] if len(out) < 2 else [False, True]
+    if total.column == rows[0] != columns[0]:
+        turns.reverse()
+    found = False
+    for turned in turns:
+        m, n = (columns, rows) if turned else (rows, columns)
+        for a, b in (product.operands, product.operands[::-1]):
+            stored = _transposed(a.load, m, depth, batches), _transposed(b.load, n, depth, batches)
+            is_vector = len(b.load.indices) < 2 and len(a.load.indices) > 1
+            if stored[0] is None or stored[1] is None or (is_vector and len(out) < 2):
+                continue
+            if not (found and turned and a is not product.operands[0]):
+                found = True
+                yield Axes(a, b, stored[0], not stored[1], turned, m, n, batches)
+            break
+    if not found:
+        shapes = " and ".join(_shape_text(each.load) for each in product.operands)
+        message = f"{total.op.name} is not a matrix product of all of its arrays, {shapes}"
+        fix = (
+            "use each array whole, with the batch axes first and the matrix in the last two; "
+            "slice and reshape them beforehand, and let loops cover all of K"
+        )
+        raise Refusal(total.op, NO_PRODUCT, message, fix)
+
+
+def _transposed(load: Load, side: Axis, depth: Axis, batches: list[Axis]) -> bool | None:
+    """Whether K is its first axis and `side` its second. Nothing, if it is no such matrix."""
+    indices = load.indices
+    if depth[1] == 1:
+        only = dict.fromkeys(unknowns_of(depth[0]), 0)
+        indices, depth = tuple(substitute(each, only) for each in indices), _UNIT
+    axes = list(zip(indices, load.source.shape, strict=True))
+    *leading, first, second = [_UNIT] * (2 - len(axes)) + axes
+    padded = [_UNIT] * len(leading) + batches
+    if not axes or not all(
+        own == _UNIT or _is(own, wanted)
+        for own, wanted in zip(leading[::-1], padded[::-1], strict=False)
+    ):
+        return None
+    if _is(first, side) and _is(second, depth):
+        return False
+    return True if _is(first, depth) and _is(second, side) else None
+
+
+def _is(axis: Axis, other: Axis) -> bool:
+    return axis[0] == other[0] and equal(axis[1], other[1])
+
+
+def _shape_text(load: Load) -> str:
+    sizes = (str(each) if isinstance(each, int) else "?" for each in load.source.shape)
+    return "x".join([*sizes, str(load.type)])

@@ -1,0 +1,189 @@
+"""The terms beside the product: constants, and arguments with one element for each column."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+from xdsl.dialects import arith
+from xdsl.ir import Attribute, BlockArgument, Operation
+
+from ...dialect import scalars
+from ...dialect.attributes import element_of
+from ...dialect.interface import FACTOR_ELEMENTS
+from ..symbolic.linear import Linear, Value
+from .arrays import product_of
+from .terms import (
+    ELSEWHERE,
+    NO_EPILOGUE,
+    Apply,
+    Constant,
+    Indices,
+    Load,
+    Refusal,
+    Term,
+    is_power_of_two,
+    varies_with,
+)
+
+Numbers = list[Any]
+"""One, or one for each column."""
+
+_ON_REALS: dict[str, Callable[..., float]] = {
+    "arith.addf": operator.add,
+    "arith.subf": operator.sub,
+    "arith.mulf": operator.mul,
+    "arith.divf": lambda left, right: divided(left, right),
+    "arith.negf": operator.neg,
+    "arith.extf": float,
+    "arith.truncf": float,
+    "arith.sitofp": float,
+    "math.sqrt": math.sqrt,
+    "math.rsqrt": lambda value: 1 / math.sqrt(value),
+}
+
+
+def divided(left: float, right: float) -> float:
+    return left / right if right else left * math.copysign(math.inf, right)
+
+
+def rounded(value: float, type_: Attribute) -> float:
+    return cast(Any, type_).round(value) if math.isfinite(value) else value
+
+
+def each_column(compute: Callable[..., Any], *operands: Numbers) -> Numbers:
+    count = max(map(len, operands))
+    return list(map(compute, *(each * (count // len(each)) for each in operands)))
+
+
+def _function(term: Apply) -> Callable[..., Any] | None:
+    op = term.op
+    is_scalar = op.result_types[0] == term.type
+    if is_scalar and type(op) in scalars.BINARY:
+        return scalars.binary_function(op)
+    if is_scalar and isinstance(op, scalars.CASTS):
+        return scalars.cast_function(op)
+    if isinstance(op, arith.UIToFPOp):
+        modulus = 1 << scalars.width_of(term.operands[0].type)
+        return lambda value: rounded(float(value % modulus), term.type)
+    compute = _ON_REALS.get(term.name)
+    return compute and (lambda *values: rounded(compute(*values), term.type))
+
+
+class Factor(NamedTuple):
+    """A part of the scale."""
+
+    value: Numbers | BlockArgument
+    divides: bool = False
+    per_column: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it only moves the exponent."""
+        return isinstance(self.value, list) and all(map(is_power_of_two, self.value))
+
+
+@dataclass
+class Columns:
+    index: Value
+    count: int
+    others: Indices
+    """The indices of the rows and the batches."""
+    _folded: dict[Term, Numbers | None] = field(default_factory=dict[Term, Numbers | None])
+
+    def numbers(self, term: Term) -> Numbers | None:
+        """Its values, if they are known now and are the same in every row."""
+        if term not in self._folded:
+            values = self._fold(term)
+            same = values and values.count(values[0]) == len(values)
+            self._folded[term] = values[:1] if values and same else values
+        return self._folded[term]
+
+    def number(self, term: Term) -> Any:
+        """Its value, if it has only one."""
+        values = self.numbers(term)
+        return values[0] if values and len(values) == 1 else None
+
+    def _fold(self, term: Term) -> Numbers | None:
+        if isinstance(term, Constant):
+            return [term.value]
+        if isinstance(term, Load) and not isinstance(dense := term.source.origin, BlockArgument):
+            return self._column_of(cast(Any, dense).get_values(), term.address)
+        if not isinstance(term, Apply) or term.has_sum or not (compute := _function(term)):
+            return None
+        operands = [self.numbers(each) for each in term.operands]
+        try:
+            return each_column(compute, *cast("list[Numbers]", operands)) if all(operands) else None
+        except (ZeroDivisionError, ValueError):
+            return None
+
+    def _column_of(self, values: tuple[Any, ...], address: Value) -> Numbers | None:
+        if values and values.count(values[0]) == len(values):
+            return [values[0]]
+        first, step = (address, 0) if isinstance(address, int) else _line(address)
+        last = first + step * (self.count - 1)
+        if address != self.index * step + first or not 0 <= first <= last < len(values):
+            return None
+        return list(values[first : last + 1 : step or 1])
+
+    def require_per_column(self, term: Term, user: Operation, role: str) -> None:
+        if any(varies_with(term, each) for each in self.others):
+            shape = "element" if varies_with(term, self.index) else "row or batch"
+            message = f"{user.name} has a {role} for each {shape}; the cube has one for each column"
+            fix = f"return the result without it, and apply it {ELSEWHERE}"
+            if role == "bias" and shape == "element":
+                fix = (
+                    "start from a linalg.fill of zero and add it "
+                    f"{ELSEWHERE}, or accumulate into a memref argument with no epilogue"
+                )
+            raise Refusal(user, NO_EPILOGUE, message, fix)
+
+    def argument(self, term: Term, user: Operation, role: str) -> tuple[BlockArgument, bool]:
+        """The argument that `term` reads all of, and whether it has an element for each column."""
+        self.require_per_column(term, user, role)
+        if isinstance(term, Load) and (argument := term.source.argument):
+            place = term.address, product_of(term.source.shape)
+            if place in ((0, 1), (self.index, self.count)):
+                return argument, place[1] == self.count
+            message = f"the {role} of {user.name} is not a whole argument, in the columns' order"
+        else:
+            message = f"the {role} of {user.name} is computed with {term.op.name}"
+        fix = f"compute it beforehand, and pass it as an argument with {self.count} elements"
+        raise Refusal(user, NO_EPILOGUE, message, fix)
+
+    def factors(self, term: Term, user: Operation, inexact: list[Operation]) -> list[Factor]:
+        """The parts of a scale. `inexact` gets the ops whose rounding a `Recipe` does not make."""
+        if values := self.numbers(term):
+            return [Factor(values, per_column=len(values) > 1)]
+        if isinstance(term, Apply) and term.name in ("arith.extf", "arith.truncf"):
+            inexact += [term.op] * (term.name == "arith.truncf")
+            return self.factors(term.operands[0], user, inexact)
+        if isinstance(term, Apply) and term.name in ("arith.mulf", "arith.divf"):
+            left, right = (self.factors(each, user, inexact) for each in term.operands)
+            if term.name == "arith.divf":
+                right = inverted(right)
+            elif len(left) == 1:
+                left, right = right, left
+            if len(left) + len(right) > _MAX_FACTORS:
+                message = f"the scale has more than {_MAX_FACTORS} parts"
+                raise Refusal(term.op, NO_EPILOGUE, message, "multiply them beforehand")
+            in_order = len(right) == 1 and left[-1].divides <= right[0].divides
+            inexact += [term.op] * (not in_order or str(term.type) != "f32")
+            return left + right
+        argument, per_column = self.argument(term, user, "scale")
+        if element_of(term.type) not in FACTOR_ELEMENTS:
+            message = f"the scale of {user.name} is an argument of type {term.type}"
+            raise Refusal(user, NO_EPILOGUE, message, "pass it as f32, f16 or bf16")
+        return [Factor(argument, per_column=per_column and self.count > 1)]
+
+
+_MAX_FACTORS = 16
+
+
+def inverted(factors: list[Factor]) -> list[Factor]:
+    return [each._replace(divides=not each.divides) for each in factors]
+
+
+def _line(address: Linear) -> tuple[int, int]:
+    return address.constant, address.terms[0][1]

@@ -1,0 +1,421 @@
+"""Runs a function on arguments that are unknown, to learn what it returns and what it writes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial, reduce
+from typing import Any, cast
+
+from xdsl.dialects import arith, func, scf
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    DenseIntOrFPElementsAttr,
+    IndexType,
+    IntegerAttr,
+    MemRefType,
+    ShapedType,
+    TensorType,
+    i1,
+    i64,
+)
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.traits import SymbolTable
+
+from ...dialect import faults, scalars
+from ...dialect.foreign.scf import ForallOp
+from ...dialect.foreign.structured import StructuredOp, element_of, shape_of
+from ..symbolic.linear import Linear, Value, high_of, low_of
+from ..symbolic.solver import Facts, assume, implies
+from ..symbolic.arithmetic import symbolic_result
+from .arrays import Array, Buffer, Elements, Layer, least, refusing, whole
+from .loops import Loop, passes
+from .sizes import Sizes
+from .structured import Nest, Scalar, affine_value, scalar_term
+from .terms import (
+    BAD_TILING,
+    ELSEWHERE,
+    NO_PRODUCT,
+    Apply,
+    Constant,
+    Indices,
+    Load,
+    Refusal,
+    Source,
+    Term,
+)
+from .views import reshape_of, slice_of
+
+_MAX_STEPS = 100_000
+_WITHOUT_EFFECTS = ("arith", "math", "tensor", "affine", "complex", "tosa", "builtin")
+_COUNTING_TYPES = (IndexType(), i64, i1)
+
+Known = Array | Scalar | Value
+"""A tensor is a `Buffer` that is never written. Sizes and positions are linear forms."""
+
+
+@dataclass
+class Evaluation:
+    """One call of a function."""
+
+    sizes: Sizes
+    memory: list[Buffer]
+    """Every memref that has been made."""
+    steps: list[int]
+    loops: frozenset[object] = frozenset()
+    facts: Facts = frozenset()
+
+    def __post_init__(self) -> None:
+        self._values: dict[SSAValue, Known] = {}
+
+    def run(self, block: Block, arguments: Sequence[Known]) -> list[Known]:
+        self._values.update(zip(block.args, arguments, strict=True))
+        *body, end = block.ops
+        for op in body:
+            self.steps[0] += 1
+            if self.steps[0] > _MAX_STEPS:
+                message = f"the function and its callees run more than {_MAX_STEPS} ops"
+                raise Refusal(op, faults.LIMIT, message, "keep one product in each function")
+            self._values.update(zip(op.results, self._results(op), strict=True))
+        if end.successors:
+            raise _unknown(end)
+        return [self._known(each, end) for each in end.operands]
+
+    def _known(self, value: SSAValue, user: Operation) -> Known:
+        if value not in self._values:
+            message = f"{user.name} uses a value that is not defined above it"
+            raise Refusal(user, faults.INVALID_IR, message, "move the definition up")
+        return self._values[value]
+
+    def _array(self, value: SSAValue, user: Operation) -> Array:
+        known = self._known(value, user)
+        if callable(known) or isinstance(known, int | Linear):
+            raise Refusal(user, NO_PRODUCT, f"{value.type} has no known shape", "give it a rank")
+        return known
+
+    def _scalar(self, value: SSAValue, user: Operation) -> Scalar:
+        known = self._known(value, user)
+        if isinstance(known, int):
+            return lambda: Constant(user, value.type, known)
+        if callable(known):
+            return known
+        message = f"{user.name} computes elements from a size, a position or a whole array"
+        at = refusing(Refusal(user, NO_PRODUCT, message, f"do this step {ELSEWHERE}"))
+        return partial(at, ())
+
+    def _number(self, value: SSAValue | int, user: Operation) -> Value:
+        known = value if isinstance(value, int) else self._known(value, user)
+        if isinstance(known, int | Linear):
+            return known
+        message = f"{user.name} depends on a number that is known only at run time"
+        fix = "make sizes and positions from constants, loop counters and the arguments' shapes"
+        raise Refusal(user, NO_PRODUCT, message, fix)
+
+    def _new(self, value: SSAValue, shape: Indices, at: Elements, op: Operation) -> Buffer:
+        buffer = Buffer.of(shape, at, op)
+        if isinstance(value.type, MemRefType):
+            self.memory.append(buffer)
+        return buffer
+
+    def _shape(self, op: Operation, dynamic: Sequence[SSAValue]) -> Indices:
+        static = shape_of(op.results[0])
+        if static.count(DYNAMIC_INDEX) != len(dynamic):
+            raise _unknown(op)
+        given = (self._number(each, op) for each in dynamic)
+        return tuple(next(given) if size == DYNAMIC_INDEX else size for size in static)
+
+    def _results(self, op: Operation) -> Sequence[Known]:
+        if isinstance(op, StructuredOp):
+            return self._structured(op)
+        if isinstance(op, scf.ForOp | ForallOp):
+            return self._loop(op)
+        if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr):
+            return [cast(Any, op.value).value.data]
+        if isinstance(op, func.CallOp):
+            return self._call(op)
+        if op.name == "cf.assert":
+            return self._assertion(op)
+        if op.name == "memref.dealloc":
+            return []
+        if (results := self._on_arrays(op)) is not None:
+            return results
+        has_memory = any(isinstance(each, MemRefType) for each in op.operand_types)
+        if op.dialect_name() not in _WITHOUT_EFFECTS or has_memory or not op.results:
+            raise _unknown(op)
+        return [self._computed(op, each) for each in op.results]
+
+    def _on_arrays(self, op: Operation) -> Sequence[Known] | None:
+        fields, number = cast(Any, op), partial(self._number, user=op)
+
+        def array(position: int) -> Array:
+            return self._array(op.operands[position], op)
+
+        def copied(source: Array) -> Buffer:
+            return self._new(op.results[0], source.shape, source.read(whole(source.shape)), op)
+
+        match op.name:
+            case "arith.constant" if isinstance(fields.value, DenseIntOrFPElementsAttr):
+                return [self._constant(op, fields.value)]
+            case "memref.get_global":
+                table: Any = SymbolTable.lookup_symbol(op, fields.name_)
+                value = table and table.name == "memref.global" and table.constant
+                is_dense = value and isinstance(table.initial_value, DenseIntOrFPElementsAttr)
+                return [self._constant(op, table.initial_value)] if is_dense else None
+            case "tensor.empty" | "memref.alloc" | "memref.alloca" | "bufferization.alloc_tensor":
+                if getattr(op, "copy", None):
+                    return [copied(self._array(fields.copy, op))]
+                message = f"the result depends on elements of this {op.name} that nothing wrote"
+                fix = "fill it first; a product is added to its output, so fill that with zero"
+                at = refusing(Refusal(op, NO_PRODUCT, message, fix))
+                return [self._new(op.results[0], self._shape(op, fields.dynamic_sizes), at, op)]
+            case "tensor.splat" | "tensor.from_elements" if len(op.operands) == 1:
+                scalar = self._scalar(op.operands[0], op)
+                return [Buffer.of(self._shape(op, ()), lambda _: scalar(), op)]
+            case "tensor.dim" | "memref.dim":
+                axis, shape = number(op.operands[1]), array(0).shape
+                return [shape[axis]] if isinstance(axis, int) and 0 <= axis < len(shape) else None
+            case "tensor.cast" | "memref.cast" | "memref.assume_alignment":
+                return [self._cast(op, array(0), each) for each in op.results]
+            case "tensor.extract" | "memref.load":
+                at = array(0).read(whole(array(0).shape))
+                return [partial(at, tuple(map(number, op.operands[1:])))]
+            case "memref.subview":
+                return [slice_of(array(0), op, op.results[0], number)]
+            case "tensor.extract_slice":
+                view = slice_of(array(0), op, op.results[0], number)
+                return [array(0) if view is array(0) else copied(view)]
+            case "tensor.insert_slice":
+                return [self._inserted(op, array(1))]
+            case "memref.collapse_shape" | "memref.expand_shape":
+                return [reshape_of(array(0), op)]
+            case "tensor.collapse_shape" | "tensor.expand_shape":
+                return [copied(reshape_of(array(0), op))]
+            case "bufferization.to_tensor" | "bufferization.clone":
+                return [copied(array(0))]
+            case "bufferization.materialize_in_destination" if op.results:
+                return [array(0)]
+            case "memref.copy" | "bufferization.materialize_in_destination":
+                self._store(op, array(0), array(1))
+                return []
+            case _:
+                return None
+
+    def _constant(self, op: Operation, dense: Any) -> Buffer:
+        source, type_ = Source(dense, dense.get_shape()), element_of(op.results[0])
+        if op.name == "memref.get_global":
+            return ReadOnly.of(source.shape, partial(Load, op, type_, source), op)
+        return Buffer.of(source.shape, partial(Load, op, type_, source), op)
+
+    def _cast(self, op: Operation, array: Array, result: SSAValue) -> Array:
+        static = shape_of(result)
+        if len(static) != len(array.shape):
+            raise _unknown(op)
+        for size, wanted in zip(array.shape, static, strict=True):
+            if wanted != DYNAMIC_INDEX and self.sizes.is_dynamic(size):
+                self.sizes.require_equal(size, wanted)
+        return array
+
+    def _store(self, op: Operation, source: Array, target: Array) -> None:
+        sizes = zip(source.shape, target.shape, strict=False)
+        if len(source.shape) != len(target.shape) or not all(
+            self.sizes.require_equal(*pair) for pair in sizes
+        ):
+            message = f"the source and the target of {op.name} differ in size"
+            raise Refusal(op, BAD_TILING, message, "give both tiles the same size")
+        if source != target:
+            target.write(Layer(whole(target.shape), source.read(whole(source.shape)), op))
+
+    def _inserted(self, op: Operation, into: Array) -> Buffer:
+        result, source = into.root.copy(), op.operands[0]
+        target = slice_of(result, op, source, partial(self._number, user=op))
+        self._store(op, self._array(source, op), target)
+        return result
+
+    def _computed(self, op: Operation, result: SSAValue) -> Known:
+        """A scalar, or a tensor with the same scalar work on each element."""
+        operands = [self._known(each, op) for each in op.operands]
+        if all(isinstance(each, int | Linear) for each in operands) and not op.regions:
+            number = self._counted(op, cast("list[Value]", operands))
+            if number is not None:
+                return number
+        if not isinstance(result.type, ShapedType):
+            values = {each: self._scalar(each, op) for each in op.operands}
+            return cache(lambda: scalar_term(op, lambda each: values[each](), result))
+        arrays = [each for each in operands if isinstance(each, Buffer)]
+        is_elementwise = op.dialect_name() in ("arith", "math", "builtin")
+        if not (is_elementwise and arrays and len(arrays) == len(operands)):
+            shape = (self.sizes.of((result, axis)) for axis in range(len(shape_of(result))))
+            sizes = zip(shape_of(result), shape, strict=True)
+            known = tuple(other if size == DYNAMIC_INDEX else size for size, other in sizes)
+            return Buffer.of(known, refusing(_unknown(op)), op)
+        reads = [each.read(whole(each.shape)) for each in arrays]
+
+        def at(indices: Indices) -> Term:
+            return Apply(op, element_of(result), tuple(read(indices) for read in reads))
+
+        return Buffer.of(arrays[0].shape, cache(at), op)
+
+    def _counted(self, op: Operation, operands: list[Value]) -> Value | None:
+        if op.name in ("affine.apply", "affine.min", "affine.max"):
+            map_ = cast(Any, op).map.data
+            dims, symbols = operands[: map_.num_dims], operands[map_.num_dims :]
+            values = [affine_value(each, dims, symbols, op) for each in map_.results]
+            sign = -1 if op.name == "affine.max" else 1
+            return reduce(least, (each * sign for each in values)) * sign if values else None
+        if not (op.operands and isinstance(op, scalars.SCALAR_OPS)) or op.name.endswith("f"):
+            return None
+        if isinstance(op, arith.IndexCastOp) and isinstance(operands[0], int):
+            return scalars.cast_function(op)(operands[0])
+        if any(each not in _COUNTING_TYPES for each in (*op.operand_types, *op.result_types)):
+            return None
+        if isinstance(op, arith.MinSIOp):
+            return least(*operands)
+        number = symbolic_result(op, operands, self.facts)
+        return (
+            number
+            if number is None or -(2**63) <= low_of(number) <= high_of(number) < 2**63
+            else None
+        )
+
+    def _assertion(self, op: Operation) -> list[Known]:
+        condition = op.operands[0]
+        known, test = self._known(condition, op), condition.owner
+        if (
+            isinstance(known, int | Linear)
+            and known != 0
+            and implies(self.facts, known * known - 1)
+        ):
+            return []
+        if isinstance(test, arith.CmpiOp) and test.predicate.value.data == 0:
+            sides = [self._known(each, test) for each in test.operands]
+            if all(isinstance(each, int | Linear) for each in sides):
+                self.sizes.require_equal(*cast("list[Value]", sides))
+        message = "this assertion may fail, and a kernel cannot report that"
+        raise Refusal(op, NO_PRODUCT, message, "check it on the host, and remove it here")
+
+    def _call(self, op: func.CallOp) -> list[Known]:
+        callee = SymbolTable.lookup_symbol(op, op.callee)
+        if not isinstance(callee, func.FuncOp) or len(callee.body.blocks) != 1:
+            message = f"{op.callee} has no body of one block in this file"
+            raise Refusal(op, NO_PRODUCT, message, "define it here, with no branches")
+        inner = Evaluation(self.sizes, self.memory, self.steps, self.loops, self.facts)
+        return inner.run(callee.body.block, [self._known(each, op) for each in op.operands])
+
+    def _structured(self, op: StructuredOp) -> list[Known]:
+        def operand(value: SSAValue) -> Array | Scalar:
+            is_array = isinstance(value.type, ShapedType)
+            return self._array(value, op) if is_array else self._scalar(value, op)
+
+        operands = [operand(each) for each in op.operands]
+        captured = {
+            value: self._scalar(value, inner)
+            for inner in op.body.ops
+            for value in inner.operands
+            if value.owner is not op.body and value.owner.parent is not op.body
+        }
+        nest = Nest(op, operands, captured, self.sizes, self.loops)
+        outputs = cast("list[Array]", operands[len(op.inputs) :])
+        written = [(each, nest.output(i, each.shape)) for i, each in enumerate(outputs)]
+        if op.results:
+            return [Buffer.of(each.shape, at, op) for each, at in written]
+        _check_overlaps(op, operands)
+        for each, at in written:
+            each.write(Layer(whole(each.shape), at, op))
+        return []
+
+    def _loop(self, op: scf.ForOp | ForallOp) -> list[Known]:
+        if isinstance(op, ForallOp):
+            bounds, given = op.bounds, op.outputs
+        else:
+            bounds, given = [(op.lb, op.ub, op.step)], op.iter_args
+
+        def body(counters: list[Value], carried: list[Known]) -> list[Known]:
+            if len(counters) < len(bounds):
+                start, end, step = (self._number(each, op) for each in bounds[len(counters)])
+                return self._passes(
+                    op, start, end, step, carried, lambda i, c: body([*counters, i], c)
+                )
+            yielded = self.run(op.body.block, [*counters, *carried])
+            if isinstance(op, scf.ForOp):
+                return yielded
+            shared = dict(zip(op.shared_outputs, cast("list[Array]", carried), strict=True))
+            for insert in op.in_parallel.body.ops:
+                target = cast(Any, insert.operands[1])
+                shared[target] = self._inserted(insert, shared[target])
+            return list(shared.values())
+
+        return body([], [self._known(each, op) for each in given])
+
+    def _passes(
+        self,
+        op: Operation,
+        start: Value,
+        end: Value,
+        step: Value,
+        given: list[Known],
+        body: Callable[[Value, list[Known]], list[Known]],
+    ) -> list[Known]:
+        if not isinstance(step, int) or step < 1:
+            message = f"the step of this {op.name} is not a positive constant"
+            raise Refusal(op, BAD_TILING, message, "use tiles of a constant size")
+        count = passes(end - start, step)
+        if high_of(count) < 1:
+            return given
+        if high_of(count) == 1:
+            if not implies(self.facts, end - start - 1):
+                message = f"this {op.name} may make no pass at all"
+                raise Refusal(op, BAD_TILING, message, "loop from 0 to the size of an axis")
+            return body(start, given)
+        loop, outer = (
+            Loop(op, end - start, step, isinstance(op, ForallOp)),
+            (self.loops, self.facts),
+        )
+        counter = start + loop.number * step
+        self.loops |= {loop}
+        self.facts = assume(self.facts, end - counter - 1) or self.facts
+        memory = {each: loop.enter(each) for each in self.memory}
+        for buffer, carry in memory.items():
+            buffer.layers = carry.entered
+        types = enumerate(op.result_types)
+        tensors = {
+            i: loop.enter(cast(Buffer, given[i])) for i, e in types if isinstance(e, TensorType)
+        }
+        inside = list(given)
+        for position, carry in tensors.items():
+            inside[position] = Buffer(carry.before.shape, carry.entered)
+        results = body(counter, inside)
+        self.loops, self.facts = outer
+        for buffer, carry in memory.items():
+            buffer.layers = loop.leave(carry, buffer.layers).layers
+        for position, result in enumerate(results):
+            if position in tensors:
+                results[position] = loop.leave(tensors[position], cast(Buffer, result).layers)
+            elif result != given[position]:
+                message = f"this {op.name} changes a value other than a tensor from pass to pass"
+                raise Refusal(op, BAD_TILING, message, "write the arithmetic as linalg ops")
+        return results
+
+
+class ReadOnly(Buffer):
+    def write(self, layer: Layer) -> None:
+        message = f"{layer.op.name} writes a constant global"
+        raise Refusal(layer.op, NO_PRODUCT, message, "write to an argument or to a memref.alloc")
+
+
+def _check_overlaps(op: StructuredOp, operands: list[Array | Scalar]) -> None:
+    """An op that reads what it has written depends on the order of its loops."""
+    arrays = [
+        (each, map_)
+        for each, map_ in zip(operands, op.indexing_maps, strict=True)
+        if not callable(each)
+    ]
+    for position in range(len(arrays) - len(op.outputs), len(arrays)):
+        output, map_ = arrays[position]
+        for other, other_map in arrays[:position]:
+            in_place = (other, other_map) == (output, map_) and len(map_.results) == map_.num_dims
+            if other.root is output.root and not in_place:
+                message = f"{op.name} writes a memref that it also reads at other places"
+                raise Refusal(op, NO_PRODUCT, message, "write to another memref")
+
+
+def _unknown(op: Operation) -> Refusal:
+    fix = f"keep the function to linalg ops, views and loops over tiles; do the rest {ELSEWHERE}"
+    return Refusal(op, NO_PRODUCT, f"this {op.name} has no place in a matrix product", fix)

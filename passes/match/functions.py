@@ -1,0 +1,153 @@
+"""Finds each function's one result, and puts a kernel in the function's place."""
+
+from functools import partial
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp, NoneAttr, TensorType
+from xdsl.ir import BlockArgument, Operation
+from xdsl.rewriter import Rewriter
+from xdsl.utils.hints import isa
+
+from ...dialect import faults
+from ...dialect.diagnostics import Report, pass_report
+from ...dialect.foreign.structured import element_of, shape_of
+from ...dialect.interface import Scales
+from ...dialect.kernel import CORE
+from ...dialect.ops import location_of
+from ..lower.product import Product
+from ..symbolic.linear import Linear, high_of, unknown
+from ..verify.ops import add_findings, note
+from .arrays import Array, Buffer, whole
+from .evaluation import Evaluation, Known
+from .recognition import recognise
+from .signature import product_of
+from .sizes import Sizes, SizesMerged
+from .terms import ELSEWHERE, NO_PRODUCT, TILE_PROGRAM, Load, Refusal, Source
+
+
+def products(module: ModuleOp, scales: Scales) -> list[Product]:
+    """Replaces each function in linalg by an empty kernel, and says what that has to do.
+
+    The functions and constants that only those used go with them.
+    """
+    found: dict[func.FuncOp, Product] = {}
+    symbols = {_name(op): op for op in module.ops if _name(op)}
+    functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
+    used = {each: _used_by(each, symbols) for each in functions}
+    in_linalg = [
+        each
+        for each in functions
+        if CORE not in each.attributes
+        and any(op.dialect_name() == "linalg" for part in used[each] for op in part.walk())
+    ]
+    with pass_report() as report:
+        for function in in_linalg:
+            if function.sym_visibility and function.sym_visibility.data != "public":
+                continue
+            try:
+                found[function] = _product(function, scales, report)
+            except Refusal as refusal:
+                report.add(location_of(refusal.op), refusal.problem)
+            except RecursionError:
+                message = "this function is recursive, or its chain of ops is too long to follow"
+                report.add(location_of(function), faults.LIMIT(message, "fuse its elementwise ops"))
+        if in_linalg and not (found or report.failed):
+            problem = NO_PRODUCT("every function in linalg is private", "make one of them public")
+            report.add(location_of(in_linalg[0]), problem)
+    kept = {part for each in functions if CORE in each.attributes for part in used[each]}
+    gone = {part for each in in_linalg for part in used[each]} - kept - found.keys()
+    gone |= {op for op in module.ops if op.name in ("memref.global", "ml_program.global")}
+    for function, product in found.items():
+        Rewriter.replace_op(function, product.kernel)
+    for op in gone:
+        Rewriter.erase_op(op)
+    return list(found.values())
+
+
+def _name(op: Operation) -> str | None:
+    return getattr(op.get_attr_or_prop("sym_name"), "data", None)
+
+
+def _used_by(function: Operation, symbols: dict[str | None, Operation]) -> list[Operation]:
+    """It and all that it calls. The calls are not yet verified."""
+    reached = [function]
+    for each in reached:
+        calls = (op for op in each.walk() if isinstance(op, func.CallOp))
+        callees = {symbols.get(op.callee.string_value()) for op in calls}
+        reached += [callee for callee in callees if callee and callee not in reached]
+    return reached
+
+
+def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
+    if len(function.body.blocks) != 1:
+        message = f"@{function.sym_name.data} has branches"
+        raise Refusal(function, NO_PRODUCT, message, "write its loops with scf.for")
+    sizes = Sizes()
+    while True:
+        try:
+            own = [_source(each, function, sizes) for each in function.args]
+            target, result = _result(function, own, sizes)
+            if min(map(high_of, result.shape), default=1) < 1:
+                raise Refusal(function, NO_PRODUCT, "the result has no elements", "leave it out")
+            indices = tuple(unknown(0, high_of(size) - 1) for size in result.shape)
+            term = result.read(whole(result.shape))(indices)
+            break
+        except SizesMerged:
+            continue
+    if not term.has_sum:
+        message = "the result is no matrix product, and the cube computes nothing else"
+        raise Refusal(term.op, NO_PRODUCT, message, f"compute it {ELSEWHERE}")
+    match = recognise(term, indices, result.shape, target, scales)
+    reads = [each.load.source.origin for each in (match.axes.a, match.axes.b)]
+    reads += [match.epilogue.bias.value, *(each.value for each in match.epilogue.scale.factors)]
+    if target and any(each is target.origin for each in reads):
+        message = f"{match.total.op.name} reads the argument that the result is written to"
+        raise Refusal(match.total.op, NO_PRODUCT, message, "write to another argument")
+    if match.total.size == 0:
+        raise Refusal(match.total.op, NO_PRODUCT, "K is 0", "fill the result on the host")
+    add_findings(match.remarks, report)
+    return product_of(function, own, target, result.shape, match)
+
+
+def _source(argument: BlockArgument, function: func.FuncOp, sizes: Sizes) -> Source:
+    type_ = argument.type
+    is_plain = not isa(type_, MemRefType) or isinstance(type_.layout, NoneAttr)
+    if not is_plain or (isa(type_, TensorType) and not isinstance(type_.encoding, NoneAttr)):
+        message = f"argument {argument.index} is a {type_}, and a kernel takes dense arrays"
+        fix = "leave the layout out; to bufferize, use identity-layout-map at function boundaries"
+        raise Refusal(function, NO_PRODUCT, message, fix)
+    static = enumerate(shape_of(argument))
+    shape = (sizes.of((argument, i)) if size == DYNAMIC_INDEX else size for i, size in static)
+    return Source(argument, tuple(shape))
+
+
+def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Source | None, Array]:
+    """The one array that the function returns or writes, and its argument if it has one."""
+    arguments: list[Known] = []
+    memory: dict[Buffer, Source] = {}
+    for argument, source in zip(function.args, own, strict=True):
+        at = partial(Load, function, element_of(argument), source)
+        if isinstance(argument.type, TensorType | MemRefType):
+            arguments.append(buffer := Buffer.of(source.shape, at, function))
+            memory |= {buffer: source} if isa(argument.type, MemRefType) else {}
+        else:
+            arguments.append(partial(at, ()))
+    before = {each: each.layers for each in memory}
+    returned = Evaluation(sizes, list(memory), [0]).run(function.body.block, arguments)
+    written = [each for each in memory if each.layers != before[each]]
+    # Bufferization returns the argument that it has written.
+    results = written + [each for each in returned if each not in written]
+    end = function.body.block.last_op or function
+    if len(results) != 1:
+        message = f"the function gives {len(results)} results, and a kernel gives one"
+        notes = (note(each.layers[-1].op, "an argument is written here") for each in written)
+        fix = TILE_PROGRAM if results else "return the product, or write it to a memref argument"
+        raise Refusal(end, NO_PRODUCT, message, fix, *notes)
+    (result,) = results
+    if callable(result) or isinstance(result, int | Linear):
+        raise Refusal(end, NO_PRODUCT, "the result is a scalar", "return a tensor")
+    if written:
+        for span, size in zip(written[0].layers[-1].window, result.shape, strict=True):
+            if span.start == 0 and sizes.is_dynamic(span.size) and sizes.is_dynamic(size):
+                sizes.require_equal(span.size, size)
+    return (memory[written[0]] if written else None), result

@@ -1,0 +1,216 @@
+"""Proves that a loop over tiles does what one op on whole arrays would.
+
+The body is evaluated once, for a pass whose number is unknown. What it writes must be that pass's
+tile along one axis, or the old value plus that pass's share of a sum. If an element's expression
+then no longer depends on the pass, it holds for the whole array.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from xdsl.ir import Operation
+
+from ...dialect.ops import location_of
+from ..symbolic.linear import Atom, Linear, Shape, Value, high_of, substitute, unknown, unknowns_of
+from ..verify.ops import note
+from .arrays import Buffer, Layer, Span, equal, least, refusing, whole
+from .terms import BAD_TILING, Apply, Cut, Indices, Load, Refusal, Sum, Term, is_zero
+
+_FIX = "let each pass take the next tile of one axis, from the same place in every operand"
+
+
+def passes(extent: Value, step: int) -> Value:
+    return (extent + (step - 1)) // step
+
+
+@dataclass(eq=False)
+class Carry:
+    """An array that lives through a loop."""
+
+    loop: "Loop"
+    before: Buffer
+    entered: tuple[Layer, ...] = ()
+    is_written: bool = False
+    tile: tuple[int, Value, int] | None = None
+    """If each pass writes a tile of its own: the axis, the start and the step."""
+
+
+@dataclass(eq=False)
+class Carried(Term):
+    """An element as a pass finds it. It is `first` if no earlier pass has written it."""
+
+    carry: Carry
+    indices: Indices
+    first: Term
+
+
+@dataclass(eq=False)
+class Loop:
+    """It may make more than one pass."""
+
+    op: Operation
+    extent: Value
+    step: int
+    is_parallel: bool
+    number: Linear = field(init=False)
+    """Of the pass."""
+
+    def __post_init__(self) -> None:
+        number = unknown(0, high_of(passes(self.extent, self.step)) - 1)
+        assert isinstance(number, Linear)
+        self.number = number
+
+    def enter(self, before: Buffer) -> Carry:
+        carry = Carry(self, before.copy())
+
+        def marked(layer: Layer) -> Layer:
+            def at(indices: Indices) -> Term:
+                first = layer.at(indices)
+                if not carry.is_written:
+                    return first
+                return Carried(first.op, first.type, carry, indices, first)
+
+            return layer._replace(at=at)
+
+        carry.entered = tuple(map(marked, before.layers))
+        return carry
+
+    def leave(self, carry: Carry, layers: tuple[Layer, ...]) -> Buffer:
+        """The array after the last pass, given its layers after one."""
+        after = carry.before.copy()
+        if layers == carry.entered:
+            return after
+        carry.is_written = True
+        *kept, top = layers
+        moving = [axis for axis, span in enumerate(top.window) if self._moves(*span)]
+        try:
+            if any(each not in carry.entered for each in kept):
+                raise self._refusal("writes more than one window of an array in each pass", top.op)
+            if len(moving) > 1:
+                raise self._refusal("moves along two axes at once, and so skips tiles", top.op)
+            layer = self._tiles(carry, top, *moving) if moving else self._sum(carry, top)
+        except Refusal as refusal:
+            layer = Layer(whole(after.shape), refusing(refusal), self.op)
+        after.write(layer)
+        return after
+
+    def _moves(self, *values: Value) -> bool:
+        return self.number.unknowns <= unknowns_of(*values)
+
+    def _refusal(self, what: str, other: Operation) -> Refusal:
+        elsewhere = location_of(other) != location_of(self.op)
+        notes = [note(other, "in this op")] if elsewhere else []
+        return Refusal(self.op, BAD_TILING, f"this {self.op.name} {what}", _FIX, *notes)
+
+    def _covered(self, size: Value, step: int, op: Operation) -> Value:
+        """The length that tiles of `size`, `step` apart, add up to."""
+        count, done = passes(self.extent, self.step), self.number * step
+        atoms = [atom for atom, _ in size.terms] if isinstance(size, Linear) else []
+        gaps = [atom.parts[1] for atom in atoms if atom.shape is Shape.MINIMUM]
+        for length in (self.extent, count * step, *(gap + step + done for gap in gaps)):
+            if (
+                not self._moves(length)
+                and equal(passes(length, step), count)
+                and equal(least(step, length - done), size)
+            ):
+                return length
+        raise self._refusal(f"takes tiles {step} apart that leave gaps, overlap or overrun", op)
+
+    def _tiles(self, carry: Carry, top: Layer, axis: int) -> Layer:
+        start, size = top.window[axis]
+        ((atom, _),) = self.number.terms
+        step = dict(start.terms).get(atom, 0) if isinstance(start, Linear) else 0
+        first = start - self.number * step
+        if step < 1 or self._moves(first):
+            raise self._refusal("does not take its tiles in equal steps forward", top.op)
+        window = list(top.window)
+        window[axis] = Span(first, self._covered(size, step, top.op))
+        carry.tile = axis, start, step
+
+        def at(indices: Indices) -> Term:
+            cut = Cut(self.op, step, indices[axis])
+            # A tile of one element has no index of its own: the pass is the index.
+            number = {atom: indices[axis] - first} if step == 1 else {}
+            return self._leaving(cut, indices[axis] - start, number)(top.at(indices))
+
+        return Layer(tuple(window), cache(at), self.op)
+
+    def _sum(self, carry: Carry, top: Layer) -> Layer:
+        def at(indices: Indices) -> Term:
+            term = _as_one_sum(top.at(indices))
+            if not (
+                isinstance(term, Sum)
+                and isinstance(start := term.start, Carried)
+                and (start.carry, start.indices) == (carry, indices)
+            ):
+                raise self._refusal("writes the same elements in every pass", top.op)
+            if self.is_parallel:
+                raise self._refusal("adds to one sum in passes that may run at once", term.op)
+            step = max(high_of(term.size), 1)
+            size, cut = self._covered(term.size, step, term.op), Cut(self.op, step, None)
+            ((atom, _),) = self.number.terms
+
+            def summand(k: Value) -> Term:
+                leaving = self._leaving(cut, None, {atom: k} if step == 1 else {})
+                return leaving(term.summand(k - self.number * step))
+
+            cuts = (*term.cuts, cut)
+            return replace(term, start=start.first, summand=summand, size=size, cuts=cuts)
+
+        return Layer(top.window, cache(at), self.op)
+
+    def _leaving(
+        self, cut: Cut, inside: Value | None, number: dict[Atom, Value]
+    ) -> Callable[[Term], Term]:
+        """Rids terms of this loop. `inside` is the element's place in its tile."""
+
+        def fixed(indices: Indices, op: Operation) -> Indices:
+            indices = tuple(substitute(each, number) for each in indices)
+            if self._moves(*indices):
+                raise self._refusal("reads a tile that is not the one it works on", op)
+            return indices
+
+        def is_untouched(term: Carried) -> bool:
+            if term.carry.tile is None or inside is None:
+                return False
+            axis, start, step = term.carry.tile
+            return step == cut.size and not substitute(term.indices[axis] - start - inside, number)
+
+        @cache
+        def leaving(term: Term) -> Term:
+            match term:
+                case Apply():
+                    return Apply(term.op, term.type, tuple(map(leaving, term.operands)))
+                case Load():
+                    return replace(term, indices=fixed(term.indices, self.op))
+                case Carried() if term.carry.loop is not self:
+                    indices = fixed(term.indices, self.op)
+                    return replace(term, indices=indices, first=leaving(term.first))
+                case Carried():
+                    if not is_untouched(term):
+                        raise self._refusal("uses what an earlier pass has written", self.op)
+                    return leaving(term.first)
+                case Sum():
+                    if self._moves(term.size):
+                        raise self._refusal("uses a sum over only a part of K", term.op)
+                    return replace(
+                        term,
+                        start=leaving(term.start),
+                        summand=lambda k: leaving(term.summand(k)),
+                        column=substitute(term.column, number),
+                        cuts=(*term.cuts, cut) if self in term.loops else term.cuts,
+                    )
+                case _:
+                    return term
+
+        return leaving
+
+
+def _as_one_sum(term: Term) -> Term:
+    """A tile's own sum that is added to the total continues that total."""
+    if isinstance(term, Apply) and term.name in ("arith.addi", "arith.addf"):
+        for total, part in (term.operands, term.operands[::-1]):
+            if isinstance(part, Sum) and is_zero(part.start):
+                return replace(part, start=total)
+    return term

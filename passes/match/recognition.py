@@ -1,0 +1,210 @@
+"""From the expression for one element of a result to a product and its epilogue."""
+
+import math
+from typing import Any, NamedTuple, cast
+
+from xdsl.dialects.builtin import IntegerType
+from xdsl.ir import Operation
+
+from ...dialect import faults
+from ...dialect.diagnostics import Problem
+from ...dialect.elements import Element
+from ...dialect.instructions.copy_out_settings import coefficient_problem
+from ...dialect.interface import Scales
+from ...dialect.quant import float_bits, float_text
+from ..verify.ops import note
+from .axes import Axes, readings
+from .columns import Columns, Numbers
+from .epilogue import Epilogue
+from .operands import Contraction, Operand, bits_of
+from .precision import Roundings, precision_of
+from .steps import Step, chain_of
+from .terms import (
+    ELSEWHERE,
+    NO_EPILOGUE,
+    NO_PRODUCT,
+    TILE_PROGRAM,
+    Indices,
+    Load,
+    Refusal,
+    Source,
+    Sum,
+    Term,
+)
+
+_INT8_LIMIT = 128
+
+
+class Match(NamedTuple):
+    total: Sum
+    axes: Axes
+    epilogue: Epilogue
+    element: Element
+    accumulate: bool
+    remarks: list[tuple[Operation, Problem]]
+
+
+def recognise(
+    result: Term, indices: Indices, shape: Indices, target: Source | None, policy: Scales
+) -> Match:
+    """`target` is the argument that the result is written to, if it is not returned."""
+    total, steps = chain_of(result)
+    if total.start.has_sum:
+        first = chain_of(total.start)[0].op
+        message = f"{total.op.name} adds to the result of another product"
+        fix = f"cover K with one loop whose last tile is shorter; or {TILE_PROGRAM}"
+        raise Refusal(total.op, NO_PRODUCT, message, fix, note(first, "the other is here"))
+    product = Contraction.of(total)
+
+    def is_target(term: Term | None) -> bool:
+        return isinstance(term, Load) and (term.source, term.indices) == (target, indices)
+
+    accumulate, start = is_target(total.start), total.start
+    if steps and not accumulate and steps[-1].name == "add" and is_target(steps[-1].other):
+        accumulate, steps = True, steps[:-1]
+    elif accumulate:
+        start = None
+    refusals: list[Refusal] = []
+    for axes in readings(product, indices, shape):
+        try:
+            epilogue = _epilogue(product, axes, start, steps, policy)
+            element = epilogue.finish(result)
+            if accumulate:
+                _check_accumulation(total, epilogue, element)
+            _check_scale(epilogue, element, policy)
+            remarks = epilogue.roundings.remarks(epilogue.may_fit)
+            return Match(total, axes, epilogue, element, accumulate, remarks)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _epilogue(
+    product: Contraction, axes: Axes, start: Term | None, steps: list[Step], policy: Scales
+) -> Epilogue:
+    total, columns, roundings = product.total, axes.as_columns(product.total), Roundings(policy)
+    zero_point, other = (_zero_point(each, columns) for each in (axes.a, axes.b))
+    if other or (zero_point and axes.b.load.source.argument):
+        op = (axes.b if other else axes.a).shifts[0][0].op
+        side, sums = ("B", "row sums of A") if other else ("A", "column sums of B")
+        message = f"{side} has the zero point {other or zero_point}, which needs the {sums}"
+        fix = f"make B a constant, or add -{zero_point} times its column sums to the bias"
+        fix = "quantise the weights symmetrically, with a zero point of 0" if other else fix
+        raise Refusal(op, NO_PRODUCT, message, fix.replace("--", ""))
+    largest = (_INT8_LIMIT + abs(zero_point)) * _INT8_LIMIT
+    epilogue = Epilogue(product.accumulator, largest * cast(int, total.size), columns, roundings)
+    if isinstance(total.type, IntegerType):
+        _check_integers(product, largest)
+    else:
+        _start_in_floats(product, axes, epilogue)
+    if start:
+        epilogue.add_bias(start, 1, total)
+    if not isinstance(total.type, IntegerType):
+        roundings.add(total)
+    if zero_point:
+        sums = _column_sums(axes, total.op)
+        epilogue.bias.add([-zero_point * each for each in sums], axes.a.shifts[0][0].op)
+    epilogue.follow(steps)
+    bias = epilogue.bias
+    if isinstance(bias.value, list) and product.accumulator is Element.INT32:
+        if (worst := max(bias.value, key=abs)) not in range(-(2**31), 2**31):
+            message = f"the bias comes to {worst}, which does not fit i32"
+            raise Refusal(bias.source or total.op, NO_EPILOGUE, message, f"add it {ELSEWHERE}")
+    return epilogue
+
+
+def _zero_point(operand: Operand, columns: Columns) -> int:
+    total = 0
+    for step, other, sign in operand.shifts:
+        number = columns.number(other)
+        if number is None or number % 1 or abs(total + sign * number) > _INT8_LIMIT:
+            message = "the zero point of an operand is not one constant integer in [-128, 128]"
+            fix = "make it a constant; for the weights, make it 0"
+            raise Refusal(step.op, NO_PRODUCT, message, fix)
+        total += sign * int(number)
+        if isinstance(step.type, IntegerType) and bits_of(step) < 16:
+            raise Refusal(step.op, NO_PRODUCT, f"{step.name} may wrap", "compute it in i32")
+    return total
+
+
+def _check_integers(product: Contraction, largest: int) -> None:
+    total = product.total
+    for term, limit in ((product.multiply, largest), (total, largest * cast(int, total.size))):
+        overflows = limit >= 1 << min(bits_of(term), 32) - 1
+        if overflows and bits_of(term) != 32:
+            message = f"{term.op.name} may overflow in {term.type} where the cube's i32 differs"
+            raise Refusal(term.op, NO_PRODUCT, message, "multiply and sum in i32")
+
+
+def _start_in_floats(product: Contraction, axes: Axes, epilogue: Epilogue) -> None:
+    """The scales of the operands move behind the sum."""
+    total, roundings = product.total, epilogue.roundings
+    epilogue.start_as_float()
+    scales = [each for operand in (axes.a, axes.b) for each in operand.scales]
+    for step, other in scales:
+        factors = epilogue.columns.factors(other, step.op, roundings.regrouped)
+        epilogue.multiply(factors, step, step.name == "arith.divf")
+    roundings.pending.clear()
+    is_exact = all(each.is_exact for each in epilogue.scale.factors)
+    narrow = [*axes.a.narrowings, *axes.b.narrowings]
+    narrow = [each for each in narrow if not isinstance(each.type, IntegerType)]
+    # 16 bits hold an int8, and bf16 also holds a power of two times what it held.
+    rounding = [
+        each
+        for each in narrow
+        if not precision_of(each) or (scales and not (is_exact and str(each.type) == "bf16"))
+    ]
+    rounding += [each for each in (product.multiply, total) if bits_of(each) < 32]
+    if bits_of(total) > 32:
+        roundings.add(total)
+    if product.accumulator is Element.INT32:
+        for each in (each for each in rounding if not precision_of(each)):
+            roundings.skip(each)
+        if rounding or not (is_exact and epilogue.sum_is_exact):
+            what = "sums dequantised operands as floats, where the kernel sums exact integers"
+            roundings.skipped[total.op] = what
+        return
+    for each in rounding:
+        roundings.skip(each)
+    if not is_exact:
+        roundings.skipped.setdefault(
+            scales[0][0].op, "rounds an operand; the kernel scales the sum"
+        )
+
+
+def _column_sums(axes: Axes, op: Operation) -> Numbers:
+    import numpy as np  # Only here: compiling is otherwise without it.
+
+    source = axes.b.load.source
+    shape = (1, *cast("tuple[int, ...]", source.shape))
+    if math.prod(shape[:-2]) > 1:
+        message = "the zero point of A would need a bias for each batch of B"
+        raise Refusal(op, NO_PRODUCT, message, "quantise A with a zero point of 0")
+    weights = np.frombuffer(cast(Any, source.origin).data.data, np.int8).reshape(shape[-2:])
+    return weights.sum(axis=int(axes.b_transposed), dtype=np.int64).tolist()
+
+
+def _check_accumulation(total: Sum, epilogue: Epilogue, element: Element) -> None:
+    if element is not epilogue.accumulator or epilogue.scale.factors or epilogue.relu:
+        message = "the cube adds to what a memref holds only a plain sum in i32 or f32"
+        fix = "fill the memref with zero first, or leave the epilogue out and make it 32 bits wide"
+        raise Refusal(total.op, NO_EPILOGUE, message, fix)
+
+
+def _check_scale(epilogue: Epilogue, element: Element, policy: Scales) -> None:
+    scale = epilogue.scale
+    if (op := scale.source) is None:
+        return
+    for each in scale.constant:
+        if problem := coefficient_problem("the scale", float_bits(each)):
+            raise Refusal(op, problem.kind, problem.message, problem.fix)
+    if element is not Element.F32 or policy is not Scales.NEAREST:
+        return
+    unfit = [each for each, fits in zip(scale.constant, scale.fits(), strict=True) if not fits]
+    if unfit or scale.arguments:
+        what = (
+            "a run-time scale may" if scale.arguments else f"the scale {float_text(unfit[0])} does"
+        )
+        message = f"{what} not fit 10 mantissa bits, which an f32 result would show"
+        fix = "return f16 or bf16, use a constant that fits, or accept the policy 'truncate'"
+        raise Refusal(op, faults.INEXACT_SCALE, message, fix)

@@ -1,0 +1,85 @@
+"""The scale and the bias, gathered from their parts."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import f32
+from xdsl.ir import BlockArgument, Operation
+
+from ...dialect.interface import Scales
+from ..verify.ops import note
+from .columns import Factor, Numbers, divided, each_column, rounded
+from .terms import NO_EPILOGUE, Refusal
+
+_SAME_SCALE = 2**-21
+"""What a few roundings to f32 can put between two products of the same factors."""
+
+
+@dataclass
+class Scale:
+    factors: list[Factor] = field(default_factory=list[Factor])
+    source: Operation | None = None
+    not_negative: list[BlockArgument] = field(default_factory=list[BlockArgument])
+    """The arguments that the host has to check, since a ReLU was moved in front of them."""
+
+    @property
+    def arguments(self) -> list[Factor]:
+        return [each for each in self.factors if not isinstance(each.value, list)]
+
+    @property
+    def constant(self) -> Numbers:
+        """The product of the constant factors, rounded as a `Recipe` would."""
+        values: Numbers = [1.0]
+        for factor in sorted(self.factors, key=lambda each: each.divides):
+            if isinstance(factor.value, list):
+                compute = _over if factor.divides else _times
+                values = each_column(compute, values, factor.value)
+        return values
+
+    def fits(self) -> list[bool]:
+        """For each column, whether 10 mantissa bits hold the constant part."""
+        return [Scales.TRUNCATE.fitted(each) == each for each in self.constant]
+
+    def equals(self, other: "Scale") -> bool:
+        def close(left: float, right: float) -> bool:
+            return math.isclose(left, right, rel_tol=_SAME_SCALE)
+
+        same = Counter(self.arguments) == Counter(other.arguments)
+        return same and all(each_column(close, self.constant, other.constant))
+
+    def require_not_negative(self, relu: Operation) -> None:
+        """The copy-out's ReLU looks at the sum, before it is scaled."""
+        if min(self.constant) < 0:
+            message = f"{relu.name} is a ReLU after a negative scale; the cube's comes before it"
+            fix = "negate the weights and the bias of those columns, so that the scale is positive"
+            notes = [note(self.source, "the scale is here")] if self.source else []
+            raise Refusal(relu, NO_EPILOGUE, message, fix, *notes)
+        values = (each.value for each in self.factors)
+        self.not_negative = [each for each in values if isinstance(each, BlockArgument)]
+
+
+def _times(left: float, right: float) -> float:
+    return rounded(left * right, f32)
+
+
+def _over(left: float, right: float) -> float:
+    return rounded(divided(left, right), f32)
+
+
+@dataclass
+class Bias:
+    """The sum starts from one argument, or from constants."""
+
+    value: BlockArgument | Numbers | None = None
+    source: Operation | None = None
+
+    def add(self, value: BlockArgument | Numbers, op: Operation) -> None:
+        if self.source is None:
+            self.value, self.source = value, op
+        elif isinstance(value, list) and isinstance(self.value, list):
+            self.value = each_column(lambda *parts: sum(parts), self.value, value)
+        else:
+            message = f"{op.name} adds a second bias, and the cube starts a sum from only one"
+            fix = "add the two beforehand, or make both constants"
+            raise Refusal(op, NO_EPILOGUE, message, fix, note(self.source, "the first is here"))

@@ -1,0 +1,166 @@
+"""The kernel that takes a function's place: its arguments, and a body that only returns."""
+
+import re
+import struct
+from typing import Any, cast
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ArrayAttr,
+    MemRefType,
+    StringAttr,
+    UnitAttr,
+    f32,
+)
+from xdsl.ir import Attribute, BlockArgument, SSAValue
+
+from ...dialect.attributes import IR_TYPES, CoreAttr
+from ...dialect.elements import Element
+from ...dialect.foreign.structured import element_of, shape_of
+from ...dialect.hardware import CUBE_KERNEL
+from ...dialect.interface import CONSTANT, PREPARED, RESULT, Recipe, add_argument
+from ...dialect.kernel import BLOCKS, CORE, DIMS
+from ..lower.product import Product
+from ..symbolic.linear import Value
+from .columns import Factor, Numbers, rounded
+from .recognition import Match
+from .terms import NO_PRODUCT, Indices, Load, Refusal, Source
+
+_NAMELESS = re.compile(r"(arg_?\d*)?")
+
+
+def product_of(
+    function: func.FuncOp, own: list[Source], target: Source | None, shape: Indices, match: Match
+) -> Product:
+    """Its kernel is in no module yet."""
+    axes, epilogue = match.axes, match.epilogue
+    kernel = _Kernel(function, match)
+    roles = {each.value: "scale" for each in epilogue.scale.arguments} | {
+        source.origin: name
+        for source, name in ((target, "out"), (axes.b.load.source, "b"), (axes.a.load.source, "a"))
+        if source and source.argument
+    }
+    if isinstance(epilogue.bias.value, BlockArgument):
+        roles[epilogue.bias.value] = "bias"
+    for source in own:
+        argument = cast(BlockArgument, source.argument)
+        name = argument.name_hint or ""
+        name = roles.get(argument, "unused") if _NAMELESS.fullmatch(name) else name
+        type_ = IR_TYPES[match.element] if source is target else element_of(argument)
+        is_array = argument.type != element_of(argument)
+        kernel.add(name, type_, source.shape if is_array else None)
+    if target is None:
+        out = kernel.add("out", IR_TYPES[match.element], shape, {RESULT: UnitAttr()})
+    else:
+        out = kernel.own(cast(BlockArgument, target.argument))
+    return Product(
+        kernel.function,
+        match.total.op,
+        kernel.operand("a", axes.a.load),
+        kernel.operand("b", axes.b.load),
+        out,
+        a_transposed=axes.a_transposed,
+        b_transposed=axes.b_transposed,
+        out_transposed=axes.out_transposed,
+        bias=kernel.bias(),
+        scale=kernel.scale(),
+        scale_source=epilogue.scale.source,
+        offset=epilogue.bounds.offset,
+        relu=epilogue.relu is not None,
+        accumulate=match.accumulate,
+        tiling=axes.tiling(match.total),
+    )
+
+
+class _Kernel:
+    def __init__(self, source: func.FuncOp, match: Match) -> None:
+        self.function = func.FuncOp(source.sym_name.data, ((), ()))
+        self.function.body.block.add_op(end := func.ReturnOp())
+        self.function.location = end.location = source.location
+        self.function.attributes[CORE] = CoreAttr(CUBE_KERNEL)
+        if BLOCKS in source.attributes:
+            self.function.attributes[BLOCKS] = source.attributes[BLOCKS]
+        self._match, self._count = match, match.epilogue.columns.count
+        self._size_names: dict[Value, str] = {match.axes.rows[1]: "m"}
+        for _, size in match.axes.batches:
+            self._size_names.setdefault(size, _fresh("batch", [*self._size_names.values()]))
+
+    def own(self, argument: BlockArgument) -> BlockArgument:
+        return self.function.args[argument.index]
+
+    def add(
+        self,
+        name: str,
+        type_: Attribute,
+        shape: Indices | None,
+        attributes: dict[str, Attribute] | None = None,
+    ) -> BlockArgument:
+        """A scalar has no shape."""
+        attributes = attributes or {}
+        if shape is not None:
+            names = self._size_names
+            if dynamic := [each for each in shape if not isinstance(each, int)]:
+                for each in dynamic:
+                    names.setdefault(each, _fresh("size", [*names.values()]))
+                attributes[DIMS] = ArrayAttr(StringAttr(names[each]) for each in dynamic)
+            type_ = MemRefType(type_, [e if isinstance(e, int) else DYNAMIC_INDEX for e in shape])
+        taken = [each.name_hint or "" for each in self.function.args]
+        return add_argument(self.function, _fresh(name, taken), type_, attributes)
+
+    def _constant(self, name: str, type_: Attribute, shape: Indices, data: bytes) -> BlockArgument:
+        return self.add(name, type_, shape, {CONSTANT: StringAttr(data.hex())})
+
+    def _row(self, name: str, element: Element, values: Numbers) -> BlockArgument:
+        values = values * (self._count // len(values))
+        if element is Element.F32:
+            values = [rounded(each, f32) for each in values]
+        data = struct.pack(f"<{self._count}{'f' if element is Element.F32 else 'i'}", *values)
+        return self._constant(name, IR_TYPES[element], (self._count,), data)
+
+    def operand(self, name: str, load: Load) -> SSAValue:
+        if argument := load.source.argument:
+            return self.own(argument)
+        data = cast(Any, load.source.origin).data.data
+        return self._constant(name, load.type, load.source.shape, data)
+
+    def bias(self) -> SSAValue | None:
+        bias = self._match.epilogue.bias
+        if isinstance(bias.value, list):
+            return self._row("bias", self._match.epilogue.accumulator, bias.value)
+        if bias.value and shape_of(bias.value)[-1:] != (self._count,):
+            message = f"the bias is a {bias.value.type}, whose last axis is not the columns'"
+            op = bias.source or self._match.total.op
+            raise Refusal(op, NO_PRODUCT, message, f"pass it with the shape [{self._count}]")
+        return bias.value and self.own(bias.value)
+
+    def scale(self) -> SSAValue | float | None:
+        scale = self._match.epilogue.scale
+        if not scale.arguments:
+            values = scale.constant
+            if values.count(values[0]) < len(values):
+                return self._row("scale", Element.F32, values)
+            return None if values[0] == 1 else values[0]
+        parts = [(each.divides, self._part(each)) for each in scale.factors]
+        times, over = (tuple(e for divides, e in parts if divides == side) for side in (0, 1))
+        checked = tuple(sorted({each.index for each in scale.not_negative}))
+        shape = (self._count,) if any(each.per_column for each in scale.factors) else None
+        if len(parts) == len(times) == 1 and not checked:
+            only = self.function.args[cast(int, times[0])]
+            if only.type == (MemRefType(f32, shape) if shape else f32):
+                return only
+        recipe = Recipe(times, over, not_negative=checked)
+        return self.add("scale", f32, shape, {PREPARED: recipe.attribute})
+
+    def _part(self, factor: Factor) -> int | float:
+        if not isinstance(factor.value, list):
+            return factor.value.index
+        if factor.per_column:
+            return self._row("scale", Element.F32, factor.value).index
+        return rounded(factor.value[0], f32)
+
+
+def _fresh(name: str, taken: list[str]) -> str:
+    """xDSL drops a suffix of an underscore and digits."""
+    numbered = (f"{name}{number}" for number in range(2, len(taken) + 2))
+    return next(each for each in (name, *numbered) if each not in taken)

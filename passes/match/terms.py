@@ -1,0 +1,137 @@
+"""What one element of an array is, as an expression over the function's arguments."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
+from xdsl.ir import Attribute, BlockArgument, Operation
+
+from ...dialect.diagnostics import Kind, Note, Problem, Severity
+from ...dialect.foreign.arith import OtherRoundingOp
+from ..symbolic.linear import Value, unknowns_of
+
+NO_PRODUCT = Kind(
+    "no-product", Severity.ERROR, "A linalg function is not one matrix product that the cube has."
+)
+NO_EPILOGUE = Kind(
+    "no-epilogue", Severity.ERROR, "The copy-out cannot do an op that follows the product."
+)
+BAD_TILING = Kind(
+    "bad-tiling", Severity.ERROR, "Loops over tiles do not cover their work exactly once."
+)
+
+ELSEWHERE = "on a vector core or the host"
+TILE_PROGRAM = "give each product a function of its own, or write a tile program"
+
+Indices = tuple[Value, ...]
+
+
+class Refusal(Exception):
+    """The op that does not fit, and why."""
+
+    def __init__(self, op: Operation, kind: Kind, message: str, fix: str, *notes: Note) -> None:
+        super().__init__(message)
+        self.op, self.problem = op, Problem(kind, message, fix, notes)
+
+
+@dataclass(eq=False)
+class Source:
+    """An argument or a constant array. A scalar has no axes."""
+
+    origin: "BlockArgument | DenseIntOrFPElementsAttr[Any]"
+    shape: Indices
+
+    @property
+    def argument(self) -> BlockArgument | None:
+        return self.origin if isinstance(self.origin, BlockArgument) else None
+
+
+@dataclass(eq=False)
+class Term:
+    op: Operation
+    type: Attribute
+    has_sum = False
+
+
+@dataclass(eq=False)
+class Constant(Term):
+    value: int | float
+
+
+@dataclass(eq=False)
+class Load(Term):
+    source: Source
+    indices: Indices
+
+    @property
+    def address(self) -> Value:
+        return flattened(self.indices, self.source.shape)
+
+
+@dataclass(eq=False)
+class Apply(Term):
+    """The scalar work of `op`."""
+
+    operands: tuple[Term, ...]
+    name: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        # No table has the name of an op that rounds another way.
+        rounding = f" {self.op.rounding}" if isinstance(self.op, OtherRoundingOp) else ""
+        self.name = self.op.name + rounding
+        self.has_sum = any(each.has_sum for each in self.operands)
+
+
+class Cut(NamedTuple):
+    """A loop that takes `size` steps along `index` at a time, or along K if there is none."""
+
+    loop: Operation
+    size: int
+    index: Value | None
+
+
+@dataclass(eq=False)
+class Sum(Term):
+    """`start` plus `summand(k)` for each k below `size`."""
+
+    start: Term
+    summand: Callable[[Value], Term]
+    size: Value
+    column: Value
+    """The index on the last axis of what `op` writes."""
+    loops: frozenset[object]
+    """Those that `op` stands in."""
+    cuts: tuple[Cut, ...] = ()
+    """The innermost comes first."""
+    has_sum = True
+
+
+def flattened(indices: Indices, shape: Sequence[Value]) -> Value:
+    """The position in row order."""
+    address: Value = 0
+    for index, size in zip(indices, shape, strict=True):
+        address = address * size + index
+    return address
+
+
+def varies_with(term: Term, index: Value) -> bool:
+    """A sum is taken to vary with everything."""
+    unknowns, seen, pending = unknowns_of(index), {term}, [term]
+    while pending and not term.has_sum:
+        each = pending.pop()
+        if isinstance(each, Load) and not unknowns.isdisjoint(unknowns_of(*each.indices)):
+            return True
+        if isinstance(each, Apply):
+            pending += set(each.operands) - seen
+            seen.update(each.operands)
+    return term.has_sum
+
+
+def is_zero(term: Term) -> bool:
+    return isinstance(term, Constant) and term.value == 0
+
+
+def is_power_of_two(value: float) -> bool:
+    return abs(math.frexp(value)[0]) == 0.5

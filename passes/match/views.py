@@ -1,0 +1,74 @@
+"""The arrays that slicing and reshaping ops make."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.dialects.utils import get_dynamic_index_list
+from xdsl.ir import Operation, SSAValue
+
+from ...dialect import faults
+from ...dialect.foreign.structured import shape_of
+from ..symbolic.linear import Value
+from .arrays import Array, Reshape, Slice, Span, product_of, whole
+from .terms import NO_PRODUCT, Refusal
+
+
+def slice_of(
+    parent: Array, op: Operation, part: SSAValue, number: Callable[[SSAValue | int], Value]
+) -> Array:
+    """`part` is the operand or result that has the slice's type, which may lack unit axes."""
+
+    def listed(name: str) -> list[SSAValue | int]:
+        static = getattr(op, f"static_{name}").get_values()
+        if len(static) != len(parent.shape):
+            raise _malformed(op)
+        return list(get_dynamic_index_list(static, getattr(op, name), DYNAMIC_INDEX))
+
+    starts, sizes, strides = (map(number, listed(e)) for e in ("offsets", "sizes", "strides"))
+    window = tuple(map(Span, starts, sizes))
+    if any(stride != 1 and span.size != 1 for stride, span in zip(strides, window, strict=True)):
+        message = f"{op.name} takes elements that are not next to each other"
+        raise Refusal(op, NO_PRODUCT, message, "use strides of 1")
+    axes: list[int] = []
+    wanted = list(shape_of(part))
+    spare = len(window) - len(wanted)
+    for axis, span in enumerate(window):
+        if spare and span.size == 1 and wanted[len(axes) : len(axes) + 1] != [1]:
+            spare -= 1
+        else:
+            axes.append(axis)
+    if spare:
+        raise _malformed(op)
+    is_all = window == whole(parent.shape) and len(axes) == len(window)
+    return parent if is_all else Slice(parent, window, tuple(axes))
+
+
+def reshape_of(parent: Array, op: Operation) -> Reshape:
+    groups = [[axis.value.data for axis in group] for group in cast(Any, op).reassociation]
+    static, old = shape_of(op.results[0]), parent.shape
+    is_collapse = "collapse" in op.name
+    fine, coarse = (old, static) if is_collapse else (static, old)
+    listed = [axis for group in groups for axis in group]
+    if len(groups) != len(coarse) or (groups and listed != list(range(len(fine)))):
+        raise _malformed(op)
+    if is_collapse:
+        merged = tuple(product_of([old[axis] for axis in group]) for group in groups)
+        return Reshape(parent, merged, tuple((e, [i]) for i, e in enumerate(groups)), op)
+    shape: list[Value] = list(static)
+    for size, group in zip(old, groups, strict=True):
+        dynamic = [axis for axis in group if static[axis] == DYNAMIC_INDEX]
+        rest = cast(int, product_of([static[axis] for axis in group if axis not in dynamic]))
+        if len(dynamic) > 1 or not rest:
+            message = f"{op.name} splits an axis into sizes that are known only at run time"
+            fix = "multiply the arrays in the shape that they have, as a batch"
+            raise Refusal(op, NO_PRODUCT, message, fix)
+        if dynamic:
+            shape[dynamic[0]] = size // rest
+        elif size != rest:
+            raise _malformed(op)
+    return Reshape(parent, tuple(shape), tuple(([i], e) for i, e in enumerate(groups)), op)
+
+
+def _malformed(op: Operation) -> Refusal:
+    return Refusal(op, faults.INVALID_IR, f"the shapes of this {op.name} do not agree", "")
