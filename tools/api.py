@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.printer import Printer
 
 from ..dialect import faults
 from ..dialect.diagnostics import Kind, Note, Report, Severity, collecting, refuse
 from ..dialect.hardware import DEFAULT_SOC, SOCS
+from ..dialect.foreign.printer import ForeignPrinter
 from ..dialect.instruction import Api
 from ..dialect.interface import Scales
 from ..dialect.kernel import KernelFunction, kernels_of
@@ -217,7 +217,7 @@ def logged(kernel: Kernel) -> Kernel:
 
 def module_text(module: ModuleOp, *, generic: bool = False) -> str:
     text = StringIO()
-    Printer(text, print_generic_format=generic).print_op(module)
+    ForeignPrinter(text, print_generic_format=generic).print_op(module)
     return f"{text.getvalue()}\n"
 
 

@@ -33,6 +33,10 @@ MAX_SOURCE_BYTES = 16 << 20
 _CODE = re.compile(r"^[^\S\n]*(?!//)\S", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+(?P<end>"?)')
 _FLOAT_WITHOUT_POINT = re.compile(r"(?<![\w.%@])(\d+)([eE][-+]?\d+)")
+_HIGHER_DIALECTS = ("chlo", "flow", "hal", "mhlo", "onnx", "stablehlo", "torch", "tosa", "util")
+_OTHER_LINALG = re.compile(
+    r"linalg\.((depthwise_)?conv_|pooling_|winograd_|softmax|(un)?pack|scaled_)"
+)
 
 
 def new_context() -> Context:
@@ -152,6 +156,17 @@ def _explain(error: ParseError, text: str, parser: "_LocatingParser | None") -> 
     return position, faults.INVALID_IR(message, fix)
 
 
+def _beyond_linalg(name: str) -> Problem | None:
+    """For a real op that no pass here could use, where a hint at a typo would mislead."""
+    if name.partition(".")[0] in _HIGHER_DIALECTS:
+        fix = "lower the program to linalg on tensors or memrefs, in a func.func"
+    elif _OTHER_LINALG.match(name):
+        fix = "give one matrix product and its elementwise steps, and run the rest elsewhere"
+    else:
+        return None
+    return faults.NOT_MODELLED(f"{name[:80]} is not modelled", fix)
+
+
 def _summary(message: str) -> str:
     return message.strip().partition("\n")[0][:300]
 
@@ -194,6 +209,8 @@ class _LocatingParser(ForeignParser):
         return super().resolve_operand(operand, type)
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
+        if problem := _beyond_linalg(name):
+            raise self._refusal(self.op_start, problem)
         stack = self._parser_state.dialect_stack
         if op_type := self.ctx.get_optional_op(name, dialect_stack=stack):
             return op_type

@@ -82,7 +82,7 @@ def settle_flags(op: IRDLOperation) -> Operation:
     known = op.get_irdl_definition().properties
     flags = {
         name: holder.pop(name)
-        for holder in (op.attributes, op.properties)
+        for holder in (op.properties, op.attributes)
         for name in (*_PROMISES, _ROUNDING)
         if name in holder
     }
@@ -91,7 +91,10 @@ def settle_flags(op: IRDLOperation) -> Operation:
         return op
     operands, op.operands = tuple(op.operands), ()
     return _other_rounding(op.name).create(
-        operands=operands, result_types=op.result_types, properties=flags, attributes=op.attributes
+        operands=operands,
+        result_types=op.result_types,
+        properties=dict(sorted(flags.items())),
+        attributes=op.attributes,
     )
 
 

@@ -59,7 +59,7 @@ class _AxesOp(SpelledOp):
             axes = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parser.parse_integer)
             attributes[name] = DenseArrayBase.from_list(i64, axes)
         attributes |= parser.parse_optional_attr_dict()
-        types = [each.type for each in outputs if isinstance(each.type, TensorType)]
+        types = [each.type for each in outputs if isa(each.type, TensorType)]
         return {"operands": operands, "result_types": types, "attributes": attributes}
 
     def print(self, printer: Printer) -> None:

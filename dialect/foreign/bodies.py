@@ -1,12 +1,12 @@
 """The scalar bodies that named linalg ops imply, op for op as MLIR builds them."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import AnyFloat, FloatAttr, IndexType, IntegerType, Signedness, f32, i1
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 from .structured import YieldOp
 
@@ -48,7 +48,7 @@ class Body:
         properties: Mapping[str, Attribute] | None = None,
     ) -> SSAValue:
         for each in (type_, *(operand.type for operand in operands)):
-            if isinstance(each, IntegerType) and each.signedness.data != Signedness.SIGNLESS:
+            if isa(each, IntegerType) and each.signedness.data != Signedness.SIGNLESS:
                 raise VerifyException(
                     f"linalg computes on signless integers, not {each}: write i{each.bitwidth}, "
                     "and {cast = #linalg.type_fn<cast_unsigned>} if it is unsigned"
@@ -99,7 +99,7 @@ class Body:
         elif function == "square":
             return self.apply("mul", *operands, *operands)
         elif function == "reciprocal":
-            one = {"value": FloatAttr(1.0, cast(AnyFloat, type_))}
+            one = {"value": FloatAttr(1.0, type_)}
             return self.apply("div", self.add(arith.ConstantOp, [], type_, one), *operands)
         else:
             op = arith.NegfOp if function == "negf" else _math_op(function)
@@ -120,7 +120,7 @@ def same_body(first: Block, second: Block) -> bool:
 
 
 def _summary(block: Block) -> list[object]:
-    values = [*block.args, *(result for op in block.ops for result in op.results)]
+    values: list[SSAValue] = [*block.args, *(result for op in block.ops for result in op.results)]
     numbers = {value: number for number, value in enumerate(values)}
     steps = (
         (type(op), [numbers.get(each) for each in op.operands], op.properties, op.attributes)

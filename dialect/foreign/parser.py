@@ -8,7 +8,6 @@ from typing import Any, cast
 from xdsl.dialects.builtin import (
     AnyDenseElement,
     AnyFloat,
-    BuiltinAttribute,
     BytesAttr,
     DenseIntOrFPElementsAttr,
     IntegerAttr,
@@ -17,7 +16,7 @@ from xdsl.dialects.builtin import (
     UnknownLoc,
     i64,
 )
-from xdsl.ir import Attribute, Data, Operation, TypeAttribute
+from xdsl.ir import Attribute, BuiltinAttribute, Data, Operation, TypeAttribute
 from xdsl.irdl import IRDLOperation
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
@@ -86,7 +85,11 @@ class ForeignParser(Parser):
             return super()._parse_extended_type_or_attribute(name, cast(Any, is_type))
         if has_body:
             name += f"<{self._without_aliases(self._parse_dialect_symbol_body())}>"
-        return ForeignType(f"!{name}") if is_type else ForeignAttr(f"#{name}")
+        if is_type:
+            return ForeignType(f"!{name}")
+        if self.parse_optional_punctuation(":"):
+            name += f" : {self.parse_type()}"
+        return ForeignAttr(f"#{name}")
 
     def _without_aliases(self, text: str) -> str:
         room = _MAX_ATTRIBUTE_LENGTH
@@ -154,7 +157,7 @@ class ForeignParser(Parser):
             self.raise_error(f"a constant may have at most {MAX_CONSTANT_BYTES} bytes", position)
         return type_
 
-    class _TensorLiteralElement(Parser._TensorLiteralElement):
+    class _TensorLiteralElement(Parser._TensorLiteralElement):  # pyright: ignore[reportPrivateUsage]
         def to_type(self, parser: AttrParser, type: AnyDenseElement) -> Any:
             """A float in hexadecimal is its bits, where xDSL takes it for a whole number."""
             if not (isinstance(type, AnyFloat) and "0x" in self.span.text):

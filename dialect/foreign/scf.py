@@ -135,7 +135,10 @@ class ForallOp(IRDLOperation):
         )
         if parser.parse_optional_keyword("in"):
             upper = parse_indices(parser, parens)
-            lower, step = (([], DenseArrayBase.from_list(i64, [x] * len(counters))) for x in (0, 1))
+            lower, step = (
+                (list[SSAValue](), DenseArrayBase.from_list(i64, [x] * len(counters)))
+                for x in (0, 1)
+            )
         else:
             parser.parse_punctuation("=")
             lower = parse_indices(parser, parens)

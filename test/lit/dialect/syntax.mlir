@@ -74,7 +74,7 @@ func.func @f(%x: memref<4xi8>) {
 func.func @f(%x: memref<4xi8>) {
   // expected-error {{does not have a custom format}}
   // expected-fix {{write the generic form}}
-  %y = memref.cast %x : memref<4xi8> to memref<?xi8>
+  %y = memref.rank %x : memref<4xi8>
   func.return
 }
 // -----
