@@ -10,12 +10,13 @@ from ..api import Kernel
 from .cases import Case
 from .emitted_leg import emitted_leg
 from .leg import Leg, Run
+from .linalg_leg import linalg_leg
 from .tile_leg import tile_leg
 from .tuning import Sampler
 
 MISMATCH = Kind("mismatch", Severity.ERROR, "Two ways of running a kernel give different bytes.")
 
-LEGS: list[Leg] = [emitted_leg, tile_leg]
+LEGS: list[Leg] = [emitted_leg, tile_leg, linalg_leg]
 
 
 def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:

@@ -1,0 +1,101 @@
+"""Sums of products, through BLAS: exact for integers, and for floats with a bound on the error."""
+
+import math
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+from xdsl.dialects.builtin import f32
+
+from .bounds import Bounds, Numbers, finite_sizes, grid_of
+from .formats import Float, Integer, format_of
+
+F32 = cast(Float, format_of(f32))
+
+
+def contract(left: Numbers, right: Numbers, summed: Sequence[int]) -> Numbers:
+    """`(left * right).sum(summed, keepdims=True)`, where both have the axes `summed` in full."""
+    kept = [axis for axis in range(left.ndim) if axis not in summed]
+    rows = [axis for axis in kept if right.shape[axis] == 1]
+    columns = [axis for axis in kept if left.shape[axis] == 1 and axis not in rows]
+    batches = [axis for axis in kept if axis not in (*rows, *columns)]
+
+    def stacked(array: Numbers, *groups: Sequence[int]) -> Numbers:
+        order = [axis for group in groups for axis in group]
+        sizes = [math.prod(array.shape[axis] for axis in group) for group in groups]
+        return np.moveaxis(array, order, range(len(order))).reshape(sizes)
+
+    matrices = stacked(left, batches, rows, summed) @ stacked(right, batches, summed, columns)
+    sizes = [left.shape[x] for x in (*batches, *rows)] + [right.shape[x] for x in columns]
+    order = [*batches, *rows, *columns, *summed]
+    return matrices.reshape(sizes + [1] * len(summed)).transpose(np.argsort(order))
+
+
+def largest_size(bounds: Bounds) -> int:
+    return max(-int(bounds.low.min(initial=0)), int(bounds.high.max(initial=0)))
+
+
+def integer_products(left: Bounds, right: Bounds, summed: Sequence[int], type_: Integer) -> Bounds:
+    count = math.prod(left.shape[axis] for axis in summed)
+    most = count * largest_size(left) * largest_size(right)
+    dtype = np.float32 if most <= 2**24 else np.float64 if most <= 2**53 else np.int64
+    total = Bounds.of(contract(left.low.astype(dtype), right.low.astype(dtype), summed))
+    in_rows, in_columns = (
+        each.in_doubt().any(tuple(summed), keepdims=True) for each in (left, right)
+    )
+    return type_.unknown(in_rows | in_columns, total)
+
+
+def _centred(bounds: Bounds) -> tuple[Numbers, Numbers | float]:
+    """The middle, and how far the bounds are from it."""
+    if bounds.is_point:
+        return bounds.low, 0.0
+    radius = np.where(bounds.in_doubt(), (bounds.high - bounds.low) / 2, 0)
+    return np.where(np.isinf(radius), 0, bounds.low + radius), radius
+
+
+def float_products(left: Bounds, right: Bounds, summed: Sequence[int]) -> Bounds:
+    """A sum that is still open."""
+    (a, a_radius), (b, b_radius) = _centred(left), _centred(right)
+    a_sizes, b_sizes = finite_sizes(a), finite_sizes(b)
+    total, mass = contract(a, b, summed), contract(a_sizes, b_sizes, summed)
+    # One rounding for each sum, one for the products, and one to spare for float64's own.
+    roundings = math.prod(a.shape[axis] for axis in summed) + 2.0
+    if left.is_point and right.is_point:
+        grids = (grid_of(x).min(tuple(summed), keepdims=True, initial=np.inf) for x in (a, b))
+        return Bounds.of(total, total, mass, roundings, np.multiply(*grids))
+    most = contract(a_sizes + a_radius, b_sizes + b_radius, summed)
+    bounds = Bounds.of(total - (most - mass), total + (most - mass), most, roundings, 0.0)
+    return F32.unknown(~np.isfinite(total + most), bounds)
+
+
+def joined(first: Bounds, second: Bounds) -> Bounds:
+    """One sum with the terms of both."""
+    one, other = first.terms, second.terms
+    bounds = Bounds.of(
+        first.low + second.low,
+        first.high + second.high,
+        one.mass + other.mass,
+        one.roundings + other.roundings + 1,
+        np.minimum(one.grid, other.grid),
+    )
+    return F32.unknown(np.isnan(bounds.low) != np.isnan(bounds.high), bounds)
+
+
+def negated(bounds: Bounds) -> Bounds:
+    return Bounds((*(np.negative(each) for each in bounds.planes[:2][::-1]), *bounds.planes[2:]))
+
+
+def closed(total: Bounds, type_: Float = F32) -> Bounds:
+    """Whatever the sum can come to in `type_`, in any order."""
+    if not total.is_sum:
+        return total
+    mass, roundings, grid = total.terms
+    tiniest = type_.smallest_normal * 2 * type_.error
+    is_exact = (grid >= tiniest) & (mass * type_.error <= grid)
+    # The float64 arithmetic here is no better than that of an f64 sum, and doubles its error.
+    growth = np.expm1(roundings * max(type_.error, 2.0**-52))
+    radius = np.where(is_exact, 0, growth * mass + (1 + growth) * roundings * tiniest)
+    bounds = Bounds.of(total.low - radius, total.high + radius).map(type_.rounded)
+    may_overflow = (roundings > 0) & ~(mass + radius <= type_.largest)
+    return type_.unknown(may_overflow, bounds).simplified()

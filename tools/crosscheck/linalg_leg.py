@@ -1,0 +1,87 @@
+"""The leg that evaluates a linalg source, as it was written, on plain arrays."""
+
+from collections.abc import Generator, Sequence
+from typing import cast
+
+import numpy as np
+from xdsl.dialects import func
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Operation, SSAValue
+from xdsl.traits import SymbolTable
+
+from ...dialect import faults
+from ...dialect.diagnostics import Report, alternatives, collecting
+from ...dialect.foreign.structured import StructuredOp
+from ...dialect.interface import Origin, Scales
+from ...dialect.kernel import Parameter
+from ...interpreter.linalg import Announced, Bounds, promised
+from ..api import Kernel
+from .leg import Run, Verdict, difference
+from .values import Numbers
+
+_FITTING = {
+    Scales.NEAREST: "the rounded scale, by one step at most",
+    Scales.TRUNCATE: "the cut scale",
+}
+
+
+def linalg_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
+    module = kernel.original() if kernel.original else None
+    if module is None or not any(isinstance(op, StructuredOp) for op in module.walk()):
+        return None
+    source = cast(func.FuncOp, SymbolTable.lookup_symbol(module, kernel.function.name))
+    announced = _announced(kernel)
+    differences: list[tuple[Run, str]] = []
+    elements = in_doubt = unknown = 0
+    for run in runs:
+        with collecting(report):
+            outputs = list(_outputs(source, announced, run))
+        for parameter, bounds, got in outputs:
+            if parameter.is_written:
+                elements += got.size
+                in_doubt += np.count_nonzero(bounds.in_doubt())
+                unknown += np.count_nonzero(bounds.is_unknown())
+            if (wrong := ~bounds.holds(got)).any():
+                nearest = np.where(got > bounds.high, bounds.high, bounds.low)
+                differences.append((run, difference(parameter, wrong, nearest, got)))
+    standard = f"exactly on {elements - in_doubt} elements"
+    if in_doubt > unknown:
+        standard += f", and on {in_doubt - unknown} within the bounds of {_reasons(announced)}"
+    if unknown:
+        standard += f"; on {unknown} a sum may overflow, or not, by its order"
+    return Verdict("the linalg source on plain arrays", standard, differences)
+
+
+def _announced(kernel: Kernel) -> Announced:
+    remarks = kernel.report.diagnostics
+    is_fitted = any(each.problem.kind is faults.SCALE_FITTED for each in remarks)
+    skipped = {each.location for each in remarks if each.problem.kind is faults.MORE_PRECISE}
+    return Announced(skipped, kernel.scales if is_fitted else None)
+
+
+def _reasons(announced: Announced) -> str:
+    reasons = [_FITTING[announced.scale_fitted]] if announced.scale_fitted else []
+    reasons += ["a skipped rounding"] * bool(announced.more_precise)
+    return alternatives(["a sum's order or overflow", *reasons])
+
+
+def _outputs(
+    source: func.FuncOp, announced: Announced, run: Run
+) -> Generator[tuple[Parameter, Bounds, Numbers]]:
+    """Each with what the source allows, and with what the interpreter gave.
+
+    A buffer that the kernel leaves alone is among them, since the source must then do so too.
+    """
+    own, arguments = run.function.parameters_from(Origin.OWN), run.arguments
+    returned = cast(Operation, source.body.block.last_op).operands
+    results = run.function.parameters_from(Origin.RESULT)
+    values: dict[Parameter, SSAValue] = dict(zip(results, returned, strict=True))
+    for parameter, value in zip(own, source.args, strict=True):
+        if isinstance(value.type, MemRefType):
+            values[parameter] = value
+    after = dict(zip(own, arguments, strict=True)) | run.outputs
+    unsigned = [value for each, value in values.items() if after[each].dtype.kind == "u"]
+    bounds = promised(source, arguments, announced, unsigned)
+    for parameter, value in values.items():
+        dtype = np.float64 if parameter.element.is_float else np.int64
+        yield parameter, bounds[value], after[parameter].astype(dtype)
