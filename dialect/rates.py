@@ -37,23 +37,26 @@ CORE_LOAD_RATE = 108
 L2_RATE = 100
 """For each core of the part. The cores that are loading share the sum."""
 LOAD_LATENCY = 560
+"""What a load of A and one of B take on an idle pipe, beyond the time of their bytes."""
+HIT_EXPOSURE = 0.8
+"""The share of the time of L2 hits that does not hide behind HBM's."""
 
 
 class Fitted(NamedTuple):
     """The constants that `bench/timing_model.py --fit` takes from published runs."""
 
-    block_start: float = 1500
+    block_start: float = 2000
     """Cycles from a block's dispatch to its first call."""
-    signal_latency: float = 20
+    signal_latency: float = 9.2
     """Cycles from a notify or an unlock to the pipe that waits for it."""
-    miss_latency: float = 200
-    """Cycles added to the latency of a load whose bytes come from HBM."""
-    hit_exposure: float = 0.5
-    """The share of the time of L2 hits that does not hide behind HBM's."""
-    store_rate: float = 75
+    load_start: float = 230
+    """Cycles of the latency of each load from GM during which it holds its pipe."""
+    cold_latency: float = 280
+    """Cycles added to the latency of a load of bytes that the launch has not touched before."""
+    store_rate: float = 71
     """To GM, for each core of the part. The cores that are storing share the sum."""
-    misaligned_store: float = 2.6
-    """How much slower a store is whose rows do not start on sectors."""
+    misaligned_row: float = 1600
+    """A stored row that does not start on a sector takes as long as this many more bytes."""
 
 
 FITTED = Fitted()
@@ -80,13 +83,11 @@ def load_weight(row: int, pitch: int) -> float:
     return max(short, 1) * (MISALIGNED_LOAD if pitch % SECTOR else 1)
 
 
-def load_cycles_per_byte(
-    soc: Soc, cores: float, miss_share: float, fitted: Fitted = FITTED
-) -> float:
+def load_cycles_per_byte(soc: Soc, cores: float, miss_share: float) -> float:
     """For one of `cores` that load at once, when `miss_share` of their bytes come from HBM."""
     from_l2 = max(1 / CORE_LOAD_RATE, cores / (L2_RATE * soc.cube_cores))
     from_hbm = cores * miss_share / soc.hbm_rate
-    return max(from_l2, from_hbm + fitted.hit_exposure * max(0, 1 - miss_share) * from_l2)
+    return max(from_l2, from_hbm + HIT_EXPOSURE * max(0, 1 - miss_share) * from_l2)
 
 
 def store_cycles_per_byte(

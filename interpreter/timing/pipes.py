@@ -114,13 +114,13 @@ class CoreClock:
                     start, end = _hand_over(flagged, pipe, what.handover, start, cycles)
                 queue.append(start)
                 free[pipe] = end
-                delay = what.latency + (prices.load_delay if what.loaded else 0)
+                delay = prices.load_latency if what.loaded else what.latency
                 done[pipe] = max(done[pipe], end + delay)
                 busy[pipe] += cycles
                 if keeps_spans:
-                    self.spans.append(
-                        Span(self.core, pipe, what.name, self._rounds, origin + start, origin + end)
-                    )
+                    # The wait of a call that trails another shows as a gap before it.
+                    ends = origin + end - cycles, origin + end
+                    self.spans.append(Span(self.core, pipe, what.name, self._rounds, *ends))
             elif action is lock:
                 for other, time in unlocks.get(what, {}).items():
                     if other is not pipe and time > free[pipe]:
@@ -183,9 +183,11 @@ class CoreClock:
 
 def _cycles(work: Work, prices: Prices) -> int:
     if work.loaded:
-        return round(work.weighted * prices.weighted_byte)
+        # While one core starts a load, the others keep HBM busy.
+        from_l2 = prices.load_start + work.weighted * prices.l2_byte
+        return round(max(from_l2, work.weighted * prices.weighted_byte))
     if work.stored:
-        to_gm = work.stored * prices.stored_byte + work.misaligned * prices.misaligned_byte
+        to_gm = work.stored * prices.stored_byte + work.misaligned * prices.misaligned_row
         return max(work.cycles, round(to_gm))
     return work.cycles
 

@@ -36,7 +36,7 @@ class Handover(NamedTuple):
 
 
 class Work(NamedTuple):
-    """A copy or a multiply. It holds its pipe for `cycles`, or for as long as GM takes."""
+    """A copy or a multiply. The traffic of its wave sets the time of its bytes in GM."""
 
     name: str
     cycles: int
@@ -49,7 +49,7 @@ class Work(NamedTuple):
     """The loaded bytes, times their `load_weight`."""
     stored: int = 0
     misaligned: int = 0
-    """Those of the stored bytes whose rows do not start on sectors."""
+    """How many rows it stores at a pitch that is not whole sectors."""
 
 
 Step = tuple[Action, Pipe, Any]
@@ -151,7 +151,7 @@ def _copy(call: Instruction, effects: list[Effect]) -> Work:
         if call.enable_nz2dn and call.channel.src_nz_fractal_stride > 1:
             cycles *= rates.STRIDED_DN_SLOWDOWN
     elif spaces[-1] is Space.GM:
-        return Work(call.name, 0, rates.LOAD_LATENCY)
+        return Work(call.name, 0, 0)
     else:
         cycles = ceil_div(size, rates.L1_READ_RATES.get(spaces[0], rates.COPY_RATE))
     return Work(call.name, cycles, rates.ON_CHIP_LATENCY)
@@ -163,7 +163,7 @@ def _with_traffic(work: Work, access: Access | None) -> Work:
     sizes = [(each.run * each.rows, each) for each in access.patches]
     total = sum(size for size, _ in sizes)
     if access.use is Use.STORE:
-        misaligned = sum(size for size, each in sizes if each.pitch % rates.SECTOR)
+        misaligned = sum(each.rows for each in access.patches if each.pitch % rates.SECTOR)
         return work._replace(stored=total, misaligned=misaligned)
     weighted = sum(size * rates.load_weight(each.run, each.pitch) for size, each in sizes)
     return work._replace(loaded=total, weighted=weighted)

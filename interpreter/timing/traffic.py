@@ -27,11 +27,13 @@ _MAX_HBM_WEIGHT = rates.load_weight(rates.SECTOR, 1)
 class Prices(NamedTuple):
     """In cycles."""
 
+    load_start: int
+    l2_byte: float
+    """For each weighted byte of a load, if L2 had them all."""
     weighted_byte: float
-    load_delay: int
+    load_latency: int
     stored_byte: float
-    misaligned_byte: float
-    """On top of `stored_byte`."""
+    misaligned_row: float
 
 
 class Wave(NamedTuple):
@@ -40,8 +42,8 @@ class Wave(NamedTuple):
     totals: list[Totals]
     """Of each core."""
     missed: int
-    awaited: int
-    """The missed bytes, counted once for each core that wants them."""
+    cold: int
+    """The loaded bytes that no earlier wave has touched, once for each core that wants them."""
     written_back: int
 
     def prices(self, soc: Soc, fitted: rates.Fitted) -> Prices:
@@ -52,10 +54,19 @@ class Wave(NamedTuple):
         spill = self.written_back / (self.missed + sum(stored) or 1)
         weight = sum(weighted) / loaded or 1
         miss_share = self.missed * (1 + spill) / loaded * min(1, _MAX_HBM_WEIGHT / weight)
-        load = rates.load_cycles_per_byte(soc, _crowd(weighted), miss_share, fitted)
+        load = rates.load_cycles_per_byte(soc, _crowd(weighted), miss_share)
         store = rates.store_cycles_per_byte(soc, _crowd(stored), spill, fitted)
-        delay = round(fitted.miss_latency * min(1, self.awaited / loaded))
-        return Prices(load, delay, store, store * (fitted.misaligned_store - 1))
+        from_l2 = rates.load_cycles_per_byte(soc, _crowd(weighted), 0)
+        latency = max(0, rates.LOAD_LATENCY - 2 * fitted.load_start)
+        latency += fitted.cold_latency * min(1, self.cold / loaded)
+        return Prices(
+            round(fitted.load_start),
+            from_l2,
+            load,
+            round(latency),
+            store,
+            store * fitted.misaligned_row,
+        )
 
 
 def _crowd(amounts: Sequence[float]) -> float:
@@ -68,17 +79,20 @@ def waves_of(rounds: Sequence[Sequence[Round]], capacity: int) -> Generator[Wave
     touches = [Counter(touch for each in wave for touch in _touches(each)) for wave in rounds]
     grid = _Grid({(array, patch) for wave in touches for array, _, patch in wave})
     cache = _Cache(capacity)
-    for wave, counts in zip(rounds, touches, strict=True):
+    first_wave: dict[_Cell, int] = {}
+    for number, (wave, counts) in enumerate(zip(rounds, touches, strict=True)):
         # The cores work through their patches side by side, so a wave fetches a cell at most once.
         missed: dict[_Cell, int] = {}
-        awaited, before = 0, cache.written_back
+        cold, before = 0, cache.written_back
         for (array, use, patch), count in counts.items():
             for cell, size in grid.cells[array, patch]:
                 is_hit = cache.use(cell, size, use)
+                is_cold = first_wave.setdefault(cell, number) == number
                 if use is not Use.STORE:
-                    awaited += count * missed.setdefault(cell, 0 if is_hit else size)
+                    missed.setdefault(cell, 0 if is_hit else size)
+                    cold += count * size * is_cold
         totals = [each.run.totals for each in wave]
-        yield Wave(totals, sum(missed.values()), awaited, cache.written_back - before)
+        yield Wave(totals, sum(missed.values()), cold, cache.written_back - before)
 
 
 class _Cache:

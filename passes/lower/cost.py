@@ -102,7 +102,8 @@ def _weighed_bytes(work: Workload, side: Side, lines: int, extent: int, chunk: i
 
 def _store_cycles(work: Workload, rows: int, columns: int, busy: int) -> float:
     starts = math.gcd(work.m or 0, rows) if work.out_transposed else math.gcd(work.n, columns)
-    weight = rates.FITTED.misaligned_store if work.out.bytes(starts) % rates.SECTOR else 1
+    extra = rates.FITTED.misaligned_row if work.out.bytes(starts) % rates.SECTOR else 0
+    weight = 1 + extra / work.out.bytes(columns)
     per_byte = weight * rates.store_cycles_per_byte(work.soc, busy, 0)
     return max(
         rates.copy_out_cycles(rows * columns, work.out), work.out.bytes(rows * columns) * per_byte

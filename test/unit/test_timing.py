@@ -172,12 +172,15 @@ def test_blocks_beyond_the_cores_take_another_turn():
 
 
 def test_short_rows_and_misaligned_pitches_are_slower():
-    full = duration(from_gm(512, 8192))
-    assert duration(from_gm(128, 8192)) / full == pytest.approx(1.29, abs=0.01)
-    assert duration(from_gm(512, 8194)) / full == pytest.approx(1.08, abs=0.01)
-    assert duration(from_gm(32, 8192)) > 4 * full
+    def moving(row, pitch):
+        return duration(from_gm(row, pitch)) - rates.FITTED.load_start
+
+    full = moving(512, 8192)
+    assert moving(128, 8192) / full == pytest.approx(1.29, abs=0.01)
+    assert moving(512, 8194) / full == pytest.approx(1.08, abs=0.01)
+    assert moving(32, 8192) > 4 * full
     misaligned = duration(STORE.replace("dst_stride = 256", "dst_stride = 258"))
-    assert misaligned / duration(STORE) == pytest.approx(rates.FITTED.misaligned_store, abs=0.01)
+    assert misaligned - duration(STORE) == 256 * rates.FITTED.misaligned_row / rates.COPY_RATE
 
 
 def test_cores_share_hbm_but_fetch_common_data_once():

@@ -1,0 +1,221 @@
+"""Estimate published runs: python bench/timing_model.py FILE.csv [--fit]
+
+Each f16 or bf16 row with a result in GM is built as a kernel with the row's schedule. Standard
+output has `id microseconds` for each. Where the file has times, the errors go to standard error.
+"""
+
+import argparse
+import csv
+import io
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import xdsl_ascend as xa
+from xdsl_ascend.dialect.diagnostics import decode
+from xdsl_ascend.dialect.hardware import SOCS, Soc, ceil_div
+from xdsl_ascend.dialect.rates import FITTED, Fitted
+from xdsl_ascend.interpreter.timing import Chip, Profile, record
+from xdsl_ascend.passes.verify.target import canonical_part
+
+Row = dict[str, str]
+
+NEEDED = ("id", "m", "n", "k", "in_dtype")
+SCORED_GRADES = ("A", "B", "")
+PARTS = {
+    "950PR": ("950PR_9589", "950PR_9579", "950PR_9599"),
+    "950DT": ("950DT_9581", "950DT_9571", "950DT_9591"),
+}
+"""What stands for a family: its parts of 32, 28 and 36 cores with the fastest memory."""
+ORDERS = {"row": "rows", "col": "columns", "block": "blocks", "window": "bands"}
+
+
+class Run(NamedTuple):
+    row: Row
+    chip: Chip
+    measured: float
+
+    def error(self, fitted: Fitted) -> float:
+        return Profile(self.chip, fitted).microseconds / self.measured - 1
+
+
+def read_rows(path: Path) -> list[Row]:
+    reader = csv.reader(io.StringIO(decode(path.read_bytes()), newline=""))
+    names = [each.strip() for each in next(reader, [])]
+    if missing := [each for each in NEEDED if each not in names]:
+        raise ValueError(f"the first line lacks the columns {', '.join(missing)}")
+    return [dict(zip(names, map(str.strip, cells), strict=False)) for cells in reader if cells]
+
+
+def number(row: Row, name: str) -> int | None:
+    return int(float(row[name])) if row.get(name) else None
+
+
+def pair(row: Row, name: str) -> tuple[int, int] | None:
+    m, n = number(row, f"{name}_m"), number(row, f"{name}_n")
+    return (m, n) if m and n else None
+
+
+def part_of(row: Row) -> Soc:
+    device, cores = canonical_part(row.get("device", "")), number(row, "cores") or 32
+    if device in SOCS:
+        return SOCS[device]
+    parts = [SOCS[each] for each in PARTS["950DT" if "DT" in device.upper() else "950PR"]]
+    return next((each for each in parts if each.cube_cores == cores), parts[0])
+
+
+def tail_split_of(row: Row, cores: int) -> tuple[int, int] | None:
+    text, tile = row.get("tail_split", "").lower(), pair(row, "tile")
+    if "x" in text:
+        cuts_m, cuts_n = map(int, text.split("x"))
+        return cuts_m, cuts_n
+    if text != "auto":
+        return (1, 1) if text else None
+    if tile is None:
+        return None
+    tiles = ceil_div(int(row["m"]), tile[0]) * ceil_div(int(row["n"]), tile[1])
+    pieces = cores // (tiles % cores or cores)
+    # The squarest cut that fits, with N cut more often.
+    side = math.isqrt(pieces)
+    return side, side + (side * (side + 1) <= pieces)
+
+
+def schedule_of(row: Row, soc: Soc) -> "xa.Schedule":
+    """What the row leaves empty is left to the compiler."""
+    cores = min(number(row, "cores") or soc.cube_cores, soc.cube_cores)
+    order = row.get("order", "").lower()
+    family, band = order.rstrip("0123456789"), order.lstrip("abcdefghijklmnopqrstuvwxyz")
+    if family and family not in ORDERS:
+        raise ValueError(f"the order {order!r} is unknown")
+    l1_buffers, unit_flag = number(row, "l1_buffers"), number(row, "unit_flag")
+    block = pair(row, "block") if family == "block" else None
+    resident = row.get("resident", "").lower()
+    fields: dict[str, Any] = {
+        "tile": pair(row, "tile"),
+        "k_l0": number(row, "k_l0"),
+        "k_l1": number(row, "k_l1"),
+        "l1_buffers": None if l1_buffers is None else max(l1_buffers, 1),
+        "serial": l1_buffers == 0,
+        "l0_buffers": number(row, "l0_buffers"),
+        "accumulators": 1 if pair(row, "tile") else None,
+        "unit_flag": None if unit_flag is None else bool(unit_flag),
+        "order": ORDERS.get(family) if block or family != "block" else None,
+        "band": int(band) if band else None,
+        "block": block,
+        "tail_split": tail_split_of(row, cores),
+        "resident": resident or None,
+        "cores": cores,
+    }
+    return xa.Schedule(**{name: value for name, value in fields.items() if value is not None})
+
+
+def chip_of(row: Row) -> Chip:
+    soc, element = part_of(row), row["in_dtype"].lower()
+    kernel = xa.matmul(
+        *(int(row[each]) for each in "mkn"),
+        a=element,
+        out=row.get("out_dtype", "").lower() or element,
+        b_layout=row.get("b_layout", "").lower() or "nk",
+        soc=soc.name,
+        schedule=schedule_of(row, soc),
+    )
+    return Chip(record(kernel.function, {}))
+
+
+def measured_time(row: Row) -> float | None:
+    try:
+        time = float(row.get("total_us", ""))
+    except ValueError:
+        return None
+    return time if 0 < time < math.inf else None
+
+
+def summary(runs: Sequence[Run], errors: Sequence[float]) -> str:
+    worst, run = max(zip(map(abs, errors), runs, strict=True), key=lambda each: each[0])
+    mean = np.abs(errors).mean()
+    return f"{len(runs)} runs, mean error {mean:.1%}, worst {worst:.1%} ({run.row['id']})"
+
+
+def fit(runs: Sequence[Run]) -> Fitted:
+    """Least absolute error, by reweighted Gauss-Newton steps on the constants' logarithms.
+
+    It starts from rough values, so that runs which are left out have no say.
+    """
+    start = np.log(Fitted(1000, 30, 100, 200, 100, 1000))
+
+    def errors(point: Any) -> Any:
+        return np.array([each.error(Fitted(*np.exp(point).tolist())) for each in runs])
+
+    point, size = start, len(start)
+    for _ in range(8):
+        here = errors(point)
+        slopes = np.array([(errors(point + 0.1 * each) - here) / 0.1 for each in np.eye(size)]).T
+        weights = 1 / np.sqrt(np.abs(here) + 0.01)
+        # The pull to the start holds a constant that no run depends on.
+        system = np.vstack([slopes * weights[:, None], 0.1 * np.eye(size)])
+        target = np.concatenate([-here * weights, 0.1 * (start - point)])
+        point = point + np.linalg.lstsq(system, target)[0].clip(-0.5, 0.5)
+    return Fitted(*(float(f"{each:.2g}") for each in np.exp(point)))
+
+
+def cross_validate(runs: Sequence[Run]) -> None:
+    fitted = fit(runs)
+    note(f"{fitted}: {summary(runs, [each.error(fitted) for each in runs])}")
+    errors: dict[int, float] = {}
+    sources = [each.row.get("source", "") for each in runs]
+    for source in dict.fromkeys(sources):
+        if others := [run for run, each in zip(runs, sources, strict=True) if each != source]:
+            fitted = fit(others)
+            errors |= {i: runs[i].error(fitted) for i, each in enumerate(sources) if each == source}
+    if errors:
+        held_out = summary([runs[each] for each in errors], [*errors.values()])
+        note(f"each of {len(set(sources))} sources, with constants from the others: {held_out}")
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", metavar="FILE.csv", type=Path)
+    parser.add_argument("--fit", action="store_true", help="fit the constants, and cross-validate")
+    options = parser.parse_args()
+    try:
+        rows = read_rows(options.file)
+    except (OSError, ValueError, csv.Error) as error:
+        note(f"{options.file}: error: {error}")
+        return 1
+    runs: list[Run] = []
+    status = 0
+    for row in rows:
+        is_direct = row.get("out_path", "").lower() in ("gm", "")
+        if row.get("in_dtype", "").lower() not in ("f16", "bf16") or not is_direct:
+            continue
+        try:
+            chip = chip_of(row)
+        except (ValueError, OverflowError, xa.CompileError) as error:
+            note(f"{row['id']}: error: {error}")
+            status = 1
+            continue
+        print(f"{row['id']} {Profile(chip).microseconds:.3f}", flush=True)
+        if measured := measured_time(row):
+            runs.append(Run(row, chip, measured))
+    for run in runs:
+        name, grade = run.row["id"], run.row.get("grade", "")
+        note(
+            f"{name:32} {grade:1} measured {run.measured:12.2f} us, error {run.error(FITTED):+7.1%}"
+        )
+    if scored := [each for each in runs if each.row.get("grade", "") in SCORED_GRADES]:
+        note(f"grades A and B: {summary(scored, [each.error(FITTED) for each in scored])}")
+        if options.fit:
+            cross_validate(scored)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
