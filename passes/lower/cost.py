@@ -83,8 +83,12 @@ def _tile_cycles(
         )
         if choice.resident != name
     )
-    load = weighed * rates.load_cycles_per_byte(work.soc, busy, misses)
-    refill = (load + on_chip + chunks * rates.LOAD_LATENCY) / choice.l1_buffers
+    starts = chunks * (1 if choice.resident in ("a", "b") else 2) * rates.FITTED.load_start
+    load = max(
+        starts + weighed * rates.load_cycles_per_byte(work.soc, busy, 0),
+        weighed * rates.load_cycles_per_byte(work.soc, busy, misses),
+    )
+    refill = (load - starts + on_chip + chunks * rates.LOAD_LATENCY) / choice.l1_buffers
     store = _store_cycles(work, rows, columns, busy)
     steady = max(on_chip, load, refill, store)
     if choice.accumulators == 1:
