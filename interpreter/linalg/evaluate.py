@@ -23,6 +23,7 @@ from .bounds import Bounds, Move, Numbers, View
 from .formats import Unsupported, unknown_array
 from .scalars import Liberties, Scalars, constant, format_for
 from .structured import Nest
+from .sums import closed
 
 Value = Bounds | View
 
@@ -43,7 +44,7 @@ def evaluate(
         returned = cast(Operation, function.body.block.last_op).operands
         buffers = (each for each in function.args if isinstance(each.type, MemRefType))
         held = {each: walker.scalars.held(each) for each in (*returned, *buffers)}
-        return {value: walker.scalars.closed(each).simplified() for value, each in held.items()}
+        return {value: closed(each).simplified() for value, each in held.items()}
 
 
 def _argument(parameter: SSAValue, argument: Any) -> Value:

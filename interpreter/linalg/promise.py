@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -17,14 +18,12 @@ from .arithmetic import rounded
 from .bounds import Bounds
 from .evaluate import evaluate
 from .formats import Float, Integer
-from .scalars import Liberties, format_for
+from .scalars import FOLDING, Liberties, format_for
 from .structured import Contraction, contraction_of
 
-_FOLDING = 2.0**-20
-"""Room for the float32 roundings that differ when the parts of a scale become one number."""
-_SCALE_ERRORS = {
-    Scales.NEAREST: Bounds.of(1 - 2.0**-11 - _FOLDING, 1 + 2.0**-11 + _FOLDING),
-    Scales.TRUNCATE: Bounds.of(1 - 2.0**-10 - _FOLDING, 1 + _FOLDING),
+_FITTING_ERRORS = {
+    Scales.NEAREST: (1 - 2.0**-11, 1 + 2.0**-11),
+    Scales.TRUNCATE: (1 - 2.0**-10, 1),
 }
 
 
@@ -45,10 +44,10 @@ def promised(
     Integers are signed, but for those in `unsigned`. Raises `CompileError`.
     """
     ops = _ops_of(function)
-    liberties = _liberties(ops, announced.more_precise)
-    saturates = bool(liberties.integer_products) or any(
-        isinstance(body.add, arith.AddiOp) for body in map(_contraction, ops) if body
-    )
+    products = [body for op in ops if (body := _contraction(op))]
+    converted = _after_conversion(ops)
+    liberties = _liberties(ops, products, converted, announced.more_precise)
+    saturates = any(isinstance(x.add, arith.AddiOp) or x.add in converted for x in products)
 
     def outputs(liberties: Liberties) -> dict[SSAValue, Bounds]:
         return {
@@ -57,9 +56,12 @@ def promised(
         }
 
     with np.errstate(all="ignore"):
-        if (error := _SCALE_ERRORS.get(announced.scale_fitted or Scales.EXACT)) is None:
+        if announced.scale_fitted not in _FITTING_ERRORS:
             return outputs(liberties)
-        fitted = outputs(replace(liberties, scale_error=error, scaling=_last_scaling(ops)))
+        least, most = _FITTING_ERRORS[announced.scale_fitted]
+        error = Bounds.of(least * FOLDING.low, most * FOLDING.high)
+        scaled = _scaled_by(ops, products, liberties.integer_biases)
+        fitted = outputs(replace(liberties, scale_errors=dict.fromkeys(scaled, error)))
         if announced.scale_fitted is Scales.TRUNCATE:
             return fitted
         return {
@@ -81,29 +83,42 @@ def _contraction(op: Operation) -> Contraction | None:
     return contraction_of(cast(StructuredOp, op)) if is_sum else None
 
 
-def _liberties(ops: Sequence[Operation], places: Collection[Location]) -> Liberties:
-    named = [op for op in ops if location_of(op) in places]
-    unrounded = {inner for op in named for inner in op.walk()}
-    # A product that comes after a conversion from integers has dequantised operands.
-    products: set[Operation] = set()
-    has_converted = False
-    for op in ops:
-        has_converted |= isinstance(op, arith.SIToFPOp | arith.UIToFPOp)
-        if has_converted and op in unrounded and isinstance(op, arith.MulfOp | arith.AddfOp):
-            products.add(cast(Operation, op.parent_op()))
-    return Liberties(unrounded, {each for each in products if _contraction(each)})
+def _after_conversion(ops: Sequence[Operation]) -> set[Operation]:
+    """The ops whose floats may be dequantised integers."""
+    return set(dropwhile(lambda op: not isinstance(op, arith.SIToFPOp | arith.UIToFPOp), ops))
 
 
-def _last_scaling(ops: Sequence[Operation]) -> Operation | None:
-    """The last part of the scale, which comes after the bias, if any part follows the product."""
-    last = None
-    products = {body.multiply for body in map(_contraction, ops) if body}
-    for op in ops:
-        if op in products:
-            last = None
-        elif isinstance(op, arith.MulfOp | arith.DivfOp):
-            last = op
-    return last
+def _liberties(
+    ops: Sequence[Operation],
+    products: Sequence[Contraction],
+    converted: set[Operation],
+    places: Collection[Location],
+) -> Liberties:
+    unrounded = {inner for op in ops if location_of(op) in places for inner in op.walk()}
+    in_integers = [op for op in ops if isinstance(op, arith.AddfOp) and op in unrounded & converted]
+    if in_integers:  # A sum of integers skips every rounding of its terms.
+        unrounded.update(ops[: ops.index(in_integers[-1])])
+    biases = set(in_integers) - {each.add for each in products}
+    folded = _scaled_by(ops, products, biases) if unrounded and _has_parts(ops, products) else []
+    return Liberties(unrounded, biases, dict.fromkeys(folded, FOLDING))
+
+
+def _scalings(ops: Sequence[Operation], products: Sequence[Contraction]) -> list[Operation]:
+    own = {each.multiply for each in products}
+    return [op for op in ops if isinstance(op, arith.MulfOp | arith.DivfOp) and op not in own]
+
+
+def _has_parts(ops: Sequence[Operation], products: Sequence[Contraction]) -> bool:
+    """Whether the kernel's scale is itself computed: a product, or an inverse."""
+    return sum(1 + isinstance(op, arith.DivfOp) for op in _scalings(ops, products)) > 1
+
+
+def _scaled_by(
+    ops: Sequence[Operation], products: Sequence[Contraction], biases: Collection[Operation]
+) -> list[Operation]:
+    """The op, if any, after which the sum has both its bias and all of its scale."""
+    steps = {*_scalings(ops, products), *biases, *(each.add for each in products)}
+    return [op for op in ops if op in steps][-1:]
 
 
 def _stored(value: SSAValue, bounds: Bounds, unsigned: bool, saturates: bool) -> Bounds:

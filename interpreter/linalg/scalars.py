@@ -1,6 +1,6 @@
 """Gives scalar ops their values, with the liberties that a lowering has taken."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, cast
@@ -20,6 +20,8 @@ from .formats import Float, Format, Integer, Unsupported, format_of
 from .sums import F32
 
 _RESIZES = (arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, arith.IndexCastOp, IndexCastUIOp)
+FOLDING = Bounds.of(1 - 2.0**-20, 1 + 2.0**-20)
+"""What a few roundings to f32 do to a scale whose parts become one number."""
 
 
 @dataclass(frozen=True)
@@ -28,15 +30,18 @@ class Liberties:
 
     unrounded: Collection[Operation] = ()
     """Each may skip its rounding."""
-    integer_products: Collection[Operation] = ()
-    """Float products whose operands may never have been rounded."""
-    scale_error: Bounds | None = None
-    """A factor on the result of `scaling`; without that op, on the sum."""
-    scaling: Operation | None = None
+    integer_biases: Collection[Operation] = ()
+    """Each adds two floats whose scales the kernel takes to be the same."""
+    scale_errors: Mapping[Operation, Bounds] = field(default_factory=dict[Operation, Bounds])
+    """A factor on the result of an op, before it is rounded."""
 
 
 def format_for(value: SSAValue) -> Format:
     return format_of(element_of(value))
+
+
+def _times(bounds: Bounds, factor: Bounds) -> Bounds:
+    return float_op(np.multiply, [sums.closed(bounds), factor], F32)
 
 
 def constant(attribute: Attribute) -> Bounds:
@@ -65,23 +70,16 @@ class Scalars:
     def numbers(self, value: SSAValue, unsigned: bool = False) -> Bounds:
         if isinstance(type_ := format_for(value), Integer):
             return type_.signed(self.held(value), unsigned)
-        return self.closed(self.held(value))
-
-    def closed(self, bounds: Bounds) -> Bounds:
-        if bounds.is_sum and self.liberties.scaling is None:
-            return self._scaled(sums.closed(bounds))
-        return sums.closed(bounds)
-
-    def _scaled(self, bounds: Bounds) -> Bounds:
-        error = self.liberties.scale_error
-        return bounds if error is None else float_op(np.multiply, [bounds, error], F32)
+        return sums.closed(self.held(value))
 
     def rounded(self, op: Operation, exact: Bounds) -> Bounds:
         """To the type of the op's result."""
         type_ = cast(Float, format_for(op.results[0]))
+        if error := self.liberties.scale_errors.get(op):
+            exact = _times(exact, error)
         if exact.is_sum and type_ == F32:
             return exact
-        before = self.closed(exact)
+        before = sums.closed(exact)
         after = arithmetic.rounded(before, type_)
         if op not in self.liberties.unrounded:
             return after
@@ -118,8 +116,9 @@ class Scalars:
         if op.name in FLOAT_EXACT:
             return float_op(FLOAT_EXACT[op.name], operands, type_)
         if op.name in FLOAT_ROUNDING:
-            exact = float_op(FLOAT_ROUNDING[op.name], operands, type_)
-            return self.rounded(op, self._scaled(exact) if op is self.liberties.scaling else exact)
+            if op in self.liberties.integer_biases:
+                operands = [_times(each, FOLDING) for each in operands]
+            return self.rounded(op, float_op(FLOAT_ROUNDING[op.name], operands, type_))
         if isinstance(op, _RESIZES):
             return operands[0]
         match op:

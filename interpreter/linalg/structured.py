@@ -7,19 +7,17 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineMap
 
 from ...dialect.foreign.structured import IndexOp, StructuredOp
 from . import sums
 from .arithmetic import integer_op
 from .bounds import Bounds, Numbers
-from .formats import Float, Integer, Unsupported
+from .formats import Integer, Unsupported
 from .scalars import Scalars, format_for
 
 _WIDENINGS = (arith.ExtFOp, arith.ExtSIOp, arith.ExtUIOp)
-_DEQUANTISING_ROUNDINGS = 3
-"""An operand is converted, scaled and narrowed."""
 
 
 class Contraction(NamedTuple):
@@ -170,20 +168,7 @@ class Nest:
         liberties = self._scalars.liberties
         if is_narrow and body.multiply not in liberties.unrounded:
             return None
-        if self._op in liberties.integer_products:
-            left, right = map(_before_rounding, (left, right), body.multiply.operands)
         total = sums.joined(spread[-1], sums.float_products(left, right, summed))
         if type_ == sums.F32 or body.add in liberties.unrounded:
             return self._scalars.rounded(body.add, total)
         return sums.closed(total, type_)
-
-
-def _before_rounding(bounds: Bounds, factor: SSAValue) -> Bounds:
-    """What a dequantised operand was, before it was rounded to its type."""
-    while isinstance(factor.owner, arith.ExtFOp):
-        factor = factor.owner.input
-    type_ = cast(Float, format_for(factor))
-    sizes = np.maximum(np.abs(bounds.low), np.abs(bounds.high))
-    sizes = np.where(sizes > 0, np.maximum(sizes, type_.smallest_normal), 0)
-    radius = sizes * type_.error * _DEQUANTISING_ROUNDINGS
-    return type_.unknown(np.isinf(radius), Bounds.of(bounds.low - radius, bounds.high + radius))

@@ -1,7 +1,7 @@
 """The leg that evaluates a linalg source, as it was written, on plain arrays."""
 
 from collections.abc import Generator, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import func
@@ -11,6 +11,7 @@ from xdsl.traits import SymbolTable
 
 from ...dialect import faults
 from ...dialect.diagnostics import Report, alternatives, collecting
+from ...dialect.elements import Element
 from ...dialect.foreign.structured import StructuredOp
 from ...dialect.interface import Origin, Scales
 from ...dialect.kernel import Parameter
@@ -20,7 +21,7 @@ from .leg import Run, Verdict, difference
 from .values import Numbers
 
 _FITTING = {
-    Scales.NEAREST: "the rounded scale, by one step at most",
+    Scales.NEAREST: "the rounded scale",
     Scales.TRUNCATE: "the cut scale",
 }
 
@@ -46,9 +47,9 @@ def linalg_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict |
                 differences.append((run, difference(parameter, wrong, nearest, got)))
     standard = f"exactly on {elements - in_doubt} elements"
     if in_doubt > unknown:
-        standard += f", and on {in_doubt - unknown} within the bounds of {_reasons(announced)}"
+        standard += f", and within bounds on {in_doubt - unknown} that {_reasons(announced)} moves"
     if unknown:
-        standard += f"; on {unknown} a sum may overflow, or not, by its order"
+        standard += f"; {unknown} more may be anything, as after an overflow"
     return Verdict("the linalg source on plain arrays", standard, differences)
 
 
@@ -62,7 +63,13 @@ def _announced(kernel: Kernel) -> Announced:
 def _reasons(announced: Announced) -> str:
     reasons = [_FITTING[announced.scale_fitted]] if announced.scale_fitted else []
     reasons += ["a skipped rounding"] * bool(announced.more_precise)
-    return alternatives(["a sum's order or overflow", *reasons])
+    return alternatives(["a sum's order", "saturation", *reasons])
+
+
+def _telling(parameter: Parameter, argument: Any) -> Any:
+    """An i32 array that the kernel ignores may be a bias that it lost, so it is made large."""
+    is_ignored = parameter.pointer and not (parameter.is_read or parameter.is_written)
+    return argument << 12 if is_ignored and parameter.element is Element.INT32 else argument
 
 
 def _outputs(
@@ -72,10 +79,12 @@ def _outputs(
 
     A buffer that the kernel leaves alone is among them, since the source must then do so too.
     """
-    own, arguments = run.function.parameters_from(Origin.OWN), run.arguments
+    own = run.function.parameters_from(Origin.OWN)
+    arguments = list(map(_telling, own, run.arguments))
     returned = cast(Operation, source.body.block.last_op).operands
     results = run.function.parameters_from(Origin.RESULT)
-    values: dict[Parameter, SSAValue] = dict(zip(results, returned, strict=True))
+    # A function may also return the memref that it writes, and its kernel then has no result.
+    values: dict[Parameter, SSAValue] = dict(zip(results, returned, strict=bool(results)))
     for parameter, value in zip(own, source.args, strict=True):
         if isinstance(value.type, MemRefType):
             values[parameter] = value
