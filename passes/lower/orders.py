@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
-from ...dialect.builder import block_loop, loop, minimum, select, when
+from ...dialect.builder import block_loop, minimum, select, when
 from ...dialect.hardware import ceil_div, round_up
 from .schedule import Schedule
 
@@ -92,16 +92,24 @@ def _position(
 
 
 def _regions(batches: Sequence[int], m: int, n: int, schedule: Any) -> Generator[Place]:
-    (tile_m, tile_n), (block_m, block_n) = (
-        schedule.tile,
-        map(round_up, schedule.block, schedule.tile),
-    )
-    radices = [*batches, ceil_div(m, block_m), ceil_div(n, block_n)]
-    for region in block_loop(math.prod(radices), schedule.cores):
+    """One loop, since the proofs' work multiplies with each level of a nest."""
+    tile_m, tile_n = schedule.tile
+    rows, columns = ceil_div(m, tile_m), ceil_div(n, tile_n)
+    down, across = map(min, map(ceil_div, schedule.block, schedule.tile), (rows, columns))
+    radices = [*batches, ceil_div(rows, down), ceil_div(columns, across)]
+    regions = math.prod(radices)
+    cores = min(schedule.cores, regions)
+    turns = ceil_div(regions, cores)
+    for number in block_loop(turns * down * across * cores, cores):
+        turn, i, j, core = _digits(number, [turns, down, across, cores])
+        region = turn * cores + core
         *batch, row, column = _digits(region, radices)
-        top, left = row * block_m, column * block_n
-        for i in loop(0, minimum(block_m, m - top), tile_m):
-            for j in loop(0, minimum(block_n, n - left), tile_n):
-                yield Place(
-                    batch, slice(top + i, top + i + tile_m), slice(left + j, left + j + tile_n)
-                )
+        row, column = row * down + i, column * across + j
+        is_inside: Any = True
+        limits = (region, regions, cores), (row, rows, down), (column, columns, across)
+        for place, count, group in limits:
+            if count % group:
+                is_inside &= place < count
+        top, left = row * tile_m, column * tile_n
+        with nullcontext() if is_inside is True else when(is_inside):
+            yield Place(batch, slice(top, top + tile_m), slice(left, left + tile_n))
