@@ -27,6 +27,7 @@ SCALE_FITTED = Kind("scale-fitted", _REMARK, "The lowering fits a scale into 10 
 INEXACT_SCALE = Kind("inexact-scale", _ERROR, "The `scales` policy cannot keep its promise.")
 BAD_SCHEDULE = Kind("bad-schedule", _ERROR, "What a schedule pins does not suit the program.")
 MORE_PRECISE = Kind("more-precise", _REMARK, "The kernel skips a rounding that its source makes.")
+KEEPS_NAN = Kind("keeps-nan", _REMARK, "The kernel passes on a NaN that its source replaces.")
 
 UNSET_REGISTER = Kind("unset-register", _ERROR, "A call reads a register that nothing has set.")
 NO_INIT = Kind("no-init", _WARNING, "A call depends on a mode that an earlier kernel left.")

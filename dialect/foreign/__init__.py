@@ -1,7 +1,7 @@
 """Upstream MLIR as real tools print it: every repair of xDSL's dialects, parser and printer.
 
 An op that xDSL has keeps its class, so passes may test for `arith.TruncIOp` or `tensor.DimOp`.
-Only linalg is replaced as a whole: see `structured.StructuredOp`.
+Only math and linalg are replaced as a whole: see `structured.StructuredOp`.
 """
 
 from collections.abc import Callable

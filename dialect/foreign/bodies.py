@@ -8,6 +8,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from . import math
 from .structured import YieldOp
 
 _BINARY: dict[str, tuple[type[Operation] | None, type[Operation]]] = {
@@ -23,11 +24,7 @@ _BINARY: dict[str, tuple[type[Operation] | None, type[Operation]]] = {
 }
 """On floats, and on integers."""
 _ON_BITS: dict[str, type[Operation]] = {"add": arith.OrIOp, "mul": arith.AndIOp}
-_UNARY = (
-    *("exp", "log", "abs", "ceil", "floor", "negf", "reciprocal", "round", "sqrt", "rsqrt"),
-    *("square", "tanh", "erf", "sin", "cos", "tan", "acos", "acosh", "asin", "asinh", "atan"),
-    *("atanh", "log10", "log1p", "log2"),
-)
+_UNARY = (*math.FLOAT_FUNCTIONS, "abs", "negf", "reciprocal", "square")
 ARITIES = dict.fromkeys(_UNARY, 1) | dict.fromkeys(_BINARY, 2) | {"powf": 2, "select": 3}
 """The functions of `linalg.elementwise`."""
 
@@ -102,17 +99,10 @@ class Body:
             one = {"value": FloatAttr(1.0, type_)}
             return self.apply("div", self.add(arith.ConstantOp, [], type_, one), *operands)
         else:
-            op = arith.NegfOp if function == "negf" else _math_op(function)
+            op = arith.NegfOp if function == "negf" else math.OPS[function.replace("abs", "absf")]
         if op is None:
             raise VerifyException(f"{function} is not defined on {type_}")
         return self.add(op, operands, type_)
-
-
-def _math_op(function: str) -> type[Operation]:
-    from xdsl.dialects.math import Math  # Slow to load, and most programs have no use for it.
-
-    name = "math.absf" if function == "abs" else f"math.{function}"
-    return next(op for op in Math.operations if op.name == name)
 
 
 def same_body(first: Block, second: Block) -> bool:

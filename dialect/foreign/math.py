@@ -1,39 +1,105 @@
-"""`math.clampf`, which xDSL lacks."""
+"""The math dialect, with one definition for each syntax, since xDSL's is slow to load."""
 
 from typing import ClassVar
 
-from xdsl.dialects import arith, math
+from xdsl.dialects import arith
+from xdsl.ir import Dialect, Operation
 from xdsl.irdl import (
     IRDLOperation,
     VarConstraint,
     irdl_op_definition,
     operand_def,
-    opt_prop_def,
+    prop_def,
     result_def,
     traits_def,
 )
 from xdsl.traits import Pure
 
-from .extending import extended
+FLOAT_FUNCTIONS = (
+    *("exp", "log", "ceil", "floor", "round", "sqrt", "rsqrt", "tanh", "erf", "sin", "cos", "tan"),
+    *("acos", "acosh", "asin", "asinh", "atan", "atanh", "log10", "log1p", "log2"),
+)
+"""Those of one operand that linalg has too, under the same names."""
+_OTHER_FUNCTIONS = ("absf", "cbrt", "cosh", "erfc", "exp2", "expm1", "roundeven", "sinh", "trunc")
+_ENDING = "(`fastmath` `` $fastmath^)? attr-dict `:`"
 
 
-@irdl_op_definition
-class ClampFOp(IRDLOperation):
-    name = "math.clampf"
-
+class _FloatOp(IRDLOperation):
     T: ClassVar = VarConstraint("T", arith.floatingPointLike)
 
-    value = operand_def(T)
-    low = operand_def(T)
-    high = operand_def(T)
-    fastmath = opt_prop_def(arith.FastMathFlagsAttr)
+    x = operand_def(T)
+    fastmath = prop_def(arith.FastMathFlagsAttr, default_value=arith.FastMathFlagsAttr("none"))
     result = result_def(T)
 
     traits = traits_def(Pure())
-    assembly_format = (
-        "$value `to` ` ` `[` $low `,` $high `]` (`fastmath` `` $fastmath^)? attr-dict"
-        " `:` type($result)"
+
+
+@irdl_op_definition
+class _UnaryOp(_FloatOp):
+    name = "math.absf"
+
+    assembly_format = f"$x {_ENDING} type($result)"
+
+
+@irdl_op_definition
+class _BinaryOp(_FloatOp):
+    name = "math.powf"
+
+    y = operand_def(_FloatOp.T)
+
+    assembly_format = f"$x `,` $y {_ENDING} type($result)"
+
+
+@irdl_op_definition
+class FmaOp(_FloatOp):
+    name = "math.fma"
+
+    y = operand_def(_FloatOp.T)
+    z = operand_def(_FloatOp.T)
+
+    assembly_format = f"$x `,` $y `,` $z {_ENDING} type($result)"
+
+
+@irdl_op_definition
+class ClampFOp(_FloatOp):
+    name = "math.clampf"
+
+    low = operand_def(_FloatOp.T)
+    high = operand_def(_FloatOp.T)
+
+    assembly_format = f"$x `to` ` ` `[` $low `,` $high `]` {_ENDING} type($result)"
+
+
+@irdl_op_definition
+class FPowIOp(_FloatOp):
+    name = "math.fpowi"
+
+    power = operand_def(arith.signlessIntegerLike)
+
+    assembly_format = f"$x `,` $power {_ENDING} type($result) `,` type($power)"
+
+
+@irdl_op_definition
+class _IntegerOp(IRDLOperation):
+    name = "math.absi"
+
+    T: ClassVar = VarConstraint("T", arith.signlessIntegerLike)
+
+    x = operand_def(T)
+    result = result_def(T)
+
+    traits = traits_def(Pure())
+    assembly_format = "$x attr-dict `:` type($result)"
+
+
+OPS: dict[str, type[Operation]] = {
+    name: type(name, (base,), {"name": f"math.{name}"})
+    for base, names in (
+        (_UnaryOp, FLOAT_FUNCTIONS + _OTHER_FUNCTIONS),
+        (_BinaryOp, ("atan2", "copysign", "powf")),
+        (_IntegerOp, ("absi", "ctlz", "ctpop", "cttz")),
     )
+    for name in names
+}
 
-
-DIALECT = extended(math.Math, ClampFOp)
+DIALECT = Dialect("math", [*OPS.values(), FmaOp, ClampFOp, FPowIOp])

@@ -175,7 +175,7 @@ def compare(op: arith.CmpiOp | arith.CmpfOp, left: Bounds, right: Bounds) -> Bou
         "<": left.low < right.high,
         ">": left.high > right.low,
         "=": (left.low <= right.high) & (left.high >= right.low),
-        "?": _either([np.isnan(each.low) | each.is_unknown() for each in (left, right)]),
+        "?": left.may_be_nan() | right.may_be_nan(),
     }
     may_hold, may_fail = (
         _either([mask for sign, mask in possible.items() if (sign in _outcomes(op)) is holds])

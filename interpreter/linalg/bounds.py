@@ -77,10 +77,13 @@ class Bounds:
         """For floats."""
         return (self.low == -np.inf) & (self.high == np.inf)
 
+    def may_be_nan(self) -> Mask:
+        return np.isnan(self.low) | self.is_unknown()
+
     def holds(self, numbers: Numbers) -> Mask:
         """The two zeros count as one number, and so do all NaNs."""
         is_inside = (self.low <= numbers) & (numbers <= self.high)
-        return is_inside | (np.isnan(numbers) & (np.isnan(self.low) | self.is_unknown()))
+        return is_inside | (np.isnan(numbers) & self.may_be_nan())
 
     def replaced(self, where: Mask, low: float, high: float) -> "Bounds":
         if not where.any():

@@ -31,6 +31,7 @@ class Announced(NamedTuple):
     more_precise: Collection[Location] = ()
     """The ops whose rounding the kernel skips, and float products that it does in integers."""
     scale_fitted: Scales | None = None
+    keeps_nan: Collection[Location] = ()
 
 
 def promised(
@@ -46,7 +47,7 @@ def promised(
     ops = _ops_of(function)
     products = [body for op in ops if (body := _contraction(op))]
     converted = _after_conversion(ops)
-    liberties = _liberties(ops, products, converted, announced.more_precise)
+    liberties = _liberties(ops, products, converted, announced)
     saturates = any(isinstance(x.add, arith.AddiOp) or x.add in converted for x in products)
 
     def outputs(liberties: Liberties) -> dict[SSAValue, Bounds]:
@@ -92,15 +93,18 @@ def _liberties(
     ops: Sequence[Operation],
     products: Sequence[Contraction],
     converted: set[Operation],
-    places: Collection[Location],
+    announced: Announced,
 ) -> Liberties:
-    unrounded = {inner for op in ops if location_of(op) in places for inner in op.walk()}
+    unrounded, keeping_nan = (
+        {inner for op in ops if location_of(op) in places for inner in op.walk()}
+        for places in (announced.more_precise, announced.keeps_nan)
+    )
     in_integers = [op for op in ops if isinstance(op, arith.AddfOp) and op in unrounded & converted]
     if in_integers:  # A sum of integers skips every rounding of its terms.
         unrounded.update(ops[: ops.index(in_integers[-1])])
     biases = set(in_integers) - {each.add for each in products}
     folded = _scaled_by(ops, products, biases) if unrounded and _has_parts(ops, products) else []
-    return Liberties(unrounded, biases, dict.fromkeys(folded, FOLDING))
+    return Liberties(unrounded, biases, dict.fromkeys(folded, FOLDING), keeping_nan)
 
 
 def _scalings(ops: Sequence[Operation], products: Sequence[Contraction]) -> list[Operation]:

@@ -34,6 +34,8 @@ class Liberties:
     """Each adds two floats whose scales the kernel takes to be the same."""
     scale_errors: Mapping[Operation, Bounds] = field(default_factory=dict[Operation, Bounds])
     """A factor on the result of an op, before it is rounded."""
+    keeping_nan: Collection[Operation] = ()
+    """Each replaces a NaN, which the kernel may pass on."""
 
 
 def format_for(value: SSAValue) -> Format:
@@ -105,7 +107,10 @@ class Scalars:
                 return self.rounded(op, sums.joined(left, right))
         if len(op.results) != 1 or op.regions:
             raise Unsupported(op.name)
-        return self._on_numbers(op, format_for(op.results[0]))
+        result = self._on_numbers(op, type_ := format_for(op.results[0]))
+        for each in map(self.numbers, op.operands if op in self.liberties.keeping_nan else ()):
+            result = type_.unknown(each.may_be_nan(), result)
+        return result
 
     def _on_numbers(self, op: Operation, type_: Any) -> Bounds:
         if isinstance(op, arith.SelectOp):

@@ -61,8 +61,8 @@ def requantisation(scale, offset=3.0, low=-128.0, cast="fptosi"):
 
 def dequantised(name, result, shape, scale):
     return f"""%{result}0 = tensor.empty() : tensor<{shape}xf32>
-      %{result} = linalg.map ins(%{name} : tensor<{shape}xi8>) outs(%{result}0 : tensor<{shape}xf32>)
-      (%in: i8) {{
+      %{result} = linalg.map ins(%{name} : tensor<{shape}xi8>)
+          outs(%{result}0 : tensor<{shape}xf32>) (%in: i8) {{
         %by = arith.constant {scale} : f32
         %real = arith.sitofp %in : i8 to f32
         %r = arith.mulf %real, %by : f32
@@ -80,6 +80,9 @@ ROUNDED_FIRST = """%half = arith.truncf %sum : f32 to f16
     %zero = arith.constant 0.0 : f16
     %positive = arith.cmpf ugt, %biased, %zero : f16
     %r = arith.select %positive, %biased, %zero : f16"""
+WITHOUT_NAN = """%zero = arith.constant 0.0 : f32
+    %positive = arith.cmpf ogt, %sum, %zero : f32
+    %r = arith.select %positive, %sum, %zero : f32"""
 FLOAT_BIAS = """%step = arith.constant 1.0011e-4 : f32
     %whole_bias = arith.sitofp %bias : i32 to f32
     %real_bias = arith.mulf %whole_bias, %step : f32
@@ -95,6 +98,7 @@ SOURCES = {
     "half": layer("i8", "i32", "i32", "f16", BIASED + TO_HALF.format(0.002101)),
     "saturating": layer("i8", "i32", "i32", "f16", BIASED + TO_HALF.format(2.0)),
     "float": layer("f16", "f32", "f16", "f16", ROUNDED_FIRST),
+    "nan": layer("f16", "f32", "f32", "f32", WITHOUT_NAN),
     "dequantised": layer(
         *("i8", "f32", "i32", "i8", FLOAT_BIAS + requantisation(17.3)),
         dequantised("a", "x", "24x64", 0.0213) + dequantised("b", "y", "64x40", 0.0047),
@@ -143,7 +147,8 @@ def test_a_cut_scale_is_never_the_larger():
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [("fitted", faults.SCALE_FITTED), ("float", faults.MORE_PRECISE)]
+    ("name", "kind"),
+    [("fitted", faults.SCALE_FITTED), ("float", faults.MORE_PRECISE), ("nan", faults.KEEPS_NAN)],
 )
 def test_what_was_not_announced_is_a_mismatch(name, kind):
     kernel, silent = xa.compile(SOURCES[name]), Report()

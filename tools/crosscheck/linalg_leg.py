@@ -54,10 +54,11 @@ def linalg_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict |
 
 
 def _announced(kernel: Kernel) -> Announced:
-    remarks = kernel.report.diagnostics
-    is_fitted = any(each.problem.kind is faults.SCALE_FITTED for each in remarks)
-    skipped = {each.location for each in remarks if each.problem.kind is faults.MORE_PRECISE}
-    return Announced(skipped, kernel.scales if is_fitted else None)
+    fitted, skipped, keeps_nan = (
+        {each.location for each in kernel.report.diagnostics if each.problem.kind is kind}
+        for kind in (faults.SCALE_FITTED, faults.MORE_PRECISE, faults.KEEPS_NAN)
+    )
+    return Announced(skipped, kernel.scales if fitted else None, keeps_nan)
 
 
 def _reasons(announced: Announced) -> str:

@@ -1,0 +1,28 @@
+"""ReLUs and clamps that replace a NaN, where the copy-out passes it on."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects import arith
+from xdsl.ir import Operation
+
+from ...dialect import faults
+from ...dialect.diagnostics import Problem
+from .steps import Step
+from .terms import Apply
+
+
+def nan_remarks(steps: Sequence[Step]) -> list[tuple[Operation, Problem]]:
+    """For the steps behind a float sum. No NaN gets past the first such op."""
+    ops = [each.term.op for each in steps if _replaces_nan(each.term)][:1]
+    fix = "only sums that are NaN differ; arith.maximumf and minimumf do what the kernel does"
+    return [
+        (op, faults.KEEPS_NAN(f"{op.name} replaces a NaN, which the kernel passes on", fix))
+        for op in ops
+    ]
+
+
+def _replaces_nan(term: Apply) -> bool:
+    if term.name == "arith.select" and isinstance(test := term.operands[0].op, arith.CmpfOp):
+        holds = arith.CMPF_COMPARISON_OPERATIONS[test.predicate.value.data].startswith("u")
+        return not term.operands[1 if holds else 2].has_sum
+    return term.name in ("arith.maxnumf", "arith.minnumf")
