@@ -81,7 +81,7 @@ def parse_module(
             fix = "give MLIR text, saved as UTF-8"
             raise refuse(Location(name), faults.INVALID_IR("the file is binary or UTF-16", fix))
         if not has_code(text):
-            fix = "write a func.func with the attribute ascend.core"
+            fix = "write a func.func with the attribute ascend.core, or one in linalg"
             raise refuse(Location(name), faults.INVALID_IR("the file holds no ops", fix))
         module = _parse(context, text, _Lines(name, text, first_line))
     if not check_ops(module, report):

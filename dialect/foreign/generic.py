@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import (
     ArrayAttr,
     DenseArrayBase,
     DictionaryAttr,
+    IntegerType,
     StringAttr,
     i32,
 )
@@ -93,7 +94,12 @@ class SpelledOp(StructuredOp):
         own = {name: others.pop(name) for name in (*cls.own_names, SEGMENTS) if name in others}
         if unknown := properties.keys() - {*cls.own_names, SEGMENTS}:
             raise VerifyException(f"{cls.name} has no property '{min(unknown)}'")
-        op = super().create(properties=own | dict(properties), attributes=others, **parts)
+        own |= properties
+        if MAPS in own and not isa(own[MAPS], ArrayAttr[AffineMapAttr]):
+            raise VerifyException(f"{MAPS} must be a list of affine maps, not {own[MAPS]}")
+        if SEGMENTS in own and not isa(own[SEGMENTS], DenseArrayBase[IntegerType]):
+            raise VerifyException(f"{SEGMENTS} must be an array of integers, not {own[SEGMENTS]}")
+        op = super().create(properties=own, attributes=others, **parts)
         return cast(Self, op.completed())
 
     def completed(self) -> StructuredOp:

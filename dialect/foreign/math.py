@@ -1,6 +1,6 @@
 """The math dialect, with one definition for each syntax, since xDSL's is slow to load."""
 
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from xdsl.dialects import arith
 from xdsl.ir import Dialect, Operation
@@ -93,7 +93,7 @@ class _IntegerOp(IRDLOperation):
 
 
 OPS: dict[str, type[Operation]] = {
-    name: type(name, (base,), {"name": f"math.{name}"})
+    name: cast(type[Operation], type(name, (base,), {"name": f"math.{name}"}))
     for base, names in (
         (_UnaryOp, FLOAT_FUNCTIONS + _OTHER_FUNCTIONS),
         (_BinaryOp, ("atan2", "copysign", "powf")),

@@ -5,17 +5,19 @@ from typing import Any, cast
 from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, TensorType
 from xdsl.ir import Attribute
 from xdsl.printer import Printer
-from xdsl.utils.hints import isa
 
 _LONGEST_LIST = 100
 
 
 class ForeignPrinter(Printer):
     def print_attribute(self, attribute: Attribute) -> None:
+        if isinstance(attribute, DenseIntOrFPElementsAttr) and len(cast(Any, attribute)) > 1:
+            self._print_table(cast(DenseIntOrFPElementsAttr, attribute))
+        else:
+            super().print_attribute(cast(Attribute, attribute))
+
+    def _print_table(self, attribute: DenseIntOrFPElementsAttr) -> None:
         """xDSL prints `[0.0, -0.0]` as one number, and unpacks every element of a large table."""
-        if not isa(attribute, DenseIntOrFPElementsAttr) or len(attribute) < 2:
-            super().print_attribute(attribute)
-            return
         data = attribute.data.data
         first = data[: len(data) // len(attribute)]
         if data == first * len(attribute):

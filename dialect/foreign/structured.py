@@ -23,7 +23,6 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, result_def, traits_def
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 SEGMENTS = "operandSegmentSizes"
 MAPS = "indexing_maps"
@@ -40,8 +39,7 @@ def shape_of(value: SSAValue) -> tuple[int, ...]:
 
 
 def element_of(value: SSAValue) -> Attribute:
-    type_ = value.type
-    return type_.element_type if isa(type_, TensorType | MemRefType) else type_
+    return getattr(value.type, "element_type", value.type)
 
 
 class StructuredOp(Operation):
@@ -67,9 +65,7 @@ class StructuredOp(Operation):
         maps = self.properties.get(MAPS)
         if maps is None:
             return self.implied_maps()
-        if not isa(maps, ArrayAttr[AffineMapAttr]):
-            raise VerifyException(f"{MAPS} must be a list of affine maps, not {maps}")
-        return tuple(each.data for each in maps)
+        return tuple(each.data for each in cast(ArrayAttr[AffineMapAttr], maps))
 
     @property
     def iterator_types(self) -> tuple[Iterator, ...]:
@@ -120,9 +116,9 @@ class StructuredOp(Operation):
 
     def _input_count(self) -> int:
         segments = self.properties.get(SEGMENTS)
-        if not isa(segments, DenseArrayBase[IntegerType]):
+        if segments is None:
             return len(self.operands) - 1
-        counts = segments.get_values()
+        counts = cast(DenseArrayBase[IntegerType], segments).get_values()
         if len(counts) != 2 or min(counts) < 0 or sum(counts) != len(self.operands):
             raise VerifyException(f"{SEGMENTS} must count its inputs and its outputs")
         return counts[0]

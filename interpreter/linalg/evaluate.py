@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import affine, bufferization, cf, func, memref, scf, tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, UnitAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, IntegerAttr, MemRefType, UnitAttr
 from xdsl.dialects.utils import get_dynamic_index_list
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import SymbolTable
@@ -159,7 +159,8 @@ class _Walker:
     def _number(self, value: SSAValue | IntegerAttr | int) -> int:
         if not isinstance(value, SSAValue):
             return value if isinstance(value, int) else value.value.data
-        bounds = self.scalars.numbers(value).simplified()
+        is_index = isinstance(value.type, IndexType)  # Most are, and they need no wrapping.
+        bounds = (self.scalars.held if is_index else self.scalars.numbers)(value).simplified()
         if not bounds.is_point or bounds.low.size != 1:
             raise Unsupported("an index or a condition that depends on the data")
         return int(bounds.low.item())

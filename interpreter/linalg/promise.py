@@ -57,7 +57,7 @@ def promised(
         }
 
     with np.errstate(all="ignore"):
-        if announced.scale_fitted not in _FITTING_ERRORS:
+        if announced.scale_fitted is None:
             return outputs(liberties)
         least, most = _FITTING_ERRORS[announced.scale_fitted]
         error = Bounds.of(least * FOLDING.low, most * FOLDING.high)
