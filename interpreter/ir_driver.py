@@ -56,7 +56,7 @@ def run_kernel(
 ) -> None:
     for op, problem in kernel.buffer_problems():
         report.add(location_of(op), problem)
-    program = _MachineProgram(kernel, sizes, report)
+    program = _MachineProgram(kernel, sizes, report, MAX_LOOP_PASSES)
     location = location_of(kernel.function)
     for parameter, argument in zip(kernel.parameters, arguments, strict=True):
         value: object = argument
@@ -77,12 +77,14 @@ class Program(Generic[AnyCore]):
 
     core: AnyCore
 
-    def __init__(self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report) -> None:
+    def __init__(
+        self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report, max_passes: int
+    ) -> None:
         self._kernel, self._sizes, self._report = kernel, sizes, report
         self.values: list[Any] = []
         self._slots: dict[SSAValue, int] = {}
         self._functions: dict[func.FuncOp, Closure] = {}
-        self._passes_left = MAX_LOOP_PASSES
+        self._passes_left = self._max_passes = max_passes
 
     def slot(self, value: Argument) -> int:
         if isinstance(value, SSAValue) and value in self._slots:
@@ -237,7 +239,7 @@ class Program(Generic[AnyCore]):
                 raise Stop(op, hazards.bad_step(step))
             self._passes_left -= max(0, -((start - stop) // step))
             if self._passes_left < 0:
-                message = f"the kernel's loops make more than {MAX_LOOP_PASSES} passes"
+                message = f"the kernel's loops make more than {self._max_passes} passes"
                 raise Stop(op, faults.LIMIT(message, "run a smaller problem, or larger tiles"))
             enter()
             for values[index] in range(start, stop, step):

@@ -25,6 +25,9 @@ from .demand import PURE, Repeatable, kernel_demand, repeatable
 from .profile import Profile
 from .recording import Patches, Recorder, Recording, Run
 
+MAX_WALKED_PASSES = 2 * 10**6
+"""Each pass that is not skipped takes memory."""
+
 PROFILE_SIZE = Kind(
     "profile-size", Severity.ERROR, "A size or an integer that a profile needs is missing or wrong."
 )
@@ -67,7 +70,7 @@ class _TimedProgram(Program[Recorder]):
     def __init__(
         self, kernel: KernelFunction, sizes: Mapping[str, int], recorder: Recorder, *, walk: bool
     ) -> None:
-        super().__init__(kernel, sizes, Report())
+        super().__init__(kernel, sizes, Report(), MAX_WALKED_PASSES)
         self.core, self._walk = recorder, walk
         self._demand = kernel_demand(kernel.walk())
         self._closures: dict[Operation, Closure | None] = {}

@@ -3,14 +3,41 @@
 import re
 from dataclasses import dataclass
 
+import pytest
+
+from xdsl_ascend.dialect import rates
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.kernel import kernels_of
+from xdsl_ascend.interpreter.timing import Chip, record
+from xdsl_ascend.interpreter.timing.pipes import CoreClock
 from xdsl_ascend.tools.reader import new_context, parse_module
 
 
 def unverified(text):
     """The kernel of IR text. A profile needs no proofs, and the tests need not wait for them."""
     return kernels_of(parse_module(new_context(), "kernel.mlir", text, Report()))[0]
+
+
+class Forgetful(dict):
+    def get(self, key):
+        return None
+
+
+def contents(recording):
+    return [
+        [(each.run.steps, [*each.patches.values()]) for each in stream.rounds]
+        for block in recording.blocks
+        for stream in block
+    ]
+
+
+def assert_equals_the_full_walk(function):
+    quick, walked = record(function, {}), record(function, {}, walk=True)
+    assert contents(quick) == contents(walked)
+    places, run = Chip(quick).places(rates.FITTED), CoreClock.run
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(CoreClock, "run", lambda clock, rounds, _: run(clock, rounds, Forgetful()))
+        assert Chip(walked).places(rates.FITTED) == places
 
 
 @dataclass

@@ -4,14 +4,13 @@ import random
 from dataclasses import replace
 
 import pytest
-from timed_matmul import TimedMatmul, unverified
+from timed_matmul import TimedMatmul, assert_equals_the_full_walk, unverified
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect import rates
 from xdsl_ascend.dialect.elements import Element
 from xdsl_ascend.dialect.hardware import DEFAULT_SOC
-from xdsl_ascend.interpreter.timing import Chip, Recorder, estimate, record
-from xdsl_ascend.interpreter.timing.pipes import CoreClock
+from xdsl_ascend.interpreter.timing import Recorder, estimate
 
 SIGNAL = round(rates.FITTED.signal_latency)
 MMAD = "ascend.mmad %c, %a, %b, m = 256, k = 64, n = 256"
@@ -214,28 +213,6 @@ def test_a_missing_overlap_is_lost_time():
     assert estimate(TimedMatmul(16, 4096, 32768).kernel).bottleneck.startswith("HBM is the limit")
 
 
-class Forgetful(dict):
-    def get(self, key):
-        return None
-
-
-def contents(recording):
-    return [
-        [(each.run.steps, [*each.patches.values()]) for each in stream.rounds]
-        for block in recording.blocks
-        for stream in block
-    ]
-
-
-def assert_equals_the_full_walk(function):
-    quick, walked = record(function, {}), record(function, {}, walk=True)
-    assert contents(quick) == contents(walked)
-    places, run = Chip(quick).places(rates.FITTED), CoreClock.run
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(CoreClock, "run", lambda clock, rounds, _: run(clock, rounds, Forgetful()))
-        assert Chip(walked).places(rates.FITTED) == places
-
-
 @pytest.mark.parametrize("seed", range(12))
 def test_skipping_repeats_equals_the_full_walk(seed):
     choose = random.Random(seed).choice
@@ -299,6 +276,8 @@ def test_only_the_integers_that_matter_are_needed():
     with pytest.raises(xa.CompileError, match=r"depends on n, step \["):
         estimate(function)
     assert len(estimate(function, {"n": 6, "step": 2}).activities) == 3
+    with pytest.raises(xa.CompileError, match="more than 2000000 passes"):
+        estimate(function, {"n": 10**9, "step": 1})
     with pytest.raises(xa.CompileError, match="the loop's step is 0"):
         estimate(function, {"n": 6, "step": 0})
 

@@ -1,0 +1,77 @@
+"""bench/timing_model.py, and the model on the kernels that the compiler writes."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from timed_matmul import assert_equals_the_full_walk
+
+import xdsl_ascend as xa
+from xdsl_ascend.dialect.hardware import DEFAULT_SOC
+
+ROOT = Path(__file__).parents[2]
+RUNS = ROOT.parent / "shared/reference/measured-runs.csv"
+BENCH = runpy.run_path(str(ROOT / "bench/timing_model.py"))
+TABLE = """\
+total_us,id,m,n,k,in_dtype,device,cores,tile_m,tile_n,k_l0,order,tail_split,out_path
+{},plain,1024,2368,512,f16,950,32,256,256,64,window3,0,gm
+{},split,1024,2368,512,f16,950,32,256,256,64,window4,auto,gm
+,open,300,200,100,bf16,950DT,28
+
+,overflows,512,512,512,f16,,,256,256,512,col,,
+1,other-type,64,64,64,mxfp4
+1,through-ub,64,64,64,f16,,,,,,,,ub
+"""
+
+
+@pytest.fixture
+def bench(capsys, monkeypatch, tmp_path):
+    def bench(data):
+        (path := tmp_path / "runs.csv").write_bytes(data)
+        monkeypatch.setattr(sys, "argv", ["timing_model.py", str(path)])
+        return BENCH["main"](), *capsys.readouterr()
+
+    return bench
+
+
+def test_estimates_use_no_measured_time(bench):
+    status, output, errors = bench(TABLE.format("", "").encode())
+    times = {name: float(time) for name, time in map(str.split, output.splitlines())}
+    assert status == 0 and list(times) == ["plain", "split", "open", "overflows"]
+    assert times["split"] < times["plain"]
+    assert "overflows: warning" in errors and "mean error" not in errors
+    measured = TABLE.format(2 * times["plain"], times["split"]).replace("\n", "\r\n")
+    _, again, errors = bench(measured.encode("utf-8-sig"))
+    assert again == output and "2 runs, mean error 25.0%" in errors
+
+
+def test_a_bad_row_does_not_stop_the_others(bench):
+    status, output, errors = bench(b"id,m,n,k,in_dtype\nbad,x,1,1,f16\ngood,64,64,64,f16\n")
+    assert status == 1 and output.split()[0] == "good" and errors.startswith("bad: error")
+    assert "lacks the columns m, n" in bench(b"id,k,in_dtype\n")[2]
+
+
+@pytest.mark.skipif(not RUNS.exists(), reason="the published runs are not here")
+def test_the_published_runs(bench):
+    status, _, errors = bench(RUNS.read_bytes())
+    words = errors.splitlines()[-1].replace("%", "").replace(",", "").split()
+    assert status == 0
+    assert float(words[words.index("error") + 1]) <= 5
+    assert float(words[words.index("worst") + 1]) <= 30
+
+
+@pytest.mark.parametrize(
+    ("layout", "pinned"),
+    [
+        ("nk", {"order": "bands", "band": 2, "tail_split": (2, 2)}),
+        ("kn", {"order": "blocks", "block": (256, 384), "l1_buffers": 3}),
+        ("nz", {"order": "columns", "accumulators": 2}),
+        ("nk", {"resident": "b", "unit_flag": True, "accumulators": 1}),
+        ("kn", {"serial": True, "l1_buffers": 1, "l0_buffers": 1}),
+    ],
+)
+def test_skipping_repeats_equals_the_full_walk(layout, pinned):
+    row = {"m": "650", "k": "300", "n": "500", "in_dtype": "f16", "b_layout": layout}
+    schedule = xa.Schedule(tile=(128, 128), k_l0=32, k_l1=64, cores=7, **pinned)
+    assert_equals_the_full_walk(BENCH["kernel_of"](row, DEFAULT_SOC, schedule))
