@@ -8,7 +8,7 @@ from ..symbolic.linear import Value, substitute, unknowns_of
 from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand
-from .terms import NO_PRODUCT, Indices, Load, Refusal, Sum
+from .terms import BAD_TILING, NO_PRODUCT, Indices, Load, Refusal, Sum
 
 Axis = tuple[Value, Value]
 """An index, and its size."""
@@ -35,7 +35,7 @@ class Axes(NamedTuple):
     def tiling(self, total: Sum) -> Tiling | None:
         """Of loops within loops along one axis, the innermost gives the tile."""
         wanted = (self.rows[0], self.columns[0], None)
-        cuts = [[cut for cut in total.cuts if cut.index == index != 0] for index in wanted]
+        cuts = [[cut for cut in total.cuts if cut.along == index != 0] for index in wanted]
         if not any(cuts):
             return None
         m, n, k = (each[0].size if each else None for each in cuts)
@@ -59,21 +59,25 @@ def readings(product: Contraction, indices: Indices, shape: Indices) -> Generato
         m, n = (columns, rows) if turned else (rows, columns)
         for a, b in (product.operands, product.operands[::-1]):
             stored = _transposed(a.load, m, depth, batches), _transposed(b.load, n, depth, batches)
-            is_vector = len(b.load.indices) < 2 and len(a.load.indices) > 1
-            if stored[0] is None or stored[1] is None or (is_vector and len(out) < 2):
+            if stored[0] is None or stored[1] is None:
                 continue
             if not (found and turned and a is not product.operands[0]):
                 found = True
                 yield Axes(a, b, stored[0], not stored[1], turned, m, n, batches)
             break
-    if not found:
-        shapes = " and ".join(_shape_text(each.load) for each in product.operands)
-        message = f"{total.op.name} is not a matrix product of all of its arrays, {shapes}"
-        fix = (
-            "use each array whole, with the batch axes first and the matrix in the last two; "
-            "slice and reshape them beforehand, and let loops cover all of K"
-        )
-        raise Refusal(total.op, NO_PRODUCT, message, fix)
+    if found:
+        return
+    loops = [cut.loop for cut in total.cuts if cut.along is None]
+    if loops and total.size not in product.operands[0].load.source.shape:
+        message = f"this {loops[-1].name} does not sum over all of K, or goes past its end"
+        raise Refusal(loops[-1], BAD_TILING, message, "loop from 0 to K, with a shorter last tile")
+    shapes = " and ".join(_shape_text(each.load) for each in product.operands)
+    message = f"{total.op.name} is not a matrix product of all of its arrays, {shapes}"
+    fix = (
+        "use each array whole, with the batch axes first and the matrix in the last two; "
+        "slice and reshape them beforehand"
+    )
+    raise Refusal(total.op, NO_PRODUCT, message, fix)
 
 
 def _transposed(load: Load, side: Axis, depth: Axis, batches: list[Axis]) -> bool | None:

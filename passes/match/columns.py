@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
-from xdsl.dialects import arith
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from ...dialect import scalars
@@ -30,22 +29,28 @@ from .terms import (
 Numbers = list[Any]
 """One, or one for each column."""
 
-_ON_REALS: dict[str, Callable[..., float]] = {
+
+def divided(left: float, right: float) -> float:
+    return left / right if right else left * math.copysign(math.inf, right)
+
+
+def _inverse_root(value: float) -> float:
+    return 1 / math.sqrt(value)
+
+
+_MAX_FACTORS = 16
+_ON_REALS: dict[str, Any] = {
     "arith.addf": operator.add,
     "arith.subf": operator.sub,
     "arith.mulf": operator.mul,
-    "arith.divf": lambda left, right: divided(left, right),
+    "arith.divf": divided,
     "arith.negf": operator.neg,
     "arith.extf": float,
     "arith.truncf": float,
     "arith.sitofp": float,
     "math.sqrt": math.sqrt,
-    "math.rsqrt": lambda value: 1 / math.sqrt(value),
+    "math.rsqrt": _inverse_root,
 }
-
-
-def divided(left: float, right: float) -> float:
-    return left / right if right else left * math.copysign(math.inf, right)
 
 
 def rounded(value: float, type_: Attribute) -> float:
@@ -64,11 +69,13 @@ def _function(term: Apply) -> Callable[..., Any] | None:
         return scalars.binary_function(op)
     if is_scalar and isinstance(op, scalars.CASTS):
         return scalars.cast_function(op)
-    if isinstance(op, arith.UIToFPOp):
-        modulus = 1 << scalars.width_of(term.operands[0].type)
-        return lambda value: rounded(float(value % modulus), term.type)
-    compute = _ON_REALS.get(term.name)
-    return compute and (lambda *values: rounded(compute(*values), term.type))
+    if not (compute := _ON_REALS.get(term.name)):
+        return None
+
+    def on_reals(*values: float) -> float:
+        return rounded(compute(*values), term.type)
+
+    return on_reals
 
 
 class Factor(NamedTuple):
@@ -119,8 +126,6 @@ class Columns:
             return None
 
     def _column_of(self, values: tuple[Any, ...], address: Value) -> Numbers | None:
-        if values and values.count(values[0]) == len(values):
-            return [values[0]]
         first, step = (address, 0) if isinstance(address, int) else _line(address)
         last = first + step * (self.count - 1)
         if address != self.index * step + first or not 0 <= first <= last < len(values):
@@ -176,9 +181,6 @@ class Columns:
             message = f"the scale of {user.name} is an argument of type {term.type}"
             raise Refusal(user, NO_EPILOGUE, message, "pass it as f32, f16 or bf16")
         return [Factor(argument, per_column=per_column and self.count > 1)]
-
-
-_MAX_FACTORS = 16
 
 
 def inverted(factors: list[Factor]) -> list[Factor]:

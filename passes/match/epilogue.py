@@ -8,28 +8,25 @@ import math
 from enum import Enum, auto
 from typing import cast
 
-from xdsl.dialects.builtin import IntegerType, Signedness
+from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Operation
 
-from ...dialect import faults
 from ...dialect.attributes import element_of
 from ...dialect.diagnostics import alternatives
 from ...dialect.elements import Element
 from ...dialect.interface import FACTOR_ELEMENTS
-from ...dialect.quant import QuantMode, modes_for
-from .bounds import SATURATIONS, Bounds
+from .bounds import Bounds
 from .columns import Columns, Factor, inverted, rounded
-from .operands import bits_of
+from .operands import WIDENINGS, bits_of
 from .precision import Roundings
 from .scale import Bias, Scale
 from .steps import Step, unfit
-from .terms import ELSEWHERE, NO_EPILOGUE, Apply, Refusal, Term, is_power_of_two
+from .terms import ELSEWHERE, NO_EPILOGUE, Apply, Refusal, Term
 
 _MAX_OFFSET = 1 << 16
 _EXACT_IN_F32 = 1 << 24
 _EXACT_FRACTION_BITS = 14
 """An f32 holds a number below 1024 that has this many."""
-_LARGEST_HALF = 65504
 _OTHER_ROUNDINGS = {
     "round": "ties away from zero",
     "floor": "down",
@@ -37,8 +34,8 @@ _OTHER_ROUNDINGS = {
     "trunc": "toward zero",
     "fptosi": "toward zero",
     "fptoui": "toward zero",
-    "shrsi": "down, so ties go up when a half is added first",
-    "shrui": "down, so ties go up when a half is added first",
+    "shrsi": "down (ties up, after adding a half)",
+    "shrui": "down (ties up, after adding a half)",
     "divsi": "toward zero",
 }
 
@@ -57,15 +54,15 @@ class Epilogue:
         self.accumulator, self.columns, self.roundings = accumulator, columns, roundings
         self.bias, self.scale, self.bounds = Bias(), Scale(), Bounds()
         self.relu: Operation | None = None
-        self._is_integer = accumulator is Element.INT32
+        self.is_integer = accumulator is Element.INT32
         self._largest_sum = largest_sum
-        self._phase = Phase.SUM if self._is_integer else Phase.REAL
+        self._phase = Phase.SUM if self.is_integer else Phase.REAL
         self._multiplications = 0
-        self._rounding: Step | None = None
-        self._early_offset: Step | None = None
+        self.rounding: Step | None = None
+        self.early_offset: Step | None = None
         self._narrow: Term | None = None
         """A rounded value in a 16-bit float, which is exact only up to 256."""
-        self._direct: Term | None = None
+        self.direct: Term | None = None
         """A conversion of the sum to bf16 with no f32 in between."""
         self._later: list[Step] = []
 
@@ -81,8 +78,8 @@ class Epilogue:
     def sum_is_exact(self) -> bool:
         """Whether f32 holds every sum."""
         bias = self.bias.value or [0]
-        largest = max(map(abs, bias)) if isinstance(bias, list) else math.inf
-        return not self._is_integer or self._largest_sum + largest <= _EXACT_IN_F32
+        largest: float = max(max(bias), -min(bias)) if isinstance(bias, list) else math.inf
+        return not self.is_integer or self._largest_sum + largest <= _EXACT_IN_F32
 
     def _step(self, step: Step) -> None:
         term, other = step.term, cast(Term, step.other)
@@ -116,9 +113,10 @@ class Epilogue:
                 raise self._unfit(step)
 
     def _unfit(self, step: Step) -> Refusal:
-        culprit = next((e for e in self._later if e.name in ("shrsi", "shrui")), step)
-        if how := _OTHER_ROUNDINGS.get((culprit if step.name == "muli" else step).name):
-            op = (culprit if step.name == "muli" else step).term.op
+        if step.name == "muli":  # A fixed-point scale, whose shift is what rounds.
+            step = next((each for each in self._later if each.name.startswith("shr")), step)
+        if how := _OTHER_ROUNDINGS.get(step.name):
+            op = step.term.op
             message = f"{op.name} rounds {how}, but the cube rounds to nearest, ties to even"
             fix = "multiply by an f32 scale and apply math.roundeven, if that rounding will do"
             return Refusal(op, NO_EPILOGUE, message, fix)
@@ -126,7 +124,13 @@ class Epilogue:
 
     @property
     def _is_whole(self) -> bool:
-        return self._is_integer and all(e.value in ([1.0], [-1.0]) for e in self.scale.factors)
+        return self.is_integer and all(e.value in ([1.0], [-1.0]) for e in self.scale.factors)
+
+    @property
+    def _rounds_next(self) -> bool:
+        """Whether a rounding to integers comes before any further scale."""
+        names = (each.name for each in self._later if each.name in ("roundeven", "mulf", "divf"))
+        return next(names, None) == "roundeven"
 
     def _add(self, step: Step, other: Term, sign: int) -> None:
         term, number = step.term, self.columns.number(other)
@@ -137,8 +141,8 @@ class Epilogue:
             self._shift(term, number and number * sign)
         elif (
             number is not None
-            and (self.scale.factors or self._is_integer or not self.bounds.is_open)
-            and any(each.name == "roundeven" for each in self._later)
+            and (self.scale.factors or self.is_integer or not self.bounds.is_open)
+            and self._rounds_next
             and self._phase is Phase.REAL
         ):
             self._shift_early(step, number * sign)
@@ -165,7 +169,7 @@ class Epilogue:
 
     def _shift_early(self, step: Step, offset: float) -> None:
         """Rounding after an offset is the same only if the addition is exact, and keeps ties."""
-        is_exact = self._is_integer and not self.scale.arguments and bits_of(step.term) >= 32
+        is_exact = self.is_integer and not self.scale.arguments and bits_of(step.term) >= 32
         scales = self.scale.constant
         bits = 0 if offset % 2 else _EXACT_FRACTION_BITS
         if not (is_exact and offset % 1 == 0 and all(e * 2**bits % 1 == 0 for e in scales)):
@@ -173,27 +177,30 @@ class Epilogue:
             fix = "move it behind math.roundeven; that changes results at and near ties"
             raise Refusal(step.term.op, NO_EPILOGUE, message, fix)
         self._shift(step.term, offset)
-        self._early_offset = step
+        self.early_offset = step
 
     def add_bias(self, bias: Term, sign: int, user: Term) -> None:
         op = user.op
         if self.columns.number(bias) == 0:
             return
-        if self.relu or not self.bounds.is_open or self._early_offset:
+        if self.relu or not self.bounds.is_open or self.early_offset:
             message = f"{op.name} adds a bias after a ReLU or a clamp; the cube adds it first"
             raise Refusal(op, NO_EPILOGUE, message, f"add it before, or {ELSEWHERE}")
         if self._phase is Phase.REAL:
-            if self._is_integer or self.scale.factors:
+            if self.is_integer or self.scale.factors:
                 bias = self._integer_bias(bias, op)
             self.roundings.skip_pending()
             self.roundings.add(user)
         if values := self.columns.numbers(bias):
             self.bias.add([each * sign for each in values], op)
             return
-        while isinstance(bias, Apply) and bias.name in ("arith.extf", "arith.extsi"):
+        while isinstance(bias, Apply) and (
+            bias.name in WIDENINGS
+            or (bias.name == "arith.subi" and self.columns.number(bias.operands[1]) == 0)
+        ):
             bias = bias.operands[0]
         argument, per_column = self.columns.argument(bias, op, "bias")
-        types = (Element.INT32,) if self._is_integer else FACTOR_ELEMENTS
+        types = (Element.INT32,) if self.is_integer else FACTOR_ELEMENTS
         wraps = self._phase is Phase.SUM and bits_of(user) != 32
         if element_of(bias.type) not in types or not per_column or sign < 0 or wraps:
             kinds = alternatives(each.ir_name for each in types)
@@ -207,7 +214,7 @@ class Epilogue:
         parts: list[tuple[Term, Term | None]] = [(bias, None)]
         if isinstance(bias, Apply) and bias.name == "arith.mulf":
             parts = [(bias.operands[0], bias.operands[1]), (bias.operands[1], bias.operands[0])]
-        for whole, factor in parts if self._is_integer else ():
+        for whole, factor in parts if self.is_integer else ():
             if isinstance(whole, Apply) and whole.name == "arith.sitofp":
                 scale = Scale(self.columns.factors(factor, op, []) if factor else [])
                 if scale.equals(self.scale):
@@ -218,13 +225,13 @@ class Epilogue:
             self.columns.require_per_column(bias, op, "bias")
         where = "after the scale" if self.scale.factors else "to an integer sum"
         message = f"{op.name} adds a float bias {where}; the cube starts its sums from the bias"
-        kind = "round it to i32, " * self._is_integer
+        kind = "round it to i32, " * self.is_integer
         fix = f"divide the bias by the scale, {kind}and add it first; or add it {ELSEWHERE}"
         raise Refusal(op, NO_EPILOGUE, message, fix)
 
     def multiply(self, factors: list[Factor], term: Term, divides: bool) -> None:
         op, roundings = term.op, self.roundings
-        if self._phase is Phase.ROUNDED or self._early_offset:
+        if self._phase is Phase.ROUNDED or self.early_offset:
             message = f"{op.name} scales a value that is already rounded, and the cube scales once"
             raise Refusal(op, NO_EPILOGUE, message, f"return the integers; dequantise {ELSEWHERE}")
         first, is_exact = factors[0].value, all(each.is_exact for each in factors)
@@ -232,14 +239,14 @@ class Epilogue:
             by = first[0]
             self.bounds.map(lambda each: rounded(each / by if divides else each * by, term.type))
         elif self.bounds.is_relu:
-            self._take_relu()
+            self.take_relu()
             self.bounds = Bounds()
         elif not self.bounds.is_open:
             raise self.bounds.clamp_refusal(op, "has only a ReLU before such a scale")
         # bf16 has the exponents of f32, so a power of two commutes with a rounding to it.
-        if self._direct or not (is_exact and all(str(e.type) == "bf16" for e in roundings.pending)):
+        if self.direct or not (is_exact and all(str(e.type) == "bf16" for e in roundings.pending)):
             roundings.skip_pending()
-            self._direct = None
+            self.direct = None
         roundings.add(term)
         if not is_exact:
             self._multiplications += 1
@@ -275,11 +282,11 @@ class Epilogue:
         self.bounds.map(lambda each: rounded(float(each), term.type))
         self.roundings.add(term)
         if str(term.type) == "bf16" and not self.sum_is_exact:
-            self._direct = term
+            self.direct = term
 
     def _round(self, step: Step) -> None:
         if self._phase is not Phase.ROUNDED:
-            self._phase, self._rounding = Phase.ROUNDED, step
+            self._phase, self.rounding = Phase.ROUNDED, step
             self.roundings.skip_pending()
             self.bounds.map(round)
 
@@ -297,88 +304,22 @@ class Epilogue:
         if bits >= 32:
             low, high = -math.inf if signed else 0, math.inf
         if bounds.low < low:
-            self._use_relu_as_bound()
+            self.use_relu_as_bound()
         if bounds.low < low or bounds.high > high:
             kind = f"{'i' if signed else 'ui'}{bits}"
             message = f"{user.op.name} may wrap: it takes values in {bounds.text} as {kind}"
             fix = "clamp to the range of the result's type first, as the cube always does"
             raise Refusal(user.op, NO_EPILOGUE, message, fix)
 
-    def _take_relu(self) -> None:
+    def take_relu(self) -> None:
         self.relu = cast(Operation, self.bounds.low_op)
         self.scale.require_not_negative(self.relu)
 
-    def _use_relu_as_bound(self) -> None:
+    def use_relu_as_bound(self) -> None:
         if self.relu and min(self.scale.constant) >= 0:
             self.scale.require_not_negative(self.relu)
             self.bounds.at_least(self.bounds.offset, self.relu)
 
-    def finish(self, result: Term) -> Element:
-        """The type that the kernel writes."""
-        element = element_of(result.type)
-        if element in SATURATIONS:
-            element = self._finish_saturating(result, element)
-        elif element is None or not modes_for(self.accumulator, element):
-            pairs = (pair for mode in QuantMode for pair in mode.conversions)
-            types = {
-                r.ir_name: 0 for a, r in pairs if a is self.accumulator and r is not Element.HIF8
-            }
-            message = f"the cube cannot turn a sum in {self.accumulator.ir_name} into {result.type}"
-            fix = f"return {alternatives(types)}, and convert that {ELSEWHERE}"
-            raise Refusal(result.op, NO_EPILOGUE, message, fix)
-        else:
-            self._finish_plain(result, element)
-        scales = [] if self.scale.arguments else self.scale.constant
-        is_exact = scales and self.sum_is_exact and all(map(is_power_of_two, scales))
-        finer = self.roundings.finer
-        if (
-            finer
-            and self.may_fit
-            and not (is_exact and self._is_integer and not self.roundings.skipped)
-        ):
-            message = f"{finer.op.name} computes in {finer.type}, but the cube in f32"
-            raise Refusal(finer.op, faults.INEXACT_SCALE, message, "compute in f32")
-        return element
-
     @property
     def may_fit(self) -> bool:
         return bool(self.scale.arguments) or any(self.scale.fits())
-
-    def _finish_saturating(self, result: Term, declared: Element) -> Element:
-        bounds, element = self.bounds, declared
-        signedness = cast(IntegerType, result.type).signedness.data
-        if declared is Element.INT8 and signedness is Signedness.SIGNLESS:
-            is_unsigned = bounds.high > 127 or (bounds.low == 0 and bounds.offset < 0)
-            element = Element.UINT8 if is_unsigned else element
-        if bounds.low != SATURATIONS[element].of(-math.inf, bounds.offset):
-            self._use_relu_as_bound()
-        if bounds.needs_relu(element, result.op):
-            self._take_relu()
-        return element
-
-    def _finish_plain(self, result: Term, element: Element) -> None:
-        bounds = self.bounds
-        step = self._early_offset or self._rounding
-        is_scaled = element is Element.INT32 and self.scale.factors
-        if bounds.offset or is_scaled or (step and element is not Element.INT32):
-            op = bounds.offset_op or (step.term if step else result).op
-            message = f"the cube rounds and offsets only results of 8 or 4 bits, not {result.type}"
-            raise Refusal(op, NO_EPILOGUE, message, f"return i8, or do this step {ELSEWHERE}")
-        if (
-            self._rounding
-            and self._rounding.name in ("roundeven", "fptosi", "fptoui")
-            and not self.sum_is_exact
-        ):
-            raise unfit(self._rounding.term)
-        if self._direct:
-            message = "arith.sitofp rounds once to bf16, but the cube rounds to f32 first"
-            raise Refusal(self._direct.op, NO_EPILOGUE, message, "convert to f32, then truncate")
-        if self._is_integer and element is Element.F16:
-            # The chip saturates there anyway.
-            bounds.low = -math.inf if bounds.low == -_LARGEST_HALF else bounds.low
-            bounds.high = math.inf if bounds.high == _LARGEST_HALF else bounds.high
-        if bounds.is_relu:
-            self._take_relu()
-        elif not bounds.is_open:
-            raise bounds.clamp_refusal(result.op, f"has only a ReLU for results of {result.type}")
-        self.roundings.end_in(result)

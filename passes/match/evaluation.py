@@ -2,34 +2,32 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import Any, cast
 
 from xdsl.dialects import arith, func, scf
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     DenseIntOrFPElementsAttr,
-    IndexType,
     IntegerAttr,
     MemRefType,
     ShapedType,
     TensorType,
     i1,
-    i64,
 )
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import SymbolTable
 
-from ...dialect import faults, scalars
+from ...dialect import faults
 from ...dialect.foreign.scf import ForallOp
 from ...dialect.foreign.structured import StructuredOp, element_of, shape_of
-from ..symbolic.linear import Linear, Value, high_of, low_of
+from ..symbolic.linear import Linear, Value, high_of
 from ..symbolic.solver import Facts, assume, implies
-from ..symbolic.arithmetic import symbolic_result
-from .arrays import Array, Buffer, Elements, Layer, least, refusing, whole
+from .arrays import Array, Buffer, Elements, Layer, refusing, whole
+from .counting import counted
 from .loops import Loop, passes
 from .sizes import Sizes
-from .structured import Nest, Scalar, affine_value, scalar_term
+from .structured import Nest, Scalar, check_overlaps, may_have_effects, scalar_term
 from .terms import (
     BAD_TILING,
     ELSEWHERE,
@@ -37,16 +35,12 @@ from .terms import (
     Apply,
     Constant,
     Indices,
-    Load,
     Refusal,
-    Source,
     Term,
 )
-from .views import reshape_of, slice_of
+from .views import constant_array, reshape_of, slice_of
 
 _MAX_STEPS = 100_000
-_WITHOUT_EFFECTS = ("arith", "math", "tensor", "affine", "complex", "tosa", "builtin")
-_COUNTING_TYPES = (IndexType(), i64, i1)
 
 Known = Array | Scalar | Value
 """A tensor is a `Buffer` that is never written. Sizes and positions are linear forms."""
@@ -128,7 +122,8 @@ class Evaluation:
         if isinstance(op, scf.ForOp | ForallOp):
             return self._loop(op)
         if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr):
-            return [cast(Any, op.value).value.data]
+            number: int = cast(Any, op.value).value.data
+            return [number % 2 if op.result.type == i1 else number]
         if isinstance(op, func.CallOp):
             return self._call(op)
         if op.name == "cf.assert":
@@ -137,8 +132,7 @@ class Evaluation:
             return []
         if (results := self._on_arrays(op)) is not None:
             return results
-        has_memory = any(isinstance(each, MemRefType) for each in op.operand_types)
-        if op.dialect_name() not in _WITHOUT_EFFECTS or has_memory or not op.results:
+        if may_have_effects(op) or not op.results:
             raise _unknown(op)
         return [self._computed(op, each) for each in op.results]
 
@@ -152,13 +146,13 @@ class Evaluation:
             return self._new(op.results[0], source.shape, source.read(whole(source.shape)), op)
 
         match op.name:
-            case "arith.constant" if isinstance(fields.value, DenseIntOrFPElementsAttr):
-                return [self._constant(op, fields.value)]
+            case "arith.constant" if _is_dense(fields.value):
+                return [constant_array(op, fields.value)]
             case "memref.get_global":
                 table: Any = SymbolTable.lookup_symbol(op, fields.name_)
-                value = table and table.name == "memref.global" and table.constant
-                is_dense = value and isinstance(table.initial_value, DenseIntOrFPElementsAttr)
-                return [self._constant(op, table.initial_value)] if is_dense else None
+                if not (getattr(table, "constant", None) and _is_dense(table.initial_value)):
+                    raise _unknown(op)
+                return [constant_array(op, table.initial_value)]
             case "tensor.empty" | "memref.alloc" | "memref.alloca" | "bufferization.alloc_tensor":
                 if getattr(op, "copy", None):
                     return [copied(self._array(fields.copy, op))]
@@ -198,12 +192,6 @@ class Evaluation:
             case _:
                 return None
 
-    def _constant(self, op: Operation, dense: Any) -> Buffer:
-        source, type_ = Source(dense, dense.get_shape()), element_of(op.results[0])
-        if op.name == "memref.get_global":
-            return ReadOnly.of(source.shape, partial(Load, op, type_, source), op)
-        return Buffer.of(source.shape, partial(Load, op, type_, source), op)
-
     def _cast(self, op: Operation, array: Array, result: SSAValue) -> Array:
         static = shape_of(result)
         if len(static) != len(array.shape):
@@ -233,7 +221,7 @@ class Evaluation:
         """A scalar, or a tensor with the same scalar work on each element."""
         operands = [self._known(each, op) for each in op.operands]
         if all(isinstance(each, int | Linear) for each in operands) and not op.regions:
-            number = self._counted(op, cast("list[Value]", operands))
+            number = counted(op, cast("list[Value]", operands), self.facts)
             if number is not None:
                 return number
         if not isinstance(result.type, ShapedType):
@@ -253,36 +241,10 @@ class Evaluation:
 
         return Buffer.of(arrays[0].shape, cache(at), op)
 
-    def _counted(self, op: Operation, operands: list[Value]) -> Value | None:
-        if op.name in ("affine.apply", "affine.min", "affine.max"):
-            map_ = cast(Any, op).map.data
-            dims, symbols = operands[: map_.num_dims], operands[map_.num_dims :]
-            values = [affine_value(each, dims, symbols, op) for each in map_.results]
-            sign = -1 if op.name == "affine.max" else 1
-            return reduce(least, (each * sign for each in values)) * sign if values else None
-        if not (op.operands and isinstance(op, scalars.SCALAR_OPS)) or op.name.endswith("f"):
-            return None
-        if isinstance(op, arith.IndexCastOp) and isinstance(operands[0], int):
-            return scalars.cast_function(op)(operands[0])
-        if any(each not in _COUNTING_TYPES for each in (*op.operand_types, *op.result_types)):
-            return None
-        if isinstance(op, arith.MinSIOp):
-            return least(*operands)
-        number = symbolic_result(op, operands, self.facts)
-        return (
-            number
-            if number is None or -(2**63) <= low_of(number) <= high_of(number) < 2**63
-            else None
-        )
-
     def _assertion(self, op: Operation) -> list[Known]:
         condition = op.operands[0]
         known, test = self._known(condition, op), condition.owner
-        if (
-            isinstance(known, int | Linear)
-            and known != 0
-            and implies(self.facts, known * known - 1)
-        ):
+        if isinstance(known, int | Linear) and implies(self.facts, known - 1):
             return []
         if isinstance(test, arith.CmpiOp) and test.predicate.value.data == 0:
             sides = [self._known(each, test) for each in test.operands]
@@ -316,7 +278,7 @@ class Evaluation:
         written = [(each, nest.output(i, each.shape)) for i, each in enumerate(outputs)]
         if op.results:
             return [Buffer.of(each.shape, at, op) for each, at in written]
-        _check_overlaps(op, operands)
+        check_overlaps(op, operands)
         for each, at in written:
             each.write(Layer(whole(each.shape), at, op))
         return []
@@ -394,26 +356,8 @@ class Evaluation:
         return results
 
 
-class ReadOnly(Buffer):
-    def write(self, layer: Layer) -> None:
-        message = f"{layer.op.name} writes a constant global"
-        raise Refusal(layer.op, NO_PRODUCT, message, "write to an argument or to a memref.alloc")
-
-
-def _check_overlaps(op: StructuredOp, operands: list[Array | Scalar]) -> None:
-    """An op that reads what it has written depends on the order of its loops."""
-    arrays = [
-        (each, map_)
-        for each, map_ in zip(operands, op.indexing_maps, strict=True)
-        if not callable(each)
-    ]
-    for position in range(len(arrays) - len(op.outputs), len(arrays)):
-        output, map_ = arrays[position]
-        for other, other_map in arrays[:position]:
-            in_place = (other, other_map) == (output, map_) and len(map_.results) == map_.num_dims
-            if other.root is output.root and not in_place:
-                message = f"{op.name} writes a memref that it also reads at other places"
-                raise Refusal(op, NO_PRODUCT, message, "write to another memref")
+def _is_dense(attribute: object) -> bool:
+    return isinstance(attribute, DenseIntOrFPElementsAttr)
 
 
 def _unknown(op: Operation) -> Refusal:

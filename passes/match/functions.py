@@ -1,10 +1,18 @@
 """Finds each function's one result, and puts a kernel in the function's place."""
 
+import math
 from functools import partial
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp, NoneAttr, TensorType
-from xdsl.ir import BlockArgument, Operation
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    MemRefType,
+    ModuleOp,
+    NoneAttr,
+    StridedLayoutAttr,
+    TensorType,
+)
+from xdsl.ir import Attribute, BlockArgument, Operation
 from xdsl.rewriter import Rewriter
 from xdsl.utils.hints import isa
 
@@ -47,7 +55,7 @@ def products(module: ModuleOp, scales: Scales) -> list[Product]:
             try:
                 found[function] = _product(function, scales, report)
             except Refusal as refusal:
-                report.add(location_of(refusal.op), refusal.problem)
+                report.add(refusal.location, refusal.problem)
             except RecursionError:
                 message = "this function is recursive, or its chain of ops is too long to follow"
                 report.add(location_of(function), faults.LIMIT(message, "fuse its elementwise ops"))
@@ -87,8 +95,9 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
         try:
             own = [_source(each, function, sizes) for each in function.args]
             target, result = _result(function, own, sizes)
-            if min(map(high_of, result.shape), default=1) < 1:
-                raise Refusal(function, NO_PRODUCT, "the result has no elements", "leave it out")
+            if min(map(high_of, result.shape), default=0) < 1:
+                message = "the result has no axes, or no elements"
+                raise Refusal(function, NO_PRODUCT, message, "return a vector or a matrix")
             indices = tuple(unknown(0, high_of(size) - 1) for size in result.shape)
             term = result.read(whole(result.shape))(indices)
             break
@@ -111,14 +120,25 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
 
 def _source(argument: BlockArgument, function: func.FuncOp, sizes: Sizes) -> Source:
     type_ = argument.type
-    is_plain = not isa(type_, MemRefType) or isinstance(type_.layout, NoneAttr)
-    if not is_plain or (isa(type_, TensorType) and not isinstance(type_.encoding, NoneAttr)):
+    if not _may_be_dense(type_):
         message = f"argument {argument.index} is a {type_}, and a kernel takes dense arrays"
-        fix = "leave the layout out; to bufferize, use identity-layout-map at function boundaries"
+        fix = "leave its layout, encoding or memory space out"
         raise Refusal(function, NO_PRODUCT, message, fix)
     static = enumerate(shape_of(argument))
     shape = (sizes.of((argument, i)) if size == DYNAMIC_INDEX else size for i, size in static)
     return Source(argument, tuple(shape))
+
+
+def _may_be_dense(type_: Attribute) -> bool:
+    """Bufferization leaves the strides of arguments open."""
+    if not isa(type_, MemRefType):
+        return not isa(type_, TensorType) or isinstance(type_.encoding, NoneAttr)
+    if not isinstance(layout := type_.layout, StridedLayoutAttr):
+        return isinstance(layout, NoneAttr) and isinstance(type_.memory_space, NoneAttr)
+    shape = type_.get_shape()
+    dense = (math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    pairs = zip((layout.get_offset(), *layout.get_strides()), (0, *dense), strict=False)
+    return isinstance(type_.memory_space, NoneAttr) and all(a in (None, b) for a, b in pairs)
 
 
 def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Source | None, Array]:
@@ -127,7 +147,7 @@ def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Sou
     memory: dict[Buffer, Source] = {}
     for argument, source in zip(function.args, own, strict=True):
         at = partial(Load, function, element_of(argument), source)
-        if isinstance(argument.type, TensorType | MemRefType):
+        if isa(argument.type, TensorType | MemRefType):
             arguments.append(buffer := Buffer.of(source.shape, at, function))
             memory |= {buffer: source} if isa(argument.type, MemRefType) else {}
         else:

@@ -11,11 +11,10 @@ from functools import cache
 
 from xdsl.ir import Operation
 
-from ...dialect.ops import location_of
 from ..symbolic.linear import Atom, Linear, Shape, Value, high_of, substitute, unknown, unknowns_of
 from ..verify.ops import note
 from .arrays import Buffer, Layer, Span, equal, least, refusing, whole
-from .terms import BAD_TILING, Apply, Cut, Indices, Load, Refusal, Sum, Term, is_zero
+from .terms import BAD_TILING, Apply, Constant, Cut, Indices, Load, Refusal, Sum, Term, is_zero
 
 _FIX = "let each pass take the next tile of one axis, from the same place in every operand"
 
@@ -99,9 +98,8 @@ class Loop:
         return self.number.unknowns <= unknowns_of(*values)
 
     def _refusal(self, what: str, other: Operation) -> Refusal:
-        elsewhere = location_of(other) != location_of(self.op)
-        notes = [note(other, "in this op")] if elsewhere else []
-        return Refusal(self.op, BAD_TILING, f"this {self.op.name} {what}", _FIX, *notes)
+        message = f"this {self.op.name} {what}"
+        return Refusal(self.op, BAD_TILING, message, _FIX, note(other, "in this op"))
 
     def _covered(self, size: Value, step: int, op: Operation) -> Value:
         """The length that tiles of `size`, `step` apart, add up to."""
@@ -165,10 +163,10 @@ class Loop:
     ) -> Callable[[Term], Term]:
         """Rids terms of this loop. `inside` is the element's place in its tile."""
 
-        def fixed(indices: Indices, op: Operation) -> Indices:
+        def fixed(indices: Indices) -> Indices:
             indices = tuple(substitute(each, number) for each in indices)
             if self._moves(*indices):
-                raise self._refusal("reads a tile that is not the one it works on", op)
+                raise self._refusal("reads a tile that does not move with its work", self.op)
             return indices
 
         def is_untouched(term: Carried) -> bool:
@@ -182,10 +180,13 @@ class Loop:
             match term:
                 case Apply():
                     return Apply(term.op, term.type, tuple(map(leaving, term.operands)))
+                case Constant(load=Load() as load):
+                    moves = self._moves(*(substitute(each, number) for each in load.indices))
+                    return replace(term, load=None if moves else leaving(load))
                 case Load():
-                    return replace(term, indices=fixed(term.indices, self.op))
+                    return replace(term, indices=fixed(term.indices))
                 case Carried() if term.carry.loop is not self:
-                    indices = fixed(term.indices, self.op)
+                    indices = fixed(term.indices)
                     return replace(term, indices=indices, first=leaving(term.first))
                 case Carried():
                     if not is_untouched(term):
@@ -194,10 +195,14 @@ class Loop:
                 case Sum():
                     if self._moves(term.size):
                         raise self._refusal("uses a sum over only a part of K", term.op)
+
+                    def summand(k: Value) -> Term:
+                        return leaving(term.summand(k))
+
                     return replace(
                         term,
                         start=leaving(term.start),
-                        summand=lambda k: leaving(term.summand(k)),
+                        summand=summand,
                         column=substitute(term.column, number),
                         cuts=(*term.cuts, cut) if self in term.loops else term.cuts,
                     )

@@ -24,7 +24,7 @@ from .terms import (
     varies_with,
 )
 
-_WIDENINGS = ("arith.extsi", "arith.extf")
+WIDENINGS = ("arith.extsi", "arith.extf")
 _SHIFTS = {"arith.subi": 1, "arith.subf": 1, "arith.addi": -1, "arith.addf": -1}
 _QUANTISERS = ("arith.fptosi", "arith.fptoui")
 _UNSIGNED = ("arith.extui", "arith.uitofp", "builtin.unrealized_conversion_cast")
@@ -55,7 +55,7 @@ class Contraction:
         # Never a constant, so that the operands can be told from their scales when K is 1.
         k = unknown(0, max(high_of(total.size) - 1, 1))
         term = total.summand(k)
-        while isinstance(term, Apply) and term.name in _WIDENINGS:
+        while isinstance(term, Apply) and term.name in WIDENINGS:
             term = term.operands[0]
         if not (isinstance(term, Apply) and term.name in ("arith.muli", "arith.mulf")):
             message = f"{total.op.name} sums something other than the products of two operands"
@@ -81,7 +81,7 @@ def _operand(term: Term, k: Value, product: Operation) -> Operand:
         )
         if is_binary and len(varying) == 1 and others:
             steps.append((term, others[0]))
-        elif term.name in (*_WIDENINGS, "arith.sitofp", "arith.truncf"):
+        elif term.name in (*WIDENINGS, "arith.sitofp", "arith.truncf"):
             steps.append((term, None))
         else:
             raise _misfit(term, product)
@@ -89,9 +89,10 @@ def _operand(term: Term, k: Value, product: Operation) -> Operand:
     if term.has_sum:
         message = f"an operand of {product.name} is itself made by a product or a reduction"
         raise Refusal(product, NO_PRODUCT, message, TILE_PROGRAM)
+    if isinstance(term, Constant) and term.load:
+        term = term.load
     if not isinstance(term, Load):
-        what = "one number" if isinstance(term, Constant) else "not an array"
-        message = f"an operand of {product.name} is {what}"
+        message = f"an operand of {product.name} is filled with one number"
         raise Refusal(product, NO_PRODUCT, message, "pass it as an argument or a dense constant")
     operand, is_integer = Operand(term), element_of(term.type) is Element.INT8
     for step, other in reversed(steps):
@@ -100,7 +101,7 @@ def _operand(term: Term, k: Value, product: Operation) -> Operand:
             step.name == "arith.truncf" and (width <= 8 or not (is_integer or operand.scales))
         ):
             raise _misfit(step, product)
-        if width < 32 and step.name not in _WIDENINGS:
+        if width < 32 and step.name not in WIDENINGS:
             operand.narrowings.append(step)
         if other and is_shift:
             operand.shifts.append((step, other, _SHIFTS[step.name]))

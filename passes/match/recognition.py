@@ -15,7 +15,9 @@ from ...dialect.quant import float_bits, float_text
 from ..verify.ops import note
 from .axes import Axes, readings
 from .columns import Columns, Numbers
+from .ending import result_element
 from .epilogue import Epilogue
+from .nans import nan_remarks
 from .operands import Contraction, Operand, bits_of
 from .precision import Roundings, precision_of
 from .steps import Step, chain_of
@@ -68,11 +70,12 @@ def recognise(
     for axes in readings(product, indices, shape):
         try:
             epilogue = _epilogue(product, axes, start, steps, policy)
-            element = epilogue.finish(result)
+            element = result_element(epilogue, result)
             if accumulate:
                 _check_accumulation(total, epilogue, element)
             _check_scale(epilogue, element, policy)
             remarks = epilogue.roundings.remarks(epilogue.may_fit)
+            remarks += nan_remarks(steps) if product.accumulator is Element.F32 else []
             return Match(total, axes, epilogue, element, accumulate, remarks)
         except Refusal as refusal:
             refusals.append(refusal)
@@ -88,18 +91,19 @@ def _epilogue(
         op = (axes.b if other else axes.a).shifts[0][0].op
         side, sums = ("B", "row sums of A") if other else ("A", "column sums of B")
         message = f"{side} has the zero point {other or zero_point}, which needs the {sums}"
-        fix = f"make B a constant, or add -{zero_point} times its column sums to the bias"
+        fix = f"make B a constant, or add {-zero_point} times its column sums to the bias"
         fix = "quantise the weights symmetrically, with a zero point of 0" if other else fix
-        raise Refusal(op, NO_PRODUCT, message, fix.replace("--", ""))
+        raise Refusal(op, NO_PRODUCT, message, fix)
     largest = (_INT8_LIMIT + abs(zero_point)) * _INT8_LIMIT
     epilogue = Epilogue(product.accumulator, largest * cast(int, total.size), columns, roundings)
-    if isinstance(total.type, IntegerType):
+    is_integer = product.multiply.name == "arith.muli"
+    if is_integer:
         _check_integers(product, largest)
     else:
         _start_in_floats(product, axes, epilogue)
     if start:
         epilogue.add_bias(start, 1, total)
-    if not isinstance(total.type, IntegerType):
+    if not is_integer:
         roundings.add(total)
     if zero_point:
         sums = _column_sums(axes, total.op)
@@ -107,7 +111,8 @@ def _epilogue(
     epilogue.follow(steps)
     bias = epilogue.bias
     if isinstance(bias.value, list) and product.accumulator is Element.INT32:
-        if (worst := max(bias.value, key=abs)) not in range(-(2**31), 2**31):
+        worst = max(bias.value, key=abs)
+        if not -(2**31) <= worst < 2**31:
             message = f"the bias comes to {worst}, which does not fit i32"
             raise Refusal(bias.source or total.op, NO_EPILOGUE, message, f"add it {ELSEWHERE}")
     return epilogue
@@ -154,7 +159,7 @@ def _start_in_floats(product: Contraction, axes: Axes, epilogue: Epilogue) -> No
         for each in narrow
         if not precision_of(each) or (scales and not (is_exact and str(each.type) == "bf16"))
     ]
-    rounding += [each for each in (product.multiply, total) if bits_of(each) < 32]
+    rounding += [each for each in (total, product.multiply) if bits_of(each) < 32]
     if bits_of(total) > 32:
         roundings.add(total)
     if product.accumulator is Element.INT32:

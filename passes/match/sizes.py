@@ -17,7 +17,7 @@ class Sizes:
         self._values: dict[Hashable, Value] = {}
 
     def of(self, key: Hashable) -> Value:
-        return self._values.setdefault(key, unknown(1, _MAX_SIZE))
+        return self._values.setdefault(key, unknown(0, _MAX_SIZE))
 
     def is_dynamic(self, size: Value) -> bool:
         """Whether it is an argument's `?`, and nothing made from one."""

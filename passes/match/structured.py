@@ -1,17 +1,18 @@
 """The elements that one structured linalg op writes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, MemRefType
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr
 
 from ...dialect.foreign.structured import Iterator, StructuredOp
 from ..symbolic.linear import Value
 from .arrays import Array, Elements, whole
+from .counting import affine_value
 from .sizes import Sizes
 from .terms import (
     ELSEWHERE,
@@ -27,7 +28,16 @@ from .terms import (
 Scalar = Callable[[], Term]
 """Raises a `Refusal` if the value cannot be told."""
 
-_BODY_DIALECTS = ("arith", "math", "linalg", "tensor", "builtin", "affine", "complex", "tosa")
+_OF_VALUES = ("arith", "math", "linalg", "tensor", "builtin", "affine", "complex", "tosa")
+
+
+def may_have_effects(op: Operation) -> bool:
+    """Any other op may be left out if the result does not depend on it."""
+    return any(
+        each.dialect_name() not in _OF_VALUES
+        or any(isinstance(type_, MemRefType) for type_ in (*each.operand_types, *each.result_types))
+        for each in op.walk()
+    )
 
 
 def scalar_term(op: Operation, operands: Callable[[SSAValue], Term], result: SSAValue) -> Term:
@@ -68,7 +78,7 @@ class Nest:
                         message = f"the operands of {op.name} differ in size along loop {index}"
                         raise self._refusal(message, "give their tiles the same size")
         for inner in op.body.ops:
-            if inner.regions or inner.dialect_name() not in _BODY_DIALECTS:
+            if inner.regions or may_have_effects(inner):
                 message = f"the body of {op.name} holds {inner.name}"
                 raise Refusal(inner, NO_PRODUCT, message, "use only arith and math ops there")
 
@@ -76,7 +86,7 @@ class Nest:
         return Refusal(self._op, NO_PRODUCT, message, fix)
 
     def output(self, number: int, shape: Indices) -> Elements:
-        return cache(lambda indices: self._element(number, shape, indices))
+        return cache(partial(self._element, number, shape))
 
     def _element(self, number: int, shape: Indices, indices: Indices) -> Term:
         position, name = self._first_output + number, self._op.name
@@ -135,13 +145,17 @@ class Nest:
         return evaluate
 
 
-def affine_value(
-    expression: AffineExpr, dims: Sequence[Value], symbols: Sequence[Value], op: Operation
-) -> Value:
-    if isinstance(expression, AffineDimExpr):
-        return dims[expression.position]
-    try:
-        return expression.eval(cast(Any, dims), cast(Any, symbols))
-    except (TypeError, ZeroDivisionError):
-        message = f"{expression} divides by something other than a positive constant"
-        raise Refusal(op, NO_PRODUCT, message, "use tiles of a constant size") from None
+def check_overlaps(op: StructuredOp, operands: list[Array | Scalar]) -> None:
+    """An op that reads what it has written depends on the order of its loops."""
+    arrays = [
+        (each, map_)
+        for each, map_ in zip(operands, op.indexing_maps, strict=True)
+        if not callable(each)
+    ]
+    for position in range(len(arrays) - len(op.outputs), len(arrays)):
+        output, map_ = arrays[position]
+        for other, other_map in arrays[:position]:
+            in_place = (other, other_map) == (output, map_) and len(map_.results) == map_.num_dims
+            if other.root is output.root and not in_place:
+                message = f"{op.name} writes a memref that it also reads at other places"
+                raise Refusal(op, NO_PRODUCT, message, "write to another memref")

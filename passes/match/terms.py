@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation
 
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.foreign.arith import OtherRoundingOp
+from ...dialect.ops import location_of
 from ..symbolic.linear import Value, unknowns_of
 
 NO_PRODUCT = Kind(
@@ -33,7 +34,9 @@ class Refusal(Exception):
 
     def __init__(self, op: Operation, kind: Kind, message: str, fix: str, *notes: Note) -> None:
         super().__init__(message)
-        self.op, self.problem = op, Problem(kind, message, fix, notes)
+        self.location = location_of(op)
+        elsewhere = tuple(each for each in notes if each.location != self.location)
+        self.problem = Problem(kind, message, fix, elsewhere)
 
 
 @dataclass(eq=False)
@@ -58,6 +61,8 @@ class Term:
 @dataclass(eq=False)
 class Constant(Term):
     value: int | float
+    load: "Load | None" = None
+    """Where it was read, if that is an array with only this number in it."""
 
 
 @dataclass(eq=False)
@@ -85,11 +90,11 @@ class Apply(Term):
 
 
 class Cut(NamedTuple):
-    """A loop that takes `size` steps along `index` at a time, or along K if there is none."""
+    """A loop that takes `size` steps `along` an index at a time, or along K if there is none."""
 
     loop: Operation
     size: int
-    index: Value | None
+    along: Value | None
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""The arrays that slicing and reshaping ops make."""
+"""The arrays that constants, slices and reshapes are."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -8,10 +8,10 @@ from xdsl.dialects.utils import get_dynamic_index_list
 from xdsl.ir import Operation, SSAValue
 
 from ...dialect import faults
-from ...dialect.foreign.structured import shape_of
+from ...dialect.foreign.structured import element_of, shape_of
 from ..symbolic.linear import Value
-from .arrays import Array, Reshape, Slice, Span, product_of, whole
-from .terms import NO_PRODUCT, Refusal
+from .arrays import Array, Buffer, Layer, Reshape, Slice, Span, product_of, whole
+from .terms import NO_PRODUCT, Constant, Indices, Load, Refusal, Source, Term
 
 
 def slice_of(
@@ -45,7 +45,9 @@ def slice_of(
 
 
 def reshape_of(parent: Array, op: Operation) -> Reshape:
-    groups = [[axis.value.data for axis in group] for group in cast(Any, op).reassociation]
+    groups: list[list[int]] = [
+        [axis.value.data for axis in group] for group in cast(Any, op).reassociation
+    ]
     static, old = shape_of(op.results[0]), parent.shape
     is_collapse = "collapse" in op.name
     fine, coarse = (old, static) if is_collapse else (static, old)
@@ -72,3 +74,21 @@ def reshape_of(parent: Array, op: Operation) -> Reshape:
 
 def _malformed(op: Operation) -> Refusal:
     return Refusal(op, faults.INVALID_IR, f"the shapes of this {op.name} do not agree", "")
+
+
+class _ReadOnly(Buffer):
+    def write(self, layer: Layer) -> None:
+        message = f"{layer.op.name} writes a constant global"
+        raise Refusal(layer.op, NO_PRODUCT, message, "write to an argument or to a memref.alloc")
+
+
+def constant_array(op: Operation, dense: Any) -> Buffer:
+    source, type_ = Source(dense, dense.get_shape()), element_of(op.results[0])
+    data: bytes = dense.data.data
+    is_uniform = data and data == data[: len(data) // len(dense)] * len(dense)
+
+    def at(indices: Indices) -> Term:
+        load = Load(op, type_, source, indices)
+        return Constant(op, type_, next(dense.iter_values()), load) if is_uniform else load
+
+    return (_ReadOnly if op.name == "memref.get_global" else Buffer).of(source.shape, at, op)

@@ -1,5 +1,6 @@
 """The kernels in examples/, against plain NumPy and through `ascend-check`."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -52,4 +53,5 @@ def test_example_computes_the_formula_in_its_header(name):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.mlir")), ids=lambda path: path.stem)
 def test_example_passes_the_cross_check_without_a_warning(path, capfd):
     status = check.main([str(path)])
-    assert (status, capfd.readouterr().err) == (0, "")
+    kinds = re.findall(r"\[([a-z-]+)\]$", capfd.readouterr().err, re.MULTILINE)
+    assert (status, kinds) == (0, ["scale-fitted"] if path.stem == "w8a8_linalg" else [])

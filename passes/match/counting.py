@@ -1,0 +1,53 @@
+"""Arithmetic on sizes and positions."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, cast
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType, i1, i64
+from xdsl.ir import Operation
+from xdsl.ir.affine import AffineDimExpr, AffineExpr
+
+from ...dialect import scalars
+from ..symbolic.arithmetic import symbolic_result
+from ..symbolic.linear import Value, high_of, low_of
+from ..symbolic.solver import Facts
+from .arrays import least
+from .terms import NO_PRODUCT, Refusal
+
+_COUNTING_TYPES = (IndexType(), i64, i1)
+
+
+def counted(op: Operation, operands: list[Value], facts: Facts) -> Value | None:
+    """Nothing if no linear form is the result of `op`."""
+    if op.name in ("affine.apply", "affine.min", "affine.max"):
+        map_ = cast(Any, op).map.data
+        dims, symbols = operands[: map_.num_dims], operands[map_.num_dims :]
+        values = [affine_value(each, dims, symbols, op) for each in map_.results]
+        sign = -1 if op.name == "affine.max" else 1
+        return reduce(least, (each * sign for each in values)) * sign if values else None
+    if not (op.operands and isinstance(op, scalars.SCALAR_OPS)) or op.name.endswith("f"):
+        return None
+    if isinstance(op, arith.IndexCastOp) and isinstance(operands[0], int):
+        return scalars.cast_function(op)(operands[0])
+    if any(each not in _COUNTING_TYPES for each in (*op.operand_types, *op.result_types)):
+        return None
+    if isinstance(op, arith.MinSIOp):
+        return least(*operands)
+    number = symbolic_result(op, operands, facts)
+    return (
+        number if number is None or -(2**63) <= low_of(number) <= high_of(number) < 2**63 else None
+    )
+
+
+def affine_value(
+    expression: AffineExpr, dims: Sequence[Value], symbols: Sequence[Value], op: Operation
+) -> Value:
+    if isinstance(expression, AffineDimExpr):
+        return dims[expression.position]
+    try:
+        return expression.eval(cast(Any, dims), cast(Any, symbols))
+    except (TypeError, ZeroDivisionError):
+        message = f"{expression} divides by something other than a positive constant"
+        raise Refusal(op, NO_PRODUCT, message, "use tiles of a constant size") from None

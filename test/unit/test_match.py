@@ -1,0 +1,106 @@
+"""What the matcher accepts agrees with its source, and real programs get the right verdict."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import xdsl_ascend as xa
+from xdsl_ascend.dialect.diagnostics import Report
+from xdsl_ascend.dialect.interface import Scales
+from xdsl_ascend.passes.match import products
+from xdsl_ascend.tools.crosscheck import check, compare
+from xdsl_ascend.tools.crosscheck.linalg_leg import linalg_leg
+from xdsl_ascend.tools.reader import read_module
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT.parent / "shared/programs"
+REFUSED_AT = {"03": "arith.addi", "08": "arith.fptosi", "09": "arith.mulf", "10": "arith.shrsi"}
+REMARKS = {"02": ["scale-fitted"], "04": ["scale-fitted"], "05": ["more-precise"]}
+IDIOMS = {
+    name: path
+    for path in (
+        ROOT / f"test/lit/match/{each}.mlir" for each in ("epilogues", "products", "tiled")
+    )
+    for name in re.findall(r"func.func @(\w+)", path.read_text())
+}
+needs_programs = pytest.mark.skipif(not PROGRAMS.is_dir(), reason="no outside programs")
+
+
+def idiom(name):
+    """The text of its lit test, with every other function private."""
+    return re.sub(rf"func.func @(?!{name}\()", "func.func private @", IDIOMS[name].read_text())
+
+
+def program(number, form=""):
+    return next((PROGRAMS / form).glob(f"{number}_*.mlir"))
+
+
+def tiling_of(source):
+    (product,) = products(read_module(source, Report()), Scales.NEAREST)
+    return product.tiling and product.tiling[:4]
+
+
+@needs_programs
+@pytest.mark.parametrize("number", ["01", "02", "04", "05", "06", "07", "11", "12"])
+def test_real_program_passes_the_cross_check_in_both_forms(number, monkeypatch):
+    custom, generic = (xa.compile(program(number, form)) for form in ("", "generic"))
+    assert custom.ir == generic.ir
+    for kernel in (custom, generic):
+        assert [e.problem.kind.name for e in kernel.report.diagnostics] == REMARKS.get(number, [])
+        assert "agrees with the linalg source" in check(kernel)
+        monkeypatch.setattr(compare, "LEGS", [linalg_leg])  # The other legs see the same kernel.
+
+
+@needs_programs
+@pytest.mark.parametrize("form", ["", "generic"])
+@pytest.mark.parametrize("number", REFUSED_AT)
+def test_real_program_is_refused_at_the_op_that_does_not_fit(number, form):
+    with pytest.raises(xa.CompileError) as caught:
+        xa.compile(program(number, form))
+    (error,) = caught.value.report.diagnostics
+    line = program(number, form).read_text().splitlines()[error.location.line - 1]
+    assert REFUSED_AT[number] in line
+    assert error.problem.fix
+
+
+@needs_programs
+def test_real_programs_keep_their_tiles():
+    assert tiling_of(program("11")) == (64, 32, 64, True)
+    assert tiling_of(program("12")) == (32, 64, 48, True)
+    assert tiling_of(program("01")) is None
+
+
+def test_tiling_names_only_the_axes_that_loops_cut():
+    assert tiling_of(idiom("forall_with_a_tail")) == (32, 16, None, True)
+    assert tiling_of(idiom("partial_sums_that_are_added"))[:3] == (None, None, 64)
+    assert tiling_of(idiom("a_loop_over_batches")) is None
+
+
+@pytest.mark.parametrize("name", IDIOMS)
+def test_idiom_agrees_with_its_source(name, monkeypatch):
+    monkeypatch.setattr(compare, "LEGS", [linalg_leg])
+    assert "agrees with the linalg source" in check(xa.compile(idiom(name)))
+
+
+def test_negative_scale_before_a_relu_is_refused_at_the_call():
+    kernel, rng = xa.compile(idiom("relu_after_a_run_time_scale")), np.random.default_rng(0)
+    a, b = (rng.integers(-128, 128, shape, np.int8) for shape in ((16, 32), (32, 32)))
+    scales = np.full(32, 2**-6, np.float32)
+    expected = np.maximum(a.astype(np.float32) @ b * scales, 0).astype(np.float16)
+    np.testing.assert_array_equal(kernel(a, b, scales), expected)
+    scales[5] *= -1
+    with pytest.raises(xa.CompileError, match=r"-0\.015625 at index 5, but a ReLU follows"):
+        kernel(a, b, scales)
+    assert "if (s[column] < 0) return 1 + column;" in kernel.source
+
+
+def test_example_computes_the_formula_in_its_header():
+    rng = np.random.default_rng(0)
+    x, weights = (rng.integers(-128, 128, (rows, 512), np.int8) for rows in (64, 256))
+    bias = rng.integers(-5000, 5000, 256, np.int32)
+    scale = np.float32(rng.integers(1024, 2048, 256) * 2.0**-22)
+    expected = (np.float32(x.astype(np.int64) @ weights.T + bias) * scale).astype(np.float16)
+    kernel = xa.compile(ROOT / "examples/w8a8_linalg.mlir")
+    np.testing.assert_array_equal(kernel(x, weights, bias, scale), expected)
