@@ -48,7 +48,7 @@ def _scales(kernel: KernelFunction, parameter: Parameter, given: Given) -> Float
     for factor in recipe.not_negative:
         if (negative := np.flatnonzero((values := factor_values(kernel, factor, given)) < 0)).size:
             message = f"has {values[negative[0]]!s} at index {negative[0]}, but a ReLU follows it"
-            fix = "negate that column's weights and bias instead: the cube's ReLU precedes the scale"
+            fix = "negate that column's weights and bias instead: the cube's ReLU comes first"
             raise bad_argument(kernel.parameters[factor], message, fix, ILLEGAL_SCALE)
     scales: Floats = np.ones(1, np.float32)
     with np.errstate(all="ignore"):

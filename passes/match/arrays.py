@@ -114,19 +114,8 @@ class Buffer:
         ):
             self.layers = (layer,)
         else:
-            if overrun := _overrun(layer, self.shape):
-                raise overrun
             kept = (each for each in others if not _covers(layer.window, each.window))
             self.layers = (first, *kept, layer)
-
-
-def _overrun(layer: Layer, shape: Indices) -> Refusal | None:
-    for (start, size), limit in zip(layer.window, shape, strict=True):
-        end = start + size
-        if isinstance(end, int) and isinstance(limit, int) and end > limit:
-            message = f"{layer.op.name} writes {_text(layer.window)}, outside {_text(whole(shape))}"
-            return Refusal(layer.op, BAD_TILING, message, "shorten the last tile with affine.min")
-    return None
 
 
 def _text(window: Window) -> str:

@@ -172,9 +172,9 @@ class Evaluation:
                 at = array(0).read(whole(array(0).shape))
                 return [partial(at, tuple(map(number, op.operands[1:])))]
             case "memref.subview":
-                return [slice_of(array(0), op, op.results[0], number)]
+                return [slice_of(array(0), op, op.results[0], number, self.facts)]
             case "tensor.extract_slice":
-                view = slice_of(array(0), op, op.results[0], number)
+                view = slice_of(array(0), op, op.results[0], number, self.facts)
                 return [array(0) if view is array(0) else copied(view)]
             case "tensor.insert_slice":
                 return [self._inserted(op, array(1))]
@@ -213,7 +213,7 @@ class Evaluation:
 
     def _inserted(self, op: Operation, into: Array) -> Buffer:
         result, source = into.root.copy(), op.operands[0]
-        target = slice_of(result, op, source, partial(self._number, user=op))
+        target = slice_of(result, op, source, partial(self._number, user=op), self.facts)
         self._store(op, self._array(source, op), target)
         return result
 
@@ -267,12 +267,11 @@ class Evaluation:
             return self._array(value, op) if is_array else self._scalar(value, op)
 
         operands = [operand(each) for each in op.operands]
-        captured = {
-            value: self._scalar(value, inner)
-            for inner in op.body.ops
-            for value in inner.operands
-            if value.owner is not op.body and value.owner.parent is not op.body
-        }
+        captured: dict[SSAValue, Scalar] = {}
+        defined: set[SSAValue] = set(op.body.args)
+        for inner in op.body.ops:
+            captured |= {e: self._scalar(e, inner) for e in inner.operands if e not in defined}
+            defined.update(inner.results)
         nest = Nest(op, operands, captured, self.sizes, self.loops)
         outputs = cast("list[Array]", operands[len(op.inputs) :])
         written = [(each, nest.output(i, each.shape)) for i, each in enumerate(outputs)]

@@ -10,12 +10,17 @@ from xdsl.ir import Operation, SSAValue
 from ...dialect import faults
 from ...dialect.foreign.structured import element_of, shape_of
 from ..symbolic.linear import Value
+from ..symbolic.solver import Facts, assume, example
 from .arrays import Array, Buffer, Layer, Reshape, Slice, Span, product_of, whole
-from .terms import NO_PRODUCT, Constant, Indices, Load, Refusal, Source, Term
+from .terms import BAD_TILING, NO_PRODUCT, Constant, Indices, Load, Refusal, Source, Term
 
 
 def slice_of(
-    parent: Array, op: Operation, part: SSAValue, number: Callable[[SSAValue | int], Value]
+    parent: Array,
+    op: Operation,
+    part: SSAValue,
+    number: Callable[[SSAValue | int], Value],
+    facts: Facts,
 ) -> Array:
     """`part` is the operand or result that has the slice's type, which may lack unit axes."""
 
@@ -30,6 +35,12 @@ def slice_of(
     if any(stride != 1 and span.size != 1 for stride, span in zip(strides, window, strict=True)):
         message = f"{op.name} takes elements that are not next to each other"
         raise Refusal(op, NO_PRODUCT, message, "use strides of 1")
+    for axis, ((start, size), limit) in enumerate(zip(window, parent.shape, strict=True)):
+        if isinstance(limit, int) and any(
+            _may_hold(facts, e) for e in (start + size - limit - 1, -start - 1)
+        ):
+            message = f"{op.name} leaves axis {axis} of its array, which has {limit} elements"
+            raise Refusal(op, BAD_TILING, message, "shorten the last tile with affine.min")
     axes: list[int] = []
     wanted = list(shape_of(part))
     spare = len(window) - len(wanted)
@@ -38,10 +49,18 @@ def slice_of(
             spare -= 1
         else:
             axes.append(axis)
-    if spare:
+    kept = (window[axis].size for axis in axes)
+    if spare or any(
+        a not in (DYNAMIC_INDEX, b) for a, b in zip(wanted, kept, strict=True) if isinstance(b, int)
+    ):
         raise _malformed(op)
     is_all = window == whole(parent.shape) and len(axes) == len(window)
     return parent if is_all else Slice(parent, window, tuple(axes))
+
+
+def _may_hold(facts: Facts, value: Value) -> bool:
+    """Whether an example shows that it can be 0 or more."""
+    return (both := assume(facts, value)) is not None and example(both) is not None
 
 
 def reshape_of(parent: Array, op: Operation) -> Reshape:

@@ -53,7 +53,7 @@ def random_chain(rng):
     is_integer = operands == "i8"
     relu = Step(pick("max", "maxnum", "select_gt", "select_lt"), 0)
     steps = maybe(0.4, Step("add", "ibias" if is_integer else "fbias")) + maybe(0.15, relu)
-    steps += [Step("to", "f32")] + maybe(0.1, Step("to", pick("f16", "bf16")), Step("to", "f32"))
+    steps += [Step("to", "f32"), *maybe(0.1, Step("to", pick("f16", "bf16")), Step("to", "f32"))]
     size = 2.0**-8 if is_integer else 2.0
     steps += pick(
         [Step("mul", size)],

@@ -88,6 +88,15 @@ func.func @no_product(%a: !i32) -> !i32 {
   return %0 : !i32
 }
 
+func.func @used_too_early(%a: !i32) -> !i32 {
+  %0 = linalg.map ins(%a : !i32) outs(%a : !i32) (%x: i32) {
+    // expected-error {{uses a value that is not defined above it}}
+    %y = arith.addi %x, %y : i32
+    linalg.yield %y : i32
+  }
+  return %0 : !i32
+}
+
 func.func @dynamic_depth(%a: memref<32x?xi8>, %b: memref<?x32xi8>, %c: !out) {
   // expected-error {{K of linalg.matmul is dynamic}}
   linalg.matmul ins(%a, %b : memref<32x?xi8>, memref<?x32xi8>) outs(%c : !out)

@@ -22,8 +22,8 @@ func.func @goes_past_the_end(%a: !all, %b: !all, %c: !all) {
   %c0 = arith.constant 0 : index
   %c16 = arith.constant 16 : index
   %c80 = arith.constant 80 : index
-  // expected-error {{writes [0:80, 0:64], outside [0:64, 0:64]}}
   scf.for %i = %c0 to %c80 step %c16 {
+    // expected-error {{leaves axis 0 of its array, which has 64 elements}}
     %x = memref.subview %a[%i, 0] [16, 64] [1, 1] : !all to !rows
     %z = memref.subview %c[%i, 0] [16, 64] [1, 1] : !all to !rows
     linalg.matmul ins(%x, %b : !rows, !all) outs(%z : !rows)

@@ -142,3 +142,10 @@ func.func @f(%x: memref<1xi8> {ascend.constant = "00"}) attributes {ascend.core 
   ascend.copy_ub2gm %x, %ub, burst_len = 1
   func.return
 }
+
+// -----
+
+// expected-error {{'not_negative' names something other than its factors}}
+func.func @checks_no_factor(%x: f32, %y: f32, %scale: f32 {ascend.prepared = {times = [0], not_negative = [1]}}) attributes {ascend.core = #ascend.core<aic>} {
+  func.return
+}
