@@ -13,8 +13,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect import faults
 from ..dialect.diagnostics import Kind, Note, Report, Severity, collecting, refuse
-from ..dialect.hardware import DEFAULT_SOC, SOCS
 from ..dialect.foreign.printer import ForeignPrinter
+from ..dialect.hardware import DEFAULT_SOC, SOCS
 from ..dialect.instruction import Api
 from ..dialect.interface import Scales
 from ..dialect.kernel import KernelFunction, kernels_of

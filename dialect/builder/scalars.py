@@ -91,9 +91,9 @@ class Index(Traced):
         return Index(_node(arith.FloorDivSIOp, self, integer(other)))
 
     def __mod__(self, other: "Integer") -> "Index":
-        # The op's remainder has the sign of the dividend, and Python's that of the divisor.
-        shifted = Index(_node(arith.RemSIOp, self, integer(other))) + other
-        return Index(_node(arith.RemSIOp, shifted, integer(other)))
+        # The op's own remainder would have the sign of the dividend.
+        whole = Index(_node(arith.MuliOp, self // other, integer(other)))
+        return Index(_node(arith.SubiOp, self, whole))
 
     def __eq__(self, other: object) -> Any:
         return Condition(_node("eq", self, integer(other)))
@@ -149,12 +149,24 @@ def distance(start: Integer, stop: Integer) -> int | None:
     return _distance(_key(start), _key(stop))
 
 
+def length(start: Integer, stop: Integer) -> Integer:
+    """`stop - start`, with the subtraction inside each minimum, where its bound stays plain."""
+    if isinstance(stop, int) or not _is_minimum(stop.term, stop.constant):
+        return stop - start
+    ends = cast(Any, stop.term).operands
+    return minimum(*(length(start, e if isinstance(e, int) else Index(*e)) for e in ends))
+
+
+def _is_minimum(term: object, constant: int) -> bool:
+    return isinstance(term, Node) and term.op is arith.MinSIOp and constant == 0
+
+
 def _distance(start: Any, stop: Any) -> int | None:
     (base, first), (term, last) = ((None, e) if isinstance(e, int) else e for e in (start, stop))
     if base == term:
         return last - first
-    if isinstance(term, Node) and term.op is arith.MinSIOp and last == 0:
-        known = (_distance(start, each) for each in term.operands)
+    if _is_minimum(term, last):
+        known = (_distance(start, each) for each in cast(Node, term).operands)
         return min((each for each in known if each is not None), default=None)
     return None
 

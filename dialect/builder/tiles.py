@@ -14,7 +14,7 @@ from ..diagnostics import choose_from
 from ..elements import Element
 from ..kernel import shape_of
 from ..tiles import AllocOp, LoadOp, MmadOp, StoreOp, Tile, TileOp, TileType, Window, tile_of
-from .scalars import Condition, Integer, Traced, argument_of, dimension, distance, integer
+from .scalars import Condition, Integer, Traced, argument_of, dimension, distance, integer, length
 from .trace import current, misuse
 
 
@@ -97,7 +97,7 @@ class Matrix:
                 message = "a window needs a constant, positive size"
                 raise misuse(message, "write start : start + 128; it is cut off at the edge")
             is_limited = distance(stop, start) is None
-            extents.append((size, argument_of(stop - start) if is_limited else None))
+            extents.append((size, argument_of(length(start, stop)) if is_limited else None))
         return extents[::-1] if self.is_transposed else extents
 
 

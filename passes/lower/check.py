@@ -4,7 +4,7 @@ from collections.abc import Generator
 from typing import cast
 
 from xdsl.dialects import func
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.diagnostics import Problem, alternatives
@@ -16,7 +16,7 @@ from ...dialect.kernel import KernelFunction, shape_of
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
 from ...dialect.quant import OFFSET_RANGE, QuantMode, Scaling
 from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, Window, tile_of
-from .context import BAD_TILE, Lowering
+from .context import BAD_TILE, Lowering, is_argument
 
 MAX_BUFFERS = 8
 MAX_BIAS_COLUMNS = Space.BT.capacity // 4
@@ -56,7 +56,7 @@ def _operand_problems(op: TileOp) -> Problems:
             yield BAD_TILE(f"the lowering works out '{name}'", "leave it out")
     for name in op.windows:
         base, origin = window = op.window(name)
-        if not isinstance(base.owner, AllocOp) and (window.is_tile or not _is_argument(base)):
+        if not isinstance(base.owner, AllocOp) and (window.is_tile or not is_argument(base)):
             fix = "index the argument itself; for ping-pong, give the tile 'buffers = 2'"
             yield BAD_TILE(f"{name} is neither a kernel's argument nor a tile's allocation", fix)
             continue
@@ -64,10 +64,6 @@ def _operand_problems(op: TileOp) -> Problems:
         if len(origin) != rank or not rank:
             message = f"{name} needs {rank or 'an axis'} to index, but has {len(origin)} indices"
             yield BAD_TILE(message, "write where the window starts on each axis, as in %x[%i, 0]")
-
-
-def _is_argument(value: SSAValue) -> bool:
-    return isinstance(value, BlockArgument) and isinstance(value.block.parent_op(), func.FuncOp)
 
 
 def _problems(op: TileOp) -> Problems:

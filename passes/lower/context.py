@@ -2,10 +2,10 @@
 
 from collections.abc import Generator
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeGuard, TypeVar, cast
 
 from xdsl.dialects import func, scf
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect.arguments import Argument
@@ -121,6 +121,10 @@ def loops_around(op: Operation, inside: Block | None = None) -> list[scf.ForOp]:
         if isinstance(op := parent, scf.ForOp):
             loops.append(op)
     return loops
+
+
+def is_argument(value: SSAValue) -> TypeGuard[BlockArgument]:
+    return isinstance(value, BlockArgument) and isinstance(value.block.parent_op(), func.FuncOp)
 
 
 def users_of(tile: SSAValue) -> list[TileOp]:

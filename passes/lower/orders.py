@@ -62,9 +62,9 @@ def _digits(number: Any, radices: Sequence[Any]) -> list[Any]:
     """The most significant first. Its radix is never divided by."""
     digits: list[Any] = []
     for radix in reversed(radices[1:]):
-        digits.insert(0, number % radix)
+        digits.insert(0, number % radix if radix > 1 else 0)
         number //= radix
-    return [number, *digits]
+    return [0 if isinstance(radices[0], int) and radices[0] == 1 else number, *digits]
 
 
 def _position(
@@ -77,16 +77,15 @@ def _position(
     height = {"rows": 1, "columns": rows}.get(str(schedule.order), min(schedule.band or 1, rows))
     bands = rows // height
     last = rows - (bands - 1) * height
-    band = (
-        tile // (height * columns)
-        if last == height
-        else minimum(tile // (height * columns), bands - 1)
-    )
-    inside = tile % (height * columns) if last == height else tile - band * height * columns
-    is_last = last != height and tile >= (bands - 1) * height * columns
-    row = band * height + select(is_last, inside % last, inside % height)
-    column = select(is_last, inside // last, inside // height)
-    if schedule.order == "bands" and bands > 1:
+    if bands == 1:
+        column, row = _digits(tile, [columns, rows])
+        return batch, row, column
+    start = (bands - 1) * height * columns
+    is_last = last != height and tile >= start
+    band = select(is_last, bands - 1, tile // (height * columns))
+    row = band * height + select(is_last, (tile - start) % last, tile % height)
+    column = select(is_last, (tile - start) // last, tile // height % columns)
+    if schedule.order == "bands":
         column = select(band % 2 == 0, column, columns - 1 - column)
     return batch, row, column
 

@@ -1,8 +1,9 @@
 """Fits each scale into the hardware's 10 mantissa bits: a constant now, an argument on the host."""
 
+import struct
 from typing import cast
 
-from xdsl.dialects.builtin import f32
+from xdsl.dialects.builtin import StringAttr, f32
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...dialect import faults
@@ -12,6 +13,7 @@ from ...dialect.elements import Element
 from ...dialect.hardware import Space, round_up
 from ...dialect.instructions.copy_out_settings import coefficient_problem
 from ...dialect.interface import (
+    CONSTANT,
     PREPARED,
     Recipe,
     Scales,
@@ -20,10 +22,10 @@ from ...dialect.interface import (
     replace_argument,
 )
 from ...dialect.kernel import shape_of
-from ...dialect.quant import float_bits, float_text
+from ...dialect.quant import SCALE_MASK, float_bits, float_text
 from ...dialect.tiles import StoreOp, Window
 from ..symbolic.linear import residues
-from .context import BAD_TILE, Lowering
+from .context import BAD_TILE, Lowering, is_argument
 from .layouts import words_read_together
 
 _HOW = {Scales.NEAREST: "rounded", Scales.TRUNCATE: "cut"}
@@ -37,7 +39,7 @@ def fit_scales(lowering: Lowering) -> None:
             continue
         if isinstance(number := constant_of(scale), float):
             _fit_constant(lowering, op, number)
-        elif _may_vary(lowering, op, scale):
+        elif _fits_already(scale) or _may_vary(lowering, op, scale):
             is_signed = op.per_column and op.window("dst").pointer.element is Element.INT8
             offset = op.get("offset", 0) if op.per_column else 0
             users.setdefault((scale, offset, is_signed), []).append(op)
@@ -63,19 +65,28 @@ def _fit_constant(lowering: Lowering, op: StoreOp, scale: float) -> None:
     op.changed(scale=fitted)
 
 
+def _fits_already(scale: SSAValue) -> bool:
+    table = attributes_of(scale).get(CONSTANT) if is_argument(scale) else None
+    words = (
+        struct.iter_unpack("<I", bytes.fromhex(table.data))
+        if isinstance(table, StringAttr)
+        else [(1,)]
+    )
+    return all(bits & SCALE_MASK == bits for (bits,) in words)
+
+
 def _may_vary(lowering: Lowering, op: Operation, scale: SSAValue) -> bool:
     """Says what becomes of a run-time scale, and gives whether the host can prepare it."""
-    is_argument = isinstance(scale, BlockArgument) and scale in lowering.function.args
     if lowering.scales is Scales.EXACT:
-        message = "a scale that is not one constant may not fit 10 mantissa bits"
+        message = "this scale may not fit 10 mantissa bits"
         lowering.add(op, faults.INEXACT_SCALE(message, "use the policy 'nearest' or 'truncate'"))
-    elif not is_argument and lowering.scales is Scales.NEAREST:
+    elif not is_argument(scale) and lowering.scales is Scales.NEAREST:
         message = "a scale that the kernel computes or loads cannot be rounded to nearest"
         lowering.add(op, faults.INEXACT_SCALE(message, "pass it in, or use the policy 'truncate'"))
     else:
         message = f"each value of %{scale.name_hint or 'scale'} is {_HOW[lowering.scales]} to fit"
         lowering.add(op, faults.SCALE_FITTED(message, f"{_GIVE_REFERENCE} values"))
-    return is_argument
+    return is_argument(scale)
 
 
 def _prepare(

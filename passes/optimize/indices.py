@@ -37,6 +37,16 @@ def _is_small(form: Value) -> bool:
     return max(-low_of(form), high_of(form)) < 2**62
 
 
+def _divisor_of(op: arith.SubiOp) -> int | None:
+    """The d of `x - x // d * d`."""
+    if isinstance(whole := op.rhs.owner, arith.MuliOp):
+        quotient, divisor = whole.lhs.owner, constant_of(whole.rhs)
+        if isinstance(quotient, arith.FloorDivSIOp) and quotient.lhs is op.lhs:
+            is_same = isinstance(divisor, int) and divisor == constant_of(quotient.rhs)
+            return divisor if is_same and cast(int, divisor) > 0 else None
+    return None
+
+
 class Indices:
     """Rewrites a function's index arithmetic, and then writes more of it on demand."""
 
@@ -259,6 +269,8 @@ class Indices:
                 known = constant_of(op.cond)
                 condition = op.cond if known is None else bool(known)
                 return self.select(condition, self.form(op.lhs), self.form(op.rhs))
+            case arith.SubiOp() if (divisor := _divisor_of(op)) is not None:
+                return self.form(op.lhs) % divisor
             case _ if isinstance(op, SCALAR_OPS) and op.operands[0].type != i1:
                 inputs = [self.form(each) for each in op.operands]
                 if isinstance(op, DIVISIONS) and inputs[1] == 0:

@@ -14,10 +14,9 @@ _FLOORS = (arith.DivSIOp, arith.DivUIOp, arith.FloorDivSIOp)
 
 def least(facts: Facts, left: Value, right: Value) -> Value:
     """The minimum, as simple and as well bounded as the facts allow."""
-    if implies(facts, right - left):
-        return left
-    if implies(facts, left - right):
-        return right
+    for lesser, other in ((left, right), (right, left)):
+        if high_of(lesser) <= high_of(other) and implies(facts, other - lesser):
+            return lesser
     floors = (each for each in (1, 0) if all(implies(facts, side - each) for side in (left, right)))
     return minimum(left, right, next(floors, None))
 

@@ -4,6 +4,7 @@ A form with no unknown is a plain `int`. Equal forms compare equal; `==` decides
 """
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import lru_cache
@@ -70,8 +71,14 @@ class Linear:
         if isinstance(other, int):
             terms = tuple((atom, factor * other) for atom, factor in self.terms)
             return Linear(terms, self.constant * other) if other else 0
-        corners = [a * b for a in (self.low, self.high) for b in (other.low, other.high)]
-        return _atom(Shape.PRODUCT, (self, other), min(corners), max(corners))
+        (a, left), (b, right) = self._factored(), other._factored()
+        corners = [x * y for x in (left.low, left.high) for y in (right.low, right.high)]
+        return a * b * _atom(Shape.PRODUCT, (left, right), min(corners), max(corners))
+
+    def _factored(self) -> "tuple[int, Linear]":
+        common = math.gcd(self.constant, *(factor for _, factor in self.terms))
+        terms = tuple((atom, factor // common) for atom, factor in self.terms)
+        return common, Linear(terms, self.constant // common)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -187,7 +194,29 @@ def substitute(value: Value, values: Mapping[Atom, Value]) -> Value:
 def atom_value(atom: Atom, values: Mapping[Atom, Value]) -> Value:
     if atom.unknowns.isdisjoint(values):
         return Linear(((atom, 1),), 0)
-    parts = [substitute(part, values) for part in atom.parts]
+    return (
+        _rebuilt(atom, [substitute(e, values) for e in atom.parts]) if atom.parts else values[atom]
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def replaced(value: Value, old: Atom, new: Value) -> Value:
+    """`value` with an atom replaced, also inside other atoms."""
+    if isinstance(value, int) or not old.unknowns <= value.unknowns:
+        return value
+    total: Value = value.constant
+    for atom, factor in value.terms:
+        parts = (
+            [replaced(each, old, new) for each in atom.parts] if atom.serial > old.serial else []
+        )
+        is_kept = not parts or tuple(parts) == atom.parts
+        total += factor * (
+            new if atom is old else Linear(((atom, 1),), 0) if is_kept else _rebuilt(atom, parts)
+        )
+    return total
+
+
+def _rebuilt(atom: Atom, parts: list[Value]) -> Value:
     match atom.shape, parts:
         case Shape.QUOTIENT, [value, int(divisor)]:
             return value // divisor
@@ -197,7 +226,5 @@ def atom_value(atom: Atom, values: Mapping[Atom, Value]) -> Value:
             return minimum(left, right)
         case Shape.PRODUCT, [left, right]:
             return left * right
-        case Shape.CHOICE, _:
-            return choice(*parts)
         case _:
-            return values[atom]
+            return choice(*parts)

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from ....dialect import hazards
 from ....dialect.diagnostics import Problem
-from ....dialect.hardware import Space
+from ....dialect.effects import Window
+from ....dialect.hardware import BLOCK, Space
 from ....dialect.instructions.copy_out import CopyL0c
+from ....dialect.instructions.loads_to_l1 import LoadToNz
 from ...symbolic.cases import Case, explore, plain
 from ...symbolic.linear import Value, high_of, low_of
 from ...symbolic.solver import Facts, upper_bound
@@ -79,6 +81,10 @@ class Analysis:
         low, high = low_of(start), high_of(end)
         if extent.space is not Space.GM:
             low, high = -upper_bound(case.facts, -start), upper_bound(case.facts, end)
+            if isinstance(call.issued, LoadToNz):
+                # Its last, partial slab lies within the most slabs that there can be.
+                reach = BLOCK * Window("", 0, 1, call.issued.axes_in_l1).end
+                high = min(high, high_of(plain(base + reach)))
         memory = memory_of(extent, self._core, plain(window.sub_block))
         return Access(
             call.template.op, self._core, manner, extent, memory, low, high, footprint, form

@@ -1,11 +1,12 @@
 """Whether two accesses to GM can share a byte, in any passes of their loops and in any blocks."""
 
 from collections.abc import Callable, Generator
+from functools import lru_cache
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from ...symbolic.linear import Atom, Value, substitute, unknown, unknowns_of
+from ...symbolic.linear import Atom, Linear, Value, substitute, unknown, unknowns_of
 from ...symbolic.solver import Facts, assume, implies
 
 
@@ -22,7 +23,7 @@ class Box(NamedTuple):
 
     def renamed(self, differs: Callable[[Atom], bool], block: Value) -> tuple["Box", Value]:
         values = self.start, self.run, *sum(self.axes, ()), *self.facts, *self.passes, block
-        twins = {a: unknown(a.low, a.high) for a in unknowns_of(*values) if differs(a)}
+        twins = {a: _twin(a) for a in unknowns_of(*values) if differs(a)}
 
         def twin(value: Value) -> Value:
             return substitute(value, twins)
@@ -45,6 +46,8 @@ class Box(NamedTuple):
         last_row, last_column = row, column + self.run - 1
         for count, stride in self.axes:
             down, across = _split(stride, line)
+            if not (implies(self.facts, down) and implies(self.facts, across)):
+                return None
             last_row, last_column = (
                 last_row + (count - 1) * down,
                 last_column + (count - 1) * across,
@@ -52,6 +55,12 @@ class Box(NamedTuple):
         if implies(self.facts, column) and implies(self.facts, line - 1 - last_column):
             return [(row, last_row), (column, last_column)]
         return None
+
+
+@lru_cache(maxsize=1 << 12)
+def _twin(atom: Atom) -> Value:
+    """Always the same one, so that what the solver has found is found again."""
+    return unknown(atom.low, atom.high)
 
 
 def _split(value: Value, line: int) -> tuple[Value, Value]:
@@ -78,14 +87,44 @@ def _differences(left: tuple[Value, ...], right: tuple[Value, ...]) -> Generator
 
 def _meet(first: Box, second: Box, alternatives: list[Value]) -> bool:
     """Whether they may overlap while one of `alternatives` is not negative."""
+    # Most are apart whatever path leads to them, and many paths share that question.
+    bare = (each._replace(facts=frozenset()) for each in (first, second))
+    return _may_touch(*bare, tuple(alternatives)) and _may_touch(first, second, tuple(alternatives))
+
+
+@lru_cache(maxsize=1 << 10)
+def _may_touch(first: Box, second: Box, alternatives: tuple[Value, ...]) -> bool:
     strides = {stride for box in (first, second) for count, stride in box.axes if count != 1}
     lines = sorted(each for each in strides if isinstance(each, int) and each > 0)
+    facts = first.facts | second.facts
     for line in (*lines, None):
         if (mine := first.spans(line)) is None or (theirs := second.spans(line)) is None:
             continue
-        pairs = zip(mine, theirs, strict=True)
-        touching = [gap for (a, z), (b, y) in pairs for gap in (y - a, z - b)]
-        facts = first.facts | second.facts
-        if all(assume(facts, each, *touching) is None for each in alternatives):
+        touching, same = list[Value](), list[Value]()
+        for (a, z), (b, y) in zip(mine, theirs, strict=True):
+            touching += y - a, z - b
+            same += _equal_digits(facts, [y - a, z - b], a, b)
+        if all(
+            assume(facts, each, *same) is None or assume(facts, each, *same, *touching) is None
+            for each in alternatives
+        ):
             return False
     return True
+
+
+def _equal_digits(facts: Facts, touching: list[Value], left: Value, right: Value) -> list[Value]:
+    """Tiles that touch are in the same batch, then in the same row of tiles, and so on.
+
+    Each step is easy for the solver alone, where all of them at once are not.
+    """
+    same: list[Value] = []
+    forms = [each for each in (left, right) if isinstance(each, Linear)]
+    for radix in sorted(
+        {abs(f) for each in forms for atom, f in each.terms if atom.parts}, reverse=True
+    ):
+        (mine, rest), (theirs, other_rest) = _split(left, radix), _split(right, radix)
+        gap = mine - theirs
+        if all(assume(facts, each - 1, *touching, *same) is None for each in (gap, -gap)):
+            same += gap, -gap
+            left, right = rest, other_rest
+    return same

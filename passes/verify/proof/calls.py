@@ -22,6 +22,9 @@ from ....dialect.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register, join_ct
 from ...reaching import Reaching, Setters, reaching_settings, setters
 from .walker import CoreId, Extent, Path, Reference
 
+FORGOTTEN = object()
+"""In place of an operand that followed from a pass of a loop that is over."""
+
 
 class Template:
     """What an op's text fixes about its calls."""
@@ -58,7 +61,7 @@ class Template:
         for operand, value in zip(self.open, operands, strict=True):
             if isinstance(value, int | float):
                 values[operand.name] = operand_value(operand, value)
-            elif value is not None and not is_word(operand):
+            elif value not in (None, FORGOTTEN) and not is_word(operand):
                 values[operand.name] = number(value)
         unknown = [each.name for each in self.open if each.name not in values]
         return self.known.partly_known(values, unknown)

@@ -4,19 +4,14 @@ The first pass is taken alone. Later ones are `period * u + phase` for an unknow
 buffer slot such as `i % 2` is a number. Nothing here depends on how many passes there are.
 """
 
-import math
 from collections.abc import Hashable
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from xdsl.dialects import arith, func, scf
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.dialects import scf
+from xdsl.ir import BlockArgument
 
-from ....dialect.arguments import constant_of
-from ....dialect.instructions.sync import Synchronisation
-from ....dialect.kernel import callee_of
-from ....dialect.ops import InstructionOp, IsAicOp, IsAivOp
-from ...symbolic.linear import Linear, Value, depth_of, unknown
+from ...symbolic.linear import Linear, Value, depth_of
 from ...symbolic.solver import Facts, assume, implies, upper_bound
 from .state import State
 from .walker import GiveUp, Path, yielded
@@ -24,54 +19,9 @@ from .walker import GiveUp, Path, yielded
 if TYPE_CHECKING:
     from .prover import Prover
 
-_MAX_PERIOD = 12
-_MAX_SLOTS = 4
 _MAX_HEADS = 64
+_MAX_PARTS = 64
 _LOOKAHEAD = (1, 2)
-
-
-class LoopTraits(NamedTuple):
-    period: int
-    """The passes after which small remainders of the loop's variables repeat."""
-    synchronises_conditionally: bool
-    """As one that prefetches does, whose state depends on how near its end it is."""
-
-
-def traits_of(loop: scf.ForOp) -> LoopTraits:
-    period, seen, pending = 1, set[SSAValue](), list[SSAValue](loop.body.block.args)
-    while pending:
-        for use in pending.pop().uses:
-            op, found = use.operation, list[SSAValue]()
-            if slots := _slots(op):
-                period = min(math.lcm(period, slots), _MAX_PERIOD)
-            elif isinstance(op, func.CallOp):
-                found = [callee_of(op).args[use.index]]
-            elif isinstance(op, scf.ForOp) and use.index not in (1, 2):
-                found = [op.body.block.args[max(use.index - 2, 0)]]
-            pending += [each for each in (*op.results, *found) if each not in seen]
-            seen.update(pending)
-    branches = (op for op in loop.walk() if isinstance(op, scf.IfOp))
-    conditional = (
-        inner
-        for op in branches
-        if not isinstance(op.cond.owner, IsAicOp | IsAivOp)
-        for inner in op.walk()
-    )
-    return LoopTraits(period, any(map(_signals, conditional)))
-
-
-def _slots(op: Operation) -> int:
-    if not isinstance(op, arith.RemSIOp | arith.RemUIOp | arith.AndIOp):
-        return 0
-    constant = constant_of(op.rhs)
-    slots = constant + isinstance(op, arith.AndIOp) if isinstance(constant, int) else 0
-    return slots if 1 < slots <= _MAX_SLOTS else 0
-
-
-def _signals(op: Operation) -> bool:
-    if not isinstance(op, InstructionOp):
-        return isinstance(op, func.CallOp)
-    return issubclass(op.instruction, Synchronisation) and op.name != "ascend.sync_pipe"
 
 
 class _NotACounter(Exception):
@@ -103,13 +53,48 @@ class LoopProof:
         self._counter = cache(self._new_counter)
 
     def exits(self) -> list[Path[State]]:
+        if (
+            self._traits.fills_in_parts
+            and isinstance(self._trips, int)
+            and self._trips <= _MAX_PARTS
+        ):
+            return self._unrolled(self._trips)
         mark = self._prover.mark()
         while True:
             try:
                 return self._run()
             except _NotACounter as refuted:
                 self._listed.add(refuted.argument)
-                self._prover.rewind(mark)
+            except GiveUp:
+                # A slot that swaps looks like a counter after one pass.
+                if not (guessed := {each for each, growth in self._growth.items() if growth}):
+                    raise
+                self._listed |= guessed
+            self._prover.rewind(mark)
+
+    def _unrolled(self, trips: int) -> list[Path[State]]:
+        """Every pass, one by one. The memory's size bounds how many parts there can be."""
+        paths = [self._entry]
+        self._entry.assign(self._op.results, self._initial)
+        for number in range(trips):
+            for path in paths:
+                carried = (path[each] for each in self._op.results)
+                path.assign(self._block.args, [self._start + self._step * number, *carried])
+            paths = self._body(paths, number)
+            for path in paths:
+                path.assign(self._op.results, yielded(path, self._block))
+                path.state.leave_pass(self._depth)
+                path.facts = self._outer(path.facts)
+            paths = self._prover.merge(paths, self._op)
+        return paths
+
+    def _body(self, paths: list[Path[State]], number: Value) -> list[Path[State]]:
+        prover = self._prover
+        outer, prover.passes = prover.passes, (*prover.passes, number)
+        try:
+            return prover.block(self._block, paths)
+        finally:
+            prover.passes = outer
 
     def _exists(self, number: Value) -> Value:
         """Not negative if the loop makes this pass."""
@@ -118,7 +103,8 @@ class LoopProof:
     def _new_counter(self, phase: int) -> Value:
         last = upper_bound(self._entry.facts, self._trips) - 1
         period = self._traits.period
-        return period * unknown(0, max(last - phase, 0) // period, self._depth + 1) + phase
+        key, most = (self._op, self._prover.calls, phase), max(last - phase, 0) // period
+        return period * self._prover.fresh(key, 0, most, self._depth + 1) + phase
 
     def _run(self) -> list[Path[State]]:
         entry = self._entry
@@ -151,14 +137,9 @@ class LoopProof:
         ]
 
     def _pass(self, path: Path[State], number: Value, phase: int, carried: list[Any]) -> None:
-        prover, block = self._prover, self._block
+        block = self._block
         path.assign(block.args, [self._start + self._step * number, *carried])
-        outer, prover.passes = prover.passes, (*prover.passes, number)
-        try:
-            ends = prover.block(block, [path])
-        finally:
-            prover.passes = outer
-        for end in ends:
+        for end in self._body([path], number):
             listed = self._carried_on(carried, yielded(end, block))
             end.state.leave_pass(self._depth)
             if depth_of((listed, tuple(end.state.full))) > self._depth:

@@ -84,6 +84,8 @@ class Ledger:
     def __init__(self, may_overlap: Callable[[Access, Access], bool]) -> None:
         self._may_overlap = may_overlap
         self.flag_uses = hazards.FlagUses()
+        self.pairs = 0
+        """How many it has compared."""
         self._bits: dict[Hashable, int] = {}
         self.accesses: dict[int, Access] = {}
         self.of_pipe: dict[PipeId, int] = defaultdict(int)
@@ -122,6 +124,7 @@ class Ledger:
             rivals |= self._of_memory[access.memory, False]
         for other in bits_of(running & rivals & ~self._harmless[bit]):
             self._harmless[bit] |= other
+            self.pairs += 1
             earlier = self.accesses[other]
             if self._may_overlap(earlier, access) and (found := conflict(earlier, access)):
                 self._harmless[bit] ^= other

@@ -1,11 +1,12 @@
 """Runs a kernel on unknowns, for all blocks and inputs at once, and lists its doubts."""
 
 import itertools
-from collections.abc import Generator, Hashable
+from collections.abc import Callable, Generator, Hashable
 from functools import cache
 from typing import Any, cast
 
-from xdsl.dialects import memref, scf
+from xdsl.dialects import arith, memref, scf
+from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect import faults, hazards, ops
@@ -22,20 +23,33 @@ from ....dialect.operands import Choice, Flag, Undecided
 from ....dialect.ops import InstructionOp
 from ....dialect.registers import CTRL_FIELDS
 from ...symbolic.cases import TooHard, assignments, value_count
-from ...symbolic.linear import Atom, Linear, Value, unknown, unknowns_of
+from ...symbolic.linear import Atom, Linear, Value, depth_of, unknown, unknowns_of
 from ...symbolic.solver import Facts, assume, bearing_on, example, implies, value_in
 from .analysis import Analysis
 from .boxes import Box, meet_across_blocks, meet_in_one_block
-from .calls import Call, Registers, Setting, Template, ctrl_of, exit_problems, templates_of
+from .calls import (
+    FORGOTTEN,
+    Call,
+    Registers,
+    Setting,
+    Template,
+    ctrl_of,
+    exit_problems,
+    templates_of,
+)
 from .doubts import Doubt, Standing
-from .loops import LoopProof, traits_of
+from .loops import LoopProof
 from .ordering import Access, Ledger, Ordering, conflict
 from .state import FullTile, State
-from .tiles import Flow, Tile, Unproved
+from .tiles import Flow, Tile, Unproved, joined
+from .traits import traits_of
 from .walker import CoreId, GiveUp, Path, Reference, Walker
 
 _STEPS = 200_000
 _MAX_VALUES = 8
+_MAX_CONDITIONS = 4
+
+Paths = list[Path[State]]
 
 
 class Prover(Walker[State]):
@@ -49,6 +63,7 @@ class Prover(Walker[State]):
         self._block = unknown(0, kernel.blocks - 1)
         self._ledger = Ledger(_may_overlap)
         self._template, self._last_uses = templates_of(kernel), cache(_last_uses)
+        self._conditions = cache(_conditions_of)
         self._analyses: dict[Hashable, Analysis] = {}
         self._results: dict[Hashable, Value] = {}
         self.inputs: dict[SSAValue | int, Value] = {}
@@ -65,6 +80,9 @@ class Prover(Walker[State]):
             for op, problem in problems:
                 always = all(any(each[1] == problem for each in others) for others in found)
                 self._doubt(op, problem, Standing.REAL if always else Standing.OPEN, end.facts)
+        for registers in (each for end in ends for each in end.state.registers.values()):
+            modes = {e: registers[e] for e in hazards.LASTING_MODES if e in registers}
+            self._doubt_forgotten(self.kernel.function, modes)
         if self.kernel.blocks > 1:
             self._compare_blocks()
 
@@ -95,20 +113,22 @@ class Prover(Walker[State]):
     def rewind(self, mark: tuple[int, int]) -> None:
         del self.doubts[mark[0] :], self.clean_visits[mark[1] :]
 
-    def _fresh(self, key: Hashable, low: int, high: int) -> Value:
-        if (key, self.calls) not in self._results:
-            self._results[key, self.calls] = unknown(low, high, len(self.passes))
-        return self._results[key, self.calls]
+    def fresh(self, key: Hashable, low: int, high: int, depth: int) -> Value:
+        """The same unknown on each visit, or the state of the loops around it would never repeat."""
+        if (key := (key, low, high, depth)) not in self._results:
+            self._results[key] = unknown(low, high, depth)
+        return self._results[key]
 
-    def input(self, value: SSAValue | int, low: int, high: int) -> Value:
-        self.inputs[value] = number = self._fresh(value, low, high)
+    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Value:
+        self.inputs[value] = number = self.fresh(at or value, low, high, depth_of(at and at.offset))
         self._inputs |= unknowns_of(number)
-        if isinstance(value, int) or isinstance(value.owner, Block):
+        if at is None or unknowns_of(at.offset) <= self._uniform:
             self._uniform |= unknowns_of(number)
         return number
 
-    def opaque(self, op: Operation, low: int, high: int) -> Value:
-        self._opaque |= unknowns_of(number := self._fresh(op, low, high))
+    def opaque(self, op: Operation, path: Path[State], low: int, high: int) -> Value:
+        number = self.fresh((op, self.calls, *path.cores), low, high, len(self.passes))
+        self._opaque |= unknowns_of(number)
         return number
 
     def query(self, op: ops.QueryOp, path: Path[State]) -> Value:
@@ -121,6 +141,25 @@ class Prover(Walker[State]):
 
     def loop(self, op: scf.ForOp, path: Path[State]) -> list[Path[State]]:
         return LoopProof(self, op, path).exits()
+
+    def each_way(
+        self, op: Operation, path: Path[State], run: Callable[[Operation, Path[State]], Paths]
+    ) -> Paths:
+        """Decides the conditions that stay the same through a loop, or that choose a scale."""
+        forms = {
+            each: path[each] for each in self._conditions(op) if isinstance(path[each], Linear)
+        }
+        if not forms or len(forms) > _MAX_CONDITIONS:
+            return run(op, path)
+        ends: Paths = []
+        for facts, numbers in assignments(path.facts, list(dict.fromkeys(forms.values()))):
+            (fork := path.fork(facts)).values.update(
+                {v: numbers[form] for v, form in forms.items()}
+            )
+            ends += run(op, fork)
+        for end in ends:
+            end.values.update(forms)
+        return ends
 
     def merge(self, paths: list[Path[State]], after: Operation) -> list[Path[State]]:
         places, last_uses = self._last_uses(cast(Block, after.parent))
@@ -200,7 +239,11 @@ class Prover(Walker[State]):
                     raise GiveUp(op, f"{operand.name} takes too many values")
                 wanted.append(value)
         for extent, offset in references:
-            if isinstance(offset, Linear) and extent.space is not Space.GM and _is_slot(offset):
+            if (
+                isinstance(offset, Linear)
+                and extent.space is not Space.GM
+                and value_count(offset) <= _MAX_VALUES
+            ):
                 wanted.append(offset)
         if not wanted:
             return [(path, operands, references)]
@@ -225,6 +268,7 @@ class Prover(Walker[State]):
         op, state = template.op, path.state
         registers = template.captured(state.registers[core])
         values = operands, references, tuple(each.operands for each in registers.values())
+        self._doubt_forgotten(op, registers)
         facts = bearing_on(path.facts, unknowns_of(*_forms(values)))
         box = Box(0, 0, (), facts, (), ())
         if any(each.extent.space is Space.GM and each.extent.is_written for each in references):
@@ -250,6 +294,12 @@ class Prover(Walker[State]):
             self._transfer(op, analysis, references, core, path)
         else:
             self._synchronise(op, call, core, path)
+
+    def _doubt_forgotten(self, op: Operation, registers: Registers) -> None:
+        for register, setting in registers.items():
+            if FORGOTTEN in setting.operands:
+                message = f"{register.holds}, as an earlier pass of a loop left it, does not suit"
+                self._doubt(op, faults.UNSET_REGISTER(message, ""), Standing.OPEN)
 
     def _set(self, setting: Setting, call: Instruction, core: CoreId, path: Path[State]) -> None:
         state = path.state
@@ -318,7 +368,8 @@ class Prover(Walker[State]):
                 if tile.memory != memory or tile.high <= low or high <= tile.low
             }
             if shape:
-                state.tiles[Tile(memory, extent, start, shape, low, high)] = op
+                tile = Tile(memory, extent, start, shape, low, high)
+                state.tiles[joined(state.tiles, tile) if isinstance(call, CopyL0c) else tile] = op
         if isinstance(call, Mmad | CopyL0c) and call.unit_flag_mode:
             self._pass_unit_flags(op, call, places, writes[0], path)
 
@@ -347,8 +398,11 @@ class Prover(Walker[State]):
         raise GiveUp(op, "it does not copy exactly a tile whose unit flags are set")
 
 
-def _is_slot(offset: Linear) -> bool:
-    return value_count(offset) <= _MAX_VALUES and all(atom.parts for atom, _ in offset.terms)
+def _conditions_of(op: Operation) -> list[SSAValue]:
+    if not isinstance(op, scf.ForOp):
+        return [op.cond] if isinstance(op, arith.SelectOp) else []
+    used = (value for each in op.body.walk() for value in each.operands if value.type == i1)
+    return [each for each in dict.fromkeys(used) if not op.is_ancestor(each.owner)]
 
 
 def _may_be_stale(template: Template, registers: Registers, core: CoreId) -> bool:

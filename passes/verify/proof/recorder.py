@@ -1,10 +1,10 @@
 """Lists the calls that one core makes, for numbers in place of all unknowns."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 from typing import NamedTuple, Self
 
-from xdsl.dialects import func, memref, scf
+from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops, scalars
@@ -15,7 +15,10 @@ from ....dialect.ops import InstructionOp
 from ....dialect.registers import Register
 from ...symbolic.linear import Value, low_of
 from .calls import Call, Setting, ctrl_of, templates_of
+from .traits import traits_of
 from .walker import CoreId, GiveUp, Path, Reference, Walker, yielded
+
+_DECIDING = (arith.CmpiOp, arith.SelectOp, *scalars.DIVISIONS)
 
 Inputs = Callable[[SSAValue | int], int]
 
@@ -46,12 +49,15 @@ class Trace:
 
 
 class Recorder(Walker[Trace]):
-    def __init__(self, kernel: KernelFunction, inputs: Inputs) -> None:
+    def __init__(self, kernel: KernelFunction, inputs: Inputs, *, may_skip: bool) -> None:
+        """With `may_skip`, it leaves out the middle of loops whose passes all order alike."""
         super().__init__(kernel, 0)
         self._inputs, self._block = inputs, 0
         self._template, self._steers = templates_of(kernel), cache(_steers)
         self._calls: dict[Hashable, Call] = {}
-        self.used_inputs = False
+        self._may_skip, self._traits = may_skip, cache(traits_of)
+        self._loaded: dict[Reference, int] = {}
+        self.used_inputs = self.used_scalars = False
 
     def record(self, block: int, core: CoreId, steps: int) -> Trace:
         self._block, self.steps_left, self.calls, trace = block, steps, (), Trace()
@@ -62,14 +68,15 @@ class Recorder(Walker[Trace]):
         trace.is_whole = True
         return trace
 
-    def input(self, value: SSAValue | int, low: int, high: int) -> int | None:
+    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> int | None:
         if isinstance(value, SSAValue) and not self._steers(value):
             return None
         self.used_inputs = True
-        number = self._inputs(value)
+        self.used_scalars |= isinstance(value, SSAValue)
+        number = self._loaded.setdefault(at, self._inputs(value)) if at else self._inputs(value)
         return number if low <= number <= high else number % (high + 1)
 
-    def opaque(self, op: Operation, low: int, high: int) -> Value:
+    def opaque(self, op: Operation, path: Path[Trace], low: int, high: int) -> Value:
         raise AssertionError("arithmetic on numbers is exact")
 
     def query(self, op: ops.QueryOp, path: Path[Trace]) -> int:
@@ -85,12 +92,20 @@ class Recorder(Walker[Trace]):
 
     def loop(self, op: scf.ForOp, path: Path[Trace]) -> list[Path[Trace]]:
         block, carried = op.body.block, [path[each] for each in op.iter_args]
-        for index in range(path[op.lb], path[op.ub], path[op.step]):
+        for index in self._passes(op, range(path[op.lb], path[op.ub], path[op.step])):
             path.assign(block.args, [index, *carried])
             self.block(block, [path])
             carried = yielded(path, block)
         path.assign(op.results, carried)
         return [path]
+
+    def _passes(self, op: scf.ForOp, indices: range) -> Iterable[int]:
+        period, _, _, orders_alike = self._traits(op)
+        kept = 2 * period
+        if not (self._may_skip and orders_alike and indices[4 * kept :]):
+            return indices
+        resumed = (indices[-1] - indices[0]) // indices.step // period * period - period
+        return [*indices[:kept], *indices[resumed:]]
 
     def issue(self, op: InstructionOp, path: Path[Trace]) -> list[Path[Trace]]:
         template, trace, core = self._template(op), path.state, path.cores[0]
@@ -115,7 +130,7 @@ def _steers(value: SSAValue) -> bool:
             op = use.operation
             if isinstance(op, func.CallOp):
                 onward = {callee_of(op).args[use.index]}
-            elif isinstance(op, scalars.SCALAR_OPS) and type(op) not in scalars.DIVISIONS:
+            elif isinstance(op, scalars.SCALAR_OPS) and not isinstance(op, _DECIDING):
                 onward = set[SSAValue](op.results)
             elif isinstance(op, InstructionOp) and op.instruction is SetPrequant:
                 continue

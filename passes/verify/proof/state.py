@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from ....dialect.hardware import Space
 from ....dialect.registers import Register
 from ...symbolic.linear import Value, depth_of
-from .calls import Setting
+from .calls import FORGOTTEN, Setting
 from .ordering import Ledger, Ordering
 from .tiles import Tiles
 from .walker import CoreId
@@ -65,4 +65,4 @@ class State:
 
 
 def _kept(value: object, depth: int) -> object:
-    return value if depth_of(value) <= depth else None
+    return value if depth_of(value) <= depth else FORGOTTEN

@@ -19,7 +19,7 @@ from ....dialect.instructions import loads_to_l0, loads_to_l1, ub_copies
 from ....dialect.instructions.copy_out import CopyL0c
 from ....dialect.instructions.multiply import Mmad
 from ....dialect.layouts import ROW_PITCH, pitch_problem
-from ....dialect.ops import location_of
+from ....dialect.ops import InstructionOp, location_of
 from ....dialect.quant import Relu
 from ...symbolic.arithmetic import least
 from ...symbolic.linear import Value, depth_of, high_of, low_of
@@ -61,6 +61,40 @@ Tiles = dict[Tile, Operation]
 
 def plain_run(length: Value) -> Shape:
     return Shape(ROW_PITCH, BLOCK, 1, length)
+
+
+def _divided(distance: Value, pitch: Value) -> tuple[Value, Value]:
+    """Whole slabs and the rest. By a run-time pitch, it finds only a constant number of slabs."""
+    if isinstance(pitch, int):
+        return distance // pitch, distance % pitch
+    atom, factor = pitch.terms[0]
+    slabs = 0 if isinstance(distance, int) else dict(distance.terms).get(atom, 0) // factor
+    return slabs, distance - slabs * pitch
+
+
+def joined(tiles: Tiles, tile: Tile) -> Tile:
+    """Takes out of `tiles` those that it continues, to their right or below them."""
+    pitch, row, rows, width = tile.shape
+    for other in tiles:
+        known = other.shape
+        if other[:2] != tile[:2] or known[:2] != (pitch, row) or not isinstance(row, int):
+            continue
+        slabs, is_whole = known.width // row, known.width % row == 0
+        if (
+            pitch != 0
+            and is_whole
+            and known.rows == rows
+            and tile.start == other.start + slabs * pitch
+        ):
+            shape = known._replace(width=known.width + width)
+        elif known.width == width and tile.start == other.start + known.rows * row:
+            shape = known._replace(rows=known.rows + rows)
+        else:
+            continue
+        del tiles[other]
+        low, high = min(other.low, tile.low), max(other.high, tile.high)
+        return joined(tiles, other._replace(shape=shape, low=low, high=high))
+    return tile
 
 
 class Unproved(Exception):
@@ -120,7 +154,8 @@ class Flow:
         """How many bytes in a row are defined from there."""
         (pitch, row, rows, width), inside = found[0].shape, found[1]
         if not self._equal(pitch, row):
-            self._require(self._equal(pitch, row * rows), self._equal(width % BLOCK, 0))
+            is_dense = self._equal(width, row) or self._equal(pitch, row * rows)
+            self._require(is_dense, self._equal(width % BLOCK, 0))
             return rows * width - inside
         return width - inside
 
@@ -136,12 +171,16 @@ class Flow:
             raise self._wrong_pitch(tile, pitch, slabs - 2)
         if inside == 0:
             return shape.rows, shape.width
-        self._require(isinstance(written, int), self._equal(inside % row, 0))
-        slab, below = inside // low_of(written), inside % low_of(written)
+        self._require(written != 0, self._equal(inside % row, 0))
+        slab, below = _divided(inside, written)
+        self._require(self._holds(below, written - 1 - below))
         return shape.rows - below // row, shape.width - slab * row
 
     def _wrong_pitch(self, tile: Tile, pitch: Value, has_slabs: Value) -> Unproved:
-        written, writer = tile.shape.pitch, location_of(self._tiles[tile])
+        written, writer = tile.shape.pitch, location_of(op := self._tiles[tile])
+        # Bytes that were copied or filled as they are have no layout to disagree with.
+        if cast(InstructionOp, op).instruction.pitches is Instruction.pitches or written == 0:
+            return self._unwritten()
         both_have_slabs = has_slabs, tile.shape.width - tile.shape.row - 1
         gaps = pitch - written - 1, written - pitch - 1
         cases = (assume(self._facts, gap, *both_have_slabs) for gap in gaps)
@@ -155,8 +194,13 @@ class Flow:
     def _result(self, call: Instruction) -> Shape | None:
         """A copy of one burst carries a run along."""
         match call:
-            case loads_to_l1.CopyGm2l1() if not call.pad_func_mode and call.n_burst == 1:
+            case loads_to_l1.CopyGm2l1() if not call.pad_func_mode and call.dst_stride == 0:
                 return plain_run(BLOCK * call.len_burst)
+            case loads_to_l1.CopyGm2l1() if not call.pad_func_mode:
+                return Shape(BLOCK * call.dst_stride, BLOCK, call.len_burst, BLOCK * call.n_burst)
+            case ub_copies.CopyGm2ub():
+                row = call.burst_len if call.burst_count == 1 else call.dst_stride
+                return Shape(0, row, call.burst_count, call.burst_len)
             case loads_to_l1.FillL1() if call.repeat == 1:
                 return plain_run(BLOCK * call.blk_num)
             case loads_to_l0.CopyL12bt() if call.n_burst == 1:

@@ -11,7 +11,7 @@ from ...symbolic.solver import example, value_in
 from .doubts import Doubt, Standing
 from .ordering import Found
 from .prover import Prover
-from .recorder import Inputs
+from .recorder import Inputs, Recorder
 from .walker import GiveUp
 
 UNPROVED = Kind("unproved", Severity.REMARK, "A property is left to the run-time checks.")
@@ -80,14 +80,22 @@ def _witnessed(kernel: KernelFunction, prover: Prover) -> tuple[list[Found], boo
     from .witness import Witness  # It loads NumPy, which a proved kernel does without.
 
     found: list[Found] = []
+    doubted = {(each.op, each.problem.kind) for each in prover.doubts}
+    steps = _STEPS // 4 if prover.inputs else _STEPS
     for inputs in _samples(prover):
-        steps = _STEPS // 4 if prover.inputs else _STEPS
-        witness = Witness(kernel, inputs, steps)
-        if not witness.used_inputs:
+        witness = Witness(kernel, Recorder(kernel, inputs, may_skip=False), steps)
+        if not witness.is_whole and not witness.found:
+            # Passes that order alike add no order, so a race without them is one with them too.
+            late = Witness(kernel, Recorder(kernel, inputs, may_skip=True), steps).found
+            races = ((op, each) for op, each in late if each.kind is faults.RACE)
+            witness.found += (each for each in races if (each[0], faults.RACE) in doubted)
+        if not witness.recorder.used_inputs:
             return witness.found, witness.is_whole
         # Inputs that put a call out of range may be ones that the kernel is never given.
         kinds = _ON_EVERY_PATH[1:] if witness.has_bad_call else _ON_EVERY_PATH
         found += (each for each in witness.found if each[1].kind in kinds)
+        if any(problem.kind.severity is Severity.ERROR for _, problem in found):
+            break
     return found, False
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, cast
 
@@ -19,12 +19,13 @@ from ....dialect.kernel import MAX_SIZE, Allocation, KernelFunction, callee_of, 
 from ....dialect.layouts import Place
 from ....dialect.operands import Pointer
 from ....dialect.ops import InstructionOp
-from ....dialect.quant import coefficient_defect, float_bits
 from ...symbolic.arithmetic import symbolic_result
-from ...symbolic.linear import Linear, Value, high_of, low_of
+from ...symbolic.linear import Linear, Value, choice, high_of, low_of
 from ...symbolic.solver import Facts, assume
 
 CoreId = tuple[CoreKind, int]
+
+_MAX_PATHS = 128
 
 
 class Extent(NamedTuple):
@@ -95,11 +96,11 @@ class Walker(ABC, Generic[S]):
         self._sizes: dict[str, Value] = {}
 
     @abstractmethod
-    def input(self, value: SSAValue | int, low: int, high: int) -> Any:
+    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Any:
         """An integer that is known only at run time: an argument, a load, or the nth size."""
 
     @abstractmethod
-    def opaque(self, op: Operation, low: int, high: int) -> Value:
+    def opaque(self, op: Operation, path: Path[S], low: int, high: int) -> Value:
         """A result that linear forms cannot express."""
 
     @abstractmethod
@@ -119,12 +120,17 @@ class Walker(ABC, Generic[S]):
     def require(self, op: Operation, path: Path[S], holds: Value, problem: Problem) -> None:
         """`holds` must not be negative."""
 
+    def each_way(
+        self, op: Operation, path: Path[S], run: Callable[[Operation, Path[S]], list[Path[S]]]
+    ) -> list[Path[S]]:
+        return run(op, path)
+
     def merge(self, paths: list[Path[S]], after: Operation) -> list[Path[S]]:
         return paths
 
     def run(self, cores: Sequence[CoreId], state: S) -> list[Path[S]]:
         sizes = enumerate(self.kernel.dynamic_sizes)
-        self._sizes = {name: self.input(index, 0, MAX_SIZE) for index, name in sizes}
+        self._sizes = {name: self.input(index, 0, MAX_SIZE, None) for index, name in sizes}
         values: dict[SSAValue, Any] = {}
         for each in self.kernel.parameters:
             if each.pointer is None:
@@ -141,8 +147,8 @@ class Walker(ABC, Generic[S]):
     def _size(self, size: int | str) -> Value:
         return self._sizes[size] if isinstance(size, str) else size
 
-    def _scalar_input(self, value: SSAValue) -> Value | None:
-        return None if value.type == f32 else self.input(value, *_range_of(value))
+    def _scalar_input(self, value: SSAValue, at: Reference | None = None) -> Value | None:
+        return None if value.type == f32 else self.input(value, *_range_of(value), at)
 
     def block(self, block: Block, paths: list[Path[S]]) -> list[Path[S]]:
         for op in block.ops:
@@ -151,9 +157,11 @@ class Walker(ABC, Generic[S]):
                 raise GiveUp(op, "it has too many paths")
             if isinstance(op, InstructionOp):
                 paths = [each for path in paths for each in self.issue(op, path)]
-            elif op.regions or isinstance(op, func.CallOp):
-                paths = [each for path in paths for each in self._compound(op, path)]
+            elif op.regions or isinstance(op, func.CallOp) or _chooses_a_float(op):
+                paths = [each for path in paths for each in self.each_way(op, path, self._compound)]
                 paths = self.merge(paths, op) if len(paths) > 1 else paths
+                if len(paths) > _MAX_PATHS:
+                    raise GiveUp(op, "it has too many paths")
             elif op.results:
                 for path in paths:
                     path.values[op.results[0]] = self._evaluate(op, path)
@@ -163,6 +171,9 @@ class Walker(ABC, Generic[S]):
         if isinstance(op, scf.ForOp):
             self.require(op, path, path[op.step] - 1, hazards.bad_step("not positive"))
             return self.loop(op, path)
+        if isinstance(op, arith.SelectOp):
+            path.values[op.result] = path[op.lhs if path[op.cond] else op.rhs]
+            return [path]
         if isinstance(op, func.CallOp):
             body, outer = callee_of(op).body.block, self.calls
             path.assign(body.args, (path[each] for each in op.arguments))
@@ -227,7 +238,7 @@ class Walker(ABC, Generic[S]):
                     return Reference(extent, offset)
                 size = element.bytes()
                 self.load(op, Reference(extent, offset * size), size, path)
-                return self._scalar_input(result)
+                return self._scalar_input(result, Reference(extent, offset))
             case _ if isinstance(op, Allocation):
                 _, name, (space, _), address, size = self.kernel.buffers[result]
                 return Reference(
@@ -250,16 +261,13 @@ class Walker(ABC, Generic[S]):
     def _arithmetic(self, op: Operation, path: Path[S], inputs: list[Any]) -> object:
         if isinstance(op, arith.SelectOp) and isinstance(inputs[0], int):
             return inputs[1] if inputs[0] else inputs[2]
-        if isinstance(op, arith.SelectOp) and any(map(_is_bad_scale, inputs)):
-            raise GiveUp(op, "it may choose an illegal scale")
-        if None in inputs or (op.results[0].type == f32 and isinstance(op, arith.SelectOp)):
+        if None in inputs:
             return None
         if type(op) in scalars.FLOAT_BINARY:
             return scalars.float_function(op)(*inputs)
         if type(op) in scalars.DIVISIONS:
             divisor = inputs[1]
-            nonzero = divisor - 1 if high_of(divisor) > 0 else -divisor - 1
-            self.require(op, path, nonzero, hazards.division_by_zero())
+            self.require(op, path, choice(divisor, divisor - 1, 0), hazards.division_by_zero())
             if divisor == 0:
                 raise GiveUp(op, "it divides by zero")
         if not any(isinstance(each, Linear) for each in inputs):
@@ -275,12 +283,12 @@ class Walker(ABC, Generic[S]):
         low, high = _range_of(op.results[0])
         result = symbolic_result(op, inputs, path.facts)
         if result is None or low_of(result) < low or high_of(result) > high:
-            return self.opaque(op, low, high)
+            return self.opaque(op, path, low, high)
         return result
 
 
-def _is_bad_scale(value: object) -> bool:
-    return isinstance(value, float) and coefficient_defect(float_bits(value)) is not None
+def _chooses_a_float(op: Operation) -> bool:
+    return isinstance(op, arith.SelectOp) and op.result.type == f32
 
 
 def _range_of(value: SSAValue) -> tuple[int, int]:

@@ -27,17 +27,17 @@ from .calls import Call, Touch, exit_problems
 from .contents import Contents
 from .ordering import Access, Found, Ledger, Ordering, conflict, memory_of
 from .overtaking import Signal, overtake, signal_of
-from .recorder import Event, Inputs, Issued, Loaded, Recorder, Trace
+from .recorder import Event, Issued, Loaded, Recorder, Trace
 from .walker import CoreId, Reference
 
-_MAX_BLOCK_PAIRS = 200_000
+_MAX_PAIRS = 200_000
 _MISCOUNTS = faults.HANG, faults.EVENT_MISUSE, faults.FLAG_MISUSE
 _OF_ORDER = faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.HANG, faults.FLAG_MISUSE
 
 
 class Witness:
-    def __init__(self, kernel: KernelFunction, inputs: Inputs, steps: int) -> None:
-        self.kernel, self._recorder = kernel, Recorder(kernel, inputs)
+    def __init__(self, kernel: KernelFunction, recorder: Recorder, steps: int) -> None:
+        self.kernel, self.recorder = kernel, recorder
         self.found: list[Found] = []
         self.is_whole = True
         self.has_bad_call = False
@@ -52,17 +52,13 @@ class Witness:
                 break
             traces: dict[CoreId, Trace] = {}
             for core in kernel.cores.members:
-                traces[core] = self._recorder.record(block, core, share)
-                steps -= share - max(self._recorder.steps_left, 0)
+                traces[core] = self.recorder.record(block, core, share)
+                steps -= share - max(self.recorder.steps_left, 0)
             shared += ((block, each) for each in _Block(self, traces).shared)
         if self.joins_blocks and last:
             self.is_whole = False
         elif last:
             self._compare_blocks(shared)
-
-    @property
-    def used_inputs(self) -> bool:
-        return self._recorder.used_inputs
 
     def add(self, op: Operation, problems: Iterable[Problem]) -> None:
         self.found += ((op, each) for each in problems if each.kind not in self._muted)
@@ -81,7 +77,7 @@ class Witness:
             for other, second in itertools.islice(shared, place + 1, None):
                 if second.low >= first.high:
                     break
-                if (pairs := pairs + 1) > _MAX_BLOCK_PAIRS:
+                if (pairs := pairs + 1) > _MAX_PAIRS:
                     self.is_whole = False
                     return
                 if other != block and first.memory is second.memory and first.may_overlap(second):
@@ -103,7 +99,7 @@ class _Block:
         while any(queues.values()):
             moved = sum(self._advance(core, queue) for core, queue in queues.items())
             if not moved:
-                if not is_whole:
+                if not (is_whole := is_whole and self._ledger.pairs < _MAX_PAIRS):
                     break
                 self._break_deadlock(queues)
         leftovers = [trace.fault for trace in traces.values() if trace.fault]
@@ -121,7 +117,7 @@ class _Block:
 
     def _advance(self, core: CoreId, queue: deque[Event]) -> bool:
         before = len(queue)
-        while queue and not self._is_stuck(queue[0], core):
+        while queue and not self._is_stuck(queue[0], core) and self._ledger.pairs < _MAX_PAIRS:
             self._step(queue.popleft(), core)
         return len(queue) < before
 
@@ -195,7 +191,10 @@ class _Block:
         self._order([_access(op, core, Manner("load", Pipe.S, writes=False), touch)])
 
     def _order(self, accesses: list[Access]) -> None:
-        entered = [(self._ledger.enter(each), each) for each in accesses if each.extent.is_written]
+        # Where arguments or tables say where to write in GM, keeping that apart is the caller's duty.
+        ignored = Space.GM if self._witness.recorder.used_scalars else None
+        counted = (e for e in accesses if e.extent.is_written and e.extent.space is not ignored)
+        entered = [(self._ledger.enter(each), each) for each in counted]
         for op, problem in self._ordering.access(entered):
             self._witness.add(op, [problem])
 
