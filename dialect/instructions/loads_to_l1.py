@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from .. import faults
 from ..diagnostics import Problem
-from ..effects import Axis, Effect, Fill, Window, copy
+from ..effects import Effect, Fill, Window, copy
 from ..elements import Element, of_width
 from ..hardware import BLOCK, FRACTAL, Pipe, Space, ceil_div, round_up
 from ..instruction import Api, Instruction, Spelling, rule
@@ -40,16 +40,6 @@ class LoadToNz(SameElements, family=True):
     smallc0_en: bool = flag("refused: not an operand layout", default=False)
 
     geometry: SetGm2l1NzPara = captured(Register.NZ_PARA)
-
-    @property
-    def axes_in_l1(self) -> tuple[Axis, ...]:
-        """Its rows, slabs and matrices, with strides in blocks."""
-        geometry = self.geometry
-        return (
-            (self.n_value, geometry.dst_nz_n_stride),
-            (ceil_div(self.dst.element.bytes(self.d_value), BLOCK), geometry.dst_nz_c0_stride),
-            (geometry.matrix_num, geometry.dst_nz_matrix_stride),
-        )
 
     def effects(self) -> Generator[Effect]:
         size, geometry = self.dst.element.bytes(), self.geometry
@@ -86,7 +76,14 @@ class LoadToNz(SameElements, family=True):
 
     @rule
     def rows_are_disjoint(self) -> Problem | None:
-        return disjoint("each stride of set_gm2l1_nz_para", 1, *self.axes_in_l1)
+        geometry = self.geometry
+        return disjoint(
+            "each stride of set_gm2l1_nz_para",
+            1,
+            (self.n_value, geometry.dst_nz_n_stride),
+            (ceil_div(self.dst.element.bytes(self.d_value), BLOCK), geometry.dst_nz_c0_stride),
+            (geometry.matrix_num, geometry.dst_nz_matrix_stride),
+        )
 
 
 class CopyGm2l1Nd2nz(LoadToNz):

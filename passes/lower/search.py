@@ -23,8 +23,11 @@ RETILED = Kind("retiled", Severity.REMARK, "The hardware cannot keep a program's
 _ACCUMULATORS = Space.L0C.capacity // 4
 LIKELY_ROWS = (16, 256, 2048)
 """A run-time M is planned for all of these."""
-_BAND = 4
+_BANDS = (4, 5, 6, 3, 7, 8)
+"""Heights, of which one that divides the rows makes the simplest code."""
 _SHORTLIST = 4
+_SPLIT_GAIN = 0.01
+"""What a tail split has to save, to be worth its longer code."""
 
 
 def ranked_schedules(
@@ -37,7 +40,8 @@ def ranked_schedules(
     rows = LIKELY_ROWS if work.m is None else (work.m,)
 
     def cost(choice: Choice) -> float:
-        return sum(math.log(cycles(work, each, choice)) for each in rows)
+        extra = _SPLIT_GAIN if choice.tail_split != (1, 1) else 0
+        return extra + sum(math.log(cycles(work, each, choice)) for each in rows)
 
     plain = [next(_choices(work, pinned, tile), None) for tile in _tiles(work, pinned)]
     shortlist = sorted(filter(None, plain), key=cost)[:breadth]
@@ -161,7 +165,9 @@ def _choices(work: Workload, pinned: Schedule, tile: tuple[int, int]) -> Generat
     ):
         return
     cores = pinned.cores or work.soc.cube_cores
-    band = {None: _BAND, "bands": pinned.band or _BAND, "columns": 2**30}.get(pinned.order, 1)
+    band = {None: _BANDS[0], "bands": pinned.band or _BANDS[0], "columns": 2**30}.get(
+        pinned.order, 1
+    )
     splits = _tail_splits(work, pinned, tile, cores)
     for resident in (
         [pinned.resident] if pinned.resident else ["none", *_residents(work, tile, cores)]
@@ -220,6 +226,7 @@ def _tail_splits(
 def _schedule(work: Workload, pinned: Schedule, choice: Choice) -> Schedule:
     """Bands pay only when B does not stay in L2 from one row of tiles to the next."""
     is_large = work.a.element.bytes(work.k * work.n) > work.soc.l2_bytes // 4
-    has_rows = work.m is not None and work.m > choice.tile[0]
-    order = pinned.order or ("bands" if is_large and has_rows else "rows")
-    return replace(pinned, **choice._asdict() | {"order": order, "band": pinned.band or _BAND})
+    rows = ceil_div(work.m or 1, choice.tile[0])
+    order = pinned.order or ("bands" if is_large and rows > 1 else "rows")
+    band = pinned.band or next((each for each in _BANDS if rows % each == 0), _BANDS[0])
+    return replace(pinned, **choice._asdict() | {"order": order, "band": band})

@@ -5,17 +5,16 @@ from typing import Any, NamedTuple
 
 from ....dialect import hazards
 from ....dialect.diagnostics import Problem
-from ....dialect.effects import Window
-from ....dialect.hardware import BLOCK, Space
+from ....dialect.hardware import Space
 from ....dialect.instructions.copy_out import CopyL0c
-from ....dialect.instructions.loads_to_l1 import LoadToNz
+from ....dialect.kernel import shape_of
 from ...symbolic.cases import Case, explore, plain
 from ...symbolic.linear import Value, high_of, low_of
-from ...symbolic.solver import Facts, upper_bound
+from ...symbolic.solver import Facts, implies, upper_bound
 from .boxes import Box
 from .calls import Call, Touch
 from .ordering import Access, memory_of
-from .walker import CoreId, Reference
+from .walker import CoreId, Extent, Reference
 
 
 class Fault(NamedTuple):
@@ -79,12 +78,8 @@ class Analysis:
         elif extent.space is Space.L0C and writes and not footprint:
             form = start, axes
         low, high = low_of(start), high_of(end)
-        if extent.space is not Space.GM:
-            low, high = -upper_bound(case.facts, -start), upper_bound(case.facts, end)
-            if isinstance(call.issued, LoadToNz):
-                # Its last, partial slab lies within the most slabs that there can be.
-                reach = BLOCK * Window("", 0, 1, call.issued.axes_in_l1).end
-                high = min(high, high_of(plain(base + reach)))
+        if extent.space is not Space.GM and not footprint:
+            low, high = _hull(extent, start, end, case.facts)
         memory = memory_of(extent, self._core, plain(window.sub_block))
         return Access(
             call.template.op, self._core, manner, extent, memory, low, high, footprint, form
@@ -103,6 +98,16 @@ class Analysis:
         size = copy.result.bytes
         axes = tuple((plain(count), plain(size(stride))) for count, stride in (lines, *batch))
         return self._box._replace(start=plain(touch.base), run=plain(size(run)), axes=axes)
+
+
+def _hull(extent: Extent, start: Value, end: Value, facts: Facts) -> tuple[int, int]:
+    """Bytes that a window stays inside. That it stays in its buffer is checked on its own."""
+    size = low_of(extent.size)
+    low, high = -upper_bound(facts, -start), min(upper_bound(facts, end), extent.start + size)
+    # A bound takes no cases, and for a ragged tile can reach into the buffer's next slot.
+    slot = max(size // (*shape_of(extent.value), 1)[0], 1)
+    boundary = high - (high - extent.start) % slot
+    return low, boundary if low < boundary < high and implies(facts, boundary - end) else high
 
 
 def _faults(cases: list[tuple[Facts, list[Problem]]]) -> Generator[Fault]:
