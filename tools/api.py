@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from io import StringIO
 from os import PathLike
 from pathlib import Path
@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialect import faults
 from ..dialect.diagnostics import Kind, Note, Report, Severity, collecting, refuse
 from ..dialect.foreign.printer import ForeignPrinter
-from ..dialect.hardware import DEFAULT_SOC, SOCS
+from ..dialect.hardware import DEFAULT_SOC, SOCS, Soc
 from ..dialect.instruction import Api
 from ..dialect.interface import Scales
 from ..dialect.kernel import KernelFunction, kernels_of
@@ -49,6 +49,8 @@ class Kernel:
     original: Callable[[], ModuleOp] | None = field(default=None, repr=False)
     """Reads the program again as it was before the lowering, if it was lowered."""
     scales: Scales = Scales.NEAREST
+    schedule: "Schedule | None" = None
+    """What the compiler chose, pins included. Nothing if the program has its own loops."""
 
     @cached_property
     def function(self) -> KernelFunction:
@@ -143,12 +145,21 @@ def compile(
     if not isinstance(cast(object, source), TileProgram):
         raise TypeError(f"expected a Path, IR text or an @xa.kernel function, got {source!r}")
     with collecting(report):
-        module = options.targeted(source.trace(SOCS.get(options.soc or "", DEFAULT_SOC)))
-    return logged(lowered(lambda: (module, []), module.clone().clone, options, report))
+        return logged(_compile_traced(source.trace, options, report))
+
+
+def _compile_traced(trace: Callable[[Soc], ModuleOp], options: Options, report: Report) -> Kernel:
+    module = options.targeted(trace(SOCS.get(options.soc or "", DEFAULT_SOC)))
+    return lowered(lambda: (module, []), module.clone().clone, options, report)
 
 
 def compile_text(source: Path | str, options: Options, report: Report) -> Kernel:
     name, text = read_text(source, report)
+    if isinstance(source, Path) and source.suffix.lower() == ".py":
+        from .python_files import trace_file
+
+        with collecting(report):
+            return _compile_traced(partial(trace_file, source), options, report)
 
     def parse(report: Report) -> ModuleOp:
         return options.targeted(parse_module(new_context(), name, text, report))
@@ -182,15 +193,17 @@ def lowered(
             _require_no_schedule(module, options, report)
         add_findings(part_findings(module), report)
         report.raise_if_failed()
+        schedules: list[Schedule] = []
         for place, product in enumerate(products):
+            choose = None
             if options.tune:
                 from .tuning import fastest_schedule
 
-                write_tiles(product, fastest_schedule(read, place, options))
-            else:
-                write_tiles(product, options.schedule)
+                choose = fastest_schedule(read, place, options)
+            schedules.append(write_tiles(product, choose or options.schedule))
         lower_tiles(module, options.scales)
-    return _verified(module, original, options, report)
+    kernel = _verified(module, original, options, report)
+    return replace(kernel, schedule=schedules[0] if len(schedules) == 1 else None)
 
 
 def _require_no_schedule(module: ModuleOp, options: Options, report: Report) -> None:

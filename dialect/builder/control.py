@@ -7,7 +7,7 @@ from typing import cast
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import IntegerAttr, i64
-from xdsl.ir import Attribute, Block, Operation, Region
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ..diagnostics import Note
 from ..kernel import BLOCKS, integer_attribute
@@ -26,17 +26,23 @@ def loop(start: Integer, stop: Integer | None = None, step: Integer = 1) -> Gene
     bounds = [value_of(integer(each)) for each in (start, stop, step)]
     op = trace.append(scf.ForOp(bounds[0], bounds[1], bounds[2], [], _region(INDEX)))
     with _inside(trace, op.body.block):
-        yield (index := Index(variable := op.body.block.args[0]))
-        # The emitted code takes its names from the user's variables.
-        names = (name for name, held in user_frame().f_locals.items() if held is index)
-        variable.name_hint = variable.name_hint or next(filter(str.isascii, names), None)
+        yield (index := Index(op.body.block.args[0]))
+        _take_name(index)
     if trace.source is None and not trace.is_rehearsal:
         yield from _rehearse(trace, op)
 
 
+def _take_name(index: Index) -> None:
+    """The emitted code takes its names from the user's variables."""
+    value = cast(SSAValue, index.term)
+    names = (name for name, held in user_frame().f_locals.items() if held is index)
+    value.name_hint = value.name_hint or next(filter(str.isascii, names), None)
+
+
 def _rehearse(trace: Trace, op: scf.ForOp) -> Generator[Index]:
     """Python state that one pass leaves to the next would be lost in silence, so look for it."""
-    again, trace.is_rehearsal = _region(INDEX).block, True
+    double = scf.ForOp(op.lb, op.ub, op.step, [], _region(INDEX))
+    again, double.location, trace.is_rehearsal = double.body.block, op.location, True
     with _inside(trace, again):
         yield Index(again.args[0])
     trace.is_rehearsal = False
@@ -45,13 +51,13 @@ def _rehearse(trace: Trace, op: scf.ForOp) -> Generator[Index]:
             "this loop's body does something else the second time, through a Python variable",
             "compute all that varies from the loop's index, as in first=(k == 0)",
         )
-    for each in again.walk():
-        each.drop_all_references()
+    for each in double.walk():
+        each.operands = ()
 
 
 def grid(
     extents: Sequence[Integer], steps: Sequence[int], *, blocks: int | None = None
-) -> Generator[tuple[Integer, ...]]:
+) -> Generator[tuple[Index, ...]]:
     """The origin of each tile of an array, row by row, dealt to the blocks in turn.
 
     The kernel gets one block for each cube core, or `blocks`, but no more than there are tiles.
@@ -68,7 +74,9 @@ def grid(
         for axis in reversed(order):
             origin[axis] *= rest if axis == order[0] else rest % counts[axis]
             rest = rest // counts[axis]
-        yield tuple(origin)
+        yield (indices := tuple(Index(value_of(each)) for each in origin))
+        for each in indices:
+            _take_name(each)
 
 
 def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:

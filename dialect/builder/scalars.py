@@ -183,9 +183,13 @@ def argument_of(value: Traced | int) -> SSAValue | int:
     return value if isinstance(value, int) else value_of(value)
 
 
-def value_of(value: Traced | int) -> SSAValue:
+def value_of(value: Traced | int, name: str | None = None) -> SSAValue:
     """Writes the ops that compute it."""
-    return _write(_key(value), {})
+    written: dict[Hashable, SSAValue] = {}
+    result = _write(_key(value), written)
+    for each in written.values():
+        each.name_hint = name if each.type == result.type else None
+    return result
 
 
 def _write(key: Any, written: dict[Hashable, SSAValue]) -> SSAValue:

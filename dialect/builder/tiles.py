@@ -14,7 +14,17 @@ from ..diagnostics import choose_from
 from ..elements import Element
 from ..kernel import shape_of
 from ..tiles import AllocOp, LoadOp, MmadOp, StoreOp, Tile, TileOp, TileType, Window, tile_of
-from .scalars import Condition, Integer, Traced, argument_of, dimension, distance, integer, length
+from .scalars import (
+    Condition,
+    Integer,
+    Traced,
+    argument_of,
+    dimension,
+    distance,
+    integer,
+    length,
+    value_of,
+)
 from .trace import current, misuse
 
 
@@ -179,7 +189,8 @@ def mmad(
     tiles = {"acc": acc, "a": a, "b": b}
     operands = {name: _matrix(each, name, plain=True).base for name, each in tiles.items()}
     start = None if bias is None else _row(bias, "the bias", acc.shape[-1])
-    _append(MmadOp.new(**operands, first=_scalar(first), bias=start))
+    flag = value_of(first, "is_first") if isinstance(first, Traced) else first
+    _append(MmadOp.new(**operands, first=flag, bias=start))
 
 
 def store(
@@ -223,7 +234,3 @@ def _row(value: object, role: str, columns: Integer) -> Window:
         message = f"{role} is {sizes[0]} x {sizes[1]}, for a tile of {columns} columns"
         raise misuse(message, f"give one entry for each column, such as [j : j + {columns}]")
     return row.window()
-
-
-def _scalar(value: Any) -> Any:
-    return argument_of(value) if isinstance(value, Traced) else value

@@ -184,7 +184,8 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
     if (mode.scaling is Scaling.PER_COLUMN) != op.per_column or (
         has_scale and mode.scaling is Scaling.NONE
     ):
-        message = f"{mode.name} takes {'no' if mode.scaling is Scaling.NONE else 'a ' + mode.scaling.value} scale"
+        takes = "no" if mode.scaling is Scaling.NONE else f"a {mode.scaling.value}"
+        message = f"{mode.name} takes {takes} scale"
         yield faults.MODE_TYPE(
             message, "leave the mode out: it follows from the types and the scale"
         )

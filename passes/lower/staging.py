@@ -30,7 +30,7 @@ FB_COLUMNS = Space.FB.capacity // 8
 
 def stage(lowering: Lowering) -> None:
     for op in lowering.ops(LoadOp):
-        if not op.window("src").is_tile and tile_of(op.get("dst")).space is not Space.L1:
+        if not op.window("src").is_tile and _is_in_l0(op):
             _stage_operand(op)
     if biased := [op for op in lowering.ops(MmadOp) if "bias" in op.arguments]:
         # One table serves all, because the integer API reads it from address 0 only.
@@ -56,16 +56,25 @@ def _table(lowering: Lowering, name: str, element: Element, space: Space) -> SSA
     return _allocate(first, name, Tile(1, space.capacity // element.bytes(), element, space))
 
 
+def _is_in_l0(op: AllocOp | LoadOp) -> bool:
+    tile = op.tile if isinstance(op, AllocOp) else tile_of(op.get("dst"))
+    return tile.space in (Space.L0A, Space.L0B)
+
+
 def _stage_operand(op: LoadOp) -> None:
     source, (rows, columns, element, _) = op.window("src"), tile_of(op.get("dst"))
     turn = -1 if op.get("transposed") else 1
     tile = Tile(*(rows, columns)[::turn], element, Space.L1)
     buffers = alloc_of(op.get("dst")).get("buffers")
-    staged = _allocate(op, f"{source.base.name_hint or 'tile'}_l1", tile, buffers=buffers)
+    # Ahead of the loads to L0 just before, so that the operands can share their mutexes.
+    place: Operation = op
+    while isinstance(previous := place.prev_op, AllocOp | LoadOp) and _is_in_l0(previous):
+        place = previous
+    staged = _allocate(place, f"{source.base.name_hint or 'tile'}_l1", tile, buffers=buffers)
     extents = dict(
         zip(("rows", "columns")[::turn], (op.get("rows"), op.get("columns")), strict=True)
     )
-    put_before(op, LoadOp.new(dst=staged, src=source, nz=op.get("nz"), **extents))
+    put_before(place, LoadOp.new(dst=staged, src=source, nz=op.get("nz"), **extents))
     op.changed(src=staged, nz=None)
 
 

@@ -71,7 +71,9 @@ class _Tails:
                 self._sizes[alloc_of(tile)] = dict(
                     zip(("rows", "columns"), filled.extents, strict=True)
                 )
-        for op, sizes in self._sizes.items():
+        # The product's own sizes come first, so that the values go by their names.
+        for op in sorted(self._sizes, key=lambda op: isinstance(op, LoadOp)):
+            sizes = self._sizes[op]
             op.changed(**{name: self._indices.argument(each, name) for name, each in sizes.items()})
 
     def end_loops_with_their_data(self) -> bool:
@@ -126,6 +128,7 @@ class _Tails:
             columns *= outer[-1] if op.get("nz") else 1
         if min(high_of(rows - row), high_of(columns - column)) <= 0:
             self._refuse(op, f"the window starts outside {name}", "check its origin")
+            return rows, columns
         return rows - row, columns - column
 
     def _size(self, op: TileOp, *limits: Extents) -> Extents:

@@ -8,7 +8,7 @@ from typing import cast
 
 from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, i1
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect.arguments import Argument, constant_of
@@ -86,11 +86,28 @@ class Indices:
         return form if isinstance(form, int) else self.value(form, name)
 
     def value(self, form: Value, name: str | None = None) -> SSAValue:
+        """The first to ask for it by name names it, unless the program has."""
+        value = self._part(form, name)
+        if (
+            name
+            and isinstance(form, Linear)
+            and form not in self._names
+            and isinstance(value, OpResult)
+        ):
+            self._names[form] = value.name_hint = name
+        return value
+
+    def _part(self, form: Value, of: str | None) -> SSAValue:
         if form not in self._values:
-            name = self._names.get(form, name)
+            name = self._names.get(form, of)
             self._values[form] = value = self._write(form, name)
             self._forms[value] = form
-            value.name_hint = value.name_hint or (f"c{form}" if isinstance(form, int) else name)
+            hint = (
+                f"c{form}" if isinstance(form, int) else self._names.get(form, of and f"{of}_part")
+            )
+            value.name_hint = value.name_hint or hint
+            if value.name_hint != hint and isinstance(form, Linear):
+                self._names.setdefault(form, value.name_hint or "")
         return self._values[form]
 
     def test(self, predicate: str, left: Value, right: Value, name: str | None = None) -> Condition:
@@ -147,22 +164,22 @@ class Indices:
             return self._place(index_constant(form), None)
         *outer, (atom, factor) = sorted(form.terms, key=lambda t: (self._rank_of(t[0]), -t[1]))
         if (rest := combine(outer, form.constant)) != 0:
-            term = self.value(combine([(atom, abs(factor))], 0), name)
+            term = self._part(combine([(atom, abs(factor))], 0), name)
             if isinstance(rest, int) and factor > 0:
                 op = arith.AddiOp if rest > 0 else arith.SubiOp
                 return self._op(op, [term, self.value(abs(rest))])
             return self._op(
-                arith.AddiOp if factor > 0 else arith.SubiOp, [self.value(rest, name), term]
+                arith.AddiOp if factor > 0 else arith.SubiOp, [self._part(rest, name), term]
             )
         if factor != 1:
             return self._op(
-                arith.MuliOp, [self.value(combine([(atom, 1)], 0), name), self.value(factor)]
+                arith.MuliOp, [self._part(combine([(atom, 1)], 0), name), self.value(factor)]
             )
         return self._write_atom(atom, name)
 
     def _write_atom(self, atom: Atom, name: str | None) -> SSAValue:
         def apply(op: type[Operation], *forms: Value) -> SSAValue:
-            return self._op(op, [self.value(each, name) for each in forms])
+            return self._op(op, [self._part(each, name) for each in forms])
 
         match atom.shape, atom.parts:
             case Shape.QUOTIENT, (value, int(divisor)) if divisor.bit_count() == 1:
@@ -174,10 +191,10 @@ class Indices:
             case Shape.REMAINDER, (value, int(divisor)) if divisor.bit_count() == 1:
                 return apply(arith.AndIOp, value, divisor - 1)
             case Shape.REMAINDER, (value, int(divisor)) if low_of(value) < 0:
-                return self.value(value - divisor * (value // divisor), name)
+                return self._part(value - divisor * (value // divisor), name)
             case Shape.CHOICE, (test, chosen, otherwise):
                 condition = self._values[cast(Linear, test).terms[0][0]]
-                arms = (self.value(each, name) for each in (chosen, otherwise))
+                arms = (self._part(each, name) for each in (chosen, otherwise))
                 return self._op(arith.SelectOp, [condition, *arms])
             case Shape.UNKNOWN, _:
                 value = self._values[atom]
@@ -291,7 +308,7 @@ class Indices:
                 return self.test(_PREDICATES[predicate], *operands, op.result.name_hint)
         elif isinstance(op, arith.AndIOp | arith.OrIOp) and op.result.type == i1:
             known = [e if (c := constant_of(e)) is None else bool(c) for e in op.operands]
-            return self.joined(type(op), known, op.result.name_hint or "holds")
+            return self.joined(type(op), known, op.result.name_hint or "both")
         return None
 
     def _counts_simply(self, loop: scf.ForOp) -> bool:

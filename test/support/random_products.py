@@ -31,7 +31,9 @@ def _schedule(rng, is_static, is_batched):
     if rng.random() < 0.15:
         return None
     k_l0 = rng.choice([32, 32, 64, 96])
-    resident = rng.choice(["none"] * 4 + ["b"] * (not is_batched) + ["a"] * (is_static and not is_batched))
+    resident = rng.choice(
+        ["none"] * 4 + ["b"] * (not is_batched) + ["a"] * (is_static and not is_batched)
+    )
     sides = [32, 64, 96] + [1, 8, 16, 20, 48] * (resident == "none")
     order = rng.choice(["rows", "columns", "bands", "blocks"]) if is_static else "rows"
     return xa.Schedule(
@@ -83,7 +85,10 @@ def random_product(seed):
     a, b = data.integers(-4, 5, (*outer, m, k)), data.integers(-4, 5, (*outer, k, n))
     turned = b.swapaxes(-1, -2)
     weights = {"kn": b, "nk": turned, "nz": _in_slabs(turned, 32 // right.bytes())}[b_layout]
-    arguments = [_typed(a if a_layout == "mk" else a.swapaxes(-1, -2), left), _typed(weights, right)]
+    arguments = [
+        _typed(a if a_layout == "mk" else a.swapaxes(-1, -2), left),
+        _typed(weights, right),
+    ]
     total = a @ b
     if rng.random() < 0.5:
         floats = [Element.F32, Element.F16, Element.BF16]

@@ -46,7 +46,7 @@ assert not {"xdsl", "numpy"} & set(sys.modules)
 from xdsl_ascend.tools.commands import compile
 assert compile.main(["examples/quantized_matmul.mlir"]) == 0
 assert not {"numpy", "xdsl.dialects.linalg"} & set(sys.modules)
-assert all(callable(getattr(xa, name)) for name in xa.__all__)
+assert all(getattr(xa, name) for name in xa.__all__)
 assert "ml_dtypes" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)

@@ -1,0 +1,30 @@
+// RUN: ascend-opt %s -p 'ascend-tile-scales{scales=nearest}' | filecheck %s --check-prefix=NEAREST
+// RUN: ascend-opt %s -p 'ascend-tile-scales{scales=truncate}' | filecheck %s --check-prefix=TRUNCATE
+// RUN: ascend-opt %s -p 'ascend-tile-scales{scales=exact}' --verify-diagnostics | filecheck %s --check-prefix=EXACT
+
+// NEAREST: scale = 0.30004883
+// TRUNCATE: scale = 0.2998047
+// EXACT: error: the scale 0.3 does not fit 10 mantissa bits
+func.func @constant(%a: memref<30x70xi8>, %b: memref<70x40xi8>, %out: memref<30x40xi8>) attributes {ascend.core = #ascend.core<aic>} {
+  %a0 = ascend.tile.alloc : !ascend.tile<30x70xi8, l0a>
+  ascend.tile.load %a0, %a[0, 0]
+  %b0 = ascend.tile.alloc : !ascend.tile<70x40xi8, l0b>
+  ascend.tile.load %b0, %b[0, 0]
+  %acc = ascend.tile.alloc : !ascend.tile<30x40xi32, l0c>
+  ascend.tile.mmad %acc, %a0, %b0, first = true
+  ascend.tile.store %out[0, 0], %acc, scale = 0.3
+  func.return
+}
+
+// NEAREST: %s_fitted: f32 {ascend.prepared = {times = [3 : i64], scales = "nearest"}}
+// NEAREST: scale = %s_fitted
+func.func @argument(%a: memref<30x70xi8>, %b: memref<70x40xi8>, %out: memref<30x40xi8>, %s: f32) attributes {ascend.core = #ascend.core<aic>} {
+  %a0 = ascend.tile.alloc : !ascend.tile<30x70xi8, l0a>
+  ascend.tile.load %a0, %a[0, 0]
+  %b0 = ascend.tile.alloc : !ascend.tile<70x40xi8, l0b>
+  ascend.tile.load %b0, %b[0, 0]
+  %acc = ascend.tile.alloc : !ascend.tile<30x40xi32, l0c>
+  ascend.tile.mmad %acc, %a0, %b0, first = true
+  ascend.tile.store %out[0, 0], %acc, scale = %s
+  func.return
+}

@@ -1,0 +1,149 @@
+"""Mistakes in traced functions are reported at the user's line, which a comment marks here."""
+
+import inspect
+
+import numpy as np
+import pytest
+
+import xdsl_ascend as xa
+from xdsl_ascend.tools.commands import compile as compile_command
+
+X, OUT = xa.i8[64, 64], xa.i32[64, 64]
+
+
+def operands(x):
+    return xa.load(x, "l0a"), xa.load(x, "l0b")
+
+
+def branches_in_python(x: X):
+    for k in xa.range(4):
+        if k == 0:  # Python cannot branch
+            pass
+
+
+def loops_in_python(x: X):
+    for k in xa.range(4):
+        range(k)  # loop with xa.range
+
+
+def keeps_python_state(x: X, out: OUT):
+    acc, first = xa.alloc((64, 64), xa.i32), True
+    for _ in xa.range(4):  # through a Python variable
+        xa.mmad(acc, *operands(x), first=first)
+        first = False
+
+
+def leaves_a_loop(x: X):
+    for _ in xa.range(4):  # left with break
+        for _ in xa.range(4):
+            break
+
+
+def uses_an_index_after_its_loop(x: X):
+    for k in xa.range(0, 64, 32):
+        xa.load(x[:, k : k + 32], "l1")
+    xa.load(x[:, k : k + 32], "l1")  # outside the loop
+
+
+def slices_by_a_varying_size(x: X):
+    for k in xa.range(1, 4):
+        xa.load(x[:, :k], "l1")  # a constant, positive size
+
+
+def slices_with_a_step(x: X):
+    xa.load(x[::2], "l1")  # cannot have a step
+
+
+def misspells_a_memory(x: X):
+    xa.load(x, "L0A")  # did you mean 'l0a'
+
+
+def passes_an_array(x: X):
+    xa.load(np.zeros((16, 16)), "l1")  # cannot be a ndarray
+
+
+def stores_to_another_size(x: X, out: OUT):
+    xa.store(out[:32], xa.alloc((64, 64), xa.i32))  # a 64 x 64 tile is stored to 32 x 64
+
+
+def forgets_to_transpose(x: X):
+    a, b = xa.load(x[:, :32], "l0a"), xa.load(x[:, :32], "l0b")
+    xa.mmad(xa.alloc((64, 64), xa.i32), a, b, first=True)  # cannot multiply 64 x 32 by 64 x 32
+
+
+def overfills_a_memory(x: xa.i8[512, 256]):
+    xa.load(x, "l0a")  # need 131072 bytes of 65536
+
+
+def never_starts_the_sum(x: X, out: OUT):
+    acc = xa.alloc((64, 64), xa.i32)
+    xa.mmad(acc, *operands(x), first=False)
+    xa.store(out, acc)  # bytes that nothing wrote
+
+
+def lets_blocks_collide(x: X, out: OUT):
+    for _ in xa.grid([2], [1]):
+        acc = xa.alloc((64, 64), xa.i32)
+        xa.mmad(acc, *operands(x), first=True)
+        xa.store(out, acc)  # in another block
+
+
+def has_no_annotation(x):  # the argument 'x' needs a type
+    pass
+
+
+def returns_a_value(x: X):  # returns nothing
+    return x
+
+
+MISTAKES = [
+    e for e in globals().values() if inspect.isfunction(e) and "  # " in inspect.getsource(e)
+]
+
+
+@pytest.mark.parametrize("function", MISTAKES)
+def test_mistake_is_reported_at_its_line(function):
+    lines, first = inspect.getsourcelines(function)
+    ((line, words),) = [(n, e.split("  # ")[1]) for n, e in enumerate(lines, first) if "  # " in e]
+    with pytest.raises(xa.CompileError) as caught:
+        xa.compile(xa.kernel(function))
+    (found,) = caught.value.report.diagnostics
+    assert found.location[:2] == (__file__, line)
+    assert words.strip() in f"{found.problem.message}; {found.problem.fix}"
+
+
+def test_calls_need_a_kernel():
+    with pytest.raises(xa.CompileError, match="no kernel is being traced"):
+        xa.alloc((16, 16), xa.i32)
+
+
+def test_branches_scalars_and_python_s_remainder():
+    @xa.kernel
+    def kernel(x: X, scale: xa.f32, offset: xa.i32, out: xa.i8[4, 64, 64]):
+        acc = xa.alloc((64, 64), xa.i32)
+        xa.mmad(acc, *operands(x), first=True)
+        for i in xa.range(4):
+            with xa.when(~(i == 2) & (i < 9)):
+                xa.store(out[(i - 1) % 4], acc, scale=scale, offset=offset)
+
+    x = np.random.default_rng(0).integers(-4, 5, (64, 64), np.int8)
+    out = np.zeros((4, 64, 64), np.int8)
+    xa.compile(kernel)(x, 0.25, -3, out)
+    expected = np.rint(x.astype(int) @ x / 4) - 3
+    np.testing.assert_array_equal(out, [expected, 0 * expected, expected, expected])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("import numpy\n", "has 0 @xa.kernel functions"),
+        ("print('hello')\n1 / 0\n", "kernel.py:2: error: ZeroDivisionError"),
+        ("\n\ndef f(:\n", "kernel.py:3: error: SyntaxError"),
+    ],
+)
+def test_a_command_reports_the_faults_of_a_python_file(text, message, tmp_path, capsys):
+    (path := tmp_path / "kernel.py").write_text(text)
+    assert compile_command.main([str(path)]) == 1
+    output = capsys.readouterr()
+    assert message in output.err
+    assert not output.out
