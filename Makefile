@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: example test lint
+.PHONY: example test lint bench
 
 example: .venv/installed
-	$(BIN)/ascend-compile examples/quantized_matmul.mlir -o build/quantized_matmul.asc
-	@cat build/quantized_matmul.asc
-	$(BIN)/ascend-check examples/quantized_matmul.mlir
+	$(BIN)/ascend-compile examples/w8a8_linalg.mlir -o build/w8a8_linear.asc
+	@cat build/w8a8_linear.asc
+	$(BIN)/ascend-check examples/w8a8_linalg.mlir
+	$(BIN)/ascend-run examples/w8a8_linalg.mlir
 
 test: .venv/installed-test
 	$(BIN)/lit -sv test/lit
@@ -17,6 +18,10 @@ lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+# For example: make bench ARGS='--peers VENV compile kernel'. See docs/performance.md.
+bench: .venv/installed
+	$(BIN)/python -m bench.speed $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -18,6 +18,7 @@ def _step(name: str) -> type[ModulePass]:
 _TILE_STEPS = (
     "check",
     "tails",
+    "sums",
     "scales",
     "stage",
     "buffers",

@@ -28,7 +28,7 @@ def trace_file(path: Path, soc: Soc) -> ModuleOp:
 
 @contextmanager
 def _as_script(path: Path) -> Generator[None]:
-    """It can import its neighbours, its prints stay out of our output, and its faults are its own."""
+    """It can import its neighbours, what it prints is not our output, and it owns its faults."""
     sys.path.insert(0, folder := str(path.parent))
     try:
         with redirect_stdout(sys.stderr):

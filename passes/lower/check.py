@@ -29,7 +29,10 @@ _HOLDS = {
     Space.L0C: (Element.INT32, Element.F32),
     Space.UB: tuple(each for each in Element if each.bits in (8, 16, 32)),
 }
-_DECIDED_LATER = {AllocOp: ("rows", "columns", "slot", "address"), MmadOp: ("depth", "last")}
+_DECIDED_LATER: dict[type[TileOp], tuple[str, ...]] = {
+    AllocOp: ("rows", "columns", "slot", "address"),
+    MmadOp: ("depth", "last"),
+}
 _FOREIGN = (InstructionOp, func.CallOp, IsAicOp, IsAivOp, SubBlockIdOp)
 
 Problems = Generator[Problem]

@@ -22,7 +22,7 @@ def split_cores(lowering: Lowering) -> None:
     lowering.clean_indices()
     function = lowering.function
     if KernelFunction(function).cores.mixed or any(
-        _cores_of(op) == {CoreKind.AIV} for op in lowering.ops(InstructionOp)
+        _cores_of(op) == frozenset([CoreKind.AIV]) for op in lowering.ops(InstructionOp)
     ):
         function.attributes[CORE] = CoreAttr(MIXED_KERNEL)
         body, tests = function.body.block, (IsAicOp.new(), IsAivOp.new())

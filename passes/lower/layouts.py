@@ -24,7 +24,8 @@ def turns_fractals(load: LoadOp) -> bool:
 def square_of(load: LoadOp) -> tuple[int, int]:
     """The stored rows and columns that a load from L1 moves as one."""
     width = BLOCK // tile_of(load.get("dst")).element.bytes()
-    return (max(width, FRACTAL_ROWS),) * 2 if turns_fractals(load) else (FRACTAL_ROWS, width)
+    side = max(width, FRACTAL_ROWS)
+    return (side, side) if turns_fractals(load) else (FRACTAL_ROWS, width)
 
 
 def columns_stored_together(store: TileOp) -> int:
@@ -46,7 +47,7 @@ class Layout(NamedTuple):
 
 class Layouts:
     def __init__(self, lowering: Lowering) -> None:
-        self._granules = dict.fromkeys((Space.L0A, Space.L0B), FRACTAL_ROWS)
+        self._granules = {Space.L0A: FRACTAL_ROWS, Space.L0B: FRACTAL_ROWS}
         for load in lowering.ops(LoadOp):
             if turns_fractals(load):
                 space = tile_of(load.get("dst")).space
@@ -62,31 +63,35 @@ class Layouts:
         return extent if is_even else up(extent, granule)
 
     def of(self, alloc: AllocOp) -> Layout:
-        rows, columns, element, space = alloc.tile
+        _, _, element, space = alloc.tile
+        rows, columns = map(round_up, alloc.tile[:2], self._multiples(alloc))
+        size = round_up(element.bytes(rows * columns), buffer_alignment(space))
+        return Layout(rows, columns, size)
+
+    def _multiples(self, alloc: AllocOp) -> tuple[int, int]:
+        """What the rows and the columns are padded to."""
+        rows, _, element, space = alloc.tile
         users, width = users_of(alloc.results[0]), BLOCK // element.bytes()
-        a, b = self._granules.values()
-        # K is padded as a transposed load writes it.
-        depth = (
-            max(width, FRACTAL_ROWS)
-            if any(isinstance(e, LoadOp) and turns_fractals(e) for e in users)
-            else width
+        to_l0 = (
+            e
+            for e in users
+            if isinstance(e, LoadOp) and tile_of(e.get("dst")).space in self._granules
         )
-        multiples = {Space.L0A: (a, depth), Space.L0B: (depth, b), Space.UB: (1, width)}.get(space)
-        if space is Space.L0C:
-            stores = (each for each in users if isinstance(each, StoreOp))
-            multiples = a, max([b, *map(columns_stored_together, stores)])
-        elif multiples is None:
-            loads = (
-                each
-                for each in users
-                if isinstance(each, LoadOp) and each.get("src") is alloc.results[0]
-            )
-            squares = [square_of(e) for e in loads if tile_of(e.get("dst")).space in self._granules]
-            # A row for a table is plain, and is read 16 entries at a time.
-            is_plain = rows == 1 and not squares
-            least = (1, FRACTAL_ROWS) if is_plain else (FRACTAL_ROWS, width)
-            multiples = tuple(map(max, zip(least, *squares, strict=True)))
-        rows, columns = round_up(rows, multiples[0]), round_up(columns, multiples[1])
-        return Layout(
-            rows, columns, round_up(element.bytes(rows * columns), buffer_alignment(space))
-        )
+        squares = [square_of(each) for each in to_l0]
+        height, depth = (max(each) for each in zip((FRACTAL_ROWS, width), *squares, strict=True))
+        m, n = self._granules.values()
+        match space:
+            case Space.L0A:
+                return m, depth
+            case Space.L0B:
+                return depth, n
+            case Space.L0C:
+                stores = (each for each in users if isinstance(each, StoreOp))
+                return m, max([n, *map(columns_stored_together, stores)])
+            case Space.UB:
+                return 1, width
+            case _:
+                # A row for a table is plain, and is read 16 entries at a time.
+                return (
+                    (1, max(FRACTAL_ROWS, width)) if rows == 1 and not squares else (height, depth)
+                )

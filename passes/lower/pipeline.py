@@ -30,6 +30,7 @@ from .product import Product
 from .scales import fit_scales
 from .selection import select_instructions
 from .staging import stage
+from .sums import check_sums
 from .sync import insert_sync
 from .tails import cut_tails
 from .unit_flags import use_unit_flags
@@ -39,6 +40,7 @@ Step = Callable[[Lowering], None]
 STEPS: dict[str, Step] = {
     "ascend-tile-check": check_tiles,
     "ascend-tile-tails": cut_tails,
+    "ascend-tile-sums": check_sums,
     "ascend-tile-scales": fit_scales,
     "ascend-tile-stage": stage,
     "ascend-tile-buffers": rotate_slots,

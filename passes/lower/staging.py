@@ -64,7 +64,8 @@ def _is_in_l0(op: AllocOp | LoadOp) -> bool:
 def _stage_operand(op: LoadOp) -> None:
     source, (rows, columns, element, _) = op.window("src"), tile_of(op.get("dst"))
     turn = -1 if op.get("transposed") else 1
-    tile = Tile(*(rows, columns)[::turn], element, Space.L1)
+    height, width = (rows, columns)[::turn]
+    tile = Tile(height, width, element, Space.L1)
     buffers = alloc_of(op.get("dst")).get("buffers")
     # Ahead of the loads to L0 just before, so that the operands can share their mutexes.
     place: Operation = op

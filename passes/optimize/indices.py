@@ -42,8 +42,8 @@ def _divisor_of(op: arith.SubiOp) -> int | None:
     if isinstance(whole := op.rhs.owner, arith.MuliOp):
         quotient, divisor = whole.lhs.owner, constant_of(whole.rhs)
         if isinstance(quotient, arith.FloorDivSIOp) and quotient.lhs is op.lhs:
-            is_same = isinstance(divisor, int) and divisor == constant_of(quotient.rhs)
-            return divisor if is_same and cast(int, divisor) > 0 else None
+            if isinstance(divisor, int) and 0 < divisor == constant_of(quotient.rhs):
+                return divisor
     return None
 
 

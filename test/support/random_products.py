@@ -36,18 +36,20 @@ def _schedule(rng, is_static, is_batched):
     )
     sides = [32, 64, 96] + [1, 8, 16, 20, 48] * (resident == "none")
     order = rng.choice(["rows", "columns", "bands", "blocks"]) if is_static else "rows"
+    tile = rng.choice(sides), max(2, rng.choice(sides))
+    cuts = rng.choice([(1, 1), (1, 1), (2, 1), (2, 2), (1, 3)])
     return xa.Schedule(
-        tile=(rng.choice(sides), max(2, rng.choice(sides))),
+        tile=tile,
         k_l0=k_l0,
-        k_l1=rng.choice([k_l0, 2 * k_l0, 3 * k_l0] + [k_l0 + 32]),
+        k_l1=rng.choice([k_l0, 2 * k_l0, 3 * k_l0, k_l0 + 32]),
         l1_buffers=rng.randint(1, 4),
         l0_buffers=rng.randint(1, 2),
         accumulators=rng.randint(1, 2),
         unit_flag=rng.choice([None, None, False]),
         order=order,
-        band=rng.randint(2, 4),
-        block=(rng.choice([64, 100]), rng.choice([64, 128])),
-        tail_split=rng.choice([(1, 1), (1, 1), (2, 1), (2, 2), (1, 3)]) if is_static else None,
+        band=rng.randint(2, 4) if order == "bands" else None,
+        block=tuple(rng.randint(1, 3) * each for each in tile) if order == "blocks" else None,
+        tail_split=cuts if is_static and order != "blocks" else None,
         resident=resident,
         cores=rng.choice([1, 3, 4, 32]),
         serial=rng.random() < 0.1,

@@ -77,8 +77,24 @@ def overfills_a_memory(x: xa.i8[512, 256]):
 
 def never_starts_the_sum(x: X, out: OUT):
     acc = xa.alloc((64, 64), xa.i32)
-    xa.mmad(acc, *operands(x), first=False)
-    xa.store(out, acc)  # bytes that nothing wrote
+    xa.mmad(acc, *operands(x), first=False)  # may not start the sum
+    xa.store(out, acc)
+
+
+def starts_only_the_first_tile_s_sum(x: X, out: OUT):
+    for i in xa.range(0, 64, 32):
+        acc = xa.alloc((32, 64), xa.i32)
+        a, b = xa.load(x[i : i + 32], "l0a"), xa.load(x, "l0b")
+        xa.mmad(acc, a, b, first=i == 0)  # may not start the sum
+        xa.store(out[i : i + 32], acc)
+
+
+def restarts_the_sum_in_each_chunk(x: X, out: OUT):
+    acc = xa.alloc((64, 64), xa.i32)
+    for _ in xa.range(2):
+        for s in xa.range(2):
+            xa.mmad(acc, *operands(x), first=s == 0)  # the sum so far is lost
+    xa.store(out, acc)
 
 
 def lets_blocks_collide(x: X, out: OUT):
@@ -106,7 +122,7 @@ def test_mistake_is_reported_at_its_line(function):
     lines, first = inspect.getsourcelines(function)
     ((line, words),) = [(n, e.split("  # ")[1]) for n, e in enumerate(lines, first) if "  # " in e]
     with pytest.raises(xa.CompileError) as caught:
-        xa.compile(xa.kernel(function))
+        xa.compile(xa.kernel(function), werror=True)
     (found,) = caught.value.report.diagnostics
     assert found.location[:2] == (__file__, line)
     assert words.strip() in f"{found.problem.message}; {found.problem.fix}"

@@ -1,6 +1,7 @@
 """The kernels in examples/, against plain NumPy and through `ascend-check`."""
 
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -50,8 +51,14 @@ def test_example_computes_the_formula_in_its_header(name):
     np.testing.assert_array_equal(out, expected)
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.mlir")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.*")), ids=lambda path: path.stem)
 def test_example_passes_the_cross_check_without_a_warning(path, capfd):
     status = check.main([str(path)])
     kinds = re.findall(r"\[([a-z-]+)\]$", capfd.readouterr().err, re.MULTILINE)
-    assert (status, kinds) == (0, ["scale-fitted"] if path.stem == "w8a8_linalg" else [])
+    assert (status, kinds) == (0, ["scale-fitted"] if path.stem.startswith("w8a8") else [])
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+def test_tile_program_agrees_with_its_own_numpy_formula(path, capsys):
+    runpy.run_path(str(path), run_name="__main__")
+    assert "agrees" in capsys.readouterr().out
