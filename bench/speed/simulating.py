@@ -1,0 +1,107 @@
+"""Rows for the machine and its arithmetic, through the Python API."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import xdsl_ascend as xa
+from xdsl_ascend.dialect.quant import QuantMode, Scaling
+
+from .measure import Row, calling, compared, output_of
+from .programs import fresh_scale, operands, rng
+
+_TINY_TILES = xa.Schedule(tile=(16, 16), k_l0=32, k_l1=32, cores=1)
+_SCALE, _OFFSET = np.float32(2**-7), 3
+
+
+def product_kernel(element, m, k, n, schedule=None):
+    scale = fresh_scale() if element == "i8" else None
+    return xa.matmul(m, k, n, a=element, out=element, scale=scale, schedule=schedule)
+
+
+def _product(element, *shape, schedule=None):
+    return calling(product_kernel(element, *shape, schedule), partial(operands, element, *shape))
+
+
+def _sizes(shape):
+    return " x ".join(map(str, shape))
+
+
+def kernel(timer, _peers):
+    for element, target in (("i8", 3), ("f16", 4), ("bf16", 4)):
+        for shape in ((2048, 2048, 2048), (2047, 2053, 2039)):
+            blas = calling(np.matmul, partial(operands, "f32", *shape))
+            work = f"`kernel(a, b)`, {element}, {_sizes(shape)}"
+            yield timer.row(work, _product(element, *shape), "float32 BLAS", blas, target)
+
+    def converting(a, b):
+        return a.astype(np.float32) @ b.astype(np.float32)
+
+    for shape, target in (((16, 4096, 14336), 2), ((128, 128, 128), None)):
+        plain = calling(converting, partial(operands, "i8", *shape))
+        work = f"`kernel(a, b)`, i8, {_sizes(shape)}"
+        yield timer.row(work, _product("i8", *shape), "convert, then BLAS", plain, target)
+
+
+def scaling(timer, _peers):
+    for tiles, schedule, large, small in (
+        ("", None, (5120, 2048, 2048), (512, 2048, 2048)),
+        (" in 16 x 16 tiles", _TINY_TILES, (640, 256, 256), (64, 256, 256)),
+        (" in 16 x 16 tiles", _TINY_TILES, (32, 20480, 64), (32, 2048, 64)),
+    ):
+        ours, tenth = (_product("i8", *shape, schedule=schedule) for shape in (large, small))
+        work = f"Ten times the work: i8, {_sizes(large)}{tiles}"
+        yield timer.row(work, ours, _sizes(small), tenth, 12)
+
+
+def memory(_timer, _peers):
+    for element, *shape in (
+        ("i8", 4096, 4096, 4096),
+        ("f16", 4096, 4096, 4096),
+        ("i8", 16, 4096, 14336),
+    ):
+        command = (sys.executable, "-m", f"{__package__}.peak_memory", element, *shape)
+        home = {"PYTHONPATH": str(Path(__file__).parents[2])}
+        constant, peak, arrays = map(float, output_of(*command, environment=home).split())
+        work = f"Peak memory above {constant:.0f} MiB: {element}, {_sizes(shape)}"
+        added = peak - constant
+        yield Row(
+            work, f"{added:.0f} MiB", "the three arrays", f"{arrays:.0f} MiB", added / arrays, 3
+        )
+
+
+def _plain_req8(sums):
+    return np.clip(np.rint(sums.astype(np.float32) * _SCALE) + _OFFSET, -128, 127).astype(np.int8)
+
+
+def _sums(size, dtype):
+    return (rng.integers(-20000, 20000, (size, size), np.int32).astype(dtype, copy=False),)
+
+
+def _quantizing(mode, size, repeats=1):
+    scale = np.full(size, _SCALE) if mode.scaling is Scaling.PER_COLUMN else _SCALE
+    word, source = xa.pack_config(scale, _OFFSET), mode.conversions[0][0]
+    draw = partial(_sums, size, source.dtype_name)
+    return calling(lambda sums: xa.quantize(sums, mode.name, word), draw, repeats)
+
+
+def quantize(timer, _peers):
+    formula = "the plain NumPy formula"
+    for size, repeats in ((16, 200), (256, 10)):
+        ours = _quantizing(QuantMode.REQ8, size, repeats)
+        theirs = calling(_plain_req8, partial(_sums, size, np.int32), repeats)
+        yield timer.row(f"`quantize`, {size} x {size}, REQ8", ours, formula, theirs)
+    plain, *others = timer.medians(
+        calling(_plain_req8, partial(_sums, 4096, np.int32)),
+        *(_quantizing(mode, 4096) for mode in QuantMode),
+    )
+    times, work = dict(zip(QuantMode, others, strict=True)), "`quantize`, 4096 x 4096"
+    req8 = times[QuantMode.REQ8]
+    yield compared(f"{work}, REQ8", req8, formula, plain, 1)
+    to_integers = [each for each in QuantMode if not each.conversions[0][1].is_float]
+    mode = max(to_integers, key=times.get)
+    yield compared(f"{work}, slowest to integers ({mode.name})", times[mode], formula, plain, 1)
+    mode = max(QuantMode, key=times.get)
+    yield compared(f"{work}, slowest of all ({mode.name})", times[mode], "REQ8", req8, 4)
