@@ -7,23 +7,23 @@ output has `id microseconds` for each. Where the file has times, the errors go t
 import argparse
 import csv
 import io
+import logging
 import math
 import sys
 from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import decode
-from xdsl_ascend.dialect.hardware import SOCS, Soc, ceil_div
+from xdsl_ascend.dialect.hardware import SOCS, Soc, ceil_div, round_up
 from xdsl_ascend.dialect.kernel import KernelFunction
 from xdsl_ascend.dialect.rates import FITTED, Fitted
 from xdsl_ascend.interpreter.timing import Chip, Profile, record
-from xdsl_ascend.passes.verify import VerifyPass
+from xdsl_ascend.passes.lower.check import MAX_BUFFERS
 from xdsl_ascend.passes.verify.target import canonical_part
 
 Row = dict[str, str]
@@ -96,21 +96,24 @@ def schedule_of(row: Row, soc: Soc) -> "xa.Schedule":
     if family and family not in ORDERS:
         raise ValueError(f"the order {order!r} is unknown")
     l1_buffers, unit_flag = number(row, "l1_buffers"), number(row, "unit_flag")
-    block = pair(row, "block") if family == "block" else None
+    tile, block = pair(row, "tile"), pair(row, "block") if family == "block" else None
+    if tile and block:
+        block = round_up(block[0], tile[0]), round_up(block[1], tile[1])
+    k_l0, k_l1 = number(row, "k_l0"), number(row, "k_l1")
     resident = row.get("resident", "").lower()
     fields: dict[str, Any] = {
-        "tile": pair(row, "tile"),
-        "k_l0": number(row, "k_l0"),
-        "k_l1": number(row, "k_l1"),
-        "l1_buffers": None if l1_buffers is None else max(l1_buffers, 1),
+        "tile": tile,
+        "k_l0": min(k_l0, k_l1) if k_l0 and k_l1 else k_l0,
+        "k_l1": k_l1,
+        "l1_buffers": None if l1_buffers is None else min(max(l1_buffers, 1), MAX_BUFFERS),
         "serial": l1_buffers == 0,
         "l0_buffers": number(row, "l0_buffers"),
-        "accumulators": 1 if pair(row, "tile") else None,
+        "accumulators": 1 if tile else None,
         "unit_flag": None if unit_flag is None else bool(unit_flag),
         "order": ORDERS.get(family) if block or family != "block" else None,
-        "band": int(band) if band else None,
+        "band": int(band) if band and family == "window" else None,
         "block": block,
-        "tail_split": tail_split_of(row, cores),
+        "tail_split": None if block else tail_split_of(row, cores),
         "resident": resident or None,
         "cores": cores,
     }
@@ -119,16 +122,14 @@ def schedule_of(row: Row, soc: Soc) -> "xa.Schedule":
 
 def kernel_of(row: Row, soc: Soc, schedule: "xa.Schedule") -> KernelFunction:
     element = row["in_dtype"].lower()
-    # Verifying changes nothing in a kernel, and would take most of the time.
-    with patch.object(VerifyPass, "apply"):
-        return xa.matmul(
-            *(int(row[each]) for each in "mkn"),
-            a=element,
-            out=row.get("out_dtype", "").lower() or element,
-            b_layout=row.get("b_layout", "").lower() or "nk",
-            soc=soc.name,
-            schedule=schedule,
-        ).function
+    return xa.matmul(
+        *(int(row[each]) for each in "mkn"),
+        a=element,
+        out=row.get("out_dtype", "").lower() or element,
+        b_layout=row.get("b_layout", "").lower() or "nk",
+        soc=soc.name,
+        schedule=schedule,
+    ).function
 
 
 def chip_of(row: Row) -> Chip:
@@ -205,6 +206,7 @@ def main() -> int:
     parser.add_argument("file", metavar="FILE.csv", type=Path)
     parser.add_argument("--fit", action="store_true", help="fit the constants, and cross-validate")
     options = parser.parse_args()
+    logging.getLogger("xdsl_ascend").setLevel(logging.ERROR)  # Remarks would bury the errors.
     try:
         rows = read_rows(options.file)
     except (OSError, ValueError, csv.Error) as error:

@@ -83,6 +83,10 @@ def load_weight(row: int, pitch: int) -> float:
     return max(short, 1) * (MISALIGNED_LOAD if pitch % SECTOR else 1)
 
 
+MAX_HBM_WEIGHT = load_weight(SECTOR, 1)
+"""A row shorter than a sector leaves the rest of the sector in L2, for the next load."""
+
+
 def load_cycles_per_byte(soc: Soc, cores: float, miss_share: float) -> float:
     """For one of `cores` that load at once, when `miss_share` of their bytes come from HBM."""
     from_l2 = max(1 / CORE_LOAD_RATE, cores / (L2_RATE * soc.cube_cores))

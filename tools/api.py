@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from ..dialect.builder import TileProgram
     from ..interpreter.timing import Profile
     from ..passes.lower.product import Product
-    from ..passes.lower.schedule import Schedule
+    from ..passes.lower.schedule import Plan, Schedule
+    from .tuning import Read
 
 SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
 
@@ -178,7 +179,7 @@ def compile_text(source: Path | str, options: Options, report: Report) -> Kernel
 
 
 def lowered(
-    read: "Callable[[], tuple[ModuleOp, list[Product]]]",
+    read: "Read",
     original: Callable[[], ModuleOp],
     options: Options,
     report: Report,
@@ -193,17 +194,24 @@ def lowered(
             _require_no_schedule(module, options, report)
         add_findings(part_findings(module), report)
         report.raise_if_failed()
-        schedules: list[Schedule] = []
-        for place, product in enumerate(products):
-            choose = None
-            if options.tune:
-                from .tuning import fastest_schedule
-
-                choose = fastest_schedule(read, place, options)
-            schedules.append(write_tiles(product, choose or options.schedule))
+        plans = [_plan(each, read, place, options) for place, each in enumerate(products)]
+        for product, plan in zip(products, plans, strict=True):
+            write_tiles(product, plan)
         lower_tiles(module, options.scales)
     kernel = _verified(module, original, options, report)
-    return replace(kernel, schedule=schedules[0] if len(schedules) == 1 else None)
+    return replace(kernel, schedule=plans[0].schedule if len(plans) == 1 else None)
+
+
+def _plan(product: "Product", read: "Read", place: int, options: Options) -> "Plan":
+    from ..passes.lower.schedule import Schedule
+    from ..passes.lower.search import Search
+
+    search = Search(product, options.schedule or Schedule())
+    if not options.tune:
+        return search.best()
+    from .tuning import fastest_plan
+
+    return fastest_plan(search, read, place, options)
 
 
 def _require_no_schedule(module: ModuleOp, options: Options, report: Report) -> None:

@@ -2,23 +2,30 @@
 
 import inspect
 import operator
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex, TypeAlias, cast
 
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 
 from ..dialect.builder import DataType
 from ..dialect.builder.program import declare, module_of, new_kernel
-from ..dialect.diagnostics import Location, Report
+from ..dialect.diagnostics import Location, Report, collecting
 from ..dialect.elements import Element
-from ..dialect.hardware import BLOCK, ceil_div, round_up
+from ..dialect.hardware import BLOCK, FRACTAL_ROWS, ceil_div, round_up
 from ..dialect.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
 from ..dialect.interface import RESULT
 from ..dialect.kernel import MAX_SIZE
+from ..dialect.quant import QuantMode
 from ..passes.lower.matmul import write_tiles
 from ..passes.lower.product import Product
 from ..passes.lower.schedule import Schedule
+from ..passes.lower.search import Search
 from .api import Kernel, logged, lowered
 from .options import Options, one_of
+
+if TYPE_CHECKING:
+    from numpy import dtype
+
+TypeName: TypeAlias = "str | DataType | type[Any] | dtype[Any]"
 
 _ELEMENTS = {
     name: each
@@ -33,13 +40,13 @@ def matmul(
     k: int,
     n: int,
     *,
-    a: str = "i8",
-    b: str | None = None,
-    out: str | None = None,
+    a: TypeName = "i8",
+    b: "TypeName | None" = None,
+    out: "TypeName | None" = None,
     a_layout: Literal["mk", "km"] = "mk",
     b_layout: Literal["kn", "nk", "nz"] = "kn",
     batch: int | None = None,
-    bias: bool | str = False,
+    bias: "bool | TypeName | None" = False,
     scale: float | Literal["scalar", "column"] | None = None,
     offset: int = 0,
     relu: bool = False,
@@ -54,35 +61,41 @@ def matmul(
     """The kernel of `epilogue(a @ b + bias)`. Call it with a, b, the bias and the scale, in that
     order, as far as it has them; it returns the result.
 
-    `m=None` leaves M to run time. Types are named as in IR or NumPy: `b` defaults to `a`, and `out`
+    `m=None` leaves M to run time. A type is a name, `xa.f16` or a NumPy type: `b` defaults to `a`, and `out`
     to the accumulator's type, as does a `bias` that is just true. "nz" weights have the shape
     [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or "column" is a float32
     argument. The other options are those of `compile` and of a tile's store.
     """
-    sizes = {"m": 1 if m is None else m, "k": k, "n": n, "batch": 1 if batch is None else batch}
-    for name, size in sizes.items():
-        if not 1 <= operator.index(size) <= MAX_SIZE:
-            raise ValueError(f"{name} must be in [1, 2^31), got {size}")
+    m, k, n = None if m is None else _size("m", m), _size("k", k), _size("n", n)
+    outer = [] if batch is None else [_size("batch", batch)]
     options = Options.checked(scales, soc, api, schedule, tune)
-    left, right = _element("a", a), _element("b", b or a)
+    left, right = _element("a", a), _element("b", a if b is None else b)
     if (accumulator := ACCUMULATORS.get((left, right))) is None:
         legal = ", ".join(each.name.lower() for each in OPERAND_TYPES)
-        raise ValueError(f"the cube cannot multiply {a} by {b or a}; give both one of {legal}")
-    rows, width, outer = "m" if m is None else m, BLOCK // right.bytes(), [batch] * bool(batch)
-    weights = {"kn": (k, n), "nk": (n, k), "nz": (ceil_div(k, width), round_up(n, 16), width)}
+        pair = f"{left.name.lower()} by {right.name.lower()}"
+        raise ValueError(f"the cube cannot multiply {pair}; give both one of {legal}")
+    rows, width = "m" if m is None else m, BLOCK // right.bytes()
+    inputs = {"mk": (rows, k), "km": (k, rows)}
+    slabs = ceil_div(k, width), round_up(n, FRACTAL_ROWS), width
+    weights = {"kn": (k, n), "nk": (n, k), "nz": slabs}
     arguments = {
-        "a": DataType(
-            left, (*outer, *one_of("a_layout", a_layout, {"mk": (rows, k), "km": (k, rows)}))
-        ),
+        "a": DataType(left, (*outer, *one_of("a_layout", a_layout, inputs))),
         "b": DataType(right, (*outer, *one_of("b_layout", b_layout, weights))),
     }
-    if bias:
+    if bias is not False and bias is not None:
         arguments["bias"] = DataType(accumulator if bias is True else _element("bias", bias), (n,))
+    constant = None
     if isinstance(scale, str):
-        arguments["scale"] = DataType(
-            Element.F32, one_of("scale", scale, {"scalar": None, "column": (n,)})
-        )
-    result = DataType(_element("out", out) if out else accumulator, (*outer, rows, n))
+        shape = one_of("scale", scale, {"scalar": None, "column": (n,)})
+        arguments["scale"] = DataType(Element.F32, shape)
+    elif scale is not None:
+        constant = _constant_scale(scale)
+    offset = _integer("offset", offset)
+    if mode is not None:
+        one_of("mode", mode, QuantMode.__members__)
+    if relu not in (True, False):
+        raise TypeError(f"relu must be True or False, got {relu!r}")
+    result = DataType(accumulator if out is None else _element("out", out), (*outer, rows, n))
     caller = cast(Any, inspect.currentframe()).f_back
     place = Location(caller.f_code.co_filename, caller.f_lineno)
 
@@ -99,10 +112,8 @@ def matmul(
             b_transposed=b_layout != "kn",
             b_nz=b_layout == "nz",
             bias=values.get("bias"),
-            scale=values.get(
-                "scale", None if scale is None or isinstance(scale, str) else float(scale)
-            ),
-            offset=operator.index(offset),
+            scale=values.get("scale", constant),
+            offset=offset,
             relu=bool(relu),
             mode=mode,
         )
@@ -110,11 +121,36 @@ def matmul(
 
     def as_tiles() -> ModuleOp:
         module, (product,) = read()
-        write_tiles(product, schedule)
+        with collecting(Report()):
+            write_tiles(product, Search(product, compiled.schedule or Schedule()).best())
         return module
 
-    return logged(lowered(read, as_tiles, options, Report(werror)))
+    compiled = lowered(read, as_tiles, options, Report(werror))
+    return logged(compiled)
 
 
-def _element(role: str, name: str) -> Element:
+def _integer(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    return operator.index(value)
+
+
+def _size(name: str, value: object) -> int:
+    if not 1 <= (size := _integer(name, value)) <= MAX_SIZE:
+        raise ValueError(f"{name} must be in [1, 2^31), got {size}")
+    return size
+
+
+def _constant_scale(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, SupportsFloat) or getattr(value, "ndim", 0):
+        fix = 'for an array, give "column" here and the array when you call the kernel'
+        raise TypeError(f'scale must be a number, "scalar" or "column", got {value!r}; {fix}')
+    return float(value)
+
+
+def _element(role: str, given: object) -> Element:
+    """From a name, one of `xa`'s types, or a NumPy type or dtype."""
+    if isinstance(given, DataType) and given.shape is None:
+        return given.element
+    name = given.__name__ if isinstance(given, type) else str(given)
     return one_of(role, name, _ELEMENTS)

@@ -1,7 +1,7 @@
 """What a user can choose about compiling."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
@@ -28,6 +28,12 @@ class Options(NamedTuple):
     def checked(
         cls, scales: str, soc: str | None, api: str, schedule: "Schedule | None", tune: bool
     ) -> "Options":
+        if schedule is not None:
+            from ..passes.lower.schedule import Schedule
+
+            if not isinstance(cast(object, schedule), Schedule):
+                fix = "for the command line's form, use xa.Schedule.parse"
+                raise TypeError(f"schedule must be an xa.Schedule, got {schedule!r}; {fix}")
         policy = one_of("scales", scales, {each.value: each for each in Scales})
         form = one_of("api", api, {each.value: each for each in Api})
         return cls(policy, None if soc is None else canonical_part(soc), form, schedule, tune)
@@ -39,6 +45,6 @@ class Options(NamedTuple):
 
 
 def one_of(option: str, given: str, meanings: Mapping[str, Meaning]) -> Meaning:
-    if given not in meanings:
+    if not isinstance(cast(object, given), str) or given not in meanings:
         raise ValueError(f"{option} cannot be {given!r}; {choose_from(str(given), meanings)}")
     return meanings[given]

@@ -25,7 +25,7 @@ def sizes_in(kernel: KernelFunction, arguments: Sequence[object]) -> dict[str, i
     return binding.sizes | {each.name: value for each, value in values if isinstance(value, int)}
 
 
-def show_profiles(profiles: Sequence[Profile], options: Namespace) -> None:
+def show_profiles(profiles: Sequence[Profile], options: Namespace, schedule: object = None) -> None:
     """Serves --profile, --trace and --timeline. The picture is of the longest launch."""
     if not profiles:
         problem = NO_LAUNCH("the program launched no kernel", "launch one, or leave the option out")
@@ -39,7 +39,8 @@ def show_profiles(profiles: Sequence[Profile], options: Namespace) -> None:
     write_files(files)
     if options.profile:
         is_taken = STANDARD_STREAM in (*files, *options.outputs)
-        print(*profiles, sep="\n", file=sys.stderr if is_taken else sys.stdout)
+        chosen = [f"  Schedule: {schedule}"] if schedule else []
+        print(*profiles, *chosen, sep="\n", file=sys.stderr if is_taken else sys.stdout)
 
 
 def trace_json(profiles: Sequence[Profile]) -> str:

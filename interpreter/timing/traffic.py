@@ -20,9 +20,6 @@ _Plane = tuple[Array, int]
 _Cell = tuple[_Plane, int, int]
 _Touch = tuple[Array, Use, Patch]
 
-_MAX_HBM_WEIGHT = rates.load_weight(rates.SECTOR, 1)
-"""A row shorter than a sector leaves the rest of the sector in L2, for the next load."""
-
 
 class Prices(NamedTuple):
     """In cycles."""
@@ -53,7 +50,7 @@ class Wave(NamedTuple):
         # Whatever takes room in L2 pays its share of writing back what it displaces.
         spill = self.written_back / (self.missed + sum(stored) or 1)
         weight = sum(weighted) / loaded or 1
-        miss_share = self.missed * (1 + spill) / loaded * min(1, _MAX_HBM_WEIGHT / weight)
+        miss_share = self.missed * (1 + spill) / loaded * min(1, rates.MAX_HBM_WEIGHT / weight)
         load = rates.load_cycles_per_byte(soc, _crowd(weighted), miss_share)
         store = rates.store_cycles_per_byte(soc, _crowd(stored), spill, fitted)
         from_l2 = rates.load_cycles_per_byte(soc, _crowd(weighted), 0)

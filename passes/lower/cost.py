@@ -1,4 +1,7 @@
-"""A closed formula for a schedule's time. It only ranks schedules; the timing model estimates."""
+"""A closed formula for a schedule's time. It only ranks schedules; the timing model estimates.
+
+Like the model, it sees rounds in which each core does one tile, and they share L2 and HBM.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,109 +9,155 @@ from typing import NamedTuple
 from ...dialect import rates
 from ...dialect.hardware import FRACTAL_ROWS, Space, ceil_div, round_up
 from ...dialect.instructions.multiply import SELF_ORDERING_TILES
-from .orders import piece_of
+from .orders import band_height, piece_of
+from .schedule import Pair, Plan
 from .workload import Side, Workload
 
-_CALLS_IN_A_STEP = 7
+_CALLS_IN_A_STEP = 11
+"""Two loads, a multiply, and their locks."""
+_SELF_ORDERING_FRACTALS = min(rows * columns for rows, columns in SELF_ORDERING_TILES)
+_L0_RATE = rates.L1_READ_RATES[Space.L0A]
+_LOAD_START = rates.FITTED.load_start
+_LOAD_DELAY = rates.LOAD_LATENCY - 2 * _LOAD_START + rates.FITTED.cold_latency
+_STEP_DELAY = rates.MMAD_LATENCY + rates.ON_CHIP_LATENCY + 2 * rates.FITTED.signal_latency
 
 
-class Choice(NamedTuple):
-    """The parts of a schedule that the formula sees."""
-
-    tile: tuple[int, int]
-    k_l0: int
-    k_l1: int
-    l1_buffers: int
-    l0_buffers: int
-    accumulators: int
-    tail_split: tuple[int, int]
-    resident: str
-    cores: int
-    band: int
-
-
-def cycles(work: Workload, m: int, choice: Choice) -> float:
-    tile_m, tile_n = min(choice.tile[0], m), choice.tile[1]
-    rows, columns = ceil_div(m, tile_m), ceil_div(work.n, tile_n)
-    tiles = rows * columns * math.prod(work.batches)
-    rounds, spare = divmod(tiles, choice.cores)
-    misses = _miss_share(work, m, choice, tiles)
-    total = last = 0.0
-    if rounds:
-        steady, last = _tile_cycles(work, choice, tile_m, tile_n, choice.cores, misses)
-        total += rounds * steady
+def cycles(work: Workload, plan: Plan) -> float:
+    """Of the whole launch."""
+    tile = min(plan.tile[0], work.m), plan.tile[1]
+    tiles = work.tile_count(tile)
+    cores = min(plan.cores, tiles)
+    rounds, spare = divmod(tiles, cores)
+    total = rates.LAUNCH_MICROSECONDS * work.soc.mhz + rates.FITTED.block_start
+    if plan.resident != "none":
+        kept = work.size * work.k * (work.m if plan.resident == "a" else work.n)
+        total += _LOAD_START + kept * rates.load_cycles_per_byte(work.soc, cores, 1 / cores)
+    last = _Tile.of(work, plan, tile)
+    misses, spill = _misses(work, plan, tile, cores), _spill_share(work)
+    left, drain = rounds, 0.0
+    for count, lines in misses:
+        if count := min(count, left):
+            period, drain = last.cycles(cores, lines * cores, spill)
+            total += count * period
+            left -= count
     if spare:
-        piece_m, piece_n = map(piece_of, (tile_m, tile_n), choice.tail_split)
-        busy = spare * ceil_div(tile_m, piece_m) * ceil_div(tile_n, piece_n)
-        steady, last = _tile_cycles(work, choice, piece_m, piece_n, busy, misses)
-        total += steady
-    resident = {"a": m, "b": work.n}.get(choice.resident, 0) * work.a.element.bytes(work.k)
-    busy = min(tiles, choice.cores)
-    return total + last + resident * rates.load_cycles_per_byte(work.soc, busy, 1 / busy)
+        piece = piece_of(tile, plan.tail_split)
+        busy = spare * ceil_div(tile[0], piece[0]) * ceil_div(tile[1], piece[1])
+        last = last if piece == tile else _Tile.of(work, plan, piece)
+        turns = ceil_div(busy, cores)
+        period, drain = last.cycles(min(busy, cores), misses[-1][1] * spare / turns, spill)
+        total += turns * period
+    return total + drain
 
 
-def _miss_share(work: Workload, m: int, choice: Choice, tiles: int) -> float:
-    """The share of the loaded bytes that come from HBM, in lines along K."""
-    (tile_m, tile_n), batches = choice.tile, math.prod(work.batches)
-    a, b = m * (1 if work.a.is_shared else batches), work.n * (1 if work.b.is_shared else batches)
-    room = work.soc.l2_bytes / work.a.element.bytes(work.k)
-    bands = max(1, m // (tile_m * choice.band))
-    missed = a + b * (bands if b + tile_m * choice.band > 0.8 * room else 1)
-    loaded = tiles * (min(tile_m, m) * (choice.resident != "a") + tile_n * (choice.resident != "b"))
-    return min(1, missed / loaded)
+def _misses(work: Workload, plan: Plan, tile: Pair, cores: int) -> list[tuple[int, float]]:
+    """Stretches of rounds, each with the lines along K that one tile takes from HBM.
+
+    The first round finds nothing in L2, and the rest of the first band nothing of B.
+    """
+    rows, columns = ceil_div(work.m, tile[0]), ceil_div(work.n, tile[1])
+    batch = math.prod(work.batches)
+    tiles = rows * columns * batch
+    height = min(rows, max(band_height(plan, rows), ceil_div(cores, columns)))
+    a = work.m * (1 if work.a.is_shared else batch) * (plan.resident != "a")
+    b = work.n * (1 if work.b.is_shared else batch) * (plan.resident != "b")
+    band_of_a = a * height / rows
+    if work.size * work.k * (b + band_of_a) > 0.8 * work.soc.l2_bytes * batch:
+        b *= rows // height
+    if batch > 1 or tiles <= cores:
+        return [(tiles, (a + b) / tiles)]
+    of_b = min(b, work.n) / (columns * height)
+    cold = max(1, columns * height // cores)
+    rest = max(0, a + b - band_of_a - of_b * cold * cores) / max(1, tiles - cold * cores)
+    return [(1, of_b + band_of_a / cores), (cold - 1, of_b), (tiles, rest)]
 
 
-def _tile_cycles(
-    work: Workload, choice: Choice, rows: int, columns: int, busy: int, misses: float
-) -> tuple[float, float]:
-    """From one tile to the next, and what filling and draining the pipes adds once."""
-    element, depth = work.a.element, work.k
-    steps, chunks = ceil_div(depth, choice.k_l0), ceil_div(depth, choice.k_l1)
-    cube = rates.mmad_cycles(rows, depth, columns, element) + steps * rates.MMAD_GAP
-    if not any(
-        rows >= FRACTAL_ROWS * a and columns >= FRACTAL_ROWS * b for a, b in SELF_ORDERING_TILES
-    ):
-        cube += steps * rates.MMAD_LATENCY
-    padded = round_up(rows, FRACTAL_ROWS) + round_up(columns, FRACTAL_ROWS)
-    to_l0 = element.bytes(padded * depth) / rates.L1_READ_RATES[Space.L0A]
-    handover = cube + to_l0 + steps * (rates.MMAD_LATENCY + rates.ON_CHIP_LATENCY)
-    on_chip = max(
-        cube, to_l0, handover / choice.l0_buffers, steps * _CALLS_IN_A_STEP * rates.CALL_CYCLES
-    )
-    weighed = sum(
-        _weighed_bytes(work, side, lines, extent, choice.k_l1)
-        for name, side, lines, extent in (
-            ("a", work.a, rows, work.m or 0),
-            ("b", work.b, columns, work.n),
-        )
-        if choice.resident != name
-    )
-    starts = chunks * (1 if choice.resident in ("a", "b") else 2) * rates.FITTED.load_start
-    load = max(
-        starts + weighed * rates.load_cycles_per_byte(work.soc, busy, 0),
-        weighed * rates.load_cycles_per_byte(work.soc, busy, misses),
-    )
-    refill = (load - starts + on_chip + chunks * rates.LOAD_LATENCY) / choice.l1_buffers
-    store = _store_cycles(work, rows, columns, busy)
-    steady = max(on_chip, load, refill, store)
-    if choice.accumulators == 1:
-        steady = max(steady, on_chip + store - cube / steps)
-    # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
-    ends = rates.LOAD_LATENCY + min(load, on_chip) / chunks + min(cube, to_l0) / steps
-    return steady, ends + max(0, store - (steady - max(on_chip, load, refill)))
+def _spill_share(work: Workload) -> float:
+    """The results that L2 writes back, for each byte that takes room in it."""
+    batch = math.prod(work.batches)
+    written = work.out.bytes(batch * work.m * work.n)
+    touched = written + work.size * batch * work.k * (work.m + work.n)
+    return max(0, 1 - work.soc.l2_bytes / touched) * written / touched
 
 
-def _weighed_bytes(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
-    size = side.element.bytes
-    row, pitch = (chunk, work.k) if side.is_k_contiguous else (lines, math.gcd(extent, lines))
-    return size(lines * work.k) * (1 if side.is_nz else rates.load_weight(size(row), size(pitch)))
+class _Tile(NamedTuple):
+    """What one tile asks of the pipes, in cycles unless it says otherwise."""
+
+    work: Workload
+    plan: Plan
+    lines: int
+    """That it loads from GM."""
+    loads: list[float]
+    """For each operand that is not resident: its bytes, weighed by the length of their rows."""
+    on_chip: float
+    """From L1 to L0, and through the cube."""
+    step: float
+    stored: float
+    """Bytes, weighed by their alignment."""
+    copy_out: int
+
+    @classmethod
+    def of(cls, work: Workload, plan: Plan, tile: Pair) -> "_Tile":
+        rows, columns = tile
+        steps = ceil_div(work.k, plan.k_l0)
+        padded = round_up(rows, work.a.line_multiple), round_up(columns, work.b.line_multiple)
+        cube = rates.mmad_cycles(padded[0], work.k, padded[1], work.a.element)
+        cube += steps * (rates.MMAD_GAP if _orders_itself(rows, columns) else rates.MMAD_LATENCY)
+        to_l0 = work.size * work.k * sum(padded) / _L0_RATE
+        handover = (cube + to_l0 + steps * _STEP_DELAY) / plan.l0_buffers
+        on_chip = max(cube, to_l0, handover, steps * _CALLS_IN_A_STEP * rates.CALL_CYCLES)
+        lines, loads = 0, list[float]()
+        if plan.resident != "a":
+            lines += rows
+            loads.append(_loaded(work, work.a, rows, work.m, plan.k_l1))
+        if plan.resident != "b":
+            lines += columns
+            loads.append(_loaded(work, work.b, columns, work.n, plan.k_l1))
+        copy_out = rates.copy_out_cycles(rows * columns, work.out)
+        return cls(work, plan, lines, loads, on_chip, cube / steps, _stored(work, tile), copy_out)
+
+    def cycles(self, busy: int, missed_lines: float, spill: float) -> tuple[float, float]:
+        """From one tile to the next, and what filling and draining the pipes adds once."""
+        work, plan, on_chip = self.work, self.plan, self.on_chip
+        chunks = ceil_div(work.k, plan.k_l1)
+        weight = sum(self.loads) / (self.lines * work.size * work.k)
+        miss_share = min(1, missed_lines / (busy * self.lines))
+        miss_share *= (1 + spill) * min(1, rates.MAX_HBM_WEIGHT / weight)
+        from_l2 = rates.load_cycles_per_byte(work.soc, busy, 0)
+        in_all = rates.load_cycles_per_byte(work.soc, busy, miss_share)
+        load = sum([max(chunks * _LOAD_START + e * from_l2, e * in_all) for e in self.loads])
+        load += _LOAD_START * (bool(work.bias_bytes) + bool(work.scale_bytes))
+        # A slot of L1 is free again once its last slices are in L0.
+        reading = max(0, on_chip - chunks * self.step)
+        refill = (load + reading + chunks * _LOAD_DELAY) / plan.l1_buffers
+        store = max(self.copy_out, self.stored * rates.store_cycles_per_byte(work.soc, busy, spill))
+        share = min(1, plan.k_l1 / work.k)
+        flow = max(on_chip, load, refill)
+        period = max(flow, store)
+        if plan.accumulators == 1:
+            # While the cube waits for the store, loads can run ahead only into the free slots.
+            store = max(0, store - self.step) if plan.unit_flag is not False else store
+            ahead = max(0, (plan.l1_buffers - 1) * load - on_chip) * share
+            period = max(period, on_chip + store, flow + store - self.step - ahead)
+        # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
+        ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + store
+        return period, ends - (period - flow)
 
 
-def _store_cycles(work: Workload, rows: int, columns: int, busy: int) -> float:
-    starts = math.gcd(work.m or 0, rows) if work.out_transposed else math.gcd(work.n, columns)
-    extra = rates.FITTED.misaligned_row if work.out.bytes(starts) % rates.SECTOR else 0
-    weight = 1 + extra / work.out.bytes(columns)
-    per_byte = weight * rates.store_cycles_per_byte(work.soc, busy, 0)
-    return max(
-        rates.copy_out_cycles(rows * columns, work.out), work.out.bytes(rows * columns) * per_byte
-    )
+def _orders_itself(rows: int, columns: int) -> bool:
+    down, across = rows // FRACTAL_ROWS, columns // FRACTAL_ROWS
+    return down * across >= _SELF_ORDERING_FRACTALS
+
+
+def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
+    total = work.size * lines * work.k
+    row, whole = (chunk, work.k) if side.is_k_contiguous else (lines, extent)
+    if side.is_nz:
+        return total
+    return total * rates.load_weight(work.size * row, work.size * math.gcd(row, whole))
+
+
+def _stored(work: Workload, tile: Pair) -> float:
+    (rows, row), whole = (tile[::-1], work.m) if work.out_transposed else (tile, work.n)
+    is_aligned = work.out.bytes(math.gcd(row, whole)) % rates.SECTOR == 0
+    return rows * (work.out.bytes(row) + (0 if is_aligned else rates.FITTED.misaligned_row))

@@ -1,114 +1,160 @@
 """The order in which the cores take a product's tiles."""
 
 import math
-from collections.abc import Generator, Sequence
-from contextlib import nullcontext
-from typing import Any, NamedTuple
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple, cast
 
 from ...dialect.builder import block_loop, minimum, select, when
+from ...dialect.builder.scalars import Condition, Integer
 from ...dialect.hardware import ceil_div, round_up
-from .schedule import Schedule
+from .schedule import UNCUT, Pair, Plan
+from .workload import Workload
 
-PIECE_MULTIPLE = 32
+_PIECE_MULTIPLE = 32
+"""A piece starts on a fractal, whatever the type and the layout."""
+
+
+class Span(NamedTuple):
+    start: Integer
+    stop: Integer
+    """It may lie past the edge."""
 
 
 class Place(NamedTuple):
-    batch: list[Any]
-    rows: slice
-    columns: slice
+    """Where a tile lies in the result."""
+
+    batch: list[Integer]
+    rows: Span
+    columns: Span
 
 
-def piece_of(tile: int, cuts: int) -> int:
-    return min(tile, round_up(ceil_div(tile, cuts), PIECE_MULTIPLE))
+def piece_of(tile: Pair, cuts: Pair) -> Pair:
+    rows, columns = tile
+    return (
+        min(rows, round_up(ceil_div(rows, cuts[0]), _PIECE_MULTIPLE)),
+        min(columns, round_up(ceil_div(columns, cuts[1]), _PIECE_MULTIPLE)),
+    )
 
 
-def places(batches: Sequence[int], m: Any, n: int, schedule: Any) -> Generator[Place]:
-    """`schedule` is a complete `Schedule`. Only rows and columns can take a run-time `m`."""
-    if schedule.order == "blocks":
-        yield from _regions(batches, m, n, schedule)
-        return
-    tile_m, tile_n = schedule.tile
-    rows, columns = ceil_div(m, tile_m), ceil_div(n, tile_n)
-    tiles = rows * columns * math.prod(batches)
-    spare = 0 if schedule.tail_split == (1, 1) else tiles % schedule.cores
-    piece_m, piece_n = map(piece_of, schedule.tile, schedule.tail_split)
-    across = ceil_div(tile_n, piece_n)
-    pieces, whole = ceil_div(tile_m, piece_m) * across, tiles - spare
-    for number in block_loop(whole + spare * pieces, schedule.cores):
-        is_piece = number >= whole if spare else False
+def pieces_in(tile: Pair, cuts: Pair) -> Pair:
+    """Fewer than `cuts`, if those would be too small."""
+    rows, columns = piece_of(tile, cuts)
+    return ceil_div(tile[0], rows), ceil_div(tile[1], columns)
+
+
+def band_height(plan: Plan, rows: int) -> int:
+    """Rows and columns are bands too: of one row of tiles, and of all."""
+    return rows if plan.order == "columns" else min(plan.band or 1, rows)
+
+
+def regions_of(work: Workload, plan: Plan) -> tuple[int, Pair]:
+    """For the order "blocks": how many there are, and the rows and columns of tiles in one."""
+    (rows, columns), (tile_m, tile_n) = cast(Pair, plan.block), plan.tile
+    down, across = ceil_div(min(rows, work.m), tile_m), ceil_div(min(columns, work.n), tile_n)
+    return work.tile_count((down * tile_m, across * tile_n)), (down, across)
+
+
+def places(work: Workload, m: Integer, plan: Plan) -> Generator[Place]:
+    """Writes the loop over one core's tiles. Only the order "rows" takes a run-time `m`."""
+    if plan.order == "blocks":
+        return _by_regions(work, plan)
+    return _whole_tiles(work, m, plan) if plan.tail_split == UNCUT else _with_split_tail(work, plan)
+
+
+def _whole_tiles(work: Workload, m: Integer, plan: Plan) -> Generator[Place]:
+    rows, columns = (m + (plan.tile[0] - 1)) // plan.tile[0], ceil_div(work.n, plan.tile[1])
+    for tile in block_loop(rows * columns * math.prod(work.batches), plan.cores):
+        if isinstance(rows, int):
+            batch, row, column = _position(work, plan, tile)
+        else:
+            row, *batch, column = _digits(tile, [None, *work.batches, columns])
+        yield _place(batch, row, column, plan.tile)
+
+
+def _with_split_tail(work: Workload, plan: Plan) -> Generator[Place]:
+    """The tiles of the full rounds come first, and then the pieces of the others."""
+    (tile_m, tile_n), (piece_m, piece_n) = plan.tile, piece_of(plan.tile, plan.tail_split)
+    down, across = pieces_in(plan.tile, plan.tail_split)
+    pieces, spare = down * across, work.tile_count(plan.tile) % plan.cores
+    whole = work.tile_count(plan.tile) - spare
+    for number in block_loop(whole + spare * pieces, plan.cores):
+        is_piece, piece = number >= whole, (number - whole) % pieces
         tile = select(is_piece, whole + (number - whole) // pieces, number)
-        batch, row, column = _position(tile, batches, rows, columns, schedule)
-        piece = (number - whole) % pieces
-        down = _cut(row * tile_m, tile_m, piece_m, piece // across, is_piece)
-        along = _cut(column * tile_n, tile_n, piece_n, piece % across, is_piece)
-        is_inside: Any = True
-        for cut, size, step, small in ((down, m, tile_m, piece_m), (along, n, tile_n, piece_n)):
-            if spare and 0 < size % step <= round_up(step, small) - small:
-                is_inside &= cut.start < size
-        with nullcontext() if is_inside is True else when(is_inside):
-            yield Place(batch, down, along)
+        batch, row, column = _position(work, plan, tile)
+        rows = _cut(row * tile_m, tile_m, piece_m, piece // across, is_piece)
+        columns = _cut(column * tile_n, tile_n, piece_n, piece % across, is_piece)
+        axes = (rows, work.m, tile_m, piece_m), (columns, work.n, tile_n, piece_n)
+        # The last pieces of a tile at the edge may lie wholly outside.
+        with _only_if(
+            span.start < extent
+            for span, extent, size, small in axes
+            if 0 < extent % size <= round_up(size, small) - small
+        ):
+            yield Place(batch, rows, columns)
 
 
-def _cut(start: Any, size: int, piece: int, number: Any, is_piece: Any) -> slice:
-    if is_piece is False or piece == size:
-        return slice(start, start + size)
-    skipped = number * piece
-    first = start + select(is_piece, skipped, 0)
-    length = select(is_piece, piece if size % piece == 0 else minimum(piece, size - skipped), size)
-    return slice(first, minimum(first + size, first + length))
+def _by_regions(work: Workload, plan: Plan) -> Generator[Place]:
+    """One loop, since the proofs' work multiplies with each level of a nest."""
+    rows, columns = ceil_div(work.m, plan.tile[0]), ceil_div(work.n, plan.tile[1])
+    regions, (down, across) = regions_of(work, plan)
+    radices = [*work.batches, ceil_div(rows, down), ceil_div(columns, across)]
+    turns = ceil_div(regions, plan.cores)
+    for number in block_loop(turns * down * across * plan.cores, plan.cores):
+        turn, i, j, core = _digits(number, [turns, down, across, plan.cores])
+        region = turn * plan.cores + core
+        *batch, row, column = _digits(region, radices)
+        row, column = row * down + i, column * across + j
+        limits = (region, regions, plan.cores), (row, rows, down), (column, columns, across)
+        with _only_if(index < count for index, count, group in limits if count % group):
+            yield _place(batch, row, column, plan.tile)
 
 
-def _digits(number: Any, radices: Sequence[Any]) -> list[Any]:
-    """The most significant first. Its radix is never divided by."""
-    digits: list[Any] = []
-    for radix in reversed(radices[1:]):
-        digits.insert(0, number % radix if radix > 1 else 0)
-        number //= radix
-    return [0 if isinstance(radices[0], int) and radices[0] == 1 else number, *digits]
-
-
-def _position(
-    tile: Any, batches: Sequence[int], rows: Any, columns: int, schedule: Schedule
-) -> tuple[list[Any], Any, Any]:
-    if not isinstance(rows, int):
-        row, *batch, column = _digits(tile, [rows, *batches, columns])
-        return batch, row, column
-    *batch, tile = _digits(tile, [*batches, rows * columns])
-    height = {"rows": 1, "columns": rows}.get(str(schedule.order), min(schedule.band or 1, rows))
+def _position(work: Workload, plan: Plan, tile: Integer) -> tuple[list[Integer], Integer, Integer]:
+    """The batch, row and column of a tile. Rows that fill no band join the last."""
+    rows, columns = ceil_div(work.m, plan.tile[0]), ceil_div(work.n, plan.tile[1])
+    *batch, tile = _digits(tile, [*work.batches, rows * columns])
+    height = band_height(plan, rows)
     bands = rows // height
-    last = rows - (bands - 1) * height
     if bands == 1:
         column, row = _digits(tile, [columns, rows])
         return batch, row, column
-    start = (bands - 1) * height * columns
+    last, start = rows - (bands - 1) * height, (bands - 1) * height * columns
     is_last = last != height and tile >= start
     band = select(is_last, bands - 1, tile // (height * columns))
     row = band * height + select(is_last, (tile - start) % last, tile % height)
     column = select(is_last, (tile - start) // last, tile // height % columns)
-    if schedule.order == "bands":
+    if plan.order == "bands":
         column = select(band % 2 == 0, column, columns - 1 - column)
     return batch, row, column
 
 
-def _regions(batches: Sequence[int], m: int, n: int, schedule: Any) -> Generator[Place]:
-    """One loop, since the proofs' work multiplies with each level of a nest."""
-    tile_m, tile_n = schedule.tile
-    rows, columns = ceil_div(m, tile_m), ceil_div(n, tile_n)
-    down, across = map(min, map(ceil_div, schedule.block, schedule.tile), (rows, columns))
-    radices = [*batches, ceil_div(rows, down), ceil_div(columns, across)]
-    regions = math.prod(radices)
-    cores = min(schedule.cores, regions)
-    turns = ceil_div(regions, cores)
-    for number in block_loop(turns * down * across * cores, cores):
-        turn, i, j, core = _digits(number, [turns, down, across, cores])
-        region = turn * cores + core
-        *batch, row, column = _digits(region, radices)
-        row, column = row * down + i, column * across + j
-        is_inside: Any = True
-        limits = (region, regions, cores), (row, rows, down), (column, columns, across)
-        for place, count, group in limits:
-            if count % group:
-                is_inside &= place < count
-        top, left = row * tile_m, column * tile_n
-        with nullcontext() if is_inside is True else when(is_inside):
-            yield Place(batch, slice(top, top + tile_m), slice(left, left + tile_n))
+def _place(batch: list[Integer], row: Integer, column: Integer, tile: Pair) -> Place:
+    top, left = row * tile[0], column * tile[1]
+    return Place(batch, Span(top, top + tile[0]), Span(left, left + tile[1]))
+
+
+def _cut(start: Integer, size: int, piece: int, number: Integer, is_piece: Condition) -> Span:
+    if piece == size:
+        return Span(start, start + size)
+    skipped = number * piece
+    first = start + select(is_piece, skipped, 0)
+    length = select(is_piece, piece if size % piece == 0 else minimum(piece, size - skipped), size)
+    # The first bound shows the builder how large a tile the window needs.
+    return Span(first, minimum(first + size, first + length))
+
+
+def _digits(number: Integer, radices: Sequence[int | None]) -> list[Integer]:
+    """The most significant first. Its radix is never divided by, so it may be unknown."""
+    digits: list[Integer] = []
+    for radix in reversed(cast(Sequence[int], radices[1:])):
+        digits.insert(0, number % radix if radix > 1 else 0)
+        number //= radix
+    return [0 if radices[0] == 1 else number, *digits]
+
+
+def _only_if(conditions: Iterable[Condition | bool]) -> AbstractContextManager[None]:
+    holds: Condition | bool = True
+    for each in conditions:
+        holds &= each
+    return nullcontext() if holds is True else when(holds)

@@ -1,5 +1,6 @@
 """What the choice of a schedule depends on."""
 
+import math
 from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
@@ -9,11 +10,15 @@ from ...dialect import faults
 from ...dialect.attributes import pointer_of
 from ...dialect.diagnostics import refuse
 from ...dialect.elements import Element
-from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Soc
+from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Soc, ceil_div
 from ...dialect.kernel import KernelFunction, shape_of
 from ...dialect.operands import Pointer
 from ...dialect.ops import location_of
 from .product import Product
+from .schedule import Pair
+
+LIKELY_ROWS = (16, 256, 2048)
+"""A run-time M is planned for all of these."""
 
 
 class Side(NamedTuple):
@@ -23,66 +28,79 @@ class Side(NamedTuple):
     is_k_contiguous: bool
     is_shared: bool
     """All batches use the same."""
-    is_nz: bool = False
-
-    @property
-    def line_multiple(self) -> int:
-        """What its lines are padded to in L0."""
-        return (
-            FRACTAL_ROWS
-            if self.is_k_contiguous
-            else max(FRACTAL_ROWS, BLOCK // self.element.bytes())
-        )
+    is_nz: bool
+    line_multiple: int
+    """What its lines are padded to on chip."""
 
 
 class Workload(NamedTuple):
     soc: Soc
     batches: tuple[int, ...]
-    m: int | None
-    """Nothing if it is known only at run time."""
+    m: int
+    """The most likely rows, if M is known only at run time."""
+    is_dynamic: bool
     k: int
     n: int
     a: Side
     b: Side
+    size: int
+    """The bytes of an element of either operand."""
     out: Element
     out_transposed: bool
-    column_bytes: int
-    """What each column of a tile needs in L1 for its bias and its scale."""
-    has_bias: bool
+    bias_bytes: int
+    """For each column, as are the scale's."""
+    scale_bytes: int
+
+    @property
+    def depth_multiple(self) -> int:
+        """Where along K a load from L1 can start."""
+        return max(BLOCK // self.size, FRACTAL_ROWS)
+
+    @property
+    def likely(self) -> "list[Workload]":
+        """The sizes to plan for."""
+        return [self._replace(m=each) for each in LIKELY_ROWS] if self.is_dynamic else [self]
+
+    def tile_count(self, tile: Pair) -> int:
+        return ceil_div(self.m, tile[0]) * ceil_div(self.n, tile[1]) * math.prod(self.batches)
 
 
 def workload_of(product: Product) -> Workload:
-    def matrix(array: SSAValue, is_transposed: bool) -> tuple[int, ...]:
-        return (1, *shape_of(array))[-2:][:: -1 if is_transposed else 1]
-
-    def element(array: SSAValue) -> Element:
-        return cast(Pointer, pointer_of(array.type)).element
-
-    def side(array: SSAValue, is_k_contiguous: bool, is_nz: bool = False) -> Side:
-        is_shared = all(each == 1 for each in shape_of(array)[: -2 - is_nz])
-        return Side(element(array), is_k_contiguous, is_shared, is_nz)
-
-    (m, n), k = (
-        matrix(product.out, product.out_transposed),
-        matrix(product.a, product.a_transposed)[1],
-    )
+    m, n = _matrix(product.out, product.out_transposed)
+    _, k = _matrix(product.a, product.a_transposed)
     batches = shape_of(product.out)[:-2]
     if DYNAMIC_INDEX in (k, n, *batches):
-        problem = faults.NOT_MODELLED(
-            "only M may be known at run time", "give K, N and the batch sizes"
-        )
-        raise refuse(location_of(product.source), problem)
+        message, fix = "only M may be known at run time", "give K, N and the batch sizes"
+        raise refuse(location_of(product.source), faults.NOT_MODELLED(message, fix))
     has_words = isinstance(product.scale, SSAValue) and isinstance(product.scale.type, MemRefType)
     return Workload(
-        KernelFunction(product.kernel).soc,
-        batches,
-        None if m == DYNAMIC_INDEX else m,
-        k,
-        n,
-        side(product.a, not product.a_transposed),
-        side(product.b, product.b_transposed, product.b_nz),
-        element(product.out),
-        product.out_transposed,
-        8 * has_words + (element(product.bias).bytes() if product.bias else 0),
-        product.bias is not None,
+        soc=KernelFunction(product.kernel).soc,
+        batches=batches,
+        m=max(LIKELY_ROWS) if m == DYNAMIC_INDEX else m,
+        is_dynamic=m == DYNAMIC_INDEX,
+        k=k,
+        n=n,
+        a=_side(product.a, not product.a_transposed),
+        b=_side(product.b, product.b_transposed, is_nz=product.b_nz),
+        size=_element(product.a).bytes(),
+        out=_element(product.out),
+        out_transposed=product.out_transposed,
+        bias_bytes=_element(product.bias).bytes() if product.bias else 0,
+        scale_bytes=Element.INT64.bytes() if has_words else 0,
     )
+
+
+def _matrix(array: SSAValue, is_transposed: bool) -> Pair:
+    rows, columns = (1, *shape_of(array))[-2:]
+    return (columns, rows) if is_transposed else (rows, columns)
+
+
+def _element(array: SSAValue) -> Element:
+    return cast(Pointer, pointer_of(array.type)).element
+
+
+def _side(array: SSAValue, is_k_contiguous: bool, *, is_nz: bool = False) -> Side:
+    element = _element(array)
+    is_shared = all(each == 1 for each in shape_of(array)[: -3 if is_nz else -2])
+    multiple = FRACTAL_ROWS if is_k_contiguous else max(FRACTAL_ROWS, BLOCK // element.bytes())
+    return Side(element, is_k_contiguous, is_shared, is_nz, multiple)

@@ -144,4 +144,4 @@ def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> N
     given = run_on_files(kernel, options.inputs, options.outputs) if runs else []
     if _wants_estimate(options):
         sizes = sizes_in(kernel.function, given) if runs else dict(options.sizes)
-        show_profiles([kernel.profile(**sizes)], options)
+        show_profiles([kernel.profile(**sizes)], options, kernel.schedule)

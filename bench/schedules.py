@@ -1,0 +1,190 @@
+"""Estimate the default kernels of real layers: python bench/schedules.py [--tune] [--soc NAME]
+
+Prints the tables of docs/schedules.md. Each kernel is set against the vendor's common-case schedule
+in the same timing model, and against the roofline. Nothing here is measured on a device.
+"""
+
+import argparse
+import logging
+from collections.abc import Iterator
+from statistics import geometric_mean
+from typing import Any, NamedTuple
+
+import xdsl_ascend as xa
+from xdsl_ascend.dialect import rates
+from xdsl_ascend.dialect.elements import Element
+from xdsl_ascend.dialect.hardware import DEFAULT_SOC, SOCS, Soc, Space, ceil_div, round_up
+
+BF16 = {"a": "bf16", "out": "bf16"}
+F16 = {"a": "f16", "out": "f16"}
+W8A8 = {"a": "i8", "out": "f16", "bias": True, "scale": "column"}
+DECODE = (1, 16, 64)
+LONG = 30
+"""Microseconds, next to which fixed costs are small."""
+LAYERS: list[tuple[str, tuple[int, ...], int, int, dict[str, Any]]] = [
+    ("Llama 3 8B, QKV", (*DECODE, 2048), 4096, 6144, BF16),
+    ("Llama 3 8B, gate and up", (*DECODE, 2048), 4096, 28672, W8A8),
+    ("Llama 3 8B, down", (*DECODE, 2048), 14336, 4096, BF16),
+    ("Llama 3 8B, head", DECODE, 4096, 128256, BF16),
+    ("Qwen3 32B, QKV", (*DECODE, 2048), 5120, 10240, W8A8),
+    ("Qwen3 30B-A3B, expert", (*DECODE, 128), 2048, 1536, BF16),
+    ("DeepSeek V3, compression", (*DECODE, 2048), 7168, 2112, W8A8),
+    ("BERT, feed-forward", (128, 512), 768, 3072, F16 | {"bias": "f16"}),
+    ("BERT, vocabulary", (128, 512), 768, 30522, F16 | {"bias": "f16"}),
+    ("ViT, 12 x scores", (197,), 64, 197, F16 | {"batch": 12, "scale": 0.125}),
+    ("ViT, 12 x values", (197,), 197, 64, F16 | {"batch": 12}),
+]
+"""A name, the values of M, then K, N and the options of `xa.matmul`."""
+
+
+class Case(NamedTuple):
+    name: str
+    m: int
+    k: int
+    n: int
+    options: dict[str, Any]
+
+    def kernel(self, **more: Any) -> "xa.Kernel":
+        return xa.matmul(self.m, self.k, self.n, **self.options | more)
+
+    def element(self, role: str) -> Element:
+        return next(e for e in Element if self.options[role] in (e.ir_name, e.name.lower()))
+
+
+REQUANT = {"a": "i8", "out": "i8", "scale": 2.0**-10}
+PEAKS = [
+    (0.99, Case("f16", 8192, 8192, 8192, F16)),
+    (0.95, Case("int8 to int8", 8192, 8192, 8192, REQUANT)),
+    (0.95, Case("W8A8", 4096, 8192, 8192, W8A8)),
+    (0.85, Case("f16", 5000, 5000, 5000, F16)),
+    (0.85, Case("f16", 4097, 4097, 4097, F16)),
+    (0.85, Case("bf16", 3000, 7001, 9001, BF16)),
+    (0.85, Case("int8 to int8", 8191, 8191, 8191, REQUANT)),
+    (0.85, Case("W8A8", 6001, 7003, 5005, W8A8)),
+]
+"""Large products, each with the share of the cube's peak that is its target."""
+
+
+def in_both_layouts(case: Case) -> list[Case]:
+    return [case._replace(options=case.options | {"b_layout": each}) for each in ("nk", "kn")]
+
+
+def real_cases() -> Iterator[Case]:
+    for name, rows, k, n, options in LAYERS:
+        yield from (Case(name, m, k, n, options) for m in rows)
+
+
+def vendor_schedule(case: Case, soc: Soc = DEFAULT_SOC) -> "xa.Schedule":
+    """What MatMulV3 picks for large shapes, shrunk to fit."""
+    size = case.element("a").bytes()
+    tile = min(case.m, 256), min(case.n, 256)
+    rows, columns = (round_up(each, 32 if size == 1 else 16) for each in tile)
+    k_l0 = 128 // size
+    room = Space.L1.capacity - 1024 * ("bias" in case.options)
+    steps = min(4, room // (2 * (rows + columns) * 128))
+    tiles = ceil_div(case.m, 256) * ceil_div(case.n, 256) * case.options.get("batch", 1)
+    spare = tiles % soc.cube_cores if tiles > soc.cube_cores else 0
+    down = across = 1
+    while spare and spare * (down + 1) * across <= soc.cube_cores:
+        down += 1
+        is_wide = case.options.get("b_layout") == "nk" or size * tile[1] // across > 128
+        across += is_wide and spare * down * (across + 1) <= soc.cube_cores
+    return xa.Schedule(
+        tile=tile,
+        k_l0=min(k_l0, case.k),
+        k_l1=min(steps * k_l0, case.k),
+        l1_buffers=2,
+        l0_buffers=2,
+        accumulators=2 if 2 * 4 * rows * columns <= Space.L0C.capacity else 1,
+        order="bands",
+        band=4,
+        tail_split=(down, across),
+        resident="none",
+    )
+
+
+def roofline(case: Case, soc: Soc = DEFAULT_SOC) -> float:
+    """Microseconds: the larger of cube time and HBM time, plus the launch.
+
+    Results count only as far as L2 cannot hold them, since the model leaves them there too.
+    """
+    element, batch = case.element("a"), case.options.get("batch", 1)
+    per_cycle = 16 * 16 * rates.cube_depth(element) * soc.cube_cores
+    cube = batch * case.m * case.k * case.n / per_cycle
+    read = element.bytes(batch * (case.m + case.n) * case.k)
+    written = max(0, case.element("out").bytes(batch * case.m * case.n) - soc.l2_bytes)
+    return max(cube, (read + written) / soc.hbm_rate) / soc.mhz + rates.LAUNCH_MICROSECONDS
+
+
+def unvalidated(case: Case, schedule: Any) -> str:
+    """The letters of the regimes that no published run covers, as docs/schedules.md lists them."""
+    regimes = {
+        "i": case.element("a").bytes() == 1,
+        "t": schedule.tile != (256, 256),
+        "a": schedule.accumulators > 1,
+        "b": schedule.l1_buffers > 2,
+        "r": schedule.resident != "none",
+    }
+    return "".join(letter for letter, applies in regimes.items() if applies)
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print_row(*cells)
+    print("|" + "---|" * len(cells))
+
+
+def print_layers(soc: Soc, tune: bool) -> None:
+    figures = ("Tile", "µs", "Gain", "Roofline")
+    print_heading("Layer", "M x K x N", *(f"{b}: {e}" for b in ("nk", "kn") for e in figures))
+    gains: list[float] = []
+    shares: list[float] = []
+    long: list[float] = []
+    bounds: list[float] = []
+    for layer in real_cases():
+        cells: list[str] = []
+        for case in in_both_layouts(layer):
+            kernel = case.kernel(soc=soc.name, tune=tune)
+            vendor = case.kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
+            time, chosen = kernel.profile().microseconds, kernel.schedule
+            gains.append(vendor.profile().microseconds / time)
+            shares.append((least := roofline(case, soc)) / time)
+            long += shares[-1:] if time >= LONG else []
+            bounds.append(least / (least + rates.FITTED.block_start / soc.mhz))
+            marks = unvalidated(case, chosen) if gains[-1] >= 1.005 else ""
+            tile = "{} x {}".format(*chosen.tile)
+            cells += [tile, f"{time:.1f}", f"{gains[-1]:.2f} {marks}".strip(), f"{shares[-1]:.0%}"]
+        print_row(layer.name, f"{layer.m} x {layer.k} x {layer.n}", *cells)
+    print(f"\nGain: geometric mean {geometric_mean(gains):.3f}, least {min(gains):.3f}")
+    print(f"Share of the roofline: geometric mean {geometric_mean(shares):.1%}")
+    print(f"  for kernels of at least {LONG} µs: {geometric_mean(long):.1%} ({len(long)} kernels)")
+    print(f"  if only the start of a block were lost: {geometric_mean(bounds):.1%}\n")
+
+
+def print_peaks(soc: Soc, tune: bool) -> None:
+    print_heading("Types", "M x K x N", "Target", "nk", "kn", "Vendor, nk", "Vendor, kn")
+    for target, product in PEAKS:
+        cases = in_both_layouts(product)
+        kernels = [each.kernel(soc=soc.name, tune=tune) for each in cases]
+        kernels += [e.kernel(soc=soc.name, schedule=vendor_schedule(e, soc)) for e in cases]
+        shares = (f"{each.profile().share_of_peak:.1%}" for each in kernels)
+        print_row(
+            product.name, f"{product.m} x {product.k} x {product.n}", f"{target:.0%}", *shares
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tune", action="store_true", help="tuned kernels, not the default ones")
+    parser.add_argument("--soc", choices=SOCS, default=DEFAULT_SOC.name, metavar="NAME")
+    options = parser.parse_args()
+    logging.disable()  # The vendor's schedule is larger than some shapes, which gets remarks.
+    print_layers(SOCS[options.soc], options.tune)
+    print_peaks(SOCS[options.soc], options.tune)
+
+
+if __name__ == "__main__":
+    main()

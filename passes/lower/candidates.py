@@ -1,0 +1,214 @@
+"""The schedules that are worth trying, and whether one fits on chip."""
+
+import math
+from collections.abc import Generator
+from itertools import product
+
+from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, round_up
+from ...dialect.instructions.multiply import MAX_EXTENT
+from ...dialect.rates import FULL_ROW, SECTOR
+from .check import MAX_BIAS_COLUMNS
+from .orders import piece_of, pieces_in
+from .schedule import UNCUT, Order, Pair, Plan, Resident, Schedule
+from .staging import FB_COLUMNS
+from .workload import Workload
+
+USUAL_SIDE = 256
+"""A square of it fills L0C."""
+USUAL_BAND = 4
+_SUM_BYTES = 4
+_SUMS = Space.L0C.capacity // _SUM_BYTES
+_SIDES = (16, 32, 64, 128, 256)
+_WIDTHS = (128, 192, 256)
+_MOST_STEPS = 8
+"""For one load to L1. More would fill the queue of MTE1, and so hold up the next load."""
+_MOST_CUTS = 8
+
+
+def padded(work: Workload, tile: Pair) -> Pair:
+    return round_up(tile[0], work.a.line_multiple), round_up(tile[1], work.b.line_multiple)
+
+
+def clipped(work: Workload, tile: Pair) -> Pair:
+    return tile[0] if work.is_dynamic else min(tile[0], work.m), min(tile[1], work.n)
+
+
+def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
+    """A memory that is too small, and the bytes that the plan needs in it."""
+    rows, columns = padded(work, plan.tile)
+    depth = work.depth_multiple
+    step = work.size * round_up(plan.k_l0, depth) * plan.l0_buffers
+    streamed = rows * (plan.resident != "a") + columns * (plan.resident != "b")
+    l1 = streamed * round_up(plan.k_l1, depth) * plan.l1_buffers
+    if plan.resident != "none":
+        l1 += padded(work, (work.m, work.n))[plan.resident == "b"] * round_up(work.k, depth)
+    tables = 2 * (work.bias_bytes + work.scale_bytes) * columns
+    for space, needed in (
+        (Space.L0C, rows * columns * _SUM_BYTES * plan.accumulators),
+        (Space.L0A, rows * step),
+        (Space.L0B, columns * step),
+        (Space.BT, columns * _SUM_BYTES if work.bias_bytes else 0),
+        (Space.L1, l1 * work.size + tables),
+    ):
+        if needed > space.capacity:
+            return space, needed
+    return None
+
+
+def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair]:
+    """Those that deal evenly to the cores. `every` adds all small ones, for pins that need room."""
+    if pinned.tile:
+        return [clipped(work, pinned.tile)]
+    fewest = ceil_div(work.m, USUAL_SIDE)
+    heights = {min(work.m, each) for each in _SIDES[2:]}
+    if not work.is_dynamic:
+        counts = fewest, fewest + 1, 2 * fewest, ceil_div(fewest, 2)
+        heights |= {_even(work.m, each, max(32, work.a.line_multiple)) for each in counts[2:]}
+        heights |= {_even(work.m, each, work.a.line_multiple) for each in counts[:2]}
+    cores = pinned.cores or work.soc.cube_cores
+    found = {(height, width) for height in heights for width in _widths(work, height, cores)}
+    if every:
+        found |= {clipped(work, (rows, columns)) for rows in _SIDES for columns in _SIDES}
+    if block := pinned.block:
+        found = {clipped(work, _dividing(work, each, block)) for each in found}
+    return sorted(found, reverse=True)
+
+
+def _even(extent: int, parts: int, multiple: int) -> int:
+    return min(extent, round_up(ceil_div(extent, parts), multiple))
+
+
+def _widths(work: Workload, height: int, cores: int) -> set[int]:
+    most = _SUMS // round_up(height, work.a.line_multiple)
+    most = min(most, FB_COLUMNS if work.scale_bytes else MAX_BIAS_COLUMNS) // BLOCK * BLOCK
+    # Rows of the result start on a sector, and so do those of a B that is stored as [K, N].
+    bits = work.out.bits if work.b.is_k_contiguous else min(work.out.bits, work.b.element.bits)
+    aligned = max(work.b.line_multiple, 8 * SECTOR // bits)
+    widths = {min(work.n, each) for each in (most, *_WIDTHS)}
+    for each in work.likely:
+        rows = ceil_div(each.m, height) * math.prod(work.batches)
+        rounds = ceil_div(rows * ceil_div(work.n, most), cores)
+        for turns in (rounds,) if work.is_dynamic else (rounds, rounds + 1):
+            parts = max(1, turns * cores // rows)
+            widths.add(_even(work.n, parts, aligned))
+        widths.add(_even(work.n, max(1, rounds * cores // rows), work.b.line_multiple))
+    return {each for each in widths if each <= most}
+
+
+def _dividing(work: Workload, tile: Pair, block: Pair) -> Pair:
+    """The largest tile within `tile` of which a block holds a whole number."""
+
+    def side(most: int, whole: int, extent: int) -> int:
+        sizes = (each for each in range(most, 0, -1) if whole % each == 0)
+        return most if whole >= extent else next(sizes)
+
+    return side(tile[0], block[0], work.m), side(tile[1], block[1], work.n)
+
+
+def usual_plan(work: Workload, pinned: Schedule, tile: Pair) -> Plan:
+    """Double buffering, loads of whole rows, bands and a split tail. It may not fit."""
+    rows, columns = padded(work, tile)
+    k_l1 = min(pinned.k_l1 or work.k, work.k)
+    l0_buffers = pinned.l0_buffers or 2
+    deepest = min(Space.L0A.capacity // (l0_buffers * work.size * max(rows, columns)), MAX_EXTENT)
+    k_l0 = k_l1 if round_up(k_l1, work.depth_multiple) <= deepest else _power_of_two(deepest)
+    k_l0 = min(pinned.k_l0 or max(k_l0, work.depth_multiple), k_l1)
+    cores = pinned.cores or work.soc.cube_cores
+    has_two = not pinned.unit_flag and 2 * rows * columns <= _SUMS
+    has_rounds = work.tile_count(tile) > cores
+    has_bands = has_rounds and not work.is_dynamic and work.m > tile[0] and work.n > tile[1]
+    order = pinned.order or ("bands" if has_bands else "rows")
+    return Plan(
+        tile=tile,
+        k_l0=k_l0,
+        k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(FULL_ROW // work.size, k_l0)),
+        l1_buffers=pinned.l1_buffers or 2,
+        l0_buffers=l0_buffers,
+        accumulators=pinned.accumulators or (2 if has_two and has_rounds else 1),
+        unit_flag=pinned.unit_flag,
+        order=order,
+        band=(pinned.band or USUAL_BAND) if order == "bands" else None,
+        block=pinned.block,
+        tail_split=pinned.tail_split or _finest_split(work, tile, cores, order),
+        resident=pinned.resident or "none",
+        cores=cores,
+        serial=pinned.serial,
+    )
+
+
+def _power_of_two(most: int) -> int:
+    return 1 << most.bit_length() >> 1
+
+
+def _finest_split(work: Workload, tile: Pair, cores: int, order: Order) -> Pair:
+    """The cut with the least to load for each piece, among those that the idle cores allow."""
+    count = work.tile_count(tile)
+    idle = cores // (count % cores or cores)
+    if work.is_dynamic or order == "blocks" or count < cores or idle < 2:
+        return UNCUT
+    cuts = [(each, min(idle // each, _MOST_CUTS)) for each in range(1, min(idle, _MOST_CUTS) + 1)]
+    return pieces_in(tile, min(cuts, key=lambda each: sum(piece_of(tile, each))))
+
+
+def fitted(work: Workload, pinned: Schedule, plan: Plan) -> Plan:
+    """Gives up what is not pinned, the least useful first, until it fits or nothing is left."""
+    while lacking := overflow(work, plan):
+        in_l1, in_l0 = lacking[0] is Space.L1, lacking[0] in (Space.L0A, Space.L0B)
+        shorter = round_up(plan.k_l0 // 2, work.depth_multiple)
+        if in_l1 and not pinned.k_l1 and plan.k_l1 > plan.k_l0:
+            plan = plan._replace(k_l1=round_up(plan.k_l1, plan.k_l0) - plan.k_l0)
+        elif in_l1 and not (pinned.k_l1 or pinned.k_l0) and 0 < shorter < plan.k_l0:
+            plan = plan._replace(k_l0=shorter, k_l1=shorter)
+        elif in_l1 and not pinned.l1_buffers and plan.l1_buffers > 1:
+            plan = plan._replace(l1_buffers=plan.l1_buffers - 1)
+        elif in_l0 and not pinned.l0_buffers and plan.l0_buffers > 1:
+            plan = plan._replace(l0_buffers=1)
+        else:
+            break
+    return plan
+
+
+def can_stay(work: Workload, tile: Pair, resident: Resident) -> bool:
+    """Whether each tile's part of a resident operand starts where a load from L1 can."""
+    if resident == "none":
+        return True
+    side, lines, extent = (
+        (work.a, tile[0], work.m) if resident == "a" else (work.b, tile[1], work.n)
+    )
+    return side.is_shared and (lines >= extent or lines % side.line_multiple == 0)
+
+
+def residents(work: Workload, pinned: Schedule, plan: Plan) -> list[Resident]:
+    """Keeping an operand saves its loads, if they repeat or are too small to be worth a start."""
+    if pinned.resident:
+        return [pinned.resident]
+    found: list[Resident] = ["none"]
+    if plan.k_l1 % work.depth_multiple == 0 or plan.k_l1 == work.k:
+        sides: list[tuple[Resident, int]] = [("b", work.n), ("a", work.m)]
+        for name, extent in sides[: 1 if work.is_dynamic else 2]:
+            size = work.size * work.k * round_up(extent, FRACTAL_ROWS)
+            if size < Space.L1.capacity and can_stay(work, plan.tile, name):
+                found.append(name)
+    return found
+
+
+def pipelines(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:
+    """Other lengths of a load, and other numbers of slots. They may not fit."""
+    lengths = {plan.k_l1}
+    if not pinned.k_l1:
+        lengths |= {min(work.k, plan.k_l0 * each) for each in (1, 2, 3, 4, 6, _MOST_STEPS)}
+        lengths = {e for e in lengths if e == plan.k_l1 or work.size * e >= 2 * SECTOR}
+    depths = [pinned.l1_buffers] if pinned.l1_buffers else (2, 3, 4)
+    for k_l1, depth in product(sorted(lengths), depths):
+        yield plan._replace(k_l1=k_l1, l1_buffers=depth)
+
+
+def dealings(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:
+    """Other orders of the tiles, with and without the tail split."""
+    orders: list[tuple[Order, int | None]] = [(plan.order, plan.band)]
+    if plan.order == "bands" and not pinned.band:
+        orders += [("bands", each) for each in (2, 2 * USUAL_BAND)]
+    if plan.order == "bands" and not pinned.order:
+        orders += [("rows", None), ("columns", None)]
+    for (order, band), split in product(orders, {plan.tail_split, pinned.tail_split or UNCUT}):
+        yield plan._replace(order=order, band=band, tail_split=split)
