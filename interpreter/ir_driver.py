@@ -1,8 +1,8 @@
 """Turns a verified kernel into closures, once, and runs them on the machine."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import singledispatchmethod
-from operator import itemgetter
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..dialect.instruction import Instruction
 from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
 from ..dialect.operands import Pointer, Real
 from ..dialect.ops import OFFSET, location_of, operand_value
-from .machine import Address, Array, Core, Machine, global_array, on_chip_array
+from .machine import Address, Core, Machine, global_array, on_chip_array
 from .machine.memory import Bytes
 
 Closure = Callable[[], object]
@@ -72,6 +72,16 @@ def run_kernel(
         report.add(location_of(stop.op), stop.problem)
 
 
+def _getter(slots: Sequence[int]) -> Callable[[list[Any]], tuple[Any, ...]]:
+    """Like `itemgetter`, but it gives a tuple for any number of slots."""
+    if len(slots) > 1:
+        return operator.itemgetter(*slots)
+    if not slots:
+        return lambda _: ()
+    (slot,) = slots
+    return lambda values: (values[slot],)
+
+
 class Program(Generic[AnyCore]):
     """Each SSA value has a slot in `values`. A memref is an array and a count of elements."""
 
@@ -115,20 +125,22 @@ class Program(Generic[AnyCore]):
 
     def _assign(self, targets: Sequence[SSAValue], sources: Sequence[SSAValue]) -> Closure:
         values, to, of = self.values, [*map(self.slot, targets)], [*map(self.slot, sources)]
+        read = _getter(of)
 
         def run() -> None:
-            for slot, value in zip(to, [values[each] for each in of], strict=True):
+            for slot, value in zip(to, read(values), strict=True):
                 values[slot] = value
 
-        return run
+        return run if to else lambda: None
 
     def _compute(
         self, op: Operation, function: Callable[..., object], *inputs: Argument
     ) -> Closure:
         values, result, slots = self.values, self.slot(op.results[0]), [*map(self.slot, inputs)]
+        given = _getter(slots)
 
         def run() -> None:
-            values[result] = function(*[values[each] for each in slots])
+            values[result] = function(*given(values))
 
         return run
 
@@ -229,7 +241,7 @@ class Program(Generic[AnyCore]):
     def _(self, op: scf.ForOp) -> Closure:
         block, values = op.body.block, self.values
         index, carried = self.slot(block.args[0]), block.args[1:]
-        bounds = itemgetter(*map(self.slot, (op.lb, op.ub, op.step)))
+        bounds = _getter([*map(self.slot, (op.lb, op.ub, op.step))])
         enter, leave = self._assign(carried, op.iter_args), self._assign(op.results, carried)
         body, carry = self.block(block), self._assign(carried, cast(Any, block.last_op).operands)
 
@@ -265,7 +277,7 @@ class Program(Generic[AnyCore]):
         values, issue, arguments = self.values, self.issuer(op), op.arguments
         known = op.known_call()
         operands = [each for name, each in known.operands.items() if name not in vars(known)]
-        slots = [self.slot(arguments[each.name]) for each in operands]
+        read = _getter([self.slot(arguments[each.name]) for each in operands])
         pointers = [
             self.address(op, each.name, arguments.get(each.name + OFFSET, 0))
             for each in known.pointers
@@ -276,14 +288,14 @@ class Program(Generic[AnyCore]):
         has_floats = any(isinstance(each, Real) for each in operands)
 
         def run() -> None:
-            given = tuple([values[each] for each in slots])
+            given = read(values)
             # The two zeros are equal as floats, but not as scales.
             key = repr(given) if has_floats else given
             if (call := calls.get(key)) is None:
                 named = zip(operands, given, strict=True)
                 run_time = {each.name: operand_value(each, value) for each, value in named}
                 call = calls[key] = known.partly_known(vars(known) | run_time)
-            issue(call, tuple([each() for each in pointers]))
+            issue(call, tuple(map(operator.call, pointers)) if pointers else ())
 
         return run
 
@@ -293,7 +305,7 @@ class Program(Generic[AnyCore]):
         bits = cast(Pointer, pointer_of(value.type)).element.bits
 
         def address() -> Address:
-            array, elements = cast(tuple[Array, int], values[base])
+            array, elements = values[base]
             in_bits = (elements + values[added]) * bits
             if in_bits % 8:
                 self._report.add(location_of(op), hazards.half_byte(name), repeats=True)

@@ -11,7 +11,7 @@ from ...dialect.effects import Window
 from ...dialect.hardware import PIPES, CoreKind, Cores, Pipe, Space
 from ...dialect.instruction import Instruction
 from ...dialect.instructions.copy_out_settings import SetL0cCopyConfig
-from ...dialect.instructions.sync import CrossCore, Mutex, SyncNotify, SyncPipe, SyncWait
+from ...dialect.instructions.sync import CrossCore, Lock, SyncNotify, SyncPipe, SyncWait, Unlock
 from ...dialect.registers import CTRL_AT_LAUNCH, Register, join_ctrl
 from .findings import Findings
 from .memory import Address, Array, Bytes, Memory
@@ -19,6 +19,7 @@ from .moves import Site
 from .pipes import Broadcast, FullBarrier, Issue, PipeBarrier, PipeState, Task
 from .plan import Plan
 from .signals import CoreSignals, Flags
+from .sums import Accumulators
 from .transfer import Transfer, check_races, record
 from .unit_flags import ClearUnitFlags, FlaggedTransfer, UnitFlags
 from .views import View
@@ -32,6 +33,7 @@ class Chip:
     def __init__(self) -> None:
         self._memories: dict[tuple[Space, int], Memory] = {}
         self.unit_flags = UnitFlags()
+        self.accumulators = Accumulators(self.memory(Space.L0C, 0).data)
 
     def memory(self, space: Space, sub_block: int) -> Memory:
         key = space, sub_block if space is Space.UB else 0
@@ -87,6 +89,7 @@ class Core:
         self._signals = CoreSignals(self._findings)
 
     def finish(self) -> None:
+        self.chip.accumulators.close_all()
         self._signals.report_leftovers()
         for register, problem in hazards.modes_left_on(self._registers):
             self._findings.add(self._set_at[register], problem)
@@ -98,17 +101,18 @@ class Core:
 
     def issue(self, call: Instruction, addresses: tuple[Address, ...], location: Location) -> bool:
         """Whether the core took the call."""
-        registers = self._registers
-        key = (call, location, *[registers.get(each.register) for each in call.captures])
+        key = call, location
+        if call.captures:
+            key += tuple(map(self._registers.get, _CAPTURED[type(call)]))
         plan = self._plans.get(key) or self._plan(key, call, location)
-        if (plan.problems or not plan.runs) and not self._admit(plan, location):
+        if not plan.is_sound and not self._admit(plan, location):
             return False
         if plan.effects:
             self._transfer(plan, addresses, location)
-        elif plan.settings:
-            self._set(plan, location)
         elif synchronise := _SYNCHRONISERS.get(type(call)):
             synchronise(self, plan.call, location)
+        elif plan.settings:
+            self._set(plan, location)
         return True
 
     def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
@@ -125,7 +129,7 @@ class Core:
         cache = PipeState(self.block, self.kind, self.sub_block, Pipe.S)
         cache.serial = 1
         check_races(self._findings, location, cache, view)
-        if not any(each.manner.pipe is Pipe.S for each in view.region.reads.values()):
+        if not any(pipe.pipe is Pipe.S for pipe, *_ in view.region.reads.values()):
             record(location, cache, view)
         return view.memory.data[offset : offset + size]
 
@@ -161,19 +165,19 @@ class Core:
         if transfer is None:
             if len(self._transfers) >= _CACHE_ENTRIES:
                 self._transfers.clear()
-            site = Site(plan, location, self._findings)
+            site = Site(plan, location, self._findings, self.chip.accumulators)
             transfer = Transfer(site, addresses, self._memory_of)
             self._transfers[plan, addresses] = transfer
         if transfer.problems:
-            with self._findings.one_call():
-                for problem in transfer.problems:
-                    self._findings.add(location, problem)
+            self._findings.in_this_call = set()
+            for problem in transfer.problems:
+                self._findings.add(location, problem)
+            self._findings.in_this_call = None
         if not transfer.runs:
             self._findings.call_was_dropped(synchronises=plan.synchronises)
         task: Task = transfer
         if transfer.unit_flag_mask:
-            site = Site(plan, location, self._findings)
-            task = FlaggedTransfer(site, transfer, self.chip.unit_flags)
+            task = FlaggedTransfer(transfer, self.chip.unit_flags)
         self._submit(plan.call.pipe, task)
 
     def _memory_of(self, array: Array, sub_block: int | None) -> Memory:
@@ -184,7 +188,7 @@ class Core:
 
     def _submit(self, on: Pipe, task: Task) -> None:
         scalar = self._scalar
-        if on is Pipe.S:
+        if on is scalar.pipe:
             scalar.submit(task)
             scalar.submit(Broadcast(self._others))
         elif scalar.queue:
@@ -204,8 +208,11 @@ class Core:
         else:
             self._submit(call.on, PipeBarrier())
 
-    def mutex(self, call: Mutex, location: Location) -> None:
-        self._submit(call.on, self._signals.lock_or_unlock(call, location))
+    def lock(self, call: Lock, location: Location) -> None:
+        self._submit(call.on, self._signals.lock(call, location))
+
+    def unlock(self, call: Unlock, location: Location) -> None:
+        self._submit(call.on, self._signals.unlock(call, location))
 
     def flag(self, call: CrossCore, location: Location) -> None:
         core = self.block, self.kind, self.sub_block
@@ -213,11 +220,16 @@ class Core:
             self._submit(call.on, task)
 
 
+_CAPTURED = {
+    instruction: tuple(each.register for each in instruction.captures)
+    for instruction in Instruction.by_name.values()
+}
 _FAMILIES: dict[type[Instruction], Callable[..., None]] = {
     SyncNotify: Core.notify,
     SyncWait: Core.wait,
     SyncPipe: Core.barrier,
-    Mutex: Core.mutex,
+    Lock: Core.lock,
+    Unlock: Core.unlock,
     CrossCore: Core.flag,
 }
 _SYNCHRONISERS = {

@@ -9,136 +9,138 @@ from numpy.typing import NDArray
 from ...dialect.diagnostics import Problem
 from ...dialect.effects import Convert, Multiply
 from ...dialect.elements import Element
+from ...dialect.hardware import BLOCK
 from ...dialect.instructions.copy_out import CopyL0c, sign_problem
 from ...dialect.instructions.copy_out_settings import coefficient_problem, word_problem
 from ...dialect.instructions.multiply import Mmad
 from ...dialect.quant import Relu, Scaling, config_fields
-from ..numerics import code_dtype, convert, decode, pack_int4, round_hf32
+from ..numerics import convert, pack_int4
 from .memory import Bytes, strided
 from .moves import Site, store
+from .sums import Factor, Form, Sum, Term
 from .views import View
 
-_LARGEST_INT8_PRODUCT = 128 * 128
-_EXACT_FLOAT32_DEPTH = 2**24 // _LARGEST_INT8_PRODUCT
-_INT32 = np.iinfo(np.int32)
 
-Factor = tuple[View, NDArray[np.float32]]
-"""An operand of the multiply, and its values with K as the last axis."""
+class Multiplication:
+    """A multiply at its addresses. It keeps the marks of undefined bytes, and `Sum` the values."""
 
+    def __init__(
+        self, site: Site, _: Multiply, c: View, a: View, b: View, start: View | None = None
+    ) -> None:
+        call = self._call = cast(Mmad, site.plan.call)
+        self._site, self._c, self._start = site, c, start
+        (slabs, _slab), (pitch, _row) = c.window.axes
+        self._is_whole = call.m == pitch and call.n == 16 * slabs
+        self._a, self._b = _Operand(call, a, call.m), _Operand(call, b, call.n)
+        known = vars(call)
+        self._form = Form(
+            self._a.factor(call.a_matrix.element, call.m),
+            self._b.factor(call.b_matrix.element, 16 * slabs),
+            hf32=bool(known.get("hf32")),
+            ties_away=bool(known.get("ties_away")),
+            saturates=not known.get("keep_inf_nan", True),
+            assumes_saturation_bit=site.plan.assumes_saturation_bit,
+        )
+        self._term = Term(
+            a.region.bytes_in(a.memory.data),
+            b.region.bytes_in(b.memory.data),
+            call.k,
+            call.a_matrix.element.bytes(call.k) % BLOCK != 0,
+            site.depended_on_saturation_bit,
+        )
 
-def multiply(site: Site, _: Multiply, c: View, a: View, b: View, start: View | None = None) -> None:
-    """One BLAS product, to which the start value is then added."""
-    call = cast(Mmad, site.plan.call)
-    (slabs, _slab), (pitch, _row) = c.window.axes
-    left = _operand(call, a, call.a_matrix.element, call.m)
-    right = _operand(call, b, call.b_matrix.element, 16 * slabs)
-    stale = _product_marks(site, call, c, (a, left), (b, right[: call.n]), start)
-    dtype = call.c_matrix.element.dtype_name
-    tile = strided(c.memory.data, c.start, dtype, ((call.m, 64), (slabs, 64 * pitch), (16, 4)))
-    first = None
-    if start:
-        bias = (slabs, 64), (16, 4)
-        first = tile if call.accumulates else strided(start.memory.data, start.start, dtype, bias)
-    if call.c_matrix.element is Element.INT32:
-        _sum_integers(c, tile, left, right, first)
-    else:
-        c.memory.int32_headroom = 0
-        _add_into(tile, (left @ right.T).reshape(tile.shape), first)
-        if not call.keep_inf_nan:
-            np.nan_to_num(tile, copy=False)
-        elif site.plan.assumes_saturation_bit and _overflows(tile, stale):
-            site.depended_on_saturation_bit()
-    if stale is None:
-        c.set_defined()
-    else:
-        c.set_stale(stale)
+    def __call__(self) -> None:
+        total = self._site.accumulators.sums.get(self._c.region)
+        if total is None or not self._continues(total):
+            total = self._open()
+        total.add(self._term)
 
+    def _continues(self, total: Sum) -> bool:
+        """Whether it adds to the sum in the same way, and leaves the tile's marks as they are."""
+        if self._start is not self._c or total.form != self._form:
+            return False
+        if total.stale is not None or not self._is_whole:
+            _, location, findings, _ = self._site
+            if total.opener != (location, self._call.n) or location in findings.misreaders:
+                return False
+        return self._a.is_defined() and self._b.is_defined()
 
-def _operand(call: Mmad, view: View, element: Element, rows: int) -> NDArray[np.float32]:
-    codes = np.ascontiguousarray(view.items[:, :rows].T).view(code_dtype(element))
-    if element is Element.E4M3 and vars(call).get("as_hif8"):
-        element = Element.HIF8
-    values = decode(codes, element)[:, : call.k]
-    if element is Element.F32 and call.hf32:
-        return round_hf32(values, bool(call.ties_away))
-    return values
+    def _open(self) -> Sum:
+        site, call, c, start = self._site, self._call, self._c, self._start
+        site.accumulators.close(c.region)
+        (slabs, slab), _ = c.window.axes
+        dtype = call.c_matrix.element.dtype_name
+        tile = strided(c.memory.data, c.start, dtype, ((call.m, 64), (slabs, slab), (16, 4)))
+        first = tile if start is c else None
+        if start and start is not c:
+            first = strided(start.memory.data, start.start, dtype, ((slabs, 64), (16, 4))).copy()
+        stale = self._marks()
+        if stale is None:
+            c.set_defined()
+        else:
+            c.set_stale(stale)
+        total = Sum(site.accumulators, self._form, tile, first, stale, (site.location, call.n))
+        site.accumulators.sums[c.region] = total
+        return total
 
-
-def _sum_integers(
-    c: View, tile: NDArray[Any], left: NDArray[Any], right: NDArray[Any], first: NDArray[Any] | None
-) -> None:
-    depth, l0c = left.shape[1], c.memory
-    if depth > _EXACT_FLOAT32_DEPTH:
-        left, right = left.astype(np.float64), right.astype(np.float64)
-    product = (left @ right.T).astype(np.int32).reshape(tile.shape)
-    growth = depth * _LARGEST_INT8_PRODUCT
-    if first is tile and l0c.int32_headroom < growth:
-        l0c.int32_headroom = _headroom(l0c.data.view(np.int32))
-    room = (
-        _INT32.max if first is None else l0c.int32_headroom if first is tile else _headroom(first)
-    )
-    if first is None or room >= growth:
-        _add_into(tile, product, first)
-    else:
-        tile[...] = np.clip(first + product.astype(np.int64), _INT32.min, _INT32.max)
-    l0c.int32_headroom = min(l0c.int32_headroom, room - growth)
-
-
-def _headroom(values: NDArray[np.int32]) -> int:
-    return _INT32.max - max(int(values.max()), -int(values.min()))
-
-
-def _add_into(tile: NDArray[Any], product: NDArray[Any], first: NDArray[Any] | None) -> None:
-    if first is None:
-        tile[...] = product
-    else:
-        np.add(first, product, out=tile)
-
-
-def _overflows(tile: NDArray[np.float32], stale: Bytes | None) -> bool:
-    is_fine = np.isfinite(tile)
-    if stale is not None:
-        is_fine |= stale[:, : len(tile), ::4].transpose(1, 0, 2) != 0
-    return not is_fine.all()
-
-
-def _product_marks(
-    site: Site, call: Mmad, c: View, a: Factor, b: Factor, start: View | None
-) -> Bytes | None:
-    """Which elements of the tile are undefined, in its own layout."""
-    (slabs, _), (pitch, _) = c.window.axes
-    is_whole = call.m == pitch and call.n == 16 * slabs
-    if is_whole and all(each is None or each.is_defined for each in (a[0], b[0], start)):
-        return None
-    marks = np.full((pitch, 16 * slabs), site.undefined("the padding of its tile"), np.uint8)
-    valid = marks[: call.m, : call.n]
-    np.maximum(_line_marks(site, call, a, b)[:, None], _line_marks(site, call, b, a), out=valid)
-    if start and not start.is_defined:
-        # The four bytes of an entry are written together, so the first stands for all.
-        first = site.stale(start)[..., ::4]
-        rows = first.transpose(1, 0, 2).reshape(pitch, -1) if call.accumulates else first[None]
-        np.maximum(valid, rows[: call.m, : call.n], out=valid)
-    return marks.reshape(pitch, slabs, 16).transpose(1, 0, 2).repeat(4, axis=2)
+    def _marks(self) -> Bytes | None:
+        """Which elements of the tile are undefined, in its own layout."""
+        site, call, a, b, start = self._site, self._call, self._a, self._b, self._start
+        (slabs, _), (pitch, _) = self._c.window.axes
+        is_started = start is None or start.is_defined
+        if self._is_whole and is_started and a.is_defined() and b.is_defined():
+            return None
+        marks = np.full((pitch, 16 * slabs), site.undefined("the padding of its tile"), np.uint8)
+        valid = marks[: call.m, : call.n]
+        np.maximum(a.line_marks(site, b)[:, None], b.line_marks(site, a), out=valid)
+        if start and not is_started:
+            # The four bytes of an entry are written together, so the first stands for all.
+            first = site.stale(start)[..., ::4]
+            rows = first.transpose(1, 0, 2).reshape(pitch, -1) if call.accumulates else first[None]
+            np.maximum(valid, rows[: call.m, : call.n], out=valid)
+        entries = marks.reshape(pitch, slabs, 16).transpose(1, 0, 2).astype(np.uint32, order="C")
+        entries *= 0x01010101
+        return entries.view(np.uint8)
 
 
-def _line_marks(site: Site, call: Mmad, factor: Factor, other: Factor) -> Bytes:
-    """For each row of A, or column of B, the mark of what is undefined in it and counts."""
+class _Operand:
+    """A or B, as lines along K: the rows of A, or the columns of B."""
 
-    def marks_of(view: View, values: NDArray[np.float32]) -> Bytes:
-        marks = site.stale(view)[:, : len(values)].transpose(1, 0, 2).reshape(len(values), -1)
-        return marks[:, : call.a_matrix.element.bytes(call.k)]
+    def __init__(self, call: Mmad, view: View, lines: int) -> None:
+        self._call, self._view, self._lines = call, view, lines
+        self._region = view.region
 
-    if factor[0].is_defined:
-        return np.zeros(len(factor[1]), np.uint8)
-    marks = marks_of(*factor)
-    # Zeros cancel any integer, so K may be rounded up over them. A float could be inf or NaN.
-    if call.a_matrix.element is Element.INT8 and marks.any():
-        marks = marks * (other[1].any(0) | marks_of(*other).any(0))
-    return marks.max(1)
+    def factor(self, element: Element, rows: int) -> Factor:
+        if element is Element.E4M3 and vars(self._call).get("as_hif8"):
+            element = Element.HIF8
+        return Factor(element, rows, self._view.window.axes[1][0])
+
+    def is_defined(self) -> bool:
+        """Whether its lines are, to the end of their last slab."""
+        if self._region.is_defined or self._view.is_defined:
+            return True
+        return not self._view.bytes_in(self._view.memory.stale)[:, : self._lines].any()
+
+    def line_marks(self, site: Site, other: "_Operand") -> Bytes:
+        """For each line, the mark of what is undefined in it and counts."""
+        if self.is_defined():
+            return np.zeros(self._lines, np.uint8)
+        marks = self._by_line(site.stale(self._view))
+        # Zeros cancel any integer, so K may be rounded up over them. A float could be inf or NaN.
+        if self._call.a_matrix.element is Element.INT8 and marks.any():
+            view = other._view
+            counts = other._by_line(view.bytes_in(view.memory.data) | site.stale(view))
+            marks = marks * counts.any(0)
+        return marks.max(1)
+
+    def _by_line(self, blocked: Bytes) -> Bytes:
+        lines = blocked[:, : self._lines].transpose(1, 0, 2).reshape(self._lines, -1)
+        return lines[:, : self._call.a_matrix.element.bytes(self._call.k)]
 
 
 def copy_out(site: Site, effect: Convert, dst: View, src: View, *tables: View) -> None:
     call = cast(CopyL0c, site.plan.call)
+    site.accumulators.close(src.region)
     mode, relu = call.quant_pre_mode, call.relu_pre_mode
     word: Any = call.prequant.word if mode.scaling is Scaling.SCALAR else 0
     alpha: Any = call.leak.alpha if relu is Relu.SCALAR else 0.0

@@ -1,8 +1,5 @@
 """What one launch has found, without the faults that only follow from an earlier one."""
 
-from collections.abc import Generator
-from contextlib import contextmanager
-
 from ...dialect import faults
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Report
 from .memory import NEVER_WRITTEN
@@ -18,7 +15,8 @@ class Findings:
         self._muted: set[Kind] = set()
         self._origins: dict[Note, int] = {}
         self._hangs: dict[str, Location] = {}
-        self._in_this_call: set[object] | None = None
+        self.in_this_call: set[object] | None = None
+        """While it is a set, a fault counts once, however many pieces of a call meet it."""
         self.misreaders: set[Location] = set()
         """Calls that are known to read the wrong bytes, so it is no news if those are stale."""
 
@@ -27,17 +25,10 @@ class Findings:
             self.misreaders.add(location)
         if problem.kind in self._muted:
             return
-        seen, key = self._in_this_call, (location, problem.kind, problem.fix, problem.notes)
+        seen, key = self.in_this_call, (location, problem.kind, problem.fix, problem.notes)
         self._report.add(location, problem, repeats=seen is None or key not in seen)
         if seen is not None:
             seen.add(key)
-
-    @contextmanager
-    def one_call(self) -> Generator[None]:
-        """Count a fault once, however many pieces of the call meet it."""
-        self._in_this_call = set()
-        yield
-        self._in_this_call = None
 
     def add_hang(self, location: Location, problem: Problem) -> None:
         """The wait is then forced, which leaves every later wait for that signal one short."""

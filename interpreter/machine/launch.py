@@ -58,6 +58,8 @@ def _finish(findings: Findings, cores: list[Core]) -> None:
         pipe.queue.popleft().run(pipe)
     for core in cores:
         core.finish()
+    for pipe in pipes:
+        pipe.is_retired = True
     for flags in {core.chip.unit_flags for core in cores}:
         flags.report_leftovers(findings)
 

@@ -3,7 +3,7 @@
 from array import array
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -28,18 +28,8 @@ def strided(buffer: Bytes, start: int, dtype: DTypeLike, axes: tuple[Axis, ...])
     return np.ndarray(shape, dtype, buffer, start, strides)
 
 
-class Access(NamedTuple):
-    pipe: "PipeState"
-    serial: int
-    manner: Manner
-    location: Location
-
-
-class Content(NamedTuple):
-    """What the last write to a region left in it."""
-
-    stamp: int
-    written: Written
+Access = tuple["PipeState", int, Manner, Location]
+"""A pipe, the serial number of the call on it, and the call's manner and place."""
 
 
 class Region:
@@ -48,7 +38,10 @@ class Region:
     Work on a pipe is ordered by prefix, so the latest access stands for the earlier ones.
     """
 
-    __slots__ = ("axes", "content", "is_defined", "neighbours", "reads", "run", "start", "writes")
+    __slots__ = (
+        *("start", "run", "axes", "neighbours"),
+        *("reads", "writes", "written", "stamp", "is_defined"),
+    )
 
     def __init__(self, start: int, run: int, axes: tuple[Axis, ...]) -> None:
         self.start, self.run, self.axes = start, run, axes
@@ -59,7 +52,10 @@ class Region:
     def forget(self) -> None:
         self.reads: dict[object, Access] = {}
         self.writes: dict[object, Access] = {}
-        self.content: Content | None = None
+        self.written: Written | None = None
+        """What the last write left in it."""
+        self.stamp = 0
+        """Orders that write among all others."""
         self.is_defined = False
         """Known to hold no stale byte, which spares the look at `Memory.stale`."""
 
@@ -72,8 +68,6 @@ class Memory:
         self.data = data
         self.is_defined = written
         """No byte is stale, and `stale` need not exist."""
-        self.int32_headroom = 0
-        """How much any accumulator in it can grow without overflow, at least."""
         self.forget_regions()
 
     @cached_property

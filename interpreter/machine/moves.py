@@ -15,6 +15,7 @@ from ..numerics import code_dtype, decode, encode
 from .findings import Findings
 from .memory import Bytes
 from .plan import Plan
+from .sums import Accumulators
 from .views import View
 
 
@@ -24,6 +25,7 @@ class Site(NamedTuple):
     plan: Plan
     location: Location
     findings: Findings
+    accumulators: Accumulators
 
     def report(self, problem: Problem) -> None:
         self.findings.add(self.location, problem)
@@ -67,7 +69,8 @@ def _add(site: Site, dst: View, codes: NDArray[Any], element: Element) -> None:
         np.array(each).reshape(-1).view(code_dtype(element)) for each in (dst.items, codes)
     )
     if element.is_float:
-        total = encode(decode(held, element) + decode(added, element), element)
+        with np.errstate(all="ignore"):
+            total = encode(decode(held, element) + decode(added, element), element)
     else:
         total = held + added
         signed = [each.view(element.dtype_name) for each in (held, added, total)]
@@ -90,6 +93,6 @@ def fill(site: Site, effect: Fill, dst: View) -> None:
     if effect.value is None:
         dst.set_stale(site.undefined("filler here"))
         return
-    pattern = np.frombuffer(effect.value.to_bytes(8, "little")[: effect.width], np.uint8)
-    dst.bytes_in(dst.memory.data)[...] = np.tile(pattern, effect.dst.item // effect.width)
+    pattern = effect.value.to_bytes(8, "little")[: effect.width]
+    dst.items[...] = np.frombuffer(pattern * (effect.dst.item // effect.width), dst.items.dtype)[0]
     dst.set_defined()

@@ -27,7 +27,7 @@ class Task:
 
 
 class PipeState:
-    __slots__ = ("block", "clock", "core", "pipe", "queue", "serial", "sub_block")
+    __slots__ = ("block", "clock", "core", "is_retired", "pipe", "queue", "serial", "sub_block")
 
     def __init__(self, block: int, core: CoreKind, sub_block: int, pipe: Pipe) -> None:
         self.block, self.core, self.sub_block, self.pipe = block, core, sub_block, pipe
@@ -35,6 +35,8 @@ class PipeState:
         self.clock: Clock = {}
         """What has finished before any later work on this pipe starts."""
         self.queue: deque[Task] = deque()
+        self.is_retired = False
+        """Its block has ended."""
 
     def submit(self, task: Task) -> None:
         if self.queue or not task.is_ready():
@@ -51,7 +53,9 @@ class PipeState:
 
     def finished(self) -> Clock:
         """What is known once all earlier work on this pipe has finished."""
-        return self.clock | {self: self.serial}
+        clock = self.clock.copy()
+        clock[self] = self.serial
+        return clock
 
     def learn(self, other: Clock) -> None:
         clock = self.clock

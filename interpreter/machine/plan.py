@@ -45,6 +45,7 @@ class Plan:
             and any(each.kind is faults.PIPE_PAIR for each in self.problems)
         )
         self.runs = not reads_rejected and not any(map(_stops, self.problems))
+        self.is_sound = self.runs and not self.problems
         self.unit_flag: int = vars(call).get("unit_flag_mode", UnitFlag.DISABLE)
         # The chip too drops a call on a pipe that it lacks, so what follows from that is real.
         self.synchronises = bool(self.unit_flag) or (

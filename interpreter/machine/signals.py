@@ -5,6 +5,7 @@ Each wait is paired with its signals in program order, when it is issued. The pi
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from ...dialect import hazards
 from ...dialect.diagnostics import Location, Problem
@@ -13,7 +14,6 @@ from ...dialect.instructions.sync import (
     MAX_FLAG_COUNT,
     CrossCore,
     Event,
-    Lock,
     LockMode,
     Mutex,
     Scope,
@@ -24,9 +24,12 @@ from .pipes import Clock, PipeState, Task
 CoreId = tuple[int, CoreKind, int]
 """A block, a kind of core and a sub-block."""
 
+_clock_of = attrgetter("clock")
+_BLOCKING = LockMode.BLOCK
+
 
 class Signal:
-    """One setting of an event, a flag or a mutex."""
+    """One setting of an event or a flag."""
 
     __slots__ = ("call", "clock", "location", "taken")
 
@@ -90,7 +93,7 @@ class Await(Task):
         self.signals, self.call, self.location = signals, call, location
 
     def is_ready(self) -> bool:
-        return all(signal.clock is not None for signal in self.signals)
+        return None not in map(_clock_of, self.signals)
 
     def run(self, pipe: PipeState) -> None:
         pipe.serial += 1
@@ -124,6 +127,32 @@ class EarlyAwait(Await):
         return stuck and (min(stuck[0], 1), *stuck[1:])
 
 
+class Release(Task):
+    """An unlock. It has a clock once it has run."""
+
+    clock: Clock | None = None
+
+    def run(self, pipe: PipeState) -> None:
+        self.clock = pipe.finished()
+
+
+class Acquire(Task):
+    """A lock. It is never the cause of a hang, since it waits only for earlier calls."""
+
+    __slots__ = ("releases",)
+
+    def __init__(self, releases: Sequence[Release]) -> None:
+        self.releases = releases
+
+    def is_ready(self) -> bool:
+        return None not in map(_clock_of, self.releases)
+
+    def run(self, pipe: PipeState) -> None:
+        pipe.serial += 1
+        for release in self.releases:
+            pipe.learn(release.clock or {})
+
+
 def report_unclaimed(findings: Findings, channels: Iterable[Channel]) -> None:
     for channel in channels:
         for signal in channel.unpaired:
@@ -140,7 +169,7 @@ class CoreSignals:
         self._lost: dict[Channel, Signal] = {}
         """An event is one bit, so a second notify is lost. It still serves a wait that has none."""
         self._held: dict[int, tuple[Mutex, Location]] = {}
-        self._unlocks: dict[int, dict[Pipe, Signal]] = defaultdict(dict)
+        self._unlocks: dict[int, dict[Pipe, Release]] = defaultdict(dict)
 
     def notify(self, call: Event, location: Location) -> Task:
         channel = self._events[call.producer, call.consumer, call.id]
@@ -160,18 +189,24 @@ class CoreSignals:
             return EarlyAwait(self._findings, signal, call, location)
         return Await((signal,), call, location)
 
-    def lock_or_unlock(self, call: Mutex, location: Location) -> Task:
-        locking, unlocks = isinstance(call, Lock), self._unlocks[call.mutex_id]
-        held, held_at = self._held.pop(call.mutex_id, (None, None))
-        if held if locking else not held or (held.on, held.mode) != (call.on, call.mode):
-            problem = hazards.lock_misuse(call.mutex_id, held_at, locking=locking)
-            self._findings.add(location, problem)
-        if not locking:
-            unlocks[call.on] = Signal()
-            return Post(self._findings, unlocks[call.on], None)
-        self._held[call.mutex_id] = call, location
-        others = [signal for pipe, signal in unlocks.items() if pipe is not call.on]
-        return Await(others if call.mode is LockMode.BLOCK else (), None, location)
+    def lock(self, call: Mutex, location: Location) -> Task:
+        mutex_id = call.mutex_id
+        if held := self._held.pop(mutex_id, None):
+            self._findings.add(location, hazards.lock_misuse(mutex_id, held[1], locking=True))
+        self._held[mutex_id] = call, location
+        if call.mode is not _BLOCKING:
+            return Acquire(())
+        others = self._unlocks[mutex_id].copy()
+        others.pop(call.on, None)
+        return Acquire([*others.values()])
+
+    def unlock(self, call: Mutex, location: Location) -> Task:
+        mutex_id, on = call.mutex_id, call.on
+        held, held_at = self._held.pop(mutex_id, (None, None))
+        if held is None or held.on is not on or held.mode is not call.mode:
+            self._findings.add(location, hazards.lock_misuse(mutex_id, held_at, locking=False))
+        release = self._unlocks[mutex_id][on] = Release()
+        return release
 
     def report_leftovers(self) -> None:
         channels = (each for each in self._events.values() if each not in self._lost)

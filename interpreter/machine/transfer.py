@@ -2,30 +2,32 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+from functools import partial
+from operator import attrgetter
 
 from ...dialect import hazards
 from ...dialect.diagnostics import Location, Problem
 from ...dialect.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
 from ...dialect.hardware import Pipe, Space
+from ...dialect.hazards import Manner
 from ...dialect.layouts import Place, Written, check_layouts
 from . import cube, moves
 from .findings import Findings
-from .memory import Access, Address, Array, Content, Memory
+from .memory import Access, Address, Array, Memory, Region
 from .moves import Site
 from .pipes import PipeState, Task
 from .views import View
 
-_SEMANTICS: dict[type[Effect], Callable[..., None]] = {
-    Copy: moves.copy,
-    Fill: moves.fill,
-    Widen: moves.widen,
-    Multiply: cube.multiply,
-    Convert: cube.copy_out,
+_SEMANTICS: dict[type[Effect], Callable[..., Callable[[], None]]] = {
+    Copy: partial(partial, moves.copy),
+    Fill: partial(partial, moves.fill),
+    Widen: partial(partial, moves.widen),
+    Multiply: cube.Multiplication,
+    Convert: partial(partial, cube.copy_out),
 }
-_stamps = itertools.count()
+"""Each binds an effect to its site and its views."""
+_stamps = itertools.count(1)
+_stamp_of = attrgetter("stamp")
 
 
 class Transfer(Task):
@@ -35,7 +37,7 @@ class Transfer(Task):
         addresses: tuple[Address, ...],
         memory_of: Callable[[Array, int | None], Memory],
     ) -> None:
-        self._site, self._memory_of = site, memory_of
+        self.site, self._memory_of = site, memory_of
         call = site.plan.call
         self.problems: list[Problem] = []
         self.runs = True
@@ -46,7 +48,7 @@ class Transfer(Task):
             if (address := array.start + offset) % alignment:
                 problem = hazards.misaligned(operand.name, array.space, alignment, address)
                 self.problems.append(problem)
-        self._steps: list[tuple[Callable[..., None], tuple[Any, ...]]] = []
+        self._steps: list[Callable[[], None]] = []
         self._views: list[View] = []
         for effect in site.plan.effects:
             self._bind(effect)
@@ -56,6 +58,10 @@ class Transfer(Task):
             if isinstance(each.window.base, str) and each.array.space is not Space.GM
             if not each.manner.writes or each.manner.accumulates
         ]
+        self._read_regions = [each.region.neighbours for _, each in self._on_chip_reads]
+        self._found: list[Written | None] | None = None
+        self._layout_problem: Problem | None = None
+        self._results: list[tuple[Region, Written]] = []
         self.unit_flag_mask = 0
         for each in self._views:
             if each.manner.unit_flag:
@@ -66,12 +72,12 @@ class Transfer(Task):
         dst = self._view(effect.dst, writes=True)
         reads = [dst if each is effect.dst else self._view(each) for each in effect.reads]
         if dst and all(reads):
-            self._steps.append((_SEMANTICS[type(effect)], (self._site, effect, dst, *reads)))
+            self._steps.append(_SEMANTICS[type(effect)](self.site, effect, dst, *reads))
 
     def _view(self, window: Window, *, writes: bool = False) -> View | None:
-        call, base = self._site.plan.call, window.base
+        call, base = self.site.plan.call, window.base
         if isinstance(base, Space):
-            self._bases[base] = Array("", base, 0, base.capacity, self._site.location), 0
+            self._bases[base] = Array("", base, 0, base.capacity, self.site.location), 0
         array, offset = self._bases[base]
         memory = self._memory_of(array, window.sub_block)
         first, end = offset + window.offset, offset + window.end
@@ -79,7 +85,7 @@ class Transfer(Task):
         if first < 0 or end > size:
             span = f"{first} to {end - 1}"
             self.problems.append(hazards.out_of_bounds(call.name, writes, str(array), span, size))
-            self._site.findings.array_was_left()
+            self.site.findings.array_was_left()
         # Past its array the chip goes on, into the neighbour. Past its memory it faults.
         if array.start + first < 0 or array.start + end > memory.data.size:
             self.runs = False
@@ -89,71 +95,95 @@ class Transfer(Task):
         return view
 
     def run(self, pipe: PipeState) -> None:
-        with self._site.findings.one_call():
-            self._run(pipe)
-
-    def _run(self, pipe: PipeState) -> None:
-        site = self._site
+        _, location, findings, _ = self.site
+        findings.in_this_call = set()
         pipe.serial += 1
         for view in self._views:
-            check_races(site.findings, site.location, pipe, view)
-        stamp, pitch = next(_stamps), self._check_layouts()
+            check_races(findings, location, pipe, view)
+        found = [max(regions, key=_stamp_of).written for regions in self._read_regions]
+        if found != self._found:
+            self._check_layouts(found)
+        if self._layout_problem:
+            findings.add(location, self._layout_problem)
         for view in self._views:
-            record(site.location, pipe, view)
-            if view.manner.writes:
-                view.region.content = Content(
-                    stamp, Written(view.array.place, pitch, site.location)
-                )
-        with np.errstate(all="ignore"):
-            for semantics, arguments in self._steps:
-                semantics(*arguments)
+            record(location, pipe, view)
+        stamp = next(_stamps)
+        for region, written in self._results:
+            region.stamp, region.written = stamp, written
+        for step in self._steps:
+            step()
+        findings.in_this_call = None
 
-    def _check_layouts(self) -> int | None:
-        """Report a reader that disagrees with the writer, and give the pitch of the result."""
+    def _check_layouts(self, found: list[Written | None]) -> None:
+        """Compare its reads with the writes that it finds. That holds while it finds the same."""
+        plan, location, _, _ = self.site
         reads: dict[str, tuple[Place, Written]] = {}
-        for name, view in self._on_chip_reads:
-            contents = [each.content for each in view.region.neighbours if each.content]
-            if contents and name not in reads:
-                reads[name] = view.array.place, max(contents).written
-        problem, pitch = check_layouts(self._site.plan.call, self._site.plan.pitches, reads)
-        if problem:
-            self._site.report(problem)
-        return pitch
+        for (name, view), written in zip(self._on_chip_reads, found, strict=True):
+            if written:
+                reads.setdefault(name, (view.array.place, written))
+        self._found = found
+        self._layout_problem, pitch = check_layouts(plan.call, plan.pitches, reads)
+        self._results = [
+            (each.region, Written(each.array.place, pitch, location))
+            for each in self._views
+            if each.manner.writes and each.array.memory is None
+        ]
 
 
 def check_races(findings: Findings, location: Location, pipe: PipeState, view: View) -> None:
-    clock, writes = pipe.clock, view.manner.writes
+    clock, writes = pipe.clock, view.writes
     for region in view.region.neighbours:
-        for accesses in (region.writes, region.reads) if writes else (region.writes,):
-            for earlier in accesses.values():
-                if clock.get(earlier.pipe, 0) < earlier.serial:
-                    later = Access(pipe, pipe.serial, view.manner, location)
-                    _judge(findings, view.array, earlier, later, region is view.region)
+        if region.writes:
+            for earlier in region.writes.values():
+                if clock.get(earlier[0], 0) < earlier[1]:
+                    _judge(findings, location, pipe, view, earlier, region)
+        if writes and region.reads:
+            for earlier in region.reads.values():
+                if clock.get(earlier[0], 0) < earlier[1]:
+                    _judge(findings, location, pipe, view, earlier, region)
 
 
 def record(location: Location, pipe: PipeState, view: View) -> None:
-    manner, region = view.manner, view.region
-    accesses = region.writes if manner.writes else region.reads
+    accesses = view.region.writes if view.writes else view.region.reads
     # An access that is exempt from some conflicts cannot stand for one that is not.
-    is_exempt = manner.atomic or (manner.unit_flag and not manner.writes)
-    accesses[(pipe,) if is_exempt else pipe] = Access(pipe, pipe.serial, manner, location)
+    key = (pipe,) if view.is_exempt else pipe
+    if len(accesses) > 1 and key not in accesses:
+        _forget_retired(accesses)
+    accesses[key] = pipe, pipe.serial, view.manner, location
 
 
-def _judge(findings: Findings, array: Array, first: Access, second: Access, same: bool) -> None:
-    same_pipe = first.pipe is second.pipe
+def _forget_retired(accesses: dict[object, Access]) -> None:
+    """Nothing can wait for a block that has ended, so one access stands for all that are alike."""
+    kept: set[tuple[Manner, Location]] = set()
+    for key, (pipe, _, manner, location) in [*accesses.items()]:
+        if pipe.is_retired:
+            if (manner, location) in kept:
+                del accesses[key]
+            kept.add((manner, location))
+
+
+def _judge(
+    findings: Findings,
+    location: Location,
+    pipe: PipeState,
+    view: View,
+    earlier: Access,
+    region: Region,
+) -> None:
+    """Report an access to `region` that nothing orders before this one, if the two conflict."""
+    other, _, manner, other_location = earlier
+    array, same_bytes = view.array, region is view.region
     kind = hazards.conflict(
-        array.space, first.manner, second.manner, same_pipe=same_pipe, same_bytes=same
+        array.space, manner, view.manner, same_pipe=other is pipe, same_bytes=same_bytes
     )
     if kind is None:
         return
+    first = hazards.Party(manner, other_location, other.core, other.sub_block)
+    second = hazards.Party(view.manner, location, pipe.core, pipe.sub_block)
     for scalar, writer in ((first, second), (second, first)):
         if scalar.manner.pipe is Pipe.S:
             problem = hazards.scalar_read_of_result(str(array), writer.location)
             findings.add(scalar.location, problem)
             return
-    parties = (
-        hazards.Party(each.manner, each.location, each.pipe.core, each.pipe.sub_block)
-        for each in (first, second)
-    )
-    same_block = first.pipe.block == second.pipe.block
-    findings.add(second.location, hazards.race(kind, str(array), *parties, same_block=same_block))
+    same_block = other.block == pipe.block
+    findings.add(location, hazards.race(kind, str(array), first, second, same_block=same_block))

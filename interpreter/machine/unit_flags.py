@@ -8,11 +8,11 @@ from ...dialect.diagnostics import Location, Problem
 from ...dialect.hardware import Pipe
 from ...dialect.instructions.common import UnitFlag
 from .findings import Findings
-from .moves import Site
 from .pipes import Clock, PipeState, Task
 from .transfer import Transfer
 
 _program_order = itertools.count()
+_CUBE, _UPDATES = Pipe.M, UnitFlag.ENABLE_UPDATE
 
 
 class Handover(NamedTuple):
@@ -59,9 +59,10 @@ class FlaggedTransfer(Task):
 
     __slots__ = ("_flags", "_multiplies", "_position", "_site", "_transfer")
 
-    def __init__(self, site: Site, transfer: Transfer, flags: UnitFlags) -> None:
-        self._site, self._transfer, self._flags = site, transfer, flags
-        self._multiplies, self._position = site.plan.call.pipe is Pipe.M, next(_program_order)
+    def __init__(self, transfer: Transfer, flags: UnitFlags) -> None:
+        self._site, self._transfer, self._flags = transfer.site, transfer, flags
+        self._multiplies = transfer.site.plan.call.pipe is _CUBE
+        self._position = next(_program_order)
 
     def is_ready(self) -> bool:
         mask = self._transfer.unit_flag_mask
@@ -78,7 +79,7 @@ class FlaggedTransfer(Task):
         # A copy has nothing to write until its first block is full. A multiply may read at once.
         if awaited and not self._multiplies:
             pipe.learn(awaited[0].clock)
-        if site.plan.unit_flag == UnitFlag.ENABLE_UPDATE:
+        if site.plan.unit_flag == _UPDATES:
             handover = Handover(mask, self._position, site.location, pipe.clock.copy())
             self._flags.flip(handover, full=self._multiplies)
         self._transfer.run(pipe)

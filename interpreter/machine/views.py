@@ -1,10 +1,10 @@
 """A window of a call, at the address where the call puts it."""
 
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ...dialect.diagnostics import Location, Note
 from ...dialect.effects import Window
@@ -18,17 +18,15 @@ class View:
         self, window: Window, array: Array, memory: Memory, start: int, manner: Manner
     ) -> None:
         self.window, self.array, self.memory, self.start = window, array, memory, start
-        self.manner = manner
+        self.manner, self.writes = manner, manner.writes
+        self.is_exempt = bool(manner.atomic or (manner.unit_flag and not manner.writes))
+        """From some of the conflicts that a plain access has."""
         self.region = memory.region(start, *window.footprint(), writes=manner.writes)
-
-    def typed(self, dtype: DTypeLike) -> NDArray[Any]:
-        return strided(self.memory.data, self.start, dtype, self.window.axes)
-
-    @cached_property
-    def items(self) -> NDArray[Any]:
+        self.items = self._items_in(memory.data)
         """The window's items as opaque values, which NumPy moves fastest."""
-        size = self.window.item
-        return self.typed(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")
+
+    def _items_in(self, buffer: Bytes) -> NDArray[Any]:
+        return strided(buffer, self.start, _opaque(self.window.item), self.window.axes)
 
     def bytes_in(self, buffer: Bytes) -> Bytes:
         return strided(buffer, self.start, np.uint8, (*self.window.axes, (self.window.item, 1)))
@@ -43,7 +41,7 @@ class View:
 
     def stale(self, findings: Findings, location: Location) -> Bytes:
         """The marks of its bytes, along one more axis, with this read named as their origin."""
-        marks = self.bytes_in(self.memory.stale).copy()
+        marks = self._items_in(self.memory.stale).copy()[..., None].view(np.uint8)
         origin = Note(location, f"{self.manner.call} reads them here, from {self.array}")
         marks[marks == NEVER_WRITTEN] = findings.mark_for(origin)
         return marks
@@ -55,6 +53,15 @@ class View:
             region.is_defined = True
 
     def set_stale(self, marks: Bytes | int) -> None:
-        self.bytes_in(self.memory.stale)[...] = marks
+        items = self._items_in(self.memory.stale)
+        if isinstance(marks, int) or marks.shape != (*items.shape, items.itemsize):
+            self.bytes_in(self.memory.stale)[...] = marks
+        else:
+            items[...] = np.ascontiguousarray(marks).view(items.dtype)[..., 0]
         for region in self.region.neighbours:
             region.is_defined = False
+
+
+@lru_cache(maxsize=1024)
+def _opaque(size: int) -> np.dtype[Any]:
+    return np.dtype(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")

@@ -69,15 +69,31 @@ def unpack_int4(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return pairs.view(np.uint8)
 
 
-def decode(codes: Codes, element: Element) -> Floats:
-    """The values of raw codes, in a fresh C-contiguous array."""
+def decode(codes: Codes, element: Element, out: Floats | None = None) -> Floats:
+    """The values of raw codes, in `out` or a fresh C-contiguous array."""
+    values = np.empty(codes.shape, np.float32) if out is None else out
     if element in (Element.INT8, Element.UINT8, Element.F32):
-        return codes.view(element.dtype_name).astype(np.float32, order="C")
-    if element is Element.BF16:
-        bits = codes.astype(np.uint32, order="C")
+        values[...] = codes.view(element.dtype_name)
+    elif element is Element.BF16:
+        bits = values.view(np.uint32)
+        bits[...] = codes
         bits <<= 16
-        return bits.view(np.float32)
-    return _value_table(element).take(codes, mode="wrap")
+    elif element is Element.F16 and _are_finite_halves(codes):
+        # Twice as fast as the table: move the fields into place, then mend the exponent's bias.
+        bits = values.view(np.int32)
+        bits[...] = codes.view(np.int16)
+        bits <<= 13
+        bits &= ~0x70000000
+        values *= np.float32(2.0**112)
+    else:
+        _value_table(element).take(codes, out=values, mode="wrap")
+    return values
+
+
+def _are_finite_halves(codes: Codes) -> bool:
+    infinity = SPECIAL_CODES[Element.F16].overflow
+    positive, negative = codes.view(np.int16).max(initial=0), codes.max(initial=0)
+    return bool(positive < infinity and negative < 0x8000 + infinity)
 
 
 @cache

@@ -1,0 +1,232 @@
+"""The sums in L0C. A run of multiplies into one tile is gathered, and computed as one product.
+
+A multiply is short along K, so its product costs less than converting it and adding it into L0C.
+The bytes of its operands are therefore put aside, until a call looks at that part of L0C.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ...dialect.elements import Element
+from ...dialect.hardware import BLOCK, Space
+from ..numerics import code_dtype, decode, round_hf32
+from .memory import Bytes, Region
+
+_LARGEST_INT8_PRODUCT = 128 * 128
+DEPTH = 2**24 // _LARGEST_INT8_PRODUCT
+"""How much of K is gathered at most. Up to here, float32 sums int8 products exactly."""
+_INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
+_ROW = np.dtype(f"V{BLOCK}")
+
+Floats = NDArray[np.float32]
+
+
+class Factor(NamedTuple):
+    """How to read one operand: slabs of `pitch` rows, of which `rows` count."""
+
+    element: Element
+    rows: int
+    pitch: int
+
+
+class Form(NamedTuple):
+    """What multiplies must share to be gathered."""
+
+    a: Factor
+    b: Factor
+    hf32: bool
+    ties_away: bool
+    saturates: bool
+    assumes_saturation_bit: bool
+
+
+class Term(NamedTuple):
+    """One multiply. `a` and `b` are its operands, live in L0A and L0B."""
+
+    a: Bytes
+    b: Bytes
+    depth: int
+    ends_inside_a_slab: bool
+    overflowed: Callable[[], None]
+
+
+class Scratch:
+    """Arrays that are used again, since fresh ones cost more in page faults than in arithmetic."""
+
+    def __init__(self) -> None:
+        self._buffers: dict[str, Bytes] = {}
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int) -> NDArray[Any]:
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        if name not in self._buffers or self._buffers[name].size < size:
+            self._buffers[name] = np.empty(size, np.uint8)
+        return np.ndarray(shape, dtype, self._buffers[name])
+
+
+class Accumulators:
+    """The open sums of one L0C. No two of them overlap."""
+
+    def __init__(self, l0c: Bytes) -> None:
+        self.sums: dict[Region, Sum] = {}
+        self.spare: list[Scratch] = []
+        self._values = l0c.view(np.int32)
+        self._headroom = 0
+        """How much any int32 in L0C can grow without overflow, at least."""
+
+    def close(self, region: Region) -> None:
+        """Bring the bytes of a region up to date."""
+        for each in region.neighbours:
+            if each in self.sums:
+                self.sums.pop(each).close()
+
+    def close_all(self) -> None:
+        while self.sums:
+            self.sums.popitem()[1].close()
+
+    def headroom(self, wanted: int) -> int:
+        if self._headroom < wanted:
+            self._headroom = _headroom(self._values)
+        return self._headroom
+
+    def limit_headroom(self, left: int) -> None:
+        self._headroom = min(self._headroom, left)
+
+
+class Sum:
+    """A tile of L0C, and the terms that have yet to be added to it."""
+
+    def __init__(
+        self,
+        owner: Accumulators,
+        form: Form,
+        tile: NDArray[Any],
+        start: NDArray[Any] | None,
+        stale: Bytes | None,
+        opener: object,
+    ) -> None:
+        """`tile` has the axes (row, slab, column). `start` is it, a bias or nothing for zero.
+
+        `stale` marks the tile's undefined bytes, and `opener` stands for the call that set those.
+        """
+        self.form, self.stale, self.opener = form, stale, opener
+        self._owner, self._tile, self._start = owner, tile, start
+        self._scratch = scratch = owner.spare.pop() if owner.spare else Scratch()
+        # One multiply may be deeper than `DEPTH`, but its operands fit in L0A and L0B.
+        row = form.a.element.bytes(DEPTH)
+        self._a = scratch.array("a", np.uint8, max(form.a.pitch * row, Space.L0A.capacity))
+        self._b = scratch.array("b", np.uint8, max(form.b.pitch * row, Space.L0B.capacity))
+        self._terms: list[Term] = []
+        self._depth = self._a_end = self._b_end = 0
+
+    def add(self, term: Term) -> None:
+        """Operands are stored slab after slab, so joining their bytes joins them along K."""
+        a, b, depth, ends_inside_a_slab, _ = term
+        if self._depth + depth > DEPTH:
+            self._settle()
+        a_start, b_start = self._a_end, self._b_end
+        self._a_end, self._b_end = a_start + a.size, b_start + b.size
+        self._a[a_start : self._a_end] = a
+        self._b[b_start : self._b_end] = b
+        self._depth += depth
+        self._terms.append(term)
+        if ends_inside_a_slab:
+            self._settle()
+
+    def close(self) -> None:
+        self._settle()
+        self._owner.spare.append(self._scratch)
+
+    def _settle(self) -> None:
+        if not self._terms:
+            return
+        with np.errstate(all="ignore"):
+            left = self._values("left", self._a[: self._a_end], self.form.a)
+            right = self._values("right", self._b[: self._b_end], self.form.b)
+            add = self._add_integers if self._tile.dtype == np.int32 else self._add_floats
+            if not add(left, right, None):
+                # Each multiply saturates by itself, so an overflow needs them one at a time.
+                end = 0
+                for term in self._terms:
+                    start, end = end, end + term.depth
+                    add(left[:, start:end], right[:, start:end], term)
+                    self._start = self._tile
+        self._start, self._terms = self._tile, []
+        self._depth = self._a_end = self._b_end = 0
+
+    def _values(self, name: str, blocked: Bytes, factor: Factor) -> Floats:
+        """An operand with K as its last axis."""
+        slabs = blocked.view(_ROW).reshape(-1, factor.pitch)[:, : factor.rows].T
+        rows = self._scratch.array("rows", _ROW, *slabs.shape)
+        rows[...] = slabs
+        codes = rows.view(code_dtype(factor.element))
+        values = self._scratch.array(name, np.float32, *codes.shape)
+        values = decode(codes, factor.element, values)[:, : self._depth]
+        return round_hf32(values, self.form.ties_away) if self.form.hf32 else values
+
+    def _product(self, left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
+        # BLAS is twice as fast on a thin product when its long side comes first.
+        if is_thin := 8 * len(left) <= len(right):
+            left, right = right, left
+        product = self._scratch.array("product", left.dtype, len(left), len(right))
+        np.matmul(left, right.T, out=product)
+        return (product.T if is_thin else product).reshape(self._tile.shape)
+
+    def _add_integers(self, left: NDArray[Any], right: NDArray[Any], term: Term | None) -> bool:
+        """Without a `term`, it gives up where there could be an overflow."""
+        start, tile, depth = self._start, self._tile, left.shape[1]
+        growth = depth * _LARGEST_INT8_PRODUCT
+        if start is None:
+            room = _INT32_MAX
+        else:
+            room = self._owner.headroom(growth) if start is tile else _headroom(start)
+        if room < growth and term is None:
+            return False
+        if depth > DEPTH:
+            left, right = left.astype(np.float64), right.astype(np.float64)
+        product = self._product(left, right)
+        if start is None:
+            tile[...] = product
+        elif room >= growth:
+            np.add(start, self._blocked(product), out=tile)
+        else:
+            tile[...] = np.clip(start + product.astype(np.int64), _INT32_MIN, _INT32_MAX)
+        self._owner.limit_headroom(room - growth)
+        return True
+
+    def _add_floats(self, left: Floats, right: Floats, term: Term | None) -> bool:
+        """Without a `term`, it gives up at an overflow that CTRL[48] has a say in."""
+        form, total = self.form, self._blocked(self._product(left, right))
+        if self._start is not None:
+            total += self._start
+        if (form.saturates or form.assumes_saturation_bit) and self._overflows(total):
+            if term is None:
+                return False
+            if form.saturates:
+                np.nan_to_num(total, copy=False)
+            else:
+                term.overflowed()
+        self._tile[...] = total
+        self._owner.limit_headroom(0)
+        return True
+
+    def _blocked(self, product: NDArray[Any]) -> NDArray[Any]:
+        """A copy with the tile's type and layout, so that adding the two is one flat loop."""
+        rows, slabs, columns = product.shape
+        blocked = self._scratch.array("blocked", self._tile.dtype, slabs, rows, columns)
+        blocked = blocked.transpose(1, 0, 2)
+        blocked[...] = product
+        return blocked
+
+    def _overflows(self, total: Floats) -> bool:
+        is_fine = np.isfinite(total)
+        if self.stale is not None:
+            is_fine |= self.stale[:, : len(total), ::4].transpose(1, 0, 2) != 0
+        return not is_fine.all()
+
+
+def _headroom(values: NDArray[np.int32]) -> int:
+    return _INT32_MAX - max(int(values.max()), -int(values.min()))
