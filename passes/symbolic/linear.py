@@ -5,7 +5,7 @@ A form with no unknown is a plain `int`. Equal forms compare equal; `==` decides
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 from typing import cast
@@ -44,13 +44,16 @@ class Linear:
     def __init__(self, terms: tuple[tuple[Atom, int], ...], constant: int) -> None:
         self.terms, self.constant = terms, constant
         self._hash = hash((terms, constant))
-        self.low = self.high = constant
-        self.depth, self.unknowns = 0, frozenset[Atom]()
+        low = high = constant
+        depth, unknowns = 0, terms[0][0].unknowns
         for atom, factor in terms:
-            self.low += factor * (atom.low if factor > 0 else atom.high)
-            self.high += factor * (atom.high if factor > 0 else atom.low)
-            self.depth = max(self.depth, atom.depth)
-            self.unknowns |= atom.unknowns
+            low += factor * (atom.low if factor > 0 else atom.high)
+            high += factor * (atom.high if factor > 0 else atom.low)
+            if atom.depth > depth:
+                depth = atom.depth
+            if not atom.unknowns <= unknowns:
+                unknowns |= atom.unknowns
+        self.low, self.high, self.depth, self.unknowns = low, high, depth, unknowns
 
     def __hash__(self) -> int:
         return self._hash
@@ -69,7 +72,7 @@ class Linear:
 
     def __mul__(self, other: "Value") -> "Value":
         if isinstance(other, int):
-            terms = tuple((atom, factor * other) for atom, factor in self.terms)
+            terms = tuple([(atom, factor * other) for atom, factor in self.terms])
             return Linear(terms, self.constant * other) if other else 0
         (a, left), (b, right) = self._factored(), other._factored()
         corners = [x * y for x in (left.low, left.high) for y in (right.low, right.high)]
@@ -135,6 +138,13 @@ def depth_of(value: object) -> int:
     return value.depth if isinstance(value, Linear) else 0
 
 
+def forms_in(values: object) -> list[Linear]:
+    """The forms in a value, or in nested tuples of them."""
+    if isinstance(values, tuple):
+        return [form for each in cast("tuple[object, ...]", values) for form in forms_in(each)]
+    return [values] if isinstance(values, Linear) else []
+
+
 def unknowns_of(*values: Value) -> frozenset[Atom]:
     return frozenset[Atom]().union(*(each.unknowns for each in values if isinstance(each, Linear)))
 
@@ -167,6 +177,20 @@ def choice(test: Value, if_not_negative: Value, otherwise: Value) -> Value:
     return _atom(Shape.CHOICE, (test, if_not_negative, otherwise), low, high)
 
 
+def bare_test(test: Value) -> Value:
+    """A form of the same sign. That of a comparison's result is the comparison's own."""
+    if isinstance(test, Linear) and len(test.terms) == 1:
+        ((atom, factor),) = test.terms
+        match atom.shape, atom.parts:
+            case Shape.CHOICE, (inner, int(first), int(second)):
+                holds, fails = (factor * each + test.constant >= 0 for each in (first, second))
+                if holds != fails:
+                    return bare_test(inner if holds else -inner - 1)
+            case _:
+                pass
+    return test
+
+
 def residues(value: Value, modulus: int) -> set[int]:
     """At least all the remainders that it can leave."""
     if isinstance(value, int):
@@ -181,17 +205,31 @@ def residues(value: Value, modulus: int) -> set[int]:
     return found
 
 
+def evaluate(value: Value, numbers: dict[Atom, int]) -> int:
+    """It adds each atom that it meets to `numbers`. Other unknowns take their simplest value."""
+    if isinstance(value, int):
+        return value
+    total = value.constant
+    for atom, factor in value.terms:
+        if (number := numbers.get(atom)) is None:
+            parts: list[Value] = [evaluate(each, numbers) for each in atom.parts]
+            number = low_of(_rebuilt(atom, parts)) if parts else min(max(atom.low, 0), atom.high)
+            numbers[atom] = number
+        total += factor * number
+    return total
+
+
 def substitute(value: Value, values: Mapping[Atom, Value]) -> Value:
-    """`value` with unknowns replaced. With a number for each, that evaluates it."""
+    """`value` with unknowns replaced."""
     if isinstance(value, int) or value.unknowns.isdisjoint(values):
         return value
     total: Value = value.constant
     for atom, factor in value.terms:
-        total += factor * atom_value(atom, values)
+        total += factor * _substituted(atom, values)
     return total
 
 
-def atom_value(atom: Atom, values: Mapping[Atom, Value]) -> Value:
+def _substituted(atom: Atom, values: Mapping[Atom, Value]) -> Value:
     if atom.unknowns.isdisjoint(values):
         return Linear(((atom, 1),), 0)
     return (
@@ -214,6 +252,22 @@ def replaced(value: Value, old: Atom, new: Value) -> Value:
             new if atom is old else Linear(((atom, 1),), 0) if is_kept else _rebuilt(atom, parts)
         )
     return total
+
+
+@lru_cache(maxsize=1 << 14)
+def decided(value: Value, test: Value, holds: bool) -> Value:
+    """`value` with every choice on this test made."""
+    while atom := next(_choices_on(value, test), None):
+        value = replaced(value, atom, atom.parts[1 if holds else 2])
+    return value
+
+
+def _choices_on(value: Value, test: Value) -> Generator[Atom]:
+    for atom, _ in () if isinstance(value, int) else value.terms:
+        if atom.shape is Shape.CHOICE and atom.parts[0] == test:
+            yield atom
+        elif unknowns_of(test) <= atom.unknowns:
+            yield from (found for part in atom.parts for found in _choices_on(part, test))
 
 
 def _rebuilt(atom: Atom, parts: list[Value]) -> Value:

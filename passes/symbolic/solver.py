@@ -13,11 +13,12 @@ from .linear import (
     Linear,
     Shape,
     Value,
-    atom_value,
+    bare_test,
+    decided,
+    evaluate,
     high_of,
     low_of,
     replaced,
-    substitute,
     unknowns_of,
 )
 
@@ -30,6 +31,7 @@ _MAX_CASES = 150
 
 def assume(facts: Facts, *more: Value) -> Facts | None:
     """The facts with more of them, unless that is proved impossible."""
+    more = tuple(map(bare_test, more))
     if any(high_of(each) < 0 for each in more):
         return None
     added = frozenset(each for each in more if isinstance(each, Linear) and each.low < 0) - facts
@@ -49,8 +51,7 @@ def example(facts: Facts) -> Example | None:
 
 def value_in(values: Example, value: Value) -> int:
     """Unknowns that the example leaves free take their simplest value."""
-    free = {atom: min(max(atom.low, 0), atom.high) for atom in unknowns_of(value)}
-    return low_of(substitute(value, free | values))
+    return evaluate(value, values.copy())
 
 
 def upper_bound(facts: Facts, value: Value) -> int:
@@ -93,14 +94,16 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
     forks = [atom for atom in atoms if atom.shape in (Shape.MINIMUM, Shape.CHOICE)]
     if guess is not None:
         values = {atom: guess.get(atom.serial, atom.low) for atom in atoms if not atom.parts}
-        if all(value_in(values, fact) >= 0 for fact in facts):
+        numbers = values.copy()
+        if all(evaluate(fact, numbers) >= 0 for fact in facts):
             return True, values
-        # A condition comes before what it chooses, and deciding it removes all of those.
-        forks.sort(
-            key=lambda e: (
-                e.shape is Shape.MINIMUM and 1 + (atom_value(e, values) == guess.get(e.serial))
-            )
-        )
+
+        def urgency(atom: Atom) -> int:
+            """A condition comes before what it chooses, and deciding it removes all of those."""
+            is_right = evaluate(Linear(((atom, 1),), 0), numbers) == guess.get(atom.serial)
+            return 0 if atom.shape is Shape.CHOICE else 1 + is_right
+
+        forks.sort(key=urgency)
     cases = _product_cases(facts, atoms) or (_cases(facts, forks[0]) if forks else [])
     cases_left[0] -= len(cases)
     if not cases or cases_left[0] < 0:
@@ -116,10 +119,14 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
 
 def _cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
     *test, first, second = atom.parts
-    condition = test[0] if test else second - first
+    if test:
+        return [
+            [*(decided(each, test[0], holds) for each in facts), bare_test(condition)]
+            for holds, condition in ((True, test[0]), (False, -test[0] - 1))
+        ]
     return [
         [*(replaced(each, atom, outcome) for each in facts), holds]
-        for holds, outcome in ((condition, first), (-condition - 1, second))
+        for holds, outcome in ((second - first, first), (first - second - 1, second))
     ]
 
 

@@ -13,8 +13,8 @@ from ...symbolic.linear import Value, high_of, low_of
 from ...symbolic.solver import Facts, implies, upper_bound
 from .boxes import Box
 from .calls import Call, Touch
+from .evaluator import CoreId, Reference
 from .ordering import Access, memory_of
-from .walker import CoreId, Extent, Reference
 
 
 class Fault(NamedTuple):
@@ -24,23 +24,27 @@ class Fault(NamedTuple):
 
 
 class Analysis:
-    """`box` holds all but the geometry of the call's accesses to GM."""
+    """`box` holds all but the geometry of the call's accesses to GM.
+
+    With `is_tight`, it bounds those on chip as well as it can, and not only by their slots.
+    """
 
     def __init__(
         self,
-        build: Callable[[Callable[[Any], Any] | None], Call],
+        build: Callable[[Callable[[Any], Any]], Call],
         references: tuple[Reference, ...],
         core: CoreId,
         box: Box,
+        *,
+        is_tight: bool,
     ) -> None:
+        self._is_tight = is_tight
         self._build, self._references, self._core, self._box = build, references, core, box
         cases = explore(
             box.facts, lambda case: ((call := build(case.number)).problems, call.is_faulty)
         )
         self.faults = list(_faults([(facts, problems) for facts, (problems, _) in cases]))
         self.is_faulty = all(is_faulty for _, (_, is_faulty) in cases)
-        self.call = build(None).issued
-        """Its open operands are linear forms."""
         self.accesses: list[Access] = []
         self.may_do_nothing = False
         if references and not self.is_faulty:
@@ -79,7 +83,7 @@ class Analysis:
             form = start, axes
         low, high = low_of(start), high_of(end)
         if extent.space is not Space.GM and not footprint:
-            low, high = _hull(extent, start, end, case.facts)
+            low, high = _hull(touch, start, end, case.facts, is_tight=self._is_tight)
         memory = memory_of(extent, self._core, plain(window.sub_block))
         return Access(
             call.template.op, self._core, manner, extent, memory, low, high, footprint, form
@@ -100,14 +104,22 @@ class Analysis:
         return self._box._replace(start=plain(touch.base), run=plain(size(run)), axes=axes)
 
 
-def _hull(extent: Extent, start: Value, end: Value, facts: Facts) -> tuple[int, int]:
+def _hull(
+    touch: Touch, start: Value, end: Value, facts: Facts, *, is_tight: bool
+) -> tuple[int, int]:
     """Bytes that a window stays inside. That it stays in its buffer is checked on its own."""
+    extent, base = touch.extent, plain(touch.base)
     size = low_of(extent.size)
-    low, high = -upper_bound(facts, -start), min(upper_bound(facts, end), extent.start + size)
-    # A bound takes no cases, and for a ragged tile can reach into the buffer's next slot.
     slot = max(size // (*shape_of(extent.value), 1)[0], 1)
-    boundary = high - (high - extent.start) % slot
-    return low, boundary if low < boundary < high and implies(facts, boundary - end) else high
+    first = low_of(base) - (low_of(base) - extent.start) % slot
+    last = high_of(base) - (high_of(base) - extent.start) % slot + slot
+    low, high = max(low_of(start), extent.start), min(high_of(end), extent.start + size)
+    if is_tight:
+        low, high = max(low, -upper_bound(facts, -start)), min(high, upper_bound(facts, end))
+    # Such bounds take no cases, and for a ragged tile can reach into the buffer's other slots.
+    if low < first and implies(facts, start - first):
+        low = first
+    return low, last if high > last and implies(facts, last - end) else high
 
 
 def _faults(cases: list[tuple[Facts, list[Problem]]]) -> Generator[Fault]:

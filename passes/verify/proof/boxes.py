@@ -6,8 +6,21 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from ...symbolic.linear import Atom, Linear, Value, substitute, unknown, unknowns_of
+from ...symbolic.injectivity import determines
+from ...symbolic.linear import (
+    Atom,
+    Linear,
+    Value,
+    choice,
+    combine,
+    high_of,
+    substitute,
+    unknown,
+    unknowns_of,
+)
 from ...symbolic.solver import Facts, assume, implies
+
+_IS_FIRST = unknown(-1, 0, depth=1)
 
 
 class Box(NamedTuple):
@@ -37,6 +50,16 @@ class Box(NamedTuple):
         )
         return box, twin(block)
 
+    def any_byte(self) -> tuple[Value, Facts]:
+        """The address of one of its bytes, and all that is known of it."""
+        address, facts = self.start, set(self.facts)
+        for axis, (count, stride) in enumerate(((self.run, 1), *self.axes)):
+            index = _index(axis, max(high_of(count) - 1, 0))
+            address += index * stride
+            if isinstance(count, Linear) and isinstance(left := count - 1 - index, Linear):
+                facts.add(left)
+        return address, frozenset(facts)
+
     def spans(self, line: int | None) -> list[tuple[Value, Value]] | None:
         """Its first and last row and column, in an array with rows of `line` bytes."""
         if line is None:
@@ -63,21 +86,73 @@ def _twin(atom: Atom) -> Value:
     return unknown(atom.low, atom.high)
 
 
+@lru_cache(maxsize=1 << 10)
+def _index(axis: int, last: int) -> Value:
+    return unknown(0, last, depth=1)
+
+
 def _split(value: Value, line: int) -> tuple[Value, Value]:
     return divmod(value, line) if isinstance(value, int) else value.split(line)
 
 
 def meet_in_one_block(first: Box, second: Box, *, same_op: bool) -> bool:
-    twin, _ = second.renamed(lambda atom: atom.depth > 0, 0)
-    if not same_op or first.calls != second.calls:
-        return _meet(first, twin, [0])
-    return _meet(first, twin, list(_differences(first.passes, twin.passes)))
+    def differs(atom: Atom) -> bool:
+        return atom.depth > 0
+
+    counts_passes = same_op and first.calls == second.calls
+    goals = [first.passes] if counts_passes and first.passes == second.passes else []
+    if _address_tells(first, second, differs, goals):
+        return False
+    twin, _ = second.renamed(differs, 0)
+    return _meet(
+        first, twin, list(_differences(first.passes, twin.passes)) if counts_passes else [0]
+    )
 
 
 def meet_across_blocks(first: Box, second: Box, block: Value, uniform: set[Atom]) -> bool:
     """`uniform` holds the unknowns that are the same in every block."""
-    twin, other_block = second.renamed(lambda atom: atom not in uniform, block)
+
+    def differs(atom: Atom) -> bool:
+        return atom not in uniform
+
+    if _address_tells(first, second, differs, [(block,)]):
+        return False
+    twin, other_block = second.renamed(differs, block)
     return _meet(first, twin, list(_differences((block,), (other_block,))))
+
+
+def _address_tells(
+    first: Box, second: Box, differs: Callable[[Atom], bool], goals: list[tuple[Value, ...]]
+) -> bool:
+    """Whether a byte's address fixes which of the two it lies in, or all the forms of a goal."""
+    if first != second:
+        if [stride for _, stride in first.axes] != [stride for _, stride in second.axes]:
+            return False
+        first, goals = _either(first, second), [*goals, (choice(_IS_FIRST, 1, 0),)]
+    address, facts = first.any_byte()
+    same = frozenset(each for each in unknowns_of(address, *facts) if not differs(each))
+    return bool(goals) and determines(facts, same, [address], goals)
+
+
+def _either(first: Box, second: Box) -> Box:
+    """One box that an unknown makes the first or the second."""
+
+    def either(one: Value, other: Value) -> Value:
+        mine, theirs = (() if isinstance(each, int) else each.terms for each in (one, other))
+        shared = combine(set(mine) & set(theirs), 0)
+        return shared + choice(_IS_FIRST, one - shared, other - shared)
+
+    own = [choice(_IS_FIRST, each, 0) for each in first.facts - second.facts]
+    own += (choice(_IS_FIRST, 0, each) for each in second.facts - first.facts)
+    axes = zip(first.axes, second.axes, strict=True)
+    return first._replace(
+        start=either(first.start, second.start),
+        run=choice(_IS_FIRST, first.run, second.run),
+        axes=tuple(
+            (choice(_IS_FIRST, count, other), stride) for (count, stride), (other, _) in axes
+        ),
+        facts=first.facts & second.facts | {each for each in own if isinstance(each, Linear)},
+    )
 
 
 def _differences(left: tuple[Value, ...], right: tuple[Value, ...]) -> Generator[Value]:

@@ -16,11 +16,11 @@ from ....dialect.effects import Window
 from ....dialect.hardware import CoreKind, Cores, Space
 from ....dialect.instruction import Instruction
 from ....dialect.kernel import KernelFunction
-from ....dialect.operands import Operand, Pointer, Undecided
-from ....dialect.ops import OFFSET, InstructionOp, is_word, location_of, operand_value
+from ....dialect.operands import Choice, Flag, Operand, Pointer, Undecided, is_word, operand_value
+from ....dialect.ops import OFFSET, InstructionOp, location_of
 from ....dialect.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register, join_ctrl
 from ...reaching import Reaching, Setters, reaching_settings, setters
-from .walker import CoreId, Extent, Path, Reference
+from .evaluator import CoreId, Extent, Path, Reference
 
 FORGOTTEN = object()
 """In place of an operand that followed from a pass of a loop that is over."""
@@ -35,7 +35,7 @@ class Template:
         self.open: list[Operand] = [
             each for name, each in op.instruction.operands.items() if name not in known
         ]
-        self._open = [arguments[each.name] for each in self.open]
+        self.open_arguments = [arguments[each.name] for each in self.open]
         self._pointers = [
             (arguments[each.name], arguments.get(each.name + OFFSET, 0))
             for each in op.instruction.pointers
@@ -50,7 +50,7 @@ class Template:
         return {each: registers[each] for each in wanted if each in registers}
 
     def operands(self, path: Path[Any]) -> tuple[Any, ...]:
-        return tuple([path[each] for each in self._open])
+        return tuple([path[each] for each in self.open_arguments])
 
     def references(self, path: Path[Any]) -> tuple[Reference, ...]:
         bases = [(path[pointer], path[offset]) for pointer, offset in self._pointers]
@@ -69,6 +69,11 @@ class Template:
     @cached_property
     def is_faulty(self) -> bool:
         return any(each.kind.severity is Severity.ERROR for each in self.known.problems())
+
+
+def is_switch(operand: Operand) -> bool:
+    """Whether a call's description needs it as a number."""
+    return isinstance(operand, Choice | Flag) or operand.name == "sub_blockid"
 
 
 def templates_of(kernel: KernelFunction) -> Callable[[InstructionOp], Template]:

@@ -16,8 +16,8 @@ from ....dialect.instructions.multiply import Mmad
 from ....dialect.layouts import Place, Written, check_layouts
 from ....dialect.ops import location_of
 from .calls import Call, Touch
+from .evaluator import CoreId
 from .ordering import Access, memory_of
-from .walker import CoreId
 
 Marks = NDArray[np.uint16]
 _ZERO, _DEFINED, _FRESH = range(3)

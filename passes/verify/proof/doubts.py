@@ -6,7 +6,8 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from ....dialect.diagnostics import Problem
-from ...symbolic.solver import Facts
+from ...symbolic.linear import Atom, forms_in, unknowns_of
+from ...symbolic.solver import Facts, bearing_on
 
 
 class Standing(Enum):
@@ -26,3 +27,32 @@ class Doubt(NamedTuple):
     standing: Standing
     facts: Facts
     """Where it arises. It is real only if these have an example."""
+
+
+class Doubts(list[Doubt]):
+    def __init__(self) -> None:
+        self.clean_visits: list[Operation] = []
+        """Each time that an op was reached and raised no doubt."""
+        self.inputs: set[Atom] = set()
+        self.opaque: set[Atom] = set()
+
+    def add(
+        self, op: Operation, problem: Problem, standing: Standing, facts: Facts = frozenset()
+    ) -> None:
+        self.append(Doubt(op, problem, standing, facts))
+
+    def mark(self) -> tuple[int, int]:
+        return len(self), len(self.clean_visits)
+
+    def rewind(self, mark: tuple[int, int]) -> None:
+        del self[mark[0] :], self.clean_visits[mark[1] :]
+
+    def standing(self, facts: Facts, values: object, *, always: bool, is_exact: bool) -> Standing:
+        """Of a fault that follows from `values` alone, wherever `facts` hold."""
+        unknowns = unknowns_of(*forms_in(values))
+        if not always and not self.inputs.isdisjoint(
+            unknowns | unknowns_of(*bearing_on(facts, unknowns))
+        ):
+            return Standing.ON_INPUTS
+        is_known = self.opaque.isdisjoint(unknowns | unknowns_of(*facts))
+        return Standing.REAL if is_known and is_exact else Standing.OPEN

@@ -13,8 +13,9 @@ from xdsl.ir import BlockArgument
 
 from ...symbolic.linear import Linear, Value, depth_of
 from ...symbolic.solver import Facts, assume, implies, upper_bound
+from .evaluator import GiveUp, Path
 from .state import State
-from .walker import GiveUp, Path, yielded
+from .walker import yielded
 
 if TYPE_CHECKING:
     from .prover import Prover
@@ -59,7 +60,7 @@ class LoopProof:
             and self._trips <= _MAX_PARTS
         ):
             return self._unrolled(self._trips)
-        mark = self._prover.mark()
+        mark = self._prover.doubts.mark()
         while True:
             try:
                 return self._run()
@@ -70,7 +71,7 @@ class LoopProof:
                 if not (guessed := {each for each, growth in self._growth.items() if growth}):
                     raise
                 self._listed |= guessed
-            self._prover.rewind(mark)
+            self._prover.doubts.rewind(mark)
 
     def _unrolled(self, trips: int) -> list[Path[State]]:
         """Every pass, one by one. The memory's size bounds how many parts there can be."""

@@ -19,7 +19,8 @@ from ....dialect.hazards import Manner
 from ....dialect.instruction import Instruction
 from ....dialect.instructions import sync
 from ....dialect.ops import location_of
-from .walker import CoreId, Extent
+from ...symbolic.linear import depth_of
+from .evaluator import CoreId, Extent
 
 PipeId = tuple[CoreId, Pipe]
 Found = tuple[Operation, Problem]
@@ -92,6 +93,7 @@ class Ledger:
         self._of_memory: dict[tuple[Hashable, bool], int] = defaultdict(int)
         self._harmless: dict[int, int] = defaultdict(int)
         self._of_tile: dict[Hashable, int] = defaultdict(int)
+        self._form_depths: dict[int, int] = {}
 
     def bit(self, key: Hashable, pipe: PipeId | None) -> int:
         if (bit := self._bits.get(key)) is None:
@@ -106,10 +108,16 @@ class Ledger:
         bit = self.bit(access, None if pipe is Pipe.S else (access.core, pipe))
         if bit not in self.accesses:
             self.accesses[bit] = access
+            if access.extent.space is Space.L0C and (depth := depth_of(access.form)):
+                self._form_depths[bit] = depth
             self._of_memory[access.memory, access.manner.writes] |= bit
             if pipe is Pipe.M and access.manner.writes and (access.footprint or access.form):
                 self._of_tile[access.low, access.footprint, access.form] |= bit
         return bit
+
+    def with_forms_below(self, depth: int) -> list[tuple[int, Access]]:
+        """The accesses to L0C whose forms change with the passes of deeper loops."""
+        return [(bit, self.accesses[bit]) for bit, own in self._form_depths.items() if own > depth]
 
     def replaced_by(self, access: Access) -> int:
         """A multiply stands for the earlier ones into its tile, which it follows or races with."""

@@ -15,8 +15,9 @@ from ....dialect.ops import InstructionOp
 from ....dialect.registers import Register
 from ...symbolic.linear import Value, low_of
 from .calls import Call, Setting, ctrl_of, templates_of
+from .evaluator import CoreId, GiveUp, Path, Reference
 from .traits import traits_of
-from .walker import CoreId, GiveUp, Path, Reference, Walker, yielded
+from .walker import Walker, yielded
 
 _DECIDING = (arith.CmpiOp, arith.SelectOp, *scalars.DIVISIONS)
 

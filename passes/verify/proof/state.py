@@ -5,13 +5,12 @@ from typing import NamedTuple, Self
 
 from xdsl.ir import Operation
 
-from ....dialect.hardware import Space
 from ....dialect.registers import Register
 from ...symbolic.linear import Value, depth_of
 from .calls import FORGOTTEN, Setting
+from .evaluator import CoreId
 from .ordering import Ledger, Ordering
-from .tiles import Tiles
-from .walker import CoreId
+from .tiles import Tiles, common
 
 
 class FullTile(NamedTuple):
@@ -46,22 +45,22 @@ class State:
 
     def absorb(self, other: Self) -> bool:
         """Keep what holds on the other path too, and say whether anything was lost."""
-        known = len(self.tiles), self.is_exact
-        self.tiles = {tile: op for tile, op in self.tiles.items() if tile in other.tiles}
+        known = self.tiles, self.is_exact
+        self.tiles = common(self.tiles, other.tiles)
         self.is_exact &= other.is_exact
-        return self.ordering.absorb(other.ordering) | (known != (len(self.tiles), self.is_exact))
+        return self.ordering.absorb(other.ordering) | (known != (self.tiles, self.is_exact))
 
     def leave_pass(self, depth: int) -> None:
         """Forget the unknowns of loops deeper than `depth`, which are about to change."""
         self.tiles = {tile: op for tile, op in self.tiles.items() if tile.lives_in(depth)}
         for core, registers in self.registers.items():
-            self.registers[core] = {
+            self.registers[core] = registers | {
                 register: Setting(template, tuple(_kept(each, depth) for each in operands))
                 for register, (template, operands) in registers.items()
+                if operands
             }
-        for bit, access in list(self._ledger.accesses.items()):
-            if access.extent.space is Space.L0C and depth_of(access.form) > depth:
-                self.ordering.replace(bit, self._ledger.enter(access._replace(form=None)))
+        for bit, access in self._ledger.with_forms_below(depth):
+            self.ordering.replace(bit, self._ledger.enter(access._replace(form=None)))
 
 
 def _kept(value: object, depth: int) -> object:

@@ -22,10 +22,10 @@ from ....dialect.layouts import ROW_PITCH, pitch_problem
 from ....dialect.ops import InstructionOp, location_of
 from ....dialect.quant import Relu
 from ...symbolic.arithmetic import least
-from ...symbolic.linear import Value, depth_of, high_of, low_of
-from ...symbolic.solver import Facts, assume, example, implies, value_in
+from ...symbolic.linear import Value, high_of, low_of, unknowns_of
+from ...symbolic.solver import Facts, assume, bearing_on, example, implies, value_in
+from .evaluator import CoreId, Extent
 from .ordering import memory_of
-from .walker import CoreId, Extent
 
 Place = tuple[Extent, Value]
 """An extent, and a byte address in its memory."""
@@ -52,23 +52,33 @@ class Tile(NamedTuple):
     high: int
 
     def lives_in(self, depth: int) -> bool:
-        return depth_of((self.start, self.shape)) <= depth
+        return all(isinstance(e, int) or e.depth <= depth for e in (self.start, *self.shape))
 
 
 Tiles = dict[Tile, Operation]
 """Each with the op that wrote it."""
 
 
+def common(mine: Tiles, theirs: Tiles) -> Tiles:
+    """Those of both paths. Each path's facts may have bounded the same tile differently."""
+    bounds = {tile[:4]: tile for tile in theirs}
+    return {
+        Tile(*tile[:4], min(tile.low, other.low), max(tile.high, other.high)): op
+        for tile, op in mine.items()
+        if (other := bounds.get(tile[:4]))
+    }
+
+
 def plain_run(length: Value) -> Shape:
     return Shape(ROW_PITCH, BLOCK, 1, length)
 
 
-def _divided(distance: Value, pitch: Value) -> tuple[Value, Value]:
-    """Whole slabs and the rest. By a run-time pitch, it finds only a constant number of slabs."""
+def _divided(distance: Value, pitch: Value, facts: Facts) -> tuple[Value, Value]:
+    """Whole slabs and the rest. By a run-time pitch, it guesses a constant number of slabs."""
     if isinstance(pitch, int):
         return distance // pitch, distance % pitch
-    atom, factor = pitch.terms[0]
-    slabs = 0 if isinstance(distance, int) else dict(distance.terms).get(atom, 0) // factor
+    values = example(bearing_on(facts, unknowns_of(distance, pitch))) or {}
+    slabs = value_in(values, distance) // max(value_in(values, pitch), 1)
     return slabs, distance - slabs * pitch
 
 
@@ -172,7 +182,7 @@ class Flow:
         if inside == 0:
             return shape.rows, shape.width
         self._require(written != 0, self._equal(inside % row, 0))
-        slab, below = _divided(inside, written)
+        slab, below = _divided(inside, written, self._facts)
         self._require(self._holds(below, written - 1 - below))
         return shape.rows - below // row, shape.width - slab * row
 

@@ -15,7 +15,7 @@ from ....dialect.kernel import callee_of
 from ....dialect.ops import OFFSET, InstructionOp, IsAicOp, IsAivOp
 
 _MAX_PERIOD = 24
-_MAX_SLOTS = 8
+MAX_SLOTS = 8
 
 
 class LoopTraits(NamedTuple):
@@ -74,7 +74,7 @@ def _slots(op: Operation) -> int:
         return 0
     constant = constant_of(op.rhs)
     slots = constant + isinstance(op, arith.AndIOp) if isinstance(constant, int) else 0
-    return slots if 1 < slots <= _MAX_SLOTS else 0
+    return slots if 1 < slots <= MAX_SLOTS else 0
 
 
 def _picks_a_slot(remainder: Operation) -> bool:

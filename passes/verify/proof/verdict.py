@@ -9,10 +9,10 @@ from ....dialect.diagnostics import Kind, Severity
 from ....dialect.kernel import KernelFunction
 from ...symbolic.solver import example, value_in
 from .doubts import Doubt, Standing
+from .evaluator import GiveUp
 from .ordering import Found
 from .prover import Prover
 from .recorder import Inputs, Recorder
-from .walker import GiveUp
 
 UNPROVED = Kind("unproved", Severity.REMARK, "A property is left to the run-time checks.")
 
@@ -40,19 +40,33 @@ def verdict(kernel: KernelFunction, kinds: Container[Kind]) -> list[Found]:
     return [*found, *(_unproved(each) for each in doubts if each.problem.kind in kinds)]
 
 
+def prove(kernel: KernelFunction) -> tuple[Prover, GiveUp | None]:
+    """The prover with its doubts, and where it gave up."""
+
+    def attempt(prover: Prover) -> tuple[Prover, GiveUp | None]:
+        try:
+            prover.prove()
+        except GiveUp as given_up:
+            return prover, given_up
+        return prover, None
+
+    prover, stop = attempt(Prover(kernel, generalises=True))
+    is_open = stop or any(each.standing is not Standing.ON_INPUTS for each in prover.doubts)
+    # What a call touches in any pass may be much more than it does in one.
+    if is_open:
+        return attempt(Prover(kernel, generalises=False))
+    return prover, stop
+
+
 def _examine(kernel: KernelFunction) -> tuple[list[Found], list[Doubt], GiveUp | None]:
-    prover, stop = Prover(kernel), None
-    try:
-        prover.prove()
-    except GiveUp as given_up:
-        stop = given_up
+    prover, stop = prove(kernel)
     on_inputs = [each for each in prover.doubts if each.standing is Standing.ON_INPUTS]
     if stop is None and len(on_inputs) == len(prover.doubts):
         return [], on_inputs, None
     found, is_settled = _witnessed(kernel, prover)
     if is_settled:
         return found, on_inputs, None
-    clean, left = set(prover.clean_visits), list[Doubt]()
+    clean, left = set(prover.doubts.clean_visits), list[Doubt]()
     seen = {(op, problem.kind) for op, problem in found}
     has_errors = any(problem.kind.severity is Severity.ERROR for _, problem in found)
     for doubt in prover.doubts:

@@ -4,45 +4,18 @@ Where it gets through every block, and no input steers the kernel, it has also s
 """
 
 import itertools
-from collections import deque
-from collections.abc import Hashable, Iterable
-from functools import partial
-from typing import cast
 
-from xdsl.ir import Operation
-
-from ....dialect import faults, hazards
-from ....dialect.diagnostics import Kind, Problem
-from ....dialect.effects import Window
-from ....dialect.hardware import Pipe, Space
-from ....dialect.hazards import Manner
-from ....dialect.instruction import Instruction
-from ....dialect.instructions import sync
-from ....dialect.instructions.common import UnitFlag
-from ....dialect.instructions.copy_out_settings import SetL0cCopyConfig
 from ....dialect.kernel import KernelFunction
-from ....dialect.operands import Undecided
-from ....dialect.ops import location_of
-from .calls import Call, Touch, exit_problems
-from .contents import Contents
-from .ordering import Access, Found, Ledger, Ordering, conflict, memory_of
-from .overtaking import Signal, overtake, signal_of
-from .recorder import Event, Issued, Loaded, Recorder, Trace
-from .walker import CoreId, Reference
-
-_MAX_PAIRS = 200_000
-_MISCOUNTS = faults.HANG, faults.EVENT_MISUSE, faults.FLAG_MISUSE
-_OF_ORDER = faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.HANG, faults.FLAG_MISUSE
+from .evaluator import CoreId
+from .ordering import Access, conflict
+from .recorder import Recorder, Trace
+from .replay import MAX_PAIRS, Findings, Replay
 
 
-class Witness:
+class Witness(Findings):
     def __init__(self, kernel: KernelFunction, recorder: Recorder, steps: int) -> None:
-        self.kernel, self.recorder = kernel, recorder
-        self.found: list[Found] = []
-        self.is_whole = True
-        self.has_bad_call = False
-        self.joins_blocks = False
-        self._muted: set[Kind] = set()
+        super().__init__()
+        self.recorder = recorder
         shared: list[tuple[int, Access]] = []
         last = kernel.blocks - 1
         for block in dict.fromkeys([0, last, *range(last)]):
@@ -54,21 +27,11 @@ class Witness:
             for core in kernel.cores.members:
                 traces[core] = self.recorder.record(block, core, share)
                 steps -= share - max(self.recorder.steps_left, 0)
-            shared += ((block, each) for each in _Block(self, traces).shared)
+            shared += ((block, each) for each in Replay(recorder, traces, self).shared)
         if self.joins_blocks and last:
             self.is_whole = False
         elif last:
             self._compare_blocks(shared)
-
-    def add(self, op: Operation, problems: Iterable[Problem]) -> None:
-        self.found += ((op, each) for each in problems if each.kind not in self._muted)
-
-    def mute(self, *kinds: Kind) -> None:
-        """These would only follow from a fault that has been found."""
-        self._muted |= {faults.UNWRITTEN, faults.PITCH, faults.OVERLAP, *kinds}
-
-    def mute_unwritten(self) -> None:
-        self._muted.add(faults.UNWRITTEN)
 
     def _compare_blocks(self, shared: list[tuple[int, Access]]) -> None:
         shared.sort(key=lambda each: each[1].low)
@@ -77,188 +40,10 @@ class Witness:
             for other, second in itertools.islice(shared, place + 1, None):
                 if second.low >= first.high:
                     break
-                if (pairs := pairs + 1) > _MAX_PAIRS:
+                if (pairs := pairs + 1) > MAX_PAIRS:
                     self.is_whole = False
                     return
                 if other != block and first.memory is second.memory and first.may_overlap(second):
                     ordered = (first, second) if block < other else (second, first)
                     if found := conflict(*ordered, same_block=False):
                         self.add(found[0], [found[1]])
-
-
-class _Block:
-    def __init__(self, witness: Witness, traces: dict[CoreId, Trace]) -> None:
-        self._witness, self._ledger = witness, Ledger(Access.may_overlap)
-        self._ordering = Ordering(self._ledger, witness.kernel.cores, sync.MAX_FLAG_COUNT)
-        self._contents = Contents()
-        self._handovers: dict[Hashable, int] = {}
-        self._overtaken: set[tuple[int, Hashable]] = set()
-        self._full, self._filled_by = 0, cast(Operation, witness.kernel.function)
-        is_whole = all(each.is_whole for each in traces.values())
-        queues = {core: deque(trace.events) for core, trace in traces.items()}
-        while any(queues.values()):
-            moved = sum(self._advance(core, queue) for core, queue in queues.items())
-            if not moved:
-                if not (is_whole := is_whole and self._ledger.pairs < _MAX_PAIRS):
-                    break
-                self._break_deadlock(queues)
-        leftovers = [trace.fault for trace in traces.values() if trace.fault]
-        witness.has_bad_call |= bool(leftovers)
-        if is_whole:
-            leftovers += self._ordering.leftovers()
-            leftovers += (
-                each for trace in traces.values() for each in exit_problems(trace.registers)
-            )
-            leftovers += [(self._filled_by, hazards.unit_flags_left())] if self._full else []
-        for op, problem in leftovers:
-            witness.add(op, [problem])
-        witness.is_whole &= is_whole
-        self.shared = [e for e in self._ledger.accesses.values() if e.extent.space is Space.GM]
-
-    def _advance(self, core: CoreId, queue: deque[Event]) -> bool:
-        before = len(queue)
-        while queue and not self._is_stuck(queue[0], core) and self._ledger.pairs < _MAX_PAIRS:
-            self._step(queue.popleft(), core)
-        return len(queue) < before
-
-    def _is_stuck(self, event: Event, core: CoreId) -> bool:
-        call = signal_of(event)
-        return call is not None and call.waits and not self._ordering.is_ready(call, core)
-
-    def _break_deadlock(self, queues: dict[CoreId, deque[Event]]) -> None:
-        """Every core is at a wait. Pipes that do not wait may yet release one; else it hangs."""
-        stuck = {core: queue for core, queue in queues.items() if queue}
-        channels = self._ordering.channels
-        waits = {
-            channel: queue[0]
-            for core, queue in stuck.items()
-            for channel in channels(cast(Signal, signal_of(queue[0])), core)
-            if (id(queue[0]), channel) not in self._overtaken
-        }
-        for core, queue in stuck.items():
-            if found := overtake(queue, partial(channels, core=core), waits):
-                channel, sender = found
-                wait = cast(Issued, waits[channel])
-                self._overtaken.add((id(wait), channel))
-                if isinstance(call := wait.call.issued, sync.Event):
-                    problem = hazards.wait_before_notify(call, location_of(sender))
-                    self._witness.add(wait.call.template.op, [problem])
-                return
-        core = next(iter(stuck))
-        self._step(stuck[core].popleft(), core)
-
-    def _step(self, event: Event, core: CoreId) -> None:
-        if isinstance(event, Loaded):
-            self._load(event, core)
-            return
-        witness, call = self._witness, event.call
-        op, issued = call.template.op, call.issued
-        witness.add(op, call.problems)
-        if call.is_faulty:
-            self._drop(call)
-        elif issued.pointers:
-            try:
-                self._transfer(call, event.references, core)
-            except Undecided:
-                self._drop(call)
-        elif isinstance(issued, SetL0cCopyConfig) and issued.is_clean_unit_flag:
-            self._full = 0
-        else:
-            witness.joins_blocks |= getattr(issued, "scope", None) is sync.Scope.INTER
-            self._report_sync(op, self._ordering.synchronise(op, issued, core))
-
-    def _drop(self, call: Call) -> None:
-        is_path_fault = all(each.kind is faults.UNSET_REGISTER for each in call.problems)
-        self._witness.has_bad_call |= not is_path_fault
-        if isinstance(call.issued, sync.Synchronisation) or vars(call.issued).get("unit_flag_mode"):
-            self._witness.mute(*_OF_ORDER)
-        elif call.issued.pointers:
-            self._witness.mute()
-
-    def _report_sync(self, op: Operation, problems: list[Problem]) -> None:
-        self._witness.add(op, problems)
-        if any(each.kind in _MISCOUNTS for each in problems):
-            self._witness.mute(*_OF_ORDER)
-
-    def _load(self, event: Loaded, core: CoreId) -> None:
-        op, (extent, start), size = event
-        first, total = cast(int, start), cast(int, extent.size)
-        if not 0 <= first <= total - size:
-            span = f"{first} to {first + size - 1}"
-            self._witness.add(op, [hazards.out_of_bounds("load", False, extent.label, span, total)])
-            self._witness.has_bad_call = True
-        touch = Touch(Window("", 0, size), extent, first, writes=False)
-        self._order([_access(op, core, Manner("load", Pipe.S, writes=False), touch)])
-
-    def _order(self, accesses: list[Access]) -> None:
-        # Where arguments or tables say where to write in GM, keeping that apart is the caller's duty.
-        ignored = Space.GM if self._witness.recorder.used_scalars else None
-        counted = (e for e in accesses if e.extent.is_written and e.extent.space is not ignored)
-        entered = [(self._ledger.enter(each), each) for each in counted]
-        for op, problem in self._ordering.access(entered):
-            self._witness.add(op, [problem])
-
-    def _transfer(self, call: Call, references: tuple[Reference, ...], core: CoreId) -> None:
-        witness, op, issued = self._witness, call.template.op, call.issued
-        groups = call.touches(references)
-        touches = [touch for group in groups for touch in group]
-        problems = list(call.address_problems(references, groups))
-        witness.add(op, problems)
-        if problems or any(
-            each.base + each.window.end > each.extent.space.capacity for each in touches
-        ):
-            witness.has_bad_call = True
-            self._drop(call)
-            return
-        accesses = [
-            (
-                each,
-                _access(
-                    op, core, hazards.manner_of(issued, each.extent.space, writes=each.writes), each
-                ),
-            )
-            for each in touches
-        ]
-        awaited = self._pass_unit_flags(op, issued, touches, core)
-        self._order([access for _, access in accesses])
-        for handover in awaited[-1:]:
-            self._ordering.take_over(handover, (core, issued.pipe))
-        if problem := self._contents.layout_problem(call, accesses):
-            witness.add(op, [problem])
-            witness.mute_unwritten()
-        for effect, group in zip(call.effects, groups, strict=True):
-            if problem := self._contents.apply(call, effect, group, core):
-                witness.add(op, [problem])
-
-    def _pass_unit_flags(
-        self, op: Operation, call: Instruction, touches: list[Touch], core: CoreId
-    ) -> list[Hashable]:
-        """Gives the handovers that the call waits for, oldest first."""
-        if not (mode := vars(call).get("unit_flag_mode")):
-            return []
-        mask = 0
-        for each in touches:
-            if each.extent.space is Space.L0C:
-                mask |= hazards.unit_flag_mask(each.base, [each.window])
-        fills = call.pipe is Pipe.M
-        if self._full & mask != (0 if fills else mask):
-            self._report_sync(op, [hazards.unit_flag_hang(call)])
-        awaited: list[Hashable] = [each for each, bits in self._handovers.items() if bits & mask]
-        # A copy has nothing to write until its first block is full. A multiply may read at once.
-        if awaited and not fills:
-            self._ordering.take_over(awaited[0], (core, call.pipe))
-        if mode == UnitFlag.ENABLE_UPDATE:
-            self._handovers = {
-                e: bits & ~mask for e, bits in self._handovers.items() if bits & ~mask
-            }
-            self._handovers[mask, fills] = mask
-            self._ordering.hand_over((mask, fills), (core, call.pipe))
-            self._full = self._full | mask if fills else self._full & ~mask
-            self._filled_by = op if fills else self._filled_by
-        return awaited
-
-
-def _access(op: Operation, core: CoreId, manner: Manner, touch: Touch) -> Access:
-    window, extent, base, _ = touch
-    memory, low = memory_of(extent, core, window.sub_block), base + window.offset
-    return Access(op, core, manner, extent, memory, low, base + window.end, window.footprint())

@@ -1,0 +1,144 @@
+"""Finds the analysis of a call: one for all visits to its op where that is sound, else its own."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any, NamedTuple, cast
+
+from xdsl.dialects import func
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....dialect.hardware import Cores, Space
+from ....dialect.instruction import Instruction
+from ....dialect.instructions.multiply import Mmad
+from ....dialect.operands import Undecided
+from ...symbolic.cases import TooHard, value_count
+from ...symbolic.linear import Linear, Value, forms_in, unknowns_of
+from ...symbolic.solver import Facts, bearing_on
+from .analysis import Analysis
+from .boxes import Box
+from .calls import Call, Registers, Setting, Template, is_switch
+from .evaluator import CoreId, GiveUp, Path, Reference
+from .general import General
+from .traits import MAX_SLOTS
+
+Site = tuple[tuple[Operation, ...], tuple[Value, ...]]
+"""The calls and the passes of loops that an op is reached in."""
+
+
+class Visit(NamedTuple):
+    template: Template
+    operands: tuple[Any, ...]
+    references: tuple[Reference, ...]
+    registers: Registers
+    core: CoreId
+
+    @property
+    def values(self) -> tuple[object, ...]:
+        settings = tuple([each.operands for each in self.registers.values()])
+        places = tuple([(offset, extent.size) for extent, offset in self.references])
+        return self.operands, places, settings
+
+    @property
+    def key(self) -> Hashable:
+        return *self[:3], tuple(self.registers.values()), self.core
+
+    def call(self, cores: Cores, number: Callable[[Any], Any] | None = None) -> Call:
+        return Call(self.template, self.operands, self.registers, self.core, cores, number)
+
+
+class Analyses:
+    def __init__(self, cores: Cores, general: Callable[[CoreId], General] | None) -> None:
+        self._cores, self._general = cores, general
+        self._calls: dict[Hashable, tuple[Instruction, frozenset[Any]]] = {}
+        self._known: dict[Hashable, Analysis] = {}
+        self._varies_before = cache(_varies_before)
+
+    def of(self, visit: Visit, path: Path[Any], site: Site) -> tuple[Instruction, Analysis]:
+        """The call, whose open operands are the visit's own forms, and what it may do."""
+        if (known := self._calls.get(key := visit.key)) is None:
+            unknowns = unknowns_of(*forms_in(visit.values))
+            known = self._calls[key] = visit.call(self._cores).issued, unknowns
+        analysis = self._shared(visit, path) if visit.references and not site[0] else None
+        return known[0], analysis or self._analysis(visit, key, known[1], path.facts, site)
+
+    def _analysis(
+        self, visit: Visit, key: Hashable, unknowns: frozenset[Any], facts: Facts, site: Site
+    ) -> Analysis:
+        if any(
+            each.extent.space is Space.GM and each.extent.is_written for each in visit.references
+        ):
+            box = Box(0, 0, (), facts, *site)
+        else:
+            box = Box(0, 0, (), bearing_on(facts, unknowns), (), ())
+        if (analysis := self._known.get((key, box))) is None:
+            build = partial(visit.call, self._cores)
+            analysis = self._known[key, box] = Analysis(
+                build, visit.references, visit.core, box, is_tight=self._general is None
+            )
+        return analysis
+
+    def _shared(self, visit: Visit, path: Path[Any]) -> Analysis | None:
+        op = visit.template.op
+        # Whether a multiply needs a barrier depends on its own size, and so on the path.
+        if self._general is None or issubclass(op.instruction, Mmad):
+            return None
+        with suppress(GiveUp, TooHard, Undecided):
+            anywhere, passes = self._general(visit.core).scope(cast(Block, op.parent))
+            if not passes or (general := self._generalised(visit, path, anywhere)) is None:
+                return None
+            unknowns = unknowns_of(*forms_in(general.values))
+            analysis = self._analysis(general, general.key, unknowns, anywhere.facts, ((), passes))
+            if not (analysis.faults or analysis.is_faulty or analysis.may_do_nothing):
+                return analysis
+        return None
+
+    def _generalised(self, visit: Visit, path: Path[Any], anywhere: Path[Any]) -> Visit | None:
+        """It keeps the visit's switches and slots, and has the general form of all else."""
+        template, references = visit.template, list[Reference]()
+        for own, general in zip(visit.references, template.references(anywhere), strict=True):
+            is_kept = own.extent.space is not Space.GM and _is_a_slot(general.offset)
+            if not (is_kept or own.extent.space is Space.GM):
+                return None
+            references.append(own if is_kept else general)
+
+        def operands(setting: Setting) -> tuple[Any, ...]:
+            # A register holds what a value was. That is its general form only if it still is.
+            triples = zip(
+                setting.template.open,
+                setting.template.open_arguments,
+                setting.operands,
+                strict=True,
+            )
+            return tuple(
+                anywhere[value]
+                if isinstance(own, int | Linear)
+                and not is_switch(operand)
+                and isinstance(value, SSAValue)
+                and self._varies_before(value, template.op)
+                and path[value] == own
+                else own
+                for operand, value, own in triples
+            )
+
+        return visit._replace(
+            operands=operands(Setting(template, visit.operands)),
+            references=tuple(references),
+            registers={
+                name: Setting(e.template, operands(e)) for name, e in visit.registers.items()
+            },
+        )
+
+
+def _is_a_slot(offset: Value) -> bool:
+    return isinstance(offset, int) or value_count(offset) <= MAX_SLOTS
+
+
+def _varies_before(value: SSAValue, op: Operation) -> bool:
+    """Whether it is computed ahead of the op, in a loop or a branch around both."""
+    owner = value.owner
+    block = owner if isinstance(owner, Block) else cast(Block, owner.parent)
+    if isinstance(block.parent_op(), func.FuncOp):
+        return False
+    around = block.find_ancestor_op_in_block(op)
+    return around is not None and (isinstance(owner, Block) or owner.is_before_in_block(around))

@@ -1,0 +1,204 @@
+"""The values of a kernel's scalars and memrefs, as numbers or as linear forms."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, cast
+
+from xdsl.dialects import arith, memref
+from xdsl.dialects.builtin import f32
+from xdsl.ir import Operation, SSAValue
+
+from ....dialect import hazards, ops, scalars
+from ....dialect.arguments import Argument, constant_of
+from ....dialect.attributes import pointer_of
+from ....dialect.diagnostics import Problem
+from ....dialect.hardware import CoreKind, Space
+from ....dialect.kernel import MAX_SIZE, Allocation, KernelFunction, element_steps
+from ....dialect.layouts import Place
+from ....dialect.operands import Pointer
+from ...symbolic.arithmetic import symbolic_result
+from ...symbolic.linear import Linear, Value, bare_test, choice, high_of, low_of
+from ...symbolic.solver import Facts
+
+CoreId = tuple[CoreKind, int]
+
+
+class Extent(NamedTuple):
+    """A buffer or an argument, in bytes."""
+
+    value: SSAValue
+    label: str
+    space: Space
+    start: int
+    size: Value
+    is_written: bool
+
+    @property
+    def place(self) -> Place:
+        return Place(self.space, self.label, self.value)
+
+
+class Reference(NamedTuple):
+    """A memref: an extent, and a count of elements into it."""
+
+    extent: Extent
+    offset: Value
+
+
+class State(Protocol):
+    def copy(self) -> Self: ...
+
+
+S = TypeVar("S", bound=State)
+
+
+class Path(Generic[S]):
+    """One way through the kernel. Floats that are not constants have the value `None`."""
+
+    __slots__ = ("cores", "facts", "state", "values")
+
+    def __init__(
+        self, values: dict[SSAValue, Any], facts: Facts, cores: Sequence[CoreId], state: S
+    ) -> None:
+        self.values, self.facts, self.cores, self.state = values, facts, cores, state
+
+    def fork(self, facts: Facts) -> "Path[S]":
+        return Path(self.values.copy(), facts, self.cores, self.state.copy())
+
+    def __getitem__(self, argument: Argument) -> Any:
+        return self.values[argument] if isinstance(argument, SSAValue) else argument
+
+    def assign(self, targets: Sequence[SSAValue], values: Iterable[object]) -> None:
+        self.values.update(zip(targets, list(values), strict=True))
+
+
+class GiveUp(Exception):
+    """The walk cannot go on past this op."""
+
+    def __init__(self, op: Operation, reason: str) -> None:
+        self.op, self.reason = op, reason
+
+
+class Evaluator(ABC, Generic[S]):
+    def __init__(self, kernel: KernelFunction) -> None:
+        self.kernel = kernel
+        self._binary = cache(scalars.binary_function)
+        self._sizes: dict[str, Value] = {}
+
+    @abstractmethod
+    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Any:
+        """An integer that is known only at run time: an argument, a load, or the nth size."""
+
+    @abstractmethod
+    def opaque(self, op: Operation, path: Path[S], low: int, high: int) -> Value:
+        """A result that linear forms cannot express."""
+
+    @abstractmethod
+    def query(self, op: ops.QueryOp, path: Path[S]) -> Value:
+        """The block's index, or CTRL."""
+
+    @abstractmethod
+    def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[S]) -> None: ...
+
+    @abstractmethod
+    def require(self, op: Operation, path: Path[S], holds: Value, problem: Problem) -> None:
+        """`holds` must not be negative."""
+
+    def arguments(self) -> dict[SSAValue, Any]:
+        sizes = enumerate(self.kernel.dynamic_sizes)
+        self._sizes = {name: self.input(index, 0, MAX_SIZE, None) for index, name in sizes}
+        values: dict[SSAValue, Any] = {}
+        for each in self.kernel.parameters:
+            if each.pointer is None:
+                values[each.value] = self._scalar_input(each.value)
+                continue
+            count: Any = math.prod(cast(Any, map(self._size, each.shape)))
+            size, label = each.pointer.element.bytes(count), f"'{each.name}' in {Space.GM}"
+            extent = Extent(each.value, label, Space.GM, 0, size, each.is_written)
+            values[each.value] = Reference(extent, 0)
+        return values
+
+    def _size(self, size: int | str) -> Value:
+        return self._sizes[size] if isinstance(size, str) else size
+
+    def _scalar_input(self, value: SSAValue, at: Reference | None = None) -> Value | None:
+        return None if value.type == f32 else self.input(value, *_range_of(value), at)
+
+    def evaluate(self, op: Operation, path: Path[S]) -> object:
+        result = op.results[0]
+        match op:
+            case arith.ConstantOp():
+                return constant_of(result)
+            case ops.QueryOp():
+                return self._query(op, path)
+            case memref.CastOp():
+                return path[op.source]
+            case memref.DimOp():
+                shape = next(p.shape for p in self.kernel.parameters if p.value is op.source)
+                return self._size(shape[int(path[op.index])])
+            case memref.SubviewOp() | memref.LoadOp():
+                extent, offset = path[op.operands[0]]
+                offset += sum(path[index] * stride for index, stride in element_steps(op))
+                element = cast(Pointer, pointer_of(op.operands[0].type)).element
+                if isinstance(op, memref.SubviewOp):
+                    inside_a_byte = offset * element.bits % 8
+                    self.require(op, path, -inside_a_byte, hazards.half_byte("the subview"))
+                    return Reference(extent, offset)
+                size = element.bytes()
+                self.load(op, Reference(extent, offset * size), size, path)
+                return self._scalar_input(result, Reference(extent, offset))
+            case _ if isinstance(op, Allocation):
+                _, name, (space, _), address, size = self.kernel.buffers[result]
+                return Reference(
+                    Extent(result, f"'{name}' in {space}", space, address, size, True), 0
+                )
+            case _:
+                return self._arithmetic(op, path, [path[each] for each in op.operands])
+
+    def _query(self, op: ops.QueryOp, path: Path[S]) -> Value | None:
+        if isinstance(op, ops.IsAicOp | ops.IsAivOp):
+            return None
+        if isinstance(op, ops.BlockNumOp):
+            return self.kernel.blocks
+        if isinstance(op, ops.SubBlockIdOp):
+            if len({sub_block for _, sub_block in path.cores}) > 1:
+                raise GiveUp(op, "it differs between the cores; ask for it under is_aiv")
+            return path.cores[0][1]
+        return self.query(op, path)
+
+    def _arithmetic(self, op: Operation, path: Path[S], inputs: list[Any]) -> object:
+        if isinstance(op, arith.SelectOp) and isinstance(inputs[0], int):
+            return inputs[1] if inputs[0] else inputs[2]
+        if None in inputs:
+            return None
+        if type(op) in scalars.FLOAT_BINARY:
+            return scalars.float_function(op)(*inputs)
+        if type(op) in scalars.DIVISIONS:
+            divisor = inputs[1]
+            self.require(op, path, choice(divisor, divisor - 1, 0), hazards.division_by_zero())
+            if divisor == 0:
+                raise GiveUp(op, "it divides by zero")
+        if not any(isinstance(each, Linear) for each in inputs):
+            is_cast = isinstance(op, scalars.CASTS)
+            return (scalars.cast_function(op) if is_cast else self._binary(op))(*inputs)
+        if isinstance(op, arith.SelectOp):
+            inputs[0] = bare_test(inputs[0] - 1) + 1
+        if isinstance(inputs[-1], Reference):
+            if inputs[1].extent != inputs[2].extent:
+                raise GiveUp(op, "it chooses between two arrays at run time")
+            offsets = [inputs[0], inputs[1].offset, inputs[2].offset]
+            return Reference(
+                inputs[1].extent, cast(Value, symbolic_result(op, offsets, path.facts))
+            )
+        low, high = _range_of(op.results[0])
+        result = symbolic_result(op, inputs, path.facts)
+        if result is None or low_of(result) < low or high_of(result) > high:
+            return self.opaque(op, path, low, high)
+        return result
+
+
+def _range_of(value: SSAValue) -> tuple[int, int]:
+    width = scalars.width_of(value.type)
+    return (0, 1) if width == 1 else (-(1 << width - 1), (1 << width - 1) - 1)

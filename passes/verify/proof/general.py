@@ -1,0 +1,110 @@
+"""An op's operands in any pass of the loops around it, where the prover has them for one phase.
+
+What is proved of these holds for every visit, so it is proved once.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, NoReturn, cast
+
+from xdsl.dialects import scf
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....dialect import ops
+from ....dialect.diagnostics import Problem
+from ....dialect.kernel import KernelFunction
+from ...symbolic.linear import Value, unknown
+from ...symbolic.solver import Facts, assume, upper_bound
+from .evaluator import CoreId, Evaluator, GiveUp, Path, Reference
+from .walker import is_compound
+
+
+class Scope(NamedTuple):
+    """What holds whenever a block runs."""
+
+    path: Path[Any]
+    passes: tuple[Value, ...]
+
+
+class _OnDemand(dict[SSAValue, Any]):
+    def __init__(self, compute: Callable[[SSAValue], object]) -> None:
+        self._compute = compute
+
+    def __missing__(self, value: SSAValue) -> object:
+        self[value] = found = self._compute(value)
+        return found
+
+
+class General(Evaluator[Any]):
+    """It gives up on what does not follow from the arguments, the block and the loops' indices."""
+
+    def __init__(
+        self,
+        kernel: KernelFunction,
+        core: CoreId,
+        block: Value,
+        argument: Callable[[SSAValue | int, int, int, None], Value],
+    ) -> None:
+        super().__init__(kernel)
+        self._core, self._block, self._argument = core, block, argument
+        self._values = _OnDemand(self._value)
+        self._values.update(self.arguments())
+        self.scope = cache(self._scope)
+
+    def _value(self, value: SSAValue) -> object:
+        owner = value.owner
+        if isinstance(owner, Block):
+            self.scope(owner)
+            if value in self._values:
+                return self._values[value]
+            self._unknown(cast(Operation, owner.parent_op()))
+        if is_compound(owner):
+            self._unknown(owner)
+        return self.evaluate(owner, self.scope(cast(Block, owner.parent)).path)
+
+    def _scope(self, block: Block) -> Scope:
+        op = cast(Operation, block.parent_op())
+        if op is self.kernel.function:
+            return self._with(frozenset(), ())
+        if not isinstance(op, scf.ForOp | scf.IfOp):
+            self._unknown(op)
+        outer, passes = self.scope(cast(Block, op.parent))
+        if isinstance(op, scf.IfOp):
+            return self._with(self._guarded(op, block, outer), passes)
+        start, step = outer[op.lb], outer[op.step]
+        if not isinstance(step, int) or step <= 0:
+            self._unknown(op)
+        reach = outer[op.ub] - 1 - start
+        number = unknown(0, max(upper_bound(outer.facts, reach // step), 0), len(passes) + 1)
+        self._values[block.args[0]] = start + step * number
+        return self._with(assume(outer.facts, reach - step * number), (*passes, number))
+
+    def _guarded(self, op: scf.IfOp, arm: Block, outer: Path[Any]) -> Facts | None:
+        if isinstance(op.cond.owner, ops.IsAicOp | ops.IsAivOp):
+            return outer.facts
+        condition = outer[op.cond]
+        return assume(outer.facts, condition - 1 if arm.parent is op.true_region else -condition)
+
+    def _with(self, facts: Facts | None, passes: tuple[Value, ...]) -> Scope:
+        if facts is None:
+            self._unknown(self.kernel.function)
+        return Scope(Path(self._values, facts, [self._core], None), passes)
+
+    def _unknown(self, op: Operation) -> NoReturn:
+        raise GiveUp(op, "it has no general form")
+
+    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Value:
+        return self._argument(value, low, high, None)
+
+    def query(self, op: ops.QueryOp, path: Path[Any]) -> Value:
+        return self._block if isinstance(op, ops.BlockIdxOp) else self._unknown(op)
+
+    def opaque(self, op: Operation, path: Path[Any], low: int, high: int) -> Value:
+        self._unknown(op)
+
+    def load(self, op: Operation, at: Reference, size: int, path: Path[Any]) -> None:
+        self._unknown(op)
+
+    def require(self, op: Operation, path: Path[Any], holds: Value, problem: Problem) -> None:
+        if assume(path.facts, -holds - 1) is not None:
+            self._unknown(op)

@@ -1,0 +1,240 @@
+"""What one instruction does to the prover's state, and the doubts that it raises."""
+
+from typing import Any
+
+from xdsl.ir import Operation
+
+from ....dialect import faults, hazards
+from ....dialect.hardware import Space, ceil_div, round_up
+from ....dialect.instruction import Instruction
+from ....dialect.instructions import sync
+from ....dialect.instructions.common import UnitFlag
+from ....dialect.instructions.copy_out import CopyL0c
+from ....dialect.instructions.copy_out_settings import SetL0cCopyConfig, SetPrequant
+from ....dialect.instructions.multiply import Mmad
+from ....dialect.kernel import KernelFunction
+from ....dialect.operands import Undecided
+from ....dialect.ops import InstructionOp
+from ....dialect.registers import CTRL_FIELDS
+from ...symbolic.cases import TooHard, assignments, value_count
+from ...symbolic.linear import Linear, forms_in
+from ...symbolic.solver import implies
+from .analyses import Analyses, Site, Visit
+from .analysis import Analysis
+from .calls import (
+    FORGOTTEN,
+    Registers,
+    Setting,
+    Template,
+    is_switch,
+    templates_of,
+)
+from .doubts import Doubts, Standing
+from .evaluator import CoreId, GiveUp, Path, Reference
+from .ordering import Access, Ledger
+from .state import FullTile, State
+from .tiles import Flow, Tile, Unproved, joined
+
+_MAX_VALUES = 8
+
+
+class Issuer:
+    def __init__(
+        self, kernel: KernelFunction, ledger: Ledger, analyses: Analyses, doubts: Doubts
+    ) -> None:
+        self.kernel, self._ledger, self._analyses, self.doubts = kernel, ledger, analyses, doubts
+        self._template = templates_of(kernel)
+
+    def issue(self, op: InstructionOp, path: Path[State], site: Site) -> list[Path[State]]:
+        template = self._template(op)
+        settled = self._settle(template, path)
+        for each, operands, references in settled:
+            for core in each.cores:
+                if core[0] in op.instruction.runs_on:
+                    before = len(self.doubts)
+                    try:
+                        registers = template.captured(each.state.registers[core])
+                        self._call(
+                            Visit(template, operands, references, registers, core), each, site
+                        )
+                    except Undecided:
+                        raise GiveUp(op, "a setting that it reads is not known here") from None
+                    except TooHard:
+                        raise GiveUp(op, "its operands are beyond linear arithmetic") from None
+                    if len(self.doubts) == before:
+                        self.doubts.clean_visits.append(op)
+        return [each for each, _, _ in settled]
+
+    def _settle(
+        self, template: Template, path: Path[State]
+    ) -> list[tuple[Path[State], tuple[Any, ...], tuple[Reference, ...]]]:
+        """Split the path until switches, ids and buffer slots are numbers."""
+        op, operands, references = template.op, template.operands(path), template.references(path)
+        instruction, wanted = op.instruction, list[Linear]()
+        must_know = issubclass(instruction, sync.Synchronisation) or (
+            not CTRL_FIELDS.keys().isdisjoint(instruction.sets)
+        )
+        for operand, value in zip(template.open, operands, strict=True):
+            if (
+                isinstance(value, Linear)
+                and (must_know or is_switch(operand))
+                and instruction is not SetPrequant
+            ):
+                if value_count(value) > _MAX_VALUES:
+                    raise GiveUp(op, f"{operand.name} takes too many values")
+                wanted.append(value)
+        for extent, offset in references:
+            if (
+                isinstance(offset, Linear)
+                and extent.space is not Space.GM
+                and value_count(offset) <= _MAX_VALUES
+            ):
+                wanted.append(offset)
+        if not wanted:
+            return [(path, operands, references)]
+        cases = list(assignments(path.facts, list(dict.fromkeys(wanted))))
+        return [
+            (
+                path.fork(facts) if len(cases) > 1 else path,
+                tuple(numbers.get(each, each) for each in operands),
+                tuple(Reference(extent, numbers.get(at, at)) for extent, at in references),
+            )
+            for facts, numbers in cases
+        ]
+
+    def _call(self, visit: Visit, path: Path[State], site: Site) -> None:
+        template, operands, references, registers, core = visit
+        op = template.op
+        self.doubt_forgotten(op, registers)
+        call, analysis = self._analyses.of(visit, path, site)
+        for problem, case, always in analysis.faults:
+            standing = self.doubts.standing(
+                case | path.facts, visit.values, always=always, is_exact=path.state.is_exact
+            )
+            if standing is Standing.REAL and _may_be_stale(template, registers, core):
+                standing = Standing.REAL_IF_ALWAYS
+            self.doubts.add(op, problem, standing, case | path.facts)
+        if call.sets:
+            self._set(Setting(template, operands), call, core, path)
+        elif analysis.is_faulty:
+            return
+        elif call.pointers:
+            self._transfer(op, call, analysis, references, core, path)
+        else:
+            self._synchronise(op, call, core, path)
+
+    def doubt_forgotten(self, op: Operation, registers: Registers) -> None:
+        for register, setting in registers.items():
+            if FORGOTTEN in setting.operands:
+                message = f"{register.holds}, as an earlier pass of a loop left it, does not suit"
+                self.doubts.add(op, faults.UNSET_REGISTER(message, ""), Standing.OPEN)
+
+    def _set(self, setting: Setting, call: Instruction, core: CoreId, path: Path[State]) -> None:
+        state = path.state
+        state.registers[core] = state.registers[core] | dict.fromkeys(call.sets, setting)
+        if isinstance(call, SetL0cCopyConfig) and vars(call).get("is_clean_unit_flag"):
+            state.full = {}
+        if (
+            isinstance(call, SetPrequant)
+            and call.is_packed
+            and (word := tuple(forms_in(setting.operands)))
+        ):
+            message = "the config word may hold an illegal scale, or the wrong sign bit"
+            standing = self.doubts.standing(
+                path.facts, word, always=False, is_exact=path.state.is_exact
+            )
+            standing = Standing.OPEN if standing is Standing.REAL else standing
+            self.doubts.add(setting.template.op, faults.SIGN_BIT(message, ""), standing)
+
+    def _synchronise(
+        self, op: Operation, call: Instruction, core: CoreId, path: Path[State]
+    ) -> None:
+        ordering, is_flag = path.state.ordering, isinstance(call, sync.CrossCore)
+        if isinstance(call, sync.CrossCore):
+            if call.scope is sync.Scope.INTER and self.kernel.blocks > 1:
+                raise GiveUp(op, "it joins several blocks")
+            if call.waits and not ordering.is_ready(call, core):
+                raise GiveUp(op, "its arrival does not stand before it in the program")
+        for problem in ordering.synchronise(op, call, core):
+            is_sure = not is_flag and problem.kind is not faults.UNCONFIRMED
+            self.doubts.add(
+                op, problem, Standing.REAL_IF_ALWAYS if is_sure else Standing.OPEN, path.facts
+            )
+
+    def _transfer(
+        self,
+        op: InstructionOp,
+        call: Instruction,
+        analysis: Analysis,
+        references: tuple[Reference, ...],
+        core: CoreId,
+        path: Path[State],
+    ) -> None:
+        state, accesses = path.state, analysis.accesses
+        for found in state.ordering.access((self._ledger.enter(each), each) for each in accesses):
+            self.doubts.add(*found, Standing.OPEN)
+        if analysis.may_do_nothing and not accesses:
+            return
+        if analysis.may_do_nothing:
+            raise GiveUp(op, "one of its sizes may be zero")
+        places = {
+            operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
+            for operand, (extent, offset) in zip(call.pointers, references, strict=True)
+        }
+        try:
+            shape = Flow(call, places, core, path.facts, state.tiles).result()
+        except Unproved as unproved:
+            shape, facts, standing = None, unproved.facts, Standing.OPEN
+            if facts is not None:
+                standing = self.doubts.standing(
+                    facts, tuple(facts - path.facts), always=False, is_exact=path.state.is_exact
+                )
+            self.doubts.add(op, unproved.problem, standing, facts or path.facts)
+        extent, start = places[call.pointers[0].name]
+        writes = [each for each in accesses if each.manner.writes]
+        for memory in {each.memory for each in writes if extent.space is not Space.GM}:
+            low = min(each.low for each in writes if each.memory == memory)
+            high = max(each.high for each in writes if each.memory == memory)
+            state.tiles = {
+                tile: writer
+                for tile, writer in state.tiles.items()
+                if tile.memory != memory or tile.high <= low or high <= tile.low
+            }
+            if shape:
+                tile = Tile(memory, extent, start, shape, low, high)
+                state.tiles[joined(state.tiles, tile) if isinstance(call, CopyL0c) else tile] = op
+        if isinstance(call, Mmad | CopyL0c) and call.unit_flag_mode:
+            self._pass_unit_flags(op, call, places, writes[0], path)
+
+    def _pass_unit_flags(
+        self, op: Operation, call: Mmad | CopyL0c, places: Any, write: Access, path: Path[State]
+    ) -> None:
+        state, updates = path.state, call.unit_flag_mode == UnitFlag.ENABLE_UPDATE
+        if isinstance(call, Mmad):
+            if any(each.low < write.high and write.low < each.high for each in state.full):
+                self.doubts.add(op, hazards.unit_flag_hang(call), Standing.OPEN)
+            if updates:
+                size = ceil_div(call.n, 16), round_up(call.m, 16)
+                tile = FullTile(places["c_matrix"][1], *size, write.low, write.high)
+                state.full = state.full | {tile: op}
+            return
+        covered = places["src"][1], ceil_div(call.n_size, 16), round_up(call.m_size, 16)
+        for tile in state.full:
+            gaps = [
+                a - b
+                for a, b in zip((*covered, call.src_stride), (*tile[:3], tile.pitch), strict=True)
+            ]
+            if all(implies(path.facts, gap) and implies(path.facts, -gap) for gap in gaps):
+                if updates:
+                    state.full = {each: by for each, by in state.full.items() if each is not tile}
+                return
+        raise GiveUp(op, "it does not copy exactly a tile whose unit flags are set")
+
+
+def _may_be_stale(template: Template, registers: Registers, core: CoreId) -> bool:
+    """Whether a register that the op reads may have another setting in some pass."""
+    return any(
+        template.setters(each.register, core[0]) != frozenset([setting and setting.template.op])
+        for each in template.op.instruction.captures
+        for setting in [registers.get(each.register)]
+    )
