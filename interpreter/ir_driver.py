@@ -16,10 +16,11 @@ from ..dialect.diagnostics import Location, Problem, Report
 from ..dialect.hardware import CoreKind
 from ..dialect.instruction import Instruction
 from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
-from ..dialect.operands import Pointer, Real
-from ..dialect.ops import OFFSET, location_of, operand_value
+from ..dialect.operands import Pointer, Real, operand_value
+from ..dialect.ops import OFFSET, location_of
 from .machine import Address, Core, Machine, global_array, on_chip_array
 from .machine.memory import Bytes
+from .progress import showing_progress
 
 Closure = Callable[[], object]
 Issuer = Callable[[Instruction, tuple[Address, ...]], object]
@@ -66,8 +67,9 @@ def run_kernel(
     body = program.block(kernel.function.body.block)
     machine = Machine(report, kernel.soc, shared_lines=False)
     try:
-        for program.core in machine.launch(kernel.cores, kernel.blocks, location):
-            body()
+        with showing_progress():
+            for program.core in machine.launch(kernel.cores, kernel.blocks, location):
+                body()
     except Stop as stop:
         report.add(location_of(stop.op), stop.problem)
 

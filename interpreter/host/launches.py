@@ -10,8 +10,7 @@ from ...dialect.diagnostics import Location, Note, Problem, Report
 from ...dialect.elements import Element
 from ...dialect.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
 from ...dialect.instruction import Instruction
-from ...dialect.operands import Flag, Pointer
-from ...dialect.ops import operand_value
+from ...dialect.operands import Flag, Pointer, operand_value
 from ..machine import Address, Array, Core, Machine
 from ..timing import Recorder, Recording
 from .acl import ACL_MISUSE, BAD_POINTER, Acl, Allocation, Misuse

@@ -7,8 +7,7 @@ compute with them.
 
 from ...dialect import hazards
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Severity
-from ...dialect.hardware import RELU_AREA, Space, round_up
-from ...dialect.kernel import buffer_alignment
+from ...dialect.hardware import RELU_AREA, Space, buffer_alignment, round_up
 from ..machine import Address, Array, on_chip_array
 
 RAW_ADDRESS = Kind("raw-address", Severity.WARNING, "Raw addresses share a memory with arrays.")

@@ -11,6 +11,7 @@ from typing import IO
 
 from ...dialect.diagnostics import Location, Report
 from ...dialect.hardware import DEFAULT_SOC, Soc
+from ..progress import showing_progress, stage
 from ..timing import Recording
 from .acl import ACL_MISUSE, GM_BYTES, Acl, Misuse
 from .channel import Channel
@@ -36,11 +37,13 @@ def run_program(
     The status is not zero either if the program did not build. `options` are -D and -I words.
     `recordings` receives what a profile needs of each launch.
     """
-    program = build(source, options, report)
-    if program is None:
-        return 1
     here = Location(str(source))
     with ExitStack() as stack:
+        stack.enter_context(showing_progress())
+        with stage("building"):
+            program = build(source, options, report)
+        if program is None:
+            return 1
         gm = stack.enter_context(tempfile.TemporaryFile())
         incoming, childs_output = _pipe(stack)
         childs_input, answers = _pipe(stack)

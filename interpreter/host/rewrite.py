@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Generator
 from pathlib import Path
-from typing import NamedTuple
 
 from ...dialect.hardware import Space
 
@@ -31,16 +30,27 @@ _ALIGNMENT = re.compile(r"\b(?:alignas|aligned|__aligned__)\s*\(")
 _SITE = "::asc_host::Site()"
 
 
-class Rewritten(NamedTuple):
-    text: str
-    files: frozenset[str]
+def fingerprint() -> bytes:
+    """All that the result of `rewrite` depends on, besides its input."""
+    return Path(__file__).read_bytes() + repr(_SPACES).encode()
+
+
+def rewrite(preprocessed: str) -> str:
+    code, done = list[str](), 0
+    for _, start, end in _own_runs(preprocessed):
+        code += " " * (start - done), _OPAQUE.sub(_masked, preprocessed[start:end])
+        done = end
+    return _Rewriter(preprocessed, "".join(code)).result()
+
+
+def own_files(preprocessed: str) -> frozenset[str]:
     """The program's own files, named as the compiler names them."""
+    return frozenset(name for name, _, _ in _own_runs(preprocessed))
 
 
-def rewrite(preprocessed: str) -> Rewritten:
+def _own_runs(preprocessed: str) -> Generator[tuple[str, int, int]]:
+    """The file, the start and the end of each stretch of the program's own text."""
     foreign: set[str] = {"<built-in>", "<command-line>", "<command line>"}
-    files: set[str] = set()
-    runs: list[tuple[int, int]] = []
     markers = list(_MARKER.finditer(preprocessed))
     ends = [marker.start() for marker in markers[1:]] + [len(preprocessed)]
     for marker, end in zip(markers, ends, strict=False):
@@ -48,15 +58,8 @@ def rewrite(preprocessed: str) -> Rewritten:
         # Flag 3 alone also marks a system header's macro, expanded in the program's own file.
         if "1" in flags and "3" in flags:
             foreign.add(quoted)
-        if quoted in foreign or (name := _file_name(quoted)).startswith(str(INCLUDE)):
-            continue
-        files.add(name)
-        runs.append((marker.start(), end))
-    code, done = list[str](), 0
-    for start, end in runs:
-        code += " " * (start - done), _OPAQUE.sub(_masked, preprocessed[start:end])
-        done = end
-    return Rewritten(_Rewriter(preprocessed, "".join(code)).result(), frozenset(files))
+        if quoted not in foreign and not (name := _file_name(quoted)).startswith(str(INCLUDE)):
+            yield name, marker.start(), end
 
 
 def _file_name(quoted: str) -> str:

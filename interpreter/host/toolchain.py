@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity
 from .compile_errors import report_errors
-from .rewrite import INCLUDE, rewrite
+from .rewrite import INCLUDE, fingerprint, own_files, rewrite
 
 TOOLCHAIN = Kind("toolchain", Severity.ERROR, "The host's C++ compiler is missing or unusable.")
 
@@ -28,7 +28,7 @@ _UNUSED_SECONDS = 7 * 24 * 3600
 
 class Program(NamedTuple):
     executable: Path
-    files: frozenset[str]
+    preprocessed: str
 
     def line_of(self, offsets: Sequence[int]) -> Location | None:
         """The innermost of these stack frames that is in one of the program's own files."""
@@ -36,8 +36,9 @@ class Program(NamedTuple):
             return None
         command = ["addr2line", "-e", str(self.executable), *map(hex, offsets)]
         listing = os.fsdecode(subprocess.run(command, capture_output=True).stdout)
+        files = sorted(own_files(self.preprocessed), key=len, reverse=True)
         for path, line in re.findall(r"^(.*):([1-9]\d*)", listing, re.MULTILINE):
-            for name in sorted(self.files, key=len, reverse=True):
+            for name in files:
                 if path == name or path.endswith(f"/{name.removeprefix('./')}"):
                     return Location(name, int(line))
         return None
@@ -56,16 +57,16 @@ def build(source: Path, options: Sequence[str], report: Report) -> Program | Non
         return None
     # The compiler would read a leading dash or at sign as an option.
     path = f"./{source}" if str(source)[0] in "-@" else str(source)
-    files: frozenset[str] | None = None
+    preprocessed: str | None = None
     try:
         prelude = str(INCLUDE / "asc_host" / "language.h")
         preprocessed = _run(
             [*compiler, *_FLAGS, "-E", "-isystem", str(INCLUDE), "-include", prelude],
             [*options, "-x", "c++", path],
-        )
-        text, files = rewrite(preprocessed.decode("latin-1"))
-        return Program(_executable(compiler, text.encode("latin-1")), files)
+        ).decode("latin-1")
+        return Program(_executable(compiler, preprocessed), preprocessed)
     except _Failed as failure:
+        files = None if preprocessed is None else own_files(preprocessed)
         report_errors(str(failure), here, files, report)
     except OSError as error:
         fix = "set CXX to a working compiler, and XDG_CACHE_HOME to a folder that you can write"
@@ -94,7 +95,7 @@ def _run(*parts: Sequence[str], text: bytes = b"") -> bytes:
     return result.stdout
 
 
-def _executable(compiler: list[str], text: bytes) -> Path:
+def _executable(compiler: list[str], preprocessed: str) -> Path:
     status = Path(compiler[0]).stat()
     recipe = repr((compiler, status.st_mtime, status.st_size, _FLAGS, _PROGRAM_FLAGS)).encode()
     ours = b"".join(path.read_bytes() for path in [_RUNTIME, *sorted(INCLUDE.glob("a*/*.h"))])
@@ -105,9 +106,10 @@ def _executable(compiler: list[str], text: bytes) -> Path:
     def compile_program(output: str) -> None:
         runtime = _cached(recipe + ours, ".o", compile_runtime)
         inputs = [str(runtime), "-x", "c++-cpp-output", "-", "-ldl", "-o", output]
-        _run(compiler, _FLAGS, _PROGRAM_FLAGS, inputs, text=text)
+        _run(compiler, _FLAGS, _PROGRAM_FLAGS, inputs, text=rewrite(preprocessed).encode("latin-1"))
 
-    return _cached(recipe + ours + text, "", compile_program)
+    key = recipe + ours + fingerprint() + preprocessed.encode("latin-1")
+    return _cached(key, "", compile_program)
 
 
 def _cached(key: bytes, suffix: str, make: Callable[[str], None]) -> Path:

@@ -13,6 +13,7 @@ from ...dialect.instruction import Instruction
 from ...dialect.instructions.copy_out_settings import SetL0cCopyConfig
 from ...dialect.instructions.sync import CrossCore, Lock, SyncNotify, SyncPipe, SyncWait, Unlock
 from ...dialect.registers import CTRL_AT_LAUNCH, Register, join_ctrl
+from ..progress import Stage
 from .findings import Findings
 from .memory import Address, Array, Bytes, Memory
 from .moves import Site
@@ -25,6 +26,7 @@ from .unit_flags import ClearUnitFlags, FlaggedTransfer, UnitFlags
 from .views import View
 
 _CACHE_ENTRIES = 1 << 13
+_FIRST_TRANSFERS = 1 << 10
 
 
 class Chip:
@@ -58,9 +60,9 @@ class Use(NamedTuple):
 class Shared:
     """What the cores of one launch have in common."""
 
-    def __init__(self, findings: Findings, kernel: Cores, blocks: int) -> None:
-        self.findings, self.kernel = findings, kernel
-        self.flags = Flags(findings, blocks)
+    def __init__(self, findings: Findings, kernel: Cores, progress: Stage) -> None:
+        self.findings, self.kernel, self.progress = findings, kernel, progress
+        self.flags = Flags(findings, progress.blocks)
         self.global_memories: set[Memory] = set()
         self.reached: set[Use] = set()
         """The calls that some core could run."""
@@ -76,6 +78,7 @@ class Core:
         self._shared, self._findings = shared, shared.findings
         self._plans: dict[object, Plan] = {}
         self._transfers: dict[object, Transfer] = {}
+        self._seen_once: set[int] = set()
         self.start(0)
 
     def start(self, block: int) -> None:
@@ -163,11 +166,9 @@ class Core:
     def _transfer(self, plan: Plan, addresses: tuple[Address, ...], location: Location) -> None:
         transfer = self._transfers.get((plan, addresses))
         if transfer is None:
-            if len(self._transfers) >= _CACHE_ENTRIES:
-                self._transfers.clear()
             site = Site(plan, location, self._findings, self.chip.accumulators)
             transfer = Transfer(site, addresses, self._memory_of)
-            self._transfers[plan, addresses] = transfer
+            self._remember((plan, addresses), transfer)
         if transfer.problems:
             self._findings.in_this_call = set()
             for problem in transfer.problems:
@@ -175,10 +176,21 @@ class Core:
             self._findings.in_this_call = None
         if not transfer.runs:
             self._findings.call_was_dropped(synchronises=plan.synchronises)
+        self._shared.progress.transfers += 1
         task: Task = transfer
         if transfer.unit_flag_mask:
             task = FlaggedTransfer(transfer, self.chip.unit_flags)
         self._submit(plan.call.pipe, task)
+
+    def _remember(self, key: object, transfer: Transfer) -> None:
+        """Once there are many, keep only those that recur. The rest would slow the collector."""
+        if len(self._transfers) < _FIRST_TRANSFERS or hash(key) in self._seen_once:
+            self._transfers[key] = transfer
+        else:
+            self._seen_once.add(hash(key))
+        for cache in (self._transfers, self._seen_once):
+            if len(cache) > _CACHE_ENTRIES:
+                cache.clear()
 
     def _memory_of(self, array: Array, sub_block: int | None) -> Memory:
         if array.memory:

@@ -5,6 +5,7 @@ from collections.abc import Generator
 from ...dialect import hazards
 from ...dialect.diagnostics import Location, Report
 from ...dialect.hardware import DEFAULT_SOC, Cores, Soc
+from ..progress import stage
 from .core import Chip, Core, Shared
 from .findings import Findings
 from .pipes import PipeState
@@ -23,7 +24,11 @@ class Machine:
         if problem := hazards.launch_problem(cores, blocks, self._soc):
             findings.add(location, problem)
             return
-        shared = Shared(findings, cores, blocks)
+        with stage("simulating", blocks) as progress:
+            yield from self._run(Shared(findings, cores, progress))
+
+    def _run(self, shared: Shared) -> Generator[Core]:
+        findings, cores, blocks = shared.findings, shared.kernel, shared.progress.blocks
         idle: list[Core] = []
         running: list[Core] = []
         for block in range(blocks):
@@ -41,6 +46,7 @@ class Machine:
             else:
                 _finish(findings, running)
                 running = []
+            shared.progress.blocks_done += 1
         shared.flags.report_leftovers()
         for use, problems in shared.ignored.items():
             for problem in () if self._shared_lines and use in shared.reached else problems:

@@ -40,7 +40,7 @@ class Region:
 
     __slots__ = (
         *("start", "run", "axes", "neighbours"),
-        *("reads", "writes", "written", "stamp", "is_defined"),
+        *("reads", "writes", "own", "written", "is_defined"),
     )
 
     def __init__(self, start: int, run: int, axes: tuple[Axis, ...]) -> None:
@@ -52,10 +52,10 @@ class Region:
     def forget(self) -> None:
         self.reads: dict[object, Access] = {}
         self.writes: dict[object, Access] = {}
+        self.own: tuple[int, Written] | None = None
+        """The last write to exactly this footprint, after a stamp that orders all writes."""
         self.written: Written | None = None
-        """What the last write left in it."""
-        self.stamp = 0
-        """Orders that write among all others."""
+        """The last write to any of its bytes."""
         self.is_defined = False
         """Known to hold no stale byte, which spares the look at `Memory.stale`."""
 
@@ -110,6 +110,8 @@ class Memory:
                 if overlap(other.start - start, run, axes, other.run, other.axes):
                     region.neighbours.append(other)
                     other.neighbours.append(region)
+            if writes := [each.own for each in region.neighbours if each.own]:
+                region.written = max(writes)[1]
         marks[...] = 1
         self._linked.append(region)
         self._bounds.extend((start, end))

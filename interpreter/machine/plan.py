@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ...dialect import faults, hazards
 from ...dialect.diagnostics import Problem, Severity
 from ...dialect.effects import Effect
-from ...dialect.hardware import CoreKind, Cores
+from ...dialect.hardware import CoreKind, Cores, Space
 from ...dialect.instruction import Instruction
 from ...dialect.instructions.common import UnitFlag
 from ...dialect.instructions.sync import Synchronisation
@@ -58,6 +58,14 @@ class Plan:
         }
         self.effects: list[Effect] = self.call.nonempty_effects() if self.runs else []
         self.pitches = self.call.pitches() if self.effects else {}
+        self._manners: dict[tuple[Space, bool], hazards.Manner] = {}
+
+    def manner(self, space: Space, *, writes: bool) -> hazards.Manner:
+        manner = self._manners.get((space, writes))
+        if manner is None:
+            manner = hazards.manner_of(self.call, space, writes=writes)
+            self._manners[space, writes] = manner
+        return manner
 
 
 def _stops(problem: Problem) -> bool:

@@ -20,6 +20,8 @@ _LARGEST_INT8_PRODUCT = 128 * 128
 DEPTH = 2**24 // _LARGEST_INT8_PRODUCT
 """How much of K is gathered at most. Up to here, float32 sums int8 products exactly."""
 _INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
+_CHUNK = 1 << 16
+"""Elements decoded at a time, so that they stay in the processor's cache."""
 _ROW = np.dtype(f"V{BLOCK}")
 
 Floats = NDArray[np.float32]
@@ -160,16 +162,21 @@ class Sum:
     def _values(self, name: str, blocked: Bytes, factor: Factor) -> Floats:
         """An operand with K as its last axis."""
         slabs = blocked.view(_ROW).reshape(-1, factor.pitch)[:, : factor.rows].T
-        rows = self._scratch.array("rows", _ROW, *slabs.shape)
-        rows[...] = slabs
-        codes = rows.view(code_dtype(factor.element))
-        values = self._scratch.array(name, np.float32, *codes.shape)
-        values = decode(codes, factor.element, values)[:, : self._depth]
+        code = code_dtype(factor.element)
+        width = slabs.shape[1] * BLOCK // code.itemsize
+        values = self._scratch.array(name, np.float32, factor.rows, width)
+        step = min(_CHUNK // width, factor.rows)
+        rows = self._scratch.array("rows", _ROW, step, slabs.shape[1])
+        for first in range(0, factor.rows, step):
+            part = rows[: factor.rows - first]
+            part[...] = slabs[first : first + step]
+            decode(part.view(code), factor.element, values[first : first + step])
+        values = values[:, : self._depth]
         return round_hf32(values, self.form.ties_away) if self.form.hf32 else values
 
     def _product(self, left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
-        # BLAS is twice as fast on a thin product when its long side comes first.
-        if is_thin := 8 * len(left) <= len(right):
+        # BLAS is up to twice as fast on a thin product when its long side comes first.
+        if is_thin := 2 * len(left) <= len(right):
             left, right = right, left
         product = self._scratch.array("product", left.dtype, len(left), len(right))
         np.matmul(left, right.T, out=product)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from operator import attrgetter
 
 from ...dialect import hazards
@@ -16,7 +16,7 @@ from .findings import Findings
 from .memory import Access, Address, Array, Memory, Region
 from .moves import Site
 from .pipes import PipeState, Task
-from .views import View
+from .views import View, geometry_of
 
 _SEMANTICS: dict[type[Effect], Callable[..., Callable[[], None]]] = {
     Copy: partial(partial, moves.copy),
@@ -26,8 +26,8 @@ _SEMANTICS: dict[type[Effect], Callable[..., Callable[[], None]]] = {
     Convert: partial(partial, cube.copy_out),
 }
 """Each binds an effect to its site and its views."""
-_stamps = itertools.count(1)
-_stamp_of = attrgetter("stamp")
+_stamps = itertools.count()
+_written_in = attrgetter("written")
 
 
 class Transfer(Task):
@@ -58,7 +58,7 @@ class Transfer(Task):
             if isinstance(each.window.base, str) and each.array.space is not Space.GM
             if not each.manner.writes or each.manner.accumulates
         ]
-        self._read_regions = [each.region.neighbours for _, each in self._on_chip_reads]
+        self._read_regions = [each.region for _, each in self._on_chip_reads]
         self._found: list[Written | None] | None = None
         self._layout_problem: Problem | None = None
         self._results: list[tuple[Region, Written]] = []
@@ -66,7 +66,7 @@ class Transfer(Task):
         for each in self._views:
             if each.manner.unit_flag:
                 start = each.start - each.window.offset
-                self.unit_flag_mask |= hazards.unit_flag_mask(start, [each.window])
+                self.unit_flag_mask |= _unit_flag_mask(start, each.window)
 
     def _bind(self, effect: Effect) -> None:
         dst = self._view(effect.dst, writes=True)
@@ -80,7 +80,7 @@ class Transfer(Task):
             self._bases[base] = Array("", base, 0, base.capacity, self.site.location), 0
         array, offset = self._bases[base]
         memory = self._memory_of(array, window.sub_block)
-        first, end = offset + window.offset, offset + window.end
+        first, end = offset + window.offset, offset + geometry_of(window).end
         size = min(array.size, memory.data.size - array.start)
         if first < 0 or end > size:
             span = f"{first} to {end - 1}"
@@ -90,7 +90,7 @@ class Transfer(Task):
         if array.start + first < 0 or array.start + end > memory.data.size:
             self.runs = False
             return None
-        manner = hazards.manner_of(call, array.space, writes=writes)
+        manner = self.site.plan.manner(array.space, writes=writes)
         self._views.append(view := View(window, array, memory, array.start + first, manner))
         return view
 
@@ -100,16 +100,17 @@ class Transfer(Task):
         pipe.serial += 1
         for view in self._views:
             check_races(findings, location, pipe, view)
-        found = [max(regions, key=_stamp_of).written for regions in self._read_regions]
+        found = [*map(_written_in, self._read_regions)]
         if found != self._found:
             self._check_layouts(found)
         if self._layout_problem:
             findings.add(location, self._layout_problem)
         for view in self._views:
             record(location, pipe, view)
-        stamp = next(_stamps)
         for region, written in self._results:
-            region.stamp, region.written = stamp, written
+            region.own = next(_stamps), written
+            for each in region.neighbours:
+                each.written = written
         for step in self._steps:
             step()
         findings.in_this_call = None
@@ -128,6 +129,11 @@ class Transfer(Task):
             for each in self._views
             if each.manner.writes and each.array.memory is None
         ]
+
+
+@lru_cache(maxsize=1024)
+def _unit_flag_mask(start: int, window: Window) -> int:
+    return hazards.unit_flag_mask(start, [window])
 
 
 def check_races(findings: Findings, location: Location, pipe: PipeState, view: View) -> None:

@@ -1,16 +1,35 @@
 """A window of a call, at the address where the call puts it."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...dialect.diagnostics import Location, Note
-from ...dialect.effects import Window
+from ...dialect.effects import Axis, Window
 from ...dialect.hazards import Manner
 from .findings import Findings
 from .memory import NEVER_WRITTEN, Array, Bytes, Memory, strided
+
+
+class Geometry(NamedTuple):
+    """All that follows from a window alone."""
+
+    end: int
+    run: int
+    footprint: tuple[Axis, ...]
+    opaque: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+@lru_cache(maxsize=4096)
+def geometry_of(window: Window) -> Geometry:
+    size, axes = window.item, window.axes
+    opaque = np.dtype(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")
+    shape, strides = (tuple(each[part] for each in axes) for part in (0, 1))
+    return Geometry(window.end, *window.footprint(), opaque, shape, strides)
 
 
 class View:
@@ -21,12 +40,14 @@ class View:
         self.manner, self.writes = manner, manner.writes
         self.is_exempt = bool(manner.atomic or (manner.unit_flag and not manner.writes))
         """From some of the conflicts that a plain access has."""
-        self.region = memory.region(start, *window.footprint(), writes=manner.writes)
+        self._geometry = geometry = geometry_of(window)
+        self.region = memory.region(start, geometry.run, geometry.footprint, writes=manner.writes)
         self.items = self._items_in(memory.data)
         """The window's items as opaque values, which NumPy moves fastest."""
 
     def _items_in(self, buffer: Bytes) -> NDArray[Any]:
-        return strided(buffer, self.start, _opaque(self.window.item), self.window.axes)
+        geometry = self._geometry
+        return np.ndarray(geometry.shape, geometry.opaque, buffer, self.start, geometry.strides)
 
     def bytes_in(self, buffer: Bytes) -> Bytes:
         return strided(buffer, self.start, np.uint8, (*self.window.axes, (self.window.item, 1)))
@@ -60,8 +81,3 @@ class View:
             items[...] = np.ascontiguousarray(marks).view(items.dtype)[..., 0]
         for region in self.region.neighbours:
             region.is_defined = False
-
-
-@lru_cache(maxsize=1024)
-def _opaque(size: int) -> np.dtype[Any]:
-    return np.dtype(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")

@@ -3,10 +3,9 @@
 from ...dialect.diagnostics import collecting
 from ...dialect.interface import Origin
 from ...dialect.ops import location_of
+from ...interpreter.progress import showing_progress, stage
 from ...passes.verify.proof.verdict import UNPROVED
 from ..api import Kernel
-from .compare import cross_check
-from .device import program_for, require_bisheng, run_on_device
 from .tuning import Sampler
 
 __all__ = ["check", "checking_program", "sample_arguments"]
@@ -20,15 +19,23 @@ def sample_arguments(kernel: Kernel, seed: int = 0) -> list[object]:
 
 def checking_program(kernel: Kernel, seed: int = 0) -> str:
     """The source with a `main` that compares a run with the interpreter's results."""
+    from .device import program_for
+
     return program_for(kernel, _sampler(kernel, seed).random)
 
 
 def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
     """Says what was compared. Raises `CompileError` on a fault or a difference."""
+    # These load the host's toolchain and the plain evaluators, which sampling does without.
+    from .compare import cross_check
+    from .device import require_bisheng, run_on_device
+
     if npu:
         require_bisheng(kernel)
-    sampler = _sampler(kernel, seed)
-    lines = cross_check(kernel, sampler)
+    with showing_progress():
+        with stage("choosing data"):
+            sampler = _sampler(kernel, seed)
+        lines = cross_check(kernel, sampler)
     kernel.conclude(sampler.report)
     if npu:
         run_on_device(kernel, sampler.random)

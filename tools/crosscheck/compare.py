@@ -6,6 +6,7 @@ from ...codegen.program import Pattern
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import location_of
+from ...interpreter.progress import stage
 from ..api import Kernel
 from .cases import Case
 from .emitted_leg import emitted_leg
@@ -22,9 +23,11 @@ LEGS: list[Leg] = [emitted_leg, tile_leg, linalg_leg]
 def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
     """The lines that say what was compared. Raises `CompileError` unless all agrees."""
     function, report = kernel.function, sampler.report
-    runs = [Run(function, *each) for each in sampler.cases()]
+    with stage("running the interpreter"):
+        runs = [Run(function, *each) for each in sampler.cases()]
     report.raise_if_failed()
-    verdicts = [verdict for leg in LEGS if (verdict := leg(kernel, runs, report))]
+    with stage("comparing"):
+        verdicts = [verdict for leg in LEGS if (verdict := leg(kernel, runs, report))]
     for subject, _, differences in verdicts:
         for run, difference in differences:
             problem = MISMATCH(
