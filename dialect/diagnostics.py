@@ -1,12 +1,12 @@
 """Errors, warnings and remarks: what is wrong, where, and the way out."""
 
-import difflib
 import sys
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import StrEnum
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -171,11 +171,13 @@ def refuse(location: Location, problem: Problem) -> CompileError:
 
 def decode(data: bytes) -> str:
     """Only comments may be other than UTF-8, so their bytes need not survive."""
-    return data.decode("utf-8-sig", errors="replace")
+    return TextIOWrapper(BytesIO(data), "utf-8-sig", errors="replace").read()
 
 
 def choose_from(wrong: str, names: Iterable[str]) -> str:
     """Advice for a name that is not one of `names`."""
+    import difflib  # Only a mistake needs it.
+
     by_lower_case = {name.lower(): name for name in names}
     if nearest := difflib.get_close_matches(wrong.lower(), by_lower_case, n=1):
         return f"did you mean '{by_lower_case[nearest[0]]}'?"

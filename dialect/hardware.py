@@ -137,5 +137,19 @@ SOCS = {
     for (cores, mhz, l2, hbm), names in _PARTS.items()
     for name in names.split()
 }
+PARTS_BY_BARE_NAME = {name.lower(): name for name in SOCS}
 DEFAULT_SOC = SOCS["950PR_9589"]
 NPU_ARCH = "dav-3510"
+
+
+def buffer_alignment(space: Space) -> int:
+    return L0C_FRACTAL if space is Space.L0C else space.alignment
+
+
+def bare_part(name: str) -> str:
+    return name.lower().removeprefix("ascend").lstrip(" _-")
+
+
+def canonical_part(name: str) -> str:
+    """A part in any letter case, with or without `Ascend`. Any other name stays as it is."""
+    return PARTS_BY_BARE_NAME.get(bare_part(name), name)

@@ -5,7 +5,7 @@ own, in its order. One that only a recipe uses stays on the host.
 """
 
 from collections.abc import Mapping, Sequence
-from enum import Enum, StrEnum
+from enum import Enum
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import func
@@ -23,7 +23,7 @@ from xdsl.ir import Attribute, BlockArgument
 from xdsl.rewriter import Rewriter
 
 from .elements import Element
-from .quant import SCALE_MASK, float_bits, float_from_bits
+from .quant import Scales
 
 RESULT = "ascend.result"
 """A unit attribute: the argument receives a result of the function."""
@@ -46,21 +46,6 @@ class Origin(Enum):
     @classmethod
     def of(cls, attributes: Mapping[str, Attribute]) -> "Origin":
         return next((each for each in cls if each.value in attributes), cls.OWN)
-
-
-class Scales(StrEnum):
-    """How the lowering fits a scale into the hardware's 10 mantissa bits."""
-
-    NEAREST = "nearest"
-    TRUNCATE = "truncate"
-    EXACT = "exact"
-
-    def fitted(self, scale: float) -> float:
-        return float_from_bits(self.fitted_bits(float_bits(scale)))
-
-    def fitted_bits(self, bits: Any) -> Any:
-        """Ties go to even. Works on uint32 arrays too."""
-        return (bits + 0xFFF + (bits >> 13 & 1) if self is Scales.NEAREST else bits) & SCALE_MASK
 
 
 class Recipe(NamedTuple):

@@ -25,7 +25,7 @@ from . import hazards
 from .attributes import CoreAttr, element_of, pointer_of
 from .diagnostics import Problem
 from .elements import Element
-from .hardware import DEFAULT_SOC, L0C_FRACTAL, SOCS, Cores, Soc, Space, round_up
+from .hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignment, round_up
 from .interface import CONSTANT, PREPARED, Origin, Recipe, attributes_of
 from .operands import Pointer
 from .ops import InstructionOp
@@ -224,10 +224,6 @@ class KernelFunction:
 def kernels_of(module: ModuleOp) -> list[KernelFunction]:
     functions = (op for op in module.ops if isinstance(op, func.FuncOp))
     return [KernelFunction(each) for each in functions if CORE in each.attributes]
-
-
-def buffer_alignment(space: Space) -> int:
-    return L0C_FRACTAL if space is Space.L0C else space.alignment
 
 
 def integer_attribute(op: Operation, name: str) -> int | None:

@@ -210,3 +210,19 @@ def captured(
 ) -> Any:
     """`init` tells type checkers that this is no argument of the constructor."""
     return Captured(register, when)
+
+
+def is_word(operand: Operand) -> bool:
+    """Whether it is 64 bits of fields, and not a number."""
+    return isinstance(operand, Integer) and operand.high == 2**64 - 1
+
+
+def operand_value(operand: Operand, value: Any) -> Any:
+    """A number or a name as the description takes it. An illegal number stays as it is."""
+    if isinstance(operand, Choice):
+        if isinstance(value, str):
+            return operand.enum[value]
+        return next((each for each in operand.enum if each == value), value)
+    if is_word(operand):
+        return value % 2**64  # IR integers have no sign, and a word uses its top bit.
+    return value

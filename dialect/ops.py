@@ -31,7 +31,7 @@ from .attributes import pointer_of
 from .diagnostics import Location, Problem, Severity, choose_from
 from .instruction import Instruction
 from .instructions import INSTRUCTIONS
-from .operands import REQUIRED, Choice, Flag, Integer, Operand, PointerOperand, Real
+from .operands import REQUIRED, Choice, Flag, Operand, PointerOperand, Real, operand_value
 
 OFFSET = ".offset"
 """After a pointer's name, names the count of elements that is added to it."""
@@ -43,22 +43,6 @@ def location_of(op: Operation) -> Location:
         return Location(place.filename.data, place.line.data, place.column.data)
     parent = op.parent_op()
     return Location("<unknown>") if parent is None else location_of(parent)
-
-
-def is_word(operand: Operand) -> bool:
-    """Whether it is 64 bits of fields, and not a number."""
-    return isinstance(operand, Integer) and operand.high == 2**64 - 1
-
-
-def operand_value(operand: Operand, value: Any) -> Any:
-    """A number or a name as the description takes it. An illegal number stays as it is."""
-    if isinstance(operand, Choice):
-        if isinstance(value, str):
-            return operand.enum[value]
-        return next((each for each in operand.enum if each == value), value)
-    if is_word(operand):
-        return value % 2**64  # IR integers have no sign, and a word uses its top bit.
-    return value
 
 
 class InstructionOp(NamedOperandsOp):

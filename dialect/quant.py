@@ -2,7 +2,8 @@
 
 import math
 import struct
-from enum import Enum, IntEnum
+from enum import Enum, IntEnum, StrEnum
+from typing import Any
 
 from .elements import Element
 
@@ -145,3 +146,29 @@ def config_fields(word: int) -> tuple[int, int, int]:
     """Scale bits, signed offset and sign bit. Works on int64 arrays too."""
     offset = ((word >> OFFSET_SHIFT & OFFSET_MASK) ^ 0x100) - 0x100
     return word & SCALE_MASK, offset, word >> SIGNED_SHIFT & 1
+
+
+class Scales(StrEnum):
+    """How the lowering fits a scale into the hardware's 10 mantissa bits."""
+
+    NEAREST = "nearest"
+    TRUNCATE = "truncate"
+    EXACT = "exact"
+
+    def fitted(self, scale: float) -> float:
+        return float_from_bits(self.fitted_bits(float_bits(scale)))
+
+    def fitted_bits(self, bits: Any) -> Any:
+        """Ties go to even. Works on uint32 arrays too."""
+        return (bits + 0xFFF + (bits >> 13 & 1) if self is Scales.NEAREST else bits) & SCALE_MASK
+
+    def defect(self, bits: int) -> tuple[str, str] | None:
+        """Why the float32 with these bits is refused, and the way out."""
+        fix = "keep it zero, or between 1.18e-38 and 3.4e+38 in magnitude"
+        if defect := coefficient_defect(bits):
+            return defect, fix
+        if coefficient_defect(self.fitted_bits(bits)):
+            return "infinite once it is rounded to 10 mantissa bits", fix
+        if self is Scales.EXACT and self.fitted_bits(bits) != bits:
+            return "not exact in 10 mantissa bits", "use the scales policy nearest"
+        return None

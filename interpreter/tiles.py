@@ -13,10 +13,9 @@ from ..dialect.arguments import Argument, constant_of
 from ..dialect.diagnostics import Report
 from ..dialect.elements import Element
 from ..dialect.hardware import CoreKind, Space
-from ..dialect.interface import Scales
 from ..dialect.kernel import KernelFunction
 from ..dialect.ops import location_of
-from ..dialect.quant import QuantMode
+from ..dialect.quant import QuantMode, Scales
 from ..dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, tile_of
 from .enclosures import Enclosure, Numbers, added, converted, multiply_add
 from .ir_driver import Closure, Program, Stop

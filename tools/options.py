@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 from ..dialect.diagnostics import choose_from
+from ..dialect.hardware import canonical_part
 from ..dialect.instruction import Api
-from ..dialect.interface import Scales
 from ..dialect.kernel import SOC
-from ..passes.verify.target import canonical_part
+from ..dialect.quant import Scales
 
 if TYPE_CHECKING:
     from ..passes.lower.schedule import Schedule

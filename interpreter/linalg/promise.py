@@ -11,9 +11,9 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect.diagnostics import Location
 from ...dialect.foreign.structured import Iterator, StructuredOp
-from ...dialect.interface import Scales
 from ...dialect.kernel import callee_of
 from ...dialect.ops import location_of
+from ...dialect.quant import Scales
 from .arithmetic import rounded
 from .bounds import Bounds
 from .evaluate import evaluate

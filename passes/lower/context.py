@@ -11,9 +11,9 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialect.arguments import Argument
 from ...dialect.diagnostics import Kind, Problem, Report, Severity
 from ...dialect.instruction import Instruction
-from ...dialect.interface import Scales
 from ...dialect.operands import PointerOperand
 from ...dialect.ops import OFFSET, OPS, location_of
+from ...dialect.quant import Scales
 from ...dialect.tiles import TileOp
 from ..optimize.indices import Condition, Indices
 from ..symbolic.linear import Linear, Value

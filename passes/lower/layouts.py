@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Space, round_up
-from ...dialect.kernel import buffer_alignment
+from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Space, buffer_alignment, round_up
 from ...dialect.tiles import AllocOp, LoadOp, StoreOp, TileOp, tile_of
 from ..symbolic.linear import Value, residues
 from .context import Lowering, users_of

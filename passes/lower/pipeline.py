@@ -10,8 +10,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from ...dialect.diagnostics import Report, pass_report
-from ...dialect.interface import Scales
 from ...dialect.kernel import KernelFunction, kernels_of
+from ...dialect.quant import Scales
 from ...dialect.tiles import TileOp
 from ..optimize.indices import Indices
 from ..optimize.settings import place_settings

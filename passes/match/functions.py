@@ -19,9 +19,9 @@ from xdsl.utils.hints import isa
 from ...dialect import faults
 from ...dialect.diagnostics import Report, pass_report
 from ...dialect.foreign.structured import element_of, shape_of
-from ...dialect.interface import Scales
 from ...dialect.kernel import CORE
 from ...dialect.ops import location_of
+from ...dialect.quant import Scales
 from ..lower.product import Product
 from ..symbolic.linear import Linear, high_of, unknown
 from ..verify.ops import add_findings, note

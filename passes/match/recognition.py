@@ -10,8 +10,7 @@ from ...dialect import faults
 from ...dialect.diagnostics import Problem
 from ...dialect.elements import Element
 from ...dialect.instructions.copy_out_settings import coefficient_problem
-from ...dialect.interface import Scales
-from ...dialect.quant import float_bits, float_text
+from ...dialect.quant import Scales, float_bits, float_text
 from ..verify.ops import note
 from .axes import Axes, readings
 from .columns import Columns, Numbers

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import f32
 from xdsl.ir import BlockArgument, Operation
 
-from ...dialect.interface import Scales
+from ...dialect.quant import Scales
 from ..verify.ops import note
 from .columns import Factor, Numbers, divided, each_column, rounded
 from .terms import NO_EPILOGUE, Refusal

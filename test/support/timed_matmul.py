@@ -8,7 +8,8 @@ import pytest
 from xdsl_ascend.dialect import rates
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.kernel import kernels_of
-from xdsl_ascend.interpreter.timing import Chip, record
+from xdsl_ascend.interpreter.timing import Chip
+from xdsl_ascend.interpreter.timing.from_ir import record
 from xdsl_ascend.interpreter.timing.pipes import CoreClock
 from xdsl_ascend.tools.reader import new_context, parse_module
 

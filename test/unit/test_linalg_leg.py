@@ -7,7 +7,7 @@ import pytest
 import xdsl_ascend as xa
 from xdsl_ascend.dialect import faults
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.interface import Scales
+from xdsl_ascend.dialect.quant import Scales
 from xdsl_ascend.tools.crosscheck import check, compare
 from xdsl_ascend.tools.crosscheck.linalg_leg import linalg_leg
 from xdsl_ascend.tools.reader import read_module

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.dialect.interface import Scales
+from xdsl_ascend.dialect.quant import Scales
 from xdsl_ascend.passes.match import products
 from xdsl_ascend.tools.reader import read_module
 

@@ -43,13 +43,21 @@ def test_each_job_loads_only_what_it_needs():
     script = """
 import pathlib, sys, xdsl_ascend as xa
 assert not {"xdsl", "numpy"} & set(sys.modules)
-from xdsl_ascend.tools.commands import compile
+from xdsl_ascend.tools.commands import compile, run
+assert not {"xdsl", "numpy"} & set(sys.modules)
 assert compile.main(["examples/quantized_matmul.mlir"]) == 0
 assert not {"numpy", "xdsl.dialects.linalg"} & set(sys.modules)
+assert run.main(["examples/quantized_matmul.mlir"]) == 0
+assert not {"xdsl_ascend.interpreter." + each for each in ("host", "linalg")} & set(sys.modules)
 assert all(getattr(xa, name) for name in xa.__all__)
 assert "ml_dtypes" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_a_hand_written_program_runs_without_xdsl():
+    script = "import sys, xdsl_ascend.interpreter.host; assert 'xdsl' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_the_round_trip_test_has_every_op():

@@ -10,7 +10,7 @@ import pytest
 from timed_matmul import TimedMatmul
 
 import xdsl_ascend as xa
-from xdsl_ascend.interpreter.timing import estimate
+from xdsl_ascend.interpreter.timing.from_ir import estimate
 from xdsl_ascend.tools.commands import compile as ascend_compile
 from xdsl_ascend.tools.commands import run as ascend_run
 from xdsl_ascend.tools.profile_timeline import timeline_svg

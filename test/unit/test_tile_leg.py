@@ -8,9 +8,8 @@ from small_matmul import K, M, N, matmul_ir
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.interface import Scales
 from xdsl_ascend.dialect.kernel import kernels_of
-from xdsl_ascend.dialect.quant import QuantMode
+from xdsl_ascend.dialect.quant import QuantMode, Scales
 from xdsl_ascend.interpreter.tiles import evaluate_tiles
 from xdsl_ascend.tools.crosscheck import check
 from xdsl_ascend.tools.reader import read_module

@@ -10,7 +10,8 @@ import xdsl_ascend as xa
 from xdsl_ascend.dialect import rates
 from xdsl_ascend.dialect.elements import Element
 from xdsl_ascend.dialect.hardware import DEFAULT_SOC
-from xdsl_ascend.interpreter.timing import Recorder, estimate
+from xdsl_ascend.interpreter.timing import Recorder
+from xdsl_ascend.interpreter.timing.from_ir import estimate
 
 SIGNAL = round(rates.FITTED.signal_latency)
 MMAD = "ascend.mmad %c, %a, %b, m = 256, k = 64, n = 256"

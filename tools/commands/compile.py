@@ -1,27 +1,33 @@
-"""Verify a kernel, and write it as .asc source for bisheng. Nothing is written if a check fails.
+"""Lower linalg, a tile program or instructions to a verified kernel, and write it as .asc source.
+
+Its header has the bisheng line that builds it. Nothing is written if a check fails.
 
 examples:
-  ascend-compile kernel.mlir -o kernel.asc
+  ascend-compile linear.mlir -o linear.asc
+  ascend-compile tiles.py --emit mlir
   ascend-compile kernel.mlir --emit program --soc Ascend950PR_9599 -o self_test.asc
 """
 
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...dialect.diagnostics import Report
-from ..api import Kernel
 from ..command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
 from ..files import write_files
 
+if TYPE_CHECKING:
+    from ..api import Kernel
 
-def _program(kernel: Kernel) -> str:
+
+def _program(kernel: "Kernel") -> str:
     from ..crosscheck import checking_program  # Loads NumPy, which the other forms do without.
 
     return checking_program(kernel)
 
 
-_FORMS: dict[str, Callable[[Kernel], str]] = {
+_FORMS: dict[str, Callable[["Kernel"], str]] = {
     "asc": lambda kernel: kernel.source,
     "mlir": lambda kernel: kernel.ir,
     "program": _program,

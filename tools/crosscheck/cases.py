@@ -10,9 +10,9 @@ import numpy as np
 from ...codegen.program import Arguments, Pattern
 from ...dialect.diagnostics import Report
 from ...dialect.elements import Element
-from ...dialect.interface import Origin, Scales
+from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter
-from ...dialect.quant import SCALE_MASK
+from ...dialect.quant import SCALE_MASK, Scales
 from ...dialect.registers import CTRL_AT_LAUNCH, join_ctrl
 from ...dialect.scalars import width_of, wrapped
 from ...interpreter.ir_driver import run_kernel

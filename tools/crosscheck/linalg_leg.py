@@ -13,8 +13,9 @@ from ...dialect import faults
 from ...dialect.diagnostics import Report, alternatives, collecting
 from ...dialect.elements import Element
 from ...dialect.foreign.structured import StructuredOp
-from ...dialect.interface import Origin, Scales
+from ...dialect.interface import Origin
 from ...dialect.kernel import Parameter
+from ...dialect.quant import Scales
 from ...interpreter.linalg import Announced, Bounds, promised
 from ..api import Kernel
 from .leg import Run, Verdict, difference

@@ -6,8 +6,9 @@ from collections.abc import Generator, Sequence
 import numpy as np
 
 from ...dialect.diagnostics import Report
-from ...dialect.interface import Origin, Scales
+from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter, kernels_of
+from ...dialect.quant import Scales
 from ...interpreter.enclosures import Enclosure
 from ...interpreter.tiles import evaluate_tiles, is_tile_program
 from ..api import Kernel

@@ -191,7 +191,7 @@ class Sampler:
             count,
             (moved.size - lively.size) / max(count, 1),
             lively.size / max(count, 1),
-            np.unique(lively[:4096]).size,
+            len(set(lively[:4096].tolist())),
             max(1, min(6 if element.bits == 4 else 32, count // 4)),
         )
 
