@@ -28,6 +28,7 @@ GROUPS = {
     "ascend-run": commands.run_command,
     "asc": commands.asc_command,
     "ascend-check": commands.check_command,
+    "ascend-quant": commands.quant_command,
 }
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
 
@@ -90,9 +91,7 @@ def lines(options):
 
 def main():
     options, figures = parse_options(), ""
-    logging.getLogger("xdsl_ascend").addHandler(
-        logging.NullHandler()
-    )  # Remarks would split the table.
+    logging.disable()  # Remarks would split the table.
     for line in lines(options):
         print(line, flush=True)
         figures += f"{line}\n"

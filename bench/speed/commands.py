@@ -4,10 +4,12 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import xdsl_ascend as xa
 
 from .measure import running, script
-from .programs import filled, matrix, w8a8_linalg
+from .programs import filled, fresh_scale, matrix, pipelined_by_hand, rng, w8a8_linalg
 
 _SIZES = (128, 1024)
 _RUN_ON_FILES = ("w8a8.mlir", "-i", "x.bin", "w.bin", "-o", "ir.bin")
@@ -25,7 +27,8 @@ def _write_data(size):
 def _command(name, size, *words):
     def write():
         _write_program(size)
-        _write_data(size)
+        if "-i" in words:
+            _write_data(size)
 
     return running(script(name), *words, before=write)
 
@@ -42,6 +45,9 @@ def opt_command(timer, peers):
         ours = _command("ascend-opt", size, "w8a8.mlir", "-p", "ascend-lower")
         work = f"`ascend-opt -p ascend-lower`, W8A8 {size}^3"
         yield timer.row(work, ours, "cannbot-dsl", peers.cannbot(size))
+    Path("pipelined.mlir").write_text(text := pipelined_by_hand(100))
+    ours = running(script("ascend-opt"), "pipelined.mlir", "-p", "ascend-verify")
+    yield timer.row(f"`ascend-opt -p ascend-verify`, {len(text.splitlines()):,} lines", ours)
 
 
 def run_command(timer, peers):
@@ -51,12 +57,7 @@ def run_command(timer, peers):
         ("FILE.mlir", 1024, ("w8a8.mlir",), 5),
         ("FILE.mlir --profile", 8192, ("w8a8.mlir", "--profile"), None),
     ):
-        write = partial(_write_program, size)
-        ours = (
-            _command("ascend-run", size, *words)
-            if "-i" in words
-            else running(script("ascend-run"), *words, before=write)
-        )
+        ours = _command("ascend-run", size, *words)
         work = f"`ascend-run {how}`, W8A8 {size}^3"
         yield timer.row(work, ours, "one ptoas compile", peers.ptoas(size), target)
 
@@ -87,3 +88,14 @@ def check_command(timer, _peers):
         ours = _command("ascend-check", size, "w8a8.mlir")
         theirs = running(script("ascend-run"), "w8a8.mlir")
         yield timer.row(f"`ascend-check`, W8A8 {size}^3", ours, "`ascend-run`", theirs)
+
+
+def quant_command(timer, _peers):
+    def write_scales():
+        np.save("scales.npy", rng.uniform(1e-4, 1e-2, 14336).astype(np.float32))
+
+    quant = script("ascend-quant")
+    numpy = "Python loading NumPy", running(sys.executable, "-c", "import numpy")
+    yield timer.row("`ascend-quant pack`", running(quant, "pack", fresh_scale()), *numpy)
+    ours = running(quant, "table", "scales.npy", "-o", "words.npy", before=write_scales)
+    yield timer.row("`ascend-quant table`, 14,336 scales", ours, *numpy)

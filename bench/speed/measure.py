@@ -35,9 +35,12 @@ class Row(NamedTuple):
     theirs: str = ""
     ratio: float | None = None
     target: float | None = None
+    cpu_ratio: float | None = None
 
     def __str__(self):
         ratio = "" if self.ratio is None else f"{self.ratio:.2f}"
+        if self.cpu_ratio is not None:
+            ratio += f" ({self.cpu_ratio:.2f})"
         target = verdict = ""
         if self.target is not None:
             target, verdict = f"{self.target:g}", "not measured"
@@ -116,4 +119,5 @@ class Timer(NamedTuple):
 
 
 def compared(work, ours: Seconds, baseline, theirs: Seconds, target=None) -> Row:
-    return Row(work, str(ours), baseline, str(theirs), ours.wall / theirs.wall, target)
+    wall, cpu = ours.wall / theirs.wall, ours.cpu / theirs.cpu
+    return Row(work, str(ours), baseline, str(theirs), wall, target, cpu)
