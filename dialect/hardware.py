@@ -44,6 +44,8 @@ class Space(Enum):
     def __str__(self) -> str:
         return self.label
 
+    __hash__ = object.__hash__  # Enum's is Python code, and the prover calls it very often.
+
 
 class Pipe(IntEnum):
     """`pipe_t`."""
@@ -61,6 +63,8 @@ class Pipe(IntEnum):
 class CoreKind(Enum):
     AIC = "cube core"
     AIV = "vector core"
+
+    __hash__ = object.__hash__
 
 
 PIPES = {
