@@ -14,13 +14,20 @@ class Differences:
     """
 
     def __init__(
-        self, same: Container[Atom], known: Sequence[Value], others: Iterable[Value]
+        self,
+        facts: Iterable[Linear],
+        same: Container[Atom],
+        known: Sequence[Value],
+        others: Iterable[Value],
     ) -> None:
         """The solutions agree on `same` and `known`. `others` may be asked about too."""
         self.atoms: dict[Atom, None] = {}
         self._ranges: dict[Value, int] = dict.fromkeys(known, 0)
         for each in (*known, *others):
             self._enter(each)
+        for fact in facts:
+            if all(atom in self.atoms for atom, _ in fact.terms):
+                self._ranges.setdefault(fact, fact.high)
         self._columns = [{atom: 1} for atom in self.atoms if atom not in same]
         """For each free number, what it adds to each atom."""
         while self._narrow():

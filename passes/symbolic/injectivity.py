@@ -30,7 +30,7 @@ def _determines(
     splits_left: int,
 ) -> bool:
     digits = [digit for each in known for digit in _digits(facts, same, each)]
-    differences = Differences(same, digits, [each for goal in goals for each in goal])
+    differences = Differences(facts, same, digits, [each for goal in goals for each in goal])
     if any(all(map(differences.is_zero, goal)) for goal in goals):
         return True
     test = next(_shared_tests(facts, digits, differences), None) if splits_left else None

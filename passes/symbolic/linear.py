@@ -191,6 +191,17 @@ def bare_test(test: Value) -> Value:
     return test
 
 
+def conjuncts(test: Value) -> list[Value]:
+    """Forms that are all at least zero just where it is: the comparisons that an `and` joins."""
+    test = bare_test(test)
+    if isinstance(test, int) or any(atom.shape is not Shape.CHOICE for atom, _ in test.terms):
+        return [test]
+    if len(test.terms) == 1 or test.high:
+        return [test]
+    terms = (Linear((term,), 0) for term in test.terms)
+    return [part for term in terms for part in conjuncts(term - term.high)]
+
+
 def residues(value: Value, modulus: int) -> set[int]:
     """At least all the remainders that it can leave."""
     if isinstance(value, int):

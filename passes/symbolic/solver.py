@@ -13,7 +13,7 @@ from .linear import (
     Linear,
     Shape,
     Value,
-    bare_test,
+    conjuncts,
     decided,
     evaluate,
     high_of,
@@ -31,7 +31,7 @@ _MAX_CASES = 150
 
 def assume(facts: Facts, *more: Value) -> Facts | None:
     """The facts with more of them, unless that is proved impossible."""
-    more = tuple(map(bare_test, more))
+    more = tuple([part for each in more for part in conjuncts(each)])
     if any(high_of(each) < 0 for each in more):
         return None
     added = frozenset(each for each in more if isinstance(each, Linear) and each.low < 0) - facts
@@ -104,7 +104,8 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
             return 0 if atom.shape is Shape.CHOICE else 1 + is_right
 
         forks.sort(key=urgency)
-    cases = _product_cases(facts, atoms) or (_cases(facts, forks[0]) if forks else [])
+    cases = _product_cases(facts, atoms) or _signed(facts, atoms)
+    cases = cases or (_cases(facts, forks[0]) if forks else [])
     cases_left[0] -= len(cases)
     if not cases or cases_left[0] < 0:
         return True, None
@@ -121,7 +122,7 @@ def _cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
     *test, first, second = atom.parts
     if test:
         return [
-            [*(decided(each, test[0], holds) for each in facts), bare_test(condition)]
+            [*(decided(each, test[0], holds) for each in facts), *conjuncts(condition)]
             for holds, condition in ((True, test[0]), (False, -test[0] - 1))
         ]
     return [
@@ -145,6 +146,28 @@ def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
     return []
 
 
+def _signed(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
+    """One case, which says more of products whose factors the facts bound better from below."""
+    known = frozenset(each for each in facts if isinstance(each, Linear))
+    plain = frozenset(e for e in known if all(a.shape is not Shape.PRODUCT for a, _ in e.terms))
+    added: list[Value] = []
+    for atom in atoms if plain != known else ():
+        if atom.shape is Shape.PRODUCT and min(map(low_of, atom.parts)) < -1:
+            left, right = (-upper_bound(plain, -each) for each in atom.parts)
+            added += (e for e in _envelope(atom, left, right) if low_of(e) < 0 and e not in known)
+    return [[*facts, *added]] if added else []
+
+
+def _envelope(product: Atom, left_low: int, right_low: int) -> list[Value]:
+    """A product of two distances from bounds is not negative."""
+    (left, right), itself = product.parts, Linear(((product, 1),), 0)
+    return [
+        a_sign * b_sign * (itself - a * right - b * left + a * b)
+        for a, a_sign in ((left_low, 1), (high_of(left), -1))
+        for b, b_sign in ((right_low, 1), (high_of(right), -1))
+    ]
+
+
 @lru_cache(maxsize=1 << 14)
 def _definition(atom: Atom) -> tuple[Value, ...]:
     """What is linear about an atom."""
@@ -159,10 +182,7 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
         case Shape.MINIMUM, parts:
             facts += [part - itself for part in parts]
         case Shape.PRODUCT, (left, right):
-            # A product of two distances from bounds is not negative.
-            for a, a_sign in ((low_of(left), 1), (high_of(left), -1)):
-                for b, b_sign in ((low_of(right), 1), (high_of(right), -1)):
-                    facts.append(a_sign * b_sign * (itself - a * right - b * left + a * b))
+            facts += _envelope(atom, low_of(left), low_of(right))
         case _:
             pass
     return tuple(facts)

@@ -131,9 +131,10 @@ class Flow:
     def _equal(self, left: Value, right: Value) -> bool:
         return left == right or self._holds(left - right, right - left)
 
-    def _least(self, *values: Value) -> Value:
-        first, *rest = values
-        return least(self._facts, first, self._least(*rest)) if rest else first
+    def _least(self, left: Value, right: Value) -> Value:
+        """Where it can, it does without the path's facts, so that paths agree on a tile's form."""
+        found = least(frozenset(), left, right)
+        return found if found in (left, right) else least(self._facts, left, right)
 
     def _unwritten(self) -> Unproved:
         label = self._places[self._call.pointers[0].name][0].label
@@ -298,5 +299,7 @@ class Flow:
             self._require(self._holds(rows * width - inside - call.burst_len))
             return
         same_rows = self._holds(1 - call.burst_count) or self._equal(row, call.src_stride)
-        self._require(pitch == 0, inside == 0, same_rows)
-        self._require(self._holds(rows - call.burst_count, width - call.burst_len))
+        self._require(pitch == 0, same_rows, row != 0 or inside == 0)
+        down, across = (0, 0) if inside == 0 else _divided(inside, row, self._facts)
+        left = rows - down - call.burst_count, width - across - call.burst_len
+        self._require(self._holds(down, across, *left))
