@@ -7,7 +7,7 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 PATIENCE = 2.0
 """Seconds before anything is shown."""
@@ -54,18 +54,22 @@ class _Display:
             return
         from tqdm import tqdm  # Slow to load, and most runs are over by now.
 
+        class Bar(tqdm):  # pyright: ignore[reportMissingTypeArgument]
+            monitor_interval = 0  # Else it leaves a thread of its own running.
+
+        # Its default lock is shared between processes, which can start a helper process.
+        cast(Any, Bar).set_lock(threading.RLock())
         while not self._is_over.is_set():
             with self._lock:
                 if self._stages:
                     if self._bar is None:
-                        self._bar = tqdm(leave=False, dynamic_ncols=True, bar_format="{desc}")
+                        self._bar = Bar(leave=False, dynamic_ncols=True, bar_format="{desc}")
                     self._draw(tqdm.format_interval(time.monotonic() - self._started))
             self._is_over.wait(_INTERVAL)
 
     def _draw(self, elapsed: str) -> None:
         bar, stage = self._bar, self._stages[-1]
         labels = ": ".join(each.label for each in self._stages)
-        labels = "".join(each if each.isprintable() else "?" for each in labels)
         bar.desc, bar.n, bar.total = f"[{elapsed}] {labels}", stage.blocks_done, stage.blocks
         counts = f" |{{bar:20}}| {{n}}/{{total}} blocks, {stage.transfers} copies and multiplies"
         bar.bar_format = "{desc}" + (counts if stage.blocks else "")

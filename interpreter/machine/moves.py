@@ -18,6 +18,8 @@ from .plan import Plan
 from .sums import Accumulators
 from .views import View
 
+_FEW_ITEMS = 1024
+
 
 class Site(NamedTuple):
     """A call at one place in a running kernel."""
@@ -81,7 +83,9 @@ def _add(site: Site, dst: View, codes: NDArray[Any], element: Element) -> None:
 
 
 def copy(site: Site, _: Copy, dst: View, src: View) -> None:
-    store(site, dst, src.items, None if src.is_defined else site.stale(src))
+    # NumPy follows the order of `dst`. Far-apart rows come in faster if they are fetched whole.
+    items = src.items.copy("K") if src.array.memory and src.items.size > _FEW_ITEMS else src.items
+    store(site, dst, items, None if src.is_defined else site.stale(src))
 
 
 def widen(site: Site, effect: Widen, dst: View, src: View) -> None:

@@ -13,6 +13,9 @@ from . import hif8
 from .formats import SPECIAL_CODES, Codes, Floats, code_dtype, round_to_codes
 
 Words = int | NDArray[np.uint64]
+# A nested function's annotations are evaluated at every call, and subscripts are slow.
+_Sums = NDArray[Any]
+_Bits = NDArray[np.uint32]
 
 # Elements converted at a time, so that every intermediate array stays in the processor's cache.
 _CHUNK = 1 << 16
@@ -60,7 +63,7 @@ def convert(
     # An integer sum always saturates, and a float32 result never does.
     saturate = (saturate or from_integer) and result is not Element.F32
 
-    def convert_chunk(chunk: NDArray[Any], slope: NDArray[np.uint32], fields: _Fields) -> Codes:
+    def convert_chunk(chunk: _Sums, slope: _Bits, fields: _Fields) -> Codes:
         product = _product(chunk, fields.scale, relu, slope)
         nans = None if from_integer else _find_nans(product)
         if not result.is_float:
