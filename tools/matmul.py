@@ -32,7 +32,7 @@ _ELEMENTS = {
     for each in reversed(Element)
     for name in (each.dtype_name, each.name.lower(), each.ir_name.removeprefix("!ascend."))
     if each is not Element.VOID
-}
+} | {"u8": Element.UINT8}
 
 
 def matmul(
@@ -61,9 +61,9 @@ def matmul(
     """The kernel of `epilogue(a @ b + bias)`. Call it with a, b, the bias and the scale, in that
     order, as far as it has them; it returns the result.
 
-    `m=None` leaves M to run time. A type is a name, `xa.f16` or a NumPy type: `b` defaults to `a`, and `out`
-    to the accumulator's type, as does a `bias` that is just true. "nz" weights have the shape
-    [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or "column" is a float32
+    `m=None` leaves M to run time. A type is a name, `xa.f16` or a NumPy type. `b` defaults to `a`,
+    and `out` to the accumulator's type, as does a `bias` that is just true. "nz" weights have the
+    shape [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or "column" is a float32
     argument. The other options are those of `compile` and of a tile's store.
     """
     m, k, n = None if m is None else _size("m", m), _size("k", k), _size("n", n)

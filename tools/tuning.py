@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.diagnostics import CompileError, Report, collecting
 from ..dialect.kernel import KernelFunction
-from ..interpreter.timing import estimate
+from ..interpreter.timing.from_ir import estimate
 from ..passes.lower.matmul import write_tiles
 from ..passes.lower.pins import as_built
 from ..passes.lower.pipeline import lower_tiles
@@ -58,15 +58,15 @@ def fastest_plan(search: Search, read: Read, place: int, options: Options) -> Pl
 
 
 def _estimate(read: Read, place: int, search: Search, plan: Plan, options: Options) -> float:
-    """Microseconds; for a run-time M, their geometric mean over the likely sizes."""
+    """Microseconds; with a run-time size, their geometric mean over the likely sizes."""
     try:
         with collecting(Report()):
             module, products = read()
             write_tiles(products[place], plan)
             lower_tiles(module, options.scales)
             kernel = KernelFunction(products[place].kernel)
-            sizes = [dict.fromkeys(kernel.dynamic_sizes, each.m) for each in search.work.likely]
-            times = [estimate(kernel, each).microseconds for each in sizes]
+            sizes = [dict.fromkeys(kernel.dynamic_sizes, e) for e in search.work.likely_sizes]
+            times = [estimate(kernel, each).microseconds for each in sizes or [{}]]
     except CompileError:
         # If all fail, the default wins, and compiling it reports why.
         return math.inf

@@ -30,7 +30,7 @@ def padded(work: Workload, tile: Pair) -> Pair:
 
 
 def clipped(work: Workload, tile: Pair) -> Pair:
-    return tile[0] if work.is_dynamic else min(tile[0], work.m), min(tile[1], work.n)
+    return tile[0] if work.dynamic == "m" else min(tile[0], work.m), min(tile[1], work.n)
 
 
 def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
@@ -61,7 +61,7 @@ def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair
         return [clipped(work, pinned.tile)]
     fewest = ceil_div(work.m, USUAL_SIDE)
     heights = {min(work.m, each) for each in _SIDES[2:]}
-    if not work.is_dynamic:
+    if work.dynamic != "m":
         counts = fewest, fewest + 1, 2 * fewest, ceil_div(fewest, 2)
         heights |= {_even(work.m, each, max(32, work.a.line_multiple)) for each in counts[2:]}
         heights |= {_even(work.m, each, work.a.line_multiple) for each in counts[:2]}
@@ -86,9 +86,9 @@ def _widths(work: Workload, height: int, cores: int) -> set[int]:
     aligned = max(work.b.line_multiple, 8 * SECTOR // bits)
     widths = {min(work.n, each) for each in (most, *_WIDTHS)}
     for each in work.likely:
-        rows = ceil_div(each.m, height) * math.prod(work.batches)
+        rows = ceil_div(each.m, height) * math.prod(each.batches)
         rounds = ceil_div(rows * ceil_div(work.n, most), cores)
-        for turns in (rounds,) if work.is_dynamic else (rounds, rounds + 1):
+        for turns in (rounds,) if work.dynamic else (rounds, rounds + 1):
             parts = max(1, turns * cores // rows)
             widths.add(_even(work.n, parts, aligned))
         widths.add(_even(work.n, max(1, rounds * cores // rows), work.b.line_multiple))
@@ -116,7 +116,7 @@ def usual_plan(work: Workload, pinned: Schedule, tile: Pair) -> Plan:
     cores = pinned.cores or work.soc.cube_cores
     has_two = not pinned.unit_flag and 2 * rows * columns <= _SUMS
     has_rounds = work.tile_count(tile) > cores
-    has_bands = has_rounds and not work.is_dynamic and work.m > tile[0] and work.n > tile[1]
+    has_bands = has_rounds and work.dynamic != "m" and work.m > tile[0] and work.n > tile[1]
     order = pinned.order or ("bands" if has_bands else "rows")
     return Plan(
         tile=tile,
@@ -144,9 +144,10 @@ def _finest_split(work: Workload, tile: Pair, cores: int, order: Order) -> Pair:
     """The cut with the least to load for each piece, among those that the idle cores allow."""
     count = work.tile_count(tile)
     idle = cores // (count % cores or cores)
-    if work.is_dynamic or order == "blocks" or count < cores or idle < 2:
+    if work.dynamic or order == "blocks" or count < cores or idle < 2:
         return UNCUT
-    cuts = [(each, min(idle // each, _MOST_CUTS)) for each in range(1, min(idle, _MOST_CUTS) + 1)]
+    # Of two that tie, the one that cuts M keeps the rows of the result long.
+    cuts = [(each, min(idle // each, _MOST_CUTS)) for each in range(min(idle, _MOST_CUTS), 0, -1)]
     return pieces_in(tile, min(cuts, key=lambda each: sum(piece_of(tile, each))))
 
 
@@ -183,9 +184,10 @@ def residents(work: Workload, pinned: Schedule, plan: Plan) -> list[Resident]:
     if pinned.resident:
         return [pinned.resident]
     found: list[Resident] = ["none"]
-    if plan.k_l1 % work.depth_multiple == 0 or plan.k_l1 == work.k:
+    loads = ceil_div(work.tile_count(plan.tile), plan.cores) * ceil_div(work.k, plan.k_l1)
+    if loads > 1 and (plan.k_l1 % work.depth_multiple == 0 or plan.k_l1 == work.k):
         sides: list[tuple[Resident, int]] = [("b", work.n), ("a", work.m)]
-        for name, extent in sides[: 1 if work.is_dynamic else 2]:
+        for name, extent in sides[: 1 if work.dynamic == "m" else 2]:
             size = work.size * work.k * round_up(extent, FRACTAL_ROWS)
             if size < Space.L1.capacity and can_stay(work, plan.tile, name):
                 found.append(name)
@@ -207,8 +209,8 @@ def dealings(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:
     """Other orders of the tiles, with and without the tail split."""
     orders: list[tuple[Order, int | None]] = [(plan.order, plan.band)]
     if plan.order == "bands" and not pinned.band:
-        orders += [("bands", each) for each in (2, 2 * USUAL_BAND)]
+        orders.extend([("bands", 2), ("bands", 2 * USUAL_BAND)])
     if plan.order == "bands" and not pinned.order:
-        orders += [("rows", None), ("columns", None)]
+        orders.extend([("rows", None), ("columns", None)])
     for (order, band), split in product(orders, {plan.tail_split, pinned.tail_split or UNCUT}):
         yield plan._replace(order=order, band=band, tail_split=split)

@@ -32,22 +32,25 @@ def cycles(work: Workload, plan: Plan) -> float:
     if plan.resident != "none":
         kept = work.size * work.k * (work.m if plan.resident == "a" else work.n)
         total += _LOAD_START + kept * rates.load_cycles_per_byte(work.soc, cores, 1 / cores)
-    last = _Tile.of(work, plan, tile)
+    whole, piece = _Tile.of(work, plan, tile), piece_of(tile, plan.tail_split)
     misses, spill = _misses(work, plan, tile, cores), _spill_share(work)
-    left, drain = rounds, 0.0
+    # Tiles at the edges are smaller, which leaves more of the stores' bandwidth to the others.
+    filled = math.prod(work.batches) * work.m * work.n / (tiles * tile[0] * tile[1])
+    stretches: list[tuple[int, _Pace]] = []
     for count, lines in misses:
-        if count := min(count, left):
-            period, drain = last.cycles(cores, lines * cores, spill)
-            total += count * period
-            left -= count
+        if count := min(count, rounds):
+            stretches.append((count, whole.pace(cores, filled, lines * cores, spill)))
+            rounds -= count
     if spare:
-        piece = piece_of(tile, plan.tail_split)
-        busy = spare * ceil_div(tile[0], piece[0]) * ceil_div(tile[1], piece[1])
-        last = last if piece == tile else _Tile.of(work, plan, piece)
-        turns = ceil_div(busy, cores)
-        period, drain = last.cycles(min(busy, cores), misses[-1][1] * spare / turns, spill)
-        total += turns * period
-    return total + drain
+        pieces = spare * ceil_div(tile[0], piece[0]) * ceil_div(tile[1], piece[1])
+        last = whole if piece == tile else _Tile.of(work, plan, piece)
+        turns, lines = ceil_div(pieces, cores), misses[-1][1] * spare
+        stretches.append((turns, last.pace(min(pieces, cores), filled, lines / turns, spill)))
+    end = total
+    for count, pace in stretches:
+        total += count * pace.period
+        end = max(total + pace.ends, end + count * pace.store)
+    return end
 
 
 def _misses(work: Workload, plan: Plan, tile: Pair, cores: int) -> list[tuple[int, float]]:
@@ -78,6 +81,14 @@ def _spill_share(work: Workload) -> float:
     written = work.out.bytes(batch * work.m * work.n)
     touched = written + work.size * batch * work.k * (work.m + work.n)
     return max(0, 1 - work.soc.l2_bytes / touched) * written / touched
+
+
+class _Pace(NamedTuple):
+    period: float
+    """From one tile to the next."""
+    store: float
+    ends: float
+    """What filling and draining the pipes adds once."""
 
 
 class _Tile(NamedTuple):
@@ -116,8 +127,8 @@ class _Tile(NamedTuple):
         copy_out = rates.copy_out_cycles(rows * columns, work.out)
         return cls(work, plan, lines, loads, on_chip, cube / steps, _stored(work, tile), copy_out)
 
-    def cycles(self, busy: int, missed_lines: float, spill: float) -> tuple[float, float]:
-        """From one tile to the next, and what filling and draining the pipes adds once."""
+    def pace(self, busy: int, filled: float, missed_lines: float, spill: float) -> _Pace:
+        """In a round of `busy` cores, which together take `missed_lines` from HBM."""
         work, plan, on_chip = self.work, self.plan, self.on_chip
         chunks = ceil_div(work.k, plan.k_l1)
         weight = sum(self.loads) / (self.lines * work.size * work.k)
@@ -130,7 +141,8 @@ class _Tile(NamedTuple):
         # A slot of L1 is free again once its last slices are in L0.
         reading = max(0, on_chip - chunks * self.step)
         refill = (load + reading + chunks * _LOAD_DELAY) / plan.l1_buffers
-        store = max(self.copy_out, self.stored * rates.store_cycles_per_byte(work.soc, busy, spill))
+        to_gm = rates.store_cycles_per_byte(work.soc, busy * filled, spill)
+        store = max(self.copy_out, self.stored * to_gm)
         share = min(1, plan.k_l1 / work.k)
         flow = max(on_chip, load, refill)
         period = max(flow, store)
@@ -141,7 +153,7 @@ class _Tile(NamedTuple):
             period = max(period, on_chip + store, flow + store - self.step - ahead)
         # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
         ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + store
-        return period, ends - (period - flow)
+        return _Pace(period, store, ends - (period - flow))
 
 
 def _orders_itself(rows: int, columns: int) -> bool:

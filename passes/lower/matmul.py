@@ -24,9 +24,9 @@ def write_tiles(product: Product, plan: Plan | None = None) -> None:
     with tracing(product.kernel, work.soc, product.source):
         a, b = _Operand("a", product.a, work, plan), _Operand("b", product.b, work, plan)
         out = Matrix.whole(product.out)
-        m = (1, *out.shape)[-1 if product.out_transposed else -2]
+        size = next((each for each in out.shape if not isinstance(each, int)), 0)
         sums = DataType(ACCUMULATORS[work.a.element, work.b.element])
-        for batch, rows, columns in places(work, m, plan):
+        for batch, rows, columns in places(work, plan, size):
             if product.b_nz:  # Its rows are padded, so its edge is not that of the result.
                 columns = Span(columns.start, minimum(columns.stop, work.n))
             acc = alloc(plan.tile, sums, buffers=plan.accumulators, unit_flag=plan.unit_flag)
@@ -100,7 +100,7 @@ def _store(product: Product, out: Matrix, place: Place, acc: Matrix) -> None:
     batch, rows, columns = place
     scale = product.scale
     if isinstance(scale, SSAValue) and isinstance(scale.type, MemRefType):
-        scale = Matrix.whole(cast(SSAValue, scale))[slice(*columns)]
+        scale = Matrix.whole(scale)[slice(*columns)]
     store(
         _window(out, batch, *((columns, rows) if product.out_transposed else (rows, columns))),
         acc.T if product.out_transposed else acc,

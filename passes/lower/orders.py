@@ -55,20 +55,24 @@ def regions_of(work: Workload, plan: Plan) -> tuple[int, Pair]:
     return work.tile_count((down * tile_m, across * tile_n)), (down, across)
 
 
-def places(work: Workload, m: Integer, plan: Plan) -> Generator[Place]:
-    """Writes the loop over one core's tiles. Only the order "rows" takes a run-time `m`."""
+def places(work: Workload, plan: Plan, size: Integer) -> Generator[Place]:
+    """Writes the loop over one core's tiles. `size` is the dynamic one, if there is one."""
     if plan.order == "blocks":
         return _by_regions(work, plan)
-    return _whole_tiles(work, m, plan) if plan.tail_split == UNCUT else _with_split_tail(work, plan)
+    if work.dynamic == "m":
+        return _by_dynamic_rows(work, plan, size)
+    if plan.tail_split != UNCUT:
+        return _with_split_tail(work, plan)
+    count = work.tile_count(plan.tile)
+    numbers = block_loop(count // work.batches[0] * size if work.dynamic else count, plan.cores)
+    return (_place(*_position(work, plan, each), plan.tile) for each in numbers)
 
 
-def _whole_tiles(work: Workload, m: Integer, plan: Plan) -> Generator[Place]:
+def _by_dynamic_rows(work: Workload, plan: Plan, m: Integer) -> Generator[Place]:
+    """The rows go outermost, so that nothing divides by their number."""
     rows, columns = (m + (plan.tile[0] - 1)) // plan.tile[0], ceil_div(work.n, plan.tile[1])
     for tile in block_loop(rows * columns * math.prod(work.batches), plan.cores):
-        if isinstance(rows, int):
-            batch, row, column = _position(work, plan, tile)
-        else:
-            row, *batch, column = _digits(tile, [None, *work.batches, columns])
+        row, *batch, column = _digits(tile, [None, *work.batches, columns])
         yield _place(batch, row, column, plan.tile)
 
 

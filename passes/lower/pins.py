@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.faults import BAD_SCHEDULE
-from ...dialect.hardware import BLOCK, ceil_div
+from ...dialect.hardware import BLOCK, FRACTAL_ROWS, ceil_div
 from ...dialect.instructions.multiply import MAX_EXTENT
 from .candidates import can_stay, clipped, fitted, overflow, tiles, usual_plan
 from .orders import pieces_in, regions_of
@@ -16,12 +16,11 @@ PIN_REDUCED = Kind("pin-reduced", Severity.REMARK, "A product is too small for w
 
 def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     """What no choice of the rest can mend, but for a lack of room."""
-    if work.is_dynamic:
-        free = {"order": ("rows",), "tail_split": (UNCUT,), "resident": ("b", "none")}
-        for name, value in pinned.pins.items():
-            if value not in free.get(name, (value,)):
-                message = f"{name}={spelled(value)} needs an M that is known when compiling"
-                yield BAD_SCHEDULE(message, f"leave {name} out, or give M")
+    for name, value in pinned.pins.items():
+        if work.dynamic and _needs_static(work.dynamic, name, value):
+            size = "M" if work.dynamic == "m" else "the batch size"
+            message = f"{name}={spelled(value)} needs {size} to be known when compiling"
+            yield BAD_SCHEDULE(message, f"leave {name} out, or give {size}")
     if (pinned.cores or 0) > (most := work.soc.cube_cores):
         message = f"cores is {pinned.cores}, but {work.soc.name} has {most} cube cores"
         yield BAD_SCHEDULE(message, f"give at most {most}, or name another part")
@@ -30,6 +29,31 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
         yield BAD_SCHEDULE(message, "leave resident out")
     yield from _depth_conflicts(work, pinned)
     yield from _tile_conflicts(work, pinned)
+    if pinned.unit_flag:
+        yield from _unit_flag_conflicts(work, pinned)
+
+
+def _needs_static(size: str, pin: str, value: object) -> bool:
+    if pin == "tail_split":
+        return value != UNCUT
+    if pin == "order":
+        return value != "rows" if size == "m" else value == "blocks"
+    return size == "m" and (pin, value) == ("resident", "a")
+
+
+def _unit_flag_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
+    """The store has to read every fractal that the multiply writes."""
+    tile = pinned.tile or (work.a.line_multiple, work.b.line_multiple)
+    for name, side, lines, extent in zip(
+        "mn", (work.a, work.b), tile, (work.m, work.n), strict=True
+    ):
+        sizes = (1,) if work.dynamic == name else (min(lines, extent), extent % lines)
+        if any(0 < e % side.line_multiple <= side.line_multiple - FRACTAL_ROWS for e in sizes):
+            message = (
+                f"the unit flag cannot be used: a transposed 8-bit load pads {name.upper()} "
+                f"to a multiple of {side.line_multiple}, and the store would skip a fractal of that"
+            )
+            yield BAD_SCHEDULE(message, "leave unit_flag out, or store the operand with K last")
 
 
 def _depth_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
@@ -78,9 +102,10 @@ def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
 
 def as_built(work: Workload, plan: Plan) -> Plan:
     """Without the cores, slots and cuts that the product is too small to use."""
-    if work.is_dynamic:
+    plan = plan._replace(band=plan.band and min(plan.band, ceil_div(work.m, plan.tile[0])))
+    if work.dynamic:
         return plan
-    count, split, band = work.tile_count(plan.tile), UNCUT, plan.band
+    count, split = work.tile_count(plan.tile), UNCUT
     if plan.order == "blocks":
         regions, size = regions_of(work, plan)
         cores = min(plan.cores, regions)
@@ -97,7 +122,6 @@ def as_built(work: Workload, plan: Plan) -> Plan:
         l1_buffers=min(plan.l1_buffers, chunks),
         l0_buffers=min(plan.l0_buffers, chunks * ceil_div(plan.k_l1, plan.k_l0)),
         accumulators=min(plan.accumulators, turns),
-        band=band and min(band, ceil_div(work.m, plan.tile[0])),
         tail_split=split,
         cores=cores,
     )
@@ -110,4 +134,4 @@ def reductions(pinned: Schedule, plan: Plan) -> Generator[Problem]:
         if value != getattr(plan, name)
     ]
     if changes:
-        yield PIN_REDUCED(f"this product has no use for more, so {', '.join(changes)}", "")
+        yield PIN_REDUCED(f"the product is too small for a pin: {', '.join(changes)}", "")

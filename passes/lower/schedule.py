@@ -146,5 +146,6 @@ def _checked(name: str, value: Any) -> object:
 
 def _count(value: object) -> int:
     """0 for anything but a positive integer."""
-    is_integer = isinstance(value, SupportsIndex) and not isinstance(value, bool)
-    return max(0, operator.index(value)) if is_integer else 0
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        return 0
+    return max(0, operator.index(value))

@@ -100,11 +100,15 @@ def _as_tiled(work: Workload, pinned: Schedule, tiling: Tiling) -> Schedule:
     """Keeps the sizes and the order of a program that is tiled already, where no pin overrides."""
     changes: list[Problem] = []
     if not tiling.k_innermost:
-        changes.append(RETILED("the loop over K goes innermost", "write it there"))
+        changes.append(
+            RETILED(
+                "the loop over K goes innermost", "make it the innermost loop of the source too"
+            )
+        )
     if not pinned.order:
-        if work.is_dynamic and not tiling.rows_outermost:
+        if work.dynamic == "m" and not tiling.rows_outermost:
             changes.append(RETILED("a run-time M goes outermost", "loop over the rows first"))
-        by_rows = tiling.rows_outermost or work.is_dynamic
+        by_rows = tiling.rows_outermost or work.dynamic == "m"
         pinned = replace(pinned, order="rows" if by_rows else "columns")
     pinned = replace(
         pinned, tail_split=pinned.tail_split or UNCUT, resident=pinned.resident or "none"
@@ -113,7 +117,7 @@ def _as_tiled(work: Workload, pinned: Schedule, tiling: Tiling) -> Schedule:
     def suits(schedule: Schedule) -> bool:
         return not any(conflicts(work, schedule)) and bool(_starts(work, schedule))
 
-    whole = USUAL_SIDE if work.is_dynamic else work.m
+    whole = USUAL_SIDE if work.dynamic == "m" else work.m
     tile: Pair = (tiling.m or whole, tiling.n or work.n)
     if not pinned.tile and suits(kept := replace(pinned, tile=tile)):
         pinned = kept

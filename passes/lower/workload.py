@@ -1,7 +1,7 @@
 """What the choice of a schedule depends on."""
 
 import math
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import SSAValue
@@ -17,8 +17,8 @@ from ...dialect.ops import location_of
 from .product import Product
 from .schedule import Pair
 
-LIKELY_ROWS = (16, 256, 2048)
-"""A run-time M is planned for all of these."""
+_LIKELY = {"m": (16, 256, 4096), "batch": (1, 8, 64)}
+"""A size that is known only at run time is planned for all of these."""
 
 
 class Side(NamedTuple):
@@ -37,8 +37,8 @@ class Workload(NamedTuple):
     soc: Soc
     batches: tuple[int, ...]
     m: int
-    """The most likely rows, if M is known only at run time."""
-    is_dynamic: bool
+    dynamic: Literal["m", "batch"] | None
+    """M, or the first batch size, is known only at run time. Its field has the largest likely."""
     k: int
     n: int
     a: Side
@@ -57,9 +57,15 @@ class Workload(NamedTuple):
         return max(BLOCK // self.size, FRACTAL_ROWS)
 
     @property
+    def likely_sizes(self) -> tuple[int, ...]:
+        return _LIKELY[self.dynamic] if self.dynamic else ()
+
+    @property
     def likely(self) -> "list[Workload]":
-        """The sizes to plan for."""
-        return [self._replace(m=each) for each in LIKELY_ROWS] if self.is_dynamic else [self]
+        """What to plan for."""
+        if self.dynamic == "batch":
+            return [self._replace(batches=(e, *self.batches[1:])) for e in self.likely_sizes]
+        return [self._replace(m=each) for each in self.likely_sizes] or [self]
 
     def tile_count(self, tile: Pair) -> int:
         return ceil_div(self.m, tile[0]) * ceil_div(self.n, tile[1]) * math.prod(self.batches)
@@ -69,15 +75,26 @@ def workload_of(product: Product) -> Workload:
     m, n = _matrix(product.out, product.out_transposed)
     _, k = _matrix(product.a, product.a_transposed)
     batches = shape_of(product.out)[:-2]
-    if DYNAMIC_INDEX in (k, n, *batches):
-        message, fix = "only M may be known at run time", "give K, N and the batch sizes"
-        raise refuse(location_of(product.source), faults.NOT_MODELLED(message, fix))
+    sizes = [(size, "batch" if axis == 0 else "inner batch") for axis, size in enumerate(batches)]
+    sizes += [(m, "m"), (k, "k"), (n, "n")]
+    dynamic = None
+    match [name for size, name in sizes if size == DYNAMIC_INDEX]:
+        case []:
+            pass
+        case ["m"]:
+            dynamic, m = "m", max(_LIKELY["m"])
+        case ["batch"]:
+            dynamic, batches = "batch", (max(_LIKELY["batch"]), *batches[1:])
+        case _:
+            message = "only M, or else the first batch size, may be known at run time"
+            fix = "give K, N and the other sizes"
+            raise refuse(location_of(product.source), faults.NOT_MODELLED(message, fix))
     has_words = isinstance(product.scale, SSAValue) and isinstance(product.scale.type, MemRefType)
     return Workload(
         soc=KernelFunction(product.kernel).soc,
         batches=batches,
-        m=max(LIKELY_ROWS) if m == DYNAMIC_INDEX else m,
-        is_dynamic=m == DYNAMIC_INDEX,
+        m=m,
+        dynamic=dynamic,
         k=k,
         n=n,
         a=_side(product.a, not product.a_transposed),

@@ -1,4 +1,4 @@
-"""Run a kernel (.mlir) or a whole program (.asc) on the model of the core, with all checks on.
+"""Run a kernel (.mlir, .py) or a whole program (.asc) on the model of the core, with all checks.
 
 A .asc file is built by the host's C++ compiler, and its host code runs as any program does.
 
@@ -14,11 +14,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...dialect.diagnostics import Report, choose_from
-from ...dialect.hardware import DEFAULT_SOC, SOCS
-from ...passes.verify.target import canonical_part
+from ...dialect.diagnostics import Report, choose_from, decode
+from ...dialect.hardware import DEFAULT_SOC, SOCS, canonical_part
 from ..command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
-from ..files import read_bytes
+from ..files import read_bytes, require_text
 
 _MAX_PROGRAM_BYTES = 1 << 30
 
@@ -107,16 +106,18 @@ def _run_program(
 ) -> int:
     from ...interpreter.host import run_program
     from ...interpreter.timing import Chip, Profile, Recording
-    from ..profiles import show_profiles
 
     if options.inputs or options.outputs or options.sizes:
         parser.error("-i, -o and --size are for a kernel in IR; a .asc program has its own main")
+    if options.schedule or options.tune:
+        parser.error("--schedule and --tune are for linalg; a .asc program has its own loops")
     part = canonical_part(options.soc or DEFAULT_SOC.name)
     if part not in SOCS:
         parser.error(f"'{part}' is not an Ascend 950 part; {choose_from(part, SOCS)}")
     if "" in (*options.defines, *options.includes):
         parser.error("-D and -I cannot be empty")
-    read_bytes(options.file, _MAX_PROGRAM_BYTES)  # Says plainly why a file cannot be read.
+    # The C++ compiler would not say so plainly why a file cannot be read.
+    require_text(str(options.file), decode(read_bytes(options.file, _MAX_PROGRAM_BYTES)))
     words = [f"-D{each}" for each in options.defines] + [f"-I{each}" for each in options.includes]
     recordings: list[Recording] | None = [] if _wants_estimate(options) else None
     status = run_program(
@@ -129,13 +130,14 @@ def _run_program(
     )
     # A program that only dislikes its results has still launched kernels that can be timed.
     if recordings is not None and not report.failed:
+        from ..profiles import show_profiles
+
         show_profiles([Profile(Chip(each)) for each in recordings], options)
     return status
 
 
 def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> None:
     from ..file_run import run_on_files
-    from ..profiles import show_profiles, sizes_in
 
     runs = options.inputs or options.outputs or not _wants_estimate(options)
     if runs and options.sizes:
@@ -143,5 +145,7 @@ def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> N
     kernel = kernel_from(options, report)
     given = run_on_files(kernel, options.inputs, options.outputs) if runs else []
     if _wants_estimate(options):
+        from ..profiles import show_profiles, sizes_in
+
         sizes = sizes_in(kernel.function, given) if runs else dict(options.sizes)
         show_profiles([kernel.profile(**sizes)], options, kernel.schedule)
