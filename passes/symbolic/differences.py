@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Sequence
 from math import gcd
 
 from .linear import Atom, Linear, Shape, Value
+from .solver import Facts, implies
 
 
 class Differences:
@@ -15,7 +16,7 @@ class Differences:
 
     def __init__(
         self,
-        facts: Iterable[Linear],
+        facts: Facts,
         same: Container[Atom],
         known: Sequence[Value],
         others: Iterable[Value],
@@ -25,11 +26,16 @@ class Differences:
         self._ranges: dict[Value, int] = dict.fromkeys(known, 0)
         for each in (*known, *others):
             self._enter(each)
-        for fact in facts:
-            if all(atom in self.atoms for atom, _ in fact.terms):
-                self._ranges.setdefault(fact, fact.high)
         self._columns = [{atom: 1} for atom in self.atoms if atom not in same]
         """For each free number, what it adds to each atom."""
+        while self._narrow():
+            pass
+        # Intervals see a number one round past its last tile, where the facts do not.
+        for atom in self.atoms:
+            if atom.shape is Shape.QUOTIENT and atom.high - atom.low == 1:
+                itself = Linear(((atom, 1),), 0)
+                if not self.is_zero(itself) and implies(facts, atom.low - itself):
+                    self._ranges[itself] = 0
         while self._narrow():
             pass
 

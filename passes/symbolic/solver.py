@@ -104,8 +104,9 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
             return 0 if atom.shape is Shape.CHOICE else 1 + is_right
 
         forks.sort(key=urgency)
-    cases = _product_cases(facts, atoms) or _signed(facts, atoms)
-    cases = cases or (_cases(facts, forks[0]) if forks else [])
+    cases = _product_cases(facts, atoms) or (
+        _cases(facts, forks[0]) if forks else _tightened(facts, atoms)
+    )
     cases_left[0] -= len(cases)
     if not cases or cases_left[0] < 0:
         return True, None
@@ -146,13 +147,13 @@ def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
     return []
 
 
-def _signed(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
+def _tightened(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
     """One case, which says more of products whose factors the facts bound better from below."""
     known = frozenset(each for each in facts if isinstance(each, Linear))
     plain = frozenset(e for e in known if all(a.shape is not Shape.PRODUCT for a, _ in e.terms))
     added: list[Value] = []
     for atom in atoms if plain != known else ():
-        if atom.shape is Shape.PRODUCT and min(map(low_of, atom.parts)) < -1:
+        if atom.shape is Shape.PRODUCT and min(map(low_of, atom.parts)) < 0:
             left, right = (-upper_bound(plain, -each) for each in atom.parts)
             added += (e for e in _envelope(atom, left, right) if low_of(e) < 0 and e not in known)
     return [[*facts, *added]] if added else []

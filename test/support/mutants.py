@@ -3,6 +3,7 @@
 Run it for the counts of a long run: `python test/support/mutants.py COUNT [FIRST_SEED]`.
 """
 
+import logging
 import random
 import sys
 from collections import Counter
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import machine_kernels
 import numpy as np
 from legal_kernels import legal_kernel
+from random_products import random_product
 from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import SSAValue
@@ -19,6 +21,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_ascend.dialect import faults
 from xdsl_ascend.dialect.diagnostics import CompileError, Report, Severity, collecting
+from xdsl_ascend.dialect.hardware import ceil_div
 from xdsl_ascend.dialect.kernel import kernels_of
 from xdsl_ascend.dialect.operands import Choice, Flag, Integer, PointerOperand
 from xdsl_ascend.dialect.ops import OFFSET, InstructionOp
@@ -28,6 +31,8 @@ from xdsl_ascend.passes.verify.structure import structure_findings
 from xdsl_ascend.tools.api import module_text
 from xdsl_ascend.tools.binding import Binding
 from xdsl_ascend.tools.reader import new_context, read_module
+
+_MULTIPLIES = range(4, 60)
 
 
 def generated(seed):
@@ -43,7 +48,18 @@ def written_by_hand(seed):
     return text, [np.zeros_like(e, np.int8) if e.dtype == np.uint8 else e for e in arrays]
 
 
-SOURCES = [generated, written_by_hand]
+def lowered(seed):
+    """A product of a fixed size, with enough multiplies for loops and few enough for the machine."""
+    rng = random.Random(seed)
+    while True:
+        product = random_product(rng.randrange(1 << 32))
+        (m, k, n), schedule = product.sizes, product.options["schedule"]
+        rows, columns = schedule.tile if schedule else (64, 64)
+        if m and ceil_div(m, rows) * ceil_div(n, columns) * ceil_div(k, 32) in _MULTIPLIES:
+            return product.compile().ir, product.arguments
+
+
+SOURCES = [generated, written_by_hand, lowered]
 
 
 def _nearby(number, rng):
@@ -175,6 +191,7 @@ def _reads_a_table(diagnostic, lines):
 
 if __name__ == "__main__":
     count, first = (*map(int, sys.argv[1:]), 0)[:2]
+    logging.disable()
     counts = Counter()
     for seed in range(first, first + count):
         outcome = judge(seed)
