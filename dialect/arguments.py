@@ -103,6 +103,8 @@ def _attribute(literal: int | float | str) -> Attribute:
         return IntegerAttr.from_bool(literal)
     if isinstance(literal, float):
         return FloatAttr(float_from_bits(float_bits(literal)), f32)
+    if not -(2**63) <= literal < 2**64:
+        raise OverflowError("a number does not fit 64 bits")
     return IntegerAttr(literal, i64 if literal < 2**63 else _WORD_TYPE)
 
 

@@ -12,20 +12,21 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect import faults
-from ..dialect.diagnostics import Kind, Note, Report, Severity, collecting, refuse
+from ..dialect.diagnostics import Kind, Location, Note, Report, Severity, collecting, refuse
 from ..dialect.foreign.printer import ForeignPrinter
 from ..dialect.hardware import DEFAULT_SOC, SOCS, Soc
 from ..dialect.instruction import Api
-from ..dialect.interface import Scales
 from ..dialect.kernel import KernelFunction, kernels_of
 from ..dialect.ops import location_of
+from ..dialect.quant import Scales
 from ..passes.lower import Level, level_of
 from ..passes.verify import VerifyPass
 from ..passes.verify.ops import add_findings
 from ..passes.verify.placement import no_kernel
 from ..passes.verify.target import part_findings
+from .limits import within_limits
 from .options import Options
-from .reader import new_context, parse_module, read_text
+from .reader import is_python, new_context, parse_module, read_text
 
 if TYPE_CHECKING:
     from ..dialect.builder import TileProgram
@@ -71,7 +72,7 @@ class Kernel:
         """The `.asc` text. Raises `CompileError` if the chosen C API lacks one of the calls."""
         from ..codegen import kernel_source
 
-        with collecting(self.new_report()) as report:
+        with collecting(self.new_report()) as report, within_limits(location_of(self.module)):
             text = kernel_source(self.module, self.api)
         self.conclude(report)
         return text
@@ -102,7 +103,7 @@ class Kernel:
 
         Name each dynamic size, and each integer argument that the time depends on.
         """
-        from ..interpreter.timing import estimate
+        from ..interpreter.timing.from_ir import estimate
 
         with collecting(self.new_report()):
             return estimate(self.function, sizes)
@@ -145,7 +146,7 @@ def compile(
 
     if not isinstance(cast(object, source), TileProgram):
         raise TypeError(f"expected a Path, IR text or an @xa.kernel function, got {source!r}")
-    with collecting(report):
+    with collecting(report), within_limits(source.location):
         return logged(_compile_traced(source.trace, options, report))
 
 
@@ -156,12 +157,15 @@ def _compile_traced(trace: Callable[[Soc], ModuleOp], options: Options, report: 
 
 def compile_text(source: Path | str, options: Options, report: Report) -> Kernel:
     name, text = read_text(source, report)
-    if isinstance(source, Path) and source.suffix.lower() == ".py":
+    with collecting(report), within_limits(Location(name)):
+        if not is_python(source):
+            return _compile_ir(name, text, options, report)
         from .python_files import trace_file
 
-        with collecting(report):
-            return _compile_traced(partial(trace_file, source), options, report)
+        return _compile_traced(partial(trace_file, Path(source)), options, report)
 
+
+def _compile_ir(name: str, text: str, options: Options, report: Report) -> Kernel:
     def parse(report: Report) -> ModuleOp:
         return options.targeted(parse_module(new_context(), name, text, report))
 

@@ -1,6 +1,7 @@
 """Arguments as files: `.npy`, or raw little-endian bytes under any other name."""
 
 import math
+from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import AnyFloat
 
+from ..dialect import faults
 from ..dialect.diagnostics import CompileError, Location, refuse
 from ..dialect.elements import Element
 from ..dialect.hardware import ceil_div
-from ..dialect.kernel import Parameter
+from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.scalars import width_of
 from ..interpreter.numerics import dtype_of
 from .arrays import BAD_DATA, bad_argument, from_bytes, portable_dtype, to_bytes
@@ -20,28 +22,59 @@ from .files import name_of, read_bytes
 
 MAX_ARRAY_BYTES = 4 << 30
 
+# Read as raw bytes, one of these could pass for an array with a run-time size.
+_CONTAINERS = (".csv", ".json", ".npz", ".pickle", ".pkl", ".pt", ".pth", ".safetensors", ".txt")
+
+
+def check_size(parameter: Parameter, shape: Sequence[int]) -> None:
+    if parameter.pointer and parameter.element.bytes(math.prod(shape)) > MAX_ARRAY_BYTES:
+        message = f"is larger than {MAX_ARRAY_BYTES >> 30} GiB"
+        raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
+
+
+def check_static_sizes(kernel: KernelFunction) -> None:
+    for parameter in kernel.parameters:
+        check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
+
 
 def read_argument(text: str, parameter: Parameter, sizes: dict[str, int]) -> object:
     """`text` names a file, or for a scalar may be the number. `sizes` are those known so far."""
     if parameter.pointer is None and (number := _number(text)) is not None:
         return number
     path = Path(text)
-    data = read_bytes(path, MAX_ARRAY_BYTES)
+    data = _read_array_file(path)
     if _is_npy(path) or data.startswith(np.lib.format.MAGIC_PREFIX):
-        array = _load_npy(path, data, parameter)
+        array = _typed(_load_npy(path, data), parameter)
         return array.reshape(()) if parameter.pointer is None and array.size == 1 else array
     if parameter.pointer is None:
         return _load_raw_scalar(path, data, parameter)
     return _load_raw(path, data, parameter, sizes)
 
 
+def read_npy(path: Path) -> NDArray[Any]:
+    return _load_npy(path, _read_array_file(path))
+
+
+def array_contents(path: Path, array: NDArray[Any]) -> bytes:
+    if not _is_npy(path):
+        return array.tobytes()
+    file = BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
 def file_contents(path: Path, array: NDArray[Any], parameter: Parameter) -> bytes:
     data = to_bytes(array, parameter)
-    if not _is_npy(path):
-        return data.tobytes()
-    file = BytesIO()
-    np.save(file, from_bytes(data, parameter, array.shape, portable_dtype(parameter.element)))
-    return file.getvalue()
+    if _is_npy(path):
+        data = from_bytes(data, parameter, array.shape, portable_dtype(parameter.element))
+    return array_contents(path, data)
+
+
+def _read_array_file(path: Path) -> bytes:
+    if path.suffix.lower() in _CONTAINERS:
+        fix = "save the one array with numpy.save, or name raw bytes .bin"
+        raise _bad_file(path, f"a {path.suffix} file is never loaded", fix)
+    return read_bytes(path, MAX_ARRAY_BYTES)
 
 
 def _is_npy(path: Path) -> bool:
@@ -64,7 +97,7 @@ def _bad_file(path: Path, message: str, fix: str) -> CompileError:
     return refuse(Location(name_of(path)), BAD_DATA(message, fix))
 
 
-def _load_npy(path: Path, data: bytes, parameter: Parameter) -> NDArray[Any]:
+def _load_npy(path: Path, data: bytes) -> NDArray[Any]:
     header = data[: data.find(b"\n") + 1]
     if b"'|O'" in header:
         fix = "save an array of numbers with numpy.save"
@@ -72,10 +105,13 @@ def _load_npy(path: Path, data: bytes, parameter: Parameter) -> NDArray[Any]:
     # NumPy saves e5m2 under a type name that it cannot read.
     data = data.replace(header, header.replace(b"'<f1'", b"'|V1'"), 1)
     try:
-        array = np.lib.format.read_array(BytesIO(data), allow_pickle=False)
+        return np.lib.format.read_array(BytesIO(data), allow_pickle=False)
     except Exception as error:  # A damaged header fails in NumPy's tokenizer or in Python's.
         message = f"this is not a whole .npy file: {str(error)[:200]}"
         raise _bad_file(path, message, "write it with numpy.save, or name raw data .bin") from None
+
+
+def _typed(array: NDArray[Any], parameter: Parameter) -> NDArray[Any]:
     if parameter.pointer and array.dtype.kind == "V" and not array.dtype.names:
         # That is how NumPy saves the other types of ml_dtypes.
         element = parameter.element

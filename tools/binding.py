@@ -14,7 +14,7 @@ from ..dialect.interface import Origin
 from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.ops import location_of
 from ..dialect.scalars import width_of, wrapped
-from ..interpreter.numerics import dtype_of
+from ..interpreter.numerics import as_array, dtype_of
 from .arrays import BAD_DATA, Bytes, bad_argument, from_bytes, match_shape, to_bytes
 from .preparation import Value, supplied_value
 
@@ -73,7 +73,7 @@ class Binding:
 
 def _as_array(argument: object, parameter: Parameter) -> NDArray[Any]:
     try:
-        return np.asarray(argument)
+        return as_array(argument)
     except (TypeError, ValueError, RuntimeError) as error:
         message = f"cannot be read from this {type(argument).__name__}: {error}"
         raise bad_argument(parameter, message, "give a NumPy array or a number") from None
@@ -82,6 +82,9 @@ def _as_array(argument: object, parameter: Parameter) -> NDArray[Any]:
 def _array(argument: object, parameter: Parameter) -> NDArray[Any]:
     array = _as_array(argument, parameter)
     if parameter.is_written and array.size:
+        if getattr(argument, "requires_grad", False):
+            message = "is written in place, which autograd would not see"
+            raise bad_argument(parameter, message, "give tensor.detach()")
         # Two conversions share memory only if each is a view of the argument.
         is_view = np.may_share_memory(array, _as_array(argument, parameter))
         if not is_view or not array.flags.writeable:

@@ -11,16 +11,17 @@ from argparse import (
 )
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from ..dialect import faults
 from ..dialect.diagnostics import CompileError, Location, Report, collecting
 from ..dialect.hardware import DEFAULT_SOC
 from ..dialect.instruction import Api
-from ..dialect.interface import Scales
-from .api import Kernel, compile_text
+from ..dialect.quant import Scales
 from .files import STANDARD_STREAM
-from .options import Options
+
+if TYPE_CHECKING:
+    from .api import Kernel
 
 _STATUSES = "exit status: 0 if all is well, 1 for a fault in the program or its data, 2 for misuse"
 
@@ -51,20 +52,20 @@ def file_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
         type=Path,
         nargs="?" if optional else None,
         default=STANDARD_STREAM,
-        help="the program; - is standard input",
+        help="MLIR text (linalg, tile ops or instructions; - is standard input), or a .py file "
+        "with one @xa.kernel tile program, which is run to find it",
     )
+    werror_argument(parser)
+
+
+def werror_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--werror", action="store_true", help="treat warnings as errors")
 
 
 def kernel_arguments(parser: ArgumentParser) -> None:
     """FILE, and the options that `kernel_from` reads."""
     file_arguments(parser)
-    parser.add_argument(
-        "--scales",
-        choices=[each.value for each in Scales],
-        default=Scales.NEAREST.value,
-        help="how the lowering fits a scale into 10 mantissa bits (default: %(default)s)",
-    )
+    scales_argument(parser)
     parser.add_argument(
         "--schedule",
         type=_schedule,
@@ -87,6 +88,15 @@ def kernel_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def scales_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--scales",
+        choices=[each.value for each in Scales],
+        default=Scales.NEAREST.value,
+        help="how a scale is fitted into 10 mantissa bits (default: %(default)s)",
+    )
+
+
 def _schedule(text: str) -> object:
     from ..passes.lower.schedule import Schedule
 
@@ -96,8 +106,12 @@ def _schedule(text: str) -> object:
         raise ArgumentTypeError(str(error)) from None
 
 
-def kernel_from(options: Namespace, report: Report) -> Kernel:
+def kernel_from(options: Namespace, report: Report) -> "Kernel":
     """The verified kernel. Its warnings, and those of its runs, go to `report`."""
+    # These load xDSL, which --help and a .asc program do without.
+    from .api import compile_text
+    from .options import Options
+
     chosen = Options.checked(
         options.scales, options.soc, options.api, options.schedule, options.tune
     )
@@ -107,7 +121,7 @@ def kernel_from(options: Namespace, report: Report) -> Kernel:
 def protect_source(parser: ArgumentParser, source: Path, outputs: Iterable[Path]) -> None:
     for output in outputs:
         if output != STANDARD_STREAM and os.path.realpath(output) == os.path.realpath(source):
-            parser.error(f"the output {output} would replace the program itself")
+            parser.error(f"the output {output} would replace the input itself")
 
 
 def run_command(
@@ -133,7 +147,7 @@ def run_command(
         report.merge(error.report)
     except MemoryError:
         problem = faults.LIMIT("there is not enough memory", "use smaller arrays")
-        report.add(Location(str(options.file)), problem)
+        report.add(Location(parser.prog), problem)
     except BrokenPipeError:
         # Python flushes standard output once more when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,5 @@
 """Running a kernel on the files of a command line."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -8,14 +7,13 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dialect import faults
 from ..dialect.diagnostics import CompileError, refuse
 from ..dialect.interface import Origin
 from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.ops import location_of
 from ..interpreter.numerics import code_dtype, decode
 from .api import Kernel
-from .array_files import MAX_ARRAY_BYTES, file_contents, read_argument
+from .array_files import check_size, check_static_sizes, file_contents, read_argument
 from .arrays import BAD_DATA, bad_argument, match_shape, portable_dtype
 from .files import write_files
 
@@ -29,8 +27,7 @@ def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path])
     written = function.outputs
     if outputs and len(outputs) != len(written):
         raise _miscounted(function, "-o", written, len(outputs))
-    for parameter in function.parameters:
-        _check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
+    check_static_sizes(function)
     arguments = _read_arguments(function, inputs) if inputs else _random_arguments(kernel)
     if returned := function.parameters_from(Origin.RESULT):
         sizes: dict[str, int] = {}
@@ -39,7 +36,7 @@ def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path])
                 parameter, np.shape(cast(Any, argument)) if parameter.pointer else (), sizes
             )
         for parameter in returned:
-            _check_size(parameter, parameter.shape_for(sizes))
+            check_size(parameter, parameter.shape_for(sizes))
     given = list(arguments.values())
     value = kernel(*given)
     arguments.update(zip(returned, value if len(returned) > 1 else [value], strict=False))
@@ -63,12 +60,6 @@ def _miscounted(
     message = f"@{function.name} takes {len(wanted)} after {option}, got {given}"
     fix = f"give one for each of {names}" if wanted else f"leave {option} out"
     return refuse(location_of(function.function), BAD_DATA(message, fix))
-
-
-def _check_size(parameter: Parameter, shape: Sequence[int]) -> None:
-    if parameter.pointer and parameter.element.bytes(math.prod(shape)) > MAX_ARRAY_BYTES:
-        message = f"is larger than {MAX_ARRAY_BYTES >> 30} GiB"
-        raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
 
 
 def _random_arguments(kernel: Kernel) -> dict[Parameter, object]:
@@ -100,7 +91,7 @@ def _zeros(parameter: Parameter, sizes: dict[str, int]) -> NDArray[Any]:
         fix = "share the size's name through ascend.dims, or give -i for every argument"
         raise bad_argument(parameter, f"has the size {unknown[0]}, which no input tells", fix)
     shape = parameter.shape_for(sizes)
-    _check_size(parameter, shape)
+    check_size(parameter, shape)
     return np.zeros(shape, portable_dtype(parameter.element))
 
 

@@ -37,6 +37,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return b"".join(pieces)
 
 
+def require_text(name: str, text: str) -> None:
+    if "\0" in text:
+        problem = FILE_ERROR("the file is binary or UTF-16", "give text, saved as UTF-8")
+        raise refuse(Location(name), problem)
+
+
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """No file changes until all of them have been written beside their targets."""
     with ExitStack() as cleanup:
@@ -48,7 +54,7 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 elif path.exists() and not path.is_file():
                     path.write_bytes(data)  # A device or a pipe must not be replaced.
                 else:
-                    draft = path.resolve().with_name(f".ascend-{os.urandom(8).hex()}")
+                    draft = _target(path).with_name(f".ascend-{os.urandom(8).hex()}")
                     with draft.open("xb") as file:
                         cleanup.callback(draft.unlink, missing_ok=True)
                         file.write(data)
@@ -57,7 +63,12 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                     drafts[path] = draft
         for path, draft in drafts.items():
             with _explained(path, "write"):
-                draft.replace(path.resolve())
+                draft.replace(_target(path))
+
+
+def _target(path: Path) -> Path:
+    """A link is written through. `Path.resolve` would raise a RuntimeError for a loop of them."""
+    return Path(os.path.realpath(path))
 
 
 @contextmanager

@@ -23,7 +23,8 @@ def trace_file(path: Path, soc: Soc) -> ModuleOp:
         if len(programs) == 1:
             return programs.pop().trace(soc)
     message = f"the file has {len(programs)} @xa.kernel functions"
-    raise refuse(Location(str(path)), TRACING(message, "give each kernel a file of its own"))
+    fix = "give each kernel a file of its own" if programs else "write one at its top level"
+    raise refuse(Location(str(path)), TRACING(message, fix))
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def _as_script(path: Path) -> Generator[None]:
             yield
     except CompileError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         own = [e for e in traceback.extract_tb(error.__traceback__) if e.filename == str(path)]
         line = own[-1].lineno if own else getattr(error, "lineno", 0)
         problem = TRACING(f"{type(error).__name__}: {error}", "")

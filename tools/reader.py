@@ -26,7 +26,7 @@ from ..dialect.diagnostics import (
 from ..dialect.foreign.parser import ForeignParser
 from ..passes.verify.calls import MAX_NESTING
 from ..passes.verify.ops import check_ops
-from .files import name_of, read_bytes
+from .files import FILE_ERROR, name_of, read_bytes, require_text
 
 MAX_SOURCE_BYTES = 16 << 20
 
@@ -60,13 +60,21 @@ def read_module(source: Path | str, report: Report) -> ModuleOp:
 
 def read_text(source: Path | str, report: Report) -> tuple[str, str]:
     """The name that diagnostics use, and the text."""
-    if isinstance(source, str):
-        name, text = "<text>", source.removeprefix("\ufeff")
-    else:
-        with collecting(report):
+    with collecting(report):
+        if isinstance(source, str):
+            name, text = "<text>", source.removeprefix("\ufeff")
+        elif source.suffix.lower() == ".asc":
+            fix = "run it with ascend-run, or build it with bisheng"
+            raise refuse(Location(str(source)), FILE_ERROR("a .asc file is C++, and not IR", fix))
+        else:
             name, text = name_of(source), decode(read_bytes(source, MAX_SOURCE_BYTES))
+        require_text(name, text)
     report.sources[name] = text
     return name, text
+
+
+def is_python(source: Path | str) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() == ".py"
 
 
 def has_code(text: str) -> bool:
@@ -77,9 +85,6 @@ def parse_module(
     context: Context, name: str, text: str, report: Report, first_line: int = 1
 ) -> ModuleOp:
     with collecting(report):
-        if "\0" in text:
-            fix = "give MLIR text, saved as UTF-8"
-            raise refuse(Location(name), faults.INVALID_IR("the file is binary or UTF-16", fix))
         if not has_code(text):
             fix = "write a func.func with the attribute ascend.core, or one in linalg"
             raise refuse(Location(name), faults.INVALID_IR("the file holds no ops", fix))
@@ -223,7 +228,7 @@ class _LocatingParser(ForeignParser):
         prefix = name.partition(".")[0] + "."
         known = [op.name for op in self.ctx.loaded_ops]
         fix = choose_from(name, [each for each in known if each.startswith(prefix)] or known)
-        if name.lower().endswith(".mlir"):
+        if name.lower().endswith((".mlir", ".py")):
             fix = "a str is IR text; to read a file, pass a pathlib.Path"
         problem = faults.INVALID_IR(f"there is no op '{name[:80]}'", fix if len(fix) < 200 else "")
         raise self._refusal(self.op_start, problem)

@@ -54,9 +54,13 @@ class TileProgram:
 
     body: Callable[..., object]
 
-    def trace(self, soc: Soc) -> ModuleOp:
+    @property
+    def location(self) -> Location:
         code = inspect.unwrap(self.body).__code__
-        place = Location(code.co_filename, code.co_firstlineno)
+        return Location(code.co_filename, code.co_firstlineno)
+
+    def trace(self, soc: Soc) -> ModuleOp:
+        place = self.location
         function = new_kernel(self.body.__name__, place)
         arguments = {
             name: _traced(declare(function, name, _annotation(each, place)))

@@ -5,7 +5,9 @@ They are trees, which become ops where they are used. So `x[i : i + 128]` shows 
 
 import operator
 from collections.abc import Hashable
-from typing import Any, NamedTuple, NoReturn, SupportsIndex, cast
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn, SupportsIndex, cast
 
 from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import i1
@@ -15,11 +17,20 @@ from ..scalars import INDEX, index_constant
 from .trace import current, misuse
 
 
-class Node(NamedTuple):
+@dataclass(frozen=True)
+class Node:
     op: type[Operation] | str
     """A string is a comparison's predicate."""
     operands: tuple[Hashable, ...]
     """Each is a value, a number, or a term with its constant."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.op, self.operands))
+
+    def __hash__(self) -> int:
+        # Kept, or a value that is used twice at each step would take exponential time.
+        return self._hash
 
 
 class Traced:

@@ -11,11 +11,14 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 
+from .. import faults
 from ..diagnostics import CompileError, Kind, Location, Note, Severity, refuse
 from ..hardware import Soc
 from ..ops import location_of
 
 TRACING = Kind("tracing", Severity.ERROR, "A traced function does what a kernel cannot.")
+
+MAX_TRACED_OPS = 20_000
 
 _OURS = (str(__package__), "contextlib")
 
@@ -29,8 +32,14 @@ class Trace:
         """Those that are open, innermost last."""
         self.is_rehearsal = False
         """A loop's body is running a second time, to see whether it does the same."""
+        self._ops_left = MAX_TRACED_OPS
 
     def append(self, op: Op) -> Op:
+        self._ops_left -= 1
+        if self._ops_left < 0:
+            message = f"tracing the kernel writes more than {MAX_TRACED_OPS} ops"
+            fix = "loop with xa.range: Python's own loops are unrolled"
+            raise refuse(user_line(), faults.LIMIT(message, fix))
         for each in op.operands:
             self.require_in_scope(each)
         op.location = self.source.location if self.source else attribute_of(user_line())

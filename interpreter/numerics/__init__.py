@@ -2,10 +2,20 @@
 
 from .api import Config, pack_config, quantize, unpack_config
 from .copy_out import convert
-from .formats import code_dtype, decode, dtype_of, encode, pack_int4, round_hf32, unpack_int4
+from .formats import (
+    as_array,
+    code_dtype,
+    decode,
+    dtype_of,
+    encode,
+    pack_int4,
+    round_hf32,
+    unpack_int4,
+)
 
 __all__ = [
     "Config",
+    "as_array",
     "code_dtype",
     "convert",
     "decode",

@@ -19,7 +19,7 @@ from ...dialect.quant import (
     float_from_bits,
 )
 from .copy_out import Words, convert, word_fields
-from .formats import Floats, dtype_of
+from .formats import Floats, as_array, dtype_of
 
 _SMALLEST_NORMAL = np.finfo(np.float32).smallest_normal
 
@@ -140,7 +140,7 @@ def _signature(mode: QuantMode) -> tuple[dict[np.dtype[Any], Element], bool]:
 
 def _accumulator(acc: ArrayLike, mode: QuantMode) -> NDArray[Any]:
     legal = _signature(mode)[0]
-    array = np.asarray(acc)
+    array = as_array(acc)
     if array.dtype in legal:
         return array
     if (native := array.dtype.newbyteorder("=")) in legal:
@@ -214,7 +214,7 @@ def _check_word(word: int, name: str) -> bool:
 
 
 def _coefficients(value: ArrayLike, name: str) -> Floats:
-    array = np.asarray(value)
+    array = as_array(value)
     if array.dtype.kind == "b" or not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise TypeError(f"{name} must be a real number or an array of them, got {_shown(array)}")
     with np.errstate(all="ignore"):

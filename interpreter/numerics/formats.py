@@ -1,5 +1,6 @@
 """Between float32 values and the raw codes of each element type."""
 
+import sys
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -46,6 +47,18 @@ def dtype_of(element: Element) -> np.dtype[Any]:
     import ml_dtypes  # Slow to load, and most programs never need it.
 
     return np.dtype(getattr(ml_dtypes, element.dtype_name))
+
+
+def as_array(value: Any) -> NDArray[Any]:
+    """`numpy.asarray`, and a view too of the torch tensors that it refuses."""
+    torch = sys.modules.get("torch")  # Whoever holds a tensor has loaded it.
+    if torch is None or not isinstance(value, torch.Tensor):
+        return np.asarray(value)
+    for element in (Element.BF16, Element.E4M3, Element.E5M2):
+        if str(value.dtype) == f"torch.{element.dtype_name}":
+            bits = value.detach().view(getattr(torch, f"int{element.bits}"))
+            return np.asarray(bits).view(dtype_of(element))
+    return np.asarray(value.detach())
 
 
 @cache

@@ -126,7 +126,22 @@ class _TimedProgram(Program[Recorder]):
         if closure is None or self._walk or not isinstance(op, scf.ForOp):
             return closure
         plan = repeatable(op, self._demand)
-        return self._remembered(op, closure, plan) if plan else closure
+        closure = self._remembered(op, closure, plan) if plan else closure
+        return self._foreseen(op, closure) if op.parent_op() is self._kernel.function else closure
+
+    def _foreseen(self, loop: scf.ForOp, run_loop: Closure) -> Closure:
+        """Refuses in the first block what would pass the limit minutes later, in the last."""
+        slots = [*map(self.slot, (loop.lb, loop.ub, loop.step))]
+        blocks = min(self._kernel.blocks, self._kernel.soc.cube_cores)
+
+        def run() -> None:
+            start, stop, step = (self.values[each] for each in slots)
+            if step > 0 and (stop - start) // step * blocks > MAX_WALKED_PASSES:
+                message = f"the kernel's loops make more than {MAX_WALKED_PASSES} passes"
+                raise Stop(loop, faults.LIMIT(message, "profile a smaller problem"))
+            run_loop()
+
+        return run
 
     def issuer(self, op: ops.InstructionOp) -> Issuer:
         issue = self.core.issue

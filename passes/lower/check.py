@@ -19,6 +19,8 @@ from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, Window, t
 from .context import BAD_TILE, Lowering, is_argument
 
 MAX_BUFFERS = 8
+MAX_TILE_OPS = 512
+"""Ordering them takes quadratic time."""
 MAX_BIAS_COLUMNS = Space.BT.capacity // 4
 
 _BIASES = {Element.INT32: (Element.INT32,), Element.F32: (Element.F32, Element.F16, Element.BF16)}
@@ -42,6 +44,9 @@ def check_tiles(lowering: Lowering) -> None:
     if KernelFunction(lowering.function).cores == VECTOR_KERNEL:
         problem = faults.WRONG_CORE("tiles need a cube core", "make the kernel #ascend.core<aic>")
         lowering.add(lowering.function, problem)
+    if (count := len(lowering.ops(TileOp))) > MAX_TILE_OPS:
+        message = f"the kernel has {count} tile ops, and the limit is {MAX_TILE_OPS}"
+        lowering.add(lowering.function, faults.LIMIT(message, "write repeated ops as a loop"))
     for op in lowering.ops(Operation):
         if isinstance(op, _FOREIGN):
             fix = (
@@ -173,7 +178,8 @@ def _store_problems(op: StoreOp) -> Problems:
     if "accumulate" in options and result not in ATOMIC_ADDS:
         message = f"{result} cannot be added to an array"
         yield faults.WRONG_TYPE(message, f"use {alternatives(ATOMIC_ADDS)}")
-    yield from _epilogue_problems(op, source.element, result)
+    if source.element in _HOLDS[Space.L0C]:  # Any other is the allocation's fault.
+        yield from _epilogue_problems(op, source.element, result)
 
 
 def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Problems:

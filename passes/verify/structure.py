@@ -197,6 +197,10 @@ def _op_problems(op: Operation) -> Generator[Problem]:
             op.value.get_type() != op.result.type or constant_of(op.result) is None
         ):
             yield faults.INVALID_IR(f"{op.value} is no {op.result.type}", "give a plain number")
+        case arith.ConstantOp() if isinstance(number := constant_of(op.result), int) and not (
+            -(2**63) <= number < 2**63
+        ):
+            yield faults.INVALID_IR(f"{number} does not fit 64 bits", "give a smaller number")
         case arith.SelectOp() if op.lhs.type != op.result.type or op.rhs.type != op.result.type:
             yield faults.INVALID_IR("the arms and the result differ in type", "use one type")
         case arith.CmpiOp() if op.lhs.type == f32 or op.lhs.type != op.rhs.type:

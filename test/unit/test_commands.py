@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import xdsl_ascend as xa
+from xdsl_ascend.tools.commands import check as ascend_check
 from xdsl_ascend.tools.commands import compile as ascend_compile
 from xdsl_ascend.tools.commands import opt as ascend_opt
 from xdsl_ascend.tools.commands import run as ascend_run
@@ -13,25 +14,14 @@ from xdsl_ascend.tools.files import write_files
 
 EXAMPLE = Path(__file__).parents[2] / "examples/quantized_matmul.mlir"
 TEXT = EXAMPLE.read_text()
+PYTHON = (EXAMPLE.parent / "w8a8_tiles.py").read_text()
 
 
-@pytest.fixture
-def call(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(command, *words):
-        try:
-            status = command.main([str(each) for each in words])
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capfd.readouterr()
-
-    return call
-
-
-@pytest.mark.parametrize("command", [ascend_compile, ascend_opt, ascend_run])
+@pytest.mark.parametrize("command", [ascend_check, ascend_compile, ascend_opt, ascend_run])
 def test_help_version_and_misuse(call, command):
-    assert "examples:" in call(command, "--help")[1]
+    assert all(
+        each in call(command, "--help")[1] for each in ("examples:", "linalg", "tile", ".py")
+    )
     assert "(xdsl-ascend) 0." in call(command, "--version")[1]
     assert call(command, EXAMPLE, "--no-such-option")[0] == 2
     status, _, errors = call(command, "absent.mlir")
@@ -44,14 +34,49 @@ def test_help_version_and_misuse(call, command):
     [
         TEXT.encode("utf-8-sig"),
         TEXT.replace("\n", "\r\n").encode(),
+        TEXT.replace("\n", "\r").encode(),
         f"// 量化矩阵乘\n{TEXT}".encode(),
         f"// 量化矩阵乘\n{TEXT}".encode("gbk"),
     ],
-    ids=["bom", "crlf", "utf-8", "gbk"],
+    ids=["bom", "crlf", "cr", "utf-8", "gbk"],
 )
 def test_files_as_people_save_them(call, data):
     Path("我的 kernel.MLIR").write_bytes(data)
     assert call(ascend_compile, "我的 kernel.MLIR") == (0, xa.compile(TEXT).source, "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
+def test_python_files_as_people_save_them(call, encoding):
+    Path("clean.py").write_text(PYTHON)
+    Path("我的 tiles.PY").write_text(f"# 量化矩阵乘\n{PYTHON}", encoding, newline="\r\n")
+    status, tiles, _ = call(ascend_opt, "我的 tiles.PY")
+    assert (status, tiles) == call(ascend_opt, "clean.py")[:2]
+    assert "ascend.tile.mmad" in tiles
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "data", "message"),
+    [
+        (ascend_compile, "k.py", b"", "has 0 @xa.kernel functions"),
+        (ascend_compile, "k.py", b"def f(", "SyntaxError"),
+        (ascend_compile, "k.py", b"raise SystemExit(0)", "k.py:1: error: SystemExit"),
+        (ascend_compile, "k.py", PYTHON.encode("utf-16"), "binary or UTF-16"),
+        (ascend_run, "k.asc", "int main() {}".encode("utf-16"), "binary or UTF-16"),
+        (ascend_check, "k.asc", b"int main() {}", "run it with ascend-run"),
+        (ascend_opt, "k.ASC", b"int main() {}", "run it with ascend-run"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_other_kinds_of_file_fail_plainly(call, command, name, data, message):
+    Path(name).write_bytes(data)
+    status, output, errors = call(command, name)
+    assert (status, output) == (1, "")
+    assert message in errors and len(errors.splitlines()) <= 3
+
+
+def test_the_header_has_the_build_line(call):
+    line = "// Build: bisheng -c quantized_matmul.asc -o quantized_matmul.o --npu-arch=dav-3510"
+    assert line in call(ascend_compile, EXAMPLE)[1].splitlines()
 
 
 def test_standard_input():
@@ -91,7 +116,7 @@ def test_warnings_fail_only_under_werror(call):
     assert (status, errors.count("warning: offset 300"), Path("k.asc").exists()) == (0, 1, True)
 
 
-@pytest.mark.parametrize("command", [ascend_compile, ascend_run])
+@pytest.mark.parametrize("command", [ascend_compile, ascend_opt, ascend_run])
 def test_the_program_is_never_the_output(call, command):
     Path("k.mlir").write_text(TEXT)
     assert call(command, "k.mlir", "-o", "./k.mlir")[0] == 2
@@ -103,6 +128,13 @@ def test_outputs_are_written_together_or_not_at_all(tmp_path):
     with pytest.raises(xa.CompileError, match="cannot write the file"):
         write_files({first: b"new", tmp_path / "absent/second": b"new"})
     assert (list(tmp_path.iterdir()), first.read_bytes()) == ([first], b"old")
+
+
+def test_an_output_may_be_a_link(tmp_path):
+    (link := tmp_path / "link").symlink_to("file")
+    (loop := tmp_path / "loop").symlink_to("loop")
+    write_files({link: b"through", loop: b"over"})
+    assert ((tmp_path / "file").read_bytes(), loop.read_bytes()) == (b"through", b"over")
 
 
 def test_run_on_files(call):
@@ -119,6 +151,7 @@ def test_run_on_files(call):
         (["-i", "a.npy"], 1, "takes 2 after -i, got 1"),
         (["-i", "a.npy", "a.npy"], 1, "%b has shape (80, 128)"),
         (["-o", "x.npy", "y.npy"], 1, "takes 1 after -o, got 2"),
+        (["-i", "a.npy", "b.npz"], 1, "a .npz file is never loaded"),
         (["-DX"], 2, "for a .asc program"),
     ]:
         result = call(ascend_run, EXAMPLE, *words)

@@ -1,11 +1,12 @@
-"""Verify a kernel, and check that its emitted source and the interpreter give the same bytes.
+"""Compile a kernel, run it in every form that it has, and compare the results.
 
-Both run on seeded random data that fits the scale, and on edge data. The emitted source is built
-by the host's C++ compiler: $CXX, else c++.
+The interpreter and the emitted source must give the same bytes, and those must agree with linalg or
+a tile program evaluated as written. The data is seeded: random values that fit the scale, and edge
+values. The emitted source is built by the host's C++ compiler: $CXX, else c++.
 
 examples:
   ascend-check kernel.mlir
-  ascend-check kernel.mlir --api typed --seed 7 --npu
+  ascend-check tiles.py --api typed --seed 7 --npu
 """
 
 from argparse import Namespace

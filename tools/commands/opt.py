@@ -1,7 +1,9 @@
-"""Run passes on IR and print the result.
+"""Run passes on linalg, a tile program or instructions, and print the result.
 
 examples:
   ascend-opt kernel.mlir -p ascend-verify
+  ascend-opt linear.mlir -p ascend-match-linalg,ascend-tile-tails
+  ascend-opt tiles.py -p ascend-lower
   ascend-opt kernel.mlir -p canonicalize,cse,ascend-verify -t 'asc{api=typed}'
 """
 
@@ -30,14 +32,16 @@ from ...dialect.diagnostics import (
     collecting,
     refuse,
 )
+from ...dialect.hardware import DEFAULT_SOC
 from ...dialect.ops import location_of
 from ...passes import PASSES
 from ...passes.verify.check import Check
 from ...passes.verify.ops import check_ops
 from ..api import module_text
-from ..command import file_arguments, new_parser, run_command
+from ..command import file_arguments, new_parser, protect_source, run_command
 from ..files import write_files
-from ..reader import has_code, new_context, parse_module, read_text
+from ..limits import within_limits
+from ..reader import has_code, is_python, new_context, parse_module, read_text
 from ..universe import TARGETS
 
 PIPELINE = Kind("pipeline", Severity.ERROR, "A pass or target is unknown, misused, or fails.")
@@ -58,7 +62,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("--split-input-file", action="store_true", help=f"take each part between '{_SEPARATOR}'")
     add("--verify-diagnostics", action="store_true", help="print them with the output; exit 0")
     add("--print-op-generic", action="store_true", help="print ops in the generic form")
-    return run_command(parser, _optimise, arguments)
+
+    def optimise(options: Namespace, report: Report) -> None:
+        protect_source(parser, options.file, [options.output])
+        _optimise(options, report)
+
+    return run_command(parser, optimise, arguments)
 
 
 def _optimise(options: Namespace, report: Report) -> None:
@@ -70,8 +79,13 @@ def _optimise(options: Namespace, report: Report) -> None:
     outputs: list[str] = []
     for first_line, chunk in _chunks(text) if options.split_input_file else [(1, text)]:
         own, output = Report(report.werror, report.sources), ""
-        with suppress(CompileError), collecting(own):
-            module = parse_module(new_context(), name, chunk, own, first_line)
+        with suppress(CompileError), collecting(own), within_limits(Location(name)):
+            if is_python(options.file):
+                from ..python_files import trace_file
+
+                module = trace_file(options.file, DEFAULT_SOC)
+            else:
+                module = parse_module(new_context(), name, chunk, own, first_line)
             _apply(passes, module, own)
             output = _emit(module, targets, options.print_op_generic)
         if options.verify_diagnostics:
@@ -133,7 +147,7 @@ def _blamed(location: Location, message: str) -> Generator[None]:
     """xDSL's passes and its pipeline parser fail with exceptions of any type."""
     try:
         yield
-    except CompileError:
+    except (CompileError, RecursionError, OverflowError):  # The last two are limits.
         raise
     except (Exception, ArgSpecParseError) as error:
         reason = str(error).strip().rpartition("\n")[2].strip() or type(error).__name__

@@ -44,7 +44,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parser() -> ArgumentParser:
     parser = new_parser("ascend-run", __doc__)
     kernel_arguments(parser)
-    add = parser.add_argument_group("for a kernel in IR").add_argument
+    add = parser.add_argument_group("for a kernel").add_argument
     add(
         "-i",
         dest="inputs",
@@ -63,7 +63,8 @@ def _parser() -> ArgumentParser:
         action="extend",
         nargs="+",
         default=[],
-        help="one for each written argument: .npy, or raw bytes (default: show a short view)",
+        help="one for each result, then each written argument: .npy, or raw bytes "
+        "(default: show a short view)",
     )
     add = parser.add_argument_group(
         "for a .asc program", "What follows -- is passed to the program."

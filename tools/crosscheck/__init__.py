@@ -6,6 +6,7 @@ from ...dialect.ops import location_of
 from ...interpreter.progress import showing_progress, stage
 from ...passes.verify.proof.verdict import UNPROVED
 from ..api import Kernel
+from ..array_files import check_static_sizes
 from .tuning import Sampler
 
 __all__ = ["check", "checking_program", "sample_arguments"]
@@ -47,6 +48,7 @@ def _sampler(kernel: Kernel, seed: int) -> Sampler:
     report = kernel.new_report()
     is_proved = all(each.problem.kind is not UNPROVED for each in kernel.report.diagnostics)
     with collecting(report):
+        check_static_sizes(kernel.function)
         sampler = Sampler(kernel.function, seed, report, is_proved=is_proved)
     for problem in sampler.weaknesses():
         report.add(location_of(kernel.function.function), problem)
