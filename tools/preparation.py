@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ..dialect.diagnostics import Kind, Severity
-from ..dialect.interface import Origin, Scales
+from ..dialect.interface import Origin
 from ..dialect.kernel import KernelFunction, Parameter
-from ..dialect.quant import coefficient_defect
+from ..dialect.quant import Scales
 from ..interpreter.numerics import pack_config
 from ..interpreter.numerics.formats import Floats
 from .arrays import Bytes, bad_argument, from_bytes
@@ -56,20 +56,14 @@ def _scales(kernel: KernelFunction, parameter: Parameter, given: Given) -> Float
             for factor in factors:
                 scales = apply(scales, factor_values(kernel, factor, given))
     bits = scales.view(np.uint32)
-    fitted = recipe.scales.fitted_bits(bits) if recipe.scales else bits
-    for column, (before, after) in enumerate(zip(bits.tolist(), fitted.tolist(), strict=True)):
-        fix = "keep it zero, or between 1.18e-38 and 3.4e+38 in magnitude"
-        defect = coefficient_defect(before)
-        if not defect and coefficient_defect(after):
-            defect = "infinite once it is rounded to 10 mantissa bits"
-        if not defect and recipe.scales is Scales.EXACT and before != after:
-            defect, fix = "not exact in 10 mantissa bits", "compile with the scales policy nearest"
-        if defect:
+    for column, each in enumerate(bits.tolist()):
+        if refusal := (recipe.scales or Scales.TRUNCATE).defect(each):
+            defect, fix = refusal
             where = f" for column {column}" if scales.size > 1 else ""
             scale = f"{_formula(kernel, parameter)} = {scales[column]!s}"
             message = f"gets the scale {scale}{where}, which is {defect}"
             raise bad_argument(parameter, message, fix, ILLEGAL_SCALE)
-    return fitted.view(np.float32)
+    return (recipe.scales.fitted_bits(bits) if recipe.scales else bits).view(np.float32)
 
 
 def _formula(kernel: KernelFunction, parameter: Parameter) -> str:

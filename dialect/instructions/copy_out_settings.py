@@ -25,6 +25,15 @@ def coefficient_problem(name: str, bits: int) -> Problem | None:
     return None
 
 
+def offset_problem(offset: int) -> Problem | None:
+    if offset < 256:
+        return None
+    return faults.OFFSET_WRAPS(
+        f"offset {offset} acts as {offset - 512}: the field is two's complement",
+        "write the negative offset if it is meant; no positive one above 255 exists",
+    )
+
+
 def word_problem(word: int) -> Problem | None:
     scale_bits = config_fields(word)[0]
     if scale_bits == 0 and word & 0x1FFF:
@@ -91,12 +100,7 @@ class SetPrequant(Instruction):
 
     @rule
     def offset_keeps_its_sign(self) -> Problem | None:
-        if self.offset < 256:
-            return None
-        return faults.OFFSET_WRAPS(
-            f"offset {self.offset} acts as {self.offset - 512}: the field is two's complement",
-            "write the negative offset if it is meant; no positive one above 255 exists",
-        )
+        return offset_problem(self.offset)
 
     @rule
     def scale_fits(self) -> Problem | None:

@@ -1,4 +1,5 @@
 import ast
+import os
 import shutil
 import subprocess
 import sys
@@ -65,7 +66,7 @@ def test_the_round_trip_test_has_every_op():
     assert [op.name for op in ASCEND.operations if op.name not in words] == []
 
 
-def test_the_wheel_holds_every_file(tmp_path):
+def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):
     # A copy, because files left in build/ by an earlier wheel would hide an omission.
     source = tmp_path / "source"
     for layer in MAY_IMPORT:
@@ -74,9 +75,22 @@ def test_the_wheel_holds_every_file(tmp_path):
         shutil.copy(ROOT / name, source)
     files = (each.relative_to(source) for each in source.rglob("*") if each.is_file())
     wanted = {f"xdsl_ascend/{each.as_posix()}" for each in files}
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     build = ["-m", "build", "--wheel", "--outdir", tmp_path, source]
     subprocess.run([sys.executable, *build], cwd=tmp_path, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == wanted
+    wheel, site = next(tmp_path.glob("*.whl")), tmp_path / "site"
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if ".dist-info/" not in name} == wanted
+        assert any(name.endswith("/licenses/LICENSE") for name in archive.namelist())
+
+    def output(*command):
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    python, example = sys.executable, shutil.copy(ROOT / "examples/w8a8_linalg.mlir", tmp_path)
+    output(python, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, wheel)
+    assert str(site) in output(python, "-c", "import xdsl_ascend.tools as t; print(t.__file__)")
+    output(site / "bin/ascend-compile", example, "--emit", "program", "-o", "test.asc")
+    assert "[Success]" in output(site / "bin/ascend-run", "test.asc")
+    assert "0x0000400040000000" in output(site / "bin/ascend-quant", "pack", "2")
