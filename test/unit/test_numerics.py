@@ -169,3 +169,13 @@ def test_config_round_trip():
 def test_bad_input(function, arguments, error, message):
     with pytest.raises(error, match=message):
         function(*arguments)
+
+
+@pytest.mark.parametrize("extra", [0, 0x7C00, 0xFC00, 0x7C01, 0xFFFF])
+def test_halves_decode_alike_with_and_without_an_infinity_or_nan_among_them(extra):
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    given = np.append(codes(halves[np.isfinite(halves)]), np.uint16(extra))
+    expected = given.view(np.float16).astype(np.float32)
+    values, is_nan = numerics.decode(given, Element.F16), np.isnan(expected)
+    assert (np.isnan(values) == is_nan).all()
+    assert (codes(values) == codes(expected))[~is_nan].all()
