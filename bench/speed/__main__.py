@@ -17,6 +17,7 @@ from .peers import Peers
 
 GROUPS = {
     "kernel": simulating.kernel,
+    "one-thread": simulating.kernel_on_one_thread,
     "scaling": simulating.scaling,
     "memory": simulating.memory,
     "quantize": simulating.quantize,

@@ -12,6 +12,7 @@ from xdsl_ascend.dialect.quant import QuantMode, Scaling
 from .measure import Row, calling, compared, output_of
 from .programs import fresh_scale, operands, rng
 
+_FINDS_THE_BENCHMARK = {"PYTHONPATH": str(Path(__file__).parents[2])}
 _TINY_TILES = xa.Schedule(tile=(16, 16), k_l0=32, k_l1=32, cores=1)
 _SCALE, _OFFSET = np.float32(2**-7), 3
 
@@ -45,6 +46,15 @@ def kernel(timer, _peers):
         yield timer.row(work, _product("i8", *shape), "convert, then BLAS", plain, target)
 
 
+def kernel_on_one_thread(timer, _peers):
+    """BLAS counts its threads as it loads, so this takes another process."""
+    command = (sys.executable, "-m", __package__, "kernel", "--rounds", timer.rounds)
+    table = output_of(*command, environment=_FINDS_THE_BENCHMARK | {"OPENBLAS_NUM_THREADS": "1"})
+    for line in table.splitlines():
+        if line.startswith("| `kernel"):
+            yield line.replace("| ", "| One BLAS thread on both sides: ", 1)
+
+
 def scaling(timer, _peers):
     for tiles, schedule, large, small in (
         ("", None, (5120, 2048, 2048), (512, 2048, 2048)),
@@ -63,8 +73,8 @@ def memory(_timer, _peers):
         ("i8", 16, 4096, 14336),
     ):
         command = (sys.executable, "-m", f"{__package__}.peak_memory", element, *shape)
-        home = {"PYTHONPATH": str(Path(__file__).parents[2])}
-        constant, peak, arrays = map(float, output_of(*command, environment=home).split())
+        sizes = output_of(*command, environment=_FINDS_THE_BENCHMARK)
+        constant, peak, arrays = map(float, sizes.split())
         work = f"Peak memory above {constant:.0f} MiB: {element}, {_sizes(shape)}"
         added = peak - constant
         yield Row(
