@@ -38,7 +38,7 @@ def parse_options():
     parser = ArgumentParser("python -m bench.speed", description=__doc__)
     add = parser.add_argument
     add("groups", nargs="*", metavar="GROUP", help=f"default: all of {', '.join(GROUPS)}")
-    add("--rounds", type=int, default=7, help="timed runs of each figure (default: %(default)s)")
+    add("--rounds", type=int, default=5, help="timed runs of each figure (default: %(default)s)")
     add(
         "--peers",
         type=Path,
