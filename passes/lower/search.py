@@ -88,6 +88,9 @@ def _starts(work: Workload, pinned: Schedule) -> list[Plan]:
     every = not _PINS_THAT_TAKE_ROOM.isdisjoint(pinned.pins)
     found: list[Plan] = []
     for tile in candidates.tiles(work, pinned, every=every):
+        # A tile that divides a block can have any size.
+        if pinned.block and any(conflicts(work, replace(pinned, tile=tile))):
+            continue
         usual = usual_plan(work, pinned, tile)
         for resident in candidates.residents(work, pinned, usual):
             plan = fitted(work, pinned, usual._replace(resident=resident))

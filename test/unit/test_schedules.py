@@ -186,6 +186,7 @@ def test_pins_that_contradict_themselves(text, message):
         ("tile=64x64,block=96x64", {}, "no whole number of tiles"),
         ("tile=64x33", {"out": "i4", "scale": 1.0}, "even number of columns"),
         ("tile=64x48,unit_flag=true", {}, "pads N to a multiple of 32"),
+        ("block=64x7", {"out": "i4", "scale": 1.0}, "no tile suits"),
         ("cores=33", {}, "950PR_9589 has 32 cube cores"),
         ("order=columns", {"m": None}, "needs M to be known"),
         ("tail_split=2x2", {"m": None}, "needs M to be known"),
