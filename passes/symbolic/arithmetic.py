@@ -1,5 +1,6 @@
 """The `arith` ops on linear forms."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects import arith
@@ -21,7 +22,7 @@ def least(facts: Facts, left: Value, right: Value) -> Value:
     return minimum(left, right, next(floors, None))
 
 
-def symbolic_result(op: Operation, inputs: list[Any], facts: Facts) -> Value | None:
+def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value | None:
     """The result without wrapping, where a form can express it."""
 
     def test(value: Value, holds: Value, fails: Value) -> Value:

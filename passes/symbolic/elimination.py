@@ -59,10 +59,9 @@ class System:
             constant //= common
         if len(terms) > 1:
             self._rows[terms] = min(constant, self._rows.get(terms, constant))
-        elif terms[0][1] > 0:
-            lows[terms[0][0]] = -constant
-        else:
-            highs[terms[0][0]] = constant
+            return
+        for serial, factor in terms:
+            (lows if factor > 0 else highs)[serial] = -factor * constant
 
     def _eliminate(self, keep: int | None = None) -> list[_Stage]:
         """Project variables away one by one, those first that lose no integer precision."""

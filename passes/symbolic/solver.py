@@ -3,6 +3,7 @@
 A "no" is a proof. A "yes" comes with an example where one was found, and is otherwise a "maybe".
 """
 
+from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import combinations
@@ -27,6 +28,7 @@ Facts = frozenset[Linear]
 Example = dict[Atom, int]
 
 _MAX_CASES = 150
+_recent = deque[Example](maxlen=8)
 
 
 def assume(facts: Facts, *more: Value) -> Facts | None:
@@ -37,7 +39,7 @@ def assume(facts: Facts, *more: Value) -> Facts | None:
     added = frozenset(each for each in more if isinstance(each, Linear) and each.low < 0) - facts
     if not added:
         return facts
-    return facts | added if _solve(bearing_on(facts, unknowns_of(*added)) | added)[0] else None
+    return facts | added if _may_hold(bearing_on(facts, unknowns_of(*added)), added) else None
 
 
 def implies(facts: Facts, value: Value) -> bool:
@@ -77,6 +79,21 @@ def bearing_on(facts: Facts, unknowns: frozenset[Atom]) -> Facts:
         if (wider := unknowns | unknowns_of(*near)) == unknowns:
             return near
         unknowns = wider
+
+
+@lru_cache(maxsize=1 << 16)
+def _may_hold(facts: Facts, added: Facts) -> bool:
+    """A recent example often fits, and trying it costs far less than solving."""
+    for values in tuple(_recent):
+        numbers = values.copy()
+        if all(evaluate(each, numbers) >= 0 for each in (*added, *facts)) and all(
+            atom.low <= number <= atom.high for atom, number in numbers.items()
+        ):
+            return True
+    is_possible, found = _solve(facts | added)
+    if found is not None:
+        _recent.appendleft(found)
+    return is_possible
 
 
 @lru_cache(maxsize=1 << 16)

@@ -49,7 +49,7 @@ def written_by_hand(seed):
 
 
 def lowered(seed):
-    """A product of a fixed size, with enough multiplies for loops and few enough for the machine."""
+    """A product of a fixed size, with enough multiplies for loops, and still quick to run."""
     rng = random.Random(seed)
     while True:
         product = random_product(rng.randrange(1 << 32))

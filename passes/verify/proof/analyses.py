@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from copy import copy
 from functools import cache, partial
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 
+from ....dialect import hazards
 from ....dialect.hardware import Cores, Space
 from ....dialect.instruction import Instruction
 from ....dialect.instructions.multiply import Mmad
 from ....dialect.operands import Undecided
-from ...symbolic.cases import TooHard, value_count
+from ...symbolic.cases import Case, TooHard, explore, value_count
 from ...symbolic.linear import Linear, Value, forms_in, unknowns_of
 from ...symbolic.solver import Facts, bearing_on
 from .analysis import Analysis
@@ -51,16 +53,27 @@ class Analyses:
     def __init__(self, cores: Cores, general: Callable[[CoreId], General] | None) -> None:
         self._cores, self._general = cores, general
         self._calls: dict[Hashable, tuple[Instruction, frozenset[Any]]] = {}
+        self._settled: dict[Hashable, tuple[Instruction, Analysis]] = {}
+        """Of visits whose analysis is the same on every path."""
         self._known: dict[Hashable, Analysis] = {}
         self._varies_before = cache(_varies_before)
 
     def of(self, visit: Visit, path: Path[Any], site: Site) -> tuple[Instruction, Analysis]:
         """The call, whose open operands are the visit's own forms, and what it may do."""
-        if (known := self._calls.get(key := visit.key)) is None:
+        if (settled := self._settled.get(key := visit.key)) is not None:
+            return settled
+        if (known := self._calls.get(key)) is None:
             unknowns = unknowns_of(*forms_in(visit.values))
             known = self._calls[key] = visit.call(self._cores).issued, unknowns
-        analysis = self._shared(visit, path) if visit.references and not site[0] else None
-        return known[0], analysis or self._analysis(visit, key, known[1], path.facts, site)
+        call, unknowns = known
+        shared = self._shared(visit, path) if visit.references and not site[0] else None
+        if shared and isinstance(call, Mmad):
+            return call, self._on_path(shared, visit, key, bearing_on(path.facts, unknowns))
+        found = call, shared or self._analysis(visit, key, unknowns, path.facts, site)
+        has_fixed_registers = not any(each.operands for each in visit.registers.values())
+        if (shared and has_fixed_registers) or not (unknowns or visit.references):
+            self._settled[key] = found
+        return found
 
     def _analysis(
         self, visit: Visit, key: Hashable, unknowns: frozenset[Any], facts: Facts, site: Site
@@ -78,10 +91,26 @@ class Analyses:
             )
         return analysis
 
+    def _on_path(self, shared: Analysis, visit: Visit, key: Hashable, facts: Facts) -> Analysis:
+        """Whether a multiply needs a barrier depends on its own size, which the path may know."""
+
+        def orders_itself(case: Case) -> bool:
+            call = visit.call(self._cores, case.number).issued
+            return hazards.manner_of(call, Space.L0C, writes=True).orders_itself
+
+        if (analysis := self._known.get((shared, key, facts))) is None:
+            answers = {answer for _, answer in explore(facts, orders_itself)}
+            analysis = self._known[shared, key, facts] = copy(shared)
+            analysis.accesses = [
+                e
+                for e in shared.accesses
+                if not e.manner.writes or e.manner.orders_itself in answers
+            ]
+        return analysis
+
     def _shared(self, visit: Visit, path: Path[Any]) -> Analysis | None:
         op = visit.template.op
-        # Whether a multiply needs a barrier depends on its own size, and so on the path.
-        if self._general is None or issubclass(op.instruction, Mmad):
+        if self._general is None:
             return None
         with suppress(GiveUp, TooHard, Undecided):
             anywhere, passes = self._general(visit.core).scope(cast(Block, op.parent))

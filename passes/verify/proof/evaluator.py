@@ -15,7 +15,7 @@ from ....dialect.arguments import Argument, constant_of
 from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import Problem
 from ....dialect.hardware import CoreKind, Space
-from ....dialect.kernel import MAX_SIZE, Allocation, KernelFunction, element_steps
+from ....dialect.kernel import MAX_SIZE, KernelFunction, element_steps
 from ....dialect.layouts import Place
 from ....dialect.operands import Pointer
 from ...symbolic.arithmetic import symbolic_result
@@ -23,6 +23,9 @@ from ...symbolic.linear import Linear, Value, bare_test, choice, high_of, low_of
 from ...symbolic.solver import Facts
 
 CoreId = tuple[CoreKind, int]
+
+_ARITHMETIC = frozenset(scalars.SCALAR_OPS) - {arith.ConstantOp}
+"""By exact type, since `isinstance` is slow on ops."""
 
 
 class Extent(NamedTuple):
@@ -85,6 +88,7 @@ class Evaluator(ABC, Generic[S]):
     def __init__(self, kernel: KernelFunction) -> None:
         self.kernel = kernel
         self._binary = cache(scalars.binary_function)
+        self._symbolic, self._range_of = cache(symbolic_result), cache(_range_of)
         self._sizes: dict[str, Value] = {}
 
     @abstractmethod
@@ -127,6 +131,8 @@ class Evaluator(ABC, Generic[S]):
         return None if value.type == f32 else self.input(value, *_range_of(value), at)
 
     def evaluate(self, op: Operation, path: Path[S]) -> object:
+        if type(op) in _ARITHMETIC:
+            return self._arithmetic(op, path, [path.values[each] for each in op.operands])
         result = op.results[0]
         match op:
             case arith.ConstantOp():
@@ -149,13 +155,11 @@ class Evaluator(ABC, Generic[S]):
                 size = element.bytes()
                 self.load(op, Reference(extent, offset * size), size, path)
                 return self._scalar_input(result, Reference(extent, offset))
-            case _ if isinstance(op, Allocation):
+            case _:
                 _, name, (space, _), address, size = self.kernel.buffers[result]
                 return Reference(
                     Extent(result, f"'{name}' in {space}", space, address, size, True), 0
                 )
-            case _:
-                return self._arithmetic(op, path, [path[each] for each in op.operands])
 
     def _query(self, op: ops.QueryOp, path: Path[S]) -> Value | None:
         if isinstance(op, ops.IsAicOp | ops.IsAivOp):
@@ -169,7 +173,8 @@ class Evaluator(ABC, Generic[S]):
         return self.query(op, path)
 
     def _arithmetic(self, op: Operation, path: Path[S], inputs: list[Any]) -> object:
-        if isinstance(op, arith.SelectOp) and isinstance(inputs[0], int):
+        is_select = type(op) is arith.SelectOp
+        if is_select and isinstance(inputs[0], int):
             return inputs[1] if inputs[0] else inputs[2]
         if None in inputs:
             return None
@@ -181,9 +186,9 @@ class Evaluator(ABC, Generic[S]):
             if divisor == 0:
                 raise GiveUp(op, "it divides by zero")
         if not any(isinstance(each, Linear) for each in inputs):
-            is_cast = isinstance(op, scalars.CASTS)
+            is_cast = type(op) in scalars.CASTS
             return (scalars.cast_function(op) if is_cast else self._binary(op))(*inputs)
-        if isinstance(op, arith.SelectOp):
+        if is_select:
             inputs[0] = bare_test(inputs[0] - 1) + 1
         if isinstance(inputs[-1], Reference):
             if inputs[1].extent != inputs[2].extent:
@@ -192,8 +197,8 @@ class Evaluator(ABC, Generic[S]):
             return Reference(
                 inputs[1].extent, cast(Value, symbolic_result(op, offsets, path.facts))
             )
-        low, high = _range_of(op.results[0])
-        result = symbolic_result(op, inputs, path.facts)
+        low, high = self._range_of(op.results[0])
+        result = self._symbolic(op, tuple(inputs), path.facts)
         if result is None or low_of(result) < low or high_of(result) > high:
             return self.opaque(op, path, low, high)
         return result

@@ -88,7 +88,7 @@ class General(Evaluator[Any]):
     def _with(self, facts: Facts | None, passes: tuple[Value, ...]) -> Scope:
         if facts is None:
             self._unknown(self.kernel.function)
-        return Scope(Path(self._values, facts, [self._core], None), passes)
+        return Scope(Path[Any](self._values, facts, [self._core], None), passes)
 
     def _unknown(self, op: Operation) -> NoReturn:
         raise GiveUp(op, "it has no general form")

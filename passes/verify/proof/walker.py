@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, cast
 
 from xdsl.dialects import arith, func, scf
@@ -27,6 +28,7 @@ class Walker(Evaluator[S]):
         super().__init__(kernel)
         self.steps_left = steps
         self.calls: tuple[Operation, ...] = ()
+        self._ops = cache(_ops_of)
 
     @abstractmethod
     def issue(self, op: InstructionOp, path: Path[S]) -> list[Path[S]]: ...
@@ -47,13 +49,11 @@ class Walker(Evaluator[S]):
         return self.block(self.kernel.function.body.block, [start])
 
     def block(self, block: Block, paths: list[Path[S]]) -> list[Path[S]]:
-        for op in block.ops:
+        for op, parts_paths in self._ops(block):
             self.steps_left -= len(paths)
             if self.steps_left < 0:
                 raise GiveUp(op, "it has too many paths")
-            if isinstance(op, InstructionOp):
-                paths = [each for path in paths for each in self.issue(op, path)]
-            elif is_compound(op):
+            if parts_paths:
                 paths = [each for path in paths for each in self.each_way(op, path, self._compound)]
                 paths = self.merge(paths, op) if len(paths) > 1 else paths
                 if len(paths) > _MAX_PATHS:
@@ -61,6 +61,8 @@ class Walker(Evaluator[S]):
             elif op.results:
                 for path in paths:
                     path.values[op.results[0]] = self.evaluate(op, path)
+            elif isinstance(op, InstructionOp):
+                paths = [each for path in paths for each in self.issue(op, path)]
         return paths
 
     def _compound(self, op: Operation, path: Path[S]) -> list[Path[S]]:
@@ -111,6 +113,10 @@ class Walker(Evaluator[S]):
             for path in paths if op.results else ():
                 path.assign(op.results, yielded(path, block))
         return paths
+
+
+def _ops_of(block: Block) -> list[tuple[Operation, bool]]:
+    return [(op, is_compound(op)) for op in block.ops]
 
 
 def is_compound(op: Operation) -> bool:
