@@ -38,6 +38,11 @@ from .tiles import Flow, Tile, Unproved, joined
 _MAX_VALUES = 8
 
 
+class NotArrived(GiveUp):
+    def __init__(self, wait: Operation) -> None:
+        super().__init__(wait, "its arrival does not stand before it in the program")
+
+
 class Issuer:
     def __init__(
         self, kernel: KernelFunction, ledger: Ledger, analyses: Analyses, doubts: Doubts
@@ -154,7 +159,7 @@ class Issuer:
             if call.scope is sync.Scope.INTER and self.kernel.blocks > 1:
                 raise GiveUp(op, "it joins several blocks")
             if call.waits and not ordering.is_ready(call, core):
-                raise GiveUp(op, "its arrival does not stand before it in the program")
+                raise NotArrived(op)
         for problem in ordering.synchronise(op, call, core):
             is_sure = not is_flag and problem.kind is not faults.UNCONFIRMED
             self.doubts.add(

@@ -4,12 +4,12 @@ The first pass is taken alone. Later ones are `period * u + phase` for an unknow
 buffer slot such as `i % 2` is a number. Nothing here depends on how many passes there are.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.dialects import scf
-from xdsl.ir import BlockArgument
+from xdsl.ir import Block, BlockArgument
 
 from ...symbolic.linear import Linear, Value, depth_of
 from ...symbolic.solver import Facts, assume, implies, upper_bound
@@ -39,7 +39,15 @@ class _Head(NamedTuple):
 
 
 class LoopProof:
-    def __init__(self, prover: "Prover", op: scf.ForOp, entry: Path[State]) -> None:
+    def __init__(
+        self,
+        prover: "Prover",
+        op: scf.ForOp,
+        entry: Path[State],
+        walk: Callable[[Block, list[Path[State]]], list[Path[State]]],
+    ) -> None:
+        """`walk` takes paths through the loop's body."""
+        self._walk = walk
         self._prover, self._op, self._entry = prover, op, entry
         self._block, self._depth = op.body.block, len(prover.passes)
         self._traits = prover.traits(op)
@@ -93,7 +101,7 @@ class LoopProof:
         prover = self._prover
         outer, prover.passes = prover.passes, (*prover.passes, number)
         try:
-            return prover.block(self._block, paths)
+            return self._walk(self._block, paths)
         finally:
             prover.passes = outer
 

@@ -27,11 +27,12 @@ from .doubts import Doubts, Standing
 from .evaluator import GiveUp, Path, Reference
 from .general import General
 from .issuing import Issuer
+from .lockstep import Lockstep, tied_loop
 from .loops import LoopProof
 from .ordering import Access, Ledger, Ordering, conflict
 from .state import State
 from .traits import traits_of
-from .walker import Walker
+from .walker import Walker, arm_of
 
 _STEPS = 200_000
 _MAX_CONDITIONS = 4
@@ -114,7 +115,13 @@ class Prover(Walker[State]):
         return first
 
     def loop(self, op: scf.ForOp, path: Path[State]) -> list[Path[State]]:
-        return LoopProof(self, op, path).exits()
+        return LoopProof(self, op, path, self.block).exits()
+
+    def by_core(self, op: scf.IfOp, path: Path[State]) -> Paths:
+        arms = dict.fromkeys(arm_of(op, core) for core in path.cores)
+        if len(arms) > 1 and not op.results and all(map(tied_loop, arms)):
+            return Lockstep(self, op, path).exits()
+        return super().by_core(op, path)
 
     def each_way(
         self, op: Operation, path: Path[State], run: Callable[[Operation, Path[State]], Paths]

@@ -49,7 +49,11 @@ class Walker(Evaluator[S]):
         return self.block(self.kernel.function.body.block, [start])
 
     def block(self, block: Block, paths: list[Path[S]]) -> list[Path[S]]:
-        for op, parts_paths in self._ops(block):
+        return self.follow(self._ops(block), paths)
+
+    def follow(self, steps: list[tuple[Operation, bool]], paths: list[Path[S]]) -> list[Path[S]]:
+        """Each op comes with whether it `is_compound`."""
+        for op, parts_paths in steps:
             self.steps_left -= len(paths)
             if self.steps_left < 0:
                 raise GiveUp(op, "it has too many paths")
@@ -81,7 +85,7 @@ class Walker(Evaluator[S]):
             return paths
         op = cast(scf.IfOp, op)
         if isinstance(op.cond.owner, ops.IsAicOp | ops.IsAivOp):
-            return self._by_core(op, path)
+            return self.by_core(op, path)
         condition = path[op.cond]
         arms = (
             (op.true_region, assume(path.facts, condition - 1)),
@@ -92,7 +96,7 @@ class Walker(Evaluator[S]):
         pairs = zip(taken, starts, strict=False)
         return [each for (arm, _), start in pairs for each in self._arm(op, arm, [start])]
 
-    def _by_core(self, op: scf.IfOp, path: Path[S]) -> list[Path[S]]:
+    def by_core(self, op: scf.IfOp, path: Path[S]) -> list[Path[S]]:
         """The cores of a block walk together, and take their arms one after another."""
         cores, paths = path.cores, [path]
         if op.results and len(cores) > 1:
@@ -100,9 +104,7 @@ class Walker(Evaluator[S]):
         for core in cores:
             for each in paths:
                 each.cores = [core]
-            holds = isinstance(op.cond.owner, ops.IsAicOp) == (core[0] is CoreKind.AIC)
-            arm = (op.true_region if holds else op.false_region).first_block
-            paths = [end for each in paths for end in self._arm(op, arm, [each])]
+            paths = [end for each in paths for end in self._arm(op, arm_of(op, core), [each])]
         for each in paths:
             each.cores = cores
         return paths
@@ -113,6 +115,12 @@ class Walker(Evaluator[S]):
             for path in paths if op.results else ():
                 path.assign(op.results, yielded(path, block))
         return paths
+
+
+def arm_of(op: scf.IfOp, core: CoreId) -> Block | None:
+    """Of a branch on the kind of core."""
+    holds = isinstance(op.cond.owner, ops.IsAicOp) == (core[0] is CoreKind.AIC)
+    return (op.true_region if holds else op.false_region).first_block
 
 
 def _ops_of(block: Block) -> list[tuple[Operation, bool]]:

@@ -1,0 +1,56 @@
+// race: both vector cores write the same rows, but only from pass 5000 on
+builtin.module {
+  func.func @k(%a: memref<32x64xi8>, %out: memref<16777216xi32>) attributes {ascend.core = #ascend.core<mix>, ascend.blocks = 1 : i64} {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c1024 = arith.constant 1024 : index
+    %c2 = arith.constant 2 : index
+    %c8192 = arith.constant 8192 : index
+    ascend.init
+    %u = memref.alloc() : memref<1024xi32, #ascend.space<ub>>
+    %cube = ascend.is_aic
+    scf.if %cube {
+      %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
+      %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
+      %a0 = memref.alloc() : memref<32x64xi8, #ascend.space<l0a>>
+      %b0 = memref.alloc() : memref<32x64xi8, #ascend.space<l0b>>
+      %acc = memref.alloc() : memref<4096xi32, #ascend.space<l0c>>
+      ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
+      ascend.copy_gm2l1_nd2nz %a1, %a, loop1_src_stride = 64, n_value = 32, d_value = 64
+      ascend.copy_gm2l1_nd2nz %b1, %a, loop1_src_stride = 64, n_value = 32, d_value = 64
+      ascend.sync_notify MTE2, MTE1, 0
+      ascend.sync_wait MTE2, MTE1, 0
+      ascend.copy_l12l0a %a0, %a1, m_step = 2, k_step = 2, src_stride = 2, dst_stride = 2
+      ascend.copy_l12l0b %b0, %b1, m_step = 2, k_step = 2, src_stride = 2, dst_stride = 2
+      ascend.sync_notify MTE1, M, 0
+      ascend.sync_wait MTE1, M, 0
+      ascend.set_l0c_copy_nz_para
+      ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
+      ascend.sync_notify M, FIX, 0
+      ascend.sync_wait M, FIX, 0
+      scf.for %i = %c0 to %c8192 step %c1 {
+        ascend.sync_block_wait FIX, 1
+        ascend.copy_l0c %u, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, sub_blockid = 0
+        ascend.copy_l0c %u, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, sub_blockid = 1
+        ascend.sync_block_arrive FIX, 0
+      }
+      ascend.sync_block_wait FIX, 1
+    } else {
+      %id = ascend.get_sub_block_id
+      ascend.sync_block_arrive MTE3, 1
+      scf.for %i_1 = %c0 to %c8192 step %c1 {
+        %j = arith.muli %i_1, %c2 : index
+        %c5000 = arith.constant 5000 : index
+        %early = arith.cmpi slt, %i_1, %c5000 : index
+        %own = arith.select %early, %id, %c0 : index
+        %s = arith.addi %j, %own : index
+        %p = arith.muli %s, %c1024 : index
+        ascend.sync_block_wait MTE3, 0
+        ascend.copy_ub2gm %out[%p], %u, burst_len = 4096
+        ascend.sync_block_arrive MTE3, 1
+      }
+    }
+    ascend.sync_pipe ALL
+    func.return
+  }
+}
