@@ -18,7 +18,7 @@ from ..dialect.ops import location_of
 from ..dialect.quant import QuantMode, Scales
 from ..dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, tile_of
 from .enclosures import Enclosure, Numbers, added, converted, multiply_add
-from .ir_driver import Closure, Program, Stop
+from .ir_driver import MAX_LOOP_PASSES, Closure, Program, Stop
 from .numerics import pack_config
 
 
@@ -113,7 +113,7 @@ class _TileProgram(Program[_Core]):
     def __init__(
         self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report, scales: Scales
     ) -> None:
-        super().__init__(kernel, sizes, report)
+        super().__init__(kernel, sizes, report, MAX_LOOP_PASSES)
         self._scales = scales
 
     def closure(self, op: Operation) -> Closure | None:
