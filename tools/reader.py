@@ -152,7 +152,7 @@ def _explain(error: ParseError, text: str, parser: "_LocatingParser | None") -> 
     if not has_code(text[position:]):
         position = len(text[:position].rstrip())
         message, fix = "the file ends in the middle of an op", "look for a missing '}'"
-    elif message == "Could not parse entire input!":
+    elif message in ("Could not parse entire input!", "in block definition"):
         message = "expected an op"
     elif message.endswith("does not have a custom format."):
         fix = 'write the generic form: "dialect.op"(%operand) : (type) -> type'

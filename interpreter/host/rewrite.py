@@ -171,20 +171,20 @@ class _Rewriter:
         is_declaration = statement.endswith(";") and statement.startswith(qualifier[0], at)
         if not is_declaration or re.search(r"\b(?:typedef|using)\b|[=({]", statement[:at]):
             return
-        found = list(re.finditer(r"([*&]?)\s*\b(\w+)\s*(?:\[ *\]\s*)+(?=[,;])", statement))
+        found = list(re.finditer(r"\b(\w+)\s*(?:\[ *\]\s*)+(?=[,;])", statement))
         shared: list[str] | None = None
         for array in found:
             # Commas in template arguments belong to the element type, before the first name.
-            previous = statement.rfind(",", 0, array.start(2)) + 1
+            previous = statement.rfind(",", 0, array.start()) + 1
             if shared is None:
                 first = re.search(r"\w+\s*(?:\[ *\]\s*)*[,;=]", statement[at:])
                 shared = list(self.alignments(start, start + at + (first.start() if first else 0)))
-            if re.search(r"[*&=]|\breturn\b", statement[previous : array.start(2)]):
+            if re.search(r"[*&=]|\breturn\b", statement[previous : array.start()]):
                 continue
-            name, end = array[2], start + array.end()
-            own = self.alignments(start + array.start(2), end)
+            name, end = array[1], start + array.end()
+            own = self.alignments(start + array.start(), end)
             alignment = " | ".join(["0", *shared, *own])
-            self.edits.add((start + array.start(2), start + array.end(2), f"(&{name})"))
+            self.edits.add((start + array.start(), start + array.end(1), f"(&{name})"))
             arguments = f'"{name}", ::asc_host::Space::{space.name}, sizeof({name}), {alignment}'
             place = f"::asc_host::declare([] {{}}, {_SITE}, {arguments})"
             self.insert(end, f" = *static_cast<decltype(&{name})>({place})")

@@ -92,6 +92,7 @@ def test_standard_input():
         (TEXT.encode("utf-16"), "binary or UTF-16"),
         (b"\xff\xd8\xff", "Unexpected character"),
         (TEXT[:-3].encode(), "ends in the middle"),
+        (TEXT.replace("signed = true", "signed = true = 1").encode(), "expected an op"),
         (b"#a = " + b"[" * 5000, "nested too deeply"),
         (b"%x = arith.constant " + b"9" * 5000 + b" : i8", "cannot parse this op"),
         (b" " * (16 * 2**20 + 1), "larger than 16 MiB"),

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import xdsl_ascend as xa
+from xdsl_ascend.interpreter.host.rewrite import rewrite
 from xdsl_ascend.tools.commands import check as ascend_check
 from xdsl_ascend.tools.commands import compile as ascend_compile
 from xdsl_ascend.tools.commands import opt as ascend_opt
@@ -71,3 +72,8 @@ def test_an_index_may_be_used_twice_at_each_step(call):
     steps = "        for _ in range(40):\n            i = i + i % 256\n"
     Path("k.py").write_text(PYTHON.replace("        acc = ", f"{steps}        acc = "))
     assert call(ascend_compile, "k.py")[0] == 0
+
+
+def test_an_on_chip_array_may_follow_long_headers():
+    headers = '# 1 "/usr/include/a.h" 1 3\n' + "int f();\n" * 100_000
+    assert "int (&l1)[4] = " in rewrite(f'{headers}# 2 "k.asc" 2\n__cbuf__ int l1[4];\n')
