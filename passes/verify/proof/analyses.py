@@ -101,11 +101,10 @@ class Analyses:
         if (analysis := self._known.get((shared, key, facts))) is None:
             answers = {answer for _, answer in explore(facts, orders_itself)}
             analysis = self._known[shared, key, facts] = copy(shared)
-            analysis.accesses = [
-                e
-                for e in shared.accesses
-                if not e.manner.writes or e.manner.orders_itself in answers
-            ]
+            writes = [each for each in shared.accesses if each.manner.writes]
+            # Where none is left, the path is one that cannot be taken.
+            kept = [each for each in writes if each.manner.orders_itself in answers] or writes
+            analysis.accesses = [e for e in shared.accesses if e in kept or not e.manner.writes]
         return analysis
 
     def _shared(self, visit: Visit, path: Path[Any]) -> Analysis | None:
