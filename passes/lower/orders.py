@@ -120,7 +120,7 @@ def _position(work: Workload, plan: Plan, tile: Integer) -> tuple[list[Integer],
     *batch, tile = _digits(tile, [*work.batches, rows * columns])
     height = band_height(plan, rows)
     bands = rows // height
-    if bands == 1:
+    if bands == 1 or columns == 1:
         column, row = _digits(tile, [columns, rows])
         return batch, row, column
     last, start = rows - (bands - 1) * height, (bands - 1) * height * columns

@@ -56,6 +56,11 @@ def test_large_product_is_proved(sizes, options):
     assert_proved_without_a_witness(xa.matmul(*sizes, **options))
 
 
+def test_bands_of_one_narrow_column_are_proved():
+    schedule = xa.Schedule(tile=(32, 64), order="bands", band=3, resident="b", cores=3)
+    assert_proved_without_a_witness(xa.matmul(200, 33, 15, schedule=schedule))
+
+
 @pytest.mark.parametrize("rows", [40001, None])
 @pytest.mark.parametrize("make", PROGRAMS)
 def test_large_tile_program_is_proved(make, rows):
