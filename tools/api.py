@@ -87,10 +87,11 @@ class Kernel:
         Written arguments change in place, unless the run faults.
         """
         # These load NumPy, which compiling does without.
+        from ..interpreter.blas import one_blas_thread
         from ..interpreter.ir_driver import run_kernel
         from .binding import Binding
 
-        with collecting(self.new_report()) as report:
+        with collecting(self.new_report()) as report, one_blas_thread():
             binding = Binding(self.function, arguments)
             run_kernel(self.function, binding.values, binding.sizes, report)
         self.conclude(report)

@@ -133,8 +133,7 @@ def run_command(
 
     The status is 1 if the action raises `CompileError`, reports an error or returns other than 0.
     """
-    # The model multiplies a tile at a time. On a busy machine, BLAS threads make that ten times
-    # slower. NumPy reads this when it is first imported.
+    # The model wants one BLAS thread. NumPy reads this as it loads, and then starts no others.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     options = parser.parse_args(arguments)
     report = Report(werror=options.werror)

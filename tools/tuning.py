@@ -1,14 +1,13 @@
 """`--tune`: builds the likeliest schedules, and asks the timing model which is the fastest."""
 
 import math
-import sys
-import time
 from collections.abc import Callable, Iterable
 
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.diagnostics import CompileError, Report, collecting
 from ..dialect.kernel import KernelFunction
+from ..interpreter.progress import showing_progress, stage
 from ..interpreter.timing.from_ir import estimate
 from ..passes.lower.matmul import write_tiles
 from ..passes.lower.pins import as_built
@@ -24,7 +23,6 @@ _STARTS = 12
 _FINALISTS = 2
 _PIPELINES = 6
 """For each finalist."""
-_QUIET_SECONDS = 2.0
 
 
 def fastest_plan(search: Search, read: Read, place: int, options: Options) -> Plan:
@@ -34,18 +32,18 @@ def fastest_plan(search: Search, read: Read, place: int, options: Options) -> Pl
     """
     default = search.ranked()[0]
     times: dict[Plan, float] = {}
-    progress = _Progress()
 
     def time_of(plan: Plan) -> float:
         if (built := as_built(search.work, plan)) not in times:
             times[built] = _estimate(read, place, search, built, options)
-            progress.show(len(times), min(times.values()))
+            best = min(times.values())
+            progress.label = f"tuning: {len(times)} tried, the best at an estimated {best:.1f} us"
         return times[built]
 
     def fastest(plans: Iterable[Plan]) -> Plan:
         return min(plans, key=time_of)
 
-    try:
+    with showing_progress(), stage("tuning") as progress:
         starts = sorted(dict.fromkeys([default, *search.ranked(_STARTS)]), key=time_of)
         finalists = (
             fastest([each, *sorted(search.pipelines(each), key=search.cost)[:_PIPELINES]])
@@ -53,8 +51,6 @@ def fastest_plan(search: Search, read: Read, place: int, options: Options) -> Pl
         )
         best = fastest(finalists)
         return search.settle(fastest([default, best, *search.dealings(best)]))
-    finally:
-        progress.clear()
 
 
 def _estimate(read: Read, place: int, search: Search, plan: Plan, options: Options) -> float:
@@ -71,20 +67,3 @@ def _estimate(read: Read, place: int, search: Search, plan: Plan, options: Optio
         # If all fail, the default wins, and compiling it reports why.
         return math.inf
     return math.prod(times) ** (1 / len(times))
-
-
-class _Progress:
-    """One line on a terminal, once the search has taken a while."""
-
-    def __init__(self) -> None:
-        self._due, self._line = time.monotonic() + _QUIET_SECONDS, ""
-
-    def show(self, tried: int, best: float) -> None:
-        if time.monotonic() >= self._due and sys.stderr.isatty():
-            self.clear()
-            self._line = f"tuning: {tried} schedules tried, the best at an estimated {best:.1f} us"
-            print(self._line, end="", file=sys.stderr, flush=True)
-
-    def clear(self) -> None:
-        if self._line:
-            print(f"\r{' ' * len(self._line)}\r", end="", file=sys.stderr, flush=True)

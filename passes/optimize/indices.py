@@ -41,9 +41,13 @@ def _divisor_of(op: arith.SubiOp) -> int | None:
     """The d of `x - x // d * d`."""
     if isinstance(whole := op.rhs.owner, arith.MuliOp):
         quotient, divisor = whole.lhs.owner, constant_of(whole.rhs)
-        if isinstance(quotient, arith.FloorDivSIOp) and quotient.lhs is op.lhs:
-            if isinstance(divisor, int) and 0 < divisor == constant_of(quotient.rhs):
-                return divisor
+        if (
+            isinstance(quotient, arith.FloorDivSIOp)
+            and quotient.lhs is op.lhs
+            and isinstance(divisor, int)
+            and 0 < divisor == constant_of(quotient.rhs)
+        ):
+            return divisor
     return None
 
 

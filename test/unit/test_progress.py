@@ -7,9 +7,11 @@ import threading
 import machine_kernels as sound
 import pytest
 
+import xdsl_ascend as xa
 from xdsl_ascend.interpreter import progress
 from xdsl_ascend.interpreter.machine import Core
 from xdsl_ascend.interpreter.progress import showing_progress, stage
+from xdsl_ascend.passes.lower.search import Search
 
 
 class Terminal(io.StringIO):
@@ -50,6 +52,19 @@ def test_a_long_kernel_shows_its_blocks_and_leaves_nothing_behind(monkeypatch, i
     assert "simulating" in terminal.getvalue() and not terminal.line
 
 
+def test_long_tuning_shows_its_best_so_far(monkeypatch, impatient):
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    settle = Search.settle
+
+    def settle_once_shown(search, plan):
+        terminal.wait_for("tried, the best at an estimated")
+        return settle(search, plan)
+
+    monkeypatch.setattr(Search, "settle", settle_once_shown)
+    xa.matmul(16, 32, 16, tune=True)
+    assert "tuning: " in terminal.getvalue() and not terminal.line
+
+
 def test_stages_nest_and_the_line_is_blank_between_them(monkeypatch, impatient):
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     with showing_progress():
@@ -73,6 +88,7 @@ def test_a_short_run_shows_nothing(monkeypatch):
     monkeypatch.setattr(progress, "PATIENCE", 3600)
     monkeypatch.setattr(sys, "stderr", terminal := Terminal())
     sound.run(sound.expand(sound.ONE_TILE.text))
+    xa.matmul(16, 32, 16, tune=True)
     assert not terminal.getvalue()
 
 

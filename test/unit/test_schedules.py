@@ -1,9 +1,7 @@
 """Pins, the search and tuning. Times are estimates of the timing model; nothing here is timed."""
 
-import io
 import re
 import runpy
-import sys
 from pathlib import Path
 
 import ml_dtypes
@@ -14,7 +12,6 @@ from random_products import random_product
 
 import xdsl_ascend as xa
 from xdsl_ascend.passes.lower import search
-from xdsl_ascend.tools import tuning
 
 ROOT = Path(__file__).parents[2]
 BENCH = runpy.run_path(str(ROOT / "bench/schedules.py"))
@@ -217,27 +214,16 @@ def test_the_manuals_recipe_for_nz_weights():
     assert np.array_equal(names["y"], names["x"].astype(np.int32) @ names["w"].T)
 
 
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
-
-
 def test_tuning_keeps_the_pins_and_beats_a_default_that_is_off(monkeypatch):
-    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
-    monkeypatch.setattr(tuning, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(search, "_FOR_THE_UNUSUAL", 100)  # So the default has one large tile.
     options = BF16 | {"schedule": pins("l1_buffers=2")}
     default, tuned = (xa.matmul(256, 1024, 256, **options, tune=each) for each in (False, True))
     assert tuned.profile().microseconds < default.profile().microseconds
     assert tuned.schedule.l1_buffers == 2
-    assert "tuning: 2 schedules tried" in terminal.getvalue() and terminal.getvalue()[-2:] == " \r"
 
 
-def test_quick_tuning_is_silent_and_keeps_a_default_that_ties(monkeypatch):
-    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
-    monkeypatch.setattr(tuning, "_QUIET_SECONDS", 1000)
+def test_tuning_keeps_a_default_that_ties():
     assert xa.matmul(16, 32, 16, tune=True).schedule == xa.matmul(16, 32, 16).schedule
-    assert not terminal.getvalue()
 
 
 def test_matmul_takes_numpy_types_and_integers():

@@ -46,7 +46,9 @@ def test_product_matches_numpy(seed):
     assert f"quant_pre_mode = {list(QuantMode)[seed % len(QuantMode)].name}" in kernel.ir.replace(
         "enable_nz2nd", "quant_pre_mode = NoQuant, "
     )
-    assert not remarks_of(kernel), str(kernel.report)
+    pins = (product.options.get("schedule") or xa.Schedule()).pins
+    is_reduced = any(getattr(kernel.schedule, name) != pins[name] for name in pins)
+    assert remarks_of(kernel) == ({"pin-reduced"} if is_reduced else set()), str(kernel.report)
 
 
 @pytest.mark.parametrize("seed", [3, 7, 12, 19])

@@ -1,0 +1,28 @@
+"""The model multiplies a tile at a time. On a busy machine, BLAS threads slow that tenfold."""
+
+import threading
+from collections.abc import Generator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+from threadpoolctl import ThreadpoolController  # pyright: ignore[reportMissingTypeStubs]
+
+_controller = cache(ThreadpoolController)
+_lock, _limit, _runs = threading.Lock(), ExitStack(), 0
+
+
+@contextmanager
+def one_blas_thread() -> Generator[None]:
+    """The limit holds for the whole process, so only the last of overlapping runs lifts it."""
+    global _runs
+    with _lock:
+        if not _runs:
+            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _runs += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _runs -= 1
+            if not _runs:
+                _limit.close()
