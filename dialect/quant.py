@@ -3,7 +3,7 @@
 import math
 import struct
 from enum import Enum, IntEnum, StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from .elements import Element
 
@@ -146,6 +146,24 @@ def config_fields(word: int) -> tuple[int, int, int]:
     """Scale bits, signed offset and sign bit. Works on int64 arrays too."""
     offset = ((word >> OFFSET_SHIFT & OFFSET_MASK) ^ 0x100) - 0x100
     return word & SCALE_MASK, offset, word >> SIGNED_SHIFT & 1
+
+
+class Saturation(NamedTuple):
+    low: int
+    high: int
+    first_clamp: int
+    """Before the offset, the chip clamps to [-first_clamp, first_clamp - 1]."""
+
+    def of(self, value: float, offset: int) -> float:
+        shifted = min(max(value, -self.first_clamp), self.first_clamp - 1) + offset
+        return min(max(shifted, self.low), self.high)
+
+
+SATURATIONS = {
+    Element.INT8: Saturation(-128, 127, 256),
+    Element.UINT8: Saturation(0, 255, 256),
+    Element.INT4: Saturation(-8, 7, 16),
+}
 
 
 class Scales(StrEnum):

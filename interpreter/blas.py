@@ -1,13 +1,14 @@
 """The model multiplies a tile at a time. On a busy machine, BLAS threads slow that tenfold."""
 
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController  # pyright: ignore[reportMissingTypeStubs]
 
-_controller = cache(ThreadpoolController)
+_controller: Callable[[], Any] = cache(ThreadpoolController)
 _lock, _limit, _runs = threading.Lock(), ExitStack(), 0
 
 

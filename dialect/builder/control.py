@@ -5,16 +5,18 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from typing import cast
 
-from xdsl.dialects import scf
+from xdsl.dialects import func, scf
 from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from ..diagnostics import Note
+from ..diagnostics import Note, refuse
 from ..kernel import BLOCKS, integer_attribute
 from ..ops import BlockIdxOp, BlockNumOp, location_of
 from ..scalars import INDEX
+from ..tiles import StoreOp
 from .scalars import Condition, Index, Integer, Node, integer, value_of
-from .trace import Trace, current, misuse, user_frame
+from .trace import TRACING, Trace, current, misuse, user_frame
+from .variables import assigned_and_read_next
 
 
 def loop(start: Integer, stop: Integer | None = None, step: Integer = 1) -> Generator[Index]:
@@ -82,6 +84,12 @@ def grid(
 def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:
     """The numbers below `count`, dealt to the blocks in turn."""
     trace = current()
+    if outer := _grid_around(trace.blocks[-1]):
+        raise misuse(
+            "a grid inside a grid would leave tiles out, since each block has only its own share",
+            "give one grid both axes, or loop over the inner one with xa.range",
+            Note(location_of(outer), "the outer grid"),
+        )
     blocks = blocks or trace.soc.cube_cores
     wanted = max(1, min(blocks, count)) if isinstance(count, int) else blocks
     most = max(wanted, integer_attribute(trace.function, BLOCKS) or 1)
@@ -91,6 +99,26 @@ def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:
         yield number
 
 
+def _grid_around(inner: Block) -> Operation | None:
+    op = inner.parent_op()
+    while op and not (isinstance(op, scf.ForOp) and isinstance(op.lb.owner, BlockIdxOp)):
+        op = op.parent_op()
+    return op
+
+
+def require_single_sums(function: func.FuncOp) -> None:
+    """What stands outside a grid runs on every block."""
+    blocks = integer_attribute(function, BLOCKS) or 1
+    for op in function.walk() if blocks > 1 else ():
+        is_sum = isinstance(op, StoreOp) and op.get("accumulate")
+        if is_sum and not _grid_around(cast(Block, op.parent)):
+            problem = TRACING(
+                f"outside a grid, each of the {blocks} blocks would add this to the array",
+                "put it under 'for _ in xa.grid([1], [1])', which runs once",
+            )
+            raise refuse(location_of(op), problem)
+
+
 @contextmanager
 def when(condition: Condition | bool) -> Generator[None]:
     """A branch of the kernel: `with xa.when(i < rows): ...`."""
@@ -98,8 +126,15 @@ def when(condition: Condition | bool) -> Generator[None]:
         condition = Condition(Node("ne", (int(bool(condition)), 0)))
     trace = current()
     op = trace.append(scf.IfOp(value_of(condition), [], _region()))
+    frame = user_frame()
+    before = dict(frame.f_locals)
     with _inside(trace, op.true_region.block):
         yield
+    if trace.source is None and (name := next(assigned_and_read_next(frame, before), None)):
+        raise misuse(
+            f"'{name}' is assigned under xa.when and read after it; Python assigns it either way",
+            "choose it with xa.select, or put all that reads it in the branch",
+        )
 
 
 def _region(*arguments: Attribute) -> Region:

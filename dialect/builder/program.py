@@ -15,7 +15,7 @@ from ..elements import Element
 from ..hardware import CUBE_KERNEL, Soc, Space
 from ..interface import add_argument
 from ..kernel import CORE, DIMS
-from .control import require_closed
+from .control import require_closed, require_single_sums
 from .scalars import Index, Node
 from .tiles import DataType, Matrix
 from .trace import TRACING, attribute_of, tracing
@@ -71,6 +71,7 @@ class TileProgram:
             require_closed(trace, function.body.block)
         if result is not None:
             raise refuse(place, TRACING("a kernel returns nothing", "store into an argument"))
+        require_single_sums(function)
         return module_of(function)
 
 

@@ -1,5 +1,6 @@
 """Whether the cube can do what each tile op asks, as far as the types tell."""
 
+import math
 from collections.abc import Generator
 from typing import cast
 
@@ -7,16 +8,18 @@ from xdsl.dialects import func
 from xdsl.ir import Operation
 
 from ...dialect import faults
-from ...dialect.diagnostics import Problem, alternatives
+from ...dialect.diagnostics import Kind, Problem, Severity, alternatives
 from ...dialect.elements import Element
 from ...dialect.hardware import BLOCK, VECTOR_KERNEL, Space
 from ...dialect.instructions.control import ATOMIC_ADDS
 from ...dialect.instructions.multiply import ACCUMULATORS, MAX_EXTENT, OPERAND_TYPES
 from ...dialect.kernel import KernelFunction, shape_of
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
-from ...dialect.quant import OFFSET_RANGE, QuantMode, Scaling
+from ...dialect.quant import OFFSET_RANGE, SATURATIONS, QuantMode, Scaling
 from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, Window, tile_of
 from .context import BAD_TILE, Lowering, is_argument
+
+NARROWED = Kind("narrowed-range", Severity.REMARK, "An offset puts some results out of reach.")
 
 MAX_BUFFERS = 8
 MAX_TILE_OPS = 512
@@ -217,3 +220,10 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
     elif op.per_column and not isinstance(offset, int):
         message = "with per-column scales, the offset is packed into their words on the host"
         yield BAD_TILE(message, "make it a constant")
+    elif isinstance(offset, int) and (chip := SATURATIONS.get(result)):
+        low, high = (chip.of(each, offset) for each in (-math.inf, math.inf))
+        if (low, high) != (chip.low, chip.high):
+            yield NARROWED(
+                f"the cube clamps before it adds the offset, so results stay in [{low}, {high}]",
+                "to reach the type's whole range, put the offset over the scale into the bias",
+            )

@@ -16,6 +16,7 @@ from ...dialect.instructions.sync import Lock, SyncPipe, Unlock
 from ...dialect.tiles import AllocOp, MmadOp, TileOp, alloc_of
 from ..optimize.indices import Condition
 from ..symbolic.linear import Value, high_of, low_of
+from ..symbolic.solver import implies
 from .accesses import Access, accesses_of
 from .context import Lowering, loops_around, put_after, put_before
 from .flags import pass_through_ub
@@ -41,11 +42,14 @@ def insert_sync(lowering: Lowering) -> None:
     for value, own in accesses.items():
         if isinstance(alloc := value.owner, AllocOp):
             _order_writes(lowering, alloc, own)
+        else:
+            _order_stores(lowering, [each for each in own if each.writes])
     pass_through_ub(lowering, accesses)
     for op in lowering.ops(MmadOp):
-        if first_of(op) is not True:
-            barrier = lowering.call(SyncPipe, on=Pipe.M)
-            put_before(op, barrier, condition=_is_small(lowering, alloc_of(op.get("acc"))))
+        acc = alloc_of(op.get("acc"))
+        # The unit flag is no substitute for the barrier, so it is needed between sums too.
+        if first_of(op) is not True or (acc.get("unit_flag") and loops_around(acc)):
+            put_before(op, lowering.call(SyncPipe, on=Pipe.M), condition=_is_small(lowering, acc))
 
 
 def _guard_block(lowering: Lowering, guard: Guard, block: Block, accesses: list[Access]) -> None:
@@ -91,6 +95,25 @@ def _order_writes(lowering: Lowering, alloc: AllocOp, accesses: list[Access]) ->
     for op, pipe, _ in writes:
         put_before(op, lowering.call(SyncPipe, on=pipe), condition=repeats)
         put_after(op, lowering.call(SyncPipe, on=pipe), condition=space is Space.FB)
+
+
+def _order_stores(lowering: Lowering, stores: list[Access]) -> None:
+    """A store to an array waits for those before it in the program that it may overlap."""
+    for place, (op, pipe, _) in enumerate(stores):
+        earlier = (each.op for each in stores[:place] if each.pipe is pipe)
+        collides = any(_may_collide(lowering, each, op) for each in earlier)
+        put_before(op, lowering.call(SyncPipe, on=pipe), condition=collides)
+
+
+def _may_collide(lowering: Lowering, first: TileOp, second: TileOp) -> bool:
+    def ends_before(one: TileOp, other: TileOp) -> bool:
+        starts, other_starts = (lowering.origin(each, "dst") for each in (one, other))
+        sizes = lowering.extents(one)[:: -1 if one.get("transposed") else 1]
+        axes = zip(starts, [*[1] * (len(starts) - 2), *sizes], other_starts, strict=True)
+        return any(implies(frozenset(), limit - start - size) for start, size, limit in axes)
+
+    are_atomic = first.get("accumulate") and second.get("accumulate")
+    return not (are_atomic or ends_before(first, second) or ends_before(second, first))
 
 
 def _hand_over_bytes(

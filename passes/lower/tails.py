@@ -9,6 +9,7 @@ from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.hardware import Space
 from ...dialect.kernel import shape_of
 from ...dialect.ops import location_of
+from ...dialect.scalars import INDEX
 from ...dialect.tiles import LoadOp, MmadOp, StoreOp, TileOp, alloc_of, tile_of
 from ..symbolic.arithmetic import least
 from ..symbolic.linear import Linear, Value, high_of
@@ -86,6 +87,7 @@ class _Tails:
             counter = self._indices.form(loop.body.block.args[0])
             if (
                 len(lefts) != 1
+                or loop.step.type != INDEX
                 or not isinstance(left := lefts.pop(), Linear)
                 or not isinstance(counter, Linear)
             ):

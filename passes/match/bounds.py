@@ -3,30 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from xdsl.ir import Operation
 
 from ...dialect.elements import Element
+from ...dialect.quant import SATURATIONS
 from .terms import ELSEWHERE, NO_EPILOGUE, Refusal
-
-
-class Saturation(NamedTuple):
-    low: int
-    high: int
-    first_clamp: int
-    """Before the offset, the chip clamps to [-first_clamp, first_clamp - 1]."""
-
-    def of(self, value: float, offset: int) -> float:
-        shifted = min(max(value, -self.first_clamp), self.first_clamp - 1) + offset
-        return min(max(shifted, self.low), self.high)
-
-
-SATURATIONS = {
-    Element.INT8: Saturation(-128, 127, 256),
-    Element.UINT8: Saturation(0, 255, 256),
-    Element.INT4: Saturation(-8, 7, 16),
-}
 
 
 @dataclass

@@ -104,6 +104,28 @@ def lets_blocks_collide(x: X, out: OUT):
         xa.store(out, acc)  # in another block
 
 
+def nests_grids(x: X):
+    for _ in xa.grid([64], [32]):
+        for _ in xa.range(2):
+            for _ in xa.grid([64], [32]):  # would leave tiles out
+                pass
+
+
+def adds_on_every_block(x: X, out: OUT):
+    acc = xa.alloc((64, 64), xa.i32)
+    xa.mmad(acc, *operands(x), first=True)
+    xa.store(out, acc, accumulate=True)  # each of the 2 blocks would add
+    for _ in xa.grid([2], [1]):
+        xa.store(out, acc, accumulate=True)
+
+
+def assigns_in_a_branch(x: X, flag: xa.i32):
+    window = x[:32]
+    with xa.when(flag > 0):  # 'window' is assigned under xa.when
+        window = x[32:]
+    xa.load(window, "l1")
+
+
 def has_no_annotation(x):  # the argument 'x' needs a type
     pass
 
@@ -147,6 +169,33 @@ def test_branches_scalars_and_python_s_remainder():
     xa.compile(kernel)(x, 0.25, -3, out)
     expected = np.rint(x.astype(int) @ x / 4) - 3
     np.testing.assert_array_equal(out, [expected, 0 * expected, expected, expected])
+
+
+def test_branches_may_reuse_names_and_stores_may_overlap():
+    @xa.kernel
+    def kernel(x: X, flag: xa.i32, out: OUT):
+        acc = xa.alloc((64, 64), xa.i32)
+        xa.mmad(acc, *operands(x), first=True)
+        xa.store(out, acc)
+        with xa.when(flag > 0):
+            rows = slice(0, 32)
+            xa.store(out[rows], acc[rows], accumulate=True)
+        with xa.when(flag > 1):
+            rows = slice(16, 64)
+            xa.store(out[rows], acc[rows], accumulate=True)
+
+    x = np.random.default_rng(0).integers(-4, 5, (64, 64), np.int8)
+    out = np.ones((64, 64), np.int32)
+    xa.compile(kernel)(x, 2, out)
+    times = np.repeat([2, 3, 2, 2], 16)[:, None]
+    np.testing.assert_array_equal(out, times * (x.astype(int) @ x))
+
+
+def test_an_offset_that_narrows_the_results_is_remarked_on():
+    kernel = xa.matmul(1, 32, 16, out="u8", scale=8.0, offset=-50)
+    assert "results stay in [0, 205]" in str(kernel.report)
+    assert (kernel(np.ones((1, 32), np.int8), np.full((32, 16), 9, np.int8)) == 205).all()
+    assert not xa.matmul(1, 32, 16, out="i8", scale=8.0, offset=-50).report.diagnostics
 
 
 @pytest.mark.parametrize(

@@ -66,3 +66,10 @@ def test_sizes_past_the_widths_of_the_fields(sizes):
     rng = np.random.default_rng(0)
     a, b = rng.integers(-9, 10, (m, k), np.int8), rng.integers(-9, 10, (k, n), np.int8)
     np.testing.assert_array_equal(xa.matmul(*sizes)(a, b), a.astype(np.float32) @ b)
+
+
+@pytest.mark.parametrize(("rows", "tile", "barriers"), [(64, 16, 1), (16, 16, 0), (640, 160, 0)])
+def test_small_sums_that_reuse_an_accumulator_have_a_barrier_between_them(rows, tile, barriers):
+    schedule = xa.Schedule(tile=(tile, 16), accumulators=1, unit_flag=True, cores=1)
+    kernel = xa.matmul(rows, 32, 16, a="f16", schedule=schedule)
+    assert kernel.source.count("asc_sync_pipe(PIPE_M)") == barriers
