@@ -1,7 +1,8 @@
 """Estimate published runs: python bench/timing_model.py FILE.csv [--fit]
 
 Each f16 or bf16 row with a result in GM is built as a kernel with the row's schedule. Standard
-output has `id microseconds` for each. Where the file has times, the errors go to standard error.
+output has `id microseconds` for each. Standard error names each row that is skipped, and has
+the errors where the file has times.
 """
 
 import argparse
@@ -145,6 +146,14 @@ def chip_of(row: Row) -> Chip:
     return Chip(record(kernel, {}))
 
 
+def reason_to_skip(row: Row) -> str | None:
+    if row["in_dtype"].lower() not in ("f16", "bf16"):
+        return f"in_dtype is {row['in_dtype']!r}, not f16 or bf16"
+    if row.get("out_path", "").lower() not in ("gm", ""):
+        return f"out_path is {row['out_path']!r}, not gm"
+    return None
+
+
 def measured_time(row: Row) -> float | None:
     try:
         time = float(row.get("total_us", ""))
@@ -215,8 +224,10 @@ def main() -> int:
     runs: list[Run] = []
     status = 0
     for row in rows:
-        is_direct = row.get("out_path", "").lower() in ("gm", "")
-        if row.get("in_dtype", "").lower() not in ("f16", "bf16") or not is_direct:
+        if not any(row.values()):
+            continue
+        if reason := reason_to_skip(row):
+            note(f"{row['id']}: skipped: {reason}")
             continue
         try:
             chip = chip_of(row)

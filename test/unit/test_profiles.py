@@ -75,13 +75,24 @@ def test_sizes_come_from_the_option_or_the_inputs(run):
     [
         ["--size", "m=1"],
         ["--profile", "--size", "m"],
-        ["--trace", "same", "--timeline", "same"],
+        ["--trace", "same.svg", "--timeline", "same.svg"],
         ["--trace", "k.mlir"],
     ],
 )
 def test_misuse(run, words):
     Path("k.mlir").write_text(DYNAMIC)
     assert run("k.mlir", *words)[0] == 2
+
+
+@pytest.mark.parametrize("name", ["a.png", "a", "a.svg.gz", "a.svg", "a.SVG"])
+def test_a_timeline_is_written_only_under_the_name_of_an_svg(run, name):
+    Path("k.mlir").write_text(DYNAMIC)
+    status, _, errors = run("k.mlir", "--size", "m=5", "times=2", "--timeline", name)
+    if name in ("a.svg", "a.SVG"):
+        assert status == 0 and "<svg" in Path(name).read_text()
+    else:
+        assert status == 2 and f"must end in .svg, got '{name}'" in errors
+        assert not Path(name).exists()
 
 
 @pytest.mark.parametrize("name", ["quantized_matmul", "mixed_through_ub"])

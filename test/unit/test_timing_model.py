@@ -52,6 +52,18 @@ def test_a_bad_row_does_not_stop_the_others(bench):
     assert "lacks the columns m, n" in bench(b"id,k,in_dtype\n")[2]
 
 
+def test_each_skipped_row_is_named_with_the_reason(bench):
+    status, output, errors = bench(
+        b"id,m,n,k,in_dtype,out_path\ntypo,8,8,8,fp16\n\nvector,8,8,8,f16,ub\nshort,8\n"
+    )
+    assert (status, output) == (0, "")
+    assert errors.splitlines() == [
+        "typo: skipped: in_dtype is 'fp16', not f16 or bf16",
+        "vector: skipped: out_path is 'ub', not gm",
+        "short: skipped: in_dtype is '', not f16 or bf16",
+    ]
+
+
 @pytest.mark.skipif(not RUNS.exists(), reason="the published runs are not here")
 def test_the_published_runs(bench):
     status, _, errors = bench(RUNS.read_bytes())

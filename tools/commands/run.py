@@ -76,7 +76,7 @@ def _parser() -> ArgumentParser:
     ).add_argument
     add("--profile", action="store_true", help="show the time, the busy pipes and the bottleneck")
     add("--trace", metavar="OUT.json", type=Path, help="write a trace that Perfetto opens")
-    add("--timeline", metavar="OUT.svg", type=Path, help="draw the pipes over time")
+    add("--timeline", metavar="OUT.svg", type=_svg_path, help="draw the pipes over time")
     add(
         "--size",
         dest="sizes",
@@ -96,6 +96,12 @@ def _size(text: str) -> tuple[str, int]:
         return name, int(number)
     except ValueError:
         raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}") from None
+
+
+def _svg_path(text: str) -> Path:
+    if (path := Path(text)).suffix.lower() != ".svg":
+        raise ArgumentTypeError(f"the picture is SVG, so its name must end in .svg, got {text!r}")
+    return path
 
 
 def _wants_estimate(options: Namespace) -> bool:
