@@ -1,6 +1,7 @@
 """A `main` that runs an emitted kernel: on data in files, or checking itself."""
 
 import math
+import shlex
 import struct
 from base64 import b64encode
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.quant import float_bits
 from .expressions import number, real
 from .launcher import Launcher, host_type, launchers_of
+from .source import file_names
 from .writer import WIDTH, Writer
 
 _FRACTION_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23}
@@ -73,14 +75,19 @@ def runner_source(source: str, kernel: KernelFunction, runs: Sequence[Arguments]
 
 
 def program_source(
-    source: str, kernel: KernelFunction, arguments: Arguments, expected: dict[int, Expected]
+    source: str,
+    kernel: KernelFunction,
+    arguments: Arguments,
+    expected: dict[int, Expected],
+    file: str,
 ) -> str:
     """`source` with a `main` that holds the data, and the expected arrays by parameter."""
     launcher = _launcher(kernel)
     head, out, data = Writer(), Writer(), Writer()
     head.comment(f"Runs {launcher.name} on device 0, and compares with the interpreter's results.")
-    command = " ".join(build_command(f"{launcher.stem}.asc", launcher.stem))
-    head.comment(f"Build and run: {command} && ./{launcher.stem}", hang=4)
+    name, stem = file_names([launcher], file)
+    command = shlex.join(build_command(name, stem))
+    head.comment(f"Build and run: {command} && ./{shlex.quote(stem)}", hang=4)
 
     names = launcher.names
     for name, parameter, argument in zip(names, kernel.parameters, arguments, strict=False):

@@ -1,6 +1,7 @@
 """A whole `.asc` file: for each kernel its helpers, its entry and its host functions."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 
 from xdsl.dialects import func
@@ -22,15 +23,20 @@ from .writer import Writer
 _SIZES = Bounds(0, MAX_SIZE)
 
 
-def kernel_source(module: ModuleOp, api: Api = Api.INTEGER) -> str:
-    """The kernels of a verified module, and a launcher for each."""
+def kernel_source(module: ModuleOp, api: Api = Api.INTEGER, file: str = "") -> str:
+    """The kernels of a verified module, and a launcher for each. Its build line names `file`."""
     launchers = launchers_of(module)
-    build = f"bisheng -c {_file_stem(launchers)}.asc -o {_file_stem(launchers)}.o"
+    name, stem = file_names(launchers, file)
+    build = shlex.join(["bisheng", "-c", name, "-o", f"{stem}.o"])
     return _header(launchers, api, build) + _definitions(launchers, api)
 
 
-def _file_stem(launchers: Sequence[Launcher]) -> str:
-    return launchers[0].stem if len(launchers) == 1 else "kernels"
+def file_names(launchers: Sequence[Launcher], file: str) -> tuple[str, str]:
+    """With its extension and without. Only a plain name is safe in a comment and a command."""
+    if plain := re.fullmatch(r"(\w[\w .+-]{0,60})\.asc", file, re.IGNORECASE):
+        return file, plain[1]
+    stem = launchers[0].stem if len(launchers) == 1 else "kernels"
+    return f"{stem}.asc", stem
 
 
 def _header(launchers: Sequence[Launcher], api: Api, build: str) -> str:

@@ -97,6 +97,8 @@ def race(kind: Kind, buffer: str, first: Party, second: Party, *, same_block: bo
         fix = f"arrive at a cross-core flag on {earlier.pipe.name}, and wait on {later.pipe.name}"
     else:
         fix = f"put {ordering_between(first.core, earlier.pipe, later.pipe)} between the two"
+        if earlier.writes and later.writes:
+            fix += ", or give each its own bytes if both are to be read"
     doing = "writing" if earlier.writes else "reading"
     return kind(
         f"{later.call} {second.does} {buffer} while {earlier.call} {where} may be {doing} it",
@@ -116,7 +118,7 @@ def scalar_read_of_result(buffer: str, writer: Location) -> Problem:
 def unwritten(call: Instruction, buffer: str, origin: Note | None) -> Problem:
     return faults.UNWRITTEN(
         f"{call.name} writes a result to {buffer} that depends on bytes that nothing wrote",
-        "check the sizes, strides and start flags on the way from there; padding is undefined",
+        "load them first, or check the sizes, strides and start flags; padding is undefined",
         *([origin] if origin else []),
     )
 

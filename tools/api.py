@@ -70,10 +70,14 @@ class Kernel:
     @cached_property
     def source(self) -> str:
         """The `.asc` text. Raises `CompileError` if the chosen C API lacks one of the calls."""
+        return self.source_for("")
+
+    def source_for(self, file: str) -> str:
+        """`source`, with the name of a file in its `bisheng` line."""
         from ..codegen import kernel_source
 
         with collecting(self.new_report()) as report, within_limits(location_of(self.module)):
-            text = kernel_source(self.module, self.api)
+            text = kernel_source(self.module, self.api, file)
         self.conclude(report)
         return text
 

@@ -56,6 +56,8 @@ def read_npy(path: Path) -> NDArray[Any]:
 
 
 def array_contents(path: Path, array: NDArray[Any]) -> bytes:
+    if path.suffix.lower() in _CONTAINERS:
+        raise _bad_file(path, f"a {path.suffix} file is never written", "name it .npy or .bin")
     if not _is_npy(path):
         return array.tobytes()
     file = BytesIO()

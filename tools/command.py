@@ -11,14 +11,14 @@ from argparse import (
 )
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, cast
 
 from ..dialect import faults
 from ..dialect.diagnostics import CompileError, Location, Report, collecting
 from ..dialect.hardware import DEFAULT_SOC
 from ..dialect.instruction import Api
 from ..dialect.quant import Scales
-from .files import STANDARD_STREAM
+from .files import FILE_ERROR, STANDARD_STREAM
 
 if TYPE_CHECKING:
     from .api import Kernel
@@ -136,6 +136,8 @@ def run_command(
     # The model wants one BLAS thread. NumPy reads this as it loads, and then starts no others.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     options = parser.parse_args(arguments)
+    if cast(object, sys.stdout) is None:
+        parser.error("standard output is closed")
     report = Report(werror=options.werror)
     status = None
     try:
@@ -147,7 +149,9 @@ def run_command(
     except MemoryError:
         problem = faults.LIMIT("there is not enough memory", "use smaller arrays")
         report.add(Location(parser.prog), problem)
-    except BrokenPipeError:
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            report.add(Location(str(error.filename or parser.prog)), FILE_ERROR(str(error), ""))
         # Python flushes standard output once more when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1

@@ -15,13 +15,14 @@ from ..interpreter.numerics import code_dtype, decode
 from .api import Kernel
 from .array_files import check_size, check_static_sizes, file_contents, read_argument
 from .arrays import BAD_DATA, bad_argument, match_shape, portable_dtype
-from .files import write_files
 
 
-def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]) -> list[object]:
+def run_on_files(
+    kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]
+) -> tuple[list[object], dict[Path, bytes]]:
     """With no `inputs` it takes seeded random data, and with no `outputs` it shows the results.
 
-    Gives the arguments that it ran with.
+    Gives the arguments that it ran with, and what to write to each output.
     """
     function = kernel.function
     written = function.outputs
@@ -41,12 +42,10 @@ def run_on_files(kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path])
     value = kernel(*given)
     arguments.update(zip(returned, value if len(returned) > 1 else [value], strict=False))
     results: list[tuple[Any, Parameter]] = [(arguments[each], each) for each in written]
-    if outputs:
-        pairs = zip(outputs, results, strict=True)
-        write_files({path: file_contents(path, *result) for path, result in pairs})
-    else:
+    if not outputs:
         print("\n".join(_view(*each) for each in results) or f"@{function.name} writes no argument")
-    return given
+    pairs = zip(outputs, results, strict=False)
+    return given, {path: file_contents(path, *result) for path, result in pairs}
 
 
 def _is_input(parameter: Parameter) -> bool:

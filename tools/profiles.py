@@ -3,7 +3,7 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..dialect.diagnostics import Kind, Location, Severity, refuse
@@ -25,12 +25,20 @@ def sizes_in(kernel: KernelFunction, arguments: Sequence[object]) -> dict[str, i
     return binding.sizes | {each.name: value for each, value in values if isinstance(value, int)}
 
 
-def show_profiles(profiles: Sequence[Profile], options: Namespace, schedule: object = None) -> None:
-    """Serves --profile, --trace and --timeline. The picture is of the longest launch."""
+def show_profiles(
+    profiles: Sequence[Profile],
+    options: Namespace,
+    results: Mapping[Path, bytes],
+    schedule: object = None,
+) -> None:
+    """Serves --profile, --trace and --timeline. The picture is of the longest launch.
+
+    The `results` are written with those files, so that all change or none does.
+    """
     if not profiles:
         problem = NO_LAUNCH("the program launched no kernel", "launch one, or leave the option out")
         raise refuse(Location(str(options.file)), problem)
-    files: dict[Path, bytes] = {}
+    files = dict(results)
     if options.trace:
         files[options.trace] = trace_json(profiles).encode()
     if options.timeline:
@@ -38,7 +46,7 @@ def show_profiles(profiles: Sequence[Profile], options: Namespace, schedule: obj
         files[options.timeline] = timeline_svg(longest).encode()
     write_files(files)
     if options.profile:
-        is_taken = STANDARD_STREAM in (*files, *options.outputs)
+        is_taken = STANDARD_STREAM in files
         chosen = [f"  Schedule: {schedule}"] if schedule else []
         print(*profiles, *chosen, sep="\n", file=sys.stderr if is_taken else sys.stdout)
 

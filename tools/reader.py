@@ -48,18 +48,8 @@ def new_context() -> Context:
     return context
 
 
-def read_module(source: Path | str, report: Report) -> ModuleOp:
-    """A `Path` is read (`-` is standard input), and a `str` is IR text.
-
-    Raises `CompileError` if any op is malformed. Bad values only go into the report, so that the
-    passes can add their errors to them.
-    """
-    name, text = read_text(source, report)
-    return parse_module(new_context(), name, text, report)
-
-
 def read_text(source: Path | str, report: Report) -> tuple[str, str]:
-    """The name that diagnostics use, and the text."""
+    """The name for diagnostics, and the text. A `Path` is read, and a `str` is IR text."""
     with collecting(report):
         if isinstance(source, str):
             name, text = "<text>", source.removeprefix("\ufeff")
@@ -84,6 +74,7 @@ def has_code(text: str) -> bool:
 def parse_module(
     context: Context, name: str, text: str, report: Report, first_line: int = 1
 ) -> ModuleOp:
+    """Raises `CompileError` if an op is malformed. Bad values only go into the report."""
     with collecting(report):
         if not has_code(text):
             fix = "write a func.func with the attribute ascend.core, or one in linalg"

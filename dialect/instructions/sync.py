@@ -9,8 +9,6 @@ from ..hardware import MIXED_KERNEL, PIPES, CoreKind, Pipe, has_event
 from ..instruction import ANY_CORE, Instruction, rule
 from ..operands import choice, integer
 
-USABLE_EVENT_IDS = 6
-"""Ids 6 and 7 exist, but the vendor's guides reserve them."""
 MAX_FLAG_COUNT = 15
 
 

@@ -8,22 +8,29 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity
+from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity, decode
 from .compile_errors import report_errors
 from .rewrite import INCLUDE, fingerprint, own_files, rewrite
 
 TOOLCHAIN = Kind("toolchain", Severity.ERROR, "The host's C++ compiler is missing or unusable.")
+JOINED_LINE = Kind("joined-line", Severity.ERROR, "A comment in GBK swallows the line after it.")
 
 _RUNTIME = Path(__file__).parent / "runtime.cpp"
 _FLAGS = ("-std=c++17", "-w", "-fPIE", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks")
 # Unoptimised code builds fastest, and its line table is exact. addr2line cannot read all DWARF 5.
 _PROGRAM_FLAGS = ("-O0", "-g1", "-gdwarf-4", "-pipe", "-pie", "-pthread")
 _UNUSED_SECONDS = 7 * 24 * 3600
+
+_BACKSLASH_BEFORE_CODE = re.compile(r"//.*[^\x00-\x7f]\\[ \t]*\n[ \t]*(?!//)\S")
+_JOINED = JOINED_LINE(
+    "this comment's last byte is a backslash to a C++ compiler, which then drops the next line",
+    "save the file as UTF-8, or end the comment with a full stop",
+)
 
 
 class Program(NamedTuple):
@@ -64,6 +71,10 @@ def build(source: Path, options: Sequence[str], report: Report) -> Program | Non
             [*compiler, *_FLAGS, "-E", "-isystem", str(INCLUDE), "-include", prelude],
             [*options, "-x", "c++", path],
         ).decode("latin-1")
+        if joined := [each for name in own_files(preprocessed) for each in _joined_lines(name)]:
+            for location in joined:
+                report.add(location, _JOINED)
+            return None
         return Program(_executable(compiler, preprocessed), preprocessed)
     except _Failed as failure:
         files = None if preprocessed is None else own_files(preprocessed)
@@ -72,6 +83,13 @@ def build(source: Path, options: Sequence[str], report: Report) -> Program | Non
         fix = "set CXX to a working compiler, and XDG_CACHE_HOME to a folder that you can write"
         report.add(here, TOOLCHAIN(f"cannot build the program: {error}", fix))
     return None
+
+
+def _joined_lines(name: str) -> Generator[Location]:
+    """The second byte of a GBK character can be that of a backslash."""
+    if Path(name).is_file() and "\ufffd" in (text := decode(Path(name).read_bytes())):
+        for found in _BACKSLASH_BEFORE_CODE.finditer(text):
+            yield Location(name, text.count("\n", 0, found.start()) + 1)
 
 
 def _compiler() -> list[str] | Problem:

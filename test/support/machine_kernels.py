@@ -10,11 +10,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from reading import read_module
 
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.kernel import kernels_of
 from xdsl_ascend.interpreter.ir_driver import run_kernel
-from xdsl_ascend.tools.reader import read_module
 
 
 class Sound(NamedTuple):

@@ -14,6 +14,7 @@ import machine_kernels
 import numpy as np
 from legal_kernels import legal_kernel
 from random_products import random_product
+from reading import read_module
 from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import SSAValue
@@ -30,7 +31,7 @@ from xdsl_ascend.passes.verify import VerifyPass
 from xdsl_ascend.passes.verify.structure import structure_findings
 from xdsl_ascend.tools.api import module_text
 from xdsl_ascend.tools.binding import Binding
-from xdsl_ascend.tools.reader import new_context, read_module
+from xdsl_ascend.tools.reader import new_context
 
 _MULTIPLIES = range(4, 60)
 

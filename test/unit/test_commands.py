@@ -79,6 +79,42 @@ def test_the_header_has_the_build_line(call):
     assert line in call(ascend_compile, EXAMPLE)[1].splitlines()
 
 
+@pytest.mark.parametrize(
+    ("name", "form", "line"),
+    [
+        ("layer.asc", "asc", "bisheng -c layer.asc -o layer.o "),
+        ("my layer.ASC", "asc", "bisheng -c 'my layer.ASC' -o 'my layer.o' "),
+        ("t.asc", "program", "bisheng t.asc -o t --npu-arch=dav-3510 && ./t\n"),
+        ("a\nint b;.asc", "asc", "bisheng -c quantized_matmul.asc "),
+    ],
+)
+def test_the_build_line_names_the_output_if_its_name_is_plain(call, name, form, line):
+    assert call(ascend_compile, EXAMPLE, "--emit", form, "-o", name)[0] == 0
+    assert line in Path(name).read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["-o", "kept.npy", "--trace", "missing/t.json"], 1, "cannot write the file"),
+        (["-i", "kept.npy", "b.npy", "--trace", "kept.npy"], 2, "would replace the input"),
+        (["-o", "out.csv"], 1, "a .csv file is never written"),
+    ],
+)
+def test_a_run_that_cannot_write_everything_writes_nothing(call, words, status, message):
+    Path("kept.npy").write_text("old")
+    got, _, errors = call(ascend_run, EXAMPLE, *words)
+    assert got == status and message in errors
+    assert {each.name: each.read_text() for each in Path().iterdir()} == {"kept.npy": "old"}
+
+
+@pytest.mark.parametrize(("to", "message"), [(">/dev/full", "No space"), (">&-", "is closed")])
+def test_standard_output_that_fails(to, message):
+    command = Path(sys.executable).with_name("ascend-quant")
+    done = subprocess.run(f"'{command}' pack 1 {to}", shell=True, capture_output=True, text=True)
+    assert done.returncode and message in done.stderr and "Traceback" not in done.stderr
+
+
 def test_standard_input():
     command = [Path(sys.executable).with_name("ascend-compile"), "-", "--emit", "mlir"]
     done = subprocess.run(command, input=TEXT, capture_output=True, text=True, check=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from reading import read_module
 from small_matmul import SCALAR_MODES, K, M, N, matmul_ir
 
 from xdsl_ascend import Kernel
@@ -19,7 +20,6 @@ from xdsl_ascend.interpreter.numerics import pack_config, quantize
 from xdsl_ascend.tools.api import compile
 from xdsl_ascend.tools.commands.check import main
 from xdsl_ascend.tools.crosscheck import check, checking_program, sample_arguments
-from xdsl_ascend.tools.reader import read_module
 
 EXAMPLE = Path(__file__).parents[2] / "examples/quantized_matmul.mlir"
 REQ8 = matmul_ir(QuantMode.REQ8, "scale = 0.00048828125, offset = -3")

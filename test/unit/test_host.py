@@ -87,6 +87,16 @@ def test_odd_encodings_and_paths(tmp_path):
     assert status == 0 and (tmp_path / "made").exists()
 
 
+def test_a_gbk_comment_that_swallows_a_line_is_named(tmp_path):
+    text = "int main() {\n  // 搬運\n  return 0;\n}\n"
+    (source := tmp_path / "main.asc").write_text(text, "gbk")
+    (found,) = run(source)[2].diagnostics
+    assert (found.location.line, found.problem.kind.name) == (2, "joined-line")
+    for saved in (text.encode(), text.replace("運", "運。").encode("gbk")):
+        source.write_bytes(saved)
+        assert not run(source)[2].diagnostics
+
+
 def test_cache_serves_concurrent_runs_and_sees_a_changed_header(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     source, header = tmp_path / "main.asc", tmp_path / "value.h"

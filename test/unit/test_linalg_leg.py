@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from reading import read_module
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect import faults
@@ -10,7 +11,6 @@ from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.quant import Scales
 from xdsl_ascend.tools.crosscheck import check, compare
 from xdsl_ascend.tools.crosscheck.linalg_leg import linalg_leg
-from xdsl_ascend.tools.reader import read_module
 
 
 @pytest.fixture(autouse=True)
@@ -155,3 +155,36 @@ def test_what_was_not_announced_is_a_mismatch(name, kind):
     assert [each.problem.kind for each in kernel.report.diagnostics] == [kind]
     with pytest.raises(xa.CompileError, match="the linalg source on plain arrays and the interp"):
         check(replace(kernel, report=silent))
+
+
+AFTERWARDS = """linalg.generic
+    {{iterator_types = ["parallel", "parallel"], indexing_maps = [#all, #all]}}
+    ins({0} : {1}<24x40xf16>) outs({2} : {1}<24x40xf16>) {{
+    ^bb0(%x: f16, %y: f16):
+      %square = arith.mulf %x, %x : f16
+      linalg.yield %square : f16
+    }}"""
+DEAD_SCALES = {
+    "in_the_body": ("linalg.yield %r", "%dead = arith.mulf %scaled, %scale : f32"),
+    "on_tensors": ("return", "%dead = arith.mulf %out, %out : tensor<24x40xf16>"),
+    "in_an_unused_op": (
+        "return",
+        f"%dead = {AFTERWARDS.format('%out', 'tensor', '%empty')} -> tensor<24x40xf16>",
+    ),
+    "in_a_buffer_that_is_not_read": (
+        "return",
+        f"""%from = memref.alloc() : memref<24x40xf16>
+        %to = memref.alloc() : memref<24x40xf16>
+        {AFTERWARDS.format("%from", "memref", "%to")}
+        memref.dealloc %to : memref<24x40xf16>""",
+    ),
+}
+
+
+@pytest.mark.parametrize("scales", ["nearest", "truncate"])
+@pytest.mark.parametrize("name", DEAD_SCALES)
+def test_a_dead_multiply_is_not_taken_for_the_scale(name, scales):
+    place, dead = DEAD_SCALES[name]
+    source = SOURCES["half"].replace(place, f"{dead}\n{place}")
+    plain, with_dead = (check(xa.compile(e, scales=scales)) for e in (SOURCES["half"], source))
+    assert with_dead == plain

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
+from reading import read_module
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
@@ -12,7 +14,6 @@ from xdsl_ascend.dialect.quant import Scales
 from xdsl_ascend.passes.match import products
 from xdsl_ascend.tools.crosscheck import check, compare
 from xdsl_ascend.tools.crosscheck.linalg_leg import linalg_leg
-from xdsl_ascend.tools.reader import read_module
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT.parent / "shared/programs"
@@ -104,3 +105,39 @@ def test_example_computes_the_formula_in_its_header():
     expected = (np.float32(x.astype(np.int64) @ weights.T + bias) * scale).astype(np.float16)
     kernel = xa.compile(ROOT / "examples/w8a8_linalg.mlir")
     np.testing.assert_array_equal(kernel(x, weights, bias, scale), expected)
+
+
+def scaled_by_an_argument(element):
+    wide = "tensor<16x16xf32>"
+    return f"""func.func @layer(%a: {wide}, %b: {wide}, %s: tensor<16x{element}>) -> {wide} {{
+      %zeros = arith.constant dense<0.0> : {wide}
+      %sums = linalg.matmul ins(%a, %b : {wide}, {wide}) outs(%zeros : {wide}) -> {wide}
+      %row = arith.extf %s : tensor<16x{element}> to tensor<16xf32>
+      %scale = linalg.broadcast ins(%row : tensor<16xf32>) outs(%zeros : {wide}) dimensions = [0]
+      %r = arith.mulf %sums, %scale : {wide}
+      return %r : {wide}
+    }}"""
+
+
+@pytest.mark.parametrize("scales", ["exact", "nearest"])
+@pytest.mark.parametrize("element", ["f16", "bf16"])
+def test_a_16_bit_scale_argument_always_fits(element, scales):
+    kernel = xa.compile(scaled_by_an_argument(element), scales=scales)
+    assert not kernel.report.diagnostics
+    # The first three are subnormal in f16.
+    bits = np.uint16([0x0001, 0x03FF, 0x8155, 0x3FFF, 0x7BFF, 0x0400, 0xB555, 0] * 2)
+    scale = bits.view(np.float16).astype({"f16": np.float16, "bf16": bfloat16}[element])
+    a = np.arange(256, dtype=np.float32).reshape(16, 16)
+    np.testing.assert_array_equal(
+        kernel(a, np.eye(16, dtype=np.float32), scale), a * np.float32(scale)
+    )
+
+
+SQUARED = "%once = arith.mulf %sums, %scale : tensor<16x16xf32> %r = arith.mulf %once"
+
+
+@pytest.mark.parametrize("change", [("mulf", "divf"), ("%r = arith.mulf %sums", SQUARED)])
+@pytest.mark.parametrize("scales", ["exact", "nearest"])
+def test_the_inverse_or_the_square_of_a_16_bit_scale_may_not_fit(change, scales):
+    with pytest.raises(xa.CompileError, match="inexact-scale"):
+        xa.compile(scaled_by_an_argument("f16").replace(*change), scales=scales)

@@ -34,7 +34,8 @@ def outcome(rng, policy):
         kinds = {e.problem.kind.name for e in error.report.diagnostics if e.severity == "error"}
         assert kinds <= REFUSALS, f"{error}\n{text}"
         return "refused"
-    remarks = [e for e in kernel.report.diagnostics if e.problem.kind.name != "keeps-nan"]
+    exact = ("keeps-nan", "narrowed-range")  # Neither allows a number to move.
+    remarks = [e for e in kernel.report.diagnostics if e.problem.kind.name not in exact]
     lines = [
         text.splitlines()[e.location.line - 1] for e in remarks if "precise" in e.problem.kind.name
     ]

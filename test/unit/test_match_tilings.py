@@ -5,11 +5,11 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+from reading import read_module
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
 from xdsl_ascend.dialect.quant import Scales
 from xdsl_ascend.passes.match import products
-from xdsl_ascend.tools.reader import read_module
 
 ARRAYS = {"a": "mk", "b": "kn", "c": "mn"}
 TILE = "memref<?x?xf32, strided<[?, 1], offset: ?>>"

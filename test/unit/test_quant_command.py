@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -113,3 +114,9 @@ from xdsl_ascend.tools.commands import quant
 assert quant.main(["pack", "2"]) == 0 and not {"xdsl", "numpy"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_table_of_bf16_scales(call):
+    np.save("scales.npy", np.array([0.5, 3.0], ml_dtypes.bfloat16))
+    assert call(quant, "table", "scales.npy", "-o", "words.npy") == (0, "", "")
+    assert np.load("words.npy").tolist() == [xa.pack_config(0.5), xa.pack_config(3.0)]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from reading import read_module
 from small_matmul import K, M, N, matmul_ir
 
 import xdsl_ascend as xa
@@ -12,7 +13,6 @@ from xdsl_ascend.dialect.kernel import kernels_of
 from xdsl_ascend.dialect.quant import QuantMode, Scales
 from xdsl_ascend.interpreter.tiles import evaluate_tiles
 from xdsl_ascend.tools.crosscheck import check
-from xdsl_ascend.tools.reader import read_module
 
 CORE = "ascend.core = #ascend.core<aic>"
 

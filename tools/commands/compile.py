@@ -21,15 +21,15 @@ if TYPE_CHECKING:
     from ..api import Kernel
 
 
-def _program(kernel: "Kernel") -> str:
+def _program(kernel: "Kernel", file: str) -> str:
     from ..crosscheck import checking_program  # Loads NumPy, which the other forms do without.
 
-    return checking_program(kernel)
+    return checking_program(kernel, file=file)
 
 
-_FORMS: dict[str, Callable[["Kernel"], str]] = {
-    "asc": lambda kernel: kernel.source,
-    "mlir": lambda kernel: kernel.ir,
+_FORMS: dict[str, Callable[["Kernel", str], str]] = {
+    "asc": lambda kernel, file: kernel.source_for(file),
+    "mlir": lambda kernel, _: kernel.ir,
     "program": _program,
 }
 
@@ -49,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     def compile_file(options: Namespace, report: Report) -> None:
         protect_source(parser, options.file, [options.output])
-        text = _FORMS[options.emit](kernel_from(options, report))
+        text = _FORMS[options.emit](kernel_from(options, report), options.output.name)
         report.raise_if_failed()
         write_files({options.output: text.encode(errors="surrogateescape")})
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...dialect import faults
 from ...dialect.diagnostics import Location, Report, refuse
+from ...dialect.elements import Element
 from ...dialect.instructions.copy_out_settings import offset_problem, word_problem
 from ...dialect.quant import (
     OFFSET_MASK,
@@ -103,15 +104,17 @@ def _table(options: Namespace, report: Report) -> None:
     # These load NumPy and xDSL, which one word does without.
     import numpy as np
 
-    from ...interpreter.numerics import pack_config
+    from ...interpreter.numerics import dtype_of, pack_config
     from ..array_files import array_contents, read_npy
     from ..arrays import BAD_DATA
 
     here, array = Location(name_of(options.file)), read_npy(options.file)
+    if array.dtype == "V2":  # That is how NumPy saves bf16.
+        array = array.view(dtype_of(Element.BF16)).astype(np.float32)
     is_vector = 0 < array.size == max(array.shape, default=1) <= _MAX_WORDS
     if array.dtype.kind != "f" or not is_vector:
         message = f"the file holds {array.dtype.name} in the shape {array.shape}"
-        fix = f"save a vector of float16, float32 or float64, with 1 to {_MAX_WORDS} scales"
+        fix = f"save a vector of bf16, float16, float32 or float64, with 1 to {_MAX_WORDS} scales"
         raise refuse(here, BAD_DATA(message, fix))
     length = array.size if options.length is None else options.length
     if not array.size <= length <= _MAX_WORDS:

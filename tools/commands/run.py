@@ -17,7 +17,7 @@ from pathlib import Path
 from ...dialect.diagnostics import Report, choose_from, decode
 from ...dialect.hardware import DEFAULT_SOC, SOCS, canonical_part
 from ..command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
-from ..files import read_bytes, require_text
+from ..files import read_bytes, require_text, write_files
 
 _MAX_PROGRAM_BYTES = 1 << 30
 
@@ -28,8 +28,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
 
     def run(options: Namespace, report: Report) -> int | None:
-        files = [*options.outputs, *filter(None, (options.trace, options.timeline))]
-        protect_source(parser, options.file, files)
+        pictures = [each for each in (options.trace, options.timeline) if each]
+        protect_source(parser, options.file, files := [*options.outputs, *pictures])
+        for each in options.inputs:
+            protect_source(parser, Path(each), pictures)
         if len({each.absolute() for each in files}) < len(files):
             parser.error("the outputs name one file twice")
         if options.file.suffix.lower() == ".asc":
@@ -139,7 +141,7 @@ def _run_program(
     if recordings is not None and not report.failed:
         from ..profiles import show_profiles
 
-        show_profiles([Profile(Chip(each)) for each in recordings], options)
+        show_profiles([Profile(Chip(each)) for each in recordings], options, {})
     return status
 
 
@@ -150,9 +152,11 @@ def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> N
     if runs and options.sizes:
         parser.error("--size is for --profile, --trace or --timeline, without -i and -o")
     kernel = kernel_from(options, report)
-    given = run_on_files(kernel, options.inputs, options.outputs) if runs else []
+    given, results = run_on_files(kernel, options.inputs, options.outputs) if runs else ([], {})
     if _wants_estimate(options):
         from ..profiles import show_profiles, sizes_in
 
         sizes = sizes_in(kernel.function, given) if runs else dict(options.sizes)
-        show_profiles([kernel.profile(**sizes)], options, kernel.schedule)
+        show_profiles([kernel.profile(**sizes)], options, results, kernel.schedule)
+    else:
+        write_files(results)

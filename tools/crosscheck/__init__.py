@@ -18,11 +18,11 @@ def sample_arguments(kernel: Kernel, seed: int = 0) -> list[object]:
     return [case.given(each) for each in kernel.function.parameters_from(Origin.OWN)]
 
 
-def checking_program(kernel: Kernel, seed: int = 0) -> str:
+def checking_program(kernel: Kernel, seed: int = 0, file: str = "") -> str:
     """The source with a `main` that compares a run with the interpreter's results."""
     from .device import program_for
 
-    return program_for(kernel, _sampler(kernel, seed).random)
+    return program_for(kernel, _sampler(kernel, seed).random, file)
 
 
 def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:

@@ -20,7 +20,7 @@ NO_BISHENG = Kind("no-bisheng", Severity.ERROR, "A run on a device needs the ven
 _BUILD = build_command("check.asc", "check")
 
 
-def program_for(kernel: Kernel, trial: Trial) -> str:
+def program_for(kernel: Kernel, trial: Trial, file: str = "") -> str:
     case, expected = trial.case, dict[int, Expected]()
     for index, data in (case.prepared(kernel.function) | trial.results).items():
         parameter = kernel.function.parameters[index]
@@ -31,7 +31,7 @@ def program_for(kernel: Kernel, trial: Trial) -> str:
         )
         expected[index] = Expected(data.tobytes(), element, case.shape(parameter), values)
     arguments = [*case.arguments, *case.sizes.values()]
-    return program_source(kernel.source, kernel.function, arguments, expected)
+    return program_source(kernel.source_for(file), kernel.function, arguments, expected, file)
 
 
 def require_bisheng(kernel: Kernel) -> None:

@@ -8,7 +8,7 @@ a bound. `difference` words a disagreement. A leg may also raise `CompileError`.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,22 @@ class Verdict(NamedTuple):
 
 
 Leg = Callable[[Kernel, Sequence[Run], Report], Verdict | None]
+
+
+class Limits(Protocol):
+    @property
+    def low(self) -> Numbers: ...
+    @property
+    def high(self) -> Numbers: ...
+    def holds(self, numbers: Numbers, /) -> NDArray[np.bool_]: ...
+
+
+def strays(run: Run, parameter: Parameter, limits: Limits, got: Numbers) -> list[tuple[Run, str]]:
+    """The difference, if any of the interpreter's numbers lies outside the limits."""
+    if not (wrong := ~limits.holds(got)).any():
+        return []
+    nearest = np.where(got > limits.high, limits.high, limits.low)
+    return [(run, difference(parameter, wrong, nearest, got))]
 
 
 def difference(

@@ -18,7 +18,7 @@ from ...dialect.kernel import Parameter
 from ...dialect.quant import Scales
 from ...interpreter.linalg import Announced, Bounds, promised
 from ..api import Kernel
-from .leg import Run, Verdict, difference
+from .leg import Run, Verdict, strays
 from .values import Numbers
 
 _FITTING = {
@@ -43,9 +43,7 @@ def linalg_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict |
                 elements += got.size
                 in_doubt += np.count_nonzero(bounds.in_doubt())
                 unknown += np.count_nonzero(bounds.is_unknown())
-            if (wrong := ~bounds.holds(got)).any():
-                nearest = np.where(got > bounds.high, bounds.high, bounds.low)
-                differences.append((run, difference(parameter, wrong, nearest, got)))
+            differences += strays(run, parameter, bounds, got)
     standard = f"exactly on {elements - in_doubt} elements"
     if in_doubt > unknown:
         standard += f", and within bounds on {in_doubt - unknown} that {_reasons(announced)} moves"

@@ -13,7 +13,7 @@ from ...interpreter.enclosures import Enclosure
 from ...interpreter.tiles import evaluate_tiles, is_tile_program
 from ..api import Kernel
 from ..binding import Binding
-from .leg import Run, Verdict, difference
+from .leg import Run, Verdict, strays
 from .values import Bytes, Numbers, codes_of, numbers_of
 
 
@@ -29,9 +29,7 @@ def tile_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | N
             in_doubt += np.count_nonzero(bounds.in_doubt())
             least, most = Enclosure.anything((), parameter.element)
             unbounded += np.count_nonzero((bounds.low == least) & (bounds.high == most))
-            if (wrong := ~bounds.holds(got)).any():
-                nearest = np.where(got > bounds.high, bounds.high, bounds.low)
-                differences.append((run, difference(parameter, wrong, nearest, got)))
+            differences += strays(run, parameter, bounds, got)
     standard = f"exactly on {elements - in_doubt} elements"
     if in_doubt > unbounded:
         standard += f", and within a float sum's rounding on {in_doubt - unbounded}"
