@@ -11,16 +11,20 @@ from typing import Any, NamedTuple, cast
 from xdsl.dialects import func
 from xdsl.dialects.builtin import (
     ArrayAttr,
+    ContainerType,
     DictionaryAttr,
     FloatAttr,
     FunctionType,
     IntegerAttr,
     StringAttr,
+    bf16,
+    f16,
     f32,
     i64,
 )
-from xdsl.ir import Attribute, BlockArgument
+from xdsl.ir import Attribute, BlockArgument, SSAValue
 from xdsl.rewriter import Rewriter
+from xdsl.utils.hints import isa
 
 from .elements import Element
 from .quant import Scales
@@ -140,3 +144,9 @@ def _describe(function: func.FuncOp, attributes: list[Mapping[str, Attribute]]) 
     function.function_type = FunctionType.from_lists(function.body.block.arg_types, [])
     if any(attributes):
         function.arg_attrs = ArrayAttr(DictionaryAttr(dict(each)) for each in attributes)
+
+
+def always_fits(factor: SSAValue) -> bool:
+    """A 16-bit float has at most the 10 mantissa bits of a scale, even if it is subnormal."""
+    type_ = factor.type
+    return (type_.get_element_type() if isa(type_, ContainerType) else type_) in (f16, bf16)

@@ -4,6 +4,7 @@ A tile's type gives its largest size. A window is cut off at the edge of what it
 NumPy slice is. The passes of the lowering record their decisions as more operands of these ops.
 """
 
+import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self, cast
@@ -68,6 +69,11 @@ class TileType(Data[Tile], TypeAttribute):
 
 def tile_of(value: SSAValue) -> Tile:
     return cast(TileType, value.type).data
+
+
+def flattened_at(axis: int | None, sizes: Sequence[Any]) -> list[Any]:
+    """The axes before `axis` count rows, and the others columns. With none, they stay apart."""
+    return list(sizes) if axis is None else [math.prod(sizes[:axis]), math.prod(sizes[axis:])]
 
 
 class Window(NamedTuple):
@@ -158,6 +164,11 @@ class TileOp(NamedOperandsOp):
         arguments = self.arguments
         base, origin = cast(SSAValue, arguments[name]), _origin(arguments, name)
         return Window(base, cast(Any, origin) or ((0, 0) if _is_tile(base) else ()))
+
+    def flatten(self, name: str) -> int | None:
+        """The axis at which this window's array is taken as one matrix, if it is."""
+        is_array = name in self.required and not self.window(name).is_tile
+        return self.get("flatten") if is_array else None
 
     def malformations(self) -> Generator[Problem]:
         arguments, accepted = self.arguments, {**self.required, **self.optional}
@@ -279,12 +290,13 @@ class LoadOp(TileOp):
 
     The window has the tile's size, or that size turned if it is `transposed`. `rows` and `columns`
     cut the tile shorter. With `nz`, the array holds its matrix in slabs: [slabs, rows, 32 bytes];
-    the origin is still a row and a column of that matrix.
+    the origin is still a row and a column of that matrix. With `flatten`, the array is one matrix,
+    whose rows are counted by that many axes and whose columns by the rest.
     """
 
     name = "ascend.tile.load"
     required: ClassVar = {"dst": _TILE, "src": _WINDOW}
-    optional: ClassVar = {"transposed": _SWITCH, "nz": _SWITCH, **_EXTENTS}
+    optional: ClassVar = {"transposed": _SWITCH, "nz": _SWITCH, "flatten": _NUMBER, **_EXTENTS}
 
 
 class MmadOp(TileOp):
@@ -304,7 +316,7 @@ class StoreOp(TileOp):
     On the way it goes through `relu`, is multiplied by `scale` (a number, or a row of an array),
     is rounded to the type of `dst`, and gets `offset`. The `mode` follows from the types. To an
     array it may be written `transposed`, or added with `accumulate`. A tile in UB is stored to an
-    array as it is.
+    array as it is. `flatten` is as in a load.
     """
 
     name = "ascend.tile.store"
@@ -316,6 +328,7 @@ class StoreOp(TileOp):
         "mode": _MODE,
         "transposed": _SWITCH,
         "accumulate": _SWITCH,
+        "flatten": _NUMBER,
         **_EXTENTS,
     }
 

@@ -16,7 +16,7 @@ from ..dialect.hardware import CoreKind, Space
 from ..dialect.kernel import KernelFunction
 from ..dialect.ops import location_of
 from ..dialect.quant import QuantMode, Scales
-from ..dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, tile_of
+from ..dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, flattened_at, tile_of
 from .enclosures import Enclosure, Numbers, added, converted, multiply_add
 from .ir_driver import MAX_LOOP_PASSES, Closure, Program, Stop
 from .numerics import pack_config
@@ -79,7 +79,7 @@ class _Matrix:
 
     def for_writing(self) -> Enclosure:
         if not self.is_own:
-            self.held, self.is_own = Enclosure(*map(np.copy, self.held)), True
+            self.held, self.is_own = Enclosure(*(each.copy("C") for each in self.held)), True
         return self.held
 
     def replace(self, held: Enclosure) -> None:
@@ -143,6 +143,8 @@ class _TileProgram(Program[_Core]):
         base, origin = op.window(name)
         matrix, indices = self._value(base), [self._value(each) for each in origin]
         held: Enclosure = matrix.for_writing() if writes else matrix.for_reading()
+        if axis := op.flatten(name):
+            held = held.map(lambda each: each.reshape(flattened_at(axis, each.shape)))
         return held.map(lambda each: _from_origin(each, indices, op.get("nz", False)))
 
     def _load_scalar(self, op: memref.LoadOp) -> None:

@@ -13,7 +13,18 @@ from ..attributes import SpaceAttr
 from ..diagnostics import choose_from
 from ..elements import Element
 from ..kernel import shape_of
-from ..tiles import AllocOp, LoadOp, MmadOp, StoreOp, Tile, TileOp, TileType, Window, tile_of
+from ..tiles import (
+    AllocOp,
+    LoadOp,
+    MmadOp,
+    StoreOp,
+    Tile,
+    TileOp,
+    TileType,
+    Window,
+    flattened_at,
+    tile_of,
+)
 from .scalars import (
     Condition,
     Integer,
@@ -55,12 +66,14 @@ class Matrix:
     is_transposed: bool = False
     is_window: bool = False
     is_nz: bool = False
+    flatten: int | None = None
 
     @classmethod
-    def whole(cls, base: SSAValue) -> "Matrix":
+    def whole(cls, base: SSAValue, flatten: int | None = None) -> "Matrix":
         sizes = tile_of(base)[:2] if isinstance(base.type, TileType) else shape_of(base)
         stops = (dimension(base, axis) if e == DYNAMIC_INDEX else e for axis, e in enumerate(sizes))
-        return cls(base, tuple(Axis(0, each) for each in stops))
+        axes = tuple(Axis(0, each) for each in flattened_at(flatten, [*stops]))
+        return cls(base, axes, flatten=flatten)
 
     @property
     def shape(self) -> tuple[Integer, ...]:
@@ -177,7 +190,11 @@ def load(source: Matrix, memory: str, *, buffers: int = 1, mutex: int | None = N
     (rows, row_limit), (columns, column_limit) = source.extents()
     tile = _allocate((rows, columns), element, memory, buffers=buffers, mutex=mutex)
     tile.name_hint = f"{(source.base.name_hint or 'tile').removesuffix('_l1')}_{memory}"
-    options = {"transposed": source.is_transposed or None, "nz": source.is_nz or None}
+    options = {
+        "transposed": source.is_transposed or None,
+        "nz": source.is_nz or None,
+        "flatten": source.flatten,
+    }
     _append(LoadOp.new(dst=tile, src=window, rows=row_limit, columns=column_limit, **options))
     return Matrix.whole(tile)
 
@@ -222,6 +239,7 @@ def store(
         mode=mode,
         transposed=transposed or None,
         accumulate=accumulate or None,
+        flatten=destination.flatten,
         rows=row_limit or (rows if source.is_window else None),
         columns=column_limit or (columns if source.is_window else None),
     )

@@ -18,6 +18,7 @@ from .arithmetic import rounded
 from .bounds import Bounds
 from .evaluate import evaluate
 from .formats import Float, Integer
+from .liveness import dead_ops
 from .scalars import FOLDING, Liberties, format_for
 from .structured import Contraction, contraction_of
 
@@ -72,10 +73,12 @@ def promised(
 
 
 def _ops_of(function: func.FuncOp) -> list[Operation]:
-    """In the order of the text, with the body of a function in place of each call."""
+    """Those that are not dead, in the text's order, with a function's body in place of a call."""
     ops: list[Operation] = []
+    dead = dead_ops(function)
     for op in function.walk():
-        ops += _ops_of(callee_of(op)) if isinstance(op, func.CallOp) else [op]
+        if op not in dead:
+            ops += _ops_of(callee_of(op)) if isinstance(op, func.CallOp) else [op]
     return ops
 
 

@@ -65,6 +65,8 @@ def _operand_problems(op: TileOp) -> Problems:
     for name in _DECIDED_LATER.get(type(op), ()):
         if name in op.arguments:
             yield BAD_TILE(f"the lowering works out '{name}'", "leave it out")
+    if "flatten" in op.arguments and all(op.flatten(name) is None for name in op.required):
+        yield BAD_TILE("'flatten' is for an array, not for a tile", "leave it out")
     for name in op.windows:
         base, origin = window = op.window(name)
         if not isinstance(base.owner, AllocOp) and (window.is_tile or not is_argument(base)):
@@ -72,6 +74,11 @@ def _operand_problems(op: TileOp) -> Problems:
             yield BAD_TILE(f"{name} is neither a kernel's argument nor a tile's allocation", fix)
             continue
         rank = 2 if window.is_tile else len(shape_of(base)) - (op.get("nz") is True)
+        if (axis := op.flatten(name)) is not None:
+            if not 0 < axis < rank or op.get("nz"):
+                message = f"{base.type} cannot be flattened at axis {axis}"
+                yield BAD_TILE(message, "leave an axis on each side, and do not combine it with nz")
+            rank = 2
         if len(origin) != rank or not rank:
             message = f"{name} needs {rank or 'an axis'} to index, but has {len(origin)} indices"
             yield BAD_TILE(message, "write where the window starts on each axis, as in %x[%i, 0]")
@@ -164,7 +171,7 @@ def _store_problems(op: StoreOp) -> Problems:
     source, (space, result) = op.window("src").pointer, op.window("dst").pointer
     options = [name for name in op.optional if op.get(name) not in (None, False)]
     if source.space is Space.UB and space is Space.GM:
-        if source.element is not result or set(options) - {"rows", "columns"}:
+        if source.element is not result or set(options) - {"rows", "columns", "flatten"}:
             fix = "apply the epilogue on the way to UB, and keep the type"
             yield BAD_TILE("a tile in UB is stored as it is", fix)
         return
@@ -222,7 +229,7 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
         yield BAD_TILE(message, "make it a constant")
     elif isinstance(offset, int) and (chip := SATURATIONS.get(result)):
         low, high = (chip.of(each, offset) for each in (-math.inf, math.inf))
-        if (low, high) != (chip.low, chip.high):
+        if high != chip.high or (low != chip.low and op.get("relu") is not True):
             yield NARROWED(
                 f"the cube clamps before it adds the offset, so results stay in [{low}, {high}]",
                 "to reach the type's whole range, put the offset over the scale into the bias",

@@ -11,10 +11,11 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialect.arguments import Argument
 from ...dialect.diagnostics import Kind, Problem, Report, Severity
 from ...dialect.instruction import Instruction
+from ...dialect.kernel import shape_of
 from ...dialect.operands import PointerOperand
 from ...dialect.ops import OFFSET, OPS, location_of
 from ...dialect.quant import Scales
-from ...dialect.tiles import TileOp
+from ...dialect.tiles import TileOp, flattened_at
 from ..optimize.indices import Condition, Indices
 from ..symbolic.linear import Linear, Value
 
@@ -52,6 +53,12 @@ class Lowering:
         """At least a row and a column."""
         origin = [self.indices.form(each) for each in op.window(name).origin]
         return [0] * (2 - len(origin)) + origin
+
+    def sizes(self, op: TileOp, name: str) -> list[Any]:
+        """Of an array as `op` sees it, with at least two axes."""
+        array = op.get(name)
+        sizes = [self.indices.size(array, axis) for axis in range(len(shape_of(array)))]
+        return [1] * (2 - len(sizes)) + flattened_at(op.flatten(name), sizes)
 
     def call(self, instruction: type[Instruction], **operands: Any) -> Operation:
         """A pointer may come with an offset, as a pair. Defaults are left out."""

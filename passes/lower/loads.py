@@ -49,7 +49,7 @@ def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Oper
             src=pointers.array(op, "src", origin),
             n_burst=up(columns, width) // width,
             len_burst=rows,
-            src_stride=pointers.sizes(op, "src")[-2],
+            src_stride=lowering.sizes(op, "src")[-2],
             dst_stride=pitch,
         )
     else:
@@ -58,7 +58,7 @@ def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Oper
             loads_to_l1.CopyGm2l1Dn2nz if op.get("transposed") else loads_to_l1.CopyGm2l1Nd2nz,
             dst=dst.at(),
             src=pointers.array(op, "src"),
-            loop1_src_stride=size * pointers.sizes(op, "src")[-1],
+            loop1_src_stride=size * lowering.sizes(op, "src")[-1],
             n_value=rows,
             d_value=columns,
         )

@@ -22,8 +22,9 @@ def write_tiles(product: Product, plan: Plan | None = None) -> None:
     """Fills the kernel's body. With no plan, the search chooses all of it."""
     work, plan = workload_of(product), plan or Search(product, Schedule()).best()
     with tracing(product.kernel, work.soc, product.source):
-        a, b = _Operand("a", product.a, work, plan), _Operand("b", product.b, work, plan)
-        out = Matrix.whole(product.out)
+        a = _Operand("a", Matrix.whole(product.a, product.a_flatten), work, plan)
+        b = _Operand("b", Matrix.whole(product.b, product.b_flatten), work, plan)
+        out = Matrix.whole(product.out, product.out_flatten)
         size = next((each for each in out.shape if not isinstance(each, int)), 0)
         sums = DataType(ACCUMULATORS[work.a.element, work.b.element])
         for batch, rows, columns in places(work, plan, size):
@@ -59,12 +60,10 @@ def _window(array: Matrix, batch: Sequence[Integer], rows: Span | int, columns: 
 class _Operand:
     """One side of the product. Its `lines` are the rows of A, or the columns of B."""
 
-    def __init__(
-        self, name: Literal["a", "b"], argument: SSAValue, work: Workload, plan: Plan
-    ) -> None:
+    def __init__(self, name: Literal["a", "b"], array: Matrix, work: Workload, plan: Plan) -> None:
         self._name, self._depth, self._plan = name, work.k, plan
         self._side, extent = (work.a, work.m) if name == "a" else (work.b, work.n)
-        self._array = Matrix.whole(argument).nz if self._side.is_nz else Matrix.whole(argument)
+        self._array = array.nz if self._side.is_nz else array
         self._mutex = 0 if plan.serial else None
         self._lines = Span(0, extent)
         self._k: Integer = 0

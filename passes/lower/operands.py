@@ -9,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect import faults
 from ...dialect.attributes import memref_type
-from ...dialect.kernel import ADDRESS, shape_of
+from ...dialect.kernel import ADDRESS
 from ...dialect.tiles import AllocOp, TileOp
 from ..symbolic.linear import Value, residues
 from .context import Lowering, put_before
@@ -59,16 +59,10 @@ class Pointers:
                 self._lowering.add(op, faults.MISALIGNED(message, fix))
         return row, column
 
-    def sizes(self, op: TileOp, name: str) -> list[Any]:
-        """Of an array, with at least two axes."""
-        array, indices = op.get(name), self._lowering.indices
-        sizes = [indices.size(array, axis) for axis in range(len(shape_of(array)))]
-        return [1] * (2 - len(sizes)) + sizes
-
     def array(
         self, op: TileOp, name: str, origin: list[Value] | None = None
     ) -> tuple[SSAValue, Value]:
-        sizes, origin = self.sizes(op, name), origin or self._lowering.origin(op, name)
+        sizes, origin = self._lowering.sizes(op, name), origin or self._lowering.origin(op, name)
         return op.get(name), sum(
             at * math.prod(sizes[axis + 1 :]) for axis, at in enumerate(origin)
         )

@@ -39,6 +39,10 @@ class Product(NamedTuple):
     b_nz: bool = False
     """Stored as [N, K], in slabs."""
     out_transposed: bool = False
+    a_flatten: int | None = None
+    """The array is one matrix, whose rows are counted by this many axes."""
+    b_flatten: int | None = None
+    out_flatten: int | None = None
     bias: SSAValue | None = None
     scale: SSAValue | float | None = None
     scale_source: Operation | None = None

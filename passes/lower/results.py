@@ -68,7 +68,7 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         )
     pitch = up(pointers.layouts.multiplied(lowering.form(acc, "rows"), Space.L0A), FRACTAL_ROWS)
     row, column = pointers.origin(op, "src", (1, FRACTAL_ROWS))
-    destination, stride = _destination(pointers, op)
+    destination, stride = _destination(lowering, pointers, op)
     yield lowering.call(
         CopyL0c,
         dst=destination,
@@ -85,11 +85,11 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
     )
 
 
-def _destination(pointers: Pointers, op: StoreOp) -> tuple[Any, Any]:
+def _destination(lowering: Lowering, pointers: Pointers, op: StoreOp) -> tuple[Any, Any]:
     """The pointer, and the elements from one row, or slab, to the next."""
     space, result = op.window("dst").pointer
     if space is Space.GM:
-        return pointers.array(op, "dst"), pointers.sizes(op, "dst")[-1]
+        return pointers.array(op, "dst"), lowering.sizes(op, "dst")[-1]
     tile, width = pointers.tile(op, "dst"), BLOCK // result.bytes()
     row, column = pointers.origin(op, "dst", (1, width))
     if space is Space.UB:
@@ -110,5 +110,5 @@ def _from_ub(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Operation:
         burst_count=rows,
         burst_len=size * columns,
         src_stride=size * tile.layout.columns,
-        dst_stride=size * pointers.sizes(op, "dst")[-1],
+        dst_stride=size * lowering.sizes(op, "dst")[-1],
     )

@@ -18,6 +18,7 @@ from ...dialect.interface import (
     Recipe,
     Scales,
     add_argument,
+    always_fits,
     attributes_of,
     replace_argument,
 )
@@ -66,7 +67,15 @@ def _fit_constant(lowering: Lowering, op: StoreOp, scale: float) -> None:
 
 
 def _fits_already(scale: SSAValue) -> bool:
-    table = attributes_of(scale).get(CONSTANT) if is_argument(scale) else None
+    if not is_argument(scale):
+        return False
+    if prepared := attributes_of(scale).get(PREPARED):
+        match Recipe.of(prepared):
+            case Recipe((int(position),), ()):
+                return always_fits(scale.block.args[position])
+            case _:
+                return False
+    table = attributes_of(scale).get(CONSTANT)
     words = (
         struct.iter_unpack("<I", bytes.fromhex(table.data))
         if isinstance(table, StringAttr)

@@ -75,8 +75,9 @@ def _stage_operand(op: LoadOp) -> None:
     extents = dict(
         zip(("rows", "columns")[::turn], (op.get("rows"), op.get("columns")), strict=True)
     )
-    put_before(place, LoadOp.new(dst=staged, src=source, nz=op.get("nz"), **extents))
-    op.changed(src=staged, nz=None)
+    layout = {name: op.get(name) for name in ("nz", "flatten")}
+    put_before(place, LoadOp.new(dst=staged, src=source, **layout, **extents))
+    op.changed(src=staged, **dict.fromkeys(layout))
 
 
 def _row_in_l1(lowering: Lowering, op: TileOp, name: str, width: int, columns: Value) -> SSAValue:

@@ -113,6 +113,8 @@ def _may_collide(lowering: Lowering, first: TileOp, second: TileOp) -> bool:
         return any(implies(frozenset(), limit - start - size) for start, size, limit in axes)
 
     are_atomic = first.get("accumulate") and second.get("accumulate")
+    if first.flatten("dst") != second.flatten("dst"):  # Their origins do not compare.
+        return not are_atomic
     return not (are_atomic or ends_before(first, second) or ends_before(second, first))
 
 

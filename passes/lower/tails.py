@@ -7,7 +7,6 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.hardware import Space
-from ...dialect.kernel import shape_of
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
 from ...dialect.tiles import LoadOp, MmadOp, StoreOp, TileOp, alloc_of, tile_of
@@ -125,8 +124,7 @@ class _Tails:
         if window.is_tile:
             rows, columns = self._held(op, name) if is_read else tile_of(window.base)[:2]
         else:
-            axes = range(len(shape_of(window.base)))
-            *outer, rows, columns = 1, *(self._indices.size(window.base, axis) for axis in axes)
+            *outer, rows, columns = self._lowering.sizes(op, name)
             columns *= outer[-1] if op.get("nz") else 1
         if min(high_of(rows - row), high_of(columns - column)) <= 0:
             self._refuse(op, f"the window starts outside {name}", "check its origin")

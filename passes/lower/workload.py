@@ -14,6 +14,7 @@ from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Soc, ceil_div
 from ...dialect.kernel import KernelFunction, shape_of
 from ...dialect.operands import Pointer
 from ...dialect.ops import location_of
+from ...dialect.tiles import flattened_at
 from .product import Product
 from .schedule import Pair
 
@@ -72,9 +73,10 @@ class Workload(NamedTuple):
 
 
 def workload_of(product: Product) -> Workload:
-    m, n = _matrix(product.out, product.out_transposed)
-    _, k = _matrix(product.a, product.a_transposed)
-    batches = shape_of(product.out)[:-2]
+    a, out = _shape(product.a, product.a_flatten), _shape(product.out, product.out_flatten)
+    m, n = _matrix(out, product.out_transposed)
+    _, k = _matrix(a, product.a_transposed)
+    batches = out[:-2]
     sizes = [(size, "batch" if axis == 0 else "inner batch") for axis, size in enumerate(batches)]
     sizes += [(m, "m"), (k, "k"), (n, "n")]
     dynamic = None
@@ -97,8 +99,13 @@ def workload_of(product: Product) -> Workload:
         dynamic=dynamic,
         k=k,
         n=n,
-        a=_side(product.a, not product.a_transposed),
-        b=_side(product.b, product.b_transposed, is_nz=product.b_nz),
+        a=_side(product.a, a, not product.a_transposed),
+        b=_side(
+            product.b,
+            _shape(product.b, product.b_flatten),
+            product.b_transposed,
+            is_nz=product.b_nz,
+        ),
         size=_element(product.a).bytes(),
         out=_element(product.out),
         out_transposed=product.out_transposed,
@@ -107,8 +114,13 @@ def workload_of(product: Product) -> Workload:
     )
 
 
-def _matrix(array: SSAValue, is_transposed: bool) -> Pair:
-    rows, columns = (1, *shape_of(array))[-2:]
+def _shape(array: SSAValue, flatten: int | None) -> tuple[int, ...]:
+    sizes = [math.inf if each == DYNAMIC_INDEX else each for each in shape_of(array)]
+    return tuple(DYNAMIC_INDEX if e == math.inf else e for e in flattened_at(flatten, sizes))
+
+
+def _matrix(shape: tuple[int, ...], is_transposed: bool) -> Pair:
+    rows, columns = (1, *shape)[-2:]
     return (columns, rows) if is_transposed else (rows, columns)
 
 
@@ -116,8 +128,10 @@ def _element(array: SSAValue) -> Element:
     return cast(Pointer, pointer_of(array.type)).element
 
 
-def _side(array: SSAValue, is_k_contiguous: bool, *, is_nz: bool = False) -> Side:
+def _side(
+    array: SSAValue, shape: tuple[int, ...], is_k_contiguous: bool, *, is_nz: bool = False
+) -> Side:
     element = _element(array)
-    is_shared = all(each == 1 for each in shape_of(array)[: -3 if is_nz else -2])
+    is_shared = all(each == 1 for each in shape[: -3 if is_nz else -2])
     multiple = FRACTAL_ROWS if is_k_contiguous else max(FRACTAL_ROWS, BLOCK // element.bytes())
     return Side(element, is_k_contiguous, is_shared, is_nz, multiple)

@@ -9,9 +9,11 @@ from xdsl.ir import Operation
 
 from ..symbolic.linear import Linear, Value, minimum
 from ..symbolic.solver import implies
-from .terms import BAD_TILING, NO_PRODUCT, Indices, Refusal, Term, flattened
+from .terms import BAD_TILING, NO_PRODUCT, Indices, NoReading, Refusal, Term, flattened
 
 Elements = Callable[[Indices], Term]
+Merged = dict[tuple[Value, Indices], Indices]
+"""For a position among axes of these sizes, the indices that a reshape has made it from."""
 
 
 class Span(NamedTuple):
@@ -175,6 +177,7 @@ class Reshape:
     groups: tuple[tuple[Sequence[int], Sequence[int]], ...]
     """Axes of the parent, and axes of this array."""
     op: Operation
+    merged: Merged
 
     @property
     def root(self) -> Buffer:
@@ -201,14 +204,23 @@ class Reshape:
             if not wanted:
                 continue
             position = flattened(tuple(indices[i] for i in given), [old[i] for i in given])
-            for axis in wanted[:0:-1]:
-                if not isinstance(size := new[axis], int):
-                    message = f"{self.op.name} merges a dynamic axis with the one before it"
-                    fix = "multiply the arrays in the shape that they have, as a batch"
-                    raise Refusal(self.op, NO_PRODUCT, message, fix)
-                position, result[axis] = position // max(size, 1), position % max(size, 1)
-            result[wanted[0]] = position
+            kept = [axis for axis in given if old[axis] != 1]
+            self.merged[position, tuple(old[i] for i in kept)] = tuple(indices[i] for i in kept)
+            parts = self._split(position, tuple(new[axis] for axis in wanted))
+            for axis, index in zip(wanted, parts, strict=True):
+                result[axis] = index
         return tuple(result)
+
+    def _split(self, position: Value, sizes: Indices) -> Indices:
+        if len(sizes) == 1:
+            return (position,)
+        if isinstance(size := sizes[-1], int):
+            return *self._split(position // max(size, 1), sizes[:-1]), position % max(size, 1)
+        if known := self.merged.get((position, sizes)):
+            return known
+        message = f"{self.op.name} merges a dynamic axis with the one before it"
+        fix = "give the result the same axes again, or merge them outside the function"
+        raise NoReading(self.op, NO_PRODUCT, message, fix)
 
 
 def product_of(sizes: Sequence[Value]) -> Value:

@@ -8,7 +8,7 @@ from ..symbolic.linear import Value, substitute, unknowns_of
 from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand
-from .terms import BAD_TILING, NO_PRODUCT, Indices, Load, Refusal, Sum
+from .terms import BAD_TILING, NO_PRODUCT, Indices, Load, NoReading, Refusal, Sum
 
 Axis = tuple[Value, Value]
 """An index, and its size."""
@@ -24,6 +24,15 @@ class Axes(NamedTuple):
     rows: Axis
     columns: Axis
     batches: list[Axis]
+
+    @property
+    def batches_are_rows(self) -> bool:
+        """Whether they share B, and their rows follow one another in A and in the result."""
+        sizes = [size for _, size in self.batches if size != 1]
+        own = [size for size in self.a.load.source.shape[:-2] if size != 1]
+        is_shared = all(size == 1 for size in self.b.load.source.shape[:-2])
+        is_turned = self.a_transposed or self.out_transposed
+        return len(own) == len(sizes) > 0 and is_shared and not is_turned
 
     def as_columns(self, total: Sum) -> Columns:
         index, count = self.columns
@@ -57,27 +66,37 @@ def readings(product: Contraction, indices: Indices, shape: Indices) -> Generato
     found = False
     for turned in turns:
         m, n = (columns, rows) if turned else (rows, columns)
-        for a, b in (product.operands, product.operands[::-1]):
-            stored = _transposed(a.load, m, depth, batches), _transposed(b.load, n, depth, batches)
-            if stored[0] is None or stored[1] is None:
+        for first, second in (product.operands, product.operands[::-1]):
+            a, b = _stored(first, m, depth, batches), _stored(second, n, depth, batches)
+            if a is None or b is None:
                 continue
-            if not (found and turned and a is not product.operands[0]):
+            if not (found and turned and first is not product.operands[0]):
                 found = True
-                yield Axes(a, b, stored[0], not stored[1], turned, m, n, batches)
+                yield Axes(a[0], b[0], a[1], not b[1], turned, m, n, batches)
             break
     if found:
         return
     loops = [cut.loop for cut in total.cuts if cut.along is None]
     if loops and total.size not in product.operands[0].load.source.shape:
         message = f"this {loops[-1].name} does not sum over all of K, or goes past its end"
-        raise Refusal(loops[-1], BAD_TILING, message, "loop from 0 to K, with a shorter last tile")
+        raise NoReading(
+            loops[-1], BAD_TILING, message, "loop from 0 to K, with a shorter last tile"
+        )
     shapes = " and ".join(_shape_text(each.load) for each in product.operands)
     message = f"{total.op.name} is not a matrix product of all of its arrays, {shapes}"
     fix = (
         "use each array whole, with the batch axes first and the matrix in the last two; "
-        "slice and reshape them beforehand"
+        "slice it beforehand, and reshape it only by merging neighbouring axes into a matrix"
     )
-    raise Refusal(total.op, NO_PRODUCT, message, fix)
+    raise NoReading(total.op, NO_PRODUCT, message, fix)
+
+
+def _stored(
+    operand: Operand, side: Axis, depth: Axis, batches: list[Axis]
+) -> tuple[Operand, bool] | None:
+    """The first view of it that is such a matrix, and whether K is the first axis of that."""
+    views = ((each, _transposed(each.load, side, depth, batches)) for each in operand.views())
+    return next(((each, turned) for each, turned in views if turned is not None), None)
 
 
 def _transposed(load: Load, side: Axis, depth: Axis, batches: list[Axis]) -> bool | None:

@@ -75,5 +75,6 @@ class Bounds:
         op = (self.low_op if self.high == chip.high else self.high_op) or end
         whole = f"[{chip.low}, {chip.high}]"
         message = f"{op.name} clamps to {self.text}, but the cube saturates to all of {whole}"
-        fix = f"clamp to {whole} (from the offset up, for a ReLU), and do the rest {ELSEWHERE}"
+        relu = f", or to [{zero}, {chip.high}] for a ReLU" * (zero > chip.low)
+        fix = f"clamp to {whole}{relu}, and do the rest {ELSEWHERE}"
         raise Refusal(op, NO_EPILOGUE, message, fix)

@@ -49,7 +49,8 @@ def _saturated(epilogue: Epilogue, result: Term, declared: Element) -> Element:
     bounds, element = epilogue.bounds, declared
     signedness = cast(IntegerType, result.type).signedness.data
     if declared is Element.INT8 and signedness is Signedness.SIGNLESS:
-        is_unsigned = bounds.high > 127 or (bounds.low == 0 and bounds.offset < 0)
+        ceiling = SATURATIONS[Element.UINT8].of(math.inf, bounds.offset)
+        is_unsigned = bounds.high > 127 or (bounds.low, bounds.high) == (0, ceiling)
         element = Element.UINT8 if is_unsigned else element
     if bounds.low != SATURATIONS[element].of(-math.inf, bounds.offset):
         epilogue.use_relu_as_bound()

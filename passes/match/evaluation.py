@@ -179,9 +179,9 @@ class Evaluation:
             case "tensor.insert_slice":
                 return [self._inserted(op, array(1))]
             case "memref.collapse_shape" | "memref.expand_shape":
-                return [reshape_of(array(0), op)]
+                return [reshape_of(array(0), op, self.sizes.merged)]
             case "tensor.collapse_shape" | "tensor.expand_shape":
-                return [copied(reshape_of(array(0), op))]
+                return [copied(reshape_of(array(0), op, self.sizes.merged))]
             case "bufferization.to_tensor" | "bufferization.clone":
                 return [copied(array(0))]
             case "bufferization.materialize_in_destination" if op.results:

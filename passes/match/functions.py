@@ -1,6 +1,7 @@
 """Finds each function's one result, and puts a kernel in the function's place."""
 
 import math
+from contextlib import suppress
 from functools import partial
 
 from xdsl.dialects import func
@@ -22,15 +23,26 @@ from ...dialect.foreign.structured import element_of, shape_of
 from ...dialect.kernel import CORE
 from ...dialect.ops import location_of
 from ...dialect.quant import Scales
+from ...dialect.tiles import flattened_at
 from ..lower.product import Product
 from ..symbolic.linear import Linear, high_of, unknown
 from ..verify.ops import add_findings, note
-from .arrays import Array, Buffer, whole
+from .arrays import Array, Buffer, Reshape, whole
 from .evaluation import Evaluation, Known
-from .recognition import recognise
+from .recognition import Match, recognise
 from .signature import product_of
 from .sizes import Sizes, SizesMerged
-from .terms import ELSEWHERE, NO_PRODUCT, TILE_PROGRAM, Load, Refusal, Source
+from .terms import (
+    ELSEWHERE,
+    NO_PRODUCT,
+    TILE_PROGRAM,
+    Indices,
+    Load,
+    NoReading,
+    Refusal,
+    Source,
+    Term,
+)
 
 
 def products(module: ModuleOp, scales: Scales) -> list[Product]:
@@ -98,15 +110,19 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
             if min(map(high_of, result.shape), default=0) < 1:
                 message = "the result has no axes, or no elements"
                 raise Refusal(function, NO_PRODUCT, message, "return a vector or a matrix")
-            indices = tuple(unknown(0, high_of(size) - 1) for size in result.shape)
-            term = result.read(whole(result.shape))(indices)
+            term, indices = _element(result)
             break
         except SizesMerged:
             continue
     if not term.has_sum:
         message = "the result is no matrix product, and the cube computes nothing else"
         raise Refusal(term.op, NO_PRODUCT, message, f"compute it {ELSEWHERE}")
-    match = recognise(term, indices, result.shape, target, scales)
+    try:
+        match, flatten = recognise(term, indices, result.shape, target, scales), None
+    except NoReading:
+        if not (found := _as_one_matrix(result, function, target, scales)):
+            raise
+        match, flatten = found
     reads = [each.load.source.origin for each in (match.axes.a, match.axes.b)]
     reads += [match.epilogue.bias.value, *(each.value for each in match.epilogue.scale.factors)]
     if target and any(each is target.origin for each in reads):
@@ -115,7 +131,26 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
     if match.total.size == 0:
         raise Refusal(match.total.op, NO_PRODUCT, "K is 0", "fill the result on the host")
     add_findings(match.remarks, report)
-    return product_of(function, own, target, result.shape, match)
+    return product_of(function, own, target, result.shape, match, flatten)
+
+
+def _element(array: Array) -> tuple[Term, Indices]:
+    """Any one, with its indices."""
+    indices = tuple(unknown(0, high_of(size) - 1) for size in array.shape)
+    return array.read(whole(array.shape))(indices), indices
+
+
+def _as_one_matrix(
+    result: Array, function: func.FuncOp, target: Source | None, scales: Scales
+) -> tuple[Match, int] | None:
+    """The match of a result whose rows or columns take several axes, and how many the rows do."""
+    rank = len(result.shape)
+    for axis in range(rank - 1, 0, -1) if rank > 2 else ():
+        groups = (range(axis), [0]), (range(axis, rank), [1])
+        matrix = Reshape(result, tuple(flattened_at(axis, result.shape)), groups, function, {})
+        with suppress(NoReading):
+            return recognise(*_element(matrix), matrix.shape, target, scales), axis
+    return None
 
 
 def _source(argument: BlockArgument, function: func.FuncOp, sizes: Sizes) -> Source:

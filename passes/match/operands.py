@@ -1,6 +1,7 @@
 """The two operands of a sum, and what is done to them on their way into it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 from xdsl.ir import Operation
@@ -9,6 +10,7 @@ from ...dialect.attributes import element_of
 from ...dialect.elements import Element
 from ...dialect.instructions.multiply import ACCUMULATORS
 from ...dialect.scalars import width_of
+from ...dialect.tiles import flattened_at
 from ..symbolic.linear import Value, high_of, unknown
 from ..verify.ops import note
 from .terms import (
@@ -19,8 +21,10 @@ from .terms import (
     Constant,
     Load,
     Refusal,
+    Source,
     Sum,
     Term,
+    flattened,
     varies_with,
 )
 
@@ -40,6 +44,20 @@ class Operand:
     scales: list[tuple[Apply, Term]] = field(default_factory=list[tuple[Apply, Term]])
     narrowings: list[Term] = field(default_factory=list[Term])
     """The steps whose results have fewer than 32 bits."""
+    flatten: int | None = None
+    """`load` takes its array as one matrix, whose rows are counted by this many axes."""
+
+    def views(self) -> "Generator[Operand]":
+        """With the shape that its array has, and then as each matrix of the same elements."""
+        yield self
+        source, indices = self.load.source, self.load.indices
+        for axis in range(1, len(indices)) if len(indices) > 2 else ():
+            matrix = Source(source.origin, tuple(flattened_at(axis, source.shape)))
+            at = tuple(
+                flattened(indices[e], source.shape[e]) for e in (slice(axis), slice(axis, None))
+            )
+            load = replace(self.load, source=matrix, indices=at)
+            yield replace(self, load=load, flatten=axis if source.argument else None)
 
 
 @dataclass

@@ -31,6 +31,7 @@ from .terms import (
     Source,
     Sum,
     Term,
+    flattened,
 )
 
 _INT8_LIMIT = 128
@@ -58,7 +59,10 @@ def recognise(
     product = Contraction.of(total)
 
     def is_target(term: Term | None) -> bool:
-        return isinstance(term, Load) and (term.source, term.indices) == (target, indices)
+        return isinstance(term, Load) and (term.source, term.address) == (
+            target,
+            flattened(indices, shape),
+        )
 
     accumulate, start = is_target(total.start), total.start
     if steps and not accumulate and steps[-1].name == "add" and is_target(steps[-1].other):
@@ -205,7 +209,7 @@ def _check_scale(epilogue: Epilogue, element: Element, policy: Scales) -> None:
     if element is not Element.F32 or policy is not Scales.NEAREST:
         return
     unfit = [each for each, fits in zip(scale.constant, scale.fits(), strict=True) if not fits]
-    if unfit or scale.arguments:
+    if unfit or (scale.arguments and not scale.is_short_argument):
         what = (
             "a run-time scale may" if scale.arguments else f"the scale {float_text(unfit[0])} does"
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import f32
 from xdsl.ir import BlockArgument, Operation
 
+from ...dialect.interface import always_fits
 from ...dialect.quant import Scales
 from ..verify.ops import note
 from .columns import Factor, Numbers, divided, each_column, rounded
@@ -36,6 +37,14 @@ class Scale:
                 compute = _over if factor.divides else _times
                 values = each_column(compute, values, factor.value)
         return values
+
+    @property
+    def is_short_argument(self) -> bool:
+        """Whether it is nothing but one argument whose every value fits."""
+        first, *others = self.factors
+        return not (others or first.divides or isinstance(first.value, list)) and always_fits(
+            first.value
+        )
 
     def fits(self) -> list[bool]:
         """For each column, whether 10 mantissa bits hold the constant part."""

@@ -31,7 +31,12 @@ _NAMELESS = re.compile(r"(arg_?\d*)?")
 
 
 def product_of(
-    function: func.FuncOp, own: list[Source], target: Source | None, shape: Indices, match: Match
+    function: func.FuncOp,
+    own: list[Source],
+    target: Source | None,
+    shape: Indices,
+    match: Match,
+    out_flatten: int | None,
 ) -> Product:
     """Its kernel is in no module yet."""
     axes, epilogue = match.axes, match.epilogue
@@ -54,6 +59,9 @@ def product_of(
         out = kernel.add("out", IR_TYPES[match.element], shape, {RESULT: UnitAttr()})
     else:
         out = kernel.own(cast(BlockArgument, target.argument))
+    tiling, a_flatten = axes.tiling(match.total), axes.a.flatten
+    if axes.batches_are_rows and not tiling:
+        a_flatten, out_flatten = len(axes.a.load.source.shape) - 1, len(shape) - 1
     return Product(
         kernel.function,
         match.total.op,
@@ -63,13 +71,16 @@ def product_of(
         a_transposed=axes.a_transposed,
         b_transposed=axes.b_transposed,
         out_transposed=axes.out_transposed,
+        a_flatten=a_flatten,
+        b_flatten=axes.b.flatten,
+        out_flatten=out_flatten,
         bias=kernel.bias(),
         scale=kernel.scale(),
         scale_source=epilogue.scale.source,
         offset=epilogue.bounds.offset,
         relu=epilogue.relu is not None,
         accumulate=match.accumulate,
-        tiling=axes.tiling(match.total),
+        tiling=tiling,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from ..symbolic.linear import Value, unknown
-from .arrays import equal
+from .arrays import Merged, equal
 
 _MAX_SIZE = 2**31 - 1
 
@@ -15,6 +15,7 @@ class SizesMerged(Exception):
 class Sizes:
     def __init__(self) -> None:
         self._values: dict[Hashable, Value] = {}
+        self.merged: Merged = {}
 
     def of(self, key: Hashable) -> Value:
         return self._values.setdefault(key, unknown(0, _MAX_SIZE))

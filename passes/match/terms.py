@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.foreign.arith import OtherRoundingOp
 from ...dialect.ops import location_of
-from ..symbolic.linear import Value, unknowns_of
+from ..symbolic.linear import Shape, Value, combine, unknowns_of
 
 NO_PRODUCT = Kind(
     "no-product", Severity.ERROR, "A linalg function is not one matrix product that the cube has."
@@ -37,6 +37,10 @@ class Refusal(Exception):
         self.location = location_of(op)
         elsewhere = tuple(each for each in notes if each.location != self.location)
         self.problem = Problem(kind, message, fix, elsewhere)
+
+
+class NoReading(Refusal):
+    """The arrays are no matrices of a product, though another shape of the result may be."""
 
 
 @dataclass(eq=False)
@@ -117,8 +121,20 @@ def flattened(indices: Indices, shape: Sequence[Value]) -> Value:
     """The position in row order."""
     address: Value = 0
     for index, size in zip(indices, shape, strict=True):
-        address = address * size + index
+        address = _rejoined(address * size + index)
     return address
+
+
+def _rejoined(value: Value) -> Value:
+    """With `x` for each `x // n * n + x % n`, which is what a reshape has made of it."""
+    terms = () if isinstance(value, int) else value.terms
+    quotients = {atom.parts: (atom, by) for atom, by in terms if atom.shape is Shape.QUOTIENT}
+    for atom, factor in terms:
+        if atom.shape is Shape.REMAINDER and (quotient := quotients.get(atom.parts)):
+            whole, divisor = atom.parts
+            if quotient[1] == factor * divisor:
+                value += factor * whole - combine([quotient, (atom, factor)], 0)
+    return value
 
 
 def varies_with(term: Term, index: Value) -> bool:

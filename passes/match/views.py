@@ -11,7 +11,7 @@ from ...dialect import faults
 from ...dialect.foreign.structured import element_of, shape_of
 from ..symbolic.linear import Value
 from ..symbolic.solver import Facts, assume, example
-from .arrays import Array, Buffer, Layer, Reshape, Slice, Span, product_of, whole
+from .arrays import Array, Buffer, Layer, Merged, Reshape, Slice, Span, product_of, whole
 from .terms import BAD_TILING, NO_PRODUCT, Constant, Indices, Load, Refusal, Source, Term
 
 
@@ -63,7 +63,7 @@ def _may_hold(facts: Facts, value: Value) -> bool:
     return (both := assume(facts, value)) is not None and example(both) is not None
 
 
-def reshape_of(parent: Array, op: Operation) -> Reshape:
+def reshape_of(parent: Array, op: Operation, merged: Merged) -> Reshape:
     groups: list[list[int]] = [
         [axis.value.data for axis in group] for group in cast(Any, op).reassociation
     ]
@@ -74,8 +74,8 @@ def reshape_of(parent: Array, op: Operation) -> Reshape:
     if len(groups) != len(coarse) or (groups and listed != list(range(len(fine)))):
         raise _malformed(op)
     if is_collapse:
-        merged = tuple(product_of([old[axis] for axis in group]) for group in groups)
-        return Reshape(parent, merged, tuple((e, [i]) for i, e in enumerate(groups)), op)
+        sizes = tuple(product_of([old[axis] for axis in group]) for group in groups)
+        return Reshape(parent, sizes, tuple((e, [i]) for i, e in enumerate(groups)), op, merged)
     shape: list[Value] = list(static)
     for size, group in zip(old, groups, strict=True):
         dynamic = [axis for axis in group if static[axis] == DYNAMIC_INDEX]
@@ -88,7 +88,7 @@ def reshape_of(parent: Array, op: Operation) -> Reshape:
             shape[dynamic[0]] = size // rest
         elif size != rest:
             raise _malformed(op)
-    return Reshape(parent, tuple(shape), tuple(([i], e) for i, e in enumerate(groups)), op)
+    return Reshape(parent, tuple(shape), tuple(([i], e) for i, e in enumerate(groups)), op, merged)
 
 
 def _malformed(op: Operation) -> Refusal:

@@ -116,6 +116,29 @@ func.func @odd_offset_before_rounding(%a: !a, %b: !b) -> !i8 {
   return %out : !i8
 }
 
+func.func @relu_after_a_negative_offset(%a: !a, %b: !b) -> !i8 {
+  %sums = func.call @sums(%a, %b) : (!a, !b) -> !i32
+  %room = tensor.empty() : !i8
+  %out = linalg.generic #alone ins(%sums : !i32) outs(%room : !i8) {
+  ^bb0(%v0: i32, %old: i8):
+    %v1 = arith.sitofp %v0 : i32 to f32
+    %c2 = arith.constant 0.00390625 : f32
+    %v2 = arith.mulf %v1, %c2 : f32
+    %v3 = math.roundeven %v2 : f32
+    %c4 = arith.constant -7.0 : f32
+    %v4 = arith.addf %v3, %c4 : f32
+    %c5 = arith.constant 0.0 : f32
+    // expected-error {{clamps to [0, 127], but the cube saturates to all of [-128, 127]}}
+    // expected-fix {{clamp to [-128, 127], or to [-7, 127] for a ReLU}}
+    %v5 = arith.maximumf %v4, %c5 : f32
+    %c6 = arith.constant 127.0 : f32
+    %v6 = arith.minimumf %v5, %c6 : f32
+    %v7 = arith.fptosi %v6 : f32 to i8
+    linalg.yield %v7 : i8
+  } -> !i8
+  return %out : !i8
+}
+
 func.func @symmetric_clamp(%a: !a, %b: !b) -> !i8 {
   %sums = func.call @sums(%a, %b) : (!a, !b) -> !i32
   %room = tensor.empty() : !i8

@@ -146,3 +146,52 @@ func.func @as_bufferization_leaves_it(%a: !open, %b: !open) -> memref<16x16xf32>
   linalg.matmul ins(%a, %b : !open, !open) outs(%c : memref<16x16xf32>)
   return %c : memref<16x16xf32>
 }
+
+// CHECK-LABEL: @heads_are_merged(
+// CHECK-SAME: %a: memref<2x8x4x8xi8>, %b: memref<32x3x16xi8>, %out: memref<2x8x48xi32>
+// CHECK: ascend.tile.load {{.*}}, %a[{{.*}} flatten = 2
+// CHECK: ascend.tile.load {{.*}}, %b[{{.*}} flatten = 1
+// CHECK: ascend.tile.store %out[{{.*}} flatten = 2
+func.func @heads_are_merged(%a: tensor<2x8x4x8xi8>, %b: tensor<32x3x16xi8>) -> tensor<2x8x48xi32> {
+  %rows = tensor.collapse_shape %a [[0, 1], [2, 3]] : tensor<2x8x4x8xi8> into !a
+  %columns = tensor.collapse_shape %b [[0], [1, 2]] : tensor<32x3x16xi8> into !b
+  %zeros = arith.constant dense<0> : !c
+  %0 = linalg.matmul ins(%rows, %columns : !a, !b) outs(%zeros : !c) -> !c
+  %1 = tensor.expand_shape %0 [[0, 1], [2]] output_shape [2, 8, 48] : !c into tensor<2x8x48xi32>
+  return %1 : tensor<2x8x48xi32>
+}
+
+// CHECK-LABEL: @heads_are_split(
+// CHECK: ascend.tile.mmad {{.*}} bias = %bias[
+// CHECK: ascend.tile.store %out[{{.*}} flatten = 1
+func.func @heads_are_split(%a: !a, %b: !b, %bias: tensor<48xi32>) -> tensor<16x2x3x8xi32> {
+  %room = tensor.empty() : !c
+  %start = linalg.broadcast ins(%bias : tensor<48xi32>) outs(%room : !c) dimensions = [0]
+  %0 = linalg.matmul ins(%a, %b : !a, !b) outs(%start : !c) -> !c
+  %1 = tensor.expand_shape %0 [[0], [1, 2, 3]] output_shape [16, 2, 3, 8] : !c into tensor<16x2x3x8xi32>
+  return %1 : tensor<16x2x3x8xi32>
+}
+
+// CHECK-LABEL: @adds_to_a_reshaped_memref(
+// CHECK: ascend.tile.store %c[{{.*}} accumulate = true, flatten = 1
+func.func @adds_to_a_reshaped_memref(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %c: memref<16x3x16xi32>) {
+  %matrix = memref.collapse_shape %c [[0], [1, 2]] : memref<16x3x16xi32> into memref<16x48xi32>
+  linalg.matmul ins(%a, %b : memref<16x32xi8>, memref<32x48xi8>) outs(%matrix : memref<16x48xi32>)
+  return
+}
+
+// CHECK-LABEL: @a_dynamic_axis_is_merged_and_split(
+// CHECK: ascend.tile.store %out[{{.*}} flatten = 2
+func.func @a_dynamic_axis_is_merged_and_split(%a: tensor<2x?x32xi8>, %b: !b) -> tensor<2x?x48xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %length = tensor.dim %a, %c1 : tensor<2x?x32xi8>
+  %rows = tensor.collapse_shape %a [[0, 1], [2]] : tensor<2x?x32xi8> into tensor<?x32xi8>
+  %m = tensor.dim %rows, %c0 : tensor<?x32xi8>
+  %zero = arith.constant 0 : i32
+  %room = tensor.empty(%m) : tensor<?x48xi32>
+  %zeros = linalg.fill ins(%zero : i32) outs(%room : tensor<?x48xi32>) -> tensor<?x48xi32>
+  %0 = linalg.matmul ins(%rows, %b : tensor<?x32xi8>, !b) outs(%zeros : tensor<?x48xi32>) -> tensor<?x48xi32>
+  %1 = tensor.expand_shape %0 [[0, 1], [2]] output_shape [2, %length, 48] : tensor<?x48xi32> into tensor<2x?x48xi32>
+  return %1 : tensor<2x?x48xi32>
+}

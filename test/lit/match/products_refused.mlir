@@ -66,6 +66,16 @@ func.func @part_of_an_argument(%a: tensor<64x32xi8>, %b: !i8) -> !i32 {
   return %0 : !i32
 }
 
+func.func @rows_are_shuffled_before_they_merge(%a: tensor<4x8x32xi8>, %b: !i8) -> !i32 {
+  %room = tensor.empty() : tensor<8x4x32xi8>
+  %turned = linalg.transpose ins(%a : tensor<4x8x32xi8>) outs(%room : tensor<8x4x32xi8>) permutation = [1, 0, 2]
+  %rows = tensor.collapse_shape %turned [[0, 1], [2]] : tensor<8x4x32xi8> into !i8
+  %zeros = arith.constant dense<0> : !i32
+  // expected-error {{not a matrix product of all of its arrays, 4x8x32xi8 and 32x32xi8}}
+  %0 = linalg.matmul ins(%rows, %b : !i8, !i8) outs(%zeros : !i32) -> !i32
+  return %0 : !i32
+}
+
 func.func @chained(%a: !i8, %b: !i8) -> !i32 {
   %first = func.call @sums(%a, %b) : (!i8, !i8) -> !i32
   %zeros = arith.constant dense<0> : !i32
