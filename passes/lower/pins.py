@@ -48,12 +48,19 @@ def _unit_flag_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]
         "mn", (work.a, work.b), tile, (work.m, work.n), strict=True
     ):
         sizes = (1,) if work.dynamic == name else (min(lines, extent), extent % lines)
-        if any(0 < e % side.line_multiple <= side.line_multiple - FRACTAL_ROWS for e in sizes):
-            message = (
-                f"the unit flag cannot be used: a transposed 8-bit load pads {name.upper()} "
-                f"to a multiple of {side.line_multiple}, and the store would skip a fractal of that"
-            )
+        multiple = side.line_multiple
+        pads = (
+            f"the unit flag cannot be used: a transposed 8-bit load pads {name.upper()} "
+            f"to a multiple of {multiple}"
+        )
+        if any(0 < each % multiple <= multiple - FRACTAL_ROWS for each in sizes):
+            message = f"{pads}, and the store would skip a fractal of that"
             yield BAD_SCHEDULE(message, "leave unit_flag out, or store the operand with K last")
+        # The lowering sees the size at an edge as `extent - lines * i`, for any `i`.
+        elif multiple > FRACTAL_ROWS and lines < extent and lines % multiple:
+            message = f"{pads}, and the store may skip a fractal of that in tiles of {lines}"
+            fix = f"leave unit_flag out, or make that side of the tile a multiple of {multiple}"
+            yield BAD_SCHEDULE(message, fix)
 
 
 def _depth_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:

@@ -183,6 +183,8 @@ def test_pins_that_contradict_themselves(text, message):
         ("tile=64x64,block=96x64", {}, "no whole number of tiles"),
         ("tile=64x33", {"out": "i4", "scale": 1.0}, "even number of columns"),
         ("tile=64x48,unit_flag=true", {}, "pads N to a multiple of 32"),
+        ("tile=64x24,unit_flag=true", {"n": 260}, "tile a multiple of 32"),
+        ("tile=24x64,unit_flag=true", {"m": 216, "a_layout": "km"}, "tile a multiple of 32"),
         ("block=64x7", {"out": "i4", "scale": 1.0}, "no tile suits"),
         ("cores=33", {}, "950PR_9589 has 32 cube cores"),
         ("order=columns", {"m": None}, "needs M to be known"),
@@ -194,6 +196,19 @@ def test_pins_that_do_not_suit_the_product(text, options, message):
     with pytest.raises(xa.CompileError, match=r"\[bad-schedule\]") as error:
         xa.matmul(**{"m": 256, "k": 1024, "n": 4096} | options, schedule=pins(text))
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options", "text"),
+    [
+        ((64, 15, 130), {"a_layout": "km", "b_layout": "nk"}, "unit_flag=true,resident=b"),
+        ((85, 245, 90), {"a_layout": "km", "b_layout": "nk"}, "unit_flag=true,l1_buffers=2"),
+        ((130, 1, 222), {"b_layout": "nk"}, "order=bands,resident=b,l0_buffers=1"),
+        ((59, 97, 17), {"a": "f32", "a_layout": "km"}, "tile=7x64,cores=7,order=bands"),
+    ],
+)
+def test_what_the_search_adds_to_pins_can_be_lowered(sizes, options, text):
+    assert "unproved" not in kinds_in(xa.matmul(*sizes, **options, schedule=pins(text)))
 
 
 def test_the_batch_size_may_be_dynamic():
