@@ -7,10 +7,11 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation
 
 from ...dialect import scalars
-from .linear import Value, choice, high_of, low_of, minimum
-from .solver import Facts, implies
+from .linear import Value, choice, high_of, low_of, minimum, ratio
+from .solver import Facts, counts_of, implies
 
 _FLOORS = (arith.DivSIOp, arith.DivUIOp, arith.FloorDivSIOp)
+_REMAINDERS = (arith.RemSIOp, arith.RemUIOp)
 
 
 def least(facts: Facts, left: Value, right: Value) -> Value:
@@ -61,6 +62,20 @@ def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value
     return None if is_bit else _integer_result(op, left, right, facts)
 
 
+def result_in_a_proof(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value | None:
+    """It also divides by a form, which helps to decide facts but not to simplify code."""
+    if not isinstance(op, _FLOORS + _REMAINDERS) or isinstance(inputs[1], int):
+        return symbolic_result(op, inputs, facts)
+    value, divisor = inputs
+    if not (implies(facts, value) and implies(facts, divisor - 1)):
+        return None
+    # A tile's number is below `rows * columns`, so its row is below `rows`.
+    counts = counts_of(facts, value, divisor)
+    lasts = (each - 1 for each in counts if implies(facts, each * divisor - 1 - value))
+    whole = ratio(value, divisor, next(lasts, value))
+    return whole if isinstance(op, _FLOORS) else value - whole * divisor
+
+
 def _integer_result(op: Operation, left: Value, right: Value, facts: Facts) -> Value | None:
     match op:
         case arith.AddiOp() | arith.SubiOp() | arith.MuliOp():
@@ -86,7 +101,7 @@ def _integer_result(op: Operation, left: Value, right: Value, facts: Facts) -> V
                 if isinstance(op, arith.FloorDivSIOp) or implies(facts, left)
                 else None
             )
-        case arith.RemSIOp() | arith.RemUIOp():
+        case _ if isinstance(op, _REMAINDERS):
             return left % right if implies(facts, left) else None
         case _:
             return None

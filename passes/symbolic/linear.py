@@ -21,6 +21,8 @@ class Shape(Enum):
     CHOICE = auto()
     """The second part if the first is not negative, else the third."""
     PRODUCT = auto()
+    RATIO = auto()
+    """The first part divided by the second, which is no constant. It is at most the third."""
 
 
 class Atom:
@@ -111,6 +113,17 @@ class Linear:
         rest = [term for term in self.terms if term[1] % divisor]
         return combine(whole, self.constant // divisor), combine(rest, self.constant % divisor)
 
+    def sizes(self) -> "list[Value]":
+        """The second factors of its products. In an address, those are the pitches."""
+        products = (atom for atom, _ in self.terms if atom.shape is Shape.PRODUCT)
+        return list(dict.fromkeys(atom.parts[1] for atom in products))
+
+    def split_by(self, size: "Value") -> "tuple[Value, Value]":
+        """Its products with `size`, divided by that, and the other terms."""
+        multiples = [(a, f) for a, f in self.terms if a.shape is Shape.PRODUCT and size in a.parts]
+        count = sum(atom.parts[atom.parts[0] == size] * factor for atom, factor in multiples)
+        return count, self - combine(multiples, 0)
+
 
 Value = int | Linear
 
@@ -167,6 +180,13 @@ def minimum(left: Value, right: Value, at_least: int | None = None) -> Value:
     return _atom(
         Shape.MINIMUM, (left, right), low if at_least is None else max(low, at_least), high
     )
+
+
+def ratio(value: Value, divisor: Value, last: Value) -> Value:
+    """The caller has proved that the divisor is positive, and the quotient in [0, `last`]."""
+    if isinstance(divisor, int):
+        return value // max(divisor, 1)  # An example may stray from the path that proved it.
+    return _atom(Shape.RATIO, (value, divisor, last), 0, max(high_of(last), 0))
 
 
 def choice(test: Value, if_not_negative: Value, otherwise: Value) -> Value:
@@ -289,6 +309,8 @@ def _rebuilt(atom: Atom, parts: list[Value]) -> Value:
             return value % divisor
         case Shape.MINIMUM, [left, right]:
             return minimum(left, right)
+        case Shape.RATIO, [value, divisor, last]:
+            return ratio(value, divisor, last)
         case Shape.PRODUCT, [left, right]:
             return left * right
         case _:

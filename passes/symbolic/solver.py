@@ -4,7 +4,7 @@ A "no" is a proof. A "yes" comes with an example where one was found, and is oth
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from functools import lru_cache
 from itertools import combinations
 
@@ -28,6 +28,8 @@ Facts = frozenset[Linear]
 Example = dict[Atom, int]
 
 _MAX_CASES = 150
+_COST_WITH_A_RATIO = 40
+"""Such cases are slow to solve, and what the first split leaves open seldom closes."""
 _recent = deque[Example](maxlen=8)
 
 
@@ -54,6 +56,13 @@ def example(facts: Facts) -> Example | None:
 def value_in(values: Example, value: Value) -> int:
     """Unknowns that the example leaves free take their simplest value."""
     return evaluate(value, values.copy())
+
+
+def counts_of(facts: Facts, value: Value, size: Value) -> list[Value]:
+    """What `size` is multiplied by, in `value` and in the facts that bear on it."""
+    atoms = _rows([value, *bearing_on(facts, unknowns_of(value))])[1]
+    products = (e.parts for e in atoms if e.shape is Shape.PRODUCT and size in e.parts)
+    return [parts[parts[0] == size] for parts in products]
 
 
 def upper_bound(facts: Facts, value: Value) -> int:
@@ -98,7 +107,7 @@ def _may_hold(facts: Facts, added: Facts) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _solve(facts: Facts) -> tuple[bool, Example | None]:
-    return _search(list(facts), [_MAX_CASES])
+    return _search([*facts, *_factored_out(facts)], [_MAX_CASES])
 
 
 def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | None]:
@@ -124,7 +133,8 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
     cases = _product_cases(facts, atoms) or (
         _cases(facts, forks[0]) if forks else _tightened(facts, atoms)
     )
-    cases_left[0] -= len(cases)
+    has_ratio = any(atom.shape is Shape.RATIO for atom in atoms)
+    cases_left[0] -= len(cases) * (_COST_WITH_A_RATIO if has_ratio else 1)
     if not cases or cases_left[0] < 0:
         return True, None
     possible = False
@@ -149,15 +159,33 @@ def _cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
     ]
 
 
+def _without_products(facts: Facts) -> Facts:
+    return frozenset(each for each in facts if not each.sizes())
+
+
+def _factored_out(facts: Facts) -> Generator[Value]:
+    """What follows where each `count * size` has the greatest count that there can be.
+
+    So an address is inside an array of run-time pitch if its row and its column are.
+    """
+    for fact in facts:
+        for size in (each for each in fact.sizes() if low_of(each) >= 0):
+            count, rest = fact.split_by(size)
+            yield upper_bound(_without_products(facts), count) * size + rest
+
+
 def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
     """Two multiples of one size are equal, or at least that size apart."""
     products = [each for each in atoms if each.shape is Shape.PRODUCT]
     for one, other in combinations(products, 2):
         (count, size), (other_count, other_size) = one.parts, other.parts
         gap, first, second = count - other_count, *(Linear(((e, 1),), 0) for e in (one, other))
-        if size == other_size and low_of(size) >= 0 and not {gap - 1, -gap - 1} & set(facts):
+        is_split = gap - 1 in facts or -gap - 1 in facts or first - second in facts
+        if size == other_size and low_of(size) >= 0 and not is_split:
+            # A ratio's definition would bring back a product that was only replaced.
+            equal = gap, -gap, first - second, second - first
             return [
-                [*(replaced(each, other, first) for each in facts), gap, -gap],
+                [*(replaced(each, other, first) for each in facts), *equal],
                 [*facts, gap - 1, first - second - size],
                 [*facts, -gap - 1, second - first - size],
             ]
@@ -167,7 +195,7 @@ def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
 def _tightened(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
     """One case, which says more of products whose factors the facts bound better from below."""
     known = frozenset(each for each in facts if isinstance(each, Linear))
-    plain = frozenset(e for e in known if all(a.shape is not Shape.PRODUCT for a, _ in e.terms))
+    plain = _without_products(known)
     added: list[Value] = []
     for atom in atoms if plain != known else ():
         if atom.shape is Shape.PRODUCT and min(map(low_of, atom.parts)) < 0:
@@ -197,6 +225,9 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
         case Shape.REMAINDER, (value, int(divisor)):
             gap = value - divisor * (value // divisor) - itself
             facts += [gap, -gap]
+        case Shape.RATIO, (value, divisor, last):
+            left = value - itself * divisor
+            facts += [left, divisor - 1 - left, last - itself]
         case Shape.MINIMUM, parts:
             facts += [part - itself for part in parts]
         case Shape.PRODUCT, (left, right):
@@ -207,6 +238,12 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
 
 
 def _system(facts: Iterable[Value]) -> tuple[System, list[Atom]]:
+    rows, atoms = _rows(facts)
+    return System(atoms, rows), atoms
+
+
+def _rows(facts: Iterable[Value]) -> tuple[list[Value], list[Atom]]:
+    """The facts with the definitions of their atoms, and those atoms."""
     rows: list[Value] = []
     atoms: set[Atom] = set()
     pending = list(facts)
@@ -216,5 +253,4 @@ def _system(facts: Iterable[Value]) -> tuple[System, list[Atom]]:
             for new in {atom, *atom.unknowns} - atoms:
                 atoms.add(new)
                 pending += _definition(new)
-    ordered = sorted(atoms, key=lambda atom: atom.serial)
-    return System(ordered, rows), ordered
+    return rows, sorted(atoms, key=lambda atom: atom.serial)

@@ -6,8 +6,10 @@ import random
 from collections import defaultdict
 
 import pytest
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import i64
 
-from xdsl_ascend.passes.symbolic.arithmetic import least
+from xdsl_ascend.passes.symbolic.arithmetic import least, result_in_a_proof
 from xdsl_ascend.passes.symbolic.cases import explore, plain
 from xdsl_ascend.passes.symbolic.injectivity import determines
 from xdsl_ascend.passes.symbolic.linear import (
@@ -134,6 +136,35 @@ def test_least_is_the_minimum_wherever_the_facts_hold():
         for place in places:
             expected = min(lefts[place], rights[place])
             assert value_in(world.at(world.points[place]), found) == expected >= low_of(found)
+
+
+@pytest.mark.parametrize(
+    ("kind", "compute"), [(arith.DivSIOp, operator.floordiv), (arith.RemSIOp, operator.mod)]
+)
+def test_division_by_a_form_is_exact_and_proves_only_what_is_true(kind, compute):
+    op = kind(*[arith.ConstantOp.from_int_and_width(1, i64)] * 2)
+    divided = 0
+    for world in worlds():
+        (value, values), (size, sizes), (count, counts) = (world.form(1) for _ in range(3))
+        facts = assume(frozenset(), value, size - 1, count * size - 1 - value)
+        places = [i for i, e in enumerate(values) if sizes[i] > 0 and 0 <= e < counts[i] * sizes[i]]
+        if not places or isinstance(size, int):
+            continue
+        if min(sizes) < 1 or min(values) < 0:
+            assert result_in_a_proof(op, [value, size], frozenset()) is None
+        found = result_in_a_proof(op, [value, size], facts)
+        table = [compute(values[each], sizes[each]) for each in places]
+        assert [value_in(world.at(world.points[each]), found) for each in places] == table
+        other, others = world.form(1)
+        address = found * size - other * size + count
+        reached = [
+            (e - others[i]) * sizes[i] + counts[i] for e, i in zip(table, places, strict=True)
+        ]
+        for form, numbers in ((found, table), (address, reached)):
+            assert not implies(facts, form - min(numbers) - 1)
+            assert not implies(facts, max(numbers) - 1 - form)
+        divided += 1
+    assert divided > SEEDS / 4
 
 
 def test_cases_cover_each_point_once_with_the_result_of_plain_integers():

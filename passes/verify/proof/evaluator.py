@@ -18,9 +18,9 @@ from ....dialect.hardware import CoreKind, Space
 from ....dialect.kernel import MAX_SIZE, KernelFunction, element_steps
 from ....dialect.layouts import Place
 from ....dialect.operands import Pointer
-from ...symbolic.arithmetic import symbolic_result
+from ...symbolic.arithmetic import result_in_a_proof, symbolic_result
 from ...symbolic.linear import Linear, Value, bare_test, choice, high_of, low_of
-from ...symbolic.solver import Facts
+from ...symbolic.solver import Facts, implies
 
 CoreId = tuple[CoreKind, int]
 
@@ -88,7 +88,7 @@ class Evaluator(ABC, Generic[S]):
     def __init__(self, kernel: KernelFunction) -> None:
         self.kernel = kernel
         self._binary = cache(scalars.binary_function)
-        self._symbolic, self._range_of = cache(symbolic_result), cache(_range_of)
+        self._symbolic, self._range_of = cache(result_in_a_proof), cache(_range_of)
         self._sizes: dict[str, Value] = {}
 
     @abstractmethod
@@ -199,9 +199,15 @@ class Evaluator(ABC, Generic[S]):
             )
         low, high = self._range_of(op.results[0])
         result = self._symbolic(op, tuple(inputs), path.facts)
-        if result is None or low_of(result) < low or high_of(result) > high:
+        if result is None or not _is_within(path.facts, result, low, high):
             return self.opaque(op, path, low, high)
         return result
+
+
+def _is_within(facts: Facts, value: Value, low: int, high: int) -> bool:
+    if low <= low_of(value) and high_of(value) <= high:
+        return True
+    return implies(facts, value - low) and implies(facts, high - value)
 
 
 def _range_of(value: SSAValue) -> tuple[int, int]:

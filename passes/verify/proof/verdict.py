@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Generator
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ....dialect import faults
 from ....dialect.diagnostics import Kind, Severity
@@ -52,10 +52,19 @@ def prove(kernel: KernelFunction) -> tuple[Prover, GiveUp | None]:
 
     prover, stop = attempt(Prover(kernel, generalises=True))
     is_open = stop or any(each.standing is not Standing.ON_INPUTS for each in prover.doubts)
+    if not is_open:
+        return prover, stop
     # What a call touches in any pass may be much more than it does in one.
-    if is_open:
-        return attempt(Prover(kernel, generalises=False))
-    return prover, stop
+    again, later_stop = attempt(Prover(kernel, generalises=False))
+    # Each attempt stands alone, so a second that only adds open doubts tells nothing.
+    is_vaguer = _doubted(prover) < _doubted(again) and all(
+        each.standing is Standing.OPEN for each in again.doubts
+    )
+    return (prover, None) if is_vaguer and not stop else (again, later_stop)
+
+
+def _doubted(prover: Prover) -> set[tuple[Operation, Kind]]:
+    return {(each.op, each.problem.kind) for each in prover.doubts}
 
 
 def _examine(kernel: KernelFunction) -> tuple[list[Found], list[Doubt], GiveUp | None]:
@@ -94,7 +103,7 @@ def _witnessed(kernel: KernelFunction, prover: Prover) -> tuple[list[Found], boo
     from .witness import Witness  # It loads NumPy, which a proved kernel does without.
 
     found: list[Found] = []
-    doubted = {(each.op, each.problem.kind) for each in prover.doubts}
+    doubted = _doubted(prover)
     steps = _STEPS // 4 if prover.inputs else _STEPS
     for inputs in _samples(prover):
         witness = Witness(kernel, Recorder(kernel, inputs, may_skip=False), steps)
