@@ -20,6 +20,8 @@ _SUM_BYTES = 4
 _SUMS = Space.L0C.capacity // _SUM_BYTES
 _SIDES = (16, 32, 64, 128, 256)
 _WIDTHS = (128, 192, 256)
+_HEIGHTS_BETWEEN = (96, 160, 192)
+"""Where powers of two leave a thin row of tiles or a thin last round, one of these may not."""
 _MOST_STEPS = 8
 """For one load to L1. More would fill the queue of MTE1, and so hold up the next load."""
 _MOST_CUTS = 8
@@ -64,7 +66,8 @@ def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair
     if work.dynamic != "m":
         counts = fewest, fewest + 1, 2 * fewest, ceil_div(fewest, 2)
         heights |= {_even(work.m, each, max(32, work.a.line_multiple)) for each in counts[2:]}
-        heights |= {_even(work.m, each, work.a.line_multiple) for each in counts[:2]}
+        finer = (*counts[:2], *(ceil_div(work.m, each) for each in _HEIGHTS_BETWEEN))
+        heights |= {_even(work.m, each, work.a.line_multiple) for each in finer}
     cores = pinned.cores or work.soc.cube_cores
     found = {(height, width) for height in heights for width in _widths(work, height, cores)}
     if every:

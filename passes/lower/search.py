@@ -17,7 +17,7 @@ from .workload import Workload, workload_of
 
 RETILED = Kind("retiled", Severity.REMARK, "The hardware cannot keep a program's tile sizes.")
 
-_SHORTLIST = 4
+_SHORTLIST = 8
 """How many tiles get all their pipelines tried."""
 _PINS_THAT_TAKE_ROOM = {"k_l0", "k_l1", "l1_buffers", "l0_buffers", "accumulators", "resident"}
 

@@ -23,9 +23,8 @@ def kinds_in(kernel):
     return {each.problem.kind.name for each in kernel.report.diagnostics}
 
 
-@pytest.mark.parametrize("index", [0, 1, 3], ids=["f16", "int8", "ragged"])
-def test_large_products_are_near_the_peak(index):
-    target, case = BENCH["PEAKS"][index]
+@pytest.mark.parametrize(("target", "case"), BENCH["PEAKS"])
+def test_large_products_are_near_the_peak(target, case):
     assert case.kernel().profile().share_of_peak >= target
 
 
