@@ -12,7 +12,16 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect import faults
-from ..dialect.diagnostics import Kind, Location, Note, Report, Severity, collecting, refuse
+from ..dialect.diagnostics import (
+    CompileError,
+    Kind,
+    Location,
+    Note,
+    Report,
+    Severity,
+    collecting,
+    refuse,
+)
 from ..dialect.foreign.printer import ForeignPrinter
 from ..dialect.hardware import DEFAULT_SOC, SOCS, Soc
 from ..dialect.instruction import Api
@@ -194,6 +203,7 @@ def lowered(
     report: Report,
 ) -> Kernel:
     """`read` gives a fresh module each time, and the products that its kernels have to compute."""
+    from ..passes.lower.advice import advise_on_tiles
     from ..passes.lower.matmul import write_tiles
     from ..passes.lower.pipeline import lower_tiles
 
@@ -207,7 +217,12 @@ def lowered(
         for product, plan in zip(products, plans, strict=True):
             write_tiles(product, plan)
         lower_tiles(module, options.scales)
-    kernel = _verified(module, original, options, report)
+    try:
+        kernel = _verified(module, original, options, report)
+    except CompileError as error:
+        if not products:
+            advise_on_tiles(error.report)
+        raise CompileError(error.report) from None
     return replace(kernel, schedule=plans[0].schedule if len(plans) == 1 else None)
 
 

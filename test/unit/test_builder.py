@@ -126,6 +126,18 @@ def assigns_in_a_branch(x: X, flag: xa.i32):
     xa.load(window, "l1")
 
 
+def starts_a_window_past_the_edge(x: xa.i8[40, 64]):
+    for i in xa.range(0, 64, 16):
+        xa.load(x[i : i + 16], "l1")  # skip a window that starts past the edge
+
+
+def stores_over_its_last_pass(x: X, out: OUT):
+    acc = xa.alloc((64, 64), xa.i32)
+    xa.mmad(acc, *operands(x), first=True)
+    for i in xa.range(0, 32, 16):
+        xa.store(out[i : i + 32], acc[:32])  # let no pass or block store to bytes
+
+
 def has_no_annotation(x):  # the argument 'x' needs a type
     pass
 
@@ -148,6 +160,7 @@ def test_mistake_is_reported_at_its_line(function):
     (found,) = caught.value.report.diagnostics
     assert found.location[:2] == (__file__, line)
     assert words.strip() in f"{found.problem.message}; {found.problem.fix}"
+    assert found.problem.fix in str(caught.value)
 
 
 def test_calls_need_a_kernel():
