@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     MemRefType,
     ModuleOp,
+    ShapedType,
     StringAttr,
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
@@ -232,7 +233,8 @@ def integer_attribute(op: Operation, name: str) -> int | None:
 
 
 def shape_of(value: SSAValue) -> tuple[int, ...]:
-    return cast(MemRefType[Attribute], value.type).get_shape()
+    """A scalar has no axes."""
+    return value.type.get_shape() if isinstance(value.type, ShapedType) else ()
 
 
 def callee_of(call: func.CallOp) -> func.FuncOp:

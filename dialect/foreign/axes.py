@@ -15,12 +15,12 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from ..kernel import shape_of
 from .bodies import Body
 from .generic import ImpliedBodyOp, SpelledOp, loop_map, parse_operands
 from .structured import (
     StructuredOp,
     element_of,
-    shape_of,
 )
 
 

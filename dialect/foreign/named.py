@@ -8,6 +8,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from ..kernel import shape_of
 from .bodies import ARITIES, Body
 from .extending import parse_result_types
 from .generic import ImpliedBodyOp, KindAttr, loop_map, parse_operands
@@ -15,7 +16,6 @@ from .structured import (
     MAPS,
     SEGMENTS,
     StructuredOp,
-    shape_of,
 )
 
 

@@ -14,7 +14,6 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     IntegerType,
     MemRefType,
-    ShapedType,
     TensorType,
 )
 from xdsl.dialects.utils import AbstractYieldOperation
@@ -24,6 +23,8 @@ from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, result_def, t
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
+from ..kernel import shape_of
+
 SEGMENTS = "operandSegmentSizes"
 MAPS = "indexing_maps"
 
@@ -31,11 +32,6 @@ MAPS = "indexing_maps"
 class Iterator(StrEnum):
     PARALLEL = "parallel"
     REDUCTION = "reduction"
-
-
-def shape_of(value: SSAValue) -> tuple[int, ...]:
-    """A scalar has no axes."""
-    return value.type.get_shape() if isinstance(value.type, ShapedType) else ()
 
 
 def element_of(value: SSAValue) -> Attribute:

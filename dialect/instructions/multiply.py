@@ -27,6 +27,14 @@ SELF_ORDERING_TILES = ((1, 10), (2, 5), (3, 4), (4, 3), (5, 2), (10, 1))
 """The least rows and columns of whole fractals that make ten."""
 
 
+def is_self_ordering(m: int, n: int) -> bool:
+    """Whether a multiply of this size may follow one into the same tile with no barrier between."""
+    return any(
+        m >= FRACTAL_ROWS * rows and n >= FRACTAL_ROWS * columns
+        for rows, columns in SELF_ORDERING_TILES
+    )
+
+
 class Mmad(Instruction):
     """Multiply `m` x `k` in L0A by `k` x `n` in L0B into L0C.
 
@@ -68,11 +76,7 @@ class Mmad(Instruction):
 
     @property
     def orders_itself(self) -> bool:
-        """Whether it may follow a multiply into the same tile with no barrier between."""
-        return any(
-            self.m >= FRACTAL_ROWS * rows and self.n >= FRACTAL_ROWS * columns
-            for rows, columns in SELF_ORDERING_TILES
-        )
+        return is_self_ordering(self.m, self.n)
 
     def effects(self) -> Generator[Effect]:
         if self.m == 0 or self.k == 0 or self.n == 0:

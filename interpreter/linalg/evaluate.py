@@ -17,7 +17,8 @@ from ...dialect import faults
 from ...dialect.diagnostics import refuse
 from ...dialect.foreign.affine import MaxOp
 from ...dialect.foreign.scf import ForallOp
-from ...dialect.foreign.structured import StructuredOp, shape_of
+from ...dialect.foreign.structured import StructuredOp
+from ...dialect.kernel import shape_of
 from ...dialect.ops import location_of
 from .bounds import Bounds, Move, Numbers, View
 from .formats import Unsupported, unknown_array

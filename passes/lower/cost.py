@@ -7,15 +7,14 @@ import math
 from typing import NamedTuple
 
 from ...dialect import rates
-from ...dialect.hardware import FRACTAL_ROWS, Space, ceil_div, round_up
-from ...dialect.instructions.multiply import SELF_ORDERING_TILES
+from ...dialect.hardware import Space, ceil_div, round_up
+from ...dialect.instructions.multiply import is_self_ordering
 from .orders import band_height, piece_of
 from .schedule import Pair, Plan
 from .workload import Side, Workload
 
 _CALLS_IN_A_STEP = 11
 """Two loads, a multiply, and their locks."""
-_SELF_ORDERING_FRACTALS = min(rows * columns for rows, columns in SELF_ORDERING_TILES)
 _L0_RATE = rates.L1_READ_RATES[Space.L0A]
 _LOAD_START = rates.FITTED.load_start
 _LOAD_DELAY = rates.LOAD_LATENCY - 2 * _LOAD_START + rates.FITTED.cold_latency
@@ -113,7 +112,7 @@ class _Tile(NamedTuple):
         steps = ceil_div(work.k, plan.k_l0)
         padded = round_up(rows, work.a.line_multiple), round_up(columns, work.b.line_multiple)
         cube = rates.mmad_cycles(padded[0], work.k, padded[1], work.a.element)
-        cube += steps * (rates.MMAD_GAP if _orders_itself(rows, columns) else rates.MMAD_LATENCY)
+        cube += steps * (rates.MMAD_GAP if is_self_ordering(*tile) else rates.MMAD_LATENCY)
         to_l0 = work.size * work.k * sum(padded) / _L0_RATE
         handover = (cube + to_l0 + steps * _STEP_DELAY) / plan.l0_buffers
         on_chip = max(cube, to_l0, handover, steps * _CALLS_IN_A_STEP * rates.CALL_CYCLES)
@@ -154,11 +153,6 @@ class _Tile(NamedTuple):
         # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
         ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + store
         return _Pace(period, store, ends - (period - flow))
-
-
-def _orders_itself(rows: int, columns: int) -> bool:
-    down, across = rows // FRACTAL_ROWS, columns // FRACTAL_ROWS
-    return down * across >= _SELF_ORDERING_FRACTALS
 
 
 def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:

@@ -20,7 +20,8 @@ from xdsl.traits import SymbolTable
 
 from ...dialect import faults
 from ...dialect.foreign.scf import ForallOp
-from ...dialect.foreign.structured import StructuredOp, element_of, shape_of
+from ...dialect.foreign.structured import StructuredOp, element_of
+from ...dialect.kernel import shape_of
 from ..symbolic.linear import Linear, Value, high_of
 from ..symbolic.solver import Facts, assume, implies
 from .arrays import Array, Buffer, Elements, Layer, refusing, whole

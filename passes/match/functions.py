@@ -19,8 +19,8 @@ from xdsl.utils.hints import isa
 
 from ...dialect import faults
 from ...dialect.diagnostics import Report, pass_report
-from ...dialect.foreign.structured import element_of, shape_of
-from ...dialect.kernel import CORE
+from ...dialect.foreign.structured import element_of
+from ...dialect.kernel import CORE, shape_of
 from ...dialect.ops import location_of
 from ...dialect.quant import Scales
 from ...dialect.tiles import flattened_at

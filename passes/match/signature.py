@@ -17,10 +17,10 @@ from xdsl.ir import Attribute, BlockArgument, SSAValue
 
 from ...dialect.attributes import IR_TYPES, CoreAttr
 from ...dialect.elements import Element
-from ...dialect.foreign.structured import element_of, shape_of
+from ...dialect.foreign.structured import element_of
 from ...dialect.hardware import CUBE_KERNEL
 from ...dialect.interface import CONSTANT, PREPARED, RESULT, Recipe, add_argument
-from ...dialect.kernel import BLOCKS, CORE, DIMS
+from ...dialect.kernel import BLOCKS, CORE, DIMS, shape_of
 from ..lower.product import Product
 from ..symbolic.linear import Value
 from .columns import Factor, Numbers, rounded

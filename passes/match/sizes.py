@@ -2,10 +2,9 @@
 
 from collections.abc import Hashable
 
+from ...dialect.kernel import MAX_SIZE
 from ..symbolic.linear import Value, unknown
 from .arrays import Merged, equal
-
-_MAX_SIZE = 2**31 - 1
 
 
 class SizesMerged(Exception):
@@ -18,7 +17,7 @@ class Sizes:
         self.merged: Merged = {}
 
     def of(self, key: Hashable) -> Value:
-        return self._values.setdefault(key, unknown(0, _MAX_SIZE))
+        return self._values.setdefault(key, unknown(0, MAX_SIZE))
 
     def is_dynamic(self, size: Value) -> bool:
         """Whether it is an argument's `?`, and nothing made from one."""

@@ -8,7 +8,8 @@ from xdsl.dialects.utils import get_dynamic_index_list
 from xdsl.ir import Operation, SSAValue
 
 from ...dialect import faults
-from ...dialect.foreign.structured import element_of, shape_of
+from ...dialect.foreign.structured import element_of
+from ...dialect.kernel import shape_of
 from ..symbolic.linear import Value
 from ..symbolic.solver import Facts, assume, example
 from .arrays import Array, Buffer, Layer, Merged, Reshape, Slice, Span, product_of, whole

@@ -1,6 +1,7 @@
 """Profiles as users get them: the API, the options of ascend-run, the trace and the picture."""
 
 import json
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
@@ -36,17 +37,8 @@ func.func @rows(%a: memref<?x256xf16> {ascend.dims = ["m"]}, %times: index)
 
 
 @pytest.fixture
-def run(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        try:
-            status = ascend_run.main([str(each) for each in words])
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capfd.readouterr()
-
-    return run
+def run(call):
+    return partial(call, ascend_run)
 
 
 def test_the_command_prints_the_report_of_the_api(run):
