@@ -1,19 +1,17 @@
 """What `ascend-run` makes of profiles: the report, the trace and the picture."""
 
-import json
 import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..dialect.diagnostics import Kind, Location, Severity, refuse
-from ..dialect.hardware import Pipe
 from ..dialect.kernel import KernelFunction
 from ..interpreter.timing import Profile
-from ..interpreter.timing.profile import lane_job, lane_name
 from .binding import Binding
 from .files import STANDARD_STREAM, write_files
 from .profile_timeline import timeline_svg
+from .profile_trace import trace_json
 
 NO_LAUNCH = Kind("no-launch", Severity.ERROR, "A program to profile launches no kernel.")
 
@@ -49,30 +47,3 @@ def show_profiles(
         is_taken = STANDARD_STREAM in files
         chosen = [f"  Schedule: {schedule}"] if schedule else []
         print(*profiles, *chosen, sep="\n", file=sys.stderr if is_taken else sys.stdout)
-
-
-def trace_json(profiles: Sequence[Profile]) -> str:
-    """Chrome's trace format: a process for each launch, one after another, and a thread a pipe."""
-    events: list[dict[str, object]] = []
-    origin = 0.0
-
-    def describe(what: str, pid: int, tid: int, **arguments: object) -> None:
-        events.append({"ph": "M", "name": what, "pid": pid, "tid": tid, "args": arguments})
-
-    for pid, profile in enumerate(profiles, 1):
-        part = "the start of the slowest core" if profile.is_abridged else "the slowest core"
-        describe("process_name", pid, 0, name=f"{profile.name}: an estimate, {part}")
-        lanes = (each for each in profile.lanes if each[2] is not Pipe.S)
-        threads = {lane: tid for tid, lane in enumerate(lanes, 100 * pid)}
-        for lane, tid in threads.items():
-            describe("thread_name", pid, tid, name=f"{lane_name(lane)} {lane_job(lane)}")
-            describe("thread_sort_index", pid, tid, sort_index=tid)
-        for each in profile.activities:
-            # Whole nanoseconds, and one short: Perfetto drops slices that overlap after rounding.
-            start, end = (round(1000 * (origin + time)) for time in (each.start, each.end))
-            when = {"ts": start / 1000, "dur": max(end - start - 1, 0) / 1000}
-            where = {"pid": pid, "tid": threads[each.lane]}
-            details = {"block": each.block, "round": each.round}
-            events.append({"ph": "X", "name": each.name, **when, **where, "args": details})
-        origin += profile.microseconds
-    return json.dumps({"traceEvents": events, "displayTimeUnit": "ns"}, separators=(",", ":"))

@@ -11,11 +11,12 @@ import pytest
 from timed_matmul import TimedMatmul
 
 import xdsl_ascend as xa
+from xdsl_ascend.dialect import rates
 from xdsl_ascend.interpreter.timing.from_ir import estimate
 from xdsl_ascend.tools.commands import compile as ascend_compile
 from xdsl_ascend.tools.commands import run as ascend_run
 from xdsl_ascend.tools.profile_timeline import timeline_svg
-from xdsl_ascend.tools.profiles import trace_json
+from xdsl_ascend.tools.profile_trace import trace_json
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/quantized_matmul.mlir"
@@ -39,6 +40,19 @@ func.func @rows(%a: memref<?x256xf16> {ascend.dims = ["m"]}, %times: index)
 @pytest.fixture
 def run(call):
     return partial(call, ascend_run)
+
+
+def tracks_of(trace):
+    """By name, from the top: the start and the end in nanoseconds, and the name, of each slice."""
+    events = json.loads(trace)["traceEvents"]
+    assert len({each["pid"] for each in events}) == 1  # Perfetto would sort several by name.
+    names = {each["tid"]: each["args"]["name"] for each in events if each["name"] == "thread_name"}
+    tracks = {names[tid]: [] for tid in sorted(names)}
+    for each in events:
+        if each["ph"] == "X":
+            start, length = round(1000 * each["ts"]), round(1000 * each["dur"])
+            tracks[names[each["tid"]]].append((start, start + length, each["name"]))
+    return tracks
 
 
 def test_the_command_prints_the_report_of_the_api(run):
@@ -92,11 +106,12 @@ def test_emitted_source_has_the_timeline_of_its_ir(run, name):
     def slices(source):
         assert run(source, "--trace", "trace.json", "--soc", "950PR_9599")[0] == 0
         events = json.loads(Path("trace.json").read_text())["traceEvents"]
-        return [each for each in events if each["ph"] == "X"]
+        launch, *others = (each for each in events if each["ph"] == "X")
+        return [launch["dur"], launch["args"], *others]
 
     source = ROOT / f"examples/{name}.mlir"
     assert ascend_compile.main([str(source), "--emit", "program", "-o", "k.asc"]) == 0
-    assert slices("k.asc") == slices(source) != []
+    assert slices("k.asc") == (expected := slices(source)) and len(expected) > 10
 
 
 def test_a_program_that_launches_nothing(run):
@@ -105,15 +120,47 @@ def test_a_program_that_launches_nothing(run):
     assert status == 1 and "launched no kernel" in errors
 
 
-def test_slices_of_one_thread_never_overlap():
+def test_slices_of_one_pipe_have_their_full_length_and_never_overlap():
     profile = estimate(TimedMatmul(1000, 700, 1000, blocks=4, unit_flag=True).kernel)
-    events = json.loads(trace_json([profile, profile]))["traceEvents"]
-    threads = [each["tid"] for each in events if each["name"] == "thread_name"]
-    slices = [each for each in events if each["ph"] == "X"]
-    assert len(slices) == 2 * len(profile.activities) and len(set(threads)) == 8
-    for thread in threads:
-        own = [each for each in slices if each["tid"] == thread]
-        assert own and all(a["ts"] + a["dur"] < b["ts"] for a, b in pairwise(own))
+    _, *pipes = tracks_of(trace_json([profile, profile])).values()
+    assert len(pipes) == 4 and sum(map(len, pipes)) == 2 * len(profile.activities)
+    for own in pipes:
+        assert own and all(a[1] <= b[0] for a, b in pairwise(own))
+    assert {each for own in pipes for each in own} >= {
+        (round(1000 * each.start), round(1000 * each.end), each.name) for each in profile.activities
+    }
+
+
+def test_launches_follow_each_other_above_the_pipes_that_they_share():
+    vector = xa.compile(DYNAMIC).profile(m=1, times=1)
+    mixed = xa.compile(ROOT / "examples/mixed_through_ub.mlir").profile()
+    tracks = tracks_of(trace_json([vector, mixed]))
+    assert list(tracks) == [
+        "Launches (all cores)",
+        "MTE2 (loads from GM)",
+        "MTE1 (loads from L1)",
+        "M (multiplies)",
+        "FIX (copies out of L0C)",
+        "AIV0 MTE2 (loads from GM)",
+        "AIV0 MTE3 (copies out of UB)",
+        "AIV1 MTE3 (copies out of UB)",
+    ]
+    first, second, fixed = vector.microseconds, mixed.microseconds, rates.LAUNCH_MICROSECONDS
+    assert tracks["Launches (all cores)"] == [
+        (round(1000 * start), round(1000 * (start + length)), name)
+        for start, length, name in [
+            (0, first, "rows"),
+            (0, fixed, "fixed cost"),
+            (first, second, "mixed_through_ub"),
+            (first, fixed, "fixed cost"),
+        ]
+    ]
+
+
+def test_the_trace_of_a_long_kernel_marks_what_it_leaves_out():
+    profile = xa.compile(DYNAMIC).profile(m=300, times=200)
+    (launch, _, rest), copies = tracks_of(trace_json([profile])).values()
+    assert rest == (copies[-1][1], launch[1], "not traced") and rest[0] < rest[1]
 
 
 def test_the_picture_of_a_long_kernel_is_small_and_its_name_stays_text():
