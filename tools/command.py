@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import (
     Action,
+    ArgumentError,
     ArgumentParser,
     ArgumentTypeError,
     Namespace,
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, cast
 
 from ..dialect import faults
-from ..dialect.diagnostics import CompileError, Location, Report, collecting
+from ..dialect.diagnostics import CompileError, Location, Report, choose_from, collecting
 from ..dialect.hardware import DEFAULT_SOC
 from ..dialect.instruction import Api
 from ..dialect.quant import Scales
@@ -34,8 +35,16 @@ class _Version(Action):
         parser.exit()
 
 
+class _Parser(ArgumentParser):
+    # No public hook sees both the values of options and the names of subcommands.
+    def _check_value(self, action: Action, value: str) -> None:
+        if action.choices is not None and value not in action.choices:
+            advice = choose_from(value, action.choices)
+            raise ArgumentError(action, f"cannot be {value!r}; {advice}")
+
+
 def new_parser(name: str, description: str | None) -> ArgumentParser:
-    parser = ArgumentParser(
+    parser = _Parser(
         name,
         description=description,
         epilog=_STATUSES,

@@ -9,6 +9,7 @@ import xdsl_ascend as xa
 from xdsl_ascend.tools.commands import check as ascend_check
 from xdsl_ascend.tools.commands import compile as ascend_compile
 from xdsl_ascend.tools.commands import opt as ascend_opt
+from xdsl_ascend.tools.commands import quant as ascend_quant
 from xdsl_ascend.tools.commands import run as ascend_run
 from xdsl_ascend.tools.files import write_files
 
@@ -27,6 +28,22 @@ def test_help_version_and_misuse(call, command):
     status, _, errors = call(command, "absent.mlir")
     assert status == 1
     assert errors.startswith("absent.mlir: error: cannot read the file")
+
+
+@pytest.mark.parametrize(
+    ("command", "words", "advice"),
+    [
+        (ascend_compile, [EXAMPLE, "--emit", "progam"], "did you mean 'program'?"),
+        (ascend_compile, [EXAMPLE, "--emit", "x"], "use one of asc, mlir, program"),
+        (ascend_run, [EXAMPLE, "--scales", "trunc"], "did you mean 'truncate'?"),
+        (ascend_check, [EXAMPLE, "--api", "TYPED"], "did you mean 'typed'?"),
+        (ascend_quant, ["pack", "1", "--scales", "near"], "did you mean 'nearest'?"),
+        (ascend_quant, ["tabel"], "did you mean 'table'?"),
+    ],
+)
+def test_an_unknown_choice_gets_the_nearest(call, command, words, advice):
+    status, _, errors = call(command, *words)
+    assert status == 2 and errors.endswith(f": cannot be '{words[-1]}'; {advice}\n")
 
 
 @pytest.mark.parametrize(
