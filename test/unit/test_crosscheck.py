@@ -4,13 +4,14 @@ import os
 import re
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from reading import read_module
 from small_matmul import SCALAR_MODES, K, M, N, matmul_ir
 
-from xdsl_ascend import Kernel
+from xdsl_ascend import Kernel, codegen
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
 from xdsl_ascend.dialect.instruction import Api
 from xdsl_ascend.dialect.instructions.copy_out import CopyL0c
@@ -264,5 +265,7 @@ def test_npu_with_a_stand_in(build, status, shown, tmp_path, monkeypatch, capfd)
     script.write_text(f'#!/bin/sh\n[ "$2 $4" = "-o --npu-arch=dav-3510" ] || exit 9\n{build}\n')
     script.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(codegen, "kernel_source", generate := Mock(wraps=codegen.kernel_source))
     assert main([str(EXAMPLE), "--npu"]) == status
+    assert generate.call_count == 1
     assert shown in "".join(capfd.readouterr())

@@ -31,7 +31,8 @@ def program_for(kernel: Kernel, trial: Trial, file: str = "") -> str:
         )
         expected[index] = Expected(data.tobytes(), element, case.shape(parameter), values)
     arguments = [*case.arguments, *case.sizes.values()]
-    return program_source(kernel.source_for(file), kernel.function, arguments, expected, file)
+    source = kernel.source_for(file) if file else kernel.source
+    return program_source(source, kernel.function, arguments, expected, file)
 
 
 def require_bisheng(kernel: Kernel) -> None:
