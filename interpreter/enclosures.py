@@ -9,14 +9,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..dialect.elements import Element
 from ..dialect.quant import QuantMode
+from .intervals import Mask, Numbers, centred, sum_error
 from .numerics import code_dtype, decode, encode, quantize
-
-Numbers = NDArray[Any]
-Mask = NDArray[np.bool_]
 
 _FLOAT32 = np.finfo(np.float32)
 _LARGEST, _TINIEST = float(_FLOAT32.max), float(_FLOAT32.smallest_subnormal)
@@ -75,15 +72,6 @@ def _is_unbounded(values: Enclosure) -> Mask:
     return values.in_doubt() & (np.isinf(values.low) | np.isinf(values.high))
 
 
-def _centred(values: Enclosure) -> tuple[Numbers, Numbers | None]:
-    """The middle, and how far the bounds are from it, if they are anywhere."""
-    low = values.low.astype(np.float64)
-    if values.low is values.high or not (in_doubt := values.in_doubt()).any():
-        return low, None
-    radius = np.where(in_doubt, (values.high - low) / 2, 0)
-    return np.where(np.isinf(radius), 0, low + radius), radius
-
-
 def _finite(numbers: Numbers) -> Numbers:
     return numbers if (is_finite := np.isfinite(numbers)).all() else np.where(is_finite, numbers, 0)
 
@@ -108,7 +96,7 @@ def _is_exactly_summable(start: Numbers, a: Numbers, b: Numbers) -> bool:
 @np.errstate(all="ignore")
 def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element) -> Enclosure:
     """`start + a @ b` in an int32 that saturates, or in a float32 that is summed in any order."""
-    (first, first_radius), (left, left_radius), (right, right_radius) = map(_centred, (start, a, b))
+    (first, left, right), radii = zip(*(centred(*each) for each in (start, a, b)), strict=True)
     total = first + left @ right
 
     def narrowed(numbers: Numbers) -> Numbers:
@@ -116,20 +104,18 @@ def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element)
             _dtype(element)
         )
 
-    is_known = first_radius is None and left_radius is None and right_radius is None
+    is_known = not any(each.any() for each in radii)
     if is_known and (not element.is_float or _is_exactly_summable(first, left, right)):
         return Enclosure(exact := narrowed(total), exact)
 
     sizes = [np.abs(_finite(each)) for each in (first, left, right)]
-    radii = first_radius, left_radius, right_radius
-    most = [e if r is None else e + _finite(r) for e, r in zip(sizes, radii, strict=True)]
+    most = [e + _finite(r) if r.any() else e for e, r in zip(sizes, radii, strict=True)]
     magnitude = most[0] + most[1] @ most[2]
     radius = 0 if is_known else magnitude - (sizes[0] + sizes[1] @ sizes[2])
     if not element.is_float:
         return Enclosure(narrowed(np.ceil(total - radius)), narrowed(np.floor(total + radius)))
-    # Each product and each sum is rounded once, to within 2^-24 of a number below `magnitude`.
-    roundings = len(right) + 2
-    radius += roundings * (magnitude / (2**24 - roundings) + _TINIEST * (magnitude > 0))
+    # Each product and each sum is rounded once, to within 2^-24 of its size.
+    radius += sum_error(magnitude, len(right) + 2, 2**-24, _TINIEST) * (magnitude > 0)
 
     def reached_by(marks: Callable[[Enclosure], Mask]) -> Mask:
         return marks(start) | marks(a).any(axis=1, keepdims=True) | marks(b).any(axis=0)

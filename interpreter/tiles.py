@@ -17,7 +17,8 @@ from ..dialect.kernel import KernelFunction
 from ..dialect.ops import location_of
 from ..dialect.quant import QuantMode, Scales
 from ..dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, flattened_at, tile_of
-from .enclosures import Enclosure, Numbers, added, converted, multiply_add
+from .enclosures import Enclosure, added, converted, multiply_add
+from .intervals import Numbers
 from .ir_driver import MAX_LOOP_PASSES, Closure, Program, Stop
 from .numerics import pack_config
 

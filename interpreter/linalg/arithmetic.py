@@ -8,7 +8,8 @@ import numpy as np
 from xdsl.dialects import arith
 from xdsl.ir import Operation
 
-from .bounds import Bounds, Mask, Numbers, at_corners
+from ..intervals import Mask, Numbers
+from .bounds import Bounds, at_corners
 from .formats import Float, Format, Integer, Unsupported
 
 Function = Callable[..., Numbers]

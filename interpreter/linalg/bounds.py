@@ -6,10 +6,9 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Numbers = NDArray[Any]
-Mask = NDArray[np.bool_]
+from ..intervals import Mask, Numbers
+
 Move = Callable[[Numbers], Numbers]
 """Picks or rearranges elements, and computes nothing."""
 

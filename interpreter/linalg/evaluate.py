@@ -20,7 +20,8 @@ from ...dialect.foreign.scf import ForallOp
 from ...dialect.foreign.structured import StructuredOp
 from ...dialect.kernel import shape_of
 from ...dialect.ops import location_of
-from .bounds import Bounds, Move, Numbers, View
+from ..intervals import Numbers
+from .bounds import Bounds, Move, View
 from .formats import Unsupported, unknown_array
 from .scalars import Liberties, Scalars, constant, format_for
 from .structured import Nest

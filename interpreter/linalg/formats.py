@@ -8,7 +8,8 @@ from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType
 from xdsl.ir import Attribute
 
 from ...dialect.elements import Element
-from .bounds import Bounds, Numbers
+from ..intervals import Numbers
+from .bounds import Bounds
 
 
 class Unsupported(Exception):

@@ -11,9 +11,10 @@ from xdsl.ir import Operation
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineMap
 
 from ...dialect.foreign.structured import IndexOp, StructuredOp
+from ..intervals import Numbers
 from . import sums
 from .arithmetic import integer_op
-from .bounds import Bounds, Numbers
+from .bounds import Bounds
 from .formats import Integer, Unsupported
 from .scalars import Scalars, format_for
 

@@ -7,7 +7,8 @@ from typing import cast
 import numpy as np
 from xdsl.dialects.builtin import f32
 
-from .bounds import Bounds, Numbers, finite_sizes, grid_of
+from ..intervals import Numbers, centred, sum_error
+from .bounds import Bounds, finite_sizes, grid_of
 from .formats import Float, Integer, format_of
 
 F32 = cast(Float, format_of(f32))
@@ -46,17 +47,9 @@ def integer_products(left: Bounds, right: Bounds, summed: Sequence[int], type_: 
     return type_.unknown(in_rows | in_columns, total)
 
 
-def _centred(bounds: Bounds) -> tuple[Numbers, Numbers | float]:
-    """The middle, and how far the bounds are from it."""
-    if bounds.is_point:
-        return bounds.low, 0.0
-    radius = np.where(bounds.in_doubt(), (bounds.high - bounds.low) / 2, 0)
-    return np.where(np.isinf(radius), 0, bounds.low + radius), radius
-
-
 def float_products(left: Bounds, right: Bounds, summed: Sequence[int]) -> Bounds:
     """A sum that is still open."""
-    (a, a_radius), (b, b_radius) = _centred(left), _centred(right)
+    (a, a_radius), (b, b_radius) = centred(left.low, left.high), centred(right.low, right.high)
     a_sizes, b_sizes = finite_sizes(a), finite_sizes(b)
     total, mass = contract(a, b, summed), contract(a_sizes, b_sizes, summed)
     # One rounding for each sum, one for the products, and one to spare for float64's own.
@@ -94,8 +87,8 @@ def closed(total: Bounds, type_: Float = F32) -> Bounds:
     tiniest = type_.smallest_normal * 2 * type_.error
     is_exact = (grid >= tiniest) & (mass * type_.error <= grid)
     # The float64 arithmetic here is no better than that of an f64 sum, and doubles its error.
-    growth = np.expm1(roundings * max(type_.error, 2.0**-52))
-    radius = np.where(is_exact, 0, growth * mass + (1 + growth) * roundings * tiniest)
+    error = max(type_.error, 2.0**-52)
+    radius = np.where(is_exact, 0, sum_error(mass, roundings, error, tiniest))
     bounds = Bounds.of(total.low - radius, total.high + radius).map(type_.rounded)
     may_overflow = (roundings > 0) & ~(mass + radius <= type_.largest)
     return type_.unknown(may_overflow, bounds).simplified()

@@ -40,6 +40,16 @@ def test_imports_only_point_down():
         assert [each for each in ours if each[1] not in {layer, *below}] == [], layer
 
 
+def test_the_evaluation_of_linalg_shares_no_arithmetic_with_the_machine():
+    def parts_used(*patterns):
+        paths = (path for each in patterns for path in (ROOT / "interpreter").glob(each))
+        names = (name for path in paths for name in imports_of(path))
+        return {each.split(".")[2] for each in names if each.startswith("xdsl_ascend.interpreter.")}
+
+    assert parts_used("linalg/**/*.py", "intervals.py") == {"linalg", "intervals"}
+    assert not parts_used("machine/**/*.py", "numerics/**/*.py") & {"linalg", "intervals"}
+
+
 def test_each_job_loads_only_what_it_needs():
     script = """
 import pathlib, sys, xdsl_ascend as xa
