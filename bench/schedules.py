@@ -100,6 +100,7 @@ def vendor_schedule(case: Case, soc: Soc = DEFAULT_SOC) -> "xa.Schedule":
         band=4,
         tail_split=(down, across),
         resident="none",
+        through_ub=False,
     )
 
 
@@ -124,6 +125,7 @@ def unvalidated(case: Case, schedule: Any) -> str:
         "a": schedule.accumulators > 1,
         "b": schedule.l1_buffers > 2,
         "r": schedule.resident != "none",
+        "u": schedule.through_ub,
     }
     return "".join(letter for letter, applies in regimes.items() if applies)
 

@@ -116,6 +116,7 @@ def schedule_of(row: Row, soc: Soc) -> "xa.Schedule":
         "block": block,
         "tail_split": None if block else tail_split_of(row, cores),
         "resident": resident or None,
+        "through_ub": False,
         "cores": cores,
     }
     return xa.Schedule(**{name: value for name, value in fields.items() if value is not None})
@@ -142,7 +143,8 @@ def chip_of(row: Row) -> Chip:
         kernel = kernel_of(row, soc, schedule)
     except xa.CompileError as error:
         note(f"{row['id']}: warning: keeping only the tile and the cores of its schedule: {error}")
-        kernel = kernel_of(row, soc, xa.Schedule(tile=schedule.tile, cores=schedule.cores))
+        kept = xa.Schedule(tile=schedule.tile, through_ub=False, cores=schedule.cores)
+        kernel = kernel_of(row, soc, kept)
     return Chip(record(kernel, {}))
 
 

@@ -3,6 +3,7 @@
 A rate is for one core unless it says "chip". docs/timing.md gives the source of each figure.
 """
 
+import math
 from typing import NamedTuple
 
 from .elements import Element
@@ -56,7 +57,7 @@ class Fitted(NamedTuple):
     store_rate: float = 71
     """To GM, for each core of the part. The cores that are storing share the sum."""
     misaligned_row: float = 1600
-    """A stored row that does not start on a sector takes as long as this many more bytes."""
+    """A row from L0C to GM that is not whole sectors takes as long as this many more bytes."""
 
 
 FITTED = Fitted()
@@ -75,6 +76,11 @@ def mmad_cycles(m: int, k: int, n: int, element: Element, *, hf32: bool = False)
 def copy_out_cycles(elements: int, result: Element) -> int:
     """The least that a copy out of L0C takes, wherever it goes."""
     return max(ceil_div(elements, COPY_OUT_ELEMENTS), ceil_div(result.bytes(elements), COPY_RATE))
+
+
+def is_in_sectors(element: Element, row: int, pitch: int) -> bool:
+    """Whether stored rows start and end on sectors. Both sizes are in elements."""
+    return math.gcd(row, pitch) * element.bits % (8 * SECTOR) == 0
 
 
 def load_weight(row: int, pitch: int) -> float:

@@ -47,7 +47,7 @@ class State(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Of one round."""
+    """Of one stretch of a round."""
 
     state: State
     issued: int
@@ -80,18 +80,22 @@ class CoreClock:
         """Yields while it waits for another core."""
         mailbox = self._mailbox
         for run, prices in rounds:
-            key, is_alone = (run, prices, self._state), not mailbox.owed
-            if len(self.spans) < self._span_limit or not (outcome := is_alone and known.get(key)):
-                uses = mailbox.uses
-                outcome = yield from self._round(run.steps, prices)
-                if is_alone and mailbox.uses == uses:
-                    known[key] = outcome
-            self._state = outcome.state
-            self._now += outcome.issued
+            keeps_spans = len(self.spans) < self._span_limit
+            for stretch in run.stretches:
+                key, is_alone = (stretch, prices, self._state), not mailbox.owed
+                if keeps_spans or not (outcome := is_alone and known.get(key)):
+                    uses = mailbox.uses
+                    outcome = yield from self._walk(stretch.steps, prices, keeps_spans)
+                    if is_alone and mailbox.uses == uses:
+                        known[key] = outcome
+                self._state = outcome.state
+                self._now += outcome.issued
+                self.busy = [*map(int.__add__, self.busy, outcome.busy)]
             self._rounds += 1
-            self.busy = [*map(int.__add__, self.busy, outcome.busy)]
 
-    def _round(self, steps: list[Step], prices: Prices) -> Generator[None, None, Outcome]:
+    def _walk(
+        self, steps: list[Step], prices: Prices, keeps_spans: bool
+    ) -> Generator[None, None, Outcome]:
         state, origin, mailbox, latency = self._state, self._now, self._mailbox, self._latency
         free, done, flagged = list(state.free), list(state.done), list(state.flagged)
         queued = [deque(each) for each in state.queued]
@@ -99,7 +103,7 @@ class CoreClock:
         unlocks: dict[int, dict[Pipe, int]] = {}
         for mutex, pipe, time in state.unlocks:
             unlocks.setdefault(mutex, {})[pipe] = time
-        busy, now, keeps_spans = [0] * _SLOTS, 0, len(self.spans) < self._span_limit
+        busy, now = [0] * _SLOTS, 0
         _, work, lock, unlock, notify, wait, barrier, arrive, await_ = Action
 
         for action, pipe, what in steps:

@@ -1,11 +1,13 @@
 """The calls of a launch, core by core, cut into rounds. Equal rounds are one object.
 
 A round ends with the first copy out that follows a load from GM: in a matmul, it is one tile.
+A vector core may get its tile from the cube core, so there each store ends one.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple, cast
 
 from ...dialect import hazards
@@ -43,6 +45,12 @@ class Run:
         for part in self._parts:
             steps += part.steps if isinstance(part, Run) else (part,)
         return steps
+
+    @cached_property
+    def stretches(self) -> "list[Run]":
+        """Cut at the flags between cores, so that what lies between those can be looked up."""
+        groups = groupby(self.steps, lambda step: step[0] in (Action.ARRIVE, Action.AWAIT))
+        return [Run(list(steps)) for _, steps in groups]
 
     @cached_property
     def totals(self) -> Totals:
@@ -134,7 +142,9 @@ class Recorder:
         if access:
             array, offset = addresses[access.pointer]
             self.touch((site, array, access.use), access.patches, offset)
-        if copies_out and any(use is not Use.STORE for _, _, use in self.patches):
+        if copies_out and (
+            self.kind is CoreKind.AIV or any(use is not Use.STORE for _, _, use in self.patches)
+        ):
             self.finish()
 
     def touch(self, key: tuple[object, Array, Use], patches: Iterable[Patch], shift: int) -> None:

@@ -49,7 +49,7 @@ class Work(NamedTuple):
     """The loaded bytes, times their `load_weight`."""
     stored: int = 0
     misaligned: int = 0
-    """How many rows it stores at a pitch that is not whole sectors."""
+    """How many rows it copies from L0C to GM that are not whole sectors."""
 
 
 Step = tuple[Action, Pipe, Any]
@@ -150,11 +150,18 @@ def _copy(call: Instruction, effects: list[Effect]) -> Work:
         cycles = rates.copy_out_cycles(elements, call.result)
         if call.enable_nz2dn and call.channel.src_nz_fractal_stride > 1:
             cycles *= rates.STRIDED_DN_SLOWDOWN
-    elif spaces[-1] is Space.GM:
+        return Work(call.name, cycles, rates.ON_CHIP_LATENCY, misaligned=_misaligned_rows(call))
+    if spaces[-1] is Space.GM:
         return Work(call.name, 0, 0)
-    else:
-        cycles = ceil_div(size, rates.L1_READ_RATES.get(spaces[0], rates.COPY_RATE))
+    cycles = ceil_div(size, rates.L1_READ_RATES.get(spaces[0], rates.COPY_RATE))
     return Work(call.name, cycles, rates.ON_CHIP_LATENCY)
+
+
+def _misaligned_rows(call: CopyL0c) -> int:
+    run, (rows, stride) = call.result_lines
+    if call.dst.space is not Space.GM or rates.is_in_sectors(call.result, run, stride):
+        return 0
+    return rows * (1 if call.is_nz else call.batch.matrix_num)
 
 
 def _with_traffic(work: Work, access: Access | None) -> Work:
@@ -163,8 +170,7 @@ def _with_traffic(work: Work, access: Access | None) -> Work:
     sizes = [(each.run * each.rows, each) for each in access.patches]
     total = sum(size for size, _ in sizes)
     if access.use is Use.STORE:
-        misaligned = sum(each.rows for each in access.patches if each.pitch % rates.SECTOR)
-        return work._replace(stored=total, misaligned=misaligned)
+        return work._replace(stored=total)
     weighted = sum(size * rates.load_weight(each.run, each.pitch) for size, each in sizes)
     return work._replace(loaded=total, weighted=weighted)
 

@@ -11,6 +11,7 @@ from .check import MAX_BIAS_COLUMNS
 from .orders import piece_of, pieces_in
 from .schedule import UNCUT, Order, Pair, Plan, Resident, Schedule
 from .staging import FB_COLUMNS
+from .through_ub import ub_columns, ub_obstacle, ub_slot_bytes
 from .workload import Workload
 
 USUAL_SIDE = 256
@@ -27,8 +28,9 @@ _MOST_STEPS = 8
 _MOST_CUTS = 8
 
 
-def padded(work: Workload, tile: Pair) -> Pair:
-    return round_up(tile[0], work.a.line_multiple), round_up(tile[1], work.b.line_multiple)
+def padded(work: Workload, tile: Pair, *, through_ub: bool = False) -> Pair:
+    columns = ub_columns(work, tile[1]) if through_ub else tile[1]
+    return round_up(tile[0], work.a.line_multiple), round_up(columns, work.b.line_multiple)
 
 
 def clipped(work: Workload, tile: Pair) -> Pair:
@@ -37,7 +39,7 @@ def clipped(work: Workload, tile: Pair) -> Pair:
 
 def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
     """A memory that is too small, and the bytes that the plan needs in it."""
-    rows, columns = padded(work, plan.tile)
+    rows, columns = padded(work, plan.tile, through_ub=plan.through_ub)
     depth = work.depth_multiple
     step = work.size * round_up(plan.k_l0, depth) * plan.l0_buffers
     streamed = rows * (plan.resident != "a") + columns * (plan.resident != "b")
@@ -51,6 +53,7 @@ def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
         (Space.L0B, columns * step),
         (Space.BT, columns * _SUM_BYTES if work.bias_bytes else 0),
         (Space.L1, l1 * work.size + tables),
+        (Space.UB, ub_slot_bytes(work, plan.tile) if plan.through_ub else 0),
     ):
         if needed > space.capacity:
             return space, needed
@@ -108,9 +111,9 @@ def _dividing(work: Workload, tile: Pair, block: Pair) -> Pair:
     return side(tile[0], block[0], work.m), side(tile[1], block[1], work.n)
 
 
-def usual_plan(work: Workload, pinned: Schedule, tile: Pair) -> Plan:
+def usual_plan(work: Workload, pinned: Schedule, tile: Pair, *, through_ub: bool) -> Plan:
     """Double buffering, loads of whole rows, bands and a split tail. It may not fit."""
-    rows, columns = padded(work, tile)
+    rows, columns = padded(work, tile, through_ub=through_ub)
     k_l1 = min(pinned.k_l1 or work.k, work.k)
     l0_buffers = pinned.l0_buffers or 2
     deepest = min(Space.L0A.capacity // (l0_buffers * work.size * max(rows, columns)), MAX_EXTENT)
@@ -134,6 +137,7 @@ def usual_plan(work: Workload, pinned: Schedule, tile: Pair) -> Plan:
         block=pinned.block,
         tail_split=pinned.tail_split or _finest_split(work, tile, cores, order),
         resident=pinned.resident or "none",
+        through_ub=through_ub,
         cores=cores,
         serial=pinned.serial,
     )
@@ -195,6 +199,13 @@ def residents(work: Workload, pinned: Schedule, plan: Plan) -> list[Resident]:
             if size < Space.L1.capacity and can_stay(work, plan.tile, name):
                 found.append(name)
     return found
+
+
+def routes(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
+    """Whether to store through UB. Published runs gain by it only where rows are misaligned."""
+    if pinned.through_ub is not None:
+        return [pinned.through_ub]
+    return [False] if work.stores_sectors(tile) or ub_obstacle(work, tile) else [False, True]
 
 
 def pipelines(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:

@@ -7,10 +7,12 @@ import math
 from typing import NamedTuple
 
 from ...dialect import rates
-from ...dialect.hardware import Space, ceil_div, round_up
+from ...dialect.hardware import Space, ceil_div
 from ...dialect.instructions.multiply import is_self_ordering
+from .candidates import padded
 from .orders import band_height, piece_of
 from .schedule import Pair, Plan
+from .through_ub import ub_slots
 from .workload import Side, Workload
 
 _CALLS_IN_A_STEP = 11
@@ -110,10 +112,10 @@ class _Tile(NamedTuple):
     def of(cls, work: Workload, plan: Plan, tile: Pair) -> "_Tile":
         rows, columns = tile
         steps = ceil_div(work.k, plan.k_l0)
-        padded = round_up(rows, work.a.line_multiple), round_up(columns, work.b.line_multiple)
-        cube = rates.mmad_cycles(padded[0], work.k, padded[1], work.a.element)
+        m, n = padded(work, tile, through_ub=plan.through_ub)
+        cube = rates.mmad_cycles(m, work.k, n, work.a.element)
         cube += steps * (rates.MMAD_GAP if is_self_ordering(*tile) else rates.MMAD_LATENCY)
-        to_l0 = work.size * work.k * sum(padded) / _L0_RATE
+        to_l0 = work.size * work.k * (m + n) / _L0_RATE
         handover = (cube + to_l0 + steps * _STEP_DELAY) / plan.l0_buffers
         on_chip = max(cube, to_l0, handover, steps * _CALLS_IN_A_STEP * rates.CALL_CYCLES)
         lines, loads = 0, list[float]()
@@ -124,7 +126,9 @@ class _Tile(NamedTuple):
             lines += columns
             loads.append(_loaded(work, work.b, columns, work.n, plan.k_l1))
         copy_out = rates.copy_out_cycles(rows * columns, work.out)
-        return cls(work, plan, lines, loads, on_chip, cube / steps, _stored(work, tile), copy_out)
+        return cls(
+            work, plan, lines, loads, on_chip, cube / steps, _stored(work, plan, tile), copy_out
+        )
 
     def pace(self, busy: int, filled: float, missed_lines: float, spill: float) -> _Pace:
         """In a round of `busy` cores, which together take `missed_lines` from HBM."""
@@ -141,18 +145,24 @@ class _Tile(NamedTuple):
         reading = max(0, on_chip - chunks * self.step)
         refill = (load + reading + chunks * _LOAD_DELAY) / plan.l1_buffers
         to_gm = rates.store_cycles_per_byte(work.soc, busy * filled, spill)
-        store = max(self.copy_out, self.stored * to_gm)
+        store, onward = max(self.copy_out, self.stored * to_gm), 0.0
+        if plan.through_ub:
+            store, onward = self.copy_out, store
         share = min(1, plan.k_l1 / work.k)
         flow = max(on_chip, load, refill)
-        period = max(flow, store)
+        leaving = max(store, onward) if onward and ub_slots(work, plan.tile) > 1 else store + onward
+        period = max(flow, leaving)
         if plan.accumulators == 1:
+            # Under the unit flag, the store overlaps this tile's last multiply and the next's first.
+            overlap = 0 if plan.unit_flag is False else self.step
+            store = max(0, store - overlap)
+            stall = max(0, store - overlap)
             # While the cube waits for the store, loads can run ahead only into the free slots.
-            store = max(0, store - self.step) if plan.unit_flag is not False else store
             ahead = max(0, (plan.l1_buffers - 1) * load - on_chip) * share
-            period = max(period, on_chip + store, flow + store - self.step - ahead)
+            period = max(period, on_chip + stall, flow + store - self.step - ahead)
         # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
-        ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + store
-        return _Pace(period, store, ends - (period - flow))
+        ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + store + onward
+        return _Pace(period, leaving if onward else store, ends - (period - flow))
 
 
 def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
@@ -163,7 +173,7 @@ def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> 
     return total * rates.load_weight(work.size * row, work.size * math.gcd(row, whole))
 
 
-def _stored(work: Workload, tile: Pair) -> float:
-    (rows, row), whole = (tile[::-1], work.m) if work.out_transposed else (tile, work.n)
-    is_aligned = work.out.bytes(math.gcd(row, whole)) % rates.SECTOR == 0
-    return rows * (work.out.bytes(row) + (0 if is_aligned else rates.FITTED.misaligned_row))
+def _stored(work: Workload, plan: Plan, tile: Pair) -> float:
+    rows, row = tile[::-1] if work.out_transposed else tile
+    is_slow = not (plan.through_ub or work.stores_sectors(tile))
+    return rows * (work.out.bytes(row) + is_slow * rates.FITTED.misaligned_row)

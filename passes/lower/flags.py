@@ -22,9 +22,8 @@ def pass_through_ub(lowering: Lowering, accesses: dict[SSAValue, list[Access]]) 
             continue
         slots, slot = alloc.get("buffers", 1), lowering.form(alloc, "slot")
         full, free = first_id, first_id + slots
-        if [each.writes for each in own] != [True, False] or own[0].op.parent is not own[
-            1
-        ].op.parent:
+        blocks = {each.op.parent for each in own}
+        if [each.writes for each in own] != [True, False] or len(blocks) > 1:
             fix = "store into it once, and then store it to an array once, in the same block"
             lowering.add(alloc, BAD_TILE("a tile in UB has one writer and one reader", fix))
             continue

@@ -13,8 +13,9 @@ from ...dialect.tiles import StoreOp
 from .context import ops_in
 from .orders import Place, Span, places
 from .product import Product
-from .schedule import Plan, Schedule
+from .schedule import Pair, Plan, Schedule
 from .search import Search
+from .through_ub import ub_slots
 from .workload import Workload, workload_of
 
 
@@ -40,7 +41,8 @@ def write_tiles(product: Product, plan: Plan | None = None) -> None:
                     cast(SSAValue, step.term).name_hint = "slice"
                     first = (k == 0) & (step == 0)
                     mmad(acc, a.load_slice(step), b.load_slice(step), first=first, bias=bias)
-            _store(product, out, Place(batch, rows, columns), acc)
+            staged = _tile_in_ub(work, plan.tile) if plan.through_ub else None
+            _store(product, out, Place(batch, rows, columns), acc, staged)
     if product.scale_source:
         for op in ops_in(product.kernel):
             if isinstance(op, StoreOp):
@@ -95,13 +97,18 @@ class _Operand:
         return load(turned, f"l0{self._name}", buffers=plan.l0_buffers, mutex=self._mutex)
 
 
-def _store(product: Product, out: Matrix, place: Place, acc: Matrix) -> None:
+def _tile_in_ub(work: Workload, tile: Pair) -> Matrix:
+    return alloc(tile, DataType(work.out), "ub", buffers=ub_slots(work, tile))
+
+
+def _store(product: Product, out: Matrix, place: Place, acc: Matrix, staged: Matrix | None) -> None:
     batch, rows, columns = place
     scale = product.scale
     if isinstance(scale, SSAValue) and isinstance(scale.type, MemRefType):
         scale = Matrix.whole(scale)[slice(*columns)]
+    window = _window(out, batch, *((columns, rows) if product.out_transposed else (rows, columns)))
     store(
-        _window(out, batch, *((columns, rows) if product.out_transposed else (rows, columns))),
+        staged or window,
         acc.T if product.out_transposed else acc,
         scale=scale,
         offset=product.offset or None,
@@ -109,3 +116,5 @@ def _store(product: Product, out: Matrix, place: Place, acc: Matrix) -> None:
         mode=product.mode,
         accumulate=product.accumulate,
     )
+    if staged:
+        store(window, staged)

@@ -9,6 +9,7 @@ from ...dialect.instructions.multiply import MAX_EXTENT
 from .candidates import can_stay, clipped, fitted, overflow, tiles, usual_plan
 from .orders import pieces_in, regions_of
 from .schedule import UNCUT, Plan, Schedule, spelled
+from .through_ub import ub_obstacle
 from .workload import Workload
 
 PIN_REDUCED = Kind("pin-reduced", Severity.REMARK, "A product is too small for what is pinned.")
@@ -27,6 +28,9 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     if pinned.resident in ("a", "b") and not getattr(work, pinned.resident).is_shared:
         message = f"{pinned.resident} cannot be resident, since each batch has its own"
         yield BAD_SCHEDULE(message, "leave resident out")
+    if pinned.through_ub and (obstacle := ub_obstacle(work, pinned.tile)):
+        message = f"the result cannot go through UB, since {obstacle}"
+        yield BAD_SCHEDULE(message, "leave through_ub out")
     yield from _depth_conflicts(work, pinned)
     yield from _tile_conflicts(work, pinned)
     if pinned.unit_flag:
@@ -98,7 +102,8 @@ def _tile_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
 def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
     """For pins with which no plan fits."""
     smallest = min(tiles(work, pinned, every=True), key=sum)
-    plan = fitted(work, pinned, usual_plan(work, pinned, smallest))
+    usual = usual_plan(work, pinned, smallest, through_ub=bool(pinned.through_ub))
+    plan = fitted(work, pinned, usual)
     fix = "pin a smaller tile, shorter K steps or fewer buffers, or keep no operand resident"
     if (lacking := overflow(work, plan)) is None:
         return BAD_SCHEDULE(f"no tile suits {pinned}", "pin the tile too")

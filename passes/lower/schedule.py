@@ -41,6 +41,8 @@ class Schedule:
     """Into how many rows and columns each tile of a last, partial round is cut."""
     resident: Resident | None = None
     """The operand that each core loads whole, once."""
+    through_ub: bool | None = None
+    """The vector cores store the result, which makes the kernel a mixed one."""
     cores: int | None = None
     serial: bool = False
     """No load overlaps a multiply. It is there to measure what overlap gains."""
@@ -105,6 +107,7 @@ class Plan(NamedTuple):
     block: Pair | None
     tail_split: Pair
     resident: Resident
+    through_ub: bool
     cores: int
     serial: bool
 
@@ -124,7 +127,7 @@ def _checked(name: str, value: Any) -> object:
         if isinstance(value, str) and value in words:
             return value
         fix = choose_from(str(value), words)
-    elif name in ("unit_flag", "serial"):
+    elif name in ("unit_flag", "through_ub", "serial"):
         if isinstance(value, bool):
             return value
         fix = "give true or false"

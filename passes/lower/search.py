@@ -26,6 +26,8 @@ _FOR_TWICE_THE_STEPS = 0.002
 _FOR_EACH_FEATURE = 0.001
 _FOR_THE_UNUSUAL = 0.01
 """The formula is least sure where no published run is near."""
+_FOR_THE_VECTOR_CORES = 0.5
+"""Microseconds that a kernel has to gain before it takes them too."""
 
 
 class Search:
@@ -71,7 +73,8 @@ class Search:
         """A logarithm of the time, so that shares of it add."""
         if plan not in self._costs:
             work = self.work
-            times = [math.log(cycles(each, plan)) for each in self._sizes]
+            handicap = _FOR_THE_VECTOR_CORES * work.soc.mhz * plan.through_ub
+            times = [math.log(cycles(each, plan) + handicap) for each in self._sizes]
             steps = work.tile_count(plan.tile) * ceil_div(work.k, plan.k_l0)
             features = (plan.tail_split != UNCUT) + (plan.resident != "none") + plan.l1_buffers
             self._costs[plan] = (
@@ -84,18 +87,19 @@ class Search:
 
 
 def _starts(work: Workload, pinned: Schedule) -> list[Plan]:
-    """One plan that fits for each tile and resident operand."""
+    """One plan that fits for each tile, way out and resident operand."""
     every = not _PINS_THAT_TAKE_ROOM.isdisjoint(pinned.pins)
     found: list[Plan] = []
     for tile in candidates.tiles(work, pinned, every=every):
         # A tile that divides a block can have any size, and not every size suits the unit flag.
         if (pinned.block or pinned.unit_flag) and any(conflicts(work, replace(pinned, tile=tile))):
             continue
-        usual = usual_plan(work, pinned, tile)
-        for resident in candidates.residents(work, pinned, usual):
-            plan = fitted(work, pinned, usual._replace(resident=resident))
-            if can_stay(work, tile, resident) and not overflow(work, plan):
-                found.append(plan)
+        for through_ub in candidates.routes(work, pinned, tile):
+            usual = usual_plan(work, pinned, tile, through_ub=through_ub)
+            for resident in candidates.residents(work, pinned, usual):
+                plan = fitted(work, pinned, usual._replace(resident=resident))
+                if can_stay(work, tile, resident) and not overflow(work, plan):
+                    found.append(plan)
     return found
 
 

@@ -14,6 +14,7 @@ from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Soc, ceil_div
 from ...dialect.kernel import KernelFunction, shape_of
 from ...dialect.operands import Pointer
 from ...dialect.ops import location_of
+from ...dialect.rates import is_in_sectors
 from ...dialect.tiles import flattened_at
 from .product import Product
 from .schedule import Pair
@@ -48,6 +49,7 @@ class Workload(NamedTuple):
     """The bytes of an element of either operand."""
     out: Element
     out_transposed: bool
+    accumulates: bool
     bias_bytes: int
     """For each column, as are the scale's."""
     scale_bytes: int
@@ -67,6 +69,11 @@ class Workload(NamedTuple):
         if self.dynamic == "batch":
             return [self._replace(batches=(e, *self.batches[1:])) for e in self.likely_sizes]
         return [self._replace(m=each) for each in self.likely_sizes] or [self]
+
+    def stores_sectors(self, tile: Pair) -> bool:
+        """Whether the rows that the tiles store start and end on sectors."""
+        row, pitch = (tile[0], self.m) if self.out_transposed else (tile[1], self.n)
+        return is_in_sectors(self.out, row, pitch)
 
     def tile_count(self, tile: Pair) -> int:
         return ceil_div(self.m, tile[0]) * ceil_div(self.n, tile[1]) * math.prod(self.batches)
@@ -109,6 +116,7 @@ def workload_of(product: Product) -> Workload:
         size=_element(product.a).bytes(),
         out=_element(product.out),
         out_transposed=product.out_transposed,
+        accumulates=product.accumulate,
         bias_bytes=_element(product.bias).bytes() if product.bias else 0,
         scale_bytes=Element.INT64.bytes() if has_words else 0,
     )

@@ -27,7 +27,7 @@ class RandomProduct(NamedTuple):
         return result.shape == self.expected.shape and result.tobytes() == self.expected.tobytes()
 
 
-def _schedule(rng, is_static, is_batched):
+def _schedule(rng, is_static, is_batched, through_ub):
     if rng.random() < 0.15:
         return None
     k_l0 = rng.choice([32, 32, 64, 96])
@@ -51,6 +51,7 @@ def _schedule(rng, is_static, is_batched):
         block=tuple(rng.randint(1, 3) * each for each in tile) if order == "blocks" else None,
         tail_split=cuts if is_static and order != "blocks" else None,
         resident=resident,
+        through_ub=through_ub,
         cores=rng.choice([1, 3, 4, 32]),
         serial=rng.random() < 0.1,
     )
@@ -79,7 +80,7 @@ def random_product(seed):
     m = m if is_static or rng.random() < 0.8 else 0
     a_layout = rng.choice(["mk", "mk", "km"]) if is_static else "mk"
     b_layout = rng.choice(["kn", "nk", "nz"])
-    schedule = _schedule(rng, is_static, batch == 3)
+    schedule = _schedule(rng, is_static, batch == 3, seed % 4 == 1 and result is not Element.INT4)
     options = {"a": left.name.lower(), "b": right.name.lower(), "out": result.name.lower()}
     options |= {"a_layout": a_layout, "b_layout": b_layout, "batch": batch, "schedule": schedule}
     options |= {"mode": mode.name if "HYBRID" in mode.name else None, "relu": rng.random() < 0.3}

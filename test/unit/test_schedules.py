@@ -49,7 +49,7 @@ def test_the_baseline_is_what_the_vendors_rules_give():
     chosen = BENCH["vendor_schedule"](Case("", 2208, 1024, 2048, F16 | {"b_layout": "nk"}))
     assert str(chosen) == (
         "tile=256x256,k_l0=64,k_l1=256,l1_buffers=2,l0_buffers=2,accumulators=1,"
-        "order=bands,band=4,tail_split=2x2,resident=none"
+        "order=bands,band=4,tail_split=2x2,resident=none,through_ub=false"
     )
 
 
