@@ -18,7 +18,10 @@ from xdsl_ascend.dialect.hardware import DEFAULT_SOC, SOCS, Soc, Space, ceil_div
 BF16 = {"a": "bf16", "out": "bf16"}
 F16 = {"a": "f16", "out": "f16"}
 W8A8 = {"a": "i8", "out": "f16", "bias": True, "scale": "column"}
+SUMS = {"a": "i8", "out": "i32"}
+"""The cube's part of dynamic W8A8. The scales of the rows are work for a vector core."""
 DECODE = (1, 16, 64)
+EXPERT_DECODE = (1, 8)
 LONG = 30
 """Microseconds, next to which fixed costs are small."""
 LAYERS: list[tuple[str, tuple[int, ...], int, int, dict[str, Any]]] = [
@@ -27,8 +30,10 @@ LAYERS: list[tuple[str, tuple[int, ...], int, int, dict[str, Any]]] = [
     ("Llama 3 8B, down", (*DECODE, 2048), 14336, 4096, BF16),
     ("Llama 3 8B, head", DECODE, 4096, 128256, BF16),
     ("Qwen3 32B, QKV", (*DECODE, 2048), 5120, 10240, W8A8),
-    ("Qwen3 30B-A3B, expert", (*DECODE, 128), 2048, 1536, BF16),
+    ("Qwen3 30B-A3B, expert", (*EXPERT_DECODE, 128), 2048, 1536, BF16),
     ("DeepSeek V3, compression", (*DECODE, 2048), 7168, 2112, W8A8),
+    ("DeepSeek V3, expert gate and up", (*EXPERT_DECODE, 64), 7168, 4096, SUMS),
+    ("DeepSeek V3, expert down", (*EXPERT_DECODE, 64), 2048, 7168, SUMS),
     ("BERT, feed-forward", (128, 512), 768, 3072, F16 | {"bias": "f16"}),
     ("BERT, vocabulary", (128, 512), 768, 30522, F16 | {"bias": "f16"}),
     ("ViT, 12 x scores", (197,), 64, 197, F16 | {"batch": 12, "scale": 0.125}),

@@ -21,8 +21,10 @@ _SUM_BYTES = 4
 _SUMS = Space.L0C.capacity // _SUM_BYTES
 _SIDES = (16, 32, 64, 128, 256)
 _WIDTHS = (128, 192, 256)
-_HEIGHTS_BETWEEN = (96, 160, 192)
+_HEIGHTS_BETWEEN = (96, 160, 192, 224, 320)
 """Where powers of two leave a thin row of tiles or a thin last round, one of these may not."""
+_LOW_HEIGHTS = (16, 32, 48)
+"""For a product that is too small to occupy the cores otherwise."""
 _MOST_STEPS = 8
 """For one load to L1. More would fill the queue of MTE1, and so hold up the next load."""
 _MOST_CUTS = 8
@@ -64,14 +66,15 @@ def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair
     """Those that deal evenly to the cores. `every` adds all small ones, for pins that need room."""
     if pinned.tile:
         return [clipped(work, pinned.tile)]
-    fewest = ceil_div(work.m, USUAL_SIDE)
+    cores, fewest = pinned.cores or work.soc.cube_cores, ceil_div(work.m, USUAL_SIDE)
     heights = {min(work.m, each) for each in _SIDES[2:]}
     if work.dynamic != "m":
         counts = fewest, fewest + 1, 2 * fewest, ceil_div(fewest, 2)
         heights |= {_even(work.m, each, max(32, work.a.line_multiple)) for each in counts[2:]}
-        finer = (*counts[:2], *(ceil_div(work.m, each) for each in _HEIGHTS_BETWEEN))
+        is_small = work.tile_count((_SIDES[2], USUAL_SIDE)) < cores
+        limits = (*_HEIGHTS_BETWEEN, *(_LOW_HEIGHTS if is_small else ()))
+        finer = (*counts[:2], *(ceil_div(work.m, each) for each in limits))
         heights |= {_even(work.m, each, work.a.line_multiple) for each in finer}
-    cores = pinned.cores or work.soc.cube_cores
     found = {(height, width) for height in heights for width in _widths(work, height, cores)}
     if every:
         found |= {clipped(work, (rows, columns)) for rows in _SIDES for columns in _SIDES}
@@ -90,14 +93,15 @@ def _widths(work: Workload, height: int, cores: int) -> set[int]:
     # Rows of the result start on a sector, and so do those of a B that is stored as [K, N].
     bits = work.out.bits if work.b.is_k_contiguous else min(work.out.bits, work.b.element.bits)
     aligned = max(work.b.line_multiple, 8 * SECTOR // bits)
-    widths = {min(work.n, each) for each in (most, *_WIDTHS)}
+    # Beyond this width, two loads of full rows do not fit L1.
+    with_full_rows = (Space.L1.capacity // (2 * FULL_ROW) - height) // aligned * aligned
+    widths = {min(work.n, each) for each in (most, max(with_full_rows, aligned), *_WIDTHS)}
     for each in work.likely:
         rows = ceil_div(each.m, height) * math.prod(each.batches)
         rounds = ceil_div(rows * ceil_div(work.n, most), cores)
         for turns in (rounds,) if work.dynamic else (rounds, rounds + 1):
             parts = max(1, turns * cores // rows)
-            widths.add(_even(work.n, parts, aligned))
-        widths.add(_even(work.n, max(1, rounds * cores // rows), work.b.line_multiple))
+            widths |= {_even(work.n, parts, each) for each in (aligned, work.b.line_multiple)}
     return {each for each in widths if each <= most}
 
 
@@ -213,6 +217,7 @@ def pipelines(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:
     lengths = {plan.k_l1}
     if not pinned.k_l1:
         lengths |= {min(work.k, plan.k_l0 * each) for each in (1, 2, 3, 4, 6, _MOST_STEPS)}
+        lengths |= {_even(work.k, ceil_div(work.k, each), plan.k_l0) for each in lengths}
         lengths = {e for e in lengths if e == plan.k_l1 or work.size * e >= 2 * SECTOR}
     depths = [pinned.l1_buffers] if pinned.l1_buffers else (2, 3, 4)
     for k_l1, depth in product(sorted(lengths), depths):

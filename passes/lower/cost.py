@@ -29,24 +29,26 @@ def cycles(work: Workload, plan: Plan) -> float:
     tiles = work.tile_count(tile)
     cores = min(plan.cores, tiles)
     rounds, spare = divmod(tiles, cores)
-    total = rates.LAUNCH_MICROSECONDS * work.soc.mhz + rates.FITTED.block_start
-    if plan.resident != "none":
-        kept = work.size * work.k * (work.m if plan.resident == "a" else work.n)
-        total += _LOAD_START + kept * rates.load_cycles_per_byte(work.soc, cores, 1 / cores)
     whole, piece = _Tile.of(work, plan, tile), piece_of(tile, plan.tail_split)
     misses, spill = _misses(work, plan, tile, cores), _spill_share(work)
     # Tiles at the edges are smaller, which leaves more of the stores' bandwidth to the others.
     filled = math.prod(work.batches) * work.m * work.n / (tiles * tile[0] * tile[1])
+    kept = {"a": work.m, "b": work.n, "none": 0}[plan.resident]
+    total = rates.LAUNCH_MICROSECONDS * work.soc.mhz + rates.FITTED.block_start
     stretches: list[tuple[int, _Pace]] = []
     for count, lines in misses:
         if count := min(count, rounds):
-            stretches.append((count, whole.pace(cores, filled, lines * cores, spill)))
+            prices = whole.prices(cores, lines * cores, spill, 0 if stretches else kept)
+            if kept and not stretches:
+                total += prices.of(work.size * work.k * kept, transfers=1)
+            stretches.append((count, whole.pace(prices, cores * filled, spill)))
             rounds -= count
     if spare:
         pieces = spare * ceil_div(tile[0], piece[0]) * ceil_div(tile[1], piece[1])
         last = whole if piece == tile else _Tile.of(work, plan, piece)
-        turns, lines = ceil_div(pieces, cores), misses[-1][1] * spare
-        stretches.append((turns, last.pace(min(pieces, cores), filled, lines / turns, spill)))
+        turns, busy = ceil_div(pieces, cores), min(pieces, cores)
+        prices = last.prices(busy, misses[-1][1] * spare / turns, spill, 0)
+        stretches.append((turns, last.pace(prices, busy * filled, spill)))
     end = total
     for count, pace in stretches:
         total += count * pace.period
@@ -69,7 +71,7 @@ def _misses(work: Workload, plan: Plan, tile: Pair, cores: int) -> list[tuple[in
     if work.size * work.k * (b + band_of_a) > 0.8 * work.soc.l2_bytes * batch:
         b *= rows // height
     if batch > 1 or tiles <= cores:
-        return [(tiles, (a + b) / tiles)]
+        return [(1, (a + b) / tiles), (tiles, (a + b) / tiles)]
     of_b = min(b, work.n) / (columns * height)
     cold = max(1, columns * height // cores)
     rest = max(0, a + b - band_of_a - of_b * cold * cores) / max(1, tiles - cold * cores)
@@ -82,6 +84,16 @@ def _spill_share(work: Workload) -> float:
     written = work.out.bytes(batch * work.m * work.n)
     touched = written + work.size * batch * work.k * (work.m + work.n)
     return max(0, 1 - work.soc.l2_bytes / touched) * written / touched
+
+
+class _Prices(NamedTuple):
+    """Cycles for each weighted byte of a load."""
+
+    from_l2: float
+    in_all: float
+
+    def of(self, weighted: float, transfers: int) -> float:
+        return max(transfers * _LOAD_START + weighted * self.from_l2, weighted * self.in_all)
 
 
 class _Pace(NamedTuple):
@@ -126,51 +138,64 @@ class _Tile(NamedTuple):
             lines += columns
             loads.append(_loaded(work, work.b, columns, work.n, plan.k_l1))
         copy_out = rates.copy_out_cycles(rows * columns, work.out)
-        return cls(
-            work, plan, lines, loads, on_chip, cube / steps, _stored(work, plan, tile), copy_out
-        )
+        stored = _stored(work, plan, tile)
+        return cls(work, plan, lines, loads, on_chip, cube / steps, stored, copy_out)
 
-    def pace(self, busy: int, filled: float, missed_lines: float, spill: float) -> _Pace:
-        """In a round of `busy` cores, which together take `missed_lines` from HBM."""
-        work, plan, on_chip = self.work, self.plan, self.on_chip
-        chunks = ceil_div(work.k, plan.k_l1)
-        weight = sum(self.loads) / (self.lines * work.size * work.k)
-        miss_share = min(1, missed_lines / (busy * self.lines))
+    def prices(self, busy: int, missed_lines: float, spill: float, kept: int) -> _Prices:
+        """In a round of `busy` cores, which together take `missed_lines` from HBM.
+
+        Each also loads the `kept` lines of a resident operand.
+        """
+        work, lines = self.work, self.lines + kept
+        weight = (sum(self.loads) / (work.size * work.k) + kept) / lines
+        miss_share = min(1, (missed_lines + kept) / (busy * lines))
         miss_share *= (1 + spill) * min(1, rates.MAX_HBM_WEIGHT / weight)
-        from_l2 = rates.load_cycles_per_byte(work.soc, busy, 0)
-        in_all = rates.load_cycles_per_byte(work.soc, busy, miss_share)
-        load = sum([max(chunks * _LOAD_START + e * from_l2, e * in_all) for e in self.loads])
+        return _Prices(*(rates.load_cycles_per_byte(work.soc, busy, e) for e in (0, miss_share)))
+
+    def pace(self, prices: _Prices, storing: float, spill: float) -> _Pace:
+        """When as many as `storing` cores store whole tiles at once."""
+        work, plan, on_chip = self.work, self.plan, self.on_chip
+        chunks, share = ceil_div(work.k, plan.k_l1), min(1, plan.k_l1 / work.k)
+        load = sum([prices.of(each, chunks) for each in self.loads])
         load += _LOAD_START * (bool(work.bias_bytes) + bool(work.scale_bytes))
         # A slot of L1 is free again once its last slices are in L0.
         reading = max(0, on_chip - chunks * self.step)
-        refill = (load + reading + chunks * _LOAD_DELAY) / plan.l1_buffers
-        to_gm = rates.store_cycles_per_byte(work.soc, busy * filled, spill)
-        store, onward = max(self.copy_out, self.stored * to_gm), 0.0
-        if plan.through_ub:
-            store, onward = self.copy_out, store
-        share = min(1, plan.k_l1 / work.k)
-        flow = max(on_chip, load, refill)
-        leaving = max(store, onward) if onward and ub_slots(work, plan.tile) > 1 else store + onward
-        period = max(flow, leaving)
+        flow = max(on_chip, load, (load + reading + chunks * _LOAD_DELAY) / plan.l1_buffers)
+        if plan.l1_buffers == 2 and chunks > 1:
+            # A short last chunk hides little of the next tile's first load.
+            hidden = on_chip * (work.k % plan.k_l1 / work.k or share) + self.step
+            flow = max(flow, on_chip + load * share + _LOAD_DELAY - hidden)
+        to_gm = max(
+            self.copy_out, self.stored * rates.store_cycles_per_byte(work.soc, storing, spill)
+        )
+        copy_out, from_ub = (self.copy_out, to_gm) if plan.through_ub else (to_gm, 0)
+        takes_turns = plan.through_ub and ub_slots(work, plan.tile) == 1
+        store = copy_out + from_ub if takes_turns else to_gm
+        period = max(flow, store)
         if plan.accumulators == 1:
-            # Under the unit flag, the store overlaps this tile's last multiply and the next's first.
+            # Under the unit flag, the copy overlaps this tile's last multiply and the next's first.
             overlap = 0 if plan.unit_flag is False else self.step
-            store = max(0, store - overlap)
-            stall = max(0, store - overlap)
-            # While the cube waits for the store, loads can run ahead only into the free slots.
+            copy_out = max(0, copy_out - overlap)
+            # While the cube waits for the copy, loads can run ahead only into the free slots.
             ahead = max(0, (plan.l1_buffers - 1) * load - on_chip) * share
-            period = max(period, on_chip + stall, flow + store - self.step - ahead)
+            period = max(period, on_chip + copy_out - overlap, flow + copy_out - self.step - ahead)
         # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
-        ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + store + onward
-        return _Pace(period, leaving if onward else store, ends - (period - flow))
+        ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + copy_out + from_ub
+        return _Pace(period, store if from_ub else copy_out, ends - (period - flow))
 
 
 def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
-    total = work.size * lines * work.k
-    row, whole = (chunk, work.k) if side.is_k_contiguous else (lines, extent)
-    if side.is_nz:
-        return total
-    return total * rates.load_weight(work.size * row, work.size * math.gcd(row, whole))
+    def weighed(count: int, row: int, pitch: int) -> float:
+        size = work.size
+        return count * size * row * rates.load_weight(size * row, size * pitch) if row else 0
+
+    is_one_run = chunk >= work.k if side.is_k_contiguous else lines >= extent
+    if side.is_nz or is_one_run:
+        return work.size * lines * work.k
+    if not side.is_k_contiguous:
+        return weighed(work.k, lines, math.gcd(lines, extent))
+    (chunks, rest), pitch = divmod(work.k, chunk), math.gcd(chunk, work.k)
+    return weighed(chunks * lines, chunk, pitch) + weighed(lines, rest, pitch)
 
 
 def _stored(work: Workload, plan: Plan, tile: Pair) -> float:

@@ -5,7 +5,7 @@ from typing import cast
 from xdsl.dialects import arith, scf
 from xdsl.ir import Block, Operation
 
-from ...dialect.hardware import Space
+from ...dialect.hardware import FRACTAL_ROWS, Space
 from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileOp
 from ..symbolic.linear import low_of
 from .context import BAD_TILE, Lowering, loops_around, users_of
@@ -44,8 +44,10 @@ def _obstacle(lowering: Lowering, layouts: Layouts, alloc: AllocOp, users: list[
     if not _always_runs(lowering, last, cast(Block, alloc.parent)):
         return "its last multiply may not run"
     rows, columns = lowering.extents(store)
-    read = rows, up(columns, columns_stored_together(store))
-    if not all(map(layouts.multiplies_up_to, lowering.extents(alloc), (Space.L0A, Space.L0B), read)):
+    read = rows, up(columns, max(columns_stored_together(store), FRACTAL_ROWS))
+    if not all(
+        map(layouts.multiplies_up_to, lowering.extents(alloc), (Space.L0A, Space.L0B), read)
+    ):
         return "the store may not read exactly the blocks that the multiply writes"
     return ""
 

@@ -29,13 +29,14 @@ def linalg_layer(m, k, n, a, out, b_layout, batch=None, bias=False, scale=None):
 
     if bias:
         then(f"arith.add{sums[0]} {value}, {'%bias_j' if bias == sums else '%wide'} : {sums}")
-    if sums == "i32":
+    if sums == "i32" != out:
         then(f"arith.sitofp {value} : i32 to f32")
     if isinstance(scale, float):
         steps.append(f"%scale_j = arith.constant {scale} : f32")
     if scale:
         then(f"arith.mulf {value}, %scale_j : f32")
-    then(f"arith.truncf {value} : f32 to {out}")
+    if out != sums:
+        then(f"arith.truncf {value} : f32 to {out}")
     x, w, c, y = tensor(left, a), tensor(right, a), tensor(result, sums), tensor(result, out)
     size = "%size" if batch == "?" else ""
     vectors = {name: tensor("n", element) for name, element in rows.items()}
