@@ -151,16 +151,19 @@ def print_layers(soc: Soc, tune: bool) -> None:
     shares: list[float] = []
     long: list[float] = []
     bounds: list[float] = []
+    started: list[float] = []
     for layer in real_cases():
         cells: list[str] = []
         for case in in_both_layouts(layer):
             kernel = case.kernel(soc=soc.name, tune=tune)
             vendor = case.kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
-            time, chosen = kernel.profile().microseconds, kernel.schedule
+            profile, chosen = kernel.profile(), kernel.schedule
+            time, block_start = profile.microseconds, profile.first_call - rates.LAUNCH_MICROSECONDS
             gains.append(vendor.profile().microseconds / time)
             shares.append((least := roofline(case, soc)) / time)
             long += shares[-1:] if time >= LONG else []
-            bounds.append(least / (least + rates.FITTED.block_start / soc.mhz))
+            bounds.append(least / (least + block_start))
+            started.append((least + block_start) / time)
             marks = unvalidated(case, chosen) if gains[-1] >= 1.005 else ""
             tile = "{} x {}".format(*chosen.tile)
             cells += [tile, f"{time:.1f}", f"{gains[-1]:.2f} {marks}".strip(), f"{shares[-1]:.0%}"]
@@ -168,7 +171,8 @@ def print_layers(soc: Soc, tune: bool) -> None:
     print(f"\nGain: geometric mean {geometric_mean(gains):.3f}, least {min(gains):.3f}")
     print(f"Share of the roofline: geometric mean {geometric_mean(shares):.1%}")
     print(f"  for kernels of at least {LONG} µs: {geometric_mean(long):.1%} ({len(long)} kernels)")
-    print(f"  if only the start of a block were lost: {geometric_mean(bounds):.1%}\n")
+    print(f"  if only the start of a block were lost: {geometric_mean(bounds):.1%}")
+    print(f"  if that start counted as part of the launch: {geometric_mean(started):.1%}\n")
 
 
 def print_peaks(soc: Soc, tune: bool) -> None:

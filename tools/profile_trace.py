@@ -56,6 +56,7 @@ def _slices(profile: Profile, origin: float, threads: Mapping[Lane, int]) -> Gen
         profile.name, _LAUNCHES, 0, end, part=profile.soc.name, bottleneck=profile.bottleneck
     )
     yield event("fixed cost", _LAUNCHES, 0, rates.LAUNCH_MICROSECONDS)
+    yield event("start of a block", _LAUNCHES, rates.LAUNCH_MICROSECONDS, profile.first_call)
     if profile.is_abridged:
         yield event("not traced", _LAUNCHES, max(each.end for each in profile.activities), end)
     for each in profile.activities:

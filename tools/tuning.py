@@ -14,7 +14,7 @@ from ..passes.lower.pins import as_built
 from ..passes.lower.pipeline import lower_tiles
 from ..passes.lower.product import Product
 from ..passes.lower.schedule import Plan
-from ..passes.lower.search import Search
+from ..passes.lower.search import Search, handicap
 from .options import Options
 
 Read = Callable[[], tuple[ModuleOp, list[Product]]]
@@ -40,17 +40,21 @@ def fastest_plan(search: Search, read: Read, place: int, options: Options) -> Pl
             progress.label = f"tuning: {len(times)} tried, the best at an estimated {best:.1f} us"
         return times[built]
 
+    def score(plan: Plan) -> float:
+        return time_of(plan) + handicap(plan)
+
     def fastest(plans: Iterable[Plan]) -> Plan:
-        return min(plans, key=time_of)
+        return min(plans, key=score)
 
     with showing_progress(), stage("tuning") as progress:
-        starts = sorted(dict.fromkeys([default, *search.ranked(_STARTS)]), key=time_of)
+        starts = sorted(dict.fromkeys([default, *search.ranked(_STARTS)]), key=score)
         finalists = (
             fastest([each, *sorted(search.pipelines(each), key=search.cost)[:_PIPELINES]])
             for each in starts[:_FINALISTS]
         )
         best = fastest(finalists)
-        return search.settle(fastest([default, best, *search.dealings(best)]))
+        best = fastest([default, best, *search.dealings(best)])
+        return search.settle(min(default, best, key=time_of))
 
 
 def _estimate(read: Read, place: int, search: Search, plan: Plan, options: Options) -> float:

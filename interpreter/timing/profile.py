@@ -74,6 +74,11 @@ class Profile:
         return self.cycles / self.soc.mhz
 
     @property
+    def first_call(self) -> float:
+        """The microseconds that pass before a block issues anything. An empty kernel takes them."""
+        return self._since_launch(round(self._fitted.block_start))
+
+    @property
     def share_of_peak(self) -> float:
         """The multiplies' work, over what all the part's cubes could do in the time."""
         return self._useful_cycles / (self.soc.cube_cores * self.cycles)

@@ -26,8 +26,11 @@ _FOR_TWICE_THE_STEPS = 0.002
 _FOR_EACH_FEATURE = 0.001
 _FOR_THE_UNUSUAL = 0.01
 """The formula is least sure where no published run is near."""
-_FOR_THE_VECTOR_CORES = 0.5
-"""Microseconds that a kernel has to gain before it takes them too."""
+
+
+def handicap(plan: Plan) -> float:
+    """The microseconds that a kernel has to gain before it takes the vector cores too."""
+    return 0.5 if plan.through_ub else 0
 
 
 class Search:
@@ -73,8 +76,8 @@ class Search:
         """A logarithm of the time, so that shares of it add."""
         if plan not in self._costs:
             work = self.work
-            handicap = _FOR_THE_VECTOR_CORES * work.soc.mhz * plan.through_ub
-            times = [math.log(cycles(each, plan) + handicap) for each in self._sizes]
+            extra = handicap(plan) * work.soc.mhz
+            times = [math.log(cycles(each, plan) + extra) for each in self._sizes]
             steps = work.tile_count(plan.tile) * ceil_div(work.k, plan.k_l0)
             features = (plan.tail_split != UNCUT) + (plan.resident != "none") + plan.l1_buffers
             self._costs[plan] = (

@@ -7,6 +7,7 @@ import pytest
 
 from xdsl_ascend.dialect import rates
 from xdsl_ascend.dialect.diagnostics import Report
+from xdsl_ascend.dialect.instructions.sync import CrossCore
 from xdsl_ascend.dialect.kernel import kernels_of
 from xdsl_ascend.interpreter.timing import Chip
 from xdsl_ascend.interpreter.timing.from_ir import record
@@ -24,9 +25,14 @@ class Forgetful(dict):
         return None
 
 
+def by_value(step):
+    *where, what = step
+    return (*where, type(what), vars(what)) if isinstance(what, CrossCore) else step
+
+
 def contents(recording):
     return [
-        [(each.run.steps, [*each.patches.values()]) for each in stream.rounds]
+        [([*map(by_value, each.run.steps)], [*each.patches.values()]) for each in stream.rounds]
         for block in recording.blocks
         for stream in block
     ]

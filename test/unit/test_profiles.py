@@ -146,20 +146,23 @@ def test_launches_follow_each_other_above_the_pipes_that_they_share():
         "AIV1 MTE3 (copies out of UB)",
     ]
     first, second, fixed = vector.microseconds, mixed.microseconds, rates.LAUNCH_MICROSECONDS
+    starting = rates.FITTED.block_start / mixed.soc.mhz
     assert tracks["Launches (all cores)"] == [
         (round(1000 * start), round(1000 * (start + length)), name)
         for start, length, name in [
             (0, first, "rows"),
             (0, fixed, "fixed cost"),
+            (fixed, starting, "start of a block"),
             (first, second, "mixed_through_ub"),
             (first, fixed, "fixed cost"),
+            (first + fixed, starting, "start of a block"),
         ]
     ]
 
 
 def test_the_trace_of_a_long_kernel_marks_what_it_leaves_out():
     profile = xa.compile(DYNAMIC).profile(m=300, times=200)
-    (launch, _, rest), copies = tracks_of(trace_json([profile])).values()
+    (launch, _, _, rest), copies = tracks_of(trace_json([profile])).values()
     assert rest == (copies[-1][1], launch[1], "not traced") and rest[0] < rest[1]
 
 

@@ -34,6 +34,7 @@ def test_large_products_are_near_the_peak(target, case):
         ((1, 4096, 6144), BF16 | {"b_layout": "kn"}),
         ((64, 14336, 4096), BF16 | {"b_layout": "nk"}),
         ((2048, 7168, 2112), W8A8 | {"b_layout": "nk"}),
+        ((64, 7168, 4096), BENCH["SUMS"] | {"b_layout": "kn"}),
         ((2208, 1024, 2048), F16 | {"b_layout": "kn"}),
         ((197, 64, 197), F16 | {"b_layout": "nk", "batch": 12}),
     ],
@@ -82,6 +83,7 @@ PINS = [
     "tail_split=2x2",
     "resident=a",
     "resident=b",
+    "through_ub=true",
     "cores=3",
     "serial=true",
 ]
@@ -96,7 +98,7 @@ def layer():
 
     rng = np.random.default_rng(0)
     a, b = (rng.integers(-9, 10, each).astype(np.float16) for each in ((300, 150), (150, 270)))
-    base = pins(f"{BASE},order=rows,tail_split=1x1,resident=none")
+    base = pins(f"{BASE},order=rows,tail_split=1x1,resident=none,through_ub=false")
     return compiled, (a, b), a.astype(np.float32) @ b, base, compiled(base).ir
 
 
@@ -114,6 +116,32 @@ def test_two_accumulators_have_the_unit_flag_only_if_it_is_pinned(layer):
     two = layer[3].pins | {"accumulators": 2}
     assert "unit_flag_mode" in layer[0](xa.Schedule(**two, unit_flag=True)).ir
     assert "unit_flag_mode" not in layer[0](xa.Schedule(**two)).ir
+
+
+@pytest.mark.parametrize(
+    ("sizes", "through_ub"),
+    [((2048, 256, 2038), True), ((2048, 256, 2048), False), ((20, 64, 50), False)],
+)
+@pytest.mark.parametrize("tune", [False, True])
+def test_the_vector_cores_are_taken_only_for_a_clear_gain(sizes, through_ub, tune):
+    kernel = xa.matmul(*sizes, a="f16", tune=tune)
+    assert kernel.schedule.through_ub == through_ub == ("__mix__" in kernel.source)
+    assert not kinds_in(kernel)
+
+
+@pytest.mark.parametrize("n", [200, 212, 224, 9])
+@pytest.mark.parametrize(("out", "scale"), [("i32", None), ("f16", 0.25), ("i8", 0.25)])
+@pytest.mark.parametrize("b_layout", ["nk", "kn"])
+def test_a_store_through_ub_keeps_the_unit_flag(n, out, scale, b_layout):
+    schedule = pins(f"tile=32x{min(n, 64)},accumulators=1,cores=1,through_ub=true")
+    kernel = xa.matmul(40, 32, n, out=out, scale=scale, b_layout=b_layout, schedule=schedule)
+    rng = np.random.default_rng(n)
+    a, b = rng.integers(-2, 3, (40, 32), np.int8), 4 * rng.integers(-1, 2, (32, n), np.int8)
+    result = kernel(a, b if b_layout == "kn" else b.T.copy())
+    assert np.array_equal(result, (a.astype(int) @ b) * (scale or 1))
+    # A transposed 8-bit load pads N by a fractal that only an 8-bit store reads too.
+    is_padded = b_layout == "kn" and 0 < n % 32 <= 16 and out != "i8"
+    assert ("unit_flag_mode" in kernel.ir) != is_padded and not kinds_in(kernel)
 
 
 @pytest.mark.parametrize(
@@ -185,6 +213,9 @@ def test_pins_that_contradict_themselves(text, message):
         ("tile=64x24,unit_flag=true", {"n": 260}, "tile a multiple of 32"),
         ("tile=24x64,unit_flag=true", {"m": 216, "a_layout": "km"}, "tile a multiple of 32"),
         ("block=64x7", {"out": "i4", "scale": 1.0}, "no tile suits"),
+        ("through_ub=true", {"out": "i4", "scale": 1.0}, "through UB, since it has 4 bits"),
+        ("through_ub=true,tile=16x528", {"out": "f16", "scale": "column"}, "more than 512 columns"),
+        ("through_ub=true,tile=256x256", {}, "262144 bytes of UB, which has 253952"),
         ("cores=33", {}, "950PR_9589 has 32 cube cores"),
         ("order=columns", {"m": None}, "needs M to be known"),
         ("tail_split=2x2", {"m": None}, "needs M to be known"),

@@ -162,6 +162,20 @@ def test_a_barrier_of_all_blocks_waits_for_the_slowest():
     assert cycles(*barrier) - cycles() == 3 * 1026 + rates.MMAD_LATENCY + SIGNAL
 
 
+def test_stores_through_ub_share_the_chip_only_with_those_of_their_round():
+    schedule = xa.Schedule(tile=(128, 256), tail_split=(1, 1), through_ub=True)
+    profile = xa.matmul(33 * 128, 256, 256, a="f16", schedule=schedule).profile()
+    stores = [each for each in profile.activities if each.name == "copy_ub2gm_align"]
+    cycles = [round((each.end - each.start) * DEFAULT_SOC.mhz) for each in stores]
+    assert cycles == [round(131072 / rates.FITTED.store_rate), 131072 // rates.COPY_RATE]
+
+
+def test_an_empty_kernel_takes_the_time_before_the_first_call():
+    profile = estimate(kernel())
+    settings = 2 * rates.CALL_CYCLES / DEFAULT_SOC.mhz
+    assert profile.microseconds == pytest.approx(profile.first_call + settings)
+
+
 def test_blocks_beyond_the_cores_take_another_turn():
     one, full, more = (estimate(kernel(MMAD, blocks=each)) for each in (1, 32, 33))
     launch = rates.LAUNCH_MICROSECONDS
@@ -179,8 +193,17 @@ def test_short_rows_and_misaligned_pitches_are_slower():
     assert moving(128, 8192) / full == pytest.approx(1.29, abs=0.01)
     assert moving(512, 8194) / full == pytest.approx(1.08, abs=0.01)
     assert moving(32, 8192) > 4 * full
-    misaligned = duration(STORE.replace("dst_stride = 256", "dst_stride = 258"))
-    assert misaligned - duration(STORE) == 256 * rates.FITTED.misaligned_row / rates.COPY_RATE
+
+
+@pytest.mark.parametrize(("row", "pitch"), [(256, 258), (240, 256), (240, 240)])
+def test_rows_that_are_not_whole_sectors_are_slow_from_l0c_but_not_from_ub(row, pitch):
+    moving = 256 * 4 * row / rates.COPY_RATE
+    direct = STORE.replace("n_size = 256", f"n_size = {row}")
+    direct = direct.replace("dst_stride = 256", f"dst_stride = {pitch}")
+    assert duration(direct) == moving + 256 * rates.FITTED.misaligned_row / rates.COPY_RATE
+    sizes = f"burst_len = {4 * row}, src_stride = 1024, dst_stride = {4 * pitch}"
+    from_ub = f"ascend.copy_ub2gm %out, %ub, burst_count = 64, {sizes}"
+    assert duration(from_ub, core="aiv") == moving / 4
 
 
 def test_cores_share_hbm_but_fetch_common_data_once():

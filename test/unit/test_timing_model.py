@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from timed_matmul import assert_equals_the_full_walk
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.hardware import DEFAULT_SOC
+from xdsl_ascend.interpreter.timing.from_ir import estimate
 
 ROOT = Path(__file__).parents[2]
 RUNS = ROOT.parent / "shared/reference/measured-runs.csv"
@@ -73,6 +75,18 @@ def test_the_published_runs(bench):
     assert float(words[words.index("worst") + 1]) <= 30
 
 
+@pytest.mark.skipif(not RUNS.exists(), reason="the published runs are not here")
+def test_the_published_runs_through_ub():
+    """They fill both vector cores' UB with one tile. Ours use one, so their tiles are halved."""
+    rows = [each for each in BENCH["read_rows"](RUNS) if each["out_path"] == "ub"]
+    assert len(rows) == 4
+    for row in rows:
+        schedule = BENCH["schedule_of"](row | {"tile_m": "128"}, DEFAULT_SOC)
+        schedule = replace(schedule, through_ub=True)
+        time = estimate(BENCH["kernel_of"](row, DEFAULT_SOC, schedule)).microseconds
+        assert 1 <= time / float(row["total_us"]) <= 1.1
+
+
 @pytest.mark.parametrize(
     ("layout", "pinned"),
     [
@@ -83,7 +97,10 @@ def test_the_published_runs(bench):
         ("kn", {"serial": True, "l1_buffers": 1, "l0_buffers": 1}),
     ],
 )
-def test_skipping_repeats_equals_the_full_walk(layout, pinned):
+@pytest.mark.parametrize("through_ub", [False, True])
+def test_skipping_repeats_equals_the_full_walk(layout, pinned, through_ub):
     row = {"m": "650", "k": "300", "n": "500", "in_dtype": "f16", "b_layout": layout}
-    schedule = xa.Schedule(tile=(128, 128), k_l0=32, k_l1=64, cores=7, **pinned)
+    schedule = xa.Schedule(
+        tile=(128, 128), k_l0=32, k_l1=64, cores=7, through_ub=through_ub, **pinned
+    )
     assert_equals_the_full_walk(BENCH["kernel_of"](row, DEFAULT_SOC, schedule))
