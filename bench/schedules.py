@@ -6,6 +6,7 @@ in the same timing model, and against the roofline. Nothing here is measured on 
 
 import argparse
 import logging
+import random
 from collections.abc import Iterator
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ SUMS = {"a": "i8", "out": "i32"}
 """The cube's part of dynamic W8A8. The scales of the rows are work for a vector core."""
 DECODE = (1, 16, 64)
 EXPERT_DECODE = (1, 8)
+LAYOUTS = ("nk", "kn")
 LONG = 30
 """Microseconds, next to which fixed costs are small."""
 LAYERS: list[tuple[str, tuple[int, ...], int, int, dict[str, Any]]] = [
@@ -71,12 +73,22 @@ PEAKS = [
 
 
 def in_both_layouts(case: Case) -> list[Case]:
-    return [case._replace(options=case.options | {"b_layout": each}) for each in ("nk", "kn")]
+    return [case._replace(options=case.options | {"b_layout": each}) for each in LAYOUTS]
 
 
 def real_cases() -> Iterator[Case]:
     for name, rows, k, n, options in LAYERS:
         yield from (Case(name, m, k, n, options) for m in rows)
+
+
+def random_cases(count: int, seed: int) -> Iterator[Case]:
+    """Sizes from 64 to 8192, half of them aligned. One in six is a batch of smaller products."""
+    rng = random.Random(seed)
+    for _ in range(count):
+        batch, multiple = rng.choice([None] * 5 + [rng.randint(2, 64)]), rng.choice([1, 64])
+        m, k, n = (round_up(int(2 ** rng.uniform(6, 10 if batch else 13)), multiple) for _ in "mkn")
+        options = rng.choice([F16, BF16, W8A8, REQUANT, SUMS]) | {"b_layout": rng.choice(LAYOUTS)}
+        yield Case("", m, k, n, options | ({"batch": batch} if batch else {}))
 
 
 def vendor_schedule(case: Case, soc: Soc = DEFAULT_SOC) -> "xa.Schedule":
@@ -146,7 +158,7 @@ def print_heading(*cells: str) -> None:
 
 def print_layers(soc: Soc, tune: bool) -> None:
     figures = ("Tile", "µs", "Gain", "Roofline")
-    print_heading("Layer", "M x K x N", *(f"{b}: {e}" for b in ("nk", "kn") for e in figures))
+    print_heading("Layer", "M x K x N", *(f"{b}: {e}" for b in LAYOUTS for e in figures))
     gains: list[float] = []
     shares: list[float] = []
     long: list[float] = []
@@ -187,14 +199,28 @@ def print_peaks(soc: Soc, tune: bool) -> None:
         )
 
 
+def print_random(soc: Soc, tune: bool, seed: int) -> None:
+    gains: list[tuple[float, Case]] = []
+    for case in random_cases(200, seed):
+        ours = case.kernel(soc=soc.name, tune=tune)
+        vendor = case.kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
+        gains.append((vendor.profile().microseconds / ours.profile().microseconds, case))
+    least, worst = min(gains, key=lambda each: each[0])
+    mean, slower = geometric_mean(gain for gain, _ in gains), sum(gain < 0.995 for gain, _ in gains)
+    print(f"\nGain on {len(gains)} random shapes: geometric mean {mean:.3f}; {slower} are slower")
+    print(f"  least {least:.3f}, for {worst.m} x {worst.k} x {worst.n}, {worst.options}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tune", action="store_true", help="tuned kernels, not the default ones")
     parser.add_argument("--soc", choices=SOCS, default=DEFAULT_SOC.name, metavar="NAME")
+    parser.add_argument("--seed", type=int, default=0, help="of the random shapes")
     options = parser.parse_args()
     logging.disable()  # The vendor's schedule is larger than some shapes, which gets remarks.
     print_layers(SOCS[options.soc], options.tune)
     print_peaks(SOCS[options.soc], options.tune)
+    print_random(SOCS[options.soc], options.tune, options.seed)
 
 
 if __name__ == "__main__":

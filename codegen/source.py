@@ -53,6 +53,11 @@ def _header(launchers: Sequence[Launcher], api: Api, build: str) -> str:
         out.comment(
             f"{launcher.name} queues {blocks} block{'s' * (blocks > 1)} on a stream, and returns."
         )
+        if launcher.kernel.cores.mixed and blocks > 1:
+            out.comment(
+                f"The kernel is a mixed one, so on a part with fewer than {blocks} cube cores it "
+                "queues nothing and returns ACL_ERROR_INVALID_PARAM. Name that part with --soc."
+            )
         _describe(launcher.parameters, out)
     return f'{out}\n#include <cstdint>\n\n#include "acl/acl.h"\n#include "c_api/asc_simd.h"\n'
 
@@ -163,14 +168,16 @@ def _write_entry(launcher: Launcher, body: Body) -> None:
 
 
 def _write_launcher(launcher: Launcher, out: Writer) -> None:
+    kernel = launcher.kernel
     declared = [f"{each.c_type} {each.name}" for each in launcher.parameters]
-    result = "aclError" if launcher.sizes else "void"
-    out.listing(f'extern "C" {result} {launcher.name}(', ["aclrtStream stream", *declared], ")")
+    out.listing(f'extern "C" aclError {launcher.name}(', ["aclrtStream stream", *declared], ")")
+    refusals = [f"{size} < 0 || {size} > {MAX_SIZE:#x}" for size in launcher.sizes.values()]
+    if kernel.cores.mixed:
+        refusals.append(f"lacks_vector_cores({kernel.cores.vector * kernel.blocks})")
     with out.braces():
-        for size in launcher.sizes.values():
-            out.line(f"if ({size} < 0 || {size} > {MAX_SIZE:#x}) return ACL_ERROR_INVALID_PARAM;")
-        launch = f"{launcher.entry}<<<{launcher.kernel.blocks}, 0, stream>>>("
+        for each in refusals:
+            out.line(f"if ({each}) return ACL_ERROR_INVALID_PARAM;")
+        launch = f"{launcher.entry}<<<{kernel.blocks}, 0, stream>>>("
         out.listing(launch, [each.name for each in launcher.parameters], ");")
-        if launcher.sizes:
-            out.line("return ACL_SUCCESS;")
+        out.line("return ACL_SUCCESS;")
     out.blank()

@@ -64,6 +64,15 @@ HOST_DEFINITIONS = {
         "const uint32_t exponent = (bits >> 23) & 0xff;",
         "return exponent ? exponent != 0xff : (bits & 0x7fffff) == 0;",
     ),
+    "lacks_vector_cores": (
+        "bool lacks_vector_cores(int64_t needed)",
+        "int32_t device = 0;",
+        "int64_t count = 0;",
+        "if (aclrtGetDevice(&device) != ACL_SUCCESS) return false;",
+        "const auto cores = ACL_DEV_ATTR_VECTOR_CORE_NUM;",
+        "if (aclrtGetDeviceInfo(uint32_t(device), cores, &count) != ACL_SUCCESS) return false;",
+        "return count < needed;",
+    ),
 }
 """The same for the host. Each may call those before it."""
 

@@ -12,7 +12,7 @@ from enum import IntEnum
 import numpy as np
 
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Report, Severity
-from ...dialect.hardware import round_up
+from ...dialect.hardware import MIXED_KERNEL, Soc, round_up
 from ..machine import Array, global_array
 
 ACL_MISUSE = Kind("acl-misuse", Severity.ERROR, "An acl call fails, and returns an error status.")
@@ -55,8 +55,8 @@ class Allocation:
 class Acl:
     """Each public method with an `at` answers the request of that name in runtime.cpp."""
 
-    def __init__(self, gm_file: int, report: Report) -> None:
-        self._report = report
+    def __init__(self, gm_file: int, report: Report, soc: Soc) -> None:
+        self._report, self._soc = report, soc
         self._gm = np.frombuffer(mmap.mmap(gm_file, GM_BYTES), np.uint8)
         self._base = 0
         self._allocations: list[Allocation] = []
@@ -99,6 +99,11 @@ class Acl:
     def use_device(self, at: Location, device: int) -> None:
         if device != 0:
             raise Misuse(f"there is no device {device}", "use device 0, the only one")
+
+    def count_cores(self, at: Location, device: int, are_vector: int, result: int) -> int:
+        self.use_device(at, device)
+        _check_result(result)
+        return self._soc.cube_cores * (MIXED_KERNEL.vector if are_vector else 1)
 
     def create_stream(self, at: Location, result: int) -> int:
         _check_result(result)

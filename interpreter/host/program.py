@@ -53,7 +53,7 @@ def run_program(
         sys.stdout.flush()
         try:
             gm.truncate(GM_BYTES)
-            acl = Acl(gm.fileno(), report)
+            acl = Acl(gm.fileno(), report, soc)
             child = subprocess.Popen(
                 [source.stem, *arguments],
                 executable=program.executable,

@@ -309,6 +309,13 @@ aclError aclrtSetDevice(int32_t device, Site at) {
 aclError aclrtResetDevice(int32_t device, Site at) { return aclrtSetDevice(device, at); }
 aclError aclrtGetDevice(int32_t* device) { return *device = 0, ACL_SUCCESS; }
 aclError aclrtGetDeviceCount(uint32_t* count) { return *count = 1, ACL_SUCCESS; }
+aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* value, Site at) {
+    const Int count = ask(at, "count_cores", {
+        {"device", device}, {"are_vector", attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM},
+        {"result", number(value)}});
+    if (count) *value = count;
+    return status(count);
+}
 
 aclError aclrtCreateContext(aclrtContext* context, int32_t device, Site at) {
     *context = &runtime();

@@ -10,6 +10,7 @@ from small_matmul import K, M, N, matmul_ir
 import xdsl_ascend as xa
 from xdsl_ascend.codegen.program import Pattern
 from xdsl_ascend.dialect.diagnostics import Report
+from xdsl_ascend.dialect.hardware import SOCS
 from xdsl_ascend.dialect.quant import QuantMode
 from xdsl_ascend.interpreter.host import run_program
 from xdsl_ascend.tools.binding import Binding
@@ -190,6 +191,22 @@ def test_the_launcher_refuses_sizes_outside_31_bits(tmp_path):
     (tmp_path / "p.asc").write_text(f"{source}\nint main() {{ return {' || '.join(calls)}; }}")
     assert run_program(tmp_path / "p.asc", report := Report()) == 0
     assert not report.diagnostics
+
+
+@pytest.mark.parametrize(("part", "launches"), [("950PR_9589", 1), ("950PR_9579", 0)])
+def test_a_mixed_kernel_is_launched_only_on_a_part_with_its_cores(tmp_path, part, launches):
+    attributes = "ascend.core = #ascend.core<mix>, ascend.blocks = 32"
+    source = xa.compile(f"func.func @f() attributes {{{attributes}}} {{ return }}").source
+    assert "fewer than 32 cube cores" in source
+    main = """int main() {
+        int64_t cubes = 0;
+        aclrtGetDeviceInfo(0, ACL_DEV_ATTR_AICORE_CORE_NUM, &cubes);
+        return launch_f(nullptr) != (cubes == 32 ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM);
+    }"""
+    (tmp_path / "p.asc").write_text(source + main)
+    report, recordings = Report(), []
+    assert run_program(tmp_path / "p.asc", report, soc=SOCS[part], recordings=recordings) == 0
+    assert len(recordings) == launches and not report.diagnostics
 
 
 def test_the_host_widens_and_fits_every_f16_as_pack_config_does():

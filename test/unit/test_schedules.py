@@ -241,6 +241,30 @@ def test_what_the_search_adds_to_pins_can_be_lowered(sizes, options, text):
     assert "unproved" not in kinds_in(xa.matmul(*sizes, **options, schedule=pins(text)))
 
 
+ADDED = """func.func @f(%a: memref<2048x64xi8>, %b: memref<64x2038xi8>, %c: memref<2048x2038xi32>) {
+  linalg.matmul ins(%a, %b : memref<2048x64xi8>, memref<64x2038xi8>)
+    outs(%c : memref<2048x2038xi32>)
+  return
+}"""
+TURNED = """!sums = tensor<2038x2048xi32>
+!turned = tensor<2048x2038xi32>
+func.func @f(%a: tensor<2038x64xi8>, %b: tensor<64x2048xi8>) -> !turned {
+  %zeros = arith.constant dense<0> : !sums
+  %0 = linalg.matmul ins(%a, %b : tensor<2038x64xi8>, tensor<64x2048xi8>)
+    outs(%zeros : !sums) -> !sums
+  %room = tensor.empty() : !turned
+  %1 = linalg.transpose ins(%0 : !sums) outs(%room : !turned) permutation = [1, 0]
+  return %1 : !turned
+}"""
+
+
+@pytest.mark.parametrize(("text", "reason"), [(ADDED, "added to an array"), (TURNED, "transposed")])
+def test_results_that_cannot_go_through_ub_are_stored_directly(text, reason):
+    assert xa.compile(text).schedule.through_ub is False
+    with pytest.raises(xa.CompileError, match=f"cannot go through UB, since it is .*{reason}"):
+        xa.compile(text, schedule=pins("through_ub=true"))
+
+
 def test_the_batch_size_may_be_dynamic():
     text = linalg_layer(40, 48, 72, "f16", "f16", "kn", batch="?")
     kernel = xa.compile(text, schedule=pins("tile=16x32,band=2,cores=5"))

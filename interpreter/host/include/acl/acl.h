@@ -18,6 +18,7 @@ enum aclrtMemcpyKind {
     ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST,
     ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEFAULT,
 };
+enum aclrtDevAttr { ACL_DEV_ATTR_AICORE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM };
 
 #define ACL_HOST_SITE ::asc_host::Site at = ::asc_host::Site()
 
@@ -27,6 +28,7 @@ aclError aclrtSetDevice(int32_t device, ACL_HOST_SITE);
 aclError aclrtResetDevice(int32_t device, ACL_HOST_SITE);
 aclError aclrtGetDevice(int32_t* device);
 aclError aclrtGetDeviceCount(uint32_t* count);
+aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* value, ACL_HOST_SITE);
 aclError aclrtCreateContext(aclrtContext* context, int32_t device, ACL_HOST_SITE);
 aclError aclrtSetCurrentContext(aclrtContext context);
 aclError aclrtDestroyContext(aclrtContext context);
