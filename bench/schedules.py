@@ -161,7 +161,7 @@ def print_layers(soc: Soc, tune: bool) -> None:
     print_heading("Layer", "M x K x N", *(f"{b}: {e}" for b in LAYOUTS for e in figures))
     gains: list[float] = []
     shares: list[float] = []
-    long: list[float] = []
+    by_length: dict[bool, list[float]] = {True: [], False: []}
     bounds: list[float] = []
     started: list[float] = []
     for layer in real_cases():
@@ -173,7 +173,7 @@ def print_layers(soc: Soc, tune: bool) -> None:
             time, block_start = profile.microseconds, profile.first_call - rates.LAUNCH_MICROSECONDS
             gains.append(vendor.profile().microseconds / time)
             shares.append((least := roofline(case, soc)) / time)
-            long += shares[-1:] if time >= LONG else []
+            by_length[time >= LONG].append(shares[-1])
             bounds.append(least / (least + block_start))
             started.append((least + block_start) / time)
             marks = unvalidated(case, chosen) if gains[-1] >= 1.005 else ""
@@ -182,7 +182,9 @@ def print_layers(soc: Soc, tune: bool) -> None:
         print_row(layer.name, f"{layer.m} x {layer.k} x {layer.n}", *cells)
     print(f"\nGain: geometric mean {geometric_mean(gains):.3f}, least {min(gains):.3f}")
     print(f"Share of the roofline: geometric mean {geometric_mean(shares):.1%}")
-    print(f"  for kernels of at least {LONG} µs: {geometric_mean(long):.1%} ({len(long)} kernels)")
+    for is_long, group in by_length.items():
+        length = f"{'at least' if is_long else 'under'} {LONG} µs"
+        print(f"  for the {len(group)} kernels of {length}: {geometric_mean(group):.1%}")
     print(f"  if only the start of a block were lost: {geometric_mean(bounds):.1%}")
     print(f"  if that start counted as part of the launch: {geometric_mean(started):.1%}\n")
 

@@ -155,7 +155,9 @@ def _write_run(
             out.line(f"{_array(launcher, each.value.index)}.upload();")
     given = [passed(each, "device") for each in launcher.passed]
     sizes = map(str, arguments[len(parameters) :])
-    out.listing(f"ACL_CHECK({launcher.name}(", ["device.stream", *given, *sizes], "));")
+    out.listing(
+        f"check::require_launched({launcher.name}(", ["device.stream", *given, *sizes], "));"
+    )
     out.line("ACL_CHECK(aclrtSynchronizeStream(device.stream));")
 
 

@@ -14,6 +14,14 @@ inline void require_success(aclError status, const char* call, int line)
     }
 }
 
+inline void require_launched(aclError status)
+{
+    if (status != ACL_SUCCESS) {
+        std::fprintf(stderr, "the device has too few cores for this kernel: compile it with --soc\n");
+        std::exit(1);
+    }
+}
+
 inline void require_prepared(int status)
 {
     if (status) {

@@ -54,6 +54,7 @@ def fastest_plan(search: Search, read: Read, place: int, options: Options) -> Pl
         )
         best = fastest(finalists)
         best = fastest([default, best, *search.dealings(best)])
+        # The handicap may favour a plan that is slower than the default.
         return search.settle(min(default, best, key=time_of))
 
 

@@ -11,7 +11,7 @@ from .check import MAX_BIAS_COLUMNS
 from .orders import piece_of, pieces_in
 from .schedule import UNCUT, Order, Pair, Plan, Resident, Schedule
 from .staging import FB_COLUMNS
-from .through_ub import ub_columns, ub_obstacle, ub_slot_bytes
+from .ways_out import ub_columns, ub_obstacle, ub_slot_bytes
 from .workload import Workload
 
 USUAL_SIDE = 256
@@ -30,9 +30,8 @@ _MOST_STEPS = 8
 _MOST_CUTS = 8
 
 
-def padded(work: Workload, tile: Pair, *, through_ub: bool = False) -> Pair:
-    columns = ub_columns(work, tile[1]) if through_ub else tile[1]
-    return round_up(tile[0], work.a.line_multiple), round_up(columns, work.b.line_multiple)
+def padded(work: Workload, tile: Pair) -> Pair:
+    return round_up(tile[0], work.a.line_multiple), round_up(tile[1], work.b.line_multiple)
 
 
 def clipped(work: Workload, tile: Pair) -> Pair:
@@ -41,7 +40,7 @@ def clipped(work: Workload, tile: Pair) -> Pair:
 
 def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
     """A memory that is too small, and the bytes that the plan needs in it."""
-    rows, columns = padded(work, plan.tile, through_ub=plan.through_ub)
+    rows, columns = padded(work, plan.tile)
     depth = work.depth_multiple
     step = work.size * round_up(plan.k_l0, depth) * plan.l0_buffers
     streamed = rows * (plan.resident != "a") + columns * (plan.resident != "b")
@@ -49,8 +48,9 @@ def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
     if plan.resident != "none":
         l1 += padded(work, (work.m, work.n))[plan.resident == "b"] * round_up(work.k, depth)
     tables = 2 * (work.bias_bytes + work.scale_bytes) * columns
+    summed = ub_columns(work, columns) if plan.through_ub else columns
     for space, needed in (
-        (Space.L0C, rows * columns * _SUM_BYTES * plan.accumulators),
+        (Space.L0C, rows * summed * _SUM_BYTES * plan.accumulators),
         (Space.L0A, rows * step),
         (Space.L0B, columns * step),
         (Space.BT, columns * _SUM_BYTES if work.bias_bytes else 0),
@@ -117,14 +117,15 @@ def _dividing(work: Workload, tile: Pair, block: Pair) -> Pair:
 
 def usual_plan(work: Workload, pinned: Schedule, tile: Pair, *, through_ub: bool) -> Plan:
     """Double buffering, loads of whole rows, bands and a split tail. It may not fit."""
-    rows, columns = padded(work, tile, through_ub=through_ub)
+    rows, columns = padded(work, tile)
     k_l1 = min(pinned.k_l1 or work.k, work.k)
     l0_buffers = pinned.l0_buffers or 2
     deepest = min(Space.L0A.capacity // (l0_buffers * work.size * max(rows, columns)), MAX_EXTENT)
     k_l0 = k_l1 if round_up(k_l1, work.depth_multiple) <= deepest else _power_of_two(deepest)
     k_l0 = min(pinned.k_l0 or max(k_l0, work.depth_multiple), k_l1)
     cores = pinned.cores or work.soc.cube_cores
-    has_two = not pinned.unit_flag and 2 * rows * columns <= _SUMS
+    summed = ub_columns(work, columns) if through_ub else columns
+    has_two = not pinned.unit_flag and 2 * rows * summed <= _SUMS
     has_rounds = work.tile_count(tile) > cores
     has_bands = has_rounds and work.dynamic != "m" and work.m > tile[0] and work.n > tile[1]
     order = pinned.order or ("bands" if has_bands else "rows")
@@ -206,10 +207,11 @@ def residents(work: Workload, pinned: Schedule, plan: Plan) -> list[Resident]:
 
 
 def routes(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
-    """Whether to store through UB. Published runs gain by it only where rows are misaligned."""
+    """Whether to store through UB. Published runs gain by it only with a misaligned result."""
     if pinned.through_ub is not None:
         return [pinned.through_ub]
-    return [False] if work.stores_sectors(tile) or ub_obstacle(work, tile) else [False, True]
+    is_aligned = work.stores_sectors((work.m, work.n))
+    return [False] if is_aligned or ub_obstacle(work, tile) else [False, True]
 
 
 def pipelines(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:

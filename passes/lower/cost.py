@@ -12,7 +12,7 @@ from ...dialect.instructions.multiply import is_self_ordering
 from .candidates import padded
 from .orders import band_height, piece_of
 from .schedule import Pair, Plan
-from .through_ub import ub_slots
+from .ways_out import ub_slots, unit_flag_conflicts
 from .workload import Side, Workload
 
 _CALLS_IN_A_STEP = 11
@@ -59,7 +59,8 @@ def cycles(work: Workload, plan: Plan) -> float:
 def _misses(work: Workload, plan: Plan, tile: Pair, cores: int) -> list[tuple[int, float]]:
     """Stretches of rounds, each with the lines along K that one tile takes from HBM.
 
-    The first round finds nothing in L2, and the rest of the first band nothing of B.
+    The first round finds nothing in L2, and the rest of the first band nothing of B. It is always a
+    stretch of its own, since it also loads the resident operand.
     """
     rows, columns = ceil_div(work.m, tile[0]), ceil_div(work.n, tile[1])
     batch = math.prod(work.batches)
@@ -124,7 +125,7 @@ class _Tile(NamedTuple):
     def of(cls, work: Workload, plan: Plan, tile: Pair) -> "_Tile":
         rows, columns = tile
         steps = ceil_div(work.k, plan.k_l0)
-        m, n = padded(work, tile, through_ub=plan.through_ub)
+        m, n = padded(work, tile)
         cube = rates.mmad_cycles(m, work.k, n, work.a.element)
         cube += steps * (rates.MMAD_GAP if is_self_ordering(*tile) else rates.MMAD_LATENCY)
         to_l0 = work.size * work.k * (m + n) / _L0_RATE
@@ -174,7 +175,8 @@ class _Tile(NamedTuple):
         period = max(flow, store)
         if plan.accumulators == 1:
             # Under the unit flag, the copy overlaps this tile's last multiply and the next's first.
-            overlap = 0 if plan.unit_flag is False else self.step
+            conflicts = unit_flag_conflicts(work, plan.tile, through_ub=plan.through_ub)
+            overlap = 0 if plan.unit_flag is False or any(conflicts) else self.step
             copy_out = max(0, copy_out - overlap)
             # While the cube waits for the copy, loads can run ahead only into the free slots.
             ahead = max(0, (plan.l1_buffers - 1) * load - on_chip) * share

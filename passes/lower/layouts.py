@@ -14,6 +14,12 @@ def up(value: Value, multiple: int) -> Any:
     return (value + (multiple - 1)) // multiple * multiple
 
 
+def padded_to(extent: Value, multiple: int) -> Value:
+    """Rounded up, unless that adds no fractal anyway."""
+    adds_one = any(0 < each <= multiple - FRACTAL_ROWS for each in residues(extent, multiple))
+    return up(extent, multiple) if adds_one else extent
+
+
 def turns_fractals(load: LoadOp) -> bool:
     """L0A and L0B both hold K along their slabs, so a plain K x N window has to be turned."""
     space = tile_of(load.get("dst")).space
@@ -51,25 +57,13 @@ class Layouts:
             if turns_fractals(load):
                 space = tile_of(load.get("dst")).space
                 self._granules[space] = max(self._granules[space], square_of(load)[1])
-        for store in lowering.ops(StoreOp):
-            if store.window("dst").pointer.space is Space.UB:
-                width = columns_stored_together(store)
-                self._granules[Space.L0B] = max(self._granules[Space.L0B], width)
 
     def multiplied(self, extent: Value, side: Space) -> Value:
         """The M or N to give the multiply, whose pitch must be that of the loads.
 
-        A transposed 8-bit load leaves an even number of fractals, and all others follow suit. An
-        8-bit store to UB reads an even number, and the unit flag needs them all written.
+        A transposed 8-bit load leaves an even number of fractals, and all others follow suit.
         """
-        granule = self._granules[side]
-        is_even = all(not 0 < each <= granule - FRACTAL_ROWS for each in residues(extent, granule))
-        return extent if is_even else up(extent, granule)
-
-    def multiplies_up_to(self, extent: Value, side: Space, end: Value) -> bool:
-        """Whether the last fractal that the multiply writes is the one in which `end` lies."""
-        ways = up(self.multiplied(extent, side), FRACTAL_ROWS), up(extent, self._granules[side])
-        return up(end, FRACTAL_ROWS) in ways
+        return padded_to(extent, self._granules[side])
 
     def of(self, alloc: AllocOp) -> Layout:
         _, _, element, space = alloc.tile

@@ -15,7 +15,7 @@ from .orders import Place, Span, places
 from .product import Product
 from .schedule import Pair, Plan, Schedule
 from .search import Search
-from .through_ub import ub_slots
+from .ways_out import ub_slots
 from .workload import Workload, workload_of
 
 

@@ -4,12 +4,12 @@ from collections.abc import Generator
 
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.faults import BAD_SCHEDULE
-from ...dialect.hardware import BLOCK, FRACTAL_ROWS, ceil_div
+from ...dialect.hardware import BLOCK, ceil_div
 from ...dialect.instructions.multiply import MAX_EXTENT
 from .candidates import can_stay, clipped, fitted, overflow, tiles, usual_plan
 from .orders import pieces_in, regions_of
 from .schedule import UNCUT, Plan, Schedule, spelled
-from .through_ub import ub_obstacle
+from .ways_out import ub_obstacle, unit_flag_conflicts
 from .workload import Workload
 
 PIN_REDUCED = Kind("pin-reduced", Severity.REMARK, "A product is too small for what is pinned.")
@@ -34,7 +34,7 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     yield from _depth_conflicts(work, pinned)
     yield from _tile_conflicts(work, pinned)
     if pinned.unit_flag:
-        yield from _unit_flag_conflicts(work, pinned)
+        yield from unit_flag_conflicts(work, pinned.tile, through_ub=bool(pinned.through_ub))
 
 
 def _needs_static(size: str, pin: str, value: object) -> bool:
@@ -43,28 +43,6 @@ def _needs_static(size: str, pin: str, value: object) -> bool:
     if pin == "order":
         return value != "rows" if size == "m" else value == "blocks"
     return size == "m" and (pin, value) == ("resident", "a")
-
-
-def _unit_flag_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
-    """The store has to read every fractal that the multiply writes."""
-    tile = pinned.tile or (work.a.line_multiple, work.b.line_multiple)
-    for name, side, lines, extent in zip(
-        "mn", (work.a, work.b), tile, (work.m, work.n), strict=True
-    ):
-        sizes = (1,) if work.dynamic == name else (min(lines, extent), extent % lines)
-        multiple = side.line_multiple
-        pads = (
-            f"the unit flag cannot be used: a transposed 8-bit load pads {name.upper()} "
-            f"to a multiple of {multiple}"
-        )
-        if any(0 < each % multiple <= multiple - FRACTAL_ROWS for each in sizes):
-            message = f"{pads}, and the store would skip a fractal of that"
-            yield BAD_SCHEDULE(message, "leave unit_flag out, or store the operand with K last")
-        # The lowering sees the size at an edge as `extent - lines * i`, for any `i`.
-        elif multiple > FRACTAL_ROWS and lines < extent and lines % multiple:
-            message = f"{pads}, and the store may skip a fractal of that in tiles of {lines}"
-            fix = f"leave unit_flag out, or make that side of the tile a multiple of {multiple}"
-            yield BAD_SCHEDULE(message, fix)
 
 
 def _depth_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:

@@ -94,10 +94,12 @@ def _starts(work: Workload, pinned: Schedule) -> list[Plan]:
     every = not _PINS_THAT_TAKE_ROOM.isdisjoint(pinned.pins)
     found: list[Plan] = []
     for tile in candidates.tiles(work, pinned, every=every):
-        # A tile that divides a block can have any size, and not every size suits the unit flag.
-        if (pinned.block or pinned.unit_flag) and any(conflicts(work, replace(pinned, tile=tile))):
-            continue
         for through_ub in candidates.routes(work, pinned, tile):
+            # A tile that divides a block can have any size, and not every size suits the unit flag.
+            if (pinned.block or pinned.unit_flag) and any(
+                conflicts(work, replace(pinned, tile=tile, through_ub=through_ub))
+            ):
+                continue
             usual = usual_plan(work, pinned, tile, through_ub=through_ub)
             for resident in candidates.residents(work, pinned, usual):
                 plan = fitted(work, pinned, usual._replace(resident=resident))

@@ -9,7 +9,7 @@ from ...dialect.hardware import FRACTAL_ROWS, Space
 from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileOp
 from ..symbolic.linear import low_of
 from .context import BAD_TILE, Lowering, loops_around, users_of
-from .layouts import Layouts, columns_stored_together, up
+from .layouts import Layouts, columns_stored_together, padded_to, up
 
 
 def use_unit_flags(lowering: Lowering) -> None:
@@ -43,11 +43,10 @@ def _obstacle(lowering: Lowering, layouts: Layouts, alloc: AllocOp, users: list[
         return "its store must stand beside its allocation"
     if not _always_runs(lowering, last, cast(Block, alloc.parent)):
         return "its last multiply may not run"
-    rows, columns = lowering.extents(store)
-    read = rows, up(columns, max(columns_stored_together(store), FRACTAL_ROWS))
-    if not all(
-        map(layouts.multiplies_up_to, lowering.extents(alloc), (Space.L0A, Space.L0B), read)
-    ):
+    (rows, columns), (stored_rows, stored_columns) = map(lowering.extents, (alloc, store))
+    written = layouts.multiplied(rows, Space.L0A), layouts.multiplied(columns, Space.L0B)
+    read = stored_rows, padded_to(stored_columns, columns_stored_together(store))
+    if any(up(a, FRACTAL_ROWS) != up(b, FRACTAL_ROWS) for a, b in zip(written, read, strict=True)):
         return "the store may not read exactly the blocks that the multiply writes"
     return ""
 

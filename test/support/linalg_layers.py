@@ -29,7 +29,7 @@ def linalg_layer(m, k, n, a, out, b_layout, batch=None, bias=False, scale=None):
 
     if bias:
         then(f"arith.add{sums[0]} {value}, {'%bias_j' if bias == sums else '%wide'} : {sums}")
-    if sums == "i32" != out:
+    if sums == "i32" and out != sums:
         then(f"arith.sitofp {value} : i32 to f32")
     if isinstance(scale, float):
         steps.append(f"%scale_j = arith.constant {scale} : f32")

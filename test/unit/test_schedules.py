@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from contextlib import nullcontext
 from pathlib import Path
 
 import ml_dtypes
@@ -120,7 +121,7 @@ def test_two_accumulators_have_the_unit_flag_only_if_it_is_pinned(layer):
 
 @pytest.mark.parametrize(
     ("sizes", "through_ub"),
-    [((2048, 256, 2038), True), ((2048, 256, 2048), False), ((20, 64, 50), False)],
+    [((2048, 256, 2038), True), ((2048, 2176, 4480), False), ((20, 64, 50), False)],
 )
 @pytest.mark.parametrize("tune", [False, True])
 def test_the_vector_cores_are_taken_only_for_a_clear_gain(sizes, through_ub, tune):
@@ -132,16 +133,25 @@ def test_the_vector_cores_are_taken_only_for_a_clear_gain(sizes, through_ub, tun
 @pytest.mark.parametrize("n", [200, 212, 224, 9])
 @pytest.mark.parametrize(("out", "scale"), [("i32", None), ("f16", 0.25), ("i8", 0.25)])
 @pytest.mark.parametrize("b_layout", ["nk", "kn"])
-def test_a_store_through_ub_keeps_the_unit_flag(n, out, scale, b_layout):
+def test_a_store_through_ub_has_the_unit_flag_wherever_it_can(n, out, scale, b_layout):
     schedule = pins(f"tile=32x{min(n, 64)},accumulators=1,cores=1,through_ub=true")
     kernel = xa.matmul(40, 32, n, out=out, scale=scale, b_layout=b_layout, schedule=schedule)
     rng = np.random.default_rng(n)
     a, b = rng.integers(-2, 3, (40, 32), np.int8), 4 * rng.integers(-1, 2, (32, n), np.int8)
     result = kernel(a, b if b_layout == "kn" else b.T.copy())
     assert np.array_equal(result, (a.astype(int) @ b) * (scale or 1))
-    # A transposed 8-bit load pads N by a fractal that only an 8-bit store reads too.
-    is_padded = b_layout == "kn" and 0 < n % 32 <= 16 and out != "i8"
-    assert ("unit_flag_mode" in kernel.ir) != is_padded and not kinds_in(kernel)
+    # A transposed 8-bit load and an 8-bit store each pad N to 32.
+    differ = (b_layout == "kn") != (out == "i8") and 0 < n % 32 <= 16
+    assert ("unit_flag_mode" in kernel.ir) != differ and not kinds_in(kernel)
+    flagged = xa.Schedule(**schedule.pins, unit_flag=True)
+    with pytest.raises(xa.CompileError, match="bad-schedule") if differ else nullcontext():
+        xa.matmul(40, 32, n, out=out, scale=scale, b_layout=b_layout, schedule=flagged)
+
+
+def test_an_8_bit_result_through_ub_is_proved_with_a_resident_operand_and_a_split_tail():
+    schedule = pins("tile=96x134,tail_split=3x5,resident=b,through_ub=true")
+    kernel = xa.matmul(15517, 863, 134, out="i8", scale=0.5, b_layout="nk", schedule=schedule)
+    assert not kinds_in(kernel)
 
 
 @pytest.mark.parametrize(
@@ -216,6 +226,7 @@ def test_pins_that_contradict_themselves(text, message):
         ("through_ub=true", {"out": "i4", "scale": 1.0}, "through UB, since it has 4 bits"),
         ("through_ub=true,tile=16x528", {"out": "f16", "scale": "column"}, "more than 512 columns"),
         ("through_ub=true,tile=256x256", {}, "262144 bytes of UB, which has 253952"),
+        ("unit_flag=true,tile=16x528", {"out": "f16", "scale": "column"}, "more than 512 columns"),
         ("cores=33", {}, "950PR_9589 has 32 cube cores"),
         ("order=columns", {"m": None}, "needs M to be known"),
         ("tail_split=2x2", {"m": None}, "needs M to be known"),

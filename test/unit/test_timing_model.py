@@ -84,7 +84,7 @@ def test_the_published_runs_through_ub():
         schedule = BENCH["schedule_of"](row | {"tile_m": "128"}, DEFAULT_SOC)
         schedule = replace(schedule, through_ub=True)
         time = estimate(BENCH["kernel_of"](row, DEFAULT_SOC, schedule)).microseconds
-        assert 1 <= time / float(row["total_us"]) <= 1.1
+        assert 3 <= round(100 * (time / float(row["total_us"]) - 1)) <= 6
 
 
 @pytest.mark.parametrize(
