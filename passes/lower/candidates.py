@@ -34,6 +34,12 @@ def padded(work: Workload, tile: Pair) -> Pair:
     return round_up(tile[0], work.a.line_multiple), round_up(tile[1], work.b.line_multiple)
 
 
+def _sums_in(work: Workload, tile: Pair, *, through_ub: bool) -> int:
+    """Of one accumulator, with all the padding that its store reads."""
+    rows, columns = padded(work, tile)
+    return rows * (ub_columns(work, columns) if through_ub else columns)
+
+
 def clipped(work: Workload, tile: Pair) -> Pair:
     return tile[0] if work.dynamic == "m" else min(tile[0], work.m), min(tile[1], work.n)
 
@@ -48,9 +54,9 @@ def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
     if plan.resident != "none":
         l1 += padded(work, (work.m, work.n))[plan.resident == "b"] * round_up(work.k, depth)
     tables = 2 * (work.bias_bytes + work.scale_bytes) * columns
-    summed = ub_columns(work, columns) if plan.through_ub else columns
+    sums = _sums_in(work, plan.tile, through_ub=plan.through_ub)
     for space, needed in (
-        (Space.L0C, rows * summed * _SUM_BYTES * plan.accumulators),
+        (Space.L0C, sums * _SUM_BYTES * plan.accumulators),
         (Space.L0A, rows * step),
         (Space.L0B, columns * step),
         (Space.BT, columns * _SUM_BYTES if work.bias_bytes else 0),
@@ -124,8 +130,7 @@ def usual_plan(work: Workload, pinned: Schedule, tile: Pair, *, through_ub: bool
     k_l0 = k_l1 if round_up(k_l1, work.depth_multiple) <= deepest else _power_of_two(deepest)
     k_l0 = min(pinned.k_l0 or max(k_l0, work.depth_multiple), k_l1)
     cores = pinned.cores or work.soc.cube_cores
-    summed = ub_columns(work, columns) if through_ub else columns
-    has_two = not pinned.unit_flag and 2 * rows * summed <= _SUMS
+    has_two = not pinned.unit_flag and 2 * _sums_in(work, tile, through_ub=through_ub) <= _SUMS
     has_rounds = work.tile_count(tile) > cores
     has_bands = has_rounds and work.dynamic != "m" and work.m > tile[0] and work.n > tile[1]
     order = pinned.order or ("bands" if has_bands else "rows")
