@@ -121,6 +121,10 @@ def vendor_schedule(case: Case, soc: Soc = DEFAULT_SOC) -> "xa.Schedule":
     )
 
 
+def vendor_kernel(case: Case, soc: Soc) -> "xa.Kernel":
+    return case.kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
+
+
 def roofline(case: Case, soc: Soc = DEFAULT_SOC) -> float:
     """Microseconds: the larger of cube time and HBM time, plus the launch.
 
@@ -168,7 +172,7 @@ def print_layers(soc: Soc, tune: bool) -> None:
         cells: list[str] = []
         for case in in_both_layouts(layer):
             kernel = case.kernel(soc=soc.name, tune=tune)
-            vendor = case.kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
+            vendor = vendor_kernel(case, soc)
             profile, chosen = kernel.profile(), kernel.schedule
             time, block_start = profile.microseconds, profile.first_call - rates.LAUNCH_MICROSECONDS
             gains.append(vendor.profile().microseconds / time)
@@ -194,7 +198,7 @@ def print_peaks(soc: Soc, tune: bool) -> None:
     for target, product in PEAKS:
         cases = in_both_layouts(product)
         kernels = [each.kernel(soc=soc.name, tune=tune) for each in cases]
-        kernels += [e.kernel(soc=soc.name, schedule=vendor_schedule(e, soc)) for e in cases]
+        kernels += [vendor_kernel(each, soc) for each in cases]
         shares = (f"{each.profile().share_of_peak:.1%}" for each in kernels)
         print_row(
             product.name, f"{product.m} x {product.k} x {product.n}", f"{target:.0%}", *shares
@@ -205,7 +209,7 @@ def print_random(soc: Soc, tune: bool, seed: int) -> None:
     gains: list[tuple[float, Case]] = []
     for case in random_cases(200, seed):
         ours = case.kernel(soc=soc.name, tune=tune)
-        vendor = case.kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
+        vendor = vendor_kernel(case, soc)
         gains.append((vendor.profile().microseconds / ours.profile().microseconds, case))
     least, worst = min(gains, key=lambda each: each[0])
     mean, slower = geometric_mean(gain for gain, _ in gains), sum(gain < 0.995 for gain, _ in gains)

@@ -113,6 +113,10 @@ class Soc(NamedTuple):
     hbm_rate: int
     """Bytes per cycle for the whole chip: the vendor's figure for one core, times the cores."""
 
+    def count_cores(self, *, cube: bool) -> int:
+        """The cube cores, or else the vector cores."""
+        return self.cube_cores * (1 if cube else MIXED_KERNEL.vector)
+
 
 # Cube cores, MHz, MiB of L2, and HBM bytes per cycle per core, from the vendor's platform files.
 _PARTS = {

@@ -311,7 +311,7 @@ def modes_left_on(registers: Mapping[Register, object]) -> Generator[tuple[Regis
 def launch_problem(kernel: Cores, blocks: int, soc: Soc) -> Problem | None:
     most = MAX_BLOCKS
     if kernel.mixed:
-        most = soc.cube_cores * (1 if kernel.cube else 2)
+        most = soc.count_cores(cube=kernel.cube > 0)
     if 1 <= blocks <= most:
         return None
     return faults.OUT_OF_RANGE(

@@ -12,7 +12,7 @@ from enum import IntEnum
 import numpy as np
 
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Report, Severity
-from ...dialect.hardware import MIXED_KERNEL, Soc, round_up
+from ...dialect.hardware import Soc, round_up
 from ..machine import Array, global_array
 
 ACL_MISUSE = Kind("acl-misuse", Severity.ERROR, "An acl call fails, and returns an error status.")
@@ -103,7 +103,7 @@ class Acl:
     def count_cores(self, at: Location, device: int, are_vector: int, result: int) -> int:
         self.use_device(at, device)
         _check_result(result)
-        return self._soc.cube_cores * (MIXED_KERNEL.vector if are_vector else 1)
+        return self._soc.count_cores(cube=not are_vector)
 
     def create_stream(self, at: Location, result: int) -> int:
         _check_result(result)

@@ -35,7 +35,7 @@ class Chip:
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
         cores, blocks = recording.cores, recording.blocks
-        self.capacity = recording.soc.cube_cores * (1 if cores.cube else 2)
+        self.capacity = recording.soc.count_cores(cube=cores.cube > 0)
         self._turns = [range(first, len(blocks), self.capacity) for first in range(self.capacity)]
         del self._turns[len(blocks) :]
         self._first_wave: dict[int, int] = {}

@@ -14,10 +14,14 @@ def up(value: Value, multiple: int) -> Any:
     return (value + (multiple - 1)) // multiple * multiple
 
 
+def may_gain_a_fractal(extent: Value, multiple: int) -> bool:
+    """When it is rounded up."""
+    return any(0 < each <= multiple - FRACTAL_ROWS for each in residues(extent, multiple))
+
+
 def padded_to(extent: Value, multiple: int) -> Value:
     """Rounded up, unless that adds no fractal anyway."""
-    adds_one = any(0 < each <= multiple - FRACTAL_ROWS for each in residues(extent, multiple))
-    return up(extent, multiple) if adds_one else extent
+    return up(extent, multiple) if may_gain_a_fractal(extent, multiple) else extent
 
 
 def turns_fractals(load: LoadOp) -> bool:

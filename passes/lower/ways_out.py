@@ -5,6 +5,7 @@ from collections.abc import Generator
 from ...dialect.diagnostics import Problem
 from ...dialect.faults import BAD_SCHEDULE
 from ...dialect.hardware import BLOCK, FRACTAL_ROWS, Space, round_up
+from .layouts import may_gain_a_fractal
 from .schedule import Pair
 from .staging import FB_COLUMNS
 from .workload import Workload
@@ -58,7 +59,7 @@ def unit_flag_conflicts(
         cause, remedy = _TURNED if side.line_multiple > read else _NARROW
         pads = f"the unit flag cannot be used: {cause} pads {name.upper()} to a multiple of 32"
         sizes = (1,) if work.dynamic == name else (min(lines, extent), extent % lines)
-        if any(0 < each % _TWO_FRACTALS <= FRACTAL_ROWS for each in sizes):
+        if any(may_gain_a_fractal(each, _TWO_FRACTALS) for each in sizes):
             message = f"{pads}, so the multiply and the store differ by a fractal"
             yield BAD_SCHEDULE(message, f"leave unit_flag out, or {remedy}")
         # The lowering sees the size at an edge as `extent - lines * i`, for any `i`.

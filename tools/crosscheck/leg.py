@@ -63,12 +63,25 @@ class Limits(Protocol):
     def holds(self, numbers: Numbers, /) -> NDArray[np.bool_]: ...
 
 
-def strays(run: Run, parameter: Parameter, limits: Limits, got: Numbers) -> list[tuple[Run, str]]:
-    """The difference, if any of the interpreter's numbers lies outside the limits."""
-    if not (wrong := ~limits.holds(got)).any():
-        return []
-    nearest = np.where(got > limits.high, limits.high, limits.low)
-    return [(run, difference(parameter, wrong, nearest, got))]
+class Tally:
+    """Of a leg that gives limits for each element: how tight they were, and what lay outside."""
+
+    def __init__(self) -> None:
+        self.differences: list[tuple[Run, str]] = []
+        self.exact = self.bounded = self.unbounded = 0
+
+    def count(
+        self, got: Numbers, in_doubt: NDArray[np.bool_], is_unbounded: NDArray[np.bool_]
+    ) -> None:
+        doubted, unbounded = map(np.count_nonzero, (in_doubt, is_unbounded))
+        self.exact += got.size - doubted
+        self.bounded += doubted - unbounded
+        self.unbounded += unbounded
+
+    def judge(self, run: Run, parameter: Parameter, limits: Limits, got: Numbers) -> None:
+        if (wrong := ~limits.holds(got)).any():
+            nearest = np.where(got > limits.high, limits.high, limits.low)
+            self.differences.append((run, difference(parameter, wrong, nearest, got)))
 
 
 def difference(

@@ -18,7 +18,7 @@ from ...dialect.kernel import Parameter
 from ...dialect.quant import Scales
 from ...interpreter.linalg import Announced, Bounds, promised
 from ..api import Kernel
-from .leg import Run, Verdict, strays
+from .leg import Run, Tally, Verdict
 from .values import Numbers
 
 _FITTING = {
@@ -33,23 +33,20 @@ def linalg_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict |
         return None
     source = cast(func.FuncOp, SymbolTable.lookup_symbol(module, kernel.function.name))
     announced = _announced(kernel)
-    differences: list[tuple[Run, str]] = []
-    elements = in_doubt = unknown = 0
+    tally = Tally()
     for run in runs:
         with collecting(report):
             outputs = list(_outputs(source, announced, run))
         for parameter, bounds, got in outputs:
             if parameter.is_written:
-                elements += got.size
-                in_doubt += np.count_nonzero(bounds.in_doubt())
-                unknown += np.count_nonzero(bounds.is_unknown())
-            differences += strays(run, parameter, bounds, got)
-    standard = f"exactly on {elements - in_doubt} elements"
-    if in_doubt > unknown:
-        standard += f", and within bounds on {in_doubt - unknown} that {_reasons(announced)} moves"
-    if unknown:
-        standard += f"; {unknown} more may be anything, as after an overflow"
-    return Verdict("the linalg source on plain arrays", standard, differences)
+                tally.count(got, bounds.in_doubt(), bounds.is_unknown())
+            tally.judge(run, parameter, bounds, got)
+    standard = f"exactly on {tally.exact} elements"
+    if tally.bounded > 0:
+        standard += f", and within bounds on {tally.bounded} that {_reasons(announced)} moves"
+    if tally.unbounded:
+        standard += f"; {tally.unbounded} more may be anything, as after an overflow"
+    return Verdict("the linalg source on plain arrays", standard, tally.differences)
 
 
 def _announced(kernel: Kernel) -> Announced:

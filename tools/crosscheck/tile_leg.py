@@ -13,7 +13,7 @@ from ...interpreter.enclosures import Enclosure
 from ...interpreter.tiles import evaluate_tiles, is_tile_program
 from ..api import Kernel
 from ..binding import Binding
-from .leg import Run, Verdict, strays
+from .leg import Run, Tally, Verdict
 from .values import Bytes, Numbers, codes_of, numbers_of
 
 
@@ -21,21 +21,18 @@ def tile_leg(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | N
     originals = kernels_of(kernel.original()) if kernel.original else []
     if not (original := next(filter(is_tile_program, originals), None)):
         return None
-    differences: list[tuple[Run, str]] = []
-    elements = in_doubt = unbounded = 0
+    tally = Tally()
     for run in runs:
         for parameter, bounds, got in _outputs(original, kernel.scales, run, report):
-            elements += got.size
-            in_doubt += np.count_nonzero(bounds.in_doubt())
             least, most = Enclosure.anything((), parameter.element)
-            unbounded += np.count_nonzero((bounds.low == least) & (bounds.high == most))
-            differences += strays(run, parameter, bounds, got)
-    standard = f"exactly on {elements - in_doubt} elements"
-    if in_doubt > unbounded:
-        standard += f", and within a float sum's rounding on {in_doubt - unbounded}"
-    if unbounded:
+            tally.count(got, bounds.in_doubt(), (bounds.low == least) & (bounds.high == most))
+            tally.judge(run, parameter, bounds, got)
+    standard = f"exactly on {tally.exact} elements"
+    if tally.bounded > 0:
+        standard += f", and within a float sum's rounding on {tally.bounded}"
+    if unbounded := tally.unbounded:
         standard += f"; {unbounded} could be anything, as after an overflow, and were not judged"
-    return Verdict("the tile program on plain arrays", standard, differences)
+    return Verdict("the tile program on plain arrays", standard, tally.differences)
 
 
 def _outputs(
