@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...dialect import faults
+from ...dialect import faults, hazards
 from ...dialect.diagnostics import Location, Note, Problem, Report
 from ...dialect.elements import Element
 from ...dialect.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
@@ -68,11 +68,12 @@ class Launches:
 
     def launch(
         self, at: Location, cube: int, vector: int, mixed: int, blocks: int, stream: int
-    ) -> None:
+    ) -> bool:
+        """Whether the kernel starts."""
         cores = Cores(cube, vector, bool(mixed))
-        if problem := self._launch_problem(cores, stream):
+        if problem := self._launch_problem(cores, blocks, stream):
             self._report.add(at, problem, repeats=True)
-        elif self._arguments_are_sound:
+        if starts := self._arguments_are_sound and not problem:
             self._cores = self._machine.launch(cores, blocks, at)
             self._vector_cores, self._stream, self.location = vector, stream, at
             self._is_abandoned = self.on_chip.overflows
@@ -83,8 +84,9 @@ class Launches:
             for allocation in self._arguments:
                 self._acl.mark_busy(allocation, stream, at)
         self._arguments_are_sound, self._arguments = True, []
+        return starts
 
-    def _launch_problem(self, cores: Cores, stream: int) -> Problem | None:
+    def _launch_problem(self, cores: Cores, blocks: int, stream: int) -> Problem | None:
         if self.core:
             return faults.NOT_MODELLED("a kernel cannot launch a kernel", "launch it from the host")
         if cores not in _KERNELS:
@@ -95,7 +97,7 @@ class Launches:
             self._acl.check_stream(stream)
         except Misuse as misuse:
             return ACL_MISUSE(*misuse.args)
-        return None
+        return hazards.launch_problem(cores, blocks, self._soc)
 
     def next_core(self, at: Location) -> int:
         """The block, sub-block, count of sub-blocks and kind, packed as runtime.cpp reads them."""

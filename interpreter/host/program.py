@@ -31,13 +31,17 @@ def run_program(
     stdout: IO[bytes] | None = None,
     soc: Soc = DEFAULT_SOC,
     recordings: list[Recording] | None = None,
+    portable: bool = False,
 ) -> int:
     """Builds and runs a `.asc` file that has a `main`, and gives its exit status.
 
     The status is not zero either if the program did not build. `options` are -D and -I words.
-    `recordings` receives what a profile needs of each launch.
+    `recordings` receives what a profile needs of each launch. With `portable`, the headers offer
+    only what every CANN release from 9.1.0 has.
     """
     here = Location(str(source))
+    if portable:
+        options = ["-DASC_HOST_PORTABLE", *options]
     with ExitStack() as stack:
         stack.enter_context(showing_progress())
         with stage("building"):

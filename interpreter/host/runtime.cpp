@@ -15,6 +15,7 @@
 #include <cstring>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "acl/acl.h"
 #include "asc_host/language.h"
@@ -209,7 +210,12 @@ void on_signal(int signal, siginfo_t* info, void*) {
     self.has_open_pages = true;
 }
 
-aclError status(Int answer) { return answer ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM; }
+thread_local aclError last_error = ACL_SUCCESS;
+
+aclError status(Int answer) {
+    if (answer) return ACL_SUCCESS;
+    return last_error = ACL_ERROR_INVALID_PARAM;
+}
 
 aclError hand_out(void** result, Int answer) {
     if (result) *result = reinterpret_cast<void*>(answer);
@@ -264,9 +270,10 @@ void begin_launch(const Launch& launch, Cores cores, std::initializer_list<Param
     for (const Parameter& each : pointers) {
         ask(launch.at, "argument", {{"name", each.name}, {"pointer", number(each.pointer)}});
     }
-    ask(launch.at, "launch", {
+    // A launch returns nothing, so only aclrtGetLastError tells that it failed.
+    status(ask(launch.at, "launch", {
         {"cube", cores.cube}, {"vector", cores.vector}, {"mixed", cores.mixed},
-        {"blocks", launch.blocks}, {"stream", number(launch.stream)}});
+        {"blocks", launch.blocks}, {"stream", number(launch.stream)}}));
     core.blocks = launch.blocks;
 }
 
@@ -302,6 +309,8 @@ bfloat16_t::operator float() const { return __builtin_bit_cast(float, uint32_t(b
 aclError aclInit(const char*) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }
 const char* aclGetRecentErrMsg() { return "see the report of ascend-run"; }
+aclError aclrtGetLastError(aclrtLastErrLevel) { return std::exchange(last_error, ACL_SUCCESS); }
+aclError aclrtPeekAtLastError(aclrtLastErrLevel) { return last_error; }
 
 aclError aclrtSetDevice(int32_t device, Site at) {
     return status(ask(at, "use_device", {{"device", device}}));

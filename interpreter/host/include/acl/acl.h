@@ -18,6 +18,7 @@ enum aclrtMemcpyKind {
     ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST,
     ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEFAULT,
 };
+enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 enum aclrtDevAttr { ACL_DEV_ATTR_AICORE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM };
 
 #define ACL_HOST_SITE ::asc_host::Site at = ::asc_host::Site()
@@ -33,6 +34,9 @@ aclError aclrtCreateContext(aclrtContext* context, int32_t device, ACL_HOST_SITE
 aclError aclrtSetCurrentContext(aclrtContext context);
 aclError aclrtDestroyContext(aclrtContext context);
 const char* aclGetRecentErrMsg();
+// The status of this thread's latest failed call or launch. `Get` also clears it.
+aclError aclrtGetLastError(aclrtLastErrLevel level);
+aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 
 aclError aclrtCreateStream(aclrtStream* stream, ACL_HOST_SITE);
 aclError aclrtDestroyStream(aclrtStream stream, ACL_HOST_SITE);
