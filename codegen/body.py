@@ -180,7 +180,8 @@ class Body:
             self.out.line(f"{c_type} {name};")
             for field in fields:
                 self.out.line(f"{name}.{field.name} = {call.argument(field)};")
-        self.out.listing(f"{spelling.function}(", arguments, ");")
+        functions = [each for each in (spelling.function, spelling.packer) if each]
+        self.out.listing("(".join(functions) + "(", arguments, ")" * len(functions) + ";")
 
     def _call(self, op: func.CallOp) -> None:
         helper = self.unit.helpers[callee_of(op)]

@@ -7,7 +7,7 @@ from typing import cast as assume
 
 from xdsl.ir import SSAValue
 
-from ..dialect.instruction import Api, Spelling
+from ..dialect.instruction import Api, Implied, Spelling
 from ..dialect.operands import Choice, Flag, Integer, Operand, Pointer, PointerOperand, Real
 from ..dialect.ops import OFFSET, InstructionOp
 from ..dialect.quant import float_bits
@@ -33,9 +33,12 @@ class Call:
         texts: list[str] = []
         after_reserved = False
         for operand in spelling.parameters:
+            if isinstance(operand, Implied):
+                texts.append(f"/*{operand.name}=*/{operand.value}")
+                continue
             label = "reserved" if operand.reserved else operand.name
             is_plain = operand.positional or (operand.reserved and after_reserved)
-            is_plain |= len(spelling.parameters) <= _SHORT_CALL
+            is_plain |= len(spelling.parameters) <= _SHORT_CALL and not spelling.packer
             text = self.argument(operand)
             if operand.name in spelling.exact and operand.name in vars(self.known):
                 text = f"{operand.c_type}{{{text}}}"

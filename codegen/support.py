@@ -1,5 +1,6 @@
 """The small functions that an emitted file defines when it needs them."""
 
+from ..dialect.quant import SCALE_MASK
 from .expressions import INT64, Bounds, Expression
 
 _OF_TWO_INTEGERS = {
@@ -30,6 +31,21 @@ DEFINITIONS = {
         "uint64_t float_bits(float value)",
         "union { float value; uint32_t bits; } word = {value};",
         "return word.bits;",
+    ),
+    "prequant_word": (
+        "uint64_t prequant_word(float scale, uint16_t offset, bool is_signed)",
+        f"return (float_bits(scale) & {SCALE_MASK:#x}) | (uint64_t(offset & 0x1ff) << 37) | "
+        "(uint64_t(is_signed) << 46);",
+    ),
+    "nz_para_word": (
+        "uint64_t nz_para_word(uint16_t matrices, uint16_t n_stride, uint16_t c0_stride, "
+        "uint16_t matrix_stride)",
+        "return matrices | (uint64_t(n_stride) << 16) | (uint64_t(c0_stride) << 32) | "
+        "(uint64_t(matrix_stride) << 48);",
+    ),
+    "channel_para_word": (
+        "uint64_t channel_para_word(uint16_t src_nz_fractal_stride)",
+        "return uint64_t(src_nz_fractal_stride) << 48;",
     ),
 }
 """For the device: the signature of each, then its statements."""

@@ -17,7 +17,7 @@ class AscTarget(Target):
 
     name = "asc"
 
-    api: Literal["integer", "typed"] = "integer"
+    api: Literal["portable", "integer", "typed"] = "portable"
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         output.write(kernel_source(module, Api(self.api)))

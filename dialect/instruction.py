@@ -10,6 +10,7 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast, dataclass_transform
 
+from . import faults
 from . import operands as fields
 from .diagnostics import Problem
 from .effects import Effect
@@ -25,19 +26,38 @@ ANY_CORE = (CoreKind.AIC, CoreKind.AIV)
 class Api(StrEnum):
     """The generations of the C API that the printer writes."""
 
+    PORTABLE = "portable"
     INTEGER = "integer"
     TYPED = "typed"
+
+    @property
+    def toolkits(self) -> str:
+        """The CANN releases whose headers have every call of this form."""
+        return "CANN 9.1.0 and later" if self is Api.PORTABLE else "CANN newer than 9.2.0-beta.1"
+
+    def lacks(self, what: str, instead: "Api") -> Problem:
+        fix = f"compile with --api {instead}, which needs {instead.toolkits}"
+        return faults.NOT_MODELLED(f"the {self} API lacks {what}", fix)
+
+
+class Implied(NamedTuple):
+    """An argument that is no operand: the description works it out from the literal ones."""
+
+    name: str
+    value: int
 
 
 class Spelling(NamedTuple):
     """A C function and its parameters. A `Real` whose `c_type` is an integer passes its bits."""
 
     function: str
-    parameters: Sequence[Operand]
+    parameters: Sequence[Operand | Implied]
     union: tuple[str, Sequence[Operand]] | None = None
     """A last argument that is a union: its type, and the operands that are its bit fields."""
     exact: tuple[str, ...] = ()
     """The parameters whose type alone tells this call from another overload."""
+    packer: str | None = None
+    """A support function of the emitted file that packs the parameters into the only argument."""
 
 
 Rule = TypeVar("Rule", bound=Callable[[Any], Problem | None])
@@ -72,7 +92,7 @@ class Instruction(Described):
     name: ClassVar[str]
     """The op's name after `ascend.`: the class's name in snake case."""
     older_c_name: ClassVar[str | None] = None
-    """Its name in the integer API, where that differs."""
+    """Its name in the portable and integer APIs, where that differs."""
     pipe: ClassVar[Pipe] = Pipe.S
     runs_on: ClassVar[tuple[CoreKind, ...]] = AIC_ONLY
     sets: ClassVar[tuple[Register, ...]] = ()
@@ -150,11 +170,14 @@ class Instruction(Described):
 
     def spelling(self, api: Api) -> Spelling | Problem:
         """The C call, or why this API has none. Needs only pointer types and literal operands."""
-        name = self.older_c_name if api is Api.INTEGER else None
+        name = None if api is Api.TYPED else self.older_c_name
         return Spelling(name or f"asc_{self.name}", tuple(self.operands.values()))
 
     def spelled(self, function: str, names: str) -> Spelling:
         return Spelling(function, [self.operands[name] for name in names.split()])
+
+    def packed(self, function: str, packer: str, names: str) -> Spelling:
+        return self.spelled(function, names)._replace(packer=packer)
 
     def problems(self) -> Generator[Problem]:
         """What is wrong with the call, as far as its known values show."""

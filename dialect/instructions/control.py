@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import ClassVar
 
-from ..instruction import AIC_ONLY, ANY_CORE, Instruction
+from ..diagnostics import Problem
+from ..instruction import AIC_ONLY, ANY_CORE, Api, Implied, Instruction, Spelling
 from ..operands import choice, integer
 from ..registers import ATOMIC_TYPES, CTRL_FIELDS, Register, split_ctrl
 
@@ -132,6 +133,13 @@ class SetHf32RoundMode(Instruction):
 
     def settings(self) -> Mapping[Register, object]:
         return {Register.HF32_TIES_AWAY: int(self.mode == Hf32Rounding.NEAREST_AWAY)}
+
+    def spelling(self, api: Api) -> Spelling | Problem:
+        if api is not Api.PORTABLE:
+            return super().spelling(api)
+        # The older call takes the bit of CTRL itself, which is the reverse of the enum's value.
+        ties_away = vars(self).get("mode") == Hf32Rounding.NEAREST_AWAY
+        return Spelling("asc_enable_hf32_trans", [Implied("ties_away", int(ties_away))])
 
 
 class SetMmadDirectionM(Switch):

@@ -199,16 +199,17 @@ class CopyL0c(Instruction):
 
     def spelling(self, api: Api) -> Spelling | Problem:
         space = self.dst.space
-        names = _PARAMETERS[api, space]
-        if api is Api.INTEGER and space is Space.L1:
+        form = Api.TYPED if api is Api.TYPED else Api.INTEGER
+        names = _PARAMETERS[form, space]
+        if form is Api.INTEGER and space is Space.L1:
             late_type = self.result in (Element.E4M3, Element.HIF8) or (
                 self.quant_pre_mode.scalar_twin is QuantMode.QS322BF16_PRE
             )
             if self.result is Element.INT4:
-                names = _PARAMETERS[api, Space.GM]
+                names = _PARAMETERS[form, Space.GM]
             elif late_type or vars(self).get("enable_nz2dn", True):
                 what = f"{self.quant_pre_mode.name} results" if late_type else "DN"
-                message = f"the integer API cannot write {what} to L1"
+                message = f"the {api} API cannot write {what} to L1"
                 return faults.NOT_MODELLED(message, "compile with --api typed")
         return self.spelled(f"asc_copy_l0c2{space.name.lower()}", f"{_HEAD} {names}")
 

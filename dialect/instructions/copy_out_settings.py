@@ -79,8 +79,12 @@ class SetPrequant(Instruction):
         return bool(config_fields(self.word)[2] if self.is_packed else self.signed)
 
     def spelling(self, api: Api) -> Spelling:
-        names = "config" if self.is_packed else "scale offset signed"
-        return self.spelled("asc_set_l0c_copy_prequant", names)
+        function = "asc_set_l0c_copy_prequant"
+        if self.is_packed:
+            return self.spelled(function, "config")
+        if api is Api.PORTABLE:
+            return self.packed(function, "prequant_word", "scale offset signed")
+        return self.spelled(function, "scale offset signed")
 
     @rule
     def one_form(self) -> Problem | None:
@@ -123,12 +127,23 @@ class SetL0cCopyNzPara(Instruction):
     src_nz_matrix_stride: int = u16("64 bytes", default=0)
     dst_matrix_stride: int = integer("uint32_t", 0, 2**32 - 1, "result elements", default=0)
 
+    def spelling(self, api: Api) -> Spelling | Problem:
+        if api is Api.PORTABLE:
+            return Spelling("asc_set_l0c2gm_nz2nd", tuple(self.operands.values()))
+        return super().spelling(api)
+
 
 class SetL0cCopyChannelPara(Instruction):
     """Set the step between the source rows of a DN copy. A plain transpose takes 1."""
 
     sets = (Register.CHANNEL_PARA,)
     src_nz_fractal_stride: int = u16("64 bytes", low=1, default=1)
+
+    def spelling(self, api: Api) -> Spelling | Problem:
+        if api is Api.PORTABLE:
+            function = "asc_set_l0c2gm_channel_para"
+            return self.packed(function, "channel_para_word", "src_nz_fractal_stride")
+        return super().spelling(api)
 
 
 class SetL0cCopyConfig(Instruction):

@@ -26,6 +26,11 @@ class SetGm2l1NzPara(Instruction):
     dst_nz_c0_stride: int = u16("32 bytes, slab to slab: the pitch", 1, 16384)
     dst_nz_matrix_stride: int = u16("32 bytes, matrix to matrix", default=0)
 
+    def spelling(self, api: Api) -> Spelling | Problem:
+        if api is Api.PORTABLE:
+            return self.packed("asc_set_gm2l1_nz_para", "nz_para_word", " ".join(self.operands))
+        return super().spelling(api)
+
 
 class LoadToNz(SameElements, family=True):
     pipe = Pipe.MTE2
@@ -103,6 +108,11 @@ class SetGm2l1Padding(Instruction):
 
     sets = (Register.PADDING,)
     value: int = integer("uint32_t", 0, 2**32 - 1, "four bytes, repeated")
+
+    def spelling(self, api: Api) -> Spelling | Problem:
+        if api is Api.PORTABLE:
+            return api.lacks("a call that sets all four bytes of the channel padding", Api.INTEGER)
+        return super().spelling(api)
 
 
 class ChannelPad(IntEnum):

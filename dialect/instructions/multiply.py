@@ -105,8 +105,8 @@ class Mmad(Instruction):
         known = vars(self)
         if known.get("bias") == 0:
             return self.spelled("asc_mmad", f"{pointers} {sizes} c_matrix_source c_matrix_init_val")
-        if api is Api.INTEGER:
-            message = "the integer API reads the bias from address 0 only"
+        if api is not Api.TYPED:
+            message = f"the {api} API reads the bias from address 0 only"
             return faults.NOT_MODELLED(message, "compile with --api typed, or leave 'bias' out")
         if known.get("c_matrix_source") is True and known.get("c_matrix_init_val") is False:
             return self.spelled("asc_mmad", f"{pointers} bias {sizes}")

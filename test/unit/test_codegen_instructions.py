@@ -10,6 +10,7 @@ from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.elements import Element
 from xdsl_ascend.dialect.hardware import MIXED_KERNEL, Space
 from xdsl_ascend.dialect.instruction import Api
+from xdsl_ascend.dialect.instructions.loads_to_l1 import SetGm2l1Padding
 from xdsl_ascend.dialect.kernel import CORE
 from xdsl_ascend.dialect.operands import REQUIRED, Choice, Flag, PointerOperand, Real
 from xdsl_ascend.dialect.ops import OPS
@@ -19,7 +20,7 @@ from xdsl_ascend.interpreter.host import run_program
 TYPED_ONLY = {"bias", "enable_nz2dn"}
 
 
-def kernel_of_every_call():
+def kernel_of_every_call(api):
     """Each with literals and with run-time values, for each memory of its first pointer."""
     scalars = [f32, i1, i64]
     elements = [Element.F16, Element.F32]
@@ -48,6 +49,8 @@ def kernel_of_every_call():
         return integer if run_time else operand.low
 
     for instruction, op in OPS.items():
+        if api is Api.PORTABLE and instruction is SetGm2l1Padding:
+            continue
         for space in instruction.pointers[0].spaces if instruction.pointers else [None]:
             for run_time in (False, True):
                 arguments = {}
@@ -63,7 +66,7 @@ def kernel_of_every_call():
 
 @pytest.mark.parametrize("api", Api)
 def test_every_instruction_builds(api, tmp_path):
-    source = kernel_source(kernel_of_every_call(), api)
+    source = kernel_source(kernel_of_every_call(api), api)
     assert source.count("\n    asc_") >= 2 * len(OPS)
     assert max(map(len, source.splitlines())) <= 120
     (tmp_path / "all.asc").write_text(source + "int main() {}\n")
