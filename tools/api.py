@@ -138,20 +138,23 @@ def compile(
     source: "PathLike[str] | str | TileProgram",
     *,
     scales: str = "nearest",
-    api: str = "integer",
+    api: str = "portable",
     soc: str | None = None,
     schedule: "Schedule | None" = None,
     tune: bool = False,
     werror: bool = False,
+    allow_unproved: bool = False,
 ) -> Kernel:
     """Lower and verify a program. Raises `CompileError`.
 
     A `Path` is read, a `str` is IR text, and an `@xa.kernel` function is traced. `scales` says how
     a scale is fitted to the hardware, `api` is the generation of the C API to write, and `soc`
     overrides the module's part. For linalg, `schedule` pins choices, and `tune` searches wider with
-    the timing model. `werror` makes errors of warnings.
+    the timing model. `werror` makes errors of warnings, and `allow_unproved` accepts a kernel that
+    is neither proved nor shown to be faulty.
     """
-    options, report = Options.checked(scales, soc, api, schedule, tune), Report(werror)
+    options = Options.checked(scales, soc, api, schedule, tune, allow_unproved)
+    report = Report(werror)
     if isinstance(source, str | PathLike):
         return logged(
             compile_text(source if isinstance(source, str) else Path(source), options, report)

@@ -87,13 +87,23 @@ def kernel_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--api",
         choices=[each.value for each in Api],
-        default=Api.INTEGER.value,
-        help="the generation of the C API to write (default: %(default)s)",
+        help="the generation of the C API to write (default: portable, which every CANN release "
+        "from 9.1.0 has)",
     )
+    allow_unproved_argument(parser)
     parser.add_argument(
         "--soc",
         metavar="NAME",
         help=f"the Ascend 950 part (default: the module's ascend.soc, else {DEFAULT_SOC.name})",
+    )
+
+
+def allow_unproved_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-unproved",
+        action="store_true",
+        help="accept a kernel that is neither proved nor shown to be faulty; "
+        "the header of its source lists what is unproved",
     )
 
 
@@ -122,7 +132,12 @@ def kernel_from(options: Namespace, report: Report) -> "Kernel":
     from .options import Options
 
     chosen = Options.checked(
-        options.scales, options.soc, options.api, options.schedule, options.tune
+        options.scales,
+        options.soc,
+        options.api or Api.PORTABLE,
+        options.schedule,
+        options.tune,
+        options.allow_unproved,
     )
     return compile_text(options.file, chosen, report)
 

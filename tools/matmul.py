@@ -54,9 +54,10 @@ def matmul(
     schedule: Schedule | None = None,
     tune: bool = False,
     scales: str = "nearest",
-    api: str = "integer",
+    api: str = "portable",
     soc: str | None = None,
     werror: bool = False,
+    allow_unproved: bool = False,
 ) -> Kernel:
     """The kernel of `epilogue(a @ b + bias)`. Call it with a, b, the bias and the scale, in that
     order, as far as it has them; it returns the result.
@@ -68,7 +69,7 @@ def matmul(
     """
     m, k, n = None if m is None else _size("m", m), _size("k", k), _size("n", n)
     outer = [] if batch is None else [_size("batch", batch)]
-    options = Options.checked(scales, soc, api, schedule, tune)
+    options = Options.checked(scales, soc, api, schedule, tune, allow_unproved)
     left, right = _element("a", a), _element("b", a if b is None else b)
     if (accumulator := ACCUMULATORS.get((left, right))) is None:
         legal = ", ".join(each.name.lower() for each in OPERAND_TYPES)

@@ -23,10 +23,17 @@ class Options(NamedTuple):
     api: Api
     schedule: "Schedule | None"
     tune: bool
+    allow_unproved: bool
 
     @classmethod
     def checked(
-        cls, scales: str, soc: str | None, api: str, schedule: "Schedule | None", tune: bool
+        cls,
+        scales: str,
+        soc: str | None,
+        api: str,
+        schedule: "Schedule | None",
+        tune: bool,
+        allow_unproved: bool,
     ) -> "Options":
         if schedule is not None:
             from ..passes.lower.schedule import Schedule
@@ -36,7 +43,8 @@ class Options(NamedTuple):
                 raise TypeError(f"schedule must be an xa.Schedule, got {schedule!r}; {fix}")
         policy = one_of("scales", scales, {each.value: each for each in Scales})
         form = one_of("api", api, {each.value: each for each in Api})
-        return cls(policy, None if soc is None else canonical_part(soc), form, schedule, tune)
+        part = None if soc is None else canonical_part(soc)
+        return cls(policy, part, form, schedule, tune, allow_unproved)
 
     def targeted(self, module: ModuleOp) -> ModuleOp:
         if self.soc is not None:
