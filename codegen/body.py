@@ -182,6 +182,8 @@ class Body:
                 self.out.line(f"{name}.{field.name} = {call.argument(field)};")
         functions = [each for each in (spelling.function, spelling.packer) if each]
         self.out.listing("(".join(functions) + "(", arguments, ")" * len(functions) + ";")
+        if spelling.followed_by:
+            self.out.line(f"{spelling.followed_by}();")
 
     def _call(self, op: func.CallOp) -> None:
         helper = self.unit.helpers[callee_of(op)]

@@ -11,13 +11,12 @@ from typing import NamedTuple, cast
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.elements import Element
-from ..dialect.hardware import NPU_ARCH
 from ..dialect.interface import Origin
 from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.quant import float_bits
 from .expressions import number, real
 from .launcher import Launcher, host_type, launchers_of
-from .source import file_names
+from .source import build_command, file_names
 from .writer import WIDTH, Writer
 
 _FRACTION_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23}
@@ -45,10 +44,6 @@ Arguments = Sequence[Pattern | int | float]
 
 A program leaves out the constant and prepared ones: it has to get them from the emitted source.
 """
-
-
-def build_command(source: str, program: str) -> list[str]:
-    return ["bisheng", source, "-o", program, f"--npu-arch={NPU_ARCH}"]
 
 
 def data_file(run: int, parameter: int) -> str:

@@ -16,8 +16,11 @@ inline void require_success(aclError status, const char* call, int line)
 
 inline void require_launched(aclError status)
 {
-    if (status != ACL_SUCCESS) {
+    if (status == ACL_ERROR_INVALID_PARAM) {
         std::fprintf(stderr, "the device has too few cores for this kernel: compile it with --soc\n");
+    }
+    if (status != ACL_SUCCESS) {
+        std::fprintf(stderr, "the launch failed with status %d\n", static_cast<int>(status));
         std::exit(1);
     }
 }

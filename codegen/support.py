@@ -1,6 +1,8 @@
 """The small functions that an emitted file defines when it needs them."""
 
-from ..dialect.quant import SCALE_MASK
+from ..dialect.instructions.control import Init
+from ..dialect.quant import OFFSET_MASK, OFFSET_SHIFT, SCALE_MASK, SIGNED_SHIFT
+from ..dialect.registers import CTRL_FIELDS
 from .expressions import INT64, Bounds, Expression
 
 _OF_TWO_INTEGERS = {
@@ -21,6 +23,11 @@ _OF_TWO_INTEGERS = {
     "unsigned_max": "uint64_t(a) < uint64_t(b) ? b : a",
     "unsigned_shr": "uint64_t(a) >> b",
 }
+_MODES = {
+    register.name.lower(): f"{(1 << width) - 1}ull << {first}"
+    for register, (first, width) in CTRL_FIELDS.items()
+    if register in Init.sets
+}
 
 DEFINITIONS = {
     **{
@@ -34,18 +41,24 @@ DEFINITIONS = {
     ),
     "prequant_word": (
         "uint64_t prequant_word(float scale, uint16_t offset, bool is_signed)",
-        f"return (float_bits(scale) & {SCALE_MASK:#x}) | (uint64_t(offset & 0x1ff) << 37) | "
-        "(uint64_t(is_signed) << 46);",
+        f"const uint64_t cut_scale = float_bits(scale) & {SCALE_MASK:#x};",
+        f"return cut_scale | uint64_t(offset & {OFFSET_MASK:#x}) << {OFFSET_SHIFT} | "
+        f"uint64_t(is_signed) << {SIGNED_SHIFT};",
     ),
     "nz_para_word": (
-        "uint64_t nz_para_word(uint16_t matrices, uint16_t n_stride, uint16_t c0_stride, "
-        "uint16_t matrix_stride)",
-        "return matrices | (uint64_t(n_stride) << 16) | (uint64_t(c0_stride) << 32) | "
-        "(uint64_t(matrix_stride) << 48);",
+        "uint64_t nz_para_word(uint64_t count, uint64_t n_stride, uint64_t c0_stride, "
+        "uint64_t matrix_stride)",
+        "return count | n_stride << 16 | c0_stride << 32 | matrix_stride << 48;",
     ),
     "channel_para_word": (
-        "uint64_t channel_para_word(uint16_t src_nz_fractal_stride)",
-        "return uint64_t(src_nz_fractal_stride) << 48;",
+        "uint64_t channel_para_word(uint64_t src_nz_fractal_stride)",
+        "return src_nz_fractal_stride << 48;",
+    ),
+    "reset_modes": (
+        "void reset_modes()",
+        "// The asc_init of CANN 9.1.0 leaves these fields of CTRL as they were.",
+        *(f"const uint64_t {name} = {mask};" for name, mask in _MODES.items()),
+        f"asc_set_ctrl(asc_get_ctrl() & ~({' | '.join(_MODES)}));",
     ),
 }
 """For the device: the signature of each, then its statements."""

@@ -58,6 +58,8 @@ class Spelling(NamedTuple):
     """The parameters whose type alone tells this call from another overload."""
     packer: str | None = None
     """A support function of the emitted file that packs the parameters into the only argument."""
+    followed_by: str | None = None
+    """A support function that does what the call leaves undone in some toolkits."""
 
 
 Rule = TypeVar("Rule", bound=Callable[[Any], Problem | None])
@@ -96,6 +98,9 @@ class Instruction(Described):
     pipe: ClassVar[Pipe] = Pipe.S
     runs_on: ClassVar[tuple[CoreKind, ...]] = AIC_ONLY
     sets: ClassVar[tuple[Register, ...]] = ()
+    loop_setter: ClassVar[str | None] = None
+    """The C function that sets how often the hardware repeats this copy. The previous kernel may
+    have left any counts, so an emitted kernel starts by setting them to 1."""
 
     operands: ClassVar[dict[str, Operand]] = {}
     pointers: ClassVar[tuple[PointerOperand, ...]] = ()

@@ -24,6 +24,9 @@ class Init(Switch):
     runs_on = ANY_CORE
     sets = tuple(each for each in CTRL_FIELDS if each is not Register.KEEP_INF_NAN)
 
+    def spelling(self, api: Api) -> Spelling:
+        return Spelling("asc_init", (), followed_by="reset_modes")
+
 
 class SetCtrl(Instruction):
     """Write all of CTRL. With bit 48 set, results keep inf and NaN; with it clear, they saturate.

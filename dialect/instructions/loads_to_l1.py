@@ -258,6 +258,7 @@ class CopyGm2l1Align(SameElements):
     """
 
     pipe = Pipe.MTE2
+    loop_setter = "asc_set_gm2l1_loop_size"
     dst: Pointer = pointer(Space.L1, of=_ALIGNABLE)
     src: Pointer = pointer(Space.GM, of=_ALIGNABLE)
     n_burst: int = integer("uint32_t", 1, 2**21 - 1, "bursts", default=1)

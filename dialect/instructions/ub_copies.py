@@ -122,6 +122,7 @@ class CopyGm2ub(ByteCopy):
     """Load bursts of bytes into UB. Up to the next 32 bytes, UB becomes undefined."""
 
     pipe = Pipe.MTE2
+    loop_setter = "asc_set_gm2ub_loop_size"
 
 
 class CopyGm2ubAlign(CopyGm2ub, SameElements):
@@ -153,6 +154,7 @@ class CopyUb2gm(ByteCopy):
     """Store bursts of bytes from UB, exact to the byte."""
 
     pipe = Pipe.MTE3
+    loop_setter = "asc_set_ub2gm_loop_size"
     dst: Pointer = pointer(Space.GM, c_type="void*")
     src: Pointer = pointer(Space.UB, c_type="void*")
 

@@ -1,4 +1,4 @@
-// RUN: not ascend-compile %s 2>&1 | filecheck %s --check-prefix=INTEGER
+// RUN: not ascend-compile %s --api integer 2>&1 | filecheck %s --check-prefix=INTEGER
 // RUN: ascend-compile %s --api typed | filecheck %s --check-prefix=TYPED
 
 // INTEGER: missing_call.mlir:11:3: error: the integer API cannot write QS322BF16_PRE results to L1

@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s -t asc | filecheck %s --check-prefixes=CHECK,INTEGER
+// RUN: xdsl-opt %s -t 'asc{api=integer}' | filecheck %s --check-prefixes=CHECK,INTEGER
 // RUN: xdsl-opt %s -t 'asc{api=typed}' | filecheck %s --check-prefixes=CHECK,TYPED
 // These are fragments, which the proofs would refuse; xdsl-opt prints without them.
 
