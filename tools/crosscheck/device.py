@@ -1,13 +1,15 @@
-"""The self-checking program, and running it on a device."""
+"""What needs the vendor's compiler: building the kernel, and checking it on a device."""
 
 import shutil
 import subprocess
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ...codegen.program import Expected, build_command, program_source
+from ...codegen.program import Expected, program_source
+from ...codegen.source import COMPILER, build_command
 from ...dialect.diagnostics import Kind, Severity, refuse
 from ...dialect.ops import location_of
 from ..api import Kernel
@@ -17,7 +19,7 @@ from .values import numbers_of
 
 NO_BISHENG = Kind("no-bisheng", Severity.ERROR, "A run on a device needs the vendor's compiler.")
 
-_BUILD = build_command("check.asc", "check")
+_LINES_SHOWN = 20
 
 
 def program_for(kernel: Kernel, trial: Trial, file: str = "") -> str:
@@ -36,7 +38,7 @@ def program_for(kernel: Kernel, trial: Trial, file: str = "") -> str:
 
 
 def require_bisheng(kernel: Kernel) -> None:
-    if shutil.which(_BUILD[0]) is None:
+    if shutil.which(COMPILER) is None:
         problem = NO_BISHENG(
             "--npu needs bisheng, which is not on PATH",
             "source set_env.sh of the CANN toolkit, or leave --npu out",
@@ -44,17 +46,56 @@ def require_bisheng(kernel: Kernel) -> None:
         raise refuse(location_of(kernel.function.function), problem)
 
 
+def build_with_bisheng(kernel: Kernel) -> str | None:
+    """Compiles the kernel, which needs no device. Gives the summary's line, if bisheng is there."""
+    if shutil.which(COMPILER) is None:
+        return None
+    fix = (
+        f"--api {kernel.api} is for {kernel.api.toolkits}; ascend-compile writes the source, "
+        "with the command that builds it"
+    )
+    steps = {COMPILER: build_command("kernel.asc", "kernel.o", "-c")}
+    _run_steps(kernel, "kernel.asc", kernel.source, steps, fix, quiet=True)
+    return f"  {COMPILER} compiles the emitted source"
+
+
 def run_on_device(kernel: Kernel, trial: Trial) -> None:
     """Builds and runs the self-checking program, whose output passes through."""
+    steps = {
+        COMPILER: build_command("check.asc", "check"),
+        "the program on the device": ["./check"],
+    }
+    fix = "ascend-compile --emit program writes such a program, to look into"
+    _run_steps(kernel, "check.asc", program_for(kernel, trial), steps, fix)
+
+
+def _run_steps(
+    kernel: Kernel,
+    file: str,
+    text: str,
+    steps: Mapping[str, Sequence[str]],
+    fix: str,
+    *,
+    quiet: bool = False,
+) -> None:
+    """Runs commands beside a source file. A `quiet` one shows its output only in its error."""
     with TemporaryDirectory(prefix="ascend-check-") as folder:
-        Path(folder, "check.asc").write_text(program_for(kernel, trial), encoding="utf-8")
-        for step, command in (("bisheng", _BUILD), ("the program on the device", ["./check"])):
-            try:
-                status = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL).returncode
-                failure = status and f"ended with status {status}"
-            except OSError as error:
-                failure = f"did not start: {error.strerror}"
-            if failure:
-                fix = "ascend-compile --emit program writes such a program, to look into"
+        Path(folder, file).write_text(text, encoding="utf-8")
+        for step, command in steps.items():
+            if failure := _failure(command, folder, quiet):
                 problem = RUN_FAILED(f"{step} {failure}", fix)
                 raise refuse(location_of(kernel.function.function), problem)
+
+
+def _failure(command: Sequence[str], folder: str, quiet: bool) -> str | None:
+    out, err = (subprocess.PIPE, subprocess.STDOUT) if quiet else (None, None)
+    try:
+        done = subprocess.run(
+            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err, errors="replace"
+        )
+    except OSError as error:
+        return f"did not start: {error.strerror}"
+    if done.returncode == 0:
+        return None
+    said = (done.stdout or "").splitlines()[:_LINES_SHOWN]
+    return "\n    ".join([f"ended with status {done.returncode}", *said])
