@@ -4,7 +4,7 @@ Each wait is paired with its signals in program order, when it is issued. The pi
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 
 from ...dialect import hazards
@@ -31,12 +31,14 @@ _BLOCKING = LockMode.BLOCK
 class Signal:
     """One setting of an event or a flag."""
 
-    __slots__ = ("call", "clock", "location", "taken")
+    __slots__ = ("call", "clock", "location", "sender", "taken")
 
     def __init__(self) -> None:
         self.call: Event | CrossCore | None = None
         self.location: Location | None = None
         """Where it is set, once that call has been issued."""
+        self.sender: PipeState | None = None
+        """The pipe that sets it, once that call has run."""
         self.clock: Clock | None = None
         self.taken: tuple[PipeState, int, Location] | None = None
 
@@ -76,6 +78,7 @@ class Post(Task):
 
     def run(self, pipe: PipeState) -> None:
         signal = self.signal
+        signal.sender = pipe
         clock = signal.clock = pipe.finished()
         if self.displaced and signal.call and signal.location:
             taken = self.displaced.taken
@@ -153,11 +156,16 @@ class Acquire(Task):
             pipe.learn(release.clock or {})
 
 
-def report_unclaimed(findings: Findings, channels: Iterable[Channel]) -> None:
-    for channel in channels:
-        for signal in channel.unpaired:
-            if signal.call and signal.location:
-                findings.add(signal.location, hazards.left_set(signal.call))
+def _report_unclaimed(findings: Findings, channel: Channel, receiver: CoreId | None = None) -> None:
+    """Names the core that fails to wait. An event has no `receiver`: it stays on its own core."""
+    for signal in channel.unpaired:
+        if signal.call and signal.location and (sender := signal.sender):
+            block, kind, sub_block = receiver or (sender.block, sender.core, sender.sub_block)
+            core = f"the {kind.value}" if kind is CoreKind.AIC else f"{kind.value} {sub_block}"
+            problem = hazards.left_set(signal.call)
+            message = f"on {core} of block {block}, {problem.message}"
+            fix = f"make {core} wait for it once for each time that it is set"
+            findings.add(signal.location, problem._replace(message=message, fix=fix))
 
 
 class CoreSignals:
@@ -209,8 +217,9 @@ class CoreSignals:
         return release
 
     def report_leftovers(self) -> None:
-        channels = (each for each in self._events.values() if each not in self._lost)
-        report_unclaimed(self._findings, channels)
+        for channel in self._events.values():
+            if channel not in self._lost:
+                _report_unclaimed(self._findings, channel)
         for mutex_id, (_, location) in self._held.items():
             self._findings.add(location, hazards.lock_left(mutex_id))
 
@@ -220,7 +229,8 @@ class Flags:
 
     def __init__(self, findings: Findings, blocks: int) -> None:
         self._findings, self._blocks = findings, blocks
-        self._channels: dict[object, Channel] = defaultdict(Channel)
+        self._channels: dict[tuple[CoreId, CoreId, Scope, int], Channel] = defaultdict(Channel)
+        """By sender, receiver, scope and counter."""
         self._uses = hazards.FlagUses()
         self.joins_blocks = False
 
@@ -238,4 +248,5 @@ class Flags:
         return [Post(self._findings, *channel.send(call, location)) for channel in channels]
 
     def report_leftovers(self) -> None:
-        report_unclaimed(self._findings, self._channels.values())
+        for (_, receiver, _, _), channel in self._channels.items():
+            _report_unclaimed(self._findings, channel, receiver)
