@@ -1,10 +1,11 @@
 """Device memory and streams, as the acl calls and the kernels see them.
 
-GM is one sparse file that both processes map. No address is given out twice, so a pointer to freed
-memory is always known as one.
+GM is one sparse file that both processes share. It grows with the allocations, and only the live
+ones stay mapped. No address is given out twice, so a pointer to freed memory is known as one.
 """
 
 import mmap
+import os
 from bisect import bisect_right
 from dataclasses import dataclass
 from enum import IntEnum
@@ -14,6 +15,7 @@ import numpy as np
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Report, Severity
 from ...dialect.hardware import Soc, round_up
 from ..machine import Array, global_array
+from ..machine.memory import Bytes
 
 ACL_MISUSE = Kind("acl-misuse", Severity.ERROR, "An acl call fails, and returns an error status.")
 BAD_POINTER = Kind("bad-pointer", Severity.ERROR, "A pointer is null, freed, or on the wrong side.")
@@ -25,6 +27,9 @@ UNWRITTEN_COPY = Kind(
 )
 
 GM_BYTES = 1 << 36
+"""The span of GM's addresses."""
+_SEGMENT = 1 << 24
+"""The least that is mapped at once. Small allocations share, as each mapping holds a descriptor."""
 _GAP = 1 << 18
 """Between allocations, so that a pointer a little outside one still belongs to it."""
 _FRESH = 0xCD
@@ -57,7 +62,8 @@ class Acl:
 
     def __init__(self, gm_file: int, report: Report, soc: Soc) -> None:
         self._report, self._soc = report, soc
-        self._gm = np.frombuffer(mmap.mmap(gm_file, GM_BYTES), np.uint8)
+        self._gm_file = gm_file
+        self._segment_offset, self._segment = 0, np.empty(0, np.uint8)
         self._base = 0
         self._allocations: list[Allocation] = []
         self._starts: list[int] = []
@@ -131,7 +137,11 @@ class Acl:
         if not 0 < size <= GM_BYTES - offset:
             message = f"cannot allocate {size % 2**64} bytes"
             raise Misuse(message, f"ask for at least 1 byte, and {GM_BYTES >> 30} GiB in all")
-        data = self._gm[offset : offset + size]
+        try:
+            data = self._map(offset, size)
+        except OSError as error:
+            fix = "free other allocations, or raise this process's limits (see ulimit -a)"
+            raise Misuse(f"cannot allocate {size} bytes: {error.strerror}", fix) from None
         data[:_GAP] = _FRESH
         array = global_array(f"the allocation of line {at.line}", data, at, written=False)
         self._allocations.append(Allocation(self._base + offset, size, array))
@@ -203,6 +213,18 @@ class Acl:
         if count and (target := self._span("dst", dst, count)):
             self._check_idle(at, dst, stream if queued else None)
             target[0].mark_written(*target[1:])
+
+    def _map(self, offset: int, size: int) -> Bytes:
+        """The bytes of a new allocation. A mapping ends when its last allocation is freed."""
+        start = offset - self._segment_offset
+        if start + size <= self._segment.size:
+            return self._segment[start : start + size]
+        length = max(size, _SEGMENT)
+        os.ftruncate(self._gm_file, offset + length)
+        data = np.frombuffer(mmap.mmap(self._gm_file, length, offset=offset), np.uint8)
+        if size < _SEGMENT:
+            self._segment_offset, self._segment = offset, data
+        return data[:size]
 
     def _device(self, name: str, pointer: int) -> tuple[Allocation, Array]:
         if problem := self.pointer_problem(name, pointer):

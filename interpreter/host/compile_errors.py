@@ -5,13 +5,14 @@ from pathlib import Path
 
 from ...dialect import faults
 from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity
+from .portable import newer_than_releases
 from .rewrite import INCLUDE
 
 COMPILE_ERROR = Kind("compile-error", Severity.ERROR, "The C++ compiler rejects the program.")
 
 _MAX_ERRORS = 20
 _LINE = re.compile(r"^(\S.*?):(\d+):(?:\d+:)? +(?:(?:fatal )?(error): )?(.*)$", re.MULTILINE)
-_CALL = r"'(?:[\w ]+ )?(?:asc_host::api::)?(asc_(?!host)\w+|acl[A-Za-z]\w+)"
+_CALL = r"'(?:[\w ]+ )?(?:asc_host::\w+::)?(asc_(?!host)\w+|acl[A-Za-z]\w+)"
 _UNDECLARED = re.compile(
     rf"^{_CALL}' (?:was not declared|does not name|has not been declared)"
     rf"|(?:undeclared identifier|unknown type name|there are no arguments to) {_CALL}"
@@ -29,7 +30,7 @@ _SEE_MANUAL = "docs/hand-written.md lists what runs"
 
 
 def report_errors(
-    output: str, source: Location, files: frozenset[str] | None, report: Report
+    output: str, source: Location, files: frozenset[str] | None, report: Report, *, portable: bool
 ) -> None:
     """`files` are the program's own; before preprocessing has ended they are not known."""
     lines = list(_LINE.finditer(output))
@@ -41,6 +42,9 @@ def report_errors(
         # An error inside a library's template belongs to the nearest line that asked for it.
         place = min(own, key=lambda each: abs(each.start() - error.start()), default=None)
         location = Location(place[1], int(place[2])) if place else source
+        if portable and (problem := _not_portable(error[4])):
+            found.append((location, problem))
+            continue
         if problem := _missing_include(error[4]):
             # Every other name from that header is missing too.
             report.add(location, problem)
@@ -58,12 +62,22 @@ def report_errors(
         report.add(source, _unplaced_problem(output))
 
 
+def _not_portable(message: str) -> Problem | None:
+    if match := _UNDECLARED.search(message):
+        return newer_than_releases(match[1] or match[2], is_overload=False)
+    if match := _VENDOR_HEADER.search(message):
+        return newer_than_releases(match[1], is_overload=False)
+    if match := _OTHER_FORM.search(message):
+        return newer_than_releases(match[1], is_overload=True)
+    return None
+
+
 def _missing_include(message: str) -> Problem | None:
     if not (match := _UNDECLARED.search(message)):
         return None
     name = match[1] or match[2]
     header = Path("acl/acl.h" if name.startswith("acl") else "c_api/asc_simd.h")
-    texts = (path.read_text() for path in (INCLUDE / header.parent).rglob("*.h"))
+    texts = (path.read_text() for path in INCLUDE.rglob("*.h"))
     if not any(re.search(rf"\b{name}\(", text) for text in texts):
         return None
     return COMPILE_ERROR(f"{name} is used without its header", f'add #include "{header}"')
@@ -92,12 +106,13 @@ def _problem(message: str) -> Problem:
     if re.search(r"to '(?:asc_host::)?Site'", message):
         return COMPILE_ERROR("this call has one argument too many", "check the call's parameters")
     if match := re.search(r"(.*) to .*Pointer<asc_host::Space::(\w+)>", message):
-        return COMPILE_ERROR(f"{match[1]} to a pointer into {match[2]}", "pass a typed pointer")
+        fix = "pass a typed pointer, and not one to const"
+        return COMPILE_ERROR(f"{match[1]} to a pointer into {match[2]}", fix)
     if match := _VENDOR_HEADER.search(message):
         return faults.NOT_MODELLED(
             f"{match[1]} is not modelled", 'use the C API: "c_api/asc_simd.h" and "acl/acl.h"'
         )
-    return COMPILE_ERROR(re.sub(r"asc_host::(?:api::)?", "", message), "")
+    return COMPILE_ERROR(re.sub(r"asc_host::(?:api::|newer::)?", "", message), "")
 
 
 def _unplaced_problem(output: str) -> Problem:

@@ -40,12 +40,10 @@ def run_program(
     only what every CANN release from 9.1.0 has.
     """
     here = Location(str(source))
-    if portable:
-        options = ["-DASC_HOST_PORTABLE", *options]
     with ExitStack() as stack:
         stack.enter_context(showing_progress())
         with stage("building"):
-            program = build(source, options, report)
+            program = build(source, options, report, portable=portable)
         if program is None:
             return 1
         gm = stack.enter_context(tempfile.TemporaryFile())
@@ -56,18 +54,16 @@ def run_program(
         files = childs_output.fileno(), childs_input.fileno(), gm.fileno()
         sys.stdout.flush()
         try:
-            gm.truncate(GM_BYTES)
-            acl = Acl(gm.fileno(), report, soc)
             child = subprocess.Popen(
                 [source.stem, *arguments],
                 executable=program.executable,
                 cwd=cwd,
                 stdout=output,
                 pass_fds=files,
-                env=os.environ | {"XDSL_ASCEND_CHANNEL": " ".join(map(str, files))},
+                env=os.environ | {"XDSL_ASCEND_CHANNEL": " ".join(map(str, (*files, GM_BYTES)))},
             )
         except OSError as error:
-            fix = "allow large sparse files in TMPDIR, and programs in XDG_CACHE_HOME"
+            fix = "set XDG_CACHE_HOME to a folder whose programs may run"
             report.add(here, TOOLCHAIN(f"cannot start the program: {error}", fix))
             return 1
         # If serving is interrupted, the child must not be left running.
@@ -76,6 +72,7 @@ def run_program(
         childs_output.close()
         childs_input.close()
         channel = Channel(incoming, answers.fileno())
+        acl = Acl(gm.fileno(), report, soc)
         launches = Launches(acl, channel.decode, report, soc, recordings)
         unfinished = _serve(channel, program, here, acl, launches, report)
         status = child.wait()

@@ -4,18 +4,20 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <sys/prctl.h>
 #endif
 
+#include <algorithm>
 #include <cerrno>
+#include <cinttypes>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "acl/acl.h"
 #include "asc_host/language.h"
@@ -38,9 +40,15 @@ struct Entry {
 };
 
 constexpr const char* SPACE_NAMES[] = {"GM", "L1", "L0A", "L0B", "L0C", "BT", "FB", "UB"};
+constexpr size_t CHUNK_SIZE = 1 << 16;
 const Site NOWHERE("", 0);
 
 void on_signal(int signal, siginfo_t* info, void*);
+
+[[noreturn]] void give_up(const char* what) {
+    perror(what);
+    _exit(1);
+}
 
 struct Runtime {
     // One thread at a time talks to the machine, and a launch keeps its turn until it ends.
@@ -51,15 +59,17 @@ struct Runtime {
     std::unordered_map<const void*, uint32_t> texts;
     std::unordered_map<const void*, void*> arrays;
 
-    // The program's view of GM is closed, so that each scalar access is noticed. Copies use `open`.
-    char *gm, *open;
-    size_t gm_size;
-    bool has_open_pages = false;
+    // Nothing is mapped at GM's addresses, so they cost nothing and each scalar access is noticed.
+    // A page is open only while a kernel may use it. Copies go through the file.
+    int gm_file;
+    Int gm, gm_size;
+    const Int page_size = getpagesize();
+    std::vector<void*> open_pages;
 
     Runtime() {
-        int gm_file;
         const char* files = getenv("XDSL_ASCEND_CHANNEL");
-        if (!files || sscanf(files, "%d %d %d", &to_machine, &from_machine, &gm_file) != 3) {
+        const char* format = "%d %d %d %" SCNd64;
+        if (!files || sscanf(files, format, &to_machine, &from_machine, &gm_file, &gm_size) != 4) {
             fputs("this program runs only under ascend-run\n", stderr);
             _exit(1);
         }
@@ -68,29 +78,38 @@ struct Runtime {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
         for (int file : {to_machine, from_machine, gm_file}) fcntl(file, F_SETFD, FD_CLOEXEC);
-        struct stat status;
-        fstat(gm_file, &status);
-        gm_size = status.st_size;
-        gm = map(gm_file, PROT_NONE);
-        open = map(gm_file, PROT_READ | PROT_WRITE);
+        // The heap, libraries and stacks all lie above the program, so the room below it is free.
+        gm = (number(&core) - 2 * gm_size) & -gm_size;
     }
 
-    char* map(int file, int protection) const {
-        void* start = mmap(nullptr, gm_size, protection, MAP_SHARED, file, 0);
-        if (start != MAP_FAILED) return static_cast<char*>(start);
-        perror("cannot map GM");
-        _exit(1);
-    }
+    bool in_gm(const void* pointer) const { return uint64_t(number(pointer) - gm) < gm_size; }
 
-    bool in_gm(const void* pointer) const { return size_t(number(pointer) - number(gm)) < gm_size; }
-
-    void* opened(const void* pointer) const {
-        return in_gm(pointer) ? open + (number(pointer) - number(gm)) : const_cast<void*>(pointer);
+    // The machine allows reading first, and writing only on a page that is open already.
+    void open_page(Int address, bool for_writing) {
+        void* const page = reinterpret_cast<void*>(address & -page_size);
+        if (for_writing) {
+            if (mprotect(page, page_size, PROT_READ | PROT_WRITE)) give_up("cannot map GM");
+            return;
+        }
+        if (mmap(page, page_size, PROT_READ, MAP_SHARED, gm_file, number(page) - gm) != page) {
+            give_up("cannot map GM");
+        }
+        open_pages.push_back(page);
     }
 
     void close_pages() {
-        if (has_open_pages) mprotect(gm, gm_size, PROT_NONE);
-        has_open_pages = false;
+        for (void* page : open_pages) munmap(page, page_size);
+        open_pages.clear();
+    }
+
+    // Each of these two takes an address in GM or in host memory.
+    void load(char* chunk, const char* src, size_t size) const {
+        if (!in_gm(src)) memcpy(chunk, src, size);
+        else if (pread(gm_file, chunk, size, number(src) - gm) != size) give_up("cannot read GM");
+    }
+    void store(char* dst, const char* chunk, size_t size) const {
+        if (!in_gm(dst)) memcpy(dst, chunk, size);
+        else if (pwrite(gm_file, chunk, size, number(dst) - gm) != size) give_up("cannot write GM");
     }
 
     void flush() {
@@ -165,7 +184,7 @@ Runtime& runtime() {
         // The first backtrace loads a library, which a signal handler must not do.
         void* frame;
         backtrace(&frame, 1);
-        started->ask(NOWHERE, "start", {{"gm", number(started->gm)}});
+        started->ask(NOWHERE, "start", {{"gm", started->gm}});
         return started;
     }();
     return *instance;
@@ -181,13 +200,13 @@ void on_signal(int signal, siginfo_t* info, void*) {
     Runtime& self = runtime();
     const bool is_access = signal == SIGSEGV || signal == SIGBUS;
     const Int address = is_access ? number(info->si_addr) : 0;
-    const Int page = getpagesize();
 
     enum Verdict { REFUSE, READ, WRITE, WRITE_AND_EXPLAIN };
     Int verdict = REFUSE;
     if (is_access && self.in_gm(info->si_addr)) {
         verdict = ask(NOWHERE, "touch", {
-            {"address", address}, {"page_size", page}, {"all_closed", !self.has_open_pages}});
+            {"address", address}, {"page_size", self.page_size},
+            {"all_closed", self.open_pages.empty()}});
     }
     if (verdict == REFUSE || verdict == WRITE_AND_EXPLAIN) {
         Dl_info program, owner;
@@ -205,9 +224,7 @@ void on_signal(int signal, siginfo_t* info, void*) {
         fflush(stdout);
         _exit(128 + signal);
     }
-    const int protection = verdict == READ ? PROT_READ : PROT_READ | PROT_WRITE;
-    mprotect(reinterpret_cast<void*>(address / page * page), page, protection);
-    self.has_open_pages = true;
+    self.open_page(address, verdict != READ);
 }
 
 thread_local aclError last_error = ACL_SUCCESS;
@@ -228,7 +245,14 @@ aclError copy(
     const Int sound = ask(at, "memcpy", {
         {"dst", number(dst)}, {"capacity", capacity}, {"src", number(src)}, {"count", count},
         {"kind", kind}, {"queued", queued}, {"stream", number(stream)}});
-    if (sound && count) memmove(runtime().opened(dst), runtime().opened(src), count);
+    char chunk[CHUNK_SIZE];
+    for (size_t done = 0, size; sound && done < count; done += size) {
+        size = std::min(CHUNK_SIZE, count - done);
+        // As in memmove, the two sides may overlap.
+        const size_t offset = number(dst) < number(src) ? done : count - done - size;
+        runtime().load(chunk, static_cast<const char*>(src) + offset, size);
+        runtime().store(static_cast<char*>(dst) + offset, chunk, size);
+    }
     return status(sound);
 }
 
@@ -237,7 +261,11 @@ aclError fill(
     const Int sound = ask(at, "memset", {
         {"dst", number(dst)}, {"capacity", capacity}, {"count", count}, {"queued", queued},
         {"stream", number(stream)}});
-    if (sound && count) memset(runtime().opened(dst), value, count);
+    char chunk[CHUNK_SIZE];
+    memset(chunk, value, CHUNK_SIZE);
+    for (size_t done = 0; sound && done < count; done += CHUNK_SIZE) {
+        runtime().store(static_cast<char*>(dst) + done, chunk, std::min(CHUNK_SIZE, count - done));
+    }
     return status(sound);
 }
 
@@ -298,13 +326,6 @@ void* place(Site at, const void* key, const char* name, Space space, Int bytes, 
 }  // namespace asc_host
 
 using namespace asc_host;
-
-// The language's own conversions, which g++ lacks for this type.
-bfloat16_t::bfloat16_t(float value) {
-    const auto word = __builtin_bit_cast(uint32_t, value);
-    bits = value != value ? 0x7FC0 : (word + 0x7FFF + (word >> 16 & 1)) >> 16;
-}
-bfloat16_t::operator float() const { return __builtin_bit_cast(float, uint32_t(bits) << 16); }
 
 aclError aclInit(const char*) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }

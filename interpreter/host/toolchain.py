@@ -55,7 +55,9 @@ class _Failed(Exception):
     """The compiler refused its input. The argument is what it printed."""
 
 
-def build(source: Path, options: Sequence[str], report: Report) -> Program | None:
+def build(
+    source: Path, options: Sequence[str], report: Report, *, portable: bool
+) -> Program | None:
     """The built program, or `None` with the reason in `report`."""
     here = Location(str(source))
     compiler = _compiler()
@@ -69,6 +71,7 @@ def build(source: Path, options: Sequence[str], report: Report) -> Program | Non
         prelude = str(INCLUDE / "asc_host" / "language.h")
         preprocessed = _run(
             [*compiler, *_FLAGS, "-E", "-isystem", str(INCLUDE), "-include", prelude],
+            ["-DASC_HOST_PORTABLE"] if portable else ["-isystem", str(INCLUDE / "newer")],
             [*options, "-x", "c++", path],
         ).decode("latin-1")
         if joined := [each for name in own_files(preprocessed) for each in _joined_lines(name)]:
@@ -78,7 +81,7 @@ def build(source: Path, options: Sequence[str], report: Report) -> Program | Non
         return Program(_executable(compiler, preprocessed), preprocessed)
     except _Failed as failure:
         files = None if preprocessed is None else own_files(preprocessed)
-        report_errors(str(failure), here, files, report)
+        report_errors(str(failure), here, files, report, portable=portable)
     except OSError as error:
         fix = "set CXX to a working compiler, and XDG_CACHE_HOME to a folder that you can write"
         report.add(here, TOOLCHAIN(f"cannot build the program: {error}", fix))
@@ -100,7 +103,7 @@ def _compiler() -> list[str] | Problem:
             return [os.path.abspath(found), *flags]
     return TOOLCHAIN(
         f"running a .asc file needs a C++ compiler, and '{setting}' was not found",
-        "install g++ 12 or clang++ 15, or later; or set CXX to one",
+        "install g++ 12 or clang++ 14, or later; or set CXX to one",
     )
 
 

@@ -19,8 +19,8 @@ def _trap(explain: Callable[..., Problem]) -> Callable[..., Problem]:
 @_trap
 def number_as_word(call: str, number: float) -> Problem:
     fixes = {
-        "asc_set_l0c_copy_prequant": "pass (scale, offset, is_signed), or the packed word",
-        "asc_set_l0c2gm_relu_alpha": "pass the float's bits, or use asc_set_l0c_copy_relu_alpha",
+        "asc_set_l0c_copy_prequant": "pass the packed word, or in newer toolkits three arguments",
+        "asc_set_l0c2gm_relu_alpha": "pass the float's bits",
     }
     return faults.NUMBER_AS_WORD(
         f"{call} takes a packed word, so the float {number:g} is cut to an integer",
@@ -56,7 +56,7 @@ def size_wraps(call: str, size: int) -> Problem:
 def step_not_shifted(word: int) -> Problem:
     return faults.NUMBER_AS_WORD(
         f"asc_set_l0c2gm_channel_para reads bits 48 to 63, which are zero in {word:#x}",
-        "shift the step left by 48, or use asc_set_l0c_copy_channel_para",
+        "shift the step left by 48",
     )
 
 
@@ -65,7 +65,7 @@ def reversed_rounding(mode: int) -> Problem:
     name, number = ("NEAREST_AWAY", 0) if mode else ("NEAREST_EVEN", 1)
     return REVERSED(
         f"asc_enable_hf32_trans({mode}) selects {name}, which is {number} in asc_hf32_round_mode",
-        f"asc_set_hf32_round_mode(asc_hf32_round_mode::{name}) says the same plainly",
+        f"newer toolkits say it plainly: asc_set_hf32_round_mode(asc_hf32_round_mode::{name})",
     )
 
 

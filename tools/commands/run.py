@@ -7,6 +7,7 @@ examples:
   ascend-run kernel.mlir -i a.npy b.bin 0.5 -o out.npy
   ascend-run kernel.mlir --profile --timeline pipes.svg     an estimate of its time; needs no data
   ascend-run sample.asc -DSCENARIO=2 -I include -- input.bin
+  ascend-run sample.asc --api portable              refuses calls that some CANN release lacks
 """
 
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from ...dialect.diagnostics import Report, choose_from, decode
 from ...dialect.hardware import DEFAULT_SOC, SOCS, canonical_part
+from ...dialect.instruction import Api
 from ..command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
 from ..files import read_bytes, require_text, write_files
 
@@ -136,6 +138,7 @@ def _run_program(
         arguments=arguments,
         soc=SOCS[part],
         recordings=recordings,
+        portable=options.api == Api.PORTABLE.value,
     )
     # A program that only dislikes its results has still launched kernels that can be timed.
     if recordings is not None and not report.failed:

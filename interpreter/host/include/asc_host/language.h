@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "channel.h"
+#include "float16.h"
 
 #define __NPU_ARCH__ 3510
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -29,15 +30,6 @@
 #define ASC_IS_AIV (!::asc_host::core.is_cube)
 #define ASC_IS_NOT_AIC ASC_IS_AIV
 #define ASC_IS_NOT_AIV ASC_IS_AIC
-
-using half = _Float16;
-
-struct bfloat16_t {
-    uint16_t bits;
-    bfloat16_t() = default;
-    bfloat16_t(float value);
-    operator float() const;
-};
 
 struct fp8_e4m3fn_t { uint8_t bits; };
 struct fp8_e5m2_t { uint8_t bits; };

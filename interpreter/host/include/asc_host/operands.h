@@ -1,7 +1,7 @@
 // The parameter types of the C API's calls.
 #pragma once
 
-#include "../c_api/defs/enum.h"
+#include "enums.h"
 #include "language.h"
 
 namespace asc_host {
@@ -16,10 +16,16 @@ ASC_HOST_ELEMENT(float) ASC_HOST_ELEMENT(int64_t) ASC_HOST_ELEMENT(uint64_t)
 ASC_HOST_ELEMENT(fp8_e8m0_t) ASC_HOST_ELEMENT(fp4x2_e2m1_t) ASC_HOST_ELEMENT(fp4x2_e1m2_t)
 #undef ASC_HOST_ELEMENT
 
+template <bool condition> using If = std::enable_if_t<condition, int>;
+
+template <class T, class... Listed>
+inline constexpr bool is_one_of = (std::is_same_v<T, Listed> || ...);
+
 // A pointer of any type. The machine checks the type, and that it points into `memory`.
+// No call of the releases takes a pointer to const.
 template <Space memory>
 struct Pointer : Address {
-    template <class T>
+    template <class T, If<!(PORTABLE && std::is_const_v<T>)> = 0>
     Pointer(T* pointer)
         : Address{memory, element_name<std::remove_cv_t<T>>, uint64_t(number(pointer))} {}
 };
@@ -31,8 +37,6 @@ using L0c = Pointer<Space::L0C>;
 using Fb = Pointer<Space::FB>;
 using Ub = Pointer<Space::UB>;
 
-template <bool condition> using If = std::enable_if_t<condition, int>;
-
 // An integer in the older generations, and an `Enum` in the newest.
 template <class Enum>
 struct IntOr {
@@ -42,8 +46,7 @@ struct IntOr {
 };
 
 template <class T>
-inline constexpr bool is_real =
-    std::is_floating_point_v<T> || std::is_same_v<T, half> || std::is_same_v<T, bfloat16_t>;
+inline constexpr bool is_real = std::is_floating_point_v<T> || is_one_of<T, half, bfloat16_t>;
 
 // A packed register. C++ lets a float stand for it, and keeps only its whole part.
 struct Word {
@@ -95,7 +98,3 @@ inline void drain(bool on_this_core, Site at = Site()) {
 #define ASC_HOST_SITE ::asc_host::Site at = ::asc_host::Site()
 #define ASC_HOST_CUBE_SYNC(call) (call, ::asc_host::drain(ASC_IS_AIC))
 #define ASC_HOST_VECTOR_SYNC(call) (call, ::asc_host::drain(ASC_IS_AIV))
-
-// The calls live here, to see the short type names without leaking them into the program.
-namespace asc_host::api {}
-using namespace asc_host::api;

@@ -1,4 +1,4 @@
 #pragma once
 
-#include "utils/enum.h"
+#include "../asc_host/enums.h"
 #include "utils/union.h"

@@ -1,5 +1,5 @@
 #pragma once
 
-#include "copy_out.h"
-#include "loads_to_l0.h"
-#include "loads_to_l1.h"
+#include "../../asc_host/copy_out.h"
+#include "../../asc_host/loads_to_l0.h"
+#include "../../asc_host/loads_to_l1.h"

@@ -95,11 +95,24 @@ inline void asc_set_ub2gm_loop_size(Int loop1_size, Int loop2_size, ASC_HOST_SIT
     }
 }
 
-#define asc_copy_ub2l1_sync(...) ASC_HOST_VECTOR_SYNC(asc_copy_ub2l1(__VA_ARGS__))
-#define asc_copy_ub2ub_sync(...) ASC_HOST_VECTOR_SYNC(asc_copy_ub2ub(__VA_ARGS__))
-#define asc_copy_gm2ub_sync(...) ASC_HOST_VECTOR_SYNC(asc_copy_gm2ub(__VA_ARGS__))
-#define asc_copy_ub2gm_sync(...) ASC_HOST_VECTOR_SYNC(asc_copy_ub2gm(__VA_ARGS__))
-#define asc_copy_gm2ub_align_sync(...) ASC_HOST_VECTOR_SYNC(asc_copy_gm2ub_align(__VA_ARGS__))
-#define asc_copy_ub2gm_align_sync(...) ASC_HOST_VECTOR_SYNC(asc_copy_ub2gm_align(__VA_ARGS__))
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_ub2l1_sync, 3)
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_ub2ub_sync, 3)
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_gm2ub_sync, 3)
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_ub2gm_sync, 3)
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_gm2ub_align_sync, 3)
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_ub2gm_align_sync, 3)
+
+#define asc_copy_ub2l1_sync(...) \
+    ASC_HOST_VECTOR_SYNC(ASC_HOST_CHECK_FORM(asc_copy_ub2l1, __VA_ARGS__))
+#define asc_copy_ub2ub_sync(...) \
+    ASC_HOST_VECTOR_SYNC(ASC_HOST_CHECK_FORM(asc_copy_ub2ub, __VA_ARGS__))
+#define asc_copy_gm2ub_sync(...) \
+    ASC_HOST_VECTOR_SYNC(ASC_HOST_CHECK_FORM(asc_copy_gm2ub, __VA_ARGS__))
+#define asc_copy_ub2gm_sync(...) \
+    ASC_HOST_VECTOR_SYNC(ASC_HOST_CHECK_FORM(asc_copy_ub2gm, __VA_ARGS__))
+#define asc_copy_gm2ub_align_sync(...) \
+    ASC_HOST_VECTOR_SYNC(ASC_HOST_CHECK_FORM(asc_copy_gm2ub_align, __VA_ARGS__))
+#define asc_copy_ub2gm_align_sync(...) \
+    ASC_HOST_VECTOR_SYNC(ASC_HOST_CHECK_FORM(asc_copy_ub2gm_align, __VA_ARGS__))
 
 }  // namespace asc_host::api

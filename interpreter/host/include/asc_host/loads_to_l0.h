@@ -1,7 +1,7 @@
 // Loads from L1 to L0A, L0B, the bias table, FB and UB.
 #pragma once
 
-#include "../../asc_host/operands.h"
+#include "operands.h"
 
 namespace asc_host::api {
 
@@ -89,6 +89,9 @@ inline void asc_copy_l12ub(
         {"burst_len", burst_len}, {"src_gap", src_gap}, {"dst_gap", dst_gap}});
 }
 
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_l12bt_sync, 3)
+ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_l12fb_sync, 3)
+
 #define asc_copy_l12l0a_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12l0a(__VA_ARGS__))
 #define asc_copy_l12l0a_transpose_sync(...) \
     ASC_HOST_CUBE_SYNC(asc_copy_l12l0a_transpose(__VA_ARGS__))
@@ -96,8 +99,10 @@ inline void asc_copy_l12ub(
 #define asc_copy_l12l0b_transpose_sync(...) \
     ASC_HOST_CUBE_SYNC(asc_copy_l12l0b_transpose(__VA_ARGS__))
 #define asc_copy_l12l0b_trans_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12l0b_trans(__VA_ARGS__))
-#define asc_copy_l12bt_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12bt(__VA_ARGS__))
-#define asc_copy_l12fb_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12fb(__VA_ARGS__))
+#define asc_copy_l12bt_sync(...) \
+    ASC_HOST_CUBE_SYNC(ASC_HOST_CHECK_FORM(asc_copy_l12bt, __VA_ARGS__))
+#define asc_copy_l12fb_sync(...) \
+    ASC_HOST_CUBE_SYNC(ASC_HOST_CHECK_FORM(asc_copy_l12fb, __VA_ARGS__))
 #define asc_copy_l12ub_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12ub(__VA_ARGS__))
 
 }  // namespace asc_host::api

@@ -1,10 +1,22 @@
 // Loads from GM to L1, and their registers.
 #pragma once
 
-#include "../../asc_host/operands.h"
-#include "../utils/union.h"
+#include "../c_api/utils/union.h"
+#include "operands.h"
 
-namespace asc_host::api {
+namespace asc_host {
+
+// The value of asc_fill_l1 is a half, a bfloat16_t, or any integer as a uint32_t.
+template <class T, class V>
+inline constexpr bool can_fill = sizeof(T) > 1 && (!is_real<V> || sizeof(V) == 2);
+template <class T, class V>
+inline constexpr bool releases_can_fill =
+    is_one_of<T, bfloat16_t> ||
+    (is_one_of<T, half, float, int16_t, uint16_t, int32_t, uint32_t> && !is_one_of<V, bfloat16_t>);
+
+}  // namespace asc_host
+
+namespace asc_host::newer {
 
 inline void asc_set_gm2l1_nz_para(
     Int matrix_num, Int dst_nz_n_stride, Int dst_nz_c0_stride, Int dst_nz_matrix_stride,
@@ -13,12 +25,23 @@ inline void asc_set_gm2l1_nz_para(
         {"matrix_num", matrix_num}, {"dst_nz_n_stride", dst_nz_n_stride},
         {"dst_nz_c0_stride", dst_nz_c0_stride}, {"dst_nz_matrix_stride", dst_nz_matrix_stride}});
 }
+
+template <class T>
+void asc_set_gm2l1_padding(T value, ASC_HOST_SITE) {
+    issue(at, "set_gm2l1_padding", {{"value", pattern(value)}});
+}
+
+}  // namespace asc_host::newer
+
+namespace asc_host::api {
+
 inline void asc_set_gm2l1_nz_para(Word config, ASC_HOST_SITE) {
     const uint64_t word = config.bits(at, "asc_set_gm2l1_nz_para");
-    asc_set_gm2l1_nz_para(
+    newer::asc_set_gm2l1_nz_para(
         bit_field(word, 0, 16), bit_field(word, 16, 16), bit_field(word, 32, 16),
         bit_field(word, 48, 16), at);
 }
+ASC_HOST_NEWER_OVERLOAD(asc_set_gm2l1_nz_para, 4);
 
 inline void asc_copy_gm2l1_nd2nz(
     L1 dst, Gm src, Int loop1_src_stride, IntOr<asc_load_l2_cache_mode> l2_cache_ctl, Int n_value,
@@ -38,11 +61,6 @@ inline void asc_copy_gm2l1_dn2nz(
         {"dst", dst}, {"src", src}, {"loop1_src_stride", loop1_src_stride},
         {"l2_cache_ctl", l2_cache_ctl.value}, {"n_value", n_value}, {"d_value", d_value},
         {"loop4_src_stride", loop4_src_stride}, {"smallc0_en", smallc0_en}});
-}
-
-template <class T>
-void asc_set_gm2l1_padding(T value, ASC_HOST_SITE) {
-    issue(at, "set_gm2l1_padding", {{"value", pattern(value)}});
 }
 
 inline void asc_copy_gm2l1(
@@ -89,8 +107,7 @@ inline void asc_copy_gm2l1_align(
         {"burst_src_stride", burst_src_stride}, {"burst_dst_stride", burst_dst_stride}});
 }
 
-// The value is a half, a bfloat16_t, or any integer as a uint32_t.
-template <class T, class V, If<(sizeof(T) > 1) && (is_real<V> ? sizeof(V) == 2 : true)> = 0>
+template <class T, class V, If<can_fill<T, V> && (!PORTABLE || releases_can_fill<T, V>)> = 0>
 void asc_fill_l1(T* dst, V value, const asc_fill_value_config& config, ASC_HOST_SITE) {
     if (is_real<V> && !std::is_same_v<T, V>) {
         ask(at, "fill_of_other_type", {{"value", element_name<V>}, {"element", element_name<T>}});

@@ -1,6 +1,12 @@
+// The C API's enums.
 #pragma once
 
-#include "../../asc_host/language.h"
+#include "language.h"
+#include "releases.h"
+
+enum ascMutexExecuteMode { ASC_LOCK_BLOCK = 0, ASC_LOCK_NON_BLOCK = 1 };
+
+namespace asc_host::newer {
 
 using asc_quant_mode = QuantMode_t;
 
@@ -23,4 +29,5 @@ enum class asc_channel_pad_mode : uint8_t {
 enum class asc_hf32_round_mode : uint8_t {
     NEAREST_AWAY = 0, NEAREST_ZERO = NEAREST_AWAY, NEAREST_EVEN = 1,
 };
-enum ascMutexExecuteMode { ASC_LOCK_BLOCK = 0, ASC_LOCK_NON_BLOCK = 1 };
+
+}  // namespace asc_host::newer
