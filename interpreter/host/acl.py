@@ -4,6 +4,7 @@ GM is one sparse file that both processes share. It grows with the allocations, 
 ones stay mapped. No address is given out twice, so a pointer to freed memory is known as one.
 """
 
+import gc
 import mmap
 import os
 from bisect import bisect_right
@@ -30,6 +31,8 @@ GM_BYTES = 1 << 36
 """The span of GM's addresses."""
 _SEGMENT = 1 << 24
 """The least that is mapped at once. Small allocations share, as each mapping holds a descriptor."""
+_MAX_FREED = 1 << 26
+"""How many freed bytes may stay mapped."""
 _GAP = 1 << 18
 """Between allocations, so that a pointer a little outside one still belongs to it."""
 _FRESH = 0xCD
@@ -64,6 +67,7 @@ class Acl:
         self._report, self._soc = report, soc
         self._gm_file = gm_file
         self._segment_offset, self._segment = 0, np.empty(0, np.uint8)
+        self._freed_since_collection = 0
         self._base = 0
         self._allocations: list[Allocation] = []
         self._starts: list[int] = []
@@ -157,6 +161,11 @@ class Acl:
             message = f"the pointer is {pointer - allocation.start} bytes into an allocation"
             raise Misuse(message, "pass what aclrtMalloc gave")
         allocation.array = at
+        # A finished launch holds its arrays in reference cycles, which Python may keep for long.
+        self._freed_since_collection += allocation.size
+        if self._freed_since_collection >= _MAX_FREED:
+            self._freed_since_collection = 0
+            gc.collect()
 
     def malloc_host(self, at: Location, pointer: int, size: int) -> int:
         if pointer == 0:

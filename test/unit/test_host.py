@@ -1,24 +1,35 @@
 """Running .asc programs: results, faults at their lines, and the build."""
 
+import csv
 import io
+import os
 import re
+import resource
+import shutil
 import signal
 import subprocess
 import sys
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import ml_dtypes
+import numpy as np
 import pytest
 
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.instruction import Instruction
 from xdsl_ascend.interpreter.host import run_program
+from xdsl_ascend.interpreter.host.portable import NEWER_NAMES, NEWER_OVERLOADS
 from xdsl_ascend.interpreter.host.rewrite import INCLUDE
 from xdsl_ascend.interpreter.machine import Core
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT.parent / "shared/manual/example.asc"
 CASES = ROOT / "test/lit/host/Inputs/cases.asc"
+RELEASES = ROOT.parent / "shared/reference/calls-by-release.csv"
+CROSS_COMPILER = "aarch64-linux-gnu-g++"
+ASCEND_RUN = Path(sys.executable).with_name("ascend-run")
 EVENT = "PIPE_M, PIPE_MTE1, EVENT_ID0"
 EXPECTED = {"sound": set()}
 for number, line in enumerate(CASES.read_text().splitlines(), 1):
@@ -36,10 +47,33 @@ def found(report):
     return {(each.location.line, each.problem.kind.name) for each in report.diagnostics}
 
 
+@pytest.fixture(params=["c++", "clang++", CROSS_COMPILER])
+def every_host(request, monkeypatch):
+    """Builds with each compiler that is installed, and runs aarch64 programs under qemu."""
+    compiler = request.param
+    tools = [compiler, "qemu-aarch64"] if compiler == CROSS_COMPILER else [compiler]
+    if not all(map(shutil.which, tools)):
+        pytest.skip(f"needs {' and '.join(tools)}")
+    monkeypatch.setenv("CXX", compiler)
+    if compiler == CROSS_COMPILER:
+        popen = subprocess.Popen
+
+        def emulated(command, executable=None, **keywords):
+            if executable:
+                command = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", executable, *command[1:]]
+            return popen(command, **keywords)
+
+        monkeypatch.setattr(subprocess, "Popen", emulated)
+
+
 @pytest.mark.skipif(not EXAMPLE.exists(), reason="the manual's example is not here")
-def test_manual_example_passes_and_fails_with_another_scale(tmp_path):
+def test_manual_example_passes_on_every_host(every_host):
     status, output, report = run(EXAMPLE)
     assert (status, str(report)) == (0, "") and "[Success]" in output
+
+
+@pytest.mark.skipif(not EXAMPLE.exists(), reason="the manual's example is not here")
+def test_manual_example_fails_with_another_scale(tmp_path):
     changed = tmp_path / "changed.asc"
     changed.write_text(EXAMPLE.read_text().replace("prequant(SCALE,", "prequant(4.0f,"))
     status, output, report = run(changed)
@@ -55,12 +89,120 @@ def test_each_fault_is_reported_at_its_line_and_alone(case):
     assert status != 0 or "crash" not in kinds or case == "exits"
 
 
+def test_stray_accesses_are_caught_on_every_host(every_host):
+    for case in "sound", "store", "scalar_past", "deref", "device", "null":
+        assert found(run(CASES, arguments=[case])[2]) == EXPECTED[case], case
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("half", np.float16), ("bf16", ml_dtypes.bfloat16)])
+def test_16_bit_floats_round_to_nearest_even_on_every_host(every_host, tmp_path, name, dtype):
+    every_value = np.arange(1 << 16, dtype=np.uint16).view(dtype).astype(np.float32)
+    infinity = int(np.argmax(every_value == np.inf))
+    codes = np.arange(infinity)
+    low = every_value[:infinity].astype(np.float64)
+    ties = low + np.append(np.diff(low), low[-1] - low[-2]) / 2
+    # A double just beside a tie would become the tie if it went through float.
+    values = [low, np.nextafter(ties, 0), ties, np.nextafter(ties, np.inf), [1e-320, 1e300, np.inf]]
+    nearest = np.concatenate([codes, codes, codes + codes % 2, codes + 1, [0, infinity, infinity]])
+    values = np.concatenate(values)
+    np.concatenate([values, -values, [np.nan]]).tofile(tmp_path / "values")
+
+    report, output, source = Report(), io.BytesIO(), CASES.with_name("float16.asc")
+    assert run_program(source, report, arguments=[name], cwd=tmp_path, stdout=output) == 0, report
+    narrow = np.frombuffer(output.getvalue(), np.uint16, 2 * values.size + 1)
+    np.testing.assert_array_equal(narrow[:-1], np.concatenate([nearest, nearest | 0x8000]))
+    assert np.isnan(every_value[narrow[-1]])
+    wide = np.frombuffer(output.getvalue()[narrow.nbytes :], np.float32)
+    is_number = ~np.isnan(every_value)
+    assert wide[is_number].tobytes() == every_value[is_number].tobytes()
+    assert np.isnan(wide[~is_number]).all()
+
+
+def test_gm_takes_only_the_address_space_of_live_allocations():
+    def set_limits():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+
+    def run_limited(source, argument):
+        return subprocess.run(
+            [ASCEND_RUN, source, "--", argument],
+            capture_output=True,
+            text=True,
+            preexec_fn=set_limits,
+            # BLAS reserves memory for each core of the host.
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        )
+
+    fits = run_limited(CASES.with_name("memory.asc"), "256")
+    assert (fits.returncode, fits.stderr) == (0, "")
+    too_large = run_limited(CASES.with_name("memory.asc"), "4096").stderr
+    assert re.search(r"memory.asc:\d+: error: .*cannot allocate 4294967296 bytes", too_large)
+    assert "[out-of-bounds]" in run_limited(CASES, "scalar_past").stderr
+
+
+@pytest.mark.parametrize("part", range(3))
+def test_portable_mode_refuses_newer_spellings_only(every_host, part):
+    source = CASES.with_name("portable.asc")
+    text = source.read_text()
+    section = re.split(r"#(?:if PART|elif PART|else\n(?=    PAIR))", text)[1 + part]
+    expected = [
+        (number, "not-portable", re.search(r"PAIR\((\w+)", line)[1])
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.startswith("    PAIR") and line in section
+    ]
+    report = run(source, options=[f"-DPART={part}", "-DNEWER"], portable=True)[2]
+    errors = [(each.location.line, each.problem) for each in report.diagnostics]
+    assert [(at, each.kind.name, each.message.split()[0]) for at, each in errors] == expected
+    assert expected and run(source, options=[f"-DPART={part}"], portable=True)[0] == 0
+    assert run(source, options=[f"-DPART={part}", "-DNEWER"])[0] == 0
+
+
+def declared_in(namespace):
+    """The numbers of arguments that each call takes in one namespace of the headers."""
+    text = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
+    block = rf"namespace asc_host::{namespace} {{\n(.*?)\n}}  // namespace"
+    text = "".join(re.findall(block, text, re.DOTALL))
+    counts = defaultdict(set)
+    for name, inside in re.findall(r"\w (asc_(?!host)\w+)\(([^()]*)\) {", text):
+        parameters = [each for each in inside.split(",") if each and "ASC_HOST_SITE" not in each]
+        counts[name] |= set(range(len(parameters) - inside.count("="), len(parameters) + 1))
+    for call in re.findall(r"#define (asc_\w+)_sync\(", text):
+        counts[f"{call}_sync"] = counts[call]
+    for twin, count in re.findall(r"ASC_HOST_TWIN_OF_ONE_FORM\((\w+), (\d+)\)", text):
+        counts[twin] = {int(count)}
+    return dict(counts), set(re.findall(r"(?:enum class|using) (asc_\w+)", text))
+
+
+@pytest.mark.skipif(not RELEASES.exists(), reason="the table of releases is not here")
+def test_portable_mode_declares_what_every_release_has():
+    released = defaultdict(set)
+    for row in csv.DictReader(RELEASES.read_text().splitlines()):
+        name, _ = row.pop("call"), row.pop("9.0.0")
+        released[name] = set.intersection(*({*map(int, each.split())} for each in row.values()))
+    portable, newer = declared_in("api")[0], declared_in("newer")[0]
+    assert portable["asc_lock"] == {2, 3} and newer["asc_set_gm2l1_nz_para"] == {4}
+    for name in portable | newer:
+        call = name.removesuffix("_sync") if name != "asc_sync" else name
+        modelled = portable.get(call, set()) | newer.get(call, set())
+        assert portable.get(name, set()) == modelled & released[name], name
+
+
+def test_all_that_portable_mode_hides_has_an_older_spelling():
+    portable, (calls, types) = declared_in("api")[0], declared_in("newer")
+    folder = INCLUDE / "newer"
+    headers = {str(path.relative_to(folder)) for path in folder.rglob("*.h")}
+    assert set(NEWER_NAMES) == (calls.keys() - portable.keys()) | types | headers
+    assert calls.keys() & portable.keys() <= NEWER_OVERLOADS.keys() <= portable.keys()
+    tried = set(re.findall(r"PAIR\((asc_\w+)", CASES.with_name("portable.asc").read_text()))
+    assert tried == (NEWER_NAMES.keys() | NEWER_OVERLOADS.keys()) - headers
+
+
 def test_header_issues_every_instruction():
     text = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
     assert set(re.findall(r'issue\(at, "(\w+)"', text)) == set(Instruction.by_name)
 
 
-def test_generations_of_a_call_issue_the_same_instruction(monkeypatch):
+def test_generations_of_a_call_issue_the_same_instruction(every_host, monkeypatch):
     calls = []
     monkeypatch.setattr(
         Core,
@@ -169,7 +311,7 @@ def test_endless_kernel_ends_with_the_command(tmp_path, ending):
         'puts("running"); fflush(stdout); sleep(20); puts("survived"); fflush(stdout); }\n'
         "int main() { endless<<<1>>>(); }\n"
     )
-    command = [Path(sys.executable).with_name("ascend-run"), tmp_path / "endless.asc"]
+    command = [ASCEND_RUN, tmp_path / "endless.asc"]
     with subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
