@@ -34,7 +34,7 @@ class Call:
         after_reserved = False
         for operand in spelling.parameters:
             if isinstance(operand, Implied):
-                texts.append(f"/*{operand.name}=*/{operand.value}")
+                texts.append(f"/*{operand.name}=*/{operand.text}")
                 continue
             label = "reserved" if operand.reserved else operand.name
             is_plain = operand.positional or (operand.reserved and after_reserved)

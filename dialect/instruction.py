@@ -41,10 +41,10 @@ class Api(StrEnum):
 
 
 class Implied(NamedTuple):
-    """An argument that is no operand: the description works it out from the literal ones."""
+    """An argument whose C text the description works out from the literal operands."""
 
     name: str
-    value: int
+    text: str
 
 
 class Spelling(NamedTuple):

@@ -73,7 +73,8 @@ ascend.copy_l0c %out[%start], %acc, n_size = 80, m_size = %rows, dst_stride = 80
 Operands shown as `name =` are written so, in any order; the others come first, without names.
 One with no default is required. An operand is a literal or an SSA value, unless it is marked
 *literal*. A pointer is a memref, and `[n]` after it adds `n` elements. Reserved C arguments do not
-appear. Where two C names are given, the second is the one that `--api typed` writes.
+appear. Where the C names differ, the first is the one that `--api portable` writes, and the last
+the one that `--api typed` does.
 
 On chip, a matrix is stored in *Nz*: its columns are cut into *slabs* that are 32 bytes wide (in
 L0C, 16 elements), and each slab holds all its rows. The *pitch* is the distance from slab to slab,

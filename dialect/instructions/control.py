@@ -142,7 +142,7 @@ class SetHf32RoundMode(Instruction):
             return super().spelling(api)
         # The older call takes the bit of CTRL itself, which is the reverse of the enum's value.
         ties_away = vars(self).get("mode") == Hf32Rounding.NEAREST_AWAY
-        return Spelling("asc_enable_hf32_trans", [Implied("ties_away", int(ties_away))])
+        return Spelling("asc_enable_hf32_trans", [Implied("ties_away", str(int(ties_away)))])
 
 
 class SetMmadDirectionM(Switch):

@@ -8,7 +8,7 @@ from ..diagnostics import Problem, alternatives
 from ..effects import Axis, Effect
 from ..elements import Element
 from ..hardware import BLOCK, L0C_ROW, Pipe, Space, ceil_div
-from ..instruction import Api, Instruction, Spelling, rule
+from ..instruction import Api, Implied, Instruction, Spelling, rule
 from ..operands import Pointer, captured, choice, flag, integer, pointer, reserved, u16
 from ..quant import QuantMode, Relu, Scaling, modes_for
 from ..registers import ATOMIC_TYPES, Register
@@ -211,7 +211,16 @@ class CopyL0c(Instruction):
                 what = f"{self.quant_pre_mode.name} results" if late_type else "DN"
                 message = f"the {api} API cannot write {what} to L1"
                 return faults.NOT_MODELLED(message, "compile with --api typed")
-        return self.spelled(f"asc_copy_l0c2{space.name.lower()}", f"{_HEAD} {names}")
+            elif api is Api.PORTABLE and self.result is Element.BF16:
+                return api.lacks("a copy of bfloat16_t results to L1", Api.INTEGER)
+        call = self.spelled(f"asc_copy_l0c2{space.name.lower()}", f"{_HEAD} {names}")
+        mode = self.quant_pre_mode
+        if api is Api.PORTABLE and mode.scalar_twin is QuantMode.QF322S4_PRE:
+            # No release's headers mention these two modes, so their compilers may lack the names.
+            number = Implied("quant_pre_mode", f"{mode.value} /* {mode.name} */")
+            parameters = [number if each.name == number.name else each for each in call.parameters]
+            return call._replace(parameters=parameters)
+        return call
 
     @rule
     def mode_fits_types(self) -> Problem | None:

@@ -1,4 +1,11 @@
-"""Every described instruction prints a call that the hand-written host headers accept."""
+"""Every described instruction prints a call that the hand-written host headers accept.
+
+The portable calls are also held against the list of what each CANN release declares.
+"""
+
+import csv
+import re
+from pathlib import Path
 
 import pytest
 from xdsl.dialects import func, memref
@@ -13,8 +20,11 @@ from xdsl_ascend.dialect.instruction import Api
 from xdsl_ascend.dialect.instructions.loads_to_l1 import SetGm2l1Padding
 from xdsl_ascend.dialect.kernel import CORE
 from xdsl_ascend.dialect.operands import REQUIRED, Choice, Flag, PointerOperand, Real
-from xdsl_ascend.dialect.ops import OPS
+from xdsl_ascend.dialect.ops import OPS, QueryOp
 from xdsl_ascend.interpreter.host import run_program
+
+ROOT = Path(__file__).resolve().parents[2]
+CALLS_BY_RELEASE = ROOT.parent / "shared/reference/calls-by-release.csv"
 
 # Any one of these run-time values picks a form that only the typed API has.
 TYPED_ONLY = {"bias", "enable_nz2dn"}
@@ -71,4 +81,37 @@ def test_every_instruction_builds(api, tmp_path):
     assert max(map(len, source.splitlines())) <= 120
     (tmp_path / "all.asc").write_text(source + "int main() {}\n")
     report = Report()
-    assert run_program(tmp_path / "all.asc", report) == 0, str(report)
+    assert run_program(tmp_path / "all.asc", report, portable=api is Api.PORTABLE) == 0, str(report)
+
+
+def calls_in(source):
+    """The name and the count of arguments of each call of the C API."""
+    code = re.sub(r"//.*|/\*.*?\*/", "", source)
+    for call in re.finditer(r"\b(asc_\w+)\(", code):
+        depth, commas, end = 1, 0, call.end()
+        while depth:
+            depth += (code[end] == "(") - (code[end] == ")")
+            commas += depth == 1 and code[end] == ","
+            end += 1
+        yield call[1], commas + (end > call.end() + 1)
+
+
+def calls_missing_from(release, source):
+    with CALLS_BY_RELEASE.open() as file:
+        declared = {row["call"]: row[release].split() for row in csv.DictReader(file)}
+    return {name for name, count in calls_in(source) if str(count) not in declared.get(name, ())}
+
+
+@pytest.mark.skipif(not CALLS_BY_RELEASE.exists(), reason="needs the list of each release's calls")
+@pytest.mark.parametrize("release", ["9.1.0", "9.2.0-beta.1", "july-2026"])
+def test_every_release_declares_the_portable_calls(release):
+    portable, integer = (
+        kernel_source(kernel_of_every_call(api), api) for api in (Api.PORTABLE, Api.INTEGER)
+    )
+    queries = " ".join(each.c_expression for each in QueryOp.__subclasses__())
+    probe = (ROOT / "examples/probe/probe.asc").read_text()
+    assert len(list(calls_in(portable))) >= 2 * len(OPS)
+    assert calls_missing_from(release, portable + queries + probe) == set()
+    # The first lacks only the count of arguments, and the second the name.
+    newer = {"asc_set_gm2l1_nz_para", "asc_set_l0c_copy_nz_para"}
+    assert newer <= calls_missing_from(release, integer)

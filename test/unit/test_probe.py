@@ -13,7 +13,7 @@ PROBE = ROOT / "examples/probe/probe.asc"
 
 def run(source):
     report, output = Report(), io.BytesIO()
-    status = run_program(source, report, stdout=output)
+    status = run_program(source, report, stdout=output, portable=True)
     assert str(report) == ""
     *answers, verdict = output.getvalue().decode().splitlines()
     return status, answers, verdict

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...codegen.program import Pattern, data_file, runner_source
 from ...dialect.diagnostics import Kind, Report, Severity
+from ...dialect.instruction import Api
 from ...dialect.interface import Origin
 from ...dialect.kernel import Parameter
 from ...dialect.ops import location_of
@@ -62,7 +63,7 @@ def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[R
         report.sources[str(source)] = text
         # Its warnings would repeat the interpreter's, at lines of a file that the user never sees.
         own = Report(sources=report.sources)
-        status = run_program(source, own, cwd=folder)
+        status = run_program(source, own, cwd=folder, portable=kernel.api is Api.PORTABLE)
         if own.failed:
             report.merge(own)
         elif status:
