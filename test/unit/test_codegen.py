@@ -67,7 +67,8 @@ func.func @scalars(%out: memref<{size // 4}xi32>, {parameters})
 
 
 def agreed_results(parameters, lines, results, inputs):
-    kernel, report = compile(revealing(parameters, lines, results)), Report()
+    # These kernels test the printer on arithmetic that lies beyond the proofs.
+    kernel, report = compile(revealing(parameters, lines, results), allow_unproved=True), Report()
     cases = [Case(None, [Pattern(b"?", 64 * len(results)), *each], {}) for each in inputs]
     expected = [interpret(kernel.function, each, report)[0].view("<u4")[::8] for each in cases]
     report.raise_if_failed()
