@@ -1,7 +1,8 @@
 """Upstream MLIR as real tools print it: every repair of xDSL's dialects, parser and printer.
 
 An op that xDSL has keeps its class, so passes may test for `arith.TruncIOp` or `tensor.DimOp`.
-Only math and linalg are replaced as a whole: see `structured.StructuredOp`.
+Only math, linalg (see `structured.StructuredOp`), `tensor.reshape` and the ops in `bufferization`
+are replaced.
 """
 
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from importlib import import_module
 
 from xdsl.ir import Dialect
 
-_REPAIRED = ("affine", "arith", "linalg", "math", "memref", "scf", "tensor")
+_REPAIRED = ("affine", "arith", "bufferization", "linalg", "math", "memref", "scf", "tensor")
 
 
 def _load(name: str) -> Dialect:

@@ -19,10 +19,15 @@ def respelled(
     op: type[Operation],
     parse: Callable[[Parser], Operation],
     create: Callable[..., Operation] | None = None,
+    name: str | None = None,
 ) -> type[Operation]:
     """Stands for `op` in a dialect. It reads other text, but what it builds is still an `op`."""
-    members: dict[str, Any] = {"parse": parse, "create": create or op.create}
-    return type(op.__name__, (op,), {name: staticmethod(each) for name, each in members.items()})
+    members: dict[str, Any] = {
+        "name": name or op.name,
+        "parse": staticmethod(parse),
+        "create": staticmethod(create or op.create),
+    }
+    return type(op.__name__, (op,), members)
 
 
 def with_optional_output_shape(op: type[Operation]) -> type[Operation]:

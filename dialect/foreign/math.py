@@ -25,9 +25,10 @@ _ENDING = "(`fastmath` `` $fastmath^)? attr-dict `:`"
 
 
 class _FloatOp(IRDLOperation):
+    """Declares no operand: xDSL would put it after those of a subclass."""
+
     T: ClassVar = VarConstraint("T", arith.floatingPointLike)
 
-    x = operand_def(T)
     fastmath = prop_def(arith.FastMathFlagsAttr, default_value=arith.FastMathFlagsAttr("none"))
     result = result_def(T)
 
@@ -38,6 +39,8 @@ class _FloatOp(IRDLOperation):
 class _UnaryOp(_FloatOp):
     name = "math.absf"
 
+    x = operand_def(_FloatOp.T)
+
     assembly_format = f"$x {_ENDING} type($result)"
 
 
@@ -45,6 +48,7 @@ class _UnaryOp(_FloatOp):
 class _BinaryOp(_FloatOp):
     name = "math.powf"
 
+    x = operand_def(_FloatOp.T)
     y = operand_def(_FloatOp.T)
 
     assembly_format = f"$x `,` $y {_ENDING} type($result)"
@@ -54,6 +58,7 @@ class _BinaryOp(_FloatOp):
 class FmaOp(_FloatOp):
     name = "math.fma"
 
+    x = operand_def(_FloatOp.T)
     y = operand_def(_FloatOp.T)
     z = operand_def(_FloatOp.T)
 
@@ -64,6 +69,7 @@ class FmaOp(_FloatOp):
 class ClampFOp(_FloatOp):
     name = "math.clampf"
 
+    x = operand_def(_FloatOp.T)
     low = operand_def(_FloatOp.T)
     high = operand_def(_FloatOp.T)
 
@@ -74,6 +80,7 @@ class ClampFOp(_FloatOp):
 class FPowIOp(_FloatOp):
     name = "math.fpowi"
 
+    x = operand_def(_FloatOp.T)
     power = operand_def(arith.signlessIntegerLike)
 
     assembly_format = f"$x `,` $power {_ENDING} type($result) `,` type($power)"

@@ -1,7 +1,16 @@
-"""The tensor ops that xDSL lacks."""
+"""The tensor ops that xDSL lacks, or verifies wrongly."""
+
+import math
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IndexType, TensorType, i64
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    DenseArrayBase,
+    IndexType,
+    IntegerType,
+    TensorType,
+    i64,
+)
 from xdsl.dialects.utils import DynamicIndexList, verify_dynamic_index_list
 from xdsl.irdl import (
     AttrSizedOperandSegments,
@@ -14,9 +23,12 @@ from xdsl.irdl import (
     var_operand_def,
 )
 from xdsl.traits import HasParent, Pure
+from xdsl.utils.exceptions import VerifyException
 
+from ..kernel import shape_of
 from .extending import extended, with_optional_output_shape
 from .scf import InParallelOp
+from .structured import element_of
 
 
 @irdl_op_definition
@@ -59,9 +71,33 @@ class BitcastOp(IRDLOperation):
     assembly_format = tensor.CastOp.assembly_format
 
 
+@irdl_op_definition
+class ReshapeOp(IRDLOperation):
+    """Replaces xDSL's, which counts a `?` as a number of elements."""
+
+    name = "tensor.reshape"
+
+    source = operand_def(TensorType)
+    shape = operand_def(TensorType[IntegerType | IndexType])
+    result = result_def(TensorType)
+
+    traits = traits_def(Pure())
+    assembly_format = "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
+
+    def verify_(self) -> None:
+        old, new = shape_of(self.source), shape_of(self.result)
+        if element_of(self.source) != element_of(self.result):
+            raise VerifyException("it cannot change the element type")
+        if shape_of(self.shape) != (len(new),):
+            raise VerifyException(f"its shape must list {len(new)} sizes, but is {self.shape.type}")
+        if DYNAMIC_INDEX not in old + new and math.prod(old) != math.prod(new):
+            raise VerifyException(f"it turns {math.prod(old)} elements into {math.prod(new)}")
+
+
 DIALECT = extended(
     tensor.Tensor,
     ParallelInsertSliceOp,
     BitcastOp,
+    ReshapeOp,
     with_optional_output_shape(tensor.ExpandShapeOp),
 )

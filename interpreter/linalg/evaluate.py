@@ -16,8 +16,10 @@ from xdsl.utils.exceptions import VerifyException
 from ...dialect import faults
 from ...dialect.diagnostics import refuse
 from ...dialect.foreign.affine import MaxOp
+from ...dialect.foreign.bufferization import MaterializeInDestinationOp, ToBufferOp, ToTensorOp
 from ...dialect.foreign.scf import ForallOp
 from ...dialect.foreign.structured import StructuredOp
+from ...dialect.foreign.tensor import ReshapeOp
 from ...dialect.kernel import shape_of
 from ...dialect.ops import location_of
 from ..intervals import Numbers
@@ -104,8 +106,10 @@ class _Walker:
                 raise ValueError(op.msg.data)
             case cf.AssertOp() | memref.DeallocOp():
                 pass
-            case memref.CopyOp():
-                _write(self._view(op.destination), self.scalars.held(op.source).map(np.array))
+            case MaterializeInDestinationOp() if op.results:
+                return [self.scalars.held(op.source).map(np.array)]
+            case memref.CopyOp() | MaterializeInDestinationOp():
+                _write(self._view(op.operands[1]), self.scalars.held(op.source).map(np.array))
             case memref.StoreOp():
                 element = self._view(op.memref).map(self._element(op.indices))
                 element.write(self.scalars.held(op.value))
@@ -129,6 +133,15 @@ class _Walker:
                 numbers, dims = [self._number(each) for each in op.operands], op.map.data.num_dims
                 choose = max if isinstance(op, MaxOp) else min
                 return Bounds.of(choose(op.map.data.eval(numbers[:dims], numbers[dims:])))
+            case ToTensorOp():
+                return held(op.memref).map(np.array)
+            case ToBufferOp() if isinstance(origin := op.tensor.owner, ToTensorOp):
+                return values[origin.memref]
+            case ToBufferOp() | bufferization.CloneOp():
+                return View.holding(held(op.operands[0]))
+            case ReshapeOp():
+                sizes = self.scalars.numbers(op.shape).low.tolist()
+                return held(op.source).map(lambda each: each.reshape(sizes))
             case tensor.ExtractSliceOp():
                 return held(op.source).map(self._window(op, op.result)).map(np.array)
             case memref.SubviewOp():
