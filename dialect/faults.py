@@ -28,6 +28,8 @@ INEXACT_SCALE = Kind("inexact-scale", _ERROR, "The `scales` policy cannot keep i
 BAD_SCHEDULE = Kind("bad-schedule", _ERROR, "What a schedule pins does not suit the program.")
 MORE_PRECISE = Kind("more-precise", _REMARK, "The kernel skips a rounding that its source makes.")
 KEEPS_NAN = Kind("keeps-nan", _REMARK, "The kernel passes on a NaN that its source replaces.")
+SATURATED = Kind("saturated", _ERROR, "An int32 sum in L0C leaves its range, if only on the way.")
+MAY_SATURATE = Kind("may-saturate", _WARNING, "Some operands would take a sum out of int32.")
 
 UNSET_REGISTER = Kind("unset-register", _ERROR, "A call reads a register that nothing has set.")
 NO_INIT = Kind("no-init", _WARNING, "A call depends on a mode that an earlier kernel left.")

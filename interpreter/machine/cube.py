@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from ...dialect import faults
 from ...dialect.diagnostics import Problem
 from ...dialect.effects import Convert, Multiply
 from ...dialect.elements import Element
@@ -46,8 +47,17 @@ class Multiplication:
             b.region.bytes_in(b.memory.data),
             call.k,
             call.a_matrix.element.bytes(call.k) % BLOCK != 0,
+            self._report_saturation,
             site.depended_on_saturation_bit,
         )
+
+    def _report_saturation(self, row: int, column: int, value: int) -> None:
+        message = (
+            f"a sum reaches {value} at row {row}, column {column} of this tile, "
+            "and the cube saturates it to int32"
+        )
+        fix = "a sum starts from its bias: add a large bias afterwards, or split a long K"
+        self._site.report(faults.SATURATED(message, fix))
 
     def __call__(self) -> None:
         total = self._site.accumulators.sums.get(self._c.region)

@@ -53,7 +53,10 @@ class Term(NamedTuple):
     b: Bytes
     depth: int
     ends_inside_a_slab: bool
+    saturated: Callable[[int, int, int], None]
+    """Takes the row, the column and the exact value of an integer sum that leaves int32."""
     overflowed: Callable[[], None]
+    """Called when a float sum depends on CTRL[48]."""
 
 
 class Scratch:
@@ -126,7 +129,7 @@ class Sum:
 
     def add(self, term: Term) -> None:
         """Operands are stored slab after slab, so joining their bytes joins them along K."""
-        a, b, depth, ends_inside_a_slab, _ = term
+        a, b, depth, ends_inside_a_slab, _, _ = term
         if self._depth + depth > DEPTH:
             self._settle()
         a_start, b_start = self._a_end, self._b_end
@@ -188,21 +191,41 @@ class Sum:
         growth = depth * _LARGEST_INT8_PRODUCT
         if start is None:
             room = _INT32_MAX
+        elif start is not tile or (room := self._owner.headroom(growth)) < growth:
+            room = _headroom(start)
+        if start is not None and room < growth:
+            if term is None:
+                return False
+            self._add_near_the_limit(start, left, right, term)
         else:
-            room = self._owner.headroom(growth) if start is tile else _headroom(start)
-        if room < growth and term is None:
-            return False
-        if depth > DEPTH:
-            left, right = left.astype(np.float64), right.astype(np.float64)
-        product = self._product(left, right)
-        if start is None:
-            tile[...] = product
-        elif room >= growth:
-            np.add(start, self._blocked(product), out=tile)
-        else:
-            tile[...] = np.clip(start + product.astype(np.int64), _INT32_MIN, _INT32_MAX)
+            if depth > DEPTH:
+                left, right = left.astype(np.float64), right.astype(np.float64)
+            product = self._product(left, right)
+            if start is None:
+                tile[...] = product
+            else:
+                np.add(start, self._blocked(product), out=tile)
         self._owner.limit_headroom(room - growth)
         return True
+
+    def _add_near_the_limit(
+        self, start: NDArray[Any], left: Floats, right: Floats, term: Term
+    ) -> None:
+        """Checks the sum after each slab of K, since the chip may saturate inside a multiply.
+
+        Every schedule cuts K between slabs, so none of them hides a saturation that another meets.
+        """
+        total = np.broadcast_to(start, self._tile.shape).astype(np.int64)
+        watched = ~self._undefined()
+        for first in range(0, term.depth, BLOCK):
+            slab = slice(first, first + BLOCK)
+            total += self._product(left[:, slab], right[:, slab]).astype(np.int64)
+            outside = ((total < _INT32_MIN) | (total > _INT32_MAX)) & watched
+            if outside.any():
+                row, column = np.argwhere(outside.reshape(len(total), -1))[0].tolist()
+                term.saturated(row, column, int(total[outside][0]))
+                watched = np.False_
+        self._tile[...] = total.clip(_INT32_MIN, _INT32_MAX)
 
     def _add_floats(self, left: Floats, right: Floats, term: Term | None) -> bool:
         """Without a `term`, it gives up at an overflow that CTRL[48] has a say in."""
@@ -229,10 +252,14 @@ class Sum:
         return blocked
 
     def _overflows(self, total: Floats) -> bool:
-        is_fine = np.isfinite(total)
-        if self.stale is not None:
-            is_fine |= self.stale[:, : len(total), ::4].transpose(1, 0, 2) != 0
-        return not is_fine.all()
+        is_finite = np.isfinite(total)
+        return not (is_finite.all() or (is_finite | self._undefined()).all())
+
+    def _undefined(self) -> NDArray[np.bool_] | np.bool_:
+        """Which elements of the tile hold no promised value, so that their overflow is no fault."""
+        if self.stale is None:
+            return np.False_
+        return self.stale[:, : len(self._tile), ::4].transpose(1, 0, 2) != 0
 
 
 def _headroom(values: NDArray[np.int32]) -> int:

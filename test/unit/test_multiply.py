@@ -66,7 +66,7 @@ def test_int32_saturates(from_bias, edge):
     start = (edge - np.sign(edge) * rng.integers(0, 50000, (20, 20))).astype(np.int32)
     bench = loaded(a, b, start)
     bench.put(Space.BT, start[0])
-    bench.run(mmad(Element.INT8, 20, 64, 20, c_matrix_source=from_bias))
+    bench.run(mmad(Element.INT8, 20, 64, 20, c_matrix_source=from_bias), diagnostics=["saturated"])
     exact = a.astype(np.int64) @ b.T + (start[0] if from_bias else start)
     expected = exact.clip(INT32.min, INT32.max)
     assert 0.1 < (expected != exact).mean() < 0.9
@@ -77,7 +77,7 @@ def test_a_long_sum_saturates():
     a = np.full((16, 4095), -128, np.int8)
     b = np.repeat(np.array([-128, 127, 1, -1], np.int8), 4)[:, None].repeat(4095, 1)
     first, more = (mmad(Element.INT8, 16, 4095, 16, c_matrix_init_val=v) for v in (True, False))
-    bench = loaded(a, b).run(first, *[more] * 34)
+    bench = loaded(a, b).run(first, *[more] * 34, diagnostics=["saturated"])
     expected = (35 * (a.astype(np.int64) @ b.T)).clip(INT32.min, INT32.max)
     assert {INT32.min, INT32.max} < set(expected.flat)
     assert (result(bench, 16, 16) == expected).all()

@@ -155,6 +155,37 @@ def test_each_integer_multiply_saturates_by_itself():
     cube.mmad(ones, ones, c_matrix_source=True)
     cube.mmad(ones, -ones)
     assert (cube.read(16, 16) == INT32.max - 32).all()
+    assert cube.finish() == [("saturated", 1)]
+
+
+@pytest.mark.parametrize("depth", [32, 64, 192])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("excess", [0, 1])
+def test_a_sum_that_comes_back_is_reported_however_k_is_cut(depth, sign, excess):
+    """It climbs for 96 elements of K, to the limit or one past it, and then falls as far."""
+    cube, a = Cube(), np.ones((16, 192), np.int8)
+    b = sign * np.repeat(np.int8([1, -1]), 96) * a
+    bias = np.zeros(16, np.int32)
+    bias[9] = (INT32.max if sign > 0 else INT32.min) + sign * (excess - 96)
+    cube.put(Space.BT, bias)
+    for line, k in enumerate(range(0, 192, depth), 1):
+        cube.mmad(a[:, k : k + depth], b[:, k : k + depth], line=line, c_matrix_source=k == 0)
+    total = cube.read(16, 16)
+    assert cube.finish() == [("saturated", 95 // depth + 1)] * excess
+    assert excess or (total == bias).all()
+
+
+def test_a_saturation_is_reported_even_if_nothing_reads_the_sum():
+    cube, ones = Cube(), np.ones((16, 32), np.int8)
+    cube.put(Space.BT, np.full(16, INT32.max, np.int32))
+    cube.mmad(ones, ones, c_matrix_source=True)
+    assert cube.finish() == [("saturated", 1)]
+
+
+def test_the_padding_of_a_tile_may_saturate():
+    cube, ones = Cube(), np.ones((16, 32), np.int8)
+    cube.put(Space.BT, np.int32([0] * 9 + [INT32.max] * 7))
+    cube.mmad(ones, ones[:9], c_matrix_source=True)
     assert not cube.finish()
 
 
