@@ -188,5 +188,6 @@ class Scales(StrEnum):
         if coefficient_defect(self.fitted_bits(bits)):
             return "infinite once it is rounded to 10 mantissa bits", fix
         if self is Scales.EXACT and self.fitted_bits(bits) != bits:
-            return "not exact in 10 mantissa bits", "use the scales policy nearest"
+            fix = "use the scales policy nearest, or truncate if the result is f32"
+            return "not exact in 10 mantissa bits", fix
         return None

@@ -4,7 +4,7 @@ import struct
 from typing import cast
 
 from xdsl.dialects.builtin import StringAttr, f32
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir import BlockArgument, SSAValue
 
 from ...dialect import faults
 from ...dialect.arguments import constant_of
@@ -49,6 +49,12 @@ def fit_scales(lowering: Lowering) -> None:
         _prepare(lowering, cast(BlockArgument, scale), offset, is_signed, stores)
 
 
+def _policy(lowering: Lowering, op: StoreOp) -> Scales:
+    """Rounding a scale moves a narrow result by one step at most, but an f32 by thousands."""
+    is_f32 = op.window("dst").pointer.element is Element.F32
+    return Scales.EXACT if is_f32 and lowering.scales is Scales.NEAREST else lowering.scales
+
+
 def _fit_constant(lowering: Lowering, op: StoreOp, scale: float) -> None:
     fitted = lowering.scales.fitted(scale)
     bits = float_bits(scale), float_bits(fitted)
@@ -56,9 +62,13 @@ def _fit_constant(lowering: Lowering, op: StoreOp, scale: float) -> None:
         "the rounded scale", bits[1]
     ):
         lowering.add(op, problem)
-    elif fitted != scale and lowering.scales is Scales.EXACT:
+    elif fitted != scale and _policy(lowering, op) is Scales.EXACT:
         message = f"the scale {float_text(scale)} does not fit 10 mantissa bits"
-        fix = f"write {Scales.NEAREST.fitted(scale)!r}, or use the policy 'nearest'"
+        other = "use the policy 'nearest'"
+        if op.window("dst").pointer.element is Element.F32:
+            message += ", which an f32 result would show"
+            other = "store f16 or bf16, or accept the policy 'truncate'"
+        fix = f"write {Scales.NEAREST.fitted(scale)!r}, or {other}"
         lowering.add(op, faults.INEXACT_SCALE(message, fix))
     elif fitted != scale:
         message = f"the scale {float_text(scale)} is {_HOW[lowering.scales]} to {fitted!r}"
@@ -84,7 +94,7 @@ def _fits_already(scale: SSAValue) -> bool:
     return all(bits & SCALE_MASK == bits for (bits,) in words)
 
 
-def _may_vary(lowering: Lowering, op: Operation, scale: SSAValue) -> bool:
+def _may_vary(lowering: Lowering, op: StoreOp, scale: SSAValue) -> bool:
     """Says what becomes of a run-time scale, and gives whether the host can prepare it."""
     if lowering.scales is Scales.EXACT:
         message = "this scale may not fit 10 mantissa bits"
@@ -92,6 +102,13 @@ def _may_vary(lowering: Lowering, op: Operation, scale: SSAValue) -> bool:
     elif not is_argument(scale) and lowering.scales is Scales.NEAREST:
         message = "a scale that the kernel computes or loads cannot be rounded to nearest"
         lowering.add(op, faults.INEXACT_SCALE(message, "pass it in, or use the policy 'truncate'"))
+    elif _policy(lowering, op) is Scales.EXACT:
+        message = (
+            f"an f32 result would show a rounding of %{scale.name_hint or 'scale'}, "
+            "so the host refuses each value that does not fit 10 mantissa bits"
+        )
+        fix = "for any other value, store f16 or bf16, or accept the policy 'truncate'"
+        lowering.add(op, faults.SCALE_FITTED(message, fix))
     else:
         message = f"each value of %{scale.name_hint or 'scale'} is {_HOW[lowering.scales]} to fit"
         lowering.add(op, faults.SCALE_FITTED(message, f"{_GIVE_REFERENCE} values"))
@@ -110,7 +127,9 @@ def _prepare(
         )
     earlier = attributes_of(scale).get(PREPARED)
     recipe = Recipe.of(earlier) if earlier else Recipe((scale.index,))
-    recipe = recipe._replace(scales=lowering.scales, offset=offset, signed=is_signed)
+    policies = {_policy(lowering, each) for each in stores}
+    policy = Scales.EXACT if Scales.EXACT in policies else lowering.scales
+    recipe = recipe._replace(scales=policy, offset=offset, signed=is_signed)
     if not earlier:
         prepared = add_argument(lowering.function, name, type_, {PREPARED: recipe.attribute})
     elif {use.operation for use in scale.uses} == set(stores):

@@ -38,6 +38,16 @@ _OTHER_ROUNDINGS = {
     "shrui": "down (ties up, after adding a half)",
     "divsi": "toward zero",
 }
+_AFTER_A_HALF = {
+    "floor": "ties up",
+    "ceil": "ties down",
+    **dict.fromkeys(("trunc", "fptosi", "fptoui"), "positive ties up"),
+}
+
+
+def _other_rounding(op: Operation, how: str, fix: str) -> Refusal:
+    message = f"{op.name} rounds {how}, but the cube rounds to nearest, ties to even"
+    return Refusal(op, NO_EPILOGUE, message, fix)
 
 
 class Phase(Enum):
@@ -116,11 +126,23 @@ class Epilogue:
         if step.name == "muli":  # A fixed-point scale, whose shift is what rounds.
             step = next((each for each in self._later if each.name.startswith("shr")), step)
         if how := _OTHER_ROUNDINGS.get(step.name):
-            op = step.term.op
-            message = f"{op.name} rounds {how}, but the cube rounds to nearest, ties to even"
             fix = "multiply by an f32 scale and apply math.roundeven, if that rounding will do"
-            return Refusal(op, NO_EPILOGUE, message, fix)
+            return _other_rounding(step.term.op, how, fix)
         return unfit(step.term)
+
+    def _refuse_other_rounding(self, added: float) -> None:
+        """A constant that is added just before such a rounding belongs to it, and is no bias."""
+        skipped = ("max", "min", "convert", "add", "sub")
+        step = next((each for each in self._later if each.name not in skipped), None)
+        if step is None or step.name not in _OTHER_ROUNDINGS:
+            return
+        if step.name.startswith("fpto") and self._is_whole and added % 1 == 0:
+            return
+        if added % 1 != 0.5 or step.name not in _AFTER_A_HALF:
+            raise self._unfit(step)
+        fix = "write math.roundeven in place of the half and this op, if ties to even will do"
+        how = f"{_AFTER_A_HALF[step.name]} after the addition of {added:g}"
+        raise _other_rounding(step.term.op, how, fix)
 
     @property
     def _is_whole(self) -> bool:
@@ -136,6 +158,8 @@ class Epilogue:
         term, number = step.term, self.columns.number(other)
         if number == 0:
             return
+        if number is not None and self._phase is Phase.REAL:
+            self._refuse_other_rounding(number * sign)
         if self._phase is Phase.ROUNDED or (self._phase is Phase.SUM and not self.bounds.is_open):
             self._round(step)
             self._shift(term, number and number * sign)

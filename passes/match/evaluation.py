@@ -39,7 +39,7 @@ from .terms import (
     Refusal,
     Term,
 )
-from .views import constant_array, reshape_of, slice_of
+from .views import constant_array, regrouped, require_type, reshaped, slice_of
 
 _MAX_STEPS = 100_000
 
@@ -180,12 +180,17 @@ class Evaluation:
             case "tensor.insert_slice":
                 return [self._inserted(op, array(1))]
             case "memref.collapse_shape" | "memref.expand_shape":
-                return [reshape_of(array(0), op, self.sizes.merged)]
+                return [regrouped(array(0), op, self._output_shape(op), self.sizes)]
             case "tensor.collapse_shape" | "tensor.expand_shape":
-                return [copied(reshape_of(array(0), op, self.sizes.merged))]
-            case "bufferization.to_tensor" | "bufferization.clone":
+                return [copied(regrouped(array(0), op, self._output_shape(op), self.sizes))]
+            case "tensor.reshape":
+                return [copied(reshaped(array(0), op, self._listed_sizes(op), self.sizes))]
+            case "bufferization.to_buffer" if _made_by(op.operands[0], "bufferization.to_tensor"):
+                return [self._array(cast(Operation, op.operands[0].owner).operands[0], op)]
+            case "bufferization.to_tensor" | "bufferization.to_buffer" | "bufferization.clone":
                 return [copied(array(0))]
             case "bufferization.materialize_in_destination" if op.results:
+                self._require_same_shape(op, array(0), array(1))
                 return [array(0)]
             case "memref.copy" | "bufferization.materialize_in_destination":
                 self._store(op, array(0), array(1))
@@ -193,22 +198,41 @@ class Evaluation:
             case _:
                 return None
 
+    def _size_or_none(self, value: SSAValue | int, user: Operation) -> Value | None:
+        known = value if isinstance(value, int) else self._known(value, user)
+        return known if isinstance(known, int | Linear) else None
+
+    def _output_shape(self, op: Operation) -> list[Value | None]:
+        """That of an `expand_shape`, which MLIR 18 leaves out."""
+        static, dynamic = shape_of(op.results[0]), iter(op.operands[1:])
+        entries = (next(dynamic, None) if each == DYNAMIC_INDEX else each for each in static)
+        return [None if each is None else self._size_or_none(each, op) for each in entries]
+
+    def _listed_sizes(self, op: Operation) -> list[Value | None]:
+        """The elements of the shape operand of a `tensor.reshape`."""
+        listed = op.operands[1].owner
+        if _made_by(op.operands[1], "tensor.from_elements"):
+            return [self._size_or_none(each, op) for each in cast(Operation, listed).operands]
+        if isinstance(listed, arith.ConstantOp) and _is_dense(listed.value):
+            return list(cast(Any, listed.value).iter_values())
+        return [None] * len(shape_of(op.results[0]))
+
     def _cast(self, op: Operation, array: Array, result: SSAValue) -> Array:
-        static = shape_of(result)
-        if len(static) != len(array.shape):
+        if len(shape_of(result)) != len(array.shape):
             raise _unknown(op)
-        for size, wanted in zip(array.shape, static, strict=True):
-            if wanted != DYNAMIC_INDEX and self.sizes.is_dynamic(size):
-                self.sizes.require_equal(size, wanted)
+        require_type(array, op, result, self.sizes)
         return array
 
-    def _store(self, op: Operation, source: Array, target: Array) -> None:
-        sizes = zip(source.shape, target.shape, strict=False)
-        if len(source.shape) != len(target.shape) or not all(
-            self.sizes.require_equal(*pair) for pair in sizes
+    def _require_same_shape(self, op: Operation, first: Array, second: Array) -> None:
+        sizes = zip(first.shape, second.shape, strict=False)
+        if len(first.shape) != len(second.shape) or not all(
+            self.sizes.require_equal(*pair, op) for pair in sizes
         ):
-            message = f"the source and the target of {op.name} differ in size"
+            message = f"the operands of {op.name} differ in size"
             raise Refusal(op, BAD_TILING, message, "give both tiles the same size")
+
+    def _store(self, op: Operation, source: Array, target: Array) -> None:
+        self._require_same_shape(op, source, target)
         if source != target:
             target.write(Layer(whole(target.shape), source.read(whole(source.shape)), op))
 
@@ -221,6 +245,8 @@ class Evaluation:
     def _computed(self, op: Operation, result: SSAValue) -> Known:
         """A scalar, or a tensor with the same scalar work on each element."""
         operands = [self._known(each, op) for each in op.operands]
+        if isinstance(op, arith.SelectOp) and isinstance(operands[0], int):
+            return operands[1 if operands[0] else 2]
         if all(isinstance(each, int | Linear) for each in operands) and not op.regions:
             number = counted(op, cast("list[Value]", operands), self.facts)
             if number is not None:
@@ -235,6 +261,8 @@ class Evaluation:
             sizes = zip(shape_of(result), shape, strict=True)
             known = tuple(other if size == DYNAMIC_INDEX else size for size, other in sizes)
             return Buffer.of(known, refusing(_unknown(op)), op)
+        for other in arrays[1:]:
+            self._require_same_shape(op, arrays[0], other)
         reads = [each.read(whole(each.shape)) for each in arrays]
 
         def at(indices: Indices) -> Term:
@@ -248,9 +276,9 @@ class Evaluation:
         if isinstance(known, int | Linear) and implies(self.facts, known - 1):
             return []
         if isinstance(test, arith.CmpiOp) and test.predicate.value.data == 0:
-            sides = [self._known(each, test) for each in test.operands]
-            if all(isinstance(each, int | Linear) for each in sides):
-                self.sizes.require_equal(*cast("list[Value]", sides))
+            left, right = (self._size_or_none(each, test) for each in test.operands)
+            if left is not None and right is not None and self.sizes.require_equal(left, right, op):
+                return []
         message = "this assertion may fail, and a kernel cannot report that"
         raise Refusal(op, NO_PRODUCT, message, "check it on the host, and remove it here")
 
@@ -354,6 +382,10 @@ class Evaluation:
                 message = f"this {op.name} changes a value other than a tensor from pass to pass"
                 raise Refusal(op, BAD_TILING, message, "write the arithmetic as linalg ops")
         return results
+
+
+def _made_by(value: SSAValue, name: str) -> bool:
+    return isinstance(value.owner, Operation) and value.owner.name == name
 
 
 def _is_dense(attribute: object) -> bool:

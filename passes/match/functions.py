@@ -1,19 +1,11 @@
 """Finds each function's one result, and puts a kernel in the function's place."""
 
-import math
 from contextlib import suppress
 from functools import partial
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    MemRefType,
-    ModuleOp,
-    NoneAttr,
-    StridedLayoutAttr,
-    TensorType,
-)
-from xdsl.ir import Attribute, BlockArgument, Operation
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp, TensorType
+from xdsl.ir import BlockArgument, Operation
 from xdsl.rewriter import Rewriter
 from xdsl.utils.hints import isa
 
@@ -27,6 +19,7 @@ from ...dialect.tiles import flattened_at
 from ..lower.product import Product
 from ..symbolic.linear import Linear, high_of, unknown
 from ..verify.ops import add_findings, note
+from .arguments import check_layouts, check_sizes, layout_warnings
 from .arrays import Array, Buffer, Reshape, whole
 from .evaluation import Evaluation, Known
 from .recognition import Match, recognise
@@ -102,10 +95,11 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
     if len(function.body.blocks) != 1:
         message = f"@{function.sym_name.data} has branches"
         raise Refusal(function, NO_PRODUCT, message, "write its loops with scf.for")
+    check_layouts(function)
     sizes = Sizes()
     while True:
         try:
-            own = [_source(each, function, sizes) for each in function.args]
+            own = [_source(each, sizes) for each in function.args]
             target, result = _result(function, own, sizes)
             if min(map(high_of, result.shape), default=0) < 1:
                 message = "the result has no axes, or no elements"
@@ -114,6 +108,7 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
             break
         except SizesMerged:
             continue
+    check_sizes(function, own, result.shape, sizes)
     if not term.has_sum:
         message = "the result is no matrix product, and the cube computes nothing else"
         raise Refusal(term.op, NO_PRODUCT, message, f"compute it {ELSEWHERE}")
@@ -130,7 +125,7 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
         raise Refusal(match.total.op, NO_PRODUCT, message, "write to another argument")
     if match.total.size == 0:
         raise Refusal(match.total.op, NO_PRODUCT, "K is 0", "fill the result on the host")
-    add_findings(match.remarks, report)
+    add_findings([*layout_warnings(function), *sizes.warnings, *match.remarks], report)
     return product_of(function, own, target, result.shape, match, flatten)
 
 
@@ -153,27 +148,10 @@ def _as_one_matrix(
     return None
 
 
-def _source(argument: BlockArgument, function: func.FuncOp, sizes: Sizes) -> Source:
-    type_ = argument.type
-    if not _may_be_dense(type_):
-        message = f"argument {argument.index} is a {type_}, and a kernel takes dense arrays"
-        fix = "leave its layout, encoding or memory space out"
-        raise Refusal(function, NO_PRODUCT, message, fix)
+def _source(argument: BlockArgument, sizes: Sizes) -> Source:
     static = enumerate(shape_of(argument))
     shape = (sizes.of((argument, i)) if size == DYNAMIC_INDEX else size for i, size in static)
     return Source(argument, tuple(shape))
-
-
-def _may_be_dense(type_: Attribute) -> bool:
-    """Bufferization leaves the strides of arguments open."""
-    if not isa(type_, MemRefType):
-        return not isa(type_, TensorType) or isinstance(type_.encoding, NoneAttr)
-    if not isinstance(layout := type_.layout, StridedLayoutAttr):
-        return isinstance(layout, NoneAttr) and isinstance(type_.memory_space, NoneAttr)
-    shape = type_.get_shape()
-    dense = (math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    pairs = zip((layout.get_offset(), *layout.get_strides()), (0, *dense), strict=False)
-    return isinstance(type_.memory_space, NoneAttr) and all(a in (None, b) for a, b in pairs)
 
 
 def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Source | None, Array]:
@@ -204,5 +182,5 @@ def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Sou
     if written:
         for span, size in zip(written[0].layers[-1].window, result.shape, strict=True):
             if span.start == 0 and sizes.is_dynamic(span.size) and sizes.is_dynamic(size):
-                sizes.require_equal(span.size, size)
+                sizes.require_equal(span.size, size, written[0].layers[-1].op)
     return (memory[written[0]] if written else None), result

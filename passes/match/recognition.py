@@ -11,6 +11,7 @@ from ...dialect.diagnostics import Problem
 from ...dialect.elements import Element
 from ...dialect.instructions.copy_out_settings import coefficient_problem
 from ...dialect.quant import Scales, float_bits, float_text
+from ..lower.product import ColumnWeights, saturation_problem
 from ..verify.ops import note
 from .axes import Axes, readings
 from .columns import Columns, Numbers
@@ -78,7 +79,10 @@ def recognise(
                 _check_accumulation(total, epilogue, element)
             _check_scale(epilogue, element, policy)
             remarks = epilogue.roundings.remarks(epilogue.may_fit)
-            remarks += nan_remarks(steps) if product.accumulator is Element.F32 else []
+            if product.accumulator is Element.F32:
+                remarks += nan_remarks(steps)
+            elif problem := _saturation_problem(total, axes, epilogue):
+                remarks.append((total.op, problem))
             return Match(total, axes, epilogue, element, accumulate, remarks)
         except Refusal as refusal:
             refusals.append(refusal)
@@ -181,15 +185,34 @@ def _start_in_floats(product: Contraction, axes: Axes, epilogue: Epilogue) -> No
 
 
 def _column_sums(axes: Axes, op: Operation) -> Numbers:
+    if math.prod(cast("tuple[int, ...]", axes.b.load.source.shape[:-2])) > 1:
+        message = "the zero point of A would need a bias for each batch of B"
+        raise Refusal(op, NO_PRODUCT, message, "quantise A with a zero point of 0")
+    return [each.positive + each.negative for each in _column_weights(axes)]
+
+
+def _column_weights(axes: Axes) -> list[ColumnWeights]:
+    """Of a constant B. If it has batches, each sum is the most extreme among them."""
     import numpy as np  # Only here: compiling is otherwise without it.
 
     source = axes.b.load.source
-    shape = (1, *cast("tuple[int, ...]", source.shape))
-    if math.prod(shape[:-2]) > 1:
-        message = "the zero point of A would need a bias for each batch of B"
-        raise Refusal(op, NO_PRODUCT, message, "quantise A with a zero point of 0")
-    weights = np.frombuffer(cast(Any, source.origin).data.data, np.int8).reshape(shape[-2:])
-    return weights.sum(axis=int(axes.b_transposed), dtype=np.int64).tolist()
+    matrix = (1, *cast("tuple[int, ...]", source.shape))[-2:]
+    weights = np.frombuffer(cast(Any, source.origin).data.data, np.int8).reshape(-1, *matrix)
+    along_k = 1 + axes.b_transposed
+    positive = weights.clip(min=0).sum(along_k, dtype=np.int64).max(0)
+    negative = weights.clip(max=0).sum(along_k, dtype=np.int64).min(0)
+    return list(map(ColumnWeights, positive.tolist(), negative.tolist()))
+
+
+def _saturation_problem(total: Sum, axes: Axes, epilogue: Epilogue) -> Problem | None:
+    """A bias that is an argument counts as 0: only a run can tell more."""
+    bias, k = epilogue.bias.value, cast(int, total.size)
+    biases = [int(each) for each in bias] if isinstance(bias, list) else [0]
+    problem = saturation_problem(k, biases)
+    if problem is None or axes.b.load.source.argument:
+        return problem
+    biases *= epilogue.columns.count // len(biases)
+    return saturation_problem(k, biases, _column_weights(axes))
 
 
 def _check_accumulation(total: Sum, epilogue: Epilogue, element: Element) -> None:

@@ -1,34 +1,142 @@
-"""Which of a function's dynamic sizes are one and the same."""
+"""What a function requires of its arguments' dynamic sizes."""
 
+import math
+from collections import Counter
 from collections.abc import Hashable
+from typing import NamedTuple
 
+from xdsl.ir import BlockArgument, Operation
+
+from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
-from ..symbolic.linear import Value, unknown
+from ..symbolic.linear import Atom, Linear, Shape, Value, substitute, unknown, unknowns_of
 from .arrays import Merged, equal
+
+NARROWED = Kind(
+    "narrowed-argument", Severity.WARNING, "A kernel takes less than an argument's type allows."
+)
 
 
 class SizesMerged(Exception):
     """Two sizes have turned out to be equal. What was worked out before has to be done again."""
 
 
+class _Monomial(NamedTuple):
+    """A constant times sizes, which is all that a reshape makes of sizes."""
+
+    constant: int
+    factors: list[Atom]
+
+    @classmethod
+    def of(cls, value: Value) -> "_Monomial | None":
+        if isinstance(value, int):
+            return cls(value, [])
+        (atom, constant), *others = value.terms
+        if others or value.constant:
+            return None
+        if atom.shape is Shape.UNKNOWN:
+            return cls(constant, [atom])
+        if atom.shape is not Shape.PRODUCT:
+            return None
+        left, right = map(cls.of, atom.parts)
+        if left is None or right is None:
+            return None
+        return cls(constant * left.constant * right.constant, left.factors + right.factors)
+
+    def without_common(self, other: "_Monomial") -> "_Monomial":
+        common = math.gcd(self.constant, other.constant) or 1
+        kept = Counter(self.factors) - Counter(other.factors)
+        return _Monomial(self.constant // common, list(kept.elements()))
+
+    @property
+    def value(self) -> Value:
+        total: Value = self.constant
+        for each in self.factors:
+            total *= _size(each)
+        return total
+
+
+def _size(atom: Atom) -> Value:
+    return Linear(((atom, 1),), 0)
+
+
+def same_size(left: Value, right: Value) -> bool:
+    """As `equal`, and whatever the order of a product's factors."""
+    first, second = _Monomial.of(left), _Monomial.of(right)
+    if first is None or second is None:
+        return equal(left, right)
+    return (first.constant, Counter(first.factors)) == (second.constant, Counter(second.factors))
+
+
 class Sizes:
+    """Each `?` starts as an unknown of its own. A requirement replaces one in all of them."""
+
     def __init__(self) -> None:
         self._values: dict[Hashable, Value] = {}
         self.merged: Merged = {}
+        self.warnings: list[tuple[Operation, Problem]] = []
+        self.tied_by: dict[Hashable, Operation] = {}
+        """The last op that has changed each size."""
 
     def of(self, key: Hashable) -> Value:
+        """The key of an argument's size is the argument and the axis."""
         return self._values.setdefault(key, unknown(0, MAX_SIZE))
 
     def is_dynamic(self, size: Value) -> bool:
         """Whether it is an argument's `?`, and nothing made from one."""
         return not isinstance(size, int) and size in self._values.values()
 
-    def require_equal(self, left: Value, right: Value) -> bool:
+    def are_fixed_by_arguments(self, *sizes: Value) -> bool:
+        """Whether no loop counter has a part in them."""
+        return unknowns_of(*sizes) <= unknowns_of(*self._values.values())
+
+    def require_equal(self, left: Value, right: Value, op: Operation) -> bool:
         """Makes it a condition on the arguments, if it is not known. False if it cannot be."""
-        if equal(left, right):
+        if same_size(left, right):
             return True
-        for old, new in ((right, left), (left, right)):
-            if self.is_dynamic(old) and (isinstance(new, int) or self.is_dynamic(new)):
-                self._values = {k: new if v == old else v for k, v in self._values.items()}
-                raise SizesMerged
+        first, second = _Monomial.of(left), _Monomial.of(right)
+        if first is None or second is None or not self.are_fixed_by_arguments(left, right):
+            return False
+        first, second = first.without_common(second), second.without_common(first)
+        for old, new in ((second, first), (first, second)):
+            if old.constant == 1 and len(old.factors) == 1 and new.constant >= 0:
+                raise self._replaced({old.factors[0]: new.value}, op)
+        if first.constant == second.constant and len(first.factors) == len(second.factors):
+            message = (
+                f"{op.name} needs only two products of sizes to be equal, "
+                "but the kernel needs each pair of their factors to be"
+            )
+            self.warnings.append((op, NARROWED(message, "give both arrays the same leading sizes")))
+            pairs = zip(second.factors, first.factors, strict=True)
+            raise self._replaced({old: _size(new) for old, new in pairs}, op)
         return False
+
+    def require_multiple(self, size: Value, divisor: int, op: Operation) -> None:
+        """Makes it one, if it has a single `?` in it."""
+        product = _Monomial.of(size)
+        if product is None or len(product.factors) != 1 or not self.are_fixed_by_arguments(size):
+            return
+        if (missing := divisor // math.gcd(product.constant, divisor)) > 1:
+            (old,) = product.factors
+            raise self._replaced({old: missing * unknown(0, old.high // missing)}, op)
+
+    def _replaced(self, replacements: dict[Atom, Value], op: Operation) -> SizesMerged:
+        for key, old in self._values.items():
+            self._values[key] = new = substitute(old, replacements)
+            if new != old:
+                self.tied_by[key] = op
+                if isinstance(new, int):
+                    self._warn_of_static_size(key, new, op)
+        return SizesMerged()
+
+    def _warn_of_static_size(self, key: Hashable, size: int, op: Operation) -> None:
+        match key:
+            case (BlockArgument() as argument, int(axis)):
+                message = (
+                    f"axis {axis} of argument {argument.index} is '?', but {op.name} needs it "
+                    f"to be {size}, so the kernel takes no other size"
+                )
+                fix = f"write {size} in the argument's type, or change this op if others must work"
+                self.warnings.append((op, NARROWED(message, fix)))
+            case _:
+                pass

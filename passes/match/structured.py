@@ -74,7 +74,7 @@ class Nest:
             for size, index in zip(each.shape, results, strict=True):
                 if isinstance(index, AffineDimExpr):
                     known = self._sizes.setdefault(index.position, size)
-                    if not sizes.require_equal(known, size):
+                    if not sizes.require_equal(known, size, op):
                         message = f"the operands of {op.name} differ in size along loop {index}"
                         raise self._refusal(message, "give their tiles the same size")
         for inner in op.body.ops:

@@ -1,18 +1,22 @@
 """The arrays that constants, slices and reshapes are."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from itertools import chain, pairwise, product
 from typing import Any, cast
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.dialects.utils import get_dynamic_index_list
 from xdsl.ir import Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from ...dialect import faults
 from ...dialect.foreign.structured import element_of
 from ...dialect.kernel import shape_of
 from ..symbolic.linear import Value
 from ..symbolic.solver import Facts, assume, example
-from .arrays import Array, Buffer, Layer, Merged, Reshape, Slice, Span, product_of, whole
+from .arrays import Array, Buffer, Layer, Reshape, Slice, Span, product_of, whole
+from .sizes import Sizes, same_size
 from .terms import BAD_TILING, NO_PRODUCT, Constant, Indices, Load, Refusal, Source, Term
 
 
@@ -64,7 +68,8 @@ def _may_hold(facts: Facts, value: Value) -> bool:
     return (both := assume(facts, value)) is not None and example(both) is not None
 
 
-def reshape_of(parent: Array, op: Operation, merged: Merged) -> Reshape:
+def regrouped(parent: Array, op: Operation, given: Sequence[Value | None], sizes: Sizes) -> Reshape:
+    """A `collapse_shape` or an `expand_shape`. `given` has the result's sizes, where known."""
     groups: list[list[int]] = [
         [axis.value.data for axis in group] for group in cast(Any, op).reassociation
     ]
@@ -75,21 +80,107 @@ def reshape_of(parent: Array, op: Operation, merged: Merged) -> Reshape:
     if len(groups) != len(coarse) or (groups and listed != list(range(len(fine)))):
         raise _malformed(op)
     if is_collapse:
-        sizes = tuple(product_of([old[axis] for axis in group]) for group in groups)
-        return Reshape(parent, sizes, tuple((e, [i]) for i, e in enumerate(groups)), op, merged)
+        shape = tuple(product_of([old[axis] for axis in group]) for group in groups)
+        pairs = tuple((group, [axis]) for axis, group in enumerate(groups))
+        return Reshape(parent, shape, pairs, op, sizes.merged)
+    if len(given) != len(static):
+        raise _malformed(op)
+    parts = (
+        _split(size, [static[i] for i in group], [given[i] for i in group], op, sizes)
+        for size, group in zip(old, groups, strict=True)
+    )
+    shape = tuple(chain.from_iterable(parts)) if groups else static
+    pairs = tuple(([axis], group) for axis, group in enumerate(groups))
+    return Reshape(parent, shape, pairs, op, sizes.merged)
+
+
+def reshaped(parent: Array, op: Operation, given: Sequence[Value | None], sizes: Sizes) -> Reshape:
+    """A `tensor.reshape`, whose groups of axes end wherever both shapes have as many elements."""
+    static, old = shape_of(op.results[0]), parent.shape
+    if len(given) != len(static):
+        raise _malformed(op)
+    known = [
+        each if size == DYNAMIC_INDEX and isinstance(each, int) else size
+        for size, each in zip(static, given, strict=True)
+    ]
+    new = tuple(_split(product_of(old), known, given, op, sizes))
+    ends = [(0, 0)]
+    for i, j in product(range(1, len(old)), range(1, len(new))):
+        is_later = i > ends[-1][0] and j > ends[-1][1]
+        if is_later and same_size(product_of(old[:i]), product_of(new[:j])):
+            ends.append((i, j))
+    pairs = pairwise([*ends, (len(old), len(new))])
+    groups = tuple((range(i, last_i), range(j, last_j)) for (i, j), (last_i, last_j) in pairs)
+    return Reshape(parent, new, groups, op, sizes.merged)
+
+
+def _split(
+    size: Value, static: Sequence[int], given: Sequence[Value | None], op: Operation, sizes: Sizes
+) -> list[Value]:
+    """The sizes of the axes that `size` elements are spread over. Their product is tied to it."""
     shape: list[Value] = list(static)
-    for size, group in zip(old, groups, strict=True):
-        dynamic = [axis for axis in group if static[axis] == DYNAMIC_INDEX]
-        rest = cast(int, product_of([static[axis] for axis in group if axis not in dynamic]))
-        if len(dynamic) > 1 or not rest:
-            message = f"{op.name} splits an axis into sizes that are known only at run time"
-            fix = "multiply the arrays in the shape that they have, as a batch"
-            raise Refusal(op, NO_PRODUCT, message, fix)
-        if dynamic:
-            shape[dynamic[0]] = size // rest
-        elif size != rest:
+    dynamic = [axis for axis, each in enumerate(static) if each == DYNAMIC_INDEX]
+    rest = math.prod(each for each in static if each != DYNAMIC_INDEX)
+    if len(dynamic) == 1 and rest > 0:
+        sizes.require_multiple(size, rest, op)
+        shape[dynamic[0]] = quotient = size // rest
+        stated = given[dynamic[0]]
+        # The quotient is the only size that can be right, even if `stated` cannot be tied to it.
+        differs = stated is not None and not sizes.require_equal(quotient, stated, op)
+        if (isinstance(size, int) and size % rest) or (
+            differs and isinstance(quotient - cast(Value, stated), int)
+        ):
             raise _malformed(op)
-    return Reshape(parent, tuple(shape), tuple(([i], e) for i, e in enumerate(groups)), op, merged)
+        return shape
+    for axis in dynamic:
+        if (stated := given[axis]) is None:
+            message = f"{op.name} splits an axis into sizes that no argument's shape tells"
+            fix = "take them from the arguments with tensor.dim or memref.dim"
+            raise Refusal(op, NO_PRODUCT, message, fix)
+        shape[axis] = stated
+    if sizes.require_equal(size, product_of(shape), op):
+        return shape
+    if isinstance(size - product_of(shape), int):
+        raise _malformed(op)
+    message = f"the sizes before and after this {op.name} cannot be shown to have one product"
+    raise Refusal(op, NO_PRODUCT, message, "multiply the arrays in the shape that they have")
+
+
+def require_type(array: Array, op: Operation, result: SSAValue, sizes: Sizes) -> None:
+    """The sizes and strides that a cast makes static become conditions on the arguments."""
+    claims = [("size", *each) for each in zip(array.shape, shape_of(result), strict=True)]
+    if isa(result.type, MemRefType) and (strides := _strides(array)):
+        before = cast(MemRefType, op.operands[0].type).get_strides() or ()
+        axes = zip(array.shape, strides, before, result.type.get_strides() or (), strict=False)
+        claims += [
+            ("stride", stride, new)
+            for size, stride, old, new in axes
+            if old is None and new is not None and size != 1
+        ]
+    for what, actual, claimed in claims:
+        if (
+            claimed != DYNAMIC_INDEX
+            and sizes.are_fixed_by_arguments(actual)
+            and not sizes.require_equal(actual, claimed, op)
+        ):
+            has = f"has {actual}" if isinstance(actual, int) else "may have another"
+            message = f"{op.name} needs the {what} {claimed}, but in the kernel this array {has}"
+            fix = "give the arguments static shapes that agree with it; a kernel takes them dense"
+            raise Refusal(op, NO_PRODUCT, message, fix)
+
+
+def _strides(array: Array) -> list[Value] | None:
+    """Given that its root is dense. Nothing for a reshape of a slice."""
+    if isinstance(array, Slice):
+        outer = _strides(array.parent)
+        return outer and [outer[axis] for axis in array.axes]
+    if isinstance(array, Reshape) and _strides(array.parent) != dense_strides(array.parent.shape):
+        return None
+    return dense_strides(array.shape)
+
+
+def dense_strides(shape: Sequence[Value]) -> list[Value]:
+    return [product_of(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
 def _malformed(op: Operation) -> Refusal:
