@@ -16,7 +16,7 @@ from ..dialect.interface import RESULT
 from ..dialect.kernel import MAX_SIZE
 from ..dialect.quant import QuantMode
 from ..passes.lower.matmul import write_tiles
-from ..passes.lower.product import Product
+from ..passes.lower.product import Product, saturation_problem
 from ..passes.lower.schedule import Schedule
 from ..passes.lower.search import Search
 from .api import Kernel, logged, lowered
@@ -126,7 +126,10 @@ def matmul(
             write_tiles(product, Search(product, compiled.schedule or Schedule()).best())
         return module
 
-    compiled = lowered(read, as_tiles, options, Report(werror))
+    report = Report(werror)
+    if accumulator is Element.INT32 and (problem := saturation_problem(k)):
+        report.add(place, problem)
+    compiled = lowered(read, as_tiles, options, report)
     return logged(compiled)
 
 

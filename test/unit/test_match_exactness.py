@@ -52,7 +52,7 @@ def test_a_constant_bias_gets_a_warning_just_where_it_can_saturate(k, bias, weig
 
 @pytest.mark.parametrize(("k", "expected"), [(2**17 - 32, []), (2**17, ["may-saturate"])])
 def test_a_long_sum_gets_a_warning(k, expected):
-    assert kinds(xa.compile(layer(k, 0))) == expected
+    assert kinds(xa.compile(layer(k, 0))) == kinds(xa.matmul(1, k, 2)) == expected
 
 
 def test_a_long_sum_that_saturates_is_an_error():
