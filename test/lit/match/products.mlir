@@ -139,7 +139,7 @@ func.func @assertion_on_shapes(%a: tensor<?x32xi8>, %b: !b) -> tensor<?x48xi32> 
 
 // CHECK-LABEL: @as_bufferization_leaves_it(
 // CHECK-SAME: %a: memref<16x16xf32>, %b: memref<16x16xf32>, %out: memref<16x16xf32> {ascend.result})
-// expected-warning @below {{the strides or the offset of arguments 0, 1 are '?'}}
+// expected-warning {{the strides or the offset of arguments 0, 1 are '?'}}
 func.func @as_bufferization_leaves_it(%a: !open, %b: !open) -> memref<16x16xf32> {
   %zero = arith.constant 0.0 : f32
   %c = memref.alloc() : memref<16x16xf32>
