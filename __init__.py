@@ -4,7 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .dialect.builder import alloc, grid, kernel, load, minimum, mmad, select, store, when
+    from .dialect.builder import (
+        alloc,
+        grid,
+        kernel,
+        load,
+        minimum,
+        mmad,
+        require,
+        select,
+        store,
+        when,
+    )
     from .dialect.builder import loop as range
     from .dialect.builder.types import bf16, e4m3, e5m2, f16, f32, hif8, i4, i8, i32, u8
     from .dialect.diagnostics import CompileError
@@ -17,13 +28,13 @@ if TYPE_CHECKING:
 __all__ = [
     "CompileError", "Kernel", "Schedule", "alloc", "bf16", "compile", "e4m3", "e5m2", "f16", "f32",
     "grid", "hif8", "i4", "i8", "i32", "kernel", "load", "matmul", "minimum", "mmad", "pack_config",
-    "quantize", "range", "select", "store", "u8", "unpack_config", "when",
+    "quantize", "range", "require", "select", "store", "u8", "unpack_config", "when",
 ]
 # fmt: on
 
 # Loaded on first use: compiling needs no NumPy, and the arithmetic needs no xDSL.
 _NAMES = {
-    ".dialect.builder": "alloc grid kernel load minimum mmad range select store when",
+    ".dialect.builder": "alloc grid kernel load minimum mmad range require select store when",
     ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",
     ".dialect.diagnostics": "CompileError",
     ".interpreter.numerics": "pack_config quantize unpack_config",

@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults
+from ..dialect.assertions import ASSERTIONS, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report, refuse
 from ..dialect.hardware import MAX_BLOCKS, Space
@@ -86,9 +87,19 @@ class Body:
     def write(self, function: func.FuncOp) -> None:
         for op in reversed(list(function.walk())):
             users = (use.operation for each in op.results for use in each.uses)
-            if isinstance(op, (*_VALUE_OPS, Allocation)) and self._unused.issuperset(users):
+            if isinstance(op, (*_VALUE_OPS, Allocation, *ASSERTIONS)) and self._unused.issuperset(
+                users
+            ):
                 self._unused.add(op)
         self._statements(function.body.block)
+
+    def write_requirements(self, refusal: str) -> None:
+        """For the launcher: it executes `refusal` if a requirement of the kernel is broken."""
+        for op in self.unit.kernel.launch_checks:
+            if not isinstance(op, RequireOp):
+                self._statement(op)
+                continue
+            self.out.line(f"if (!{self.values[op.condition].operand(Precedence.ATOM)}) {refusal}")
 
     def _statements(self, block: Block, yielded_to: Sequence[Expression] = ()) -> None:
         previous: Operation | None = None

@@ -2,19 +2,21 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.assertions import RequireOp
 from ..dialect.diagnostics import Report, pass_report
 from ..dialect.hardware import NPU_ARCH, Space, round_up
 from ..dialect.instruction import Api
-from ..dialect.kernel import MAX_SIZE, Allocation, KernelFunction, reachable_functions
-from ..dialect.ops import InstructionOp
+from ..dialect.kernel import MAX_SIZE, Allocation, KernelFunction, Parameter, reachable_functions
+from ..dialect.ops import InstructionOp, location_of
+from ..dialect.scalars import width_of
 from .body import Body, Helper, Unit
 from .expressions import Bounds, Expression, cast, number
-from .launcher import HostParameter, Launcher, launchers_of
+from .launcher import HostParameter, Launcher, host_type, launchers_of
 from .names import Names
 from .pointers import RAW_SPACES, c_type_of
 from .preparer import preparer_parameters, preparer_summary, write_preparer
@@ -69,7 +71,24 @@ def _header(launchers: Sequence[Launcher], api: Api, build: str) -> str:
                 "queues nothing and returns ACL_ERROR_INVALID_PARAM. Name that part with --soc."
             )
         _describe(launcher.parameters, out)
+        required = (op for op in launcher.kernel.launch_checks if isinstance(op, RequireOp))
+        _list(
+            "It queues nothing and returns ACL_ERROR_INVALID_PARAM unless:",
+            [
+                op.message.data or f"the requirement on line {location_of(op).line} holds"
+                for op in required
+            ],
+            out,
+        )
+        _list("UNPROVED: it was compiled with --allow-unproved.", launcher.kernel.unproved, out)
     return f'{out}\n#include <cstdint>\n\n#include "acl/acl.h"\n#include "c_api/asc_simd.h"\n'
+
+
+def _list(heading: str, items: Sequence[str], out: Writer) -> None:
+    if items:
+        out.comment(heading)
+    for each in items:
+        out.comment(f"  - {each}", hang=4)
 
 
 def _describe(parameters: Sequence[HostParameter], out: Writer) -> None:
@@ -88,7 +107,9 @@ def _definitions(launchers: Sequence[Launcher], api: Api) -> str:
             _write_kernel(launcher, api, report, names, device)
             if launcher.supplied:
                 write_preparer(launcher, host)
-            _write_launcher(launcher, namespace, host)
+            own = Names(["stream", *launcher.names, *launcher.sizes.values()])
+            body = Body(Unit(launcher.kernel, api, {}, report), own, host)
+            _write_launcher(launcher, namespace, body)
     _write_support(HOST_DEFINITIONS, "static inline", host, host_support)
     _write_support(DEFINITIONS, "__aicore__ inline", device, device_support)
     kernels = f"namespace {namespace} {{\n\n{device_support}{device}}} // namespace {namespace}"
@@ -148,6 +169,10 @@ def _write_helper(function: func.FuncOp, body: Body) -> None:
     out.blank()
 
 
+def _shape(parameter: Parameter, sizes: Mapping[str, Expression]) -> list[Expression]:
+    return [sizes[each] if isinstance(each, str) else number(each) for each in parameter.shape]
+
+
 def _write_entry(launcher: Launcher, body: Body) -> None:
     kernel, out = launcher.kernel, body.out
     received: list[Expression] = []
@@ -164,9 +189,7 @@ def _write_entry(launcher: Launcher, body: Body) -> None:
     out.listing(f"__global__ {kernel.cores.qualifier} void {launcher.entry}(", declared, ")")
     with out.braces():
         for parameter, value in zip(launcher.passed, received, strict=True):
-            body.shapes[parameter.value] = [
-                sizes[each] if isinstance(each, str) else number(each) for each in parameter.shape
-            ]
+            body.shapes[parameter.value] = _shape(parameter, sizes)
             if parameter.value not in body.values and parameter.value.uses:
                 typed = cast(value, c_type_of(parameter.value.type))
                 body.define(parameter.value, typed, parameter.name)
@@ -191,21 +214,23 @@ def _reset_loop_counts(kernel: KernelFunction, out: Writer) -> None:
         out.blank()
 
 
-def _refusals(launcher: Launcher) -> Iterator[str]:
-    """The C++ conditions under which the launcher queues nothing, in the order of their tests."""
-    kernel = launcher.kernel
-    for size in launcher.sizes.values():
-        yield f"{size} < 0 || {size} > {MAX_SIZE:#x}"
-    if kernel.cores.mixed:
-        yield f"lacks_vector_cores({kernel.cores.vector * kernel.blocks})"
-
-
-def _write_launcher(launcher: Launcher, namespace: str, out: Writer) -> None:
+def _write_launcher(launcher: Launcher, namespace: str, body: Body) -> None:
+    kernel, out, refusal = launcher.kernel, body.out, "return ACL_ERROR_INVALID_PARAM;"
     declared = [f"{each.c_type} {each.name}" for each in launcher.parameters]
     out.listing(f'extern "C" aclError {launcher.name}(', ["aclrtStream stream", *declared], ")")
     with out.braces():
-        for each in _refusals(launcher):
-            out.line(f"if ({each}) return ACL_ERROR_INVALID_PARAM;")
+        for size in launcher.sizes.values():
+            out.line(f"if ({size} < 0 || {size} > {MAX_SIZE:#x}) {refusal}")
+        sizes = {size: Expression(name, "int64_t", _SIZES) for size, name in launcher.sizes.items()}
+        for parameter in kernel.parameters:
+            body.shapes[parameter.value] = _shape(parameter, sizes)
+            if not parameter.pointer:
+                bounds = Bounds.of_width(width_of(parameter.value.type))
+                name = launcher.name_of(parameter)
+                body.values[parameter.value] = Expression(name, host_type(parameter), bounds)
+        body.write_requirements(refusal)
+        if kernel.cores.mixed:
+            out.line(f"if (lacks_vector_cores({kernel.cores.vector * kernel.blocks})) {refusal}")
         out.line(f"(void){_LAST_ERROR}; // Clears the error of any earlier call.")
         launch = f"{namespace}::{launcher.entry}<<<{launcher.kernel.blocks}, 0, stream>>>("
         out.listing(launch, [each.name for each in launcher.parameters], ");")

@@ -29,11 +29,13 @@ _MODES = {
     if register in Init.sets
 }
 
+_ARITHMETIC = {
+    name: (f"int64_t {name}(int64_t a, int64_t b)", f"return {result};")
+    for name, result in _OF_TWO_INTEGERS.items()
+}
+
 DEFINITIONS = {
-    **{
-        name: (f"int64_t {name}(int64_t a, int64_t b)", f"return {result};")
-        for name, result in _OF_TWO_INTEGERS.items()
-    },
+    **_ARITHMETIC,
     "float_bits": (
         "uint64_t float_bits(float value)",
         "union { float value; uint32_t bits; } word = {value};",
@@ -64,6 +66,7 @@ DEFINITIONS = {
 """For the device: the signature of each, then its statements."""
 
 HOST_DEFINITIONS = {
+    **_ARITHMETIC,
     "bits_of_float": (
         "uint32_t bits_of_float(float value)",
         "uint32_t bits;",

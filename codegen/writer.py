@@ -21,7 +21,9 @@ class Writer:
         self._fill(text, self._indent, self._indent + _STEP)
 
     def comment(self, text: str, hang: int = 0) -> None:
-        start = f"{self._indent}// "
+        """The text may be a user's. No line break, backslash or trigraph gets out of it."""
+        text = "".join(each if each.isprintable() and each != "\\" else " " for each in text)
+        text, start = text.replace("??/", "?? /"), f"{self._indent}// "
         if text:
             self._fill(text, start, start + " " * hang)
         else:

@@ -55,6 +55,12 @@ class Problem(NamedTuple):
     message: str
     fix: str
     notes: tuple[Note, ...] = ()
+    is_remark: bool = False
+    """It is shown as a remark, whatever the severity of its kind."""
+
+    @property
+    def severity(self) -> Severity:
+        return Severity.REMARK if self.is_remark else self.kind.severity
 
 
 @dataclass
@@ -81,8 +87,8 @@ class Report:
         if known := self._entries.get(key):
             known.count += repeats
             return
-        promoted = self.werror and problem.kind.severity is Severity.WARNING
-        severity = Severity.ERROR if promoted else problem.kind.severity
+        promoted = self.werror and problem.severity is Severity.WARNING
+        severity = Severity.ERROR if promoted else problem.severity
         self._entries[key] = Diagnostic(location, problem, severity)
 
     def merge(self, other: "Report") -> "Report":

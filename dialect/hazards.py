@@ -155,12 +155,17 @@ def unit_flag_mask(start: int, windows: Iterable[Window]) -> int:
     return mask
 
 
+COPY_WITHOUT_MULTIPLY = faults.HANG(
+    "copy_l0c waits for ever: no mmad has set the unit flags of all that it reads",
+    "give the last mmad ENABLE_UPDATE, and copy only what it wrote",
+)
+
+
 def unit_flag_hang(call: Instruction) -> Problem:
     if call.pipe is Pipe.M:
         message = "mmad waits for ever: no copy has cleared the unit flags of its tile"
         return faults.HANG(message, "copy the whole previous result out with ENABLE_UPDATE")
-    message = "copy_l0c waits for ever: no mmad has set the unit flags of all that it reads"
-    return faults.HANG(message, "give the last mmad ENABLE_UPDATE, and copy only what it wrote")
+    return COPY_WITHOUT_MULTIPLY
 
 
 def unit_flag_before_partner(call: Instruction, partner: Location) -> Problem:
@@ -195,10 +200,15 @@ def hang(wait: Event | CrossCore) -> Problem:
     return faults.HANG(f"this wait never ends: nothing can set {_signal_name(wait)}", fix)
 
 
-def left_set(signal: Event | CrossCore) -> Problem:
+def left_set(
+    signal: Event | CrossCore, kind: CoreKind, sub_block: int, block: int | None = None
+) -> Problem:
+    """It names the core that has failed to wait."""
+    core = f"the {kind.value}" if kind is CoreKind.AIC else f"{kind.value} {sub_block}"
     return faults.LEFT_SET(
-        f"{_signal_name(signal)} is still set when the kernel ends, and can break the next kernel",
-        "wait for it once for each time it is set; after a loop, wait once more",
+        f"on {core}{'' if block is None else f' of block {block}'}, {_signal_name(signal)} "
+        "is still set when the kernel ends, and can break the next kernel",
+        f"make {core} wait for it once for each time that it is set",
     )
 
 
@@ -326,6 +336,13 @@ def half_byte(operand: str) -> Problem:
 
 def division_by_zero() -> Problem:
     return faults.OUT_OF_RANGE("this divides by zero", "keep the divisor away from zero")
+
+
+def counter_overflow() -> Problem:
+    return faults.OUT_OF_RANGE(
+        "the loop's counter overflows 64 bits in its last step",
+        "keep the upper bound plus the step below 2^63",
+    )
 
 
 def bad_step(step: object) -> Problem:

@@ -4,7 +4,7 @@ All but `roots` and `reachable_functions` take IR whose structure has been verif
 """
 
 import math
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -23,6 +23,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.traits import SymbolTable
 
 from . import hazards
+from .assertions import RequireOp
 from .attributes import CoreAttr, element_of, pointer_of
 from .diagnostics import Problem
 from .elements import Element
@@ -40,6 +41,8 @@ DIMS = "ascend.dims"
 """On a kernel's argument: a name for each `?` in its shape. One name means one size."""
 ADDRESS = "ascend.address"
 """On an allocation: its byte address. Those without one follow all that have one."""
+UNPROVED = "ascend.unproved"
+"""On a kernel: what the last verification accepted without a proof, as a list of strings."""
 SOC = "ascend.soc"
 """On the module: the part that it is for."""
 
@@ -192,6 +195,24 @@ class KernelFunction:
         sizes = (size for each in self.parameters for size in each.shape)
         return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
 
+    def input_name(self, scalar: SSAValue | int) -> str:
+        """Of an integer argument, or of the run-time size at a position of `dynamic_sizes`."""
+        if isinstance(scalar, int):
+            return self.dynamic_sizes[scalar]
+        return next(each.name for each in self.parameters if each.value is scalar)
+
+    @property
+    def launch_checks(self) -> list[Operation]:
+        """Its requirements and the ops that compute their conditions, in program order."""
+        ops = list(self.function.body.block.ops)
+        needed = backward_slice(op for op in ops if isinstance(op, RequireOp))
+        return [op for op in ops if op in needed]
+
+    @property
+    def unproved(self) -> list[str]:
+        listed = cast(ArrayAttr[StringAttr], self.function.attributes.get(UNPROVED, ArrayAttr([])))
+        return [each.data for each in listed]
+
     @cached_property
     def buffers(self) -> dict[SSAValue, Buffer]:
         """Each allocation has one address for the whole run, like a static array in C."""
@@ -266,6 +287,16 @@ def element_steps(op: memref.SubviewOp | memref.LoadOp) -> list[tuple[SSAValue |
         next(dynamic) if each == DYNAMIC_INDEX else each for each in op.static_offsets.get_values()
     ]
     return list(zip(starts, strides, strict=True))
+
+
+def backward_slice(ops: Iterable[Operation]) -> set[Operation]:
+    """The ops, and all those whose results they use, directly or not."""
+    pending = list(found := set(ops))
+    while pending:
+        owners = {each.op for each in pending.pop().operands if isinstance(each, OpResult)}
+        pending += owners - found
+        found |= owners
+    return found
 
 
 def roots(value: SSAValue) -> set[SSAValue]:

@@ -11,11 +11,12 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults, hazards, ops, scalars
 from ..dialect.arguments import Argument, constant_of
+from ..dialect.assertions import REQUIREMENT, AssertInBoundsOp, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Location, Problem, Report
 from ..dialect.hardware import CoreKind
 from ..dialect.instruction import Instruction
-from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
+from ..dialect.kernel import Allocation, KernelFunction, backward_slice, callee_of, element_steps
 from ..dialect.operands import Pointer, Real, operand_value
 from ..dialect.ops import OFFSET, location_of
 from .machine import Address, Core, Machine, global_array, on_chip_array
@@ -67,11 +68,26 @@ def run_kernel(
     body = program.block(kernel.function.body.block)
     machine = Machine(report, kernel.soc, shared_lines=False)
     try:
+        program.check_launch()
         with showing_progress():
             for program.core in machine.launch(kernel.cores, kernel.blocks, location):
                 body()
     except Stop as stop:
         report.add(location_of(stop.op), stop.problem)
+
+
+def meets_requirements(
+    kernel: KernelFunction, arguments: Sequence[object], sizes: Mapping[str, int]
+) -> bool:
+    """Whether the launcher would take these sizes and scalars. It reads no array."""
+    program = Program[Core](kernel, sizes, Report(), 0)
+    for parameter, argument in zip(kernel.parameters, arguments, strict=True):
+        program.values[program.slot(parameter.value)] = argument
+    try:
+        program.check_launch()
+    except Stop:
+        return False
+    return True
 
 
 def _getter(slots: Sequence[int]) -> Callable[[list[Any]], tuple[Any, ...]]:
@@ -114,6 +130,24 @@ class Program(Generic[AnyCore]):
                 step()
 
         return run
+
+    def check_launch(self) -> None:
+        """Raises `Stop` at the first requirement that the sizes and the arguments' slots break."""
+        for op in self._kernel.launch_checks:
+            if step := self._step(op):
+                step()
+            if isinstance(op, RequireOp) and not self.values[self.slot(op.condition)]:
+                used = {value for each in backward_slice([op]) for value in each.operands}
+                given: dict[str, object] = {}
+                for each in self._kernel.parameters:
+                    if each.value in used and each.pointer is None:
+                        given[each.name] = self.values[self.slot(each.value)]
+                    elif each.value in used:
+                        given |= {e: self._sizes[e] for e in each.shape if isinstance(e, str)}
+                launch = ", ".join(f"{name} = {value}" for name, value in given.items())
+                reason = f": {op.message.data}" if op.message.data else ""
+                message = f"a launch with {launch} breaks this requirement{reason}"
+                raise Stop(op, REQUIREMENT(message, "give sizes and integers that meet it"))
 
     def closure(self, op: Operation) -> Closure | None:
         return self._step(op)
@@ -166,6 +200,21 @@ class Program(Generic[AnyCore]):
     @_step.register
     def _(self, op: arith.ConstantOp | scf.YieldOp | func.ReturnOp) -> None:
         """Slots start with their constants, and the enclosing op reads what is yielded."""
+
+    @_step.register
+    def _(self, op: RequireOp) -> None:
+        """`check_launch` has tested it."""
+
+    @_step.register
+    def _(self, op: AssertInBoundsOp) -> Closure:
+        values, operands = self.values, _getter([*map(self.slot, op.operands)])
+
+        def run() -> None:
+            index, size = operands(values)
+            if not 0 <= index < size:
+                raise Stop(op, op.violation(index, size))
+
+        return run
 
     @_step.register
     def _(self, op: arith.SelectOp) -> Closure:
@@ -251,7 +300,10 @@ class Program(Generic[AnyCore]):
             start, stop, step = bounds(values)
             if step <= 0:
                 raise Stop(op, hazards.bad_step(step))
-            self._passes_left -= max(0, -((start - stop) // step))
+            trips = max(0, -((start - stop) // step))
+            if start + trips * step >= 2**63:
+                raise Stop(op, hazards.counter_overflow())
+            self._passes_left -= trips
             if self._passes_left < 0:
                 message = f"the kernel's loops make more than {self._max_passes} passes"
                 raise Stop(op, faults.LIMIT(message, "run a smaller problem, or larger tiles"))

@@ -251,7 +251,7 @@ def _verified(
     module: ModuleOp, original: Callable[[], ModuleOp] | None, options: Options, report: Report
 ) -> Kernel:
     with collecting(report):
-        VerifyPass().apply(Context(), module)
+        VerifyPass(options.allow_unproved).apply(Context(), module)
         if not kernels_of(module):
             raise refuse(location_of(module.body.block.first_op or module), no_kernel())
     return Kernel(module, options.api, report, False, original, options.scales)

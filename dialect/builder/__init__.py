@@ -1,6 +1,6 @@
 """Writes tile programs by tracing Python functions. See docs/tiles.md."""
 
-from .control import block_loop, grid, loop, when
+from .control import block_loop, grid, loop, require, when
 from .program import TileProgram, kernel
 from .scalars import Index, minimum, select
 from .tiles import DataType, Matrix, alloc, load, mmad, store
@@ -19,6 +19,7 @@ __all__ = [
     "loop",
     "minimum",
     "mmad",
+    "require",
     "select",
     "store",
     "tracing",

@@ -9,6 +9,7 @@ from xdsl.dialects import func, scf
 from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
+from ..assertions import RequireOp
 from ..diagnostics import Note, refuse
 from ..kernel import BLOCKS, integer_attribute
 from ..ops import BlockIdxOp, BlockNumOp, location_of
@@ -122,10 +123,8 @@ def require_single_sums(function: func.FuncOp) -> None:
 @contextmanager
 def when(condition: Condition | bool) -> Generator[None]:
     """A branch of the kernel: `with xa.when(i < rows): ...`."""
-    if not isinstance(condition, Condition):
-        condition = Condition(Node("ne", (int(bool(condition)), 0)))
     trace = current()
-    op = trace.append(scf.IfOp(value_of(condition), [], _region()))
+    op = trace.append(scf.IfOp(_truth(condition), [], _region()))
     frame = user_frame()
     before = dict(frame.f_locals)
     with _inside(trace, op.true_region.block):
@@ -135,6 +134,17 @@ def when(condition: Condition | bool) -> Generator[None]:
             f"'{name}' is assigned under xa.when and read after it; Python assigns it either way",
             "choose it with xa.select, or put all that reads it in the branch",
         )
+
+
+def require(condition: Condition | bool, message: str = "") -> None:
+    """Refuses each launch whose sizes or integers break the condition. The proofs assume it."""
+    current().append(RequireOp(_truth(condition), str(message)))
+
+
+def _truth(condition: Condition | bool) -> SSAValue:
+    if not isinstance(condition, Condition):
+        condition = Condition(Node("ne", (int(bool(condition)), 0)))
+    return value_of(condition)
 
 
 def _region(*arguments: Attribute) -> Region:

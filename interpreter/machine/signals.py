@@ -161,11 +161,7 @@ def _report_unclaimed(findings: Findings, channel: Channel, receiver: CoreId | N
     for signal in channel.unpaired:
         if signal.call and signal.location and (sender := signal.sender):
             block, kind, sub_block = receiver or (sender.block, sender.core, sender.sub_block)
-            core = f"the {kind.value}" if kind is CoreKind.AIC else f"{kind.value} {sub_block}"
-            problem = hazards.left_set(signal.call)
-            message = f"on {core} of block {block}, {problem.message}"
-            fix = f"make {core} wait for it once for each time that it is set"
-            findings.add(signal.location, problem._replace(message=message, fix=fix))
+            findings.add(signal.location, hazards.left_set(signal.call, kind, sub_block, block))
 
 
 class CoreSignals:

@@ -11,6 +11,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect import faults, hazards, ops, scalars
 from ...dialect.arguments import Argument
+from ...dialect.assertions import ASSERTIONS
 from ...dialect.attributes import pointer_of
 from ...dialect.diagnostics import Kind, Report, Severity, choose_from, refuse
 from ...dialect.hardware import Space
@@ -115,6 +116,8 @@ class _TimedProgram(Program[Recorder]):
         return closure
 
     def _needed(self, op: Operation) -> Closure | None:
+        if isinstance(op, ASSERTIONS):
+            return None
         if isinstance(op, (*PURE, memref.LoadOp)) and op.results[0] not in self._demand:
             if self.values[slot := self.slot(op.results[0])] is None:
                 self.values[slot] = 0

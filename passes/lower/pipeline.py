@@ -107,10 +107,12 @@ class LowerPass(_WithPolicy):
 
     name: ClassVar[str] = "ascend-lower"
 
+    allow_unproved: bool = False
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         MatchPass(self.scales).apply(ctx, op)
         lower_tiles(op, Scales(self.scales))
-        VerifyPass().apply(ctx, op)
+        VerifyPass(self.allow_unproved).apply(ctx, op)
 
 
 @dataclass(frozen=True)

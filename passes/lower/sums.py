@@ -1,15 +1,14 @@
 """Whether each sum starts once. A wrong `first` gives a kernel that is sound, and wrong."""
 
-from xdsl.dialects import arith
 from xdsl.ir import SSAValue
 
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.tiles import MmadOp, StoreOp, alloc_of
-from ..symbolic.arithmetic import symbolic_result
-from ..symbolic.linear import Linear, Value, substitute
+from ..symbolic.linear import Linear, substitute
 from ..symbolic.solver import implies
 from ..verify.ops import note
 from .context import BAD_TILE, Lowering, loops_around, users_of
+from .guards import Guards
 from .staging import first_of
 
 RESTARTED_SUM = Kind("restarted-sum", Severity.WARNING, "A sum starts anew before it is stored.")
@@ -19,7 +18,7 @@ def check_sums(lowering: Lowering) -> None:
     indices, started = lowering.indices, set[SSAValue]()
     for op in lowering.ops(MmadOp):
         acc = op.get("acc")
-        loops, first = loops_around(op, alloc_of(acc).parent), _truth(lowering, first_of(op))
+        loops, first = loops_around(op, alloc_of(acc).parent), Guards(indices).truth(first_of(op))
         # A loop that the clean-up has left as it was does not count from 0.
         if any(each.iter_args or indices.form(each.lb) != 0 for each in loops):
             started.add(acc)
@@ -46,14 +45,3 @@ def check_sums(lowering: Lowering) -> None:
                     note(loop, "this loop"),
                 )
                 lowering.add(op, problem)
-
-
-def _truth(lowering: Lowering, condition: SSAValue | bool) -> Value:
-    """1 where it holds and 0 elsewhere, in terms of the loops' counters."""
-    op = condition.owner if isinstance(condition, SSAValue) else None
-    form = None
-    if isinstance(op, arith.CmpiOp):
-        form = symbolic_result(op, [*map(lowering.indices.form, op.operands)], frozenset())
-    elif isinstance(op, arith.AndIOp | arith.OrIOp):
-        form = symbolic_result(op, [_truth(lowering, each) for each in op.operands], frozenset())
-    return lowering.indices.form(condition) if form is None else form

@@ -3,17 +3,19 @@
 from typing import NamedTuple, cast
 
 from xdsl.dialects import scf
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
+from ...dialect.assertions import AssertInBoundsOp, RequireOp
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.hardware import Space
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
 from ...dialect.tiles import LoadOp, MmadOp, StoreOp, TileOp, alloc_of, tile_of
 from ..symbolic.arithmetic import least
-from ..symbolic.linear import Linear, Value, high_of
-from ..symbolic.solver import implies
-from .context import BAD_TILE, Lowering, ops_in, users_of
+from ..symbolic.linear import Linear, Value, high_of, low_of, unknowns_of
+from ..symbolic.solver import Facts, assume, implies
+from .context import BAD_TILE, Lowering, ops_in, put_before, users_of
+from .guards import Guards
 
 UNEVEN_DEPTH = Kind("uneven-depth", Severity.WARNING, "A multiply's operands differ along K.")
 
@@ -25,6 +27,15 @@ class _Filled(NamedTuple):
     left: Extents
     """How far the source goes on from the window's origin."""
     writer: Operation
+
+
+class _Index(NamedTuple):
+    """One that has to lie in [0, `size`) for `op` to mean anything."""
+
+    op: TileOp
+    index: Value
+    size: Value
+    subject: str
 
 
 def _least(first: Value, *others: Value) -> Value:
@@ -51,6 +62,11 @@ class _Tails:
         self._filled: dict[SSAValue, _Filled] = {}
         self._sizes: dict[TileOp, dict[str, Value]] = {}
         self._problems: list[tuple[Operation, Problem]] = []
+        self._indexed: list[_Index] = []
+        self._multiplied: list[tuple[MmadOp, Value]] = []
+        """The rows and the columns of each multiply."""
+        self._not_empty: set[str] = set()
+        self._uneven: list[tuple[MmadOp, Value]] = []
         for op in lowering.ops(TileOp):
             match op:
                 case LoadOp():
@@ -66,6 +82,7 @@ class _Tails:
         for op, problem in self._problems:
             self._lowering.add(op, problem)
         self._lowering.report.raise_if_failed()
+        self._assert_bounds()
         for tile, filled in self._filled.items():
             if tile_of(tile).space is Space.L0C:
                 self._sizes[alloc_of(tile)] = dict(
@@ -75,6 +92,48 @@ class _Tails:
         for op in sorted(self._sizes, key=lambda op: isinstance(op, LoadOp)):
             sizes = self._sizes[op]
             op.changed(**{name: self._indices.argument(each, name) for name, each in sizes.items()})
+
+    def _assert_bounds(self) -> None:
+        """Leaves to the proofs each index that its loops and branches do not keep in bounds."""
+        guards, asserted = Guards(self._indices), dict[Block, Facts]()
+
+        def facts_at(op: Operation) -> Facts:
+            around = (facts for block, facts in asserted.items() if block.is_ancestor(op))
+            return guards.facts_in(cast(Block, op.parent)).union(*around)
+
+        for op, index, size, subject in self._indexed:
+            bounds = [guards.resolved(e) for e in (index, size - 1 - index) if low_of(e) < 0]
+            if not all(implies(facts_at(op), each) for each in bounds):
+                operands = self._indices.value(index), self._indices.value(size)
+                put_before(op, AssertInBoundsOp(*operands, subject))
+                asserted[cast(Block, op.parent)] = assume(facts_at(op), *bounds) or frozenset()
+        for op, extent in self._multiplied:
+            self._require_not_empty(op, extent, facts_at(op))
+        for op, gap in self._uneven:
+            if not all(implies(facts_at(op), guards.resolved(each)) for each in (gap, -gap)):
+                problem = UNEVEN_DEPTH(
+                    "A may have more or fewer columns than B has rows; "
+                    "the rest is left out of the sum",
+                    "give both arrays the same K, and both windows the same start along it",
+                )
+                self._lowering.add(op, problem)
+
+    def _require_not_empty(self, op: MmadOp, extent: Value, facts: Facts) -> None:
+        """The loads cannot take a tile of no rows. Where only an empty array gives one, the
+        result is empty too, so the launcher may as well refuse it."""
+        for name, size in self._indices.sizes.items():
+            if (
+                unknowns_of(extent) == unknowns_of(size)
+                and name not in self._not_empty
+                and not implies(facts, extent - 1)
+                and implies(assume(facts, size - 1) or facts, extent - 1)
+            ):
+                self._not_empty.add(name)
+                holds = cast(SSAValue, self._indices.test("sge", size, 1))
+                required = RequireOp(holds, f"{name} >= 1 (a tile cannot be empty)")
+                top = self._lowering.function.body.block.find_ancestor_op_in_block(op)
+                put_before(cast(Operation, top), required)
+                required.location = op.location
 
     def end_loops_with_their_data(self) -> bool:
         """A loop over the slices of a short chunk stops where the chunk does."""
@@ -120,7 +179,8 @@ class _Tails:
 
     def _left(self, op: TileOp, name: str, *, is_read: bool = True) -> Extents:
         """The rows and columns from a window's origin to the edge."""
-        window, (*_, row, column) = op.window(name), self._lowering.origin(op, name)
+        window, (*batch, row, column) = op.window(name), self._lowering.origin(op, name)
+        outer: list[Value] = []
         if window.is_tile:
             rows, columns = self._held(op, name) if is_read else tile_of(window.base)[:2]
         else:
@@ -129,6 +189,14 @@ class _Tails:
         if min(high_of(rows - row), high_of(columns - column)) <= 0:
             self._refuse(op, f"the window starts outside {name}", "check its origin")
             return rows, columns
+        starts = [(f"index on axis {at}", each, outer[at]) for at, each in enumerate(batch)]
+        # As in NumPy, a window may start at 0 on an axis that is empty.
+        starts += (e for e in (("row", row, rows), ("column", column, columns)) if e[1] != 0)
+        source = f"'{window.base.name_hint}'" if window.base.name_hint else name
+        self._indexed += (
+            _Index(op, start, size, f"the window's first {axis} in {source}")
+            for axis, start, size in starts
+        )
         return rows - row, columns - column
 
     def _size(self, op: TileOp, *limits: Extents) -> Extents:
@@ -161,13 +229,14 @@ class _Tails:
 
     def _mmad(self, op: MmadOp) -> None:
         (rows, a_depth), (b_depth, columns) = self._held(op, "a"), self._held(op, "b")
-        if not (_at_most(a_depth, b_depth) and _at_most(b_depth, a_depth)):
-            problem = UNEVEN_DEPTH(
-                "A may have more or fewer columns than B has rows; the rest is left out of the sum",
-                "give both arrays the same K, and both windows the same start along it",
-            )
-            self._problems.append((op, problem))
-        self._sizes[op] = {"depth": _least(a_depth, b_depth)}
+        self._multiplied += (op, rows), (op, columns)
+        if a_depth != b_depth:
+            self._uneven.append((op, a_depth - b_depth))
+        self._sizes[op] = {"depth": (depth := _least(a_depth, b_depth))}
+        # A multiply over no K does nothing, not even start the sum: the old one would be stored.
+        if low_of(depth) < 1:
+            needed = self._indices.select(op.get("first", False), depth, 1)
+            self._indexed.append(_Index(op, 0, needed, "the sum's first index along K"))
         alloc = alloc_of(op.get("acc"))
         if not all(self._indices.is_known_at(each, alloc) for each in (rows, columns)):
             message = "the accumulator's size changes while it is allocated"

@@ -60,7 +60,8 @@ class Indices:
         self._forms: dict[SSAValue, Value] = {}
         self._values: dict[Hashable, SSAValue] = {}
         self._names: dict[Value, str] = {}
-        self._sizes: dict[str, Value] = {}
+        self.sizes: dict[str, Value] = {}
+        """The run-time sizes that have been asked for, by name."""
         self._ranks: dict[SSAValue, int] = {}
         """Orders the definitions. What follows from several stands after the last of them."""
         self._ends: list[Block | Operation] = []
@@ -80,11 +81,11 @@ class Indices:
             return static
         parameters = cast(KernelFunction, self._kernel).parameters
         name = next(str(each.shape[axis]) for each in parameters if each.value is array)
-        if name not in self._sizes:
-            self._sizes[name] = self._leaf(
+        if name not in self.sizes:
+            self.sizes[name] = self._leaf(
                 self._op(memref.DimOp, [array, self.value(axis)]), 0, MAX_SIZE
             )
-        return self._sizes[name]
+        return self.sizes[name]
 
     def argument(self, form: Value, name: str | None = None) -> SSAValue | int:
         return form if isinstance(form, int) else self.value(form, name)
@@ -138,6 +139,12 @@ class Indices:
 
     def select(self, condition: Condition, chosen: Value, otherwise: Value) -> Value:
         return choice(self.form(condition) - 1, chosen, otherwise)
+
+    def condition_of(self, atom: Atom) -> SSAValue | None:
+        """The comparison, or the join of several, that an unknown stands for."""
+        value = self._values[atom]
+        is_test = isinstance(value.owner, arith.CmpiOp | arith.AndIOp | arith.OrIOp)
+        return value if is_test and value.type == i1 else None
 
     def is_known_at(self, form: Value, op: Operation) -> bool:
         for atom in form.unknowns if isinstance(form, Linear) else ():

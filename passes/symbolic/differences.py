@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from math import gcd
 
-from .linear import Atom, Linear, Shape, Value
+from .linear import Atom, Linear, Shape, Value, ratio
 from .solver import Facts, implies
 
 
@@ -57,6 +57,8 @@ class Differences:
                 case Shape.REMAINDER, (whole, int(divisor)):
                     self._enter(whole // divisor)
                     self._ranges[whole - divisor * (whole // divisor) - itself] = 0
+                case Shape.MODULO, parts:
+                    self._enter(ratio(*parts))
                 case _:
                     pass
 
@@ -73,6 +75,10 @@ class Differences:
         for atom in self.atoms:
             if atom.shape in (Shape.MINIMUM, Shape.PRODUCT) and all(map(self.is_zero, atom.parts)):
                 self._make_zero(self._row(Linear(((atom, 1),), 0)))
+            elif atom.shape is Shape.MODULO:
+                whole, divisor, _ = atom.parts
+                if all(map(self.is_zero, (Linear(((atom, 1),), 0), ratio(*atom.parts), divisor))):
+                    self._make_zero(self._row(whole))
         return len(self._columns) < before
 
     def _make_zero(self, row: list[int]) -> None:

@@ -3,7 +3,7 @@
 Dropping a row only weakens a system, so a contradiction is always one of the whole.
 """
 
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator, Iterable
 from math import gcd
 
 from .linear import Atom, Value
@@ -33,8 +33,15 @@ class System:
                 self._add(tuple([(a.serial, factor) for a, factor in fact.terms]), fact.constant)
 
     def greatest(self, atom: Atom) -> int:
-        self._eliminate(keep=atom.serial)
+        self._eliminate(keep=(atom.serial,))
         return self._highs[atom.serial]
+
+    def project(self, keep: Collection[int]) -> list[tuple[_Terms, int]]:
+        """The rows and bounds that are left once only the variables `keep` are."""
+        self._eliminate(keep)
+        lows = ((((each, 1),), -self._lows[each]) for each in keep)
+        highs = ((((each, -1),), self._highs[each]) for each in keep)
+        return [*self._rows.items(), *lows, *highs]
 
     def guess(self) -> dict[int, int] | None:
         """Values by serial that are likely to satisfy it."""
@@ -63,7 +70,7 @@ class System:
         for serial, factor in terms:
             (lows if factor > 0 else highs)[serial] = -factor * constant
 
-    def _eliminate(self, keep: int | None = None) -> list[_Stage]:
+    def _eliminate(self, keep: Collection[int] = ()) -> list[_Stage]:
         """Project variables away one by one, those first that lose no integer precision."""
         stages: list[_Stage] = []
         rows = self._rows
@@ -71,8 +78,10 @@ class System:
             sides: dict[int, tuple[_Side, _Side]] = {}
             for terms in rows:
                 for serial, factor in terms:
-                    if serial != keep:
+                    if serial not in keep:
                         sides.setdefault(serial, ([], []))[factor < 0].append((abs(factor), terms))
+            if not sides:
+                break
             equation = self._equation(keep)
             serial = equation[0] if equation else min(sides, key=lambda each: _cost(*sides[each]))
             lower, upper = ([(a, t, rows.pop(t)) for a, t in side] for side in sides[serial])
@@ -91,14 +100,14 @@ class System:
                         self._add(terms, low_constant * b + high_constant * a)
         return stages
 
-    def _equation(self, keep: int | None) -> tuple[int, _Terms, _Terms] | None:
+    def _equation(self, keep: Collection[int]) -> tuple[int, _Terms, _Terms] | None:
         """A variable that two opposite rows give exactly. Pairs with those say all there is."""
         for terms, constant in self._rows.items():
             if terms[0][1] > 0:
                 opposite = tuple([(serial, -factor) for serial, factor in terms])
                 if self._rows.get(opposite) == -constant:
                     for serial, factor in reversed(terms):
-                        if abs(factor) == 1 and serial != keep:
+                        if abs(factor) == 1 and serial not in keep:
                             return serial, terms, opposite
         return None
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from math import gcd
 
 from .differences import Differences
-from .linear import Atom, Linear, Shape, Value, combine, decided, high_of, low_of, unknowns_of
+from .linear import Atom, Linear, Shape, Value, decided, factors_of, high_of, low_of, unknowns_of
 from .solver import Facts, assume, example, implies, upper_bound, value_in
 
 _MAX_SPLITS = 6
@@ -67,13 +67,11 @@ def _stays_below(facts: Facts, digit: Value, radix: Value) -> bool:
 
 def _splits(value: Linear, same: frozenset[Atom]) -> Generator[tuple[Value, Value, Value]]:
     """Ways to write it as `high * radix + low`, but for a constant, with a radix that agrees."""
-    products = [term for term in value.terms if term[0].shape is Shape.PRODUCT]
-    for size in dict.fromkeys(part for atom, _ in products for part in atom.parts):
+    for size in dict.fromkeys(each for atom, _ in value.terms for each in factors_of(atom)):
         if unknowns_of(size) <= same:
-            multiples = [term for term in products if size in term[0].parts]
-            common = gcd(*(factor for _, factor in multiples))
-            high = sum(atom.parts[atom.parts[0] == size] * (f // common) for atom, f in multiples)
-            yield high, value - combine(multiples, 0), size * common
+            common = gcd(*(factor for atom, factor in value.terms if size in factors_of(atom)))
+            count, low = value.split_by(size)
+            yield count // common, low, size * common
     for radix in sorted({abs(factor) for _, factor in value.terms}, reverse=True):
         high, low = value.split(radix)
         if isinstance(low, Linear):

@@ -5,9 +5,10 @@ A form with no unknown is a plain `int`. Equal forms compare equal; `==` decides
 
 import itertools
 import math
+import operator
 from collections.abc import Generator, Iterable, Mapping
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import cast
 
 _serials = itertools.count()
@@ -23,6 +24,8 @@ class Shape(Enum):
     PRODUCT = auto()
     RATIO = auto()
     """The first part divided by the second, which is no constant. It is at most the third."""
+    MODULO = auto()
+    """What that division leaves. It has the same parts."""
 
 
 class Atom:
@@ -77,8 +80,18 @@ class Linear:
             terms = tuple([(atom, factor * other) for atom, factor in self.terms])
             return Linear(terms, self.constant * other) if other else 0
         (a, left), (b, right) = self._factored(), other._factored()
+        for quotient, divisor in ((left, right), (right, left)):
+            atom = quotient.atom
+            if atom and atom.shape is Shape.RATIO and atom.parts[1] == divisor:
+                return a * b * (atom.parts[0] - modulo(*atom.parts))
         corners = [x * y for x in (left.low, left.high) for y in (right.low, right.high)]
         return a * b * _atom(Shape.PRODUCT, (left, right), min(corners), max(corners))
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom that it is, if it is just one."""
+        (atom, factor), *others = self.terms
+        return atom if factor == 1 and not others and not self.constant else None
 
     def _factored(self) -> "tuple[int, Linear]":
         common = math.gcd(self.constant, *(factor for _, factor in self.terms))
@@ -114,18 +127,34 @@ class Linear:
         return combine(whole, self.constant // divisor), combine(rest, self.constant % divisor)
 
     def sizes(self) -> "list[Value]":
-        """The second factors of its products. In an address, those are the pitches."""
-        products = (atom for atom, _ in self.terms if atom.shape is Shape.PRODUCT)
-        return list(dict.fromkeys(atom.parts[1] for atom in products))
+        """The factors of its products, but for the first of each. In an address, the axes."""
+        return list(dict.fromkeys(e for atom, _ in self.terms for e in factors_of(atom)[:0:-1]))
 
     def split_by(self, size: "Value") -> "tuple[Value, Value]":
         """Its products with `size`, divided by that, and the other terms."""
-        multiples = [(a, f) for a, f in self.terms if a.shape is Shape.PRODUCT and size in a.parts]
-        count = sum(atom.parts[atom.parts[0] == size] * factor for atom, factor in multiples)
+        multiples = [(atom, factor) for atom, factor in self.terms if size in factors_of(atom)]
+        count = sum(cofactor(atom, size) * factor for atom, factor in multiples)
         return count, self - combine(multiples, 0)
 
 
 Value = int | Linear
+
+
+@lru_cache(maxsize=1 << 12)
+def factors_of(atom: Atom) -> tuple[Value, ...]:
+    """Of a product, however it is bracketed. Any other atom has none."""
+    factors: list[Value] = []
+    for part in atom.parts if atom.shape is Shape.PRODUCT else ():
+        inner = cast(Linear, part).atom
+        factors += (inner and factors_of(inner)) or [part]
+    return tuple(factors)
+
+
+def cofactor(product: Atom, factor: Value) -> Value:
+    """The product of its other factors."""
+    others = list(factors_of(product))
+    others.remove(factor)
+    return reduce(operator.mul, others)
 
 
 def combine(terms: Iterable[tuple[Atom, int]], constant: int) -> Value:
@@ -187,6 +216,13 @@ def ratio(value: Value, divisor: Value, last: Value) -> Value:
     if isinstance(divisor, int):
         return value // max(divisor, 1)  # An example may stray from the path that proved it.
     return _atom(Shape.RATIO, (value, divisor, last), 0, max(high_of(last), 0))
+
+
+def modulo(value: Value, divisor: Value, last: Value) -> Value:
+    """What `ratio` leaves."""
+    if isinstance(divisor, int):
+        return value % max(divisor, 1)
+    return _atom(Shape.MODULO, (value, divisor, last), 0, max(high_of(divisor) - 1, 0))
 
 
 def choice(test: Value, if_not_negative: Value, otherwise: Value) -> Value:
@@ -311,6 +347,8 @@ def _rebuilt(atom: Atom, parts: list[Value]) -> Value:
             return minimum(left, right)
         case Shape.RATIO, [value, divisor, last]:
             return ratio(value, divisor, last)
+        case Shape.MODULO, [value, divisor, last]:
+            return modulo(value, divisor, last)
         case Shape.PRODUCT, [left, right]:
             return left * right
         case _:

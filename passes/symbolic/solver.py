@@ -14,9 +14,11 @@ from .linear import (
     Linear,
     Shape,
     Value,
+    cofactor,
     conjuncts,
     decided,
     evaluate,
+    factors_of,
     high_of,
     low_of,
     replaced,
@@ -28,7 +30,7 @@ Facts = frozenset[Linear]
 Example = dict[Atom, int]
 
 _MAX_CASES = 150
-_COST_WITH_A_RATIO = 40
+_COST_WITH_A_RATIO = 20
 """Such cases are slow to solve, and what the first split leaves open seldom closes."""
 _recent = deque[Example](maxlen=8)
 
@@ -61,8 +63,7 @@ def value_in(values: Example, value: Value) -> int:
 def counts_of(facts: Facts, value: Value, size: Value) -> list[Value]:
     """What `size` is multiplied by, in `value` and in the facts that bear on it."""
     atoms = _rows([value, *bearing_on(facts, unknowns_of(value))])[1]
-    products = (e.parts for e in atoms if e.shape is Shape.PRODUCT and size in e.parts)
-    return [parts[parts[0] == size] for parts in products]
+    return [cofactor(each, size) for each in atoms if size in factors_of(each)]
 
 
 def upper_bound(facts: Facts, value: Value) -> int:
@@ -75,7 +76,7 @@ def upper_bound(facts: Facts, value: Value) -> int:
 def _upper_bound(facts: Facts, value: Linear) -> int:
     goal = Atom(Shape.UNKNOWN, (), value.low, value.high)
     try:
-        return _system([*facts, value - Linear(((goal, 1),), 0)])[0].greatest(goal)
+        return system_of([*facts, value - Linear(((goal, 1),), 0)])[0].greatest(goal)
     except Contradiction:
         return value.low
 
@@ -113,7 +114,7 @@ def _solve(facts: Facts) -> tuple[bool, Example | None]:
 def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | None]:
     """Solve with minima and choices relaxed, and split on one that the solution gets wrong."""
     try:
-        system, atoms = _system(facts)
+        system, atoms = system_of(facts)
         guess = system.guess()
     except Contradiction:
         return False, None
@@ -131,9 +132,9 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
 
         forks.sort(key=urgency)
     cases = _product_cases(facts, atoms) or (
-        _cases(facts, forks[0]) if forks else _tightened(facts, atoms)
+        split_cases(facts, forks[0]) if forks else _tightened(facts, atoms)
     )
-    has_ratio = any(atom.shape is Shape.RATIO for atom in atoms)
+    has_ratio = any(atom.shape in (Shape.RATIO, Shape.MODULO) for atom in atoms)
     cases_left[0] -= len(cases) * (_COST_WITH_A_RATIO if has_ratio else 1)
     if not cases or cases_left[0] < 0:
         return True, None
@@ -146,7 +147,8 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
     return possible, None
 
 
-def _cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
+def split_cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
+    """The facts for each of the two values that a minimum or a choice can have."""
     *test, first, second = atom.parts
     if test:
         return [
@@ -169,9 +171,22 @@ def _factored_out(facts: Facts) -> Generator[Value]:
     So an address is inside an array of run-time pitch if its row and its column are.
     """
     for fact in facts:
-        for size in (each for each in fact.sizes() if low_of(each) >= 0):
-            count, rest = fact.split_by(size)
-            yield upper_bound(_without_products(facts), count) * size + rest
+        if fact.sizes():
+            yield from _relaxations(_without_products(facts), fact)
+
+
+def _relaxations(facts: Facts, value: Linear) -> Generator[Value]:
+    """Forms that are at least `value`, each with one size factored out."""
+    for size in (each for each in value.sizes() if low_of(each) >= 0):
+        count, rest = value.split_by(size)
+        yield _greatest(facts, count) * size + rest
+
+
+@lru_cache(maxsize=1 << 12)
+def _greatest(facts: Facts, value: Value) -> int:
+    """Like `upper_bound`, but it takes an address apart axis by axis."""
+    relaxed = () if isinstance(value, int) else _relaxations(facts, value)
+    return min((_greatest(facts, each) for each in relaxed), default=upper_bound(facts, value))
 
 
 def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
@@ -228,6 +243,8 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
         case Shape.RATIO, (value, divisor, last):
             left = value - itself * divisor
             facts += [left, divisor - 1 - left, last - itself]
+        case Shape.MODULO, (value, divisor, _):
+            facts += [divisor - 1 - itself, value - itself]
         case Shape.MINIMUM, parts:
             facts += [part - itself for part in parts]
         case Shape.PRODUCT, (left, right):
@@ -237,7 +254,7 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
     return tuple(facts)
 
 
-def _system(facts: Iterable[Value]) -> tuple[System, list[Atom]]:
+def system_of(facts: Iterable[Value]) -> tuple[System, list[Atom]]:
     rows, atoms = _rows(facts)
     return System(atoms, rows), atoms
 

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from .check import Check, Findings
+from ...dialect.diagnostics import Kind
+from .check import Findings
 from .placement import PlacementPass
-from .properties import all_properties
+from .properties import ProofPass
 from .target import TargetPass
 
 
 @dataclass(frozen=True)
-class VerifyPass(Check):
+class VerifyPass(ProofPass):
     """Run every check, and report all that they find."""
 
     name = "ascend-verify"
@@ -19,4 +20,4 @@ class VerifyPass(Check):
     def findings(self, module: ModuleOp) -> Findings:
         yield from TargetPass().findings(module)
         yield from PlacementPass().findings(module)
-        yield from all_properties(module)
+        yield from self.proofs(module, set(Kind.catalogue.values()))

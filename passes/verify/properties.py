@@ -3,13 +3,17 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 
 from ...dialect import faults
 from ...dialect.diagnostics import Kind
-from ...dialect.kernel import kernels_of
+from ...dialect.kernel import UNPROVED as UNPROVED_LIST
+from ...dialect.kernel import KernelFunction, kernels_of
+from ...dialect.ops import location_of
 from .check import Check, Findings
-from .proof.verdict import verdict
+from .proof.ordering import Found
+from .proof.verdict import UNPROVED, verdict
+from .requirements import prove_with_requirements
 from .settings import unused_settings
 
 _STATE = {
@@ -23,45 +27,62 @@ _SYNC = {
 }
 
 
-def _proofs(module: ModuleOp, kinds: Container[Kind]) -> Findings:
-    for kernel in kernels_of(module):
-        if faults.CAPACITY in kinds:
-            yield from kernel.buffer_problems()
-        yield from verdict(kernel, kinds)
-    if faults.UNSET_REGISTER in kinds:
-        yield from unused_settings(module)
+@dataclass(frozen=True)
+class ProofPass(Check):
+    """Proves kernels. It adds to each the `ascend.require` ops that its proof needs."""
+
+    allow_unproved: bool = False
+    """What is neither proved nor refuted is only a remark, and is listed on the kernel."""
+
+    def proofs(self, module: ModuleOp, kinds: Container[Kind]) -> Findings:
+        for kernel in kernels_of(module):
+            if faults.CAPACITY in kinds:
+                yield from kernel.buffer_problems()
+            found = verdict(prove_with_requirements(kernel), kinds)
+            kernel.function.attributes.pop(UNPROVED_LIST, None)
+            yield from _admitted(kernel, found) if self.allow_unproved else found
+        if faults.UNSET_REGISTER in kinds:
+            yield from unused_settings(module)
 
 
-def all_properties(module: ModuleOp) -> Findings:
-    """What the three passes find, from one walk."""
-    return _proofs(module, set(Kind.catalogue.values()))
+def _admitted(kernel: KernelFunction, found: list[Found]) -> list[Found]:
+    unproved = {op: problem for op, problem in reversed(found) if problem.kind is UNPROVED}
+    if unproved:
+        lines = sorted((location_of(op).line, each.message) for op, each in unproved.items())
+        listed = (StringAttr(f"line {line}: {message}") for line, message in lines)
+        kernel.function.attributes[UNPROVED_LIST] = ArrayAttr(listed)
+    fix = "ascend-run and ascend-check test it for the data that they are given"
+    return [
+        (op, each._replace(fix=fix, is_remark=True) if each.kind is UNPROVED else each)
+        for op, each in found
+    ]
 
 
 @dataclass(frozen=True)
-class PairingPass(Check):
+class PairingPass(ProofPass):
     """Each register that a call reads is set on every path, to something that suits the call."""
 
     name = "ascend-verify-pairing"
 
     def findings(self, module: ModuleOp) -> Findings:
-        return _proofs(module, _STATE | _OF_OPERANDS_OR_STATE)
+        return self.proofs(module, _STATE | _OF_OPERANDS_OR_STATE)
 
 
 @dataclass(frozen=True)
-class SyncPass(Check):
+class SyncPass(ProofPass):
     """No race, no hang, and every event, lock and flag used as it must be."""
 
     name = "ascend-verify-sync"
 
     def findings(self, module: ModuleOp) -> Findings:
-        return _proofs(module, _SYNC)
+        return self.proofs(module, _SYNC)
 
 
 @dataclass(frozen=True)
-class MemoryPass(Check):
+class MemoryPass(ProofPass):
     """Buffers fit, operands are in range, and calls read what was written, as it was written."""
 
     name = "ascend-verify-memory"
 
     def findings(self, module: ModuleOp) -> Findings:
-        return _proofs(module, set(Kind.catalogue.values()) - _STATE - _SYNC)
+        return self.proofs(module, set(Kind.catalogue.values()) - _STATE - _SYNC)

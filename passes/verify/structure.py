@@ -3,7 +3,7 @@
 from collections.abc import Generator, Mapping
 from typing import cast
 
-from xdsl.dialects import arith, func, scf
+from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
@@ -18,6 +18,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialect import faults
 from ...dialect.arguments import constant_of
+from ...dialect.assertions import ASSERTIONS, RequireOp
 from ...dialect.attributes import CoreAttr, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
 from ...dialect.hardware import MAX_BLOCKS, Space
@@ -28,13 +29,15 @@ from ...dialect.kernel import (
     CORE,
     DIMS,
     SOC,
+    UNPROVED,
     Allocation,
+    backward_slice,
     callee_of,
     integer_attribute,
     shape_of,
 )
-from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp
-from ...dialect.scalars import SCALAR_OPS, SCALAR_TYPES
+from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
+from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
 from ...dialect.tiles import TileOp
 from .calls import call_findings
 from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings
@@ -44,12 +47,13 @@ from .ops import Findings, note
 SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or called as written.")
 
 _CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
-_BODY_OPS = (InstructionOp, TileOp, QueryOp, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
+_BODY_OPS = (InstructionOp, TileOp, QueryOp, *ASSERTIONS, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
 _ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED)
 _HOMES = {
     SOC: "the module",
     CORE: "a function",
     BLOCKS: "a kernel",
+    UNPROVED: "a kernel",
     **dict.fromkeys(_ON_ARGUMENTS, "a kernel's argument"),
     ADDRESS: "an allocation",
 }
@@ -102,7 +106,7 @@ def _early_use(value: SSAValue) -> Problem:
 
 def _function_problems(function: func.FuncOp) -> Generator[Problem]:
     name, is_kernel = f"@{function.sym_name.data}", CORE in function.attributes
-    yield from _stray_attributes(function.attributes, CORE, *[BLOCKS] * is_kernel)
+    yield from _stray_attributes(function.attributes, CORE, *[BLOCKS, UNPROVED] * is_kernel)
     if len(function.body.blocks) != 1:
         yield SIGNATURE(f"{name} needs a body of one block", "define it here, and branch with scf")
         return
@@ -189,6 +193,8 @@ def _op_problems(op: Operation) -> Generator[Problem]:
         case func.CallOp() if CORE in callee_of(op).attributes:
             fix = "move the shared code to a function without ascend.core"
             yield SIGNATURE(f"{op.callee} is a kernel, which only the host can launch", fix)
+        case RequireOp():
+            yield from _requirement_problems(op)
         case scf.ForOp():
             yield from _loop_problems(op)
         case scf.IfOp():
@@ -209,6 +215,26 @@ def _op_problems(op: Operation) -> Generator[Problem]:
             yield from memref_problems(op)
         case _:
             pass
+
+
+def _requirement_problems(op: RequireOp) -> Generator[Problem]:
+    """The host has to evaluate the condition, and must not trap while it does."""
+    holder = cast(Operation, op.parent_op())
+    if CORE not in holder.attributes:
+        fix = "move it to the top level of the kernel's body"
+        yield faults.INVALID_IR(
+            f"{op.name} is checked before the launch, not inside the kernel", fix
+        )
+        return
+    for each in sorted(backward_slice([op]) - {op}, key=location_of):
+        divisor = constant_of(each.operands[1]) if isinstance(each, DIVISIONS) else 1
+        if not isinstance(each, (*SCALAR_OPS, memref.DimOp)):
+            message = f"the launcher cannot check a condition that depends on {each.name}"
+            fix = "require only sizes and integer arguments; clamp or test other values"
+            yield faults.INVALID_IR(message, fix, note(each, "it is here"))
+        elif not isinstance(divisor, int) or divisor < 1:
+            fix = "divide by a positive constant, or multiply the other side"
+            yield faults.INVALID_IR("a requirement divides by what may be zero", fix)
 
 
 def _loop_problems(loop: scf.ForOp) -> Generator[Problem]:

@@ -11,6 +11,7 @@ import re
 from argparse import Namespace
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 from typing import TypeVar
@@ -37,8 +38,15 @@ from ...dialect.ops import location_of
 from ...passes import PASSES
 from ...passes.verify.check import Check
 from ...passes.verify.ops import check_ops
+from ...passes.verify.properties import ProofPass
 from ..api import module_text
-from ..command import file_arguments, new_parser, protect_source, run_command
+from ..command import (
+    allow_unproved_argument,
+    file_arguments,
+    new_parser,
+    protect_source,
+    run_command,
+)
 from ..files import write_files
 from ..limits import within_limits
 from ..reader import has_code, is_python, new_context, parse_module, read_text
@@ -61,6 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("-t", "--target", default="mlir", help="mlir (the default), or asc, which verifies first")
     add("--split-input-file", action="store_true", help=f"take each part between '{_SEPARATOR}'")
     add("--verify-diagnostics", action="store_true", help="print them with the output; exit 0")
+    allow_unproved_argument(parser)
     add("--print-op-generic", action="store_true", help="print ops in the generic form")
 
     def optimise(options: Namespace, report: Report) -> None:
@@ -75,6 +84,9 @@ def _optimise(options: Namespace, report: Report) -> None:
     targets = [] if options.target == "mlir" else _steps(options.target, TARGETS, "target")
     if targets:
         passes.append(PASSES["ascend-verify"]()())
+    if options.allow_unproved:
+        provers = (ProofPass, PASSES["ascend-lower"]())
+        passes = [replace(e, allow_unproved=True) if isinstance(e, provers) else e for e in passes]
     name, text = read_text(options.file, report)
     outputs: list[str] = []
     for first_line, chunk in _chunks(text) if options.split_input_file else [(1, text)]:

@@ -4,7 +4,6 @@ from ...dialect.diagnostics import collecting
 from ...dialect.interface import Origin
 from ...dialect.ops import location_of
 from ...interpreter.progress import showing_progress, stage
-from ...passes.verify.proof.verdict import UNPROVED
 from ..api import Kernel
 from ..array_files import check_static_sizes
 from .tuning import Sampler
@@ -29,7 +28,7 @@ def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
     """Says what was compared. Raises `CompileError` on a fault or a difference."""
     # These load the host's toolchain and the plain evaluators, which sampling does without.
     from .compare import cross_check
-    from .device import require_bisheng, run_on_device
+    from .device import build_with_bisheng, require_bisheng, run_on_device
 
     if npu:
         require_bisheng(kernel)
@@ -41,15 +40,16 @@ def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
     if npu:
         run_on_device(kernel, sampler.random)
         lines.append("  on the device: built by bisheng, it agrees on the random data")
+    elif built := build_with_bisheng(kernel):
+        lines.append(built)
     return "\n".join(lines)
 
 
 def _sampler(kernel: Kernel, seed: int) -> Sampler:
     report = kernel.new_report()
-    is_proved = all(each.problem.kind is not UNPROVED for each in kernel.report.diagnostics)
     with collecting(report):
         check_static_sizes(kernel.function)
-        sampler = Sampler(kernel.function, seed, report, is_proved=is_proved)
+        sampler = Sampler(kernel.function, seed, report)
     for problem in sampler.weaknesses():
         report.add(location_of(kernel.function.function), problem)
     kernel.conclude(report)

@@ -1,11 +1,13 @@
 """Makes the arguments of one run from a few settings."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from ...codegen.program import Arguments, Pattern
 from ...dialect.diagnostics import Report
@@ -61,6 +63,8 @@ class Plan:
     data: Data = Data.RANDOM
     empty: str | None = None
     """A dynamic size that is 0."""
+    pinned: Mapping[SSAValue | int, int] = field(default_factory=dict[SSAValue | int, int])
+    """Integer arguments, and dynamic sizes by position, that are not drawn."""
 
 
 class Case(NamedTuple):
@@ -120,6 +124,7 @@ class _Maker:
         # Sizes differ where they can, so that mixing two up shows.
         order = np.random.default_rng([plan.seed, plan.draw]).permutation(plan.sizes)
         sizes = dict(zip(names, np.resize(order, len(names)).tolist(), strict=True))
+        sizes |= {names[at]: size for at, size in plan.pinned.items() if isinstance(at, int)}
         sizes |= {plan.empty: 0} if plan.empty else {}
         arguments: list[Pattern | int | float] = []
         self.case = Case(plan, arguments, sizes)
@@ -149,7 +154,7 @@ class _Maker:
                 Pattern(factors.tobytes(), factors.nbytes) if parameter.pointer else factors.item()
             )
         if parameter.pointer is None:
-            value = self._settings(meaning, 1)[0].item()
+            value = plan.pinned.get(parameter.value, self._settings(meaning, 1)[0].item())
             if isinstance(value, float):
                 return value
             return wrapped(value, width_of(parameter.value.type))

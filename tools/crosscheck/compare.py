@@ -2,6 +2,8 @@
 
 from collections.abc import Generator
 
+import numpy as np
+
 from ...codegen.program import Pattern
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.kernel import KernelFunction
@@ -13,7 +15,7 @@ from .emitted_leg import emitted_leg
 from .leg import Leg, Run
 from .linalg_leg import linalg_leg
 from .tile_leg import tile_leg
-from .tuning import Sampler
+from .tuning import NOTHING_COMPARED, Sampler
 
 MISMATCH = Kind("mismatch", Severity.ERROR, "Two ways of running a kernel give different bytes.")
 
@@ -25,6 +27,12 @@ def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
     function, report = kernel.function, sampler.report
     with stage("running the interpreter"):
         runs = [Run(function, *each) for each in sampler.cases()]
+    if not any(map(_writes, runs)):
+        problem = NOTHING_COMPARED(
+            f"@{function.name} wrote nothing in {len(runs)} runs, so there is nothing to compare",
+            "store a result to an argument, or check the conditions and loops around the stores",
+        )
+        report.add(location_of(function.function), problem)
     report.raise_if_failed()
     with stage("comparing"):
         verdicts = [verdict for leg in LEGS if (verdict := leg(kernel, runs, report))]
@@ -40,6 +48,10 @@ def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
     first, *others = (f"the interpreter agrees with {e.subject} {e.standard}" for e in verdicts)
     details = _details(sampler, [each.case for each in runs])
     return [f"@{function.name}: {first}", *(f"  {each}" for each in (*others, *details))]
+
+
+def _writes(run: Run) -> bool:
+    return any(not np.array_equal(run.case.value(at), data) for at, data in run.results.items())
 
 
 def _settings(kernel: KernelFunction, case: Case) -> str:
@@ -63,9 +75,3 @@ def _details(sampler: Sampler, cases: list[Case]) -> Generator[str]:
         parameter = kernel.parameters[index]
         shape = "x".join(map(str, (*random.case.shape(parameter), parameter.element)))
         yield f"%{parameter.name}, {shape}, on random data: {quality}"
-    for case, refusal in sampler.refusals[:1]:
-        error = next(each for each in refusal.diagnostics if each.severity is Severity.ERROR)
-        yield (
-            f"left out: {len(sampler.refusals)} runs that the kernel does not take, "
-            f"such as{_settings(kernel, case)}, where {error.location}: {error.problem.message}"
-        )

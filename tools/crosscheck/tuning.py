@@ -1,6 +1,6 @@
 """Finds arguments that a kernel accepts and that test it well, by trying them out."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple, cast
@@ -10,6 +10,9 @@ import numpy as np
 from ...codegen.program import Pattern
 from ...dialect.diagnostics import CompileError, Kind, Problem, Report, Severity
 from ...dialect.kernel import KernelFunction
+from ...dialect.ops import location_of
+from ...interpreter.ir_driver import meets_requirements
+from ...passes.verify.requirements import launch_example
 from .cases import Case, Data, Plan, Results, filled, has_infinity, interpret, make_case
 from .roles import Role, Roles
 from .values import codes_of, extremes, numbers_of
@@ -17,6 +20,7 @@ from .values import codes_of, extremes, numbers_of
 WEAK_DATA = Kind(
     "weak-data", Severity.WARNING, "All data tried leaves a result mostly saturated or constant."
 )
+NOTHING_COMPARED = Kind("nothing-compared", Severity.ERROR, "A check has no result to compare.")
 
 _RAGGED, _SMALL = range(17, 97, 2), range(1, 16)
 _SIZES = (_RAGGED, *(range(step, 5 * step, step) for step in (16, 32, 64, 256)), _SMALL)
@@ -74,18 +78,11 @@ class Trial(NamedTuple):
 
 
 class Sampler:
-    """Raises `CompileError` when the kernel faults on all the arguments that it tries.
+    """Tries only launches that meet the kernel's requirements. Any fault raises `CompileError`."""
 
-    A kernel that `is_proved` takes all sizes and integers, so then any fault does.
-    """
-
-    def __init__(
-        self, kernel: KernelFunction, seed: int, report: Report, *, is_proved: bool
-    ) -> None:
-        self.kernel, self._seed, self.report, self._is_proved = kernel, seed, report, is_proved
+    def __init__(self, kernel: KernelFunction, seed: int, report: Report) -> None:
+        self.kernel, self._seed, self.report = kernel, seed, report
         self._roles = Roles(kernel)
-        self.refusals: list[tuple[Case, Report]] = []
-        """Sizes and integers that were tried and made the kernel fault."""
         self._accepted = self._accepted_plans()
         self.random = self._tuned(*self._first_accepted())
 
@@ -109,10 +106,13 @@ class Sampler:
             kinds.append(Data.INFINITIES)
         plan = self.random.case.plan
         plans = [replace(plan, data=each) for each in kinds]
-        if self._is_proved and (names := self.kernel.dynamic_sizes):
+        if names := self.kernel.dynamic_sizes:
             plans += [replace(plan, empty=each) for each in names]
-            plans += [replace(plan, sizes=each) for each in (range(1, 2), _SEVERAL_TILES)]
-        edges = map(self._make, plans)
+            plans.append(replace(plan, sizes=range(1, 2)))
+            # With three large sizes an array would take gigabytes, so then one is large at a time.
+            in_turn = (replace(plan, pinned={at: _SEVERAL_TILES[0]}) for at in range(len(names)))
+            plans += in_turn if len(names) > 2 else [replace(plan, sizes=_SEVERAL_TILES)]
+        edges = filter(self._is_launchable, map(self._make, plans))
         trials = [self.random]
         if other := next(self._accepted, None):
             trials.append(self._tuned(*other))
@@ -125,24 +125,31 @@ class Sampler:
     def _has(self, *roles: Role) -> bool:
         return any(each.role in roles for each in self._roles.meanings)
 
-    def _accepted_plans(self) -> Generator[tuple[Plan, Results]]:
-        """Those under which the kernel runs and writes something, with its results for zeros."""
+    def _is_launchable(self, case: Case) -> bool:
+        return meets_requirements(self.kernel, case.arguments, case.sizes)
+
+    def _launches(self) -> Generator[Iterable[Plan]]:
+        """Groups of plans, from each of which one is enough."""
         has_sizes, has_integers = bool(self.kernel.dynamic_sizes), self._has(Role.INTEGER)
-        idle: list[tuple[Plan, Results]] = []
-        found = False
+        draws = _DRAWS * (4 if self.kernel.launch_checks else 1) if has_sizes or has_integers else 1
         for sizes, integers in product(
             _SIZES if has_sizes else _SIZES[:1], _INTEGERS if has_integers else _INTEGERS[:1]
         ):
-            for draw in range(_DRAWS if has_sizes or has_integers else 1):
-                plan = Plan(self._seed, sizes, integers, draw)
-                case, report = self._make(replace(plan, data=Data.ZEROS)), Report()
-                at_rest = interpret(self.kernel, case, report)
-                if report.failed and self._is_proved:
-                    self.report.merge(report)
-                    raise CompileError(self.report)
-                if report.failed:
-                    self.refusals.append((case, report))
+            yield (Plan(self._seed, sizes, integers, draw) for draw in range(draws))
+        for least in (17, 1, 0) if self.kernel.launch_checks else ():
+            if (pinned := launch_example(self.kernel, least)) is not None:
+                yield [Plan(self._seed, _SIZES[0], _INTEGERS[0], pinned=pinned)]
+
+    def _accepted_plans(self) -> Generator[tuple[Plan, Results]]:
+        """Those under which the kernel writes something, with its results for zeros."""
+        idle: list[tuple[Plan, Results]] = []
+        found = False
+        for group in self._launches():
+            for plan in group:
+                if not self._is_launchable(case := self._make(replace(plan, data=Data.ZEROS))):
                     continue
+                at_rest = interpret(self.kernel, case, self.report)
+                self.report.raise_if_failed()
                 before = case.fresh_arguments()
                 if all(np.array_equal(before[index], each) for index, each in at_rest.items()):
                     idle.append((plan, at_rest))
@@ -156,8 +163,11 @@ class Sampler:
     def _first_accepted(self) -> tuple[Plan, Results]:
         if accepted := next(self._accepted, None):
             return accepted
-        case, _ = min(self.refusals, key=lambda each: len(each[1].diagnostics))
-        interpret(self.kernel, case, self.report)
+        problem = NOTHING_COMPARED(
+            "no sizes and integers were found that meet the kernel's requirements",
+            "run it on arguments of your own, with ascend-run",
+        )
+        self.report.add(location_of(self.kernel.function), problem)
         raise CompileError(self.report)
 
     def _tuned(self, plan: Plan, at_rest: Results) -> Trial:

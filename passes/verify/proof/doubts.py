@@ -18,7 +18,7 @@ class Standing(Enum):
     OPEN = auto()
     """It may come from what the analysis leaves out."""
     ON_INPUTS = auto()
-    """Some values of the kernel's inputs avoid it."""
+    """Some values of the integer arguments, or of the loaded integers, avoid it."""
 
 
 class Doubt(NamedTuple):
@@ -27,6 +27,8 @@ class Doubt(NamedTuple):
     standing: Standing
     facts: Facts
     """Where it arises. It is real only if these have an example."""
+    reached: Facts | None
+    """Those of `facts` that lead to the op at all, if the others say when it then faults."""
 
 
 class Doubts(list[Doubt]):
@@ -34,12 +36,20 @@ class Doubts(list[Doubt]):
         self.clean_visits: list[Operation] = []
         """Each time that an op was reached and raised no doubt."""
         self.inputs: set[Atom] = set()
+        """Integer arguments and loaded integers. Sizes are not among them."""
         self.opaque: set[Atom] = set()
+        self.data: set[Atom] = set()
+        """The opaque results that are computed from inputs."""
 
     def add(
-        self, op: Operation, problem: Problem, standing: Standing, facts: Facts = frozenset()
+        self,
+        op: Operation,
+        problem: Problem,
+        standing: Standing,
+        facts: Facts = frozenset(),
+        reached: Facts | None = None,
     ) -> None:
-        self.append(Doubt(op, problem, standing, facts))
+        self.append(Doubt(op, problem, standing, facts, reached))
 
     def mark(self) -> tuple[int, int]:
         return len(self), len(self.clean_visits)

@@ -12,6 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dialect import hazards, ops, scalars
 from ....dialect.arguments import Argument, constant_of
+from ....dialect.assertions import RequireOp
 from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import Problem
 from ....dialect.hardware import CoreKind, Space
@@ -20,12 +21,15 @@ from ....dialect.layouts import Place
 from ....dialect.operands import Pointer
 from ...symbolic.arithmetic import result_in_a_proof, symbolic_result
 from ...symbolic.linear import Linear, Value, bare_test, choice, high_of, low_of
-from ...symbolic.solver import Facts, implies
+from ...symbolic.solver import Facts, assume, implies
 
 CoreId = tuple[CoreKind, int]
 
 _ARITHMETIC = frozenset(scalars.SCALAR_OPS) - {arith.ConstantOp}
 """By exact type, since `isinstance` is slow on ops."""
+_RING = (arith.AddiOp, arith.SubiOp, arith.MuliOp)
+"""On 64 bits these give a form that is right modulo 2^64. An address or an operand that is then
+proved to be in range is right as it stands, whether or not the way there wrapped."""
 
 
 class Extent(NamedTuple):
@@ -84,19 +88,28 @@ class GiveUp(Exception):
         self.op, self.reason = op, reason
 
 
+class Refused(GiveUp):
+    """No launch that is being considered meets this requirement."""
+
+    def __init__(self, op: Operation) -> None:
+        super().__init__(op, "no launch meets it")
+
+
 class Evaluator(ABC, Generic[S]):
     def __init__(self, kernel: KernelFunction) -> None:
         self.kernel = kernel
         self._binary = cache(scalars.binary_function)
         self._symbolic, self._range_of = cache(result_in_a_proof), cache(_range_of)
         self._sizes: dict[str, Value] = {}
+        self.overflows: list[tuple[SSAValue, Value]] = []
+        """Values that may have wrapped where that matters, and that were taken as opaque."""
 
     @abstractmethod
     def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Any:
         """An integer that is known only at run time: an argument, a load, or the nth size."""
 
     @abstractmethod
-    def opaque(self, op: Operation, path: Path[S], low: int, high: int) -> Value:
+    def opaque(self, value: SSAValue, path: Path[S], low: int, high: int) -> Value:
         """A result that linear forms cannot express."""
 
     @abstractmethod
@@ -123,6 +136,18 @@ class Evaluator(ABC, Generic[S]):
             extent = Extent(each.value, label, Space.GM, 0, size, each.is_written)
             values[each.value] = Reference(extent, 0)
         return values
+
+    def launch(self, cores: Sequence[CoreId], state: S) -> Path[S]:
+        """The path at the kernel's entry, on which its requirements hold."""
+        path = Path(self.arguments(), frozenset(), cores, state)
+        for op in self.kernel.launch_checks:
+            if not isinstance(op, RequireOp):
+                path.values[op.results[0]] = self.evaluate(op, path)
+            elif (facts := assume(path.facts, path[op.condition] - 1)) is None:
+                raise Refused(op)
+            else:
+                path.facts = facts
+        return path
 
     def _size(self, size: int | str) -> Value:
         return self._sizes[size] if isinstance(size, str) else size
@@ -174,6 +199,9 @@ class Evaluator(ABC, Generic[S]):
 
     def _arithmetic(self, op: Operation, path: Path[S], inputs: list[Any]) -> object:
         is_select = type(op) is arith.SelectOp
+        is_modular = type(op) in _RING and scalars.width_of(op.results[0].type) == 64
+        if not is_modular:
+            inputs = [self.exact(each, path) for each in op.operands]
         if is_select and isinstance(inputs[0], int):
             return inputs[1] if inputs[0] else inputs[2]
         if None in inputs:
@@ -197,11 +225,24 @@ class Evaluator(ABC, Generic[S]):
             return Reference(
                 inputs[1].extent, cast(Value, symbolic_result(op, offsets, path.facts))
             )
-        low, high = self._range_of(op.results[0])
         result = self._symbolic(op, tuple(inputs), path.facts)
-        if result is None or not _is_within(path.facts, result, low, high):
-            return self.opaque(op, path, low, high)
-        return result
+        if result is None:
+            return self.opaque(op.results[0], path, *self._range_of(op.results[0]))
+        if is_modular and isinstance(result, Linear):
+            return result
+        return self._unwrapped(op.results[0], result, path)
+
+    def exact(self, value: SSAValue, path: Path[S]) -> Any:
+        """Its form for a use that would tell a number from the same modulo 2^64."""
+        form = path.values[value]
+        return self._unwrapped(value, form, path) if isinstance(form, Linear) else form
+
+    def _unwrapped(self, value: SSAValue, form: Value, path: Path[S]) -> Value:
+        low, high = self._range_of(value)
+        if _is_within(path.facts, form, low, high):
+            return form
+        self.overflows.append((value, form))
+        return self.opaque(value, path, low, high)
 
 
 def _is_within(facts: Facts, value: Value, low: int, high: int) -> bool:

@@ -44,9 +44,12 @@ class General(Evaluator[Any]):
         core: CoreId,
         block: Value,
         argument: Callable[[SSAValue | int, int, int, None], Value],
+        required: Facts,
     ) -> None:
+        """`required` is what the kernel's requirements say."""
         super().__init__(kernel)
         self._core, self._block, self._argument = core, block, argument
+        self._required = required
         self._values = _OnDemand(self._value)
         self._values.update(self.arguments())
         self.scope = cache(self._scope)
@@ -65,16 +68,16 @@ class General(Evaluator[Any]):
     def _scope(self, block: Block) -> Scope:
         op = cast(Operation, block.parent_op())
         if op is self.kernel.function:
-            return self._with(frozenset(), ())
+            return self._with(self._required, ())
         if not isinstance(op, scf.ForOp | scf.IfOp):
             self._unknown(op)
         outer, passes = self.scope(cast(Block, op.parent))
         if isinstance(op, scf.IfOp):
             return self._with(self._guarded(op, block, outer), passes)
-        start, step = outer[op.lb], outer[op.step]
+        start, stop, step = (self.exact(each, outer) for each in (op.lb, op.ub, op.step))
         if not isinstance(step, int) or step <= 0:
             self._unknown(op)
-        reach = outer[op.ub] - 1 - start
+        reach = stop - 1 - start
         number = unknown(0, max(upper_bound(outer.facts, reach // step), 0), len(passes) + 1)
         self._values[block.args[0]] = start + step * number
         return self._with(assume(outer.facts, reach - step * number), (*passes, number))
@@ -99,8 +102,8 @@ class General(Evaluator[Any]):
     def query(self, op: ops.QueryOp, path: Path[Any]) -> Value:
         return self._block if isinstance(op, ops.BlockIdxOp) else self._unknown(op)
 
-    def opaque(self, op: Operation, path: Path[Any], low: int, high: int) -> Value:
-        self._unknown(op)
+    def opaque(self, value: SSAValue, path: Path[Any], low: int, high: int) -> Value:
+        self._unknown(self.kernel.function)
 
     def load(self, op: Operation, at: Reference, size: int, path: Path[Any]) -> None:
         self._unknown(op)

@@ -17,7 +17,7 @@ from ....dialect.operands import Undecided
 from ....dialect.ops import InstructionOp
 from ....dialect.registers import CTRL_FIELDS
 from ...symbolic.cases import TooHard, assignments, value_count
-from ...symbolic.linear import Linear, forms_in
+from ...symbolic.linear import Atom, Linear, forms_in, unknowns_of
 from ...symbolic.solver import implies
 from .analyses import Analyses, Site, Visit
 from .analysis import Analysis
@@ -41,6 +41,13 @@ _MAX_VALUES = 8
 class NotArrived(GiveUp):
     def __init__(self, wait: Operation) -> None:
         super().__init__(wait, "its arrival does not stand before it in the program")
+
+
+class MayBeEmpty(GiveUp):
+    def __init__(self, op: Operation, unknowns: frozenset[Atom]) -> None:
+        """`unknowns` are those in the call's operands."""
+        super().__init__(op, "one of its sizes may be zero")
+        self.unknowns = unknowns
 
 
 class Issuer:
@@ -118,7 +125,7 @@ class Issuer:
             )
             if standing is Standing.REAL and _may_be_stale(template, registers, core):
                 standing = Standing.REAL_IF_ALWAYS
-            self.doubts.add(op, problem, standing, case | path.facts)
+            self.doubts.add(op, problem, standing, case | path.facts, path.facts)
         if call.sets:
             self._set(Setting(template, operands), call, core, path)
         elif analysis.is_faulty:
@@ -139,17 +146,12 @@ class Issuer:
         state.registers[core] = state.registers[core] | dict.fromkeys(call.sets, setting)
         if isinstance(call, SetL0cCopyConfig) and vars(call).get("is_clean_unit_flag"):
             state.full = {}
-        if (
-            isinstance(call, SetPrequant)
-            and call.is_packed
-            and (word := tuple(forms_in(setting.operands)))
-        ):
-            message = "the config word may hold an illegal scale, or the wrong sign bit"
-            standing = self.doubts.standing(
-                path.facts, word, always=False, is_exact=path.state.is_exact
-            )
-            standing = Standing.OPEN if standing is Standing.REAL else standing
-            self.doubts.add(setting.template.op, faults.SIGN_BIT(message, ""), standing)
+        if isinstance(call, SetPrequant) and call.is_packed:
+            # A word that the caller gives is the caller's data. One that the kernel makes is not.
+            unknowns = unknowns_of(*forms_in(setting.operands))
+            if unknowns and unknowns.isdisjoint(self.doubts.inputs | self.doubts.data):
+                message = "the config word may hold an illegal scale, or the wrong sign bit"
+                self.doubts.add(setting.template.op, faults.SIGN_BIT(message, ""), Standing.OPEN)
 
     def _synchronise(
         self, op: Operation, call: Instruction, core: CoreId, path: Path[State]
@@ -181,7 +183,8 @@ class Issuer:
         if analysis.may_do_nothing and not accesses:
             return
         if analysis.may_do_nothing:
-            raise GiveUp(op, "one of its sizes may be zero")
+            operands = self._template(op).operands(path)
+            raise MayBeEmpty(op, unknowns_of(*forms_in(operands)))
         places = {
             operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
             for operand, (extent, offset) in zip(call.pointers, references, strict=True)
@@ -194,7 +197,7 @@ class Issuer:
                 standing = self.doubts.standing(
                     facts, tuple(facts - path.facts), always=False, is_exact=path.state.is_exact
                 )
-            self.doubts.add(op, unproved.problem, standing, facts or path.facts)
+            self.doubts.add(op, unproved.problem, standing, facts or path.facts, path.facts)
         extent, start = places[call.pointers[0].name]
         writes = [each for each in accesses if each.manner.writes]
         for memory in {each.memory for each in writes if extent.space is not Space.GM}:

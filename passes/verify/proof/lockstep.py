@@ -72,6 +72,7 @@ class Lockstep:
         bounds = set[tuple[object, ...]]()
         for core, loop in self._loops.items():
             self._resume(_Cursor(core, self._before[core], ()), path)
+            self._prover.check_bounds(loop, path)
             bounds.add((path[loop.lb], path[loop.ub], path[loop.step]))
         if len(bounds) > 1:
             raise GiveUp(self._leader, "the other kind of core has other bounds for its loop")

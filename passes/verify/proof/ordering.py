@@ -7,7 +7,7 @@ may still be running. There are no counters, so the state of a loop soon repeats
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable
 from functools import reduce
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 from xdsl.ir import Operation
 
@@ -303,7 +303,10 @@ class Ordering:
         return []
 
     def leftovers(self) -> Generator[Found]:
-        for sent in self._sent.values():
-            yield from ((op, hazards.left_set(call)) for op, call in sent)
+        for channel, sent in self._sent.items():
+            for op, call in sent:
+                # An event's channel starts with its core, a flag's with its sender and receiver.
+                waiter = cast("tuple[CoreId, ...]", channel)[isinstance(call, sync.CrossCore)]
+                yield op, hazards.left_set(call, *waiter)
         for (_, mutex_id), (_, _, op) in self._held.items():
             yield op, hazards.lock_left(mutex_id)

@@ -1,22 +1,23 @@
 """Runs a kernel on unknowns, for all blocks and inputs at once, and lists its doubts."""
 
 import itertools
-from collections.abc import Callable, Generator, Hashable
-from functools import cache, partial
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
+from functools import cache
 from typing import cast
 
 from xdsl.dialects import arith, memref, scf
 from xdsl.dialects.builtin import i1
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ....dialect import hazards, ops
+from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.hardware import Space
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ...symbolic.cases import assignments
-from ...symbolic.linear import Atom, Linear, Value, depth_of, unknown, unknowns_of
-from ...symbolic.solver import assume, example, value_in
+from ...symbolic.linear import Atom, Linear, Value, depth_of, forms_in, unknown, unknowns_of
+from ...symbolic.solver import Facts, assume, example, value_in
 from .analyses import Analyses
 from .boxes import Box, meet_across_blocks, meet_in_one_block
 from .calls import (
@@ -24,7 +25,7 @@ from .calls import (
     exit_problems,
 )
 from .doubts import Doubts, Standing
-from .evaluator import GiveUp, Path, Reference
+from .evaluator import CoreId, GiveUp, Path, Reference
 from .general import General
 from .issuing import Issuer
 from .lockstep import Lockstep, tied_loop
@@ -38,29 +39,54 @@ _STEPS = 200_000
 _MAX_CONDITIONS = 4
 
 Paths = list[Path[State]]
+Input = SSAValue | int
+"""An integer argument, a loaded integer, or the position of a run-time size."""
+Limits = Mapping[Input, tuple[int, int]]
 
 
 class Prover(Walker[State]):
-    def __init__(self, kernel: KernelFunction, *, generalises: bool = True) -> None:
-        """With `generalises`, an op that is sound in all passes at once is analysed only once."""
+    def __init__(self, kernel: KernelFunction, limits: Limits, *, generalises: bool = True) -> None:
+        """It covers the launches whose inputs lie within `limits`.
+
+        With `generalises`, an op that is sound in all passes at once is analysed only once.
+        """
         super().__init__(kernel, _STEPS)
+        self.limits = limits
+        self.required: Facts = frozenset()
         self.passes: tuple[Value, ...] = ()
         self.traits = cache(traits_of)
         self.doubts = Doubts()
-        self.inputs: dict[SSAValue | int, Value] = {}
+        self.inputs: dict[Input, Value] = {}
         self._block = unknown(0, kernel.blocks - 1)
         self._ledger = Ledger(_may_overlap)
         self._last_uses, self._conditions = cache(_last_uses), cache(_conditions_of)
         self._results: dict[Hashable, Value] = {}
         self._uniform: set[Atom] = set()
-        general = cache(partial(General, kernel, block=self._block, argument=self.input))
-        self.analyses = Analyses(kernel.cores, general if generalises else None)
+        self.analyses = Analyses(kernel.cores, cache(self._general) if generalises else None)
         self._issuer = Issuer(kernel, self._ledger, self.analyses, self.doubts)
 
-    def prove(self) -> None:
+    @property
+    def launch_inputs(self) -> dict[Input, Value]:
+        """The sizes and integer arguments: what the host knows."""
+        return {k: v for k, v in self.inputs.items() if isinstance(k, int | BlockArgument)}
+
+    @property
+    def accesses(self) -> Iterable[Access]:
+        return self._ledger.accesses.values()
+
+    def _general(self, core: CoreId) -> General:
+        return General(self.kernel, core, self._block, self.input, self.required)
+
+    def enter(self) -> Path[State]:
+        """Makes the unknowns of the launch, and assumes the kernel's requirements."""
         cores = self.kernel.cores.members
         ordering = Ordering(self._ledger, self.kernel.cores, flag_depth=1)
-        ends = self.run(cores, State(self._ledger, ordering, cores))
+        start = self.launch(cores, State(self._ledger, ordering, cores))
+        self.required = start.facts
+        return start
+
+    def prove(self) -> None:
+        ends = self.run(self.enter())
         found = [list(self._leftovers(end.state)) for end in ends]
         for end, problems in zip(ends, found, strict=True):
             for op, problem in problems:
@@ -79,7 +105,7 @@ class Prover(Walker[State]):
             yield from exit_problems(registers)
 
     def _compare_blocks(self) -> None:
-        shared = [each for each in self._ledger.accesses.values() if each.extent.space is Space.GM]
+        shared = [each for each in self.accesses if each.extent.space is Space.GM]
         for first, second in itertools.combinations_with_replacement(shared, 2):
             if first.memory is second.memory and (
                 found := conflict(first, second, same_block=False)
@@ -95,15 +121,21 @@ class Prover(Walker[State]):
         return self._results[key]
 
     def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Value:
+        low, high = self.limits.get(value, (low, high))
         self.inputs[value] = number = self.fresh(at or value, low, high, depth_of(at and at.offset))
-        self.doubts.inputs |= unknowns_of(number)
+        if isinstance(value, SSAValue):
+            self.doubts.inputs |= unknowns_of(number)
         if at is None or unknowns_of(at.offset) <= self._uniform:
             self._uniform |= unknowns_of(number)
         return number
 
-    def opaque(self, op: Operation, path: Path[State], low: int, high: int) -> Value:
-        number = self.fresh((op, self.calls, *path.cores), low, high, len(self.passes))
+    def opaque(self, value: SSAValue, path: Path[State], low: int, high: int) -> Value:
+        number = self.fresh((value, self.calls, *path.cores), low, high, len(self.passes))
         self.doubts.opaque |= unknowns_of(number)
+        sources = value.op.operands if isinstance(value, OpResult) else ()
+        operands = unknowns_of(*forms_in(tuple(path[each] for each in sources)))
+        if not operands.isdisjoint(self.doubts.inputs | self.doubts.data):
+            self.doubts.data |= unknowns_of(number)
         return number
 
     def query(self, op: ops.QueryOp, path: Path[State]) -> Value:
@@ -165,7 +197,23 @@ class Prover(Walker[State]):
                 problem,
                 self.doubts.standing(facts, holds, always=always, is_exact=path.state.is_exact),
                 facts,
+                path.facts,
             )
+
+    def assert_in_bounds(self, op: AssertInBoundsOp, path: Path[State]) -> Paths:
+        """Goes on where it holds, so that one fault leaves one obligation open."""
+        index, size = path[op.index], path[op.size]
+        for holds in (index, size - 1 - index):
+            if (facts := assume(path.facts, -holds - 1)) is None:
+                continue
+            values = example(facts) or {}
+            self.require(
+                op, path, holds, op.violation(*(value_in(values, e) for e in (index, size)))
+            )
+            if (facts := assume(path.facts, holds)) is None:
+                return []
+            path.facts = facts
+        return [path]
 
     def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[State]) -> None:
         extent, start = at

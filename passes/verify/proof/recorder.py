@@ -8,6 +8,7 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops, scalars
+from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.instructions.copy_out_settings import SetPrequant
 from ....dialect.kernel import KernelFunction, callee_of
@@ -58,12 +59,19 @@ class Recorder(Walker[Trace]):
         self._calls: dict[Hashable, Call] = {}
         self._may_skip, self._traits = may_skip, cache(traits_of)
         self._loaded: dict[Reference, int] = {}
-        self.used_inputs = self.used_scalars = False
+        self.used_inputs: dict[SSAValue | int, int] = {}
+        """The number that each size, argument or load was given, if it steers the kernel."""
+        self.empty_loops: dict[Operation, None] = {}
+        """Those that were reached and made no iteration."""
+
+    @property
+    def used_scalars(self) -> bool:
+        return any(isinstance(each, SSAValue) for each in self.used_inputs)
 
     def record(self, block: int, core: CoreId, steps: int) -> Trace:
         self._block, self.steps_left, self.calls, trace = block, steps, (), Trace()
         try:
-            self.run([core], trace)
+            self.run(self.launch([core], trace))
         except GiveUp:
             return trace
         trace.is_whole = True
@@ -72,12 +80,11 @@ class Recorder(Walker[Trace]):
     def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> int | None:
         if isinstance(value, SSAValue) and not self._steers(value):
             return None
-        self.used_inputs = True
-        self.used_scalars |= isinstance(value, SSAValue)
         number = self._loaded.setdefault(at, self._inputs(value)) if at else self._inputs(value)
-        return number if low <= number <= high else number % (high + 1)
+        self.used_inputs[value] = number if low <= number <= high else number % (high + 1)
+        return self.used_inputs[value]
 
-    def opaque(self, op: Operation, path: Path[Trace], low: int, high: int) -> Value:
+    def opaque(self, value: SSAValue, path: Path[Trace], low: int, high: int) -> Value:
         raise AssertionError("arithmetic on numbers is exact")
 
     def query(self, op: ops.QueryOp, path: Path[Trace]) -> int:
@@ -88,12 +95,19 @@ class Recorder(Walker[Trace]):
             path.state.fault = op, problem
             raise GiveUp(op, problem.message)
 
+    def assert_in_bounds(self, op: AssertInBoundsOp, path: Path[Trace]) -> list[Path[Trace]]:
+        index, size = path[op.index], path[op.size]
+        self.require(op, path, min(index, size - 1 - index), op.violation(index, size))
+        return [path]
+
     def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[Trace]) -> None:
         path.state.events.append(Loaded(op, at, size))
 
     def loop(self, op: scf.ForOp, path: Path[Trace]) -> list[Path[Trace]]:
         block, carried = op.body.block, [path[each] for each in op.iter_args]
-        for index in self._passes(op, range(path[op.lb], path[op.ub], path[op.step])):
+        if not (indices := range(path[op.lb], path[op.ub], path[op.step])):
+            self.empty_loops[op] = None
+        for index in self._passes(op, indices):
             path.assign(block.args, [index, *carried])
             self.block(block, [path])
             carried = yielded(path, block)

@@ -1,26 +1,33 @@
 """Ends each property of a kernel as proved, as a fault, or as unproved."""
 
-from collections.abc import Container, Generator
+from collections.abc import Container, Generator, Iterable, Mapping
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import BlockArgument
 
 from ....dialect import faults
-from ....dialect.diagnostics import Kind, Severity
+from ....dialect.assertions import REQUIREMENT
+from ....dialect.diagnostics import Kind, Note, Problem, Severity
 from ....dialect.kernel import KernelFunction
-from ...symbolic.solver import example, value_in
+from ....dialect.ops import location_of
+from ...symbolic.linear import Linear, unknowns_of
+from ...symbolic.solver import Facts, example, value_in
+from .attempts import Attempt
 from .doubts import Doubt, Standing
-from .evaluator import GiveUp
+from .evaluator import Refused
 from .ordering import Found
-from .prover import Prover
+from .prover import Input, Prover
 from .recorder import Inputs, Recorder
 
-UNPROVED = Kind("unproved", Severity.REMARK, "A property is left to the run-time checks.")
+UNPROVED = Kind("unproved", Severity.ERROR, "A property is neither proved nor shown to fail.")
 
 _STEPS = 20_000
-_SAMPLES = (0, 1, 2, 3, 64, 300)
+_SAMPLES = (1, 0, 2, 3, 64, 300)
 _MAX_EXAMPLES = 3
-_LEFT_TO_RUN_TIME = "ascend-run and ascend-check test it for the data that they are given"
-_ON_EVERY_PATH = (
+_WAY_OUT = (
+    "clamp an index that is loaded, and state what sizes and scalars obey with xa.require or "
+    "ascend.require; --allow-unproved emits the kernel as it is"
+)
+ON_EVERY_PATH = (
     *(faults.RACE, faults.HANG, faults.EVENT_MISUSE, faults.LOCK_MISUSE, faults.FLAG_MISUSE),
     *(faults.LEFT_SET, faults.UNSET_REGISTER, faults.NO_INIT, faults.MODE_LEFT_ON),
     *(faults.SIGN_BIT, faults.OFFSET_IGNORED, faults.MODE_TYPE, faults.UNCONFIRMED),
@@ -28,112 +35,136 @@ _ON_EVERY_PATH = (
 """No choice of inputs may lead to these. A bound or a pitch can be the caller's duty."""
 
 
-def verdict(kernel: KernelFunction, kinds: Container[Kind]) -> list[Found]:
+def verdict(attempts: Iterable[Attempt], kinds: Container[Kind]) -> list[Found]:
     """The faults of these kinds. Without an error among them, also what stays unproved."""
-    found, doubts, stop = _examine(kernel)
-    found = [each for each in found if each[1].kind in kinds]
-    if any(problem.kind.severity is Severity.ERROR for _, problem in found):
-        return found
-    if stop:
-        message = f"the kernel is not proved from this {stop.op.name} on: {stop.reason}"
-        found.append((stop.op, UNPROVED(message, _LEFT_TO_RUN_TIME)))
-    return [*found, *(_unproved(each) for each in doubts if each.problem.kind in kinds)]
+    found, unproved = list[Found](), list[Found]()
+    for attempt in attempts:
+        if isinstance(attempt.stop, Refused):
+            fix = "compare it with the requirements before it"
+            return [(attempt.stop.op, REQUIREMENT("no launch meets this requirement", fix))]
+        faulty, doubts, is_settled = _examine(attempt)
+        found += (each for each in faulty if each[1].kind in kinds)
+        if (stop := attempt.stop) and not is_settled:
+            message = f"the kernel is not proved from this {stop.op.name} on: {stop.reason}"
+            unproved.append((stop.op, UNPROVED(message, _WAY_OUT)))
+        unproved += (_unproved(each) for each in doubts if each.problem.kind in kinds)
+    return found if _has_errors(found) else found + unproved
 
 
-def prove(kernel: KernelFunction) -> tuple[Prover, GiveUp | None]:
-    """The prover with its doubts, and where it gave up."""
-
-    def attempt(prover: Prover) -> tuple[Prover, GiveUp | None]:
-        try:
-            prover.prove()
-        except GiveUp as given_up:
-            return prover, given_up
-        return prover, None
-
-    prover, stop = attempt(Prover(kernel, generalises=True))
-    is_open = stop or any(each.standing is not Standing.ON_INPUTS for each in prover.doubts)
-    if not is_open:
-        return prover, stop
-    # What a call touches in any pass may be much more than it does in one.
-    again, later_stop = attempt(Prover(kernel, generalises=False))
-    # Each attempt stands alone, so a second that only adds open doubts tells nothing.
-    is_vaguer = _doubted(prover) < _doubted(again) and all(
-        each.standing is Standing.OPEN for each in again.doubts
-    )
-    return (prover, None) if is_vaguer and not stop else (again, later_stop)
+def _has_errors(found: Iterable[Found]) -> bool:
+    return any(problem.severity is Severity.ERROR for _, problem in found)
 
 
-def _doubted(prover: Prover) -> set[tuple[Operation, Kind]]:
-    return {(each.op, each.problem.kind) for each in prover.doubts}
-
-
-def _examine(kernel: KernelFunction) -> tuple[list[Found], list[Doubt], GiveUp | None]:
-    prover, stop = prove(kernel)
+def _examine(attempt: Attempt) -> tuple[list[Found], list[Doubt], bool]:
+    """The faults, the doubts that are left, and whether walks on numbers saw every path."""
+    prover, stop = attempt
     on_inputs = [each for each in prover.doubts if each.standing is Standing.ON_INPUTS]
-    if stop is None and len(on_inputs) == len(prover.doubts):
-        return [], on_inputs, None
-    found, is_settled = _witnessed(kernel, prover)
+    is_all_on_inputs = len(on_inputs) == len(prover.doubts)
+    on_inputs = [each for each in on_inputs if each.problem.severity is Severity.ERROR]
+    if stop is None and is_all_on_inputs:
+        return [], on_inputs, False
+    found, is_settled = _witnessed(attempt)
     if is_settled:
-        return found, on_inputs, None
-    clean, left = set(prover.doubts.clean_visits), list[Doubt]()
+        return found, on_inputs, True
+    clean, left = set(prover.doubts.clean_visits), on_inputs
     seen = {(op, problem.kind) for op, problem in found}
-    has_errors = any(problem.kind.severity is Severity.ERROR for _, problem in found)
+    has_errors = _has_errors(found)
     for doubt in prover.doubts:
-        if (doubt.op, doubt.problem.kind) in seen:
+        if (doubt.op, doubt.problem.kind) in seen or doubt.standing is Standing.ON_INPUTS:
             continue
         always = doubt.standing is Standing.REAL_IF_ALWAYS and not stop and doubt.op not in clean
         is_real = (doubt.standing is Standing.REAL or always) and example(doubt.facts) is not None
         # After a broken event, the prover's count of the later ones is off too.
-        if is_real and not (has_errors and doubt.problem.kind in _ON_EVERY_PATH):
-            found.append((doubt.op, doubt.problem))
+        if is_real and not (has_errors and doubt.problem.kind in ON_EVERY_PATH):
+            found.append(
+                (doubt.op, _for_launch(doubt.problem, prover.kernel, _cause(prover, doubt)))
+            )
         else:
             left.append(doubt)
-    return found, left, stop
+    return found, left, False
 
 
 def _unproved(doubt: Doubt) -> Found:
     problem = doubt.problem
     cause = "for some inputs, " if doubt.standing is Standing.ON_INPUTS else ""
     message = f"could not rule out that {cause}{problem.message}"
-    return doubt.op, UNPROVED(message, f"{_LEFT_TO_RUN_TIME} ({problem.kind.name})", *problem.notes)
+    if problem.severity is not Severity.ERROR:
+        return doubt.op, problem._replace(message=message, is_remark=True)
+    return doubt.op, UNPROVED(f"{message} ({problem.kind.name})", _WAY_OUT, *problem.notes)
 
 
-def _witnessed(kernel: KernelFunction, prover: Prover) -> tuple[list[Found], bool]:
+def _cause(prover: Prover, doubt: Doubt) -> dict[Input, int]:
+    """Sizes and integers that lead to the doubt, as far as it depends on them."""
+    values, used = example(doubt.facts) or {}, unknowns_of(*doubt.facts)
+    return {
+        name: value_in(values, value)
+        for name, value in prover.launch_inputs.items()
+        if not isinstance(value, Linear) or value.unknowns <= used
+    }
+
+
+def _for_launch(
+    problem: Problem, kernel: KernelFunction, inputs: Mapping[Input, int], *notes: Note
+) -> Problem:
+    """The problem, with the launch that shows it."""
+    named = [
+        f"{kernel.input_name(name)} = {number}"
+        for name, number in inputs.items()
+        if isinstance(name, int | BlockArgument)
+    ]
+    message = f"{problem.message}, when {' and '.join(named)}" if named else problem.message
+    return problem._replace(message=message, notes=(*problem.notes, *notes))
+
+
+def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
     """The faults that walks on numbers meet, and whether those walks were all that there are."""
     from .witness import Witness  # It loads NumPy, which a proved kernel does without.
 
-    found: list[Found] = []
-    doubted = _doubted(prover)
-    steps = _STEPS // 4 if prover.inputs else _STEPS
-    for inputs in _samples(prover):
-        witness = Witness(kernel, Recorder(kernel, inputs, may_skip=False), steps)
+    kernel, found = attempt.prover.kernel, list[Found]()
+    steps = _STEPS // 4 if attempt.prover.inputs else _STEPS
+    for inputs in _samples(attempt.prover):
+        recorder = Recorder(kernel, inputs, may_skip=False)
+        witness = Witness(kernel, recorder, steps)
         if not witness.is_whole and not witness.found:
-            # Passes that order alike add no order, so a race without them is one with them too.
+            # Iterations that order alike add no order, so a race without them is one with them too.
             late = Witness(kernel, Recorder(kernel, inputs, may_skip=True), steps).found
             races = ((op, each) for op, each in late if each.kind is faults.RACE)
-            witness.found += (each for each in races if (each[0], faults.RACE) in doubted)
-        if not witness.recorder.used_inputs:
+            witness.found += (each for each in races if (each[0], faults.RACE) in attempt.doubted)
+        skipped = [
+            Note(location_of(each), "on that path, this loop runs zero times")
+            for each in recorder.empty_loops
+        ]
+        if not recorder.used_inputs:
             return witness.found, witness.is_whole
-        # Inputs that put a call out of range may be ones that the kernel is never given.
-        kinds = _ON_EVERY_PATH[1:] if witness.has_bad_call else _ON_EVERY_PATH
-        found += (each for each in witness.found if each[1].kind in kinds)
-        if any(problem.kind.severity is Severity.ERROR for _, problem in found):
+        # Integers that put a call out of range may be ones that the kernel is never given.
+        kinds = ON_EVERY_PATH[1:] if witness.has_bad_call else ON_EVERY_PATH
+        found += (
+            (op, _for_launch(problem, kernel, recorder.used_inputs, *skipped[:1]))
+            for op, problem in witness.found
+            if problem.kind in kinds or not recorder.used_scalars
+        )
+        if _has_errors(found):
             break
     return found, False
 
 
 def _samples(prover: Prover) -> Generator[Inputs]:
-    def same_for_all(number: int) -> Inputs:
-        return lambda _: number
+    """Inputs to try. Those that break a requirement end their walk at once."""
 
-    def taken_from(doubt: Doubt) -> Inputs:
-        values = example(doubt.facts) or {}
+    def nearest_to(number: int, zero: Input | None = None) -> Inputs:
+        def within_limits(name: Input) -> int:
+            wanted = 0 if name == zero else number
+            low, high = prover.limits.get(name, (wanted, wanted))
+            return min(max(wanted, low), high)
 
-        def number(value: SSAValue | int) -> int:
-            return value_in(values, prover.inputs.get(value, 0))
+        return within_limits
 
-        return number
+    def example_of(facts: Facts) -> Inputs:
+        values = example(facts) or {}
+        return lambda name: value_in(values, prover.inputs.get(name, 0))
 
-    yield from map(same_for_all, _SAMPLES)
-    paths = {each.facts: each for each in prover.doubts if each.facts}
-    yield from map(taken_from, list(paths.values())[:_MAX_EXAMPLES])
+    yield nearest_to(_SAMPLES[0])
+    yield from (nearest_to(_SAMPLES[0], each) for each in prover.launch_inputs)
+    yield from map(nearest_to, _SAMPLES[1:])
+    paths = dict.fromkeys(each.facts for each in prover.doubts if each.facts)
+    yield from map(example_of, [*list(paths)[:_MAX_EXAMPLES], *filter(None, [prover.required])])

@@ -1,7 +1,7 @@
 """Follows a kernel's control flow, on numbers or on linear forms."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any, cast
 
@@ -10,13 +10,17 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Block, Operation
 
 from ....dialect import hazards, ops
+from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.hardware import CoreKind
 from ....dialect.kernel import KernelFunction, callee_of
 from ....dialect.ops import InstructionOp
+from ...symbolic.linear import forms_in, high_of
 from ...symbolic.solver import assume
 from .evaluator import CoreId, Evaluator, GiveUp, Path, S
 
 _MAX_PATHS = 128
+_MAX_COUNTER = 2**63 - 1
+"""The emitted code counts every loop in `int64_t`."""
 
 
 def yielded(path: Path[Any], block: Block) -> list[Any]:
@@ -36,6 +40,9 @@ class Walker(Evaluator[S]):
     @abstractmethod
     def loop(self, op: scf.ForOp, path: Path[S]) -> list[Path[S]]: ...
 
+    @abstractmethod
+    def assert_in_bounds(self, op: AssertInBoundsOp, path: Path[S]) -> list[Path[S]]: ...
+
     def each_way(
         self, op: Operation, path: Path[S], run: Callable[[Operation, Path[S]], list[Path[S]]]
     ) -> list[Path[S]]:
@@ -44,8 +51,7 @@ class Walker(Evaluator[S]):
     def merge(self, paths: list[Path[S]], after: Operation) -> list[Path[S]]:
         return paths
 
-    def run(self, cores: Sequence[CoreId], state: S) -> list[Path[S]]:
-        start = Path(self.arguments(), frozenset(), cores, state)
+    def run(self, start: Path[S]) -> list[Path[S]]:
         return self.block(self.kernel.function.body.block, [start])
 
     def block(self, block: Block, paths: list[Path[S]]) -> list[Path[S]]:
@@ -67,11 +73,26 @@ class Walker(Evaluator[S]):
                     path.values[op.results[0]] = self.evaluate(op, path)
             elif isinstance(op, InstructionOp):
                 paths = [each for path in paths for each in self.issue(op, path)]
+            elif type(op) is AssertInBoundsOp:
+                paths = [each for path in paths for each in self.assert_in_bounds(op, path)]
         return paths
+
+    def check_bounds(self, op: scf.ForOp, path: Path[S]) -> None:
+        """The step is positive, and neither the bounds nor the counter overflow."""
+        self.require(op, path, path[op.step] - 1, hazards.bad_step("not positive"))
+        start, stop, step = (self.exact(each, path) for each in (op.lb, op.ub, op.step))
+        if start != path[op.lb] or stop != path[op.ub]:
+            # Where a count of tiles may have wrapped, nothing in the loop can be proved.
+            if any(each.sizes() for each in forms_in((path[op.lb], path[op.ub]))):
+                raise GiveUp(op, "its bounds may overflow")
+            path.assign((op.lb, op.ub), (start, stop))
+        if high_of(stop) - 1 + high_of(step) > _MAX_COUNTER:
+            last = stop - 1 - ((stop - 1 - start) % step if isinstance(step, int) else 0)
+            self.require(op, path, _MAX_COUNTER - step - last, hazards.counter_overflow())
 
     def _compound(self, op: Operation, path: Path[S]) -> list[Path[S]]:
         if isinstance(op, scf.ForOp):
-            self.require(op, path, path[op.step] - 1, hazards.bad_step("not positive"))
+            self.check_bounds(op, path)
             return self.loop(op, path)
         if isinstance(op, arith.SelectOp):
             path.values[op.result] = path[op.lhs if path[op.cond] else op.rhs]

@@ -1,0 +1,125 @@
+"""Writes a condition on a launch's sizes and integers as an `ascend.require`."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from xdsl.dialects import arith, memref
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ...dialect.assertions import RequireOp
+from ...dialect.kernel import KernelFunction
+from ...dialect.scalars import INDEX, index_constant
+from ..symbolic.linear import Atom, Linear, Shape, Value, combine
+from .proof.prover import Input
+
+
+class _Written(NamedTuple):
+    value: SSAValue
+    text: str
+
+    @property
+    def operand(self) -> str:
+        return f"({self.text})" if " " in self.text else self.text
+
+
+def is_writable(form: Value) -> bool:
+    """Whether `ConditionWriter` can write it."""
+    atoms = () if isinstance(form, int) else (atom for atom, _ in form.terms)
+    return all(
+        atom.shape not in (Shape.RATIO, Shape.MODULO, Shape.CHOICE)
+        and all(map(is_writable, atom.parts))
+        for atom in atoms
+    )
+
+
+class ConditionWriter:
+    """Collects new ops in `ops`, and leaves it to the caller to insert them."""
+
+    def __init__(self, kernel: KernelFunction, inputs: Mapping[Atom, Input]) -> None:
+        self._kernel, self._inputs = kernel, inputs
+        self.ops: list[Operation] = []
+        self._written: dict[Value, _Written] = {}
+
+    def require_one_negative(self, forms: Sequence[Linear], reason: str) -> RequireOp:
+        tests = [self._is_negative(each) for each in forms]
+        condition = reduce(
+            lambda left, right: self._apply(arith.OrIOp, [left, right], i1),
+            (each.value for each in tests),
+        )
+        text = " or ".join(each.text for each in tests)
+        self.ops.append(op := RequireOp(condition, f"{text} ({reason})"))
+        return op
+
+    def _is_negative(self, form: Linear) -> _Written:
+        """With no negative factor on either side, and the constant on the right."""
+        plus = combine([(atom, factor) for atom, factor in form.terms if factor > 0], 0)
+        if isinstance(plus, int):
+            left, right = form.constant - form, form.constant + 1
+            predicate, sign = "sge", ">="
+        else:
+            left, right, predicate, sign = plus, plus - form - 1, "sle", "<="
+        first, second = self._form(left), self._form(right)
+        self.ops.append(test := arith.CmpiOp(first.value, second.value, predicate))
+        return _Written(test.result, f"{first.text} {sign} {second.text}")
+
+    def _form(self, form: Value) -> _Written:
+        if form not in self._written:
+            self._written[form] = self._write(form)
+        return self._written[form]
+
+    def _write(self, form: Value) -> _Written:
+        if isinstance(form, int):
+            self.ops.append(constant := index_constant(form))
+            return _Written(constant.results[0], str(form))
+        *others, (atom, factor) = form.terms
+        if form.constant:
+            return self._sum(form - form.constant, form.constant, form.constant < 0)
+        if others:
+            return self._sum(combine(others, 0), combine([(atom, factor)], 0), factor < 0)
+        if factor != 1:
+            return self._binary(arith.MuliOp, "*", factor, combine([(atom, 1)], 0))
+        match atom.shape, atom.parts:
+            case Shape.QUOTIENT, (value, divisor):
+                return self._binary(arith.FloorDivSIOp, "//", value, divisor)
+            case Shape.REMAINDER, (value, int(divisor)):
+                remainder = self._form(value - divisor * (value // divisor)).value
+                return _Written(remainder, f"{self._form(value).operand} % {divisor}")
+            case Shape.PRODUCT, (left, right):
+                return self._binary(arith.MuliOp, "*", left, right)
+            case Shape.MINIMUM, parts:
+                left, right = map(self._form, parts)
+                least = self._apply(arith.MinSIOp, [left.value, right.value])
+                return _Written(least, f"min({left.text}, {right.text})")
+            case _:
+                name = self._inputs[atom]
+                return _Written(self._input(name), self._kernel.input_name(name))
+
+    def _sum(self, first: Value, second: Value, is_negative: bool) -> _Written:
+        left, right = self._form(first), self._form(-second if is_negative else second)
+        op, sign = (arith.SubiOp, "-") if is_negative else (arith.AddiOp, "+")
+        return _Written(
+            self._apply(op, [left.value, right.value]), f"{left.text} {sign} {right.text}"
+        )
+
+    def _binary(self, op: type[Operation], sign: str, first: Value, second: Value) -> _Written:
+        left, right = self._form(first), self._form(second)
+        text = f"{left.operand} {sign} {right.operand}"
+        return _Written(self._apply(op, [left.value, right.value]), text)
+
+    def _input(self, name: Input) -> SSAValue:
+        if isinstance(name, int):
+            size = self._kernel.dynamic_sizes[name]
+            array = next(each for each in self._kernel.parameters if size in each.shape)
+            axis = self._form(array.shape.index(size)).value
+            return self._apply(memref.DimOp, [array.value, axis])
+        if name.type == i1:
+            return self._apply(arith.SelectOp, [name, self._form(1).value, self._form(0).value])
+        return name if name.type == INDEX else self._apply(arith.IndexCastOp, [name])
+
+    def _apply(
+        self, op: type[Operation], operands: Sequence[SSAValue], type_: Attribute = INDEX
+    ) -> SSAValue:
+        self.ops.append(new := op.create(operands=operands, result_types=[type_]))
+        return new.results[0]

@@ -1,0 +1,89 @@
+"""Runs the prover over all launches of a kernel, in as few cases as it can."""
+
+from typing import NamedTuple
+
+from xdsl.ir import Operation
+
+from ....dialect.diagnostics import Kind, Severity
+from ....dialect.kernel import KernelFunction
+from ...symbolic.linear import Linear, high_of, low_of
+from ...symbolic.solver import upper_bound
+from .doubts import Standing
+from .evaluator import GiveUp, Refused
+from .issuing import MayBeEmpty
+from .prover import Limits, Prover
+
+_MAX_SPLITS = 4
+
+
+class Attempt(NamedTuple):
+    """A run of the prover, with its doubts and the place where it gave up."""
+
+    prover: Prover
+    stop: GiveUp | None
+
+    @property
+    def is_proof(self) -> bool:
+        """A warning that only some inputs lead to is left to the runs."""
+        return self.stop is None and all(
+            each.standing is Standing.ON_INPUTS and each.problem.severity is not Severity.ERROR
+            for each in self.prover.doubts
+        )
+
+    @property
+    def doubted(self) -> set[tuple[Operation, Kind]]:
+        return {(each.op, each.problem.kind) for each in self.prover.doubts}
+
+
+def prove(kernel: KernelFunction) -> list[Attempt]:
+    """The attempts that fell short. With none, the kernel is proved."""
+    try:
+        limits = _required_limits(kernel)
+    except Refused as refused:
+        return [Attempt(Prover(kernel, {}), refused)]
+    return _prove_within(kernel, limits, _MAX_SPLITS)
+
+
+def _required_limits(kernel: KernelFunction) -> Limits:
+    """The solver bounds a product by the ranges of its factors, so those should be narrow."""
+    if not kernel.launch_checks:
+        return {}
+    prover = Prover(kernel, {})
+    facts = prover.enter().facts
+    return {
+        name: (-upper_bound(facts, -value), upper_bound(facts, value))
+        for name, value in prover.inputs.items()
+    }
+
+
+def _prove_within(kernel: KernelFunction, limits: Limits, splits_left: int) -> list[Attempt]:
+    """A call that may be empty leaves no one state, so an input that may be 0 makes two cases."""
+    attempt = _attempt(Prover(kernel, limits, generalises=True))
+    if attempt.is_proof or isinstance(attempt.stop, Refused):
+        return []
+    if isinstance(attempt.stop, MayBeEmpty) and splits_left:
+        for name, value in attempt.prover.launch_inputs.items():
+            low, high = low_of(value), high_of(value)
+            is_used = isinstance(value, Linear) and value.unknowns <= attempt.stop.unknowns
+            if is_used and low <= 0 < high:
+                cases = ({**limits, name: each} for each in ((1, high), (low, 0)))
+                return [e for case in cases for e in _prove_within(kernel, case, splits_left - 1)]
+    if not attempt.stop and all(e.standing is Standing.ON_INPUTS for e in attempt.prover.doubts):
+        return [attempt]
+    # What a call touches in any iteration may be much more than it does in one.
+    again = _attempt(Prover(kernel, limits, generalises=False))
+    if again.is_proof:
+        return []
+    # Each attempt stands alone, so a second that only adds open doubts tells nothing.
+    is_vaguer = attempt.doubted < again.doubted and all(
+        each.standing is Standing.OPEN for each in again.prover.doubts
+    )
+    return [attempt if is_vaguer and not attempt.stop else again]
+
+
+def _attempt(prover: Prover) -> Attempt:
+    try:
+        prover.prove()
+    except GiveUp as given_up:
+        return Attempt(prover, given_up)
+    return Attempt(prover, None)

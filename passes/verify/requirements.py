@@ -1,0 +1,243 @@
+"""Finds the checks that a launcher must make for its kernel to be provable.
+
+Nothing here is trusted. The conditions go into the IR as `ascend.require`, and the kernel is then
+proved again from those ops, so a wrong guess can only refuse a launch or leave a kernel unproved.
+"""
+
+from collections.abc import Generator, Iterable
+from contextlib import suppress
+from functools import reduce
+from typing import NamedTuple, cast
+
+from xdsl.ir import Operation, OpResult
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ...dialect import faults
+from ...dialect.diagnostics import Severity
+from ...dialect.kernel import MAX_SIZE, KernelFunction
+from ..symbolic.cases import TooHard
+from ..symbolic.linear import Atom, Linear, Shape, Value, combine, minimum, substitute, unknowns_of
+from ..symbolic.projection import irredundant, project
+from ..symbolic.solver import Facts, assume, bearing_on, example, implies, value_in
+from .conditions import ConditionWriter, is_writable
+from .proof.attempts import Attempt, prove
+from .proof.boxes import Box
+from .proof.doubts import Doubt
+from .proof.evaluator import Refused
+from .proof.prover import Input, Prover
+from .proof.verdict import ON_EVERY_PATH
+
+_MAX_ROUNDS = 5
+_MAX_EXCLUSIONS = 24
+_MAX_INTEGER = 2**40
+"""For an argument whose arithmetic could overflow. It is far above the size of any array."""
+
+
+class _Exclusion(NamedTuple):
+    """The launches in which none of `forms` is negative are refused, for the sake of `op`."""
+
+    forms: tuple[Linear, ...]
+    op: Operation
+    reason: str
+    prevents_overflow: bool = False
+
+    @property
+    def admits(self) -> Value:
+        """Not negative for the launches that it lets through."""
+        return -reduce(minimum, self.forms) - 1
+
+    @property
+    def bounds_an_input(self) -> bool:
+        (form, *others) = self.forms
+        return not others and len(form.terms) == 1 and not form.terms[0][0].parts
+
+
+def prove_with_requirements(kernel: KernelFunction) -> list[Attempt]:
+    """Like `prove`, but it adds to the kernel the requirements that its proof needs."""
+    attempts = prove(kernel)
+    if not attempts or isinstance(attempts[0].stop, Refused):
+        return attempts
+    inference = _Inference(kernel)
+    for _ in range(_MAX_ROUNDS):
+        if not inference.learn_from(attempts):
+            break
+        inference.write()
+        attempts = prove(kernel)
+    # Arithmetic may be meant to wrap, so a guard against that stays only if it completes the proof.
+    return prove(kernel) if attempts and inference.drop_overflow_guards() else attempts
+
+
+def launch_example(kernel: KernelFunction, least_size: int) -> dict[Input, int] | None:
+    """Sizes and integers that meet the kernel's requirements, if the solver finds any."""
+    prover = Prover(kernel, {})
+    facts, inputs = prover.enter().facts, prover.launch_inputs
+    sizes = (value - least_size for name, value in inputs.items() if isinstance(name, int))
+    if (wanted := assume(facts, *sizes)) is None or (values := example(wanted)) is None:
+        return None
+    used = unknowns_of(*wanted)
+    return {
+        name: value_in(values, each) for name, each in inputs.items() if unknowns_of(each) <= used
+    }
+
+
+def _without_quotient(form: Linear) -> Linear:
+    """A bound on a count of tiles, as a bound on the size that is counted."""
+    (atom, factor), *others = form.terms
+    if others or atom.shape is not Shape.QUOTIENT or abs(factor) != 1:
+        return form
+    size, divisor = cast("tuple[Linear, int]", atom.parts)
+    return cast(Linear, factor * size + form.constant * divisor + (divisor - 1) * (factor < 0))
+
+
+def _short_pitches(prover: Prover) -> Generator[Doubt]:
+    """A race may come from a row stride, given at run time, that is shorter than the rows."""
+    races = {each.op: each for each in prover.doubts if each.problem.kind is faults.RACE}
+    for access in prover.accesses:
+        if access.op in races and isinstance(box := access.form, Box):
+            for stride in (each for _, each in box.axes if isinstance(each, Linear)):
+                column, pitch = box.start, combine([(stride.terms[0][0], 1)], 0)
+                column = column.split_by(pitch)[1] if isinstance(column, Linear) else column
+                if (facts := assume(box.facts, column + box.run - stride - 1)) is not None:
+                    yield races[access.op]._replace(facts=facts, reached=box.facts)
+
+
+class _Inference:
+    def __init__(self, kernel: KernelFunction) -> None:
+        self._kernel = kernel
+        # Each attempt has unknowns of its own. The exclusions are all in terms of these.
+        prover = Prover(kernel, {})
+        self._given = prover.enter().facts
+        self._inputs = prover.launch_inputs
+        self._names = {a: name for name, value in self._inputs.items() for a in unknowns_of(value)}
+        self._exclusions: list[_Exclusion] = []
+        self._written: list[Operation] = []
+
+    def learn_from(self, attempts: Iterable[Attempt]) -> bool:
+        """Whether it found anything new. What follows from an overflow is judged without it."""
+        provers = [each.prover for each in attempts]
+        return any(
+            self._add(each for prover in provers for each in find(prover))
+            for find in (self._overflows, self._faults)
+        )
+
+    def drop_overflow_guards(self) -> bool:
+        """Whether there were any."""
+        before = len(self._exclusions)
+        self._exclusions = [each for each in self._exclusions if not each.prevents_overflow]
+        self.write()
+        return len(self._exclusions) < before
+
+    def write(self) -> None:
+        self._simplify()
+        for op in reversed(self._written):
+            Rewriter.erase_op(op)
+        writer = ConditionWriter(self._kernel, self._names)
+        # A condition must not overflow itself, so the plain bounds come first.
+        for each in sorted(self._exclusions, key=lambda each: not each.bounds_an_input):
+            writer.require_one_negative(each.forms, each.reason).location = each.op.location
+        self._written = writer.ops
+        checks = [op for op in self._kernel.launch_checks if not op.results]
+        body = self._kernel.function.body.block
+        point = InsertPoint.after(checks[-1]) if checks else InsertPoint.at_start(body)
+        Rewriter.insert_op(writer.ops, point)
+
+    def _add(self, found: Iterable[_Exclusion]) -> bool:
+        is_new = False
+        for each in found:
+            kept = self._exclusions
+            if len(kept) >= _MAX_EXCLUSIONS or self._follows(each, kept):
+                continue
+            if assume(self._given, each.admits, *(other.admits for other in kept)) is not None:
+                kept.append(each)
+                for other in kept[:-1]:
+                    if self._follows(other, [e for e in kept if e is not other]):
+                        kept.remove(other)
+                is_new = True
+        return is_new
+
+    def _simplify(self) -> None:
+        """Widens each exclusion by what the others refuse anyway, which makes it shorter."""
+        for each in [e for e in self._exclusions if len(e.forms) > 1]:
+            if each in self._exclusions:
+                self._exclusions.remove(each)
+                known = assume(self._given, *(other.admits for other in self._exclusions))
+                forms = tuple(irredundant(each.forms, known or self._given))
+                self._add([each._replace(forms=forms or each.forms)])
+
+    def _follows(self, exclusion: _Exclusion, others: Iterable[_Exclusion]) -> bool:
+        if exclusion.prevents_overflow:
+            others = (e for e in others if e.bounds_an_input or e.forms == exclusion.forms)
+        return assume(self._given, *(each.admits for each in others), *exclusion.forms) is None
+
+    def _translated(self, prover: Prover, form: Value) -> Value:
+        pairs = ((unknowns_of(value), name) for name, value in prover.launch_inputs.items())
+        return substitute(form, {a: self._inputs[name] for atoms, name in pairs for a in atoms})
+
+    def _overflows(self, prover: Prover) -> Generator[_Exclusion]:
+        """A product of run-time sizes gets the limit of one size."""
+        of_launch = unknowns_of(*prover.launch_inputs.values())
+
+        def limited(form: Value, limit: int) -> Generator[Value]:
+            for atom, _ in () if isinstance(form, int) else form.terms:
+                own = MAX_SIZE if atom.shape is Shape.PRODUCT else limit
+                yield from (each for part in atom.parts for each in limited(part, own))
+                if atom.shape in (Shape.PRODUCT, Shape.UNKNOWN) and atom.unknowns <= of_launch:
+                    term = self._translated(prover, combine([(atom, 1)], 0))
+                    yield from [term - own - 1] * (atom.high > own)
+                    yield from [-term - own - 2] * (atom.low < -own - 1)
+
+        for value, result in prover.overflows:
+            op = value.op if isinstance(value, OpResult) else self._kernel.function
+            for form in limited(result, _MAX_INTEGER):
+                if isinstance(form, Linear) and is_writable(form):
+                    yield _Exclusion((form,), op, "so that index arithmetic cannot overflow", True)
+
+    def _faults(self, prover: Prover) -> Generator[_Exclusion]:
+        doubts = [
+            each
+            for each in dict.fromkeys(prover.doubts)
+            if each.problem.severity is Severity.ERROR and each.problem.kind not in ON_EVERY_PATH
+        ]
+        for doubt in (*doubts, *_short_pitches(prover)):
+            reason = f"against {doubt.problem.kind.name}, such as: {doubt.problem.message}"
+            with suppress(TooHard):
+                for forms in self._launches_with(prover, doubt):
+                    yield _Exclusion(forms, doubt.op, reason)
+
+    def _launches_with(self, prover: Prover, doubt: Doubt) -> Generator[tuple[Linear, ...]]:
+        """The launches that may lead to a doubt, where avoiding those is the caller's duty."""
+        if doubt.reached is None:
+            return
+        of_launch = unknowns_of(*prover.launch_inputs.values())
+        cause = doubt.facts - doubt.reached
+        unknowns = unknowns_of(*cause, *bearing_on(doubt.facts, unknowns_of(*cause)))
+        unchecked = (prover.doubts.inputs - of_launch) | prover.doubts.opaque
+        if not unchecked.isdisjoint(unknowns_of(*cause)) or of_launch.isdisjoint(unknowns):
+            return
+        case = [
+            each
+            for name, (low, high) in prover.limits.items()
+            for each in (self._inputs[name] - low, high - self._inputs[name])
+        ]
+
+        def launches(facts: Facts) -> list[Facts]:
+            own = project(facts - prover.required, of_launch)
+            found = (
+                assume(frozenset(), *case, *(self._translated(prover, f) for f in e)) for e in own
+            )
+            return [each for each in found if each is not None]
+
+        reaching = launches(doubt.reached)
+        known = self._given.union(
+            e.admits for e in self._exclusions if isinstance(e.admits, Linear)
+        )
+        for faulty in launches(doubt.facts):
+            forms = tuple(map(_without_quotient, irredundant(faulty, known)))
+            causes = [f for f in forms if not all(implies(each | known, f) for each in reaching)]
+            if any(map(self._is_a_duty, causes)) and all(map(is_writable, forms)):
+                yield forms
+
+    def _is_a_duty(self, form: Linear) -> bool:
+        """A kernel has to take every value of one size. How two relate is up to its caller."""
+        atoms: frozenset[Atom] = form.unknowns
+        return len(atoms) > 1 or any(not isinstance(self._names[each], int) for each in atoms)
