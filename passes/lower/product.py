@@ -27,7 +27,7 @@ class Tiling(NamedTuple):
 
 
 class Product(NamedTuple):
-    """`out = epilogue(a @ b + bias)` on arguments of a kernel whose body is only a return.
+    """`out = epilogue(a @ b + bias)` on arguments of a kernel that has at most launch checks yet.
 
     The last two axes of an array are its matrix, and the others count batches. An operand with
     fewer axes than `out`, or with a batch axis of size 1, is shared. The epilogue's fields mean

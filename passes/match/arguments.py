@@ -1,16 +1,21 @@
 """Where a kernel's arguments cannot be all that the function's types allow."""
 
-from collections.abc import Generator
-from itertools import combinations
+from collections.abc import Generator, Iterable
+from functools import reduce
+from operator import mul
+from typing import cast
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, TensorType
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
+from ...dialect.builder import Index, require, tracing
+from ...dialect.builder.scalars import dimension
 from ...dialect.diagnostics import Problem
-from ..symbolic.linear import unknowns_of
-from .sizes import NARROWED, Sizes
+from ...dialect.kernel import KernelFunction
+from ..symbolic.linear import Value, unknowns_of
+from .sizes import NARROWED, Monomial, Sizes
 from .terms import NO_PRODUCT, Indices, Refusal, Source
 from .views import dense_strides
 
@@ -55,24 +60,55 @@ def layout_warnings(function: func.FuncOp) -> Generator[tuple[Operation, Problem
         yield function, NARROWED(message, fix)
 
 
-def check_sizes(function: func.FuncOp, own: list[Source], result: Indices, sizes: Sizes) -> None:
-    """A kernel can require two sizes to be equal, but cannot compute one from another."""
-    fix = "give the arguments and the result the same leading axes, and reshape them outside"
-    dynamic = [
-        ((each.origin, axis), f"axis {axis} of argument {number}", size)
-        for number, each in enumerate(own)
-        for axis, size in enumerate(each.shape)
-        if not isinstance(size, int)
-    ]
-    for (first_key, first, left), (key, second, right) in combinations(dynamic, 2):
-        if left != right and unknowns_of(left) & unknowns_of(right):
-            op = sizes.tied_by.get(key) or sizes.tied_by[first_key]
-            message = (
-                f"{op.name} ties the size of {second} to that of {first} without making them "
-                "equal, and a kernel cannot check that"
-            )
-            raise Refusal(op, NO_PRODUCT, message, fix)
+def check_result_sizes(function: func.FuncOp, own: list[Source], result: Indices) -> None:
+    """A kernel allocates a result from its arguments' sizes, and computes none of them."""
     for axis, size in enumerate(result):
-        if not isinstance(size, int) and all(size != each for _, _, each in dynamic):
+        if not isinstance(size, int) and all(size not in each.shape for each in own):
             message = f"axis {axis} of the result has a run-time size that no argument has"
+            fix = (
+                "give the result the leading axes of an argument, or write it to a memref argument"
+            )
             raise Refusal(function.body.block.last_op or function, NO_PRODUCT, message, fix)
+
+
+def require_sizes(kernel: func.FuncOp, own: list[Source], sizes: Sizes) -> None:
+    """Adds a launch check for each size that a reshape has made a multiple of others.
+
+    Equal sizes need none, since they have one name.
+    """
+    places: dict[Value, tuple[int, int]] = {}
+    for number, source in enumerate(own):
+        for axis, size in enumerate(source.shape):
+            if not isinstance(size, int):
+                places.setdefault(size, (number, axis))
+
+    def run_time(size: Value) -> Index:
+        number, axis = places[size]
+        return dimension(kernel.args[number], axis)
+
+    def name(size: Value) -> str:
+        number, axis = places[size]
+        return f"axis {axis} of %{kernel.args[number].name_hint}"
+
+    for size, (number, axis) in places.items():
+        product = cast(Monomial, Monomial.of(size))
+        if product.sizes == [size]:
+            continue
+        op = sizes.tied_by[own[number].origin, axis]
+        with tracing(kernel, KernelFunction(kernel).soc, op):
+            if all(each in places for each in product.sizes):
+                wanted = reduce(mul, map(run_time, product.sizes)) * product.constant
+                parts = [str(product.constant)] * (product.constant != 1)
+                formula = " times ".join([*parts, *map(name, product.sizes)])
+                require(run_time(size) == wanted, f"{name(size)} must be {formula}")
+            elif len(product.sizes) == 1 and _stands_alone(size, places):
+                message = f"{name(size)} must be a multiple of {product.constant}"
+                require(run_time(size) % product.constant == 0, message)
+            else:
+                message = f"{op.name} ties {name(size)} to a size that no argument has"
+                fix = "give the arguments the same leading axes, and reshape them outside"
+                raise Refusal(op, NO_PRODUCT, message, fix)
+
+
+def _stands_alone(size: Value, others: Iterable[Value]) -> bool:
+    return all(each == size or unknowns_of(each).isdisjoint(unknowns_of(size)) for each in others)

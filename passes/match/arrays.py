@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, cast
 
+from xdsl.dialects import func
 from xdsl.ir import Operation
 
 from ..symbolic.linear import Linear, Value, minimum
@@ -97,6 +98,11 @@ class Buffer:
     def root(self) -> "Buffer":
         return self
 
+    @property
+    def holds_argument(self) -> bool:
+        """Whether it is an argument of the function, and nothing has written it."""
+        return all(isinstance(each.op, func.FuncOp) for each in self.layers)
+
     def copy(self) -> "Buffer":
         return Buffer(self.shape, self.layers)
 
@@ -185,7 +191,10 @@ class Reshape:
 
     def read(self, window: Window) -> Elements:
         outer = self.parent.read(whole(self.parent.shape))
-        return lambda indices: outer(self._converted(indices, self.shape, self.parent.shape, 1))
+        is_argument = isinstance(self.parent, Buffer) and self.parent.holds_argument
+        return lambda indices: outer(
+            self._converted(indices, self.shape, self.parent.shape, 1, is_argument)
+        )
 
     def write(self, layer: Layer) -> None:
         if layer.window != whole(self.shape):
@@ -197,7 +206,10 @@ class Reshape:
 
         self.parent.write(Layer(whole(self.parent.shape), at, layer.op))
 
-    def _converted(self, indices: Indices, old: Indices, new: Indices, side: int) -> Indices:
+    def _converted(
+        self, indices: Indices, old: Indices, new: Indices, side: int, by_address: bool = False
+    ) -> Indices:
+        """With `by_address` only the position in row order counts, so an index may overrun."""
         result: list[Value] = [0] * len(new)
         for group in self.groups:
             given, wanted = group[side], [axis for axis in group[1 - side] if new[axis] != 1]
@@ -206,18 +218,21 @@ class Reshape:
             position = flattened(tuple(indices[i] for i in given), [old[i] for i in given])
             kept = [axis for axis in given if old[axis] != 1]
             self.merged[position, tuple(old[i] for i in kept)] = tuple(indices[i] for i in kept)
-            parts = self._split(position, tuple(new[axis] for axis in wanted))
+            parts = self._split(position, tuple(new[axis] for axis in wanted), by_address)
             for axis, index in zip(wanted, parts, strict=True):
                 result[axis] = index
         return tuple(result)
 
-    def _split(self, position: Value, sizes: Indices) -> Indices:
+    def _split(self, position: Value, sizes: Indices, by_address: bool) -> Indices:
         if len(sizes) == 1:
             return (position,)
         if isinstance(size := sizes[-1], int):
-            return *self._split(position // max(size, 1), sizes[:-1]), position % max(size, 1)
+            outer = self._split(position // max(size, 1), sizes[:-1], by_address)
+            return *outer, position % max(size, 1)
         if known := self.merged.get((position, sizes)):
             return known
+        if by_address:
+            return *[0] * (len(sizes) - 1), position
         message = f"{self.op.name} merges a dynamic axis with the one before it"
         fix = "give the result the same axes again, or merge them outside the function"
         raise NoReading(self.op, NO_PRODUCT, message, fix)

@@ -19,7 +19,7 @@ from ...dialect.tiles import flattened_at
 from ..lower.product import Product
 from ..symbolic.linear import Linear, high_of, unknown
 from ..verify.ops import add_findings, note
-from .arguments import check_layouts, check_sizes, layout_warnings
+from .arguments import check_layouts, check_result_sizes, layout_warnings, require_sizes
 from .arrays import Array, Buffer, Reshape, whole
 from .evaluation import Evaluation, Known
 from .recognition import Match, recognise
@@ -108,7 +108,7 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
             break
         except SizesMerged:
             continue
-    check_sizes(function, own, result.shape, sizes)
+    check_result_sizes(function, own, result.shape)
     if not term.has_sum:
         message = "the result is no matrix product, and the cube computes nothing else"
         raise Refusal(term.op, NO_PRODUCT, message, f"compute it {ELSEWHERE}")
@@ -126,7 +126,9 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
     if match.total.size == 0:
         raise Refusal(match.total.op, NO_PRODUCT, "K is 0", "fill the result on the host")
     add_findings([*layout_warnings(function), *sizes.warnings, *match.remarks], report)
-    return product_of(function, own, target, result.shape, match, flatten)
+    product = product_of(function, own, target, result.shape, match, flatten)
+    require_sizes(product.kernel, own, sizes)
+    return product
 
 
 def _element(array: Array) -> tuple[Term, Indices]:

@@ -10,7 +10,7 @@ from xdsl.ir import BlockArgument, Operation
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
 from ..symbolic.linear import Atom, Linear, Shape, Value, substitute, unknown, unknowns_of
-from .arrays import Merged, equal
+from .arrays import Merged, equal, product_of
 
 NARROWED = Kind(
     "narrowed-argument", Severity.WARNING, "A kernel takes less than an argument's type allows."
@@ -21,14 +21,14 @@ class SizesMerged(Exception):
     """Two sizes have turned out to be equal. What was worked out before has to be done again."""
 
 
-class _Monomial(NamedTuple):
+class Monomial(NamedTuple):
     """A constant times sizes, which is all that a reshape makes of sizes."""
 
     constant: int
     factors: list[Atom]
 
     @classmethod
-    def of(cls, value: Value) -> "_Monomial | None":
+    def of(cls, value: Value) -> "Monomial | None":
         if isinstance(value, int):
             return cls(value, [])
         (atom, constant), *others = value.terms
@@ -43,17 +43,18 @@ class _Monomial(NamedTuple):
             return None
         return cls(constant * left.constant * right.constant, left.factors + right.factors)
 
-    def without_common(self, other: "_Monomial") -> "_Monomial":
+    def without_common(self, other: "Monomial") -> "Monomial":
         common = math.gcd(self.constant, other.constant) or 1
         kept = Counter(self.factors) - Counter(other.factors)
-        return _Monomial(self.constant // common, list(kept.elements()))
+        return Monomial(self.constant // common, list(kept.elements()))
+
+    @property
+    def sizes(self) -> list[Value]:
+        return [*map(_size, self.factors)]
 
     @property
     def value(self) -> Value:
-        total: Value = self.constant
-        for each in self.factors:
-            total *= _size(each)
-        return total
+        return self.constant * product_of(self.sizes)
 
 
 def _size(atom: Atom) -> Value:
@@ -62,7 +63,7 @@ def _size(atom: Atom) -> Value:
 
 def same_size(left: Value, right: Value) -> bool:
     """As `equal`, and whatever the order of a product's factors."""
-    first, second = _Monomial.of(left), _Monomial.of(right)
+    first, second = Monomial.of(left), Monomial.of(right)
     if first is None or second is None:
         return equal(left, right)
     return (first.constant, Counter(first.factors)) == (second.constant, Counter(second.factors))
@@ -94,7 +95,7 @@ class Sizes:
         """Makes it a condition on the arguments, if it is not known. False if it cannot be."""
         if same_size(left, right):
             return True
-        first, second = _Monomial.of(left), _Monomial.of(right)
+        first, second = Monomial.of(left), Monomial.of(right)
         if first is None or second is None or not self.are_fixed_by_arguments(left, right):
             return False
         first, second = first.without_common(second), second.without_common(first)
@@ -113,7 +114,7 @@ class Sizes:
 
     def require_multiple(self, size: Value, divisor: int, op: Operation) -> None:
         """Makes it one, if it has a single `?` in it."""
-        product = _Monomial.of(size)
+        product = Monomial.of(size)
         if product is None or len(product.factors) != 1 or not self.are_fixed_by_arguments(size):
             return
         if (missing := divisor // math.gcd(product.constant, divisor)) > 1:

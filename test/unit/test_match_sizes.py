@@ -77,10 +77,33 @@ def test_sizes_that_are_equal_once_merged_are_tied(axes, shape, other):
         kernel(x, W, np.zeros((*other, 16), np.int32))
 
 
-@pytest.mark.parametrize(("x", "out"), [("?x4x", "?x"), ("?x", "?x2x"), ("?x?x", "?x")])
-def test_a_size_that_is_computed_from_another_is_refused(x, out):
-    with pytest.raises(xa.CompileError, match=r":4:\d+: error: linalg.matmul ties the size of"):
-        xa.compile(on_memrefs(x, out))
+@pytest.mark.parametrize(
+    ("axes", "shapes", "wrong", "message"),
+    [
+        (("?x4x", "?x"), ((3, 4), (12,)), (11,), "axis 0 of %out must be 4 times axis 0 of %x"),
+        (("?x", "?x2x"), ((6,), (3, 2)), (4, 2), "axis 0 of %x must be 2 times axis 0 of %out"),
+        (("?x?x", "?x"), ((3, 5), (15,)), (16,), "must be axis 0 of %x times axis 1 of %x"),
+    ],
+)
+def test_a_size_that_is_a_multiple_of_others_is_checked_at_launch(axes, shapes, wrong, message):
+    kernel = xa.compile(on_memrefs(*axes))
+    x, out = int8(*shapes[0], 32), np.zeros((*shapes[1], 16), np.int32)
+    kernel(x, W, out)
+    np.testing.assert_array_equal(out, (x.astype(np.int32) @ W).reshape(out.shape))
+    with pytest.raises(xa.CompileError, match=message):
+        kernel(x, W, np.zeros((*wrong, 16), np.int32))
+
+
+def test_rows_that_are_split_into_groups_must_fill_them():
+    groups = "tensor<?x4x32xi8>"
+    before = f"""%g = tensor.expand_shape %x [[0, 1], [2]] : !rows into {groups}
+      %a = tensor.collapse_shape %g [[0, 1], [2]] : {groups} into !rows"""
+    kernel = xa.compile(
+        on_tensors("!rows", before, "%r = tensor.cast %p : !sums to !sums", "!sums")
+    )
+    np.testing.assert_array_equal(kernel(int8(8, 32), W), int8(8, 32).astype(np.int32) @ W)
+    with pytest.raises(xa.CompileError, match="axis 0 of %x must be a multiple of 4"):
+        kernel(int8(5, 32), W)
 
 
 X, RESULT = "tensor<?x?x32xi8>", "tensor<?x?x16xi32>"
@@ -101,8 +124,12 @@ def test_two_merged_sizes_can_be_split_again(after):
 
 
 def test_sizes_that_are_split_in_the_other_order_are_not_taken_for_the_same():
+    """The rows of a transposed argument are not in the order of its memory."""
+    before = f"""%turned = tensor.empty(%s, %b) : {X}
+      %t = linalg.transpose ins(%x : {X}) outs(%turned : {X}) permutation = [1, 0, 2]
+      %a = tensor.collapse_shape %t [[0, 1], [2]] : {X} into !rows"""
     with pytest.raises(xa.CompileError, match="give the result the same axes again"):
-        xa.compile(on_tensors(X, collapse(X), EXPAND.replace("%b, %s", "%s, %b"), RESULT))
+        xa.compile(on_tensors(X, before, EXPAND, RESULT))
 
 
 def test_an_output_shape_ties_the_argument_that_it_is_taken_from():
