@@ -37,6 +37,7 @@ class Doubts(list[Doubt]):
         """Each time that an op was reached and raised no doubt."""
         self.inputs: set[Atom] = set()
         """Integer arguments and loaded integers. Sizes are not among them."""
+        self.loaded: set[Atom] = set()
         self.opaque: set[Atom] = set()
         self.data: set[Atom] = set()
         """The opaque results that are computed from inputs."""

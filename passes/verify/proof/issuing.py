@@ -83,6 +83,12 @@ class Issuer:
         """Split the path until switches, ids and buffer slots are numbers."""
         op, operands, references = template.op, template.operands(path), template.references(path)
         instruction, wanted = op.instruction, list[Linear]()
+        if instruction is SetPrequant:
+            # Like a run-time scale, the fields of a config word that is loaded are caller's data.
+            loaded = self.doubts.loaded
+            operands = tuple(
+                e if loaded.isdisjoint(unknowns_of(*forms_in(e))) else None for e in operands
+            )
         must_know = issubclass(instruction, sync.Synchronisation) or (
             not CTRL_FIELDS.keys().isdisjoint(instruction.sets)
         )

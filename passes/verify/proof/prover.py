@@ -125,6 +125,8 @@ class Prover(Walker[State]):
         self.inputs[value] = number = self.fresh(at or value, low, high, depth_of(at and at.offset))
         if isinstance(value, SSAValue):
             self.doubts.inputs |= unknowns_of(number)
+        if at is not None:
+            self.doubts.loaded |= unknowns_of(number)
         if at is None or unknowns_of(at.offset) <= self._uniform:
             self._uniform |= unknowns_of(number)
         return number
