@@ -15,6 +15,7 @@ from ...dialect.assertions import ASSERTIONS
 from ...dialect.attributes import pointer_of
 from ...dialect.diagnostics import Kind, Report, Severity, choose_from, refuse
 from ...dialect.hardware import Space
+from ...dialect.instructions.control import Init, SetCtrl
 from ...dialect.kernel import MAX_SIZE, KernelFunction
 from ...dialect.operands import Pointer
 from ...dialect.ops import location_of
@@ -148,6 +149,12 @@ class _TimedProgram(Program[Recorder]):
 
     def issuer(self, op: ops.InstructionOp) -> Issuer:
         issue = self.core.issue
+        if op.instruction is Init:
+            # The emitted code follows `asc_init` with a write of CTRL, for older toolkits.
+            return lambda call, _: (
+                issue(call, (), op),
+                issue(SetCtrl(config=self.core.ctrl), (), op),
+            )
         return lambda call, addresses: issue(call, addresses, op)
 
     def address(self, op: ops.InstructionOp, name: str, offset: Argument) -> Callable[[], Address]:

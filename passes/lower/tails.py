@@ -33,7 +33,7 @@ class _Index(NamedTuple):
     """One that has to lie in [0, `size`) for `op` to mean anything."""
 
     op: TileOp
-    index: Value
+    value: Value
     size: Value
     subject: str
 

@@ -5,7 +5,6 @@ A form with no unknown is a plain `int`. Equal forms compare equal; `==` decides
 
 import itertools
 import math
-import operator
 from collections.abc import Generator, Iterable, Mapping
 from enum import Enum, auto
 from functools import lru_cache, reduce
@@ -154,7 +153,7 @@ def cofactor(product: Atom, factor: Value) -> Value:
     """The product of its other factors."""
     others = list(factors_of(product))
     others.remove(factor)
-    return reduce(operator.mul, others)
+    return reduce(lambda left, right: left * right, others)
 
 
 def combine(terms: Iterable[tuple[Atom, int]], constant: int) -> Value:

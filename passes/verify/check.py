@@ -18,7 +18,7 @@ __all__ = ["Check", "Findings", "StructurePass", "has_structure"]
 
 @dataclass(frozen=True)
 class Check(ModulePass):
-    """A pass that leaves what a kernel does alone, and fails once it has reported all its errors."""
+    """A pass that leaves what a kernel does alone. It fails after reporting all its errors."""
 
     @abstractmethod
     def findings(self, module: ModuleOp) -> Findings:

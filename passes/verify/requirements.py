@@ -18,7 +18,7 @@ from ...dialect.kernel import MAX_SIZE, KernelFunction
 from ..symbolic.cases import TooHard
 from ..symbolic.linear import Atom, Linear, Shape, Value, combine, minimum, substitute, unknowns_of
 from ..symbolic.projection import irredundant, project
-from ..symbolic.solver import Facts, assume, bearing_on, example, implies, value_in
+from ..symbolic.solver import Facts, assume, example, implies, value_in
 from .conditions import ConditionWriter, is_writable
 from .proof.attempts import Attempt, prove
 from .proof.boxes import Box
@@ -31,6 +31,8 @@ _MAX_ROUNDS = 5
 _MAX_EXCLUSIONS = 24
 _MAX_INTEGER = 2**40
 """For an argument whose arithmetic could overflow. It is far above the size of any array."""
+_NEVER_A_DUTY = set(ON_EVERY_PATH) - {faults.SIGN_BIT}
+"""A caller cannot be asked to steer a kernel past a fault in its control flow."""
 
 
 class _Exclusion(NamedTuple):
@@ -196,7 +198,7 @@ class _Inference:
         doubts = [
             each
             for each in dict.fromkeys(prover.doubts)
-            if each.problem.severity is Severity.ERROR and each.problem.kind not in ON_EVERY_PATH
+            if each.problem.severity is Severity.ERROR and each.problem.kind not in _NEVER_A_DUTY
         ]
         for doubt in (*doubts, *_short_pitches(prover)):
             reason = f"against {doubt.problem.kind.name}, such as: {doubt.problem.message}"
@@ -210,9 +212,8 @@ class _Inference:
             return
         of_launch = unknowns_of(*prover.launch_inputs.values())
         cause = doubt.facts - doubt.reached
-        unknowns = unknowns_of(*cause, *bearing_on(doubt.facts, unknowns_of(*cause)))
         unchecked = (prover.doubts.inputs - of_launch) | prover.doubts.opaque
-        if not unchecked.isdisjoint(unknowns_of(*cause)) or of_launch.isdisjoint(unknowns):
+        if not unchecked.isdisjoint(unknowns_of(*cause)):
             return
         case = [
             each
@@ -220,10 +221,10 @@ class _Inference:
             for each in (self._inputs[name] - low, high - self._inputs[name])
         ]
 
-        def launches(facts: Facts) -> list[Facts]:
+        def launches(facts: Facts, *more: Value) -> list[Facts]:
             own = project(facts - prover.required, of_launch)
             found = (
-                assume(frozenset(), *case, *(self._translated(prover, f) for f in e)) for e in own
+                assume(frozenset(), *more, *(self._translated(prover, f) for f in e)) for e in own
             )
             return [each for each in found if each is not None]
 
@@ -231,13 +232,21 @@ class _Inference:
         known = self._given.union(
             e.admits for e in self._exclusions if isinstance(e.admits, Linear)
         )
-        for faulty in launches(doubt.facts):
+        for faulty in launches(doubt.facts, *case):
             forms = tuple(map(_without_quotient, irredundant(faulty, known)))
             causes = [f for f in forms if not all(implies(each | known, f) for each in reaching)]
-            if any(map(self._is_a_duty, causes)) and all(map(is_writable, forms)):
+            path = unknowns_of(*(each for facts in reaching for each in facts))
+            if any(self._is_a_duty(each, path) for each in causes) and all(map(is_writable, forms)):
                 yield forms
 
-    def _is_a_duty(self, form: Linear) -> bool:
-        """A kernel has to take every value of one size. How two relate is up to its caller."""
-        atoms: frozenset[Atom] = form.unknowns
-        return len(atoms) > 1 or any(not isinstance(self._names[each], int) for each in atoms)
+    def _is_a_duty(self, cause: Linear, path: frozenset[Atom]) -> bool:
+        """A kernel has to take every value of one size. How two relate is up to its caller.
+
+        `path` has the inputs that decide whether the op is reached.
+        """
+        has_integer = any(not isinstance(self._names[each], int) for each in cause.unknowns)
+        other_sizes = (each for each in path if isinstance(self._names[each], int))
+        is_relation = len(cause.unknowns) > 1 or (
+            path.isdisjoint(cause.unknowns) and any(other_sizes)
+        )
+        return has_integer or is_relation

@@ -162,7 +162,7 @@ def judge(seed):
     static = Report(sources={"<text>": text})
     module = read_module(text, static)
     with suppress(CompileError), collecting(static):
-        VerifyPass().apply(new_context(), module)
+        VerifyPass(allow_unproved=True).apply(new_context(), module)
     (kernel,) = kernels_of(module)
     machine = Report(sources=static.sources)
     binding = Binding(kernel, arguments)

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -96,7 +97,7 @@ def test_run_time_sizes_scalars_and_faults():
 def test_warnings_of_a_run_are_kept_and_logged_once(caplog):
     text = TEXT.replace("offset = 3", "offset = %offset").replace("xi8>)", "xi8>, %offset: i32)")
     kernel = xa.compile(text)
-    assert {each.problem.kind.name for each in kernel.report.diagnostics} == {"unproved"}
+    assert not kernel.report.diagnostics
     for _ in range(2):
         kernel(*matmul_data(), 300)
     assert "[offset-wraps]" in str(kernel.report)
@@ -135,7 +136,9 @@ def nest_of_branches(depth):
 
 @pytest.mark.parametrize("program", [chain_of_calls, nest_of_branches])
 def test_nesting_limit(program):
-    assert "asc_init" in xa.compile(xa.compile(program(64)).ir).source
+    # No proof follows 2^64 calls.
+    compile = partial(xa.compile, allow_unproved=program is chain_of_calls)
+    assert "asc_init" in compile(compile(program(64)).ir).source
     for depth in (65, 200):
         with pytest.raises(xa.CompileError, match="nested more than 64 deep"):
             xa.compile(program(depth))

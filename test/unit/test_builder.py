@@ -128,7 +128,7 @@ def assigns_in_a_branch(x: X, flag: xa.i32):
 
 def starts_a_window_past_the_edge(x: xa.i8[40, 64]):
     for i in xa.range(0, 64, 16):
-        xa.load(x[i : i + 16], "l1")  # skip a window that starts past the edge
+        xa.load(x[i : i + 16], "l1")  # first row in 'x' is 48
 
 
 def stores_over_its_last_pass(x: X, out: OUT):

@@ -142,6 +142,13 @@ func.func @copy(%x: memref<?xi8> {ascend.dims = ["n"]}, %y: memref<?xi8> {ascend
   %ub = memref.alloc() : memref<1024xi8, #ascend.space<ub>>
   %c0 = arith.constant 0 : index
   %n = memref.dim %x, %c0 : memref<?xi8>
+  %c1 = arith.constant 1 : index
+  %c1024 = arith.constant 1024 : index
+  %size_1 = memref.dim %y, %c0 : memref<?xi8>
+  %any = arith.cmpi sge, %size_1, %c1 : index
+  %fits = arith.cmpi sle, %size_1, %c1024 : index
+  ascend.require %fits, "n <= 1024"
+  ascend.require %any, "n >= 1"
   ascend.init
   ascend.copy_gm2ub %ub, %x, burst_len = %n
   ascend.sync_pipe ALL
@@ -160,6 +167,7 @@ def copy_of(count, condition):
         ascend.init
         scf.if %some {{"""
     text = COPY.replace("%n = memref.dim", "%size = memref.dim").replace("ascend.init", prologue)
+    text = text.replace('ascend.require %any, "n >= 1"', "")
     return text.replace("func.return", "} func.return")
 
 
@@ -168,7 +176,8 @@ def sizes_run(kernel):
 
 
 def test_dynamic_sizes_are_ragged_where_the_kernel_takes_that():
-    ragged, whole = sizes_run(compile(COPY))
+    ragged, whole, single, large = sizes_run(compile(COPY))
+    assert single == 1 and large > 512
     assert ragged % 2 == 1
     assert whole % 16 == 0
 
@@ -181,13 +190,12 @@ def test_a_proved_kernel_also_gets_empty_single_and_large_sizes():
 
 
 def unverified(text):
-    """Stands for a kernel that was proved wrongly: its report has no `unproved` remark."""
+    """Stands for a kernel that was proved wrongly."""
     return Kernel(read_module(text, report := Report()), Api.INTEGER, report)
 
 
-def test_only_an_unproved_kernel_may_fault_on_a_ragged_size():
+def test_a_fault_on_a_ragged_size_fails_the_check():
     text = copy_of("arith.muli %slabs, %c16", "sgt, %size, %c0")
-    assert "left out: 2 runs" in check(compile(text))
     with pytest.raises(CompileError, match=r"\[out-of-bounds\]"):
         check(unverified(text))
 
@@ -196,6 +204,17 @@ def test_a_proved_kernel_may_not_fault_on_an_empty_array():
     text = copy_of("arith.constant 1", "sge, %size, %c0")
     with pytest.raises(CompileError, match=r"\[out-of-bounds\]"):
         check(unverified(text))
+
+
+def test_a_kernel_that_writes_nothing_fails_the_check():
+    assert "agrees" in check(compile(copy_of("arith.addi %size, %c0", "sgt, %size, %c0")))
+    with pytest.raises(CompileError, match=r"wrote nothing .*\[nothing-compared\]"):
+        check(compile(copy_of("arith.addi %size, %c0", "slt, %size, %c0")))
+
+
+def test_sizes_that_few_draws_meet_come_from_the_solver():
+    text = COPY.replace("sge, %size_1, %c1", "eq, %size_1, %c1024")
+    assert set(sizes_run(compile(text))) == {1024}
 
 
 def test_a_scale_that_no_data_fits_is_said(caplog):
@@ -224,7 +243,9 @@ def test_program_checks_itself_and_shows_a_mismatch(mode, tmp_path):
     assert max(map(len, program.splitlines())) <= 120
     assert run_text(program, tmp_path) == (0, f"out: all {M * N} elements match\n[Success]\n")
 
-    status, output = run_text(program.replace("(0.125f", "(-0.125f"), tmp_path)
+    status, output = run_text(
+        re.sub(r"(prequant_word\(\D*)0.125f", r"\1-0.125f", program), tmp_path
+    )
     assert status == 1
     assert output.endswith("[Failed]\n")
     shown = re.findall(r"row 0, column \d+: got (\S+) .* expected (\S+) .* off by (\S+)", output)

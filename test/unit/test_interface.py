@@ -61,6 +61,12 @@ func.func @copy(%x: memref<?xi8> {ascend.dims = ["n"]}, %w: memref<1xi8>,
   %ub = memref.alloc() : memref<1024xi8, #ascend.space<ub>>
   %c0 = arith.constant 0 : index
   %n = memref.dim %x, %c0 : memref<?xi8>
+  %c2 = arith.constant 2 : index
+  %c1024 = arith.constant 1024 : index
+  %enough = arith.cmpi sge, %n, %c2 : index
+  %fits = arith.cmpi sle, %n, %c1024 : index
+  ascend.require %enough, "n >= 2"
+  ascend.require %fits, "n <= 1024"
   ascend.init
   ascend.copy_gm2ub %ub, %x, burst_len = %n
   ascend.sync_pipe ALL

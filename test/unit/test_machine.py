@@ -25,7 +25,7 @@ def test_fault_is_reported_and_nothing_else(name):
     report, _ = sound.run(fault.text)
     found = {}
     for each in report.diagnostics:
-        kind, message, fix, notes = each.problem
+        kind, message, fix, notes, _ = each.problem
         key = kind.name, each.location.line, notes[0].location.line if notes else None
         found[key] = f"{message}; {fix}"
     expected = {

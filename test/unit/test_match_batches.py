@@ -63,6 +63,5 @@ def test_only_rows_that_follow_one_another_are_joined(formula, flatten):
 @pytest.mark.parametrize(("batch", "rows"), [(3, 50), ("?", 5), (2, "?"), ("?", "?")])
 def test_joined_batches_pass_every_leg(batch, rows):
     kernel = xa.compile(contraction("bmk,nk->bmn", b=batch, m=rows, n=24, k=40))
-    remarks = {each.problem.kind.name for each in kernel.report.diagnostics}
-    assert remarks <= ({"unproved"} if batch == rows else set())
+    assert not kernel.report.diagnostics
     assert "agrees with the linalg source" in check(kernel)

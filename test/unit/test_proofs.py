@@ -8,7 +8,7 @@ import pytest
 from tile_programs import PROGRAMS
 
 import xdsl_ascend as xa
-from xdsl_ascend.passes.verify.proof.verdict import prove
+from xdsl_ascend.passes.verify.proof.attempts import prove
 
 
 @pytest.mark.parametrize(
@@ -18,17 +18,16 @@ def test_verdict(path):
     """The first line of each file says how it has to end."""
     expected = re.match(r"// ([\w-]+)", path.read_text())[1]
     try:
-        found = {e.problem.kind.name for e in xa.compile(path).report.diagnostics}
-        verdicts = found & {"unproved"} or {"proved"}
+        xa.compile(path)
+        verdicts = {"proved"}
     except xa.CompileError as error:
         verdicts = {e.problem.kind.name for e in error.report.diagnostics if e.severity == "error"}
     assert verdicts == {expected}
 
 
 def assert_proved_without_a_witness(kernel):
-    prover, stop = prove(kernel.function)
-    assert stop is None
-    assert [each.problem.message for each in prover.doubts] == []
+    attempts = prove(kernel.function)
+    assert [(e.stop, [doubt.problem.message for doubt in e.prover.doubts]) for e in attempts] == []
 
 
 W8A8 = {"out": "f16", "scale": "column", "bias": True, "b_layout": "nk"}
@@ -104,10 +103,10 @@ def test_product_with_three_run_time_sizes_is_proved(turned):
     assert_proved_without_a_witness(product_of_any_size(turned=turned))
 
 
-def test_a_sum_over_no_k_is_not_proved():
+def test_a_sum_over_no_k_is_an_error():
     """Nothing writes the accumulator that it stores."""
-    report = str(product_of_any_size(least_k=0).report)
-    assert report.count("[unproved]") == 1 and "bytes that nothing wrote" in report
+    with pytest.raises(xa.CompileError, match=r"(?s)nothing wrote, when .*k = 0.*runs zero times"):
+        product_of_any_size(least_k=0)
 
 
 def test_tiles_that_overlap_in_a_grid_of_run_time_size_are_a_race():
@@ -115,8 +114,8 @@ def test_tiles_that_overlap_in_a_grid_of_run_time_size_are_a_race():
         product_of_any_size(overlap=1)
 
 
-def test_a_row_past_an_array_of_run_time_pitch_is_not_proved():
+def test_a_row_past_an_array_of_run_time_pitch_is_an_error():
     text = xa.matmul(None, 2105, 734, a="f32", a_layout="km").ir
     assert "memref<2105x?xf32>" in text
-    report = str(xa.compile(text.replace("memref<2105x?xf32>", "memref<2104x?xf32>")).report)
-    assert "[unproved]" in report and "out-of-bounds" in report
+    with pytest.raises(xa.CompileError, match=r"\[out-of-bounds\]"):
+        xa.compile(text.replace("memref<2105x?xf32>", "memref<2104x?xf32>"))

@@ -86,7 +86,7 @@ class Issuer:
         if instruction is SetPrequant:
             # Like a run-time scale, the fields of a config word that is loaded are caller's data.
             loaded = self.doubts.loaded
-            operands = tuple(
+            operands = tuple[Any, ...](
                 e if loaded.isdisjoint(unknowns_of(*forms_in(e))) else None for e in operands
             )
         must_know = issubclass(instruction, sync.Synchronisation) or (

@@ -84,6 +84,8 @@ func.func @every_op(%gm_i8: memref<4096xi8>, %gm_f32: memref<4096xf32>, %scale: 
   ascend.copy_ub2gm %gm_f32, %ub_f32, burst_len = 32
   ascend.copy_ub2gm_align %gm_f32, %ub_f32, burst_len = 32
   %index = arith.constant 0 : index
+  ascend.require %flag, "the flag is set"
+  ascend.assert_in_bounds %index, %index, "an index"
   %tile = ascend.tile.alloc buffers = 2, slot = %index : !ascend.tile<16x32xi8, l0a>
   ascend.tile.load %tile, %gm_i8[%index], transposed = true, rows = 3
   ascend.tile.mmad %tile, %tile, %tile, first = %flag, bias = %gm_f32[16]

@@ -133,7 +133,7 @@ func.func @only_multiples_of_64_rows(%a: memref<?x64xi8>) attributes {ascend.cor
     %left = arith.subi %rows, %row : index
     %count = arith.minsi %left, %c64 : index
     %at = arith.muli %row, %c64 : index
-    // expected-remark {{for some inputs, copy_gm2l1_nd2nz reads bytes}}
+    // expected-error {{reads bytes 0 to 4095 of 'a' in GM, which has 64, when a_0_dim0 = 1}}
     ascend.copy_gm2l1_nd2nz %tile, %a[%at], loop1_src_stride = 64, n_value = 64, d_value = 64
   }
   func.return

@@ -58,6 +58,7 @@ func.func @loop_may_not_run(%gm_i8: memref<4096xi8>, %n: index) attributes {asce
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
   ascend.init
+  // expected-note {{this loop runs zero times}}
   scf.for %i = %zero to %n step %one {
     // expected-note {{not on every path}}
     ascend.set_prequant scale = 2.0

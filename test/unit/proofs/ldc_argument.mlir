@@ -1,4 +1,4 @@
-// unproved: the row stride is an argument, as in any BLAS
+// proved: the row stride is an argument, as in any BLAS, and the launcher checks it
 func.func @k(%a: memref<32x64xi8>, %ld: index, %out: memref<4096xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 4 : i64} {
   %c32 = arith.constant 32 : index
   ascend.init
