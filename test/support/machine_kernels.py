@@ -546,6 +546,41 @@ def _exchange(scope, blocks):
 SUBBLOCK_FLAG = _exchange("subblock", 1)
 INTER_FLAG = _exchange("inter", 2)
 
+INTER_FLAGS_IN_A_LOOP = Sound(
+    kernel(
+        "%a: memref<6x32xi8>, %work: memref<6x32xi8>, %out: memref<6x32xi8>",
+        """
+  %row = alloc 32xi8 in ub
+  %is_vector = ascend.is_aiv
+  scf.if %is_vector {
+    %width = arith.constant 32 : index
+    %last = arith.constant 160 : index
+    %rounds = arith.constant 3 : index  // rounds
+    %block = ascend.block_idx
+    %id = ascend.get_sub_block_id
+    %pair = arith.muli %block, %c2 : index
+    %core = arith.addi %pair, %id : index
+    %at = arith.muli %core, %width : index
+    %opposite = arith.subi %last, %at : index
+    ascend.copy_gm2ub %row, %a[%at], burst_len = 32
+    order MTE2, MTE3, 0
+    scf.for %round = %c0 to %rounds step %c1 {
+      ascend.copy_ub2gm %work[%at], %row, burst_len = 32  // share
+      ascend.sync_inter_arrive MTE3, 0  // arrive
+      ascend.sync_inter_wait MTE2, 0  // wait
+      ascend.copy_gm2ub %row, %work[%opposite], burst_len = 32  // fetch
+      ascend.sync_inter_arrive MTE2, 1  // arrive_again
+      ascend.sync_inter_wait MTE3, 1  // wait_again
+    }
+    ascend.copy_ub2gm %out[%at], %row, burst_len = 32
+  }
+""",
+        "mix",
+        3,
+    ),
+    lambda a, _: a[::-1],
+)
+
 VECTOR = Sound(
     kernel(
         "%a: memref<64xi8>, %out: memref<64xi8>",

@@ -32,7 +32,7 @@ def w8a8(m, k, n, buffers=2):
 
 def multiplies_awaited(kernel, load):
     """For each such load of block 0, how many multiplies have to finish before it starts."""
-    trace = Recorder(kernel.function, None, may_skip=False).record(0, (CoreKind.AIC, 0), 10**6)
+    trace = Recorder(kernel.function, None, stops=None).record(0, (CoreKind.AIC, 0), 10**6)
     known, unlocked, issued, awaited = dict.fromkeys(Pipe, 0), {}, 0, []
     for call in (event.call.issued for event in trace.events):
         issued += isinstance(call, Mmad)

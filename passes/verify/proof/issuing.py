@@ -21,6 +21,7 @@ from ...symbolic.linear import Atom, Linear, forms_in, unknowns_of
 from ...symbolic.solver import implies
 from .analyses import Analyses, Site, Visit
 from .analysis import Analysis
+from .barriers import Barrier, Barriers, joins_blocks
 from .calls import (
     FORGOTTEN,
     Registers,
@@ -56,6 +57,7 @@ class Issuer:
     ) -> None:
         self.kernel, self._ledger, self._analyses, self.doubts = kernel, ledger, analyses, doubts
         self._template = templates_of(kernel)
+        self.barriers = Barriers(kernel, ledger)
 
     def issue(self, op: InstructionOp, path: Path[State], site: Site) -> list[Path[State]]:
         template = self._template(op)
@@ -140,6 +142,13 @@ class Issuer:
             self._transfer(op, call, analysis, references, core, path)
         else:
             self._synchronise(op, call, core, path)
+            if joins_blocks(call) and not call.waits and self.kernel.blocks > 1:
+                self._arrive((*site[0], op), call, core, path.state)
+
+    def _arrive(self, barrier: Barrier, call: sync.CrossCore, core: CoreId, state: State) -> None:
+        unfinished = state.ordering.mark_arrival(self.barriers.bit(barrier, core), call, core)
+        self.barriers.arrive(barrier, core, state.barriers.get(core, ()), unfinished)
+        state.barriers = state.barriers | {core: barrier}
 
     def doubt_forgotten(self, op: Operation, registers: Registers) -> None:
         for register, setting in registers.items():
@@ -163,11 +172,8 @@ class Issuer:
         self, op: Operation, call: Instruction, core: CoreId, path: Path[State]
     ) -> None:
         ordering, is_flag = path.state.ordering, isinstance(call, sync.CrossCore)
-        if isinstance(call, sync.CrossCore):
-            if call.scope is sync.Scope.INTER and self.kernel.blocks > 1:
-                raise GiveUp(op, "it joins several blocks")
-            if call.waits and not ordering.is_ready(call, core):
-                raise NotArrived(op)
+        if isinstance(call, sync.CrossCore) and call.waits and not ordering.is_ready(call, core):
+            raise NotArrived(op)
         for problem in ordering.synchronise(op, call, core):
             is_sure = not is_flag and problem.kind is not faults.UNCONFIRMED
             self.doubts.add(
@@ -184,7 +190,12 @@ class Issuer:
         path: Path[State],
     ) -> None:
         state, accesses = path.state, analysis.accesses
-        for found in state.ordering.access((self._ledger.enter(each), each) for each in accesses):
+        entered = [(self._ledger.enter(each), each) for each in accesses]
+        for bit, access in entered:
+            if access.extent.space is Space.GM:
+                running = state.ordering.running[core, access.manner.pipe]
+                self.barriers.access(bit, state.barriers, running)
+        for found in state.ordering.access(entered):
             self.doubts.add(*found, Standing.OPEN)
         if analysis.may_do_nothing and not accesses:
             return

@@ -1,16 +1,18 @@
 """Walks the cube core's loop and the vector cores' together, where flags tie their passes."""
 
-from typing import TYPE_CHECKING, NamedTuple, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from xdsl.dialects import scf
 from xdsl.ir import Block, Operation
 
 from ....dialect import ops
-from ....dialect.instructions.sync import CrossCore
+from ....dialect.instructions.sync import Scope
 from .evaluator import CoreId, GiveUp, Path
 from .issuing import NotArrived
 from .loops import LoopProof
 from .state import State
+from .traits import is_flag
 from .walker import arm_of, is_compound
 
 if TYPE_CHECKING:
@@ -26,57 +28,65 @@ class _Cursor(NamedTuple):
     left: tuple[Operation, ...]
 
 
-def tied_loop(arm: Block | None) -> scf.ForOp | None:
-    """The arm's one loop with flags, if all values around it can be computed again at any time."""
+def must_interleave(op: scf.IfOp, cores: Sequence[CoreId]) -> bool:
+    """Whether the cores wait for each other in their arms, and can be walked in turns."""
+    arms = [arm_of(op, core) for core in cores]
+    are_tied = len(set(arms)) > 1 and all(map(_tied_loop, arms))
+    shared = (each for arm in arms if arm and arms.count(arm) > 1 for each in arm.walk())
+    has_barrier = any(is_flag(each, Scope.SUBBLOCK, Scope.INTER) for each in shared)
+    return (are_tied or has_barrier) and not op.results and all(map(_can_be_resumed, arms))
+
+
+def _tied_loop(arm: Block | None) -> scf.ForOp | None:
+    """The arm's one loop with flags."""
     loops = [
         loop
         for loop in (arm.ops if arm else ())
-        if isinstance(loop, scf.ForOp)
-        and any(
-            isinstance(op, ops.InstructionOp) and issubclass(op.instruction, CrossCore)
-            for op in loop.walk()
-        )
+        if isinstance(loop, scf.ForOp) and any(map(is_flag, loop.walk()))
     ]
-    if arm is None or len(loops) != 1:
-        return None
-    with_results = (op for op in (*arm.ops, *loops[0].body.ops) if op.results)
-    is_pure = not any(is_compound(op) or isinstance(op, ops.GetCtrlOp) for op in with_results)
-    return loops[0] if is_pure else None
+    return loops[0] if len(loops) == 1 else None
+
+
+def _can_be_resumed(arm: Block | None) -> bool:
+    """Whether all values in it, and in its tied loop, can be computed again at any time."""
+    loop = _tied_loop(arm)
+    inside = *(arm.ops if arm else ()), *(loop.body.ops if loop else ())
+    return not any(is_compound(op) or isinstance(op, ops.GetCtrlOp) for op in inside if op.results)
 
 
 class Lockstep:
-    """Both arms of the branch have a `tied_loop`. Each core runs until it has to wait."""
+    """Each core runs until it has to wait. The cores' tied loops make their passes together."""
 
     def __init__(self, prover: "Prover", op: scf.IfOp, entry: Path[State]) -> None:
         self._prover, self._entry, self._cores = prover, entry, entry.cores
-        self._loops = {core: cast(scf.ForOp, tied_loop(arm_of(op, core))) for core in entry.cores}
-        self._leader = self._loops[entry.cores[0]]
+        self._loops: dict[CoreId, scf.ForOp] = {}
         self._before: dict[CoreId, tuple[Operation, ...]] = {}
         self._after: dict[CoreId, tuple[Operation, ...]] = {}
-        for core, loop in self._loops.items():
-            arm = tuple(cast(Block, loop.parent).ops)
-            self._before[core], self._after[core] = (
-                arm[: arm.index(loop)],
-                arm[arm.index(loop) + 1 :],
-            )
+        for core in entry.cores:
+            arm = arm_of(op, core)
+            self._before[core] = steps = tuple(arm.ops) if arm else ()
+            if loop := _tied_loop(arm):
+                self._loops[core], place = loop, steps.index(loop)
+                self._before[core], self._after[core] = steps[:place], steps[place + 1 :]
 
     def exits(self) -> Paths:
         starts = [_Cursor(core, (), before) for core, before in self._before.items()]
+        paths = self._interleave(starts, self._entry)
+        if not self._loops:
+            return paths
         ends = [_Cursor(core, self._before[core], after) for core, after in self._after.items()]
-        exits = (
-            each for path in self._interleave(starts, self._entry) for each in self._loop(path)
-        )
+        exits = (each for path in paths for each in self._loop(path))
         return [end for path in exits for end in self._interleave(ends, path)]
 
     def _loop(self, path: Path[State]) -> Paths:
-        bounds = set[tuple[object, ...]]()
+        leader, bounds = next(iter(self._loops.values())), set[tuple[object, ...]]()
         for core, loop in self._loops.items():
             self._resume(_Cursor(core, self._before[core], ()), path)
             self._prover.check_bounds(loop, path)
             bounds.add((path[loop.lb], path[loop.ub], path[loop.step]))
         if len(bounds) > 1:
-            raise GiveUp(self._leader, "the other kind of core has other bounds for its loop")
-        return LoopProof(self._prover, self._leader, path, self._pass).exits()
+            raise GiveUp(leader, "the other kind of core has other bounds for its loop")
+        return LoopProof(self._prover, leader, path, self._pass).exits()
 
     def _pass(self, body: Block, paths: Paths) -> Paths:
         loops = self._loops.items()

@@ -203,6 +203,23 @@ class Ordering:
         self._start(started, replaced)
         return found
 
+    def forget(self) -> None:
+        """Count all that has started as finished."""
+        self.running = dict.fromkeys(self.running, 0)
+
+    def mark_arrival(self, bit: int, call: sync.CrossCore, core: CoreId) -> int:
+        """Lets `bit` run until a wait takes the arrival just made. Gives what may outlast that."""
+        self._start(bit)
+        for channel in self.channels(call, core):
+            self.running["signal", channel, len(self._sent[channel]) - 1] &= ~bit
+        return self._finished(core, call.on)
+
+    def lead(self, call: sync.CrossCore, core: CoreId) -> int:
+        """How many of its own arrivals at a barrier a core may not yet have waited for."""
+        channel, running = (core, core, call.scope, call.flag_id), self._finished(core, call.on)
+        late = [bit for bit, _ in self._waits.get(channel, ()) if bit & running]
+        return len(self._sent[channel]) + len(late)
+
     def replace(self, old: int, new: int) -> None:
         for holder, mask in self.running.items():
             if mask & old:
@@ -255,13 +272,19 @@ class Ordering:
     ) -> Problem | None:
         sent, mask = self._sent.get(channel, ()), self._finished(core, call.on)
         depth = 1 if isinstance(call, sync.Event) else self._flag_depth
+        # A core that waits before it arrives again is at most two barriers ahead of the others.
+        # That it does is checked on its channel to itself.
+        if depth == 1 and isinstance(call, sync.CrossCore):
+            sender, receiver = cast("tuple[CoreId, ...]", channel)[:2]
+            depth += sender != receiver and sender[0] is receiver[0]
         if len(sent) >= depth:
             if isinstance(call, sync.Event):
                 return hazards.notified_twice(call, location_of(sent[0].op))
             return hazards.reused_early(call, None)
         self._sent[channel] = (*sent, Sent(op, call))
         self.running["signal", channel, len(sent)] = mask
-        for bit, wait in self._waits.get(channel, ())[::-1][depth - len(sent) - 1 :][:1]:
+        waits = self._waits.get(channel, ()) if depth <= self._flag_depth else ()
+        for bit, wait in waits[::-1][depth - len(sent) - 1 :][:1]:
             if mask & bit:
                 return hazards.reused_early(call, location_of(wait))
         return None

@@ -28,15 +28,16 @@ from .doubts import Doubts, Standing
 from .evaluator import CoreId, GiveUp, Path, Reference
 from .general import General
 from .issuing import Issuer
-from .lockstep import Lockstep, tied_loop
+from .lockstep import Lockstep, must_interleave
 from .loops import LoopProof
 from .ordering import Access, Ledger, Ordering, conflict
 from .state import State
 from .traits import traits_of
-from .walker import Walker, arm_of
+from .walker import Walker
 
 _STEPS = 200_000
 _MAX_CONDITIONS = 4
+_MAX_BRANCHES = 32
 
 Paths = list[Path[State]]
 Input = SSAValue | int
@@ -61,6 +62,8 @@ class Prover(Walker[State]):
         self._ledger = Ledger(_may_overlap)
         self._last_uses, self._conditions = cache(_last_uses), cache(_conditions_of)
         self._results: dict[Hashable, Value] = {}
+        self._branches: dict[tuple[scf.ForOp, Value, Facts, Value], None] = {}
+        """Each with the loop around it, that loop's index, what is known, and its condition."""
         self._uniform: set[Atom] = set()
         self.analyses = Analyses(kernel.cores, cache(self._general) if generalises else None)
         self._issuer = Issuer(kernel, self._ledger, self.analyses, self.doubts)
@@ -73,6 +76,15 @@ class Prover(Walker[State]):
     @property
     def accesses(self) -> Iterable[Access]:
         return self._ledger.accesses.values()
+
+    def turning_points(self) -> dict[Operation, set[int]]:
+        """For each loop, indices at which a branch in it goes one way and the other."""
+        points: dict[Operation, set[int]] = {}
+        for loop, index, facts, condition in itertools.islice(self._branches, _MAX_BRANCHES):
+            for arm in (assume(facts, condition - 1), assume(facts, -condition)):
+                if arm is not None and (values := example(arm)) is not None:
+                    points.setdefault(loop, set()).add(value_in(values, index))
+        return points
 
     def _general(self, core: CoreId) -> General:
         return General(self.kernel, core, self._block, self.input, self.required)
@@ -105,11 +117,13 @@ class Prover(Walker[State]):
             yield from exit_problems(registers)
 
     def _compare_blocks(self) -> None:
-        shared = [each for each in self.accesses if each.extent.space is Space.GM]
-        for first, second in itertools.combinations_with_replacement(shared, 2):
+        shared = [e for e in self._ledger.accesses.items() if e[1].extent.space is Space.GM]
+        for (bit, first), (other_bit, second) in itertools.combinations_with_replacement(shared, 2):
             if first.memory is second.memory and (
                 found := conflict(first, second, same_block=False)
             ):
+                if self._issuer.barriers.keep_in_order(bit, other_bit):
+                    continue
                 boxes = cast(Box, first.form), cast(Box, second.form)
                 if meet_across_blocks(*boxes, self._block, self._uniform):
                     self.doubts.add(*found, Standing.OPEN)
@@ -152,8 +166,7 @@ class Prover(Walker[State]):
         return LoopProof(self, op, path, self.block).exits()
 
     def by_core(self, op: scf.IfOp, path: Path[State]) -> Paths:
-        arms = dict.fromkeys(arm_of(op, core) for core in path.cores)
-        if len(arms) > 1 and not op.results and all(map(tied_loop, arms)):
+        if must_interleave(op, path.cores):
             return Lockstep(self, op, path).exits()
         return super().by_core(op, path)
 
@@ -161,6 +174,12 @@ class Prover(Walker[State]):
         self, op: Operation, path: Path[State], run: Callable[[Operation, Path[State]], Paths]
     ) -> Paths:
         """Decides the conditions that stay the same through a loop, or that choose a scale."""
+        if isinstance(op, scf.IfOp) and isinstance(condition := path[op.cond], Linear):
+            around: Operation | None = op
+            while around := around.parent_op():
+                if isinstance(around, scf.ForOp):
+                    index = path[around.body.block.args[0]]
+                    self._branches[around, index, path.facts, condition] = None
         forms = {
             each: path[each] for each in self._conditions(op) if isinstance(path[each], Linear)
         }

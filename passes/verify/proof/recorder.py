@@ -1,6 +1,6 @@
 """Lists the calls that one core makes, for numbers in place of all unknowns."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple, Self
 
@@ -36,7 +36,15 @@ class Loaded(NamedTuple):
     size: int
 
 
-Event = Issued | Loaded
+class Iteration(NamedTuple):
+    """The walk has jumped ahead in a loop, and goes on at this index, or after the loop."""
+
+    loop: Operation
+    position: int | None
+    follows_a_gap: bool
+
+
+Event = Issued | Loaded | Iteration
 
 
 class Trace:
@@ -51,13 +59,19 @@ class Trace:
 
 
 class Recorder(Walker[Trace]):
-    def __init__(self, kernel: KernelFunction, inputs: Inputs, *, may_skip: bool) -> None:
-        """With `may_skip`, it leaves out the middle of loops whose passes all order alike."""
+    def __init__(
+        self, kernel: KernelFunction, inputs: Inputs, stops: Mapping[Operation, set[int]] | None
+    ) -> None:
+        """With `stops`, it leaves out the middle of loops whose passes all order alike.
+
+        In other long loops it then jumps to the indices that `stops` gives.
+        """
         super().__init__(kernel, 0)
         self._inputs, self._block = inputs, 0
         self._template, self._steers = templates_of(kernel), cache(_steers)
         self._calls: dict[Hashable, Call] = {}
-        self._may_skip, self._traits = may_skip, cache(traits_of)
+        self.may_skip, self._stops = stops is not None, stops or {}
+        self._traits = cache(traits_of)
         self._loaded: dict[Reference, int] = {}
         self.used_inputs: dict[SSAValue | int, int] = {}
         """The number that each size, argument or load was given, if it steers the kernel."""
@@ -107,6 +121,8 @@ class Recorder(Walker[Trace]):
         block, carried = op.body.block, [path[each] for each in op.iter_args]
         if not (indices := range(path[op.lb], path[op.ub], path[op.step])):
             self.empty_loops[op] = None
+        if self._jump_through(op, indices, path):
+            return [path]
         for index in self._passes(op, indices):
             path.assign(block.args, [index, *carried])
             self.block(block, [path])
@@ -114,10 +130,36 @@ class Recorder(Walker[Trace]):
         path.assign(op.results, carried)
         return [path]
 
+    def _jump_through(self, op: scf.ForOp, indices: range, path: Path[Trace]) -> bool:
+        """Takes only the iterations around the loop's stops and its ends, if that is sound."""
+        traits, block, events = self._traits(op), op.body.block, path.state.events
+        if op not in self._stops or traits.orders_alike or not traits.can_be_entered_late:
+            return False
+        reach = traits.period + 1
+        if not indices[4 * reach :]:
+            return False
+        stops = (indices[0], *self._stops[op], indices[-1])
+        near = {stop + indices.step * e for stop in stops for e in range(-reach, reach + 1)}
+        for index in sorted(each for each in near if each in indices):
+            path.assign(block.args, [index])
+            if index == indices[0] or index - indices.step in near:
+                events.append(Iteration(op, index, follows_a_gap=False))
+                self.block(block, [path])
+                continue
+            # Its transfers may have read stale registers. It only brings those up to date.
+            first = len(events)
+            self.block(block, [path])
+            events[first:] = [
+                each for each in events[first:] if isinstance(each, Issued) and not each.references
+            ]
+            events.append(Iteration(op, index, follows_a_gap=True))
+        events.append(Iteration(op, None, follows_a_gap=False))
+        return True
+
     def _passes(self, op: scf.ForOp, indices: range) -> Iterable[int]:
-        period, _, _, orders_alike = self._traits(op)
+        period, _, _, orders_alike, _ = self._traits(op)
         kept = 2 * period
-        if not (self._may_skip and orders_alike and indices[4 * kept :]):
+        if not (self.may_skip and orders_alike and indices[4 * kept :]):
             return indices
         resumed = (indices[-1] - indices[0]) // indices.step // period * period - period
         return [*indices[:kept], *indices[resumed:]]

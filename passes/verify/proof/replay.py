@@ -8,7 +8,7 @@ from typing import cast
 from xdsl.ir import Operation
 
 from ....dialect import faults, hazards
-from ....dialect.diagnostics import Kind, Problem
+from ....dialect.diagnostics import Kind, Note, Problem
 from ....dialect.effects import Window
 from ....dialect.hardware import Pipe, Space
 from ....dialect.hazards import Manner
@@ -18,12 +18,14 @@ from ....dialect.instructions.common import UnitFlag
 from ....dialect.instructions.copy_out_settings import SetL0cCopyConfig
 from ....dialect.operands import Undecided
 from ....dialect.ops import location_of
+from .barriers import joins_blocks
 from .calls import Call, Touch, exit_problems
 from .contents import Contents
 from .evaluator import CoreId, Reference
 from .ordering import Access, Found, Ledger, Ordering, memory_of
 from .overtaking import Signal, overtake, signal_of
-from .recorder import Event, Issued, Loaded, Recorder, Trace
+from .passages import Passages
+from .recorder import Event, Issued, Iteration, Loaded, Recorder, Trace
 
 MAX_PAIRS = 200_000
 _MISCOUNTS = faults.HANG, faults.EVENT_MISUSE, faults.FLAG_MISUSE
@@ -37,7 +39,6 @@ class Findings:
         self.found: list[Found] = []
         self.is_whole = True
         self.has_bad_call = False
-        self.joins_blocks = False
         self._muted: set[Kind] = set()
 
     def add(self, op: Operation, problems: Iterable[Problem]) -> None:
@@ -56,6 +57,8 @@ class Replay:
         self._recorder = recorder
         self._findings, self._ledger = findings, Ledger(Access.may_overlap)
         self._ordering = Ordering(self._ledger, recorder.kernel.cores, sync.MAX_FLAG_COUNT)
+        self.passages = Passages(self._ledger, self._ordering)
+        self._iterations: dict[CoreId, dict[Operation, int | None]] = {core: {} for core in traces}
         self._contents = Contents()
         self._handovers: dict[Hashable, int] = {}
         self._overtaken: set[tuple[int, Hashable]] = set()
@@ -79,7 +82,8 @@ class Replay:
         for op, problem in leftovers:
             findings.add(op, [problem])
         findings.is_whole &= is_whole
-        self.shared = [e for e in self._ledger.accesses.values() if e.extent.space is Space.GM]
+        self.is_whole = is_whole
+        self.shared = [e for e in self._ledger.accesses.items() if e[1].extent.space is Space.GM]
 
     def _advance(self, core: CoreId, queue: deque[Event]) -> bool:
         before = len(queue)
@@ -117,6 +121,12 @@ class Replay:
         if isinstance(event, Loaded):
             self._load(event, core)
             return
+        if isinstance(event, Iteration):
+            self._iterations[core][event.loop] = event.position
+            if event.follows_a_gap:
+                # The iterations that were left out may have waited for anything.
+                self._ordering.forget()
+            return
         findings, call = self._findings, event.call
         op, issued = call.template.op, call.issued
         findings.add(op, call.problems)
@@ -130,8 +140,9 @@ class Replay:
         elif isinstance(issued, SetL0cCopyConfig) and issued.is_clean_unit_flag:
             self._full = 0
         else:
-            findings.joins_blocks |= getattr(issued, "scope", None) is sync.Scope.INTER
             self._report_sync(op, self._ordering.synchronise(op, issued, core))
+            if joins_blocks(issued):
+                self.passages.add(op, issued, core)
 
     def _drop(self, call: Call) -> None:
         is_path_fault = all(each.kind is faults.UNSET_REGISTER for each in call.problems)
@@ -162,9 +173,20 @@ class Replay:
         # Where inputs say where to write in GM, keeping that apart is the caller's duty.
         ignored = Space.GM if self._recorder.used_scalars else None
         counted = (e for e in accesses if e.extent.is_written and e.extent.space is not ignored)
-        entered = [(self._ledger.enter(each), each) for each in counted]
+        # To another block, the same bytes on either side of a barrier are different accesses.
+        stage = len(self.passages.calls)
+        staged = (e._replace(form=stage) if e.extent.space is Space.GM else e for e in counted)
+        entered = [(self._ledger.enter(each), each) for each in staged]
+        for bit, access in entered:
+            if access.extent.space is Space.GM:
+                self.passages.access(bit, access)
         for op, problem in self._ordering.access(entered):
-            self._findings.add(op, [problem])
+            notes = [
+                Note(location_of(loop), f"in the iteration of this loop with index {index}")
+                for loop, index in self._iterations[accesses[0].core].items()
+                if index is not None
+            ]
+            self._findings.add(op, [problem._replace(notes=(*problem.notes, *notes))])
 
     def _transfer(self, call: Call, references: tuple[Reference, ...], core: CoreId) -> None:
         findings, op, issued = self._findings, call.template.op, call.issued

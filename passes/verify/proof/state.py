@@ -7,6 +7,7 @@ from xdsl.ir import Operation
 
 from ....dialect.registers import Register
 from ...symbolic.linear import Value, depth_of
+from .barriers import Barrier
 from .calls import FORGOTTEN, Setting
 from .evaluator import CoreId
 from .ordering import Ledger, Ordering
@@ -30,6 +31,8 @@ class State:
         """The inner tables are shared between paths, and replaced instead of changed."""
         self.tiles: Tiles = {}
         self.full: dict[FullTile, Operation] = {}
+        self.barriers: dict[CoreId, Barrier] = {}
+        """The barrier between blocks that each core arrived at last."""
         self.is_exact = True
         """Every example of the path's facts reaches here, with the path's scalar values."""
 
@@ -41,7 +44,12 @@ class State:
 
     def key(self) -> Hashable:
         registers = tuple(frozenset(each.items()) for each in self.registers.values())
-        return self.ordering.key(), registers, frozenset(self.full)
+        return (
+            self.ordering.key(),
+            registers,
+            frozenset(self.full),
+            frozenset(self.barriers.items()),
+        )
 
     def absorb(self, other: Self) -> bool:
         """Keep what holds on the other path too, and say whether anything was lost."""

@@ -1,8 +1,8 @@
 """What a loop's text shows about how its passes differ."""
 
 import math
-from collections.abc import Generator
-from typing import NamedTuple
+from collections.abc import Callable, Generator, Iterable
+from typing import NamedTuple, TypeVar, cast
 
 from xdsl.dialects import arith, func, scf
 from xdsl.ir import Operation, SSAValue
@@ -10,12 +10,14 @@ from xdsl.ir import Operation, SSAValue
 from ....dialect.arguments import constant_of
 from ....dialect.attributes import pointer_of
 from ....dialect.hardware import Space
-from ....dialect.instructions.sync import Mutex, Synchronisation, SyncPipe
+from ....dialect.instructions.sync import CrossCore, Mutex, Scope, Synchronisation, SyncPipe
 from ....dialect.kernel import callee_of
-from ....dialect.ops import OFFSET, InstructionOp, IsAicOp, IsAivOp
+from ....dialect.ops import OFFSET, GetCtrlOp, InstructionOp, IsAicOp, IsAivOp
 
 _MAX_PERIOD = 24
 MAX_SLOTS = 8
+
+T = TypeVar("T")
 
 
 class LoopTraits(NamedTuple):
@@ -27,6 +29,8 @@ class LoopTraits(NamedTuple):
     """Each pass writes another part of a buffer on chip."""
     orders_alike: bool
     """All passes synchronise in the same way, but for their slots."""
+    can_be_entered_late: bool
+    """After any one pass, values, registers and flags are as if all earlier ones had run."""
 
 
 def traits_of(loop: scf.ForOp) -> LoopTraits:
@@ -46,19 +50,59 @@ def traits_of(loop: scf.ForOp) -> LoopTraits:
         any(_signals(op) for _, op in guarded),
         any(_moves_on_chip(op, growing) for op in loop.walk()),
         not loop.iter_args and not any(branch.cond in varying for branch, _ in guarded),
+        not loop.iter_args and not any(_leaves_a_trace(op, loop, varying) for op in loop.walk()),
     )
 
 
-def _reached(starts: list[SSAValue], *, through_slots: bool = True) -> set[SSAValue]:
-    seen, pending = set(starts), list(starts)
+def _leaves_a_trace(op: Operation, loop: scf.ForOp, varying: set[SSAValue]) -> bool:
+    """Whether it may matter, many passes later, that one pass ran it."""
+    if isinstance(op, InstructionOp) and op.instruction.sets:
+        around = (each for each in loop.body.walk() if each is not op and each.is_ancestor(op))
+        return any(e.results or not varying.isdisjoint(e.operands) for e in around)
+    return is_flag(op) or isinstance(op, func.CallOp | GetCtrlOp)
+
+
+def closure(starts: Iterable[T], onward: Callable[[T], Iterable[T]]) -> set[T]:
+    pending = list(seen := set(starts))
     while pending:
-        for use in pending.pop().uses:
-            if through_slots or not _slots(use.operation):
-                pending += (
-                    found := [e for e in _onward(use.operation, use.index) if e not in seen]
-                )
-                seen.update(found)
+        pending += (found := set(onward(pending.pop())) - seen)
+        seen |= found
     return seen
+
+
+def reached_from(starts: list[SSAValue]) -> set[SSAValue]:
+    """The values that may depend on these, those that regions and functions return too."""
+
+    def onward(value: SSAValue) -> Generator[SSAValue]:
+        for use in value.uses:
+            yield from _onward(op := use.operation, use.index)
+            if isinstance(op, scf.YieldOp):
+                yield (parent := cast(Operation, op.parent_op())).results[use.index]
+                if isinstance(parent, scf.ForOp):
+                    yield parent.body.block.args[use.index + 1]
+            elif isinstance(op, func.ReturnOp):
+                calls = (e for e in op.get_toplevel_object().walk() if isinstance(e, func.CallOp))
+                yield from (e.results[use.index] for e in calls if callee_of(e) is op.parent_op())
+            elif isinstance(op, scf.ForOp) and use.index == 2:
+                yield op.body.block.args[0]
+
+    return closure(starts, onward)
+
+
+def _reached(starts: list[SSAValue], *, through_slots: bool = True) -> set[SSAValue]:
+    def onward(value: SSAValue) -> Generator[SSAValue]:
+        for use in value.uses:
+            if through_slots or not _slots(use.operation):
+                yield from _onward(use.operation, use.index)
+
+    return closure(starts, onward)
+
+
+def is_flag(op: Operation, *scopes: Scope) -> bool:
+    """Whether it arrives at or waits for a cross-core flag, of one of `scopes` if any are given."""
+    if not isinstance(op, InstructionOp) or not issubclass(op.instruction, CrossCore):
+        return False
+    return not scopes or op.instruction.scope in scopes
 
 
 def _onward(op: Operation, index: int) -> Generator[SSAValue]:

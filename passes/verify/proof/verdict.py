@@ -123,11 +123,12 @@ def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
     kernel, found = attempt.prover.kernel, list[Found]()
     steps = _STEPS // 4 if attempt.prover.inputs else _STEPS
     for inputs in _samples(attempt.prover):
-        recorder = Recorder(kernel, inputs, may_skip=False)
+        recorder = Recorder(kernel, inputs, None)
         witness = Witness(kernel, recorder, steps)
         if not witness.is_whole and not witness.found:
             # Iterations that order alike add no order, so a race without them is one with them too.
-            late = Witness(kernel, Recorder(kernel, inputs, may_skip=True), steps).found
+            stops = attempt.prover.turning_points()
+            late = Witness(kernel, Recorder(kernel, inputs, stops), steps).found
             races = ((op, each) for op, each in late if each.kind is faults.RACE)
             witness.found += (each for each in races if (each[0], faults.RACE) in attempt.doubted)
         skipped = [

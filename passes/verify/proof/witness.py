@@ -5,9 +5,11 @@ Where it gets through every block, and no input steers the kernel, it has also s
 
 import itertools
 
+from ....dialect import hazards
 from ....dialect.kernel import KernelFunction
 from .evaluator import CoreId
-from .ordering import Access, conflict
+from .ordering import conflict
+from .passages import Launch, Passages
 from .recorder import Recorder, Trace
 from .replay import MAX_PAIRS, Findings, Replay
 
@@ -16,7 +18,7 @@ class Witness(Findings):
     def __init__(self, kernel: KernelFunction, recorder: Recorder, steps: int) -> None:
         super().__init__()
         self.recorder = recorder
-        shared: list[tuple[int, Access]] = []
+        replays: dict[int, Replay] = {}
         last = kernel.blocks - 1
         for block in dict.fromkeys([0, last, *range(last)]):
             share = steps if last == 0 else steps // 2
@@ -27,17 +29,31 @@ class Witness(Findings):
             for core in kernel.cores.members:
                 traces[core] = self.recorder.record(block, core, share)
                 steps -= share - max(self.recorder.steps_left, 0)
-            shared += ((block, each) for each in Replay(recorder, traces, self).shared)
-        if self.joins_blocks and last:
-            self.is_whole = False
-        elif last:
-            self._compare_blocks(shared)
+            replays[block] = Replay(recorder, traces, self)
+        if not last:
+            return
+        launch = Launch([each.passages for each in replays.values()])
+        self.is_whole &= launch.is_sure_to_pass
+        # Barriers are told apart by their counts, which a walk that skips iterations gets wrong.
+        if not (recorder.may_skip and launch.has_barriers):
+            self._find_missed_barrier({b: e.passages for b, e in replays.items() if e.is_whole})
+            self._compare_blocks(replays, launch)
 
-    def _compare_blocks(self, shared: list[tuple[int, Access]]) -> None:
-        shared.sort(key=lambda each: each[1].low)
+    def _find_missed_barrier(self, blocks: dict[int, Passages]) -> None:
+        for own, (block, other) in itertools.product(blocks.values(), blocks.items()):
+            for barrier, (op, wait) in own.waits.items():
+                if barrier not in other.finished:
+                    problem = hazards.hang(wait)
+                    message = f"{problem.message}, as block {block} does not arrive"
+                    self.add(op, [problem._replace(message=message)])
+                    return
+
+    def _compare_blocks(self, replays: dict[int, Replay], launch: Launch) -> None:
+        shared = [(block, *each) for block, replay in replays.items() for each in replay.shared]
+        shared.sort(key=lambda each: each[2].low)
         pairs = 0
-        for place, (block, first) in enumerate(shared):
-            for other, second in itertools.islice(shared, place + 1, None):
+        for place, (block, bit, first) in enumerate(shared):
+            for other, other_bit, second in itertools.islice(shared, place + 1, None):
                 if second.low >= first.high:
                     break
                 if (pairs := pairs + 1) > MAX_PAIRS:
@@ -45,5 +61,6 @@ class Witness(Findings):
                     return
                 if other != block and first.memory is second.memory and first.may_overlap(second):
                     ordered = (first, second) if block < other else (second, first)
-                    if found := conflict(*ordered, same_block=False):
+                    sides = (replays[block].passages, bit), (replays[other].passages, other_bit)
+                    if (found := conflict(*ordered, same_block=False)) and launch.may_meet(*sides):
                         self.add(found[0], [found[1]])
