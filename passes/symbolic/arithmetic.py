@@ -63,7 +63,13 @@ def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value
 
 
 def result_in_a_proof(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value | None:
-    """It also divides by a form, which helps to decide facts but not to simplify code."""
+    """It also divides by a form, and reads a negative number as unsigned.
+
+    Those help to decide facts, but not to simplify code.
+    """
+    if _is_unsigned(op):
+        modulus = 1 << scalars.width_of(op.operands[0].type)
+        inputs = [e if implies(facts, e) else choice(e, e, e + modulus) for e in inputs]
     if not isinstance(op, _FLOORS + _REMAINDERS) or isinstance(inputs[1], int):
         return symbolic_result(op, inputs, facts)
     value, divisor = inputs
@@ -74,6 +80,12 @@ def result_in_a_proof(op: Operation, inputs: Sequence[Any], facts: Facts) -> Val
     lasts = (each - 1 for each in counts if implies(facts, each * divisor - 1 - value))
     whole = ratio(value, divisor, next(lasts, value))
     return whole if isinstance(op, _FLOORS) else value - whole * divisor
+
+
+def _is_unsigned(op: Operation) -> bool:
+    if isinstance(op, (arith.SelectOp, *scalars.CASTS)):
+        return isinstance(op, arith.ExtUIOp)
+    return scalars.binary_of(op).unsigned
 
 
 def _integer_result(op: Operation, left: Value, right: Value, facts: Facts) -> Value | None:
