@@ -198,7 +198,10 @@ class Ordering:
         found: list[Found] = []
         started = replaced = 0
         for bit, access in accesses:
-            found += self._ledger.conflicts(bit, self.running[access.core, access.manner.pipe])
+            # No event makes an earlier write visible to the scalar cache.
+            pipe = access.manner.pipe
+            running = -1 if pipe is Pipe.S else self.running[access.core, pipe]
+            found += self._ledger.conflicts(bit, running)
             started, replaced = started | bit, replaced | self._ledger.replaced_by(access)
         self._start(started, replaced)
         return found

@@ -6,6 +6,7 @@ Where it gets through every block, and no input steers the kernel, it has also s
 import itertools
 
 from ....dialect import hazards
+from ....dialect.hardware import Pipe
 from ....dialect.kernel import KernelFunction
 from .evaluator import CoreId
 from .ordering import conflict
@@ -62,5 +63,8 @@ class Witness(Findings):
                 if other != block and first.memory is second.memory and first.may_overlap(second):
                     ordered = (first, second) if block < other else (second, first)
                     sides = (replays[block].passages, bit), (replays[other].passages, other_bit)
-                    if (found := conflict(*ordered, same_block=False)) and launch.may_meet(*sides):
+                    # No barrier makes the scalar cache coherent.
+                    is_cached = Pipe.S in (first.manner.pipe, second.manner.pipe)
+                    found = conflict(*ordered, same_block=False)
+                    if found and (is_cached or launch.may_meet(*sides)):
                         self.add(found[0], [found[1]])
