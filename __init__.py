@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from .dialect.builder.types import bf16, e4m3, e5m2, f16, f32, hif8, i4, i8, i32, u8
     from .dialect.diagnostics import CompileError
     from .interpreter.numerics import pack_config, quantize, unpack_config
-    from .passes.lower.schedule import Schedule
-    from .tools.api import Kernel, compile
-    from .tools.matmul import matmul
+    from .passes.schedule.schedule import Schedule
+    from .tools.api.kernel import Kernel, compile
+    from .tools.api.matmul import matmul
 
 # fmt: off
 __all__ = [
@@ -38,9 +38,9 @@ _NAMES = {
     ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",
     ".dialect.diagnostics": "CompileError",
     ".interpreter.numerics": "pack_config quantize unpack_config",
-    ".passes.lower.schedule": "Schedule",
-    ".tools.api": "Kernel compile",
-    ".tools.matmul": "matmul",
+    ".passes.schedule.schedule": "Schedule",
+    ".tools.api.kernel": "Kernel compile",
+    ".tools.api.matmul": "matmul",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 

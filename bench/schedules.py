@@ -12,9 +12,9 @@ from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect import rates
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import DEFAULT_SOC, SOCS, Soc, Space, ceil_div, round_up
+from xdsl_ascend.dialect.target import rates
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import DEFAULT_SOC, SOCS, Soc, Space, ceil_div, round_up
 
 BF16 = {"a": "bf16", "out": "bf16"}
 F16 = {"a": "f16", "out": "f16"}

@@ -14,10 +14,7 @@ from ..dialect import faults
 from ..dialect.assertions import ASSERTIONS, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report, refuse
-from ..dialect.hardware import MAX_BLOCKS, Space
-from ..dialect.instruction import Api
 from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
-from ..dialect.operands import Pointer
 from ..dialect.ops import (
     BlockIdxOp,
     BlockNumOp,
@@ -29,6 +26,9 @@ from ..dialect.ops import (
     location_of,
 )
 from ..dialect.scalars import SCALAR_OPS, width_of
+from ..dialect.target.hardware import MAX_BLOCKS, Space
+from ..dialect.target.instruction import Api
+from ..dialect.target.operands import Pointer
 from .arithmetic import linear, scalar_expression
 from .calls import Call
 from .expressions import Bounds, Expression, Precedence, number

@@ -7,10 +7,10 @@ from typing import cast as assume
 
 from xdsl.ir import SSAValue
 
-from ..dialect.instruction import Api, Implied, Spelling
-from ..dialect.operands import Choice, Flag, Integer, Operand, Pointer, PointerOperand, Real
 from ..dialect.ops import OFFSET, InstructionOp
-from ..dialect.quant import float_bits
+from ..dialect.target.instruction import Api, Implied, Spelling
+from ..dialect.target.operands import Choice, Flag, Integer, Operand, Pointer, PointerOperand, Real
+from ..dialect.target.quant import float_bits
 from .expressions import Expression, binary, cast, number, real, truth
 from .pointers import advanced, as_parameter
 from .support import support_call

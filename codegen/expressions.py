@@ -4,7 +4,7 @@ import math
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..dialect.quant import float_bits, float_text
+from ..dialect.target.quant import float_bits, float_text
 
 
 class Precedence(IntEnum):

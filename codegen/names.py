@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
-from ..dialect.elements import Element
+from ..dialect.target.elements import Element
 from .support import DEFINITIONS, HOST_DEFINITIONS
 
 _LONGEST = 32

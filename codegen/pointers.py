@@ -3,10 +3,10 @@
 from xdsl.ir import Attribute
 
 from ..dialect.attributes import pointer_of
-from ..dialect.elements import Element
-from ..dialect.hardware import RELU_AREA, Space
 from ..dialect.kernel import Buffer
-from ..dialect.operands import Pointer, PointerOperand
+from ..dialect.target.elements import Element
+from ..dialect.target.hardware import RELU_AREA, Space
+from ..dialect.target.operands import Pointer, PointerOperand
 from .arithmetic import linear, scalar_c_type
 from .expressions import Expression, binary, cast, number
 

@@ -2,10 +2,10 @@
 
 import struct
 
-from ..dialect.elements import Element
 from ..dialect.interface import Origin
 from ..dialect.kernel import Parameter
-from ..dialect.quant import SCALE_MASK, Scales, config_word, float_from_bits
+from ..dialect.target.elements import Element
+from ..dialect.target.quant import SCALE_MASK, Scales, config_word, float_from_bits
 from .expressions import real
 from .launcher import HostParameter, Launcher, host_type
 from .names import Names

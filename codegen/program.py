@@ -10,10 +10,10 @@ from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialect.elements import Element
 from ..dialect.interface import Origin
 from ..dialect.kernel import KernelFunction, Parameter
-from ..dialect.quant import float_bits
+from ..dialect.target.elements import Element
+from ..dialect.target.quant import float_bits
 from .expressions import number, real
 from .launcher import Launcher, host_type, launchers_of
 from .source import build_command, file_names

@@ -9,11 +9,11 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.assertions import RequireOp
 from ..dialect.diagnostics import Report, pass_report
-from ..dialect.hardware import NPU_ARCH, Space, round_up
-from ..dialect.instruction import Api
 from ..dialect.kernel import MAX_SIZE, Allocation, KernelFunction, Parameter, reachable_functions
 from ..dialect.ops import InstructionOp, location_of
 from ..dialect.scalars import width_of
+from ..dialect.target.hardware import NPU_ARCH, Space, round_up
+from ..dialect.target.instruction import Api
 from .body import Body, Helper, Unit
 from .expressions import Bounds, Expression, cast, number
 from .launcher import HostParameter, Launcher, host_type, launchers_of

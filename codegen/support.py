@@ -1,8 +1,8 @@
 """The small functions that an emitted file defines when it needs them."""
 
-from ..dialect.instructions.control import Init
-from ..dialect.quant import OFFSET_MASK, OFFSET_SHIFT, SCALE_MASK, SIGNED_SHIFT
-from ..dialect.registers import CTRL_FIELDS
+from ..dialect.target.instructions.control import Init
+from ..dialect.target.quant import OFFSET_MASK, OFFSET_SHIFT, SCALE_MASK, SIGNED_SHIFT
+from ..dialect.target.registers import CTRL_FIELDS
 from .expressions import INT64, Bounds, Expression
 
 _OF_TWO_INTEGERS = {

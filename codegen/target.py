@@ -7,7 +7,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.target import Target
 
-from ..dialect.instruction import Api
+from ..dialect.target.instruction import Api
 from .source import kernel_source
 
 

@@ -25,7 +25,7 @@ from xdsl.printer import Printer
 
 from . import faults
 from .diagnostics import Problem, choose_from
-from .quant import float_bits, float_from_bits, float_text
+from .target.quant import float_bits, float_from_bits, float_text
 
 Argument = SSAValue | int | float | str
 """A run-time value, or a literal. A `str` names a member of an enum."""

@@ -11,9 +11,9 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from .diagnostics import choose_from
-from .elements import Element
-from .hardware import CUBE_KERNEL, MIXED_KERNEL, VECTOR_KERNEL, Cores, Space
-from .operands import Pointer
+from .target.elements import Element
+from .target.hardware import CUBE_KERNEL, MIXED_KERNEL, VECTOR_KERNEL, Cores, Space
+from .target.operands import Pointer
 
 Meaning = TypeVar("Meaning")
 

@@ -26,8 +26,8 @@ from xdsl.ir import Attribute, BlockArgument, SSAValue
 from xdsl.rewriter import Rewriter
 from xdsl.utils.hints import isa
 
-from .elements import Element
-from .quant import Scales
+from .target.elements import Element
+from .target.quant import Scales
 
 RESULT = "ascend.result"
 """A unit attribute: the argument receives a result of the function."""

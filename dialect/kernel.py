@@ -22,15 +22,15 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.traits import SymbolTable
 
-from . import hazards
 from .assertions import RequireOp
 from .attributes import CoreAttr, element_of, pointer_of
 from .diagnostics import Problem
-from .elements import Element
-from .hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignment, round_up
 from .interface import CONSTANT, PREPARED, Origin, Recipe, attributes_of
-from .operands import Pointer
 from .ops import InstructionOp
+from .target import hazards
+from .target.elements import Element
+from .target.hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignment, round_up
+from .target.operands import Pointer
 from .tiles import StoreOp, TileOp
 
 CORE = "ascend.core"

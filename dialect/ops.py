@@ -29,9 +29,9 @@ from .arguments import (
 )
 from .attributes import pointer_of
 from .diagnostics import Location, Problem, Severity, choose_from
-from .instruction import Instruction
-from .instructions import INSTRUCTIONS
-from .operands import REQUIRED, Choice, Flag, Operand, PointerOperand, Real, operand_value
+from .target.instruction import Instruction
+from .target.instructions import INSTRUCTIONS
+from .target.operands import REQUIRED, Choice, Flag, Operand, PointerOperand, Real, operand_value
 
 OFFSET = ".offset"
 """After a pointer's name, names the count of elements that is added to it."""

@@ -9,7 +9,7 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, f32, i1, i8, i16, i32, i64
 from xdsl.ir import Attribute, Operation
 
-from .quant import float_bits, float_from_bits
+from .target.quant import float_bits, float_from_bits
 
 INDEX = IndexType()
 SCALAR_TYPES: tuple[Attribute, ...] = (INDEX, i1, i8, i16, i32, i64, f32)

@@ -28,10 +28,10 @@ from .arguments import (
 )
 from .attributes import IR_TYPES, SpaceAttr, element_of, pointer_of
 from .diagnostics import Problem, choose_from
-from .elements import Element
-from .hardware import Space
-from .operands import Pointer
-from .quant import QuantMode, Scaling, modes_for
+from .target.elements import Element
+from .target.hardware import Space
+from .target.operands import Pointer
+from .target.quant import QuantMode, Scaling, modes_for
 
 
 class Tile(NamedTuple):

@@ -12,13 +12,14 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 
-from xdsl_ascend.dialect import instructions
 from xdsl_ascend.dialect.diagnostics import Kind, Severity, alternatives
-from xdsl_ascend.dialect.elements import Element, of_width
-from xdsl_ascend.dialect.hardware import PIPES, CoreKind, Pipe, Space, has_event
-from xdsl_ascend.dialect.instruction import Api, Instruction, Spelling
-from xdsl_ascend.dialect.instructions.sync import Synchronisation
-from xdsl_ascend.dialect.operands import (
+from xdsl_ascend.dialect.ops import QUERIES
+from xdsl_ascend.dialect.target import instructions
+from xdsl_ascend.dialect.target.elements import Element, of_width
+from xdsl_ascend.dialect.target.hardware import PIPES, CoreKind, Pipe, Space, has_event
+from xdsl_ascend.dialect.target.instruction import Api, Instruction, Spelling
+from xdsl_ascend.dialect.target.instructions.sync import Synchronisation
+from xdsl_ascend.dialect.target.operands import (
     REQUIRED,
     Captured,
     Choice,
@@ -28,9 +29,8 @@ from xdsl_ascend.dialect.operands import (
     PointerOperand,
     Undecided,
 )
-from xdsl_ascend.dialect.ops import QUERIES
-from xdsl_ascend.dialect.quant import QuantMode
-from xdsl_ascend.dialect.registers import Register
+from xdsl_ascend.dialect.target.quant import QuantMode
+from xdsl_ascend.dialect.target.registers import Register
 
 DOCS = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the code, then run that. -->"

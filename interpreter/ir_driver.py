@@ -9,16 +9,17 @@ import numpy as np
 from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..dialect import faults, hazards, ops, scalars
+from ..dialect import faults, ops, scalars
 from ..dialect.arguments import Argument, constant_of
 from ..dialect.assertions import REQUIREMENT, AssertInBoundsOp, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Location, Problem, Report
-from ..dialect.hardware import CoreKind
-from ..dialect.instruction import Instruction
 from ..dialect.kernel import Allocation, KernelFunction, backward_slice, callee_of, element_steps
-from ..dialect.operands import Pointer, Real, operand_value
 from ..dialect.ops import OFFSET, location_of
+from ..dialect.target import hazards
+from ..dialect.target.hardware import CoreKind
+from ..dialect.target.instruction import Instruction
+from ..dialect.target.operands import Pointer, Real, operand_value
 from .machine import Address, Core, Machine, global_array, on_chip_array
 from .machine.memory import Bytes
 from .progress import showing_progress

@@ -12,7 +12,7 @@ def _load(module: str, name: str) -> type[ModulePass]:
 
 
 def _step(name: str) -> type[ModulePass]:
-    return import_module(".lower.pipeline", __name__).step_pass(name)
+    return import_module(".lower_tiles", __name__).step_pass(name)
 
 
 _TILE_STEPS = (
@@ -41,9 +41,9 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-verify-pairing": partial(_load, ".verify.properties", "PairingPass"),
     "ascend-verify-sync": partial(_load, ".verify.properties", "SyncPass"),
     "ascend-verify-memory": partial(_load, ".verify.properties", "MemoryPass"),
-    "ascend-lower": partial(_load, ".lower.pipeline", "LowerPass"),
-    "ascend-match-linalg": partial(_load, ".lower.pipeline", "MatchPass"),
+    "ascend-lower": partial(_load, ".pipeline", "LowerPass"),
+    "ascend-match-linalg": partial(_load, ".pipeline", "MatchPass"),
     **{name: partial(_step, name) for name in _STEPS},
-    "ascend-clean-indices": partial(_load, ".lower.pipeline", "CleanIndicesPass"),
+    "ascend-clean-indices": partial(_load, ".lower_tiles", "CleanIndicesPass"),
 }
 """Each is loaded on first use: every `xdsl-opt` in the environment reads this table."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.quant import QuantMode, Scaling
+from xdsl_ascend.dialect.target.quant import QuantMode, Scaling
 
 from .measure import Row, calling, compared, output_of
 from .programs import fresh_scale, operands, rng

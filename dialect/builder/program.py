@@ -11,10 +11,10 @@ from xdsl.ir import Attribute, BlockArgument
 
 from ..attributes import IR_TYPES, CoreAttr, memref_type
 from ..diagnostics import Location, refuse
-from ..elements import Element
-from ..hardware import CUBE_KERNEL, Soc, Space
 from ..interface import add_argument
 from ..kernel import CORE, DIMS
+from ..target.elements import Element
+from ..target.hardware import CUBE_KERNEL, Soc, Space
 from .control import require_closed, require_single_sums
 from .scalars import Index, Node
 from .tiles import DataType, Matrix

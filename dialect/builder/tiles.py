@@ -11,8 +11,8 @@ from xdsl.ir import SSAValue
 from ..arguments import Argument
 from ..attributes import SpaceAttr
 from ..diagnostics import choose_from
-from ..elements import Element
 from ..kernel import shape_of
+from ..target.elements import Element
 from ..tiles import (
     AllocOp,
     LoadOp,

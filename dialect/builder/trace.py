@@ -13,8 +13,8 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from .. import faults
 from ..diagnostics import CompileError, Kind, Location, Note, Severity, refuse
-from ..hardware import Soc
 from ..ops import location_of
+from ..target.hardware import Soc
 
 TRACING = Kind("tracing", Severity.ERROR, "A traced function does what a kernel cannot.")
 

@@ -1,6 +1,6 @@
 """The element types, as annotations and arguments of tile programs spell them."""
 
-from ..elements import Element
+from ..target.elements import Element
 from .tiles import DataType
 
 i4 = DataType(Element.INT4)

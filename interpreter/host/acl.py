@@ -14,7 +14,7 @@ from enum import IntEnum
 import numpy as np
 
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Report, Severity
-from ...dialect.hardware import Soc, round_up
+from ...dialect.target.hardware import Soc, round_up
 from ..machine import Array, global_array
 from ..machine.memory import Bytes
 

@@ -8,8 +8,8 @@ from functools import cache
 from typing import IO, Any, NamedTuple
 
 from ...dialect.diagnostics import Location
-from ...dialect.hardware import Space
-from ...dialect.quant import float_from_bits
+from ...dialect.target.hardware import Space
+from ...dialect.target.quant import float_from_bits
 
 _HEADER = struct.Struct("=IIII3q")
 _ENTRY = struct.Struct("=IIq")

@@ -5,12 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...dialect import faults, hazards
+from ...dialect import faults
 from ...dialect.diagnostics import Location, Note, Problem, Report
-from ...dialect.elements import Element
-from ...dialect.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
-from ...dialect.instruction import Instruction
-from ...dialect.operands import Flag, Pointer, operand_value
+from ...dialect.target import hazards
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
+from ...dialect.target.instruction import Instruction
+from ...dialect.target.operands import Flag, Pointer, operand_value
 from ..machine import Address, Array, Core, Machine
 from ..timing import Recorder, Recording
 from .acl import ACL_MISUSE, BAD_POINTER, Acl, Allocation, Misuse

@@ -5,9 +5,9 @@ and helpers, and no memory is mapped there. FB and bias addresses stay plain, be
 compute with them.
 """
 
-from ...dialect import hazards
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Severity
-from ...dialect.hardware import RELU_AREA, Space, buffer_alignment, round_up
+from ...dialect.target import hazards
+from ...dialect.target.hardware import RELU_AREA, Space, buffer_alignment, round_up
 from ..machine import Address, Array, on_chip_array
 
 RAW_ADDRESS = Kind("raw-address", Severity.WARNING, "Raw addresses share a memory with arrays.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from ...dialect.diagnostics import Location, Report
-from ...dialect.hardware import DEFAULT_SOC, Soc
+from ...dialect.target.hardware import DEFAULT_SOC, Soc
 from ..progress import showing_progress, stage
 from ..timing import Recording
 from .acl import ACL_MISUSE, GM_BYTES, Acl, Misuse

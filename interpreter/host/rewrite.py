@@ -9,7 +9,7 @@ import re
 from collections.abc import Generator
 from pathlib import Path
 
-from ...dialect.hardware import Space
+from ...dialect.target.hardware import Space
 
 INCLUDE = Path(__file__).parent / "include"
 

@@ -5,14 +5,21 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ...dialect import hazards
 from ...dialect.diagnostics import Location, Problem
-from ...dialect.effects import Window
-from ...dialect.hardware import PIPES, CoreKind, Cores, Pipe, Space
-from ...dialect.instruction import Instruction
-from ...dialect.instructions.copy_out_settings import SetL0cCopyConfig
-from ...dialect.instructions.sync import CrossCore, Lock, SyncNotify, SyncPipe, SyncWait, Unlock
-from ...dialect.registers import CTRL_AT_LAUNCH, Register, join_ctrl
+from ...dialect.target import hazards
+from ...dialect.target.effects import Window
+from ...dialect.target.hardware import PIPES, CoreKind, Cores, Pipe, Space
+from ...dialect.target.instruction import Instruction
+from ...dialect.target.instructions.copy_out_settings import SetL0cCopyConfig
+from ...dialect.target.instructions.sync import (
+    CrossCore,
+    Lock,
+    SyncNotify,
+    SyncPipe,
+    SyncWait,
+    Unlock,
+)
+from ...dialect.target.registers import CTRL_AT_LAUNCH, Register, join_ctrl
 from ..progress import Stage
 from .findings import Findings
 from .memory import Address, Array, Bytes, Memory

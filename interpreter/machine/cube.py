@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from ...dialect import faults
 from ...dialect.diagnostics import Problem
-from ...dialect.effects import Convert, Multiply
-from ...dialect.elements import Element
-from ...dialect.hardware import BLOCK
-from ...dialect.instructions.copy_out import CopyL0c, sign_problem
-from ...dialect.instructions.copy_out_settings import coefficient_problem, word_problem
-from ...dialect.instructions.multiply import Mmad
-from ...dialect.quant import Relu, Scaling, config_fields
+from ...dialect.target.effects import Convert, Multiply
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import BLOCK
+from ...dialect.target.instructions.copy_out import CopyL0c, sign_problem
+from ...dialect.target.instructions.copy_out_settings import coefficient_problem, word_problem
+from ...dialect.target.instructions.multiply import Mmad
+from ...dialect.target.quant import Relu, Scaling, config_fields
 from ..numerics import convert, pack_int4
 from .memory import Bytes, strided
 from .moves import Site, store

@@ -2,9 +2,9 @@
 
 from collections.abc import Generator
 
-from ...dialect import hazards
 from ...dialect.diagnostics import Location, Report
-from ...dialect.hardware import DEFAULT_SOC, Cores, Soc
+from ...dialect.target import hazards
+from ...dialect.target.hardware import DEFAULT_SOC, Cores, Soc
 from ..progress import stage
 from .core import Chip, Core, Shared
 from .findings import Findings

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ...dialect.diagnostics import Location
-from ...dialect.effects import Axis, overlap
-from ...dialect.hardware import Space
-from ...dialect.hazards import Manner
-from ...dialect.layouts import Place, Written
+from ...dialect.target.effects import Axis, overlap
+from ...dialect.target.hardware import Space
+from ...dialect.target.hazards import Manner
+from ...dialect.target.layouts import Place, Written
 
 if TYPE_CHECKING:
     from .pipes import PipeState

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialect import faults, hazards
+from ...dialect import faults
 from ...dialect.diagnostics import Location, Note, Problem
-from ...dialect.effects import Copy, Fill, Widen
-from ...dialect.elements import Element
-from ...dialect.hardware import Space
-from ...dialect.registers import ATOMIC_TYPES
+from ...dialect.target import hazards
+from ...dialect.target.effects import Copy, Fill, Widen
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import Space
+from ...dialect.target.registers import ATOMIC_TYPES
 from ..numerics import code_dtype, decode, encode
 from .findings import Findings
 from .memory import Bytes

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from ...dialect.diagnostics import Location, Problem
-from ...dialect.hardware import CoreKind, Pipe
+from ...dialect.target.hardware import CoreKind, Pipe
 
 Clock = dict["PipeState", int]
 """For each pipe, how many of its instructions are known to have finished."""

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
-from ...dialect import faults, hazards
+from ...dialect import faults
 from ...dialect.diagnostics import Problem, Severity
-from ...dialect.effects import Effect
-from ...dialect.hardware import CoreKind, Cores, Space
-from ...dialect.instruction import Instruction
-from ...dialect.instructions.common import UnitFlag
-from ...dialect.instructions.sync import Synchronisation
-from ...dialect.registers import CTRL_AT_LAUNCH, Register
+from ...dialect.target import hazards
+from ...dialect.target.effects import Effect
+from ...dialect.target.hardware import CoreKind, Cores, Space
+from ...dialect.target.instruction import Instruction
+from ...dialect.target.instructions.common import UnitFlag
+from ...dialect.target.instructions.sync import Synchronisation
+from ...dialect.target.registers import CTRL_AT_LAUNCH, Register
 
 _STILL_RUNS = (faults.SIGN_BIT, faults.BAD_SCALE, faults.NUMBER_AS_WORD, faults.SELF_OVERLAP)
 _REJECTED = object()

@@ -7,10 +7,10 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from operator import attrgetter
 
-from ...dialect import hazards
 from ...dialect.diagnostics import Location, Problem
-from ...dialect.hardware import CoreKind, Pipe
-from ...dialect.instructions.sync import (
+from ...dialect.target import hazards
+from ...dialect.target.hardware import CoreKind, Pipe
+from ...dialect.target.instructions.sync import (
     MAX_FLAG_COUNT,
     CrossCore,
     Event,

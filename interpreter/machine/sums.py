@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ...dialect.elements import Element
-from ...dialect.hardware import BLOCK, Space
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import BLOCK, Space
 from ..numerics import code_dtype, decode, round_hf32
 from .memory import Bytes, Region
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from operator import attrgetter
 
-from ...dialect import hazards
 from ...dialect.diagnostics import Location, Problem
-from ...dialect.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
-from ...dialect.hardware import Pipe, Space
-from ...dialect.hazards import Manner
-from ...dialect.layouts import Place, Written, check_layouts
+from ...dialect.target import hazards
+from ...dialect.target.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
+from ...dialect.target.hardware import Pipe, Space
+from ...dialect.target.hazards import Manner
+from ...dialect.target.layouts import Place, Written, check_layouts
 from . import cube, moves
 from .findings import Findings
 from .memory import Access, Address, Array, Memory, Region

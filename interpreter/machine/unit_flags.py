@@ -3,10 +3,10 @@
 import itertools
 from typing import NamedTuple
 
-from ...dialect import hazards
 from ...dialect.diagnostics import Location, Problem
-from ...dialect.hardware import Pipe
-from ...dialect.instructions.common import UnitFlag
+from ...dialect.target import hazards
+from ...dialect.target.hardware import Pipe
+from ...dialect.target.instructions.common import UnitFlag
 from .findings import Findings
 from .pipes import Clock, PipeState, Task
 from .transfer import Transfer

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...dialect.diagnostics import Location, Note
-from ...dialect.effects import Axis, Window
-from ...dialect.hazards import Manner
+from ...dialect.target.effects import Axis, Window
+from ...dialect.target.hazards import Manner
 from .findings import Findings
 from .memory import NEVER_WRITTEN, Array, Bytes, Memory, strided
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...dialect.elements import Element
-from ...dialect.quant import (
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import (
     OFFSET_RANGE,
     QuantMode,
     Relu,

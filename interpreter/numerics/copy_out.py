@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialect.elements import Element
-from ...dialect.quant import SCALE_MASK, QuantMode, Relu, Scaling, config_fields, float_bits
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import SCALE_MASK, QuantMode, Relu, Scaling, config_fields, float_bits
 from . import hif8
 from .formats import SPECIAL_CODES, Codes, Floats, code_dtype, round_to_codes
 

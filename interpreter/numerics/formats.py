@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialect.elements import Element
+from ...dialect.target.elements import Element
 from . import hif8
 
 Codes = NDArray[np.unsignedinteger[Any]]

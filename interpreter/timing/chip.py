@@ -5,10 +5,11 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ...dialect import faults, rates
+from ...dialect import faults
 from ...dialect.diagnostics import refuse
-from ...dialect.hardware import CoreKind, Pipe
-from ...dialect.instructions.sync import Scope
+from ...dialect.target import rates
+from ...dialect.target.hardware import CoreKind, Pipe
+from ...dialect.target.instructions.sync import Scope
 from .mailbox import Mailbox, Signal
 from .pipes import CoreClock, Outcomes, Span
 from .recording import Recording, Round

@@ -10,10 +10,10 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 from ...dialect import ops, scalars
 from ...dialect.arguments import Argument, constant_of
 from ...dialect.attributes import pointer_of
-from ...dialect.hardware import Space
-from ...dialect.instructions.copy_out import CopyL0c
 from ...dialect.kernel import element_steps, sources_of
-from ...dialect.operands import Pointer
+from ...dialect.target.hardware import Space
+from ...dialect.target.instructions.copy_out import CopyL0c
+from ...dialect.target.operands import Pointer
 from .steps import is_timed
 
 Demand = dict[SSAValue, int]

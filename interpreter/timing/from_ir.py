@@ -9,17 +9,18 @@ from xdsl.dialects import memref, scf
 from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import Operation, SSAValue
 
-from ...dialect import faults, hazards, ops, scalars
+from ...dialect import faults, ops, scalars
 from ...dialect.arguments import Argument
 from ...dialect.assertions import ASSERTIONS
 from ...dialect.attributes import pointer_of
 from ...dialect.diagnostics import Kind, Report, Severity, choose_from, refuse
-from ...dialect.hardware import Space
-from ...dialect.instructions.control import Init, SetCtrl
 from ...dialect.kernel import MAX_SIZE, KernelFunction
-from ...dialect.operands import Pointer
 from ...dialect.ops import location_of
-from ...dialect.registers import Register
+from ...dialect.target import hazards
+from ...dialect.target.hardware import Space
+from ...dialect.target.instructions.control import Init, SetCtrl
+from ...dialect.target.operands import Pointer
+from ...dialect.target.registers import Register
 from ..ir_driver import Closure, Issuer, Program, Stop
 from ..machine import Address, Array
 from .chip import Chip

@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Generator, Hashable, Iterable
 from typing import NamedTuple
 
-from ...dialect import hazards, rates
-from ...dialect.hardware import CoreKind, Pipe
-from ...dialect.instructions.sync import CrossCore, Scope
+from ...dialect.target import hazards, rates
+from ...dialect.target.hardware import CoreKind, Pipe
+from ...dialect.target.instructions.sync import CrossCore, Scope
 from .mailbox import Mailbox
 from .recording import Run
 from .steps import Action, Handover, Step, Work

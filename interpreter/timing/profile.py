@@ -3,8 +3,8 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from ...dialect import rates
-from ...dialect.hardware import PIPES, CoreKind, Pipe, Soc
+from ...dialect.target import rates
+from ...dialect.target.hardware import PIPES, CoreKind, Pipe, Soc
 from .chip import Chip, Lane
 
 MAX_ACTIVITIES = 50_000

@@ -10,12 +10,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, cast
 
-from ...dialect import hazards
 from ...dialect.diagnostics import Location
-from ...dialect.hardware import CoreKind, Cores, Soc, Space
-from ...dialect.instruction import Instruction
-from ...dialect.instructions.copy_out import CopyL0c
-from ...dialect.registers import CTRL_AT_LAUNCH, Register, join_ctrl
+from ...dialect.target import hazards
+from ...dialect.target.hardware import CoreKind, Cores, Soc, Space
+from ...dialect.target.instruction import Instruction
+from ...dialect.target.instructions.copy_out import CopyL0c
+from ...dialect.target.registers import CTRL_AT_LAUNCH, Register, join_ctrl
 from ..machine import Address, Array
 from .steps import Access, Action, Patch, Step, Use, Work, describe
 

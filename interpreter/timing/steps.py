@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from ...dialect import rates
-from ...dialect.effects import Convert, Effect, Window, runs_of
-from ...dialect.hardware import FRACTAL_ROWS, Pipe, Space, ceil_div
-from ...dialect.instruction import Instruction
-from ...dialect.instructions.common import LoadCache, UnitFlag
-from ...dialect.instructions.copy_out import CopyL0c
-from ...dialect.instructions.multiply import Mmad
-from ...dialect.instructions.sync import CrossCore, Event, Lock, LockMode, SyncPipe, Unlock
+from ...dialect.target import rates
+from ...dialect.target.effects import Convert, Effect, Window, runs_of
+from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space, ceil_div
+from ...dialect.target.instruction import Instruction
+from ...dialect.target.instructions.common import LoadCache, UnitFlag
+from ...dialect.target.instructions.copy_out import CopyL0c
+from ...dialect.target.instructions.multiply import Mmad
+from ...dialect.target.instructions.sync import CrossCore, Event, Lock, LockMode, SyncPipe, Unlock
 
 
 class Action(IntEnum):

@@ -9,8 +9,8 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from typing import NamedTuple
 
-from ...dialect import rates
-from ...dialect.hardware import Soc
+from ...dialect.target import rates
+from ...dialect.target.hardware import Soc
 from ..machine import Array
 from .recording import Round, Totals
 from .steps import Patch, Use

@@ -10,11 +10,11 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, Tenso
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
+from ...dialect.analysis.affine import Value, unknowns_of
 from ...dialect.builder import Index, require, tracing
 from ...dialect.builder.scalars import dimension
 from ...dialect.diagnostics import Problem
 from ...dialect.kernel import KernelFunction
-from ..symbolic.linear import Value, unknowns_of
 from .sizes import NARROWED, Monomial, Sizes
 from .terms import NO_PRODUCT, Indices, Refusal, Source
 from .views import dense_strides

@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol, cast
 from xdsl.dialects import func
 from xdsl.ir import Operation
 
-from ..symbolic.linear import Linear, Value, minimum
-from ..symbolic.solver import implies
+from ...dialect.analysis.affine import Affine, Value, minimum
+from ...dialect.analysis.solver import implies
 from .terms import BAD_TILING, NO_PRODUCT, Indices, NoReading, Refusal, Term, flattened
 
 Elements = Callable[[Indices], Term]
@@ -49,7 +49,7 @@ def refusing(refusal: Refusal) -> Elements:
 def least(left: Value, right: Value) -> Value:
     """The minimum, in one form however it was written."""
     gap = right - left
-    if isinstance(gap, Linear) and gap.terms[-1][1] > 0:
+    if isinstance(gap, Affine) and gap.terms[-1][1] > 0:
         left, gap = right, -gap
     return left + minimum(0, gap)
 

@@ -3,8 +3,8 @@
 from collections.abc import Generator
 from typing import NamedTuple
 
-from ..lower.product import Tiling
-from ..symbolic.linear import Value, substitute, unknowns_of
+from ...dialect.analysis.affine import Value, substitute, unknowns_of
+from ..schedule.product import Tiling
 from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from xdsl.ir import Operation
 
-from ...dialect.elements import Element
-from ...dialect.quant import SATURATIONS
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import SATURATIONS
 from .terms import ELSEWHERE, NO_EPILOGUE, Refusal
 
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, cast
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from ...dialect import scalars
+from ...dialect.analysis.affine import Affine, Value
 from ...dialect.attributes import element_of
 from ...dialect.interface import FACTOR_ELEMENTS
-from ..symbolic.linear import Linear, Value
 from .arrays import product_of
 from .terms import (
     ELSEWHERE,
@@ -187,5 +187,5 @@ def inverted(factors: list[Factor]) -> list[Factor]:
     return [each._replace(divides=not each.divides) for each in factors]
 
 
-def _line(address: Linear) -> tuple[int, int]:
+def _line(address: Affine) -> tuple[int, int]:
     return address.constant, address.terms[0][1]

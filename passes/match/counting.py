@@ -10,9 +10,9 @@ from xdsl.ir import Operation
 from xdsl.ir.affine import AffineDimExpr, AffineExpr
 
 from ...dialect import scalars
-from ..symbolic.arithmetic import symbolic_result
-from ..symbolic.linear import Value, high_of, low_of
-from ..symbolic.solver import Facts
+from ...dialect.analysis.affine import Value, high_of, low_of
+from ...dialect.analysis.arithmetic import symbolic_result
+from ...dialect.analysis.solver import Facts
 from .arrays import least
 from .terms import NO_PRODUCT, Refusal
 

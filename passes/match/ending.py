@@ -8,8 +8,8 @@ from xdsl.dialects.builtin import IntegerType, Signedness
 from ...dialect import faults
 from ...dialect.attributes import element_of
 from ...dialect.diagnostics import alternatives
-from ...dialect.elements import Element
-from ...dialect.quant import SATURATIONS, QuantMode, modes_for
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import SATURATIONS, QuantMode, modes_for
 from .epilogue import Epilogue
 from .steps import unfit
 from .terms import ELSEWHERE, NO_EPILOGUE, Refusal, Term, is_power_of_two

@@ -13,8 +13,8 @@ from xdsl.ir import Operation
 
 from ...dialect.attributes import element_of
 from ...dialect.diagnostics import alternatives
-from ...dialect.elements import Element
 from ...dialect.interface import FACTOR_ELEMENTS
+from ...dialect.target.elements import Element
 from .bounds import Bounds
 from .columns import Columns, Factor, inverted, rounded
 from .operands import WIDENINGS, bits_of

@@ -19,26 +19,17 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import SymbolTable
 
 from ...dialect import faults
-from ...dialect.foreign.scf import ForallOp
-from ...dialect.foreign.structured import StructuredOp, element_of
+from ...dialect.analysis.affine import Affine, Value, high_of
+from ...dialect.analysis.solver import Facts, assume, implies
 from ...dialect.kernel import shape_of
-from ..symbolic.linear import Linear, Value, high_of
-from ..symbolic.solver import Facts, assume, implies
+from ...dialect.upstream.scf import ForallOp
+from ...dialect.upstream.structured import StructuredOp, element_of
 from .arrays import Array, Buffer, Elements, Layer, refusing, whole
 from .counting import counted
 from .loops import Loop, passes
 from .sizes import Sizes
 from .structured import Nest, Scalar, check_overlaps, may_have_effects, scalar_term
-from .terms import (
-    BAD_TILING,
-    ELSEWHERE,
-    NO_PRODUCT,
-    Apply,
-    Constant,
-    Indices,
-    Refusal,
-    Term,
-)
+from .terms import BAD_TILING, ELSEWHERE, NO_PRODUCT, Apply, Constant, Indices, Refusal, Term
 from .views import constant_array, regrouped, require_type, reshaped, slice_of
 
 _MAX_STEPS = 100_000
@@ -82,7 +73,7 @@ class Evaluation:
 
     def _array(self, value: SSAValue, user: Operation) -> Array:
         known = self._known(value, user)
-        if callable(known) or isinstance(known, int | Linear):
+        if callable(known) or isinstance(known, int | Affine):
             raise Refusal(user, NO_PRODUCT, f"{value.type} has no known shape", "give it a rank")
         return known
 
@@ -98,7 +89,7 @@ class Evaluation:
 
     def _number(self, value: SSAValue | int, user: Operation) -> Value:
         known = value if isinstance(value, int) else self._known(value, user)
-        if isinstance(known, int | Linear):
+        if isinstance(known, int | Affine):
             return known
         message = f"{user.name} depends on a number that is known only at run time"
         fix = "make sizes and positions from constants, loop counters and the arguments' shapes"
@@ -200,7 +191,7 @@ class Evaluation:
 
     def _size_or_none(self, value: SSAValue | int, user: Operation) -> Value | None:
         known = value if isinstance(value, int) else self._known(value, user)
-        return known if isinstance(known, int | Linear) else None
+        return known if isinstance(known, int | Affine) else None
 
     def _output_shape(self, op: Operation) -> list[Value | None]:
         """That of an `expand_shape`, which MLIR 18 leaves out."""
@@ -247,7 +238,7 @@ class Evaluation:
         operands = [self._known(each, op) for each in op.operands]
         if isinstance(op, arith.SelectOp) and isinstance(operands[0], int):
             return operands[1 if operands[0] else 2]
-        if all(isinstance(each, int | Linear) for each in operands) and not op.regions:
+        if all(isinstance(each, int | Affine) for each in operands) and not op.regions:
             number = counted(op, cast("list[Value]", operands), self.facts)
             if number is not None:
                 return number
@@ -273,7 +264,7 @@ class Evaluation:
     def _assertion(self, op: Operation) -> list[Known]:
         condition = op.operands[0]
         known, test = self._known(condition, op), condition.owner
-        if isinstance(known, int | Linear) and implies(self.facts, known - 1):
+        if isinstance(known, int | Affine) and implies(self.facts, known - 1):
             return []
         if isinstance(test, arith.CmpiOp) and test.predicate.value.data == 0:
             left, right = (self._size_or_none(each, test) for each in test.operands)

@@ -10,14 +10,14 @@ from xdsl.rewriter import Rewriter
 from xdsl.utils.hints import isa
 
 from ...dialect import faults
+from ...dialect.analysis.affine import Affine, high_of, unknown
 from ...dialect.diagnostics import Report, pass_report
-from ...dialect.foreign.structured import element_of
 from ...dialect.kernel import CORE, shape_of
 from ...dialect.ops import location_of
-from ...dialect.quant import Scales
+from ...dialect.target.quant import Scales
 from ...dialect.tiles import flattened_at
-from ..lower.product import Product
-from ..symbolic.linear import Linear, high_of, unknown
+from ...dialect.upstream.structured import element_of
+from ..schedule.product import Product
 from ..verify.ops import add_findings, note
 from .arguments import check_layouts, check_result_sizes, layout_warnings, require_sizes
 from .arrays import Array, Buffer, Reshape, whole
@@ -179,7 +179,7 @@ def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Sou
         fix = TILE_PROGRAM if results else "return the product, or write it to a memref argument"
         raise Refusal(end, NO_PRODUCT, message, fix, *notes)
     (result,) = results
-    if callable(result) or isinstance(result, int | Linear):
+    if callable(result) or isinstance(result, int | Affine):
         raise Refusal(end, NO_PRODUCT, "the result is a scalar", "return a tensor")
     if written:
         for span, size in zip(written[0].layers[-1].window, result.shape, strict=True):

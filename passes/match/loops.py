@@ -11,7 +11,16 @@ from functools import cache
 
 from xdsl.ir import Operation
 
-from ..symbolic.linear import Atom, Linear, Shape, Value, high_of, substitute, unknown, unknowns_of
+from ...dialect.analysis.affine import (
+    Affine,
+    Atom,
+    Shape,
+    Value,
+    high_of,
+    substitute,
+    unknown,
+    unknowns_of,
+)
 from ..verify.ops import note
 from .arrays import Buffer, Layer, Span, equal, least, refusing, whole
 from .terms import BAD_TILING, Apply, Constant, Cut, Indices, Load, Refusal, Sum, Term, is_zero
@@ -52,12 +61,12 @@ class Loop:
     extent: Value
     step: int
     is_parallel: bool
-    number: Linear = field(init=False)
+    number: Affine = field(init=False)
     """Of the pass."""
 
     def __post_init__(self) -> None:
         number = unknown(0, high_of(passes(self.extent, self.step)) - 1)
-        assert isinstance(number, Linear)
+        assert isinstance(number, Affine)
         self.number = number
 
     def enter(self, before: Buffer) -> Carry:
@@ -104,7 +113,7 @@ class Loop:
     def _covered(self, size: Value, step: int, op: Operation) -> Value:
         """The length that tiles of `size`, `step` apart, add up to."""
         count, done = passes(self.extent, self.step), self.number * step
-        atoms = [atom for atom, _ in size.terms] if isinstance(size, Linear) else []
+        atoms = [atom for atom, _ in size.terms] if isinstance(size, Affine) else []
         gaps = [atom.parts[1] for atom in atoms if atom.shape is Shape.MINIMUM]
         for length in (self.extent, count * step, *(gap + step + done for gap in gaps)):
             if (
@@ -118,7 +127,7 @@ class Loop:
     def _tiles(self, carry: Carry, top: Layer, axis: int) -> Layer:
         start, size = top.window[axis]
         ((atom, _),) = self.number.terms
-        step = dict(start.terms).get(atom, 0) if isinstance(start, Linear) else 0
+        step = dict(start.terms).get(atom, 0) if isinstance(start, Affine) else 0
         first = start - self.number * step
         if step < 1 or self._moves(first):
             raise self._refusal("does not take its tiles in equal steps forward", top.op)

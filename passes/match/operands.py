@@ -6,12 +6,12 @@ from typing import cast
 
 from xdsl.ir import Operation
 
+from ...dialect.analysis.affine import Value, high_of, unknown
 from ...dialect.attributes import element_of
-from ...dialect.elements import Element
-from ...dialect.instructions.multiply import ACCUMULATORS
 from ...dialect.scalars import width_of
+from ...dialect.target.elements import Element
+from ...dialect.target.instructions.multiply import ACCUMULATORS
 from ...dialect.tiles import flattened_at
-from ..symbolic.linear import Value, high_of, unknown
 from ..verify.ops import note
 from .terms import (
     ELSEWHERE,

@@ -6,7 +6,7 @@ from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.diagnostics import Problem
-from ...dialect.quant import Scales
+from ...dialect.target.quant import Scales
 from .operands import bits_of
 from .terms import ELSEWHERE, NO_EPILOGUE, Refusal, Term
 

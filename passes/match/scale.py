@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import BlockArgument, Operation
 
 from ...dialect.interface import always_fits
-from ...dialect.quant import Scales
+from ...dialect.target.quant import Scales
 from ..verify.ops import note
 from .columns import Factor, Numbers, divided, each_column, rounded
 from .terms import NO_EPILOGUE, Refusal

@@ -15,14 +15,14 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BlockArgument, SSAValue
 
+from ...dialect.analysis.affine import Value
 from ...dialect.attributes import IR_TYPES, CoreAttr
-from ...dialect.elements import Element
-from ...dialect.foreign.structured import element_of
-from ...dialect.hardware import CUBE_KERNEL
 from ...dialect.interface import CONSTANT, PREPARED, RESULT, Recipe, add_argument
 from ...dialect.kernel import BLOCKS, CORE, DIMS, shape_of
-from ..lower.product import Product
-from ..symbolic.linear import Value
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import CUBE_KERNEL
+from ...dialect.upstream.structured import element_of
+from ..schedule.product import Product
 from .columns import Factor, Numbers, rounded
 from .recognition import Match
 from .terms import NO_PRODUCT, Indices, Load, Refusal, Source

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, Operation
 
+from ...dialect.analysis.affine import Affine, Atom, Shape, Value, substitute, unknown, unknowns_of
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
-from ..symbolic.linear import Atom, Linear, Shape, Value, substitute, unknown, unknowns_of
 from .arrays import Merged, equal, product_of
 
 NARROWED = Kind(
@@ -58,7 +58,7 @@ class Monomial(NamedTuple):
 
 
 def _size(atom: Atom) -> Value:
-    return Linear(((atom, 1),), 0)
+    return Affine(((atom, 1),), 0)
 
 
 def same_size(left: Value, right: Value) -> bool:

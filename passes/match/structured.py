@@ -9,21 +9,12 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, MemRefType
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr
 
-from ...dialect.foreign.structured import Iterator, StructuredOp
-from ..symbolic.linear import Value
+from ...dialect.analysis.affine import Value
+from ...dialect.upstream.structured import Iterator, StructuredOp
 from .arrays import Array, Elements, whole
 from .counting import affine_value
 from .sizes import Sizes
-from .terms import (
-    ELSEWHERE,
-    NO_PRODUCT,
-    Apply,
-    Constant,
-    Indices,
-    Refusal,
-    Sum,
-    Term,
-)
+from .terms import ELSEWHERE, NO_PRODUCT, Apply, Constant, Indices, Refusal, Sum, Term
 
 Scalar = Callable[[], Term]
 """Raises a `Refusal` if the value cannot be told."""

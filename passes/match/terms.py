@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, BlockArgument, Operation
 
+from ...dialect.analysis.affine import Shape, Value, combine, unknowns_of
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
-from ...dialect.foreign.arith import OtherRoundingOp
 from ...dialect.ops import location_of
-from ..symbolic.linear import Shape, Value, combine, unknowns_of
+from ...dialect.upstream.arith import OtherRoundingOp
 
 NO_PRODUCT = Kind(
     "no-product", Severity.ERROR, "A linalg function is not one matrix product that the cube has."

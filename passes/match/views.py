@@ -11,10 +11,10 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ...dialect import faults
-from ...dialect.foreign.structured import element_of
+from ...dialect.analysis.affine import Value
+from ...dialect.analysis.solver import Facts, assume, example
 from ...dialect.kernel import shape_of
-from ..symbolic.linear import Value
-from ..symbolic.solver import Facts, assume, example
+from ...dialect.upstream.structured import element_of
 from .arrays import Array, Buffer, Layer, Reshape, Slice, Span, product_of, whole
 from .sizes import Sizes, same_size
 from .terms import BAD_TILING, NO_PRODUCT, Constant, Indices, Load, Refusal, Source, Term

@@ -1,4 +1,4 @@
-"""Index arithmetic as linear forms, each computed once and as far out as it can be.
+"""Index arithmetic as affine expressions, each computed once and as far out as it can be.
 
 Every loop over an index comes to count from 0 by 1, so that offsets are sums of multiples.
 """
@@ -11,6 +11,18 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, i1
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from ...dialect.analysis.affine import (
+    Affine,
+    Atom,
+    Shape,
+    Value,
+    choice,
+    combine,
+    high_of,
+    low_of,
+    unknown,
+)
+from ...dialect.analysis.arithmetic import symbolic_result
 from ...dialect.arguments import Argument, constant_of
 from ...dialect.kernel import CORE, MAX_SIZE, KernelFunction, shape_of
 from ...dialect.ops import BlockIdxOp, BlockNumOp, QueryOp
@@ -23,8 +35,6 @@ from ...dialect.scalars import (
     index_constant,
     width_of,
 )
-from ..symbolic.arithmetic import symbolic_result
-from ..symbolic.linear import Atom, Linear, Shape, Value, choice, combine, high_of, low_of, unknown
 
 Condition = SSAValue | bool
 
@@ -32,9 +42,9 @@ _PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge")
 _REMOVABLE = (*SCALAR_OPS, QueryOp, memref.DimOp)
 
 
-def _is_small(form: Value) -> bool:
+def _is_small(expr: Value) -> bool:
     """Whether it is far from wrapping around, which forms do not do."""
-    return max(-low_of(form), high_of(form)) < 2**62
+    return max(-low_of(expr), high_of(expr)) < 2**62
 
 
 def _divisor_of(op: arith.SubiOp) -> int | None:
@@ -57,7 +67,7 @@ class Indices:
     def __init__(self, function: func.FuncOp) -> None:
         self._function = function
         self._kernel = KernelFunction(function) if CORE in function.attributes else None
-        self._forms: dict[SSAValue, Value] = {}
+        self._exprs: dict[SSAValue, Value] = {}
         self._values: dict[Hashable, SSAValue] = {}
         self._names: dict[Value, str] = {}
         self.sizes: dict[str, Value] = {}
@@ -68,13 +78,13 @@ class Indices:
         """For each rank, what the next op goes after."""
         self._adopt_block(function.body.block, function.args)
 
-    def form(self, argument: Argument) -> Value:
+    def expr(self, argument: Argument) -> Value:
         if not isinstance(argument, SSAValue):
             return int(argument)
-        if argument not in self._forms:
+        if argument not in self._exprs:
             half = 1 << width_of(argument.type) - 1
             self._leaf(argument, *((0, 1) if argument.type == i1 else (-half, half - 1)))
-        return self._forms[argument]
+        return self._exprs[argument]
 
     def size(self, array: SSAValue, axis: int) -> Value:
         if (static := shape_of(array)[axis]) != DYNAMIC_INDEX:
@@ -87,33 +97,33 @@ class Indices:
             )
         return self.sizes[name]
 
-    def argument(self, form: Value, name: str | None = None) -> SSAValue | int:
-        return form if isinstance(form, int) else self.value(form, name)
+    def argument(self, expr: Value, name: str | None = None) -> SSAValue | int:
+        return expr if isinstance(expr, int) else self.value(expr, name)
 
-    def value(self, form: Value, name: str | None = None) -> SSAValue:
+    def value(self, expr: Value, name: str | None = None) -> SSAValue:
         """The first to ask for it by name names it, unless the program has."""
-        value = self._part(form, name)
+        value = self._part(expr, name)
         if (
             name
-            and isinstance(form, Linear)
-            and form not in self._names
+            and isinstance(expr, Affine)
+            and expr not in self._names
             and isinstance(value, OpResult)
         ):
-            self._names[form] = value.name_hint = name
+            self._names[expr] = value.name_hint = name
         return value
 
-    def _part(self, form: Value, of: str | None) -> SSAValue:
-        if form not in self._values:
-            name = self._names.get(form, of)
-            self._values[form] = value = self._write(form, name)
-            self._forms[value] = form
+    def _part(self, expr: Value, of: str | None) -> SSAValue:
+        if expr not in self._values:
+            name = self._names.get(expr, of)
+            self._values[expr] = value = self._write(expr, name)
+            self._exprs[value] = expr
             hint = (
-                f"c{form}" if isinstance(form, int) else self._names.get(form, of and f"{of}_part")
+                f"c{expr}" if isinstance(expr, int) else self._names.get(expr, of and f"{of}_part")
             )
             value.name_hint = value.name_hint or hint
-            if value.name_hint != hint and isinstance(form, Linear):
-                self._names.setdefault(form, value.name_hint or "")
-        return self._values[form]
+            if value.name_hint != hint and isinstance(expr, Affine):
+                self._names.setdefault(expr, value.name_hint or "")
+        return self._values[expr]
 
     def test(self, predicate: str, left: Value, right: Value, name: str | None = None) -> Condition:
         holds, gap = COMPARISONS[_PREDICATES.index(predicate)].compute, left - right
@@ -138,7 +148,7 @@ class Indices:
         return values[0] if values else neutral
 
     def select(self, condition: Condition, chosen: Value, otherwise: Value) -> Value:
-        return choice(self.form(condition) - 1, chosen, otherwise)
+        return choice(self.expr(condition) - 1, chosen, otherwise)
 
     def condition_of(self, atom: Atom) -> SSAValue | None:
         """The comparison, or the join of several, that an unknown stands for."""
@@ -146,8 +156,8 @@ class Indices:
         is_test = isinstance(value.owner, arith.CmpiOp | arith.AndIOp | arith.OrIOp)
         return value if is_test and value.type == i1 else None
 
-    def is_known_at(self, form: Value, op: Operation) -> bool:
-        for atom in form.unknowns if isinstance(form, Linear) else ():
+    def is_known_at(self, expr: Value, op: Operation) -> bool:
+        for atom in expr.unknowns if isinstance(expr, Affine) else ():
             owner = self._values[atom].owner
             block = owner if isinstance(owner, Block) else cast(Block, owner.parent)
             user = block.find_ancestor_op_in_block(op)
@@ -162,19 +172,19 @@ class Indices:
                 Rewriter.erase_op(op)
 
     def _leaf(self, value: SSAValue, low: int, high: int) -> Value:
-        self._forms[value] = form = unknown(low, high)
-        if isinstance(form, Linear):
-            self._values[form.terms[0][0]] = value
-        return form
+        self._exprs[value] = expr = unknown(low, high)
+        if isinstance(expr, Affine):
+            self._values[expr.terms[0][0]] = value
+        return expr
 
     def _rank_of(self, atom: Atom) -> int:
         return max(self._ranks[self._values[each]] for each in atom.unknowns)
 
-    def _write(self, form: Value, name: str | None) -> SSAValue:
-        if isinstance(form, int):
-            return self._place(index_constant(form), None)
-        *outer, (atom, factor) = sorted(form.terms, key=lambda t: (self._rank_of(t[0]), -t[1]))
-        if (rest := combine(outer, form.constant)) != 0:
+    def _write(self, expr: Value, name: str | None) -> SSAValue:
+        if isinstance(expr, int):
+            return self._place(index_constant(expr), None)
+        *outer, (atom, factor) = sorted(expr.terms, key=lambda t: (self._rank_of(t[0]), -t[1]))
+        if (rest := combine(outer, expr.constant)) != 0:
             term = self._part(combine([(atom, abs(factor))], 0), name)
             if isinstance(rest, int) and factor > 0:
                 op = arith.AddiOp if rest > 0 else arith.SubiOp
@@ -189,8 +199,8 @@ class Indices:
         return self._write_atom(atom, name)
 
     def _write_atom(self, atom: Atom, name: str | None) -> SSAValue:
-        def apply(op: type[Operation], *forms: Value) -> SSAValue:
-            return self._op(op, [self._part(each, name) for each in forms])
+        def apply(op: type[Operation], *exprs: Value) -> SSAValue:
+            return self._op(op, [self._part(each, name) for each in exprs])
 
         match atom.shape, atom.parts:
             case Shape.QUOTIENT, (value, int(divisor)) if divisor.bit_count() == 1:
@@ -204,7 +214,7 @@ class Indices:
             case Shape.REMAINDER, (value, int(divisor)) if low_of(value) < 0:
                 return self._part(value - divisor * (value // divisor), name)
             case Shape.CHOICE, (test, chosen, otherwise):
-                condition = self._values[cast(Linear, test).terms[0][0]]
+                condition = self._values[cast(Affine, test).terms[0][0]]
                 arms = (self._part(each, name) for each in (chosen, otherwise))
                 return self._op(arith.SelectOp, [condition, *arms])
             case Shape.UNKNOWN, _:
@@ -247,10 +257,10 @@ class Indices:
             self._adopt(op)
 
     def _adopt(self, op: Operation) -> None:
-        if (form := self._form_of(op)) is not None:
-            self._forms[result := op.results[0]] = form
-            if result.name_hint and isinstance(form, Linear):
-                self._names.setdefault(form, result.name_hint)
+        if (expr := self._expr_of(op)) is not None:
+            self._exprs[result := op.results[0]] = expr
+            if result.name_hint and isinstance(expr, Affine):
+                self._names.setdefault(expr, result.name_hint)
         elif isinstance(op, scf.ForOp) and self._counts_simply(op):
             self._adopt_loop(op)
         elif isinstance(op, scf.IfOp) and not op.results and constant_of(op.cond) is not None:
@@ -263,7 +273,7 @@ class Indices:
             self._adopt_other(op)
 
     def _adopt_other(self, op: Operation) -> None:
-        op.operands = [self.value(self.form(e)) if e.type == INDEX else e for e in op.operands]
+        op.operands = [self.value(self.expr(e)) if e.type == INDEX else e for e in op.operands]
         if isinstance(op, SCALAR_OPS) and not isinstance(op, DIVISIONS):
             op.detach()
             self._place(op, op.results[0].name_hint)
@@ -276,7 +286,7 @@ class Indices:
     def _truth(self, holds: bool) -> SSAValue:
         return self._place(arith.ConstantOp.from_int_and_width(int(holds), 1), None)
 
-    def _form_of(self, op: Operation) -> Value | None:
+    def _expr_of(self, op: Operation) -> Value | None:
         if len(op.results) != 1 or op.results[0].type != INDEX:
             return None
         match op:
@@ -285,8 +295,8 @@ class Indices:
             case BlockIdxOp() if self._kernel:
                 block = self._op(BlockIdxOp, [], name="block")
                 return (
-                    self._forms[block]
-                    if block in self._forms
+                    self._exprs[block]
+                    if block in self._exprs
                     else self._leaf(block, 0, self._kernel.blocks - 1)
                 )
             case memref.DimOp():
@@ -296,26 +306,26 @@ class Indices:
             case arith.SelectOp():
                 known = constant_of(op.cond)
                 condition = op.cond if known is None else bool(known)
-                return self.select(condition, self.form(op.lhs), self.form(op.rhs))
+                return self.select(condition, self.expr(op.lhs), self.expr(op.rhs))
             case arith.SubiOp() if (divisor := _divisor_of(op)) is not None:
-                return self.form(op.lhs) % divisor
+                return self.expr(op.lhs) % divisor
             case _ if isinstance(op, SCALAR_OPS) and op.operands[0].type != i1:
-                inputs = [self.form(each) for each in op.operands]
+                inputs = [self.expr(each) for each in op.operands]
                 if isinstance(op, DIVISIONS) and inputs[1] == 0:
                     return None
                 if len(inputs) == 2 and all(isinstance(each, int) for each in inputs):
                     return binary_function(op)(*cast(list[int], inputs))
-                form = symbolic_result(op, inputs, frozenset())
+                expr = symbolic_result(op, inputs, frozenset())
                 # A choice that no condition of the program makes could not be written back.
                 is_plain = not isinstance(op, arith.AndIOp | arith.OrIOp) or high_of(inputs[0]) > 1
-                return form if is_plain and form is not None and _is_small(form) else None
+                return expr if is_plain and expr is not None and _is_small(expr) else None
             case _:
                 return None
 
     def _condition_of(self, op: Operation) -> Condition | None:
         if isinstance(op, arith.CmpiOp) and op.lhs.type == INDEX:
             if (predicate := op.predicate.value.data) < len(_PREDICATES):
-                operands = self.form(op.lhs), self.form(op.rhs)
+                operands = self.expr(op.lhs), self.expr(op.rhs)
                 return self.test(_PREDICATES[predicate], *operands, op.result.name_hint)
         elif isinstance(op, arith.AndIOp | arith.OrIOp) and op.result.type == i1:
             known = [e if (c := constant_of(e)) is None else bool(c) for e in op.operands]
@@ -325,25 +335,25 @@ class Indices:
     def _counts_simply(self, loop: scf.ForOp) -> bool:
         if loop.iter_args or loop.step.type != INDEX:
             return False
-        step, span = self.form(loop.step), self.form(loop.ub) - self.form(loop.lb)
+        step, span = self.expr(loop.step), self.expr(loop.ub) - self.expr(loop.lb)
         return isinstance(step, int) and step > 0 and _is_small(span)
 
     def _adopt_loop(self, loop: scf.ForOp) -> None:
-        block, start, step = loop.body.block, self.form(loop.lb), cast(int, self.form(loop.step))
-        trips = (self.form(loop.ub) - start + (step - 1)) // step
+        block, start, step = loop.body.block, self.expr(loop.lb), cast(int, self.expr(loop.step))
+        trips = (self.expr(loop.ub) - start + (step - 1)) // step
         index, ops = block.args[0], list(block.ops)[:-1]
         if high_of(trips) <= 0 or trips == 1:
-            self._forms[index] = start
+            self._exprs[index] = start
             self._inline(loop, block if trips == 1 else None)
             return
         loop.operands = [self.value(0), self.value(trips, "passes"), self.value(1)]
         counter = block.insert_arg(INDEX, 1)
         self._define([counter], block)
-        self._forms[index] = form = start + step * self._leaf(counter, 0, high_of(trips) - 1)
+        self._exprs[index] = expr = start + step * self._leaf(counter, 0, high_of(trips) - 1)
         counter.name_hint = name = index.name_hint or "i"
         if start != 0 or step != 1:
             counter.name_hint = f"{name}_pass"
-            self._names.setdefault(form, name)
+            self._names.setdefault(expr, name)
         for op in ops:
             self._adopt(op)
         index.replace_all_uses_with(counter)

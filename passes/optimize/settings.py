@@ -8,13 +8,13 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...dialect.hazards import LASTING_MODES
+from ...dialect.analysis.cores import core_kinds
+from ...dialect.analysis.reaching import reaching_settings, setters
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import GetCtrlOp, InstructionOp
-from ...dialect.quant import float_bits
-from ...dialect.registers import CTRL_FIELDS, Register
-from ..cores import core_kinds
-from ..reaching import reaching_settings, setters
+from ...dialect.target.hazards import LASTING_MODES
+from ...dialect.target.quant import float_bits
+from ...dialect.target.registers import CTRL_FIELDS, Register
 
 
 def place_settings(kernel: KernelFunction) -> None:

@@ -8,10 +8,10 @@ from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ...dialect.analysis.affine import Affine, Atom, Shape, Value, combine
 from ...dialect.assertions import RequireOp
 from ...dialect.kernel import KernelFunction
 from ...dialect.scalars import INDEX, index_constant
-from ..symbolic.linear import Atom, Linear, Shape, Value, combine
 from .proof.prover import Input
 
 
@@ -24,9 +24,9 @@ class _Written(NamedTuple):
         return f"({self.text})" if " " in self.text else self.text
 
 
-def is_writable(form: Value) -> bool:
+def is_writable(expr: Value) -> bool:
     """Whether `ConditionWriter` can write it."""
-    atoms = () if isinstance(form, int) else (atom for atom, _ in form.terms)
+    atoms = () if isinstance(expr, int) else (atom for atom, _ in expr.terms)
     return all(
         atom.shape not in (Shape.RATIO, Shape.MODULO, Shape.CHOICE)
         and all(map(is_writable, atom.parts))
@@ -42,8 +42,8 @@ class ConditionWriter:
         self.ops: list[Operation] = []
         self._written: dict[Value, _Written] = {}
 
-    def require_one_negative(self, forms: Sequence[Linear], reason: str) -> RequireOp:
-        tests = [self._is_negative(each) for each in forms]
+    def require_one_negative(self, exprs: Sequence[Affine], reason: str) -> RequireOp:
+        tests = [self._is_negative(each) for each in exprs]
         condition = reduce(
             lambda left, right: self._apply(arith.OrIOp, [left, right], i1),
             (each.value for each in tests),
@@ -52,30 +52,30 @@ class ConditionWriter:
         self.ops.append(op := RequireOp(condition, f"{text} ({reason})"))
         return op
 
-    def _is_negative(self, form: Linear) -> _Written:
+    def _is_negative(self, expr: Affine) -> _Written:
         """With no negative factor on either side, and the constant on the right."""
-        plus = combine([(atom, factor) for atom, factor in form.terms if factor > 0], 0)
+        plus = combine([(atom, factor) for atom, factor in expr.terms if factor > 0], 0)
         if isinstance(plus, int):
-            left, right = form.constant - form, form.constant + 1
+            left, right = expr.constant - expr, expr.constant + 1
             predicate, sign = "sge", ">="
         else:
-            left, right, predicate, sign = plus, plus - form - 1, "sle", "<="
-        first, second = self._form(left), self._form(right)
+            left, right, predicate, sign = plus, plus - expr - 1, "sle", "<="
+        first, second = self._expr(left), self._expr(right)
         self.ops.append(test := arith.CmpiOp(first.value, second.value, predicate))
         return _Written(test.result, f"{first.text} {sign} {second.text}")
 
-    def _form(self, form: Value) -> _Written:
-        if form not in self._written:
-            self._written[form] = self._write(form)
-        return self._written[form]
+    def _expr(self, expr: Value) -> _Written:
+        if expr not in self._written:
+            self._written[expr] = self._write(expr)
+        return self._written[expr]
 
-    def _write(self, form: Value) -> _Written:
-        if isinstance(form, int):
-            self.ops.append(constant := index_constant(form))
-            return _Written(constant.results[0], str(form))
-        *others, (atom, factor) = form.terms
-        if form.constant:
-            return self._sum(form - form.constant, form.constant, form.constant < 0)
+    def _write(self, expr: Value) -> _Written:
+        if isinstance(expr, int):
+            self.ops.append(constant := index_constant(expr))
+            return _Written(constant.results[0], str(expr))
+        *others, (atom, factor) = expr.terms
+        if expr.constant:
+            return self._sum(expr - expr.constant, expr.constant, expr.constant < 0)
         if others:
             return self._sum(combine(others, 0), combine([(atom, factor)], 0), factor < 0)
         if factor != 1:
@@ -84,12 +84,12 @@ class ConditionWriter:
             case Shape.QUOTIENT, (value, divisor):
                 return self._binary(arith.FloorDivSIOp, "//", value, divisor)
             case Shape.REMAINDER, (value, int(divisor)):
-                remainder = self._form(value - divisor * (value // divisor)).value
+                remainder = self._expr(value - divisor * (value // divisor)).value
                 return _Written(remainder, f"{self._form(value).operand} % {divisor}")
             case Shape.PRODUCT, (left, right):
                 return self._binary(arith.MuliOp, "*", left, right)
             case Shape.MINIMUM, parts:
-                left, right = map(self._form, parts)
+                left, right = map(self._expr, parts)
                 least = self._apply(arith.MinSIOp, [left.value, right.value])
                 return _Written(least, f"min({left.text}, {right.text})")
             case _:
@@ -97,14 +97,14 @@ class ConditionWriter:
                 return _Written(self._input(name), self._kernel.input_name(name))
 
     def _sum(self, first: Value, second: Value, is_negative: bool) -> _Written:
-        left, right = self._form(first), self._form(-second if is_negative else second)
+        left, right = self._expr(first), self._expr(-second if is_negative else second)
         op, sign = (arith.SubiOp, "-") if is_negative else (arith.AddiOp, "+")
         return _Written(
             self._apply(op, [left.value, right.value]), f"{left.text} {sign} {right.text}"
         )
 
     def _binary(self, op: type[Operation], sign: str, first: Value, second: Value) -> _Written:
-        left, right = self._form(first), self._form(second)
+        left, right = self._expr(first), self._expr(second)
         text = f"{left.operand} {sign} {right.operand}"
         return _Written(self._apply(op, [left.value, right.value]), text)
 
@@ -112,10 +112,10 @@ class ConditionWriter:
         if isinstance(name, int):
             size = self._kernel.dynamic_sizes[name]
             array = next(each for each in self._kernel.parameters if size in each.shape)
-            axis = self._form(array.shape.index(size)).value
+            axis = self._expr(array.shape.index(size)).value
             return self._apply(memref.DimOp, [array.value, axis])
         if name.type == i1:
-            return self._apply(arith.SelectOp, [name, self._form(1).value, self._form(0).value])
+            return self._apply(arith.SelectOp, [name, self._expr(1).value, self._expr(0).value])
         return name if name.type == INDEX else self._apply(arith.IndexCastOp, [name])
 
     def _apply(

@@ -22,7 +22,6 @@ from xdsl.ir import Attribute, BlockArgument
 
 from ...dialect.attributes import element_of, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
-from ...dialect.elements import Element
 from ...dialect.interface import (
     CONSTANT,
     FACTOR_ELEMENTS,
@@ -34,7 +33,8 @@ from ...dialect.interface import (
     attributes_of,
 )
 from ...dialect.kernel import DIMS, kernels_of, shape_of
-from ...dialect.quant import OFFSET_RANGE
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import OFFSET_RANGE
 from .ops import Findings
 
 BAD_ATTRIBUTE = Kind("bad-attribute", Severity.ERROR, "An ascend.* attribute is unknown or wrong.")

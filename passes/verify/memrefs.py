@@ -11,9 +11,9 @@ from ...dialect import faults
 from ...dialect.arguments import constant_of
 from ...dialect.attributes import IR_TYPES, pointer_of
 from ...dialect.diagnostics import Problem, alternatives
-from ...dialect.hardware import Space
 from ...dialect.kernel import ADDRESS, CORE, Allocation, integer_attribute, shape_of
-from ...dialect.operands import Pointer
+from ...dialect.target.hardware import Space
+from ...dialect.target.operands import Pointer
 
 MEMREF_OPS = (
     memref.AllocOp,

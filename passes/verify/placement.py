@@ -8,11 +8,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialect import faults
+from ...dialect.analysis.cores import arms_on, core_kinds
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
-from ...dialect.hardware import CoreKind
 from ...dialect.kernel import CORE, KernelFunction, callee_of, kernels_of
 from ...dialect.ops import InstructionOp
-from ..cores import arms_on, core_kinds
+from ...dialect.target.hardware import CoreKind
 from .check import Check, Findings
 from .ops import note
 

@@ -13,17 +13,26 @@ from xdsl.ir import Operation, OpResult
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect import faults
+from ...dialect.analysis.affine import (
+    Affine,
+    Atom,
+    Shape,
+    Value,
+    combine,
+    minimum,
+    substitute,
+    unknowns_of,
+)
+from ...dialect.analysis.cases import TooHard
+from ...dialect.analysis.projection import irredundant, project
+from ...dialect.analysis.solver import Facts, assume, example, implies, value_in
 from ...dialect.diagnostics import Severity
 from ...dialect.kernel import MAX_SIZE, KernelFunction
-from ..symbolic.cases import TooHard
-from ..symbolic.linear import Atom, Linear, Shape, Value, combine, minimum, substitute, unknowns_of
-from ..symbolic.projection import irredundant, project
-from ..symbolic.solver import Facts, assume, example, implies, value_in
 from .conditions import ConditionWriter, is_writable
 from .proof.attempts import Attempt, prove
 from .proof.boxes import Box
-from .proof.doubts import Doubt
 from .proof.evaluator import Refused
+from .proof.obligations import Obligation
 from .proof.prover import Input, Prover
 from .proof.verdict import ON_EVERY_PATH
 
@@ -38,7 +47,7 @@ _NEVER_A_DUTY = set(ON_EVERY_PATH) - {faults.SIGN_BIT}
 class _Exclusion(NamedTuple):
     """The launches in which none of `forms` is negative are refused, for the sake of `op`."""
 
-    forms: tuple[Linear, ...]
+    exprs: tuple[Affine, ...]
     op: Operation
     reason: str
     prevents_overflow: bool = False
@@ -46,12 +55,12 @@ class _Exclusion(NamedTuple):
     @property
     def admits(self) -> Value:
         """Not negative for the launches that it lets through."""
-        return -reduce(minimum, self.forms) - 1
+        return -reduce(minimum, self.exprs) - 1
 
     @property
     def bounds_an_input(self) -> bool:
-        (form, *others) = self.forms
-        return not others and len(form.terms) == 1 and not form.terms[0][0].parts
+        (expr, *others) = self.exprs
+        return not others and len(expr.terms) == 1 and not expr.terms[0][0].parts
 
 
 def prove_with_requirements(kernel: KernelFunction) -> list[Attempt]:
@@ -82,23 +91,23 @@ def launch_example(kernel: KernelFunction, least_size: int) -> dict[Input, int] 
     }
 
 
-def _without_quotient(form: Linear) -> Linear:
+def _without_quotient(expr: Affine) -> Affine:
     """A bound on a count of tiles, as a bound on the size that is counted."""
-    (atom, factor), *others = form.terms
+    (atom, factor), *others = expr.terms
     if others or atom.shape is not Shape.QUOTIENT or abs(factor) != 1:
-        return form
-    size, divisor = cast("tuple[Linear, int]", atom.parts)
-    return cast(Linear, factor * size + form.constant * divisor + (divisor - 1) * (factor < 0))
+        return expr
+    size, divisor = cast("tuple[Affine, int]", atom.parts)
+    return cast(Affine, factor * size + expr.constant * divisor + (divisor - 1) * (factor < 0))
 
 
-def _short_pitches(prover: Prover) -> Generator[Doubt]:
+def _short_pitches(prover: Prover) -> Generator[Obligation]:
     """A race may come from a row stride, given at run time, that is shorter than the rows."""
-    races = {each.op: each for each in prover.doubts if each.problem.kind is faults.RACE}
+    races = {each.op: each for each in prover.obligations if each.problem.kind is faults.RACE}
     for access in prover.accesses:
-        if access.op in races and isinstance(box := access.form, Box):
-            for stride in (each for _, each in box.axes if isinstance(each, Linear)):
+        if access.op in races and isinstance(box := access.expr, Box):
+            for stride in (each for _, each in box.axes if isinstance(each, Affine)):
                 column, pitch = box.start, combine([(stride.terms[0][0], 1)], 0)
-                column = column.split_by(pitch)[1] if isinstance(column, Linear) else column
+                column = column.split_by(pitch)[1] if isinstance(column, Affine) else column
                 if (facts := assume(box.facts, column + box.run - stride - 1)) is not None:
                     yield races[access.op]._replace(facts=facts, reached=box.facts)
 
@@ -136,7 +145,7 @@ class _Inference:
         writer = ConditionWriter(self._kernel, self._names)
         # A condition must not overflow itself, so the plain bounds come first.
         for each in sorted(self._exclusions, key=lambda each: not each.bounds_an_input):
-            writer.require_one_negative(each.forms, each.reason).location = each.op.location
+            writer.require_one_negative(each.exprs, each.reason).location = each.op.location
         self._written = writer.ops
         checks = [op for op in self._kernel.launch_checks if not op.results]
         body = self._kernel.function.body.block
@@ -159,28 +168,28 @@ class _Inference:
 
     def _simplify(self) -> None:
         """Widens each exclusion by what the others refuse anyway, which makes it shorter."""
-        for each in [e for e in self._exclusions if len(e.forms) > 1]:
+        for each in [e for e in self._exclusions if len(e.exprs) > 1]:
             if each in self._exclusions:
                 self._exclusions.remove(each)
                 known = assume(self._given, *(other.admits for other in self._exclusions))
-                forms = tuple(irredundant(each.forms, known or self._given))
-                self._add([each._replace(forms=forms or each.forms)])
+                exprs = tuple(irredundant(each.exprs, known or self._given))
+                self._add([each._replace(exprs=exprs or each.exprs)])
 
     def _follows(self, exclusion: _Exclusion, others: Iterable[_Exclusion]) -> bool:
         if exclusion.prevents_overflow:
-            others = (e for e in others if e.bounds_an_input or e.forms == exclusion.forms)
-        return assume(self._given, *(each.admits for each in others), *exclusion.forms) is None
+            others = (e for e in others if e.bounds_an_input or e.exprs == exclusion.exprs)
+        return assume(self._given, *(each.admits for each in others), *exclusion.exprs) is None
 
-    def _translated(self, prover: Prover, form: Value) -> Value:
+    def _translated(self, prover: Prover, expr: Value) -> Value:
         pairs = ((unknowns_of(value), name) for name, value in prover.launch_inputs.items())
-        return substitute(form, {a: self._inputs[name] for atoms, name in pairs for a in atoms})
+        return substitute(expr, {a: self._inputs[name] for atoms, name in pairs for a in atoms})
 
     def _overflows(self, prover: Prover) -> Generator[_Exclusion]:
         """A product of run-time sizes gets the limit of one size."""
         of_launch = unknowns_of(*prover.launch_inputs.values())
 
-        def limited(form: Value, limit: int) -> Generator[Value]:
-            for atom, _ in () if isinstance(form, int) else form.terms:
+        def limited(expr: Value, limit: int) -> Generator[Value]:
+            for atom, _ in () if isinstance(expr, int) else expr.terms:
                 own = MAX_SIZE if atom.shape is Shape.PRODUCT else limit
                 yield from (each for part in atom.parts for each in limited(part, own))
                 if atom.shape in (Shape.PRODUCT, Shape.UNKNOWN) and atom.unknowns <= of_launch:
@@ -190,29 +199,33 @@ class _Inference:
 
         for value, result in prover.overflows:
             op = value.op if isinstance(value, OpResult) else self._kernel.function
-            for form in limited(result, _MAX_INTEGER):
-                if isinstance(form, Linear) and is_writable(form):
-                    yield _Exclusion((form,), op, "so that index arithmetic cannot overflow", True)
+            for expr in limited(result, _MAX_INTEGER):
+                if isinstance(expr, Affine) and is_writable(expr):
+                    yield _Exclusion((expr,), op, "so that index arithmetic cannot overflow", True)
 
     def _faults(self, prover: Prover) -> Generator[_Exclusion]:
-        doubts = [
+        obligations = [
             each
-            for each in dict.fromkeys(prover.doubts)
+            for each in dict.fromkeys(prover.obligations)
             if each.problem.severity is Severity.ERROR and each.problem.kind not in _NEVER_A_DUTY
         ]
-        for doubt in (*doubts, *_short_pitches(prover)):
-            reason = f"against {doubt.problem.kind.name}, such as: {doubt.problem.message}"
+        for obligation in (*obligations, *_short_pitches(prover)):
+            reason = (
+                f"against {obligation.problem.kind.name}, such as: {obligation.problem.message}"
+            )
             with suppress(TooHard):
-                for forms in self._launches_with(prover, doubt):
-                    yield _Exclusion(forms, doubt.op, reason)
+                for exprs in self._launches_with(prover, obligation):
+                    yield _Exclusion(exprs, obligation.op, reason)
 
-    def _launches_with(self, prover: Prover, doubt: Doubt) -> Generator[tuple[Linear, ...]]:
+    def _launches_with(
+        self, prover: Prover, obligation: Obligation
+    ) -> Generator[tuple[Affine, ...]]:
         """The launches that may lead to a doubt, where avoiding those is the caller's duty."""
-        if doubt.reached is None:
+        if obligation.reached is None:
             return
         of_launch = unknowns_of(*prover.launch_inputs.values())
-        cause = doubt.facts - doubt.reached
-        unchecked = (prover.doubts.inputs - of_launch) | prover.doubts.opaque
+        cause = obligation.facts - obligation.reached
+        unchecked = (prover.obligations.inputs - of_launch) | prover.obligations.opaque
         if not unchecked.isdisjoint(unknowns_of(*cause)):
             return
         case = [
@@ -228,18 +241,18 @@ class _Inference:
             )
             return [each for each in found if each is not None]
 
-        reaching = launches(doubt.reached)
+        reaching = launches(obligation.reached)
         known = self._given.union(
-            e.admits for e in self._exclusions if isinstance(e.admits, Linear)
+            e.admits for e in self._exclusions if isinstance(e.admits, Affine)
         )
-        for faulty in launches(doubt.facts, *case):
-            forms = tuple(map(_without_quotient, irredundant(faulty, known)))
-            causes = [f for f in forms if not all(implies(each | known, f) for each in reaching)]
+        for faulty in launches(obligation.facts, *case):
+            exprs = tuple(map(_without_quotient, irredundant(faulty, known)))
+            causes = [f for f in exprs if not all(implies(each | known, f) for each in reaching)]
             path = unknowns_of(*(each for facts in reaching for each in facts))
-            if any(self._is_a_duty(each, path) for each in causes) and all(map(is_writable, forms)):
-                yield forms
+            if any(self._is_a_duty(each, path) for each in causes) and all(map(is_writable, exprs)):
+                yield exprs
 
-    def _is_a_duty(self, cause: Linear, path: frozenset[Atom]) -> bool:
+    def _is_a_duty(self, cause: Affine, path: frozenset[Atom]) -> bool:
         """A kernel has to take every value of one size. How two relate is up to its caller.
 
         `path` has the inputs that decide whether the op is reached.

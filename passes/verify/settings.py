@@ -5,18 +5,18 @@ from contextlib import suppress
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ...dialect.analysis.cores import core_kinds
+from ...dialect.analysis.reaching import State, reaching_settings, setters
 from ...dialect.diagnostics import Kind, Severity
-from ...dialect.hardware import CoreKind
-from ...dialect.hazards import REGISTERS_AT_LAUNCH
-from ...dialect.instructions import INSTRUCTIONS
-from ...dialect.instructions.copy_out_settings import SetL0cCopyConfig
-from ...dialect.instructions.loads_to_l1 import SetGm2l1LoopSize
 from ...dialect.kernel import KernelFunction, kernels_of
-from ...dialect.operands import Undecided
 from ...dialect.ops import GetCtrlOp, InstructionOp
-from ...dialect.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register
-from ..cores import core_kinds
-from ..reaching import State, reaching_settings, setters
+from ...dialect.target.hardware import CoreKind
+from ...dialect.target.hazards import REGISTERS_AT_LAUNCH
+from ...dialect.target.instructions import INSTRUCTIONS
+from ...dialect.target.instructions.copy_out_settings import SetL0cCopyConfig
+from ...dialect.target.instructions.loads_to_l1 import SetGm2l1LoopSize
+from ...dialect.target.operands import Undecided
+from ...dialect.target.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register
 from .ops import Findings
 
 UNUSED_SETTING = Kind("unused-setting", Severity.WARNING, "No call reads what a setter sets.")

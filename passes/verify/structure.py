@@ -21,7 +21,6 @@ from ...dialect.arguments import constant_of
 from ...dialect.assertions import ASSERTIONS, RequireOp
 from ...dialect.attributes import CoreAttr, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
-from ...dialect.hardware import MAX_BLOCKS, Space
 from ...dialect.interface import CONSTANT, PREPARED, RESULT
 from ...dialect.kernel import (
     ADDRESS,
@@ -38,6 +37,7 @@ from ...dialect.kernel import (
 )
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
 from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
+from ...dialect.target.hardware import MAX_BLOCKS, Space
 from ...dialect.tiles import TileOp
 from .calls import call_findings
 from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 from ...dialect.diagnostics import Kind, Severity
-from ...dialect.hardware import DEFAULT_SOC, NPU_ARCH, PARTS_BY_BARE_NAME, SOCS, bare_part
-from ...dialect.hazards import launch_problem
 from ...dialect.kernel import SOC, kernels_of
+from ...dialect.target.hardware import DEFAULT_SOC, NPU_ARCH, PARTS_BY_BARE_NAME, SOCS, bare_part
+from ...dialect.target.hazards import launch_problem
 from .check import Check, Findings
 
 WRONG_TARGET = Kind("wrong-target", Severity.ERROR, "The target is not an Ascend 950 part.")

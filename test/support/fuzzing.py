@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from xdsl_ascend.interpreter.host.rewrite import rewrite
-from xdsl_ascend.tools.commands import compile as ascend_compile
+from xdsl_ascend.tools.cli import compile as ascend_compile
 
 ROOT = Path(__file__).parents[2]
 LEVELS = ("instructions", "tiles", "linalg", "python", "asc")

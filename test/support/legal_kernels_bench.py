@@ -3,9 +3,9 @@
 import numpy as np
 
 from xdsl_ascend.dialect.diagnostics import Location, Report
-from xdsl_ascend.dialect.hardware import MIXED_KERNEL, CoreKind, Pipe, Space
-from xdsl_ascend.dialect.instructions.control import Init, SetCtrl
-from xdsl_ascend.dialect.instructions.sync import SyncPipe
+from xdsl_ascend.dialect.target.hardware import MIXED_KERNEL, CoreKind, Pipe, Space
+from xdsl_ascend.dialect.target.instructions.control import Init, SetCtrl
+from xdsl_ascend.dialect.target.instructions.sync import SyncPipe
 from xdsl_ascend.interpreter.machine import Machine, global_array, on_chip_array
 
 _HERE = Location("bench")

@@ -22,16 +22,16 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from xdsl_ascend.dialect import faults
 from xdsl_ascend.dialect.diagnostics import CompileError, Report, Severity, collecting
-from xdsl_ascend.dialect.hardware import ceil_div
 from xdsl_ascend.dialect.kernel import kernels_of
-from xdsl_ascend.dialect.operands import Choice, Flag, Integer, PointerOperand
 from xdsl_ascend.dialect.ops import OFFSET, InstructionOp
+from xdsl_ascend.dialect.target.hardware import ceil_div
+from xdsl_ascend.dialect.target.operands import Choice, Flag, Integer, PointerOperand
 from xdsl_ascend.interpreter.ir_driver import run_kernel
 from xdsl_ascend.passes.verify import VerifyPass
 from xdsl_ascend.passes.verify.structure import structure_findings
-from xdsl_ascend.tools.api import module_text
-from xdsl_ascend.tools.binding import Binding
-from xdsl_ascend.tools.reader import new_context
+from xdsl_ascend.tools.api.binding import Binding
+from xdsl_ascend.tools.api.kernel import module_text
+from xdsl_ascend.tools.frontends.mlir import new_context
 
 _MULTIPLIES = range(4, 60)
 

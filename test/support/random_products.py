@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.instructions.multiply import ACCUMULATORS
-from xdsl_ascend.dialect.quant import QuantMode, Scaling
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.instructions.multiply import ACCUMULATORS
+from xdsl_ascend.dialect.target.quant import QuantMode, Scaling
 from xdsl_ascend.interpreter.numerics import dtype_of, encode
 
 _SIZES = (1, 2, 15, 16, 17, 31, 33, 48, 64, 65, 100, 129, 200)

@@ -1,6 +1,6 @@
 """One 24 x 64 by 64 x 48 product with a choice of epilogue, as IR text."""
 
-from xdsl_ascend.dialect.quant import QuantMode, Scaling
+from xdsl_ascend.dialect.target.quant import QuantMode, Scaling
 
 M, K, N = 24, 64, 48
 SCALAR_MODES = [each for each in QuantMode if each.scaling is Scaling.SCALAR]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import pytest
 
-from xdsl_ascend.dialect import rates
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.instructions.sync import CrossCore
 from xdsl_ascend.dialect.kernel import kernels_of
+from xdsl_ascend.dialect.target import rates
+from xdsl_ascend.dialect.target.instructions.sync import CrossCore
 from xdsl_ascend.interpreter.timing import Chip
 from xdsl_ascend.interpreter.timing.from_ir import record
 from xdsl_ascend.interpreter.timing.pipes import CoreClock
-from xdsl_ascend.tools.reader import new_context, parse_module
+from xdsl_ascend.tools.frontends.mlir import new_context, parse_module
 
 
 def unverified(text):

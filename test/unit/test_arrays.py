@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import xdsl_ascend as xa
-from xdsl_ascend.tools.array_files import file_contents, read_argument
-from xdsl_ascend.tools.arrays import from_bytes, to_bytes
+from xdsl_ascend.tools.api.arrays import from_bytes, to_bytes
+from xdsl_ascend.tools.cli.array_files import file_contents, read_argument
 
 
 def parameter(type_):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import xdsl_ascend as xa
-from xdsl_ascend.tools.commands import compile as compile_command
+from xdsl_ascend.tools.cli import compile as compile_command
 
 X, OUT = xa.i8[64, 64], xa.i32[64, 64]
 

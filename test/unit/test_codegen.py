@@ -9,12 +9,12 @@ from small_matmul import matmul_ir
 from xdsl_ascend.codegen.names import Names
 from xdsl_ascend.codegen.program import Pattern
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.dialect.quant import QuantMode
 from xdsl_ascend.dialect.scalars import BINARY, wrapped
-from xdsl_ascend.tools.api import compile
+from xdsl_ascend.dialect.target.quant import QuantMode
+from xdsl_ascend.tools.api.kernel import compile
 from xdsl_ascend.tools.crosscheck import check
 from xdsl_ascend.tools.crosscheck.cases import Case, interpret
-from xdsl_ascend.tools.crosscheck.emitted_leg import run_emitted
+from xdsl_ascend.tools.crosscheck.emitted_reference import run_emitted
 
 PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
 

@@ -14,13 +14,13 @@ from xdsl.dialects.builtin import ModuleOp, f32, i1, i64
 from xdsl_ascend.codegen import kernel_source
 from xdsl_ascend.dialect.attributes import CoreAttr, memref_type
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import MIXED_KERNEL, Space
-from xdsl_ascend.dialect.instruction import Api
-from xdsl_ascend.dialect.instructions.loads_to_l1 import SetGm2l1Padding
 from xdsl_ascend.dialect.kernel import CORE
-from xdsl_ascend.dialect.operands import REQUIRED, Choice, Flag, PointerOperand, Real
 from xdsl_ascend.dialect.ops import OPS, QueryOp
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import MIXED_KERNEL, Space
+from xdsl_ascend.dialect.target.instruction import Api
+from xdsl_ascend.dialect.target.instructions.loads_to_l1 import SetGm2l1Padding
+from xdsl_ascend.dialect.target.operands import REQUIRED, Choice, Flag, PointerOperand, Real
 from xdsl_ascend.interpreter.host import run_program
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import xdsl_ascend as xa
-from xdsl_ascend.tools.commands import check as ascend_check
-from xdsl_ascend.tools.commands import compile as ascend_compile
-from xdsl_ascend.tools.commands import opt as ascend_opt
-from xdsl_ascend.tools.commands import quant as ascend_quant
-from xdsl_ascend.tools.commands import run as ascend_run
-from xdsl_ascend.tools.files import write_files
+from xdsl_ascend.tools.cli import check as ascend_check
+from xdsl_ascend.tools.cli import compile as ascend_compile
+from xdsl_ascend.tools.cli import opt as ascend_opt
+from xdsl_ascend.tools.cli import quant as ascend_quant
+from xdsl_ascend.tools.cli import run as ascend_run
+from xdsl_ascend.tools.frontends.files import write_files
 
 EXAMPLE = Path(__file__).parents[2] / "examples/quantized_matmul.mlir"
 TEXT = EXAMPLE.read_text()

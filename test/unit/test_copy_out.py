@@ -7,17 +7,17 @@ import pytest
 from legal_kernels_bench import Bench
 
 from xdsl_ascend import pack_config
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import Space
-from xdsl_ascend.dialect.instructions.copy_out import CopyL0c, DualDst
-from xdsl_ascend.dialect.instructions.copy_out_settings import (
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import Space
+from xdsl_ascend.dialect.target.instructions.copy_out import CopyL0c, DualDst
+from xdsl_ascend.dialect.target.instructions.copy_out_settings import (
     SetL0cCopyChannelPara,
     SetL0cCopyConfig,
     SetL0cCopyNzPara,
     SetPrequant,
 )
-from xdsl_ascend.dialect.operands import Pointer
-from xdsl_ascend.dialect.quant import QuantMode
+from xdsl_ascend.dialect.target.operands import Pointer
+from xdsl_ascend.dialect.target.quant import QuantMode
 
 GM, L1, UB = Space.GM, Space.L1, Space.UB
 START, PITCH, NEXT_MATRIX = 3, 48, 5

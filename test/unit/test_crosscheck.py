@@ -13,13 +13,13 @@ from small_matmul import SCALAR_MODES, K, M, N, matmul_ir
 
 from xdsl_ascend import Kernel, codegen
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.dialect.instruction import Api
-from xdsl_ascend.dialect.instructions.copy_out import CopyL0c
-from xdsl_ascend.dialect.quant import QuantMode
+from xdsl_ascend.dialect.target.instruction import Api
+from xdsl_ascend.dialect.target.instructions.copy_out import CopyL0c
+from xdsl_ascend.dialect.target.quant import QuantMode
 from xdsl_ascend.interpreter.host import run_program
 from xdsl_ascend.interpreter.numerics import pack_config, quantize
-from xdsl_ascend.tools.api import compile
-from xdsl_ascend.tools.commands.check import main
+from xdsl_ascend.tools.api.kernel import compile
+from xdsl_ascend.tools.cli.check import main
 from xdsl_ascend.tools.crosscheck import check, checking_program, sample_arguments
 
 EXAMPLE = Path(__file__).parents[2] / "examples/quantized_matmul.mlir"

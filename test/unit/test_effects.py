@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from itertools import product
 
-from xdsl_ascend.dialect.effects import Window, collides, overlap, runs_of
+from xdsl_ascend.dialect.target.effects import Window, collides, overlap, runs_of
 
 TRIALS = 3000
 

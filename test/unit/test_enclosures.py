@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from xdsl_ascend import pack_config, quantize
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.quant import QuantMode
-from xdsl_ascend.interpreter.enclosures import Enclosure, added, converted, multiply_add
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.quant import QuantMode
+from xdsl_ascend.interpreter.reference.enclosures import Enclosure, added, converted, multiply_add
 
 F32 = Element.F32
 ZERO = Enclosure(np.zeros((1, 1)), np.zeros((1, 1)))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import xdsl_ascend as xa
-from xdsl_ascend.tools.commands import check
+from xdsl_ascend.tools.cli import check
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

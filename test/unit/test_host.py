@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.instruction import Instruction
+from xdsl_ascend.dialect.target.instruction import Instruction
 from xdsl_ascend.interpreter.host import run_program
 from xdsl_ascend.interpreter.host.portable import NEWER_NAMES, NEWER_OVERLOADS
 from xdsl_ascend.interpreter.host.rewrite import INCLUDE

@@ -10,14 +10,14 @@ from small_matmul import K, M, N, matmul_ir
 import xdsl_ascend as xa
 from xdsl_ascend.codegen.program import Pattern
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.hardware import SOCS
-from xdsl_ascend.dialect.quant import QuantMode
+from xdsl_ascend.dialect.target.hardware import SOCS
+from xdsl_ascend.dialect.target.quant import QuantMode
 from xdsl_ascend.interpreter.host import run_program
-from xdsl_ascend.tools.binding import Binding
-from xdsl_ascend.tools.commands import run
+from xdsl_ascend.tools.api.binding import Binding
+from xdsl_ascend.tools.cli import run
 from xdsl_ascend.tools.crosscheck import check, checking_program, sample_arguments
 from xdsl_ascend.tools.crosscheck.cases import Case
-from xdsl_ascend.tools.crosscheck.emitted_leg import run_emitted
+from xdsl_ascend.tools.crosscheck.emitted_reference import run_emitted
 
 RANDOM = np.random.default_rng(0)
 A, B = (RANDOM.integers(-128, 128, (rows, K), np.int8) for rows in (M, N))

@@ -9,7 +9,7 @@ from legal_kernels_plan import ATOMICS, CONVERSIONS, FLOAT_PAIRS, RELUS, SCALE_S
 from legal_kernels_writer import Writer
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.quant import QuantMode
+from xdsl_ascend.dialect.target.quant import QuantMode
 
 SEEDS = range(400)
 EMITTED = [(0, "integer"), (54, "integer"), (271, "integer"), (20, "integer")]

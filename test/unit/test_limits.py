@@ -6,10 +6,10 @@ import pytest
 
 import xdsl_ascend as xa
 from xdsl_ascend.interpreter.host.rewrite import rewrite
-from xdsl_ascend.tools.commands import check as ascend_check
-from xdsl_ascend.tools.commands import compile as ascend_compile
-from xdsl_ascend.tools.commands import opt as ascend_opt
-from xdsl_ascend.tools.commands import run as ascend_run
+from xdsl_ascend.tools.cli import check as ascend_check
+from xdsl_ascend.tools.cli import compile as ascend_compile
+from xdsl_ascend.tools.cli import opt as ascend_opt
+from xdsl_ascend.tools.cli import run as ascend_run
 
 ROOT = Path(__file__).parents[2]
 TILES = (ROOT / "test/lit/lower/Inputs/w8a8.mlir").read_text()

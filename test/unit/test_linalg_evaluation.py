@@ -11,10 +11,10 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import bf16, f8E4M3FN, f8E5M2, f16
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.interpreter.linalg import Bounds, promised
-from xdsl_ascend.interpreter.linalg.formats import format_of
-from xdsl_ascend.interpreter.linalg.scalars import Liberties, Scalars
-from xdsl_ascend.tools.api import module_text
+from xdsl_ascend.interpreter.reference.linalg import Bounds, promised
+from xdsl_ascend.interpreter.reference.linalg.formats import format_of
+from xdsl_ascend.interpreter.reference.linalg.scalars import Liberties, Scalars
+from xdsl_ascend.tools.api.kernel import module_text
 
 PROGRAMS = Path(__file__).parents[3] / "shared" / "programs"
 NAMES = {"int8": "i8", "int32": "i32", "float16": "f16", "bfloat16": "bf16", "float32": "f32"}

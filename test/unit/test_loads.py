@@ -9,12 +9,12 @@ from legal_kernels_bench import Bench
 from legal_kernels_plan import cd, up
 
 from xdsl_ascend.dialect import faults
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import Space
-from xdsl_ascend.dialect.instructions import control, ub_copies
-from xdsl_ascend.dialect.instructions import loads_to_l0 as l0
-from xdsl_ascend.dialect.instructions import loads_to_l1 as l1
-from xdsl_ascend.dialect.operands import Pointer
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import Space
+from xdsl_ascend.dialect.target.instructions import control, ub_copies
+from xdsl_ascend.dialect.target.instructions import loads_to_l0 as l0
+from xdsl_ascend.dialect.target.instructions import loads_to_l1 as l1
+from xdsl_ascend.dialect.target.operands import Pointer
 
 GM, L1, L0A, L0B, BT, UB = Space.GM, Space.L1, Space.L0A, Space.L0B, Space.BT, Space.UB
 UBS = UB, (UB, 1)

@@ -6,11 +6,11 @@ import pytest
 from xdsl.dialects import arith, scf
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.hardware import CoreKind, Pipe
-from xdsl_ascend.dialect.instructions.multiply import Mmad
-from xdsl_ascend.dialect.instructions.sync import Lock, SyncPipe, Unlock
 from xdsl_ascend.dialect.ops import InstructionOp
 from xdsl_ascend.dialect.scalars import DIVISIONS
+from xdsl_ascend.dialect.target.hardware import CoreKind, Pipe
+from xdsl_ascend.dialect.target.instructions.multiply import Mmad
+from xdsl_ascend.dialect.target.instructions.sync import Lock, SyncPipe, Unlock
 from xdsl_ascend.passes.verify.proof.recorder import Recorder
 
 

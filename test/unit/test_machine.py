@@ -6,8 +6,8 @@ import pytest
 from machine_faults import FAULTS
 
 from xdsl_ascend.dialect.diagnostics import Location, Report
-from xdsl_ascend.dialect.hardware import MIXED_KERNEL, Pipe
-from xdsl_ascend.dialect.instructions.sync import SyncNotify, SyncWait
+from xdsl_ascend.dialect.target.hardware import MIXED_KERNEL, Pipe
+from xdsl_ascend.dialect.target.instructions.sync import SyncNotify, SyncWait
 from xdsl_ascend.interpreter.machine import Machine
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from xdsl_ascend.dialect.diagnostics import Location, Report
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import VECTOR_KERNEL, Pipe, Space
-from xdsl_ascend.dialect.instructions.control import Init
-from xdsl_ascend.dialect.instructions.sync import SyncPipe
-from xdsl_ascend.dialect.instructions.ub_copies import CopyGm2ub, CopyUb2gm
-from xdsl_ascend.dialect.operands import Pointer
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import VECTOR_KERNEL, Pipe, Space
+from xdsl_ascend.dialect.target.instructions.control import Init
+from xdsl_ascend.dialect.target.instructions.sync import SyncPipe
+from xdsl_ascend.dialect.target.instructions.ub_copies import CopyGm2ub, CopyUb2gm
+from xdsl_ascend.dialect.target.operands import Pointer
 from xdsl_ascend.interpreter.machine import Machine, global_array, on_chip_array
 from xdsl_ascend.interpreter.machine import core as core_module
 

@@ -10,10 +10,10 @@ from reading import read_module
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.quant import Scales
+from xdsl_ascend.dialect.target.quant import Scales
 from xdsl_ascend.passes.match import products
 from xdsl_ascend.tools.crosscheck import check, compare
-from xdsl_ascend.tools.crosscheck.linalg_leg import linalg_leg
+from xdsl_ascend.tools.crosscheck.linalg_reference import linalg_reference
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT.parent / "shared/programs"
@@ -51,7 +51,9 @@ def test_real_program_passes_the_cross_check_in_both_forms(number, monkeypatch):
     for kernel in (custom, generic):
         assert [e.problem.kind.name for e in kernel.report.diagnostics] == REMARKS.get(number, [])
         assert "agrees with the linalg source" in check(kernel)
-        monkeypatch.setattr(compare, "LEGS", [linalg_leg])  # The other legs see the same kernel.
+        monkeypatch.setattr(
+            compare, "LEGS", [linalg_reference]
+        )  # The other legs see the same kernel.
 
 
 @needs_programs
@@ -81,7 +83,7 @@ def test_tiling_names_only_the_axes_that_loops_cut():
 
 @pytest.mark.parametrize("name", IDIOMS)
 def test_idiom_agrees_with_its_source(name, monkeypatch):
-    monkeypatch.setattr(compare, "LEGS", [linalg_leg])
+    monkeypatch.setattr(compare, "LEGS", [linalg_reference])
     assert "agrees with the linalg source" in check(xa.compile(idiom(name)))
 
 

@@ -6,7 +6,7 @@ from reading import read_module
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.quant import Scales
+from xdsl_ascend.dialect.target.quant import Scales
 from xdsl_ascend.passes.match import products
 from xdsl_ascend.tools.crosscheck import check
 

@@ -8,7 +8,7 @@ import numpy as np
 from reading import read_module
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.dialect.quant import Scales
+from xdsl_ascend.dialect.target.quant import Scales
 from xdsl_ascend.passes.match import products
 
 ARRAYS = {"a": "mk", "b": "kn", "c": "mn"}

@@ -5,11 +5,11 @@ import pytest
 from legal_kernels_bench import Bench
 from legal_kernels_plan import up
 
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import Space
-from xdsl_ascend.dialect.instructions import control
-from xdsl_ascend.dialect.instructions.multiply import Mmad
-from xdsl_ascend.dialect.operands import Pointer
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import Space
+from xdsl_ascend.dialect.target.instructions import control
+from xdsl_ascend.dialect.target.instructions.multiply import Mmad
+from xdsl_ascend.dialect.target.operands import Pointer
 
 INT32 = np.iinfo(np.int32)
 LARGEST = np.finfo(np.float32).max

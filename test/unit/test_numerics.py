@@ -5,8 +5,8 @@ import exact_model
 import numpy as np
 import pytest
 
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.quant import QuantMode, Relu
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.quant import QuantMode, Relu
 from xdsl_ascend.interpreter import numerics
 from xdsl_ascend.interpreter.numerics import pack_config, quantize, unpack_config
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from xdsl_ascend.dialect.quant import QuantMode, Relu, float_from_bits
+from xdsl_ascend.dialect.target.quant import QuantMode, Relu, float_from_bits
 from xdsl_ascend.interpreter.numerics import quantize
 
 VECTORS = Path(__file__).resolve().parents[3] / "shared" / "vectors"

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 MAY_IMPORT = {
     "tools": {"codegen", "passes", "interpreter", "dialect"},
     "codegen": {"dialect"},
-    "passes": {"dialect"},
+    "passes": {"interpreter", "dialect"},
     "interpreter": {"dialect"},
     "dialect": set(),
 }
@@ -46,20 +46,20 @@ def test_the_evaluation_of_linalg_shares_no_arithmetic_with_the_machine():
         names = (name for path in paths for name in imports_of(path))
         return {each.split(".")[2] for each in names if each.startswith("xdsl_ascend.interpreter.")}
 
-    assert parts_used("linalg/**/*.py", "intervals.py") == {"linalg", "intervals"}
-    assert not parts_used("machine/**/*.py", "numerics/**/*.py") & {"linalg", "intervals"}
+    assert parts_used("reference/linalg/**/*.py", "reference/intervals.py") == {"reference"}
+    assert "reference" not in parts_used("machine/**/*.py", "numerics/**/*.py")
 
 
 def test_each_job_loads_only_what_it_needs():
     script = """
 import pathlib, sys, xdsl_ascend as xa
 assert not {"xdsl", "numpy"} & set(sys.modules)
-from xdsl_ascend.tools.commands import compile, run
+from xdsl_ascend.tools.cli import compile, run
 assert not {"xdsl", "numpy"} & set(sys.modules)
 assert compile.main(["examples/quantized_matmul.mlir"]) == 0
 assert not {"numpy", "xdsl.dialects.linalg"} & set(sys.modules)
 assert run.main(["examples/quantized_matmul.mlir"]) == 0
-assert not {"xdsl_ascend.interpreter." + each for each in ("host", "linalg")} & set(sys.modules)
+assert not {"xdsl_ascend.interpreter." + each for each in ("host", "reference")} & set(sys.modules)
 assert all(getattr(xa, name) for name in xa.__all__)
 assert "ml_dtypes" not in sys.modules
 """

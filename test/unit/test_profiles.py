@@ -11,12 +11,12 @@ import pytest
 from timed_matmul import TimedMatmul
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect import rates
+from xdsl_ascend.dialect.target import rates
 from xdsl_ascend.interpreter.timing.from_ir import estimate
-from xdsl_ascend.tools.commands import compile as ascend_compile
-from xdsl_ascend.tools.commands import run as ascend_run
-from xdsl_ascend.tools.profile_timeline import timeline_svg
-from xdsl_ascend.tools.profile_trace import trace_json
+from xdsl_ascend.tools.cli import compile as ascend_compile
+from xdsl_ascend.tools.cli import run as ascend_run
+from xdsl_ascend.tools.profile.timeline import timeline_svg
+from xdsl_ascend.tools.profile.trace import trace_json
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples/quantized_matmul.mlir"

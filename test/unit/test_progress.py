@@ -11,7 +11,7 @@ import xdsl_ascend as xa
 from xdsl_ascend.interpreter import progress
 from xdsl_ascend.interpreter.machine import Core
 from xdsl_ascend.interpreter.progress import showing_progress, stage
-from xdsl_ascend.passes.lower.search import Search
+from xdsl_ascend.passes.schedule.search import Search
 
 
 class Terminal(io.StringIO):

@@ -27,7 +27,10 @@ def test_verdict(path):
 
 def assert_proved_without_a_witness(kernel):
     attempts = prove(kernel.function)
-    assert [(e.stop, [doubt.problem.message for doubt in e.prover.doubts]) for e in attempts] == []
+    assert [
+        (e.stop, [obligation.problem.message for obligation in e.prover.obligations])
+        for e in attempts
+    ] == []
 
 
 W8A8 = {"out": "f16", "scale": "column", "bias": True, "b_layout": "nk"}

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import xdsl_ascend as xa
-from xdsl_ascend.tools.binding import Binding
-from xdsl_ascend.tools.commands import quant
+from xdsl_ascend.tools.api.binding import Binding
+from xdsl_ascend.tools.cli import quant
 
 LINALG = Path(__file__).parents[2] / "examples/w8a8_linalg.mlir"
 

@@ -12,7 +12,7 @@ from linalg_layers import linalg_layer
 from random_products import random_product
 
 import xdsl_ascend as xa
-from xdsl_ascend.passes.lower import search
+from xdsl_ascend.passes.schedule import search
 
 ROOT = Path(__file__).parents[2]
 BENCH = runpy.run_path(str(ROOT / "bench/schedules.py"))

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from xdsl_ascend.dialect.diagnostics import Location, Report
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import CUBE_KERNEL, Pipe, Space, round_up
-from xdsl_ascend.dialect.instructions.control import Init, SetCtrl
-from xdsl_ascend.dialect.instructions.copy_out import CopyL0c
-from xdsl_ascend.dialect.instructions.multiply import Mmad
-from xdsl_ascend.dialect.instructions.sync import SyncPipe
-from xdsl_ascend.dialect.operands import Pointer
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import CUBE_KERNEL, Pipe, Space, round_up
+from xdsl_ascend.dialect.target.instructions.control import Init, SetCtrl
+from xdsl_ascend.dialect.target.instructions.copy_out import CopyL0c
+from xdsl_ascend.dialect.target.instructions.multiply import Mmad
+from xdsl_ascend.dialect.target.instructions.sync import SyncPipe
+from xdsl_ascend.dialect.target.operands import Pointer
 from xdsl_ascend.interpreter.machine import Machine, global_array, on_chip_array
 from xdsl_ascend.interpreter.machine.sums import DEPTH
 

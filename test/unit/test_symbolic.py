@@ -1,4 +1,4 @@
-"""Linear forms and the solver, against trying every value of a few small unknowns."""
+"""Affine expressions and the solver, against trying every value of a few small unknowns."""
 
 import itertools
 import operator
@@ -9,10 +9,7 @@ import pytest
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i64
 
-from xdsl_ascend.passes.symbolic.arithmetic import least, result_in_a_proof
-from xdsl_ascend.passes.symbolic.cases import explore, plain
-from xdsl_ascend.passes.symbolic.injectivity import determines
-from xdsl_ascend.passes.symbolic.linear import (
+from xdsl_ascend.dialect.analysis.affine import (
     choice,
     conjuncts,
     decided,
@@ -23,7 +20,10 @@ from xdsl_ascend.passes.symbolic.linear import (
     substitute,
     unknown,
 )
-from xdsl_ascend.passes.symbolic.solver import assume, example, implies, upper_bound, value_in
+from xdsl_ascend.dialect.analysis.arithmetic import least, result_in_a_proof
+from xdsl_ascend.dialect.analysis.cases import explore, plain
+from xdsl_ascend.dialect.analysis.injectivity import determines
+from xdsl_ascend.dialect.analysis.solver import assume, example, implies, upper_bound, value_in
 
 SEEDS = 150
 
@@ -42,7 +42,7 @@ class World:
     def at(self, point):
         return dict(zip(self.atoms, point, strict=True))
 
-    def form(self, depth=3):
+    def expr(self, depth=3):
         rng = self.rng
         if depth == 0:
             axis = rng.randrange(3)
@@ -64,8 +64,8 @@ class World:
                 ),
             ]
         )
-        forms, tables = zip(*(self.form(rng.randrange(depth)) for _ in range(arity)), strict=True)
-        return on_forms(*forms), list(map(on_numbers, *tables))
+        exprs, tables = zip(*(self.expr(rng.randrange(depth)) for _ in range(arity)), strict=True)
+        return on_forms(*exprs), list(map(on_numbers, *tables))
 
     def facts(self):
         """Some that have a solution, and the places of all their solutions."""
@@ -75,8 +75,8 @@ class World:
             range(len(self.points)),
         )
         for _ in range(self.rng.randint(0, 3)):
-            form, table = self.form(2)
-            facts = assume(facts, form - table[anchor])
+            expr, table = self.expr(2)
+            facts = assume(facts, expr - table[anchor])
             assert facts is not None
             places = [each for each in places if table[each] >= table[anchor]]
         return facts, places
@@ -88,17 +88,17 @@ def worlds():
 
 def test_form_has_the_value_bounds_and_residues_of_its_formula():
     for world in worlds():
-        form, table = world.form()
-        assert [value_in(world.at(point), form) for point in world.points] == table
-        assert [substitute(form, world.at(point)) for point in world.points[::7]] == table[::7]
-        assert low_of(form) <= min(table) <= max(table) <= high_of(form)
+        expr, table = world.expr()
+        assert [value_in(world.at(point), expr) for point in world.points] == table
+        assert [substitute(expr, world.at(point)) for point in world.points[::7]] == table[::7]
+        assert low_of(expr) <= min(table) <= max(table) <= high_of(expr)
         for modulus in (2, 3, 8):
-            assert {each % modulus for each in table} <= residues(form, modulus)
+            assert {each % modulus for each in table} <= residues(expr, modulus)
 
 
 def test_rewritten_tests_and_choices_mean_the_same():
     for world in worlds():
-        (test, signs), (first, firsts), (second, seconds) = (world.form(2) for _ in range(3))
+        (test, signs), (first, firsts), (second, seconds) = (world.expr(2) for _ in range(3))
         chosen = 2 * choice(test, first, second) // 3
         for point, sign, *outcomes in zip(world.points, signs, firsts, seconds, strict=True):
             values, holds = world.at(point), sign >= 0
@@ -109,12 +109,12 @@ def test_rewritten_tests_and_choices_mean_the_same():
 def test_solver_proves_only_what_is_true_and_nearly_all_of_it():
     proved = 0
     for world in worlds():
-        (facts, places), (form, table) = world.facts(), world.form()
+        (facts, places), (expr, table) = world.facts(), world.expr()
         values = [table[each] for each in places]
-        assert not implies(facts, form - min(values) - 1)
-        assert not implies(facts, max(values) - 1 - form)
-        assert upper_bound(facts, form) >= max(values)
-        proved += implies(facts, form - min(values))
+        assert not implies(facts, expr - min(values) - 1)
+        assert not implies(facts, max(values) - 1 - expr)
+        assert upper_bound(facts, expr) >= max(values)
+        proved += implies(facts, expr - min(values))
     assert proved > 0.85 * SEEDS
 
 
@@ -131,7 +131,7 @@ def test_example_satisfies_its_facts():
 
 def test_least_is_the_minimum_wherever_the_facts_hold():
     for world in worlds():
-        (facts, places), (left, lefts), (right, rights) = world.facts(), world.form(), world.form()
+        (facts, places), (left, lefts), (right, rights) = world.facts(), world.expr(), world.expr()
         found = least(facts, left, right)
         for place in places:
             expected = min(lefts[place], rights[place])
@@ -145,7 +145,7 @@ def test_division_by_a_form_is_exact_and_proves_only_what_is_true(kind, compute)
     op = kind(*[arith.ConstantOp.from_int_and_width(1, i64)] * 2)
     divided = 0
     for world in worlds():
-        (value, values), (size, sizes), (count, counts) = (world.form(1) for _ in range(3))
+        (value, values), (size, sizes), (count, counts) = (world.expr(1) for _ in range(3))
         facts = assume(frozenset(), value, size - 1, count * size - 1 - value)
         places = [i for i, e in enumerate(values) if sizes[i] > 0 and 0 <= e < counts[i] * sizes[i]]
         if not places or isinstance(size, int):
@@ -155,14 +155,14 @@ def test_division_by_a_form_is_exact_and_proves_only_what_is_true(kind, compute)
         found = result_in_a_proof(op, [value, size], facts)
         table = [compute(values[each], sizes[each]) for each in places]
         assert [value_in(world.at(world.points[each]), found) for each in places] == table
-        other, others = world.form(1)
+        other, others = world.expr(1)
         address = found * size - other * size + count
         reached = [
             (e - others[i]) * sizes[i] + counts[i] for e, i in zip(table, places, strict=True)
         ]
-        for form, numbers in ((found, table), (address, reached)):
-            assert not implies(facts, form - min(numbers) - 1)
-            assert not implies(facts, max(numbers) - 1 - form)
+        for expr, numbers in ((found, table), (address, reached)):
+            assert not implies(facts, expr - min(numbers) - 1)
+            assert not implies(facts, max(numbers) - 1 - expr)
         divided += 1
     assert divided > SEEDS / 4
 
@@ -172,7 +172,7 @@ def test_cases_cover_each_point_once_with_the_result_of_plain_integers():
         return x - y if x > y else max(x // 2, 1) if y % 2 else 7
 
     for world in worlds():
-        (x, xs), (y, ys) = world.form(1), world.form(1)
+        (x, xs), (y, ys) = world.expr(1), world.expr(1)
         cases = explore(frozenset(), lambda e, x=x, y=y: plain(compute(e.number(x), e.number(y))))
         for point, expected in zip(world.points, map(compute, xs, ys), strict=True):
             values = world.at(point)
@@ -185,7 +185,7 @@ def test_cases_cover_each_point_once_with_the_result_of_plain_integers():
 def test_forms_determine_an_unknown_only_if_no_two_points_disagree():
     proved = 0
     for world in map(World, range(3 * SEEDS)):
-        (facts, places), (high, highs), (low, lows) = world.facts(), world.form(2), world.form(2)
+        (facts, places), (high, highs), (low, lows) = world.facts(), world.expr(2), world.expr(2)
         radix, goal = world.rng.randint(2, 9), world.rng.randrange(3)
         shared = [each for each in range(3) if each != goal and world.rng.random() < 0.4]
         same = frozenset(world.atoms[each] for each in shared)
@@ -233,6 +233,6 @@ def test_address_determines_its_tile_just_when_tiles_are_apart(seed, flaw):
     ]
     block, turn = unknown(0, blocks - 1), unknown(0, count // blocks)
     number = block + blocks * turn
-    form = address(number, unknown(0, width - 1), choice)
-    is_proved = determines(assume(frozenset(), count - 1 - number), frozenset(), [form], [[number]])
+    expr = address(number, unknown(0, width - 1), choice)
+    is_proved = determines(assume(frozenset(), count - 1 - number), frozenset(), [expr], [[number]])
     assert is_proved == (len(set(every)) == len(every)) == (flaw == "none")

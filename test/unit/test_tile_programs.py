@@ -8,7 +8,7 @@ from random_products import random_product
 from tile_programs import PROGRAMS, arguments_for
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.quant import QuantMode
+from xdsl_ascend.dialect.target.quant import QuantMode
 from xdsl_ascend.tools.crosscheck import check
 
 

@@ -7,9 +7,9 @@ import pytest
 from timed_matmul import TimedMatmul, assert_equals_the_full_walk, unverified
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect import rates
-from xdsl_ascend.dialect.elements import Element
-from xdsl_ascend.dialect.hardware import DEFAULT_SOC
+from xdsl_ascend.dialect.target import rates
+from xdsl_ascend.dialect.target.elements import Element
+from xdsl_ascend.dialect.target.hardware import DEFAULT_SOC
 from xdsl_ascend.interpreter.timing import Recorder
 from xdsl_ascend.interpreter.timing.from_ir import estimate
 

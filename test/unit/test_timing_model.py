@@ -9,7 +9,7 @@ import pytest
 from timed_matmul import assert_equals_the_full_walk
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.hardware import DEFAULT_SOC
+from xdsl_ascend.dialect.target.hardware import DEFAULT_SOC
 from xdsl_ascend.interpreter.timing.from_ir import estimate
 
 ROOT = Path(__file__).parents[2]

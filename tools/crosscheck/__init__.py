@@ -4,9 +4,9 @@ from ...dialect.diagnostics import collecting
 from ...dialect.interface import Origin
 from ...dialect.ops import location_of
 from ...interpreter.progress import showing_progress, stage
-from ..api import Kernel
-from ..array_files import check_static_sizes
-from .tuning import Sampler
+from ..api.kernel import Kernel
+from ..cli.array_files import check_static_sizes
+from .sampling import Sampler
 
 __all__ = ["check", "checking_program", "sample_arguments"]
 

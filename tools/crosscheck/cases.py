@@ -11,16 +11,16 @@ from xdsl.ir import SSAValue
 
 from ...codegen.program import Arguments, Pattern
 from ...dialect.diagnostics import Report
-from ...dialect.elements import Element
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter
-from ...dialect.quant import SCALE_MASK, Scales
-from ...dialect.registers import CTRL_AT_LAUNCH, join_ctrl
 from ...dialect.scalars import width_of, wrapped
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import SCALE_MASK, Scales
+from ...dialect.target.registers import CTRL_AT_LAUNCH, join_ctrl
 from ...interpreter.ir_driver import run_kernel
 from ...interpreter.numerics import dtype_of, pack_config
-from ..arrays import from_bytes
-from ..preparation import Value, factor_values, supplied_value
+from ..api.arrays import from_bytes
+from ..api.preparation import Value, factor_values, supplied_value
 from .roles import Meaning, Role, Roles
 from .values import Bytes, Numbers, bytes_of, extremes
 

@@ -9,17 +9,17 @@ from ...dialect.diagnostics import Kind, Severity
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import location_of
 from ...interpreter.progress import stage
-from ..api import Kernel
+from ..api.kernel import Kernel
 from .cases import Case
-from .emitted_leg import emitted_leg
-from .leg import Leg, Run
-from .linalg_leg import linalg_leg
-from .tile_leg import tile_leg
-from .tuning import NOTHING_COMPARED, Sampler
+from .emitted_reference import emitted_reference
+from .linalg_reference import linalg_reference
+from .reference import Reference, Run
+from .sampling import NOTHING_COMPARED, Sampler
+from .tile_reference import tile_reference
 
 MISMATCH = Kind("mismatch", Severity.ERROR, "Two ways of running a kernel give different bytes.")
 
-LEGS: list[Leg] = [emitted_leg, tile_leg, linalg_leg]
+REFERENCES: list[Reference] = [emitted_reference, tile_reference, linalg_reference]
 
 
 def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
@@ -35,7 +35,9 @@ def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
         report.add(location_of(function.function), problem)
     report.raise_if_failed()
     with stage("comparing"):
-        verdicts = [verdict for leg in LEGS if (verdict := leg(kernel, runs, report))]
+        verdicts = [
+            verdict for reference in REFERENCES if (verdict := reference(kernel, runs, report))
+        ]
     for subject, _, differences in verdicts:
         for run, difference in differences:
             problem = MISMATCH(

@@ -12,9 +12,9 @@ from ...codegen.program import Expected, program_source
 from ...codegen.source import COMPILER, build_command
 from ...dialect.diagnostics import Kind, Severity, refuse
 from ...dialect.ops import location_of
-from ..api import Kernel
-from .emitted_leg import RUN_FAILED
-from .tuning import Trial
+from ..api.kernel import Kernel
+from .emitted_reference import RUN_FAILED
+from .sampling import Trial
 from .values import numbers_of
 
 NO_BISHENG = Kind("no-bisheng", Severity.ERROR, "A run on a device needs the vendor's compiler.")

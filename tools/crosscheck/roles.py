@@ -10,17 +10,17 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Operation, SSAValue
 
 from ...dialect.attributes import pointer_of
-from ...dialect.elements import Element
-from ...dialect.hardware import Space
-from ...dialect.instructions.control import SetCtrl
-from ...dialect.instructions.copy_out import CopyL0c
-from ...dialect.instructions.copy_out_settings import SetPrequant
-from ...dialect.instructions.multiply import Mmad
 from ...dialect.kernel import KernelFunction, Parameter, callee_of, roots
-from ...dialect.operands import Choice, Integer, Operand, Pointer
 from ...dialect.ops import InstructionOp
-from ...dialect.quant import QuantMode, Scaling
 from ...dialect.scalars import CASTS
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import Space
+from ...dialect.target.instructions.control import SetCtrl
+from ...dialect.target.instructions.copy_out import CopyL0c
+from ...dialect.target.instructions.copy_out_settings import SetPrequant
+from ...dialect.target.instructions.multiply import Mmad
+from ...dialect.target.operands import Choice, Integer, Operand, Pointer
+from ...dialect.target.quant import QuantMode, Scaling
 
 
 class Role(Enum):

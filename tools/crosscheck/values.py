@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialect.elements import Element
+from ...dialect.target.elements import Element
 from ...interpreter.numerics import code_dtype, decode, encode, pack_int4, unpack_int4
 from ...interpreter.numerics.formats import SPECIAL_CODES
 

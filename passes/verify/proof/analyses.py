@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, cast
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 
-from ....dialect import hazards
-from ....dialect.hardware import Cores, Space
-from ....dialect.instruction import Instruction
-from ....dialect.instructions.multiply import Mmad
-from ....dialect.operands import Undecided
-from ...symbolic.cases import Case, TooHard, explore, value_count
-from ...symbolic.linear import Linear, Value, forms_in, unknowns_of
-from ...symbolic.solver import Facts, bearing_on
+from ....dialect.analysis.affine import Affine, Value, exprs_in, unknowns_of
+from ....dialect.analysis.cases import Case, TooHard, explore, value_count
+from ....dialect.analysis.solver import Facts, bearing_on
+from ....dialect.target import hazards
+from ....dialect.target.hardware import Cores, Space
+from ....dialect.target.instruction import Instruction
+from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.operands import Undecided
 from .analysis import Analysis
 from .boxes import Box
 from .calls import Call, Registers, Setting, Template, is_switch
@@ -63,7 +63,7 @@ class Analyses:
         if (settled := self._settled.get(key := visit.key)) is not None:
             return settled
         if (known := self._calls.get(key)) is None:
-            unknowns = unknowns_of(*forms_in(visit.values))
+            unknowns = unknowns_of(*exprs_in(visit.values))
             known = self._calls[key] = visit.call(self._cores).issued, unknowns
         call, unknowns = known
         shared = self._shared(visit, path) if visit.references and not site[0] else None
@@ -115,7 +115,7 @@ class Analyses:
             anywhere, passes = self._general(visit.core).scope(cast(Block, op.parent))
             if not passes or (general := self._generalised(visit, path, anywhere)) is None:
                 return None
-            unknowns = unknowns_of(*forms_in(general.values))
+            unknowns = unknowns_of(*exprs_in(general.values))
             analysis = self._analysis(general, general.key, unknowns, anywhere.facts, ((), passes))
             if not (analysis.faults or analysis.is_faulty or analysis.may_do_nothing):
                 return analysis
@@ -140,7 +140,7 @@ class Analyses:
             )
             return tuple(
                 anywhere[value]
-                if isinstance(own, int | Linear)
+                if isinstance(own, int | Affine)
                 and not is_switch(operand)
                 and isinstance(value, SSAValue)
                 and self._varies_before(value, template.op)

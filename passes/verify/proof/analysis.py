@@ -3,14 +3,14 @@
 from collections.abc import Callable, Generator, Hashable
 from typing import Any, NamedTuple
 
-from ....dialect import hazards
+from ....dialect.analysis.affine import Value, high_of, low_of
+from ....dialect.analysis.cases import Case, explore, plain
+from ....dialect.analysis.solver import Facts, implies, upper_bound
 from ....dialect.diagnostics import Problem
-from ....dialect.hardware import Space
-from ....dialect.instructions.copy_out import CopyL0c
 from ....dialect.kernel import shape_of
-from ...symbolic.cases import Case, explore, plain
-from ...symbolic.linear import Value, high_of, low_of
-from ...symbolic.solver import Facts, implies, upper_bound
+from ....dialect.target import hazards
+from ....dialect.target.hardware import Space
+from ....dialect.target.instructions.copy_out import CopyL0c
 from .boxes import Box
 from .calls import Call, Touch
 from .evaluator import CoreId, Reference
@@ -74,19 +74,19 @@ class Analysis:
         manner = hazards.manner_of(call.issued, extent.space, writes=writes)
         start, end = plain(base + window.offset), plain(base + window.end)
         axes = tuple((plain(count), plain(stride)) for count, stride in window.axes)
-        footprint = form = None
+        footprint = expr = None
         if all(isinstance(each, int) for each in (start, end, *sum(axes, ()))):
             footprint = window.footprint()
         if extent.space is Space.GM:
-            form = self._box_of(call, touch, case, start, axes)
+            expr = self._box_of(call, touch, case, start, axes)
         elif extent.space is Space.L0C and writes and not footprint:
-            form = start, axes
+            expr = start, axes
         low, high = low_of(start), high_of(end)
         if extent.space is not Space.GM and not footprint:
             low, high = _hull(touch, start, end, case.facts, is_tight=self._is_tight)
         memory = memory_of(extent, self._core, plain(window.sub_block))
         return Access(
-            call.template.op, self._core, manner, extent, memory, low, high, footprint, form
+            call.template.op, self._core, manner, extent, memory, low, high, footprint, expr
         )
 
     def _box_of(

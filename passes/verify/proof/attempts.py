@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
+from ....dialect.analysis.affine import Affine, high_of, low_of
+from ....dialect.analysis.solver import upper_bound
 from ....dialect.diagnostics import Kind, Severity
 from ....dialect.kernel import KernelFunction
-from ...symbolic.linear import Linear, high_of, low_of
-from ...symbolic.solver import upper_bound
-from .doubts import Standing
 from .evaluator import GiveUp, Refused
 from .issuing import MayBeEmpty
+from .obligations import Status
 from .prover import Limits, Prover
 
 _MAX_SPLITS = 4
@@ -26,13 +26,13 @@ class Attempt(NamedTuple):
     def is_proof(self) -> bool:
         """A warning that only some inputs lead to is left to the runs."""
         return self.stop is None and all(
-            each.standing is Standing.ON_INPUTS and each.problem.severity is not Severity.ERROR
-            for each in self.prover.doubts
+            each.status is Status.ON_INPUTS and each.problem.severity is not Severity.ERROR
+            for each in self.prover.obligations
         )
 
     @property
-    def doubted(self) -> set[tuple[Operation, Kind]]:
-        return {(each.op, each.problem.kind) for each in self.prover.doubts}
+    def left_open(self) -> set[tuple[Operation, Kind]]:
+        return {(each.op, each.problem.kind) for each in self.prover.obligations}
 
 
 def prove(kernel: KernelFunction) -> list[Attempt]:
@@ -64,19 +64,19 @@ def _prove_within(kernel: KernelFunction, limits: Limits, splits_left: int) -> l
     if isinstance(attempt.stop, MayBeEmpty) and splits_left:
         for name, value in attempt.prover.launch_inputs.items():
             low, high = low_of(value), high_of(value)
-            is_used = isinstance(value, Linear) and value.unknowns <= attempt.stop.unknowns
+            is_used = isinstance(value, Affine) and value.unknowns <= attempt.stop.unknowns
             if is_used and low <= 0 < high:
                 cases = ({**limits, name: each} for each in ((1, high), (low, 0)))
                 return [e for case in cases for e in _prove_within(kernel, case, splits_left - 1)]
-    if not attempt.stop and all(e.standing is Standing.ON_INPUTS for e in attempt.prover.doubts):
+    if not attempt.stop and all(e.status is Status.ON_INPUTS for e in attempt.prover.obligations):
         return [attempt]
     # What a call touches in any iteration may be much more than it does in one.
     again = _attempt(Prover(kernel, limits, generalises=False))
     if again.is_proof:
         return []
     # Each attempt stands alone, so a second that only adds open doubts tells nothing.
-    is_vaguer = attempt.doubted < again.doubted and all(
-        each.standing is Standing.OPEN for each in again.prover.doubts
+    is_vaguer = attempt.left_open < again.left_open and all(
+        each.status is Status.OPEN for each in again.prover.obligations
     )
     return [attempt if is_vaguer and not attempt.stop else again]
 

@@ -15,9 +15,9 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops
-from ....dialect.hardware import CoreKind
-from ....dialect.instructions.sync import CrossCore, Scope
 from ....dialect.kernel import KernelFunction, callee_of
+from ....dialect.target.hardware import CoreKind
+from ....dialect.target.instructions.sync import CrossCore, Scope
 from .evaluator import CoreId, GiveUp
 from .ordering import Ledger
 from .traits import closure, is_flag, reached_from

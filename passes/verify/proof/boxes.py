@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from ...symbolic.injectivity import determines
-from ...symbolic.linear import (
+from ....dialect.analysis.affine import (
+    Affine,
     Atom,
-    Linear,
     Value,
     choice,
     combine,
@@ -18,7 +17,8 @@ from ...symbolic.linear import (
     unknown,
     unknowns_of,
 )
-from ...symbolic.solver import Facts, assume, implies
+from ....dialect.analysis.injectivity import determines
+from ....dialect.analysis.solver import Facts, assume, implies
 
 _IS_FIRST = unknown(-1, 0, depth=1)
 
@@ -56,7 +56,7 @@ class Box(NamedTuple):
         for axis, (count, stride) in enumerate(((self.run, 1), *self.axes)):
             index = _index(axis, max(high_of(count) - 1, 0))
             address += index * stride
-            if isinstance(count, Linear) and isinstance(left := count - 1 - index, Linear):
+            if isinstance(count, Affine) and isinstance(left := count - 1 - index, Affine):
                 facts.add(left)
         return address, frozenset(facts)
 
@@ -151,7 +151,7 @@ def _either(first: Box, second: Box) -> Box:
         axes=tuple(
             (choice(_IS_FIRST, count, other), stride) for (count, stride), (other, _) in axes
         ),
-        facts=first.facts & second.facts | {each for each in own if isinstance(each, Linear)},
+        facts=first.facts & second.facts | {each for each in own if isinstance(each, Affine)},
     )
 
 
@@ -193,9 +193,9 @@ def _equal_digits(facts: Facts, touching: list[Value], left: Value, right: Value
     Each step is easy for the solver alone, where all of them at once are not.
     """
     same: list[Value] = []
-    forms = [each for each in (left, right) if isinstance(each, Linear)]
+    exprs = [each for each in (left, right) if isinstance(each, Affine)]
     for radix in sorted(
-        {abs(f) for each in forms for atom, f in each.terms if atom.parts}, reverse=True
+        {abs(f) for each in exprs for atom, f in each.terms if atom.parts}, reverse=True
     ):
         (mine, rest), (theirs, other_rest) = _split(left, radix), _split(right, radix)
         gap = mine - theirs

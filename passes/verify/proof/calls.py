@@ -10,16 +10,24 @@ from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Operation
 
-from ....dialect import hazards
+from ....dialect.analysis.reaching import Reaching, Setters, reaching_settings, setters
 from ....dialect.diagnostics import Note, Problem, Severity
-from ....dialect.effects import Window
-from ....dialect.hardware import CoreKind, Cores, Space
-from ....dialect.instruction import Instruction
 from ....dialect.kernel import KernelFunction
-from ....dialect.operands import Choice, Flag, Operand, Pointer, Undecided, is_word, operand_value
 from ....dialect.ops import OFFSET, InstructionOp, location_of
-from ....dialect.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register, join_ctrl
-from ...reaching import Reaching, Setters, reaching_settings, setters
+from ....dialect.target import hazards
+from ....dialect.target.effects import Window
+from ....dialect.target.hardware import CoreKind, Cores, Space
+from ....dialect.target.instruction import Instruction
+from ....dialect.target.operands import (
+    Choice,
+    Flag,
+    Operand,
+    Pointer,
+    Undecided,
+    is_word,
+    operand_value,
+)
+from ....dialect.target.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register, join_ctrl
 from .evaluator import CoreId, Extent, Path, Reference
 
 FORGOTTEN = object()
@@ -135,7 +143,7 @@ class Call:
         kernel: Cores,
         number: Callable[[Any], Any] | None = None,
     ) -> None:
-        """`number` wraps each operand that is a linear form."""
+        """`number` wraps each operand that is an affine expression."""
         number = number or (lambda value: value)
         self.template, self._registers, self._number = template, registers, number
         self._context = core[0], kernel

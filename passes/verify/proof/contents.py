@@ -7,14 +7,14 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ....dialect import hazards
 from ....dialect.diagnostics import Note, Problem
-from ....dialect.effects import Convert, Effect, Fill, Multiply
-from ....dialect.elements import Element
-from ....dialect.hardware import Space
-from ....dialect.instructions.multiply import Mmad
-from ....dialect.layouts import Place, Written, check_layouts
 from ....dialect.ops import location_of
+from ....dialect.target import hazards
+from ....dialect.target.effects import Convert, Effect, Fill, Multiply
+from ....dialect.target.elements import Element
+from ....dialect.target.hardware import Space
+from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.layouts import Place, Written, check_layouts
 from .calls import Call, Touch
 from .evaluator import CoreId
 from .ordering import Access, memory_of

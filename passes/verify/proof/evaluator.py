@@ -1,4 +1,4 @@
-"""The values of a kernel's scalars and memrefs, as numbers or as linear forms."""
+"""The values of a kernel's scalars and memrefs, as numbers or as affine expressions."""
 
 import math
 from abc import ABC, abstractmethod
@@ -10,18 +10,19 @@ from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import f32
 from xdsl.ir import Operation, SSAValue
 
-from ....dialect import hazards, ops, scalars
+from ....dialect import ops, scalars
+from ....dialect.analysis.affine import Affine, Value, bare_test, choice, high_of, low_of
+from ....dialect.analysis.arithmetic import result_in_a_proof, symbolic_result
+from ....dialect.analysis.solver import Facts, assume, implies
 from ....dialect.arguments import Argument, constant_of
 from ....dialect.assertions import RequireOp
 from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import Problem
-from ....dialect.hardware import CoreKind, Space
 from ....dialect.kernel import MAX_SIZE, KernelFunction, element_steps
-from ....dialect.layouts import Place
-from ....dialect.operands import Pointer
-from ...symbolic.arithmetic import result_in_a_proof, symbolic_result
-from ...symbolic.linear import Linear, Value, bare_test, choice, high_of, low_of
-from ...symbolic.solver import Facts, assume, implies
+from ....dialect.target import hazards
+from ....dialect.target.hardware import CoreKind, Space
+from ....dialect.target.layouts import Place
+from ....dialect.target.operands import Pointer
 
 CoreId = tuple[CoreKind, int]
 
@@ -110,7 +111,7 @@ class Evaluator(ABC, Generic[S]):
 
     @abstractmethod
     def opaque(self, value: SSAValue, path: Path[S], low: int, high: int) -> Value:
-        """A result that linear forms cannot express."""
+        """A result that affine expressions cannot express."""
 
     @abstractmethod
     def query(self, op: ops.QueryOp, path: Path[S]) -> Value:
@@ -213,7 +214,7 @@ class Evaluator(ABC, Generic[S]):
             self.require(op, path, choice(divisor, divisor - 1, 0), hazards.division_by_zero())
             if divisor == 0:
                 raise GiveUp(op, "it divides by zero")
-        if not any(isinstance(each, Linear) for each in inputs):
+        if not any(isinstance(each, Affine) for each in inputs):
             is_cast = type(op) in scalars.CASTS
             return (scalars.cast_function(op) if is_cast else self._binary(op))(*inputs)
         if is_select:
@@ -228,20 +229,20 @@ class Evaluator(ABC, Generic[S]):
         result = self._symbolic(op, tuple(inputs), path.facts)
         if result is None:
             return self.opaque(op.results[0], path, *self._range_of(op.results[0]))
-        if is_modular and isinstance(result, Linear):
+        if is_modular and isinstance(result, Affine):
             return result
         return self._unwrapped(op.results[0], result, path)
 
     def exact(self, value: SSAValue, path: Path[S]) -> Any:
         """Its form for a use that would tell a number from the same modulo 2^64."""
-        form = path.values[value]
-        return self._unwrapped(value, form, path) if isinstance(form, Linear) else form
+        expr = path.values[value]
+        return self._unwrapped(value, expr, path) if isinstance(expr, Affine) else expr
 
-    def _unwrapped(self, value: SSAValue, form: Value, path: Path[S]) -> Value:
+    def _unwrapped(self, value: SSAValue, expr: Value, path: Path[S]) -> Value:
         low, high = self._range_of(value)
-        if _is_within(path.facts, form, low, high):
-            return form
-        self.overflows.append((value, form))
+        if _is_within(path.facts, expr, low, high):
+            return expr
+        self.overflows.append((value, expr))
         return self.opaque(value, path, low, high)
 
 

@@ -11,10 +11,10 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect import ops
+from ....dialect.analysis.affine import Value, unknown
+from ....dialect.analysis.solver import Facts, assume, upper_bound
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
-from ...symbolic.linear import Value, unknown
-from ...symbolic.solver import Facts, assume, upper_bound
 from .evaluator import CoreId, Evaluator, GiveUp, Path, Reference
 from .walker import is_compound
 

@@ -4,34 +4,28 @@ from typing import Any
 
 from xdsl.ir import Operation
 
-from ....dialect import faults, hazards
-from ....dialect.hardware import Space, ceil_div, round_up
-from ....dialect.instruction import Instruction
-from ....dialect.instructions import sync
-from ....dialect.instructions.common import UnitFlag
-from ....dialect.instructions.copy_out import CopyL0c
-from ....dialect.instructions.copy_out_settings import SetL0cCopyConfig, SetPrequant
-from ....dialect.instructions.multiply import Mmad
+from ....dialect import faults
+from ....dialect.analysis.affine import Affine, Atom, exprs_in, unknowns_of
+from ....dialect.analysis.cases import TooHard, assignments, value_count
+from ....dialect.analysis.solver import implies
 from ....dialect.kernel import KernelFunction
-from ....dialect.operands import Undecided
 from ....dialect.ops import InstructionOp
-from ....dialect.registers import CTRL_FIELDS
-from ...symbolic.cases import TooHard, assignments, value_count
-from ...symbolic.linear import Atom, Linear, forms_in, unknowns_of
-from ...symbolic.solver import implies
+from ....dialect.target import hazards
+from ....dialect.target.hardware import Space, ceil_div, round_up
+from ....dialect.target.instruction import Instruction
+from ....dialect.target.instructions import sync
+from ....dialect.target.instructions.common import UnitFlag
+from ....dialect.target.instructions.copy_out import CopyL0c
+from ....dialect.target.instructions.copy_out_settings import SetL0cCopyConfig, SetPrequant
+from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.operands import Undecided
+from ....dialect.target.registers import CTRL_FIELDS
 from .analyses import Analyses, Site, Visit
 from .analysis import Analysis
 from .barriers import Barrier, Barriers, joins_blocks
-from .calls import (
-    FORGOTTEN,
-    Registers,
-    Setting,
-    Template,
-    is_switch,
-    templates_of,
-)
-from .doubts import Doubts, Standing
+from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of
 from .evaluator import CoreId, GiveUp, Path, Reference
+from .obligations import Obligations, Status
 from .ordering import Access, Ledger
 from .state import FullTile, State
 from .tiles import Flow, Tile, Unproved, joined
@@ -53,9 +47,14 @@ class MayBeEmpty(GiveUp):
 
 class Issuer:
     def __init__(
-        self, kernel: KernelFunction, ledger: Ledger, analyses: Analyses, doubts: Doubts
+        self, kernel: KernelFunction, ledger: Ledger, analyses: Analyses, obligations: Obligations
     ) -> None:
-        self.kernel, self._ledger, self._analyses, self.doubts = kernel, ledger, analyses, doubts
+        self.kernel, self._ledger, self._analyses, self.obligations = (
+            kernel,
+            ledger,
+            analyses,
+            obligations,
+        )
         self._template = templates_of(kernel)
         self.barriers = Barriers(kernel, ledger)
 
@@ -65,7 +64,7 @@ class Issuer:
         for each, operands, references in settled:
             for core in each.cores:
                 if core[0] in op.instruction.runs_on:
-                    before = len(self.doubts)
+                    before = len(self.obligations)
                     try:
                         registers = template.captured(each.state.registers[core])
                         self._call(
@@ -75,8 +74,8 @@ class Issuer:
                         raise GiveUp(op, "a setting that it reads is not known here") from None
                     except TooHard:
                         raise GiveUp(op, "its operands are beyond linear arithmetic") from None
-                    if len(self.doubts) == before:
-                        self.doubts.clean_visits.append(op)
+                    if len(self.obligations) == before:
+                        self.obligations.clean_visits.append(op)
         return [each for each, _, _ in settled]
 
     def _settle(
@@ -84,19 +83,19 @@ class Issuer:
     ) -> list[tuple[Path[State], tuple[Any, ...], tuple[Reference, ...]]]:
         """Split the path until switches, ids and buffer slots are numbers."""
         op, operands, references = template.op, template.operands(path), template.references(path)
-        instruction, wanted = op.instruction, list[Linear]()
+        instruction, wanted = op.instruction, list[Affine]()
         if instruction is SetPrequant:
             # Like a run-time scale, the fields of a config word that is loaded are caller's data.
-            loaded = self.doubts.loaded
+            loaded = self.obligations.loaded
             operands = tuple[Any, ...](
-                e if loaded.isdisjoint(unknowns_of(*forms_in(e))) else None for e in operands
+                e if loaded.isdisjoint(unknowns_of(*exprs_in(e))) else None for e in operands
             )
         must_know = issubclass(instruction, sync.Synchronisation) or (
             not CTRL_FIELDS.keys().isdisjoint(instruction.sets)
         )
         for operand, value in zip(template.open, operands, strict=True):
             if (
-                isinstance(value, Linear)
+                isinstance(value, Affine)
                 and (must_know or is_switch(operand))
                 and instruction is not SetPrequant
             ):
@@ -105,7 +104,7 @@ class Issuer:
                 wanted.append(value)
         for extent, offset in references:
             if (
-                isinstance(offset, Linear)
+                isinstance(offset, Affine)
                 and extent.space is not Space.GM
                 and value_count(offset) <= _MAX_VALUES
             ):
@@ -125,15 +124,15 @@ class Issuer:
     def _call(self, visit: Visit, path: Path[State], site: Site) -> None:
         template, operands, references, registers, core = visit
         op = template.op
-        self.doubt_forgotten(op, registers)
+        self.check_forgotten(op, registers)
         call, analysis = self._analyses.of(visit, path, site)
         for problem, case, always in analysis.faults:
-            standing = self.doubts.standing(
+            status = self.obligations.status(
                 case | path.facts, visit.values, always=always, is_exact=path.state.is_exact
             )
-            if standing is Standing.REAL and _may_be_stale(template, registers, core):
-                standing = Standing.REAL_IF_ALWAYS
-            self.doubts.add(op, problem, standing, case | path.facts, path.facts)
+            if status is Status.REAL and _may_be_stale(template, registers, core):
+                status = Status.REAL_IF_ALWAYS
+            self.obligations.add(op, problem, status, case | path.facts, path.facts)
         if call.sets:
             self._set(Setting(template, operands), call, core, path)
         elif analysis.is_faulty:
@@ -150,11 +149,11 @@ class Issuer:
         self.barriers.arrive(barrier, core, state.barriers.get(core, ()), unfinished)
         state.barriers = state.barriers | {core: barrier}
 
-    def doubt_forgotten(self, op: Operation, registers: Registers) -> None:
+    def check_forgotten(self, op: Operation, registers: Registers) -> None:
         for register, setting in registers.items():
             if FORGOTTEN in setting.operands:
                 message = f"{register.holds}, as an earlier pass of a loop left it, does not suit"
-                self.doubts.add(op, faults.UNSET_REGISTER(message, ""), Standing.OPEN)
+                self.obligations.add(op, faults.UNSET_REGISTER(message, ""), Status.OPEN)
 
     def _set(self, setting: Setting, call: Instruction, core: CoreId, path: Path[State]) -> None:
         state = path.state
@@ -163,10 +162,10 @@ class Issuer:
             state.full = {}
         if isinstance(call, SetPrequant) and call.is_packed:
             # A word that the caller gives is the caller's data. One that the kernel makes is not.
-            unknowns = unknowns_of(*forms_in(setting.operands))
-            if unknowns and unknowns.isdisjoint(self.doubts.inputs | self.doubts.data):
+            unknowns = unknowns_of(*exprs_in(setting.operands))
+            if unknowns and unknowns.isdisjoint(self.obligations.inputs | self.obligations.data):
                 message = "the config word may hold an illegal scale, or the wrong sign bit"
-                self.doubts.add(setting.template.op, faults.SIGN_BIT(message, ""), Standing.OPEN)
+                self.obligations.add(setting.template.op, faults.SIGN_BIT(message, ""), Status.OPEN)
 
     def _synchronise(
         self, op: Operation, call: Instruction, core: CoreId, path: Path[State]
@@ -176,8 +175,8 @@ class Issuer:
             raise NotArrived(op)
         for problem in ordering.synchronise(op, call, core):
             is_sure = not is_flag and problem.kind is not faults.UNCONFIRMED
-            self.doubts.add(
-                op, problem, Standing.REAL_IF_ALWAYS if is_sure else Standing.OPEN, path.facts
+            self.obligations.add(
+                op, problem, Status.REAL_IF_ALWAYS if is_sure else Status.OPEN, path.facts
             )
 
     def _transfer(
@@ -196,12 +195,12 @@ class Issuer:
                 running = state.ordering.running[core, access.manner.pipe]
                 self.barriers.access(bit, state.barriers, running)
         for found in state.ordering.access(entered):
-            self.doubts.add(*found, Standing.OPEN)
+            self.obligations.add(*found, Status.OPEN)
         if analysis.may_do_nothing and not accesses:
             return
         if analysis.may_do_nothing:
             operands = self._template(op).operands(path)
-            raise MayBeEmpty(op, unknowns_of(*forms_in(operands)))
+            raise MayBeEmpty(op, unknowns_of(*exprs_in(operands)))
         places = {
             operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
             for operand, (extent, offset) in zip(call.pointers, references, strict=True)
@@ -209,12 +208,12 @@ class Issuer:
         try:
             shape = Flow(call, places, core, path.facts, state.tiles).result()
         except Unproved as unproved:
-            shape, facts, standing = None, unproved.facts, Standing.OPEN
+            shape, facts, status = None, unproved.facts, Status.OPEN
             if facts is not None:
-                standing = self.doubts.standing(
+                status = self.obligations.status(
                     facts, tuple(facts - path.facts), always=False, is_exact=path.state.is_exact
                 )
-            self.doubts.add(op, unproved.problem, standing, facts or path.facts, path.facts)
+            self.obligations.add(op, unproved.problem, status, facts or path.facts, path.facts)
         extent, start = places[call.pointers[0].name]
         writes = [each for each in accesses if each.manner.writes]
         for memory in {each.memory for each in writes if extent.space is not Space.GM}:
@@ -237,7 +236,7 @@ class Issuer:
         state, updates = path.state, call.unit_flag_mode == UnitFlag.ENABLE_UPDATE
         if isinstance(call, Mmad):
             if any(each.low < write.high and write.low < each.high for each in state.full):
-                self.doubts.add(op, hazards.unit_flag_hang(call), Standing.OPEN)
+                self.obligations.add(op, hazards.unit_flag_hang(call), Status.OPEN)
             if updates:
                 size = ceil_div(call.n, 16), round_up(call.m, 16)
                 tile = FullTile(places["c_matrix"][1], *size, write.low, write.high)

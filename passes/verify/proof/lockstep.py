@@ -7,7 +7,7 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation
 
 from ....dialect import ops
-from ....dialect.instructions.sync import Scope
+from ....dialect.target.instructions.sync import Scope
 from .evaluator import CoreId, GiveUp, Path
 from .issuing import NotArrived
 from .loops import LoopProof

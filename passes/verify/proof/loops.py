@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from xdsl.dialects import scf
 from xdsl.ir import Block, BlockArgument
 
-from ...symbolic.linear import Linear, Value, depth_of
-from ...symbolic.solver import Facts, assume, implies, upper_bound
+from ....dialect.analysis.affine import Affine, Value, depth_of
+from ....dialect.analysis.solver import Facts, assume, implies, upper_bound
 from .evaluator import GiveUp, Path
 from .state import State
 from .walker import yielded
@@ -68,7 +68,7 @@ class LoopProof:
             and self._trips <= _MAX_PARTS
         ):
             return self._unrolled(self._trips)
-        mark = self._prover.doubts.mark()
+        mark = self._prover.obligations.mark()
         while True:
             try:
                 return self._run()
@@ -79,7 +79,7 @@ class LoopProof:
                 if not (guessed := {each for each, growth in self._growth.items() if growth}):
                     raise
                 self._listed |= guessed
-            self._prover.doubts.rewind(mark)
+            self._prover.obligations.rewind(mark)
 
     def _unrolled(self, trips: int) -> list[Path[State]]:
         """Every pass, one by one. The memory's size bounds how many parts there can be."""
@@ -163,8 +163,8 @@ class LoopProof:
         """What the next pass gets, but for counters, which follow from its number."""
         listed: list[Any] = []
         for argument, old, new in zip(self._block.args[1:], before, after, strict=True):
-            if is_counter := argument not in self._listed and isinstance(old, int | Linear):
-                growth = new - old if isinstance(new, int | Linear) else None
+            if is_counter := argument not in self._listed and isinstance(old, int | Affine):
+                growth = new - old if isinstance(new, int | Affine) else None
                 if (
                     not isinstance(growth, int)
                     or self._growth.setdefault(argument, growth) != growth

@@ -11,15 +11,15 @@ from typing import NamedTuple, Self, cast
 
 from xdsl.ir import Operation
 
-from ....dialect import hazards
+from ....dialect.analysis.affine import depth_of
 from ....dialect.diagnostics import Problem
-from ....dialect.effects import Axis, overlap
-from ....dialect.hardware import PIPES, Cores, Pipe, Space
-from ....dialect.hazards import Manner
-from ....dialect.instruction import Instruction
-from ....dialect.instructions import sync
 from ....dialect.ops import location_of
-from ...symbolic.linear import depth_of
+from ....dialect.target import hazards
+from ....dialect.target.effects import Axis, overlap
+from ....dialect.target.hardware import PIPES, Cores, Pipe, Space
+from ....dialect.target.hazards import Manner
+from ....dialect.target.instruction import Instruction
+from ....dialect.target.instructions import sync
 from .evaluator import CoreId, Extent
 
 PipeId = tuple[CoreId, Pipe]
@@ -37,7 +37,7 @@ class Access(NamedTuple):
     """It stays inside these bytes of its memory."""
     footprint: tuple[int, tuple[Axis, ...]] | None
     """Exactly which bytes from `low`, where numbers tell."""
-    form: Hashable = None
+    expr: Hashable = None
     """The same in terms of unknowns. Two accesses of one form touch the same bytes."""
 
     def may_overlap(self, other: "Access") -> bool:
@@ -50,7 +50,7 @@ class Access(NamedTuple):
     def has_bytes_of(self, other: "Access") -> bool:
         if self.footprint is not None:
             return (self.low, self.footprint) == (other.low, other.footprint)
-        return self.form is not None and self.form == other.form
+        return self.expr is not None and self.expr == other.expr
 
 
 def memory_of(extent: Extent, core: CoreId, sub_block: int | None) -> Hashable:
@@ -108,11 +108,11 @@ class Ledger:
         bit = self.bit(access, None if pipe is Pipe.S else (access.core, pipe))
         if bit not in self.accesses:
             self.accesses[bit] = access
-            if access.extent.space is Space.L0C and (depth := depth_of(access.form)):
+            if access.extent.space is Space.L0C and (depth := depth_of(access.expr)):
                 self._form_depths[bit] = depth
             self._of_memory[access.memory, access.manner.writes] |= bit
-            if pipe is Pipe.M and access.manner.writes and (access.footprint or access.form):
-                self._of_tile[access.low, access.footprint, access.form] |= bit
+            if pipe is Pipe.M and access.manner.writes and (access.footprint or access.expr):
+                self._of_tile[access.low, access.footprint, access.expr] |= bit
         return bit
 
     def with_forms_below(self, depth: int) -> list[tuple[int, Access]]:
@@ -123,7 +123,7 @@ class Ledger:
         """A multiply stands for the earlier ones into its tile, which it follows or races with."""
         if access.manner.pipe is not Pipe.M or not access.manner.writes:
             return 0
-        return self._of_tile[access.low, access.footprint, access.form]
+        return self._of_tile[access.low, access.footprint, access.expr]
 
     def conflicts(self, bit: int, running: int) -> Generator[Found]:
         access = self.accesses[bit]

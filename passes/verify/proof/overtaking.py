@@ -5,8 +5,8 @@ from collections.abc import Callable, Container, Hashable, Iterable
 
 from xdsl.ir import Operation
 
-from ....dialect.hardware import Pipe
-from ....dialect.instructions import sync
+from ....dialect.target.hardware import Pipe
+from ....dialect.target.instructions import sync
 from .recorder import Event, Issued
 
 Signal = sync.Event | sync.CrossCore

@@ -5,8 +5,8 @@ from functools import cache
 
 from xdsl.ir import Operation
 
-from ....dialect.hardware import CoreKind
-from ....dialect.instructions.sync import MAX_FLAG_COUNT, CrossCore
+from ....dialect.target.hardware import CoreKind
+from ....dialect.target.instructions.sync import MAX_FLAG_COUNT, CrossCore
 from .evaluator import CoreId
 from .ordering import Access, Ledger, Ordering
 from .traits import closure

@@ -9,27 +9,33 @@ from xdsl.dialects import arith, memref, scf
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
-from ....dialect import hazards, ops
+from ....dialect import ops
+from ....dialect.analysis.affine import (
+    Affine,
+    Atom,
+    Value,
+    depth_of,
+    exprs_in,
+    unknown,
+    unknowns_of,
+)
+from ....dialect.analysis.cases import assignments
+from ....dialect.analysis.solver import Facts, assume, example, value_in
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
-from ....dialect.hardware import Space
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
-from ...symbolic.cases import assignments
-from ...symbolic.linear import Atom, Linear, Value, depth_of, forms_in, unknown, unknowns_of
-from ...symbolic.solver import Facts, assume, example, value_in
+from ....dialect.target import hazards
+from ....dialect.target.hardware import Space
 from .analyses import Analyses
 from .boxes import Box, meet_across_blocks, meet_in_one_block
-from .calls import (
-    ctrl_of,
-    exit_problems,
-)
-from .doubts import Doubts, Standing
+from .calls import ctrl_of, exit_problems
 from .evaluator import CoreId, GiveUp, Path, Reference
 from .general import General
 from .issuing import Issuer
 from .lockstep import Lockstep, must_interleave
 from .loops import LoopProof
+from .obligations import Obligations, Status
 from .ordering import Access, Ledger, Ordering, conflict
 from .state import State
 from .traits import traits_of
@@ -56,7 +62,7 @@ class Prover(Walker[State]):
         self.required: Facts = frozenset()
         self.passes: tuple[Value, ...] = ()
         self.traits = cache(traits_of)
-        self.doubts = Doubts()
+        self.obligations = Obligations()
         self.inputs: dict[Input, Value] = {}
         self._block = unknown(0, kernel.blocks - 1)
         self._ledger = Ledger(_may_overlap)
@@ -66,7 +72,7 @@ class Prover(Walker[State]):
         """Each with the loop around it, that loop's index, what is known, and its condition."""
         self._uniform: set[Atom] = set()
         self.analyses = Analyses(kernel.cores, cache(self._general) if generalises else None)
-        self._issuer = Issuer(kernel, self._ledger, self.analyses, self.doubts)
+        self._issuer = Issuer(kernel, self._ledger, self.analyses, self.obligations)
 
     @property
     def launch_inputs(self) -> dict[Input, Value]:
@@ -103,10 +109,10 @@ class Prover(Walker[State]):
         for end, problems in zip(ends, found, strict=True):
             for op, problem in problems:
                 always = all(any(each[1] == problem for each in others) for others in found)
-                self.doubts.add(op, problem, Standing.REAL if always else Standing.OPEN, end.facts)
+                self.obligations.add(op, problem, Status.REAL if always else Status.OPEN, end.facts)
         for registers in (each for end in ends for each in end.state.registers.values()):
             modes = {e: registers[e] for e in hazards.LASTING_MODES if e in registers}
-            self._issuer.doubt_forgotten(self.kernel.function, modes)
+            self._issuer.check_forgotten(self.kernel.function, modes)
         if self.kernel.blocks > 1:
             self._compare_blocks()
 
@@ -124,9 +130,9 @@ class Prover(Walker[State]):
             ):
                 if self._issuer.barriers.keep_in_order(bit, other_bit):
                     continue
-                boxes = cast(Box, first.form), cast(Box, second.form)
+                boxes = cast(Box, first.expr), cast(Box, second.expr)
                 if meet_across_blocks(*boxes, self._block, self._uniform):
-                    self.doubts.add(*found, Standing.OPEN)
+                    self.obligations.add(*found, Status.OPEN)
 
     def fresh(self, key: Hashable, low: int, high: int, depth: int) -> Value:
         """The same unknown on each visit, or the state of the loops around would never repeat."""
@@ -138,20 +144,20 @@ class Prover(Walker[State]):
         low, high = self.limits.get(value, (low, high))
         self.inputs[value] = number = self.fresh(at or value, low, high, depth_of(at and at.offset))
         if isinstance(value, SSAValue):
-            self.doubts.inputs |= unknowns_of(number)
+            self.obligations.inputs |= unknowns_of(number)
         if at is not None:
-            self.doubts.loaded |= unknowns_of(number)
+            self.obligations.loaded |= unknowns_of(number)
         if at is None or unknowns_of(at.offset) <= self._uniform:
             self._uniform |= unknowns_of(number)
         return number
 
     def opaque(self, value: SSAValue, path: Path[State], low: int, high: int) -> Value:
         number = self.fresh((value, self.calls, *path.cores), low, high, len(self.passes))
-        self.doubts.opaque |= unknowns_of(number)
+        self.obligations.opaque |= unknowns_of(number)
         sources = value.op.operands if isinstance(value, OpResult) else ()
-        operands = unknowns_of(*forms_in(tuple(path[each] for each in sources)))
-        if not operands.isdisjoint(self.doubts.inputs | self.doubts.data):
-            self.doubts.data |= unknowns_of(number)
+        operands = unknowns_of(*exprs_in(tuple(path[each] for each in sources)))
+        if not operands.isdisjoint(self.obligations.inputs | self.obligations.data):
+            self.obligations.data |= unknowns_of(number)
         return number
 
     def query(self, op: ops.QueryOp, path: Path[State]) -> Value:
@@ -174,25 +180,25 @@ class Prover(Walker[State]):
         self, op: Operation, path: Path[State], run: Callable[[Operation, Path[State]], Paths]
     ) -> Paths:
         """Decides the conditions that stay the same through a loop, or that choose a scale."""
-        if isinstance(op, scf.IfOp) and isinstance(condition := path[op.cond], Linear):
+        if isinstance(op, scf.IfOp) and isinstance(condition := path[op.cond], Affine):
             around: Operation | None = op
             while around := around.parent_op():
                 if isinstance(around, scf.ForOp):
                     index = path[around.body.block.args[0]]
                     self._branches[around, index, path.facts, condition] = None
-        forms = {
-            each: path[each] for each in self._conditions(op) if isinstance(path[each], Linear)
+        exprs = {
+            each: path[each] for each in self._conditions(op) if isinstance(path[each], Affine)
         }
-        if not forms or len(forms) > _MAX_CONDITIONS:
+        if not exprs or len(exprs) > _MAX_CONDITIONS:
             return run(op, path)
         ends: Paths = []
-        for facts, numbers in assignments(path.facts, list(dict.fromkeys(forms.values()))):
+        for facts, numbers in assignments(path.facts, list(dict.fromkeys(exprs.values()))):
             (fork := path.fork(facts)).values.update(
-                {v: numbers[form] for v, form in forms.items()}
+                {v: numbers[expr] for v, expr in exprs.items()}
             )
             ends += run(op, fork)
         for end in ends:
-            end.values.update(forms)
+            end.values.update(exprs)
         return ends
 
     def merge(self, paths: list[Path[State]], after: Operation) -> list[Path[State]]:
@@ -213,10 +219,10 @@ class Prover(Walker[State]):
     def require(self, op: Operation, path: Path[State], holds: Value, problem: Problem) -> None:
         if (facts := assume(path.facts, -holds - 1)) is not None:
             always = assume(path.facts, holds) is None
-            self.doubts.add(
+            self.obligations.add(
                 op,
                 problem,
-                self.doubts.standing(facts, holds, always=always, is_exact=path.state.is_exact),
+                self.obligations.status(facts, holds, always=always, is_exact=path.state.is_exact),
                 facts,
                 path.facts,
             )
@@ -261,10 +267,10 @@ def _conditions_of(op: Operation) -> list[SSAValue]:
 def _may_overlap(first: Access, second: Access) -> bool:
     if not first.may_overlap(second):
         return False
-    if not isinstance(first.form, Box) or not isinstance(second.form, Box):
+    if not isinstance(first.expr, Box) or not isinstance(second.expr, Box):
         return True
     same_op = (first.op, first.core) == (second.op, second.core)
-    return meet_in_one_block(first.form, second.form, same_op=same_op)
+    return meet_in_one_block(first.expr, second.expr, same_op=same_op)
 
 
 def _last_uses(block: Block) -> tuple[dict[Operation, int], dict[SSAValue, tuple[int, int]]]:

@@ -8,13 +8,13 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops, scalars
+from ....dialect.analysis.affine import Value, low_of
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
-from ....dialect.instructions.copy_out_settings import SetPrequant
 from ....dialect.kernel import KernelFunction, callee_of
 from ....dialect.ops import InstructionOp
-from ....dialect.registers import Register
-from ...symbolic.linear import Value, low_of
+from ....dialect.target.instructions.copy_out_settings import SetPrequant
+from ....dialect.target.registers import Register
 from .calls import Call, Setting, ctrl_of, templates_of
 from .evaluator import CoreId, GiveUp, Path, Reference
 from .traits import traits_of

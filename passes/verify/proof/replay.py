@@ -7,17 +7,18 @@ from typing import cast
 
 from xdsl.ir import Operation
 
-from ....dialect import faults, hazards
+from ....dialect import faults
 from ....dialect.diagnostics import Kind, Note, Problem
-from ....dialect.effects import Window
-from ....dialect.hardware import Pipe, Space
-from ....dialect.hazards import Manner
-from ....dialect.instruction import Instruction
-from ....dialect.instructions import sync
-from ....dialect.instructions.common import UnitFlag
-from ....dialect.instructions.copy_out_settings import SetL0cCopyConfig
-from ....dialect.operands import Undecided
 from ....dialect.ops import location_of
+from ....dialect.target import hazards
+from ....dialect.target.effects import Window
+from ....dialect.target.hardware import Pipe, Space
+from ....dialect.target.hazards import Manner
+from ....dialect.target.instruction import Instruction
+from ....dialect.target.instructions import sync
+from ....dialect.target.instructions.common import UnitFlag
+from ....dialect.target.instructions.copy_out_settings import SetL0cCopyConfig
+from ....dialect.target.operands import Undecided
 from .barriers import joins_blocks
 from .calls import Call, Touch, exit_problems
 from .contents import Contents
@@ -175,7 +176,7 @@ class Replay:
         counted = (e for e in accesses if e.extent.is_written and e.extent.space is not ignored)
         # To another block, the same bytes on either side of a barrier are different accesses.
         stage = len(self.passages.calls)
-        staged = (e._replace(form=stage) if e.extent.space is Space.GM else e for e in counted)
+        staged = (e._replace(expr=stage) if e.extent.space is Space.GM else e for e in counted)
         entered = [(self._ledger.enter(each), each) for each in staged]
         for bit, access in entered:
             if access.extent.space is Space.GM:

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 from xdsl.ir import Operation
 
-from ....dialect.registers import Register
-from ...symbolic.linear import Value, depth_of
+from ....dialect.analysis.affine import Value, depth_of
+from ....dialect.target.registers import Register
 from .barriers import Barrier
 from .calls import FORGOTTEN, Setting
 from .evaluator import CoreId
@@ -68,7 +68,7 @@ class State:
                 if operands
             }
         for bit, access in self._ledger.with_forms_below(depth):
-            self.ordering.replace(bit, self._ledger.enter(access._replace(form=None)))
+            self.ordering.replace(bit, self._ledger.enter(access._replace(expr=None)))
 
 
 def _kept(value: object, depth: int) -> object:

@@ -10,20 +10,20 @@ from typing import Any, NamedTuple, cast
 
 from xdsl.ir import Operation
 
-from ....dialect import hazards
+from ....dialect.analysis.affine import Value, high_of, low_of, unknowns_of
+from ....dialect.analysis.arithmetic import least
+from ....dialect.analysis.solver import Facts, assume, bearing_on, example, implies, value_in
 from ....dialect.diagnostics import Problem
-from ....dialect.elements import Element
-from ....dialect.hardware import BLOCK, FRACTAL, L0C_ROW, Space, ceil_div, round_up
-from ....dialect.instruction import Instruction
-from ....dialect.instructions import loads_to_l0, loads_to_l1, ub_copies
-from ....dialect.instructions.copy_out import CopyL0c
-from ....dialect.instructions.multiply import Mmad
-from ....dialect.layouts import ROW_PITCH, pitch_problem
 from ....dialect.ops import InstructionOp, location_of
-from ....dialect.quant import Relu
-from ...symbolic.arithmetic import least
-from ...symbolic.linear import Value, high_of, low_of, unknowns_of
-from ...symbolic.solver import Facts, assume, bearing_on, example, implies, value_in
+from ....dialect.target import hazards
+from ....dialect.target.elements import Element
+from ....dialect.target.hardware import BLOCK, FRACTAL, L0C_ROW, Space, ceil_div, round_up
+from ....dialect.target.instruction import Instruction
+from ....dialect.target.instructions import loads_to_l0, loads_to_l1, ub_copies
+from ....dialect.target.instructions.copy_out import CopyL0c
+from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.layouts import ROW_PITCH, pitch_problem
+from ....dialect.target.quant import Relu
 from .evaluator import CoreId, Extent
 from .ordering import memory_of
 

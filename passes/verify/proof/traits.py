@@ -9,10 +9,10 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dialect.arguments import constant_of
 from ....dialect.attributes import pointer_of
-from ....dialect.hardware import Space
-from ....dialect.instructions.sync import CrossCore, Mutex, Scope, Synchronisation, SyncPipe
 from ....dialect.kernel import callee_of
 from ....dialect.ops import OFFSET, GetCtrlOp, InstructionOp, IsAicOp, IsAivOp
+from ....dialect.target.hardware import Space
+from ....dialect.target.instructions.sync import CrossCore, Mutex, Scope, Synchronisation, SyncPipe
 
 _MAX_PERIOD = 24
 MAX_SLOTS = 8

@@ -5,18 +5,20 @@ from collections.abc import Container, Generator, Iterable, Mapping
 from xdsl.ir import BlockArgument
 
 from ....dialect import faults
+from ....dialect.analysis.affine import Affine, unknowns_of
+from ....dialect.analysis.solver import Facts, example, value_in
 from ....dialect.assertions import REQUIREMENT
 from ....dialect.diagnostics import Kind, Note, Problem, Severity
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import location_of
-from ...symbolic.linear import Linear, unknowns_of
-from ...symbolic.solver import Facts, example, value_in
-from .attempts import Attempt
-from .doubts import Doubt, Standing
+from .attempts import Attempt, prove
 from .evaluator import Refused
+from .obligations import Obligation, Status
 from .ordering import Found
 from .prover import Input, Prover
 from .recorder import Inputs, Recorder
+
+__all__ = ["ON_EVERY_PATH", "UNPROVED", "prove", "verdict"]
 
 UNPROVED = Kind("unproved", Severity.ERROR, "A property is neither proved nor shown to fail.")
 
@@ -42,12 +44,12 @@ def verdict(attempts: Iterable[Attempt], kinds: Container[Kind]) -> list[Found]:
         if isinstance(attempt.stop, Refused):
             fix = "compare it with the requirements before it"
             return [(attempt.stop.op, REQUIREMENT("no launch meets this requirement", fix))]
-        faulty, doubts, is_settled = _examine(attempt)
+        faulty, obligations, is_settled = _examine(attempt)
         found += (each for each in faulty if each[1].kind in kinds)
         if (stop := attempt.stop) and not is_settled:
             message = f"the kernel is not proved from this {stop.op.name} on: {stop.reason}"
             unproved.append((stop.op, UNPROVED(message, _WAY_OUT)))
-        unproved += (_unproved(each) for each in doubts if each.problem.kind in kinds)
+        unproved += (_unproved(each) for each in obligations if each.problem.kind in kinds)
     return found if _has_errors(found) else found + unproved
 
 
@@ -55,51 +57,61 @@ def _has_errors(found: Iterable[Found]) -> bool:
     return any(problem.severity is Severity.ERROR for _, problem in found)
 
 
-def _examine(attempt: Attempt) -> tuple[list[Found], list[Doubt], bool]:
+def _examine(attempt: Attempt) -> tuple[list[Found], list[Obligation], bool]:
     """The faults, the doubts that are left, and whether walks on numbers saw every path."""
     prover, stop = attempt
-    on_inputs = [each for each in prover.doubts if each.standing is Standing.ON_INPUTS]
-    is_all_on_inputs = len(on_inputs) == len(prover.doubts)
+    on_inputs = [each for each in prover.obligations if each.status is Status.ON_INPUTS]
+    is_all_on_inputs = len(on_inputs) == len(prover.obligations)
     on_inputs = [each for each in on_inputs if each.problem.severity is Severity.ERROR]
     if stop is None and is_all_on_inputs:
         return [], on_inputs, False
     found, is_settled = _witnessed(attempt)
     if is_settled:
         return found, on_inputs, True
-    clean, left = set(prover.doubts.clean_visits), on_inputs
+    clean, left = set(prover.obligations.clean_visits), on_inputs
     seen = {(op, problem.kind) for op, problem in found}
     has_errors = _has_errors(found)
-    for doubt in prover.doubts:
-        if (doubt.op, doubt.problem.kind) in seen or doubt.standing is Standing.ON_INPUTS:
+    for obligation in prover.obligations:
+        if (
+            obligation.op,
+            obligation.problem.kind,
+        ) in seen or obligation.status is Status.ON_INPUTS:
             continue
-        always = doubt.standing is Standing.REAL_IF_ALWAYS and not stop and doubt.op not in clean
-        is_real = (doubt.standing is Standing.REAL or always) and example(doubt.facts) is not None
+        always = (
+            obligation.status is Status.REAL_IF_ALWAYS and not stop and obligation.op not in clean
+        )
+        is_real = (obligation.status is Status.REAL or always) and example(
+            obligation.facts
+        ) is not None
         # After a broken event, the prover's count of the later ones is off too.
-        if is_real and not (has_errors and doubt.problem.kind in ON_EVERY_PATH):
+        if is_real and not (has_errors and obligation.problem.kind in ON_EVERY_PATH):
             found.append(
-                (doubt.op, _for_launch(doubt.problem, prover.kernel, _cause(prover, doubt)))
+                (
+                    obligation.op,
+                    _for_launch(obligation.problem, prover.kernel, _cause(prover, obligation)),
+                )
             )
         else:
-            left.append(doubt)
+            left.append(obligation)
     return found, left, False
 
 
-def _unproved(doubt: Doubt) -> Found:
-    problem = doubt.problem
-    cause = "for some inputs, " if doubt.standing is Standing.ON_INPUTS else ""
+def _unproved(obligation: Obligation) -> Found:
+    problem = obligation.problem
+    cause = "for some inputs, " if obligation.status is Status.ON_INPUTS else ""
     message = f"could not rule out that {cause}{problem.message}"
     if problem.severity is not Severity.ERROR:
-        return doubt.op, problem._replace(message=message, is_remark=True)
-    return doubt.op, UNPROVED(f"{message} ({problem.kind.name})", _WAY_OUT, *problem.notes)
+        return obligation.op, problem._replace(message=message, is_remark=True)
+    return obligation.op, UNPROVED(f"{message} ({problem.kind.name})", _WAY_OUT, *problem.notes)
 
 
-def _cause(prover: Prover, doubt: Doubt) -> dict[Input, int]:
+def _cause(prover: Prover, obligation: Obligation) -> dict[Input, int]:
     """Sizes and integers that lead to the doubt, as far as it depends on them."""
-    values, used = example(doubt.facts) or {}, unknowns_of(*doubt.facts)
+    values, used = example(obligation.facts) or {}, unknowns_of(*obligation.facts)
     return {
         name: value_in(values, value)
         for name, value in prover.launch_inputs.items()
-        if not isinstance(value, Linear) or value.unknowns <= used
+        if not isinstance(value, Affine) or value.unknowns <= used
     }
 
 
@@ -130,7 +142,7 @@ def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
             stops = attempt.prover.turning_points()
             late = Witness(kernel, Recorder(kernel, inputs, stops), steps).found
             races = ((op, each) for op, each in late if each.kind is faults.RACE)
-            witness.found += (each for each in races if (each[0], faults.RACE) in attempt.doubted)
+            witness.found += (each for each in races if (each[0], faults.RACE) in attempt.left_open)
         skipped = [
             Note(location_of(each), "on that path, this loop runs zero times")
             for each in recorder.empty_loops
@@ -167,5 +179,5 @@ def _samples(prover: Prover) -> Generator[Inputs]:
     yield nearest_to(_SAMPLES[0])
     yield from (nearest_to(_SAMPLES[0], each) for each in prover.launch_inputs)
     yield from map(nearest_to, _SAMPLES[1:])
-    paths = dict.fromkeys(each.facts for each in prover.doubts if each.facts)
+    paths = dict.fromkeys(each.facts for each in prover.obligations if each.facts)
     yield from map(example_of, [*list(paths)[:_MAX_EXAMPLES], *filter(None, [prover.required])])

@@ -1,4 +1,4 @@
-"""Follows a kernel's control flow, on numbers or on linear forms."""
+"""Follows a kernel's control flow, on numbers or on affine expressions."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -9,13 +9,14 @@ from xdsl.dialects import arith, func, scf
 from xdsl.dialects.builtin import f32
 from xdsl.ir import Block, Operation
 
-from ....dialect import hazards, ops
+from ....dialect import ops
+from ....dialect.analysis.affine import exprs_in, high_of
+from ....dialect.analysis.solver import assume
 from ....dialect.assertions import AssertInBoundsOp
-from ....dialect.hardware import CoreKind
 from ....dialect.kernel import KernelFunction, callee_of
 from ....dialect.ops import InstructionOp
-from ...symbolic.linear import forms_in, high_of
-from ...symbolic.solver import assume
+from ....dialect.target import hazards
+from ....dialect.target.hardware import CoreKind
 from .evaluator import CoreId, Evaluator, GiveUp, Path, S
 
 _MAX_PATHS = 128
@@ -83,7 +84,7 @@ class Walker(Evaluator[S]):
         start, stop, step = (self.exact(each, path) for each in (op.lb, op.ub, op.step))
         if start != path[op.lb] or stop != path[op.ub]:
             # Where a count of tiles may have wrapped, nothing in the loop can be proved.
-            if any(each.sizes() for each in forms_in((path[op.lb], path[op.ub]))):
+            if any(each.sizes() for each in exprs_in((path[op.lb], path[op.ub]))):
                 raise GiveUp(op, "its bounds may overflow")
             path.assign((op.lb, op.ub), (start, stop))
         if high_of(stop) - 1 + high_of(step) > _MAX_COUNTER:

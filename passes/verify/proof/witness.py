@@ -5,9 +5,9 @@ Where it gets through every block, and no input steers the kernel, it has also s
 
 import itertools
 
-from ....dialect import hazards
-from ....dialect.hardware import Pipe
 from ....dialect.kernel import KernelFunction
+from ....dialect.target import hazards
+from ....dialect.target.hardware import Pipe
 from .evaluator import CoreId
 from .ordering import conflict
 from .passages import Launch, Passages

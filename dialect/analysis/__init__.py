@@ -1,0 +1,1 @@
+"""Analyses that change no IR: affine expressions and their solver, slices, reaching settings."""

@@ -1,0 +1,119 @@
+"""The `arith` ops on affine expressions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects import arith
+from xdsl.ir import Operation
+
+from .. import scalars
+from .affine import Value, choice, high_of, low_of, minimum, ratio
+from .solver import Facts, counts_of, implies
+
+_FLOORS = (arith.DivSIOp, arith.DivUIOp, arith.FloorDivSIOp)
+_REMAINDERS = (arith.RemSIOp, arith.RemUIOp)
+
+
+def least(facts: Facts, left: Value, right: Value) -> Value:
+    """The minimum, as simple and as well bounded as the facts allow."""
+    for lesser, other in ((left, right), (right, left)):
+        if high_of(lesser) <= high_of(other) and implies(facts, other - lesser):
+            return lesser
+    floors = (each for each in (1, 0) if all(implies(facts, side - each) for side in (left, right)))
+    return minimum(left, right, next(floors, None))
+
+
+def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value | None:
+    """The result without wrapping, where a form can express it."""
+
+    def test(value: Value, holds: Value, fails: Value) -> Value:
+        if implies(facts, value):
+            return holds
+        return fails if implies(facts, -value - 1) else choice(value, holds, fails)
+
+    def not_negative() -> bool:
+        return all(implies(facts, each) for each in inputs)
+
+    if isinstance(op, arith.SelectOp):
+        return test(inputs[0] - 1, inputs[1], inputs[2])
+    is_bit = scalars.width_of(op.operands[0].type) == 1
+    if isinstance(op, arith.ExtUIOp):
+        return inputs[0] if not_negative() else None
+    if isinstance(op, scalars.CASTS):
+        return -inputs[0] if is_bit else inputs[0]
+    if scalars.binary_of(op).unsigned and not not_negative():
+        return None
+    left, right = inputs
+    if all(low_of(each) >= 0 and high_of(each) <= 1 for each in inputs):
+        match op:
+            case arith.AndIOp():
+                return test(left + right - 2, 1, 0)
+            case arith.OrIOp():
+                return test(left + right - 1, 1, 0)
+            case arith.XOrIOp():
+                return (left + right) % 2
+            case _:
+                pass
+    if isinstance(op, arith.CmpiOp):
+        predicate, gap = op.predicate.value.data, left - right
+        if predicate < 2:
+            return test(gap, test(-gap, 1 - predicate, predicate), predicate)
+        return None if is_bit else test((-gap - 1, -gap, gap - 1, gap)[(predicate - 2) % 4], 1, 0)
+    return None if is_bit else _integer_result(op, left, right, facts)
+
+
+def result_in_a_proof(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value | None:
+    """It also divides by a form, and reads a negative number as unsigned.
+
+    Those help to decide facts, but not to simplify code.
+    """
+    if _is_unsigned(op):
+        modulus = 1 << scalars.width_of(op.operands[0].type)
+        inputs = [e if implies(facts, e) else choice(e, e, e + modulus) for e in inputs]
+    if not isinstance(op, _FLOORS + _REMAINDERS) or isinstance(inputs[1], int):
+        return symbolic_result(op, inputs, facts)
+    value, divisor = inputs
+    if not (implies(facts, value) and implies(facts, divisor - 1)):
+        return None
+    # A tile's number is below `rows * columns`, so its row is below `rows`.
+    counts = counts_of(facts, value, divisor)
+    lasts = (each - 1 for each in counts if implies(facts, each * divisor - 1 - value))
+    whole = ratio(value, divisor, next(lasts, value))
+    return whole if isinstance(op, _FLOORS) else value - whole * divisor
+
+
+def _is_unsigned(op: Operation) -> bool:
+    if isinstance(op, (arith.SelectOp, *scalars.CASTS)):
+        return isinstance(op, arith.ExtUIOp)
+    return scalars.binary_of(op).unsigned
+
+
+def _integer_result(op: Operation, left: Value, right: Value, facts: Facts) -> Value | None:
+    match op:
+        case arith.AddiOp() | arith.SubiOp() | arith.MuliOp():
+            compute: Any = scalars.binary_of(op).compute
+            return compute(left, right)
+        case arith.MinSIOp() | arith.MinUIOp():
+            return least(facts, left, right)
+        case arith.MaxSIOp() | arith.MaxUIOp():
+            return -least(facts, -left, -right)
+        case _ if not isinstance(right, int) or right < 0:
+            return None
+        case arith.ShLIOp() if right < 64:
+            return left * (1 << right)
+        case arith.ShRSIOp() | arith.ShRUIOp() if right < 64:
+            return left // (1 << right)
+        case arith.AndIOp() if right & (right + 1) == 0:
+            return left % (right + 1)
+        case arith.CeilDivSIOp() | arith.CeilDivUIOp():
+            return (left + (right - 1)) // right
+        case _ if isinstance(op, _FLOORS):
+            return (
+                left // right
+                if isinstance(op, arith.FloorDivSIOp) or implies(facts, left)
+                else None
+            )
+        case _ if isinstance(op, _REMAINDERS):
+            return left % right if implies(facts, left) else None
+        case _:
+            return None

@@ -1,0 +1,273 @@
+"""Whether facts about affine expressions can all hold over the integers.
+
+A "no" is a proof. A "yes" comes with an example where one was found, and is otherwise a "maybe".
+"""
+
+from collections import deque
+from collections.abc import Generator, Iterable
+from functools import lru_cache
+from itertools import combinations
+
+from .affine import (
+    Affine,
+    Atom,
+    Shape,
+    Value,
+    cofactor,
+    conjuncts,
+    decided,
+    evaluate,
+    factors_of,
+    high_of,
+    low_of,
+    replaced,
+    unknowns_of,
+)
+from .elimination import Contradiction, System
+
+Facts = frozenset[Affine]
+"""Each is at least zero."""
+Example = dict[Atom, int]
+
+_MAX_CASES = 150
+_COST_WITH_A_RATIO = 20
+"""Such cases are slow to solve, and what the first split leaves open seldom closes."""
+_recent = deque[Example](maxlen=8)
+
+
+def assume(facts: Facts, *more: Value) -> Facts | None:
+    """The facts with more of them, unless that is proved impossible."""
+    more = tuple([part for each in more for part in conjuncts(each)])
+    if any(high_of(each) < 0 for each in more):
+        return None
+    added = frozenset(each for each in more if isinstance(each, Affine) and each.low < 0) - facts
+    if not added:
+        return facts
+    return facts | added if _may_hold(bearing_on(facts, unknowns_of(*added)), added) else None
+
+
+def implies(facts: Facts, value: Value) -> bool:
+    """Whether `value` is proved not to be negative."""
+    return low_of(value) >= 0 or assume(facts, -value - 1) is None
+
+
+def example(facts: Facts) -> Example | None:
+    return _solve(facts)[1]
+
+
+def value_in(values: Example, value: Value) -> int:
+    """Unknowns that the example leaves free take their simplest value."""
+    return evaluate(value, values.copy())
+
+
+def counts_of(facts: Facts, value: Value, size: Value) -> list[Value]:
+    """What `size` is multiplied by, in `value` and in the facts that bear on it."""
+    atoms = _rows([value, *bearing_on(facts, unknowns_of(value))])[1]
+    return [cofactor(each, size) for each in atoms if size in factors_of(each)]
+
+
+def upper_bound(facts: Facts, value: Value) -> int:
+    if isinstance(value, int):
+        return value
+    return _upper_bound(bearing_on(facts, value.unknowns), value)
+
+
+@lru_cache(maxsize=1 << 14)
+def _upper_bound(facts: Facts, value: Affine) -> int:
+    goal = Atom(Shape.UNKNOWN, (), value.low, value.high)
+    try:
+        return system_of([*facts, value - Affine(((goal, 1),), 0)])[0].greatest(goal)
+    except Contradiction:
+        return value.low
+
+
+@lru_cache(maxsize=1 << 14)
+def bearing_on(facts: Facts, unknowns: frozenset[Atom]) -> Facts:
+    """The facts that tell something about these unknowns, directly or through others."""
+    while True:
+        near = frozenset(each for each in facts if not unknowns.isdisjoint(each.unknowns))
+        if (wider := unknowns | unknowns_of(*near)) == unknowns:
+            return near
+        unknowns = wider
+
+
+@lru_cache(maxsize=1 << 16)
+def _may_hold(facts: Facts, added: Facts) -> bool:
+    """A recent example often fits, and trying it costs far less than solving."""
+    for values in tuple(_recent):
+        numbers = values.copy()
+        if all(evaluate(each, numbers) >= 0 for each in (*added, *facts)) and all(
+            atom.low <= number <= atom.high for atom, number in numbers.items()
+        ):
+            return True
+    is_possible, found = _solve(facts | added)
+    if found is not None:
+        _recent.appendleft(found)
+    return is_possible
+
+
+@lru_cache(maxsize=1 << 16)
+def _solve(facts: Facts) -> tuple[bool, Example | None]:
+    return _search([*facts, *_factored_out(facts)], [_MAX_CASES])
+
+
+def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | None]:
+    """Solve with minima and choices relaxed, and split on one that the solution gets wrong."""
+    try:
+        system, atoms = system_of(facts)
+        guess = system.guess()
+    except Contradiction:
+        return False, None
+    forks = [atom for atom in atoms if atom.shape in (Shape.MINIMUM, Shape.CHOICE)]
+    if guess is not None:
+        values = {atom: guess.get(atom.serial, atom.low) for atom in atoms if not atom.parts}
+        numbers = values.copy()
+        if all(evaluate(fact, numbers) >= 0 for fact in facts):
+            return True, values
+
+        def urgency(atom: Atom) -> int:
+            """A condition comes before what it chooses, and deciding it removes all of those."""
+            is_right = evaluate(Affine(((atom, 1),), 0), numbers) == guess.get(atom.serial)
+            return 0 if atom.shape is Shape.CHOICE else 1 + is_right
+
+        forks.sort(key=urgency)
+    cases = _product_cases(facts, atoms) or (
+        split_cases(facts, forks[0]) if forks else _tightened(facts, atoms)
+    )
+    has_ratio = any(atom.shape in (Shape.RATIO, Shape.MODULO) for atom in atoms)
+    cases_left[0] -= len(cases) * (_COST_WITH_A_RATIO if has_ratio else 1)
+    if not cases or cases_left[0] < 0:
+        return True, None
+    possible = False
+    for case in cases:
+        holds, found = _search(case, cases_left)
+        if found is not None:
+            return True, found
+        possible |= holds
+    return possible, None
+
+
+def split_cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
+    """The facts for each of the two values that a minimum or a choice can have."""
+    *test, first, second = atom.parts
+    if test:
+        return [
+            [*(decided(each, test[0], holds) for each in facts), *conjuncts(condition)]
+            for holds, condition in ((True, test[0]), (False, -test[0] - 1))
+        ]
+    return [
+        [*(replaced(each, atom, outcome) for each in facts), holds]
+        for holds, outcome in ((second - first, first), (first - second - 1, second))
+    ]
+
+
+def _without_products(facts: Facts) -> Facts:
+    return frozenset(each for each in facts if not each.sizes())
+
+
+def _factored_out(facts: Facts) -> Generator[Value]:
+    """What follows where each `count * size` has the greatest count that there can be.
+
+    So an address is inside an array of run-time pitch if its row and its column are.
+    """
+    for fact in facts:
+        if fact.sizes():
+            yield from _relaxations(_without_products(facts), fact)
+
+
+def _relaxations(facts: Facts, value: Affine) -> Generator[Value]:
+    """Forms that are at least `value`, each with one size factored out."""
+    for size in (each for each in value.sizes() if low_of(each) >= 0):
+        count, rest = value.split_by(size)
+        yield _greatest(facts, count) * size + rest
+
+
+@lru_cache(maxsize=1 << 12)
+def _greatest(facts: Facts, value: Value) -> int:
+    """Like `upper_bound`, but it takes an address apart axis by axis."""
+    relaxed = () if isinstance(value, int) else _relaxations(facts, value)
+    return min((_greatest(facts, each) for each in relaxed), default=upper_bound(facts, value))
+
+
+def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
+    """Two multiples of one size are equal, or at least that size apart."""
+    products = [each for each in atoms if each.shape is Shape.PRODUCT]
+    for one, other in combinations(products, 2):
+        (count, size), (other_count, other_size) = one.parts, other.parts
+        gap, first, second = count - other_count, *(Affine(((e, 1),), 0) for e in (one, other))
+        is_split = gap - 1 in facts or -gap - 1 in facts or first - second in facts
+        if size == other_size and low_of(size) >= 0 and not is_split:
+            # A ratio's definition would bring back a product that was only replaced.
+            equal = gap, -gap, first - second, second - first
+            return [
+                [*(replaced(each, other, first) for each in facts), *equal],
+                [*facts, gap - 1, first - second - size],
+                [*facts, -gap - 1, second - first - size],
+            ]
+    return []
+
+
+def _tightened(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
+    """One case, which says more of products whose factors the facts bound better from below."""
+    known = frozenset(each for each in facts if isinstance(each, Affine))
+    plain = _without_products(known)
+    added: list[Value] = []
+    for atom in atoms if plain != known else ():
+        if atom.shape is Shape.PRODUCT and min(map(low_of, atom.parts)) < 0:
+            left, right = (-upper_bound(plain, -each) for each in atom.parts)
+            added += (e for e in _envelope(atom, left, right) if low_of(e) < 0 and e not in known)
+    return [[*facts, *added]] if added else []
+
+
+def _envelope(product: Atom, left_low: int, right_low: int) -> list[Value]:
+    """A product of two distances from bounds is not negative."""
+    (left, right), itself = product.parts, Affine(((product, 1),), 0)
+    return [
+        a_sign * b_sign * (itself - a * right - b * left + a * b)
+        for a, a_sign in ((left_low, 1), (high_of(left), -1))
+        for b, b_sign in ((right_low, 1), (high_of(right), -1))
+    ]
+
+
+@lru_cache(maxsize=1 << 14)
+def _definition(atom: Atom) -> tuple[Value, ...]:
+    """What is linear about an atom."""
+    itself = Affine(((atom, 1),), 0)
+    facts: list[Value] = []
+    match atom.shape, atom.parts:
+        case Shape.QUOTIENT, (value, int(divisor)):
+            facts += [value - divisor * itself, divisor * itself + divisor - 1 - value]
+        case Shape.REMAINDER, (value, int(divisor)):
+            gap = value - divisor * (value // divisor) - itself
+            facts += [gap, -gap]
+        case Shape.RATIO, (value, divisor, last):
+            left = value - itself * divisor
+            facts += [left, divisor - 1 - left, last - itself]
+        case Shape.MODULO, (value, divisor, _):
+            facts += [divisor - 1 - itself, value - itself]
+        case Shape.MINIMUM, parts:
+            facts += [part - itself for part in parts]
+        case Shape.PRODUCT, (left, right):
+            facts += _envelope(atom, low_of(left), low_of(right))
+        case _:
+            pass
+    return tuple(facts)
+
+
+def system_of(facts: Iterable[Value]) -> tuple[System, list[Atom]]:
+    rows, atoms = _rows(facts)
+    return System(atoms, rows), atoms
+
+
+def _rows(facts: Iterable[Value]) -> tuple[list[Value], list[Atom]]:
+    """The facts with the definitions of their atoms, and those atoms."""
+    rows: list[Value] = []
+    atoms: set[Atom] = set()
+    pending = list(facts)
+    while pending:
+        rows.append(fact := pending.pop())
+        for atom, _ in () if isinstance(fact, int) else fact.terms:
+            for new in {atom, *atom.unknowns} - atoms:
+                atoms.add(new)
+                pending += _definition(new)
+    return rows, sorted(atoms, key=lambda atom: atom.serial)

@@ -1,0 +1,3 @@
+"""The chip: its memories, rates, hazards and quantisation modes, and one description for each
+instruction. Nothing here imports xDSL.
+"""

@@ -1,0 +1,183 @@
+"""Copies that touch the UB of a vector core."""
+
+from collections.abc import Generator
+
+from ... import faults
+from ...diagnostics import Problem
+from ..effects import Copy, Effect, Fill, Window, copy
+from ..elements import of_width
+from ..hardware import BLOCK, MIXED_KERNEL, Pipe, Space, round_up
+from ..instruction import AIV_ONLY, Api, Instruction, Spelling, rule
+from ..operands import Pointer, captured, flag, integer, pointer, u16
+from ..registers import Register
+from .common import SameElements, disjoint, load_cache, multiple_of, store_cache
+from .copy_out import atomic_problem
+
+_MOVABLE = of_width(8, 16, 32)
+
+
+class BlockCopy(Instruction, family=True):
+    dst: Pointer = pointer(Space.UB, c_type="void*")
+    src: Pointer = pointer(Space.UB, c_type="void*")
+    burst_count: int = u16("bursts", 1, 4095, default=1)
+    burst_len: int = u16("32 bytes", low=1)
+    src_gap: int = u16("32 bytes", default=0)
+    dst_gap: int = u16("32 bytes", default=0)
+
+    @property
+    def bursts(self) -> Copy:
+        length = BLOCK * self.burst_len
+        strides = length + BLOCK * self.dst_gap, length + BLOCK * self.src_gap
+        return copy(length, (self.burst_count, *strides))
+
+    def effects(self) -> Generator[Effect]:
+        yield self.bursts
+
+
+class CopyL12ub(BlockCopy):
+    """Copy bursts of whole blocks from L1 to the UB of one vector core."""
+
+    pipe = Pipe.MTE1
+    src: Pointer = pointer(Space.L1, c_type="void*")
+    sub_blockid: int = integer("int8_t", 0, 1, "the vector core whose UB is written", default=0)
+
+    def effects(self) -> Generator[Effect]:
+        dst, src = self.bursts
+        yield Copy(dst._replace(sub_block=self.sub_blockid), src)
+
+    def spelling(self, api: Api) -> Spelling:
+        names = "dst src sub_blockid burst_count burst_len src_gap dst_gap"
+        return self.spelled("asc_copy_l12ub", names)
+
+    @rule
+    def kernel_is_mixed(self) -> Problem | None:
+        if self.kernel == MIXED_KERNEL:
+            return None
+        message = f"this copy does not work in a {self.kernel.qualifier} kernel"
+        return faults.WRONG_CORE(message, "make it a __mix__(1, 2) kernel (#ascend.core<mix>)")
+
+
+class CopyUb2l1(BlockCopy):
+    """Copy bursts of whole blocks from UB to the L1 that both vector cores share."""
+
+    pipe = Pipe.MTE3
+    runs_on = AIV_ONLY
+    dst: Pointer = pointer(Space.L1, c_type="void*")
+
+    @rule
+    def kernel_has_a_cube(self) -> Problem | None:
+        if self.kernel.cube:
+            return None
+        message = f"a {self.kernel.qualifier} kernel has no L1"
+        return faults.WRONG_CORE(message, "make it a __mix__(1, 2) kernel (#ascend.core<mix>)")
+
+
+class CopyUb2ub(BlockCopy):
+    """Copy bursts of whole blocks inside UB."""
+
+    pipe = Pipe.V
+    runs_on = AIV_ONLY
+
+
+class ByteCopy(Instruction, family=True):
+    """The older headers give the plain forms 16-bit fields; the `_align` forms are wider."""
+
+    runs_on = AIV_ONLY
+    dst: Pointer = pointer(Space.UB, c_type="void*")
+    src: Pointer = pointer(Space.GM, c_type="void*")
+    burst_count: int = u16("bursts", 1, 4095, default=1)
+    burst_len: int = u16("bytes", low=1)
+    src_stride: int = u16("bytes", default=0)
+    dst_stride: int = u16("bytes", default=0)
+
+    def effects(self) -> Generator[Effect]:
+        count, length = self.burst_count, self.burst_len
+        if self.dst.space is Space.UB:
+            runs, run = (1, count * length) if self.dst_stride == length else (count, length)
+            filler = round_up(run, BLOCK) - run
+            yield Fill(Window("dst", run, filler, ((runs, self.dst_stride),)), None)
+        yield copy(length, (count, self.dst_stride, self.src_stride))
+
+    @rule
+    def ub_stride_is_compact_or_aligned(self) -> Problem | None:
+        name = "dst_stride" if self.dst.space is Space.UB else "src_stride"
+        stride = getattr(self, name)
+        if self.burst_count == 1 or stride == self.burst_len:
+            return None
+        if stride == 0:
+            message = f"{name} is 0 with several bursts, which is undefined in UB"
+            return faults.ILLEGAL_OPERANDS(message, "give the distance between bursts")
+        return multiple_of(BLOCK, name, stride, "or equal burst_len")
+
+    @rule
+    def whole_elements(self) -> Problem | None:
+        return multiple_of(self.dst.element.bytes(), "burst_len", self.burst_len)
+
+    @rule
+    def bursts_are_disjoint(self) -> Problem | None:
+        return disjoint("dst_stride", self.burst_len, (self.burst_count, self.dst_stride))
+
+
+class CopyGm2ub(ByteCopy):
+    """Load bursts of bytes into UB. Up to the next 32 bytes, UB becomes undefined."""
+
+    pipe = Pipe.MTE2
+    loop_setter = "asc_set_gm2ub_loop_size"
+
+
+class CopyGm2ubAlign(CopyGm2ub, SameElements):
+    """`copy_gm2ub` with wider fields. Its padding is not modelled."""
+
+    dst: Pointer = pointer(Space.UB, of=_MOVABLE)
+    src: Pointer = pointer(Space.GM, of=_MOVABLE)
+    burst_len: int = integer("uint32_t", 1, 2**21 - 1, "bytes")
+    src_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes", default=0)
+    dst_stride: int = integer("uint32_t", 0, 2**21 - 1, "bytes", default=0)
+    left_padding_num: int = integer("uint8_t", 0, BLOCK, "refused unless 0", default=0)
+    right_padding_num: int = integer("uint8_t", 0, BLOCK, "refused unless 0", default=0)
+    enable_constant_pad: bool = flag("refused", default=False)
+    l2_cache_mode: int = load_cache()
+
+    def spelling(self, api: Api) -> Spelling:
+        padding = "left_padding_num right_padding_num enable_constant_pad"
+        names = f"dst src burst_count burst_len {padding} l2_cache_mode src_stride dst_stride"
+        return self.spelled("asc_copy_gm2ub_align", names)
+
+    @rule
+    def no_padding(self) -> Problem | None:
+        if self.left_padding_num != 0 or self.right_padding_num != 0 or self.enable_constant_pad:
+            return faults.NOT_MODELLED("padding on the way to UB is not modelled", "pad in GM")
+        return None
+
+
+class CopyUb2gm(ByteCopy):
+    """Store bursts of bytes from UB, exact to the byte."""
+
+    pipe = Pipe.MTE3
+    loop_setter = "asc_set_ub2gm_loop_size"
+    dst: Pointer = pointer(Space.GM, c_type="void*")
+    src: Pointer = pointer(Space.UB, c_type="void*")
+
+    atomic: int = captured(Register.ATOMIC)
+
+    def spelling(self, api: Api) -> Spelling:
+        return self.spelled("asc_copy_ub2gm", "dst src burst_count burst_len dst_stride src_stride")
+
+    @rule
+    def atomic_fits_elements(self) -> Problem | None:
+        return atomic_problem(self.atomic, self.dst.element)
+
+
+class CopyUb2gmAlign(CopyUb2gm, SameElements):
+    """`copy_ub2gm` with wider fields."""
+
+    dst: Pointer = pointer(Space.GM, of=_MOVABLE)
+    src: Pointer = pointer(Space.UB, of=_MOVABLE)
+    burst_len: int = integer("uint32_t", 1, 2**21 - 1, "bytes")
+    src_stride: int = integer("uint32_t", 0, 2**21 - 1, "bytes", default=0)
+    dst_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes", default=0)
+    l2_cache_mode: int = store_cache()
+
+    def spelling(self, api: Api) -> Spelling:
+        names = "dst src burst_count burst_len l2_cache_mode dst_stride src_stride"
+        return self.spelled("asc_copy_ub2gm_align", names)

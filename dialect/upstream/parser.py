@@ -1,0 +1,197 @@
+"""Repairs of xDSL's parser: locations, foreign attributes, flags and constants."""
+
+import math
+import re
+from functools import cached_property
+from typing import Any, cast
+
+from xdsl.dialects.builtin import (
+    AnyDenseElement,
+    AnyFloat,
+    BytesAttr,
+    DenseIntOrFPElementsAttr,
+    IntegerAttr,
+    LocationAttr,
+    RankedStructure,
+    UnknownLoc,
+    i64,
+)
+from xdsl.ir import Attribute, BuiltinAttribute, Data, Operation, TypeAttribute
+from xdsl.irdl import IRDLOperation
+from xdsl.parser import AttrParser, Parser
+from xdsl.printer import Printer
+from xdsl.utils.mlir_lexer import MLIRTokenKind
+
+from .arith import parse_flags, settle_flags
+
+MAX_CONSTANT_BYTES = 1 << 30
+_MAX_ATTRIBUTE_LENGTH = 1 << 20
+
+_OWN_DIALECTS = ("ascend", "arith", "builtin", "linalg")
+"""Their attributes have a meaning here. Those of any other dialect are only carried along."""
+_STRING_OR_ALIAS = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$.-]++(?!<)')
+_RESOURCE = re.compile(
+    r'(?:"(?P<quoted>[^"]*+)"|(?P<bare>[\w$.-]++))(?:\s*+:\s*+"0x(?P<hex>\w*+)")?'
+)
+_ONE_NUMBER = re.compile(r"<\s*+[-\w]")
+_ALIGNMENT_BYTES = 4
+"""A resource starts with its alignment."""
+
+Shaped = RankedStructure[AnyDenseElement]
+
+
+class ForeignAttr(Data[str], BuiltinAttribute):
+    """An attribute of another tool's dialect, as it was written."""
+
+    name = "foreign"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> str:
+        return parser.parse_str_literal()
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(self.data)
+
+    def print_builtin(self, printer: Printer) -> None:
+        self.print_parameter(printer)
+
+
+class ForeignType(ForeignAttr, TypeAttribute):
+    pass
+
+
+class UpstreamParser(Parser):
+    """Reads what MLIR 18 to 24 print, given a context with `foreign.DIALECTS`."""
+
+    def parse_optional_location(self) -> LocationAttr | None:
+        """Skips it: it names some other file, which the user may not even have."""
+        if not self.parse_optional_keyword("loc"):
+            return None
+        self._skip_group(MLIRTokenKind.L_PAREN, MLIRTokenKind.R_PAREN)
+        return UnknownLoc()
+
+    def _skip_group(self, opening: MLIRTokenKind, closing: MLIRTokenKind) -> None:
+        self._parse_token(opening, f"expected '{opening.value}'")
+        depth = 1
+        while depth:
+            if self._current_token.kind is MLIRTokenKind.EOF:
+                self.raise_error(f"expected '{closing.value}'")
+            kind = self._consume_token().kind
+            depth += (kind is opening) - (kind is closing)
+
+    def _parse_extended_type_or_attribute(self, attr_or_dialect_name: str, is_type: bool) -> Any:
+        name, has_body = attr_or_dialect_name, self._current_token.kind is MLIRTokenKind.LESS
+        if name.partition(".")[0] in _OWN_DIALECTS or not (has_body or "." in name):
+            return super()._parse_extended_type_or_attribute(name, cast(Any, is_type))
+        if has_body:
+            name += f"<{self._without_aliases(self._parse_dialect_symbol_body())}>"
+        if is_type:
+            return ForeignType(f"!{name}")
+        if self.parse_optional_punctuation(":"):
+            name += f" : {self.parse_type()}"
+        return ForeignAttr(f"#{name}")
+
+    def _without_aliases(self, text: str) -> str:
+        room = _MAX_ATTRIBUTE_LENGTH
+
+        def spelled_out(found: re.Match[str]) -> str:
+            nonlocal room
+            if found[0] not in self.attribute_aliases:
+                return found[0]
+            value = str(self.attribute_aliases[found[0]])
+            if (room := room - len(value)) < 0:
+                self.raise_error(f"an attribute is longer than {_MAX_ATTRIBUTE_LENGTH} characters")
+            return value
+
+        return _STRING_OR_ALIAS.sub(spelled_out, text)
+
+    def parse_optional_attr_dict(self) -> dict[str, Attribute]:
+        """With the clauses that newer versions print just before it."""
+        clauses: dict[str, Attribute] = {}
+        if self._current_token.kind is MLIRTokenKind.BARE_IDENT:
+            dialect = self._parser_state.dialect_stack[-1]
+            if dialect == "arith":
+                clauses = parse_flags(self)
+            elif dialect == "memref" and self.parse_optional_keyword("alignment"):
+                self.parse_punctuation("=")
+                clauses = {"alignment": IntegerAttr(self.parse_integer(), i64)}
+        return clauses | super().parse_optional_attr_dict()
+
+    def parse_operation(self) -> Operation:
+        op = super().parse_operation()
+        if not (op.name.startswith("arith.") and isinstance(op, IRDLOperation)):
+            return op
+        settled = settle_flags(op)
+        if settled is not op:
+            renamed = dict(zip(op.results, settled.results, strict=True))
+            for old, new in renamed.items():
+                old.replace_all_uses_with(new)
+            for name, values in self.ssa_values.items():
+                self.ssa_values[name] = tuple(renamed.get(cast(Any, x), x) for x in values)
+        return settled
+
+    def parse_elements(self, type_: Any) -> Attribute:
+        """`dense<...>` or `dense_resource<...>`, where the type is known and not written."""
+        if self.parse_optional_keyword("dense_resource"):
+            return self._parse_builtin_dense_resource_attr(type_)
+        self.parse_keyword("dense")
+        return self.parse_dense_int_or_fp_elements_attr(type_)
+
+    def parse_dense_int_or_fp_elements_attr(self, type: Shaped | None) -> DenseIntOrFPElementsAttr:
+        if not _ONE_NUMBER.match(self.lexer.input.content, self.pos):
+            return super().parse_dense_int_or_fp_elements_attr(type)
+        with self.in_angle_brackets():  # xDSL would convert it once for each element.
+            element = self._parse_tensor_literal_element()
+        type = type or self._parse_constant_type()
+        return DenseIntOrFPElementsAttr.from_list(
+            cast(Any, type), cast(Any, [element.to_type(self, type.element_type)])
+        )
+
+    def _parse_constant_type(self) -> Shaped:
+        self.parse_punctuation(":")
+        return self._parse_dense_literal_type()
+
+    def _parse_dense_literal_type(self) -> Shaped:
+        position, type_ = self.pos, super()._parse_dense_literal_type()
+        if _size_of(type_) > MAX_CONSTANT_BYTES:
+            self.raise_error(f"a constant may have at most {MAX_CONSTANT_BYTES} bytes", position)
+        return type_
+
+    class _TensorLiteralElement(Parser._TensorLiteralElement):  # pyright: ignore[reportPrivateUsage]
+        def to_type(self, parser: AttrParser, type: AnyDenseElement) -> Any:
+            """A float in hexadecimal is its bits, where xDSL takes it for a whole number."""
+            if not (isinstance(type, AnyFloat) and "0x" in self.span.text):
+                return super().to_type(parser, type)
+            bits = cast(int, self.value)
+            if bits not in range(1 << type.bitwidth):
+                parser.raise_error(f"these are not the bits of an {type}", self.span)
+            return next(type.iter_unpack(bits.to_bytes(type.compile_time_size, "little")))
+
+    def _parse_builtin_dense_resource_attr(self, type_: Shaped | None = None) -> Any:
+        """Gives a plain dense attribute, so that a constant has only one form."""
+        position = self.pos
+        with self.in_angle_brackets():
+            name = self.expect(self.parse_optional_identifier_or_str_literal, "expected a name")
+        type_ = type_ or self._parse_constant_type()
+        if name not in self._resources:
+            message = f"the file has no data for '{name}'; print it without eliding constants"
+            self.raise_error(message, position)
+        data = bytes.fromhex(self._resources[name])[_ALIGNMENT_BYTES:]
+        if len(data) != _size_of(type_):
+            message = f"'{name}' has {len(data)} bytes, but {type_} needs {_size_of(type_)}"
+            self.raise_error(message, position)
+        return DenseIntOrFPElementsAttr(type_, BytesAttr(data))
+
+    @cached_property
+    def _resources(self) -> dict[str, str]:
+        """They follow their uses, at the end of the file."""
+        trailer = self.lexer.input.content.partition("{-#")[2]
+        found = (each for each in _RESOURCE.finditer(trailer) if each["hex"] is not None)
+        return {each["quoted"] or each["bare"]: each["hex"] for each in found}
+
+    def _parse_file_metadata_dictionary(self) -> None:
+        self._skip_group(MLIRTokenKind.FILE_METADATA_BEGIN, MLIRTokenKind.FILE_METADATA_END)
+
+
+def _size_of(type_: Shaped) -> int:
+    return math.prod(type_.get_shape()) * type_.element_type.compile_time_size

@@ -1,0 +1,1 @@
+"""Source programs on plain arrays: the references that `ascend-check` compares kernels with."""

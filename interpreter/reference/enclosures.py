@@ -1,0 +1,152 @@
+"""Matrices whose elements are known to lie between two bounds, and the cube's arithmetic on them.
+
+The bounds are equal unless a float sum depends on its order, which is undocumented, or a tile was
+never written. Those of a float's whole range, -inf and inf, enclose NaN too.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import QuantMode
+from ..numerics import code_dtype, decode, encode, quantize
+from .intervals import Mask, Numbers, centred, sum_error
+
+_FLOAT32 = np.finfo(np.float32)
+_LARGEST, _TINIEST = float(_FLOAT32.max), float(_FLOAT32.smallest_subnormal)
+
+
+class Enclosure(NamedTuple):
+    """Floats of all types are held as float32. Where nothing is in doubt, `low` may be `high`."""
+
+    low: Numbers
+    high: Numbers
+
+    @classmethod
+    def anything(cls, shape: tuple[int, ...], element: Element) -> "Enclosure":
+        return cls(*(np.full(shape, each, _dtype(element)) for each in _range(element)))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.low.shape
+
+    def map(self, function: Callable[[Numbers], Numbers]) -> "Enclosure":
+        """For a function that only moves elements."""
+        low = function(self.low)
+        return Enclosure(low, low if self.low is self.high else function(self.high))
+
+    def corner(self, rows: int, columns: int) -> "Enclosure":
+        return self.map(lambda each: each[: max(rows, 0), : max(columns, 0)])
+
+    def in_doubt(self) -> Mask:
+        return self.low < self.high
+
+    def holds(self, numbers: Numbers) -> Mask:
+        """The two zeros count as one number, and so do all NaNs."""
+        may_be_nan = np.isnan(self.low) | (np.isneginf(self.low) & np.isposinf(self.high))
+        return np.where(
+            np.isnan(numbers), may_be_nan, (self.low <= numbers) & (numbers <= self.high)
+        )
+
+    def widened(self, where: Mask, element: Element) -> "Enclosure":
+        """To the element's whole range."""
+        pairs = zip(_range(element), self, strict=True)
+        return Enclosure(*(np.where(where, end, each).astype(each.dtype) for end, each in pairs))
+
+
+def _dtype(element: Element) -> str:
+    return "float32" if element.is_float else element.dtype_name.replace("int4", "int8")
+
+
+def _range(element: Element) -> tuple[float, float]:
+    if element.is_float:
+        return -math.inf, math.inf
+    limits = np.iinfo(_dtype(element))
+    return (-8, 7) if element is Element.INT4 else (limits.min, limits.max)
+
+
+def _is_unbounded(values: Enclosure) -> Mask:
+    return values.in_doubt() & (np.isinf(values.low) | np.isinf(values.high))
+
+
+def _finite(numbers: Numbers) -> Numbers:
+    return numbers if (is_finite := np.isfinite(numbers)).all() else np.where(is_finite, numbers, 0)
+
+
+def _grid(numbers: Numbers) -> tuple[float, float]:
+    """Of the finite ones: the largest size, and a power of two that divides all, or else 0."""
+    sizes = np.abs(_finite(numbers))
+    if not (largest := float(sizes.max(initial=0))):
+        return 0, math.inf
+    unit = math.ldexp(1, math.frexp(largest)[1] - 52)
+    sizes /= unit
+    bits = int(np.bitwise_or.reduce(whole := sizes.astype(np.int64), axis=None))
+    return largest, unit * (bits & -bits) if np.array_equal(whole, sizes) else 0
+
+
+def _is_exactly_summable(start: Numbers, a: Numbers, b: Numbers) -> bool:
+    (start_size, start_step), (a_size, a_step), (b_size, b_step) = map(_grid, (start, a, b))
+    step = min(start_step, a_step * b_step if a_size and b_size else math.inf)
+    return step >= _TINIEST and start_size + len(b) * a_size * b_size <= min(2**24 * step, _LARGEST)
+
+
+@np.errstate(all="ignore")
+def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element) -> Enclosure:
+    """`start + a @ b` in an int32 that saturates, or in a float32 that is summed in any order."""
+    (first, left, right), radii = zip(*(centred(*each) for each in (start, a, b)), strict=True)
+    total = first + left @ right
+
+    def narrowed(numbers: Numbers) -> Numbers:
+        return (numbers if element.is_float else numbers.clip(*_range(element))).astype(
+            _dtype(element)
+        )
+
+    is_known = not any(each.any() for each in radii)
+    if is_known and (not element.is_float or _is_exactly_summable(first, left, right)):
+        return Enclosure(exact := narrowed(total), exact)
+
+    sizes = [np.abs(_finite(each)) for each in (first, left, right)]
+    most = [e + _finite(r) if r.any() else e for e, r in zip(sizes, radii, strict=True)]
+    magnitude = most[0] + most[1] @ most[2]
+    radius = 0 if is_known else magnitude - (sizes[0] + sizes[1] @ sizes[2])
+    if not element.is_float:
+        return Enclosure(narrowed(np.ceil(total - radius)), narrowed(np.floor(total + radius)))
+    # Each product and each sum is rounded once, to within 2^-24 of its size.
+    radius += sum_error(magnitude, len(right) + 2, 2**-24, _TINIEST) * (magnitude > 0)
+
+    def reached_by(marks: Callable[[Enclosure], Mask]) -> Mask:
+        return marks(start) | marks(a).any(axis=1, keepdims=True) | marks(b).any(axis=0)
+
+    # An infinity gives either sign, or NaN, with a factor that is in doubt.
+    is_lost = reached_by(_is_unbounded) | (~np.isfinite(total) & reached_by(Enclosure.in_doubt))
+    bounds = Enclosure(narrowed(total - radius), narrowed(total + radius))
+    return bounds.widened(is_lost | (magnitude + radius > _LARGEST), element)
+
+
+def converted(acc: Enclosure, mode: QuantMode, words: Any, relu: bool, to: Element) -> Enclosure:
+    """What the copy out makes of an accumulator, with floats that overflow as IEEE's do."""
+
+    def convert(numbers: Numbers) -> Numbers:
+        result = quantize(numbers, mode, words, relu)
+        return decode(result.view(code_dtype(to)), to) if to.is_float else result.astype(_dtype(to))
+
+    if not (in_doubt := acc.in_doubt()).any():
+        return Enclosure(exact := convert(acc.low), exact)
+    low, high = map(convert, acc)
+    # A negative scale turns the bounds round. Hybrid rounding keeps no order at all.
+    is_hybrid = mode.scalar_twin is QuantMode.QF322HIF8_PRE_HYBRID
+    is_lost = _is_unbounded(acc) | (in_doubt & (is_hybrid | np.isnan(low) | np.isnan(high)))
+    return Enclosure(np.minimum(low, high), np.maximum(low, high)).widened(is_lost, to)
+
+
+@np.errstate(all="ignore")
+def added(first: Enclosure, second: Enclosure, element: Element) -> Enclosure:
+    """The sum in the element's own type, in which integers wrap."""
+    sums = Enclosure(first.low + second.low, first.high + second.high)
+    if not element.is_float:
+        return sums.widened(first.in_doubt() | second.in_doubt(), element)
+    rounded = sums.map(lambda each: decode(encode(each, element), element))
+    return rounded.widened(_is_unbounded(first) | _is_unbounded(second), element)

@@ -1,0 +1,307 @@
+"""Walks a source function: its loops, its tensors and its memrefs."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, cast
+
+import numpy as np
+from xdsl.dialects import affine, bufferization, cf, func, memref, scf, tensor
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, IntegerAttr, MemRefType, UnitAttr
+from xdsl.dialects.utils import get_dynamic_index_list
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.traits import SymbolTable
+from xdsl.utils.exceptions import VerifyException
+
+from ....dialect import faults
+from ....dialect.diagnostics import refuse
+from ....dialect.kernel import shape_of
+from ....dialect.ops import location_of
+from ....dialect.upstream.affine import MaxOp
+from ....dialect.upstream.bufferization import MaterializeInDestinationOp, ToBufferOp, ToTensorOp
+from ....dialect.upstream.scf import ForallOp
+from ....dialect.upstream.structured import StructuredOp
+from ....dialect.upstream.tensor import ReshapeOp
+from ..intervals import Numbers
+from .bounds import Bounds, Move, View
+from .formats import Unsupported, unknown_array
+from .scalars import Liberties, Scalars, constant, format_for
+from .structured import Nest
+from .sums import closed
+
+Value = Bounds | View
+
+_NEW = (tensor.EmptyOp, memref.AllocOp, memref.AllocaOp, bufferization.AllocTensorOp)
+_SAME = (tensor.CastOp, memref.CastOp, memref.MemorySpaceCastOp, memref.AssumeAlignmentOp)
+_COLLAPSES = (tensor.CollapseShapeOp, memref.CollapseShapeOp)
+_EXPANSIONS = (tensor.ExpandShapeOp, memref.ExpandShapeOp)
+
+
+def evaluate(
+    function: func.FuncOp, arguments: Sequence[Any], liberties: Liberties
+) -> dict[SSAValue, Bounds]:
+    """What it returns, in order, and what its memref arguments then hold. Raises `CompileError`."""
+    with np.errstate(all="ignore"):
+        walker = _Walker(liberties)
+        given = [_argument(*each) for each in zip(function.args, arguments, strict=True)]
+        walker.call(function.body.block, given)
+        returned = cast(Operation, function.body.block.last_op).operands
+        buffers = (each for each in function.args if isinstance(each.type, MemRefType))
+        held = {each: walker.scalars.held(each) for each in (*returned, *buffers)}
+        return {value: closed(each).simplified() for value, each in held.items()}
+
+
+def _argument(parameter: SSAValue, argument: Any) -> Value:
+    bounds = format_for(parameter).read(np.asarray(argument))
+    return View.holding(bounds) if isinstance(parameter.type, MemRefType) else bounds
+
+
+class _Walker:
+    def __init__(self, liberties: Liberties) -> None:
+        self.scalars = Scalars(liberties)
+        self._values = self.scalars.values
+        self._globals: dict[Operation, View] = {}
+
+    def call(self, block: Block, arguments: Iterable[Value]) -> list[Value]:
+        self._values.update(zip(block.args, arguments, strict=True))
+        *ops, end = block.ops
+        self._run(ops)
+        return [self._values[each] for each in end.operands]
+
+    def _run(self, ops: Iterable[Operation]) -> None:
+        for op in ops:
+            try:
+                results = self._results(op)
+            except Unsupported as error:
+                message = f"{error} cannot be evaluated"
+                raise refuse(location_of(op), faults.NOT_MODELLED(message, "")) from None
+            except (IndexError, ValueError, VerifyException) as error:
+                message = f"{op.name} does not fit its operands: {error}"
+                raise refuse(location_of(op), faults.OUT_OF_BOUNDS(message, "")) from None
+            self._values.update(zip(op.results, results, strict=True))
+
+    def _results(self, op: Operation) -> Sequence[Value]:
+        match op:
+            case StructuredOp():
+                outputs = Nest(op, self.scalars, self._run).outputs()
+                if op.results:
+                    return outputs
+                for output, contents in zip(
+                    op.outputs, [x.map(np.array) for x in outputs], strict=True
+                ):
+                    self._view(output).write(contents)
+            case scf.ForOp():
+                return self._for(op)
+            case ForallOp():
+                return self._forall(op)
+            case scf.IfOp():
+                region = op.true_region if self._number(op.cond) else op.false_region
+                return self.call(region.block, ()) if region.blocks else ()
+            case scf.ExecuteRegionOp():
+                return self.call(op.regions[0].block, ())
+            case func.CallOp():
+                callee = cast(func.FuncOp, SymbolTable.lookup_symbol(op, op.callee))
+                return self.call(callee.body.block, [self._values[each] for each in op.operands])
+            case cf.AssertOp() if not self._number(op.arg):
+                raise ValueError(op.msg.data)
+            case cf.AssertOp() | memref.DeallocOp():
+                pass
+            case MaterializeInDestinationOp() if op.results:
+                return [self.scalars.held(op.source).map(np.array)]
+            case memref.CopyOp() | MaterializeInDestinationOp():
+                _write(self._view(op.operands[1]), self.scalars.held(op.source).map(np.array))
+            case memref.StoreOp():
+                element = self._view(op.memref).map(self._element(op.indices))
+                element.write(self.scalars.held(op.value))
+            case _:
+                return [self._result(op)]
+        return ()
+
+    def _result(self, op: Operation) -> Value:
+        values, held = self._values, self.scalars.held
+        if isinstance(op, _NEW):
+            return self._new(op)
+        if isinstance(op, _SAME):
+            return values[op.operands[0]]
+        if isinstance(op, _COLLAPSES + _EXPANSIONS):
+            shape = self._new_shape(op)
+            return values[op.operands[0]].map(lambda each: each.reshape(shape))
+        match op:
+            case tensor.DimOp() | memref.DimOp():
+                return Bounds.of(values[op.source].shape[self._number(op.index)])
+            case affine.ApplyOp() | affine.MinOp() | MaxOp():
+                numbers, dims = [self._number(each) for each in op.operands], op.map.data.num_dims
+                choose = max if isinstance(op, MaxOp) else min
+                return Bounds.of(choose(op.map.data.eval(numbers[:dims], numbers[dims:])))
+            case ToTensorOp():
+                return held(op.memref).map(np.array)
+            case ToBufferOp() if isinstance(origin := op.tensor.owner, ToTensorOp):
+                return values[origin.memref]
+            case ToBufferOp() | bufferization.CloneOp():
+                return View.holding(held(op.operands[0]))
+            case ReshapeOp():
+                sizes = self.scalars.numbers(op.shape).low.tolist()
+                return held(op.source).map(lambda each: each.reshape(sizes))
+            case tensor.ExtractSliceOp():
+                return held(op.source).map(self._window(op, op.result)).map(np.array)
+            case memref.SubviewOp():
+                return values[op.source].map(self._window(op, op.result))
+            case tensor.InsertSliceOp():
+                whole = values[op.dest]
+                if not (isinstance(whole, View) and _is_last_use(op)):
+                    whole = View.holding(held(op.dest))
+                _write(whole.map(self._window(op, op.source)), held(op.source))
+                return whole
+            case tensor.ExtractOp() | memref.LoadOp():
+                return held(op.operands[0]).map(self._element(op.indices)).map(np.array)
+            case tensor.SplatOp():
+                shape = self._shape(op.result, op.dynamicSizes)
+                return held(op.input).map(lambda each: np.broadcast_to(each, shape))
+            case tensor.FromElementsOp():
+                elements = (
+                    self.scalars.numbers(each).with_planes(2).planes for each in op.elements
+                )
+                stacked = Bounds.of(*map(np.stack, zip(*elements, strict=True)))
+                return stacked.map(lambda each: each.reshape(shape_of(op.result))).simplified()
+            case memref.GetGlobalOp():
+                return self._global(op)
+            case _:
+                return self.scalars.compute(op)
+
+    def _view(self, value: SSAValue) -> View:
+        return cast(View, self._values[value])
+
+    def _number(self, value: SSAValue | IntegerAttr | int) -> int:
+        if not isinstance(value, SSAValue):
+            return value if isinstance(value, int) else value.value.data
+        is_index = isinstance(value.type, IndexType)  # Most are, and they need no wrapping.
+        bounds = (self.scalars.held if is_index else self.scalars.numbers)(value).simplified()
+        if not bounds.is_point or bounds.low.size != 1:
+            raise Unsupported("an index or a condition that depends on the data")
+        return int(bounds.low.item())
+
+    def _mixed(self, entries: Sequence[int], values: Sequence[SSAValue]) -> list[int]:
+        return [self._number(x) for x in get_dynamic_index_list(entries, values, DYNAMIC_INDEX)]
+
+    def _shape(self, value: SSAValue, sizes: Sequence[SSAValue]) -> tuple[int, ...]:
+        return tuple(self._mixed(shape_of(value), sizes))
+
+    def _new(self, op: Any) -> Value:
+        if isinstance(op, bufferization.AllocTensorOp) and op.copy:
+            return self.scalars.held(op.copy)
+        result = op.results[0]
+        contents = unknown_array(format_for(result), self._shape(result, op.dynamic_sizes))
+        return View.holding(contents) if isinstance(result.type, MemRefType) else contents
+
+    def _global(self, op: memref.GetGlobalOp) -> View:
+        definition = SymbolTable.lookup_symbol(op, op.name_)
+        if not isinstance(definition, memref.GlobalOp):
+            raise ValueError(f"there is no memref.global {op.name_}")
+        if isinstance(definition.initial_value, UnitAttr):
+            raise Unsupported("a global with no value")
+        if definition not in self._globals:
+            self._globals[definition] = View.holding(constant(definition.initial_value))
+        return self._globals[definition]
+
+    def _new_shape(self, op: Any) -> list[int]:
+        old = self._values[op.operands[0]].shape
+        groups: list[list[int]] = [
+            [each.value.data for each in group] for group in op.reassociation
+        ]
+        if isinstance(op, _COLLAPSES):
+            return [math.prod(old[axis] for axis in group) for group in groups]
+        shape = list(shape_of(op.results[0]))
+        if sizes := op.operands[1:]:
+            return self._mixed(op.static_output_shape.get_values(), sizes)
+        for size, group in zip(old, groups, strict=True):
+            rest = math.prod(shape[axis] for axis in group if shape[axis] != DYNAMIC_INDEX)
+            for axis in group:
+                shape[axis] = size // rest if shape[axis] == DYNAMIC_INDEX else shape[axis]
+        return shape
+
+    def _element(self, indices: Sequence[SSAValue]) -> Move:
+        """Inside a structured op, the indices are whole arrays."""
+        picks = [self.scalars.numbers(each).low for each in indices]
+        if any((each < 0).any() for each in picks):
+            raise IndexError("an index is negative")
+        return lambda array: array[*(x if x.ndim else int(x) for x in picks), ...]
+
+    def _window(self, op: Any, part: SSAValue) -> Move:
+        """The slice that has the type of `part`, which may lack axes of size 1."""
+        offsets, sizes, strides = (
+            self._mixed(getattr(op, f"static_{name}").get_values(), getattr(op, name))
+            for name in ("offsets", "sizes", "strides")
+        )
+        picks = [
+            slice(offset, offset + size * stride, stride)
+            for offset, size, stride in zip(offsets, sizes, strides, strict=True)
+        ]
+        shape, wanted = list[int](), shape_of(part)
+        for size, written in zip(sizes, op.static_sizes.get_values(), strict=True):
+            if written != 1 or wanted[len(shape) :][:1] == (1,):
+                shape.append(size)
+
+        def window(array: Numbers) -> Numbers:
+            inside = array[*picks, ...]
+            if min(offsets, default=0) < 0 or list(inside.shape) != sizes:
+                raise IndexError(f"{sizes} elements at {offsets} leave {list(array.shape)}")
+            return inside.reshape(shape)
+
+        return window
+
+    def _range(self, *bounds: SSAValue | IntegerAttr | int) -> range:
+        return range(*map(self._number, bounds))
+
+    def _for(self, op: scf.ForOp) -> list[Value]:
+        """A tensor that it carries gets a buffer, which `insert_slice` then need not copy."""
+
+        def own(parameter: SSAValue, value: Value) -> Value:
+            if isinstance(parameter.type, MemRefType):
+                return value
+            if isinstance(value, View):
+                return View.holding(value.contents())
+            is_filled = any(isinstance(x.operation, tensor.InsertSliceOp) for x in parameter.uses)
+            return View.holding(value) if is_filled else value
+
+        block = op.body.block
+        carried = [
+            own(x, self._values[y]) for x, y in zip(block.args[1:], op.iter_args, strict=True)
+        ]
+        for counter in self._range(op.lb, op.ub, op.step):
+            yielded = self.call(block, [Bounds.of(counter), *carried])
+            carried = [
+                old if new is old else own(parameter, new)
+                for parameter, old, new in zip(block.args[1:], carried, yielded, strict=True)
+            ]
+        return carried
+
+    def _forall(self, op: ForallOp) -> list[View]:
+        before = [self.scalars.held(each) for each in op.outputs]
+        results = [View.holding(each) for each in before]
+        for trip in product(*(self._range(*each) for each in op.bounds)):
+            self.call(op.body.block, [*map(Bounds.of, trip), *before])
+            for insert in op.in_parallel.body.ops:
+                source, whole = insert.operands[:2]
+                part = results[op.shared_outputs.index(whole)].map(self._window(insert, source))
+                _write(part, self.scalars.held(source))
+        return results
+
+
+def _write(part: View, contents: Bounds) -> None:
+    if part.shape != contents.shape:
+        raise ValueError(f"{list(contents.shape)} elements are to fill {list(part.shape)}")
+    part.write(contents)
+
+
+def _is_last_use(op: tensor.InsertSliceOp) -> bool:
+    """Whether its loop carries the tensor, and has until now only copied parts of it."""
+    block = cast(Block, op.parent)
+    if op.dest.owner is not block or not isinstance(op.parent_op(), scf.ForOp):
+        return False
+    others = (use.operation for use in op.dest.uses if use.operation is not op)
+    return all(
+        isinstance(each, tensor.ExtractSliceOp | tensor.DimOp)
+        and each.parent is block
+        and block.get_operation_index(each) < block.get_operation_index(op)
+        for each in others
+    )

@@ -1,0 +1,139 @@
+"""Gives scalar ops their values, with the liberties that a lowering has taken."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
+
+from ....dialect.upstream.arith import IndexCastUIOp, OtherRoundingOp
+from ....dialect.upstream.structured import element_of
+from . import arithmetic, sums
+from .arithmetic import FLOAT_EXACT, FLOAT_ROUNDING, INTEGER, float_op, is_unsigned
+from .bounds import Bounds, View
+from .formats import Float, Format, Integer, Unsupported, format_of
+from .sums import F32
+
+_RESIZES = (arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, arith.IndexCastOp, IndexCastUIOp)
+FOLDING = Bounds.of(1 - 2.0**-20, 1 + 2.0**-20)
+"""What a few roundings to f32 do to a scale whose parts become one number."""
+
+
+@dataclass(frozen=True)
+class Liberties:
+    """Where a kernel may differ from its source."""
+
+    unrounded: Collection[Operation] = ()
+    """Each may skip its rounding."""
+    integer_biases: Collection[Operation] = ()
+    """Each adds two floats whose scales the kernel takes to be the same."""
+    scale_errors: Mapping[Operation, Bounds] = field(default_factory=dict[Operation, Bounds])
+    """A factor on the result of an op, before it is rounded."""
+    keeping_nan: Collection[Operation] = ()
+    """Each replaces a NaN, which the kernel may pass on."""
+
+
+def format_for(value: SSAValue) -> Format:
+    return format_of(element_of(value))
+
+
+def _times(bounds: Bounds, factor: Bounds) -> Bounds:
+    return float_op(np.multiply, [sums.closed(bounds), factor], F32)
+
+
+def constant(attribute: Attribute) -> Bounds:
+    if isa(attribute, DenseIntOrFPElementsAttr):
+        type_ = format_of(attribute.get_element_type())
+        elements = np.frombuffer(attribute.data.data, type_.dtype)
+        return type_.read(elements.reshape(attribute.get_shape()))
+    if isa(attribute, FloatAttr):
+        number = np.array(attribute.value.data, np.float64)
+        return Bounds.of(cast(Float, format_of(attribute.type)).rounded(number))
+    if isa(attribute, IntegerAttr):
+        return format_of(attribute.type).read(np.array(attribute.value.data))
+    raise Unsupported(f"the constant {attribute}")
+
+
+@dataclass
+class Scalars:
+    liberties: Liberties
+    values: dict[SSAValue, Bounds | View] = field(default_factory=dict[SSAValue, Bounds | View])
+
+    def held(self, value: SSAValue) -> Bounds:
+        """As it is stored: a sum is still open, and an integer has no sign."""
+        stored = self.values[value]
+        return stored.contents() if isinstance(stored, View) else stored
+
+    def numbers(self, value: SSAValue, unsigned: bool = False) -> Bounds:
+        if isinstance(type_ := format_for(value), Integer):
+            return type_.signed(self.held(value), unsigned)
+        return sums.closed(self.held(value))
+
+    def rounded(self, op: Operation, exact: Bounds) -> Bounds:
+        """To the type of the op's result."""
+        type_ = cast(Float, format_for(op.results[0]))
+        if error := self.liberties.scale_errors.get(op):
+            exact = _times(exact, error)
+        if exact.is_sum and type_ == F32:
+            return exact
+        before = sums.closed(exact)
+        after = arithmetic.rounded(before, type_)
+        if op not in self.liberties.unrounded:
+            return after
+        # Either way. A sum stays open, since the kernel may go on with it.
+        low = exact.low + np.fmin(after.low - before.low, 0)
+        high = exact.high + np.fmax(after.high - before.high, 0)
+        is_lost = np.isnan(after.low) != np.isnan(before.low)
+        return type_.unknown(is_lost | after.is_unknown(), Bounds.of(low, high, *exact.planes[2:]))
+
+    def compute(self, op: Operation) -> Bounds:
+        if isinstance(op, OtherRoundingOp):
+            raise Unsupported(f"the rounding {op.rounding}")
+        if isinstance(op, arith.ConstantOp):
+            return constant(op.value)
+        if isinstance(op, arith.ExtFOp):
+            return self.held(op.input)
+        if isinstance(op, arith.TruncFOp):
+            return self.rounded(op, self.held(op.input))
+        if isinstance(op, arith.AddfOp | arith.SubfOp):
+            left, right = map(self.held, op.operands)
+            if left.is_sum or right.is_sum:
+                right = sums.negated(right) if isinstance(op, arith.SubfOp) else right
+                return self.rounded(op, sums.joined(left, right))
+        if len(op.results) != 1 or op.regions:
+            raise Unsupported(op.name)
+        result = self._on_numbers(op, type_ := format_for(op.results[0]))
+        for each in map(self.numbers, op.operands if op in self.liberties.keeping_nan else ()):
+            result = type_.unknown(each.may_be_nan(), result)
+        return result
+
+    def _on_numbers(self, op: Operation, type_: Any) -> Bounds:
+        if isinstance(op, arith.SelectOp):
+            return arithmetic.select(op, cache(self.numbers), type_)
+        operands = [self.numbers(each, is_unsigned(op)) for each in op.operands]
+        if op.name in INTEGER:
+            return arithmetic.integer_op(op.name, operands, type_)
+        if op.name in FLOAT_EXACT:
+            return float_op(FLOAT_EXACT[op.name], operands, type_)
+        if op.name in FLOAT_ROUNDING:
+            if op in self.liberties.integer_biases:
+                operands = [_times(each, FOLDING) for each in operands]
+            return self.rounded(op, float_op(FLOAT_ROUNDING[op.name], operands, type_))
+        if isinstance(op, _RESIZES):
+            return operands[0]
+        match op:
+            case arith.CmpiOp() | arith.CmpfOp():
+                return arithmetic.compare(op, *operands)
+            case arith.SIToFPOp() | arith.UIToFPOp():
+                return self.rounded(op, operands[0])
+            case arith.FPToSIOp() | arith.FPToUIOp():
+                return arithmetic.to_integer(operands[0], type_, is_unsigned(op))
+            case _ if op.name.endswith((".bitcast", ".unrealized_conversion_cast")):
+                return arithmetic.bitcast(operands[0], format_for(op.operands[0]), type_)
+            case _:
+                raise Unsupported(op.name)

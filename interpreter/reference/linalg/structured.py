@@ -1,0 +1,175 @@
+"""Runs a structured op on whole arrays, which get one axis for each of its loops."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from xdsl.dialects import arith
+from xdsl.ir import Operation
+from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineMap
+
+from ....dialect.upstream.structured import IndexOp, StructuredOp
+from ..intervals import Numbers
+from . import sums
+from .arithmetic import integer_op
+from .bounds import Bounds
+from .formats import Integer, Unsupported
+from .scalars import Scalars, format_for
+
+_WIDENINGS = (arith.ExtFOp, arith.ExtSIOp, arith.ExtUIOp)
+
+
+class Contraction(NamedTuple):
+    """A body that ends in `output + left * right`."""
+
+    add: Operation
+    multiply: Operation
+    own: tuple[Operation, ...]
+    """Those two, and a widening between them."""
+
+
+def contraction_of(op: StructuredOp) -> Contraction | None:
+    add, output = op.yielded[0].owner, op.body.args[-1]
+    if len(op.outputs) != 1 or not isinstance(add, arith.AddfOp | arith.AddiOp):
+        return None
+    if not output.has_one_use() or output not in add.operands:
+        return None
+    own: list[Any] = [add, (add.rhs if add.lhs is output else add.lhs).owner]
+    if isinstance(own[-1], _WIDENINGS):
+        own.append(own[-1].input.owner)
+    if not isinstance(own[-1], arith.MulfOp | arith.MuliOp):
+        return None
+    is_local = all(each.parent is op.body and each.results[0].has_one_use() for each in own)
+    return Contraction(add, own[-1], tuple(own)) if is_local else None
+
+
+def _loops_of(map_: AffineMap) -> list[int]:
+    return [each.position for each in map_.results if isinstance(each, AffineDimExpr)]
+
+
+def _is_plain(map_: AffineMap) -> bool:
+    """Each axis has a loop of its own, or the index 0."""
+    zeros = map_.results.count(AffineConstantExpr(0))
+    return len(set(_loops_of(map_))) + zeros == len(map_.results)
+
+
+def _spread(map_: AffineMap, counters: Sequence[Numbers], array: Numbers) -> Numbers:
+    """With one axis for each loop, of size 1 where the loop does not matter."""
+    if not _is_plain(map_):
+        indices = [np.asarray(each) for each in map_.eval(cast(Any, counters), ())]
+        if any((each < 0).any() for each in indices):
+            raise IndexError("an index is negative")
+        return array[tuple(indices)].reshape(
+            np.broadcast_shapes(*map(np.shape, indices), (1,) * map_.num_dims)
+        )
+    loops = _loops_of(map_)
+    picks = (slice(None) if isinstance(each, AffineDimExpr) else 0 for each in map_.results)
+    others = [each for each in range(map_.num_dims) if each not in loops]
+    return np.expand_dims(array[*picks, ...].transpose(np.argsort(loops)), others)
+
+
+def _gathered(
+    map_: AffineMap, sizes: Sequence[int], shape: Sequence[int], array: Numbers
+) -> Numbers:
+    """Undoes `_spread`."""
+    loops = _loops_of(map_)
+    whole = np.broadcast_to(array, [x if loop in loops else 1 for loop, x in enumerate(sizes)])
+    return np.moveaxis(whole, loops, range(len(loops))).reshape(shape)
+
+
+class Nest:
+    """One run of a structured op."""
+
+    def __init__(
+        self, op: StructuredOp, scalars: Scalars, run: Callable[[Iterable[Operation]], None]
+    ) -> None:
+        self._op, self._scalars, self._run = op, scalars, run
+        self._maps = op.indexing_maps
+        self._operands = [scalars.held(each).simplified() for each in op.operands]
+        self._sizes = op.loop_sizes([each.shape for each in self._operands])
+        self._counters = np.ix_(*(np.arange(size) for size in self._sizes))
+        self._first_output = len(op.inputs)
+
+    def outputs(self) -> list[Bounds]:
+        """What each holds afterwards."""
+        first, sizes = self._first_output, self._sizes
+        maps, shapes = self._maps[first:], [each.shape for each in self._operands[first:]]
+        loops = set(_loops_of(maps[0]))
+        for map_, shape in zip(maps, shapes, strict=True):
+            is_whole = all(
+                x == 1
+                for x, at in zip(shape, map_.results, strict=True)
+                if not isinstance(at, AffineDimExpr)
+            )
+            if not (_is_plain(map_) and is_whole and set(_loops_of(map_)) == loops):
+                raise Unsupported(f"the output map {map_}")
+        spread = [
+            each.map(partial(_spread, map_, self._counters))
+            for each, map_ in zip(self._operands, self._maps, strict=True)
+        ]
+        summed = [each for each in range(len(sizes)) if each not in loops]
+        total = self._contracted(spread, summed) if summed else None
+        results = [total] if total else self._trip_by_trip(spread, summed)
+        return [
+            each.map(partial(_gathered, map_, sizes, shape))
+            for each, map_, shape in zip(results, maps, shapes, strict=True)
+        ]
+
+    def _run_body(
+        self,
+        arguments: Sequence[Bounds],
+        counters: Sequence[Numbers],
+        but: Sequence[Operation] = (),
+    ) -> None:
+        values, ops = self._scalars.values, list(self._op.body.ops)[:-1]
+        values.update(zip(self._op.body.args, arguments, strict=True))
+        for op in ops:
+            if isinstance(op, IndexOp):
+                values[op.result] = Bounds.of(counters[op.dim.value.data])
+        self._run(op for op in ops if op not in but and not isinstance(op, IndexOp))
+
+    def _trip_by_trip(self, spread: Sequence[Bounds], summed: Sequence[int]) -> list[Bounds]:
+        """The parallel loops run at once."""
+        inputs, outputs = spread[: self._first_output], list(spread[self._first_output :])
+        for trip in product(*(range(self._sizes[each]) for each in summed)):
+
+            def at_trip(array: Numbers, trip: Sequence[int] = trip) -> Numbers:
+                for axis, index in zip(summed, trip, strict=True):
+                    array = array.take([index % array.shape[axis]], axis)
+                return array
+
+            arguments = [*(each.map(at_trip) for each in inputs), *outputs]
+            self._run_body(arguments, [at_trip(each) for each in self._counters])
+            outputs = [self._scalars.held(each) for each in self._op.yielded]
+        return outputs
+
+    def _contracted(self, spread: Sequence[Bounds], summed: Sequence[int]) -> Bounds | None:
+        """Through BLAS, if the body is a sum of products that are not rounded or wrapped first."""
+        if (body := contraction_of(self._op)) is None:
+            return None
+        self._run_body(spread, self._counters, body.own)
+        full = [size if loop in summed else 1 for loop, size in enumerate(self._sizes)]
+        unsigned = isinstance(body.own[1], arith.ExtUIOp)
+        left, right = (
+            self._scalars.numbers(each, unsigned).map(
+                lambda x: np.broadcast_to(x, np.broadcast_shapes(x.shape, full))
+            )
+            for each in body.multiply.operands
+        )
+        type_, product_type = (format_for(each.results[0]) for each in (body.add, body.multiply))
+        is_narrow = product_type != type_
+        if isinstance(type_, Integer):
+            most = sums.largest_size(left) * sums.largest_size(right)
+            if is_narrow and most > cast(Integer, product_type).limits(unsigned)[1]:
+                return None
+            terms = spread[-1], sums.integer_products(left, right, summed, type_)
+            return integer_op("arith.addi", [type_.signed(each) for each in terms], type_)
+        liberties = self._scalars.liberties
+        if is_narrow and body.multiply not in liberties.unrounded:
+            return None
+        total = sums.joined(spread[-1], sums.float_products(left, right, summed))
+        if type_ == sums.F32 or body.add in liberties.unrounded:
+            return self._scalars.rounded(body.add, total)
+        return sums.closed(total, type_)

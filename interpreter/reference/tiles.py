@@ -1,0 +1,203 @@
+"""Evaluates a tile program on plain arrays, with no layouts, addresses, registers or pipes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+from xdsl.dialects import memref
+from xdsl.ir import Operation, SSAValue
+
+from ...dialect import faults
+from ...dialect.arguments import Argument, constant_of
+from ...dialect.diagnostics import Report
+from ...dialect.kernel import KernelFunction
+from ...dialect.ops import location_of
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import CoreKind, Space
+from ...dialect.target.quant import QuantMode, Scales
+from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, flattened_at, tile_of
+from ..ir_driver import MAX_LOOP_PASSES, Closure, Program, Stop
+from ..numerics import pack_config
+from .enclosures import Enclosure, added, converted, multiply_add
+from .intervals import Numbers
+
+
+def is_tile_program(kernel: KernelFunction) -> bool:
+    return any(isinstance(op, TileOp) for op in kernel.walk())
+
+
+def evaluate_tiles(
+    kernel: KernelFunction,
+    arguments: Sequence[Numbers | int | float],
+    sizes: Mapping[str, int],
+    scales: Scales,
+    report: Report,
+) -> dict[int, Enclosure]:
+    """What each written argument holds afterwards, by position. Floats come as float32.
+
+    Needs a program that the lowering accepts.
+    """
+    program = _TileProgram(kernel, sizes, report, scales)
+    written: dict[int, _Matrix] = {}
+    for parameter, argument in zip(kernel.parameters, arguments, strict=True):
+        value: object = argument
+        if isinstance(argument, np.ndarray):
+            value = _Matrix(Enclosure(argument, argument))
+            if parameter.is_written:
+                written[parameter.value.index] = value
+        program.values[program.slot(parameter.value)] = value
+    try:
+        body = program.block(kernel.function.body.block)
+        for block in range(kernel.blocks):
+            program.core = _Core(block)
+            body()
+    except Stop as stop:
+        report.add(location_of(stop.op), stop.problem)
+    return {index: each.held for index, each in written.items()}
+
+
+@dataclass
+class _Core:
+    block: int
+    kind: CoreKind = CoreKind.AIC
+    sub_block: int = 0
+    ctrl: int = 0
+
+
+@dataclass
+class _Matrix:
+    """An array, or a tile in the size that its last load, product or store gave it."""
+
+    held: Enclosure
+    is_own: bool = False
+    """`held` is two arrays that nothing else refers to."""
+    filled: tuple[int, int] | None = None
+    """The part of a tile that stores have filled."""
+
+    def for_reading(self) -> Enclosure:
+        return self.held.corner(*self.filled) if self.filled else self.held
+
+    def for_writing(self) -> Enclosure:
+        if not self.is_own:
+            self.held, self.is_own = Enclosure(*(each.copy("C") for each in self.held)), True
+        return self.held
+
+    def replace(self, held: Enclosure) -> None:
+        self.held, self.is_own, self.filled = held, False, None
+
+
+def _from_origin(array: Numbers, origin: Sequence[int], is_nz: bool) -> Numbers:
+    """The matrix from there to its edges. An array of one axis is a row."""
+    *batch, row, column = origin if len(origin) > 1 else (0, 0, *origin)[-2:]
+    if any(not 0 <= index < size for index, size in zip(batch, array.shape, strict=False)):
+        return np.empty((0, 0), array.dtype)
+    matrix = np.atleast_2d(array[tuple(batch)])
+    if is_nz:
+        slabs, rows, width = matrix.shape
+        matrix = matrix.transpose(1, 0, 2).reshape(rows, slabs * width)
+    return matrix[row:, column:]
+
+
+def _filled(tile: SSAValue, rows: int, columns: int) -> tuple[int, int]:
+    """A store's size. Along an axis that stores fill in parts, the tile's own."""
+    users = (use.operation for use in tile.uses)
+    stores = [op for op in users if isinstance(op, StoreOp) and op.get("dst") is tile]
+    in_parts = [
+        any(constant_of(op.window("dst").origin[axis]) != 0 for op in stores) for axis in (0, 1)
+    ]
+    whole = tile_of(tile)
+    return whole.rows if in_parts[0] else rows, whole.columns if in_parts[1] else columns
+
+
+class _TileProgram(Program[_Core]):
+    def __init__(
+        self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report, scales: Scales
+    ) -> None:
+        super().__init__(kernel, sizes, report, MAX_LOOP_PASSES)
+        self._scales = scales
+
+    def closure(self, op: Operation) -> Closure | None:
+        actions: dict[type[Operation], Callable[[Any], None]] = {
+            AllocOp: self._alloc,
+            LoadOp: self._load,
+            MmadOp: self._mmad,
+            StoreOp: self._store,
+            memref.LoadOp: self._load_scalar,
+        }
+        if action := actions.get(type(op)):
+            return lambda: action(op)
+        if isinstance(op, memref.SubviewOp):
+            message = f"{op.name} is not modelled in a tile program"
+            raise Stop(op, faults.NOT_MODELLED(message, "index the kernel's argument itself"))
+        return super().closure(op)
+
+    def _value(self, argument: Argument) -> Any:
+        return self.values[self.slot(argument)] if isinstance(argument, SSAValue) else argument
+
+    def _extents(self, op: TileOp, rows: int, columns: int) -> tuple[int, int]:
+        """Cut shorter, if the op says so."""
+        limits = self._value(op.get("rows", rows)), self._value(op.get("columns", columns))
+        return max(0, min(rows, limits[0])), max(0, min(columns, limits[1]))
+
+    def _window(self, op: TileOp, name: str, *, writes: bool = False) -> Enclosure:
+        base, origin = op.window(name)
+        matrix, indices = self._value(base), [self._value(each) for each in origin]
+        held: Enclosure = matrix.for_writing() if writes else matrix.for_reading()
+        if axis := op.flatten(name):
+            held = held.map(lambda each: each.reshape(flattened_at(axis, each.shape)))
+        return held.map(lambda each: _from_origin(each, indices, op.get("nz", False)))
+
+    def _load_scalar(self, op: memref.LoadOp) -> None:
+        indices = tuple(map(self._value, op.indices))
+        self.values[self.slot(op.res)] = self._value(op.memref).held.low[indices].item()
+
+    def _alloc(self, op: AllocOp) -> None:
+        shape, element = op.tile[:2], op.tile.element
+        # Most tiles are loaded at once, so these bounds take no memory until they are written.
+        held = Enclosure.anything((), element).map(lambda each: np.broadcast_to(each, shape))
+        self.values[self.slot(op.results[0])] = _Matrix(held)
+
+    def _load(self, op: LoadOp) -> None:
+        source, tile = self._window(op, "src"), op.get("dst")
+        source = source.map(np.transpose) if op.get("transposed") else source
+        part = source.corner(*self._extents(op, *tile_of(tile)[:2]))
+        self._value(tile).replace(part.map(np.copy))
+
+    def _mmad(self, op: MmadOp) -> None:
+        acc, a, b = self._value(op.get("acc")), self._window(op, "a"), self._window(op, "b")
+        element = tile_of(op.get("acc")).element
+        depth = min(a.shape[1], b.shape[0])
+        left, right = a.corner(a.shape[0], depth), b.corner(depth, b.shape[1])
+        shape = left.shape[0], right.shape[1]
+        if not self._value(op.get("first", False)):
+            start = acc.held.corner(*shape)
+        elif op.get("bias") is None:
+            start = Enclosure(zeros := np.zeros((1, 1)), zeros)
+        else:
+            start = self._window(op, "bias").corner(1, shape[1])
+        acc.replace(multiply_add(start, left, right, element))
+
+    def _store(self, op: StoreOp) -> None:
+        source, target = self._window(op, "src"), self._window(op, "dst", writes=True)
+        target = target.map(np.transpose) if op.get("transposed") else target
+        rows, columns = self._extents(op, *map(min, source.shape, target.shape))
+        if op.window("dst").is_tile:
+            self._value(op.get("dst")).filled = _filled(op.get("dst"), rows, columns)
+        if not rows or not columns:
+            return
+        source, target = source.corner(rows, columns), target.corner(rows, columns)
+        element = op.window("dst").pointer.element
+        if op.window("src").pointer.space is Space.L0C:
+            offset, signed = self._value(op.get("offset", 0)), element is not Element.UINT8
+            words = pack_config(self._scale(op, columns), offset, signed)
+            mode = cast(QuantMode, op.mode)
+            source = converted(source, mode, words, op.get("relu", False), element)
+        result = added(target, source, element) if op.get("accumulate") else source
+        target.low[...], target.high[...] = result
+
+    def _scale(self, op: StoreOp, columns: int) -> Numbers | float:
+        if not op.per_column:
+            return self._scales.fitted(self._value(op.get("scale", 1.0)))
+        bits = self._window(op, "scale").low[0, :columns].view(np.uint32)
+        return self._scales.fitted_bits(bits).view(np.float32)

@@ -1,0 +1,206 @@
+"""A closed formula for a schedule's time. It only ranks schedules; the timing model estimates.
+
+Like the model, it sees rounds in which each core does one tile, and they share L2 and HBM.
+"""
+
+import math
+from typing import NamedTuple
+
+from ...dialect.target import rates
+from ...dialect.target.hardware import Space, ceil_div
+from ...dialect.target.instructions.multiply import is_self_ordering
+from ..tile.orders import band_height, piece_of
+from .candidates import padded
+from .schedule import Pair, Plan
+from .store_paths import ub_slots, unit_flag_conflicts
+from .workload import Side, Workload
+
+_CALLS_IN_A_STEP = 11
+"""Two loads, a multiply, and their locks."""
+_L0_RATE = rates.L1_READ_RATES[Space.L0A]
+_LOAD_START = rates.FITTED.load_start
+_LOAD_DELAY = rates.LOAD_LATENCY - 2 * _LOAD_START + rates.FITTED.cold_latency
+_STEP_DELAY = rates.MMAD_LATENCY + rates.ON_CHIP_LATENCY + 2 * rates.FITTED.signal_latency
+
+
+def cycles(work: Workload, plan: Plan) -> float:
+    """Of the whole launch."""
+    tile = min(plan.tile[0], work.m), plan.tile[1]
+    tiles = work.tile_count(tile)
+    cores = min(plan.cores, tiles)
+    rounds, spare = divmod(tiles, cores)
+    whole, piece = _Tile.of(work, plan, tile), piece_of(tile, plan.tail_split)
+    misses, spill = _misses(work, plan, tile, cores), _spill_share(work)
+    # Tiles at the edges are smaller, which leaves more of the stores' bandwidth to the others.
+    filled = math.prod(work.batches) * work.m * work.n / (tiles * tile[0] * tile[1])
+    kept = {"a": work.m, "b": work.n, "none": 0}[plan.resident]
+    total = rates.LAUNCH_MICROSECONDS * work.soc.mhz + rates.FITTED.block_start
+    stretches: list[tuple[int, _Pace]] = []
+    for count, lines in misses:
+        if count := min(count, rounds):
+            prices = whole.prices(cores, lines * cores, spill, 0 if stretches else kept)
+            if kept and not stretches:
+                total += prices.of(work.size * work.k * kept, transfers=1)
+            stretches.append((count, whole.pace(prices, cores * filled, spill)))
+            rounds -= count
+    if spare:
+        pieces = spare * ceil_div(tile[0], piece[0]) * ceil_div(tile[1], piece[1])
+        last = whole if piece == tile else _Tile.of(work, plan, piece)
+        turns, busy = ceil_div(pieces, cores), min(pieces, cores)
+        prices = last.prices(busy, misses[-1][1] * spare / turns, spill, 0)
+        stretches.append((turns, last.pace(prices, busy * filled, spill)))
+    end = total
+    for count, pace in stretches:
+        total += count * pace.period
+        end = max(total + pace.ends, end + count * pace.store)
+    return end
+
+
+def _misses(work: Workload, plan: Plan, tile: Pair, cores: int) -> list[tuple[int, float]]:
+    """Stretches of rounds, each with the lines along K that one tile takes from HBM.
+
+    The first round finds nothing in L2, and the rest of the first band nothing of B. It is always a
+    stretch of its own, since it also loads the resident operand.
+    """
+    rows, columns = ceil_div(work.m, tile[0]), ceil_div(work.n, tile[1])
+    batch = math.prod(work.batches)
+    tiles = rows * columns * batch
+    height = min(rows, max(band_height(plan, rows), ceil_div(cores, columns)))
+    a = work.m * (1 if work.a.is_shared else batch) * (plan.resident != "a")
+    b = work.n * (1 if work.b.is_shared else batch) * (plan.resident != "b")
+    band_of_a = a * height / rows
+    if work.size * work.k * (b + band_of_a) > 0.8 * work.soc.l2_bytes * batch:
+        b *= rows // height
+    if batch > 1 or tiles <= cores:
+        return [(1, (a + b) / tiles), (tiles, (a + b) / tiles)]
+    of_b = min(b, work.n) / (columns * height)
+    cold = max(1, columns * height // cores)
+    rest = max(0, a + b - band_of_a - of_b * cold * cores) / max(1, tiles - cold * cores)
+    return [(1, of_b + band_of_a / cores), (cold - 1, of_b), (tiles, rest)]
+
+
+def _spill_share(work: Workload) -> float:
+    """The results that L2 writes back, for each byte that takes room in it."""
+    batch = math.prod(work.batches)
+    written = work.out.bytes(batch * work.m * work.n)
+    touched = written + work.size * batch * work.k * (work.m + work.n)
+    return max(0, 1 - work.soc.l2_bytes / touched) * written / touched
+
+
+class _Prices(NamedTuple):
+    """Cycles for each weighted byte of a load."""
+
+    from_l2: float
+    in_all: float
+
+    def of(self, weighted: float, transfers: int) -> float:
+        return max(transfers * _LOAD_START + weighted * self.from_l2, weighted * self.in_all)
+
+
+class _Pace(NamedTuple):
+    period: float
+    """From one tile to the next."""
+    store: float
+    ends: float
+    """What filling and draining the pipes adds once."""
+
+
+class _Tile(NamedTuple):
+    """What one tile asks of the pipes, in cycles unless it says otherwise."""
+
+    work: Workload
+    plan: Plan
+    lines: int
+    """That it loads from GM."""
+    loads: list[float]
+    """For each operand that is not resident: its bytes, weighed by the length of their rows."""
+    on_chip: float
+    """From L1 to L0, and through the cube."""
+    step: float
+    stored: float
+    """Bytes, weighed by their alignment."""
+    copy_out: int
+
+    @classmethod
+    def of(cls, work: Workload, plan: Plan, tile: Pair) -> "_Tile":
+        rows, columns = tile
+        steps = ceil_div(work.k, plan.k_l0)
+        m, n = padded(work, tile)
+        cube = rates.mmad_cycles(m, work.k, n, work.a.element)
+        cube += steps * (rates.MMAD_GAP if is_self_ordering(*tile) else rates.MMAD_LATENCY)
+        to_l0 = work.size * work.k * (m + n) / _L0_RATE
+        handover = (cube + to_l0 + steps * _STEP_DELAY) / plan.l0_buffers
+        on_chip = max(cube, to_l0, handover, steps * _CALLS_IN_A_STEP * rates.CALL_CYCLES)
+        lines, loads = 0, list[float]()
+        if plan.resident != "a":
+            lines += rows
+            loads.append(_loaded(work, work.a, rows, work.m, plan.k_l1))
+        if plan.resident != "b":
+            lines += columns
+            loads.append(_loaded(work, work.b, columns, work.n, plan.k_l1))
+        copy_out = rates.copy_out_cycles(rows * columns, work.out)
+        stored = _stored(work, plan, tile)
+        return cls(work, plan, lines, loads, on_chip, cube / steps, stored, copy_out)
+
+    def prices(self, busy: int, missed_lines: float, spill: float, kept: int) -> _Prices:
+        """In a round of `busy` cores, which together take `missed_lines` from HBM.
+
+        Each also loads the `kept` lines of a resident operand.
+        """
+        work, lines = self.work, self.lines + kept
+        weight = (sum(self.loads) / (work.size * work.k) + kept) / lines
+        miss_share = min(1, (missed_lines + kept) / (busy * lines))
+        miss_share *= (1 + spill) * min(1, rates.MAX_HBM_WEIGHT / weight)
+        return _Prices(*(rates.load_cycles_per_byte(work.soc, busy, e) for e in (0, miss_share)))
+
+    def pace(self, prices: _Prices, storing: float, spill: float) -> _Pace:
+        """When as many as `storing` cores store whole tiles at once."""
+        work, plan, on_chip = self.work, self.plan, self.on_chip
+        chunks, share = ceil_div(work.k, plan.k_l1), min(1, plan.k_l1 / work.k)
+        load = sum([prices.of(each, chunks) for each in self.loads])
+        load += _LOAD_START * (bool(work.bias_bytes) + bool(work.scale_bytes))
+        # A slot of L1 is free again once its last slices are in L0.
+        reading = max(0, on_chip - chunks * self.step)
+        flow = max(on_chip, load, (load + reading + chunks * _LOAD_DELAY) / plan.l1_buffers)
+        if plan.l1_buffers == 2 and chunks > 1:
+            # A short last chunk hides little of the next tile's first load.
+            hidden = on_chip * (work.k % plan.k_l1 / work.k or share) + self.step
+            flow = max(flow, on_chip + load * share + _LOAD_DELAY - hidden)
+        to_gm = max(
+            self.copy_out, self.stored * rates.store_cycles_per_byte(work.soc, storing, spill)
+        )
+        copy_out, from_ub = (self.copy_out, to_gm) if plan.through_ub else (to_gm, 0)
+        takes_turns = plan.through_ub and ub_slots(work, plan.tile) == 1
+        store = copy_out + from_ub if takes_turns else to_gm
+        period = max(flow, store)
+        if plan.accumulators == 1:
+            # Under the unit flag, the copy overlaps this tile's last multiply and the next's first.
+            conflicts = unit_flag_conflicts(work, plan.tile, through_ub=plan.through_ub)
+            overlap = 0 if plan.unit_flag is False or any(conflicts) else self.step
+            copy_out = max(0, copy_out - overlap)
+            # While the cube waits for the copy, loads can run ahead only into the free slots.
+            ahead = max(0, (plan.l1_buffers - 1) * load - on_chip) * share
+            period = max(period, on_chip + copy_out - overlap, flow + copy_out - self.step - ahead)
+        # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
+        ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + copy_out + from_ub
+        return _Pace(period, store if from_ub else copy_out, ends - (period - flow))
+
+
+def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
+    def weighed(count: int, row: int, pitch: int) -> float:
+        size = work.size
+        return count * size * row * rates.load_weight(size * row, size * pitch) if row else 0
+
+    is_one_run = chunk >= work.k if side.is_k_contiguous else lines >= extent
+    if side.is_nz or is_one_run:
+        return work.size * lines * work.k
+    if not side.is_k_contiguous:
+        return weighed(work.k, lines, math.gcd(lines, extent))
+    (chunks, rest), pitch = divmod(work.k, chunk), math.gcd(chunk, work.k)
+    return weighed(chunks * lines, chunk, pitch) + weighed(lines, rest, pitch)
+
+
+def _stored(work: Workload, plan: Plan, tile: Pair) -> float:
+    rows, row = tile[::-1] if work.out_transposed else tile
+    is_slow = not (plan.through_ub or work.stores_sectors(tile))
+    return rows * (work.out.bytes(row) + is_slow * rates.FITTED.misaligned_row)

@@ -1,0 +1,154 @@
+"""How a product is cut into tiles, and how those are dealt to the cores."""
+
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, NamedTuple, SupportsIndex, cast, get_args
+
+from ...dialect.diagnostics import choose_from
+from ..tile.check import MAX_BUFFERS
+
+Order = Literal["rows", "columns", "bands", "blocks"]
+Resident = Literal["a", "b", "none"]
+Pair = tuple[int, int]
+"""Rows and columns."""
+
+UNCUT = (1, 1)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Schedule:
+    """What is given is pinned, and the search chooses the rest. Sizes are in elements."""
+
+    tile: Pair | None = None
+    """The rows and columns of one accumulator."""
+    k_l0: int | None = None
+    """How much of K one multiply takes. The last of a load takes what is left."""
+    k_l1: int | None = None
+    """How much of K one load to L1 takes."""
+    l1_buffers: int | None = None
+    l0_buffers: int | None = None
+    accumulators: int | None = None
+    unit_flag: bool | None = None
+    """By default, one accumulator has it wherever it can."""
+    order: Order | None = None
+    band: int | None = None
+    """Implies "bands": rows of tiles in one. The row varies fastest; odd bands run backwards."""
+    block: Pair | None = None
+    """Implies "blocks": the rows and columns of the regions that the cores take whole."""
+    tail_split: Pair | None = None
+    """Into how many rows and columns each tile of a last, partial round is cut."""
+    resident: Resident | None = None
+    """The operand that each core loads whole, once."""
+    through_ub: bool | None = None
+    """The vector cores store the result, which makes the kernel a mixed one."""
+    cores: int | None = None
+    serial: bool = False
+    """No load overlaps a multiply. It is there to measure what overlap gains."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Schedule":
+        """From the command line's form, which `str` gives: `tile=128x256,unit_flag=false`."""
+        names, values = [each.name for each in fields(cls)], dict[str, Any]()
+        for setting in text.split(","):
+            name, _, word = map(str.strip, setting.partition("="))
+            if name not in names:
+                raise ValueError(f"a schedule has no {name!r}; {choose_from(name, names)}")
+            if name in values:
+                raise ValueError(f"{name} is given twice; keep one")
+            values[name] = {"true": True, "false": False}.get(word.lower(), word)
+            if re.fullmatch(r"[0-9]{1,10}(x[0-9]{1,10})?", word):
+                values[name] = tuple(map(int, word.split("x"))) if "x" in word else int(word)
+        return cls(**values)
+
+    def __post_init__(self) -> None:
+        for name, value in self.pins.items():
+            object.__setattr__(self, name, _checked(name, value))
+        for name, order in (("band", "bands"), ("block", "blocks")):
+            if getattr(self, name) and self.order not in (None, order):
+                message = f"{name} is for the order '{order}', not '{self.order}'"
+                raise ValueError(f"{message}; leave one of them out")
+            if getattr(self, name):
+                object.__setattr__(self, "order", order)
+        if self.order == "blocks" and not self.block:
+            raise ValueError("the order 'blocks' needs their size; give block, as rows and columns")
+        if self.order == "blocks" and self.tail_split not in (None, UNCUT):
+            raise ValueError("the order 'blocks' has no last round to split; leave tail_split out")
+        if self.k_l0 and self.k_l1 and self.k_l0 > self.k_l1:
+            message = f"k_l0 is {self.k_l0}, but a load brings only k_l1 = {self.k_l1}"
+            raise ValueError(f"{message}; make k_l1 a multiple of k_l0")
+
+    @property
+    def pins(self) -> dict[str, Any]:
+        """What is given, by name."""
+        given = ((each, getattr(self, each.name)) for each in fields(self))
+        return {each.name: value for each, value in given if value is not each.default}
+
+    def __str__(self) -> str:
+        return ",".join(f"{name}={spelled(value)}" for name, value in self.pins.items())
+
+    def __repr__(self) -> str:
+        return f"Schedule({', '.join(f'{name}={value!r}' for name, value in self.pins.items())})"
+
+
+class Plan(NamedTuple):
+    """A schedule that leaves nothing open."""
+
+    tile: Pair
+    k_l0: int
+    k_l1: int
+    l1_buffers: int
+    l0_buffers: int
+    accumulators: int
+    unit_flag: bool | None
+    order: Order
+    band: int | None
+    block: Pair | None
+    tail_split: Pair
+    resident: Resident
+    through_ub: bool
+    cores: int
+    serial: bool
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(**self._asdict())
+
+
+def spelled(value: object) -> str:
+    """As on the command line."""
+    return "{}x{}".format(*cast(Pair, value)) if isinstance(value, tuple) else str(value).lower()
+
+
+def _checked(name: str, value: Any) -> object:
+    """The value in plain Python types."""
+    if words := {"order": get_args(Order), "resident": get_args(Resident)}.get(name):
+        if isinstance(value, str) and value in words:
+            return value
+        fix = choose_from(str(value), words)
+    elif name in ("unit_flag", "through_ub", "serial"):
+        if isinstance(value, bool):
+            return value
+        fix = "give true or false"
+    elif name in ("tile", "block", "tail_split"):
+        items = cast(Sequence[object], value) if isinstance(value, tuple | list) else ()
+        if len(pair := tuple(map(_count, items))) == 2 and all(pair):
+            return pair
+        fix = "give two positive integers, for the rows and the columns"
+    elif name in ("l1_buffers", "l0_buffers", "accumulators"):
+        if 0 < _count(value) <= MAX_BUFFERS:
+            return _count(value)
+        fix = f"give an integer in [1, {MAX_BUFFERS}]"
+    elif _count(value):
+        return _count(value)
+    else:
+        fix = "give a positive integer"
+    raise ValueError(f"{name} cannot be {value!r}; {fix}")
+
+
+def _count(value: object) -> int:
+    """0 for anything but a positive integer."""
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        return 0
+    return max(0, operator.index(value))

@@ -1,0 +1,69 @@
+"""How a product's tile can leave L0C: through UB, and under the unit flag."""
+
+from collections.abc import Generator
+
+from ...dialect.diagnostics import Problem
+from ...dialect.faults import BAD_SCHEDULE
+from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space, round_up
+from ..tile.layouts import may_gain_a_fractal
+from ..tile.staging import FB_COLUMNS
+from .schedule import Pair
+from .workload import Workload
+
+_IN_PARTS = f"a tile has more than {FB_COLUMNS} columns, each with its own scale"
+_TWO_FRACTALS = 2 * FRACTAL_ROWS
+_TURNED = "a transposed 8-bit load", "store the operand with K last"
+_NARROW = "an 8-bit store to UB", "leave through_ub out"
+
+
+def ub_obstacle(work: Workload, tile: Pair | None) -> str | None:
+    if work.out_transposed:
+        return "it is stored transposed"
+    if work.accumulates:
+        return "it is added to an array"
+    if work.out.bits == 4:
+        return "it has 4 bits"
+    return _IN_PARTS if _is_stored_in_parts(work, tile) else None
+
+
+def _is_stored_in_parts(work: Workload, tile: Pair | None) -> bool:
+    return tile is not None and work.scale_bytes > 0 and min(tile[1], work.n) > FB_COLUMNS
+
+
+def ub_columns(work: Workload, columns: int) -> int:
+    """In UB, rows are whole blocks."""
+    return round_up(columns, BLOCK // work.out.bytes())
+
+
+def ub_slot_bytes(work: Workload, tile: Pair) -> int:
+    return work.out.bytes(tile[0] * ub_columns(work, tile[1]))
+
+
+def ub_slots(work: Workload, tile: Pair) -> int:
+    return 2 if 2 * ub_slot_bytes(work, tile) <= Space.UB.capacity else 1
+
+
+def unit_flag_conflicts(
+    work: Workload, tile: Pair | None, *, through_ub: bool
+) -> Generator[Problem]:
+    """One store has to read the fractals that the multiply writes, and no others."""
+    if _is_stored_in_parts(work, tile):
+        message = f"the unit flag cannot be used, since {_IN_PARTS}"
+        yield BAD_SCHEDULE(message, "leave unit_flag out, or make the tile narrower")
+    stored = FRACTAL_ROWS, ub_columns(work, FRACTAL_ROWS) if through_ub else FRACTAL_ROWS
+    for name, side, read, lines, extent in zip(
+        "mn", (work.a, work.b), stored, tile or [_TWO_FRACTALS] * 2, (work.m, work.n), strict=True
+    ):
+        if side.line_multiple == read:
+            continue
+        cause, remedy = _TURNED if side.line_multiple > read else _NARROW
+        pads = f"the unit flag cannot be used: {cause} pads {name.upper()} to a multiple of 32"
+        sizes = (1,) if work.dynamic == name else (min(lines, extent), extent % lines)
+        if any(may_gain_a_fractal(each, _TWO_FRACTALS) for each in sizes):
+            message = f"{pads}, so the multiply and the store differ by a fractal"
+            yield BAD_SCHEDULE(message, f"leave unit_flag out, or {remedy}")
+        # The lowering sees the size at an edge as `extent - lines * i`, for any `i`.
+        elif lines < extent and lines % _TWO_FRACTALS:
+            message = f"{pads}, so in tiles of {lines} the multiply and the store may differ"
+            fix = "leave unit_flag out, or make that side of the tile a multiple of 32"
+            yield BAD_SCHEDULE(message, fix)

@@ -1,0 +1,1 @@
+"""Instruction selection: from tile ops to calls of the C API."""

@@ -1,1 +1,0 @@
-"""Integer arithmetic on unknowns: linear forms, and what follows from facts about them."""

@@ -1,0 +1,25 @@
+"""The proofs advise on instructions, which the author of a tile program did not write."""
+
+from ...dialect import faults
+from ...dialect.diagnostics import Report
+from ...dialect.target import hazards
+
+_FOR_TILES = {
+    faults.RACE: "let no pass or block store to bytes that another stores to or loads",
+}
+_NO_SUM = faults.UNWRITTEN(
+    "this stores a tile that no multiply has filled",
+    "store only where a multiply has run, as under xa.when(k > 0), "
+    "or rule such launches out with xa.require",
+)
+
+
+def advise_on_tiles(report: Report) -> None:
+    for each in report.diagnostics:
+        if each.problem.fix == hazards.COPY_WITHOUT_MULTIPLY.fix:
+            _, when, launch = each.problem.message.partition(", when ")
+            message = f"{_NO_SUM.message}{when}{launch}"
+            each.problem = _NO_SUM._replace(message=message, notes=each.problem.notes)
+        elif advice := _FOR_TILES.get(each.problem.kind):
+            fix = f"{each.problem.fix}. In a tile program: {advice}"
+            each.problem = each.problem._replace(fix=fix)

@@ -1,0 +1,236 @@
+"""Whether the cube can do what each tile op asks, as far as the types tell."""
+
+import math
+from collections.abc import Generator
+from typing import cast
+
+from xdsl.dialects import func
+from xdsl.ir import Operation
+
+from ...dialect import faults
+from ...dialect.diagnostics import Kind, Problem, Severity, alternatives
+from ...dialect.kernel import KernelFunction, shape_of
+from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import BLOCK, VECTOR_KERNEL, Space
+from ...dialect.target.instructions.control import ATOMIC_ADDS
+from ...dialect.target.instructions.multiply import ACCUMULATORS, MAX_EXTENT, OPERAND_TYPES
+from ...dialect.target.quant import OFFSET_RANGE, SATURATIONS, QuantMode, Scaling
+from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, Window, tile_of
+from .context import BAD_TILE, Lowering, is_argument
+
+NARROWED = Kind("narrowed-range", Severity.REMARK, "An offset puts some results out of reach.")
+
+MAX_BUFFERS = 8
+MAX_TILE_OPS = 512
+"""Ordering them takes quadratic time."""
+MAX_BIAS_COLUMNS = Space.BT.capacity // 4
+
+_BIASES = {Element.INT32: (Element.INT32,), Element.F32: (Element.F32, Element.F16, Element.BF16)}
+_HOLDS = {
+    Space.L1: (*OPERAND_TYPES, Element.INT32),
+    Space.L0A: OPERAND_TYPES,
+    Space.L0B: OPERAND_TYPES,
+    Space.L0C: (Element.INT32, Element.F32),
+    Space.UB: tuple(each for each in Element if each.bits in (8, 16, 32)),
+}
+_DECIDED_LATER: dict[type[TileOp], tuple[str, ...]] = {
+    AllocOp: ("rows", "columns", "slot", "address"),
+    MmadOp: ("depth", "last"),
+}
+_FOREIGN = (InstructionOp, func.CallOp, IsAicOp, IsAivOp, SubBlockIdOp)
+
+Problems = Generator[Problem]
+
+
+def check_tiles(lowering: Lowering) -> None:
+    if KernelFunction(lowering.function).cores == VECTOR_KERNEL:
+        problem = faults.WRONG_CORE("tiles need a cube core", "make the kernel #ascend.core<aic>")
+        lowering.add(lowering.function, problem)
+    if (count := len(lowering.ops(TileOp))) > MAX_TILE_OPS:
+        message = f"the kernel has {count} tile ops, and the limit is {MAX_TILE_OPS}"
+        lowering.add(lowering.function, faults.LIMIT(message, "write repeated ops as a loop"))
+    for op in lowering.ops(Operation):
+        if isinstance(op, _FOREIGN):
+            fix = (
+                "write the whole kernel with tiles, in one function, or the whole with instructions"
+            )
+            lowering.add(op, BAD_TILE(f"a tile program cannot hold {op.name}", fix))
+        elif isinstance(op, TileOp):
+            for problem in list(_operand_problems(op)) or _problems(op):
+                lowering.add(op, problem)
+
+
+def _operand_problems(op: TileOp) -> Problems:
+    for name in _DECIDED_LATER.get(type(op), ()):
+        if name in op.arguments:
+            yield BAD_TILE(f"the lowering works out '{name}'", "leave it out")
+    if "flatten" in op.arguments and all(op.flatten(name) is None for name in op.required):
+        yield BAD_TILE("'flatten' is for an array, not for a tile", "leave it out")
+    for name in op.windows:
+        base, origin = window = op.window(name)
+        if not isinstance(base.owner, AllocOp) and (window.is_tile or not is_argument(base)):
+            fix = "index the argument itself; for ping-pong, give the tile 'buffers = 2'"
+            yield BAD_TILE(f"{name} is neither a kernel's argument nor a tile's allocation", fix)
+            continue
+        rank = 2 if window.is_tile else len(shape_of(base)) - (op.get("nz") is True)
+        if (axis := op.flatten(name)) is not None:
+            if not 0 < axis < rank or op.get("nz"):
+                message = f"{base.type} cannot be flattened at axis {axis}"
+                yield BAD_TILE(message, "leave an axis on each side, and do not combine it with nz")
+            rank = 2
+        if len(origin) != rank or not rank:
+            message = f"{name} needs {rank or 'an axis'} to index, but has {len(origin)} indices"
+            yield BAD_TILE(message, "write where the window starts on each axis, as in %x[%i, 0]")
+
+
+def _problems(op: TileOp) -> Problems:
+    match op:
+        case AllocOp():
+            return _alloc_problems(op)
+        case LoadOp():
+            return _load_problems(op)
+        case MmadOp():
+            return _mmad_problems(op)
+        case _:
+            return _store_problems(cast(StoreOp, op))
+
+
+def _alloc_problems(op: AllocOp) -> Problems:
+    _, _, element, space = op.tile
+    if space not in _HOLDS:
+        yield BAD_TILE(f"a tile cannot be in {space}", f"use {alternatives(_HOLDS)}")
+    elif element not in _HOLDS[space]:
+        message = f"a tile in {space} cannot hold {element}"
+        yield faults.WRONG_TYPE(message, f"use {alternatives(_HOLDS[space])}")
+    if not 1 <= (buffers := op.get("buffers", 1)) <= MAX_BUFFERS:
+        message = f"buffers must be in [1, {MAX_BUFFERS}], got {buffers}"
+        yield faults.OUT_OF_RANGE(
+            message, "2 is enough to overlap a load with the work on the last"
+        )
+    if op.get("unit_flag") and space is not Space.L0C:
+        yield BAD_TILE(f"a tile in {space} has no unit flag", "put it on the accumulator")
+
+
+def _load_problems(op: LoadOp) -> Problems:
+    tile, source = tile_of(op.get("dst")), op.window("src")
+    space, element = source.pointer
+    is_operand = tile.space in (Space.L0A, Space.L0B)
+    if not (is_operand and space is Space.L1) and (
+        space is not Space.GM or tile.space not in (Space.L1, Space.L0A, Space.L0B)
+    ):
+        fix = "load from an array to L1, L0A or L0B, or from L1 to L0A or L0B"
+        yield BAD_TILE(f"there is no load from {space} to {tile.space}", fix)
+    if element is not tile.element:
+        message = f"a load converts nothing, but this one is from {element} to {tile.element}"
+        yield faults.WRONG_TYPE(message, f"make the tile {element.ir_name}")
+    if op.get("nz") and (source.is_tile or element.bytes(shape_of(source.base)[-1]) != BLOCK):
+        fix = f"give an array of the shape [slabs, rows, {BLOCK // element.bytes()}]"
+        yield BAD_TILE(f"{source.base.type} is not in Nz", fix)
+    elif op.get("nz") and op.get("transposed") and not is_operand:
+        yield BAD_TILE("Nz cannot be transposed on the way to L1", "transpose it from L1 to L0")
+
+
+def _mmad_problems(op: MmadOp) -> Problems:
+    acc, a, b = tiles = [tile_of(op.get(name)) for name in op.required]
+    for name, tile, space in zip(
+        op.required, tiles, (Space.L0C, Space.L0A, Space.L0B), strict=True
+    ):
+        if tile.space is not space:
+            yield faults.WRONG_TYPE(f"{name} is in {tile.space}", f"give a tile in {space}")
+            return
+    if (a.rows, b.columns, a.columns) != (acc.rows, acc.columns, b.rows):
+        shapes = [f"{each.rows} x {each.columns}" for each in tiles]
+        fix = "give M x K and K x N for M x N; load weights stored as [N, K] transposed"
+        yield BAD_TILE(f"cannot multiply {shapes[1]} by {shapes[2]} into {shapes[0]}", fix)
+    elif a.columns > MAX_EXTENT:
+        message = f"one multiply takes at most {MAX_EXTENT} elements of K, got {a.columns}"
+        yield faults.OUT_OF_RANGE(message, "loop over K in shorter slices")
+    if ACCUMULATORS.get((a.element, b.element)) is not acc.element:
+        message = f"the cube cannot sum products of {a.element} and {b.element} in {acc.element}"
+        yield faults.WRONG_TYPE(message, "give both one type; int8 sums in i32, and floats in f32")
+    if "bias" in op.arguments:
+        yield from _bias_problems(op, op.window("bias"))
+
+
+def _bias_problems(op: MmadOp, bias: Window) -> Problems:
+    acc, (space, element) = tile_of(op.get("acc")), bias.pointer
+    if space not in (Space.GM, Space.L1) or (bias.is_tile and tile_of(bias.base).rows > 1):
+        yield BAD_TILE(f"a bias cannot be {bias.base.type}", "give an array, or one row in L1")
+    elif element not in (legal := _BIASES.get(acc.element, (element,))):
+        message = f"a sum in {acc.element} cannot start from a bias of {element}"
+        yield faults.WRONG_TYPE(message, f"make the bias {alternatives(legal)}")
+    if acc.columns > MAX_BIAS_COLUMNS:
+        message = f"the bias table holds {MAX_BIAS_COLUMNS} columns, but the tile has {acc.columns}"
+        yield faults.CAPACITY(message, "use a narrower tile")
+    if op.get("first", False) is False:
+        yield BAD_TILE("the bias is never used", "say with 'first' which multiply starts the sum")
+
+
+def _store_problems(op: StoreOp) -> Problems:
+    source, (space, result) = op.window("src").pointer, op.window("dst").pointer
+    options = [name for name in op.optional if op.get(name) not in (None, False)]
+    if source.space is Space.UB and space is Space.GM:
+        if source.element is not result or set(options) - {"rows", "columns", "flatten"}:
+            fix = "apply the epilogue on the way to UB, and keep the type"
+            yield BAD_TILE("a tile in UB is stored as it is", fix)
+        return
+    if source.space is not Space.L0C or space not in (Space.GM, Space.L1, Space.UB):
+        fix = "store an accumulator to an array, L1 or UB, or a tile in UB to an array"
+        yield BAD_TILE(f"there is no store from {source.space} to {space}", fix)
+        return
+    for name in ("transposed", "accumulate"):
+        if name in options and space is not Space.GM:
+            yield BAD_TILE(f"'{name}' is for a store to an array, not to {space}", "leave it out")
+    if space is Space.L1 and result.bits == 32:
+        message = f"the cube cannot lay {result} out in L1 as the next multiply reads it"
+        yield BAD_TILE(message, "convert it to 8 or 16 bits, or go through an array")
+    if "accumulate" in options and result not in ATOMIC_ADDS:
+        message = f"{result} cannot be added to an array"
+        yield faults.WRONG_TYPE(message, f"use {alternatives(ATOMIC_ADDS)}")
+    if source.element in _HOLDS[Space.L0C]:  # Any other is the allocation's fault.
+        yield from _epilogue_problems(op, source.element, result)
+
+
+def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Problems:
+    if (mode := op.mode) is None or (accumulator, result) not in mode.conversions:
+        does = f"{'scales' if 'scale' in op.arguments else 'converts'} {accumulator} to {result}"
+        results = {r: 0 for e in QuantMode if e for a, r in e.conversions if a is accumulator}
+        message = f"no mode {does}" if mode is None else f"{mode.name} is no mode that {does}"
+        yield faults.MODE_TYPE(message, f"leave the mode out, and store {alternatives(results)}")
+        return
+    has_scale = "scale" in op.arguments
+    if (mode.scaling is Scaling.PER_COLUMN) != op.per_column or (
+        has_scale and mode.scaling is Scaling.NONE
+    ):
+        takes = "no" if mode.scaling is Scaling.NONE else f"a {mode.scaling.value}"
+        message = f"{mode.name} takes {takes} scale"
+        yield faults.MODE_TYPE(
+            message, "leave the mode out: it follows from the types and the scale"
+        )
+    if op.per_column:
+        scales = op.window("scale")
+        if (
+            scales.is_tile
+            or scales.pointer.element is not Element.F32
+            or len(scales.origin) != 1
+            or shape_of(scales.base)[0] < 0
+        ):
+            message = f"the scales cannot be {scales.base.type}"
+            yield faults.WRONG_TYPE(message, "give an argument of one static axis of f32")
+    offset = op.get("offset", 0)
+    if offset != 0 and not mode.uses_offset:
+        message = f"the cube adds no offset to a result of {result}"
+        yield BAD_TILE(message, "divide it by the scale, and put it into the bias")
+    elif isinstance(offset, int) and not OFFSET_RANGE[0] <= offset < -OFFSET_RANGE[0]:
+        yield faults.OUT_OF_RANGE(f"offset must be in [-256, 255], got {offset}", "it has 9 bits")
+    elif op.per_column and not isinstance(offset, int):
+        message = "with per-column scales, the offset is packed into their words on the host"
+        yield BAD_TILE(message, "make it a constant")
+    elif isinstance(offset, int) and (chip := SATURATIONS.get(result)):
+        low, high = (chip.of(each, offset) for each in (-math.inf, math.inf))
+        if high != chip.high or (low != chip.low and op.get("relu") is not True):
+            yield NARROWED(
+                f"the cube clamps before it adds the offset, so results stay in [{low}, {high}]",
+                "to reach the type's whole range, put the offset over the scale into the bias",
+            )

@@ -1,0 +1,65 @@
+"""Lets a store follow the last multiply block by block, where the accumulator has only one slot."""
+
+from typing import cast
+
+from xdsl.dialects import arith, scf
+from xdsl.ir import Block, Operation
+
+from ...dialect.analysis.affine import low_of
+from ...dialect.target.hardware import FRACTAL_ROWS, Space
+from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileOp
+from .context import BAD_TILE, Lowering, loops_around, users_of
+from .layouts import Layouts, columns_stored_together, padded_to, up
+
+
+def use_unit_flags(lowering: Lowering) -> None:
+    indices, layouts = lowering.indices, Layouts(lowering)
+    order = {op: place for place, op in enumerate(lowering.ops(TileOp))}
+    for alloc in [op for op in lowering.ops(AllocOp) if op.tile.space is Space.L0C]:
+        wanted = alloc.get("unit_flag")
+        if wanted is False or (wanted is None and alloc.get("buffers", 1) > 1):
+            continue
+        users = sorted(users_of(alloc.results[0]), key=order.__getitem__)
+        if obstacle := _obstacle(lowering, layouts, alloc, users):
+            if wanted:
+                message = f"this accumulator cannot use the unit flag: {obstacle}"
+                lowering.add(alloc, BAD_TILE(message, "leave unit_flag out"))
+            continue
+        ends = [
+            indices.test(
+                "eq", indices.expr(e.body.block.args[0]), indices.expr(e.ub) - 1, "is_last"
+            )
+            for e in reversed(loops_around(users[-2], alloc.parent))
+        ]
+        users[-2].changed(last=indices.joined(arith.AndIOp, ends, "is_last"))
+        alloc.changed(unit_flag=True)
+
+
+def _obstacle(lowering: Lowering, layouts: Layouts, alloc: AllocOp, users: list[TileOp]) -> str:
+    if len(users) < 2 or not all(isinstance(each, MmadOp) for each in users[:-1]):
+        return "it needs multiplies and then one store"
+    last, store = users[-2:]
+    if not isinstance(store, StoreOp) or store.parent is not alloc.parent:
+        return "its store must stand beside its allocation"
+    if not _always_runs(lowering, last, cast(Block, alloc.parent)):
+        return "its last multiply may not run"
+    (rows, columns), (stored_rows, stored_columns) = map(lowering.extents, (alloc, store))
+    written = layouts.multiplied(rows, Space.L0A), layouts.multiplied(columns, Space.L0B)
+    read = stored_rows, padded_to(stored_columns, columns_stored_together(store))
+    if any(up(a, FRACTAL_ROWS) != up(b, FRACTAL_ROWS) for a, b in zip(written, read, strict=True)):
+        return "the store may not read exactly the blocks that the multiply writes"
+    return ""
+
+
+def _always_runs(lowering: Lowering, op: Operation, inside: Block) -> bool:
+    while op.parent is not inside:
+        op = cast(Operation, op.parent_op())
+        if (
+            not isinstance(op, scf.ForOp)
+            or op.iter_args
+            or low_of(lowering.indices.expr(op.ub)) < 1
+        ):
+            return False
+        if [lowering.indices.expr(each) for each in (op.lb, op.step)] != [0, 1]:
+            return False
+    return True

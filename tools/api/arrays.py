@@ -1,0 +1,91 @@
+"""Between users' arrays and the raw bytes that a kernel works on."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from xdsl.ir import Operation
+
+from ...dialect import faults
+from ...dialect.diagnostics import CompileError, Kind, Severity, refuse
+from ...dialect.kernel import MAX_SIZE, Parameter
+from ...dialect.ops import location_of
+from ...dialect.target.elements import Element
+from ...interpreter.numerics import code_dtype, dtype_of, pack_int4, unpack_int4
+
+BAD_DATA = Kind("bad-data", Severity.ERROR, "Data does not fit the kernel's arguments.")
+
+Bytes = NDArray[np.uint8]
+
+
+def bad_argument(
+    parameter: Parameter, message: str, fix: str, kind: Kind = BAD_DATA
+) -> CompileError:
+    function = cast(Operation, parameter.value.owner.parent_op())
+    return refuse(location_of(function), kind(f"%{parameter.name} {message}", fix))
+
+
+def portable_dtype(element: Element) -> np.dtype[Any]:
+    """A type of NumPy's own that holds the element: itself, int8 for int4, else its raw bits."""
+    if element is Element.INT4:
+        return np.dtype(np.int8)
+    return dtype_of(element) if hasattr(np, element.dtype_name) else code_dtype(element)
+
+
+def to_bytes(array: NDArray[Any], parameter: Parameter) -> Bytes:
+    """Flat, little-endian and in row order, with int4 packed; a view if it can. Checks the type."""
+    element = parameter.element
+    if array.dtype.name not in (element.dtype_name, portable_dtype(element).name):
+        raise bad_argument(
+            parameter,
+            f"holds {element.dtype_name}, but the array holds {array.dtype.name}",
+            f"convert it with astype({element.dtype_name})",
+        )
+    is_swapped = not array.dtype.isnative
+    data = (array.byteswap() if is_swapped else array).ravel().view(np.uint8)
+    if element is not Element.INT4:
+        return data
+    if array.dtype == np.int8 and ((array < -8) | (array > 7)).any():
+        message = f"holds int4, but the array has values from {array.min()} to {array.max()}"
+        raise bad_argument(parameter, message, "keep them in [-8, 7]")
+    return pack_int4(data)
+
+
+def from_bytes(
+    data: Bytes,
+    parameter: Parameter,
+    shape: Sequence[int] | None = None,
+    dtype: np.dtype[Any] | None = None,
+) -> NDArray[Any]:
+    """Undoes `to_bytes`. The defaults are the parameter's static shape and its own type."""
+    element = parameter.element
+    shape = cast(Sequence[int], parameter.shape) if shape is None else shape
+    dtype = dtype_of(element) if dtype is None else dtype.newbyteorder("=")
+    if element is Element.INT4:
+        data = unpack_int4(data)[: math.prod(shape)]
+        if dtype == np.int8:
+            data = (data ^ np.uint8(8)) - np.uint8(8)
+    return data.view(dtype).reshape(shape)
+
+
+def match_shape(parameter: Parameter, shape: Sequence[int], sizes: dict[str, int]) -> None:
+    """Checks a shape, and adds the run-time sizes that it is the first to show."""
+    found = dict(sizes)
+    fits = len(shape) == len(parameter.shape) and all(
+        size == (found.setdefault(wanted, size) if isinstance(wanted, str) else wanted)
+        for wanted, size in zip(parameter.shape, shape, strict=True)
+    )
+    if not fits:
+        wanted = (f"{each}={sizes[each]}" if each in sizes else each for each in parameter.shape)
+        raise bad_argument(
+            parameter,
+            f"has shape ({', '.join(map(str, wanted))}), but the array has {tuple(shape)}",
+            "give the arrays in argument order, each in its argument's shape",
+        )
+    for name, size in found.items():
+        if size > MAX_SIZE:
+            message = f"has the size {name} = {size}, but a run-time size must be below 2^31"
+            raise bad_argument(parameter, message, "split the array", faults.LIMIT)
+    sizes.update(found)

@@ -1,0 +1,160 @@
+"""`xa.matmul`: a kernel from sizes and types, with no IR written."""
+
+import inspect
+import operator
+from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex, TypeAlias, cast
+
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+
+from ...dialect.builder import DataType
+from ...dialect.builder.program import declare, module_of, new_kernel
+from ...dialect.diagnostics import Location, Report, collecting
+from ...dialect.interface import RESULT
+from ...dialect.kernel import MAX_SIZE
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, ceil_div, round_up
+from ...dialect.target.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
+from ...dialect.target.quant import QuantMode
+from ...passes.schedule.product import Product, saturation_problem
+from ...passes.schedule.schedule import Schedule
+from ...passes.schedule.search import Search
+from ...passes.tile.matmul import write_tiles
+from .kernel import Kernel, logged, lowered
+from .options import Options, one_of
+
+if TYPE_CHECKING:
+    from numpy import dtype
+
+TypeName: TypeAlias = "str | DataType | type[Any] | dtype[Any]"
+
+_ELEMENTS = {
+    name: each
+    for each in reversed(Element)
+    for name in (each.dtype_name, each.name.lower(), each.ir_name.removeprefix("!ascend."))
+    if each is not Element.VOID
+} | {"u8": Element.UINT8}
+
+
+def matmul(
+    m: int | None,
+    k: int,
+    n: int,
+    *,
+    a: TypeName = "i8",
+    b: "TypeName | None" = None,
+    out: "TypeName | None" = None,
+    a_layout: Literal["mk", "km"] = "mk",
+    b_layout: Literal["kn", "nk", "nz"] = "kn",
+    batch: int | None = None,
+    bias: "bool | TypeName | None" = False,
+    scale: float | Literal["scalar", "column"] | None = None,
+    offset: int = 0,
+    relu: bool = False,
+    mode: str | None = None,
+    schedule: Schedule | None = None,
+    tune: bool = False,
+    scales: str = "nearest",
+    api: str = "portable",
+    soc: str | None = None,
+    werror: bool = False,
+    allow_unproved: bool = False,
+) -> Kernel:
+    """The kernel of `epilogue(a @ b + bias)`. Call it with a, b, the bias and the scale, in that
+    order, as far as it has them; it returns the result.
+
+    `m=None` leaves M to run time. A type is a name, `xa.f16` or a NumPy type. `b` defaults to `a`,
+    and `out` to the accumulator's type, as does a `bias` that is just true. "nz" weights have the
+    shape [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or "column" is a float32
+    argument. The other options are those of `compile` and of a tile's store.
+    """
+    m, k, n = None if m is None else _size("m", m), _size("k", k), _size("n", n)
+    outer = [] if batch is None else [_size("batch", batch)]
+    options = Options.checked(scales, soc, api, schedule, tune, allow_unproved)
+    left, right = _element("a", a), _element("b", a if b is None else b)
+    if (accumulator := ACCUMULATORS.get((left, right))) is None:
+        legal = ", ".join(each.name.lower() for each in OPERAND_TYPES)
+        pair = f"{left.name.lower()} by {right.name.lower()}"
+        raise ValueError(f"the cube cannot multiply {pair}; give both one of {legal}")
+    rows, width = "m" if m is None else m, BLOCK // right.bytes()
+    inputs = {"mk": (rows, k), "km": (k, rows)}
+    slabs = ceil_div(k, width), round_up(n, FRACTAL_ROWS), width
+    weights = {"kn": (k, n), "nk": (n, k), "nz": slabs}
+    arguments = {
+        "a": DataType(left, (*outer, *one_of("a_layout", a_layout, inputs))),
+        "b": DataType(right, (*outer, *one_of("b_layout", b_layout, weights))),
+    }
+    if bias is not False and bias is not None:
+        arguments["bias"] = DataType(accumulator if bias is True else _element("bias", bias), (n,))
+    constant = None
+    if isinstance(scale, str):
+        shape = one_of("scale", scale, {"scalar": None, "column": (n,)})
+        arguments["scale"] = DataType(Element.F32, shape)
+    elif scale is not None:
+        constant = _constant_scale(scale)
+    offset = _integer("offset", offset)
+    if mode is not None:
+        one_of("mode", mode, QuantMode.__members__)
+    if relu not in (True, False):
+        raise TypeError(f"relu must be True or False, got {relu!r}")
+    result = DataType(accumulator if out is None else _element("out", out), (*outer, rows, n))
+    caller = cast(Any, inspect.currentframe()).f_back
+    place = Location(caller.f_code.co_filename, caller.f_lineno)
+
+    def read() -> tuple[ModuleOp, list[Product]]:
+        kernel = new_kernel("matmul", place)
+        values = {name: declare(kernel, name, each) for name, each in arguments.items()}
+        product = Product(
+            kernel,
+            kernel,
+            values["a"],
+            values["b"],
+            declare(kernel, "out", result, {RESULT: UnitAttr()}),
+            a_transposed=a_layout == "km",
+            b_transposed=b_layout != "kn",
+            b_nz=b_layout == "nz",
+            bias=values.get("bias"),
+            scale=values.get("scale", constant),
+            offset=offset,
+            relu=bool(relu),
+            mode=mode,
+        )
+        return options.targeted(module_of(kernel)), [product]
+
+    def as_tiles() -> ModuleOp:
+        module, (product,) = read()
+        with collecting(Report()):
+            write_tiles(product, Search(product, compiled.schedule or Schedule()).best())
+        return module
+
+    report = Report(werror)
+    if accumulator is Element.INT32 and (problem := saturation_problem(k)):
+        report.add(place, problem)
+    compiled = lowered(read, as_tiles, options, report)
+    return logged(compiled)
+
+
+def _integer(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    return operator.index(value)
+
+
+def _size(name: str, value: object) -> int:
+    if not 1 <= (size := _integer(name, value)) <= MAX_SIZE:
+        raise ValueError(f"{name} must be in [1, 2^31), got {size}")
+    return size
+
+
+def _constant_scale(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, SupportsFloat) or getattr(value, "ndim", 0):
+        fix = 'for an array, give "column" here and the array when you call the kernel'
+        raise TypeError(f'scale must be a number, "scalar" or "column", got {value!r}; {fix}')
+    return float(value)
+
+
+def _element(role: str, given: object) -> Element:
+    """From a name, one of `xa`'s types, or a NumPy type or dtype."""
+    if isinstance(given, DataType) and given.shape is None:
+        return given.element
+    name = given.__name__ if isinstance(given, type) else str(given)
+    return one_of(role, name, _ELEMENTS)

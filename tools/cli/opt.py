@@ -1,0 +1,166 @@
+"""Run passes on linalg, a tile program or instructions, and print the result.
+
+examples:
+  ascend-opt kernel.mlir -p ascend-verify
+  ascend-opt linear.mlir -p ascend-match-linalg,ascend-tile-tails
+  ascend-opt tiles.py -p ascend-lower
+  ascend-opt kernel.mlir -p canonicalize,cse,ascend-verify -t 'asc{api=typed}'
+"""
+
+import re
+from argparse import Namespace
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from io import StringIO
+from pathlib import Path
+from typing import TypeVar
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+from xdsl.transforms import get_all_passes
+from xdsl.utils.arg_spec import ArgSpecConvertible, parse_pipeline
+from xdsl.utils.exceptions import ArgSpecParseError
+from xdsl.utils.target import Target
+
+from ...dialect.diagnostics import (
+    CompileError,
+    Kind,
+    Location,
+    Report,
+    Severity,
+    choose_from,
+    collecting,
+    refuse,
+)
+from ...dialect.ops import location_of
+from ...dialect.target.hardware import DEFAULT_SOC
+from ...passes import PASSES
+from ...passes.verify.check import Check
+from ...passes.verify.ops import check_ops
+from ...passes.verify.properties import ProofPass
+from ..api.kernel import module_text
+from ..api.limits import within_limits
+from ..frontends.files import write_files
+from ..frontends.mlir import has_code, is_python, new_context, parse_module, read_text
+from ..universe import TARGETS
+from .command import (
+    allow_unproved_argument,
+    file_arguments,
+    new_parser,
+    protect_source,
+    run_command,
+)
+
+PIPELINE = Kind("pipeline", Severity.ERROR, "A pass or target is unknown, misused, or fails.")
+
+_SEPARATOR = "// -----"
+_COMMAND = Location("ascend-opt")
+
+Step = TypeVar("Step", bound=ArgSpecConvertible)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = new_parser("ascend-opt", __doc__)
+    file_arguments(parser, optional=True)
+    add = parser.add_argument
+    add("-o", dest="output", metavar="OUT", type=Path, default="-", help="default: standard output")
+    add("-p", "--passes", default="", help=f"{', '.join(PASSES)} or any of xDSL's, with commas")
+    add("-t", "--target", default="mlir", help="mlir (the default), or asc, which verifies first")
+    add("--split-input-file", action="store_true", help=f"take each part between '{_SEPARATOR}'")
+    add("--verify-diagnostics", action="store_true", help="print them with the output; exit 0")
+    allow_unproved_argument(parser)
+    add("--print-op-generic", action="store_true", help="print ops in the generic form")
+
+    def optimise(options: Namespace, report: Report) -> None:
+        protect_source(parser, options.file, [options.output])
+        _optimise(options, report)
+
+    return run_command(parser, optimise, arguments)
+
+
+def _optimise(options: Namespace, report: Report) -> None:
+    passes = _steps(options.passes, get_all_passes() | PASSES, "pass")
+    targets = [] if options.target == "mlir" else _steps(options.target, TARGETS, "target")
+    if targets:
+        passes.append(PASSES["ascend-verify"]()())
+    if options.allow_unproved:
+        provers = (ProofPass, PASSES["ascend-lower"]())
+        passes = [replace(e, allow_unproved=True) if isinstance(e, provers) else e for e in passes]
+    name, text = read_text(options.file, report)
+    outputs: list[str] = []
+    for first_line, chunk in _chunks(text) if options.split_input_file else [(1, text)]:
+        own, output = Report(report.werror, report.sources), ""
+        with suppress(CompileError), collecting(own), within_limits(Location(name)):
+            if is_python(options.file):
+                from ..frontends.python_files import trace_file
+
+                module = trace_file(options.file, DEFAULT_SOC)
+            else:
+                module = parse_module(new_context(), name, chunk, own, first_line)
+            _apply(passes, module, own)
+            output = _emit(module, targets, options.print_op_generic)
+        if options.verify_diagnostics:
+            output = f"{own}{output}"
+        else:
+            report.merge(own)
+        outputs.append(output)
+    report.raise_if_failed()
+    result = f"{_SEPARATOR}\n".join(outputs)
+    write_files({options.output: result.encode(errors="surrogateescape")})
+
+
+def _chunks(text: str) -> list[tuple[int, str]]:
+    """Each part that has ops, with the number of its first line."""
+    chunks: list[tuple[int, str]] = []
+    line = 1
+    for chunk in re.split(rf"(?m)^{_SEPARATOR}[^\S\n]*$", text):
+        if has_code(chunk):
+            chunks.append((line, chunk))
+        line += chunk.count("\n")
+    return chunks or [(1, text)]
+
+
+def _steps(text: str, known: Mapping[str, Callable[[], type[Step]]], noun: str) -> list[Step]:
+    steps: list[Step] = []
+    with _blamed(_COMMAND, f"cannot use the {noun} '{text}'"):
+        for spec in parse_pipeline(text):
+            if spec.name not in known:
+                fix = choose_from(spec.name, known)
+                fix = fix if len(fix) < 200 else "see ascend-opt --help"
+                raise refuse(_COMMAND, PIPELINE(f"there is no {noun} '{spec.name}'", fix))
+            steps.append(known[spec.name]().from_spec(spec))
+    return steps
+
+
+def _apply(passes: Sequence[ModulePass], module: ModuleOp, report: Report) -> None:
+    context = new_context()
+    for each in passes:
+        if isinstance(each, Check):
+            each.apply(context, module)
+            continue
+        report.raise_if_failed()
+        with _blamed(location_of(module), f"the pass {each.name} failed"):
+            each.apply(context, module)
+        if not check_ops(module, report):
+            break
+    report.raise_if_failed()
+
+
+def _emit(module: ModuleOp, targets: Sequence[Target], generic: bool) -> str:
+    output = StringIO()
+    for target in targets:
+        target.emit(new_context(), module, output)
+    return output.getvalue() if targets else module_text(module, generic=generic)
+
+
+@contextmanager
+def _blamed(location: Location, message: str) -> Generator[None]:
+    """xDSL's passes and its pipeline parser fail with exceptions of any type."""
+    try:
+        yield
+    except (CompileError, RecursionError, OverflowError):  # The last two are limits.
+        raise
+    except (Exception, ArgSpecParseError) as error:
+        reason = str(error).strip().rpartition("\n")[2].strip() or type(error).__name__
+        raise refuse(location, PIPELINE(f"{message}: {reason}", "")) from None

@@ -1,0 +1,165 @@
+"""Run a kernel (.mlir, .py) or a whole program (.asc) on the model of the core, with all checks.
+
+A .asc file is built by the host's C++ compiler, and its host code runs as any program does.
+
+examples:
+  ascend-run kernel.mlir                            seeded random data; shows the results
+  ascend-run kernel.mlir -i a.npy b.bin 0.5 -o out.npy
+  ascend-run kernel.mlir --profile --timeline pipes.svg     an estimate of its time; needs no data
+  ascend-run sample.asc -DSCENARIO=2 -I include -- input.bin
+  ascend-run sample.asc --api portable              refuses calls that some CANN release lacks
+"""
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...dialect.diagnostics import Report, choose_from, decode
+from ...dialect.target.hardware import DEFAULT_SOC, SOCS, canonical_part
+from ...dialect.target.instruction import Api
+from ..frontends.files import read_bytes, require_text, write_files
+from .command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
+
+_MAX_PROGRAM_BYTES = 1 << 30
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    end = words.index("--") if "--" in words else len(words)
+    parser = _parser()
+
+    def run(options: Namespace, report: Report) -> int | None:
+        pictures = [each for each in (options.trace, options.timeline) if each]
+        protect_source(parser, options.file, files := [*options.outputs, *pictures])
+        for each in options.inputs:
+            protect_source(parser, Path(each), pictures)
+        if len({each.absolute() for each in files}) < len(files):
+            parser.error("the outputs name one file twice")
+        if options.file.suffix.lower() == ".asc":
+            return _run_program(parser, options, words[end + 1 :], report)
+        if options.defines or options.includes or words[end:]:
+            parser.error("-D, -I and -- are for a .asc program")
+        return _run_kernel(parser, options, report)
+
+    return run_command(parser, run, words[:end])
+
+
+def _parser() -> ArgumentParser:
+    parser = new_parser("ascend-run", __doc__)
+    kernel_arguments(parser)
+    add = parser.add_argument_group("for a kernel").add_argument
+    add(
+        "-i",
+        dest="inputs",
+        metavar="IN",
+        action="extend",
+        nargs="+",
+        default=[],
+        help="one for each input in argument order, or for every argument: .npy, raw bytes, or a "
+        "scalar's number (default: seeded random data)",
+    )
+    add(
+        "-o",
+        dest="outputs",
+        metavar="OUT",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        help="one for each result, then each written argument: .npy, or raw bytes "
+        "(default: show a short view)",
+    )
+    add = parser.add_argument_group(
+        "for a .asc program", "What follows -- is passed to the program."
+    ).add_argument
+    add("-D", dest="defines", metavar="NAME[=VALUE]", action="append", default=[], help="a macro")
+    add("-I", dest="includes", metavar="DIR", action="append", default=[], help="a header folder")
+    add = parser.add_argument_group(
+        "for an estimate of the time", "With no -i and no -o, a kernel in IR is not run."
+    ).add_argument
+    add("--profile", action="store_true", help="show the time, the busy pipes and the bottleneck")
+    add("--trace", metavar="OUT.json", type=Path, help="write a trace that Perfetto opens")
+    add("--timeline", metavar="OUT.svg", type=_svg_path, help="draw the pipes over time")
+    add(
+        "--size",
+        dest="sizes",
+        metavar="NAME=N",
+        type=_size,
+        action="extend",
+        nargs="+",
+        default=[],
+        help="a dynamic size or an integer argument, in place of -i",
+    )
+    return parser
+
+
+def _size(text: str) -> tuple[str, int]:
+    name, _, number = text.partition("=")
+    try:
+        return name, int(number)
+    except ValueError:
+        raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}") from None
+
+
+def _svg_path(text: str) -> Path:
+    if (path := Path(text)).suffix.lower() != ".svg":
+        raise ArgumentTypeError(f"the picture is SVG, so its name must end in .svg, got {text!r}")
+    return path
+
+
+def _wants_estimate(options: Namespace) -> bool:
+    return bool(options.profile or options.trace or options.timeline)
+
+
+def _run_program(
+    parser: ArgumentParser, options: Namespace, arguments: Sequence[str], report: Report
+) -> int:
+    from ...interpreter.host import run_program
+    from ...interpreter.timing import Chip, Profile, Recording
+
+    if options.inputs or options.outputs or options.sizes:
+        parser.error("-i, -o and --size are for a kernel in IR; a .asc program has its own main")
+    if options.schedule or options.tune:
+        parser.error("--schedule and --tune are for linalg; a .asc program has its own loops")
+    part = canonical_part(options.soc or DEFAULT_SOC.name)
+    if part not in SOCS:
+        parser.error(f"'{part}' is not an Ascend 950 part; {choose_from(part, SOCS)}")
+    if "" in (*options.defines, *options.includes):
+        parser.error("-D and -I cannot be empty")
+    # The C++ compiler would not say so plainly why a file cannot be read.
+    require_text(str(options.file), decode(read_bytes(options.file, _MAX_PROGRAM_BYTES)))
+    words = [f"-D{each}" for each in options.defines] + [f"-I{each}" for each in options.includes]
+    recordings: list[Recording] | None = [] if _wants_estimate(options) else None
+    status = run_program(
+        options.file,
+        report,
+        options=words,
+        arguments=arguments,
+        soc=SOCS[part],
+        recordings=recordings,
+        portable=options.api == Api.PORTABLE.value,
+    )
+    # A program that only dislikes its results has still launched kernels that can be timed.
+    if recordings is not None and not report.failed:
+        from ..profile.report import show_profiles
+
+        show_profiles([Profile(Chip(each)) for each in recordings], options, {})
+    return status
+
+
+def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> None:
+    from .file_run import run_on_files
+
+    runs = options.inputs or options.outputs or not _wants_estimate(options)
+    if runs and options.sizes:
+        parser.error("--size is for --profile, --trace or --timeline, without -i and -o")
+    kernel = kernel_from(options, report)
+    given, results = run_on_files(kernel, options.inputs, options.outputs) if runs else ([], {})
+    if _wants_estimate(options):
+        from ..profile.report import show_profiles, sizes_in
+
+        sizes = sizes_in(kernel.function, given) if runs else dict(options.sizes)
+        show_profiles([kernel.profile(**sizes)], options, results, kernel.schedule)
+    else:
+        write_files(results)

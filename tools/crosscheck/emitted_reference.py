@@ -1,0 +1,84 @@
+"""The leg that builds the emitted source with the host's compiler, and runs it."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from ...codegen.program import Pattern, data_file, runner_source
+from ...dialect.diagnostics import Kind, Report, Severity
+from ...dialect.interface import Origin
+from ...dialect.kernel import Parameter
+from ...dialect.ops import location_of
+from ...dialect.target.instruction import Api
+from ...interpreter.host import run_program
+from ..api.kernel import Kernel
+from .cases import Case, Results
+from .reference import Run, Verdict, difference
+from .values import Bytes, codes_of, numbers_of
+
+RUN_FAILED = Kind("run-failed", Severity.ERROR, "The emitted program did not build or finish.")
+
+
+def emitted_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict:
+    """Compares every byte that the kernel may write, and all that the host prepares for it."""
+    function = kernel.function
+    emitted = run_emitted(kernel, [each.case for each in runs], report)
+    differences = [
+        (run, _difference(function.parameters[index], run.case, got[index], expected))
+        for run, got in zip(runs, emitted, strict=True)
+        for index, expected in (run.case.prepared(function) | run.results).items()
+        if not np.array_equal(got[index], expected)
+    ]
+    compared = sum(data.size for each in emitted for data in each.values())
+    standard = f"on all {compared} bytes of {len(runs)} runs ({kernel.api} API)"
+    return Verdict("the emitted source", standard, differences)
+
+
+def _difference(parameter: Parameter, case: Case, got: Bytes, expected: Bytes) -> str:
+    element, shape = parameter.element, case.shape(parameter)
+    codes = [codes_of(each, element) for each in (got, expected)]
+    # The last nibble of an odd count of int4 lies past the shape.
+    if codes[0].size == math.prod(shape):
+        codes = [each.reshape(shape or 1) for each in codes]
+    theirs, interpreted = (numbers_of(each, element) for each in codes)
+    return difference(parameter, codes[0] != codes[1], theirs, interpreted)
+
+
+def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[Results]:
+    """Builds `kernel.source` once with the host's compiler, and runs it on the machine."""
+    function = kernel.function
+    runs = [[*case.arguments, *case.sizes.values()] for case in cases]
+    text = runner_source(kernel.source, function, runs)
+    with TemporaryDirectory(prefix="ascend-check-") as name:
+        folder = Path(name)
+        for run, arguments in enumerate(runs):
+            for index, argument in enumerate(arguments):
+                if isinstance(argument, Pattern) and not function.parameters[index].is_supplied:
+                    (folder / data_file(run, index)).write_bytes(argument.data)
+        source = folder / "emitted.asc"
+        source.write_text(text, encoding="utf-8")
+        report.sources[str(source)] = text
+        # Its warnings would repeat the interpreter's, at lines of a file that the user never sees.
+        own = Report(sources=report.sources)
+        status = run_program(source, own, cwd=folder, portable=kernel.api is Api.PORTABLE)
+        if own.failed:
+            report.merge(own)
+        elif status:
+            problem = RUN_FAILED(
+                f"the emitted program ended with status {status}",
+                "write it with ascend-compile --emit program, and give that to ascend-run",
+            )
+            report.add(location_of(function.function), problem)
+        report.raise_if_failed()
+        stored = [
+            each.value.index
+            for each in function.parameters
+            if each.is_written or each.origin is Origin.PREPARED
+        ]
+        return [
+            {index: np.fromfile(folder / data_file(run, index), np.uint8) for index in stored}
+            for run in range(len(runs))
+        ]

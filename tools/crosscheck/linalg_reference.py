@@ -1,0 +1,93 @@
+"""The leg that evaluates a linalg source, as it was written, on plain arrays."""
+
+from collections.abc import Generator, Sequence
+from typing import Any, cast
+
+import numpy as np
+from xdsl.dialects import func
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Operation, SSAValue
+from xdsl.traits import SymbolTable
+
+from ...dialect import faults
+from ...dialect.diagnostics import Report, alternatives, collecting
+from ...dialect.interface import Origin
+from ...dialect.kernel import Parameter
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import Scales
+from ...dialect.upstream.structured import StructuredOp
+from ...interpreter.reference.linalg import Announced, Bounds, promised
+from ..api.kernel import Kernel
+from .reference import Run, Tally, Verdict
+from .values import Numbers
+
+_FITTING = {
+    Scales.NEAREST: "the rounded scale",
+    Scales.TRUNCATE: "the cut scale",
+}
+
+
+def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
+    module = kernel.original() if kernel.original else None
+    if module is None or not any(isinstance(op, StructuredOp) for op in module.walk()):
+        return None
+    source = cast(func.FuncOp, SymbolTable.lookup_symbol(module, kernel.function.name))
+    announced = _announced(kernel)
+    tally = Tally()
+    for run in runs:
+        with collecting(report):
+            outputs = list(_outputs(source, announced, run))
+        for parameter, bounds, got in outputs:
+            if parameter.is_written:
+                tally.count(got, bounds.in_doubt(), bounds.is_unknown())
+            tally.judge(run, parameter, bounds, got)
+    standard = f"exactly on {tally.exact} elements"
+    if tally.bounded > 0:
+        standard += f", and within bounds on {tally.bounded} that {_reasons(announced)} moves"
+    if tally.unbounded:
+        standard += f"; {tally.unbounded} more may be anything, as after an overflow"
+    return Verdict("the linalg source on plain arrays", standard, tally.differences)
+
+
+def _announced(kernel: Kernel) -> Announced:
+    fitted, skipped, keeps_nan = (
+        {each.location for each in kernel.report.diagnostics if each.problem.kind is kind}
+        for kind in (faults.SCALE_FITTED, faults.MORE_PRECISE, faults.KEEPS_NAN)
+    )
+    return Announced(skipped, kernel.scales if fitted else None, keeps_nan)
+
+
+def _reasons(announced: Announced) -> str:
+    reasons = [_FITTING[announced.scale_fitted]] if announced.scale_fitted else []
+    reasons += ["a skipped rounding"] * bool(announced.more_precise)
+    return alternatives(["a sum's order", "saturation", *reasons])
+
+
+def _telling(parameter: Parameter, argument: Any) -> Any:
+    """An i32 array that the kernel ignores may be a bias that it lost, so it is made large."""
+    is_ignored = parameter.pointer and not (parameter.is_read or parameter.is_written)
+    return argument << 12 if is_ignored and parameter.element is Element.INT32 else argument
+
+
+def _outputs(
+    source: func.FuncOp, announced: Announced, run: Run
+) -> Generator[tuple[Parameter, Bounds, Numbers]]:
+    """Each with what the source allows, and with what the interpreter gave.
+
+    A buffer that the kernel leaves alone is among them, since the source must then do so too.
+    """
+    own = run.function.parameters_from(Origin.OWN)
+    arguments = list(map(_telling, own, run.arguments))
+    returned = cast(Operation, source.body.block.last_op).operands
+    results = run.function.parameters_from(Origin.RESULT)
+    # A function may also return the memref that it writes, and its kernel then has no result.
+    values: dict[Parameter, SSAValue] = dict(zip(results, returned, strict=bool(results)))
+    for parameter, value in zip(own, source.args, strict=True):
+        if isinstance(value.type, MemRefType):
+            values[parameter] = value
+    after = dict(zip(own, arguments, strict=True)) | run.outputs
+    unsigned = [value for each, value in values.items() if after[each].dtype.kind == "u"]
+    bounds = promised(source, arguments, announced, unsigned)
+    for parameter, value in values.items():
+        dtype = np.float64 if parameter.element.is_float else np.int64
+        yield parameter, bounds[value], after[parameter].astype(dtype)

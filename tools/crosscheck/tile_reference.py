@@ -1,0 +1,64 @@
+"""The leg that evaluates a tile program, as it was written, on plain arrays."""
+
+import math
+from collections.abc import Generator, Sequence
+
+import numpy as np
+
+from ...dialect.diagnostics import Report
+from ...dialect.interface import Origin
+from ...dialect.kernel import KernelFunction, Parameter, kernels_of
+from ...dialect.target.quant import Scales
+from ...interpreter.reference.enclosures import Enclosure
+from ...interpreter.reference.tiles import evaluate_tiles, is_tile_program
+from ..api.binding import Binding
+from ..api.kernel import Kernel
+from .reference import Run, Tally, Verdict
+from .values import Bytes, Numbers, codes_of, numbers_of
+
+
+def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
+    originals = kernels_of(kernel.original()) if kernel.original else []
+    if not (original := next(filter(is_tile_program, originals), None)):
+        return None
+    tally = Tally()
+    for run in runs:
+        for parameter, bounds, got in _outputs(original, kernel.scales, run, report):
+            least, most = Enclosure.anything((), parameter.element)
+            tally.count(got, bounds.in_doubt(), (bounds.low == least) & (bounds.high == most))
+            tally.judge(run, parameter, bounds, got)
+    standard = f"exactly on {tally.exact} elements"
+    if tally.bounded > 0:
+        standard += f", and within a float sum's rounding on {tally.bounded}"
+    if unbounded := tally.unbounded:
+        standard += f"; {unbounded} could be anything, as after an overflow, and were not judged"
+    return Verdict("the tile program on plain arrays", standard, tally.differences)
+
+
+def _outputs(
+    original: KernelFunction, scales: Scales, run: Run, report: Report
+) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
+    """Each with what the tile program gives, and with what the interpreter gave."""
+    binding = Binding(original, run.arguments)
+
+    def numbers(parameter: Parameter, data: Bytes) -> Numbers:
+        element, shape = parameter.element, parameter.shape_for(binding.sizes)
+        return numbers_of(codes_of(data, element)[: math.prod(shape)], element).reshape(shape)
+
+    # The lowering keeps the function's own arguments in place, and the results in order.
+    results = (each.parameters_from(Origin.RESULT) for each in (original, run.function))
+    moved = {old.value.index: new.value.index for old, new in zip(*results, strict=True)}
+    values = [run.case.value(moved[i]) if i in moved else v for i, v in enumerate(binding.values)]
+    arguments = [
+        numbers(parameter, each) if isinstance(each, np.ndarray) else each
+        for parameter, each in zip(original.parameters, values, strict=True)
+    ]
+    outputs = evaluate_tiles(original, arguments, binding.sizes, scales, report)
+    report.raise_if_failed()
+    for index, bounds in outputs.items():
+        parameter, data = original.parameters[index], run.results.get(moved.get(index, index))
+        yield (
+            parameter,
+            bounds,
+            np.asarray(arguments[index]) if data is None else numbers(parameter, data),
+        )

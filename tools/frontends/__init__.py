@@ -1,0 +1,1 @@
+"""From users' files and functions to IR."""

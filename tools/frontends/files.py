@@ -1,0 +1,82 @@
+"""Reading users' files up to a limit, and writing outputs whole or not at all."""
+
+import os
+import shutil
+import sys
+from collections.abc import Generator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ...dialect import faults
+from ...dialect.diagnostics import Kind, Location, Severity, refuse
+
+FILE_ERROR = Kind("file", Severity.ERROR, "A file cannot be read or written.")
+
+STANDARD_STREAM = Path("-")
+_PIECE = 1 << 20
+
+
+def name_of(path: Path) -> str:
+    return "<stdin>" if path == STANDARD_STREAM else str(path)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with (
+        _explained(path, "read"),
+        open(0 if path == STANDARD_STREAM else path, "rb", closefd=path != STANDARD_STREAM) as file,
+    ):
+        # A file tells its size; a pipe or a device has to be read, and may never end.
+        size = os.fstat(file.fileno()).st_size
+        pieces: list[bytes] = []
+        while size <= limit and (piece := file.read(_PIECE)):
+            pieces.append(piece)
+            size = max(size, _PIECE * (len(pieces) - 1) + len(piece))
+    if size > limit:
+        problem = faults.LIMIT(f"the file is larger than {limit >> 20} MiB", "give a smaller one")
+        raise refuse(Location(name_of(path)), problem)
+    return b"".join(pieces)
+
+
+def require_text(name: str, text: str) -> None:
+    if "\0" in text:
+        problem = FILE_ERROR("the file is binary or UTF-16", "give text, saved as UTF-8")
+        raise refuse(Location(name), problem)
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """No file changes until all of them have been written beside their targets."""
+    with ExitStack() as cleanup:
+        drafts: dict[Path, Path] = {}
+        for path, data in contents.items():
+            with _explained(path, "write"):
+                if path == STANDARD_STREAM:
+                    sys.stdout.buffer.write(data)
+                elif path.exists() and not path.is_file():
+                    path.write_bytes(data)  # A device or a pipe must not be replaced.
+                else:
+                    draft = _target(path).with_name(f".ascend-{os.urandom(8).hex()}")
+                    with draft.open("xb") as file:
+                        cleanup.callback(draft.unlink, missing_ok=True)
+                        file.write(data)
+                    if path.exists():
+                        shutil.copymode(path, draft)
+                    drafts[path] = draft
+        for path, draft in drafts.items():
+            with _explained(path, "write"):
+                draft.replace(_target(path))
+
+
+def _target(path: Path) -> Path:
+    """A link is written through. `Path.resolve` would raise a RuntimeError for a loop of them."""
+    return Path(os.path.realpath(path))
+
+
+@contextmanager
+def _explained(path: Path, verb: str) -> Generator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        problem = FILE_ERROR(f"cannot {verb} the file: {error.strerror}", "")
+        raise refuse(Location(str(path)), problem) from None

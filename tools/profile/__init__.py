@@ -1,0 +1,1 @@
+"""Profiles as text, traces and pictures."""

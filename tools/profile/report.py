@@ -1,0 +1,49 @@
+"""What `ascend-run` makes of profiles: the report, the trace and the picture."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ...dialect.diagnostics import Kind, Location, Severity, refuse
+from ...dialect.kernel import KernelFunction
+from ...interpreter.timing import Profile
+from ..api.binding import Binding
+from ..frontends.files import STANDARD_STREAM, write_files
+from .timeline import timeline_svg
+from .trace import trace_json
+
+NO_LAUNCH = Kind("no-launch", Severity.ERROR, "A program to profile launches no kernel.")
+
+
+def sizes_in(kernel: KernelFunction, arguments: Sequence[object]) -> dict[str, int]:
+    """The dynamic sizes and the integers of a run."""
+    binding = Binding(kernel, arguments)
+    values = zip(kernel.parameters, binding.values, strict=True)
+    return binding.sizes | {each.name: value for each, value in values if isinstance(value, int)}
+
+
+def show_profiles(
+    profiles: Sequence[Profile],
+    options: Namespace,
+    results: Mapping[Path, bytes],
+    schedule: object = None,
+) -> None:
+    """Serves --profile, --trace and --timeline. The picture is of the longest launch.
+
+    The `results` are written with those files, so that all change or none does.
+    """
+    if not profiles:
+        problem = NO_LAUNCH("the program launched no kernel", "launch one, or leave the option out")
+        raise refuse(Location(str(options.file)), problem)
+    files = dict(results)
+    if options.trace:
+        files[options.trace] = trace_json(profiles).encode()
+    if options.timeline:
+        longest = max(profiles, key=lambda each: each.microseconds)
+        files[options.timeline] = timeline_svg(longest).encode()
+    write_files(files)
+    if options.profile:
+        is_taken = STANDARD_STREAM in files
+        chosen = [f"  Schedule: {schedule}"] if schedule else []
+        print(*profiles, *chosen, sep="\n", file=sys.stderr if is_taken else sys.stdout)
