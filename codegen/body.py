@@ -11,10 +11,11 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults
+from ..dialect.analysis.slicing import callee_of
 from ..dialect.assertions import ASSERTIONS, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report, refuse
-from ..dialect.kernel import Allocation, KernelFunction, callee_of, element_steps
+from ..dialect.kernel import Allocation, KernelFunction, element_steps
 from ..dialect.ops import (
     BlockIdxOp,
     BlockNumOp,

@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.analysis.slicing import reachable_functions
 from ..dialect.assertions import RequireOp
 from ..dialect.diagnostics import Report, pass_report
-from ..dialect.kernel import MAX_SIZE, Allocation, KernelFunction, Parameter, reachable_functions
+from ..dialect.kernel import MAX_SIZE, Allocation, KernelFunction, Parameter
 from ..dialect.ops import InstructionOp, location_of
 from ..dialect.scalars import width_of
 from ..dialect.target.hardware import NPU_ARCH, Space, round_up

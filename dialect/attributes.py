@@ -17,6 +17,8 @@ from .target.operands import Pointer
 
 Meaning = TypeVar("Meaning")
 
+CORE = "ascend.core"
+"""The attribute that makes a function a kernel."""
 KERNEL_KINDS = {"aic": CUBE_KERNEL, "aiv": VECTOR_KERNEL, "mix": MIXED_KERNEL}
 
 

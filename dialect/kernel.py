@@ -1,6 +1,6 @@
 """What a kernel in IR consists of: its launch, its parameters and its on-chip buffers.
 
-All but `roots` and `reachable_functions` take IR whose structure has been verified.
+Everything here takes IR whose structure has been verified.
 """
 
 import math
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, cast
 
-from xdsl.dialects import arith, func, memref, scf
+from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
@@ -19,11 +19,11 @@ from xdsl.dialects.builtin import (
     ShapedType,
     StringAttr,
 )
-from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
-from xdsl.traits import SymbolTable
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
+from .analysis.slicing import backward_slice, reachable_functions, roots
 from .assertions import RequireOp
-from .attributes import CoreAttr, element_of, pointer_of
+from .attributes import CORE, CoreAttr, element_of, pointer_of
 from .diagnostics import Problem
 from .interface import CONSTANT, PREPARED, Origin, Recipe, attributes_of
 from .ops import InstructionOp
@@ -33,8 +33,6 @@ from .target.hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignm
 from .target.operands import Pointer
 from .tiles import StoreOp, TileOp
 
-CORE = "ascend.core"
-"""On a function: makes it a kernel."""
 BLOCKS = "ascend.blocks"
 """On a kernel: how many blocks its launch has. The default is 1."""
 DIMS = "ascend.dims"
@@ -258,25 +256,6 @@ def shape_of(value: SSAValue) -> tuple[int, ...]:
     return value.type.get_shape() if isinstance(value.type, ShapedType) else ()
 
 
-def callee_of(call: func.CallOp) -> func.FuncOp:
-    return cast(func.FuncOp, SymbolTable.lookup_symbol(call, call.callee))
-
-
-def reachable_functions(entry: func.FuncOp) -> list[func.FuncOp]:
-    """`entry` and all that it calls, each after its callees."""
-    seen: set[func.FuncOp] = set()
-
-    def visit(function: func.FuncOp) -> Generator[func.FuncOp]:
-        if function not in seen:
-            seen.add(function)
-            for op in function.walk():
-                if isinstance(op, func.CallOp):
-                    yield from visit(callee_of(op))
-            yield function
-
-    return list(visit(entry))
-
-
 def element_steps(op: memref.SubviewOp | memref.LoadOp) -> list[tuple[SSAValue | int, int]]:
     """The indices and their strides, whose products sum to the op's offset in elements."""
     strides = cast(list[int], cast(MemRefType[Attribute], op.operands[0].type).get_strides())
@@ -287,55 +266,3 @@ def element_steps(op: memref.SubviewOp | memref.LoadOp) -> list[tuple[SSAValue |
         next(dynamic) if each == DYNAMIC_INDEX else each for each in op.static_offsets.get_values()
     ]
     return list(zip(starts, strides, strict=True))
-
-
-def backward_slice(ops: Iterable[Operation]) -> set[Operation]:
-    """The ops, and all those whose results they use, directly or not."""
-    pending = list(found := set(ops))
-    while pending:
-        owners = {each.op for each in pending.pop().operands if isinstance(each, OpResult)}
-        pending += owners - found
-        found |= owners
-    return found
-
-
-def roots(value: SSAValue) -> set[SSAValue]:
-    """The allocations and kernel arguments that a memref may point into."""
-    found: set[SSAValue] = set()
-    seen, pending = {value}, [value]
-    while pending:
-        current = pending.pop()
-        if not (sources := sources_of(current)):
-            found.add(current)
-        pending += set(sources) - seen
-        seen.update(sources)
-    return found
-
-
-def sources_of(value: SSAValue) -> list[SSAValue]:
-    """The values that it may be a copy or a view of."""
-    index = cast(OpResult | BlockArgument, value).index
-    is_argument = isinstance(value, BlockArgument)
-    op = value.block.parent_op() if isinstance(value, BlockArgument) else value.owner
-
-    def yielded(holder: Operation, position: int) -> list[SSAValue]:
-        ends = (block.last_op for region in holder.regions for block in region.blocks)
-        return [end.operands[position] for end in ends if end]
-
-    match op:
-        case memref.SubviewOp() | memref.CastOp():
-            return [op.source]
-        case arith.SelectOp():
-            return [op.lhs, op.rhs]
-        case scf.IfOp():
-            return yielded(op, index)
-        case scf.ForOp():
-            return [op.iter_args[index - is_argument], *yielded(op, index - is_argument)]
-        case func.CallOp():
-            return yielded(callee_of(op), index)
-        case func.FuncOp() if CORE not in op.attributes:
-            everything = cast(Operation, op.get_toplevel_object()).walk()
-            calls = (each for each in everything if isinstance(each, func.CallOp))
-            return [call.arguments[index] for call in calls if callee_of(call) is op]
-        case _:
-            return []

@@ -29,9 +29,13 @@ from .arguments import (
 )
 from .attributes import pointer_of
 from .diagnostics import Location, Problem, Severity, choose_from
+from .hardware_op import HardwareEffects, HardwareOp, OperandAccess
+from .target.hardware import PIPES, CoreKind, Pipe
 from .target.instruction import Instruction
 from .target.instructions import INSTRUCTIONS
+from .target.instructions.sync import Event, Synchronisation
 from .target.operands import REQUIRED, Choice, Flag, Operand, PointerOperand, Real, operand_value
+from .target.registers import Register
 
 OFFSET = ".offset"
 """After a pointer's name, names the count of elements that is added to it."""
@@ -45,14 +49,44 @@ def location_of(op: Operation) -> Location:
     return Location("<unknown>") if parent is None else location_of(parent)
 
 
-class InstructionOp(NamedOperandsOp):
+class InstructionOp(NamedOperandsOp, HardwareOp):
     """A call of the C API. Pointers come first, then `name = value` in any order.
 
     Every operand but the static enums is a literal or an SSA value.
     """
 
     instruction: ClassVar[type[Instruction]]
-    traits: ClassVar[OpTraits] = traits_def()
+    traits: ClassVar[OpTraits] = traits_def(HardwareEffects())
+
+    @property
+    def pipe(self) -> Pipe:
+        if issubclass(self.instruction, Synchronisation):
+            return cast(Event, self.known_call()).on
+        return self.instruction.pipe
+
+    @property
+    def runs_on(self) -> tuple[CoreKind, ...]:
+        """Synchronisation runs only on the kinds of core that have the pipes which it names."""
+        named = {each for each in vars(self.known_call()).values() if isinstance(each, Pipe)}
+        pipes = named - {Pipe.ALL}
+        return tuple(core for core in self.instruction.runs_on if pipes.issubset(PIPES[core]))
+
+    @property
+    def accesses(self) -> list[OperandAccess]:
+        # Every instruction names its destination first.
+        arguments = self.arguments
+        return [
+            OperandAccess(each.name, cast(SSAValue, arguments[each.name]), writes=index == 0)
+            for index, each in enumerate(self.instruction.pointers)
+        ]
+
+    @property
+    def registers_read(self) -> list[Register]:
+        return self.known_call().reads() if self.instruction.captures else []
+
+    @property
+    def registers_written(self) -> tuple[Register, ...]:
+        return self.instruction.sets
 
     def known_call(self) -> Instruction:
         """The call as far as constants tell. Needs a well-formed op."""

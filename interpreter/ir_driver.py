@@ -10,11 +10,12 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults, ops, scalars
+from ..dialect.analysis.slicing import backward_slice, callee_of
 from ..dialect.arguments import Argument, constant_of
 from ..dialect.assertions import REQUIREMENT, AssertInBoundsOp, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Location, Problem, Report
-from ..dialect.kernel import Allocation, KernelFunction, backward_slice, callee_of, element_steps
+from ..dialect.kernel import Allocation, KernelFunction, element_steps
 from ..dialect.ops import OFFSET, location_of
 from ..dialect.target import hazards
 from ..dialect.target.hardware import CoreKind

@@ -11,11 +11,12 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Operation, Region
 
 from ..arguments import constant_of
-from ..kernel import KernelFunction, callee_of
+from ..kernel import KernelFunction
 from ..ops import GetCtrlOp, InstructionOp
 from ..target.hardware import CoreKind
 from ..target.registers import Register
 from .cores import arms_on
+from .slicing import callee_of
 
 Setters = frozenset[InstructionOp | None]
 """`None` stands for a path on which nothing sets the register."""

@@ -8,9 +8,10 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...dialect import ops, scalars
+from ...dialect.analysis.slicing import sources_of
 from ...dialect.arguments import Argument, constant_of
 from ...dialect.attributes import pointer_of
-from ...dialect.kernel import element_steps, sources_of
+from ...dialect.kernel import element_steps
 from ...dialect.target.hardware import Space
 from ...dialect.target.instructions.copy_out import CopyL0c
 from ...dialect.target.operands import Pointer

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialect import faults
-from ...dialect.kernel import callee_of
+from ...dialect.analysis.slicing import callee_of
 from .ops import Findings, note
 
 MAX_NESTING = 64

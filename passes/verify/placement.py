@@ -9,8 +9,9 @@ from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.analysis.cores import arms_on, core_kinds
+from ...dialect.analysis.slicing import callee_of
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
-from ...dialect.kernel import CORE, KernelFunction, callee_of, kernels_of
+from ...dialect.kernel import CORE, KernelFunction, kernels_of
 from ...dialect.ops import InstructionOp
 from ...dialect.target.hardware import CoreKind
 from .check import Check, Findings

@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialect import faults
+from ...dialect.analysis.slicing import backward_slice, callee_of
 from ...dialect.arguments import constant_of
 from ...dialect.assertions import ASSERTIONS, RequireOp
 from ...dialect.attributes import CoreAttr, pointer_of
@@ -30,8 +31,6 @@ from ...dialect.kernel import (
     SOC,
     UNPROVED,
     Allocation,
-    backward_slice,
-    callee_of,
     integer_attribute,
     shape_of,
 )

@@ -9,8 +9,9 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import f32
 from xdsl.ir import Operation, SSAValue
 
+from ...dialect.analysis.slicing import callee_of, roots
 from ...dialect.attributes import pointer_of
-from ...dialect.kernel import KernelFunction, Parameter, callee_of, roots
+from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.ops import InstructionOp
 from ...dialect.scalars import CASTS
 from ...dialect.target.elements import Element

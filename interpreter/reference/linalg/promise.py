@@ -9,8 +9,8 @@ import numpy as np
 from xdsl.dialects import arith, func
 from xdsl.ir import Operation, SSAValue
 
+from ....dialect.analysis.slicing import callee_of
 from ....dialect.diagnostics import Location
-from ....dialect.kernel import callee_of
 from ....dialect.ops import location_of
 from ....dialect.target.quant import Scales
 from ....dialect.upstream.structured import Iterator, StructuredOp

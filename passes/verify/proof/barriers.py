@@ -15,7 +15,8 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops
-from ....dialect.kernel import KernelFunction, callee_of
+from ....dialect.analysis.slicing import callee_of
+from ....dialect.kernel import KernelFunction
 from ....dialect.target.hardware import CoreKind
 from ....dialect.target.instructions.sync import CrossCore, Scope
 from .evaluator import CoreId, GiveUp

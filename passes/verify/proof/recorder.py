@@ -9,9 +9,10 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops, scalars
 from ....dialect.analysis.affine import Value, low_of
+from ....dialect.analysis.slicing import callee_of
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
-from ....dialect.kernel import KernelFunction, callee_of
+from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target.instructions.copy_out_settings import SetPrequant
 from ....dialect.target.registers import Register

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar, cast
 from xdsl.dialects import arith, func, scf
 from xdsl.ir import Operation, SSAValue
 
+from ....dialect.analysis.slicing import callee_of
 from ....dialect.arguments import constant_of
 from ....dialect.attributes import pointer_of
-from ....dialect.kernel import callee_of
 from ....dialect.ops import OFFSET, GetCtrlOp, InstructionOp, IsAicOp, IsAivOp
 from ....dialect.target.hardware import Space
 from ....dialect.target.instructions.sync import CrossCore, Mutex, Scope, Synchronisation, SyncPipe

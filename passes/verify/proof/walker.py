@@ -11,9 +11,10 @@ from xdsl.ir import Block, Operation
 
 from ....dialect import ops
 from ....dialect.analysis.affine import exprs_in, high_of
+from ....dialect.analysis.slicing import callee_of
 from ....dialect.analysis.solver import assume
 from ....dialect.assertions import AssertInBoundsOp
-from ....dialect.kernel import KernelFunction, callee_of
+from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
 from ....dialect.target.hardware import CoreKind
