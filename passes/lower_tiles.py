@@ -96,3 +96,16 @@ class CleanIndicesPass(ModulePass):
         with pass_report() as report:
             for function in _kernels(op, report):
                 Indices(function).sweep()
+
+
+def tile_passes(scales: Scales) -> tuple[ModulePass, ...]:
+    """The passes from a tile program to instructions, in order."""
+    return (_LowerTilesPass(scales.value),)
+
+
+@dataclass(frozen=True)
+class _LowerTilesPass(WithPolicy):
+    name = "ascend-lower-tiles"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        lower_tiles(op, Scales(self.scales))
