@@ -24,7 +24,7 @@ from .bodies import ARITIES, Body, same_body
 from .extending import parse_result_types, parse_typed_operands
 from .structured import MAPS, SEGMENTS, Iterator, StructuredOp, element_of
 
-_ITERATORS = "iterator_types"
+ITERATORS = "iterator_types"
 
 
 class WordAttr(Data[str]):
@@ -117,26 +117,26 @@ class SpelledOp(StructuredOp):
 
 class GenericOp(SpelledOp):
     name = "linalg.generic"
-    own_names = ("doc", MAPS, _ITERATORS, "library_call")
+    own_names = ("doc", MAPS, ITERATORS, "library_call")
 
     @property
     def iterator_types(self) -> tuple[Iterator, ...]:
-        listed = self.properties.get(_ITERATORS)
+        listed = self.properties.get(ITERATORS)
         if not isa(listed, ArrayAttr[StringAttr | WordAttr]) or any(
             each.data not in tuple(Iterator) for each in listed
         ):
-            raise VerifyException(f'{_ITERATORS} must list "parallel" or "reduction" for each loop')
+            raise VerifyException(f'{ITERATORS} must list "parallel" or "reduction" for each loop')
         return tuple(Iterator(each.data) for each in listed)
 
     def completed(self) -> StructuredOp:
-        self.properties[_ITERATORS] = ArrayAttr(IteratorAttr(x.value) for x in self.iterator_types)
+        self.properties[ITERATORS] = ArrayAttr(IteratorAttr(x.value) for x in self.iterator_types)
         return self
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         position, given = parser.pos, parser.parse_attribute()
         if not isinstance(given, DictionaryAttr):
-            parser.raise_error(f"expected {{{MAPS} = ..., {_ITERATORS} = ...}}", position)
+            parser.raise_error(f"expected {{{MAPS} = ..., {ITERATORS} = ...}}", position)
         attributes = dict(given.data)
         operands, attributes[SEGMENTS] = parse_operands(parser)
         if parser.parse_optional_keyword("attrs"):
@@ -151,7 +151,7 @@ class GenericOp(SpelledOp):
     def print(self, printer: Printer) -> None:
         words = ArrayAttr(StringAttr(each.value) for each in self.iterator_types)
         printer.print_op_attributes(
-            self.properties | {_ITERATORS: words}, reserved_attr_names=[SEGMENTS]
+            self.properties | {ITERATORS: words}, reserved_attr_names=[SEGMENTS]
         )
         self.print_operands(printer)
         if self.attributes:
@@ -193,7 +193,7 @@ class ImpliedBodyOp(SpelledOp):
         operands = tuple(self.operands)
         properties = {
             MAPS: ArrayAttr(map(AffineMapAttr, self.indexing_maps)),
-            _ITERATORS: ArrayAttr(StringAttr(each.value) for each in self.iterator_types),
+            ITERATORS: ArrayAttr(StringAttr(each.value) for each in self.iterator_types),
             SEGMENTS: DenseArrayBase.from_list(i32, [len(operands) - 1, 1]),
         }
         self.operands = ()
