@@ -16,6 +16,7 @@ from io import StringIO
 from pathlib import Path
 from typing import TypeVar
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
@@ -23,8 +24,10 @@ from xdsl.utils.arg_spec import ArgSpecConvertible, parse_pipeline
 from xdsl.utils.exceptions import ArgSpecParseError
 from xdsl.utils.target import Target
 
+from ...dialect import upstream
 from ...dialect.diagnostics import (
     CompileError,
+    Diagnostic,
     Kind,
     Location,
     Report,
@@ -51,6 +54,7 @@ from .command import (
     protect_source,
     run_command,
 )
+from .expectations import check_expectations, has_expectations
 
 PIPELINE = Kind("pipeline", Severity.ERROR, "A pass or target is unknown, misused, or fails.")
 
@@ -68,7 +72,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("-p", "--passes", default="", help=f"{', '.join(PASSES)} or any of xDSL's, with commas")
     add("-t", "--target", default="mlir", help="mlir (the default), or asc, which verifies first")
     add("--split-input-file", action="store_true", help=f"take each part between '{_SEPARATOR}'")
-    add("--verify-diagnostics", action="store_true", help="print them with the output; exit 0")
+    add(
+        "--verify-diagnostics",
+        action="store_true",
+        help="compare the diagnostics with the file's expected-error comments, as mlir-opt does; "
+        "if it has none, print the diagnostics with the output and exit 0",
+    )
     allow_unproved_argument(parser)
     add("--print-op-generic", action="store_true", help="print ops in the generic form")
 
@@ -88,7 +97,9 @@ def _optimise(options: Namespace, report: Report) -> None:
         provers = (ProofPass, PASSES["ascend-lower"]())
         passes = [replace(e, allow_unproved=True) if isinstance(e, provers) else e for e in passes]
     name, text = read_text(options.file, report)
+    is_checked = options.verify_diagnostics and has_expectations(text)
     outputs: list[str] = []
+    produced: list[Diagnostic] = []
     for first_line, chunk in _chunks(text) if options.split_input_file else [(1, text)]:
         own, output = Report(report.werror, report.sources), ""
         with suppress(CompileError), collecting(own), within_limits(Location(name)):
@@ -100,11 +111,15 @@ def _optimise(options: Namespace, report: Report) -> None:
                 module = parse_module(new_context(), name, chunk, own, first_line)
             _apply(passes, module, own)
             output = _emit(module, targets, options.print_op_generic)
-        if options.verify_diagnostics:
+        if is_checked:
+            produced += own.diagnostics
+        elif options.verify_diagnostics:
             output = f"{own}{output}"
         else:
             report.merge(own)
         outputs.append(output)
+    if is_checked:
+        check_expectations(name, text, produced, report)
     report.raise_if_failed()
     result = f"{_SEPARATOR}\n".join(outputs)
     write_files({options.output: result.encode(errors="surrogateescape")})
@@ -141,10 +156,24 @@ def _apply(passes: Sequence[ModulePass], module: ModuleOp, report: Report) -> No
             continue
         report.raise_if_failed()
         with _blamed(location_of(module), f"the pass {each.name} failed"):
-            each.apply(context, module)
+            if each.name in PASSES:
+                each.apply(context, module)
+            else:
+                _apply_stock_pass(each, context, module)
         if not check_ops(module, report):
             break
     report.raise_if_failed()
+
+
+def _apply_stock_pass(stock_pass: ModulePass, context: Context, module: ModuleOp) -> None:
+    """xDSL's patterns match only xDSL's op classes, so the module has those while the pass runs."""
+    upstream.to_stock(module)
+    stock_pass.apply(context, module)
+    if stock_pass.name == "linalg-fuse-multiply-add":
+        from ...dialect.upstream.stock_linalg import repair_fused_maps
+
+        repair_fused_maps(module)
+    upstream.adopt(module)
 
 
 def _emit(module: ModuleOp, targets: Sequence[Target], generic: bool) -> str:

@@ -1,4 +1,4 @@
-// RUN: %diagnose -p ascend-lower
+// RUN: ascend-opt %s -p ascend-lower --split-input-file --verify-diagnostics
 
 func.func @sound(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memref<32xi32>, %floats: memref<32xf32>, %s: f32, %out: memref<32x32xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %a0 = ascend.tile.alloc : !ascend.tile<32x64xi8, l0a>
@@ -17,7 +17,7 @@ func.func @misspelt(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memref<32x
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-error {{has no attribute 'frist'}}
+  // expected-error @below {{has no attribute 'frist'}}
   ascend.tile.mmad %acc, %a0, %b0, frist = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -29,7 +29,7 @@ func.func @flag_of_another_type(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-error {{first cannot be 1}}
+  // expected-error @below {{first cannot be 1}}
   ascend.tile.mmad %acc, %a0, %b0, first = 1
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -37,7 +37,7 @@ func.func @flag_of_another_type(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row
 // -----
 func.func @too_few_indices(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memref<32xi32>, %floats: memref<32xf32>, %s: f32, %out: memref<32x32xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %a0 = ascend.tile.alloc : !ascend.tile<32x64xi8, l0a>
-  // expected-error {{src needs 2 to index, but has 1}}
+  // expected-error @below {{src needs 2 to index, but has 1}}
   ascend.tile.load %a0, %a[0]
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
@@ -52,7 +52,7 @@ func.func @decided_later(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memre
   ascend.tile.load %a0, %a[0, 0]
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
-  // expected-error {{the lowering works out 'address'}}
+  // expected-error @below {{the lowering works out 'address'}}
   %acc = ascend.tile.alloc address = 0 : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
@@ -64,7 +64,7 @@ func.func @too_many_buffers(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: me
   ascend.tile.load %a0, %a[0, 0]
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
-  // expected-error {{buffers must be in [1, 8]}}
+  // expected-error @below {{buffers must be in [1, 8]}}
   %acc = ascend.tile.alloc buffers = 9 : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
@@ -79,7 +79,7 @@ func.func @instruction_among_tiles(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
-  // expected-error {{cannot hold ascend.sync_pipe}}
+  // expected-error @below {{cannot hold ascend.sync_pipe}}
   ascend.sync_pipe ALL
   func.return
 }
@@ -88,7 +88,7 @@ func.func @load_converts(%a: memref<32x64xi8>, %b: memref<64x32xf16>, %row: memr
   %a0 = ascend.tile.alloc : !ascend.tile<32x64xi8, l0a>
   ascend.tile.load %a0, %a[0, 0]
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
-  // expected-error {{a load converts nothing}}
+  // expected-error @below {{a load converts nothing}}
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
@@ -102,7 +102,7 @@ func.func @operands_swapped(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: me
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-error {{a is in L0B}}
+  // expected-error @below {{a is in L0B}}
   ascend.tile.mmad %acc, %b0, %a0, first = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -114,7 +114,7 @@ func.func @float_bias_on_integers(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %r
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-error {{cannot start from a bias of float}}
+  // expected-error @below {{cannot start from a bias of float}}
   ascend.tile.mmad %acc, %a0, %b0, first = true, bias = %floats[0]
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -126,7 +126,7 @@ func.func @bias_never_used(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: mem
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-error {{the bias is never used}}
+  // expected-error @below {{the bias is never used}}
   ascend.tile.mmad %acc, %a0, %b0, bias = %row[0]
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -138,7 +138,7 @@ func.func @bias_too_short(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memr
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-error {{the bias may end before the tile does}}
+  // expected-error @below {{the bias may end before the tile does}}
   ascend.tile.mmad %acc, %a0, %b0, first = true, bias = %row[16]
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -146,7 +146,7 @@ func.func @bias_too_short(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memr
 // -----
 func.func @window_outside(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memref<32xi32>, %floats: memref<32xf32>, %s: f32, %out: memref<32x32xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %a0 = ascend.tile.alloc : !ascend.tile<32x64xi8, l0a>
-  // expected-error {{the window starts outside src}}
+  // expected-error @below {{the window starts outside src}}
   ascend.tile.load %a0, %a[32, 0]
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
@@ -161,7 +161,7 @@ func.func @never_loaded(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memref
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-error {{nothing has filled a yet}}
+  // expected-error @below {{nothing has filled a yet}}
   ascend.tile.mmad %acc, %a0, %b0, first = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -173,7 +173,7 @@ func.func @uneven_depth(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memref
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
-  // expected-warning {{more or fewer columns than B has rows}}
+  // expected-warning @below {{more or fewer columns than B has rows}}
   ascend.tile.mmad %acc, %a0, %b0, first = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
@@ -186,7 +186,7 @@ func.func @no_such_conversion(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: 
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
-  // expected-error {{no mode scales int32_t to float}}
+  // expected-error @below {{no mode scales int32_t to float}}
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
 }
@@ -198,7 +198,7 @@ func.func @mode_of_another_scale(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %ro
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
-  // expected-error {{VREQ8 takes a per-column scale}}
+  // expected-error @below {{VREQ8 takes a per-column scale}}
   ascend.tile.store %out[0, 0], %acc, scale = 0.5, mode = VREQ8
   func.return
 }
@@ -210,7 +210,7 @@ func.func @integer_scales(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memr
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
-  // expected-error {{the scales cannot be}}
+  // expected-error @below {{the scales cannot be}}
   ascend.tile.store %out[0, 0], %acc, scale = %row[0]
   func.return
 }
@@ -222,7 +222,7 @@ func.func @offset_too_large(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: me
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
-  // expected-error {{offset must be in [-256, 255]}}
+  // expected-error @below {{offset must be in [-256, 255]}}
   ascend.tile.store %out[0, 0], %acc, scale = 0.5, offset = 256
   func.return
 }
@@ -234,7 +234,7 @@ func.func @infinite_scale(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memr
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
-  // expected-error {{scale is infinite}}
+  // expected-error @below {{scale is infinite}}
   ascend.tile.store %out[0, 0], %acc, scale = inf
   func.return
 }
@@ -246,7 +246,7 @@ func.func @rounded_scale(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memre
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
-  // expected-remark {{the scale 0.3 is rounded to 0.300048828125}}
+  // expected-remark @below {{the scale 0.3 is rounded to 0.300048828125}}
   ascend.tile.store %out[0, 0], %acc, scale = 0.3
   func.return
 }
@@ -259,7 +259,7 @@ func.func @computed_scale(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memr
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
   %twice = arith.addf %s, %s : f32
-  // expected-error {{cannot be rounded to nearest}}
+  // expected-error @below {{cannot be rounded to nearest}}
   ascend.tile.store %out[0, 0], %acc, scale = %twice
   func.return
 }
@@ -269,7 +269,7 @@ func.func @unit_flag_on_a_part(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row:
   ascend.tile.load %a0, %a[0, 0]
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
-  // expected-error {{may not read exactly the blocks}}
+  // expected-error @below {{may not read exactly the blocks}}
   %acc = ascend.tile.alloc unit_flag = true : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
   ascend.tile.store %out[0, 0], %acc, scale = 0.5, rows = 16
@@ -280,7 +280,7 @@ func.func @misaligned_window(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: m
   %a0 = ascend.tile.alloc : !ascend.tile<32x64xi8, l0a>
   %a1 = ascend.tile.alloc : !ascend.tile<32x64xi8, l1>
   ascend.tile.load %a1, %a[0, 0]
-  // expected-error {{may start at a row that is no multiple of 16}}
+  // expected-error @below {{may start at a row that is no multiple of 16}}
   ascend.tile.load %a0, %a1[8, 0]
   %b0 = ascend.tile.alloc : !ascend.tile<64x32xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
@@ -296,7 +296,7 @@ func.func @k_past_its_field(%a: memref<16x4096xi8>, %b: memref<4096x16xi8>, %out
   %b0 = ascend.tile.alloc : !ascend.tile<4096x16xi8, l0b>
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<16x16xi32, l0c>
-  // expected-error {{at most 4095 elements of K}}
+  // expected-error @below {{at most 4095 elements of K}}
   ascend.tile.mmad %acc, %a0, %b0, first = true
   ascend.tile.store %out[0, 0], %acc
   func.return
@@ -309,7 +309,7 @@ func.func @offset_on_floats(%a: memref<30x70xi8>, %b: memref<70x40xi8>, %out: me
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<30x40xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
-  // expected-error {{adds no offset to a result of half}}
+  // expected-error @below {{adds no offset to a result of half}}
   ascend.tile.store %out[0, 0], %acc, offset = 3
   func.return
 }

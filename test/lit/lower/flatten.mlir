@@ -1,4 +1,4 @@
-// RUN: %diagnose -p ascend-lower
+// RUN: ascend-opt %s -p ascend-lower --split-input-file --verify-diagnostics
 // RUN: sed "/^\/\/ -----/q" %s | ascend-opt -p ascend-lower | filecheck %s
 
 // The two stores overlap, though their origins do not show it.
@@ -21,14 +21,14 @@ func.func @sound(%a: memref<2x16x64xi8>, %b: memref<64x2x16xi8>, %out: memref<2x
 // -----
 func.func @unsound(%a: memref<2x16x32xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %a1 = ascend.tile.alloc : !ascend.tile<32x32xi8, l1>
-  // expected-error {{cannot be flattened at axis 3}}
+  // expected-error @below {{cannot be flattened at axis 3}}
   ascend.tile.load %a1, %a[0, 0], flatten = 3
-  // expected-error {{cannot be flattened at axis 1}}
+  // expected-error @below {{cannot be flattened at axis 1}}
   ascend.tile.load %a1, %a[0, 0], flatten = 1, nz = true
-  // expected-error {{src needs 2 to index, but has 3 indices}}
+  // expected-error @below {{src needs 2 to index, but has 3 indices}}
   ascend.tile.load %a1, %a[0, 0, 0], flatten = 2
   %a0 = ascend.tile.alloc : !ascend.tile<32x32xi8, l0a>
-  // expected-error {{'flatten' is for an array, not for a tile}}
+  // expected-error @below {{'flatten' is for an array, not for a tile}}
   ascend.tile.load %a0, %a1, flatten = 1
   func.return
 }

@@ -1,6 +1,6 @@
 // Epilogues that match. Their near misses are in epilogues_refused.mlir.
 // RUN: ascend-opt %s -p ascend-match-linalg | filecheck %s
-// RUN: %diagnose -p ascend-match-linalg
+// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 
 !a = tensor<16x32xi8>
 !b = tensor<32x32xi8>
@@ -281,7 +281,7 @@ func.func @scale_in_run_time_parts(%a: !a, %b: !b, %s: !row, %t: f32) -> !bf16 {
   ^bb0(%v0: i32, %other: f32, %old: bf16):
     %v1 = arith.sitofp %v0 : i32 to f32
     %v2 = arith.mulf %v1, %t : f32
-    // expected-remark {{rounds a part of the scale}}
+    // expected-remark @below {{rounds a part of the scale}}
     %v3 = arith.mulf %v2, %other : f32
     %c4 = arith.constant 4.0 : f32
     %v4 = arith.divf %v3, %c4 : f32
@@ -315,7 +315,7 @@ func.func @rounding_before_the_scale(%a: !a, %b: !b) -> !bf16 {
   %out = linalg.generic #alone ins(%sums : !i32) outs(%room : !bf16) {
   ^bb0(%v0: i32, %old: bf16):
     %v1 = arith.sitofp %v0 : i32 to f32
-    // expected-remark {{rounds to bf16, where the kernel keeps f32}}
+    // expected-remark @below {{rounds to bf16, where the kernel keeps f32}}
     %v2 = arith.truncf %v1 : f32 to bf16
     %c3 = arith.constant 0.75 : bf16
     %v3 = arith.mulf %v2, %c3 : bf16

@@ -1,5 +1,5 @@
 // Near misses of the epilogues in epilogues.mlir.
-// RUN: %diagnose -p ascend-match-linalg
+// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 
 !a = tensor<16x32xi8>
 !b = tensor<32x32xi8>
@@ -26,7 +26,7 @@ func.func @ties_away(%a: !a, %b: !b) -> !i8 {
     %v1 = arith.sitofp %v0 : i32 to f32
     %c2 = arith.constant 0.00390625 : f32
     %v2 = arith.mulf %v1, %c2 : f32
-    // expected-error {{math.round rounds ties away from zero}}
+    // expected-error @below {{math.round rounds ties away from zero}}
     %v3 = math.round %v2 : f32
     %c4 = arith.constant -128.0 : f32
     %v4 = arith.maximumf %v3, %c4 : f32
@@ -50,7 +50,7 @@ func.func @no_rounding(%a: !a, %b: !b) -> !i8 {
     %v3 = arith.maximumf %v2, %c3 : f32
     %c4 = arith.constant 127.0 : f32
     %v4 = arith.minimumf %v3, %c4 : f32
-    // expected-error {{arith.fptosi rounds toward zero}}
+    // expected-error @below {{arith.fptosi rounds toward zero}}
     %v5 = arith.fptosi %v4 : f32 to i8
     linalg.yield %v5 : i8
   } -> !i8
@@ -65,7 +65,7 @@ func.func @another_rounding_mode(%a: !a, %b: !b) -> !f16 {
     %v1 = arith.sitofp %v0 : i32 to f32
     %c2 = arith.constant 0.00390625 : f32
     %v2 = arith.mulf %v1, %c2 : f32
-    // expected-error {{cannot apply arith.truncf toward_zero}}
+    // expected-error @below {{cannot apply arith.truncf toward_zero}}
     %v3 = arith.truncf %v2 toward_zero : f32 to f16
     linalg.yield %v3 : f16
   } -> !f16
@@ -82,7 +82,7 @@ func.func @fixed_point(%a: !a, %b: !b) -> !i8 {
     %c2 = arith.constant 256 : i32
     %v2 = arith.addi %v1, %c2 : i32
     %c3 = arith.constant 9 : i32
-    // expected-error {{arith.shrsi rounds down}}
+    // expected-error @below {{arith.shrsi rounds down}}
     %v3 = arith.shrsi %v2, %c3 : i32
     %c4 = arith.constant -128 : i32
     %v4 = arith.maxsi %v3, %c4 : i32
@@ -103,7 +103,7 @@ func.func @odd_offset_before_rounding(%a: !a, %b: !b) -> !i8 {
     %c2 = arith.constant 0.00390625 : f32
     %v2 = arith.mulf %v1, %c2 : f32
     %c3 = arith.constant 3.0 : f32
-    // expected-error {{adds an offset before the rounding}}
+    // expected-error @below {{adds an offset before the rounding}}
     %v3 = arith.addf %v2, %c3 : f32
     %v4 = math.roundeven %v3 : f32
     %c5 = arith.constant -128.0 : f32
@@ -128,8 +128,8 @@ func.func @relu_after_a_negative_offset(%a: !a, %b: !b) -> !i8 {
     %c4 = arith.constant -7.0 : f32
     %v4 = arith.addf %v3, %c4 : f32
     %c5 = arith.constant 0.0 : f32
-    // expected-error {{clamps to [0, 127], but the cube saturates to all of [-128, 127]}}
-    // expected-fix {{clamp to [-128, 127], or to [-7, 127] for a ReLU}}
+    // expected-error @below {{clamps to [0, 127], but the cube saturates to all of [-128, 127]}}
+    // expected-fix @below {{clamp to [-128, 127], or to [-7, 127] for a ReLU}}
     %v5 = arith.maximumf %v4, %c5 : f32
     %c6 = arith.constant 127.0 : f32
     %v6 = arith.minimumf %v5, %c6 : f32
@@ -149,7 +149,7 @@ func.func @symmetric_clamp(%a: !a, %b: !b) -> !i8 {
     %v2 = arith.mulf %v1, %c2 : f32
     %v3 = math.roundeven %v2 : f32
     %c4 = arith.constant -127.0 : f32
-    // expected-error {{clamps to [-127, 127], but the cube saturates to all of [-128, 127]}}
+    // expected-error @below {{clamps to [-127, 127], but the cube saturates to all of [-128, 127]}}
     %v4 = arith.maximumf %v3, %c4 : f32
     %c5 = arith.constant 127.0 : f32
     %v5 = arith.minimumf %v4, %c5 : f32
@@ -170,7 +170,7 @@ func.func @relu6_that_shows(%a: !a, %b: !b) -> !i8 {
     %c3 = arith.constant 0.0 : f32
     %v3 = arith.maximumf %v2, %c3 : f32
     %c4 = arith.constant 6.0 : f32
-    // expected-error {{clamps to [0, 96]}}
+    // expected-error @below {{clamps to [0, 96]}}
     %v4 = arith.minimumf %v3, %c4 : f32
     %c5 = arith.constant 16.0 : f32
     %v5 = arith.mulf %v4, %c5 : f32
@@ -197,7 +197,7 @@ func.func @wrapping_cast(%a: !a, %b: !b) -> !i8 {
     %v4 = arith.fptosi %v3 : f32 to i32
     %c5 = arith.constant -128 : i32
     %v5 = arith.maxsi %v4, %c5 : i32
-    // expected-error {{arith.trunci may wrap}}
+    // expected-error @below {{arith.trunci may wrap}}
     %v6 = arith.trunci %v5 : i32 to i8
     linalg.yield %v6 : i8
   } -> !i8
@@ -219,7 +219,7 @@ func.func @offset_after_the_clamp(%a: !a, %b: !b) -> !i8 {
     %v5 = arith.minimumf %v4, %c5 : f32
     %c6 = arith.constant 3.0 : f32
     %v6 = arith.addf %v5, %c6 : f32
-    // expected-error {{takes values in [-125, 130] as i8}}
+    // expected-error @below {{takes values in [-125, 130] as i8}}
     %v7 = arith.fptosi %v6 : f32 to i8
     linalg.yield %v7 : i8
   } -> !i8
@@ -236,7 +236,7 @@ func.func @first_clamp_shows(%a: !a, %b: !b) -> !i8 {
     %v2 = arith.mulf %v1, %c2 : f32
     %v3 = math.roundeven %v2 : f32
     %c4 = arith.constant -100.0 : f32
-    // expected-error {{clamps to [-256, 255] before it adds an offset}}
+    // expected-error @below {{clamps to [-256, 255] before it adds an offset}}
     %v4 = arith.addf %v3, %c4 : f32
     %c5 = arith.constant 0.0 : f32
     %v5 = arith.maximumf %v4, %c5 : f32
@@ -257,7 +257,7 @@ func.func @offset_for_each_column(%a: !a, %b: !b, %z: !row) -> !i8 {
     %c2 = arith.constant 0.00390625 : f32
     %v2 = arith.mulf %v1, %c2 : f32
     %v3 = math.roundeven %v2 : f32
-    // expected-error {{not one small constant integer}}
+    // expected-error @below {{not one small constant integer}}
     %v4 = arith.addf %v3, %other : f32
     %c5 = arith.constant -128.0 : f32
     %v5 = arith.maximumf %v4, %c5 : f32
@@ -276,10 +276,10 @@ func.func @relu_after_a_negative_scale(%a: !a, %b: !b) -> !bf16 {
   ^bb0(%v0: i32, %old: bf16):
     %v1 = arith.sitofp %v0 : i32 to f32
     %c2 = arith.constant -0.25 : f32
-    // expected-note {{the scale is here}}
+    // expected-note @below {{the scale is here}}
     %v2 = arith.mulf %v1, %c2 : f32
     %c3 = arith.constant 0.0 : f32
-    // expected-error {{a ReLU after a negative scale}}
+    // expected-error @below {{a ReLU after a negative scale}}
     %v3 = arith.maximumf %v2, %c3 : f32
     %v4 = arith.truncf %v3 : f32 to bf16
     linalg.yield %v4 : bf16
@@ -299,7 +299,7 @@ func.func @leaky_relu(%a: !a, %b: !b) -> !f16 {
     %slope = arith.constant 0.1 : f32
     %leak = arith.mulf %v2, %slope : f32
     %below = arith.cmpf olt, %v2, %zero : f32
-    // expected-error {{neither a ReLU nor a clamp}}
+    // expected-error @below {{neither a ReLU nor a clamp}}
     %v3 = arith.select %below, %leak, %v2 : f32
     %v4 = arith.truncf %v3 : f32 to f16
     linalg.yield %v4 : f16
@@ -317,7 +317,7 @@ func.func @gelu(%a: !a, %b: !b) -> !f16 {
     %v2 = arith.mulf %v1, %c2 : f32
     %c3 = arith.constant 0.70710678 : f32
     %v3 = arith.mulf %v2, %c3 : f32
-    // expected-error {{cannot apply math.erf}}
+    // expected-error @below {{cannot apply math.erf}}
     %v4 = math.erf %v3 : f32
     %c5 = arith.constant 1.0 : f32
     %v5 = arith.addf %v4, %c5 : f32
@@ -336,8 +336,8 @@ func.func @float_bias_after_the_scale(%a: !a, %b: !b, %bias: !row) -> !f16 {
     %v1 = arith.sitofp %v0 : i32 to f32
     %c2 = arith.constant 0.00390625 : f32
     %v2 = arith.mulf %v1, %c2 : f32
-    // expected-error {{adds a float bias after the scale}}
-    // expected-fix {{divide the bias by the scale}}
+    // expected-error @below {{adds a float bias after the scale}}
+    // expected-fix @below {{divide the bias by the scale}}
     %v3 = arith.addf %v2, %other : f32
     %v4 = arith.truncf %v3 : f32 to f16
     linalg.yield %v4 : f16
@@ -354,7 +354,7 @@ func.func @offset_on_half(%a: !a, %b: !b) -> !f16 {
     %c2 = arith.constant 0.00390625 : f32
     %v2 = arith.mulf %v1, %c2 : f32
     %c3 = arith.constant 3.0 : f32
-    // expected-error {{adds a float bias after the scale}}
+    // expected-error @below {{adds a float bias after the scale}}
     %v3 = arith.addf %v2, %c3 : f32
     %v4 = arith.truncf %v3 : f32 to f16
     linalg.yield %v4 : f16
@@ -369,7 +369,7 @@ func.func @scale_for_each_row(%a: !a, %b: !b, %s: tensor<16xf32>) -> !f16 {
       ins(%sums, %s : !i32, tensor<16xf32>) outs(%room : !f16) {
   ^bb0(%v0: i32, %other: f32, %old: f16):
     %v1 = arith.sitofp %v0 : i32 to f32
-    // expected-error {{has a scale for each row}}
+    // expected-error @below {{has a scale for each row}}
     %v2 = arith.mulf %v1, %other : f32
     %v3 = arith.truncf %v2 : f32 to f16
     linalg.yield %v3 : f16
@@ -383,7 +383,7 @@ func.func @residual(%a: !a, %b: !b, %c: !i32) -> !i32 {
   %out = linalg.generic {indexing_maps = [#all, #all, #all], iterator_types = ["parallel", "parallel"]}
       ins(%sums, %c : !i32, !i32) outs(%room : !i32) {
   ^bb0(%v0: i32, %other: i32, %old: i32):
-    // expected-error {{has a bias for each element}}
+    // expected-error @below {{has a bias for each element}}
     %v1 = arith.addi %v0, %other : i32
     linalg.yield %v1 : i32
   } -> !i32
@@ -406,7 +406,7 @@ func.func @dequantised_again(%a: !a, %b: !b) -> !f16 {
     %v6 = arith.fptosi %v5 : f32 to i8
     %v7 = arith.sitofp %v6 : i8 to f32
     %c8 = arith.constant 0.5 : f32
-    // expected-error {{scales a value that is already rounded}}
+    // expected-error @below {{scales a value that is already rounded}}
     %v8 = arith.mulf %v7, %c8 : f32
     %v9 = arith.truncf %v8 : f32 to f16
     linalg.yield %v9 : f16
@@ -421,7 +421,7 @@ func.func @integers_to_f32(%a: !a, %b: !b) -> tensor<16x32xf32> {
   ^bb0(%v0: i32, %old: f32):
     %v1 = arith.sitofp %v0 : i32 to f32
     %c2 = arith.constant 0.5 : f32
-    // expected-error {{cannot turn a sum in i32 into f32}}
+    // expected-error @below {{cannot turn a sum in i32 into f32}}
     %v2 = arith.mulf %v1, %c2 : f32
     linalg.yield %v2 : f32
   } -> tensor<16x32xf32>
@@ -436,7 +436,7 @@ func.func @coarser_than_the_result(%a: !a, %b: !b) -> !f16 {
     %v1 = arith.sitofp %v0 : i32 to f32
     %c2 = arith.constant 0.00390625 : f32
     %v2 = arith.mulf %v1, %c2 : f32
-    // expected-error {{rounds to bf16 on the way}}
+    // expected-error @below {{rounds to bf16 on the way}}
     %v3 = arith.truncf %v2 : f32 to bf16
     %v4 = arith.extf %v3 : bf16 to f32
     %v5 = arith.truncf %v4 : f32 to f16
@@ -450,7 +450,7 @@ func.func @in_f64(%a: !a, %b: !b) -> !f16 {
   %room = tensor.empty() : !f16
   %out = linalg.generic #alone ins(%sums : !i32) outs(%room : !f16) {
   ^bb0(%v0: i32, %old: f16):
-    // expected-error {{computes in f64, but the cube in f32}}
+    // expected-error @below {{computes in f64, but the cube in f32}}
     %v1 = arith.sitofp %v0 : i32 to f64
     %c2 = arith.constant 0.75 : f64
     %v2 = arith.mulf %v1, %c2 : f64
@@ -467,7 +467,7 @@ func.func @subnormal_scale(%a: !a, %b: !b) -> !bf16 {
   ^bb0(%v0: i32, %old: bf16):
     %v1 = arith.sitofp %v0 : i32 to f32
     %c2 = arith.constant 1.0e-40 : f32
-    // expected-error {{the scale is subnormal}}
+    // expected-error @below {{the scale is subnormal}}
     %v2 = arith.mulf %v1, %c2 : f32
     %v3 = arith.truncf %v2 : f32 to bf16
     linalg.yield %v3 : bf16

@@ -1,6 +1,6 @@
 // The ways to write a product. Their near misses are in products_refused.mlir.
 // RUN: ascend-opt %s -p ascend-match-linalg | filecheck %s
-// RUN: %diagnose -p ascend-match-linalg
+// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 
 !a = tensor<16x32xi8>
 !b = tensor<32x48xi8>
@@ -96,9 +96,9 @@ func.func @dequantised_operands_and_bias(%a: !a, %b: tensor<32x2xi8>, %bias: ten
   %row = arith.mulf %real_bias, %bias_scale : tensor<2xf32>
   %zeros = arith.constant dense<0.0> : tensor<16x2xf32>
   %z = linalg.broadcast ins(%row : tensor<2xf32>) outs(%zeros : tensor<16x2xf32>) dimensions = [0]
-  // expected-remark {{where the kernel sums exact integers}}
+  // expected-remark @below {{where the kernel sums exact integers}}
   %0 = linalg.matmul ins(%x, %y : tensor<16x32xf32>, tensor<32x2xf32>) outs(%zeros : tensor<16x2xf32>) -> tensor<16x2xf32>
-  // expected-remark {{where the kernel adds it to the integer sum}}
+  // expected-remark @below {{where the kernel adds it to the integer sum}}
   %1 = arith.addf %0, %z : tensor<16x2xf32>
   %2 = arith.truncf %1 : tensor<16x2xf32> to tensor<16x2xf16>
   return %2 : tensor<16x2xf16>
@@ -107,7 +107,7 @@ func.func @dequantised_operands_and_bias(%a: !a, %b: tensor<32x2xi8>, %bias: ten
 // CHECK-LABEL: @summed_in_f16(
 func.func @summed_in_f16(%a: tensor<16x16xf16>, %b: tensor<16x16xf16>) -> tensor<16x16xf16> {
   %zeros = arith.constant dense<0.0> : tensor<16x16xf16>
-  // expected-remark {{rounds to f16, where the kernel keeps f32}}
+  // expected-remark @below {{rounds to f16, where the kernel keeps f32}}
   %0 = linalg.matmul ins(%a, %b : tensor<16x16xf16>, tensor<16x16xf16>) outs(%zeros : tensor<16x16xf16>) -> tensor<16x16xf16>
   return %0 : tensor<16x16xf16>
 }
@@ -139,7 +139,7 @@ func.func @assertion_on_shapes(%a: tensor<?x32xi8>, %b: !b) -> tensor<?x48xi32> 
 
 // CHECK-LABEL: @as_bufferization_leaves_it(
 // CHECK-SAME: %a: memref<16x16xf32>, %b: memref<16x16xf32>, %out: memref<16x16xf32> {ascend.result})
-// expected-warning {{the strides or the offset of arguments 0, 1 are '?'}}
+// expected-warning @below {{the strides or the offset of arguments 0, 1 are '?'}}
 func.func @as_bufferization_leaves_it(%a: !open, %b: !open) -> memref<16x16xf32> {
   %zero = arith.constant 0.0 : f32
   %c = memref.alloc() : memref<16x16xf32>

@@ -1,5 +1,5 @@
 // Near misses of the products in products.mlir.
-// RUN: %diagnose -p ascend-match-linalg
+// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 
 !i8 = tensor<32x32xi8>
 !i32 = tensor<32x32xi32>
@@ -14,36 +14,36 @@ func.func private @sums(%a: !i8, %b: !i8) -> !i32 {
 }
 
 func.func @not_filled(%a: !i8, %b: !i8) -> !i32 {
-  // expected-error {{elements of this tensor.empty that nothing wrote}}
+  // expected-error @below {{elements of this tensor.empty that nothing wrote}}
   %room = tensor.empty() : !i32
   %0 = linalg.matmul ins(%a, %b : !i8, !i8) outs(%room : !i32) -> !i32
   return %0 : !i32
 }
 
 func.func @added_to_a_tensor(%a: !i8, %b: !i8, %c: !i32) -> !i32 {
-  // expected-error {{has a bias for each element}}
-  // expected-fix {{accumulate into a memref argument}}
+  // expected-error @below {{has a bias for each element}}
+  // expected-fix @below {{accumulate into a memref argument}}
   %0 = linalg.matmul ins(%a, %b : !i8, !i8) outs(%c : !i32) -> !i32
   return %0 : !i32
 }
 
 func.func @wrapping_sum(%a: !i8, %b: !i8) -> !i8 {
   %zeros = arith.constant dense<0> : !i8
-  // expected-error {{may overflow in i8}}
+  // expected-error @below {{may overflow in i8}}
   %0 = linalg.matmul ins(%a, %b : !i8, !i8) outs(%zeros : !i8) -> !i8
   return %0 : !i8
 }
 
 func.func @unsigned(%a: !i8, %b: !i8) -> !i32 {
   %zeros = arith.constant dense<0> : !i32
-  // expected-error {{reads an operand as unsigned}}
+  // expected-error @below {{reads an operand as unsigned}}
   %0 = linalg.matmul {cast = #linalg.type_fn<cast_unsigned>} ins(%a, %b : !i8, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }
 
 func.func @only_the_weights_are_quantised(%a: !f32, %b: !i8) -> !f32 {
   %zeros = arith.constant dense<0.0> : !f32
-  // expected-error {{cannot multiply f32 by i8}}
+  // expected-error @below {{cannot multiply f32 by i8}}
   %0 = linalg.matmul ins(%a, %b : !f32, !i8) outs(%zeros : !f32) -> !f32
   return %0 : !f32
 }
@@ -52,8 +52,8 @@ func.func @zero_point_with_unknown_weights(%a: !i8, %b: !i8) -> !i32 {
   %zeros = arith.constant dense<0> : !i32
   %two = arith.constant 2 : i32
   %zero = arith.constant 0 : i32
-  // expected-error {{A has the zero point 2}}
-  // expected-fix {{add -2 times its column sums to the bias}}
+  // expected-error @below {{A has the zero point 2}}
+  // expected-fix @below {{add -2 times its column sums to the bias}}
   %0 = linalg.quantized_matmul ins(%a, %b, %two, %zero : !i8, !i8, i32, i32) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }
@@ -61,7 +61,7 @@ func.func @zero_point_with_unknown_weights(%a: !i8, %b: !i8) -> !i32 {
 func.func @part_of_an_argument(%a: tensor<64x32xi8>, %b: !i8) -> !i32 {
   %part = tensor.extract_slice %a[8, 0] [32, 32] [1, 1] : tensor<64x32xi8> to !i8
   %zeros = arith.constant dense<0> : !i32
-  // expected-error {{not a matrix product of all of its arrays, 64x32xi8 and 32x32xi8}}
+  // expected-error @below {{not a matrix product of all of its arrays, 64x32xi8 and 32x32xi8}}
   %0 = linalg.matmul ins(%part, %b : !i8, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }
@@ -71,7 +71,7 @@ func.func @rows_are_shuffled_before_they_merge(%a: tensor<4x8x32xi8>, %b: !i8) -
   %turned = linalg.transpose ins(%a : tensor<4x8x32xi8>) outs(%room : tensor<8x4x32xi8>) permutation = [1, 0, 2]
   %rows = tensor.collapse_shape %turned [[0, 1], [2]] : tensor<8x4x32xi8> into !i8
   %zeros = arith.constant dense<0> : !i32
-  // expected-error {{not a matrix product of all of its arrays, 4x8x32xi8 and 32x32xi8}}
+  // expected-error @below {{not a matrix product of all of its arrays, 4x8x32xi8 and 32x32xi8}}
   %0 = linalg.matmul ins(%rows, %b : !i8, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }
@@ -79,8 +79,8 @@ func.func @rows_are_shuffled_before_they_merge(%a: tensor<4x8x32xi8>, %b: !i8) -
 func.func @chained(%a: !i8, %b: !i8) -> !i32 {
   %first = func.call @sums(%a, %b) : (!i8, !i8) -> !i32
   %zeros = arith.constant dense<0> : !i32
-  // expected-error {{is itself made by a product}}
-  // expected-fix {{write a tile program}}
+  // expected-error @below {{is itself made by a product}}
+  // expected-fix @below {{write a tile program}}
   %0 = linalg.matmul ins(%first, %b : !i32, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }
@@ -88,19 +88,19 @@ func.func @chained(%a: !i8, %b: !i8) -> !i32 {
 func.func @two_results(%a: !i8, %b: !i8) -> (!i32, !i32) {
   %0 = func.call @sums(%a, %b) : (!i8, !i8) -> !i32
   %1 = func.call @sums(%b, %a) : (!i8, !i8) -> !i32
-  // expected-error {{gives 2 results}}
+  // expected-error @below {{gives 2 results}}
   return %0, %1 : !i32, !i32
 }
 
 func.func @no_product(%a: !i32) -> !i32 {
-  // expected-error {{the result is no matrix product}}
+  // expected-error @below {{the result is no matrix product}}
   %0 = linalg.add ins(%a, %a : !i32, !i32) outs(%a : !i32) -> !i32
   return %0 : !i32
 }
 
 func.func @used_too_early(%a: !i32) -> !i32 {
   %0 = linalg.map ins(%a : !i32) outs(%a : !i32) (%x: i32) {
-    // expected-error {{uses a value that is not defined above it}}
+    // expected-error @below {{uses a value that is not defined above it}}
     %y = arith.addi %x, %y : i32
     linalg.yield %y : i32
   }
@@ -108,12 +108,12 @@ func.func @used_too_early(%a: !i32) -> !i32 {
 }
 
 func.func @dynamic_depth(%a: memref<32x?xi8>, %b: memref<?x32xi8>, %c: !out) {
-  // expected-error {{K of linalg.matmul is dynamic}}
+  // expected-error @below {{K of linalg.matmul is dynamic}}
   linalg.matmul ins(%a, %b : memref<32x?xi8>, memref<?x32xi8>) outs(%c : !out)
   return
 }
 
-// expected-error {{a kernel takes dense arrays}}
+// expected-error @below {{a kernel takes dense arrays}}
 func.func @padded_rows(%a: memref<32x32xi8, strided<[40, 1]>>, %b: !in, %c: !out) {
   linalg.matmul ins(%a, %b : memref<32x32xi8, strided<[40, 1]>>, !in) outs(%c : !out)
   return
@@ -122,13 +122,13 @@ func.func @padded_rows(%a: memref<32x32xi8, strided<[40, 1]>>, %b: !in, %c: !out
 func.func @another_store(%a: !in, %b: !in, %c: !out, %value: i32) {
   %c0 = arith.constant 0 : index
   linalg.matmul ins(%a, %b : !in, !in) outs(%c : !out)
-  // expected-error {{this memref.store has no place in a matrix product}}
+  // expected-error @below {{this memref.store has no place in a matrix product}}
   memref.store %value, %c[%c0, %c0] : !out
   return
 }
 
 func.func @in_place(%a: memref<32x32xf32>, %b: memref<32x32xf32>) {
-  // expected-error {{writes a memref that it also reads at other places}}
+  // expected-error @below {{writes a memref that it also reads at other places}}
   linalg.matmul ins(%a, %b : memref<32x32xf32>, memref<32x32xf32>) outs(%a : memref<32x32xf32>)
   return
 }
@@ -138,13 +138,13 @@ func.func @assertion_that_may_fail(%a: memref<?x32xi8>, %b: !in, %c: memref<?x32
   %limit = arith.constant 64 : index
   %m = memref.dim %a, %c0 : memref<?x32xi8>
   %small = arith.cmpi slt, %m, %limit : index
-  // expected-error {{this assertion may fail}}
+  // expected-error @below {{this assertion may fail}}
   cf.assert %small, "too many rows"
   linalg.matmul ins(%a, %b : memref<?x32xi8>, !in) outs(%c : memref<?x32xi32>)
   return
 }
 
-// expected-error {{this function is recursive}}
+// expected-error @below {{this function is recursive}}
 func.func @recursive(%a: !i8) -> !i32 {
   %0 = func.call @recursive(%a) : (!i8) -> !i32
   %1 = func.call @sums(%a, %a) : (!i8, !i8) -> !i32
@@ -153,7 +153,7 @@ func.func @recursive(%a: !i8) -> !i32 {
 
 // -----
 
-// expected-error {{every function in linalg is private}}
+// expected-error @below {{every function in linalg is private}}
 func.func private @hidden(%a: memref<32x32xf32>, %b: memref<32x32xf32>, %c: memref<32x32xf32>) {
   linalg.matmul ins(%a, %b : memref<32x32xf32>, memref<32x32xf32>) outs(%c : memref<32x32xf32>)
   return

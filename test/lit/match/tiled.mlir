@@ -1,6 +1,6 @@
 // Programs that are already tiled. Their near misses are in tiled_refused.mlir.
 // RUN: ascend-opt %s -p ascend-match-linalg | filecheck %s
-// RUN: %diagnose -p ascend-match-linalg
+// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 
 !a = tensor<80x96xi8>
 !b = tensor<96x64xi8>
@@ -37,7 +37,7 @@ func.func @k_outermost(%a: !a, %b: !b) -> !c {
   %c80 = arith.constant 80 : index
   %c96 = arith.constant 96 : index
   %zeros = arith.constant dense<0> : !c
-  // expected-remark {{the loop over K goes innermost}}
+  // expected-remark @below {{the loop over K goes innermost}}
   %c = scf.for %k = %c0 to %c96 step %c32 iter_args(%outer = %zeros) -> (!c) {
     %next = scf.for %i = %c0 to %c80 step %c32 iter_args(%inner = %outer) -> (!c) {
       %m = affine.min #rows(%i)

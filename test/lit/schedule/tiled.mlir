@@ -1,6 +1,6 @@
 // A program that is already tiled keeps its sizes and its order, or gets a remark for each change.
 // RUN: ascend-opt %s -p ascend-match-linalg | filecheck %s
-// RUN: %diagnose -p ascend-match-linalg
+// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 
 // CHECK-LABEL: @rows_first(
 // CHECK: %acc = ascend.tile.alloc {{.*}}<32x64xi32, l0c>
@@ -67,8 +67,8 @@ func.func @tile_too_large(%a: memref<1024x256xi8>, %b: memref<256x1024xi8>, %c: 
   %c1024 = arith.constant 1024 : index
   %zero = arith.constant 0 : i32
   linalg.fill ins(%zero : i32) outs(%c : memref<1024x1024xi32>)
-  // expected-remark {{the loop over K goes innermost}}
-  // expected-remark {{tiles of 512 x 512 do not fit on chip}}
+  // expected-remark @below {{the loop over K goes innermost}}
+  // expected-remark @below {{tiles of 512 x 512 do not fit on chip}}
   scf.for %k = %c0 to %c256 step %c128 {
     scf.for %i = %c0 to %c1024 step %c512 {
       scf.for %j = %c0 to %c1024 step %c512 {
@@ -92,7 +92,7 @@ func.func @step_too_long(%a: memref<512x4096xi8>, %b: memref<4096x512xi8>, %c: m
   %c4096 = arith.constant 4096 : index
   %zero = arith.constant 0 : i32
   linalg.fill ins(%zero : i32) outs(%c : memref<512x512xi32>)
-  // expected-remark {{a K step of 2048 does not fit L1}}
+  // expected-remark @below {{a K step of 2048 does not fit L1}}
   scf.for %i = %c0 to %c512 step %c256 {
     scf.for %j = %c0 to %c512 step %c256 {
       scf.for %k = %c0 to %c4096 step %c2048 {

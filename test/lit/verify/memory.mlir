@@ -1,4 +1,4 @@
-// RUN: %diagnose -p ascend-verify-memory
+// RUN: ascend-opt %s -p ascend-verify-memory --split-input-file --verify-diagnostics
 
 func.func @fits() attributes {ascend.core = #ascend.core<aic>} {
   %other = memref.alloc() : memref<16x16xf16, #ascend.space<l0b>>
@@ -8,7 +8,7 @@ func.func @fits() attributes {ascend.core = #ascend.core<aic>} {
 // -----
 func.func @all_of_b_in_l0b() attributes {ascend.core = #ascend.core<aic>} {
   %other = memref.alloc() : memref<16x16xf16, #ascend.space<l0b>>
-  // expected-error {{the arrays in L0B need 131584 bytes of 65536: 'other' 512, 'b_l0' 131072}}
+  // expected-error @below {{the arrays in L0B need 131584 bytes of 65536: 'other' 512, 'b_l0' 131072}}
   %b_l0 = memref.alloc() : memref<128x512xf16, #ascend.space<l0b>>
   func.return
 }
@@ -19,7 +19,7 @@ func.func @aligned_buffer() attributes {ascend.core = #ascend.core<aic>} {
 }
 // -----
 func.func @misaligned_buffer() attributes {ascend.core = #ascend.core<aic>} {
-  // expected-error {{'a_l0' is at byte 32 of L0A, which is not a multiple of 512}}
+  // expected-error @below {{'a_l0' is at byte 32 of L0A, which is not a multiple of 512}}
   %a_l0 = memref.alloc() {ascend.address = 32} : memref<512xi8, #ascend.space<l0a>>
   func.return
 }
@@ -41,7 +41,7 @@ func.func @last_pass_leaves(%a: memref<999999x512xi8>) attributes {ascend.core =
   %c512000000 = arith.constant 512000000 : index
   %tile = memref.alloc() : memref<512xi8, #ascend.space<l1>>
   scf.for %at = %c0 to %c512000000 step %c512 {
-    // expected-error {{of 'a' in GM, which has}}
+    // expected-error @below {{of 'a' in GM, which has}}
     ascend.copy_gm2l1 %tile, %a[%at], len_burst = 16
   }
   func.return
@@ -61,7 +61,7 @@ func.func @last_block_leaves(%a: memref<31x512xi8>) attributes {ascend.core = #a
   %tile = memref.alloc() : memref<512xi8, #ascend.space<l1>>
   %i = ascend.block_idx
   %at = arith.muli %i, %c512 : index
-  // expected-error {{of 'a' in GM, which has}}
+  // expected-error @below {{of 'a' in GM, which has}}
   ascend.copy_gm2l1 %tile, %a[%at], len_burst = 16
   func.return
 }
@@ -83,7 +83,7 @@ func.func @second_slot_misaligned(%a: memref<512xi8>) attributes {ascend.core = 
   %c1024 = arith.constant 1024 : index
   %tile = memref.alloc() : memref<4096xi8, #ascend.space<l1>>
   scf.for %at = %c0 to %c1024 step %c528 {
-    // expected-error {{dst is at byte 528 of L1, which is not a multiple of 32}}
+    // expected-error @below {{dst is at byte 528 of L1, which is not a multiple of 32}}
     ascend.copy_gm2l1 %tile[%at], %a, len_burst = 16
   }
   func.return
@@ -102,7 +102,7 @@ func.func @computed_operand_is_cut() attributes {ascend.core = #ascend.core<aic>
   %c1 = arith.constant 1 : index
   %c2097153 = arith.constant 2097153 : index
   scf.for %count = %c1 to %c2097153 step %c1 {
-    // expected-error {{loop1_size must be in [0, 2097151], got 2097152}}
+    // expected-error @below {{loop1_size must be in [0, 2097151], got 2097152}}
     ascend.set_gm2l1_loop_size loop1_size = %count
   }
   func.return
@@ -133,7 +133,7 @@ func.func @only_multiples_of_64_rows(%a: memref<?x64xi8>) attributes {ascend.cor
     %left = arith.subi %rows, %row : index
     %count = arith.minsi %left, %c64 : index
     %at = arith.muli %row, %c64 : index
-    // expected-error {{reads bytes 0 to 4095 of 'a' in GM, which has 64, when a_0_dim0 = 1}}
+    // expected-error @below {{reads bytes 0 to 4095 of 'a' in GM, which has 64, when a_0_dim0 = 1}}
     ascend.copy_gm2l1_nd2nz %tile, %a[%at], loop1_src_stride = 64, n_value = 64, d_value = 64
   }
   func.return
@@ -171,10 +171,10 @@ func.func @pitch_of_the_allocation(%a: memref<16x128xf16>, %b: memref<32x128xf16
   ascend.copy_gm2l1_nd2nz %b_l1, %b, loop1_src_stride = 256, n_value = 32, d_value = 64
   ascend.copy_l12l0a %a_l0, %a_l1, m_step = 1, k_step = 4, src_stride = 1, dst_stride = 1
   ascend.copy_l12l0b %b_l0, %b_l1, m_step = 2, k_step = 4, src_stride = 2, dst_stride = 2
-  // expected-note {{written here}}
+  // expected-note @below {{written here}}
   ascend.mmad %acc, %a_l0, %b_l0, m = 16, k = 64, n = 32, c_matrix_init_val = true
   ascend.set_l0c_copy_nz_para
-  // expected-error {{assumes a pitch of 64 rows in 'acc' in L0C, but it was written with 16}}
+  // expected-error @below {{assumes a pitch of 64 rows in 'acc' in L0C, but it was written with 16}}
   ascend.copy_l0c %out, %acc, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 64, enable_nz2nd = true
   func.return
 }
@@ -189,10 +189,10 @@ func.func @l1_read_at_another_pitch(%a: memref<16x128xf16>, %b: memref<32x128xf1
   ascend.set_gm2l1_nz_para dst_nz_c0_stride = 16
   ascend.copy_gm2l1_nd2nz %a_l1, %a, loop1_src_stride = 256, n_value = 16, d_value = 64
   ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
-  // expected-note {{written here}}
+  // expected-note @below {{written here}}
   ascend.copy_gm2l1_nd2nz %b_l1, %b, loop1_src_stride = 256, n_value = 32, d_value = 64
   ascend.copy_l12l0a %a_l0, %a_l1, m_step = 1, k_step = 4, src_stride = 1, dst_stride = 1
-  // expected-error {{assumes a pitch of 16 rows in 'b_l1' in L1, but it was written with 32}}
+  // expected-error @below {{assumes a pitch of 16 rows in 'b_l1' in L1, but it was written with 32}}
   ascend.copy_l12l0b %b_l0, %b_l1, m_step = 2, k_step = 4, src_stride = 1, dst_stride = 2
   ascend.mmad %acc, %a_l0, %b_l0, m = 16, k = 64, n = 32, c_matrix_init_val = true
   ascend.set_l0c_copy_nz_para
@@ -211,10 +211,10 @@ func.func @gemv_of_blocks(%a: memref<16x128xf16>, %b: memref<32x128xf16>, %out: 
   ascend.copy_gm2l1_nd2nz %a_l1, %a, loop1_src_stride = 256, n_value = 1, d_value = 64
   ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
   ascend.copy_gm2l1_nd2nz %b_l1, %b, loop1_src_stride = 256, n_value = 32, d_value = 64
-  // expected-note {{written here}}
+  // expected-note @below {{written here}}
   ascend.copy_l12l0a %a_l0, %a_l1, m_step = 1, k_step = 4, src_stride = 1, dst_stride = 1
   ascend.copy_l12l0b %b_l0, %b_l1, m_step = 2, k_step = 4, src_stride = 2, dst_stride = 2
-  // expected-error {{reads 'a_l0' in L0A as a plain row, but it was loaded as Nz}}
+  // expected-error @below {{reads 'a_l0' in L0A as a plain row, but it was loaded as Nz}}
   ascend.mmad %acc, %a_l0, %b_l0, m = 1, k = 64, n = 32, disable_gemv = false, c_matrix_init_val = true
   ascend.set_l0c_copy_nz_para
   ascend.copy_l0c %out, %acc, n_size = 32, m_size = 1, dst_stride = 32, src_stride = 16, enable_nz2nd = true
@@ -232,12 +232,12 @@ func.func @k_past_what_was_loaded(%a: memref<16x128xf16>, %b: memref<32x128xf16>
   ascend.copy_gm2l1_nd2nz %a_l1, %a, loop1_src_stride = 256, n_value = 16, d_value = 64
   ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
   ascend.copy_gm2l1_nd2nz %b_l1, %b, loop1_src_stride = 256, n_value = 32, d_value = 72
-  // expected-note {{copy_l12l0a reads them here, from 'a_l1' in L1}}
+  // expected-note @below {{copy_l12l0a reads them here, from 'a_l1' in L1}}
   ascend.copy_l12l0a %a_l0, %a_l1, m_step = 1, k_step = 5, src_stride = 1, dst_stride = 1
   ascend.copy_l12l0b %b_l0, %b_l1, m_step = 2, k_step = 5, src_stride = 2, dst_stride = 2
   ascend.mmad %acc, %a_l0, %b_l0, m = 16, k = 72, n = 32, c_matrix_init_val = true
   ascend.set_l0c_copy_nz_para
-  // expected-error {{depends on bytes that nothing wrote}}
+  // expected-error @below {{depends on bytes that nothing wrote}}
   ascend.copy_l0c %out, %acc, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true
   func.return
 }
@@ -255,10 +255,10 @@ func.func @accumulator_never_started(%a: memref<16x128xf16>, %b: memref<32x128xf
   ascend.copy_gm2l1_nd2nz %b_l1, %b, loop1_src_stride = 256, n_value = 32, d_value = 64
   ascend.copy_l12l0a %a_l0, %a_l1, m_step = 1, k_step = 4, src_stride = 1, dst_stride = 1
   ascend.copy_l12l0b %b_l0, %b_l1, m_step = 2, k_step = 4, src_stride = 2, dst_stride = 2
-  // expected-note {{mmad reads them here, from 'acc' in L0C}}
+  // expected-note @below {{mmad reads them here, from 'acc' in L0C}}
   ascend.mmad %acc, %a_l0, %b_l0, m = 16, k = 64, n = 32
   ascend.set_l0c_copy_nz_para
-  // expected-error {{depends on bytes that nothing wrote}}
+  // expected-error @below {{depends on bytes that nothing wrote}}
   ascend.copy_l0c %out, %acc, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true
   func.return
 }
@@ -299,10 +299,10 @@ func.func @two_accumulators_at_one_address(%a: memref<16x128xf16>, %b: memref<32
   ascend.copy_l12l0a %a_l0, %a_l1, m_step = 1, k_step = 4, src_stride = 1, dst_stride = 1
   ascend.copy_l12l0b %b_l0, %b_l1, m_step = 2, k_step = 4, src_stride = 2, dst_stride = 2
   ascend.mmad %acc, %a_l0, %b_l0, m = 16, k = 64, n = 32, c_matrix_init_val = true
-  // expected-note {{overwritten here}}
+  // expected-note @below {{overwritten here}}
   ascend.mmad %other, %a_l0, %b_l0, m = 16, k = 64, n = 32, c_matrix_init_val = true
   ascend.set_l0c_copy_nz_para
-  // expected-error {{reads 'acc' in L0C, whose bytes were last written as 'other' in L0C}}
+  // expected-error @below {{reads 'acc' in L0C, whose bytes were last written as 'other' in L0C}}
   ascend.copy_l0c %out, %acc, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true
   func.return
 }

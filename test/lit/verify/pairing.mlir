@@ -1,4 +1,4 @@
-// RUN: %diagnose -p ascend-verify-pairing
+// RUN: ascend-opt %s -p ascend-verify-pairing --split-input-file --verify-diagnostics
 
 func.func @paired(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
@@ -12,8 +12,8 @@ func.func @paired(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascend.cor
 func.func @unset(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
-  // expected-error {{reads the scale, which nothing has set}}
-  // expected-fix {{put a set_prequant before it}}
+  // expected-error @below {{reads the scale, which nothing has set}}
+  // expected-fix @below {{put a set_prequant before it}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   func.return
 }
@@ -22,10 +22,10 @@ func.func @one_arm(%gm_i8: memref<4096xi8>, %flag: i1) attributes {ascend.core =
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
   scf.if %flag {
-    // expected-note {{not on every path}}
+    // expected-note @below {{not on every path}}
     ascend.set_prequant scale = 2.0
   }
-  // expected-error {{reads the scale, which some paths do not set}}
+  // expected-error @below {{reads the scale, which some paths do not set}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   func.return
 }
@@ -58,12 +58,12 @@ func.func @loop_may_not_run(%gm_i8: memref<4096xi8>, %n: index) attributes {asce
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
   ascend.init
-  // expected-note {{this loop runs zero times}}
+  // expected-note @below {{this loop runs zero times}}
   scf.for %i = %zero to %n step %one {
-    // expected-note {{not on every path}}
+    // expected-note @below {{not on every path}}
     ascend.set_prequant scale = 2.0
   }
-  // expected-error {{reads the scale, which some paths do not set}}
+  // expected-error @below {{reads the scale, which some paths do not set}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   func.return
 }
@@ -89,7 +89,7 @@ func.func @loop_never_runs(%gm_i8: memref<4096xi8>) attributes {ascend.core = #a
   scf.for %i = %zero to %zero step %one {
     ascend.set_prequant scale = 2.0
   }
-  // expected-error {{nothing has set}}
+  // expected-error @below {{nothing has set}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   func.return
 }
@@ -101,9 +101,9 @@ func.func @set_too_late(%gm_i8: memref<4096xi8>) attributes {ascend.core = #asce
   %two = arith.constant 2 : index
   ascend.init
   scf.for %i = %zero to %two step %one {
-    // expected-error {{reads the scale, which some paths do not set}}
+    // expected-error @below {{reads the scale, which some paths do not set}}
     ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
-    // expected-note {{not on every path}}
+    // expected-note @below {{not on every path}}
     ascend.set_prequant scale = 2.0
   }
   func.return
@@ -117,9 +117,9 @@ func.func @late_setting_reaches_next_pass(%gm_i8: memref<4096xi8>) attributes {a
   ascend.init
   ascend.set_prequant scale = 2.0
   scf.for %i = %zero to %two step %one {
-    // expected-error {{sign bit asks for uint8_t, but dst holds int8_t}}
+    // expected-error @below {{sign bit asks for uint8_t, but dst holds int8_t}}
     ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
-    // expected-note {{this sets the scale}}
+    // expected-note @below {{this sets the scale}}
     ascend.set_prequant scale = 2.0, signed = false
   }
   func.return
@@ -133,7 +133,7 @@ func.func @no_next_pass(%gm_i8: memref<4096xi8>) attributes {ascend.core = #asce
   ascend.set_prequant scale = 2.0
   scf.for %i = %zero to %one step %one {
     ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
-    // expected-warning {{nothing uses this}}
+    // expected-warning @below {{nothing uses this}}
     ascend.set_prequant scale = 2.0, signed = false
   }
   func.return
@@ -172,14 +172,14 @@ func.func @read_in_a_call(%gm_i8: memref<4096xi8>) attributes {ascend.core = #as
 // -----
 func.func @store(%gm_i8: memref<4096xi8>) {
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
-  // expected-error {{reads the scale, which some paths do not set}}
+  // expected-error @below {{reads the scale, which some paths do not set}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   func.return
 }
 func.func @read_in_a_call(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascend.core<aic>} {
   ascend.init
   func.call @store(%gm_i8) : (memref<4096xi8>) -> ()
-  // expected-note {{not on every path}}
+  // expected-note @below {{not on every path}}
   ascend.set_prequant scale = 2.0
   func.call @store(%gm_i8) : (memref<4096xi8>) -> ()
   func.return
@@ -201,9 +201,9 @@ func.func @each_core_has_its_own(%gm_i8: memref<4096xi8>) attributes {ascend.cor
 func.func @signs(%gm_i8: memref<4096xi8>, %gm_ui8: memref<4096xui8>, %flag: i1) attributes {ascend.core = #ascend.core<aic>} {
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
-  // expected-note {{this sets the scale}}
+  // expected-note @below {{this sets the scale}}
   ascend.set_prequant config = 0x40000000
-  // expected-error {{sign bit asks for uint8_t}}
+  // expected-error @below {{sign bit asks for uint8_t}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   ascend.copy_l0c %gm_ui8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
   ascend.set_prequant scale = 2.0, signed = %flag
@@ -214,10 +214,10 @@ func.func @signs(%gm_i8: memref<4096xi8>, %gm_ui8: memref<4096xui8>, %flag: i1) 
 func.func @offsets(%gm_i8: memref<4096xi8>, %gm_f16: memref<4096xf16>) attributes {ascend.core = #ascend.core<aic>} {
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
-  // expected-note {{this sets the scale}}
+  // expected-note @below {{this sets the scale}}
   ascend.set_prequant scale = 2.0, offset = 3
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
-  // expected-warning {{DEQF16 ignores the offset 3}}
+  // expected-warning @below {{DEQF16 ignores the offset 3}}
   ascend.copy_l0c %gm_f16, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = DEQF16
   func.return
 }
@@ -225,7 +225,7 @@ func.func @offsets(%gm_i8: memref<4096xi8>, %gm_f16: memref<4096xf16>) attribute
 func.func @overwritten(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
-  // expected-warning {{nothing uses this ascend.set_prequant}}
+  // expected-warning @below {{nothing uses this ascend.set_prequant}}
   ascend.set_prequant scale = 2.0
   ascend.set_prequant scale = 2.0
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = REQ8
@@ -235,7 +235,7 @@ func.func @overwritten(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascen
 func.func @mode_without_a_scale(%gm_i32: memref<4096xi32>) attributes {ascend.core = #ascend.core<aic>} {
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
-  // expected-warning {{nothing uses this}}
+  // expected-warning @below {{nothing uses this}}
   ascend.set_prequant scale = 2.0
   ascend.copy_l0c %gm_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
   func.return
@@ -245,17 +245,17 @@ func.func @other_registers(%gm_i8: memref<4096xi8>, %gm_i32: memref<4096xi32>) a
   %l1_i8 = memref.alloc() : memref<512xi8, #ascend.space<l1>>
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   ascend.init
-  // expected-error {{reads the L1 geometry}}
+  // expected-error @below {{reads the L1 geometry}}
   ascend.copy_gm2l1_nd2nz %l1_i8, %gm_i8, loop1_src_stride = 64, n_value = 16, d_value = 64
-  // expected-error {{reads the ND and DN geometry}}
+  // expected-error @below {{reads the ND and DN geometry}}
   ascend.copy_l0c %gm_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true
-  // expected-error {{reads the table addresses}}
+  // expected-error @below {{reads the table addresses}}
   ascend.copy_l0c %gm_i8, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16, quant_pre_mode = VREQ8
   ascend.set_gm2l1_nz_para dst_nz_c0_stride = 16
   ascend.copy_gm2l1_nd2nz %l1_i8, %gm_i8, loop1_src_stride = 64, n_value = 16, d_value = 64
-  // expected-note {{this sets the L1 geometry}}
+  // expected-note @below {{this sets the L1 geometry}}
   ascend.set_gm2l1_nz_para dst_nz_c0_stride = 8
-  // expected-error {{land on the same address}}
+  // expected-error @below {{land on the same address}}
   ascend.copy_gm2l1_nd2nz %l1_i8, %gm_i8, loop1_src_stride = 64, n_value = 16, d_value = 64
   ascend.set_l0c_copy_config is_clean_unit_flag = true
   func.return
@@ -266,15 +266,15 @@ func.func @load_loops(%gm_i8: memref<4096xi8>) attributes {ascend.core = #ascend
   ascend.init
   ascend.copy_gm2l1_align %l1_i8, %gm_i8, len_burst = 64, burst_dst_stride = 64
   ascend.set_gm2l1_loop_size loop1_size = 2
-  // expected-error {{reads the inner loop's strides}}
+  // expected-error @below {{reads the inner loop's strides}}
   ascend.copy_gm2l1_align %l1_i8, %gm_i8, len_burst = 64, burst_dst_stride = 64
   ascend.set_gm2l1_loop1_stride src_stride = 64, dst_stride = 64
   ascend.copy_gm2l1_align %l1_i8, %gm_i8, len_burst = 64, burst_dst_stride = 64
-  // expected-note {{this sets the load's loop counts}}
+  // expected-note @below {{this sets the load's loop counts}}
   ascend.set_gm2l1_loop_size loop1_size = 3
-  // expected-note {{this sets the inner loop's strides}}
+  // expected-note @below {{this sets the inner loop's strides}}
   ascend.set_gm2l1_loop1_stride src_stride = 64, dst_stride = 32
-  // expected-error {{land on the same address}}
+  // expected-error @below {{land on the same address}}
   ascend.copy_gm2l1_align %l1_i8, %gm_i8, len_burst = 64, burst_dst_stride = 64
   ascend.set_gm2l1_loop_size
   func.return
@@ -286,9 +286,9 @@ func.func @row_step(%gm_f32: memref<4096xf32>) attributes {ascend.core = #ascend
   ascend.set_l0c_copy_nz_para
   ascend.set_l0c_copy_channel_para
   ascend.copy_l0c %gm_f32, %c_f32, n_size = 16, m_size = 16, dst_stride = 16, src_stride = 16, enable_nz2dn = true, unit_flag_mode = ENABLE_UPDATE
-  // expected-note {{this sets the DN row step}}
+  // expected-note @below {{this sets the DN row step}}
   ascend.set_l0c_copy_channel_para src_nz_fractal_stride = 2
-  // expected-error {{only with a row step of 1}}
+  // expected-error @below {{only with a row step of 1}}
   ascend.copy_l0c %gm_f32, %c_f32, n_size = 16, m_size = 16, dst_stride = 16, src_stride = 16, enable_nz2dn = true, unit_flag_mode = ENABLE_UPDATE
   func.return
 }
@@ -299,9 +299,9 @@ func.func @int4_matrices(%gm_i4: memref<4096xi4>) attributes {ascend.core = #asc
   ascend.set_prequant scale = 2.0
   ascend.set_l0c_copy_nz_para matrix_num = 2, dst_matrix_stride = 512
   ascend.copy_l0c %gm_i4, %c_i32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true, quant_pre_mode = REQ4
-  // expected-note {{this sets the ND and DN geometry}}
+  // expected-note @below {{this sets the ND and DN geometry}}
   ascend.set_l0c_copy_nz_para matrix_num = 2, dst_matrix_stride = 513
-  // expected-error {{dst_matrix_stride must be a multiple of 2}}
+  // expected-error @below {{dst_matrix_stride must be a multiple of 2}}
   ascend.copy_l0c %gm_i4, %c_i32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true, quant_pre_mode = REQ4
   func.return
 }
@@ -310,19 +310,19 @@ func.func @atomics(%gm_i32: memref<4096xi32>, %gm_f32: memref<4096xf32>) attribu
   %c_i32 = memref.alloc() : memref<512xi32, #ascend.space<l0c>>
   %c_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0c>>
   ascend.init
-  // expected-note {{this sets the atomic mode}}
+  // expected-note @below {{this sets the atomic mode}}
   ascend.set_atomic_add_int32
   ascend.copy_l0c %gm_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
-  // expected-error {{atomic add is on for int32_t, but the copy writes float}}
+  // expected-error @below {{atomic add is on for int32_t, but the copy writes float}}
   ascend.copy_l0c %gm_f32, %c_f32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
-  // expected-note {{this sets the atomic mode}}
-  // expected-warning {{ends with the saturation bit}}
+  // expected-note @below {{this sets the atomic mode}}
+  // expected-warning @below {{ends with the saturation bit}}
   ascend.set_ctrl 0x240
-  // expected-error {{atomic max and min are not modelled}}
+  // expected-error @below {{atomic max and min are not modelled}}
   ascend.copy_l0c %gm_f32, %c_f32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
   ascend.disable_dma_atomic
-  // expected-warning {{nothing uses this ascend.enable_hf32}}
-  // expected-warning {{ends with HF32 mode}}
+  // expected-warning @below {{nothing uses this ascend.enable_hf32}}
+  // expected-warning @below {{ends with HF32 mode}}
   ascend.enable_hf32
   func.return
 }
@@ -331,11 +331,11 @@ func.func @vector_atomics(%gm_f32: memref<4096xf32>, %gm_i8: memref<4096xi8>) at
   %ub_f32 = memref.alloc() : memref<512xf32, #ascend.space<ub>>
   %ub_i8 = memref.alloc() : memref<512xi8, #ascend.space<ub>>
   ascend.init
-  // expected-note {{this sets the atomic mode}}
-  // expected-warning {{ends with the atomic mode}}
+  // expected-note @below {{this sets the atomic mode}}
+  // expected-warning @below {{ends with the atomic mode}}
   ascend.set_atomic_add_float
   ascend.copy_ub2gm %gm_f32, %ub_f32, burst_len = 32
-  // expected-error {{atomic add is on for float}}
+  // expected-error @below {{atomic add is on for float}}
   ascend.copy_ub2gm %gm_i8, %ub_i8, burst_len = 32
   func.return
 }
@@ -345,8 +345,8 @@ func.func @no_init(%gm_i32: memref<4096xi32>) attributes {ascend.core = #ascend.
   %c_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0c>>
   %a_f16 = memref.alloc() : memref<512xf16, #ascend.space<l0a>>
   %b_f16 = memref.alloc() : memref<512xf16, #ascend.space<l0b>>
-  // expected-warning {{depends on CTRL}}
-  // expected-fix {{call init}}
+  // expected-warning @below {{depends on CTRL}}
+  // expected-fix @below {{call init}}
   ascend.copy_l0c %gm_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 512, src_stride = 16
   ascend.mmad %c_f32, %a_f16, %b_f16, m = 16, k = 32, n = 16
   func.return

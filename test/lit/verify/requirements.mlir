@@ -1,5 +1,5 @@
-// RUN: %diagnose -p ascend-verify
-// RUN: ascend-opt %s -p ascend-verify --split-input-file --verify-diagnostics | filecheck %s
+// RUN: ascend-opt %s -p ascend-verify --split-input-file --verify-diagnostics
+// RUN: not ascend-opt %s -p ascend-verify --split-input-file 2>&1 | filecheck %s
 
 // CHECK-LABEL: @offset_is_checked_at_launch
 // CHECK-DAG: ascend.require %{{.*}}, "start >= 0 (
@@ -32,7 +32,7 @@ func.func @one_size_is_never_narrowed(%x: memref<?xi8> {ascend.dims = ["n"]}) at
   %u = memref.alloc() : memref<32xi8, #ascend.space<ub>>
   %n = memref.dim %x, %c0 : memref<?xi8>
   scf.for %i = %c0 to %n step %c32 {
-    // expected-error {{reads bytes 0 to 31 of 'x' in GM, which has 1, when n = 1}}
+    // expected-error @below {{reads bytes 0 to 31 of 'x' in GM, which has 1, when n = 1}}
     ascend.copy_gm2ub %u, %x[%i], burst_len = 32
     ascend.sync_pipe ALL
   }
@@ -58,7 +58,7 @@ func.func @unless_the_kernel_says_so(%x: memref<?xi8> {ascend.dims = ["n"]}) att
 func.func @a_fault_under_a_flag_is_not_the_callers(%x: memref<16xi8>, %flag: i1) attributes {ascend.core = #ascend.core<aiv>} {
   %u = memref.alloc() : memref<32xi8, #ascend.space<ub>>
   scf.if %flag {
-    // expected-error {{reads bytes 0 to 31 of 'x' in GM, which has 16}}
+    // expected-error @below {{reads bytes 0 to 31 of 'x' in GM, which has 16}}
     ascend.copy_gm2ub %u, %x, burst_len = 32
   }
   func.return
@@ -68,7 +68,7 @@ func.func @loaded_index(%x: memref<4096xi8>, %table: memref<1xi32>) attributes {
   %c0 = arith.constant 0 : index
   %u = memref.alloc() : memref<32xi8, #ascend.space<ub>>
   %start = memref.load %table[%c0] : memref<1xi32>
-  // expected-error {{could not rule out that for some inputs, copy_gm2ub reads}}
+  // expected-error @below {{could not rule out that for some inputs, copy_gm2ub reads}}
   ascend.copy_gm2ub %u, %x[%start], burst_len = 32
   func.return
 }
@@ -92,7 +92,7 @@ func.func @counter_overflows() attributes {ascend.core = #ascend.core<aiv>} {
   %c0 = arith.constant 0 : index
   %step = arith.constant 4611686018427387904 : index
   %top = arith.constant 9223372036854775807 : index
-  // expected-error {{the loop's counter overflows 64 bits}}
+  // expected-error @below {{the loop's counter overflows 64 bits}}
   scf.for %i = %c0 to %top step %step {
     ascend.sync_pipe ALL
   }
@@ -115,24 +115,24 @@ func.func @contradiction(%n: index) attributes {ascend.core = #ascend.core<aiv>}
   %above = arith.cmpi sgt, %n, %c0 : index
   %below = arith.cmpi slt, %n, %c0 : index
   ascend.require %above, "n > 0"
-  // expected-error {{no launch meets this requirement}}
+  // expected-error @below {{no launch meets this requirement}}
   ascend.require %below, "n < 0"
   func.return
 }
 // -----
 func.func @not_known_to_the_host() attributes {ascend.core = #ascend.core<aiv>} {
   %c0 = arith.constant 0 : index
-  // expected-note {{it is here}}
+  // expected-note @below {{it is here}}
   %block = ascend.block_idx
   %first = arith.cmpi eq, %block, %c0 : index
-  // expected-error {{the launcher cannot check a condition that depends on ascend.block_idx}}
+  // expected-error @below {{the launcher cannot check a condition that depends on ascend.block_idx}}
   ascend.require %first, ""
   func.return
 }
 // -----
 func.func @nested(%flag: i1) attributes {ascend.core = #ascend.core<aiv>} {
   scf.if %flag {
-    // expected-error {{is checked before the launch}}
+    // expected-error @below {{is checked before the launch}}
     ascend.require %flag, ""
   }
   func.return
@@ -143,7 +143,7 @@ func.func @one_vector_core_leaves_a_flag() attributes {ascend.core = #ascend.cor
   %cube = ascend.is_aic
   %vector = ascend.is_aiv
   scf.if %cube {
-    // expected-error {{on vector core 1, the block flag 3 is still set}}
+    // expected-error @below {{on vector core 1, the block flag 3 is still set}}
     ascend.sync_block_arrive FIX, 3
   }
   scf.if %vector {

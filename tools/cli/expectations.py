@@ -1,0 +1,116 @@
+"""The `expected-error` comments of `ascend-opt --verify-diagnostics`, as `mlir-opt` reads them.
+
+`expected-fix` is our addition: it matches the `fix:` line of a diagnostic, and is optional.
+"""
+
+import re
+from collections.abc import Generator, Iterable
+from typing import NamedTuple
+
+from ...dialect.diagnostics import Diagnostic, Kind, Location, Report, Severity
+
+EXPECTATION = Kind(
+    "expectation",
+    Severity.ERROR,
+    "With --verify-diagnostics, the diagnostics differ from the file's expected-* comments.",
+)
+
+_START = r"expected-(?P<severity>error|warning|remark|note|fix)(?P<regex>-re)?\b"
+_ATTEMPT = re.compile(rf"{_START}(?= *(@\S* *)?\{{)")
+_COMMENT = re.compile(
+    rf"{_START} *(@(?P<where>[+-]\d{{1,9}}|above|below|unknown))? *\{{\{{(?P<text>.*)\}}\}}\s*$"
+)
+
+
+class _Expectation(NamedTuple):
+    comment: Location
+    line: int
+    """Of the diagnostic; 0 for one that has no line."""
+    severity: str
+    text: str
+    pattern: re.Pattern[str]
+
+
+class _Message(NamedTuple):
+    location: Location
+    severity: str
+    text: str
+
+
+def has_expectations(text: str) -> bool:
+    return _ATTEMPT.search(text) is not None
+
+
+def check_expectations(
+    name: str, text: str, diagnostics: Iterable[Diagnostic], report: Report
+) -> None:
+    """Adds an error to `report` for each diagnostic that is missing or unexpected."""
+    unmatched = [message for each in diagnostics for message in _messages(each)]
+    for expected in _expectations(name, text, report):
+        if found := next((each for each in unmatched if _matches(expected, each)), None):
+            unmatched.remove(found)
+        else:
+            message = f'expected {expected.severity} "{expected.text}" was not produced'
+            fix = "correct the comment: without @below, @above or @+N, it is about its own line"
+            report.add(expected.comment, EXPECTATION(message, fix))
+    for location, severity, message in unmatched:
+        if severity != "fix":
+            fix = f"if it is right, add // expected-{severity} {{{{{message}}}}}"
+            report.add(location, EXPECTATION(f"unexpected {severity}: {message}", fix))
+
+
+def _messages(diagnostic: Diagnostic) -> Generator[_Message]:
+    problem = diagnostic.problem
+    text = f"{problem.message} [{problem.kind.name}]"
+    yield _Message(diagnostic.location, diagnostic.severity.value, text)
+    yield from (_Message(note.location, "note", note.message) for note in problem.notes)
+    if problem.fix:
+        yield _Message(diagnostic.location, "fix", problem.fix)
+
+
+def _matches(expected: _Expectation, message: _Message) -> bool:
+    return (
+        (message.location.line, message.severity) == (expected.line, expected.severity)
+        and (not expected.line or message.location.file == expected.comment.file)
+        and expected.pattern.search(message.text) is not None
+    )
+
+
+def _expectations(name: str, text: str, report: Report) -> Generator[_Expectation]:
+    lines = text.split("\n")
+    attempts = {
+        number: found for number, line in enumerate(lines, 1) if (found := _ATTEMPT.search(line))
+    }
+
+    def nearest_other_line(number: int, step: int) -> int:
+        while number in attempts:
+            number += step
+        return number
+
+    for number, attempt in attempts.items():
+        comment = Location(name, number, attempt.start() + 1)
+        found = _COMMENT.match(lines[number - 1], attempt.start())
+        if found is None:
+            fix = "end the line with expected-error {{text}}, or with @below, @above, @+N or @-N"
+            report.add(comment, EXPECTATION("this expectation is malformed", f"{fix} before {{{{"))
+            continue
+        try:
+            pattern = _pattern(found["text"], is_regex=bool(found["regex"]))
+        except re.error as error:
+            fix = "put each regular expression between {{ and }}"
+            report.add(comment, EXPECTATION(f"invalid regular expression: {error}", fix))
+            continue
+        match found["where"]:
+            case "unknown":
+                line = 0
+            case "above" | "below" as direction:
+                line = nearest_other_line(number, 1 if direction == "below" else -1)
+            case offset:
+                line = number + int(offset or 0)
+        yield _Expectation(comment, line, found["severity"], found["text"], pattern)
+
+
+def _pattern(text: str, *, is_regex: bool) -> re.Pattern[str]:
+    """With `-re`, the parts between `{{` and `}}` are regular expressions. The rest is literal."""
+    parts = re.split(r"\{\{(.*?)\}\}", text) if is_regex else [text]
+    return re.compile("".join(f"(?:{x})" if i % 2 else re.escape(x) for i, x in enumerate(parts)))
