@@ -30,6 +30,9 @@ from .target.quant import float_bits, float_from_bits, float_text
 Argument = SSAValue | int | float | str
 """A run-time value, or a literal. A `str` names a member of an enum."""
 
+OFFSET = ".offset"
+"""After a pointer's name, names the count of elements that is added to it."""
+
 _NAMES = "operand_names"
 _KEYWORD = re.compile(r"[A-Za-z_]\w*\s*=")
 _WORD_TYPE = IntegerType(64, Signedness.UNSIGNED)
@@ -38,8 +41,7 @@ _WORD_TYPE = IntegerType(64, Signedness.UNSIGNED)
 class NamedOperandsOp(Operation):
     """Literals are properties; the property `operand_names` names the SSA operands."""
 
-    @classmethod
-    def of(cls, arguments: Mapping[str, Argument], *results: Attribute) -> Self:
+    def __init__(self, arguments: Mapping[str, Argument], *results: Attribute) -> None:
         values = {name: each for name, each in arguments.items() if isinstance(each, SSAValue)}
         properties = {
             name: _attribute(each)
@@ -48,9 +50,16 @@ class NamedOperandsOp(Operation):
         }
         if values:
             properties[_NAMES] = ArrayAttr(map(StringAttr, values))
-        return cls.create(
+        super().__init__(
             operands=list(values.values()), result_types=results, properties=properties
         )
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Argument], *results: Attribute) -> Self:
+        """An op with these arguments, by their names in the IR. Only its verifier checks them."""
+        op = cls.__new__(cls)
+        NamedOperandsOp.__init__(op, arguments, *results)
+        return op
 
     @cached_property
     def _operand_names(self) -> list[str]:
@@ -64,6 +73,12 @@ class NamedOperandsOp(Operation):
         literals = {name: _literal(each) for name, each in self.properties.items()}
         given = {name: each for name, each in literals.items() if each is not None}
         return given | dict(zip(self._operand_names, self.operands, strict=False))
+
+    def argument(self, name: str) -> Argument | None:
+        """One entry of `arguments`."""
+        if name in self._operand_names:
+            return self.operands[self._operand_names.index(name)]
+        return _literal(self.properties[name]) if name in self.properties else None
 
     def stray_problems(self, names: Collection[str], others: Container[str]) -> Generator[Problem]:
         """Whatever the op holds besides `names`, which users write, and `others`."""

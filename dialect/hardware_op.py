@@ -45,6 +45,11 @@ class HardwareOp(Operation):
         """One entry for each operand that is a memref or a tile, in the order of the operands."""
 
     @property
+    def reads_tables(self) -> bool:
+        """Whether the op may also read the bias table or FB, which no operand of it names."""
+        return False
+
+    @property
     def registers_read(self) -> Iterable[Register]:
         """The registers that the op may read."""
         return ()
@@ -87,6 +92,7 @@ class HardwareEffects(MemoryEffect):
         return {
             EffectInstance(WRITE, resource=PipeResource(op.pipe)),
             *(EffectInstance(WRITE if each.writes else READ, each.value) for each in op.accesses),
+            *[EffectInstance(READ)] * op.reads_tables,
             *(EffectInstance(READ, resource=RegisterResource(r)) for r in op.registers_read),
             *(EffectInstance(WRITE, resource=RegisterResource(r)) for r in op.registers_written),
         }

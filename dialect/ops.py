@@ -1,24 +1,24 @@
 """The ops of the instruction level: one for each description, and the core's queries."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from typing import Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import (
     FileLineColLoc,
     IndexType,
-    f32,
     i1,
     i64,
 )
-from xdsl.ir import Attribute, Operation, OpTraits, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, OpTraits, SSAValue
 from xdsl.irdl import traits_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import Pure
+from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from . import faults
 from .arguments import (
+    OFFSET,
     Argument,
     NamedOperandsOp,
     constant_of,
@@ -28,17 +28,15 @@ from .arguments import (
     print_argument,
 )
 from .attributes import pointer_of
-from .diagnostics import Location, Problem, Severity, choose_from
-from .hardware_op import HardwareEffects, HardwareOp, OperandAccess
-from .target.hardware import PIPES, CoreKind, Pipe
+from .diagnostics import Location, Problem, Severity
+from .fields import OperandField, bind, fields_of, kind_problem, signature_of
+from .hardware_op import HardwareEffects, HardwareOp, OperandAccess, RegisterResource
+from .target.hardware import CoreKind, Pipe
 from .target.instruction import Instruction
 from .target.instructions import INSTRUCTIONS
-from .target.instructions.sync import Event, Synchronisation
-from .target.operands import REQUIRED, Choice, Flag, Operand, PointerOperand, Real, operand_value
-from .target.registers import Register
-
-OFFSET = ".offset"
-"""After a pointer's name, names the count of elements that is added to it."""
+from .target.instructions.sync import Synchronisation
+from .target.operands import REQUIRED, PointerOperand, Real, operand_value
+from .target.registers import CTRL_FIELDS, Register
 
 
 def location_of(op: Operation) -> Location:
@@ -52,33 +50,45 @@ def location_of(op: Operation) -> Location:
 class InstructionOp(NamedOperandsOp, HardwareOp):
     """A call of the C API. Pointers come first, then `name = value` in any order.
 
-    Every operand but the static enums is a literal or an SSA value.
+    Every operand but the static enums is a literal or an SSA value. A subclass takes its operands
+    as keywords, and has each as a read-only field. The constructor raises `TypeError` for an
+    unknown or missing operand or one of the wrong kind; values are left to the verifier.
     """
 
     instruction: ClassVar[type[Instruction]]
+    fields: ClassVar[Mapping[str, OperandField]]
     traits: ClassVar[OpTraits] = traits_def(HardwareEffects())
+
+    def __init__(self, *positional: object, **named: object) -> None:
+        try:
+            arguments = bind(self.fields, positional, named)
+        except TypeError as error:
+            raise TypeError(f"{type(self).__name__}: {error}") from None
+        super().__init__(arguments)
 
     @property
     def pipe(self) -> Pipe:
         if issubclass(self.instruction, Synchronisation):
-            return cast(Event, self.known_call()).on
+            return cast(Synchronisation, self.known_call()).named_pipe
         return self.instruction.pipe
 
     @property
     def runs_on(self) -> tuple[CoreKind, ...]:
-        """Synchronisation runs only on the kinds of core that have the pipes which it names."""
-        named = {each for each in vars(self.known_call()).values() if isinstance(each, Pipe)}
-        pipes = named - {Pipe.ALL}
-        return tuple(core for core in self.instruction.runs_on if pipes.issubset(PIPES[core]))
+        if issubclass(self.instruction, Synchronisation):
+            return cast(Synchronisation, self.known_call()).possible_cores
+        return self.instruction.runs_on
 
     @property
     def accesses(self) -> list[OperandAccess]:
         # Every instruction names its destination first.
-        arguments = self.arguments
         return [
-            OperandAccess(each.name, cast(SSAValue, arguments[each.name]), writes=index == 0)
+            OperandAccess(each.name, cast(SSAValue, self.argument(each.name)), writes=index == 0)
             for index, each in enumerate(self.instruction.pointers)
         ]
+
+    @property
+    def reads_tables(self) -> bool:
+        return self.instruction.reads_tables
 
     @property
     def registers_read(self) -> list[Register]:
@@ -115,7 +125,7 @@ class InstructionOp(NamedOperandsOp, HardwareOp):
                 yield faults.INVALID_IR(f"{name} must be an integer", "give a count of elements")
         for name, operand in operands.items():
             if name in arguments:
-                if problem := _kind_problem(operand, arguments[name]):
+                if problem := kind_problem(name, operand, arguments[name]):
                     yield problem
             elif operand.default is REQUIRED and not strays:
                 message = f"{self.name} needs '{name}'"
@@ -170,38 +180,21 @@ class InstructionOp(NamedOperandsOp, HardwareOp):
                     print_argument(printer, offset)
 
 
-def _kind_problem(operand: Operand, argument: Argument) -> Problem | None:
-    type_ = argument.type if isinstance(argument, SSAValue) else None
-    match operand:
-        case PointerOperand():
-            fits, wanted = type_ and pointer_of(type_), "a memref of one of the C API's types"
-        case Flag():
-            fits, wanted = type_ == i1 or isinstance(argument, bool), "true, false or an i1"
-        case Real():
-            fits, wanted = type_ == f32 or isinstance(argument, float), "a float or an f32"
-        case Choice() if isinstance(argument, str):
-            if argument in operand.enum.__members__:
-                return None
-            message = f"'{argument}' is no value of {operand.name}"
-            return faults.INVALID_IR(message, choose_from(argument, operand.enum.__members__))
-        case Choice():
-            fits = type_ is not None and is_integer(argument) and not operand.static
-            wanted = f"a name: {operand.legal}"
-        case _:
-            fits, wanted = is_integer(argument), "an integer"
-    if fits:
-        return None
-    return faults.INVALID_IR(f"{operand.name} cannot be {type_ or argument}", f"give {wanted}")
+def _op_class(instruction: type[Instruction]) -> type[InstructionOp]:
+    fields = fields_of(instruction)
+    members = {
+        "__module__": f"{__package__}.instruction_ops",
+        "__doc__": instruction.__doc__,
+        "__signature__": signature_of(fields),
+        "name": f"ascend.{instruction.name}",
+        "instruction": instruction,
+        "fields": fields,
+    }
+    return type(f"{instruction.__name__}Op", (InstructionOp,), members | fields)
 
 
-OPS: dict[type[Instruction], type[InstructionOp]] = {
-    instruction: type(
-        f"{instruction.__name__}Op",
-        (InstructionOp,),
-        {"name": f"ascend.{name}", "instruction": instruction, "__doc__": instruction.__doc__},
-    )
-    for name, instruction in INSTRUCTIONS.items()
-}
+OPS = {instruction: _op_class(instruction) for instruction in INSTRUCTIONS.values()}
+"""The op class of each description. `instruction_ops` has the same classes by name."""
 
 
 class QueryOp(Operation):
@@ -211,9 +204,16 @@ class QueryOp(Operation):
     result_type: ClassVar[Attribute] = IndexType()
     traits: ClassVar[OpTraits] = traits_def(Pure())
 
+    def __init__(self) -> None:
+        super().__init__(result_types=[self.result_type])
+
     @classmethod
     def new(cls) -> Self:
-        return cls.create(result_types=[cls.result_type])
+        return cls()
+
+    @property
+    def result(self) -> OpResult:
+        return self.results[0]
 
     def verify_(self) -> None:
         if self.operands or self.properties or self.attributes or self.regions:
@@ -223,10 +223,10 @@ class QueryOp(Operation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        return cls.new()
+        return cls()
 
     def print(self, printer: Printer) -> None:
-        """Its name says it all."""
+        """A query has no operands, and its type is fixed."""
 
 
 class BlockIdxOp(QueryOp):
@@ -266,13 +266,20 @@ class IsAivOp(QueryOp):
     result_type = i1
 
 
+class ReadsCtrl(MemoryEffect):
+    @classmethod
+    def get_effects(cls, op: Operation) -> set[EffectInstance]:
+        resources = map(RegisterResource, CTRL_FIELDS)
+        return {EffectInstance(MemoryEffectKind.READ, resource=each) for each in resources}
+
+
 class GetCtrlOp(QueryOp):
     """The CTRL register."""
 
     name = "ascend.get_ctrl"
     c_expression = "asc_get_ctrl()"
     result_type = i64
-    traits = traits_def()
+    traits = traits_def(ReadsCtrl())
 
 
 QUERIES = (BlockIdxOp, BlockNumOp, SubBlockIdOp, IsAicOp, IsAivOp, GetCtrlOp)

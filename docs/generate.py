@@ -31,6 +31,7 @@ from xdsl_ascend.dialect.target.operands import (
 )
 from xdsl_ascend.dialect.target.quant import QuantMode
 from xdsl_ascend.dialect.target.registers import Register
+from xdsl_ascend.tools.stubs import instruction_ops_stub
 
 DOCS = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the code, then run that. -->"
@@ -315,3 +316,4 @@ def text_of(page: str) -> str:
 if __name__ == "__main__":
     for name in PAGES:
         (DOCS / name).write_text(text_of(name), encoding="utf-8")
+    (DOCS.parent / "dialect/instruction_ops.pyi").write_text(instruction_ops_stub(), "utf-8")

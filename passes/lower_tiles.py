@@ -14,8 +14,8 @@ from ..dialect.kernel import KernelFunction, kernels_of
 from ..dialect.target.quant import Scales
 from ..dialect.tiles import TileOp
 from .optimize.indices import Indices
-from .optimize.settings import place_settings
-from .select.cores import split_cores
+from .optimize.settings import PlaceSettingsPass
+from .select.cores import SplitCoresPass
 from .select.selection import select_instructions
 from .tile.buffering import rotate_slots
 from .tile.check import check_tiles
@@ -44,8 +44,13 @@ STEPS: dict[str, Step] = {
     "ascend-tile-unit-flags": use_unit_flags,
     "ascend-tile-sync": insert_sync,
     "ascend-tile-select": select_instructions,
-    "ascend-place-settings": lambda lowering: place_settings(KernelFunction(lowering.function)),
-    "ascend-split-cores": split_cores,
+    "ascend-place-settings": lambda lowering: PlaceSettingsPass().apply_to_kernel(
+        KernelFunction(lowering.function)
+    ),
+    "ascend-split-cores": lambda lowering: (
+        lowering.clean_indices()
+        or SplitCoresPass().apply_to_kernel(KernelFunction(lowering.function))
+    ),
 }
 
 

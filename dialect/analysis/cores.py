@@ -1,7 +1,7 @@
 """Which code each kind of core runs."""
 
 from xdsl.dialects import scf
-from xdsl.ir import Region
+from xdsl.ir import Operation, Region
 
 from ..kernel import KernelFunction
 from ..ops import IsAicOp, IsAivOp
@@ -12,10 +12,14 @@ def core_kinds(kernel: KernelFunction) -> list[CoreKind]:
     return list(dict.fromkeys(kind for kind, _ in kernel.cores.members))
 
 
+def is_core_branch(op: Operation) -> bool:
+    """Whether the op is an `scf.if` on the kind of core."""
+    return isinstance(op, scf.IfOp) and isinstance(op.cond.owner, IsAicOp | IsAivOp)
+
+
 def arms_on(core: CoreKind, branch: scf.IfOp) -> tuple[Region, ...]:
     """The arms that this kind of core may take."""
-    test = branch.cond.owner
-    if not isinstance(test, IsAicOp | IsAivOp):
+    if not is_core_branch(branch):
         return branch.regions
-    holds = isinstance(test, IsAicOp) == (core is CoreKind.AIC)
+    holds = isinstance(branch.cond.owner, IsAicOp) == (core is CoreKind.AIC)
     return (branch.true_region if holds else branch.false_region,)

@@ -98,6 +98,8 @@ class Instruction(Described):
     pipe: ClassVar[Pipe] = Pipe.S
     runs_on: ClassVar[tuple[CoreKind, ...]] = AIC_ONLY
     sets: ClassVar[tuple[Register, ...]] = ()
+    reads_tables: ClassVar[bool] = False
+    """Whether it may read the bias table or FB, for which it has no pointer operand."""
     loop_setter: ClassVar[str | None] = None
     """The C function that sets how often the hardware repeats this copy. The previous kernel may
     have left any counts, so an emitted kernel starts by setting them to 1."""

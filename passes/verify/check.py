@@ -1,4 +1,4 @@
-"""What the checking passes share: each runs only on sound structure."""
+"""Base classes for passes on instructions. Each first checks the structure of its input."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -9,35 +9,55 @@ from xdsl.passes import ModulePass
 
 from ...dialect import faults
 from ...dialect.diagnostics import Report, pass_report
-from ...dialect.tiles import TileOp
+from ...dialect.kernel import KernelFunction, kernels_of
+from ...dialect.ops import location_of
 from .ops import Findings, add_findings, check_ops
-from .structure import structure_findings
+from .structure import needs_lowering, structure_findings
 
-__all__ = ["Check", "Findings", "StructurePass", "has_structure"]
+__all__ = ["Check", "Findings", "InstructionPass", "StructurePass", "has_structure"]
 
 
 @dataclass(frozen=True)
 class Check(ModulePass):
-    """A pass that leaves what a kernel does alone. It fails after reporting all its errors."""
+    """A pass that checks kernels without changing what they do. It reports all its errors."""
 
     @abstractmethod
     def findings(self, module: ModuleOp) -> Findings:
-        """May rely on the structure, but not on operands being in range."""
+        """The faults in a module whose structure is sound. Operands may be out of range."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with pass_report() as report:
-            if has_structure(op, report) and not add_findings(_tiles(op), report):
+            if _is_instruction_level(op, report):
                 add_findings(self.findings(op), report)
 
 
+@dataclass(frozen=True)
+class InstructionPass(ModulePass):
+    """A pass that rewrites each kernel, and needs a module that holds only instructions."""
+
+    @abstractmethod
+    def apply_to_kernel(self, kernel: KernelFunction) -> None:
+        """Rewrites one kernel, whose structure has been checked."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        with pass_report() as report:
+            if _is_instruction_level(op, report):
+                for kernel in kernels_of(op):
+                    self.apply_to_kernel(kernel)
+
+
 def has_structure(module: ModuleOp, report: Report) -> bool:
+    """Whether all ops are well-formed and modelled. Reports those that are not."""
     return check_ops(module, report) and not add_findings(structure_findings(module), report)
 
 
-def _tiles(module: ModuleOp) -> Findings:
-    for op in (each for each in module.walk() if isinstance(each, TileOp)):
-        yield op, faults.NOT_MODELLED(f"{op.name} is no instruction", "run ascend-lower first")
-        return
+def _is_instruction_level(module: ModuleOp, report: Report) -> bool:
+    if not has_structure(module, report):
+        return False
+    if op := next(filter(needs_lowering, module.walk()), None):
+        problem = faults.NOT_MODELLED(f"{op.name} is no instruction", "run ascend-lower first")
+        report.add(location_of(op), problem)
+    return op is None
 
 
 @dataclass(frozen=True)

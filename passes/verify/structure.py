@@ -22,6 +22,7 @@ from ...dialect.arguments import constant_of
 from ...dialect.assertions import ASSERTIONS, RequireOp
 from ...dialect.attributes import CoreAttr, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
+from ...dialect.hardware_op import NeedsLowering
 from ...dialect.interface import CONSTANT, PREPARED, RESULT
 from ...dialect.kernel import (
     ADDRESS,
@@ -46,7 +47,7 @@ from .ops import Findings, note
 SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or called as written.")
 
 _CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
-_BODY_OPS = (InstructionOp, TileOp, QueryOp, *ASSERTIONS, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
+_BODY_OPS = (InstructionOp, QueryOp, *ASSERTIONS, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
 _ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED)
 _HOMES = {
     SOC: "the module",
@@ -58,8 +59,12 @@ _HOMES = {
 }
 
 
+def needs_lowering(op: Operation) -> bool:
+    return isinstance(op, TileOp) or op.has_trait(NeedsLowering, value_if_unregistered=False)
+
+
 def structure_findings(module: ModuleOp) -> Findings:
-    """Needs well-formed ops."""
+    """What the module holds that is not modelled. Its ops must have passed `check_ops`."""
     return list(_module_findings(module)) or overwritten_findings(module)
 
 
@@ -86,7 +91,7 @@ def _block_findings(block: Block, defined: set[SSAValue]) -> Findings:
             yield from ((op, each) for each in _op_problems(op))
             for inner in (each for region in op.regions for each in region.blocks):
                 yield from _block_findings(inner, defined)
-        else:
+        elif not needs_lowering(op):
             fix = "use func, scf.for, scf.if, scalar arith, memref views and the ascend ops"
             yield op, faults.NOT_MODELLED(f"{op.name} is not modelled in a kernel", fix)
         defined.update(op.results)
@@ -176,8 +181,6 @@ def _type_problem(type_: Attribute) -> Problem | None:
 
 
 def _op_problems(op: Operation) -> Generator[Problem]:
-    if isinstance(op, TileOp):
-        return
     yield from _stray_attributes(op.attributes, *[ADDRESS] * isinstance(op, Allocation))
     if problems := [problem for each in op.result_types if (problem := _type_problem(each))]:
         yield from problems

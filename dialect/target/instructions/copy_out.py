@@ -78,6 +78,7 @@ class CopyL0c(Instruction):
     """
 
     pipe = Pipe.FIX
+    reads_tables = True
     dst: Pointer = pointer(Space.GM, Space.L1, Space.UB)
     src: Pointer = pointer(Space.L0C, of=(Element.INT32, Element.F32))
     n_size: int = u16("columns", high=4095)

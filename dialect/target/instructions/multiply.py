@@ -43,6 +43,7 @@ class Mmad(Instruction):
     """
 
     pipe = Pipe.M
+    reads_tables = True
     c_matrix: Pointer = pointer(Space.L0C, of=(Element.INT32, Element.F32), alignment=L0C_FRACTAL)
     a_matrix: Pointer = pointer(Space.L0A, of=OPERAND_TYPES)
     b_matrix: Pointer = pointer(Space.L0B, of=OPERAND_TYPES)

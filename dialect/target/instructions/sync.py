@@ -1,12 +1,12 @@
 """Events, barriers, locks and cross-core flags."""
 
 from enum import IntEnum, StrEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from ... import faults
 from ...diagnostics import Problem, alternatives
 from ..hardware import MIXED_KERNEL, PIPES, CoreKind, Pipe, has_event
-from ..instruction import ANY_CORE, Instruction, rule
+from ..instruction import AIV_ONLY, ANY_CORE, Instruction, rule
 from ..operands import choice, integer
 
 MAX_FLAG_COUNT = 15
@@ -33,6 +33,17 @@ def ordering_between(core: CoreKind, producer: Pipe, consumer: Pipe) -> str:
 class Synchronisation(Instruction, family=True):
     runs_on = ANY_CORE
 
+    @property
+    def named_pipe(self) -> Pipe:
+        """The pipe that the call holds up, or signals from."""
+        return cast(Event, self).on
+
+    @property
+    def possible_cores(self) -> tuple[CoreKind, ...]:
+        """The kinds of core that have the pipes which the call names."""
+        pipe = self.named_pipe
+        return tuple(core for core in ANY_CORE if pipe is Pipe.ALL or pipe in PIPES[core])
+
     def missing_pipe(self, pipe: Pipe, legal: tuple[Pipe, ...]) -> Problem | None:
         if pipe in legal:
             return None
@@ -51,6 +62,10 @@ class Event(Synchronisation, family=True):
     @property
     def on(self) -> Pipe:
         return self.consumer if self.waits else self.producer
+
+    @property
+    def possible_cores(self) -> tuple[CoreKind, ...]:
+        return tuple(core for core in ANY_CORE if has_event(core, self.producer, self.consumer))
 
     @property
     def label(self) -> str:
@@ -137,6 +152,10 @@ class CrossCore(Synchronisation, family=True):
     waits: ClassVar[bool] = False
     on: Pipe = _pipe()
     flag_id: int = integer("int64_t", 0, 15, "a counter", positional=True)
+
+    @property
+    def possible_cores(self) -> tuple[CoreKind, ...]:
+        return AIV_ONLY if self.scope is Scope.SUBBLOCK else super().possible_cores
 
     @rule
     def pipe_exists(self) -> Problem | None:
