@@ -1,5 +1,4 @@
-// RUN: ascend-opt %s -p ascend-verify --split-input-file --verify-diagnostics
-// RUN: not ascend-opt %s -p ascend-verify --split-input-file 2>&1 | filecheck %s
+// RUN: ascend-opt %s -p ascend-verify --split-input-file --verify-diagnostics | filecheck %s
 
 // CHECK-LABEL: @offset_is_checked_at_launch
 // CHECK-DAG: ascend.require %{{.*}}, "start >= 0 (
