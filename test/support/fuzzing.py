@@ -57,7 +57,7 @@ def level_of(text):
 def corpus(level):
     """The examples, and the lit inputs. Those that compile weigh more: their mutants go deeper."""
     suffix = {"python": "py", "asc": "asc"}.get(level, "mlir")
-    folders = ["examples"] if level == "python" else ["examples", "test/lit", "test/unit/proofs"]
+    folders = ["examples"] if level == "python" else ["examples", "test/lit"]
     texts = []
     for path in sorted(each for name in folders for each in (ROOT / name).rglob(f"*.{suffix}")):
         for part in re.split(r"(?m)^// -----.*", path.read_text(encoding="utf-8")):

@@ -1,28 +1,12 @@
 """Kernels that are too large to enumerate, or depend on inputs."""
 
 import random
-import re
-from pathlib import Path
 
 import pytest
 from tile_programs import PROGRAMS
 
 import xdsl_ascend as xa
 from xdsl_ascend.passes.verify.proof.attempts import prove
-
-
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).with_name("proofs").iterdir()), ids=lambda e: e.stem
-)
-def test_verdict(path):
-    """The first line of each file says how it has to end."""
-    expected = re.match(r"// ([\w-]+)", path.read_text())[1]
-    try:
-        xa.compile(path)
-        verdicts = {"proved"}
-    except xa.CompileError as error:
-        verdicts = {e.problem.kind.name for e in error.report.diagnostics if e.severity == "error"}
-    assert verdicts == {expected}
 
 
 def assert_proved_without_a_witness(kernel):

@@ -1,6 +1,6 @@
-// unproved: each block writes the tile that the table names
-func.func @k(%a: memref<32x64xi8>, %t: memref<4xi32>, %out: memref<4096xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 4 : i64} {
-  %c1024 = arith.constant 1024 : index
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved.
+func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -20,11 +20,11 @@ func.func @k(%a: memref<32x64xi8>, %t: memref<4xi32>, %out: memref<4096xi32>) at
   ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
   ascend.sync_notify M, FIX, 0
   ascend.sync_wait M, FIX, 0
-  %b = ascend.block_idx
-  %x = memref.load %t[%b] : memref<4xi32>
-  %xi = arith.index_cast %x : i32 to index
-  %p = arith.muli %xi, %c1024 : index
-  ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true
+  %h = memref.alloc() : memref<4096xi8, #ascend.space<l1>>
+  ascend.set_prequant scale = 0.5
+  ascend.copy_l0c %h, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, quant_pre_mode = REQ8
+  ascend.sync_pipe ALL
+  ascend.copy_l12l0a %a0, %h[512], m_step = 1, k_step = 1, src_stride = 1, dst_stride = 1
   ascend.sync_pipe ALL
   func.return
 }

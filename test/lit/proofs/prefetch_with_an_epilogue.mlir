@@ -1,4 +1,5 @@
-// proved
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved.
 func.func @k(%a: memref<8192x8192xi8>, %b: memref<8192x8192xi8>, %out: memref<8192x8192xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 32 : i64} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

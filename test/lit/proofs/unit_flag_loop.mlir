@@ -1,7 +1,10 @@
-// unproved: the second copy (row stride 1024 - x) overlaps the first for x = 8
-func.func @k(%a: memref<32x64xi8>, %n: index, %out: memref<65536xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved.
+func.func @k(%a: memref<32x64xi8>, %out: memref<3072000xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
   %c1024 = arith.constant 1024 : index
-  %c15 = arith.constant 15 : index
+  %c3000 = arith.constant 3000 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -18,13 +21,11 @@ func.func @k(%a: memref<32x64xi8>, %n: index, %out: memref<65536xi32>) attribute
   ascend.sync_notify MTE1, M, 0
   ascend.sync_wait MTE1, M, 0
   ascend.set_l0c_copy_nz_para
-  ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
-  ascend.sync_notify M, FIX, 0
-  ascend.sync_wait M, FIX, 0
-  %x = arith.andi %n, %c15 : index
-  %st = arith.subi %c1024, %x : index
-  ascend.copy_l0c %out[31744], %acc, n_size = 32, m_size = 32, dst_stride = 1024, src_stride = 32, enable_nz2nd = true
-  ascend.copy_l0c %out[200], %acc, n_size = 32, m_size = 32, dst_stride = %st, src_stride = 32, enable_nz2nd = true
+  scf.for %i = %c0 to %c3000 step %c1 {
+    %p = arith.muli %i, %c1024 : index
+    ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true, unit_flag_mode = ENABLE_UPDATE
+    ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, unit_flag_mode = ENABLE_UPDATE
+  }
   ascend.sync_pipe ALL
   func.return
 }

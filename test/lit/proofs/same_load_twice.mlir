@@ -1,4 +1,5 @@
-// proved: both loads read t[0], so notify and wait pair up
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved: both loads read t[0], so notify and wait pair up.
 func.func @k(%a: memref<32x64xi8>, %t: memref<2xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
   %w0 = arith.constant 0 : i32

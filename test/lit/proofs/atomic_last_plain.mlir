@@ -1,5 +1,13 @@
-// proved
-func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
+// Refused: block 17 stores without atomics.
+// CHECK-NOT: error:
+// CHECK: error: {{.*}} [race]
+// CHECK-NOT: error:
+func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 32 : i64} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c17 = arith.constant 17 : index
+  %c30000 = arith.constant 30000 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -19,11 +27,16 @@ func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.c
   ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
   ascend.sync_notify M, FIX, 0
   ascend.sync_wait M, FIX, 0
-  %h = memref.alloc() : memref<4096xi8, #ascend.space<l1>>
-  ascend.set_prequant scale = 0.5
-  ascend.copy_l0c %h, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, quant_pre_mode = REQ8
-  ascend.sync_pipe ALL
-  ascend.copy_l12l0a %a0, %h[512], m_step = 1, k_step = 1, src_stride = 1, dst_stride = 1
+  %b = ascend.block_idx
+  %t = arith.cmpi ne, %b, %c17 : index
+  scf.if %t {
+    ascend.set_atomic_add_int32
+  }
+  scf.for %pad = %c0 to %c30000 step %c1 {
+    ascend.sync_pipe ALL
+  }
+  ascend.copy_l0c %out, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true
+  ascend.disable_dma_atomic
   ascend.sync_pipe ALL
   func.return
 }

@@ -1,9 +1,7 @@
-// sign-bit: from pass 6 on the sign bit is wrong for int8
-func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi8>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %c100 = arith.constant 100 : index
-  %c5 = arith.constant 5 : index
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved: the row stride is an argument, as in any BLAS, and the launcher checks it.
+func.func @k(%a: memref<32x64xi8>, %ld: index, %out: memref<4096xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 4 : i64} {
+  %c32 = arith.constant 32 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -23,13 +21,9 @@ func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi8>) attributes {ascend.co
   ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
   ascend.sync_notify M, FIX, 0
   ascend.sync_wait M, FIX, 0
-  ascend.set_prequant scale = 0.5
-  scf.for %i = %c0 to %c100 step %c1 {
-    ascend.copy_l0c %out, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, quant_pre_mode = REQ8
-    ascend.sync_pipe FIX
-    %s = arith.cmpi slt, %i, %c5 : index
-    ascend.set_prequant scale = 0.5, signed = %s
-  }
+  %b = ascend.block_idx
+  %p = arith.muli %b, %c32 : index
+  ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = %ld, src_stride = 32, enable_nz2nd = true
   ascend.sync_pipe ALL
   func.return
 }

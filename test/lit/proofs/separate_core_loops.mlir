@@ -1,4 +1,5 @@
-// proved: the cube core and the vector cores each have their own loop
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved: the cube core and the vector cores each have their own loop.
 builtin.module {
   func.func @k(%a: memref<32x64xi8>, %out: memref<16777216xi32>) attributes {ascend.core = #ascend.core<mix>, ascend.blocks = 1 : i64} {
     %c0 = arith.constant 0 : index

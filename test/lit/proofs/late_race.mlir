@@ -1,8 +1,14 @@
-// proved: a plain two-level tile loop
-func.func @k(%a: memref<32x64xi8>, %out: memref<8192x8192xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
+// Refused: tiles of different iterations overlap only at i = 20000.
+// CHECK-NOT: error:
+// CHECK: error: {{.*}} [race]
+// CHECK-NOT: error:
+func.func @k(%a: memref<32x64xi8>, %out: memref<30720000xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
-  %c32 = arith.constant 32 : index
-  %c8192 = arith.constant 8192 : index
+  %c1 = arith.constant 1 : index
+  %c1024 = arith.constant 1024 : index
+  %c20000 = arith.constant 20000 : index
+  %c30000 = arith.constant 30000 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -22,12 +28,10 @@ func.func @k(%a: memref<32x64xi8>, %out: memref<8192x8192xi32>) attributes {asce
   ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
   ascend.sync_notify M, FIX, 0
   ascend.sync_wait M, FIX, 0
-  scf.for %m = %c0 to %c8192 step %c32 {
-    scf.for %n = %c0 to %c8192 step %c32 {
-      %r = arith.muli %m, %c8192 : index
-      %p = arith.addi %r, %n : index
-      ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = 8192, src_stride = 32, enable_nz2nd = true
-    }
+  scf.for %i = %c0 to %c30000 step %c1 {
+    %j = arith.minsi %i, %c20000 : index
+    %p = arith.muli %j, %c1024 : index
+    ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true
   }
   ascend.sync_pipe ALL
   func.return

@@ -1,8 +1,10 @@
-// race: a plain missing M->FIX event, after a long loop
-func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %c8192 = arith.constant 8192 : index
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
+// Refused: 1e30 * 1e30 is inf in iteration 1.
+// CHECK-NOT: error:
+// CHECK: error: {{.*}} [bad-scale]
+// CHECK-NOT: error:
+func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi8>, %n: index) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
+  %c5 = arith.constant 5 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -20,11 +22,15 @@ func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.c
   ascend.sync_wait MTE1, M, 0
   ascend.set_l0c_copy_nz_para
   ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
-  scf.for %i = %c0 to %c8192 step %c1 {
-    ascend.sync_pipe M
-    ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32
-  }
-  ascend.copy_l0c %out, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true
+  ascend.sync_notify M, FIX, 0
+  ascend.sync_wait M, FIX, 0
+  %one = arith.constant 1.0 : f32
+  %big = arith.constant 1.0e30 : f32
+  %t = arith.cmpi sgt, %n, %c5 : index
+  %f = arith.select %t, %big, %one : f32
+  %g = arith.mulf %f, %big : f32
+  ascend.set_prequant scale = %g
+  ascend.copy_l0c %out, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, quant_pre_mode = REQ8
   ascend.sync_pipe ALL
   func.return
 }

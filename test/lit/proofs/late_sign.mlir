@@ -1,9 +1,13 @@
-// race: block 17 stores without atomics
-func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 32 : i64} {
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
+// Refused: from iteration 6 on the sign bit is wrong for int8.
+// CHECK-NOT: error:
+// CHECK: error: {{.*}} [sign-bit]
+// CHECK-NOT: error:
+func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi8>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %c17 = arith.constant 17 : index
-  %c30000 = arith.constant 30000 : index
+  %c100 = arith.constant 100 : index
+  %c5 = arith.constant 5 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -23,16 +27,13 @@ func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.c
   ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
   ascend.sync_notify M, FIX, 0
   ascend.sync_wait M, FIX, 0
-  %b = ascend.block_idx
-  %t = arith.cmpi ne, %b, %c17 : index
-  scf.if %t {
-    ascend.set_atomic_add_int32
+  ascend.set_prequant scale = 0.5
+  scf.for %i = %c0 to %c100 step %c1 {
+    ascend.copy_l0c %out, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, quant_pre_mode = REQ8
+    ascend.sync_pipe FIX
+    %s = arith.cmpi slt, %i, %c5 : index
+    ascend.set_prequant scale = 0.5, signed = %s
   }
-  scf.for %pad = %c0 to %c30000 step %c1 {
-    ascend.sync_pipe ALL
-  }
-  ascend.copy_l0c %out, %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true
-  ascend.disable_dma_atomic
   ascend.sync_pipe ALL
   func.return
 }

@@ -1,9 +1,11 @@
-// proved
-func.func @k(%a: memref<32x64xi8>, %out: memref<3072000xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
+// Refused: each block writes the tile that the table names.
+// CHECK-NOT: error:
+// CHECK: error: {{.*}} [unproved]
+// CHECK: error: {{.*}} [unproved]
+// CHECK-NOT: error:
+func.func @k(%a: memref<32x64xi8>, %t: memref<4xi32>, %out: memref<4096xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 4 : i64} {
   %c1024 = arith.constant 1024 : index
-  %c3000 = arith.constant 3000 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -20,11 +22,14 @@ func.func @k(%a: memref<32x64xi8>, %out: memref<3072000xi32>) attributes {ascend
   ascend.sync_notify MTE1, M, 0
   ascend.sync_wait MTE1, M, 0
   ascend.set_l0c_copy_nz_para
-  scf.for %i = %c0 to %c3000 step %c1 {
-    %p = arith.muli %i, %c1024 : index
-    ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true, unit_flag_mode = ENABLE_UPDATE
-    ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true, unit_flag_mode = ENABLE_UPDATE
-  }
+  ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
+  ascend.sync_notify M, FIX, 0
+  ascend.sync_wait M, FIX, 0
+  %b = ascend.block_idx
+  %x = memref.load %t[%b] : memref<4xi32>
+  %xi = arith.index_cast %x : i32 to index
+  %p = arith.muli %xi, %c1024 : index
+  ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = 32, src_stride = 32, enable_nz2nd = true
   ascend.sync_pipe ALL
   func.return
 }

@@ -1,6 +1,11 @@
-// proved: the row stride is an argument, as in any BLAS, and the launcher checks it
-func.func @k(%a: memref<32x64xi8>, %ld: index, %out: memref<4096xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 4 : i64} {
-  %c32 = arith.constant 32 : index
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
+// Refused: the second copy (row stride 1024 - x) overlaps the first for x = 8.
+// CHECK-NOT: error:
+// CHECK: error: {{.*}} [unproved]
+// CHECK-NOT: error:
+func.func @k(%a: memref<32x64xi8>, %n: index, %out: memref<65536xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
+  %c1024 = arith.constant 1024 : index
+  %c15 = arith.constant 15 : index
   ascend.init
   %a1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
   %b1 = memref.alloc() : memref<32x64xi8, #ascend.space<l1>>
@@ -20,9 +25,10 @@ func.func @k(%a: memref<32x64xi8>, %ld: index, %out: memref<4096xi32>) attribute
   ascend.mmad %acc, %a0, %b0, m = 32, k = 64, n = 32, c_matrix_init_val = true
   ascend.sync_notify M, FIX, 0
   ascend.sync_wait M, FIX, 0
-  %b = ascend.block_idx
-  %p = arith.muli %b, %c32 : index
-  ascend.copy_l0c %out[%p], %acc, n_size = 32, m_size = 32, dst_stride = %ld, src_stride = 32, enable_nz2nd = true
+  %x = arith.andi %n, %c15 : index
+  %st = arith.subi %c1024, %x : index
+  ascend.copy_l0c %out[31744], %acc, n_size = 32, m_size = 32, dst_stride = 1024, src_stride = 32, enable_nz2nd = true
+  ascend.copy_l0c %out[200], %acc, n_size = 32, m_size = 32, dst_stride = %st, src_stride = 32, enable_nz2nd = true
   ascend.sync_pipe ALL
   func.return
 }

@@ -1,4 +1,5 @@
-// proved: GM to UB to GM in a long loop
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved: GM to UB to GM in a long loop.
 func.func @k(%a: memref<640000xi8>, %out: memref<640000xi8>) attributes {ascend.core = #ascend.core<aiv>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : index

@@ -1,4 +1,5 @@
-// proved: 2i-1 is never zero
+// RUN: ascend-opt %s -p ascend-verify -o %t
+// Proved: 2i-1 is never zero.
 func.func @k(%a: memref<32x64xi8>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
