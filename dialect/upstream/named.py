@@ -1,4 +1,4 @@
-"""The linalg ops that are a product, a cast or one function of each element."""
+"""The linalg ops that are a contraction, a cast or one function of each element."""
 
 from typing import ClassVar, Self
 

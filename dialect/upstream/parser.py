@@ -27,7 +27,7 @@ from .arith import parse_flags, settle_flags
 MAX_CONSTANT_BYTES = 1 << 30
 _MAX_ATTRIBUTE_LENGTH = 1 << 20
 
-_OWN_DIALECTS = ("ascend", "arith", "builtin", "linalg")
+_OWN_DIALECTS = ("ascend", "arith", "builtin", "linalg", "transform")
 """Their attributes have a meaning here. Those of any other dialect are only carried along."""
 _STRING_OR_ALIAS = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$.-]++(?!<)')
 _RESOURCE = re.compile(
@@ -61,7 +61,7 @@ class ForeignType(ForeignAttr, TypeAttribute):
 
 
 class UpstreamParser(Parser):
-    """Reads what MLIR 18 to 24 print, given a context with `foreign.DIALECTS`."""
+    """Reads what MLIR 18 to 24 print, given a context with `upstream.DIALECTS`."""
 
     def parse_optional_location(self) -> LocationAttr | None:
         """Skips it: it names some other file, which the user may not even have."""

@@ -157,7 +157,7 @@ def _beyond_linalg(name: str) -> Problem | None:
     if name.partition(".")[0] in _HIGHER_DIALECTS:
         fix = "lower the program to linalg on tensors or memrefs, in a func.func"
     elif _OTHER_LINALG.match(name):
-        fix = "give one matrix product and its elementwise steps, and run the rest elsewhere"
+        fix = "give one matmul and its elementwise steps, and run the rest elsewhere"
     else:
         return None
     return faults.NOT_MODELLED(f"{name[:80]} is not modelled", fix)
