@@ -28,7 +28,7 @@ from .progress import showing_progress
 Closure = Callable[[], object]
 Issuer = Callable[[Instruction, tuple[Address, ...]], object]
 
-MAX_LOOP_PASSES = 10**8
+MAX_ITERATIONS = 10**8
 
 
 class Stop(Exception):
@@ -60,7 +60,7 @@ def run_kernel(
 ) -> None:
     for op, problem in kernel.buffer_problems():
         report.add(location_of(op), problem)
-    program = _MachineProgram(kernel, sizes, report, MAX_LOOP_PASSES)
+    program = _MachineProgram(kernel, sizes, report, MAX_ITERATIONS)
     location = location_of(kernel.function)
     for parameter, argument in zip(kernel.parameters, arguments, strict=True):
         value: object = argument
@@ -108,13 +108,13 @@ class Program(Generic[AnyCore]):
     core: AnyCore
 
     def __init__(
-        self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report, max_passes: int
+        self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report, max_iterations: int
     ) -> None:
         self._kernel, self._sizes, self._report = kernel, sizes, report
         self.values: list[Any] = []
         self._slots: dict[SSAValue, int] = {}
         self._functions: dict[func.FuncOp, Closure] = {}
-        self._passes_left = self._max_passes = max_passes
+        self._iterations_left = self._max_iterations = max_iterations
 
     def slot(self, value: Argument) -> int:
         if isinstance(value, SSAValue) and value in self._slots:
@@ -305,9 +305,9 @@ class Program(Generic[AnyCore]):
             trips = max(0, -((start - stop) // step))
             if start + trips * step >= 2**63:
                 raise Stop(op, hazards.counter_overflow())
-            self._passes_left -= trips
-            if self._passes_left < 0:
-                message = f"the kernel's loops make more than {self._max_passes} passes"
+            self._iterations_left -= trips
+            if self._iterations_left < 0:
+                message = f"the kernel's loops run more than {self._max_iterations} iterations"
                 raise Stop(op, faults.LIMIT(message, "run a smaller problem, or larger tiles"))
             enter()
             for values[index] in range(start, stop, step):

@@ -25,7 +25,7 @@ from .findings import Findings
 from .memory import Address, Array, Bytes, Memory
 from .moves import Site
 from .pipes import Broadcast, FullBarrier, Issue, PipeBarrier, PipeState, Task
-from .plan import Plan
+from .plan import CallPlan
 from .signals import CoreSignals, Flags
 from .sums import Accumulators
 from .transfer import Transfer, check_races, record
@@ -83,7 +83,7 @@ class Core:
     def __init__(self, shared: Shared, chip: Chip, kind: CoreKind, sub_block: int) -> None:
         self.kind, self.sub_block, self.chip = kind, sub_block, chip
         self._shared, self._findings = shared, shared.findings
-        self._plans: dict[object, Plan] = {}
+        self._plans: dict[object, CallPlan] = {}
         self._transfers: dict[object, Transfer] = {}
         self._seen_once: set[int] = set()
         self.start(0)
@@ -143,10 +143,10 @@ class Core:
             record(location, cache, view)
         return view.memory.data[offset : offset + size]
 
-    def _plan(self, key: object, call: Instruction, location: Location) -> Plan:
+    def _plan(self, key: object, call: Instruction, location: Location) -> CallPlan:
         if len(self._plans) >= _CACHE_ENTRIES:
             self._plans.clear()
-        plan = self._plans[key] = Plan(call, self.kind, self._shared.kernel, self._registers)
+        plan = self._plans[key] = CallPlan(call, self.kind, self._shared.kernel, self._registers)
         pipes = tuple(each for each in vars(call).values() if isinstance(each, Pipe))
         use = Use(location, call.name, pipes)
         if plan.is_for_another_core:
@@ -155,7 +155,7 @@ class Core:
             self._shared.reached.add(use)
         return plan
 
-    def _admit(self, plan: Plan, location: Location) -> bool:
+    def _admit(self, plan: CallPlan, location: Location) -> bool:
         if plan.is_for_another_core:
             return False
         for problem in plan.problems:
@@ -164,13 +164,13 @@ class Core:
             self._findings.call_was_dropped(synchronises=plan.synchronises)
         return plan.runs or bool(plan.settings)
 
-    def _set(self, plan: Plan, location: Location) -> None:
+    def _set(self, plan: CallPlan, location: Location) -> None:
         self._registers.update(plan.settings)
         self._set_at.update(dict.fromkeys(plan.settings, location))
         if isinstance(plan.call, SetL0cCopyConfig) and plan.call.is_clean_unit_flag:
             self._scalar.submit(ClearUnitFlags(self.chip.unit_flags))
 
-    def _transfer(self, plan: Plan, addresses: tuple[Address, ...], location: Location) -> None:
+    def _transfer(self, plan: CallPlan, addresses: tuple[Address, ...], location: Location) -> None:
         transfer = self._transfers.get((plan, addresses))
         if transfer is None:
             site = Site(plan, location, self._findings, self.chip.accumulators)

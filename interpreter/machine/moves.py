@@ -15,7 +15,7 @@ from ...dialect.target.registers import ATOMIC_TYPES
 from ..numerics import code_dtype, decode, encode
 from .findings import Findings
 from .memory import Bytes
-from .plan import Plan
+from .plan import CallPlan
 from .sums import Accumulators
 from .views import View
 
@@ -25,7 +25,7 @@ _FEW_ITEMS = 1024
 class Site(NamedTuple):
     """A call at one place in a running kernel."""
 
-    plan: Plan
+    plan: CallPlan
     location: Location
     findings: Findings
     accumulators: Accumulators

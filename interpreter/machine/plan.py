@@ -17,7 +17,7 @@ _REJECTED = object()
 """What a register holds after a faulty setting. The calls that read it are dropped."""
 
 
-class Plan:
+class CallPlan:
     def __init__(
         self, call: Instruction, core: CoreKind, kernel: Cores, registers: Mapping[Register, object]
     ) -> None:

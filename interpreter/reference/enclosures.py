@@ -1,152 +1,151 @@
-"""Matrices whose elements are known to lie between two bounds, and the cube's arithmetic on them.
+"""Interval arithmetic's values: arrays in which each element lies between two bounds.
 
-The bounds are equal unless a float sum depends on its order, which is undocumented, or a tile was
-never written. Those of a float's whole range, -inf and inf, enclose NaN too.
+The evaluators of linalg and of tile programs share this domain. They judge the machine's
+arithmetic, so this module uses none of the machine's code, and the machine none of this.
 """
 
-import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...dialect.target.elements import Element
-from ...dialect.target.quant import QuantMode
-from ..numerics import code_dtype, decode, encode, quantize
-from .intervals import Mask, Numbers, centred, sum_error
-
-_FLOAT32 = np.finfo(np.float32)
-_LARGEST, _TINIEST = float(_FLOAT32.max), float(_FLOAT32.smallest_subnormal)
+Numbers = NDArray[Any]
+Mask = NDArray[np.bool_]
+Move = Callable[[Numbers], Numbers]
+"""Picks or rearranges elements, and computes nothing."""
 
 
-class Enclosure(NamedTuple):
-    """Floats of all types are held as float32. Where nothing is in doubt, `low` may be `high`."""
+class Terms(NamedTuple):
+    """What the error of a float sum depends on, whatever its order."""
 
-    low: Numbers
-    high: Numbers
+    mass: Numbers
+    """The sum of the sizes of its finite terms."""
+    roundings: Numbers
+    grid: Numbers
+    """A power of two that divides every term, or else 0."""
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """An array of intervals. An interval is a single number unless a float sum depends on its
+    order, or memory was never written. The interval from -inf to inf includes NaN.
+    """
+
+    planes: tuple[Numbers, ...]
+    """The values; or the low and the high bounds; or those of an exact sum, and its `Terms`."""
 
     @classmethod
-    def anything(cls, shape: tuple[int, ...], element: Element) -> "Enclosure":
-        return cls(*(np.full(shape, each, _dtype(element)) for each in _range(element)))
+    def of(cls, *planes: Any) -> "Enclosure":
+        return cls((np.asarray(*planes),) if len(planes) == 1 else np.broadcast_arrays(*planes))
+
+    @property
+    def low(self) -> Numbers:
+        return self.planes[0]
+
+    @property
+    def high(self) -> Numbers:
+        return self.planes[:2][-1]
+
+    @property
+    def ends(self) -> tuple[Numbers, Numbers]:
+        return self.low, self.high
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.low.shape
 
-    def map(self, function: Callable[[Numbers], Numbers]) -> "Enclosure":
-        """For a function that only moves elements."""
-        low = function(self.low)
-        return Enclosure(low, low if self.low is self.high else function(self.high))
+    @property
+    def is_point(self) -> bool:
+        return len(self.planes) == 1
+
+    @property
+    def is_sum(self) -> bool:
+        """An f32 sum that more terms may still join, in any order. `sums.closed` ends it."""
+        return len(self.planes) > 2
+
+    @property
+    def terms(self) -> Terms:
+        """The terms of the sum. A value that is not a sum counts as one term."""
+        if self.is_sum:
+            return Terms(*self.planes[2:])
+        mass = np.maximum(finite_sizes(self.low), finite_sizes(self.high))
+        grid = np.where(self.is_inexact(), 0, grid_of(self.low))
+        return Terms(mass, np.zeros(self.shape), grid)
+
+    def map(self, function: Move) -> "Enclosure":
+        return Enclosure(tuple(np.asarray(function(each)) for each in self.planes))
 
     def corner(self, rows: int, columns: int) -> "Enclosure":
+        """The first rows and columns of a matrix."""
         return self.map(lambda each: each[: max(rows, 0), : max(columns, 0)])
 
-    def in_doubt(self) -> Mask:
+    def centred(self) -> tuple[Numbers, Numbers]:
+        """The midpoints in float64, and the radii: a single 0 if every element is exact."""
+        low = self.low.astype(np.float64, copy=False)
+        if self.is_point or not (inexact := self.is_inexact()).any():
+            return low, np.zeros(())
+        radius = np.where(inexact, (self.high - low) / 2, 0)
+        return np.where(np.isinf(radius), 0, low + radius), radius
+
+    def is_inexact(self) -> Mask:
+        """Where the interval holds more than one number."""
         return self.low < self.high
+
+    def is_unknown(self) -> Mask:
+        """Where a float may be any number, or NaN."""
+        return (self.low == -np.inf) & (self.high == np.inf)
+
+    def may_be_nan(self) -> Mask:
+        return np.isnan(self.low) | self.is_unknown()
 
     def holds(self, numbers: Numbers) -> Mask:
         """The two zeros count as one number, and so do all NaNs."""
-        may_be_nan = np.isnan(self.low) | (np.isneginf(self.low) & np.isposinf(self.high))
-        return np.where(
-            np.isnan(numbers), may_be_nan, (self.low <= numbers) & (numbers <= self.high)
-        )
+        is_inside = (self.low <= numbers) & (numbers <= self.high)
+        return is_inside | (np.isnan(numbers) & self.may_be_nan())
 
-    def widened(self, where: Mask, element: Element) -> "Enclosure":
-        """To the element's whole range."""
-        pairs = zip(_range(element), self, strict=True)
-        return Enclosure(*(np.where(where, end, each).astype(each.dtype) for end, each in pairs))
+    def replaced(self, where: Mask, low: float, high: float) -> "Enclosure":
+        if not where.any():
+            return self
+        ends = np.where(where, low, self.low), np.where(where, high, self.high)
+        return Enclosure.of(*ends, *self.planes[2:])
 
+    def simplified(self) -> "Enclosure":
+        """The same intervals, without redundant planes."""
+        if self.is_point or (self.is_sum and self.terms.roundings.any()):
+            return self
+        return Enclosure(self.planes[: 1 + bool(self.is_inexact().any())])
 
-def _dtype(element: Element) -> str:
-    return "float32" if element.is_float else element.dtype_name.replace("int4", "int8")
-
-
-def _range(element: Element) -> tuple[float, float]:
-    if element.is_float:
-        return -math.inf, math.inf
-    limits = np.iinfo(_dtype(element))
-    return (-8, 7) if element is Element.INT4 else (limits.min, limits.max)
-
-
-def _is_unbounded(values: Enclosure) -> Mask:
-    return values.in_doubt() & (np.isinf(values.low) | np.isinf(values.high))
+    def with_planes(self, count: int) -> "Enclosure":
+        if count <= len(self.planes):
+            return self
+        return Enclosure((self.low, self.high, *(self.terms if count > 2 else ())))
 
 
-def _finite(numbers: Numbers) -> Numbers:
-    return numbers if (is_finite := np.isfinite(numbers)).all() else np.where(is_finite, numbers, 0)
+def finite_sizes(numbers: Numbers) -> Numbers:
+    """The magnitudes, with 0 for infinities and NaNs."""
+    sizes, is_finite = np.abs(numbers), np.isfinite(numbers)
+    return sizes if is_finite.all() else np.where(is_finite, sizes, 0)
 
 
-def _grid(numbers: Numbers) -> tuple[float, float]:
-    """Of the finite ones: the largest size, and a power of two that divides all, or else 0."""
-    sizes = np.abs(_finite(numbers))
-    if not (largest := float(sizes.max(initial=0))):
-        return 0, math.inf
-    unit = math.ldexp(1, math.frexp(largest)[1] - 52)
-    sizes /= unit
-    bits = int(np.bitwise_or.reduce(whole := sizes.astype(np.int64), axis=None))
-    return largest, unit * (bits & -bits) if np.array_equal(whole, sizes) else 0
+def grid_of(numbers: Numbers) -> Numbers:
+    """The lowest set bit of each number. Zeros, infinities and NaNs lie on every grid."""
+    fractions, exponents = np.frexp(finite_sizes(numbers))
+    digits = np.ldexp(fractions, 53).astype(np.int64)
+    return np.where(digits, np.ldexp((digits & -digits).astype(np.float64), exponents - 53), np.inf)
 
 
-def _is_exactly_summable(start: Numbers, a: Numbers, b: Numbers) -> bool:
-    (start_size, start_step), (a_size, a_step), (b_size, b_step) = map(_grid, (start, a, b))
-    step = min(start_step, a_step * b_step if a_size and b_size else math.inf)
-    return step >= _TINIEST and start_size + len(b) * a_size * b_size <= min(2**24 * step, _LARGEST)
+def at_corners(function: Callable[..., Numbers], *operands: Enclosure) -> list[Numbers]:
+    """`function` at each combination of bounds. A monotone one has its extremes there."""
+    return [function(*corner) for corner in product(*(each.planes[:2] for each in operands))]
 
 
-@np.errstate(all="ignore")
-def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element) -> Enclosure:
-    """`start + a @ b` in an int32 that saturates, or in a float32 that is summed in any order."""
-    (first, left, right), radii = zip(*(centred(*each) for each in (start, a, b)), strict=True)
-    total = first + left @ right
+def sum_error(mass: Numbers, roundings: Numbers | int, error: float, tiniest: float) -> Numbers:
+    """How far a float sum can be from the exact one, in any order, unless it overflows.
 
-    def narrowed(numbers: Numbers) -> Numbers:
-        return (numbers if element.is_float else numbers.clip(*_range(element))).astype(
-            _dtype(element)
-        )
-
-    is_known = not any(each.any() for each in radii)
-    if is_known and (not element.is_float or _is_exactly_summable(first, left, right)):
-        return Enclosure(exact := narrowed(total), exact)
-
-    sizes = [np.abs(_finite(each)) for each in (first, left, right)]
-    most = [e + _finite(r) if r.any() else e for e, r in zip(sizes, radii, strict=True)]
-    magnitude = most[0] + most[1] @ most[2]
-    radius = 0 if is_known else magnitude - (sizes[0] + sizes[1] @ sizes[2])
-    if not element.is_float:
-        return Enclosure(narrowed(np.ceil(total - radius)), narrowed(np.floor(total + radius)))
-    # Each product and each sum is rounded once, to within 2^-24 of its size.
-    radius += sum_error(magnitude, len(right) + 2, 2**-24, _TINIEST) * (magnitude > 0)
-
-    def reached_by(marks: Callable[[Enclosure], Mask]) -> Mask:
-        return marks(start) | marks(a).any(axis=1, keepdims=True) | marks(b).any(axis=0)
-
-    # An infinity gives either sign, or NaN, with a factor that is in doubt.
-    is_lost = reached_by(_is_unbounded) | (~np.isfinite(total) & reached_by(Enclosure.in_doubt))
-    bounds = Enclosure(narrowed(total - radius), narrowed(total + radius))
-    return bounds.widened(is_lost | (magnitude + radius > _LARGEST), element)
-
-
-def converted(acc: Enclosure, mode: QuantMode, words: Any, relu: bool, to: Element) -> Enclosure:
-    """What the copy out makes of an accumulator, with floats that overflow as IEEE's do."""
-
-    def convert(numbers: Numbers) -> Numbers:
-        result = quantize(numbers, mode, words, relu)
-        return decode(result.view(code_dtype(to)), to) if to.is_float else result.astype(_dtype(to))
-
-    if not (in_doubt := acc.in_doubt()).any():
-        return Enclosure(exact := convert(acc.low), exact)
-    low, high = map(convert, acc)
-    # A negative scale turns the bounds round. Hybrid rounding keeps no order at all.
-    is_hybrid = mode.scalar_twin is QuantMode.QF322HIF8_PRE_HYBRID
-    is_lost = _is_unbounded(acc) | (in_doubt & (is_hybrid | np.isnan(low) | np.isnan(high)))
-    return Enclosure(np.minimum(low, high), np.maximum(low, high)).widened(is_lost, to)
-
-
-@np.errstate(all="ignore")
-def added(first: Enclosure, second: Enclosure, element: Element) -> Enclosure:
-    """The sum in the element's own type, in which integers wrap."""
-    sums = Enclosure(first.low + second.low, first.high + second.high)
-    if not element.is_float:
-        return sums.widened(first.in_doubt() | second.in_doubt(), element)
-    rounded = sums.map(lambda each: decode(encode(each, element), element))
-    return rounded.widened(_is_unbounded(first) | _is_unbounded(second), element)
+    `mass` is the sum of the terms' sizes. A rounding is off by the share `error`, or by `tiniest`.
+    """
+    growth = np.expm1(roundings * error)
+    return growth * mass + (1 + growth) * roundings * tiniest

@@ -17,10 +17,10 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CoreKind, Space
 from ...dialect.target.quant import QuantMode, Scales
 from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, flattened_at, tile_of
-from ..ir_driver import MAX_LOOP_PASSES, Closure, Program, Stop
+from ..ir_driver import MAX_ITERATIONS, Closure, Program, Stop
 from ..numerics import pack_config
-from .enclosures import Enclosure, added, converted, multiply_add
-from .intervals import Numbers
+from .cube import added, anything, converted, multiply_add
+from .enclosures import Enclosure, Numbers
 
 
 def is_tile_program(kernel: KernelFunction) -> bool:
@@ -43,7 +43,7 @@ def evaluate_tiles(
     for parameter, argument in zip(kernel.parameters, arguments, strict=True):
         value: object = argument
         if isinstance(argument, np.ndarray):
-            value = _Matrix(Enclosure(argument, argument))
+            value = _Matrix(Enclosure.of(argument))
             if parameter.is_written:
                 written[parameter.value.index] = value
         program.values[program.slot(parameter.value)] = value
@@ -80,7 +80,7 @@ class _Matrix:
 
     def for_writing(self) -> Enclosure:
         if not self.is_own:
-            self.held, self.is_own = Enclosure(*(each.copy("C") for each in self.held)), True
+            self.held, self.is_own = self.held.with_planes(2).map(lambda e: e.copy("C")), True
         return self.held
 
     def replace(self, held: Enclosure) -> None:
@@ -114,7 +114,7 @@ class _TileProgram(Program[_Core]):
     def __init__(
         self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report, scales: Scales
     ) -> None:
-        super().__init__(kernel, sizes, report, MAX_LOOP_PASSES)
+        super().__init__(kernel, sizes, report, MAX_ITERATIONS)
         self._scales = scales
 
     def closure(self, op: Operation) -> Closure | None:
@@ -155,7 +155,7 @@ class _TileProgram(Program[_Core]):
     def _alloc(self, op: AllocOp) -> None:
         shape, element = op.tile[:2], op.tile.element
         # Most tiles are loaded at once, so these bounds take no memory until they are written.
-        held = Enclosure.anything((), element).map(lambda each: np.broadcast_to(each, shape))
+        held = anything(element).map(lambda each: np.broadcast_to(each, shape))
         self.values[self.slot(op.results[0])] = _Matrix(held)
 
     def _load(self, op: LoadOp) -> None:
@@ -173,7 +173,7 @@ class _TileProgram(Program[_Core]):
         if not self._value(op.get("first", False)):
             start = acc.held.corner(*shape)
         elif op.get("bias") is None:
-            start = Enclosure(zeros := np.zeros((1, 1)), zeros)
+            start = Enclosure.of(np.zeros((1, 1)))
         else:
             start = self._window(op, "bias").corner(1, shape[1])
         acc.replace(multiply_add(start, left, right, element))
@@ -194,7 +194,7 @@ class _TileProgram(Program[_Core]):
             mode = cast(QuantMode, op.mode)
             source = converted(source, mode, words, op.get("relu", False), element)
         result = added(target, source, element) if op.get("accumulate") else source
-        target.low[...], target.high[...] = result
+        target.low[...], target.high[...] = result.ends
 
     def _scale(self, op: StoreOp, columns: int) -> Numbers | float:
         if not op.per_column:

@@ -11,7 +11,7 @@ from ...dialect.target import rates
 from ...dialect.target.hardware import CoreKind, Pipe
 from ...dialect.target.instructions.sync import Scope
 from .mailbox import Mailbox, Signal
-from .pipes import CoreClock, Outcomes, Span
+from .pipes import BusyInterval, CoreClock, Outcomes
 from .recording import Recording, Round
 from .steps import Action
 from .traffic import Prices, Wave, waves_of
@@ -22,7 +22,7 @@ Lane = tuple[CoreKind, int, Pipe]
 """A pipe of one of a block's cores."""
 
 
-class Place(NamedTuple):
+class CoreGroup(NamedTuple):
     """A cube core with its vector cores, or a vector core, and the blocks that it runs in turn."""
 
     blocks: range
@@ -61,14 +61,14 @@ class Chip:
             action is Action.AWAIT and call.scope is Scope.INTER for action, _, call in steps
         )
 
-    def places(self, fitted: rates.Fitted) -> list[Place]:
+    def places(self, fitted: rates.Fitted) -> list[CoreGroup]:
         timer = _Timer(self, fitted)
         return [timer.place(turn) for turn in self._turns]
 
-    def spans(self, blocks: range, fitted: rates.Fitted, limit: int) -> list[Span]:
+    def spans(self, blocks: range, fitted: rates.Fitted, limit: int) -> list[BusyInterval]:
         """The calls of a place, up to the round in which each core has made `limit`."""
         timer = _Timer(self, fitted)
-        spans: list[Span] = []
+        spans: list[BusyInterval] = []
         start = 0
         for block in blocks:
             clocks = timer.block(block, start, limit - len(spans))
@@ -93,7 +93,7 @@ class _Timer:
         self._outcomes: Outcomes = {}
         self._clocks: dict[range, list[CoreClock]] = {}
 
-    def place(self, blocks: range) -> Place:
+    def place(self, blocks: range) -> CoreGroup:
         end = 0
         busy: dict[Lane, int] = defaultdict(int)
         for block in blocks:
@@ -102,7 +102,7 @@ class _Timer:
             for clock in clocks:
                 for pipe in Pipe:
                     busy[*clock.core[1:], pipe] += clock.busy[pipe]
-        return Place(blocks, end, busy)
+        return CoreGroup(blocks, end, busy)
 
     def block(self, block: int, start: int, span_limit: int = 0) -> list[CoreClock]:
         blocks = self._chip.together(block)

@@ -8,7 +8,8 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...dialect import ops, scalars
-from ...dialect.analysis.slicing import sources_of
+from ...dialect.analysis import affine
+from ...dialect.analysis.slicing import closure, sources_of
 from ...dialect.arguments import Argument, constant_of
 from ...dialect.attributes import pointer_of
 from ...dialect.kernel import element_steps
@@ -18,8 +19,10 @@ from ...dialect.target.operands import Pointer
 from .steps import is_timed
 
 Demand = dict[SSAValue, int]
-"""Only a value's remainder by this number matters. With `WHOLE`, all of it does."""
+"""For each value that matters, a modulus: only the remainder counts, or with `WHOLE` all of it."""
 WHOLE = 0
+_Need = tuple[SSAValue, int]
+"""One entry of a `Demand`."""
 
 PURE = (*scalars.SCALAR_OPS, memref.SubviewOp, memref.CastOp, memref.DimOp)
 _RING = (arith.AddiOp, arith.SubiOp, arith.MuliOp)
@@ -35,7 +38,7 @@ def pointers_in(op: ops.InstructionOp, space: Space) -> Generator[tuple[SSAValue
 
 
 def timed_operands(op: Operation) -> list[Argument]:
-    """What decides the steps that `op` makes: all but addresses in GM."""
+    """The operands that decide which steps `op` makes: all but addresses in GM."""
     match op:
         case scf.ForOp():
             return [op.lb, op.ub, op.step]
@@ -62,26 +65,22 @@ def kernel_demand(operations: Iterable[Operation]) -> Demand:
 def _spread(
     seeds: Iterable[tuple[Argument, int]], only: Container[SSAValue] | None = None
 ) -> Demand:
-    """The demand on all that `seeds` are computed from, looking behind the values in `only`."""
+    """The demand on all that `seeds` are computed from, following just the values in `only`."""
+
+    def step(need: _Need) -> Iterable[_Need]:
+        return _inputs(*need) if only is None or need[0] in only else ()
+
     demand: Demand = {}
-    pending = list(seeds)
-    while pending:
-        value, modulus = pending.pop()
-        if isinstance(value, SSAValue):
-            modulus = math.lcm(modulus, demand.get(value, 1))
-            if demand.get(value) != modulus:
-                demand[value] = modulus
-                if only is None or value in only:
-                    pending += _inputs(value, modulus)
+    starts = ((value, modulus) for value, modulus in seeds if isinstance(value, SSAValue))
+    for value, modulus in closure(starts, step):
+        demand[value] = math.lcm(modulus, demand.get(value, 1))
     return demand
 
 
-def _inputs(value: SSAValue, modulus: int) -> list[tuple[Argument, int]]:
+def _inputs(value: SSAValue, modulus: int) -> list[_Need]:
+    """What is needed of other values, to know `value` modulo `modulus`."""
     op = value.owner
-    if isinstance(value, BlockArgument):
-        is_index = value.index == 0 and isinstance(value.block.parent_op(), scf.ForOp)
-        return [] if is_index else [(each, modulus) for each in sources_of(value)]
-    if isinstance(op, scf.ForOp | scf.IfOp | func.CallOp):
+    if isinstance(value, BlockArgument) or isinstance(op, scf.ForOp | scf.IfOp | func.CallOp):
         return [(each, modulus) for each in sources_of(value)]
     if isinstance(op, memref.DimOp):
         return [(op.index, WHOLE)]
@@ -94,22 +93,20 @@ def _inputs(value: SSAValue, modulus: int) -> list[tuple[Argument, int]]:
     return [(each, modulus if keeps else WHOLE) for each in cast(Operation, op).operands]
 
 
-Term = tuple[int, tuple[SSAValue, ...]]
-"""A number times a product of values. A memref stands for its offset."""
-
-
 class Repeatable(NamedTuple):
     """Runs of the loop whose `inputs` agree make the same steps, at addresses moved by `shifts`."""
 
     invariants: list[Operation]
     """Ops inside the loop that can run before it."""
     inputs: Demand
-    shifts: dict[ops.InstructionOp, list[Term]]
-    """In elements, for each load from GM."""
+    shifts: dict[ops.InstructionOp, affine.Value]
+    """For each load from GM, the loop-invariant part of its address, in elements."""
+    unknowns: dict[affine.Atom, SSAValue]
+    """The value behind each unknown of `shifts`. A memref stands for its offset."""
 
 
 def repeatable(loop: scf.ForOp, demand: Demand) -> Repeatable | None:
-    """Nothing for a loop that may end a round, or whose body is not all in sight."""
+    """None if the loop stores a result, which may end a round, calls a function or reads CTRL."""
     inside: set[SSAValue] = set()
     invariants: list[Operation] = []
     loads: list[ops.InstructionOp] = []
@@ -128,38 +125,37 @@ def repeatable(loop: scf.ForOp, demand: Demand) -> Repeatable | None:
         if isinstance(op, ops.InstructionOp) and any(pointers_in(op, Space.GM)):
             loads.append(op)
 
-    arrays: list[SSAValue] = []
+    outer: dict[SSAValue, affine.Value] = {}
 
-    def terms(value: Argument, factor: int, others: tuple[SSAValue, ...] = ()) -> list[Term]:
-        """The part of an address that is the same in every pass. The rest becomes `wanted`."""
+    def invariant_part(value: Argument) -> affine.Value:
+        """The terms of an address that no iteration changes. The others join `wanted`."""
         if not isinstance(value, SSAValue):
-            return []
+            return 0
         if value not in inside:
-            arrays.extend([value] if pointer_of(value.type) else [])
-            return [(factor, (value, *others))]
+            return outer.setdefault(value, affine.unknown(-(2**63), 2**63))
         match op := value.owner:
-            case arith.AddiOp() | arith.SubiOp():
-                sign = 1 if isinstance(op, arith.AddiOp) else -1
-                return terms(op.lhs, factor, others) + terms(op.rhs, sign * factor, others)
+            case arith.AddiOp():
+                return invariant_part(op.lhs) + invariant_part(op.rhs)
+            case arith.SubiOp():
+                return invariant_part(op.lhs) - invariant_part(op.rhs)
             case arith.MuliOp() if not inside.issuperset(op.operands):
-                moving, fixed = (op.lhs, op.rhs) if op.lhs in inside else (op.rhs, op.lhs)
-                wanted.append(fixed)
-                return terms(moving, factor, (fixed, *others))
+                wanted.append(op.rhs if op.lhs in inside else op.lhs)  # It scales the other terms.
+                return invariant_part(op.lhs) * invariant_part(op.rhs)
             case memref.CastOp():
-                return terms(op.source, 1)
+                return invariant_part(op.source)
             case memref.SubviewOp():
-                moves = (
-                    term for index, stride in element_steps(op) for term in terms(index, stride)
-                )
-                return [*terms(op.source, 1), *moves]
+                moves = (invariant_part(index) * stride for index, stride in element_steps(op))
+                return invariant_part(op.source) + sum(moves)
             case _:
                 wanted.append(value)
-                return []
+                return 0
 
     shifts = {
-        op: [term for pair in pointers_in(op, Space.GM) for each in pair for term in terms(each, 1)]
+        op: sum(invariant_part(each) for pair in pointers_in(op, Space.GM) for each in pair)
         for op in loads
     }
+    unknowns = {atom: value for value, each in outer.items() for atom in affine.unknowns_of(each)}
+    arrays = [each for each in outer if pointer_of(each.type)]
     seeds = [(each, WHOLE) for each in wanted] + [(each, 1) for each in arrays]
     seeds += [(each, demand[each]) for each in loop.results if each in demand]
     inputs = {
@@ -167,7 +163,7 @@ def repeatable(loop: scf.ForOp, demand: Demand) -> Repeatable | None:
         for value, modulus in _spread(seeds, inside).items()
         if value not in inside and constant_of(value) is None
     }
-    return Repeatable(invariants, inputs, shifts)
+    return Repeatable(invariants, inputs, shifts, unknowns)
 
 
 def _copies_out(op: Operation) -> bool:

@@ -1,6 +1,5 @@
 """Records a kernel in IR with no data. A loop that has run with the same inputs is not rerun."""
 
-import math
 from collections.abc import Callable, Mapping
 from numbers import Integral
 from typing import Any, NamedTuple, cast
@@ -10,6 +9,7 @@ from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import Operation, SSAValue
 
 from ...dialect import faults, ops, scalars
+from ...dialect.analysis import affine
 from ...dialect.arguments import Argument
 from ...dialect.assertions import ASSERTIONS
 from ...dialect.attributes import pointer_of
@@ -28,8 +28,8 @@ from .demand import PURE, Repeatable, kernel_demand, repeatable
 from .profile import Profile
 from .recording import Patches, Recorder, Recording, Run
 
-MAX_WALKED_PASSES = 2 * 10**6
-"""Each pass that is not skipped takes memory."""
+MAX_WALKED_ITERATIONS = 2 * 10**6
+"""Each iteration that is not skipped takes memory."""
 
 PROFILE_SIZE = Kind(
     "profile-size", Severity.ERROR, "A size or an integer that a profile needs is missing or wrong."
@@ -42,7 +42,7 @@ def estimate(kernel: KernelFunction, sizes: Mapping[str, int] | None = None) -> 
 
 
 def record(kernel: KernelFunction, sizes: Mapping[str, int], *, walk: bool = False) -> Recording:
-    """With `walk`, every loop runs every time."""
+    """Records the kernel's steps. With `walk`, no run of a loop is reused."""
     location = location_of(kernel.function)
     if problem := hazards.launch_problem(kernel.cores, kernel.blocks, kernel.soc):
         raise refuse(location, problem)
@@ -73,7 +73,7 @@ class _TimedProgram(Program[Recorder]):
     def __init__(
         self, kernel: KernelFunction, sizes: Mapping[str, int], recorder: Recorder, *, walk: bool
     ) -> None:
-        super().__init__(kernel, sizes, Report(), MAX_WALKED_PASSES)
+        super().__init__(kernel, sizes, Report(), MAX_WALKED_ITERATIONS)
         self.core, self._walk = recorder, walk
         self._demand = kernel_demand(kernel.walk())
         self._closures: dict[Operation, Closure | None] = {}
@@ -135,14 +135,14 @@ class _TimedProgram(Program[Recorder]):
         return self._foreseen(op, closure) if op.parent_op() is self._kernel.function else closure
 
     def _foreseen(self, loop: scf.ForOp, run_loop: Closure) -> Closure:
-        """Refuses in the first block what would pass the limit minutes later, in the last."""
+        """Refuses the loop in the first block, if a later block would exceed the limit."""
         slots = [*map(self.slot, (loop.lb, loop.ub, loop.step))]
         blocks = min(self._kernel.blocks, self._kernel.soc.cube_cores)
 
         def run() -> None:
             start, stop, step = (self.values[each] for each in slots)
-            if step > 0 and (stop - start) // step * blocks > MAX_WALKED_PASSES:
-                message = f"the kernel's loops make more than {MAX_WALKED_PASSES} passes"
+            if step > 0 and (stop - start) // step * blocks > MAX_WALKED_ITERATIONS:
+                message = f"the kernel's loops run more than {MAX_WALKED_ITERATIONS} iterations"
                 raise Stop(loop, faults.LIMIT(message, "profile a smaller problem"))
             run_loop()
 
@@ -211,14 +211,14 @@ class _TimedProgram(Program[Recorder]):
         return run
 
     def _shift(self, op: ops.InstructionOp, plan: Repeatable) -> Callable[[], int]:
-        """In bytes."""
-        values = self.values
-        terms = [(factor, [*map(self.slot, product)]) for factor, product in plan.shifts[op]]
+        """A function that gives the loop-invariant part of the load's address, in bytes."""
+        values, elements = self.values, plan.shifts[op]
+        slots = [(atom, self.slot(plan.unknowns[atom])) for atom in affine.unknowns_of(elements)]
         bits = _pointer(op.arguments[op.instruction.pointers[-1].name]).element.bits
 
         def shift() -> int:
-            products = (by * math.prod([_number(values[each]) for each in of]) for by, of in terms)
-            return sum(products) * bits // 8
+            numbers = {atom: _number(values[slot]) for atom, slot in slots}
+            return affine.evaluate(elements, numbers) * bits // 8
 
         return shift
 
@@ -232,5 +232,5 @@ def _number(value: int | Address) -> int:
 
 
 def _remainder(value: int | Address, modulus: int) -> object:
-    """Of a memref, whose offset is in a shift, the array is left."""
+    """`value` modulo `modulus`. A memref gives its array, since its offset is in a shift."""
     return value[0] if isinstance(value, tuple) else value % modulus

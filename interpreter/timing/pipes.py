@@ -23,7 +23,7 @@ _Flagged = tuple[Pipe, Handover, int, int]
 _SLOTS = max(Pipe) + 1
 
 
-class Span(NamedTuple):
+class BusyInterval(NamedTuple):
     """A call at work on its pipe, in cycles."""
 
     core: CoreId
@@ -69,7 +69,7 @@ class CoreClock:
         self.core, self._latency, self._mailbox, self._blocks = core, latency, mailbox, blocks
         self._now, self._state = start, State()
         self.busy = [0] * _SLOTS
-        self.spans: list[Span] = []
+        self.spans: list[BusyInterval] = []
         self._span_limit, self._rounds = spans, 0
 
     @property
@@ -124,7 +124,7 @@ class CoreClock:
                 if keeps_spans:
                     # The wait of a call that trails another shows as a gap before it.
                     ends = origin + end - cycles, origin + end
-                    self.spans.append(Span(self.core, pipe, what.name, self._rounds, *ends))
+                    self.spans.append(BusyInterval(self.core, pipe, what.name, self._rounds, *ends))
             elif action is lock:
                 for other, time in unlocks.get(what, {}).items():
                     if other is not pipe and time > free[pipe]:

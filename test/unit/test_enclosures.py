@@ -6,15 +6,16 @@ import pytest
 from xdsl_ascend import pack_config, quantize
 from xdsl_ascend.dialect.target.elements import Element
 from xdsl_ascend.dialect.target.quant import QuantMode
-from xdsl_ascend.interpreter.reference.enclosures import Enclosure, added, converted, multiply_add
+from xdsl_ascend.interpreter.reference.cube import added, anything, converted, multiply_add
+from xdsl_ascend.interpreter.reference.enclosures import Enclosure
 
 F32 = Element.F32
-ZERO = Enclosure(np.zeros((1, 1)), np.zeros((1, 1)))
+ZERO = Enclosure.of(np.zeros((1, 1)))
 
 
 def exact(numbers, dtype=np.float32):
     numbers = np.array(numbers, dtype)
-    return Enclosure(numbers, numbers)
+    return Enclosure.of(numbers)
 
 
 def summed(a, b, order):
@@ -53,24 +54,29 @@ def test_two_layers_hold_every_order(kind):
         assert second.holds(two).all()
     if kind == "plain":
         assert not first.holds(one + np.float32(1e-4)).any()
-        assert hidden.in_doubt().mean() < 0.05
+        assert hidden.is_inexact().mean() < 0.05
         assert not second.holds(two + np.float32(0.05)).any()
 
 
-def test_exactly_summable_data_leaves_no_doubt():
+def test_exactly_summable_data_is_exact():
     a, b = np.random.default_rng(1).integers(-64, 65, (2, 32, 32)) / 8
     result = multiply_add(exact(np.full((1, 32), 0.25)), exact(a), exact(b), F32)
     np.testing.assert_array_equal(result.low, a @ b + 0.25)
-    assert not result.in_doubt().any()
-    assert multiply_add(exact([[2.0**24]]), exact([[1, 1]]), exact([[1], [1]]), F32).in_doubt()
+    assert not result.is_inexact().any()
+    assert multiply_add(exact([[2.0**24]]), exact([[1, 1]]), exact([[1], [1]]), F32).is_inexact()
 
 
 def test_a_zero_cancels_an_undefined_integer_but_no_float():
     def product(element, accumulator, dtype):
-        unknown = Enclosure.anything((1, 1), element)
+        unknown = anything(element).map(lambda each: each.reshape(1, 1))
         return multiply_add(ZERO, unknown, exact([[0, 2]], dtype), accumulator)
 
-    assert np.ravel(product(Element.INT8, Element.INT32, np.int8)).tolist() == [0, -256, 0, 254]
+    assert np.ravel(product(Element.INT8, Element.INT32, np.int8).ends).tolist() == [
+        0,
+        -256,
+        0,
+        254,
+    ]
     assert product(Element.F16, F32, np.float32).holds(np.float32([[np.nan, 7]])).all()
 
 

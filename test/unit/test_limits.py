@@ -47,7 +47,7 @@ def test_the_lowering_refuses(call, command, text, message):
         ([ascend_run], "%x is larger than 4 GiB"),
         ([ascend_check], "%x is larger than 4 GiB"),
         ([ascend_compile, "--emit", "program"], "%x is larger than 4 GiB"),
-        ([ascend_run, "--profile"], "more than 2000000 passes"),
+        ([ascend_run, "--profile"], "more than 2000000 iterations"),
     ],
 )
 def test_a_huge_shape_compiles_but_does_not_run(call, command, message):

@@ -11,9 +11,9 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import bf16, f8E4M3FN, f8E5M2, f16
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.interpreter.reference.linalg import Bounds, promised
+from xdsl_ascend.interpreter.reference.linalg import Enclosure, promised
 from xdsl_ascend.interpreter.reference.linalg.formats import format_of
-from xdsl_ascend.interpreter.reference.linalg.scalars import Liberties, Scalars
+from xdsl_ascend.interpreter.reference.linalg.scalars import Relaxations, Scalars
 from xdsl_ascend.tools.api.kernel import module_text
 
 PROGRAMS = Path(__file__).parents[3] / "shared" / "programs"
@@ -35,7 +35,7 @@ def bounds_of(source, *arguments):
 
 def exactly(source, *arguments):
     results = bounds_of(source, *arguments)
-    assert not any(each.in_doubt().any() for each in results)
+    assert not any(each.is_inexact().any() for each in results)
     return [each.low for each in results]
 
 
@@ -145,7 +145,7 @@ def test_a_float_sum_is_exact_where_no_order_rounds():
     a, b = np.float32([[2**23, 1, 1], [2**24, 1, 1], [np.inf, 1, 1]]), np.ones((3, 1), np.float32)
     start = np.zeros((3, 1), np.float32)
     (bounds,) = bounds_of(one_op("matmul", a, b, start), a, b, start)
-    assert bounds.in_doubt().ravel().tolist() == [False, True, False]
+    assert bounds.is_inexact().ravel().tolist() == [False, True, False]
     assert bounds.holds(np.array([[2**23 + 2], [2**24], [np.inf]])).all()
 
 
@@ -196,19 +196,19 @@ def test_bounds_hold_whatever_lies_between_them(random, text):
     ops = list(function.body.ops)[:-1]
 
     def result(*operands):
-        scalars = Scalars(Liberties(), dict(zip(function.args, operands, strict=True)))
+        scalars = Scalars(Relaxations(), dict(zip(function.args, operands, strict=True)))
         for op in ops:
             scalars.values[op.results[0]] = scalars.compute(op)
         return scalars.numbers(ops[-1].results[0])
 
     triples = np.sort(random.choice(pool, (2, 3, 3000)), 1)
-    operands = [Bounds.of(low, high) for low, _, high in triples]
+    operands = [Enclosure.of(low, high) for low, _, high in triples]
     with np.errstate(all="ignore"):
         bounds = result(*operands)
         for x, y in itertools.product(*triples):
-            point = result(Bounds.of(x), Bounds.of(y))
+            point = result(Enclosure.of(x), Enclosure.of(y))
             assert (bounds.holds(point.low) & bounds.holds(point.high)).all()
-    assert 0 < bounds.in_doubt().mean() < 1
+    assert 0 < bounds.is_inexact().mean() < 1
 
 
 def test_loops_slices_and_buffers(random):
@@ -302,5 +302,5 @@ def test_real_programs_mean_the_same_in_every_form(random, path):
     assert all(np.array_equal(first.planes, each.planes) for each in others)
     assert np.unique(first.low).size > 30
     if expected := EXPECTED.get(path.name[:2]):
-        assert not first.in_doubt().any()
+        assert not first.is_inexact().any()
         assert np.array_equal(first.low, expected(*arguments))

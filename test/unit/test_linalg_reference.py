@@ -15,7 +15,7 @@ from xdsl_ascend.tools.crosscheck.linalg_reference import linalg_reference
 
 @pytest.fixture(autouse=True)
 def only_this_leg(monkeypatch):
-    monkeypatch.setattr(compare, "LEGS", [linalg_reference])
+    monkeypatch.setattr(compare, "REFERENCES", [linalg_reference])
 
 
 def layer(operand, total, bias, result, body, before=""):

@@ -52,7 +52,7 @@ def test_real_program_passes_the_cross_check_in_both_forms(number, monkeypatch):
         assert [e.problem.kind.name for e in kernel.report.diagnostics] == REMARKS.get(number, [])
         assert "agrees with the linalg source" in check(kernel)
         monkeypatch.setattr(
-            compare, "LEGS", [linalg_reference]
+            compare, "REFERENCES", [linalg_reference]
         )  # The other legs see the same kernel.
 
 
@@ -83,7 +83,7 @@ def test_tiling_names_only_the_axes_that_loops_cut():
 
 @pytest.mark.parametrize("name", IDIOMS)
 def test_idiom_agrees_with_its_source(name, monkeypatch):
-    monkeypatch.setattr(compare, "LEGS", [linalg_reference])
+    monkeypatch.setattr(compare, "REFERENCES", [linalg_reference])
     assert "agrees with the linalg source" in check(xa.compile(idiom(name)))
 
 

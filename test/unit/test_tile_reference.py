@@ -25,7 +25,7 @@ def evaluated(text, *arguments, scales=Scales.NEAREST):
     (kernel,) = kernels_of(read_module(text, report := Report()))
     (result,) = evaluate_tiles(kernel, arguments, {}, scales, report).values()
     assert not report.failed
-    assert not result.in_doubt().any()
+    assert not result.is_inexact().any()
     return result.low
 
 

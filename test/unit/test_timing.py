@@ -300,7 +300,7 @@ def test_only_the_integers_that_matter_are_needed():
     with pytest.raises(xa.CompileError, match=r"depends on n, step \["):
         estimate(function)
     assert len(estimate(function, {"n": 6, "step": 2}).activities) == 3
-    with pytest.raises(xa.CompileError, match="more than 2000000 passes"):
+    with pytest.raises(xa.CompileError, match="more than 2000000 iterations"):
         estimate(function, {"n": 10**9, "step": 1})
     with pytest.raises(xa.CompileError, match="the loop's step is 0"):
         estimate(function, {"n": 6, "step": 0})

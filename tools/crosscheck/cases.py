@@ -49,7 +49,7 @@ class Data(Enum):
 
 
 @dataclass(frozen=True)
-class Plan:
+class CasePlan:
     seed: int
     sizes: range
     integers: range
@@ -68,7 +68,7 @@ class Plan:
 
 
 class Case(NamedTuple):
-    plan: Plan
+    plan: CasePlan
     arguments: Arguments
     """One for each parameter."""
     sizes: dict[str, int]
@@ -113,12 +113,12 @@ def interpret(kernel: KernelFunction, case: Case, report: Report) -> Results:
     }
 
 
-def make_case(kernel: KernelFunction, roles: Roles, plan: Plan) -> Case:
+def make_case(kernel: KernelFunction, roles: Roles, plan: CasePlan) -> Case:
     return _Maker(kernel, roles, plan).case
 
 
 class _Maker:
-    def __init__(self, kernel: KernelFunction, roles: Roles, plan: Plan) -> None:
+    def __init__(self, kernel: KernelFunction, roles: Roles, plan: CasePlan) -> None:
         self._kernel, self._roles, self._plan = kernel, roles, plan
         names = kernel.dynamic_sizes
         # Sizes differ where they can, so that mixing two up shows.

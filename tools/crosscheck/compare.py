@@ -1,4 +1,4 @@
-"""Has every leg judge the interpreter's results, on every case."""
+"""Has every reference judge the interpreter's results, on every case."""
 
 from collections.abc import Generator
 

@@ -1,4 +1,4 @@
-"""The leg that builds the emitted source with the host's compiler, and runs it."""
+"""The reference that builds the emitted source with the host's compiler, and runs it."""
 
 import math
 from collections.abc import Sequence

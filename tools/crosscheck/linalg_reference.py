@@ -1,4 +1,4 @@
-"""The leg that evaluates a linalg source, as it was written, on plain arrays."""
+"""The reference that evaluates a linalg source, as it was written, on plain arrays."""
 
 from collections.abc import Generator, Sequence
 from typing import Any, cast
@@ -16,7 +16,7 @@ from ...dialect.kernel import Parameter
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import Scales
 from ...dialect.upstream.structured import StructuredOp
-from ...interpreter.reference.linalg import Announced, Bounds, promised
+from ...interpreter.reference.linalg import Announced, Enclosure, promised
 from ..api.kernel import Kernel
 from .reference import Run, Tally, Verdict
 from .values import Numbers
@@ -39,7 +39,7 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
             outputs = list(_outputs(source, announced, run))
         for parameter, bounds, got in outputs:
             if parameter.is_written:
-                tally.count(got, bounds.in_doubt(), bounds.is_unknown())
+                tally.count(got, bounds.is_inexact(), bounds.is_unknown())
             tally.judge(run, parameter, bounds, got)
     standard = f"exactly on {tally.exact} elements"
     if tally.bounded > 0:
@@ -71,7 +71,7 @@ def _telling(parameter: Parameter, argument: Any) -> Any:
 
 def _outputs(
     source: func.FuncOp, announced: Announced, run: Run
-) -> Generator[tuple[Parameter, Bounds, Numbers]]:
+) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
     """Each with what the source allows, and with what the interpreter gave.
 
     A buffer that the kernel leaves alone is among them, since the source must then do so too.

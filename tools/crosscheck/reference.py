@@ -1,14 +1,14 @@
-"""What a leg of the cross-check is given, and what it answers.
+"""What a reference of the cross-check is given, and what it answers.
 
-A leg is a function `(kernel, runs, report) -> Verdict | None`, listed in `compare.LEGS`. It returns
-`None` if it does not apply to the kernel. One that evaluates the source program reads it with
-`kernel.original()`, gives it `run.arguments`, and judges `run.outputs` by any standard: bytes, or
-a bound. `difference` words a disagreement. A leg may also raise `CompileError`.
+A reference is a function `(kernel, runs, report) -> Verdict | None`, listed in
+`compare.REFERENCES`. It returns `None` if it does not apply to the kernel, and may raise
+`CompileError`. One that evaluates the source program reads it with `kernel.original()`, gives it
+`run.arguments`, and judges `run.outputs` by bytes or by bounds. `difference` words a disagreement.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter
+from ...interpreter.reference.enclosures import Enclosure
 from ..api.arrays import from_bytes
 from ..api.kernel import Kernel
 from .cases import Case, Results
@@ -55,30 +56,22 @@ class Verdict(NamedTuple):
 Reference = Callable[[Kernel, Sequence[Run], Report], Verdict | None]
 
 
-class Limits(Protocol):
-    @property
-    def low(self) -> Numbers: ...
-    @property
-    def high(self) -> Numbers: ...
-    def holds(self, numbers: Numbers, /) -> NDArray[np.bool_]: ...
-
-
 class Tally:
-    """Of a leg that gives limits for each element: how tight they were, and what lay outside."""
+    """Counts how tight a reference's enclosures were, and lists the results outside them."""
 
     def __init__(self) -> None:
         self.differences: list[tuple[Run, str]] = []
         self.exact = self.bounded = self.unbounded = 0
 
     def count(
-        self, got: Numbers, in_doubt: NDArray[np.bool_], is_unbounded: NDArray[np.bool_]
+        self, got: Numbers, inexact: NDArray[np.bool_], is_unbounded: NDArray[np.bool_]
     ) -> None:
-        doubted, unbounded = map(np.count_nonzero, (in_doubt, is_unbounded))
-        self.exact += got.size - doubted
-        self.bounded += doubted - unbounded
+        inexact_count, unbounded = map(np.count_nonzero, (inexact, is_unbounded))
+        self.exact += got.size - inexact_count
+        self.bounded += inexact_count - unbounded
         self.unbounded += unbounded
 
-    def judge(self, run: Run, parameter: Parameter, limits: Limits, got: Numbers) -> None:
+    def judge(self, run: Run, parameter: Parameter, limits: Enclosure, got: Numbers) -> None:
         if (wrong := ~limits.holds(got)).any():
             nearest = np.where(got > limits.high, limits.high, limits.low)
             self.differences.append((run, difference(parameter, wrong, nearest, got)))
@@ -87,7 +80,7 @@ class Tally:
 def difference(
     parameter: Parameter, wrong: NDArray[np.bool_], theirs: Numbers, interpreted: Numbers
 ) -> str:
-    """Where the leg's numbers and the interpreter's differ, and by how much. All have one shape."""
+    """Says where and by how much a reference's numbers differ from the interpreter's."""
     first = tuple(np.argwhere(wrong)[0].tolist())
     with np.errstate(all="ignore"):
         errors = np.abs(theirs[wrong].astype(np.float64) - interpreted[wrong].astype(np.float64))

@@ -5,11 +5,11 @@ from collections.abc import Generator, Iterable
 from enum import Enum, auto
 from typing import NamedTuple, cast
 
-from xdsl.dialects import arith, func, memref, scf
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import f32
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue, Use
 
-from ...dialect.analysis.slicing import callee_of, roots
+from ...dialect.analysis.slicing import closure, destinations_of, roots, trace_forward
 from ...dialect.attributes import pointer_of
 from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.ops import InstructionOp
@@ -100,10 +100,7 @@ class Roles:
             return Meaning(Role.RESULT)
         if loaded := self._loads.get(parameter.value):
             return _scalar_meaning(loaded)
-        reached, pending = set[SSAValue](), list[SSAValue]([parameter.value])
-        while pending:
-            pending += (found := self._copies[pending.pop()] - reached)
-            reached |= found
+        reached = closure(self._copies[parameter.value], self._copies.__getitem__)
         ends = [cast(Pointer, pointer_of(each.type)) for each in reached]
         element = parameter.pointer.element
         # One buffer in L1 may stage several things in turn, so the type has to fit too.
@@ -131,36 +128,13 @@ def _scalar_meaning(values: list[SSAValue]) -> Meaning:
 
 
 def _operands_reached(values: Iterable[SSAValue]) -> Generator[Operand]:
-    pending = list(values)
-    seen = set(pending)
-    for value in pending:
+    """The instruction operands at which `values` arrive unchanged, or only cast."""
+
+    def step(use: Use) -> Iterable[SSAValue]:
+        return use.operation.results if isinstance(use.operation, CASTS) else destinations_of(use)
+
+    for value in trace_forward(values, step):
         for use in value.uses:
             if isinstance(op := use.operation, InstructionOp):
                 names = (name for name, each in op.arguments.items() if each is value)
                 yield from filter(None, map(op.instruction.operands.get, names))
-            else:
-                pending += (
-                    found := [each for each in _passed_on(op, use.index) if each not in seen]
-                )
-                seen.update(found)
-
-
-def _passed_on(op: Operation, index: int) -> list[SSAValue]:
-    """The values that can be the op's operand at `index`, unchanged."""
-    match op:
-        case arith.SelectOp():
-            return [op.result] if index else []
-        case func.CallOp():
-            return [callee_of(op).args[index]]
-        case scf.ForOp() if index >= 3:
-            return [op.body.block.args[index - 2], op.results[index - 3]]
-        case scf.YieldOp():
-            holder = cast(Operation, op.parent_op())
-            is_loop = isinstance(holder, scf.ForOp)
-            return _passed_on(holder, index + 3) if is_loop else [holder.results[index]]
-        case func.ReturnOp():
-            everything = cast(Operation, op.get_toplevel_object()).walk()
-            calls = (each for each in everything if isinstance(each, func.CallOp))
-            return [call.res[index] for call in calls if callee_of(call) is op.parent_op()]
-        case _:
-            return list(op.results) if isinstance(op, CASTS) else []

@@ -13,7 +13,7 @@ from ...dialect.kernel import KernelFunction
 from ...dialect.ops import location_of
 from ...interpreter.ir_driver import meets_requirements
 from ...passes.verify.requirements import launch_example
-from .cases import Case, Data, Plan, Results, filled, has_infinity, interpret, make_case
+from .cases import Case, CasePlan, Data, Results, filled, has_infinity, interpret, make_case
 from .roles import Role, Roles
 from .values import codes_of, extremes, numbers_of
 
@@ -119,7 +119,7 @@ class Sampler:
         cases = [(each.case, each.results) for each in trials]
         return cases + [(each, interpret(self.kernel, each, self.report)) for each in edges]
 
-    def _make(self, plan: Plan) -> Case:
+    def _make(self, plan: CasePlan) -> Case:
         return make_case(self.kernel, self._roles, plan)
 
     def _has(self, *roles: Role) -> bool:
@@ -128,21 +128,21 @@ class Sampler:
     def _is_launchable(self, case: Case) -> bool:
         return meets_requirements(self.kernel, case.arguments, case.sizes)
 
-    def _launches(self) -> Generator[Iterable[Plan]]:
+    def _launches(self) -> Generator[Iterable[CasePlan]]:
         """Groups of plans, from each of which one is enough."""
         has_sizes, has_integers = bool(self.kernel.dynamic_sizes), self._has(Role.INTEGER)
         draws = _DRAWS * (4 if self.kernel.launch_checks else 1) if has_sizes or has_integers else 1
         for sizes, integers in product(
             _SIZES if has_sizes else _SIZES[:1], _INTEGERS if has_integers else _INTEGERS[:1]
         ):
-            yield (Plan(self._seed, sizes, integers, draw) for draw in range(draws))
+            yield (CasePlan(self._seed, sizes, integers, draw) for draw in range(draws))
         for least in (17, 1, 0) if self.kernel.launch_checks else ():
             if (pinned := launch_example(self.kernel, least)) is not None:
-                yield [Plan(self._seed, _SIZES[0], _INTEGERS[0], pinned=pinned)]
+                yield [CasePlan(self._seed, _SIZES[0], _INTEGERS[0], pinned=pinned)]
 
-    def _accepted_plans(self) -> Generator[tuple[Plan, Results]]:
+    def _accepted_plans(self) -> Generator[tuple[CasePlan, Results]]:
         """Those under which the kernel writes something, with its results for zeros."""
-        idle: list[tuple[Plan, Results]] = []
+        idle: list[tuple[CasePlan, Results]] = []
         found = False
         for group in self._launches():
             for plan in group:
@@ -160,7 +160,7 @@ class Sampler:
         if not found:
             yield from idle[:1]
 
-    def _first_accepted(self) -> tuple[Plan, Results]:
+    def _first_accepted(self) -> tuple[CasePlan, Results]:
         if accepted := next(self._accepted, None):
             return accepted
         problem = NOTHING_COMPARED(
@@ -170,10 +170,10 @@ class Sampler:
         self.report.add(location_of(self.kernel.function), problem)
         raise CompileError(self.report)
 
-    def _tuned(self, plan: Plan, at_rest: Results) -> Trial:
+    def _tuned(self, plan: CasePlan, at_rest: Results) -> Trial:
         """Moves the scales, where the kernel takes any, and then the operands' amplitude."""
 
-        def attempt(plan: Plan) -> Trial:
+        def attempt(plan: CasePlan) -> Trial:
             case = self._make(plan)
             results = interpret(self.kernel, case, self.report)
             self.report.raise_if_failed()

@@ -1,4 +1,4 @@
-"""The leg that evaluates a tile program, as it was written, on plain arrays."""
+"""The reference that evaluates a tile program, as it was written, on plain arrays."""
 
 import math
 from collections.abc import Generator, Sequence
@@ -9,6 +9,7 @@ from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter, kernels_of
 from ...dialect.target.quant import Scales
+from ...interpreter.reference.cube import anything
 from ...interpreter.reference.enclosures import Enclosure
 from ...interpreter.reference.tiles import evaluate_tiles, is_tile_program
 from ..api.binding import Binding
@@ -24,8 +25,8 @@ def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdi
     tally = Tally()
     for run in runs:
         for parameter, bounds, got in _outputs(original, kernel.scales, run, report):
-            least, most = Enclosure.anything((), parameter.element)
-            tally.count(got, bounds.in_doubt(), (bounds.low == least) & (bounds.high == most))
+            least, most = anything(parameter.element).ends
+            tally.count(got, bounds.is_inexact(), (bounds.low == least) & (bounds.high == most))
             tally.judge(run, parameter, bounds, got)
     standard = f"exactly on {tally.exact} elements"
     if tally.bounded > 0:

@@ -3,7 +3,7 @@
 It judges the matcher and the copy-out arithmetic, so it uses neither.
 """
 
-from .bounds import Bounds
+from ..enclosures import Enclosure
 from .promise import Announced, promised
 
-__all__ = ["Announced", "Bounds", "promised"]
+__all__ = ["Announced", "Enclosure", "promised"]

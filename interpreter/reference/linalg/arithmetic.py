@@ -8,8 +8,7 @@ import numpy as np
 from xdsl.dialects import arith
 from xdsl.ir import Operation
 
-from ..intervals import Mask, Numbers
-from .bounds import Bounds, at_corners
+from ..enclosures import Enclosure, Mask, Numbers, at_corners
 from .formats import Float, Format, Integer, Unsupported
 
 Function = Callable[..., Numbers]
@@ -105,44 +104,44 @@ def _either(masks: Sequence[Mask]) -> Mask:
     return reduce(np.logical_or, masks, np.asarray(False))
 
 
-def float_op(function: Function, operands: Sequence[Bounds], type_: Float) -> Bounds:
+def float_op(function: Function, operands: Sequence[Enclosure], type_: Float) -> Enclosure:
     """Before any rounding."""
     corners = at_corners(function, *operands)
     if len(corners) == 1:
-        return Bounds.of(*corners)
+        return Enclosure.of(*corners)
     low, high = reduce(np.fmin, corners), reduce(np.fmax, corners)
     lost = [each.is_unknown() for each in operands if not each.is_point]
     lost.append(np.isnan(reduce(np.minimum, corners)) & ~np.isnan(low))
     last = operands[-1]
-    spans_zero = (last.low <= 0) & (last.high >= 0) & last.in_doubt()
+    spans_zero = (last.low <= 0) & (last.high >= 0) & last.is_inexact()
     if function is np.abs:
         low = np.where(spans_zero, 0, low)
     elif function is np.divide:
         lost.append(spans_zero)
-    return type_.unknown(_either(lost), Bounds.of(low, high))
+    return type_.unknown(_either(lost), Enclosure.of(low, high))
 
 
-def rounded(bounds: Bounds, type_: Float) -> Bounds:
+def rounded(bounds: Enclosure, type_: Float) -> Enclosure:
     result = bounds.map(type_.rounded)
     if result.is_point or np.isinf(type_.overflow):
         return result
-    return type_.unknown(bounds.in_doubt() & np.isnan(result.low + result.high), result)
+    return type_.unknown(bounds.is_inexact() & np.isnan(result.low + result.high), result)
 
 
-def integer_op(name: str, operands: Sequence[Bounds], type_: Integer) -> Bounds:
+def integer_op(name: str, operands: Sequence[Enclosure], type_: Integer) -> Enclosure:
     """The operands have their signs. What MLIR leaves undefined may be any number."""
     operands = [each.map(_widened) for each in operands]
     corners = at_corners(INTEGER[name], *operands)
-    result = Bounds.of(reduce(np.minimum, corners), reduce(np.maximum, corners)).simplified()
+    result = Enclosure.of(reduce(np.minimum, corners), reduce(np.maximum, corners)).simplified()
     lost: list[Mask] = []
     if name in _DIVISIONS:
         lost.append(operands[1].low == 0)
     elif name.startswith("arith.sh"):
         lost.append((operands[1].low < 0) | (operands[1].high >= type_.width))
     if len(corners) > 1:
-        in_doubt = _either([each.in_doubt() for each in operands])
+        inexact = _either([each.is_inexact() for each in operands])
         large = [(each.low < -(2**31)) | (each.high > 2**31) for each in operands]
-        lost.append(in_doubt & _either(large) if name in _MONOTONE else in_doubt)
+        lost.append(inexact & _either(large) if name in _MONOTONE else inexact)
     return type_.unknown(_either(lost), result)
 
 
@@ -150,20 +149,20 @@ def _widened(numbers: Numbers) -> Numbers:
     return numbers if numbers.itemsize == 8 else numbers.astype(np.int64)
 
 
-def to_integer(bounds: Bounds, type_: Integer, unsigned: bool) -> Bounds:
+def to_integer(bounds: Enclosure, type_: Integer, unsigned: bool) -> Enclosure:
     whole, (least, most) = bounds.map(np.trunc), type_.limits(unsigned)
     fits = (whole.low >= least) & (whole.high < most + 1)
     dtype = np.uint64 if unsigned else np.int64
     return type_.unknown(~fits, whole.map(lambda each: np.where(fits, each, 0).astype(dtype)))
 
 
-def bitcast(bounds: Bounds, source: Format, target: Format) -> Bounds:
+def bitcast(bounds: Enclosure, source: Format, target: Format) -> Enclosure:
     if isinstance(source, Integer) and isinstance(target, Integer):
         return bounds
     if source.dtype.itemsize != target.dtype.itemsize:
         raise Unsupported("a bitcast to another width")
     same_bits = target.read(bounds.low.astype(source.dtype).view(target.dtype))
-    return target.unknown(bounds.in_doubt(), same_bits)
+    return target.unknown(bounds.is_inexact(), same_bits)
 
 
 def _outcomes(op: arith.CmpiOp | arith.CmpfOp) -> str:
@@ -171,7 +170,7 @@ def _outcomes(op: arith.CmpiOp | arith.CmpfOp) -> str:
     return table[op.predicate.value.data]
 
 
-def compare(op: arith.CmpiOp | arith.CmpfOp, left: Bounds, right: Bounds) -> Bounds:
+def compare(op: arith.CmpiOp | arith.CmpfOp, left: Enclosure, right: Enclosure) -> Enclosure:
     possible = {
         "<": left.low < right.high,
         ">": left.high > right.low,
@@ -182,15 +181,15 @@ def compare(op: arith.CmpiOp | arith.CmpfOp, left: Bounds, right: Bounds) -> Bou
         _either([mask for sign, mask in possible.items() if (sign in _outcomes(op)) is holds])
         for holds in (True, False)
     )
-    return Bounds.of(~may_fail, may_hold).map(lambda each: each.astype(np.int64)).simplified()
+    return Enclosure.of(~may_fail, may_hold).map(lambda each: each.astype(np.int64)).simplified()
 
 
-def select(op: Operation, operand: Callable[[Any], Bounds], type_: Format) -> Bounds:
+def select(op: Operation, operand: Callable[[Any], Enclosure], type_: Format) -> Enclosure:
     """`operand` gives any value, signed."""
     condition, chosen, other = map(operand, op.operands)
     surely, maybe = condition.high != 0, condition.low != 0  # True is -1.
     if condition.is_point and chosen.is_point and other.is_point:
-        return Bounds.of(np.where(surely, chosen.low, other.low))
+        return Enclosure.of(np.where(surely, chosen.low, other.low))
     first, second = (_where_chosen(op, holds, operand) for holds in (True, False))
     low, high = (
         np.where(surely, sure, np.where(maybe, extreme(one, another), otherwise))
@@ -200,10 +199,10 @@ def select(op: Operation, operand: Callable[[Any], Bounds], type_: Format) -> Bo
         )
     )
     lost = chosen.is_unknown() | other.is_unknown() | np.isnan(low)
-    return type_.unknown(maybe & ~surely & lost, Bounds.of(low, high))
+    return type_.unknown(maybe & ~surely & lost, Enclosure.of(low, high))
 
 
-def _where_chosen(op: Operation, holds: bool, operand: Callable[[Any], Bounds]) -> Bounds:
+def _where_chosen(op: Operation, holds: bool, operand: Callable[[Any], Enclosure]) -> Enclosure:
     """A choice that the condition compares is cut off at what it is compared with."""
     value, test = op.operands[2 - holds], op.operands[0].owner
     bounds = operand(value)
@@ -216,7 +215,7 @@ def _where_chosen(op: Operation, holds: bool, operand: Callable[[Any], Bounds]) 
         limit = operand(test.rhs)
     else:
         return bounds
-    return Bounds.of(
+    return Enclosure.of(
         bounds.low if below else np.maximum(bounds.low, limit.low),
         bounds.high if above else np.minimum(bounds.high, limit.high),
     )

@@ -22,14 +22,14 @@ from ....dialect.upstream.bufferization import MaterializeInDestinationOp, ToBuf
 from ....dialect.upstream.scf import ForallOp
 from ....dialect.upstream.structured import StructuredOp
 from ....dialect.upstream.tensor import ReshapeOp
-from ..intervals import Numbers
-from .bounds import Bounds, Move, View
+from ..enclosures import Enclosure, Move, Numbers
+from .buffers import Buffer
 from .formats import Unsupported, unknown_array
-from .scalars import Liberties, Scalars, constant, format_for
+from .scalars import Relaxations, Scalars, constant, format_for
 from .structured import Nest
 from .sums import closed
 
-Value = Bounds | View
+Value = Enclosure | Buffer
 
 _NEW = (tensor.EmptyOp, memref.AllocOp, memref.AllocaOp, bufferization.AllocTensorOp)
 _SAME = (tensor.CastOp, memref.CastOp, memref.MemorySpaceCastOp, memref.AssumeAlignmentOp)
@@ -38,11 +38,11 @@ _EXPANSIONS = (tensor.ExpandShapeOp, memref.ExpandShapeOp)
 
 
 def evaluate(
-    function: func.FuncOp, arguments: Sequence[Any], liberties: Liberties
-) -> dict[SSAValue, Bounds]:
+    function: func.FuncOp, arguments: Sequence[Any], relaxations: Relaxations
+) -> dict[SSAValue, Enclosure]:
     """What it returns, in order, and what its memref arguments then hold. Raises `CompileError`."""
     with np.errstate(all="ignore"):
-        walker = _Walker(liberties)
+        walker = _Walker(relaxations)
         given = [_argument(*each) for each in zip(function.args, arguments, strict=True)]
         walker.call(function.body.block, given)
         returned = cast(Operation, function.body.block.last_op).operands
@@ -53,14 +53,14 @@ def evaluate(
 
 def _argument(parameter: SSAValue, argument: Any) -> Value:
     bounds = format_for(parameter).read(np.asarray(argument))
-    return View.holding(bounds) if isinstance(parameter.type, MemRefType) else bounds
+    return Buffer.holding(bounds) if isinstance(parameter.type, MemRefType) else bounds
 
 
 class _Walker:
-    def __init__(self, liberties: Liberties) -> None:
-        self.scalars = Scalars(liberties)
+    def __init__(self, relaxations: Relaxations) -> None:
+        self.scalars = Scalars(relaxations)
         self._values = self.scalars.values
-        self._globals: dict[Operation, View] = {}
+        self._globals: dict[Operation, Buffer] = {}
 
     def call(self, block: Block, arguments: Iterable[Value]) -> list[Value]:
         self._values.update(zip(block.args, arguments, strict=True))
@@ -128,17 +128,17 @@ class _Walker:
             return values[op.operands[0]].map(lambda each: each.reshape(shape))
         match op:
             case tensor.DimOp() | memref.DimOp():
-                return Bounds.of(values[op.source].shape[self._number(op.index)])
+                return Enclosure.of(values[op.source].shape[self._number(op.index)])
             case affine.ApplyOp() | affine.MinOp() | MaxOp():
                 numbers, dims = [self._number(each) for each in op.operands], op.map.data.num_dims
                 choose = max if isinstance(op, MaxOp) else min
-                return Bounds.of(choose(op.map.data.eval(numbers[:dims], numbers[dims:])))
+                return Enclosure.of(choose(op.map.data.eval(numbers[:dims], numbers[dims:])))
             case ToTensorOp():
                 return held(op.memref).map(np.array)
             case ToBufferOp() if isinstance(origin := op.tensor.owner, ToTensorOp):
                 return values[origin.memref]
             case ToBufferOp() | bufferization.CloneOp():
-                return View.holding(held(op.operands[0]))
+                return Buffer.holding(held(op.operands[0]))
             case ReshapeOp():
                 sizes = self.scalars.numbers(op.shape).low.tolist()
                 return held(op.source).map(lambda each: each.reshape(sizes))
@@ -148,8 +148,8 @@ class _Walker:
                 return values[op.source].map(self._window(op, op.result))
             case tensor.InsertSliceOp():
                 whole = values[op.dest]
-                if not (isinstance(whole, View) and _is_last_use(op)):
-                    whole = View.holding(held(op.dest))
+                if not (isinstance(whole, Buffer) and _is_last_use(op)):
+                    whole = Buffer.holding(held(op.dest))
                 _write(whole.map(self._window(op, op.source)), held(op.source))
                 return whole
             case tensor.ExtractOp() | memref.LoadOp():
@@ -161,15 +161,15 @@ class _Walker:
                 elements = (
                     self.scalars.numbers(each).with_planes(2).planes for each in op.elements
                 )
-                stacked = Bounds.of(*map(np.stack, zip(*elements, strict=True)))
+                stacked = Enclosure.of(*map(np.stack, zip(*elements, strict=True)))
                 return stacked.map(lambda each: each.reshape(shape_of(op.result))).simplified()
             case memref.GetGlobalOp():
                 return self._global(op)
             case _:
                 return self.scalars.compute(op)
 
-    def _view(self, value: SSAValue) -> View:
-        return cast(View, self._values[value])
+    def _view(self, value: SSAValue) -> Buffer:
+        return cast(Buffer, self._values[value])
 
     def _number(self, value: SSAValue | IntegerAttr | int) -> int:
         if not isinstance(value, SSAValue):
@@ -191,16 +191,16 @@ class _Walker:
             return self.scalars.held(op.copy)
         result = op.results[0]
         contents = unknown_array(format_for(result), self._shape(result, op.dynamic_sizes))
-        return View.holding(contents) if isinstance(result.type, MemRefType) else contents
+        return Buffer.holding(contents) if isinstance(result.type, MemRefType) else contents
 
-    def _global(self, op: memref.GetGlobalOp) -> View:
+    def _global(self, op: memref.GetGlobalOp) -> Buffer:
         definition = SymbolTable.lookup_symbol(op, op.name_)
         if not isinstance(definition, memref.GlobalOp):
             raise ValueError(f"there is no memref.global {op.name_}")
         if isinstance(definition.initial_value, UnitAttr):
             raise Unsupported("a global with no value")
         if definition not in self._globals:
-            self._globals[definition] = View.holding(constant(definition.initial_value))
+            self._globals[definition] = Buffer.holding(constant(definition.initial_value))
         return self._globals[definition]
 
     def _new_shape(self, op: Any) -> list[int]:
@@ -258,28 +258,28 @@ class _Walker:
         def own(parameter: SSAValue, value: Value) -> Value:
             if isinstance(parameter.type, MemRefType):
                 return value
-            if isinstance(value, View):
-                return View.holding(value.contents())
+            if isinstance(value, Buffer):
+                return Buffer.holding(value.contents())
             is_filled = any(isinstance(x.operation, tensor.InsertSliceOp) for x in parameter.uses)
-            return View.holding(value) if is_filled else value
+            return Buffer.holding(value) if is_filled else value
 
         block = op.body.block
         carried = [
             own(x, self._values[y]) for x, y in zip(block.args[1:], op.iter_args, strict=True)
         ]
         for counter in self._range(op.lb, op.ub, op.step):
-            yielded = self.call(block, [Bounds.of(counter), *carried])
+            yielded = self.call(block, [Enclosure.of(counter), *carried])
             carried = [
                 old if new is old else own(parameter, new)
                 for parameter, old, new in zip(block.args[1:], carried, yielded, strict=True)
             ]
         return carried
 
-    def _forall(self, op: ForallOp) -> list[View]:
+    def _forall(self, op: ForallOp) -> list[Buffer]:
         before = [self.scalars.held(each) for each in op.outputs]
-        results = [View.holding(each) for each in before]
+        results = [Buffer.holding(each) for each in before]
         for trip in product(*(self._range(*each) for each in op.bounds)):
-            self.call(op.body.block, [*map(Bounds.of, trip), *before])
+            self.call(op.body.block, [*map(Enclosure.of, trip), *before])
             for insert in op.in_parallel.body.ops:
                 source, whole = insert.operands[:2]
                 part = results[op.shared_outputs.index(whole)].map(self._window(insert, source))
@@ -287,7 +287,7 @@ class _Walker:
         return results
 
 
-def _write(part: View, contents: Bounds) -> None:
+def _write(part: Buffer, contents: Enclosure) -> None:
     if part.shape != contents.shape:
         raise ValueError(f"{list(contents.shape)} elements are to fill {list(part.shape)}")
     part.write(contents)

@@ -8,8 +8,7 @@ from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType
 from xdsl.ir import Attribute
 
 from ....dialect.target.elements import Element
-from ..intervals import Numbers
-from .bounds import Bounds
+from ..enclosures import Enclosure, Numbers
 
 
 class Unsupported(Exception):
@@ -48,11 +47,11 @@ class Float(NamedTuple):
         following = np.where(numbers == -np.inf, -self.largest, numbers + step)
         return np.where(following > self.largest, np.inf, following)
 
-    def unknown(self, where: Any, bounds: Bounds) -> Bounds:
+    def unknown(self, where: Any, bounds: Enclosure) -> Enclosure:
         return bounds.replaced(where, -np.inf, np.inf)
 
-    def read(self, array: Numbers) -> Bounds:
-        return Bounds.of(array.astype(np.float64))
+    def read(self, array: Numbers) -> Enclosure:
+        return Enclosure.of(array.astype(np.float64))
 
 
 class Integer(NamedTuple):
@@ -74,7 +73,7 @@ class Integer(NamedTuple):
         bits = numbers.astype(np.int64).astype(np.uint64 if unsigned else np.int64) << spare
         return np.asarray(bits >> spare).astype(np.uint64 if unsigned and not spare else np.int64)
 
-    def signed(self, bounds: Bounds, unsigned: bool = False) -> Bounds:
+    def signed(self, bounds: Enclosure, unsigned: bool = False) -> Enclosure:
         """The bounds as numbers. A range that crosses the end of the type covers all of it."""
         ends = bounds.map(lambda each: self.wrapped(each, unsigned))
         if bounds.is_point:
@@ -82,11 +81,13 @@ class Integer(NamedTuple):
         is_wide = bounds.high.astype(np.float64) - bounds.low >= 2.0**self.width
         return ends.replaced(is_wide | (ends.low > ends.high), *self.limits(unsigned))
 
-    def unknown(self, where: Any, bounds: Bounds) -> Bounds:
+    def unknown(self, where: Any, bounds: Enclosure) -> Enclosure:
         return bounds.map(lambda x: x.astype(np.int64, copy=False)).replaced(where, *self.limits())
 
-    def read(self, array: Numbers) -> Bounds:
-        return self.signed(Bounds.of(array if array.dtype.kind == "i" else array.astype(np.int64)))
+    def read(self, array: Numbers) -> Enclosure:
+        return self.signed(
+            Enclosure.of(array if array.dtype.kind == "i" else array.astype(np.int64))
+        )
 
 
 Format = Float | Integer
@@ -113,6 +114,6 @@ def format_of(type_: Attribute) -> Format:
     return Float(dtype, facts.nmant + 1, float(facts.smallest_normal), float(facts.max), overflow)
 
 
-def unknown_array(format_: Format, shape: tuple[int, ...]) -> Bounds:
+def unknown_array(format_: Format, shape: tuple[int, ...]) -> Enclosure:
     """What memory holds before it is written."""
-    return format_.unknown(np.True_, Bounds.of(0.0)).map(lambda x: np.broadcast_to(x, shape))
+    return format_.unknown(np.True_, Enclosure.of(0.0)).map(lambda x: np.broadcast_to(x, shape))

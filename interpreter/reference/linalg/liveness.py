@@ -21,7 +21,7 @@ def dead_ops(function: func.FuncOp) -> set[Operation]:
 
     def is_unread(value: SSAValue, writer: Operation) -> bool:
         if value.owner is not writer:
-            # Another name for the memory, or the next pass of a loop, might read it.
+            # Another name for the memory, or the next iteration of a loop, might read it.
             owner = value.owner
             is_local = isinstance(owner, memref.AllocOp | memref.AllocaOp)
             if not (is_local and owner.parent is writer.parent):

@@ -14,12 +14,12 @@ from ....dialect.diagnostics import Location
 from ....dialect.ops import location_of
 from ....dialect.target.quant import Scales
 from ....dialect.upstream.structured import Iterator, StructuredOp
+from ..enclosures import Enclosure
 from .arithmetic import rounded
-from .bounds import Bounds
 from .evaluate import evaluate
 from .formats import Float, Integer
 from .liveness import dead_ops
-from .scalars import FOLDING, Liberties, format_for
+from .scalars import FOLDING, Relaxations, format_for
 from .structured import Contraction, contraction_of
 
 _FITTING_ERRORS = {
@@ -30,7 +30,7 @@ _FITTING_ERRORS = {
 
 class Announced(NamedTuple):
     more_precise: Collection[Location] = ()
-    """The ops whose rounding the kernel skips, and float products that it does in integers."""
+    """The ops whose rounding the kernel skips, and float matmuls that it does in integers."""
     scale_fitted: Scales | None = None
     keeps_nan: Collection[Location] = ()
 
@@ -40,35 +40,35 @@ def promised(
     arguments: Sequence[Any],
     announced: Announced = Announced(),  # noqa: B008
     unsigned: Collection[SSAValue] = (),
-) -> dict[SSAValue, Bounds]:
+) -> dict[SSAValue, Enclosure]:
     """Bounds on each value that it returns, and on each memref argument afterwards.
 
     Integers are signed, but for those in `unsigned`. Raises `CompileError`.
     """
     ops = _ops_of(function)
-    products = [body for op in ops if (body := _contraction(op))]
+    matmuls = [body for op in ops if (body := _contraction(op))]
     converted = _after_conversion(ops)
-    liberties = _liberties(ops, products, converted, announced)
-    saturates = any(isinstance(x.add, arith.AddiOp) or x.add in converted for x in products)
+    relaxations = _relaxations(ops, matmuls, converted, announced)
+    saturates = any(isinstance(x.add, arith.AddiOp) or x.add in converted for x in matmuls)
 
-    def outputs(liberties: Liberties) -> dict[SSAValue, Bounds]:
+    def outputs(relaxations: Relaxations) -> dict[SSAValue, Enclosure]:
         return {
             value: _stored(value, bounds, value in unsigned, saturates)
-            for value, bounds in evaluate(function, arguments, liberties).items()
+            for value, bounds in evaluate(function, arguments, relaxations).items()
         }
 
     with np.errstate(all="ignore"):
         if announced.scale_fitted is None:
-            return outputs(liberties)
+            return outputs(relaxations)
         least, most = _FITTING_ERRORS[announced.scale_fitted]
-        error = Bounds.of(least * FOLDING.low, most * FOLDING.high)
-        scaled = _scaled_by(ops, products, liberties.integer_biases)
-        fitted = outputs(replace(liberties, scale_errors=dict.fromkeys(scaled, error)))
+        error = Enclosure.of(least * FOLDING.low, most * FOLDING.high)
+        scaled = _scaled_by(ops, matmuls, relaxations.integer_biases)
+        fitted = outputs(replace(relaxations, scale_errors=dict.fromkeys(scaled, error)))
         if announced.scale_fitted is Scales.TRUNCATE:
             return fitted
         return {
             value: _within_one_step(value, fitted[value], bounds)
-            for value, bounds in outputs(liberties).items()
+            for value, bounds in outputs(relaxations).items()
         }
 
 
@@ -92,12 +92,12 @@ def _after_conversion(ops: Sequence[Operation]) -> set[Operation]:
     return set(dropwhile(lambda op: not isinstance(op, arith.SIToFPOp | arith.UIToFPOp), ops))
 
 
-def _liberties(
+def _relaxations(
     ops: Sequence[Operation],
-    products: Sequence[Contraction],
+    matmuls: Sequence[Contraction],
     converted: set[Operation],
     announced: Announced,
-) -> Liberties:
+) -> Relaxations:
     unrounded, keeping_nan = (
         {inner for op in ops if location_of(op) in places for inner in op.walk()}
         for places in (announced.more_precise, announced.keeps_nan)
@@ -105,46 +105,46 @@ def _liberties(
     in_integers = [op for op in ops if isinstance(op, arith.AddfOp) and op in unrounded & converted]
     if in_integers:  # A sum of integers skips every rounding of its terms.
         unrounded.update(ops[: ops.index(in_integers[-1])])
-    biases = set(in_integers) - {each.add for each in products}
-    folded = _scaled_by(ops, products, biases) if unrounded and _has_parts(ops, products) else []
-    return Liberties(unrounded, biases, dict.fromkeys(folded, FOLDING), keeping_nan)
+    biases = set(in_integers) - {each.add for each in matmuls}
+    folded = _scaled_by(ops, matmuls, biases) if unrounded and _has_parts(ops, matmuls) else []
+    return Relaxations(unrounded, biases, dict.fromkeys(folded, FOLDING), keeping_nan)
 
 
-def _scalings(ops: Sequence[Operation], products: Sequence[Contraction]) -> list[Operation]:
-    own = {each.multiply for each in products}
+def _scalings(ops: Sequence[Operation], matmuls: Sequence[Contraction]) -> list[Operation]:
+    own = {each.multiply for each in matmuls}
     return [op for op in ops if isinstance(op, arith.MulfOp | arith.DivfOp) and op not in own]
 
 
-def _has_parts(ops: Sequence[Operation], products: Sequence[Contraction]) -> bool:
+def _has_parts(ops: Sequence[Operation], matmuls: Sequence[Contraction]) -> bool:
     """Whether the kernel's scale is itself computed: a product, or an inverse."""
-    return sum(1 + isinstance(op, arith.DivfOp) for op in _scalings(ops, products)) > 1
+    return sum(1 + isinstance(op, arith.DivfOp) for op in _scalings(ops, matmuls)) > 1
 
 
 def _scaled_by(
-    ops: Sequence[Operation], products: Sequence[Contraction], biases: Collection[Operation]
+    ops: Sequence[Operation], matmuls: Sequence[Contraction], biases: Collection[Operation]
 ) -> list[Operation]:
     """The op, if any, after which the sum has both its bias and all of its scale."""
-    steps = {*_scalings(ops, products), *biases, *(each.add for each in products)}
+    steps = {*_scalings(ops, matmuls), *biases, *(each.add for each in matmuls)}
     return [op for op in ops if op in steps][-1:]
 
 
-def _stored(value: SSAValue, bounds: Bounds, unsigned: bool, saturates: bool) -> Bounds:
+def _stored(value: SSAValue, bounds: Enclosure, unsigned: bool, saturates: bool) -> Enclosure:
     type_ = format_for(value)
     if isinstance(type_, Integer):
         return type_.signed(bounds, unsigned)
     bounds = rounded(bounds, type_)
     if saturates and type_.dtype.itemsize == 2:
         # An int32 sum that overflows f16 or bf16 ends at the largest number.
-        return Bounds.of(
+        return Enclosure.of(
             np.minimum(bounds.low, type_.largest), np.maximum(bounds.high, -type_.largest)
         )
     return bounds
 
 
-def _within_one_step(value: SSAValue, fitted: Bounds, written: Bounds) -> Bounds:
+def _within_one_step(value: SSAValue, fitted: Enclosure, written: Enclosure) -> Enclosure:
     type_ = format_for(value)
     if isinstance(type_, Float):
         low, high = -type_.above(-written.low), type_.above(written.high)
     else:
         low, high = written.low.astype(np.int64) - 1, written.high.astype(np.int64) + 1
-    return Bounds.of(np.maximum(fitted.low, low), np.minimum(fitted.high, high))
+    return Enclosure.of(np.maximum(fitted.low, low), np.minimum(fitted.high, high))

@@ -1,4 +1,4 @@
-"""Gives scalar ops their values, with the liberties that a lowering has taken."""
+"""Gives scalar ops their values, with the relaxations that a lowering has taken."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -13,26 +13,27 @@ from xdsl.utils.hints import isa
 
 from ....dialect.upstream.arith import IndexCastUIOp, OtherRoundingOp
 from ....dialect.upstream.structured import element_of
+from ..enclosures import Enclosure
 from . import arithmetic, sums
 from .arithmetic import FLOAT_EXACT, FLOAT_ROUNDING, INTEGER, float_op, is_unsigned
-from .bounds import Bounds, View
+from .buffers import Buffer
 from .formats import Float, Format, Integer, Unsupported, format_of
 from .sums import F32
 
 _RESIZES = (arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, arith.IndexCastOp, IndexCastUIOp)
-FOLDING = Bounds.of(1 - 2.0**-20, 1 + 2.0**-20)
+FOLDING = Enclosure.of(1 - 2.0**-20, 1 + 2.0**-20)
 """What a few roundings to f32 do to a scale whose parts become one number."""
 
 
 @dataclass(frozen=True)
-class Liberties:
+class Relaxations:
     """Where a kernel may differ from its source."""
 
     unrounded: Collection[Operation] = ()
     """Each may skip its rounding."""
     integer_biases: Collection[Operation] = ()
     """Each adds two floats whose scales the kernel takes to be the same."""
-    scale_errors: Mapping[Operation, Bounds] = field(default_factory=dict[Operation, Bounds])
+    scale_errors: Mapping[Operation, Enclosure] = field(default_factory=dict[Operation, Enclosure])
     """A factor on the result of an op, before it is rounded."""
     keeping_nan: Collection[Operation] = ()
     """Each replaces a NaN, which the kernel may pass on."""
@@ -42,18 +43,18 @@ def format_for(value: SSAValue) -> Format:
     return format_of(element_of(value))
 
 
-def _times(bounds: Bounds, factor: Bounds) -> Bounds:
+def _times(bounds: Enclosure, factor: Enclosure) -> Enclosure:
     return float_op(np.multiply, [sums.closed(bounds), factor], F32)
 
 
-def constant(attribute: Attribute) -> Bounds:
+def constant(attribute: Attribute) -> Enclosure:
     if isa(attribute, DenseIntOrFPElementsAttr):
         type_ = format_of(attribute.get_element_type())
         elements = np.frombuffer(attribute.data.data, type_.dtype)
         return type_.read(elements.reshape(attribute.get_shape()))
     if isa(attribute, FloatAttr):
         number = np.array(attribute.value.data, np.float64)
-        return Bounds.of(cast(Float, format_of(attribute.type)).rounded(number))
+        return Enclosure.of(cast(Float, format_of(attribute.type)).rounded(number))
     if isa(attribute, IntegerAttr):
         return format_of(attribute.type).read(np.array(attribute.value.data))
     raise Unsupported(f"the constant {attribute}")
@@ -61,37 +62,41 @@ def constant(attribute: Attribute) -> Bounds:
 
 @dataclass
 class Scalars:
-    liberties: Liberties
-    values: dict[SSAValue, Bounds | View] = field(default_factory=dict[SSAValue, Bounds | View])
+    relaxations: Relaxations
+    values: dict[SSAValue, Enclosure | Buffer] = field(
+        default_factory=dict[SSAValue, Enclosure | Buffer]
+    )
 
-    def held(self, value: SSAValue) -> Bounds:
+    def held(self, value: SSAValue) -> Enclosure:
         """As it is stored: a sum is still open, and an integer has no sign."""
         stored = self.values[value]
-        return stored.contents() if isinstance(stored, View) else stored
+        return stored.contents() if isinstance(stored, Buffer) else stored
 
-    def numbers(self, value: SSAValue, unsigned: bool = False) -> Bounds:
+    def numbers(self, value: SSAValue, unsigned: bool = False) -> Enclosure:
         if isinstance(type_ := format_for(value), Integer):
             return type_.signed(self.held(value), unsigned)
         return sums.closed(self.held(value))
 
-    def rounded(self, op: Operation, exact: Bounds) -> Bounds:
+    def rounded(self, op: Operation, exact: Enclosure) -> Enclosure:
         """To the type of the op's result."""
         type_ = cast(Float, format_for(op.results[0]))
-        if error := self.liberties.scale_errors.get(op):
+        if error := self.relaxations.scale_errors.get(op):
             exact = _times(exact, error)
         if exact.is_sum and type_ == F32:
             return exact
         before = sums.closed(exact)
         after = arithmetic.rounded(before, type_)
-        if op not in self.liberties.unrounded:
+        if op not in self.relaxations.unrounded:
             return after
         # Either way. A sum stays open, since the kernel may go on with it.
         low = exact.low + np.fmin(after.low - before.low, 0)
         high = exact.high + np.fmax(after.high - before.high, 0)
         is_lost = np.isnan(after.low) != np.isnan(before.low)
-        return type_.unknown(is_lost | after.is_unknown(), Bounds.of(low, high, *exact.planes[2:]))
+        return type_.unknown(
+            is_lost | after.is_unknown(), Enclosure.of(low, high, *exact.planes[2:])
+        )
 
-    def compute(self, op: Operation) -> Bounds:
+    def compute(self, op: Operation) -> Enclosure:
         if isinstance(op, OtherRoundingOp):
             raise Unsupported(f"the rounding {op.rounding}")
         if isinstance(op, arith.ConstantOp):
@@ -108,11 +113,11 @@ class Scalars:
         if len(op.results) != 1 or op.regions:
             raise Unsupported(op.name)
         result = self._on_numbers(op, type_ := format_for(op.results[0]))
-        for each in map(self.numbers, op.operands if op in self.liberties.keeping_nan else ()):
+        for each in map(self.numbers, op.operands if op in self.relaxations.keeping_nan else ()):
             result = type_.unknown(each.may_be_nan(), result)
         return result
 
-    def _on_numbers(self, op: Operation, type_: Any) -> Bounds:
+    def _on_numbers(self, op: Operation, type_: Any) -> Enclosure:
         if isinstance(op, arith.SelectOp):
             return arithmetic.select(op, cache(self.numbers), type_)
         operands = [self.numbers(each, is_unsigned(op)) for each in op.operands]
@@ -121,7 +126,7 @@ class Scalars:
         if op.name in FLOAT_EXACT:
             return float_op(FLOAT_EXACT[op.name], operands, type_)
         if op.name in FLOAT_ROUNDING:
-            if op in self.liberties.integer_biases:
+            if op in self.relaxations.integer_biases:
                 operands = [_times(each, FOLDING) for each in operands]
             return self.rounded(op, float_op(FLOAT_ROUNDING[op.name], operands, type_))
         if isinstance(op, _RESIZES):

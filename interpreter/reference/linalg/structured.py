@@ -11,10 +11,9 @@ from xdsl.ir import Operation
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineMap
 
 from ....dialect.upstream.structured import IndexOp, StructuredOp
-from ..intervals import Numbers
+from ..enclosures import Enclosure, Numbers
 from . import sums
 from .arithmetic import integer_op
-from .bounds import Bounds
 from .formats import Integer, Unsupported
 from .scalars import Scalars, format_for
 
@@ -92,7 +91,7 @@ class Nest:
         self._counters = np.ix_(*(np.arange(size) for size in self._sizes))
         self._first_output = len(op.inputs)
 
-    def outputs(self) -> list[Bounds]:
+    def outputs(self) -> list[Enclosure]:
         """What each holds afterwards."""
         first, sizes = self._first_output, self._sizes
         maps, shapes = self._maps[first:], [each.shape for each in self._operands[first:]]
@@ -119,7 +118,7 @@ class Nest:
 
     def _run_body(
         self,
-        arguments: Sequence[Bounds],
+        arguments: Sequence[Enclosure],
         counters: Sequence[Numbers],
         but: Sequence[Operation] = (),
     ) -> None:
@@ -127,10 +126,10 @@ class Nest:
         values.update(zip(self._op.body.args, arguments, strict=True))
         for op in ops:
             if isinstance(op, IndexOp):
-                values[op.result] = Bounds.of(counters[op.dim.value.data])
+                values[op.result] = Enclosure.of(counters[op.dim.value.data])
         self._run(op for op in ops if op not in but and not isinstance(op, IndexOp))
 
-    def _trip_by_trip(self, spread: Sequence[Bounds], summed: Sequence[int]) -> list[Bounds]:
+    def _trip_by_trip(self, spread: Sequence[Enclosure], summed: Sequence[int]) -> list[Enclosure]:
         """The parallel loops run at once."""
         inputs, outputs = spread[: self._first_output], list(spread[self._first_output :])
         for trip in product(*(range(self._sizes[each]) for each in summed)):
@@ -145,7 +144,7 @@ class Nest:
             outputs = [self._scalars.held(each) for each in self._op.yielded]
         return outputs
 
-    def _contracted(self, spread: Sequence[Bounds], summed: Sequence[int]) -> Bounds | None:
+    def _contracted(self, spread: Sequence[Enclosure], summed: Sequence[int]) -> Enclosure | None:
         """Through BLAS, if the body is a sum of products that are not rounded or wrapped first."""
         if (body := contraction_of(self._op)) is None:
             return None
@@ -166,10 +165,10 @@ class Nest:
                 return None
             terms = spread[-1], sums.integer_products(left, right, summed, type_)
             return integer_op("arith.addi", [type_.signed(each) for each in terms], type_)
-        liberties = self._scalars.liberties
-        if is_narrow and body.multiply not in liberties.unrounded:
+        relaxations = self._scalars.relaxations
+        if is_narrow and body.multiply not in relaxations.unrounded:
             return None
         total = sums.joined(spread[-1], sums.float_products(left, right, summed))
-        if type_ == sums.F32 or body.add in liberties.unrounded:
+        if type_ == sums.F32 or body.add in relaxations.unrounded:
             return self._scalars.rounded(body.add, total)
         return sums.closed(total, type_)

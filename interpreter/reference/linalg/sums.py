@@ -7,8 +7,7 @@ from typing import cast
 import numpy as np
 from xdsl.dialects.builtin import f32
 
-from ..intervals import Numbers, centred, sum_error
-from .bounds import Bounds, finite_sizes, grid_of
+from ..enclosures import Enclosure, Numbers, finite_sizes, grid_of, sum_error
 from .formats import Float, Integer, format_of
 
 F32 = cast(Float, format_of(f32))
@@ -32,40 +31,42 @@ def contract(left: Numbers, right: Numbers, summed: Sequence[int]) -> Numbers:
     return matrices.reshape(sizes + [1] * len(summed)).transpose(np.argsort(order))
 
 
-def largest_size(bounds: Bounds) -> int:
+def largest_size(bounds: Enclosure) -> int:
     return max(-int(bounds.low.min(initial=0)), int(bounds.high.max(initial=0)))
 
 
-def integer_products(left: Bounds, right: Bounds, summed: Sequence[int], type_: Integer) -> Bounds:
+def integer_products(
+    left: Enclosure, right: Enclosure, summed: Sequence[int], type_: Integer
+) -> Enclosure:
     count = math.prod(left.shape[axis] for axis in summed)
     most = count * largest_size(left) * largest_size(right)
     dtype = np.float32 if most <= 2**24 else np.float64 if most <= 2**53 else np.int64
-    total = Bounds.of(contract(left.low.astype(dtype), right.low.astype(dtype), summed))
+    total = Enclosure.of(contract(left.low.astype(dtype), right.low.astype(dtype), summed))
     in_rows, in_columns = (
-        each.in_doubt().any(tuple(summed), keepdims=True) for each in (left, right)
+        each.is_inexact().any(tuple(summed), keepdims=True) for each in (left, right)
     )
     return type_.unknown(in_rows | in_columns, total)
 
 
-def float_products(left: Bounds, right: Bounds, summed: Sequence[int]) -> Bounds:
+def float_products(left: Enclosure, right: Enclosure, summed: Sequence[int]) -> Enclosure:
     """A sum that is still open."""
-    (a, a_radius), (b, b_radius) = centred(left.low, left.high), centred(right.low, right.high)
+    (a, a_radius), (b, b_radius) = left.centred(), right.centred()
     a_sizes, b_sizes = finite_sizes(a), finite_sizes(b)
     total, mass = contract(a, b, summed), contract(a_sizes, b_sizes, summed)
     # One rounding for each sum, one for the products, and one to spare for float64's own.
     roundings = math.prod(a.shape[axis] for axis in summed) + 2.0
     if left.is_point and right.is_point:
         grids = (grid_of(x).min(tuple(summed), keepdims=True, initial=np.inf) for x in (a, b))
-        return Bounds.of(total, total, mass, roundings, np.multiply(*grids))
+        return Enclosure.of(total, total, mass, roundings, np.multiply(*grids))
     most = contract(a_sizes + a_radius, b_sizes + b_radius, summed)
-    bounds = Bounds.of(total - (most - mass), total + (most - mass), most, roundings, 0.0)
+    bounds = Enclosure.of(total - (most - mass), total + (most - mass), most, roundings, 0.0)
     return F32.unknown(~np.isfinite(total + most), bounds)
 
 
-def joined(first: Bounds, second: Bounds) -> Bounds:
+def joined(first: Enclosure, second: Enclosure) -> Enclosure:
     """One sum with the terms of both."""
     one, other = first.terms, second.terms
-    bounds = Bounds.of(
+    bounds = Enclosure.of(
         first.low + second.low,
         first.high + second.high,
         one.mass + other.mass,
@@ -75,11 +76,11 @@ def joined(first: Bounds, second: Bounds) -> Bounds:
     return F32.unknown(np.isnan(bounds.low) != np.isnan(bounds.high), bounds)
 
 
-def negated(bounds: Bounds) -> Bounds:
-    return Bounds((*(np.negative(each) for each in bounds.planes[:2][::-1]), *bounds.planes[2:]))
+def negated(bounds: Enclosure) -> Enclosure:
+    return Enclosure((*(np.negative(each) for each in bounds.planes[:2][::-1]), *bounds.planes[2:]))
 
 
-def closed(total: Bounds, type_: Float = F32) -> Bounds:
+def closed(total: Enclosure, type_: Float = F32) -> Enclosure:
     """Whatever the sum can come to in `type_`, in any order."""
     if not total.is_sum:
         return total
@@ -89,6 +90,6 @@ def closed(total: Bounds, type_: Float = F32) -> Bounds:
     # The float64 arithmetic here is no better than that of an f64 sum, and doubles its error.
     error = max(type_.error, 2.0**-52)
     radius = np.where(is_exact, 0, sum_error(mass, roundings, error, tiniest))
-    bounds = Bounds.of(total.low - radius, total.high + radius).map(type_.rounded)
+    bounds = Enclosure.of(total.low - radius, total.high + radius).map(type_.rounded)
     may_overflow = (roundings > 0) & ~(mass + radius <= type_.largest)
     return type_.unknown(may_overflow, bounds).simplified()

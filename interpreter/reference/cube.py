@@ -1,0 +1,120 @@
+"""The cube's arithmetic on enclosures, for the evaluator of tile programs.
+
+Floats of all types are held as float32. The cube's order of summation is undocumented, so the
+bounds of a float sum cover every order.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...dialect.target.elements import Element
+from ...dialect.target.quant import QuantMode
+from ..numerics import code_dtype, decode, encode, quantize
+from .enclosures import Enclosure, Mask, Numbers, finite_sizes, sum_error
+
+_FLOAT32 = np.finfo(np.float32)
+_LARGEST, _TINIEST = float(_FLOAT32.max), float(_FLOAT32.smallest_subnormal)
+
+
+def anything(element: Element) -> Enclosure:
+    """A scalar that may be any value of the type."""
+    return Enclosure.of(*(np.array(each, _dtype(element)) for each in _range(element)))
+
+
+def _widened(values: Enclosure, where: Mask, element: Element) -> Enclosure:
+    """`values`, with the type's whole range at the places in `where`."""
+    return values.replaced(where, *_range(element))
+
+
+def _dtype(element: Element) -> str:
+    return "float32" if element.is_float else element.dtype_name.replace("int4", "int8")
+
+
+def _range(element: Element) -> tuple[float, float]:
+    if element.is_float:
+        return -math.inf, math.inf
+    limits = np.iinfo(_dtype(element))
+    return (-8, 7) if element is Element.INT4 else (limits.min, limits.max)
+
+
+def _is_unbounded(values: Enclosure) -> Mask:
+    return values.is_inexact() & (np.isinf(values.low) | np.isinf(values.high))
+
+
+def _grid(numbers: Numbers) -> tuple[float, float]:
+    """The largest finite magnitude, and a power of two that divides all numbers, or else 0."""
+    sizes = finite_sizes(numbers)
+    if not (largest := float(sizes.max(initial=0))):
+        return 0, math.inf
+    unit = math.ldexp(1, math.frexp(largest)[1] - 52)
+    sizes /= unit
+    bits = int(np.bitwise_or.reduce(whole := sizes.astype(np.int64), axis=None))
+    return largest, unit * (bits & -bits) if np.array_equal(whole, sizes) else 0
+
+
+def _is_exactly_summable(start: Numbers, a: Numbers, b: Numbers) -> bool:
+    (start_size, start_step), (a_size, a_step), (b_size, b_step) = map(_grid, (start, a, b))
+    step = min(start_step, a_step * b_step if a_size and b_size else math.inf)
+    return step >= _TINIEST and start_size + len(b) * a_size * b_size <= min(2**24 * step, _LARGEST)
+
+
+@np.errstate(all="ignore")
+def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element) -> Enclosure:
+    """`start + a @ b` in an int32 that saturates, or in a float32 that is summed in any order."""
+    (first, left, right), radii = zip(*(each.centred() for each in (start, a, b)), strict=True)
+    total = first + left @ right
+
+    def narrowed(numbers: Numbers) -> Numbers:
+        return (numbers if element.is_float else numbers.clip(*_range(element))).astype(
+            _dtype(element)
+        )
+
+    is_known = not any(each.any() for each in radii)
+    if is_known and (not element.is_float or _is_exactly_summable(first, left, right)):
+        return Enclosure.of(narrowed(total))
+
+    sizes = [finite_sizes(each) for each in (first, left, right)]
+    most = [e + finite_sizes(r) if r.any() else e for e, r in zip(sizes, radii, strict=True)]
+    magnitude = most[0] + most[1] @ most[2]
+    radius = 0 if is_known else magnitude - (sizes[0] + sizes[1] @ sizes[2])
+    if not element.is_float:
+        return Enclosure.of(narrowed(np.ceil(total - radius)), narrowed(np.floor(total + radius)))
+    # Each product and each sum is rounded once, to within 2^-24 of its size.
+    radius += sum_error(magnitude, len(right) + 2, 2**-24, _TINIEST) * (magnitude > 0)
+
+    def reached_by(marks: Callable[[Enclosure], Mask]) -> Mask:
+        return marks(start) | marks(a).any(axis=1, keepdims=True) | marks(b).any(axis=0)
+
+    # An infinity gives either sign, or NaN, with a factor that is inexact.
+    is_lost = reached_by(_is_unbounded) | (~np.isfinite(total) & reached_by(Enclosure.is_inexact))
+    bounds = Enclosure.of(narrowed(total - radius), narrowed(total + radius))
+    return _widened(bounds, is_lost | (magnitude + radius > _LARGEST), element)
+
+
+def converted(acc: Enclosure, mode: QuantMode, words: Any, relu: bool, to: Element) -> Enclosure:
+    """What the copy out makes of an accumulator, with floats that overflow as IEEE's do."""
+
+    def convert(numbers: Numbers) -> Numbers:
+        result = quantize(numbers, mode, words, relu)
+        return decode(result.view(code_dtype(to)), to) if to.is_float else result.astype(_dtype(to))
+
+    if not (inexact := acc.is_inexact()).any():
+        return Enclosure.of(convert(acc.low))
+    low, high = map(convert, acc.ends)
+    # A negative scale turns the bounds round. Hybrid rounding keeps no order at all.
+    is_hybrid = mode.scalar_twin is QuantMode.QF322HIF8_PRE_HYBRID
+    is_lost = _is_unbounded(acc) | (inexact & (is_hybrid | np.isnan(low) | np.isnan(high)))
+    return _widened(Enclosure.of(np.minimum(low, high), np.maximum(low, high)), is_lost, to)
+
+
+@np.errstate(all="ignore")
+def added(first: Enclosure, second: Enclosure, element: Element) -> Enclosure:
+    """The sum in the element's own type, in which integers wrap."""
+    sums = Enclosure.of(first.low + second.low, first.high + second.high)
+    if not element.is_float:
+        return _widened(sums, first.is_inexact() | second.is_inexact(), element)
+    rounded = sums.map(lambda each: decode(encode(each, element), element))
+    return _widened(rounded, _is_unbounded(first) | _is_unbounded(second), element)
