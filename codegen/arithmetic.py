@@ -16,8 +16,8 @@ from ..dialect.scalars import BINARY, COMPARISONS, width_of, wrapped
 from .expressions import (
     INT,
     INT64,
-    Bounds,
     Expression,
+    IntegerRange,
     Precedence,
     binary,
     cast,
@@ -64,7 +64,7 @@ _FLOAT_OPERATORS: dict[type[Operation], str] = {
 }
 _RELATIONS = ("==", "!=", *("<", "<=", ">", ">=") * 2)
 _LOGICAL = {"&": "&&", "|": "||", "^": "!="}
-_BOOL = Bounds.of_width(1)
+_BOOL = IntegerRange.of_width(1)
 
 
 def scalar_c_type(type_: Attribute) -> str:
@@ -74,7 +74,7 @@ def scalar_c_type(type_: Attribute) -> str:
 
 
 def scalar_expression(op: Operation, operands: Sequence[Expression]) -> Expression:
-    """The value of one of `SCALAR_OPS`."""
+    """The C++ expression for the result of one of `SCALAR_OPS`."""
     result = op.results[0]
     width = width_of(result.type)
     if isinstance(op, arith.ConstantOp):
@@ -128,7 +128,7 @@ def _narrowed(value: Expression, width: int) -> Expression:
         return truth(value.constant & 1) if width == 1 else number(wrapped(value.constant, width))
     if width == 1 and value.c_type != "bool":
         return binary(_plain(arith.AndIOp, value, number(1)), "!=", number(0), "bool", _BOOL)
-    if value.bounds.within(bounds := Bounds.of_width(width)):
+    if value.bounds.within(bounds := IntegerRange.of_width(width)):
         return value
     return cast(value, f"int{width}_t")._replace(bounds=bounds)
 
@@ -153,7 +153,7 @@ def _integer_op(
         return binary(left, _LOGICAL[symbol], right, "bool", _BOOL)
     unsigned = BINARY[kind].unsigned
     left, right = _read(left, width, unsigned), _read(right, width, unsigned)
-    if symbol in ("<<", ">>") and not right.bounds.within(Bounds(0, 63)):
+    if symbol in ("<<", ">>") and not right.bounds.within(IntegerRange(0, 63)):
         right = _plain(arith.AndIOp, right, number(63))
     natural = min(left.bounds.low, right.bounds.low) >= 0
     if unsigned and not natural:
@@ -177,24 +177,24 @@ def _plain(kind: type[Operation], left: Expression, right: Expression) -> Expres
     return binary(left, symbol, right, "int64_t" if is_wide else "int32_t", bounds)
 
 
-def _bounds(kind: type[Operation], left: Bounds, right: Bounds) -> Bounds:
-    """Bounds on the result before it wraps."""
+def _bounds(kind: type[Operation], left: IntegerRange, right: IntegerRange) -> IntegerRange:
+    """The range of the op's result before it wraps."""
     symbol, function = _SPELLINGS[kind]
     compute = BINARY[kind].compute
     divides = symbol == "%" or function.endswith("div")
     if left.low == left.high and right.low == right.high and (right.low or not divides):
-        return Bounds(*[compute(left.low, right.low)] * 2)
+        return IntegerRange(*[compute(left.low, right.low)] * 2)
     if symbol in _LOGICAL:
         if symbol == "&" and (masks := [each.high for each in (left, right) if each.low >= 0]):
-            return Bounds(0, min(masks))
+            return IntegerRange(0, min(masks))
         both = left.join(right)
         top = 1 << max(both.high, ~both.low).bit_length()
-        return Bounds(0 if both.low >= 0 else -top, top - 1)
+        return IntegerRange(0 if both.low >= 0 else -top, top - 1)
     if divides and right.low <= 0:
         # The least integer over -1 overflows, and C++ leaves even its remainder undefined.
         size = max(-left.low, left.high, 1)
-        return Bounds(0 if min(left.low, right.low) >= 0 else -size, size)
+        return IntegerRange(0 if min(left.low, right.low) >= 0 else -size, size)
     if symbol == "%":
-        return Bounds(0 if left.low >= 0 else 1 - right.high, right.high - 1)
+        return IntegerRange(0 if left.low >= 0 else 1 - right.high, right.high - 1)
     corners = [compute(first, second) for first in left for second in right]
-    return Bounds(min(corners), max(corners))
+    return IntegerRange(min(corners), max(corners))

@@ -1,4 +1,4 @@
-"""The statements of one function."""
+"""Prints the body of one function as C++ statements."""
 
 import re
 from collections.abc import Generator, Sequence
@@ -31,18 +31,18 @@ from ..dialect.target.hardware import MAX_BLOCKS, Space
 from ..dialect.target.instruction import Api
 from ..dialect.target.operands import Pointer
 from .arithmetic import linear, scalar_expression
-from .calls import Call
-from .expressions import Bounds, Expression, Precedence, number
+from .calls import CallPrinter
+from .expressions import Expression, IntegerRange, Precedence, number
 from .names import Names
 from .pointers import advanced, buffer_start, c_type_of
 from .writer import Writer
 
 _LONGEST_INLINED = 48
 _VALUE_OPS = (*SCALAR_OPS, QueryOp, memref.SubviewOp, memref.CastOp, memref.DimOp, memref.LoadOp)
-_QUERIES: dict[type[Operation], tuple[str, Bounds]] = {
-    BlockIdxOp: ("block", Bounds(0, MAX_BLOCKS - 1)),
-    BlockNumOp: ("blocks", Bounds(1, MAX_BLOCKS)),
-    SubBlockIdOp: ("sub_block", Bounds(0, 1)),
+_QUERIES: dict[type[Operation], tuple[str, IntegerRange]] = {
+    BlockIdxOp: ("block", IntegerRange(0, MAX_BLOCKS - 1)),
+    BlockNumOp: ("blocks", IntegerRange(1, MAX_BLOCKS)),
+    SubBlockIdOp: ("sub_block", IntegerRange(0, 1)),
 }
 
 
@@ -50,7 +50,7 @@ _QUERIES: dict[type[Operation], tuple[str, Bounds]] = {
 class Helper:
     name: str
     spaces: Sequence[Space]
-    """The memories that it allocates in. Their arrays are its last parameters."""
+    """The memories that the function allocates in. Their arrays are its last parameters."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Body:
     def variable(self, value: SSAValue, hint: str | None = None) -> Expression:
         """A new name that stands for `value` from here on."""
         name = self.names.fresh(hint or value.name_hint or "value")
-        bounds = Bounds.of_width(width_of(value.type))
+        bounds = IntegerRange.of_width(width_of(value.type))
         self.values[value] = Expression(name, c_type_of(value.type), bounds)
         return self.values[value]
 
@@ -95,7 +95,7 @@ class Body:
         self._statements(function.body.block)
 
     def write_requirements(self, refusal: str) -> None:
-        """For the launcher: it executes `refusal` if a requirement of the kernel is broken."""
+        """Writes the launcher's checks, which execute `refusal` if a requirement is broken."""
         for op in self.unit.kernel.launch_checks:
             if not isinstance(op, RequireOp):
                 self._statement(op)
@@ -135,7 +135,7 @@ class Body:
                 self.values[op.results[0]] = Expression(op.c_expression, "bool")
             case QueryOp():
                 # Named, so that it has our type and is read where the IR reads it.
-                hint, bounds = _QUERIES.get(type(op), ("ctrl", Bounds.of_width(64)))
+                hint, bounds = _QUERIES.get(type(op), ("ctrl", IntegerRange.of_width(64)))
                 query = Expression(op.c_expression, "", bounds)
                 self.define(op.results[0], query, op.results[0].name_hint or hint)
             case memref.LoadOp():
@@ -180,7 +180,7 @@ class Body:
         return number(index) if isinstance(index, int) else self.values[index]
 
     def _instruction(self, op: InstructionOp) -> None:
-        call = Call(op, self.unit.api, self.values.__getitem__)
+        call = CallPrinter(op, self.unit.api, self.values.__getitem__)
         spelling = call.known.spelling(self.unit.api)
         if isinstance(spelling, Problem):
             self.unit.report.add(location_of(op), spelling)
@@ -215,7 +215,7 @@ class Body:
         self.values.update(zip(op.results, variables, strict=True))
         with self._scope():
             name = self.names.fresh(index.name_hint or "i")
-            bounds = Bounds(low.bounds.low, max(low.bounds.low + 1, high.bounds.high - 1))
+            bounds = IntegerRange(low.bounds.low, max(low.bounds.low + 1, high.bounds.high - 1))
             self.values[index] = Expression(name, "int64_t", bounds)
             test = f"{name} < {high.operand(Precedence.SUM)}"
             advance = f"++{name}" if step.constant == 1 else f"{name} += {step}"
@@ -240,7 +240,7 @@ class Body:
         self.out.line("}")
 
     def _assign(self, variables: Sequence[Expression], values: Sequence[Expression]) -> None:
-        """All at once: a value that reads a variable assigned before it is saved first."""
+        """A parallel assignment. A value that reads an earlier target is saved first."""
         changes: dict[str, str] = {}
         for variable, value in zip(variables, values, strict=True):
             text = value.text
@@ -260,7 +260,7 @@ class Body:
 
 
 def _starts_paragraph(previous: Operation, op: Operation) -> bool:
-    """Keeps the author's blank lines, and sets the buffers apart."""
+    """Whether a blank line precedes the op: where the author left one, and after the buffers."""
     if isinstance(previous, Allocation) != isinstance(op, Allocation):
         return True
     last = max(location_of(each).line for each in previous.walk())

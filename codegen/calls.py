@@ -20,7 +20,7 @@ _SHORT_CALL = 3
 _SUFFIXES = {"uint32_t": "u", "uint64_t": "ull"}
 
 
-class Call:
+class CallPrinter:
     def __init__(
         self, op: InstructionOp, api: Api, expression_of: Callable[[SSAValue], Expression]
     ) -> None:

@@ -33,24 +33,28 @@ _OPERATORS = {
 }
 
 
-class Bounds(NamedTuple):
+class IntegerRange(NamedTuple):
     """The least and greatest value that an integer can have."""
 
     low: int
     high: int
 
     @staticmethod
-    def of_width(width: int) -> "Bounds":
-        return Bounds(0, 1) if width == 1 else Bounds(-(1 << width - 1), (1 << width - 1) - 1)
+    def of_width(width: int) -> "IntegerRange":
+        return (
+            IntegerRange(0, 1)
+            if width == 1
+            else IntegerRange(-(1 << width - 1), (1 << width - 1) - 1)
+        )
 
-    def within(self, other: "Bounds") -> bool:
+    def within(self, other: "IntegerRange") -> bool:
         return other.low <= self.low and self.high <= other.high
 
-    def join(self, other: "Bounds") -> "Bounds":
-        return Bounds(min(self.low, other.low), max(self.high, other.high))
+    def join(self, other: "IntegerRange") -> "IntegerRange":
+        return IntegerRange(min(self.low, other.low), max(self.high, other.high))
 
 
-INT, INT64 = Bounds.of_width(32), Bounds.of_width(64)
+INT, INT64 = IntegerRange.of_width(32), IntegerRange.of_width(64)
 
 
 class Expression(NamedTuple):
@@ -58,7 +62,7 @@ class Expression(NamedTuple):
 
     text: str
     c_type: str
-    bounds: Bounds = INT64
+    bounds: IntegerRange = INT64
     precedence: Precedence = Precedence.ATOM
 
     def __str__(self) -> str:
@@ -80,11 +84,13 @@ def number(value: int) -> Expression:
     fits_int = abs(value) <= INT.high
     if not fits_int and 0 < value < 1 << 32:
         text = str(value)  # In hexadecimal it would be unsigned.
-    return Expression(text, "int32_t" if fits_int else "int64_t", Bounds(value, value), precedence)
+    return Expression(
+        text, "int32_t" if fits_int else "int64_t", IntegerRange(value, value), precedence
+    )
 
 
 def truth(value: object) -> Expression:
-    return Expression("true" if value else "false", "bool", Bounds(bool(value), bool(value)))
+    return Expression("true" if value else "false", "bool", IntegerRange(bool(value), bool(value)))
 
 
 def real(value: float) -> Expression:
@@ -97,7 +103,7 @@ def real(value: float) -> Expression:
 
 
 def binary(
-    left: Expression, symbol: str, right: Expression, c_type: str, bounds: Bounds = INT64
+    left: Expression, symbol: str, right: Expression, c_type: str, bounds: IntegerRange = INT64
 ) -> Expression:
     precedence = _OPERATORS[symbol]
     # Few readers know the order of the looser operators, and compilers warn of it.

@@ -22,7 +22,7 @@ class Launcher(NamedTuple):
     kernel: KernelFunction
     stem: str
     names: list[str]
-    """One for each parameter of the kernel, those that stay on the host too."""
+    """The C++ name of each parameter of the kernel, host-only ones included."""
     sizes: dict[str, str]
     """The name in C++ of each dynamic size."""
 
@@ -44,12 +44,12 @@ class Launcher(NamedTuple):
 
     @property
     def supplied(self) -> list[Parameter]:
-        """What the preparer writes. Without any, there is no preparer."""
+        """The parameters that the preparer writes. Without any, there is no preparer."""
         return [each for each in self.passed if each.is_supplied]
 
     @property
     def factors(self) -> list[Parameter]:
-        """What the preparer reads."""
+        """The parameters that the preparer reads."""
         return [each for each in self.kernel.parameters_from(Origin.OWN) if each.is_factor]
 
     @property

@@ -35,7 +35,7 @@ _RESERVED_START = re.compile(r"\d|asc[_A-Z]|acl[A-Zr]|(sa|si|sigev|st)_|char\d+_
 
 
 def identifier(hint: str) -> str:
-    """Starts with a small letter, unlike the macros, and has no doubled or outer underscore."""
+    """A C++ name that starts in lower case, unlike macros, with no doubled or outer underscore."""
     name = re.sub(r"[^A-Za-z0-9]+", "_", hint)[:_LONGEST].strip("_") or "value"
     if name[0].isupper():
         name = name.lower()

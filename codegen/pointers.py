@@ -28,7 +28,7 @@ def c_type_of(type_: Attribute) -> str:
 
 
 def host_element(element: Element) -> Element:
-    """The host knows only the standard types, so the others travel as their bits."""
+    """The element's C type on the host, where a non-standard type travels as its bits."""
     if element is Element.INT4 or (element.is_float and element.bits < 32):
         return Element.UINT16 if element.bits == 16 else Element.UINT8
     return element

@@ -90,7 +90,7 @@ def _floats(constant: Parameter) -> list[float]:
 
 
 def _write_constant(name: str, data: bytes, names: Names, out: Writer) -> None:
-    """As a string, which compiles far faster than a list of numbers."""
+    """Writes a constant as a string, which compiles far faster than a list of numbers."""
     table, step = names.fresh(name, "_bytes"), (WIDTH - 11) // 4
     out.line(f"static const char {table}[] =")
     with out.indented():

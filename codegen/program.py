@@ -40,7 +40,7 @@ class Expected(NamedTuple):
 
 
 Arguments = Sequence[Pattern | int | float]
-"""One for each parameter of a kernel, then its dynamic sizes.
+"""A value for each parameter of a kernel, then its dynamic sizes.
 
 A program leaves out the constant and prepared ones: it has to get them from the emitted source.
 """
@@ -169,7 +169,7 @@ def _literal(value: int | float, parameter: Parameter) -> str:
 
 
 def _write_bytes(name: str, data: bytes, out: Writer) -> None:
-    """As base64 in a string, which compiles far faster than a list of numbers."""
+    """Writes data as a base64 string, which compiles far faster than a list of numbers."""
     text, width = b64encode(data).decode(), WIDTH - 8
     out.line(f"const char {name}[] =")
     with out.indented():

@@ -16,7 +16,7 @@ from ..dialect.scalars import width_of
 from ..dialect.target.hardware import NPU_ARCH, Space, round_up
 from ..dialect.target.instruction import Api
 from .body import Body, Helper, Unit
-from .expressions import Bounds, Expression, cast, number
+from .expressions import Expression, IntegerRange, cast, number
 from .launcher import HostParameter, Launcher, host_type, launchers_of
 from .names import Names
 from .pointers import RAW_SPACES, c_type_of
@@ -26,7 +26,7 @@ from .writer import Writer
 
 COMPILER = "bisheng"
 
-_SIZES = Bounds(0, MAX_SIZE)
+_SIZES = IntegerRange(0, MAX_SIZE)
 _LAST_ERROR = "aclrtGetLastError(ACL_RT_THREAD_LEVEL)"
 
 
@@ -43,7 +43,7 @@ def build_command(source: str, output: str, *options: str) -> list[str]:
 
 
 def file_names(launchers: Sequence[Launcher], file: str) -> tuple[str, str]:
-    """With its extension and without. Only a plain name is safe in a comment and a command."""
+    """The file's name with and without its extension, made safe for a comment and a command."""
     if plain := re.fullmatch(r"(\w[\w .+-]{0,60})\.asc", file, re.IGNORECASE):
         return file, plain[1]
     stem = launchers[0].stem if len(launchers) == 1 else "kernels"
@@ -206,7 +206,7 @@ def _write_entry(launcher: Launcher, body: Body) -> None:
 
 
 def _reset_loop_counts(kernel: KernelFunction, out: Writer) -> None:
-    """Each of these calls does nothing on the kind of core that lacks the copy."""
+    """Sets the copies' hardware loop counts to 1. A core without the copy ignores the call."""
     ops = (op for each in kernel.functions for op in each.walk() if isinstance(op, InstructionOp))
     if setters := sorted({name for op in ops if (name := op.instruction.loop_setter)}):
         out.comment("Copies repeat by these counts, which the previous kernel may have changed.")
@@ -226,7 +226,7 @@ def _write_launcher(launcher: Launcher, namespace: str, body: Body) -> None:
         for parameter in kernel.parameters:
             body.shapes[parameter.value] = _shape(parameter, sizes)
             if not parameter.pointer:
-                bounds = Bounds.of_width(width_of(parameter.value.type))
+                bounds = IntegerRange.of_width(width_of(parameter.value.type))
                 name = launcher.name_of(parameter)
                 body.values[parameter.value] = Expression(name, host_type(parameter), bounds)
         body.write_requirements(refusal)

@@ -3,7 +3,7 @@
 from ..dialect.target.instructions.control import Init
 from ..dialect.target.quant import OFFSET_MASK, OFFSET_SHIFT, SCALE_MASK, SIGNED_SHIFT
 from ..dialect.target.registers import CTRL_FIELDS
-from .expressions import INT64, Bounds, Expression
+from .expressions import INT64, Expression, IntegerRange
 
 _OF_TWO_INTEGERS = {
     "wrapping_add": "uint64_t(a) + uint64_t(b)",
@@ -63,7 +63,7 @@ DEFINITIONS = {
         f"asc_set_ctrl(asc_get_ctrl() & ~({' | '.join(_MODES)}));",
     ),
 }
-"""For the device: the signature of each, then its statements."""
+"""The device's support functions: the signature of each, then its statements."""
 
 HOST_DEFINITIONS = {
     **_ARITHMETIC,
@@ -106,9 +106,9 @@ HOST_DEFINITIONS = {
         "return count < needed;",
     ),
 }
-"""The same for the host. Each may call those before it."""
+"""The host's support functions, likewise. Each may call those before it."""
 
 
-def support_call(name: str, *arguments: Expression, bounds: Bounds = INT64) -> Expression:
+def support_call(name: str, *arguments: Expression, bounds: IntegerRange = INT64) -> Expression:
     c_type = DEFINITIONS[name][0].split()[0]
     return Expression(f"{name}({', '.join(map(str, arguments))})", c_type, bounds)

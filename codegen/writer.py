@@ -17,11 +17,11 @@ class Writer:
         return "".join(f"{line}\n" for line in self._lines)
 
     def line(self, text: str) -> None:
-        """One statement. It holds no string with a space, so any space may become a break."""
+        """Writes one statement. Any space may become a line break, so no string may hold one."""
         self._fill(text, self._indent, self._indent + _STEP)
 
     def comment(self, text: str, hang: int = 0) -> None:
-        """The text may be a user's. No line break, backslash or trigraph gets out of it."""
+        """Writes a comment. No line break, backslash or trigraph in a user's text escapes it."""
         text = "".join(each if each.isprintable() and each != "\\" else " " for each in text)
         text, start = text.replace("??/", "?? /"), f"{self._indent}// "
         if text:
@@ -43,7 +43,7 @@ class Writer:
         )
 
     def listing(self, opening: str, items: Sequence[str], closing: str) -> None:
-        """A call or a signature, broken between its items."""
+        """Writes a call or a signature, broken between its items."""
         pieces = [f"{each}," for each in items[:-1]] + ["".join(items[-1:]) + closing]
         indent, line, gap = self._indent, opening, ""
         for piece in pieces:

@@ -59,6 +59,8 @@ class CoreAttr(KeywordAttr[Cores]):
 
 @irdl_attr_definition
 class HiFloat8Type(ParametrizedAttribute, TypeAttribute):
+    """Huawei's 8-bit float, HiF8, as an element type: `!ascend.hif8`."""
+
     name = "ascend.hif8"
 
 

@@ -1,14 +1,78 @@
-"""The `ascend` dialect, for an xDSL context."""
+"""The `ascend` dialect for an xDSL context, and the names that `xdsl_ascend.dialect` exports."""
 
 from xdsl.ir import Dialect
 
-from .assertions import ASSERTIONS
+from . import instruction_ops
+from .assertions import ASSERTIONS, AssertInBoundsOp, RequireOp
 from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
-from .ops import OPS, QUERIES
-from .tiles import TILE_OPS, TileType
+from .hardware_op import HardwareOp, NeedsLowering
+from .instruction_ops import *  # noqa: F403
+from .ops import (
+    OPS,
+    QUERIES,
+    BlockIdxOp,
+    BlockNumOp,
+    GetCtrlOp,
+    InstructionOp,
+    IsAicOp,
+    IsAivOp,
+    SubBlockIdOp,
+)
+from .target.elements import Element
+from .target.hardware import CoreKind, Pipe, Space
+from .target.instructions.common import LoadCache, StoreCache, UnitFlag
+from .target.instructions.control import Hf32Rounding
+from .target.instructions.copy_out import DualDst
+from .target.instructions.loads_to_l1 import ChannelPad
+from .target.instructions.sync import LockMode
+from .target.quant import QuantMode, Relu
+from .tiles import TILE_OPS, Tile, TileType
+from .tiles import AllocOp as TileAllocOp
+from .tiles import LoadOp as TileLoadOp
+from .tiles import MmadOp as TileMmadOp
+from .tiles import StoreOp as TileStoreOp
 
 ASCEND = Dialect(
     "ascend",
     [*OPS.values(), *QUERIES, *ASSERTIONS, *TILE_OPS],
     [SpaceAttr, CoreAttr, HiFloat8Type, TileType],
 )
+Ascend = ASCEND
+
+__all__ = [
+    "Ascend",
+    "AssertInBoundsOp",
+    "BlockIdxOp",
+    "BlockNumOp",
+    "ChannelPad",
+    "CoreAttr",
+    "CoreKind",
+    "DualDst",
+    "Element",
+    "GetCtrlOp",
+    "HardwareOp",
+    "Hf32Rounding",
+    "HiFloat8Type",
+    "InstructionOp",
+    "IsAicOp",
+    "IsAivOp",
+    "LoadCache",
+    "LockMode",
+    "NeedsLowering",
+    "Pipe",
+    "QuantMode",
+    "Relu",
+    "RequireOp",
+    "Space",
+    "SpaceAttr",
+    "StoreCache",
+    "SubBlockIdOp",
+    "Tile",
+    "TileAllocOp",
+    "TileLoadOp",
+    "TileMmadOp",
+    "TileStoreOp",
+    "TileType",
+    "UnitFlag",
+]
+__all__ += instruction_ops.__all__

@@ -49,14 +49,14 @@ class Kind:
 
 
 class Problem(NamedTuple):
-    """A diagnostic that has no place yet."""
+    """A diagnostic that has no location yet."""
 
     kind: Kind
     message: str
     fix: str
     notes: tuple[Note, ...] = ()
     is_remark: bool = False
-    """It is shown as a remark, whatever the severity of its kind."""
+    """Whether to show the problem as a remark, whatever the severity of its kind."""
 
     @property
     def severity(self) -> Severity:
@@ -81,7 +81,7 @@ class Report:
     _entries: dict[object, Diagnostic] = field(default_factory=dict[object, Diagnostic])
 
     def add(self, location: Location, problem: Problem, *, repeats: bool = False) -> None:
-        """`repeats` counts each occurrence, as a run does; checks may meet one fault twice."""
+        """Adds a problem. `repeats` counts each occurrence; static checks may meet one twice."""
         # The advice tells faults at one place apart; the message has values that vary in a loop.
         key = location, problem.kind, problem.fix, tuple(note.location for note in problem.notes)
         if known := self._entries.get(key):
@@ -176,7 +176,7 @@ def refuse(location: Location, problem: Problem) -> CompileError:
 
 
 def decode(data: bytes) -> str:
-    """Only comments may be other than UTF-8, so their bytes need not survive."""
+    """A file's text. Only comments may be other than UTF-8, so bad bytes are replaced."""
     return TextIOWrapper(BytesIO(data), "utf-8-sig", errors="replace").read()
 
 

@@ -45,7 +45,7 @@ SOC = "ascend.soc"
 """On the module: the part that it is for."""
 
 MAX_SIZE = 2**31 - 1
-"""Of an axis whose size is known only at run time."""
+"""The largest size of an axis whose size is known only at run time."""
 
 Allocation = memref.AllocOp | memref.AllocaOp
 
@@ -54,23 +54,23 @@ class Parameter(NamedTuple):
     value: BlockArgument
     name: str
     pointer: Pointer | None
-    """Nothing for a scalar."""
+    """The array's memory and element type, or `None` for a scalar."""
     shape: tuple[int | str, ...]
-    """A size that is known only at run time goes by its name."""
+    """The size of each axis. A dynamic size is given by its name."""
     is_read: bool
     is_written: bool
     origin: Origin
     is_factor: bool
-    """A recipe names it."""
+    """Whether a host expression uses the parameter."""
 
     @property
     def element(self) -> Element:
-        """Of an array, or of a scalar that is a float."""
+        """The element type of an array, or the type of a float scalar."""
         return self.pointer.element if self.pointer else cast(Element, element_of(self.value.type))
 
     @property
     def length(self) -> int:
-        """How many elements it has. Needs a static shape."""
+        """The number of elements. Needs a static shape."""
         return math.prod(cast(tuple[int, ...], self.shape))
 
     @property
@@ -79,7 +79,7 @@ class Parameter(NamedTuple):
 
     @property
     def is_supplied(self) -> bool:
-        """Its value comes with the kernel, and not from the caller."""
+        """Whether the value comes with the kernel, and not from the caller."""
         return self.origin in (Origin.CONSTANT, Origin.PREPARED)
 
     @property
@@ -134,7 +134,7 @@ class KernelFunction:
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        """`is_read` does not count an atomic add, nor the bytes that a kernel leaves alone."""
+        """The kernel's parameters. An array that is only added to atomically is not `is_read`."""
         read: set[SSAValue] = set()
         written: set[SSAValue] = set()
         for op in self.walk():
@@ -189,19 +189,19 @@ class KernelFunction:
 
     @property
     def dynamic_sizes(self) -> list[str]:
-        """In C they are the kernel's last parameters, in this order."""
+        """The names of the dynamic sizes, which in C are the kernel's last parameters."""
         sizes = (size for each in self.parameters for size in each.shape)
         return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
 
     def input_name(self, scalar: SSAValue | int) -> str:
-        """Of an integer argument, or of the run-time size at a position of `dynamic_sizes`."""
+        """The name of an integer argument, or of the size at a position of `dynamic_sizes`."""
         if isinstance(scalar, int):
             return self.dynamic_sizes[scalar]
         return next(each.name for each in self.parameters if each.value is scalar)
 
     @property
     def launch_checks(self) -> list[Operation]:
-        """Its requirements and the ops that compute their conditions, in program order."""
+        """The requirements and the ops that compute their conditions, in program order."""
         ops = list(self.function.body.block.ops)
         needed = backward_slice(op for op in ops if isinstance(op, RequireOp))
         return [op for op in ops if op in needed]
@@ -213,7 +213,7 @@ class KernelFunction:
 
     @cached_property
     def buffers(self) -> dict[SSAValue, Buffer]:
-        """Each allocation has one address for the whole run, like a static array in C."""
+        """The on-chip buffers. Each has one address for the whole run, like a static array."""
         allocations = [op for op in self.walk() if isinstance(op, Allocation)]
         ends = dict.fromkeys(Space, 0)
         placed: dict[Operation, Buffer] = {}
@@ -252,7 +252,7 @@ def integer_attribute(op: Operation, name: str) -> int | None:
 
 
 def shape_of(value: SSAValue) -> tuple[int, ...]:
-    """A scalar has no axes."""
+    """The value's shape, which is empty for a scalar."""
     return value.type.get_shape() if isinstance(value.type, ShapedType) else ()
 
 

@@ -40,7 +40,7 @@ from .target.registers import CTRL_FIELDS, Register
 
 
 def location_of(op: Operation) -> Location:
-    """Where the op was written. One that a pass made without a place takes its parent's."""
+    """Where the op was written. An op without a location takes its parent's."""
     if isinstance(place := op.location, FileLineColLoc):
         return Location(place.filename.data, place.line.data, place.column.data)
     parent = op.parent_op()
@@ -99,7 +99,7 @@ class InstructionOp(NamedOperandsOp, HardwareOp):
         return self.instruction.sets
 
     def known_call(self) -> Instruction:
-        """The call as far as constants tell. Needs a well-formed op."""
+        """The op's description, with the operands that are constants. Needs a well-formed op."""
         values: dict[str, Any] = {}
         arguments = self.arguments
         for name, argument in arguments.items():

@@ -79,7 +79,31 @@ the one that `--api typed` does.
 
 On chip, a matrix is stored in *Nz*: its columns are cut into *slabs* that are 32 bytes wide (in
 L0C, 16 elements), and each slab holds all its rows. The *pitch* is the distance from slab to slab,
-and a *fractal* is 16 rows of one slab. *ND* is row by row, and *DN* column by column."""
+and a *fractal* is 16 rows of one slab. *ND* is row by row, and *DN* column by column.
+
+## Ops in Python
+
+`xdsl_ascend.dialect` exports the dialect, `Ascend`, with every op, type, attribute and enum. An
+instruction's class is its name in camel case, then `Op`. Tile ops start with `Tile`.
+
+```python
+from xdsl_ascend.dialect import Pipe, SetPrequantOp, SyncWaitOp
+
+setting = SetPrequantOp(scale=2.0, offset=3, signed=True)
+assert setting.scale == 2.0
+assert SyncWaitOp(Pipe.M, "FIX", 0).pipe is Pipe.FIX
+```
+
+The constructor's keywords are the operands below, and those that the IR writes first may be
+positional. Give a literal, an SSA value or an op with one result, and for an enum its member or its
+name. `dst_offset=n` adds `n` elements to the pointer `dst`. A wrong keyword or kind of operand is a
+`TypeError`; `verify()` checks the values. Each operand is also a read-only field, which holds its
+default if none was given.
+
+Instructions and the tile ops that move or multiply data are `HardwareOp`s, with `pipe`, `runs_on`
+and `accesses`. Their memory effects name operands, registers and pipes, so xDSL's `cse`, `dce`,
+`canonicalize` and `licm` neither delete nor move them. Those passes do delete an unused allocation,
+which moves later ones: give `ascend.address` to a table that a setting refers to by its address."""
 
 _SECTIONS: dict[ModuleType, str] = {
     instructions.loads_to_l1: "Loads to L1",

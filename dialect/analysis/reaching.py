@@ -19,9 +19,9 @@ from .cores import arms_on
 from .slicing import callee_of
 
 Setters = frozenset[InstructionOp | None]
-"""`None` stands for a path on which nothing sets the register."""
+"""The ops that may have set a register last. `None` stands for a path on which none does."""
 State = Mapping[Register, Setters]
-"""Leaves out the registers that no path sets."""
+"""The setters of each register, but for the registers that no path sets."""
 Reaching = dict[Operation, State]
 
 _UNSET: Setters = frozenset([None])
@@ -53,7 +53,7 @@ def _either(left: State, right: State) -> State:
 
 
 def _trips(loop: scf.ForOp) -> tuple[int, int]:
-    """The fewest and the most passes, where 2 stands for any more than one."""
+    """The fewest and the most iterations, where 2 stands for any more than one."""
     start, stop, step = map(constant_of, (loop.lb, loop.ub, loop.step))
     if not isinstance(start, int) or not isinstance(stop, int):
         return 0, 2

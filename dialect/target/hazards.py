@@ -21,7 +21,7 @@ LASTING_MODES = (
     *(Register.LOOP_SIZE, Register.ATOMIC, Register.HIF8, Register.HF32),
     Register.KEEP_INF_NAN,
 )
-"""The next kernel inherits these."""
+"""The modes that the next kernel inherits."""
 
 
 class Manner(NamedTuple):
@@ -203,7 +203,7 @@ def hang(wait: Event | CrossCore) -> Problem:
 def left_set(
     signal: Event | CrossCore, kind: CoreKind, sub_block: int, block: int | None = None
 ) -> Problem:
-    """It names the core that has failed to wait."""
+    """The fault of a flag that is left set. It names the core that failed to wait."""
     core = f"the {kind.value}" if kind is CoreKind.AIC else f"{kind.value} {sub_block}"
     return faults.LEFT_SET(
         f"on {core}{'' if block is None else f' of block {block}'}, {_signal_name(signal)} "
@@ -291,7 +291,7 @@ def lock_left(mutex_id: int) -> Problem:
 def unset_register(
     call: Instruction, register: Register, elsewhere: Iterable[Location] = ()
 ) -> Problem:
-    """`elsewhere` holds the setters that reach the call on other paths."""
+    """The fault of reading an unset register. `elsewhere` are the setters on other paths."""
     notes = [Note(each, "set here, but not on every path") for each in sorted(elsewhere)]
     if register in CTRL_AT_LAUNCH:
         return faults.NO_INIT(

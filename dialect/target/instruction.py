@@ -94,12 +94,12 @@ class Instruction(Described):
     name: ClassVar[str]
     """The op's name after `ascend.`: the class's name in snake case."""
     older_c_name: ClassVar[str | None] = None
-    """Its name in the portable and integer APIs, where that differs."""
+    """The C function's name in the portable and integer APIs, where that differs."""
     pipe: ClassVar[Pipe] = Pipe.S
     runs_on: ClassVar[tuple[CoreKind, ...]] = AIC_ONLY
     sets: ClassVar[tuple[Register, ...]] = ()
     reads_tables: ClassVar[bool] = False
-    """Whether it may read the bias table or FB, for which it has no pointer operand."""
+    """Whether the call may read the bias table or FB, for which it has no pointer operand."""
     loop_setter: ClassVar[str | None] = None
     """The C function that sets how often the hardware repeats this copy. The previous kernel may
     have left any counts, so an emitted kernel starts by setting them to 1."""
@@ -157,22 +157,22 @@ class Instruction(Described):
         return True
 
     def reads(self) -> list[Register]:
-        """The registers that it reads. Where that hangs on an unknown value, that it may read."""
+        """The registers that the call reads, or may read for some value that is unknown."""
         return [each.register for each in self.captures if self.may_read(each)]
 
     def settings(self) -> Mapping[Register, object]:
-        """The new value of each register that it sets: a number in CTRL, else the call itself."""
+        """The new value of each register in `sets`: a number in CTRL, else the call itself."""
         return dict.fromkeys(self.sets, self)
 
     def effects(self) -> Iterable[Effect]:
-        """What it does to memory, in order. Some may be empty; see `nonempty_effects`."""
+        """What the call does to memory, in order. Some may be empty; see `nonempty_effects`."""
         return ()
 
     def nonempty_effects(self) -> list[Effect]:
         return [effect for effect in self.effects() if not effect.dst.is_empty]
 
     def pitches(self) -> dict[str, int]:
-        """The bytes from slab to slab that it assumes at each pointer with several slabs."""
+        """The bytes from slab to slab that the call assumes at each pointer with several slabs."""
         return {}
 
     def spelling(self, api: Api) -> Spelling | Problem:

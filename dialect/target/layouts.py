@@ -18,7 +18,7 @@ class Place(NamedTuple):
     space: Space
     label: str
     identity: object
-    """Nothing for a raw address."""
+    """What tells the array from others, or `None` for a raw address."""
 
 
 class Written(NamedTuple):
@@ -50,7 +50,7 @@ def check_layouts(
 def pitch_problem(
     call: Instruction, space: Space, buffer: str, assumed: int, written: int, writer: Location
 ) -> Problem:
-    """`assumed` and `written` differ. They are in bytes, from slab to slab."""
+    """The fault of reading at another pitch than was written. Pitches are in bytes."""
     note = Note(writer, "written here")
     if space is Space.L0A and ROW_PITCH in (assumed, written):
         gemv = assumed == ROW_PITCH

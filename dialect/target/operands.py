@@ -51,9 +51,9 @@ class Operand(Field):
     doc: str = ""
     default: Any = REQUIRED
     positional: bool = False
-    """Written without its name in IR."""
+    """Whether the IR writes the operand without its name."""
     reserved: bool = False
-    """Appears in C only."""
+    """Whether the operand appears in C only."""
 
     @property
     def legal(self) -> str:
@@ -65,7 +65,7 @@ class Operand(Field):
 
 @dataclass(eq=False, kw_only=True)
 class PointerOperand(Operand):
-    """Its `c_type` is `T*`, `void*`, or `uint64_t` for a bare address."""
+    """A pointer. Its `c_type` is `T*`, `void*`, or `uint64_t` for a bare address."""
 
     spaces: tuple[Space, ...]
     elements: Collection[Element]
@@ -130,7 +130,7 @@ class Choice(Operand):
     c_prefix: str | None
     """Where the integer API has names too, what stands before each."""
     static: bool
-    """It selects an overload or a pipe, so it cannot be a run-time value."""
+    """Whether the operand selects an overload or a pipe, and so cannot be a run-time value."""
 
     @property
     def legal(self) -> str:
@@ -208,12 +208,12 @@ def choice(
 def captured(
     register: Register, when: Callable[[Any], object] = lambda _: True, *, init: bool = False
 ) -> Any:
-    """`init` tells type checkers that this is no argument of the constructor."""
+    """A register that the call reads. `init` tells type checkers that it is no argument."""
     return Captured(register, when)
 
 
 def is_word(operand: Operand) -> bool:
-    """Whether it is 64 bits of fields, and not a number."""
+    """Whether the operand is 64 bits of fields, and not a number."""
     return isinstance(operand, Integer) and operand.high == 2**64 - 1
 
 

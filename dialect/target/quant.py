@@ -177,7 +177,7 @@ class Scales(StrEnum):
         return float_from_bits(self.fitted_bits(float_bits(scale)))
 
     def fitted_bits(self, bits: Any) -> Any:
-        """Ties go to even. Works on uint32 arrays too."""
+        """The float32 with 10 mantissa bits; ties go to even. Works on uint32 arrays too."""
         return (bits + 0xFFF + (bits >> 13 & 1) if self is Scales.NEAREST else bits) & SCALE_MASK
 
     def defect(self, bits: int) -> tuple[str, str] | None:

@@ -21,7 +21,7 @@ MMAD_LATENCY = 95
 ON_CHIP_LATENCY = 30
 L1_READ_RATES = {Space.L0A: 256, Space.L0B: 256, Space.BT: 32, Space.FB: 32, Space.FB_RELU: 32}
 COPY_RATE = 128
-"""Out of L0C, and of any other copy between on-chip memories."""
+"""The rate of a copy out of L0C, and of any other copy between on-chip memories."""
 COPY_OUT_ELEMENTS = 64
 STRIDED_DN_SLOWDOWN = 4
 UNIT_FLAG_LAG = 1 / 16
@@ -32,11 +32,11 @@ CROSSED_UNIT_FLAG_LAG = 0.9
 SECTOR = 128
 FULL_ROW = 512
 ROW_OVERHEAD = 55
-"""In bytes. It makes 128-byte rows 29% slower than 512-byte ones."""
+"""The cost of starting a row, in bytes. It makes 128-byte rows 29% slower than 512-byte ones."""
 MISALIGNED_LOAD = 1.08
 CORE_LOAD_RATE = 108
 L2_RATE = 100
-"""For each core of the part. The cores that are loading share the sum."""
+"""L2's read rate for each core of the part. The cores that are loading share the sum."""
 LOAD_LATENCY = 560
 """What a load of A and one of B take on an idle pipe, beyond the time of their bytes."""
 HIT_EXPOSURE = 0.8
@@ -55,7 +55,7 @@ class Fitted(NamedTuple):
     cold_latency: float = 280
     """Cycles added to the latency of a load of bytes that the launch has not touched before."""
     store_rate: float = 71
-    """To GM, for each core of the part. The cores that are storing share the sum."""
+    """The rate of stores to GM, for each core of the part. Storing cores share the sum."""
     misaligned_row: float = 1600
     """A row from L0C to GM that is not whole sectors takes as long as this many more bytes."""
 
@@ -94,7 +94,7 @@ MAX_HBM_WEIGHT = load_weight(SECTOR, 1)
 
 
 def load_cycles_per_byte(soc: Soc, cores: float, miss_share: float) -> float:
-    """For one of `cores` that load at once, when `miss_share` of their bytes come from HBM."""
+    """The cost to each of `cores` that load at once, if `miss_share` of bytes come from HBM."""
     from_l2 = max(1 / CORE_LOAD_RATE, cores / (L2_RATE * soc.cube_cores))
     from_hbm = cores * miss_share / soc.hbm_rate
     return max(from_l2, from_hbm + HIT_EXPOSURE * max(0, 1 - miss_share) * from_l2)
@@ -103,6 +103,6 @@ def load_cycles_per_byte(soc: Soc, cores: float, miss_share: float) -> float:
 def store_cycles_per_byte(
     soc: Soc, cores: float, spill_share: float, fitted: Fitted = FITTED
 ) -> float:
-    """For one of `cores` that store at once, when L2 writes `spill_share` as much back to HBM."""
+    """The cost to each of `cores` that store at once, if L2 spills `spill_share` as much to HBM."""
     to_l2 = max(1 / COPY_RATE, cores / (fitted.store_rate * soc.cube_cores))
     return max(to_l2, cores * spill_share / soc.hbm_rate)

@@ -84,14 +84,14 @@ def is_host_scalar(argument: BlockArgument) -> bool:
 
 
 def interface_problems(kernel: func.FuncOp) -> Generator[Problem]:
-    """Needs arguments whose types and `ascend.dims` are sound."""
+    """Faults in the arguments' attributes. Their types and `ascend.dims` must be sound."""
     for argument in kernel.args:
         for message, fix in _faults(argument, kernel.args):
             yield BAD_ATTRIBUTE(f"{_name(argument)} {message}", fix)
 
 
 def overwritten_findings(module: ModuleOp) -> Findings:
-    """What is prepared once has to last for every launch. Needs sound structure."""
+    """Writes to constant or prepared data, which must last. Needs sound structure."""
     for kernel in kernels_of(module):
         if any(_origin(each) is not Origin.OWN for each in kernel.function.args):
             for each in kernel.parameters:
@@ -109,7 +109,7 @@ def _origin(argument: BlockArgument) -> Origin:
 
 
 def _length(argument: BlockArgument) -> int | None:
-    """Nothing if it is known only at run time."""
+    """The number of elements, or `None` if that is known only at run time."""
     shape = shape_of(argument) if pointer_of(argument.type) else ()
     return None if DYNAMIC_INDEX in shape else math.prod(shape)
 

@@ -39,7 +39,7 @@ def memref_type_problem(type_: MemRefType) -> Problem | None:
 
 
 def memref_problems(op: Operation) -> Generator[Problem]:
-    """Needs legal result types."""
+    """The faults of an allocation, view or load whose result types are legal."""
     if isinstance(op, Allocation):
         yield from _allocation_problems(op)
         return

@@ -17,7 +17,7 @@ Findings = Iterable[tuple[Operation, Problem]]
 
 
 def add_findings(findings: Findings, report: Report) -> set[Operation]:
-    """Returns the ops that had any."""
+    """Adds the findings to the report, and returns the ops that had any."""
     ops: set[Operation] = set()
     for op, problem in findings:
         report.add(location_of(op), problem)

@@ -48,7 +48,7 @@ def unused_settings(module: ModuleOp) -> Findings:
 def _reads(
     op: InstructionOp, core: CoreKind, kernel: KernelFunction, state: State
 ) -> Generator[Register]:
-    """What it may read. One register can decide that for another, as a loop's count does."""
+    """The registers that the op may read. One register can decide that for another."""
     call = op.known_call()
     certain: dict[Register, object] = {}
     for register in call.reads():
@@ -61,7 +61,7 @@ def _reads(
 
 
 def _exists_to_be_read(op: InstructionOp) -> bool:
-    """Not so for a setter that restores the state at launch, or also does something else."""
+    """Whether the setter is useless unread: it neither restores a mode nor does more."""
     call = op.known_call()
     try:
         if isinstance(call, SetGm2l1LoopSize):

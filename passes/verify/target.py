@@ -15,7 +15,7 @@ WRONG_TARGET = Kind("wrong-target", Severity.ERROR, "The target is not an Ascend
 
 @dataclass(frozen=True)
 class TargetPass(Check):
-    """Refuse every product but the Ascend 950, and a launch that the part cannot make."""
+    """Refuse every chip but the Ascend 950, and a launch that the part cannot make."""
 
     name = "ascend-verify-target"
 
