@@ -1,7 +1,6 @@
 """The Python face of an instruction op: its constructor's keywords, and its named fields."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from inspect import Parameter, Signature
 from typing import Any, NoReturn
@@ -26,13 +25,13 @@ from .target.operands import (
 )
 
 
-@dataclass(frozen=True)
 class OperandField:
     """An operand as an attribute of its op: the SSA value, else the literal, else the default."""
 
-    key: str
-    """Its name in the IR."""
-    operand: Operand
+    def __init__(self, key: str, operand: Operand) -> None:
+        self.key = key
+        """The operand's name in the IR."""
+        self.operand = operand
 
     def __get__(self, op: NamedOperandsOp | None, owner: type) -> Any:
         if op is None:

@@ -9,6 +9,7 @@ from enum import Enum
 from ..dialect.ops import OPS, InstructionOp
 from ..dialect.target.operands import REQUIRED, Choice, Flag, Operand, PointerOperand, Real
 
+_LITERAL_TYPES: dict[type[Operand], str] = {Flag: "bool", Real: "float"}
 _HEAD = """\
 # Written by docs/generate.py. Change the instruction's description, then run that.
 
@@ -67,7 +68,7 @@ def _types_read(operand: Operand) -> list[str]:
         case Choice():
             return [operand.enum.__name__, *["SSAValue"] * (not operand.static)]
         case _:
-            literal = {Flag: "bool", Real: "float"}.get(type(operand), "int")
+            literal = _LITERAL_TYPES.get(type(operand), "int")
             return [literal, "SSAValue", *["None"] * (operand.default is None)]
 
 

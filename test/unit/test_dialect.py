@@ -12,7 +12,6 @@ import pytest
 from reading import read_module
 from stored_ir import digest
 from xdsl.builder import ImplicitBuilder
-from xdsl.context import Context
 from xdsl.dialects import arith, func, memref
 from xdsl.dialects.builtin import FloatAttr, ModuleOp, f32
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern, op_type_rewrite_pattern
@@ -44,6 +43,7 @@ from xdsl_ascend.dialect.attributes import memref_type
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.ops import OPS
 from xdsl_ascend.dialect.target.operands import Choice
+from xdsl_ascend.tools.frontends.mlir import new_context
 from xdsl_ascend.tools.stubs import instruction_ops_stub
 
 ROOT = Path(__file__).parents[2]
@@ -202,6 +202,6 @@ def test_effects_name_operands_and_registers():
 def test_the_clean_up_passes_of_xdsl_keep_the_results(path):
     module = read_module(path, Report())
     for name in ("licm", "cse", "canonicalize", "dce"):
-        get_all_passes()[name]()().apply(Context(), module)
+        get_all_passes()[name]()().apply(new_context(), module)
     expected = json.loads((STORED / "results.json").read_text())[path.name.partition(".")[0]]
     assert digest(xa.compile(str(module))) == expected

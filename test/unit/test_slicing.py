@@ -15,9 +15,9 @@ func.func @f(%a: memref<8xi8>, %b: memref<8xi8>, %c: memref<8xi8>, %flag: i1, %n
   %one = arith.constant 1 : index
   %picked = arith.select %flag, %a, %b : memref<8xi8>
   %returned = func.call @same(%c) : (memref<8xi8>) -> memref<8xi8>
-  %last = scf.for %i = %one to %n step %one iter_args(%carried = %picked) -> memref<8xi8> {
+  %last = scf.for %i = %one to %n step %one iter_args(%carried = %picked) -> (memref<8xi8>) {
     %twice = arith.addi %i, %i : index
-    %next = scf.if %flag -> memref<8xi8> {
+    %next = scf.if %flag -> (memref<8xi8>) {
       scf.yield %carried : memref<8xi8>
     } else {
       scf.yield %returned : memref<8xi8>
