@@ -22,7 +22,7 @@ _ROUNDING = "roundingmode"
 _ROUNDINGS = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 _UNITS = {"nneg": "nonNeg", "exact": "isExact"}
 _PROMISES = ("fastmath", "overflowFlags", *_UNITS.values())
-"""Each only lets a compiler assume more, so the op without it is a safe stand-in."""
+"""Flags that only let a compiler assume more, so that dropping them is safe."""
 
 
 @irdl_op_definition
@@ -62,7 +62,7 @@ def _rounding_of(mode: Attribute) -> str:
 
 
 def parse_flags(parser: Parser) -> dict[str, Attribute]:
-    """What may stand between an op's operands and its attributes."""
+    """Parses the flags between an op's operands and its attributes."""
     flags: dict[str, Attribute] = {}
     while word := parser.parse_optional_keyword_in((*_ROUNDINGS, *_UNITS, "fastmath", "overflow")):
         if word == "fastmath":

@@ -26,7 +26,7 @@ class _AxesOp(SpelledOp):
 
     @property
     def axes(self) -> tuple[int, ...]:
-        """The value of its one property."""
+        """The op's `permutation` or `dimensions`."""
         given = self.properties.get(self.own_names[0])
         rank = max(len(shape_of(each)) for each in self.operands)
         axes = given.get_values() if isa(given, DenseArrayBase[IntegerType]) else (-1,)
@@ -90,7 +90,7 @@ class BroadcastOp(_MovingOp):
 
 
 class _PayloadOp(_AxesOp):
-    """Its body follows it, or is one op whose name comes first: `{ arith.addf }`."""
+    """An op with a trailing body, or with a one-op body named first: `{ arith.addf }`."""
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -22,7 +22,7 @@ _BINARY: dict[str, tuple[type[Operation] | None, type[Operation]]] = {
     "max_unsigned": (arith.MaximumfOp, arith.MaxUIOp),
     "min_unsigned": (arith.MinimumfOp, arith.MinUIOp),
 }
-"""On floats, and on integers."""
+"""The op of each binary function on floats, and on integers."""
 _ON_BITS: dict[str, type[Operation]] = {"add": arith.OrIOp, "mul": arith.AndIOp}
 _UNARY = (*math.FLOAT_FUNCTIONS, "abs", "negf", "reciprocal", "square")
 ARITIES = dict.fromkeys(_UNARY, 1) | dict.fromkeys(_BINARY, 2) | {"powf": 2, "select": 3}
@@ -59,7 +59,7 @@ class Body:
         return self.block
 
     def cast(self, value: SSAValue) -> SSAValue:
-        """To the type of the output."""
+        """Casts `value` to the type of the output."""
         source, target = value.type, self.output.type
         if source == target:
             return value
@@ -83,7 +83,7 @@ class Body:
         return self.add(op, [value], target)
 
     def apply(self, function: str, *operands: SSAValue) -> SSAValue:
-        """One of `ARITIES`."""
+        """Applies one of the functions in `ARITIES`."""
         type_ = operands[-1].type
         is_float = isinstance(type_, AnyFloat)
         op: type[Operation] | None

@@ -10,7 +10,7 @@ from xdsl.parser import Parser
 
 
 def extended(dialect: Dialect, *ops: type[Operation]) -> Dialect:
-    """Each of `ops` replaces the op of its name, if there is one."""
+    """`dialect` with `ops` added. Each replaces the op of its name, if there is one."""
     by_name = {op.name: op for op in (*dialect.operations, *ops)}
     return Dialect(dialect.name, list(by_name.values()), list(dialect.attributes))
 
@@ -21,7 +21,7 @@ def respelled(
     create: Callable[..., Operation] | None = None,
     name: str | None = None,
 ) -> type[Operation]:
-    """Stands for `op` in a dialect. It reads other text, but what it builds is still an `op`."""
+    """A stand-in for `op` in a dialect, which parses another syntax but builds an `op`."""
     members: dict[str, Any] = {
         "name": name or op.name,
         "parse": staticmethod(parse),

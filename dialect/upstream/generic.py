@@ -74,7 +74,7 @@ def parse_operands(parser: Parser) -> tuple[list[SSAValue], Attribute]:
 
 class SpelledOp(StructuredOp):
     own_names: ClassVar[Sequence[str]] = ()
-    """Its properties, which older versions write among the attributes."""
+    """The op's properties, which older versions of MLIR write among the attributes."""
 
     @classmethod
     def create(
@@ -97,7 +97,7 @@ class SpelledOp(StructuredOp):
         return cast(Self, op.completed())
 
     def completed(self) -> StructuredOp:
-        """The op, with what its text leaves out."""
+        """The op, completed with what its text leaves implicit."""
         return self
 
     def print_operands(self, printer: Printer) -> None:
@@ -163,7 +163,7 @@ class GenericOp(SpelledOp):
 
 
 class ImpliedBodyOp(SpelledOp):
-    """Its custom form shows no body."""
+    """A structured op whose custom form shows no body."""
 
     def input_count(self) -> int:
         return 1

@@ -19,13 +19,13 @@ FLOAT_FUNCTIONS = (
     *("exp", "log", "ceil", "floor", "round", "sqrt", "rsqrt", "tanh", "erf", "sin", "cos", "tan"),
     *("acos", "acosh", "asin", "asinh", "atan", "atanh", "log10", "log1p", "log2"),
 )
-"""Those of one operand that linalg has too, under the same names."""
+"""The unary functions that linalg has too, under the same names."""
 _OTHER_FUNCTIONS = ("absf", "cbrt", "cosh", "erfc", "exp2", "expm1", "roundeven", "sinh", "trunc")
 _ENDING = "(`fastmath` `` $fastmath^)? attr-dict `:`"
 
 
 class _FloatOp(IRDLOperation):
-    """Declares no operand: xDSL would put it after those of a subclass."""
+    """The base of float ops. It has no operand, since xDSL would order a subclass's first."""
 
     T: ClassVar = VarConstraint("T", arith.floatingPointLike)
 

@@ -28,7 +28,7 @@ MAX_CONSTANT_BYTES = 1 << 30
 _MAX_ATTRIBUTE_LENGTH = 1 << 20
 
 _OWN_DIALECTS = ("ascend", "arith", "builtin", "linalg", "transform")
-"""Their attributes have a meaning here. Those of any other dialect are only carried along."""
+"""The dialects whose attributes are parsed. Those of other dialects are kept as text."""
 _STRING_OR_ALIAS = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$.-]++(?!<)')
 _RESOURCE = re.compile(
     r'(?:"(?P<quoted>[^"]*+)"|(?P<bare>[\w$.-]++))(?:\s*+:\s*+"0x(?P<hex>\w*+)")?'
@@ -64,7 +64,7 @@ class UpstreamParser(Parser):
     """Reads what MLIR 18 to 24 print, given a context with `upstream.DIALECTS`."""
 
     def parse_optional_location(self) -> LocationAttr | None:
-        """Skips it: it names some other file, which the user may not even have."""
+        """Skips a `loc(...)`: it names some other file, which the user may not even have."""
         if not self.parse_optional_keyword("loc"):
             return None
         self._skip_group(MLIRTokenKind.L_PAREN, MLIRTokenKind.R_PAREN)
@@ -106,7 +106,7 @@ class UpstreamParser(Parser):
         return _STRING_OR_ALIAS.sub(spelled_out, text)
 
     def parse_optional_attr_dict(self) -> dict[str, Attribute]:
-        """With the clauses that newer versions print just before it."""
+        """Parses the attributes, and the clauses that newer versions print before them."""
         clauses: dict[str, Attribute] = {}
         if self._current_token.kind is MLIRTokenKind.BARE_IDENT:
             dialect = self._parser_state.dialect_stack[-1]
@@ -184,7 +184,7 @@ class UpstreamParser(Parser):
 
     @cached_property
     def _resources(self) -> dict[str, str]:
-        """They follow their uses, at the end of the file."""
+        """The file's resources by name. They follow their uses, at the end of the file."""
         trailer = self.lexer.input.content.partition("{-#")[2]
         found = (each for each in _RESOURCE.finditer(trailer) if each["hex"] is not None)
         return {each["quoted"] or each["bare"]: each["hex"] for each in found}

@@ -63,7 +63,7 @@ class InParallelOp(IRDLOperation):
 
 @irdl_op_definition
 class ForallOp(IRDLOperation):
-    """A nest of loops whose trips may run in any order. Each writes its part of `outputs`."""
+    """A loop nest whose iterations may run in any order. Each writes its part of `outputs`."""
 
     name = "scf.forall"
 
@@ -93,7 +93,7 @@ class ForallOp(IRDLOperation):
 
     @property
     def shared_outputs(self) -> tuple[BlockArgument, ...]:
-        """What the body calls `outputs`."""
+        """The block arguments that stand for `outputs`."""
         return self.body.block.args[len(self.static_upper) :]
 
     @property

@@ -5,6 +5,7 @@ from functools import cache
 from typing import cast
 
 from xdsl.dialects.builtin import AffineMapAttr, ArrayAttr, DenseArrayBase, StringAttr, i32
+from xdsl.dialects.linalg import Linalg
 from xdsl.dialects.linalg import ops as stock
 from xdsl.dialects.linalg.abstract_ops import NamedOperation
 from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
@@ -23,7 +24,7 @@ def has_default_body(op: Operation) -> bool:
     """Whether xDSL made up the body of `op`. It leaves out the casts that MLIR's has."""
     if isinstance(op, stock.BroadcastOp):
         return True
-    if not isinstance(op, NamedOperation) or isinstance(op, _OtherNamedOp):
+    if not isinstance(op, NamedOperation) or type(op) not in Linalg.operations:
         return False
     try:
         default = op.get_hidden_region(op.inputs, op.outputs)
@@ -37,7 +38,7 @@ def our_properties(op: Operation, ours: type[Operation]) -> Mapping[str, Attribu
     properties = dict(op.properties)
     properties.pop("linalg.memoized_indexing_maps", None)
     if isinstance(op, stock.GenericOp):
-        properties[ITERATORS] = ArrayAttr(StringAttr(x.data.value) for x in op.iterator_types)
+        properties[ITERATORS] = ArrayAttr(StringAttr(str(x.data)) for x in op.iterator_types)
     elif issubclass(ours, StructuredOp) and not issubclass(ours, NamedOp):
         properties.pop(SEGMENTS, None)
     return properties

@@ -57,7 +57,7 @@ class StructuredOp(Operation):
 
     @property
     def indexing_maps(self) -> tuple[AffineMap, ...]:
-        """From the loops to the element of each input, then of each output."""
+        """The map from the loops to the element of each input, then of each output."""
         maps = self.properties.get(MAPS)
         if maps is None:
             return self.implied_maps()
@@ -65,7 +65,7 @@ class StructuredOp(Operation):
 
     @property
     def iterator_types(self) -> tuple[Iterator, ...]:
-        """One for each loop."""
+        """The iterator type of each loop."""
         output = self.indexing_maps[-1]
         return tuple(
             Iterator.PARALLEL if AffineDimExpr(loop) in output.results else Iterator.REDUCTION
@@ -74,7 +74,7 @@ class StructuredOp(Operation):
 
     @property
     def body(self) -> Block:
-        """Has one argument for each input and output, and ends in a `YieldOp`."""
+        """The scalar block: one argument for each operand, and a `YieldOp` at its end."""
         return self.regions[0].block
 
     @property

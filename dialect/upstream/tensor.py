@@ -33,7 +33,7 @@ from .structured import element_of
 
 @irdl_op_definition
 class ParallelInsertSliceOp(IRDLOperation):
-    """One trip's part of a result of `scf.forall`. Its fields are those of `insert_slice`."""
+    """One iteration's part of a result of `scf.forall`, with the fields of `insert_slice`."""
 
     name = "tensor.parallel_insert_slice"
 
@@ -73,7 +73,7 @@ class BitcastOp(IRDLOperation):
 
 @irdl_op_definition
 class ReshapeOp(IRDLOperation):
-    """Replaces xDSL's, which counts a `?` as a number of elements."""
+    """Replaces xDSL's `tensor.reshape`, which counts a `?` as a number of elements."""
 
     name = "tensor.reshape"
 
