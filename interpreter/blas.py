@@ -14,7 +14,7 @@ _lock, _limit, _runs = threading.Lock(), ExitStack(), 0
 
 @contextmanager
 def one_blas_thread() -> Generator[None]:
-    """The limit holds for the whole process, so only the last of overlapping runs lifts it."""
+    """Limits BLAS to one thread, process-wide, until the last of overlapping runs ends."""
     global _runs
     with _lock:
         if not _runs:

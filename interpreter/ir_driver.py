@@ -39,7 +39,7 @@ class Stop(Exception):
 
 
 class _Identity(Protocol):
-    """What a kernel can ask its core."""
+    """The properties of its core that a kernel can query."""
 
     block: int
     kind: CoreKind
@@ -155,7 +155,7 @@ class Program(Generic[AnyCore]):
         return self._step(op)
 
     def issuer(self, op: ops.InstructionOp) -> Issuer:
-        """What takes the op's calls."""
+        """The function that issues the op's calls."""
         raise NotImplementedError
 
     def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
@@ -205,7 +205,7 @@ class Program(Generic[AnyCore]):
 
     @_step.register
     def _(self, op: RequireOp) -> None:
-        """`check_launch` has tested it."""
+        """A requirement needs no closure: `check_launch` has tested it."""
 
     @_step.register
     def _(self, op: AssertInBoundsOp) -> Closure:

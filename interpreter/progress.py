@@ -16,11 +16,11 @@ _INTERVAL = 0.2
 
 @dataclass(eq=False)
 class Stage:
-    """A part of the work. Whoever does it only counts; a thread of the display reads the counts."""
+    """A stage of the work. The worker updates its counts, and the display's thread reads them."""
 
     label: str
     blocks: int = 0
-    """Of a launch, and else 0."""
+    """The number of blocks if the stage is a launch, and otherwise 0."""
     blocks_done: int = 0
     transfers: int = 0
 
@@ -86,7 +86,7 @@ _display: ContextVar[_Display | None] = ContextVar("display", default=None)
 
 @contextmanager
 def showing_progress() -> Generator[None]:
-    """Show the stages inside, once this has taken long. Between stages, the line is blank."""
+    """Shows the progress of stages once the work is slow. Between stages, the line is blank."""
     if _display.get() or not _is_terminal(sys.stderr):
         yield
         return

@@ -34,13 +34,13 @@ _SEGMENT = 1 << 24
 _MAX_FREED = 1 << 26
 """How many freed bytes may stay mapped."""
 _GAP = 1 << 18
-"""Between allocations, so that a pointer a little outside one still belongs to it."""
+"""The gap between allocations, so that a pointer just outside one is still attributed to it."""
 _FRESH = 0xCD
 """Fills the start of new memory, so that no result is right by luck. The rest stays sparse."""
 
 
 class Misuse(Exception):
-    """An acl call fails. The arguments are the reason, the way out and any notes."""
+    """An acl call fails. The arguments are the reason, the fix and any notes."""
 
 
 class Direction(IntEnum):
@@ -55,9 +55,9 @@ class Allocation:
     start: int
     size: int
     array: Array | Location
-    """Its contents, or where it was freed."""
+    """The allocation's contents, or the location where it was freed."""
     user: tuple[int, Location] | None = None
-    """The stream and the launch that use it, until the host waits for them."""
+    """The stream and the launch that use the allocation, until the host waits for them."""
 
 
 class Acl:

@@ -28,7 +28,7 @@ _NO_CORE = -1
 class _Call(NamedTuple):
     instruction: Instruction
     pointers: tuple[tuple[str, int, Space], ...]
-    """Each one's name, its slot in the message, and the memory that it must be in."""
+    """For each pointer: its name, its slot in the message, and the memory it must be in."""
 
 
 class Launches:
@@ -42,7 +42,7 @@ class Launches:
         soc: Soc,
         recordings: list[Recording] | None,
     ) -> None:
-        """With `recordings`, it adds one for each launch."""
+        """If `recordings` is given, each launch appends its recording."""
         self._acl, self._decode, self._report = acl, decode, report
         self._machine = Machine(report, soc)
         self._soc, self._recordings = soc, recordings
@@ -70,7 +70,7 @@ class Launches:
     def launch(
         self, at: Location, cube: int, vector: int, mixed: int, blocks: int, stream: int
     ) -> bool:
-        """Whether the kernel starts."""
+        """Begins a launch, and returns whether the kernel starts."""
         cores = Cores(cube, vector, bool(mixed))
         if problem := self._launch_problem(cores, blocks, stream):
             self._report.add(at, problem, repeats=True)

@@ -104,7 +104,7 @@ def _serve(
     launches: Launches,
     report: Report,
 ) -> Location | None:
-    """Gives the launch, if any, that was running when the program ended."""
+    """Answers the program's requests. Returns the launch that was running at its end, if any."""
     services = acl, launches, SignalHandler(program, source, acl, launches, report)
     for is_instruction, at, body, addresses in channel.messages():
         if is_instruction:

@@ -78,7 +78,7 @@ class Shared:
 
 
 class Core:
-    """It serves one block after another, so that what it has worked out is reused."""
+    """One core. It runs one block after another, so that its call plans are reused."""
 
     def __init__(self, shared: Shared, chip: Chip, kind: CoreKind, sub_block: int) -> None:
         self.kind, self.sub_block, self.chip = kind, sub_block, chip
@@ -110,7 +110,7 @@ class Core:
         return join_ctrl(cast(dict[Register, int], fields))
 
     def issue(self, call: Instruction, addresses: tuple[Address, ...], location: Location) -> bool:
-        """Whether the core took the call."""
+        """Issues a call, and returns whether the core accepted it."""
         key = call, location
         if call.captures:
             key += tuple(map(self._registers.get, _CAPTURED[type(call)]))
@@ -190,7 +190,7 @@ class Core:
         self._submit(plan.call.pipe, task)
 
     def _remember(self, key: object, transfer: Transfer) -> None:
-        """Once there are many, keep only those that recur. The rest would slow the collector."""
+        """Caches an entry. A large cache keeps only recurring ones, to spare the collector."""
         if len(self._transfers) < _FIRST_TRANSFERS or hash(key) in self._seen_once:
             self._transfers[key] = transfer
         else:

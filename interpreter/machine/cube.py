@@ -18,7 +18,7 @@ from ...dialect.target.quant import Relu, Scaling, config_fields
 from ..numerics import convert, pack_int4
 from .memory import Bytes, strided
 from .moves import Site, store
-from .sums import Factor, Form, Sum, Term
+from .sums import Factor, Sum, SumFormat, Term
 from .views import View
 
 
@@ -34,7 +34,7 @@ class Multiplication:
         self._is_whole = call.m == pitch and call.n == 16 * slabs
         self._a, self._b = _Operand(call, a, call.m), _Operand(call, b, call.n)
         known = vars(call)
-        self._form = Form(
+        self._form = SumFormat(
             self._a.factor(call.a_matrix.element, call.m),
             self._b.factor(call.b_matrix.element, 16 * slabs),
             hf32=bool(known.get("hf32")),
@@ -66,7 +66,7 @@ class Multiplication:
         total.add(self._term)
 
     def _continues(self, total: Sum) -> bool:
-        """Whether it adds to the sum in the same way, and leaves the tile's marks as they are."""
+        """Whether this multiply extends the open sum, and leaves the tile's marks unchanged."""
         if self._start is not self._c or total.form != self._form:
             return False
         if total.stale is not None or not self._is_whole:
@@ -126,13 +126,13 @@ class _Operand:
         return Factor(element, rows, self._view.window.axes[1][0])
 
     def is_defined(self) -> bool:
-        """Whether its lines are, to the end of their last slab."""
+        """Whether all of the operand's lines are defined, to the end of their last slab."""
         if self._region.is_defined or self._view.is_defined:
             return True
         return not self._view.bytes_in(self._view.memory.stale)[:, : self._lines].any()
 
     def line_marks(self, site: Site, other: "_Operand") -> Bytes:
-        """For each line, the mark of what is undefined in it and counts."""
+        """For each line, the mark of an undefined element that affects the result."""
         if self.is_defined():
             return np.zeros(self._lines, np.uint8)
         marks = self._by_line(site.stale(self._view))

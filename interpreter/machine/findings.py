@@ -16,9 +16,9 @@ class Findings:
         self._origins: dict[Note, int] = {}
         self._hangs: dict[str, Location] = {}
         self.in_this_call: set[object] | None = None
-        """While it is a set, a fault counts once, however many pieces of a call meet it."""
+        """The faults of the running call, so that each counts once for all of its pieces."""
         self.misreaders: set[Location] = set()
-        """Calls that are known to read the wrong bytes, so it is no news if those are stale."""
+        """Calls already reported for reading wrong bytes. Their stale reads are not reported."""
 
     def add(self, location: Location, problem: Problem) -> None:
         if problem.kind in _MISREADS:
@@ -31,7 +31,7 @@ class Findings:
             seen.add(key)
 
     def add_hang(self, location: Location, problem: Problem) -> None:
-        """The wait is then forced, which leaves every later wait for that signal one short."""
+        """Reports a hang. The wait is then forced, so later waits are one signal short."""
         if self._hangs.setdefault(problem.message, location) == location:
             self.add(location, problem)
         self._muted |= _ABOUT_CONTENTS | _ABOUT_ORDER

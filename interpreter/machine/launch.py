@@ -71,7 +71,7 @@ def _finish(findings: Findings, cores: list[Core]) -> None:
 
 
 def _advance(pipes: list[PipeState]) -> list[PipeState]:
-    """Run all that can run, and give the pipes that still hold work."""
+    """Runs every task that can run, and returns the pipes that still hold work."""
     while sum(pipe.advance() for pipe in pipes):
         pass
     return [pipe for pipe in pipes if pipe.queue]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Bytes = NDArray[np.uint8]
 
 NEVER_WRITTEN = 1
-"""In `Memory.stale`. 0 is a defined byte; higher marks tell which call first read such a byte."""
+"""A mark in `Memory.stale`. 0 is a defined byte; higher marks name the call that first read one."""
 
 
 def strided(buffer: Bytes, start: int, dtype: DTypeLike, axes: tuple[Axis, ...]) -> NDArray[Any]:
@@ -57,7 +57,7 @@ class Region:
         self.written: Written | None = None
         """The last write to any of its bytes."""
         self.is_defined = False
-        """Known to hold no stale byte, which spares the look at `Memory.stale`."""
+        """The region has no stale byte, so `Memory.stale` need not be read."""
 
     def bytes_in(self, buffer: Bytes) -> Bytes:
         return strided(buffer, self.start, np.uint8, (*self.axes[::-1], (self.run, 1)))
@@ -81,7 +81,7 @@ class Memory:
         self._touched: Bytes | None = None
 
     def power_on(self) -> None:
-        """Become as undefined as new, but keep the regions, which bound calls refer to."""
+        """Makes every byte undefined. The regions stay, since bound calls refer to them."""
         self.stale.fill(NEVER_WRITTEN)
         for region in self._regions.values():
             region.forget()

@@ -22,7 +22,7 @@ class Task:
         raise NotImplementedError
 
     def hang(self) -> tuple[int, Location, Problem] | None:
-        """For a task that is stuck: how unlikely it is the cause, and what to report."""
+        """How unlikely this stuck task is to be a hang's cause, and what to report."""
         return None
 
 
@@ -36,7 +36,7 @@ class PipeState:
         """What has finished before any later work on this pipe starts."""
         self.queue: deque[Task] = deque()
         self.is_retired = False
-        """Its block has ended."""
+        """The pipe's block has ended."""
 
     def submit(self, task: Task) -> None:
         if self.queue or not task.is_ready():

@@ -1,4 +1,4 @@
-"""All that follows from a call and its registers alone. It is worked out once and reused."""
+"""The analysis of a call that depends only on its operands and registers, cached for reuse."""
 
 from collections.abc import Mapping
 

@@ -36,9 +36,9 @@ class Signal:
     def __init__(self) -> None:
         self.call: Event | CrossCore | None = None
         self.location: Location | None = None
-        """Where it is set, once that call has been issued."""
+        """The location of the call that sets the signal, once that call is issued."""
         self.sender: PipeState | None = None
-        """The pipe that sets it, once that call has run."""
+        """The pipe that sets the signal, once that call has run."""
         self.clock: Clock | None = None
         self.taken: tuple[PipeState, int, Location] | None = None
 
@@ -49,7 +49,7 @@ class Channel:
     def __init__(self, depth: int = MAX_FLAG_COUNT) -> None:
         self.unpaired: deque[Signal] = deque()
         self.surplus = 0
-        """Signals less waits so far."""
+        """The number of signals so far, minus the number of waits."""
         self.recent: deque[Signal] = deque(maxlen=depth)
 
     def pair(self, step: int) -> Signal:

@@ -1,4 +1,4 @@
-"""The sums in L0C. A run of multiplies into one tile is gathered, and computed as one product.
+"""The sums in L0C. A run of multiplies into one tile is gathered, and computed as one matmul.
 
 A multiply is short along K, so its product costs less than converting it and adding it into L0C.
 The bytes of its operands are therefore put aside, until a call looks at that part of L0C.
@@ -35,7 +35,7 @@ class Factor(NamedTuple):
     pitch: int
 
 
-class Form(NamedTuple):
+class SumFormat(NamedTuple):
     """What multiplies must share to be gathered."""
 
     a: Factor
@@ -83,7 +83,7 @@ class Accumulators:
         """How much any int32 in L0C can grow without overflow, at least."""
 
     def close(self, region: Region) -> None:
-        """Bring the bytes of a region up to date."""
+        """Completes the open sums in a region, so that its bytes are up to date."""
         for each in region.neighbours:
             if each in self.sums:
                 self.sums.pop(each).close()
@@ -107,7 +107,7 @@ class Sum:
     def __init__(
         self,
         owner: Accumulators,
-        form: Form,
+        form: SumFormat,
         tile: NDArray[Any],
         start: NDArray[Any] | None,
         stale: Bytes | None,
@@ -186,7 +186,7 @@ class Sum:
         return (product.T if is_thin else product).reshape(self._tile.shape)
 
     def _add_integers(self, left: NDArray[Any], right: NDArray[Any], term: Term | None) -> bool:
-        """Without a `term`, it gives up where there could be an overflow."""
+        """Adds integer terms. Without a `term`, gives up if the sum could overflow."""
         start, tile, depth = self._start, self._tile, left.shape[1]
         growth = depth * _LARGEST_INT8_PRODUCT
         if start is None:
@@ -228,7 +228,7 @@ class Sum:
         self._tile[...] = total.clip(_INT32_MIN, _INT32_MAX)
 
     def _add_floats(self, left: Floats, right: Floats, term: Term | None) -> bool:
-        """Without a `term`, it gives up at an overflow that CTRL[48] has a say in."""
+        """Adds float terms. Without a `term`, gives up at an overflow that CTRL[48] affects."""
         form, total = self.form, self._blocked(self._product(left, right))
         if self._start is not None:
             total += self._start

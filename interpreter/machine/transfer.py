@@ -25,7 +25,7 @@ _SEMANTICS: dict[type[Effect], Callable[..., Callable[[], None]]] = {
     Multiply: cube.Multiplication,
     Convert: partial(partial, cube.copy_out),
 }
-"""Each binds an effect to its site and its views."""
+"""For each kind of effect, the function that binds it to its site and views."""
 _stamps = itertools.count()
 _written_in = attrgetter("written")
 
@@ -116,7 +116,7 @@ class Transfer(Task):
         findings.in_this_call = None
 
     def _check_layouts(self, found: list[Written | None]) -> None:
-        """Compare its reads with the writes that it finds. That holds while it finds the same."""
+        """Checks each read's layout against the write that it finds, when that write changes."""
         plan, location, _, _ = self.site
         reads: dict[str, tuple[Place, Written]] = {}
         for (name, view), written in zip(self._on_chip_reads, found, strict=True):

@@ -22,11 +22,11 @@ class Handover(NamedTuple):
     position: int
     location: Location
     clock: Clock
-    """What had finished before it started. The call itself may still be running."""
+    """The work that had finished before the call started. The call may still be running."""
 
 
 class UnitFlags:
-    """The bits of one L0C."""
+    """The unit flags of one L0C."""
 
     def __init__(self) -> None:
         self.clear()

@@ -14,7 +14,7 @@ from .memory import NEVER_WRITTEN, Array, Bytes, Memory, strided
 
 
 class Geometry(NamedTuple):
-    """All that follows from a window alone."""
+    """The properties of a window that do not depend on its address."""
 
     end: int
     run: int
@@ -39,7 +39,7 @@ class View:
         self.window, self.array, self.memory, self.start = window, array, memory, start
         self.manner, self.writes = manner, manner.writes
         self.is_exempt = bool(manner.atomic or (manner.unit_flag and not manner.writes))
-        """From some of the conflicts that a plain access has."""
+        """The access is exempt from some of the conflicts that a plain access has."""
         self._geometry = geometry = geometry_of(window)
         self.region = memory.region(start, geometry.run, geometry.footprint, writes=manner.writes)
         self.items = self._items_in(memory.data)
@@ -61,7 +61,7 @@ class View:
         return True
 
     def stale(self, findings: Findings, location: Location) -> Bytes:
-        """The marks of its bytes, along one more axis, with this read named as their origin."""
+        """The stale marks of the view's bytes, on an extra axis, with this read as origin."""
         marks = self._items_in(self.memory.stale).copy()[..., None].view(np.uint8)
         origin = Note(location, f"{self.manner.call} reads them here, from {self.array}")
         marks[marks == NEVER_WRITTEN] = findings.mark_for(origin)

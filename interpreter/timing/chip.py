@@ -31,7 +31,7 @@ class CoreGroup(NamedTuple):
 
 
 class Chip:
-    """Blocks are dealt to the places in turn."""
+    """A recorded launch on the chip. Blocks go to the core groups round-robin."""
 
     def __init__(self, recording: Recording) -> None:
         self.recording = recording
@@ -61,12 +61,12 @@ class Chip:
             action is Action.AWAIT and call.scope is Scope.INTER for action, _, call in steps
         )
 
-    def places(self, fitted: rates.Fitted) -> list[CoreGroup]:
+    def core_groups(self, fitted: rates.Fitted) -> list[CoreGroup]:
         timer = _Timer(self, fitted)
-        return [timer.place(turn) for turn in self._turns]
+        return [timer.core_group(turn) for turn in self._turns]
 
     def spans(self, blocks: range, fitted: rates.Fitted, limit: int) -> list[BusyInterval]:
-        """The calls of a place, up to the round in which each core has made `limit`."""
+        """The calls of a core group, up to the round in which each core has made `limit`."""
         timer = _Timer(self, fitted)
         spans: list[BusyInterval] = []
         start = 0
@@ -77,7 +77,7 @@ class Chip:
         return spans
 
     def together(self, block: int) -> range:
-        """The blocks that cannot be timed apart from it."""
+        """The blocks that must be timed together with `block`."""
         return range(len(self.recording.blocks)) if self._joins_blocks else range(block, block + 1)
 
     def first_wave(self, block: int) -> int:
@@ -93,7 +93,7 @@ class _Timer:
         self._outcomes: Outcomes = {}
         self._clocks: dict[range, list[CoreClock]] = {}
 
-    def place(self, blocks: range) -> CoreGroup:
+    def core_group(self, blocks: range) -> CoreGroup:
         end = 0
         busy: dict[Lane, int] = defaultdict(int)
         for block in blocks:

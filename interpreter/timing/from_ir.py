@@ -37,7 +37,7 @@ PROFILE_SIZE = Kind(
 
 
 def estimate(kernel: KernelFunction, sizes: Mapping[str, int] | None = None) -> Profile:
-    """`sizes` has the dynamic sizes and integer arguments that the time depends on, by name."""
+    """Profiles a kernel. `sizes` names the sizes and integer arguments that affect its time."""
     return Profile(Chip(record(kernel, sizes or {})))
 
 

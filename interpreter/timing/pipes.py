@@ -38,16 +38,16 @@ class State(NamedTuple):
     free: tuple[int, ...] = (0,) * _SLOTS
     """When each pipe can start its next call."""
     done: tuple[int, ...] = (0,) * _SLOTS
-    """When the results of its calls so far are there."""
+    """When the results of each pipe's calls so far are ready."""
     queued: tuple[tuple[int, ...], ...] = ((),) * _SLOTS
-    """When its waiting calls start."""
+    """When each pipe's queued calls start."""
     unlocks: frozenset[tuple[int, Pipe, int]] = frozenset()
     events: frozenset[tuple[Hashable, tuple[int, ...]]] = frozenset()
     flagged: tuple[_Flagged, ...] = ()
 
 
 class Outcome(NamedTuple):
-    """Of one stretch of a round."""
+    """The timing of one stretch of a round."""
 
     state: State
     issued: int
@@ -77,7 +77,7 @@ class CoreClock:
         return self._now + max(*self._state.free, *self._state.done)
 
     def run(self, rounds: Iterable[tuple[Run, Prices]], known: Outcomes) -> Generator[None]:
-        """Yields while it waits for another core."""
+        """Times the core's rounds, and yields whenever it waits for another core."""
         mailbox = self._mailbox
         for run, prices in rounds:
             keeps_spans = len(self.spans) < self._span_limit

@@ -52,15 +52,15 @@ class Profile:
 
     def __init__(self, chip: Chip, fitted: rates.Fitted = rates.FITTED) -> None:
         self._chip, self._fitted = chip, fitted
-        self._places = self._chip.places(fitted)
-        self._slowest = max(self._places, key=lambda each: each.end)
+        self._core_groups = self._chip.core_groups(fitted)
+        self._slowest = max(self._core_groups, key=lambda each: each.end)
         self.name: str = chip.recording.name
         self.soc: Soc = chip.recording.soc
         waves = self._chip.waves
         self.loaded_bytes: int = round(sum(each.loaded for wave in waves for each in wave.totals))
-        """From GM, by all cores."""
+        """The bytes that all cores load from GM."""
         self.missed_bytes: int = sum(each.missed for each in waves)
-        """Those that were not in L2, which starts empty."""
+        """The loaded bytes that were not in L2, which starts empty."""
         self.hbm_bytes: int = self.missed_bytes + sum(each.written_back for each in waves)
         self._useful_cycles = sum(each.useful_cycles for wave in waves for each in wave.totals)
         self._launch_cycles = rates.LAUNCH_MICROSECONDS * self.soc.mhz
@@ -70,12 +70,12 @@ class Profile:
 
     @property
     def microseconds(self) -> float:
-        """The whole launch, as a profiler reports a task."""
+        """The duration of the whole launch, as a profiler reports a task."""
         return self.cycles / self.soc.mhz
 
     @property
     def first_call(self) -> float:
-        """The microseconds that pass before a block issues anything. An empty kernel takes them."""
+        """The microseconds before a block's first call: the time of an empty kernel."""
         return self._since_launch(round(self._fitted.block_start))
 
     @property
@@ -97,7 +97,7 @@ class Profile:
 
     @cached_property
     def activities(self) -> list[Activity]:
-        """Those of the slowest core. Of a long kernel, about the first `MAX_ACTIVITIES`."""
+        """The slowest core's activities; for a long kernel, about the first `MAX_ACTIVITIES`."""
         spans = self._chip.spans(self._slowest.blocks, self._fitted, MAX_ACTIVITIES)
         return [
             Activity((kind, sub_block, pipe), name, block, round_, *map(self._since_launch, ends))
@@ -114,7 +114,7 @@ class Profile:
 
     @property
     def bottleneck(self) -> str:
-        """One sentence."""
+        """One sentence on what limits the kernel's speed."""
         lane, share = max(self.lanes.items(), key=lambda each: each[1])
         starts = len(self._slowest.blocks) * self._fitted.block_start
         fixed = (self._launch_cycles + starts) / self.cycles
@@ -130,7 +130,9 @@ class Profile:
             cause = f"The pipes wait for each other: {busiest}"
         else:
             cause = f"{'The cube' if lane[2] is Pipe.M else 'One pipe'} is the limit: {works}"
-        used = sum(each.end for each in self._places) / (self._slowest.end * self._chip.capacity)
+        used = sum(each.end for each in self._core_groups) / (
+            self._slowest.end * self._chip.capacity
+        )
         idle = f", and on average {1 - used:.0%} of the cores have no work" if used < 0.9 else ""
         return f"{cause}{idle}."
 

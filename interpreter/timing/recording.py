@@ -20,7 +20,7 @@ from ..machine import Address, Array
 from .steps import Access, Action, Patch, Step, Use, Work, describe
 
 Patches = dict[tuple[object, Array, Use], list[Patch]]
-"""By the place in the program that makes the access, and the array."""
+"""The accessed patches of GM, keyed by the call in the program and the array."""
 
 
 class Totals(NamedTuple):
@@ -34,7 +34,7 @@ class Totals(NamedTuple):
 
 
 class Run:
-    """A sequence of steps that is shared by all who take it."""
+    """A sequence of steps, shared by all the cores and blocks that execute it."""
 
     def __init__(self, parts: "Sequence[Step | Run]") -> None:
         self._parts = parts
@@ -48,7 +48,7 @@ class Run:
 
     @cached_property
     def stretches(self) -> "list[Run]":
-        """Cut at the flags between cores, so that what lies between those can be looked up."""
+        """The steps, cut at cross-core flags, so that each piece's timing can be cached."""
         groups = groupby(self.steps, lambda step: step[0] in (Action.ARRIVE, Action.AWAIT))
         return [Run(list(steps)) for _, steps in groups]
 

@@ -22,11 +22,11 @@ _Touch = tuple[Array, Use, Patch]
 
 
 class Prices(NamedTuple):
-    """In cycles."""
+    """The costs of memory traffic in one wave, in cycles."""
 
     load_start: int
     l2_byte: float
-    """For each weighted byte of a load, if L2 had them all."""
+    """The cost of each weighted byte of a load that hits L2."""
     weighted_byte: float
     load_latency: int
     stored_byte: float
@@ -34,10 +34,10 @@ class Prices(NamedTuple):
 
 
 class Wave(NamedTuple):
-    """Bytes, for the whole chip."""
+    """The memory traffic of one wave, in bytes for the whole chip."""
 
     totals: list[Totals]
-    """Of each core."""
+    """The totals of each core."""
     missed: int
     cold: int
     """The loaded bytes that no earlier wave has touched, once for each core that wants them."""
@@ -72,7 +72,7 @@ def _crowd(amounts: Sequence[float]) -> float:
 
 
 def waves_of(rounds: Sequence[Sequence[Round]], capacity: int) -> Generator[Wave]:
-    """`rounds` has the rounds of each wave."""
+    """The traffic of each wave, given the rounds of each."""
     touches = [Counter(touch for each in wave for touch in _touches(each)) for wave in rounds]
     grid = _Grid({(array, patch) for wave in touches for array, _, patch in wave})
     cache = _Cache(capacity)
@@ -99,7 +99,7 @@ class _Cache:
         self._dirty: set[_Cell] = set()
 
     def use(self, cell: _Cell, size: int, use: Use) -> bool:
-        """Whether the cell was there."""
+        """Touches a cell, and returns whether it was already cached."""
         if use is Use.STORE:
             self._dirty.add(cell)
         if cell in self._held:

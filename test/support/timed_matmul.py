@@ -41,10 +41,10 @@ def contents(recording):
 def assert_equals_the_full_walk(function):
     quick, walked = record(function, {}), record(function, {}, walk=True)
     assert contents(quick) == contents(walked)
-    places, run = Chip(quick).places(rates.FITTED), CoreClock.run
+    core_groups, run = Chip(quick).core_groups(rates.FITTED), CoreClock.run
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(CoreClock, "run", lambda clock, rounds, _: run(clock, rounds, Forgetful()))
-        assert Chip(walked).places(rates.FITTED) == places
+        assert Chip(walked).core_groups(rates.FITTED) == core_groups
 
 
 @dataclass

@@ -72,7 +72,7 @@ def werror_argument(parser: ArgumentParser) -> None:
 
 
 def kernel_arguments(parser: ArgumentParser) -> None:
-    """FILE, and the options that `kernel_from` reads."""
+    """Adds FILE, and the options that `kernel_from` reads."""
     file_arguments(parser)
     scales_argument(parser)
     parser.add_argument(

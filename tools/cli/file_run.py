@@ -20,7 +20,7 @@ from .array_files import check_size, check_static_sizes, file_contents, read_arg
 def run_on_files(
     kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]
 ) -> tuple[list[object], dict[Path, bytes]]:
-    """With no `inputs` it takes seeded random data, and with no `outputs` it shows the results.
+    """Runs a kernel. Without `inputs` the data is seeded; without `outputs` results are shown.
 
     Gives the arguments that it ran with, and what to write to each output.
     """

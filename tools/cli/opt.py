@@ -126,7 +126,7 @@ def _optimise(options: Namespace, report: Report) -> None:
 
 
 def _chunks(text: str) -> list[tuple[int, str]]:
-    """Each part that has ops, with the number of its first line."""
+    """Each part of a split file that has ops, with the number of its first line."""
     chunks: list[tuple[int, str]] = []
     line = 1
     for chunk in re.split(rf"(?m)^{_SEPARATOR}[^\S\n]*$", text):

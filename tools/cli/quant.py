@@ -149,7 +149,7 @@ def _fitted(scale: float, policy: Scales, location: Location, where: str) -> int
 
 
 def _error(scale: float, bits: int) -> float:
-    """Relative."""
+    """The relative error."""
     return (float_from_bits(bits) - scale) / scale if scale else 0.0
 
 

@@ -25,7 +25,7 @@ def checking_program(kernel: Kernel, seed: int = 0, file: str = "") -> str:
 
 
 def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
-    """Says what was compared. Raises `CompileError` on a fault or a difference."""
+    """Cross-checks a kernel, and says what was compared. Raises `CompileError` on a failure."""
     # These load the host's toolchain and the plain evaluators, which sampling does without.
     from .compare import cross_check
     from .device import build_with_bisheng, require_bisheng, run_on_device

@@ -53,11 +53,11 @@ class CasePlan:
     seed: int
     sizes: range
     integers: range
-    """What dynamic sizes and other integers are drawn from."""
+    """The ranges from which dynamic sizes and other integers are drawn."""
     draw: int = 0
-    """Gives other sizes and integers from the same ranges."""
+    """Another number here draws other sizes and integers from the same ranges."""
     level: int = 0
-    """Each step doubles the products."""
+    """The operands' amplitude: each step doubles their products."""
     exponent: int = -10
     """Scales are near this power of two."""
     data: Data = Data.RANDOM
@@ -70,7 +70,7 @@ class CasePlan:
 class Case(NamedTuple):
     plan: CasePlan
     arguments: Arguments
-    """One for each parameter."""
+    """The value of each parameter."""
     sizes: dict[str, int]
 
     def fresh_arguments(self) -> list[Value]:
@@ -84,13 +84,13 @@ class Case(NamedTuple):
         return filled(argument) if isinstance(argument, Pattern) else argument
 
     def given(self, parameter: Parameter) -> Any:
-        """As a user would give it: a fresh array of its shape and type, or a number."""
+        """The argument as a user would give it: a fresh, shaped and typed array, or a number."""
         value = self.value(parameter.value.index)
         is_array = isinstance(value, np.ndarray)
         return from_bytes(value, parameter, self.shape(parameter)) if is_array else value
 
     def prepared(self, kernel: KernelFunction) -> Results:
-        """What the emitted source has to prepare."""
+        """The values that the emitted host code has to prepare."""
         indices = (each.value.index for each in kernel.parameters_from(Origin.PREPARED))
         values = {index: self.value(index) for index in indices}
         return {
@@ -201,16 +201,16 @@ class _Maker:
         return (scales.view(np.uint32) & np.uint32(SCALE_MASK)).view(np.float32)
 
     def _factor_exponents(self) -> dict[int, int]:
-        """The powers of two, as near 1 as they can be, that bring every recipe to the exponent."""
+        """The powers of two nearest 1 that bring each host expression to the planned exponent."""
         kernel = self._kernel
         own = [at for at, each in enumerate(self._roles.meanings) if each.role is Role.FACTOR]
         if not own:
             return {}
-        recipes = [each.recipe for each in kernel.parameters_from(Origin.PREPARED)]
-        powers = np.zeros((len(recipes), len(own)))
-        wanted = np.full(len(recipes), float(self._plan.exponent))
-        for row, recipe in enumerate(recipes):
-            for power, factors in ((1, recipe.times), (-1, recipe.over)):
+        expressions = [each.recipe for each in kernel.parameters_from(Origin.PREPARED)]
+        powers = np.zeros((len(expressions), len(own)))
+        wanted = np.full(len(expressions), float(self._plan.exponent))
+        for row, expression in enumerate(expressions):
+            for power, factors in ((1, expression.times), (-1, expression.over)):
                 for factor in factors:
                     if isinstance(factor, int) and factor in own:
                         powers[row, own.index(factor)] += power
@@ -227,7 +227,7 @@ class _Maker:
         return exponents
 
     def _factors(self, parameter: Parameter) -> Numbers:
-        """With every mantissa bit in use, so that the scale has to be fitted."""
+        """Factors with every mantissa bit in use, so that the scale has to be fitted."""
         prepared = self._kernel.parameters_from(Origin.PREPARED)
         is_exact = any(each.recipe.scales is Scales.EXACT for each in prepared)
         fractions = self._random.uniform(0.75, 1.35, parameter.length)
@@ -269,7 +269,7 @@ class _Maker:
         return numbers if low else np.abs(numbers)
 
     def _bias(self, element: Element, count: int) -> Numbers:
-        """About as large as a product, and on the products' grid."""
+        """A bias about as large as one term of the sum, and on the terms' grid."""
         grids = [self._grid(each) for each in self._operands] or [(8.0, 1.0)]
         (first, first_step), (second, second_step) = (grids * 2)[:2]
         steps = 0 if self._plan.data is Data.ZEROS else max(2, min(first * second, 1 << 20))

@@ -72,7 +72,7 @@ def _telling(parameter: Parameter, argument: Any) -> Any:
 def _outputs(
     source: func.FuncOp, announced: Announced, run: Run
 ) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
-    """Each with what the source allows, and with what the interpreter gave.
+    """Each output, with the bounds that the source allows and the interpreter's result.
 
     A buffer that the kernel leaves alone is among them, since the source must then do so too.
     """

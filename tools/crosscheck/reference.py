@@ -33,7 +33,7 @@ class Run:
 
     @property
     def arguments(self) -> list[Any]:
-        """The function's own, as they were before the run: fresh arrays, and Python numbers."""
+        """The function's own arguments before the run: fresh arrays, and Python numbers."""
         return [self.case.given(each) for each in self.function.parameters_from(Origin.OWN)]
 
     @property

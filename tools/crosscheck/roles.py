@@ -26,7 +26,7 @@ from ...dialect.target.quant import QuantMode, Scaling
 
 class Role(Enum):
     OPERAND = auto()
-    """It is multiplied, or only copied."""
+    """An array that is multiplied, or only copied."""
     BIAS = auto()
     SCALE = auto()
     """A scale or a ReLU coefficient."""
@@ -39,7 +39,7 @@ class Role(Enum):
     """A count, a position, a mode or a flag."""
     RESULT = auto()
     FACTOR = auto()
-    """The host makes scales from it."""
+    """A factor from which the host computes scales."""
     SUPPLIED = auto()
     """A constant or a prepared value, which is not ours to choose."""
 
@@ -47,7 +47,7 @@ class Role(Enum):
 class Meaning(NamedTuple):
     role: Role
     legal: range | tuple[int, ...] | None = None
-    """For an integer that instructions take as it is, what they accept."""
+    """The values that instructions accept, for an integer that reaches them unchanged."""
 
 
 _TABLES = {Space.FB: Role.WORD, Space.FB_RELU: Role.SCALE, Space.BT: Role.BIAS}

@@ -29,7 +29,7 @@ _SEVERAL_TILES = range(513, 640, 2)
 _DRAWS = 2
 _MOST_SATURATED = 0.05
 _LEAST_LIVELY = 0.3
-"""Below one half, because ReLU stills half of any result."""
+"""The least acceptable `Quality.lively`. It is below one half, since ReLU zeroes half a result."""
 
 
 class Quality(NamedTuple):
@@ -141,7 +141,7 @@ class Sampler:
                 yield [CasePlan(self._seed, _SIZES[0], _INTEGERS[0], pinned=pinned)]
 
     def _accepted_plans(self) -> Generator[tuple[CasePlan, Results]]:
-        """Those under which the kernel writes something, with its results for zeros."""
+        """The plans under which the kernel writes something, with its results for zeros."""
         idle: list[tuple[CasePlan, Results]] = []
         found = False
         for group in self._launches():

@@ -39,7 +39,7 @@ def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdi
 def _outputs(
     original: KernelFunction, scales: Scales, run: Run, report: Report
 ) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
-    """Each with what the tile program gives, and with what the interpreter gave."""
+    """Each output, with the tile program's bounds and the interpreter's result."""
     binding = Binding(original, run.arguments)
 
     def numbers(parameter: Parameter, data: Bytes) -> Numbers:

@@ -40,7 +40,7 @@ _OTHER_LINALG = re.compile(
 
 
 def new_context() -> Context:
-    """Knows every dialect by name, and loads one when a file first uses it."""
+    """A context that knows every dialect by name, and loads each on first use."""
     context = Context()
     for name, load in (get_all_dialects() | upstream.DIALECTS).items():
         context.register_dialect(name, load)
@@ -74,7 +74,7 @@ def has_code(text: str) -> bool:
 def parse_module(
     context: Context, name: str, text: str, report: Report, first_line: int = 1
 ) -> ModuleOp:
-    """Raises `CompileError` if an op is malformed. Bad values only go into the report."""
+    """Parses and verifies. A malformed op raises `CompileError`; a bad value is only reported."""
     with collecting(report):
         if not has_code(text):
             fix = "write a func.func with the attribute ascend.core, or one in linalg"
@@ -153,7 +153,7 @@ def _explain(error: ParseError, text: str, parser: "_LocatingParser | None") -> 
 
 
 def _beyond_linalg(name: str) -> Problem | None:
-    """For a real op that no pass here could use, where a hint at a typo would mislead."""
+    """The error for a real op that no pass here can use, where a typo hint would mislead."""
     if name.partition(".")[0] in _HIGHER_DIALECTS:
         fix = "lower the program to linalg on tensors or memrefs, in a func.func"
     elif _OTHER_LINALG.match(name):

@@ -16,7 +16,7 @@ from ...dialect.target.hardware import Soc
 
 
 def trace_file(path: Path, soc: Soc) -> ModuleOp:
-    """Code under `if __name__ == "__main__"` does not run."""
+    """Traces the file's kernel. Code under `if __name__ == "__main__"` does not run."""
     with _as_script(path):
         names = runpy.run_path(str(path))
         programs = {each for each in names.values() if isinstance(each, TileProgram)}
@@ -29,7 +29,7 @@ def trace_file(path: Path, soc: Soc) -> ModuleOp:
 
 @contextmanager
 def _as_script(path: Path) -> Generator[None]:
-    """It can import its neighbours, what it prints is not our output, and it owns its faults."""
+    """Lets the file import its neighbours, diverts its output, and reports its exceptions."""
     sys.path.insert(0, folder := str(path.parent))
     try:
         with redirect_stdout(sys.stderr):

@@ -96,7 +96,7 @@ def timeline_svg(profile: Profile) -> str:
 
 
 def _bars(activities: Iterable[Activity], scale: float) -> list[tuple[float, float, bool]]:
-    """The start and the end of each in pixels, and whether its tile is an odd one."""
+    """The start and the end of each bar in pixels, and whether its tile is an odd one."""
     bars: list[tuple[float, float, bool]] = []
     tile, is_odd = None, True
     for each in activities:

@@ -89,12 +89,12 @@ INTEGER: dict[str, Function] = {
 _INTEGER_OUTCOMES = ("=", "<>", *("<", "<=", ">", ">=") * 2)
 _ORDERED = ("=", ">", ">=", "<", "<=", "<>")
 _FLOAT_OUTCOMES = ("", *_ORDERED, "<=>", *(f"{each}?" for each in _ORDERED), "?", "<=>?")
-"""By predicate, when a comparison holds. `?` stands for a NaN."""
+"""For each predicate, the outcomes for which it holds. `?` stands for a NaN."""
 _FIRST_UNSIGNED = 6
 
 
 def is_unsigned(op: Operation) -> bool:
-    """Whether it reads its integers, or makes them, without a sign."""
+    """Whether the op reads or produces its integers as unsigned."""
     if isinstance(op, arith.CmpiOp):
         return op.predicate.value.data >= _FIRST_UNSIGNED
     return op.name.endswith("ui") or isinstance(op, arith.UIToFPOp)
@@ -105,7 +105,7 @@ def _either(masks: Sequence[Mask]) -> Mask:
 
 
 def float_op(function: Function, operands: Sequence[Enclosure], type_: Float) -> Enclosure:
-    """Before any rounding."""
+    """The result of a float op, before any rounding."""
     corners = at_corners(function, *operands)
     if len(corners) == 1:
         return Enclosure.of(*corners)
@@ -129,7 +129,7 @@ def rounded(bounds: Enclosure, type_: Float) -> Enclosure:
 
 
 def integer_op(name: str, operands: Sequence[Enclosure], type_: Integer) -> Enclosure:
-    """The operands have their signs. What MLIR leaves undefined may be any number."""
+    """The result of an integer op on signed operands. An undefined result may be any number."""
     operands = [each.map(_widened) for each in operands]
     corners = at_corners(INTEGER[name], *operands)
     result = Enclosure.of(reduce(np.minimum, corners), reduce(np.maximum, corners)).simplified()
@@ -185,7 +185,7 @@ def compare(op: arith.CmpiOp | arith.CmpfOp, left: Enclosure, right: Enclosure) 
 
 
 def select(op: Operation, operand: Callable[[Any], Enclosure], type_: Format) -> Enclosure:
-    """`operand` gives any value, signed."""
+    """The result of `arith.select`. `operand` looks up any value, as signed."""
     condition, chosen, other = map(operand, op.operands)
     surely, maybe = condition.high != 0, condition.low != 0  # True is -1.
     if condition.is_point and chosen.is_point and other.is_point:

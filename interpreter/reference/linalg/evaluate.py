@@ -40,7 +40,7 @@ _EXPANSIONS = (tensor.ExpandShapeOp, memref.ExpandShapeOp)
 def evaluate(
     function: func.FuncOp, arguments: Sequence[Any], relaxations: Relaxations
 ) -> dict[SSAValue, Enclosure]:
-    """What it returns, in order, and what its memref arguments then hold. Raises `CompileError`."""
+    """The function's results, then its memref arguments' contents. Raises `CompileError`."""
     with np.errstate(all="ignore"):
         walker = _Walker(relaxations)
         given = [_argument(*each) for each in zip(function.args, arguments, strict=True)]
@@ -253,7 +253,7 @@ class _Walker:
         return range(*map(self._number, bounds))
 
     def _for(self, op: scf.ForOp) -> list[Value]:
-        """A tensor that it carries gets a buffer, which `insert_slice` then need not copy."""
+        """Runs a loop. A carried tensor gets a buffer, which `insert_slice` need not copy."""
 
         def own(parameter: SSAValue, value: Value) -> Value:
             if isinstance(parameter.type, MemRefType):
@@ -278,8 +278,8 @@ class _Walker:
     def _forall(self, op: ForallOp) -> list[Buffer]:
         before = [self.scalars.held(each) for each in op.outputs]
         results = [Buffer.holding(each) for each in before]
-        for trip in product(*(self._range(*each) for each in op.bounds)):
-            self.call(op.body.block, [*map(Enclosure.of, trip), *before])
+        for iteration in product(*(self._range(*each) for each in op.bounds)):
+            self.call(op.body.block, [*map(Enclosure.of, iteration), *before])
             for insert in op.in_parallel.body.ops:
                 source, whole = insert.operands[:2]
                 part = results[op.shared_outputs.index(whole)].map(self._window(insert, source))

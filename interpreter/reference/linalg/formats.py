@@ -12,7 +12,7 @@ from ..enclosures import Enclosure, Numbers
 
 
 class Unsupported(Exception):
-    """Its text names what the evaluation does not know."""
+    """The evaluator met a construct that it does not support, which the message names."""
 
 
 class Float(NamedTuple):
@@ -34,7 +34,7 @@ class Float(NamedTuple):
         return np.ldexp(1.0, np.frexp(sizes)[1] - self.digits)
 
     def rounded(self, numbers: Numbers) -> Numbers:
-        """To nearest even, and only once: ml_dtypes would go by way of float32."""
+        """Rounds to nearest even, and only once: ml_dtypes would go by way of float32."""
         if self.dtype.itemsize >= 4:
             return numbers.astype(self.dtype).astype(np.float64)
         step = self._step(numbers := numbers.astype(np.float64, copy=False))
@@ -59,7 +59,7 @@ class Integer(NamedTuple):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """How a constant stores it."""
+        """The NumPy type in which a constant stores this type."""
         return np.dtype(f"i{next(size for size in (1, 2, 4, 8) if size * 8 >= self.width)}")
 
     def limits(self, unsigned: bool = False) -> tuple[int, int]:

@@ -37,7 +37,7 @@ def dead_ops(function: func.FuncOp) -> set[Operation]:
 
 
 def _written_by(op: Operation) -> list[SSAValue]:
-    """Its results, and the memrefs that it may write."""
+    """The op's results, and the memrefs that it may write."""
     operands = (each for inner in op.walk() for each in inner.operands)
     places = op.outputs if isinstance(op, StructuredOp) else operands
     return [*op.results, *(each for each in places if isinstance(each.type, MemRefType))]

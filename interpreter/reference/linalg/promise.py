@@ -41,7 +41,7 @@ def promised(
     announced: Announced = Announced(),  # noqa: B008
     unsigned: Collection[SSAValue] = (),
 ) -> dict[SSAValue, Enclosure]:
-    """Bounds on each value that it returns, and on each memref argument afterwards.
+    """Bounds on each result of the function, and on each memref argument afterwards.
 
     Integers are signed, but for those in `unsigned`. Raises `CompileError`.
     """
@@ -73,7 +73,7 @@ def promised(
 
 
 def _ops_of(function: func.FuncOp) -> list[Operation]:
-    """Those that are not dead, in the text's order, with a function's body in place of a call."""
+    """The live ops in program order, with the callee's body in place of each call."""
     ops: list[Operation] = []
     dead = dead_ops(function)
     for op in function.walk():

@@ -22,7 +22,7 @@ from .sums import F32
 
 _RESIZES = (arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp, arith.IndexCastOp, IndexCastUIOp)
 FOLDING = Enclosure.of(1 - 2.0**-20, 1 + 2.0**-20)
-"""What a few roundings to f32 do to a scale whose parts become one number."""
+"""The relative error of folding a scale's factors into one f32."""
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Relaxations:
     """Where a kernel may differ from its source."""
 
     unrounded: Collection[Operation] = ()
-    """Each may skip its rounding."""
+    """Ops that may skip their rounding."""
     integer_biases: Collection[Operation] = ()
-    """Each adds two floats whose scales the kernel takes to be the same."""
+    """Ops that add two floats whose scales the kernel takes to be the same."""
     scale_errors: Mapping[Operation, Enclosure] = field(default_factory=dict[Operation, Enclosure])
     """A factor on the result of an op, before it is rounded."""
     keeping_nan: Collection[Operation] = ()
-    """Each replaces a NaN, which the kernel may pass on."""
+    """Ops that replace a NaN, where the kernel may propagate it."""
 
 
 def format_for(value: SSAValue) -> Format:
@@ -68,7 +68,7 @@ class Scalars:
     )
 
     def held(self, value: SSAValue) -> Enclosure:
-        """As it is stored: a sum is still open, and an integer has no sign."""
+        """The value as it is stored: a sum is still open, and an integer has no sign."""
         stored = self.values[value]
         return stored.contents() if isinstance(stored, Buffer) else stored
 
@@ -78,7 +78,7 @@ class Scalars:
         return sums.closed(self.held(value))
 
     def rounded(self, op: Operation, exact: Enclosure) -> Enclosure:
-        """To the type of the op's result."""
+        """Rounds to the type of the op's result."""
         type_ = cast(Float, format_for(op.results[0]))
         if error := self.relaxations.scale_errors.get(op):
             exact = _times(exact, error)

@@ -26,7 +26,7 @@ class Contraction(NamedTuple):
     add: Operation
     multiply: Operation
     own: tuple[Operation, ...]
-    """Those two, and a widening between them."""
+    """The multiply, the add, and any widening between them."""
 
 
 def contraction_of(op: StructuredOp) -> Contraction | None:
@@ -49,13 +49,13 @@ def _loops_of(map_: AffineMap) -> list[int]:
 
 
 def _is_plain(map_: AffineMap) -> bool:
-    """Each axis has a loop of its own, or the index 0."""
+    """Whether each axis is indexed by a loop of its own, or by 0."""
     zeros = map_.results.count(AffineConstantExpr(0))
     return len(set(_loops_of(map_))) + zeros == len(map_.results)
 
 
 def _spread(map_: AffineMap, counters: Sequence[Numbers], array: Numbers) -> Numbers:
-    """With one axis for each loop, of size 1 where the loop does not matter."""
+    """The operand with one axis for each loop, of size 1 where the loop does not matter."""
     if not _is_plain(map_):
         indices = [np.asarray(each) for each in map_.eval(cast(Any, counters), ())]
         if any((each < 0).any() for each in indices):
@@ -92,7 +92,7 @@ class Nest:
         self._first_output = len(op.inputs)
 
     def outputs(self) -> list[Enclosure]:
-        """What each holds afterwards."""
+        """The contents of each output after the op."""
         first, sizes = self._first_output, self._sizes
         maps, shapes = self._maps[first:], [each.shape for each in self._operands[first:]]
         loops = set(_loops_of(maps[0]))
@@ -110,7 +110,7 @@ class Nest:
         ]
         summed = [each for each in range(len(sizes)) if each not in loops]
         total = self._contracted(spread, summed) if summed else None
-        results = [total] if total else self._trip_by_trip(spread, summed)
+        results = [total] if total else self._iterated(spread, summed)
         return [
             each.map(partial(_gathered, map_, sizes, shape))
             for each, map_, shape in zip(results, maps, shapes, strict=True)
@@ -129,13 +129,13 @@ class Nest:
                 values[op.result] = Enclosure.of(counters[op.dim.value.data])
         self._run(op for op in ops if op not in but and not isinstance(op, IndexOp))
 
-    def _trip_by_trip(self, spread: Sequence[Enclosure], summed: Sequence[int]) -> list[Enclosure]:
-        """The parallel loops run at once."""
+    def _iterated(self, spread: Sequence[Enclosure], summed: Sequence[int]) -> list[Enclosure]:
+        """Runs the reduction loops one iteration at a time, and the parallel loops at once."""
         inputs, outputs = spread[: self._first_output], list(spread[self._first_output :])
-        for trip in product(*(range(self._sizes[each]) for each in summed)):
+        for iteration in product(*(range(self._sizes[each]) for each in summed)):
 
-            def at_trip(array: Numbers, trip: Sequence[int] = trip) -> Numbers:
-                for axis, index in zip(summed, trip, strict=True):
+            def at_trip(array: Numbers, iteration: Sequence[int] = iteration) -> Numbers:
+                for axis, index in zip(summed, iteration, strict=True):
                     array = array.take([index % array.shape[axis]], axis)
                 return array
 
@@ -145,7 +145,7 @@ class Nest:
         return outputs
 
     def _contracted(self, spread: Sequence[Enclosure], summed: Sequence[int]) -> Enclosure | None:
-        """Through BLAS, if the body is a sum of products that are not rounded or wrapped first."""
+        """The result by BLAS, if the body sums products that are not rounded or wrapped first."""
         if (body := contraction_of(self._op)) is None:
             return None
         self._run_body(spread, self._counters, body.own)

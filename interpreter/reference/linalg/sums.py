@@ -49,7 +49,7 @@ def integer_products(
 
 
 def float_products(left: Enclosure, right: Enclosure, summed: Sequence[int]) -> Enclosure:
-    """A sum that is still open."""
+    """The sum of the products, still open to more terms."""
     (a, a_radius), (b, b_radius) = left.centred(), right.centred()
     a_sizes, b_sizes = finite_sizes(a), finite_sizes(b)
     total, mass = contract(a, b, summed), contract(a_sizes, b_sizes, summed)
@@ -81,7 +81,7 @@ def negated(bounds: Enclosure) -> Enclosure:
 
 
 def closed(total: Enclosure, type_: Float = F32) -> Enclosure:
-    """Whatever the sum can come to in `type_`, in any order."""
+    """Bounds on the sum in `type_`, over every order of summation."""
     if not total.is_sum:
         return total
     mass, roundings, grid = total.terms
