@@ -14,6 +14,7 @@ from ...dialect.analysis.reaching import Setters, reaching_settings, setters
 from ...dialect.instruction_ops import SetL0cCopyConfigOp
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import GetCtrlOp, InstructionOp
+from ...dialect.target.hardware import CoreKind
 from ...dialect.target.hazards import LASTING_MODES
 from ...dialect.target.quant import float_bits
 from ...dialect.target.registers import CTRL_FIELDS, Register
@@ -32,8 +33,12 @@ class PlaceSettingsPass(InstructionPass):
     name = "ascend-place-settings"
 
     def apply_to_kernel(self, kernel: KernelFunction) -> None:
-        _hoist(kernel)
-        _erase_redundant(kernel)
+        # Until the kernel is split, it may hold calls for a kind of core that it does not have.
+        calls = (op.instruction for op in kernel.walk() if isinstance(op, InstructionOp))
+        needed = (each.runs_on[0] for each in calls if len(each.runs_on) == 1)
+        cores = list(dict.fromkeys([*core_kinds(kernel), *needed]))
+        _hoist(kernel, cores)
+        _erase_redundant(kernel, cores)
 
 
 class _Read(NamedTuple):
@@ -43,8 +48,8 @@ class _Read(NamedTuple):
     reaching: Setters
 
 
-def _erase_redundant(kernel: KernelFunction) -> None:
-    states = [reaching_settings(kernel, core) for core in core_kinds(kernel)]
+def _erase_redundant(kernel: KernelFunction, cores: list[CoreKind]) -> None:
+    states = [reaching_settings(kernel, core) for core in cores]
     for op in _movable_setters(kernel):
         (register,), value = op.registers_written, _value_set(op)
         earlier = [each for state in states if op in state for each in setters(state[op], register)]
@@ -76,10 +81,10 @@ def _registers_read(op: Operation) -> Iterable[Register]:
     return CTRL_FIELDS if isinstance(op, GetCtrlOp) else LASTING_MODES
 
 
-def _hoist(kernel: KernelFunction) -> None:
+def _hoist(kernel: KernelFunction, cores: list[CoreKind]) -> None:
     reads: dict[Register, list[_Read]] = defaultdict(list)
     writers: dict[Register, list[InstructionOp]] = defaultdict(list)
-    for core in core_kinds(kernel):
+    for core in cores:
         for op, state in reaching_settings(kernel, core).items():
             for register in _registers_read(op):
                 reads[register].append(_Read(op, setters(state, register)))

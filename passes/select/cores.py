@@ -18,12 +18,15 @@ from ...dialect.kernel import KernelFunction
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
 from ...dialect.scalars import index_constant
 from ...dialect.target.hardware import MIXED_KERNEL, CoreKind, Pipe
+from ...dialect.target.instructions.control import ATOMIC_ADDS
 from ...dialect.target.instructions.sync import CrossCore, Event, Scope, Synchronisation
+from ...dialect.target.registers import Register
 from ..verify.check import InstructionPass
 
 CoreKinds = frozenset[CoreKind]
 
 _EVERY_CORE = frozenset(CoreKind)
+_CUBE = frozenset([CoreKind.AIC])
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,12 @@ class SplitCoresPass(InstructionPass):
 
     A call goes under `ascend.is_aic` or `ascend.is_aiv`, as its description says. A lock, event,
     flag or barrier goes to the kind of core that has its pipe; where both have that pipe, it goes
-    with the calls that it guards. Settings that both kinds have run on every core. The cores share
-    the loops, so that one text shows both sides of each handover.
+    with the calls that it guards. The cores share the loops, so that one text shows both sides of
+    each handover.
+
+    `init`, `set_ctrl` and `disable_dma_atomic` run on every core. Each core has its own atomic
+    mode: `set_atomic_add_*` goes to the cube core if that stores to GM, else to the vector cores.
+    To have both kinds add, repeat it under `ascend.is_aiv`.
 
     Vector calls run on vector core 0 only, unless the kernel is written for both: it reads
     `ascend.get_sub_block_id`, or uses a flag other than `sync_intra_*`. Code that is already under
@@ -93,6 +100,11 @@ def _assign_cores(ops: Sequence[HardwareOp]) -> dict[Operation, CoreKinds]:
         # Settings are issued on the scalar pipe, but nothing has to wait for them.
         wanted = set(pipes) - {Pipe.S}
         return frozenset(kind for op in among if work.get(op) in wanted for kind in cores[op])
+
+    cube_adds = any(Register.ATOMIC in op.registers_read for op in work if cores[op] == _CUBE)
+    for op in ops:
+        if isinstance(op, InstructionOp) and op.instruction in ATOMIC_ADDS.values():
+            cores[op] = _CUBE if cube_adds else _EVERY_CORE - _CUBE
 
     unlocks: set[Operation] = set()
     for index, op in enumerate(ops):

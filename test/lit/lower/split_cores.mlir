@@ -78,3 +78,21 @@ func.func @one_kind_is_enough(%x: memref<32xi8>) attributes {ascend.core = #asce
   ascend.sync_pipe ALL
   func.return
 }
+
+// CHECK-LABEL: @vector_core_adds
+// CHECK: ascend.get_sub_block_id
+// CHECK: ascend.set_atomic_add_int8
+// CHECK-NEXT: ascend.copy_ub2gm
+// CHECK: {{^}}    ascend.disable_dma_atomic
+func.func @vector_core_adds(%x: memref<32xi8>, %out: memref<32xi8>) attributes {ascend.core = #ascend.core<aic>} {
+  %ub = memref.alloc() : memref<32xi8, #ascend.space<ub>>
+  ascend.init
+  ascend.copy_gm2ub %ub, %x, burst_count = 1, burst_len = 32, src_stride = 32, dst_stride = 32
+  ascend.sync_notify MTE2, MTE3, 0
+  ascend.sync_wait MTE2, MTE3, 0
+  ascend.set_atomic_add_int8
+  ascend.copy_ub2gm %out, %ub, burst_count = 1, burst_len = 32, src_stride = 32, dst_stride = 32
+  ascend.sync_pipe ALL
+  ascend.disable_dma_atomic
+  func.return
+}
