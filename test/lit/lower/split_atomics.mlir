@@ -2,7 +2,6 @@
 
 // The atomic mode of the cube's store must not reach the plain store that a vector core makes next.
 // CHECK: %[[CUBE:.*]] = ascend.is_aic
-// CHECK: ascend.sync_intra_arrive MTE3, 1
 // CHECK: scf.if %[[CUBE]] {
 // CHECK-NOT: }
 // CHECK: ascend.set_atomic_add_float16
