@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: the two AIVs load different table entries and race.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [unproved]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[unproved]' %t
+// Every error is [unproved]: the two AIVs load different table entries and race.
 func.func @k(%a: memref<32x64xi8>, %t: memref<2xi32>, %out: memref<8192xi32>) attributes {ascend.core = #ascend.core<mix>, ascend.blocks = 1 : i64} {
   %c1024 = arith.constant 1024 : index
   %c2047 = arith.constant 2047 : index

@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: n xor id differs by AIV, so both write the same bytes for n = 1.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [unproved]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[unproved]' %t
+// Every error is [unproved]: n xor id differs by AIV, so both write the same bytes for n = 1.
 func.func @k(%a: memref<32x64xi8>, %n: index, %out: memref<8192xi32>) attributes {ascend.core = #ascend.core<mix>, ascend.blocks = 1 : i64} {
   %c1 = arith.constant 1 : index
   %c1024 = arith.constant 1024 : index

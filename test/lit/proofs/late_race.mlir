@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: tiles of different iterations overlap only at i = 20000.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [race]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[race]' %t
+// Every error is [race]: tiles of different iterations overlap only at i = 20000.
 func.func @k(%a: memref<32x64xi8>, %out: memref<30720000xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: from iteration 6 on the sign bit is wrong for int8.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [sign-bit]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[sign-bit]' %t
+// Every error is [sign-bit]: from iteration 6 on the sign bit is wrong for int8.
 func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi8>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

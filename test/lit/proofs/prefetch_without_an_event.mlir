@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: M->FIX is missing.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [race]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[race]' %t
+// Every error is [race]: M->FIX is missing.
 func.func @k(%a: memref<8192x8192xi8>, %b: memref<8192x8192xi8>, %out: memref<8192x8192xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 32 : i64} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

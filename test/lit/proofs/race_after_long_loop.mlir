@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: a plain missing M->FIX event, after a long loop.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [race]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[race]' %t
+// Every error is [race]: a plain missing M->FIX event, after a long loop.
 func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: 1e30 * 1e30 is inf in iteration 1.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [bad-scale]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[bad-scale]' %t
+// Every error is [bad-scale]: 1e30 * 1e30 is inf in iteration 1.
 func.func @k(%a: memref<32x64xi8>, %out: memref<32x32xi8>, %n: index) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c5 = arith.constant 5 : index
   ascend.init

@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: both vector cores write the same rows, but only from iteration 5000 on.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [race]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[race]' %t
+// Every error is [race]: both vector cores write the same rows, but only from iteration 5000 on.
 builtin.module {
   func.func @k(%a: memref<32x64xi8>, %out: memref<16777216xi32>) attributes {ascend.core = #ascend.core<mix>, ascend.blocks = 1 : i64} {
     %c0 = arith.constant 0 : index

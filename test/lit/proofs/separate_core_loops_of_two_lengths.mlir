@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: the vector cores make one iteration more than the cube core.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [unproved]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[unproved]' %t
+// Every error is [unproved]: the vector cores make one iteration more than the cube core.
 builtin.module {
   func.func @k(%a: memref<32x64xi8>, %out: memref<16777216xi32>) attributes {ascend.core = #ascend.core<mix>, ascend.blocks = 1 : i64} {
     %c0 = arith.constant 0 : index

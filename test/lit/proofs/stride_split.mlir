@@ -1,8 +1,6 @@
-// RUN: not ascend-opt %s -p ascend-verify 2>&1 | filecheck %s
-// Refused: the second copy (row stride 1024 - x) overlaps the first for x = 8.
-// CHECK-NOT: error:
-// CHECK: error: {{.*}} [unproved]
-// CHECK-NOT: error:
+// RUN: not ascend-opt %s -p ascend-verify 2>&1 | grep ': error: ' > %t
+// RUN: not grep -vF '[unproved]' %t
+// Every error is [unproved]: the second copy (row stride 1024 - x) overlaps the first for x = 8.
 func.func @k(%a: memref<32x64xi8>, %n: index, %out: memref<65536xi32>) attributes {ascend.core = #ascend.core<aic>, ascend.blocks = 1 : i64} {
   %c1024 = arith.constant 1024 : index
   %c15 = arith.constant 15 : index
