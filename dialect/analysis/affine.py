@@ -47,10 +47,11 @@ class Affine:
 
     def __init__(self, terms: tuple[tuple[Atom, int], ...], constant: int) -> None:
         self.terms, self.constant = terms, constant
-        self._hash = hash((terms, constant))
-        low = high = constant
+        low, high, digest = constant, constant, 2 * constant
         depth, unknowns = 0, terms[0][0].unknowns
         for atom, factor in terms:
+            # By serial and not by address, so that sets of facts have one order in every run.
+            digest = hash((digest, atom.serial, 2 * factor))
             low += factor * (atom.low if factor > 0 else atom.high)
             high += factor * (atom.high if factor > 0 else atom.low)
             if atom.depth > depth:
@@ -58,6 +59,7 @@ class Affine:
             if not atom.unknowns <= unknowns:
                 unknowns |= atom.unknowns
         self.low, self.high, self.depth, self.unknowns = low, high, depth, unknowns
+        self._hash = digest
 
     def __hash__(self) -> int:
         return self._hash
@@ -83,8 +85,7 @@ class Affine:
             atom = quotient.atom
             if atom and atom.shape is Shape.RATIO and atom.parts[1] == divisor:
                 return a * b * (atom.parts[0] - modulo(*atom.parts))
-        corners = [x * y for x in (left.low, left.high) for y in (right.low, right.high)]
-        return a * b * _atom(Shape.PRODUCT, (left, right), min(corners), max(corners))
+        return a * b * _product(left, right)
 
     @property
     def atom(self) -> Atom | None:
@@ -153,7 +154,15 @@ def cofactor(product: Atom, factor: Value) -> Value:
     """The product of its other factors."""
     others = list(factors_of(product))
     others.remove(factor)
-    return reduce(lambda left, right: left * right, others)
+    # With `*`, a ratio times its divisor would cancel, and that axis of an address would be lost.
+    return reduce(_product, others)
+
+
+def _product(left: Value, right: Value) -> Value:
+    corners = [
+        x * y for x in (low_of(left), high_of(left)) for y in (low_of(right), high_of(right))
+    ]
+    return _atom(Shape.PRODUCT, (left, right), min(corners), max(corners))
 
 
 def combine(terms: Iterable[tuple[Atom, int]], constant: int) -> Value:

@@ -63,16 +63,27 @@ def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value
 
 
 def result_in_a_proof(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value | None:
-    """It also divides by a form, and reads a negative number as unsigned.
+    """Like `symbolic_result`, but also for any sign, any mask and a run-time divisor.
 
     Those help to decide facts, but not to simplify code.
     """
     if _is_unsigned(op):
         modulus = 1 << scalars.width_of(op.operands[0].type)
         inputs = [e if implies(facts, e) else choice(e, e, e + modulus) for e in inputs]
-    if not isinstance(op, _FLOORS + _REMAINDERS) or isinstance(inputs[1], int):
-        return symbolic_result(op, inputs, facts)
+    if (result := symbolic_result(op, inputs, facts)) is not None:
+        return result
+    if isinstance(op, arith.AndIOp):
+        value, mask = sorted(inputs, key=lambda each: isinstance(each, int))
+        return _masked(value, mask) if isinstance(mask, int) else None
+    if not isinstance(op, _FLOORS + _REMAINDERS):
+        return None
     value, divisor = inputs
+    if isinstance(divisor, int):
+        if divisor <= 0:
+            return None
+        if isinstance(op, _REMAINDERS):
+            return choice(value, value % divisor, -(-value % divisor))
+        return choice(value, value // divisor, -(-value // divisor))
     if not (implies(facts, value) and implies(facts, divisor - 1)):
         return None
     # A tile's number is below `rows * columns`, so its row is below `rows`.
@@ -80,6 +91,17 @@ def result_in_a_proof(op: Operation, inputs: Sequence[Any], facts: Facts) -> Val
     lasts = (each - 1 for each in counts if implies(facts, each * divisor - 1 - value))
     whole = ratio(value, divisor, next(lasts, value))
     return whole if isinstance(op, _FLOORS) else value - whole * divisor
+
+
+def _masked(value: Value, mask: int) -> Value:
+    """`value & mask`, as a sum over the mask's runs of ones."""
+    if mask <= 0:
+        return value - _masked(value, ~mask) if mask else 0
+    lowest = mask & -mask
+    carried = mask + lowest
+    return value // lowest % ((carried & -carried) // lowest) * lowest + _masked(
+        value, mask & carried
+    )
 
 
 def _is_unsigned(op: Operation) -> bool:

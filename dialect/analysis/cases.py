@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ..target.operands import Undecided
 from .affine import Affine, Atom, Shape, Value, high_of, low_of
-from .solver import Facts, assume, example, value_in
+from .solver import Facts, assume, shown
 
 Result = TypeVar("Result")
 
@@ -132,7 +132,7 @@ class Number:
         return self != 0
 
     def __str__(self) -> str:
-        return str(value_in(example(self.case.facts) or {}, self.value))
+        return str(*shown(self.case.facts, self.value))
 
     def _too_hard(self, *_: object) -> NoReturn:
         raise TooHard

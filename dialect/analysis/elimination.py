@@ -7,6 +7,7 @@ from collections.abc import Collection, Generator, Iterable
 from math import gcd
 
 from .affine import Atom, Value
+from .budget import spend
 
 _Terms = tuple[tuple[int, int], ...]
 """Factors by the serial of their atom. With a constant, their sum is not negative."""
@@ -87,6 +88,7 @@ class System:
             lower, upper = ([(a, t, rows.pop(t)) for a, t in side] for side in sides[serial])
             lower.append((1, ((serial, 1),), -self._lows[serial]))
             upper.append((1, ((serial, -1),), self._highs[serial]))
+            spend(len(rows) + len(lower) * len(upper))
             stages.append((serial, [row[1:] for row in (*lower, *upper)]))
             for a, low_terms, low_constant in lower:
                 for b, high_terms, high_constant in upper:
@@ -117,6 +119,7 @@ class System:
         if not stages:
             return values
         serial, rows = stages[-1]
+        spend(len(rows))
         lows, highs = list[int](), list[int]()
         for terms, constant in rows:
             rest = constant + sum([f * values[each] for each, f in terms if each != serial])

@@ -21,6 +21,7 @@ from .affine import (
     high_of,
     low_of,
     replaced,
+    substitute,
     unknowns_of,
 )
 from .elimination import Contradiction, System
@@ -30,6 +31,8 @@ Facts = frozenset[Affine]
 Example = dict[Atom, int]
 
 _MAX_CASES = 150
+_MAX_LINEAR_CASES = 32
+_TRIAL_SIZES = (1, 33)
 _COST_WITH_A_RATIO = 20
 """Such cases are slow to solve, and what the first split leaves open seldom closes."""
 _recent = deque[Example](maxlen=8)
@@ -55,6 +58,18 @@ def example(facts: Facts) -> Example | None:
     return _solve(facts)[1]
 
 
+def shown(facts: Facts, *values: Value) -> list[int | str]:
+    """The values in an example of `facts`, for a message. Without one, each unknown is a `?`."""
+    if (found := example(facts)) is None:
+        return [each if isinstance(each, int) else "?" for each in values]
+    return [value_in(found, each) for each in values]
+
+
+def forget_examples() -> None:
+    """Examples from other kernels would make the work on this one depend on them."""
+    _recent.clear()
+
+
 def value_in(values: Example, value: Value) -> int:
     """Unknowns that the example leaves free take their simplest value."""
     return evaluate(value, values.copy())
@@ -69,14 +84,15 @@ def counts_of(facts: Facts, value: Value, size: Value) -> list[Value]:
 def upper_bound(facts: Facts, value: Value) -> int:
     if isinstance(value, int):
         return value
-    return _upper_bound(bearing_on(facts, value.unknowns), value)
+    return _upper_bound(bearing_on(facts, value.unknowns), value, is_linear=False)
 
 
 @lru_cache(maxsize=1 << 14)
-def _upper_bound(facts: Facts, value: Affine) -> int:
+def _upper_bound(facts: Facts, value: Affine, *, is_linear: bool) -> int:
     goal = Atom(Shape.UNKNOWN, (), value.low, value.high)
     try:
-        return system_of([*facts, value - Affine(((goal, 1),), 0)])[0].greatest(goal)
+        rows = [*facts, value - Affine(((goal, 1),), 0)]
+        return system_of(rows, is_linear=is_linear)[0].greatest(goal)
     except Contradiction:
         return value.low
 
@@ -94,12 +110,8 @@ def bearing_on(facts: Facts, unknowns: frozenset[Atom]) -> Facts:
 @lru_cache(maxsize=1 << 16)
 def _may_hold(facts: Facts, added: Facts) -> bool:
     """A recent example often fits, and trying it costs far less than solving."""
-    for values in tuple(_recent):
-        numbers = values.copy()
-        if all(evaluate(each, numbers) >= 0 for each in (*added, *facts)) and all(
-            atom.low <= number <= atom.high for atom, number in numbers.items()
-        ):
-            return True
+    if any(_satisfies(values, (*added, *facts)) for values in tuple(_recent)):
+        return True
     is_possible, found = _solve(facts | added)
     if found is not None:
         _recent.appendleft(found)
@@ -108,13 +120,60 @@ def _may_hold(facts: Facts, added: Facts) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def _solve(facts: Facts) -> tuple[bool, Example | None]:
-    return _search([*facts, *_factored_out(facts)], [_MAX_CASES])
+    """Products make systems large and guesses wrong, so it first tries two ways without them."""
+    known = [*facts, *_factored_out(facts), *ratio_bounds(facts)]
+    if sizes := _sizes_in(known):
+        is_possible, guess = _search(known, [_MAX_LINEAR_CASES], is_linear=True)
+        if not is_possible:
+            return False, None
+        if (found := _example_with_fixed(facts, sizes, guess or {})) is not None:
+            return True, found
+    return _search(known, [_MAX_CASES])
 
 
-def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | None]:
-    """Solve with minima and choices relaxed, and split on one that the solution gets wrong."""
+def _sizes_in(facts: list[Value]) -> frozenset[Atom]:
+    """Unknowns whose values would make every product and ratio linear."""
+    nonlinear = (Shape.PRODUCT, Shape.RATIO, Shape.MODULO)
+    return unknowns_of(*(each.parts[1] for each in _rows(facts)[1] if each.shape in nonlinear))
+
+
+def _example_with_fixed(facts: Facts, sizes: frozenset[Atom], guess: Example) -> Example | None:
+    """An example whose `sizes` are those of `guess`, or else a little larger."""
+    for least in _TRIAL_SIZES:
+        fixed = {e: min(max(guess.get(e, least), least, e.low), e.high) for e in sizes}
+        found = _search([substitute(each, fixed) for each in facts], [_MAX_LINEAR_CASES])[1]
+        if found is not None and _satisfies(found := found | fixed, facts):
+            return found
+    return None
+
+
+def _satisfies(values: Example, facts: Iterable[Value]) -> bool:
+    numbers = values.copy()
+    return all(evaluate(each, numbers) >= 0 for each in facts) and all(
+        atom.low <= number <= atom.high for atom, number in numbers.items()
+    )
+
+
+def ratio_bounds(facts: Iterable[Affine]) -> Generator[Value]:
+    """A constant bound on `a // b` is a linear bound on `a`, in terms of `b`."""
+    for fact in facts:
+        (atom, factor), *others = fact.terms
+        if atom.shape is Shape.RATIO and not others:
+            (value, divisor, _), bound = atom.parts, fact.constant // abs(factor)
+            yield value + bound * divisor if factor > 0 else (bound + 1) * divisor - 1 - value
+
+
+def _search(
+    facts: list[Value], cases_left: list[int], *, is_linear: bool = False
+) -> tuple[bool, Example | None]:
+    """Solve with minima and choices relaxed, and split on one that the solution gets wrong.
+
+    With `is_linear` it leaves out the facts with products, so its example is only a guess.
+    """
+    if is_linear:
+        facts = [each for each in facts if not _has_product(each)]
     try:
-        system, atoms = system_of(facts)
+        system, atoms = system_of(facts, is_linear=is_linear)
         guess = system.guess()
     except Contradiction:
         return False, None
@@ -122,7 +181,7 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
     if guess is not None:
         values = {atom: guess.get(atom.serial, atom.low) for atom in atoms if not atom.parts}
         numbers = values.copy()
-        if all(evaluate(fact, numbers) >= 0 for fact in facts):
+        if all(evaluate(fact, numbers) >= 0 for fact in facts) or (is_linear and not forks):
             return True, values
 
         def urgency(atom: Atom) -> int:
@@ -134,13 +193,13 @@ def _search(facts: list[Value], cases_left: list[int]) -> tuple[bool, Example | 
     cases = _product_cases(facts, atoms) or (
         split_cases(facts, forks[0]) if forks else _tightened(facts, atoms)
     )
-    has_ratio = any(atom.shape in (Shape.RATIO, Shape.MODULO) for atom in atoms)
+    has_ratio = not is_linear and any(atom.shape in (Shape.RATIO, Shape.MODULO) for atom in atoms)
     cases_left[0] -= len(cases) * (_COST_WITH_A_RATIO if has_ratio else 1)
     if not cases or cases_left[0] < 0:
         return True, None
     possible = False
     for case in cases:
-        holds, found = _search(case, cases_left)
+        holds, found = _search(case, cases_left, is_linear=is_linear)
         if found is not None:
             return True, found
         possible |= holds
@@ -161,8 +220,12 @@ def split_cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
     ]
 
 
+def _has_product(value: Value) -> bool:
+    return isinstance(value, Affine) and any(e.shape is Shape.PRODUCT for e, _ in value.terms)
+
+
 def _without_products(facts: Facts) -> Facts:
-    return frozenset(each for each in facts if not each.sizes())
+    return frozenset(each for each in facts if not _has_product(each))
 
 
 def _factored_out(facts: Facts) -> Generator[Value]:
@@ -185,8 +248,14 @@ def _relaxations(facts: Facts, value: Affine) -> Generator[Value]:
 @lru_cache(maxsize=1 << 12)
 def _greatest(facts: Facts, value: Value) -> int:
     """Like `upper_bound`, but it takes an address apart axis by axis."""
-    relaxed = () if isinstance(value, int) else _relaxations(facts, value)
-    return min((_greatest(facts, each) for each in relaxed), default=upper_bound(facts, value))
+    if isinstance(value, int):
+        return value
+    if not _has_product(value):
+        return _upper_bound(bearing_on(facts, value.unknowns), value, is_linear=True)
+    ratios = [e for e, f in value.terms if e.shape is Shape.RATIO and f > 0]
+    lasts = (value + dict(value.terms)[e] * (e.parts[2] - Affine(((e, 1),), 0)) for e in ratios)
+    bounds = [_greatest(facts, each) for each in (*_relaxations(facts, value), *lasts)]
+    return min(bounds) if bounds else upper_bound(facts, value)
 
 
 def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
@@ -243,8 +312,8 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
         case Shape.RATIO, (value, divisor, last):
             left = value - itself * divisor
             facts += [left, divisor - 1 - left, last - itself]
-        case Shape.MODULO, (value, divisor, _):
-            facts += [divisor - 1 - itself, value - itself]
+        case Shape.MODULO, (value, divisor, last):
+            facts += [divisor - 1 - itself, value - itself, last]
         case Shape.MINIMUM, parts:
             facts += [part - itself for part in parts]
         case Shape.PRODUCT, (left, right):
@@ -254,20 +323,24 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
     return tuple(facts)
 
 
-def system_of(facts: Iterable[Value]) -> tuple[System, list[Atom]]:
-    rows, atoms = _rows(facts)
+def system_of(facts: Iterable[Value], *, is_linear: bool = False) -> tuple[System, list[Atom]]:
+    """With `is_linear`, the system has no row with a product."""
+    rows, atoms = _rows(facts, is_linear=is_linear)
     return System(atoms, rows), atoms
 
 
-def _rows(facts: Iterable[Value]) -> tuple[list[Value], list[Atom]]:
+def _rows(facts: Iterable[Value], *, is_linear: bool = False) -> tuple[list[Value], list[Atom]]:
     """The facts with the definitions of their atoms, and those atoms."""
     rows: list[Value] = []
     atoms: set[Atom] = set()
     pending = list(facts)
     while pending:
-        rows.append(fact := pending.pop())
+        fact = pending.pop()
+        if is_linear and _has_product(fact):
+            continue
+        rows.append(fact)
         for atom, _ in () if isinstance(fact, int) else fact.terms:
-            for new in {atom, *atom.unknowns} - atoms:
-                atoms.add(new)
-                pending += _definition(new)
+            if atom not in atoms:
+                atoms |= {atom, *atom.unknowns}
+                pending += _definition(atom)
     return rows, sorted(atoms, key=lambda atom: atom.serial)

@@ -85,7 +85,7 @@ class ConditionWriter:
                 return self._binary(arith.FloorDivSIOp, "//", value, divisor)
             case Shape.REMAINDER, (value, int(divisor)):
                 remainder = self._expr(value - divisor * (value // divisor)).value
-                return _Written(remainder, f"{self._form(value).operand} % {divisor}")
+                return _Written(remainder, f"{self._expr(value).operand} % {divisor}")
             case Shape.PRODUCT, (left, right):
                 return self._binary(arith.MuliOp, "*", left, right)
             case Shape.MINIMUM, parts:

@@ -4,7 +4,7 @@ Nothing here is trusted. The conditions go into the IR as `ascend.require`, and 
 proved again from those ops, so a wrong guess can only refuse a launch or leave a kernel unproved.
 """
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple, cast
@@ -19,24 +19,30 @@ from ...dialect.analysis.affine import (
     Shape,
     Value,
     combine,
+    factors_of,
     minimum,
     substitute,
     unknowns_of,
 )
+from ...dialect.analysis.budget import OutOfBudget, budget
 from ...dialect.analysis.cases import TooHard
 from ...dialect.analysis.projection import irredundant, project
-from ...dialect.analysis.solver import Facts, assume, example, implies, value_in
+from ...dialect.analysis.solver import Facts, assume, example, forget_examples, implies, value_in
+from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Severity
 from ...dialect.kernel import MAX_SIZE, KernelFunction
 from .conditions import ConditionWriter, is_writable
 from .proof.attempts import Attempt, prove
 from .proof.boxes import Box
-from .proof.evaluator import Refused
+from .proof.evaluator import GiveUp, Refused, range_of
+from .proof.issuing import MayBeEmpty
 from .proof.obligations import Obligation
 from .proof.prover import Input, Prover
-from .proof.verdict import ON_EVERY_PATH
+from .proof.verdict import ON_EVERY_PATH, is_witnessed
 
-_MAX_ROUNDS = 5
+_BUDGET = 2_000_000
+"""Rows of the solver for one kernel, inference included: some seconds."""
+_MAX_ROUNDS = 8
 _MAX_EXCLUSIONS = 24
 _MAX_INTEGER = 2**40
 """For an argument whose arithmetic could overflow. It is far above the size of any array."""
@@ -65,17 +71,31 @@ class _Exclusion(NamedTuple):
 
 def prove_with_requirements(kernel: KernelFunction) -> list[Attempt]:
     """Like `prove`, but it adds to the kernel the requirements that its proof needs."""
-    attempts = prove(kernel)
-    if not attempts or isinstance(attempts[0].stop, Refused):
-        return attempts
+    forget_examples()
+    given = set(kernel.function.body.block.ops)
+    try:
+        with budget(_BUDGET):
+            return _prove_and_infer(kernel)
+    except OutOfBudget:
+        for op in reversed([op for op in kernel.function.body.block.ops if op not in given]):
+            Rewriter.erase_op(op)
+    # The witness may still find a fault, or see every path, once the prover has named the inputs.
+    (prover := Prover(kernel, {})).arguments()
+    reason = "its index arithmetic takes more work than the solver's budget allows"
+    return [Attempt(prover, GiveUp(kernel.function, reason))]
+
+
+def _prove_and_infer(kernel: KernelFunction) -> list[Attempt]:
     inference = _Inference(kernel)
     for _ in range(_MAX_ROUNDS):
-        if not inference.learn_from(attempts):
+        attempts = inference.prove_and_learn()
+        if not inference.has_news:
             break
         inference.write()
+    else:
         attempts = prove(kernel)
-    # Arithmetic may be meant to wrap, so a guard against that stays only if it completes the proof.
-    return prove(kernel) if attempts and inference.drop_overflow_guards() else attempts
+    has_failed = any(each.has_errors for each in attempts)
+    return prove(kernel) if has_failed and inference.drop_guesses(attempts) else attempts
 
 
 def launch_example(kernel: KernelFunction, least_size: int) -> dict[Input, int] | None:
@@ -100,16 +120,34 @@ def _without_quotient(expr: Affine) -> Affine:
     return cast(Affine, factor * size + expr.constant * divisor + (divisor - 1) * (factor < 0))
 
 
+def _guards(exprs: Iterable[Value], op: Operation, reason: str) -> Generator[_Exclusion]:
+    for expr in exprs:
+        if isinstance(expr, Affine) and is_writable(expr):
+            yield _Exclusion((_without_quotient(expr),), op, reason, prevents_overflow=True)
+
+
+def _empty_cases(attempt: Attempt) -> list[Obligation]:
+    return attempt.stop.obligations if isinstance(attempt.stop, MayBeEmpty) else []
+
+
 def _short_pitches(prover: Prover) -> Generator[Obligation]:
     """A race may come from a row stride, given at run time, that is shorter than the rows."""
     races = {each.op: each for each in prover.obligations if each.problem.kind is faults.RACE}
     for access in prover.accesses:
         if access.op in races and isinstance(box := access.expr, Box):
-            for stride in (each for _, each in box.axes if isinstance(each, Affine)):
+            strides = [each for _, each in box.axes if isinstance(each, Affine)]
+            for stride in (*strides, *_scalar_strides(box.start, prover)):
                 column, pitch = box.start, combine([(stride.terms[0][0], 1)], 0)
                 column = column.split_by(pitch)[1] if isinstance(column, Affine) else column
                 if (facts := assume(box.facts, column + box.run - stride - 1)) is not None:
                     yield races[access.op]._replace(facts=facts, reached=box.facts)
+
+
+def _scalar_strides(address: Value, prover: Prover) -> Generator[Affine]:
+    """The steps of an address whose block or loop index is multiplied by an integer argument."""
+    scalars = [v for name, v in prover.launch_inputs.items() if not isinstance(name, int)]
+    for atom, factor in () if isinstance(address, int) else address.terms:
+        yield from (cast(Affine, abs(factor) * e) for e in factors_of(atom) if e in scalars)
 
 
 class _Inference:
@@ -117,24 +155,54 @@ class _Inference:
         self._kernel = kernel
         # Each attempt has unknowns of its own. The exclusions are all in terms of these.
         prover = Prover(kernel, {})
-        self._given = prover.enter().facts
+        self._given: Facts = frozenset()
+        with suppress(Refused):  # The proof reports it.
+            self._given = prover.enter().facts
+        self.has_news = False
         self._inputs = prover.launch_inputs
         self._names = {a: name for name, value in self._inputs.items() for a in unknowns_of(value)}
         self._exclusions: list[_Exclusion] = []
         self._written: list[Operation] = []
 
-    def learn_from(self, attempts: Iterable[Attempt]) -> bool:
-        """Whether it found anything new. What follows from an overflow is judged without it."""
-        provers = [each.prover for each in attempts]
-        return any(
-            self._add(each for prover in provers for each in find(prover))
-            for find in (self._overflows, self._faults)
-        )
+    def prove_and_learn(self) -> list[Attempt]:
+        """The attempts that fell short. They are all there only if it found no new exclusion."""
+        self.has_news = False
+        first: list[Attempt] = []
 
-    def drop_overflow_guards(self) -> bool:
-        """Whether there were any."""
+        def learn_early(attempt: Attempt) -> bool:
+            """The first attempt covers all launches, so it gives the simplest conditions."""
+            first.append(attempt)
+            if isinstance(attempt.stop, MayBeEmpty) and attempt.prover.overflows:
+                return False
+            return self._learn([attempt], self._arithmetic, self._assertions, self._faults)
+
+        attempts = prove(self._kernel, learn_early)
+        if first and attempts and not self.has_news:
+            finders = self._arithmetic, self._assertions, self._faults, self._races
+            if not self._learn(first, self._empty_calls):
+                self._learn(attempts, *finders, self._empty_calls, self._empty_accumulators)
+        return attempts
+
+    def _learn(
+        self, attempts: list[Attempt], *finders: Callable[[Attempt], Iterable[_Exclusion]]
+    ) -> bool:
+        """It stops at the first finder with news, since later faults may follow from those."""
+        self.has_news = any(
+            self._add(each for attempt in attempts for each in find(attempt)) for find in finders
+        )
+        return self.has_news
+
+    def drop_guesses(self, failed: list[Attempt]) -> bool:
+        """Keeps only the exclusions whose op is now proved, and says whether any went."""
         before = len(self._exclusions)
-        self._exclusions = [each for each in self._exclusions if not each.prevents_overflow]
+        unproved = {op for each in failed for op, _ in each.left_open}
+        is_whole = not any(each.stop for each in failed)
+        # Arithmetic may be meant to wrap, so a guard against that needs the whole proof.
+        self._exclusions = [
+            each
+            for each in self._exclusions
+            if is_whole and not each.prevents_overflow and each.op not in unproved
+        ]
         self.write()
         return len(self._exclusions) < before
 
@@ -184,8 +252,9 @@ class _Inference:
         pairs = ((unknowns_of(value), name) for name, value in prover.launch_inputs.items())
         return substitute(expr, {a: self._inputs[name] for atoms, name in pairs for a in atoms})
 
-    def _overflows(self, prover: Prover) -> Generator[_Exclusion]:
-        """A product of run-time sizes gets the limit of one size."""
+    def _arithmetic(self, attempt: Attempt) -> Generator[_Exclusion]:
+        """Guards for what the prover took as opaque. A product gets the limit of one size."""
+        prover = attempt.prover
         of_launch = unknowns_of(*prover.launch_inputs.values())
 
         def limited(expr: Value, limit: int) -> Generator[Value]:
@@ -199,28 +268,79 @@ class _Inference:
 
         for value, result in prover.overflows:
             op = value.op if isinstance(value, OpResult) else self._kernel.function
-            for expr in limited(result, _MAX_INTEGER):
-                if isinstance(expr, Affine) and is_writable(expr):
-                    yield _Exclusion((expr,), op, "so that index arithmetic cannot overflow", True)
+            exprs = list(limited(result, _MAX_INTEGER))
+            low, high = range_of(value)
+            if high < _MAX_INTEGER and unknowns_of(result) <= of_launch:
+                exprs += (
+                    self._translated(prover, e) for e in (result - high - 1, low - 1 - result)
+                )
+            yield from _guards(exprs, op, "so that index arithmetic cannot overflow")
+        for op, operands in prover.signed_divisions:
+            known = (each for each in operands if unknowns_of(each) <= of_launch)
+            exprs = [self._translated(prover, -each - 1) for each in known]
+            yield from _guards(exprs, op, "so that a division has no negative operand")
 
-    def _faults(self, prover: Prover) -> Generator[_Exclusion]:
-        obligations = [
+    def _assertions(self, attempt: Attempt) -> Iterable[_Exclusion]:
+        """They give the simplest conditions, and the faults after them often follow from them."""
+        found = (e for e in attempt.prover.obligations if isinstance(e.op, AssertInBoundsOp))
+        return self._excluding(attempt.prover, found)
+
+    def _faults(self, attempt: Attempt) -> Iterable[_Exclusion]:
+        prover = attempt.prover
+        errors = (
             each
-            for each in dict.fromkeys(prover.obligations)
+            for each in prover.obligations
             if each.problem.severity is Severity.ERROR and each.problem.kind not in _NEVER_A_DUTY
-        ]
-        for obligation in (*obligations, *_short_pitches(prover)):
-            reason = (
-                f"against {obligation.problem.kind.name}, such as: {obligation.problem.message}"
-            )
+        )
+        return self._excluding(prover, errors, _empty_cases(attempt))
+
+    def _races(self, attempt: Attempt) -> Iterable[_Exclusion]:
+        return self._excluding(attempt.prover, _short_pitches(attempt.prover))
+
+    def _empty_calls(self, attempt: Attempt) -> Iterable[_Exclusion]:
+        return filter(self._has_a_scalar, self._excluding(attempt.prover, _empty_cases(attempt)))
+
+    def _empty_accumulators(self, attempt: Attempt) -> Iterable[_Exclusion]:
+        """A scalar may leave a loop with no iteration, and what it computes unwritten.
+
+        The whole path is then to blame. The prover may only have lost track of the bytes, so
+        the witness has to confirm the fault.
+        """
+        prover = attempt.prover
+        whole_paths = (
+            each._replace(reached=prover.required)
+            for each in prover.obligations
+            if each.problem.kind is faults.UNWRITTEN and is_witnessed(prover, each)
+        )
+        return filter(self._has_a_scalar, self._excluding(prover, whole_paths))
+
+    def _has_a_scalar(self, exclusion: _Exclusion) -> bool:
+        return any(not isinstance(self._names[e], int) for e in unknowns_of(*exclusion.exprs))
+
+    def _excluding(
+        self, prover: Prover, found: Iterable[Obligation], harmless: Sequence[Obligation] = ()
+    ) -> Iterable[_Exclusion]:
+        """Where a scalar shares the blame for an op, all launches that fault there are refused.
+
+        Only then are those that lead to one of `harmless`.
+        """
+        candidates: list[tuple[_Exclusion, bool]] = []
+        for obligation in dict.fromkeys((*found, *harmless)):
+            op, problem = obligation.op, obligation.problem
+            reason = f"against {problem.kind.name}, such as: {problem.message}"
             with suppress(TooHard):
-                for exprs in self._launches_with(prover, obligation):
-                    yield _Exclusion(exprs, obligation.op, reason)
+                for exprs, is_duty in self._launches_with(prover, obligation):
+                    candidates.append(
+                        (_Exclusion(exprs, op, reason), is_duty and obligation not in harmless)
+                    )
+        steered = {each.op for each, is_duty in candidates if is_duty and self._has_a_scalar(each)}
+        chosen = [each for each, is_duty in candidates if is_duty or each.op in steered]
+        return sorted(chosen, key=lambda each: len(each.exprs))
 
     def _launches_with(
         self, prover: Prover, obligation: Obligation
-    ) -> Generator[tuple[Affine, ...]]:
-        """The launches that may lead to a doubt, where avoiding those is the caller's duty."""
+    ) -> Generator[tuple[tuple[Affine, ...], bool]]:
+        """The launches that may lead to the fault, and whether a caller must avoid them."""
         if obligation.reached is None:
             return
         of_launch = unknowns_of(*prover.launch_inputs.values())
@@ -249,8 +369,8 @@ class _Inference:
             exprs = tuple(map(_without_quotient, irredundant(faulty, known)))
             causes = [f for f in exprs if not all(implies(each | known, f) for each in reaching)]
             path = unknowns_of(*(each for facts in reaching for each in facts))
-            if any(self._is_a_duty(each, path) for each in causes) and all(map(is_writable, exprs)):
-                yield exprs
+            if causes and all(map(is_writable, exprs)):
+                yield exprs, any(self._is_a_duty(each, path) for each in causes)
 
     def _is_a_duty(self, cause: Affine, path: frozenset[Atom]) -> bool:
         """A kernel has to take every value of one size. How two relate is up to its caller.

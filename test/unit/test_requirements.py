@@ -1,6 +1,7 @@
 """Tile programs whose windows depend on the launch: what is refused, when, and at which line."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.interpreter.host import run_program
+from xdsl_ascend.passes.verify import requirements
 from xdsl_ascend.tools.crosscheck import check
 
 
@@ -151,3 +153,107 @@ def test_the_launcher_refuses_what_the_kernel_call_does(tmp_path):
     }"""
     (tmp_path / "k.asc").write_text(xa.compile(from_row).source + main)
     assert run_program(tmp_path / "k.asc", report := Report(), portable=True) == 0, str(report)
+
+
+def requirements_of(program):
+    text = xa.compile(program).ir
+    return set(re.findall(r'ascend.require %\w+, "(.*?) \((?:against|so that)', text))
+
+
+def test_a_grid_of_four_run_time_sizes_is_proved():
+    def program(overlap):
+        @xa.kernel
+        def heads(x: xa.i8["b", "h", "m", 32], w: xa.i8[32, "n"], out: xa.i32["b", "h", "m", "n"]):
+            for e, h, i, j in xa.grid(out.shape, [1, 1, 32 - overlap, 32]):
+                acc = multiply(x[e, h, i : i + 32], w[:, j : j + 32])
+                xa.store(out[e, h, i : i + 32, j : j + 32], acc)
+
+        return heads
+
+    assert "b * h <= 2147483647" in requirements_of(program(0))
+    with pytest.raises(xa.CompileError, match=r"\[race\]"):
+        xa.compile(program(1))
+
+
+def test_a_kernel_past_the_budget_is_unproved(monkeypatch):
+    monkeypatch.setattr(requirements, "_BUDGET", 100)
+    with pytest.raises(xa.CompileError, match=r"solver's budget allows \[unproved\]"):
+        xa.compile(from_row)
+    assert "ascend.require" not in xa.compile(from_row, allow_unproved=True).ir
+
+
+def test_a_counter_times_a_scalar_is_extreme_at_the_counters_ends():
+    @xa.kernel
+    def strided(x: xa.i8["m", 32], w: xa.i8[32, 32], s: xa.i32, out: xa.i32[128, 32]):
+        for i in xa.range(0, 4, 1):
+            xa.store(out[32 * i : 32 * i + 32], multiply(x[i * s : i * s + 32], w))
+
+    assert requirements_of(strided) == {"s >= 0", "3 * s <= m - 1"}
+
+
+def test_a_scalar_divisor_keeps_its_quotient_in_bounds():
+    @xa.kernel
+    def grouped(x: xa.i8[8, 32, 32], w: xa.i8[4, 32, 32], s: xa.i32, out: xa.i32[8, 32, 32]):
+        for (h,) in xa.grid([8], [1]):
+            xa.store(out[h], multiply(x[h], w[h // s]))
+
+    assert requirements_of(grouped) == {"s >= 2"}
+
+
+def test_a_scalar_may_not_leave_a_sum_without_terms():
+    @xa.kernel
+    def shifted(x: xa.i8[32, 256], w: xa.i8[256, 32], s: xa.i32, out: xa.i32[32, 32]):
+        acc = xa.alloc((32, 32), xa.i32)
+        for k in xa.range(0, 64, 32):
+            a, b = x[:, k + s : k + s + 32], w[k + s : k + s + 32]
+            xa.mmad(acc, xa.load(a, "l0a"), xa.load(b, "l0b"), first=k == 0)
+        xa.store(out, acc)
+
+    assert requirements_of(shifted) == {"s >= 0", "s <= 255"}
+
+
+def test_a_scalar_may_not_leave_a_window_empty():
+    @xa.kernel
+    def rows(x: xa.i8[128, 32], w: xa.i8[32, 32], s: xa.i32, t: xa.i32, out: xa.i32[128, 32]):
+        end = xa.minimum(s + 32, t)
+        xa.store(out[s:end], multiply(x[s:end], w))
+
+    assert requirements_of(rows) == {"s >= 0", "s <= 127", "s <= t - 1"}
+
+
+def test_requirements_on_a_grid_refuse_exactly_the_launches_that_fault():
+    @xa.kernel
+    def flat(x: xa.i8["b", "m", 32], w: xa.i8[32, 32], out: xa.i32["n", 32]):
+        for e, i in xa.grid(x.shape[:2], [1, 32], blocks=2):
+            first, end = e * x.shape[1] + i, (e + 1) * x.shape[1]
+            xa.store(out[first : xa.minimum(first + 32, end)], multiply(x[e, i : i + 32], w))
+
+    kernel, w = xa.compile(flat), np.ones((32, 32), np.int8)
+    for b, m, n in itertools.product((0, 1, 3), (0, 1, 33), (0, 2, 3, 98, 99)):
+        arguments = np.ones((b, m, 32), np.int8), w, np.zeros((n, 32), np.int32)
+        if all(e * m + i < n for e in range(b) for i in range(0, m, 32)):
+            kernel(*arguments)
+        else:
+            with pytest.raises(xa.CompileError, match=r"\[requirement\]"):
+                kernel(*arguments)
+
+
+@pytest.mark.parametrize("is_around", [False, True])
+def test_only_a_loop_that_the_fault_follows_is_said_to_be_empty(is_around):
+    @xa.kernel
+    def program(x: xa.i8[32, "k"], w: xa.i8["k", 32], out: xa.i32[32, 32]):
+        acc = xa.alloc((32, 32), xa.i32)
+        for k in xa.range(0, w.shape[0], 32):
+            a, b = x[:, k : k + 32], w[k : k + 32]
+            xa.mmad(acc, xa.load(a, "l0a"), xa.load(b, "l0b"), first=k == 0)
+        xa.store(out, acc)
+
+    @xa.kernel
+    def one_tile(x: xa.i8["m", 32], w: xa.i8[32, 32], out: xa.i32["m", 32]):
+        for (i,) in xa.grid([out.shape[0]], [32], blocks=4):
+            xa.store(out[i + 1 : i + 33], multiply(x[i : i + 32], w))
+
+    with pytest.raises(xa.CompileError, match=r"when (k = 0|m = 1)") as error:
+        xa.compile(one_tile if is_around else program)
+    assert ("runs zero times" in str(error.value)) != is_around
+    assert "xa.require" in str(error.value)

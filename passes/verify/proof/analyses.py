@@ -112,12 +112,12 @@ class Analyses:
         if self._general is None:
             return None
         with suppress(GiveUp, TooHard, Undecided):
-            anywhere, passes = self._general(visit.core).scope(cast(Block, op.parent))
+            anywhere, passes = self._general(visit.core).before(op)
             if not passes or (general := self._generalised(visit, path, anywhere)) is None:
                 return None
             unknowns = unknowns_of(*exprs_in(general.values))
             analysis = self._analysis(general, general.key, unknowns, anywhere.facts, ((), passes))
-            if not (analysis.faults or analysis.is_faulty or analysis.may_do_nothing):
+            if not (analysis.faults or analysis.is_faulty or analysis.empty_cases):
                 return analysis
         return None
 

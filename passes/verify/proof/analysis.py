@@ -46,7 +46,8 @@ class Analysis:
         self.faults = list(_faults([(facts, problems) for facts, (problems, _) in cases]))
         self.is_faulty = all(is_faulty for _, (_, is_faulty) in cases)
         self.accesses: list[Access] = []
-        self.may_do_nothing = False
+        self.empty_cases: list[Facts] = []
+        """The cases in which a size is zero, so that the call does nothing."""
         if references and not self.is_faulty:
             self._examine_memory()
 
@@ -54,7 +55,7 @@ class Analysis:
         hulls: dict[Hashable, Access] = {}
         cases = explore(self._box.facts, self._touches)
         self.faults += _faults([(facts, problems) for facts, (problems, _) in cases])
-        self.may_do_nothing = any(accesses is None for _, (_, accesses) in cases)
+        self.empty_cases = [facts for facts, (_, accesses) in cases if accesses is None]
         for access in (access for _, (_, accesses) in cases for access in accesses or ()):
             key = access if access.footprint else access._replace(low=0, high=0)
             known = hulls.get(key, access)

@@ -1,5 +1,6 @@
 """Runs the prover over all launches of a kernel, in as few cases as it can."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from xdsl.ir import Operation
@@ -21,6 +22,8 @@ class Attempt(NamedTuple):
 
     prover: Prover
     stop: GiveUp | None
+    is_case_of_a_scalar: bool = False
+    """It covers only some values of an integer argument, so its faults depend on that."""
 
     @property
     def is_proof(self) -> bool:
@@ -31,17 +34,28 @@ class Attempt(NamedTuple):
         )
 
     @property
+    def has_errors(self) -> bool:
+        severities = (each.problem.severity for each in self.prover.obligations)
+        return self.stop is not None or Severity.ERROR in severities
+
+    @property
     def left_open(self) -> set[tuple[Operation, Kind]]:
         return {(each.op, each.problem.kind) for each in self.prover.obligations}
 
 
-def prove(kernel: KernelFunction) -> list[Attempt]:
-    """The attempts that fell short. With none, the kernel is proved."""
+def prove(
+    kernel: KernelFunction, is_enough: Callable[[Attempt], bool] = lambda attempt: False
+) -> list[Attempt]:
+    """The attempts that fell short. With none, the kernel is proved.
+
+    If the first attempt fails and `is_enough` for the caller, no other is made.
+    """
     try:
         limits = _required_limits(kernel)
     except Refused as refused:
         return [Attempt(Prover(kernel, {}), refused)]
-    return _prove_within(kernel, limits, _MAX_SPLITS)
+    first = _attempt(Prover(kernel, limits))
+    return [first] if first.has_errors and is_enough(first) else _retry(first, _MAX_SPLITS)
 
 
 def _required_limits(kernel: KernelFunction) -> Limits:
@@ -56,9 +70,9 @@ def _required_limits(kernel: KernelFunction) -> Limits:
     }
 
 
-def _prove_within(kernel: KernelFunction, limits: Limits, splits_left: int) -> list[Attempt]:
+def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
     """A call that may be empty leaves no one state, so an input that may be 0 makes two cases."""
-    attempt = _attempt(Prover(kernel, limits, generalises=True))
+    kernel, limits = attempt.prover.kernel, attempt.prover.limits
     if attempt.is_proof or isinstance(attempt.stop, Refused):
         return []
     if isinstance(attempt.stop, MayBeEmpty) and splits_left:
@@ -66,8 +80,10 @@ def _prove_within(kernel: KernelFunction, limits: Limits, splits_left: int) -> l
             low, high = low_of(value), high_of(value)
             is_used = isinstance(value, Affine) and value.unknowns <= attempt.stop.unknowns
             if is_used and low <= 0 < high:
-                cases = ({**limits, name: each} for each in ((1, high), (low, 0)))
-                return [e for case in cases for e in _prove_within(kernel, case, splits_left - 1)]
+                cases = (Prover(kernel, {**limits, name: each}) for each in ((1, high), (low, 0)))
+                found = [e for case in cases for e in _retry(_attempt(case), splits_left - 1)]
+                is_size = isinstance(name, int)
+                return found if is_size else [e._replace(is_case_of_a_scalar=True) for e in found]
     if not attempt.stop and all(e.status is Status.ON_INPUTS for e in attempt.prover.obligations):
         return [attempt]
     # What a call touches in any iteration may be much more than it does in one.

@@ -100,10 +100,12 @@ class Evaluator(ABC, Generic[S]):
     def __init__(self, kernel: KernelFunction) -> None:
         self.kernel = kernel
         self._binary = cache(scalars.binary_function)
-        self._symbolic, self._range_of = cache(result_in_a_proof), cache(_range_of)
+        self._symbolic, self._range_of = cache(result_in_a_proof), cache(range_of)
         self._sizes: dict[str, Value] = {}
         self.overflows: list[tuple[SSAValue, Value]] = []
         """Values that may have wrapped where that matters, and that were taken as opaque."""
+        self.signed_divisions: list[tuple[Operation, Sequence[Value]]] = []
+        """Divisions that were taken as opaque, as one of these operands may be negative."""
 
     @abstractmethod
     def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Any:
@@ -154,7 +156,7 @@ class Evaluator(ABC, Generic[S]):
         return self._sizes[size] if isinstance(size, str) else size
 
     def _scalar_input(self, value: SSAValue, at: Reference | None = None) -> Value | None:
-        return None if value.type == f32 else self.input(value, *_range_of(value), at)
+        return None if value.type == f32 else self.input(value, *range_of(value), at)
 
     def evaluate(self, op: Operation, path: Path[S]) -> object:
         if type(op) in _ARITHMETIC:
@@ -228,6 +230,9 @@ class Evaluator(ABC, Generic[S]):
             )
         result = self._symbolic(op, tuple(inputs), path.facts)
         if result is None:
+            if type(op) in scalars.DIVISIONS:
+                unsure = [each for each in inputs if not implies(path.facts, each)]
+                self.signed_divisions.append((op, unsure))
             return self.opaque(op.results[0], path, *self._range_of(op.results[0]))
         if is_modular and isinstance(result, Affine):
             return result
@@ -252,6 +257,6 @@ def _is_within(facts: Facts, value: Value, low: int, high: int) -> bool:
     return implies(facts, value - low) and implies(facts, high - value)
 
 
-def _range_of(value: SSAValue) -> tuple[int, int]:
+def range_of(value: SSAValue) -> tuple[int, int]:
     width = scalars.width_of(value.type)
     return (0, 1) if width == 1 else (-(1 << width - 1), (1 << width - 1) - 1)

@@ -4,7 +4,9 @@ What is proved of these holds for every visit, so it is proved once.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from typing import Any, NamedTuple, NoReturn, cast
 
 from xdsl.dialects import scf
@@ -13,6 +15,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ....dialect import ops
 from ....dialect.analysis.affine import Value, unknown
 from ....dialect.analysis.solver import Facts, assume, upper_bound
+from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
 from .evaluator import CoreId, Evaluator, GiveUp, Path, Reference
@@ -52,7 +55,7 @@ class General(Evaluator[Any]):
         self._required = required
         self._values = _OnDemand(self._value)
         self._values.update(self.arguments())
-        self.scope = cache(self._scope)
+        self.scope, self.before = cache(self._scope), cache(self._before)
 
     def _value(self, value: SSAValue) -> object:
         owner = value.owner
@@ -71,7 +74,7 @@ class General(Evaluator[Any]):
             return self._with(self._required, ())
         if not isinstance(op, scf.ForOp | scf.IfOp):
             self._unknown(op)
-        outer, passes = self.scope(cast(Block, op.parent))
+        outer, passes = self.before(op)
         if isinstance(op, scf.IfOp):
             return self._with(self._guarded(op, block, outer), passes)
         start, stop, step = (self.exact(each, outer) for each in (op.lb, op.ub, op.step))
@@ -81,6 +84,17 @@ class General(Evaluator[Any]):
         number = unknown(0, max(upper_bound(outer.facts, reach // step), 0), len(passes) + 1)
         self._values[block.args[0]] = start + step * number
         return self._with(assume(outer.facts, reach - step * number), (*passes, number))
+
+    def _before(self, op: Operation) -> Scope:
+        """What holds at an op. The prover checks the assertions before it on their own."""
+        path, passes = self.scope(cast(Block, op.parent))
+        facts: Facts | None = path.facts
+        for each in takewhile(lambda each: each is not op, cast(Block, op.parent).ops):
+            if type(each) is AssertInBoundsOp and facts is not None:
+                with suppress(GiveUp):
+                    index = path[each.index]
+                    facts = assume(facts, index, path[each.size] - 1 - index)
+        return self._with(facts, passes)
 
     def _guarded(self, op: scf.IfOp, arm: Block, outer: Path[Any]) -> Facts | None:
         if isinstance(op.cond.owner, ops.IsAicOp | ops.IsAivOp):

@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from ....dialect import faults
 from ....dialect.analysis.affine import Affine, Atom, exprs_in, unknowns_of
 from ....dialect.analysis.cases import TooHard, assignments, value_count
-from ....dialect.analysis.solver import implies
+from ....dialect.analysis.solver import Facts, implies
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
@@ -25,7 +25,7 @@ from .analysis import Analysis
 from .barriers import Barrier, Barriers, joins_blocks
 from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of
 from .evaluator import CoreId, GiveUp, Path, Reference
-from .obligations import Obligations, Status
+from .obligations import Obligation, Obligations, Status
 from .ordering import Access, Ledger
 from .state import FullTile, State
 from .tiles import Flow, Tile, Unproved, joined
@@ -39,10 +39,16 @@ class NotArrived(GiveUp):
 
 
 class MayBeEmpty(GiveUp):
-    def __init__(self, op: Operation, unknowns: frozenset[Atom]) -> None:
-        """`unknowns` are those in the call's operands."""
+    def __init__(
+        self, op: Operation, unknowns: frozenset[Atom], reached: Facts, cases: list[Facts]
+    ) -> None:
+        """`unknowns` are those in the call's operands. It is empty in each of `cases`."""
         super().__init__(op, "one of its sizes may be zero")
         self.unknowns = unknowns
+        problem = faults.OUT_OF_RANGE(f"a size of {op.name} is zero", "")
+        self.obligations = [
+            Obligation(op, problem, Status.OPEN, each | reached, reached) for each in cases
+        ]
 
 
 class Issuer:
@@ -196,11 +202,11 @@ class Issuer:
                 self.barriers.access(bit, state.barriers, running)
         for found in state.ordering.access(entered):
             self.obligations.add(*found, Status.OPEN)
-        if analysis.may_do_nothing and not accesses:
+        if analysis.empty_cases and not accesses:
             return
-        if analysis.may_do_nothing:
+        if analysis.empty_cases:
             operands = self._template(op).operands(path)
-            raise MayBeEmpty(op, unknowns_of(*exprs_in(operands)))
+            raise MayBeEmpty(op, unknowns_of(*exprs_in(operands)), path.facts, analysis.empty_cases)
         places = {
             operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
             for operand, (extent, offset) in zip(call.pointers, references, strict=True)

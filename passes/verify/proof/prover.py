@@ -20,7 +20,7 @@ from ....dialect.analysis.affine import (
     unknowns_of,
 )
 from ....dialect.analysis.cases import assignments
-from ....dialect.analysis.solver import Facts, assume, example, value_in
+from ....dialect.analysis.solver import Facts, assume, example, shown, value_in
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
@@ -207,7 +207,7 @@ class Prover(Walker[State]):
         live = [value for value, (first, last) in last_uses.items() if first <= place < last]
         merged: dict[Hashable, Path[State]] = {}
         for path in paths:
-            key = path.state.key(), tuple(path.values[each] for each in live)
+            key = path.state.key(), tuple(path.values[each] for each in live), self._sums(path)
             if (known := merged.setdefault(key, path)) is not path:
                 known.state.absorb(path.state)
                 known.facts &= path.facts
@@ -215,6 +215,15 @@ class Prover(Walker[State]):
         for path in merged.values() if 1 < len(merged) < len(paths) else ():
             path.state.is_exact = False
         return list(merged.values())
+
+    def _sums(self, path: Path[State]) -> Hashable:
+        """The accumulators that hold a sum, where an integer argument may be what decides that.
+
+        Paths that differ in them stay apart, so that a requirement can be inferred from one.
+        """
+        if self.obligations.inputs <= self.obligations.loaded:
+            return None
+        return frozenset(e.extent for e in path.state.tiles if e.extent.space is Space.L0C)
 
     def require(self, op: Operation, path: Path[State], holds: Value, problem: Problem) -> None:
         if (facts := assume(path.facts, -holds - 1)) is not None:
@@ -233,10 +242,7 @@ class Prover(Walker[State]):
         for holds in (index, size - 1 - index):
             if (facts := assume(path.facts, -holds - 1)) is None:
                 continue
-            values = example(facts) or {}
-            self.require(
-                op, path, holds, op.violation(*(value_in(values, e) for e in (index, size)))
-            )
+            self.require(op, path, holds, op.violation(*shown(facts, index, size)))
             if (facts := assume(path.facts, holds)) is None:
                 return []
             path.facts = facts
@@ -246,8 +252,8 @@ class Prover(Walker[State]):
         extent, start = at
         for holds in (start, extent.size - start - size):
             if (facts := assume(path.facts, -holds - 1)) is not None:
-                first, total = (value_in(example(facts) or {}, e) for e in (start, extent.size))
-                span = f"{first} to {first + size - 1}"
+                first, last, total = shown(facts, start, start + size - 1, extent.size)
+                span = f"{first} to {last}"
                 problem = hazards.out_of_bounds("load", False, extent.label, span, total)
                 self.require(op, path, holds, problem)
         if extent.is_written:

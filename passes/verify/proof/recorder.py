@@ -54,6 +54,12 @@ class Trace:
         self.registers: dict[Register, Setting] = {}
         self.is_whole = False
         self.fault: tuple[Operation, Problem] | None = None
+        self.empty_loops: dict[Operation, None] = {}
+        """The loops that were reached and made no iteration."""
+
+    @property
+    def issued(self) -> set[Operation]:
+        return {each.call.template.op for each in self.events if isinstance(each, Issued)}
 
     def copy(self) -> Self:
         raise AssertionError("a walk on numbers never splits")
@@ -76,8 +82,7 @@ class Recorder(Walker[Trace]):
         self._loaded: dict[Reference, int] = {}
         self.used_inputs: dict[SSAValue | int, int] = {}
         """The number that each size, argument or load was given, if it steers the kernel."""
-        self.empty_loops: dict[Operation, None] = {}
-        """Those that were reached and made no iteration."""
+        self.walks: list[Trace] = []
 
     @property
     def used_scalars(self) -> bool:
@@ -85,6 +90,7 @@ class Recorder(Walker[Trace]):
 
     def record(self, block: int, core: CoreId, steps: int) -> Trace:
         self._block, self.steps_left, self.calls, trace = block, steps, (), Trace()
+        self.walks.append(trace)
         try:
             self.run(self.launch([core], trace))
         except GiveUp:
@@ -121,7 +127,7 @@ class Recorder(Walker[Trace]):
     def loop(self, op: scf.ForOp, path: Path[Trace]) -> list[Path[Trace]]:
         block, carried = op.body.block, [path[each] for each in op.iter_args]
         if not (indices := range(path[op.lb], path[op.ub], path[op.step])):
-            self.empty_loops[op] = None
+            path.state.empty_loops[op] = None
         if self._jump_through(op, indices, path):
             return [path]
         for index in self._passes(op, indices):

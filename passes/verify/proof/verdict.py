@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Generator, Iterable, Mapping
 
-from xdsl.ir import BlockArgument
+from xdsl.ir import BlockArgument, Operation
 
 from ....dialect import faults
 from ....dialect.analysis.affine import Affine, unknowns_of
@@ -18,7 +18,7 @@ from .ordering import Found
 from .prover import Input, Prover
 from .recorder import Inputs, Recorder
 
-__all__ = ["ON_EVERY_PATH", "UNPROVED", "prove", "verdict"]
+__all__ = ["ON_EVERY_PATH", "UNPROVED", "is_witnessed", "prove", "verdict"]
 
 UNPROVED = Kind("unproved", Severity.ERROR, "A property is neither proved nor shown to fail.")
 
@@ -29,6 +29,7 @@ _WAY_OUT = (
     "clamp an index that is loaded, and state what sizes and scalars obey with xa.require or "
     "ascend.require; --allow-unproved emits the kernel as it is"
 )
+_REQUIRE = "rule such launches out with xa.require or ascend.require"
 ON_EVERY_PATH = (
     *(faults.RACE, faults.HANG, faults.EVENT_MISUSE, faults.LOCK_MISUSE, faults.FLAG_MISUSE),
     *(faults.LEFT_SET, faults.UNSET_REGISTER, faults.NO_INIT, faults.MODE_LEFT_ON),
@@ -49,7 +50,7 @@ def verdict(attempts: Iterable[Attempt], kinds: Container[Kind]) -> list[Found]:
         if (stop := attempt.stop) and not is_settled:
             message = f"the kernel is not proved from this {stop.op.name} on: {stop.reason}"
             unproved.append((stop.op, UNPROVED(message, _WAY_OUT)))
-        unproved += (_unproved(each) for each in obligations if each.problem.kind in kinds)
+        unproved += (_unproved(attempt.prover, e) for e in obligations if e.problem.kind in kinds)
     return found if _has_errors(found) else found + unproved
 
 
@@ -59,7 +60,7 @@ def _has_errors(found: Iterable[Found]) -> bool:
 
 def _examine(attempt: Attempt) -> tuple[list[Found], list[Obligation], bool]:
     """The faults, the doubts that are left, and whether walks on numbers saw every path."""
-    prover, stop = attempt
+    prover, stop, is_case_of_a_scalar = attempt
     on_inputs = [each for each in prover.obligations if each.status is Status.ON_INPUTS]
     is_all_on_inputs = len(on_inputs) == len(prover.obligations)
     on_inputs = [each for each in on_inputs if each.problem.severity is Severity.ERROR]
@@ -72,34 +73,25 @@ def _examine(attempt: Attempt) -> tuple[list[Found], list[Obligation], bool]:
     seen = {(op, problem.kind) for op, problem in found}
     has_errors = _has_errors(found)
     for obligation in prover.obligations:
-        if (
-            obligation.op,
-            obligation.problem.kind,
-        ) in seen or obligation.status is Status.ON_INPUTS:
+        op, problem, status, facts, _ = obligation
+        if (op, problem.kind) in seen or status is Status.ON_INPUTS:
             continue
-        always = (
-            obligation.status is Status.REAL_IF_ALWAYS and not stop and obligation.op not in clean
-        )
-        is_real = (obligation.status is Status.REAL or always) and example(
-            obligation.facts
-        ) is not None
+        always = status is Status.REAL_IF_ALWAYS and not stop and op not in clean
+        is_real = (status is Status.REAL or always) and example(facts) is not None
         # After a broken event, the prover's count of the later ones is off too.
-        if is_real and not (has_errors and obligation.problem.kind in ON_EVERY_PATH):
-            found.append(
-                (
-                    obligation.op,
-                    _for_launch(obligation.problem, prover.kernel, _cause(prover, obligation)),
-                )
-            )
+        is_doubtful = has_errors if problem.kind in ON_EVERY_PATH else is_case_of_a_scalar
+        if is_real and not is_doubtful:
+            found.append((op, _for_launch(problem, prover.kernel, _cause(prover, obligation))))
         else:
             left.append(obligation)
     return found, left, False
 
 
-def _unproved(obligation: Obligation) -> Found:
+def _unproved(prover: Prover, obligation: Obligation) -> Found:
     problem = obligation.problem
     cause = "for some inputs, " if obligation.status is Status.ON_INPUTS else ""
-    message = f"could not rule out that {cause}{problem.message}"
+    launch = "" if obligation.reached is None else _when(prover.kernel, _cause(prover, obligation))
+    message = f"could not rule out that {cause}{problem.message}{launch}"
     if problem.severity is not Severity.ERROR:
         return obligation.op, problem._replace(message=message, is_remark=True)
     return obligation.op, UNPROVED(f"{message} ({problem.kind.name})", _WAY_OUT, *problem.notes)
@@ -107,7 +99,9 @@ def _unproved(obligation: Obligation) -> Found:
 
 def _cause(prover: Prover, obligation: Obligation) -> dict[Input, int]:
     """Sizes and integers that lead to the doubt, as far as it depends on them."""
-    values, used = example(obligation.facts) or {}, unknowns_of(*obligation.facts)
+    if (values := example(obligation.facts)) is None:
+        return {}
+    used = unknowns_of(*obligation.facts)
     return {
         name: value_in(values, value)
         for name, value in prover.launch_inputs.items()
@@ -119,13 +113,22 @@ def _for_launch(
     problem: Problem, kernel: KernelFunction, inputs: Mapping[Input, int], *notes: Note
 ) -> Problem:
     """The problem, with the launch that shows it."""
+    if not (launch := _when(kernel, inputs)):
+        return problem._replace(notes=(*problem.notes, *notes))
+    fixes = [problem.fix] if "require" in problem.fix else [problem.fix, _REQUIRE]
+    fix = "; or ".join(filter(None, fixes))
+    return problem._replace(
+        message=problem.message + launch, fix=fix, notes=(*problem.notes, *notes)
+    )
+
+
+def _when(kernel: KernelFunction, inputs: Mapping[Input, int]) -> str:
     named = [
         f"{kernel.input_name(name)} = {number}"
         for name, number in inputs.items()
         if isinstance(name, int | BlockArgument)
     ]
-    message = f"{problem.message}, when {' and '.join(named)}" if named else problem.message
-    return problem._replace(message=message, notes=(*problem.notes, *notes))
+    return f", when {' and '.join(named)}" if named else ""
 
 
 def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
@@ -143,22 +146,43 @@ def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
             late = Witness(kernel, Recorder(kernel, inputs, stops), steps).found
             races = ((op, each) for op, each in late if each.kind is faults.RACE)
             witness.found += (each for each in races if (each[0], faults.RACE) in attempt.left_open)
-        skipped = [
-            Note(location_of(each), "on that path, this loop runs zero times")
-            for each in recorder.empty_loops
-        ]
         if not recorder.used_inputs:
             return witness.found, witness.is_whole
         # Integers that put a call out of range may be ones that the kernel is never given.
         kinds = ON_EVERY_PATH[1:] if witness.has_bad_call else ON_EVERY_PATH
         found += (
-            (op, _for_launch(problem, kernel, recorder.used_inputs, *skipped[:1]))
+            (op, _for_launch(problem, kernel, recorder.used_inputs, *_skipped(recorder, op)))
             for op, problem in witness.found
             if problem.kind in kinds or not recorder.used_scalars
         )
         if _has_errors(found):
             break
     return found, False
+
+
+def is_witnessed(prover: Prover, obligation: Obligation) -> bool:
+    """Whether a walk on an example of the obligation's launches meets its fault."""
+    from .witness import Witness
+
+    recorder = Recorder(prover.kernel, _example_of(prover, obligation.facts), None)
+    found = Witness(prover.kernel, recorder, _STEPS // 4).found
+    return any(op is obligation.op and e.kind is obligation.problem.kind for op, e in found)
+
+
+def _example_of(prover: Prover, facts: Facts) -> Inputs:
+    values = example(facts) or {}
+    return lambda name: value_in(values, prover.inputs.get(name, 0))
+
+
+def _skipped(recorder: Recorder, fault: Operation) -> list[Note]:
+    """A note on the first loop that ran zero times wherever the faulting op was reached."""
+    walks = [each for each in recorder.walks if fault in each.issued] or recorder.walks
+    loops = (
+        loop
+        for loop in walks[0].empty_loops
+        if not loop.is_ancestor(fault) and all(loop in each.empty_loops for each in walks)
+    )
+    return [Note(location_of(e), "on that path, this loop runs zero times") for e in loops][:1]
 
 
 def _samples(prover: Prover) -> Generator[Inputs]:
@@ -172,12 +196,9 @@ def _samples(prover: Prover) -> Generator[Inputs]:
 
         return within_limits
 
-    def example_of(facts: Facts) -> Inputs:
-        values = example(facts) or {}
-        return lambda name: value_in(values, prover.inputs.get(name, 0))
-
     yield nearest_to(_SAMPLES[0])
     yield from (nearest_to(_SAMPLES[0], each) for each in prover.launch_inputs)
     yield from map(nearest_to, _SAMPLES[1:])
     paths = dict.fromkeys(each.facts for each in prover.obligations if each.facts)
-    yield from map(example_of, [*list(paths)[:_MAX_EXAMPLES], *filter(None, [prover.required])])
+    for facts in (*list(paths)[:_MAX_EXAMPLES], *filter(None, [prover.required])):
+        yield _example_of(prover, facts)
