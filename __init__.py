@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from .dialect.builder import loop as range
     from .dialect.builder.types import bf16, e4m3, e5m2, f16, f32, hif8, i4, i8, i32, u8
     from .dialect.diagnostics import CompileError
+    from .dialect.schedule import Schedule
     from .interpreter.numerics import pack_config, quantize, unpack_config
-    from .passes.schedule.schedule import Schedule
-    from .tools.api.kernel import Kernel, compile
+    from .tools.api.compile import compile
+    from .tools.api.kernel import Kernel
     from .tools.api.matmul import matmul
 
 # fmt: off
@@ -38,8 +39,9 @@ _NAMES = {
     ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",
     ".dialect.diagnostics": "CompileError",
     ".interpreter.numerics": "pack_config quantize unpack_config",
-    ".passes.schedule.schedule": "Schedule",
-    ".tools.api.kernel": "Kernel compile",
+    ".dialect.schedule": "Schedule",
+    ".tools.api.compile": "compile",
+    ".tools.api.kernel": "Kernel",
     ".tools.api.matmul": "matmul",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

@@ -5,8 +5,11 @@ from xdsl.ir import Dialect
 from . import instruction_ops
 from .assertions import ASSERTIONS, AssertInBoundsOp, RequireOp
 from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
+from .epilogue import ConvertOp, YieldOp
 from .hardware_op import HardwareOp, NeedsLowering
 from .instruction_ops import *  # noqa: F403
+from .matmul import MATMUL_ATTRIBUTES, MATMUL_OPS, EpilogueInput, MatmulOp
+from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
 from .ops import (
     OPS,
     QUERIES,
@@ -18,6 +21,7 @@ from .ops import (
     IsAivOp,
     SubBlockIdOp,
 )
+from .schedule import Schedule
 from .target.elements import Element
 from .target.hardware import CoreKind, Pipe, Space
 from .target.instructions.common import LoadCache, StoreCache, UnitFlag
@@ -34,8 +38,8 @@ from .tiles import StoreOp as TileStoreOp
 
 ASCEND = Dialect(
     "ascend",
-    [*OPS.values(), *QUERIES, *ASSERTIONS, *TILE_OPS],
-    [SpaceAttr, CoreAttr, HiFloat8Type, TileType],
+    [*OPS.values(), *QUERIES, *ASSERTIONS, *TILE_OPS, *MATMUL_OPS],
+    [SpaceAttr, CoreAttr, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
 )
 Ascend = ASCEND
 
@@ -45,10 +49,12 @@ __all__ = [
     "BlockIdxOp",
     "BlockNumOp",
     "ChannelPad",
+    "ConvertOp",
     "CoreAttr",
     "CoreKind",
     "DualDst",
     "Element",
+    "EpilogueInput",
     "GetCtrlOp",
     "HardwareOp",
     "Hf32Rounding",
@@ -58,11 +64,16 @@ __all__ = [
     "IsAivOp",
     "LoadCache",
     "LockMode",
+    "MatmulOp",
     "NeedsLowering",
     "Pipe",
     "QuantMode",
     "Relu",
     "RequireOp",
+    "Schedule",
+    "ScheduleAttr",
+    "SourceTiling",
+    "SourceTilingAttr",
     "Space",
     "SpaceAttr",
     "StoreCache",
@@ -74,5 +85,6 @@ __all__ = [
     "TileStoreOp",
     "TileType",
     "UnitFlag",
+    "YieldOp",
 ]
 __all__ += instruction_ops.__all__

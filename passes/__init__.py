@@ -42,7 +42,10 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-verify-sync": partial(_load, ".verify.properties", "SyncPass"),
     "ascend-verify-memory": partial(_load, ".verify.properties", "MemoryPass"),
     "ascend-lower": partial(_load, ".pipeline", "LowerPass"),
-    "ascend-match-linalg": partial(_load, ".pipeline", "MatchPass"),
+    "ascend-match": partial(_load, ".match", "MatchPass"),
+    "ascend-schedule": partial(_load, ".schedule", "SchedulePass"),
+    "ascend-tile": partial(_load, ".tile.matmul", "TileMatmulPass"),
+    "ascend-match-linalg": partial(_load, ".pipeline", "LinalgToTilesPass"),
     **{name: partial(_step, name) for name in _STEPS},
     "ascend-clean-indices": partial(_load, ".lower_tiles", "CleanIndicesPass"),
 }

@@ -1,23 +1,30 @@
-"""The three levels of IR, and which of them a module is at."""
+"""The levels of IR that a program passes through, and which of them a module is at."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 
-class Level(Enum):
-    LINALG = auto()
-    TILES = auto()
+class Level(IntEnum):
+    """A higher level is further from the hardware."""
+
     INSTRUCTIONS = auto()
+    TILES = auto()
+    MATMUL = auto()
+    LINALG = auto()
 
 
-def level_of(module: ModuleOp) -> Level:
-    """The highest that it holds. The lowering is loaded only for a program that needs it."""
-    names = {op.name for op in module.walk()}
-    if any(name.startswith(("linalg.", "tensor.")) for name in names):
-        return Level.LINALG
-    return (
-        Level.TILES
-        if any(name.startswith("ascend.tile.") for name in names)
-        else Level.INSTRUCTIONS
+_PREFIXES = {
+    Level.LINALG: ("linalg.", "tensor."),
+    Level.MATMUL: ("ascend.matmul",),
+    Level.TILES: ("ascend.tile.",),
+}
+
+
+def level_of(root: Operation) -> Level:
+    """The highest level of any op in `root`. Going by names loads none of the dialects."""
+    names = {op.name for op in root.walk()}
+    held = (
+        level for level, starts in _PREFIXES.items() if any(e.startswith(starts) for e in names)
     )
+    return max(held, default=Level.INSTRUCTIONS)

@@ -1,53 +1,93 @@
-"""The lowering as a whole, and each of its steps as a pass of its own."""
+"""The one pipeline, which the commands, the Python API and `xdsl-opt` all run.
 
+Each stage is imported when a module needs it, so instruction-level IR loads no lowering.
+"""
+
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Literal
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 
-from ..dialect.diagnostics import pass_report
+from ..dialect.diagnostics import CompileError, collecting, pass_report
 from ..dialect.target.quant import Scales
 from .levels import Level, level_of
-from .lower_tiles import WithPolicy, lower_tiles
-from .schedule.product import Product
-from .tile.matmul import write_tiles
 from .verify import VerifyPass
-from .verify.ops import add_findings
-from .verify.target import part_findings
-
-
-def products_in(module: ModuleOp, scales: Scales) -> list[Product]:
-    """Replaces each function in linalg by an empty kernel, and says what that has to do."""
-    with pass_report() as report:
-        add_findings(part_findings(module), report)
-    if level_of(module) is not Level.LINALG:
-        return []
-    from .match import products  # Tile programs do without it.
-
-    return products(module, scales)
 
 
 @dataclass(frozen=True)
-class LowerPass(WithPolicy):
-    """Lower linalg and tile programs to instructions, and verify those."""
+class LinalgToTilesPass(ModulePass):
+    """Turn each function in linalg into a tile program.
 
-    name: ClassVar[str] = "ascend-lower"
+    It runs `ascend-match`, `ascend-schedule` and `ascend-tile`, as far as the module needs them.
+    """
+
+    name = "ascend-match-linalg"
+
+    scales: Literal["nearest", "truncate", "exact"] = "nearest"
+    """How a scale is fitted into the hardware's 10 mantissa bits."""
+    schedule: str = ""
+    """Pins for every matmul, in the command line's form: `"tile=128x256,k_l1=512"`."""
+    tune: bool = False
+    """Whether to rank the likeliest schedules by the timing model."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        self.run(ctx, op)
+
+    def run(
+        self, ctx: Context, module: ModuleOp, observe: Callable[[Level], None] = lambda _: None
+    ) -> None:
+        """Applies the pipeline. `observe` is called before each stage, with the level it takes."""
+        for level, passes in self._stages(module):
+            observe(level)
+            for each in passes:
+                each.apply(ctx, module)
+
+    def _stages(self, module: ModuleOp) -> Generator[tuple[Level, tuple[ModulePass, ...]]]:
+        """Each stage is chosen after the one before it has run."""
+        if (level := level_of(module)) is Level.LINALG:
+            from .match import MatchPass
+
+            yield level, (MatchPass(self.scales),)
+        # With no matmul to apply them to, the scheduler refuses its options.
+        if level >= Level.MATMUL or self.schedule or self.tune:
+            from .schedule import SchedulePass
+            from .tile.matmul import TileMatmulPass
+
+            yield Level.MATMUL, (SchedulePass(self.schedule, self.tune, self.scales),)
+            yield Level.MATMUL, (TileMatmulPass(),)
+
+
+@dataclass(frozen=True)
+class LowerPass(LinalgToTilesPass):
+    """Lower linalg, `ascend.matmul` and tile programs to instructions, and verify those."""
+
+    name = "ascend-lower"
 
     allow_unproved: bool = False
+    """Whether to accept a kernel that is neither proved nor shown to be faulty."""
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        MatchPass(self.scales).apply(ctx, op)
-        lower_tiles(op, Scales(self.scales))
-        VerifyPass(self.allow_unproved).apply(ctx, op)
+    def run(
+        self, ctx: Context, module: ModuleOp, observe: Callable[[Level], None] = lambda _: None
+    ) -> None:
+        is_tile_program = level_of(module) is Level.TILES
+        with pass_report() as report, collecting(report):
+            try:
+                super().run(ctx, module, observe)
+            except CompileError:
+                if not is_tile_program:
+                    raise
+                from .tile.advice import advise_on_tiles
 
+                advise_on_tiles(report)
+                raise CompileError(report) from None
 
-@dataclass(frozen=True)
-class MatchPass(WithPolicy):
-    """Turn each function in linalg into a tile program."""
+    def _stages(self, module: ModuleOp) -> Generator[tuple[Level, tuple[ModulePass, ...]]]:
+        yield from super()._stages(module)
+        if level_of(module) >= Level.TILES:
+            from .lower_tiles import tile_passes
 
-    name: ClassVar[str] = "ascend-match-linalg"
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for product in products_in(op, Scales(self.scales)):
-            write_tiles(product)
+            yield Level.TILES, tile_passes(Scales(self.scales))
+        yield Level.INSTRUCTIONS, (VerifyPass(self.allow_unproved),)

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from .elements import Element
-from .hardware import BLOCK, FRACTAL_ROWS, Soc, Space, ceil_div, round_up
+from .hardware import BLOCK, Soc, Space
 
 LAUNCH_MICROSECONDS = 1.7
 CALL_CYCLES = 6
@@ -66,16 +66,6 @@ FITTED = Fitted()
 def cube_depth(element: Element, *, hf32: bool = False) -> int:
     """The elements of K that the cube sums in one cycle, for 16 x 16 results."""
     return 1 if element is Element.F32 and not hf32 else BLOCK // element.bytes()
-
-
-def mmad_cycles(m: int, k: int, n: int, element: Element, *, hf32: bool = False) -> int:
-    steps = round_up(k, BLOCK // element.bytes()) // cube_depth(element, hf32=hf32)
-    return ceil_div(m, FRACTAL_ROWS) * ceil_div(n, FRACTAL_ROWS) * steps + MMAD_GAP
-
-
-def copy_out_cycles(elements: int, result: Element) -> int:
-    """The least that a copy out of L0C takes, wherever it goes."""
-    return max(ceil_div(elements, COPY_OUT_ELEMENTS), ceil_div(result.bytes(elements), COPY_RATE))
 
 
 def is_in_sectors(element: Element, row: int, pitch: int) -> bool:

@@ -94,7 +94,9 @@ class SpelledOp(StructuredOp):
         if SEGMENTS in own and not isa(own[SEGMENTS], DenseArrayBase[IntegerType]):
             raise VerifyException(f"{SEGMENTS} must be an array of integers, not {own[SEGMENTS]}")
         op = super().create(properties=own, attributes=others, **parts)
-        return cast(Self, op.completed())
+        # xDSL makes a clone with an empty region, and gives it its operands and body afterwards.
+        is_clone = not op.operands and any(not each.blocks for each in op.regions)
+        return op if is_clone else cast(Self, op.completed())
 
     def completed(self) -> StructuredOp:
         """The op, completed with what its text leaves implicit."""

@@ -1,12 +1,12 @@
-"""What is left of a call when only its time matters."""
+"""Reduces a call to what decides its time: its pipe, its cost and its traffic in GM."""
 
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from ...dialect.target import rates
+from ...dialect.target import costs, rates
 from ...dialect.target.effects import Convert, Effect, Window, runs_of
-from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space, ceil_div
+from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.instructions.common import LoadCache, UnitFlag
 from ...dialect.target.instructions.copy_out import CopyL0c
@@ -136,9 +136,9 @@ def describe(call: Instruction, l0c_address: int, *, by_rows: bool) -> tuple[Ste
 
 def _multiply(call: Mmad) -> Work:
     element, hf32 = call.a_matrix.element, bool(vars(call).get("hf32"))
-    cycles = rates.mmad_cycles(call.m, call.k, call.n, element, hf32=hf32)
+    cost = costs.mmad(call.m, call.k, call.n, element, hf32=hf32)
     useful = call.m * call.k * call.n / (FRACTAL_ROWS**2 * rates.cube_depth(element, hf32=hf32))
-    return Work(call.name, cycles, rates.MMAD_LATENCY, useful_cycles=useful)
+    return Work(call.name, *cost, useful_cycles=useful)
 
 
 def _copy(call: Instruction, effects: list[Effect]) -> Work:
@@ -147,14 +147,12 @@ def _copy(call: Instruction, effects: list[Effect]) -> Work:
     if isinstance(call, CopyL0c):
         # The two UBs fill side by side.
         elements = 8 * size // call.result.bits // (2 if call.dual_dst_ctrl else 1)
-        cycles = rates.copy_out_cycles(elements, call.result)
-        if call.enable_nz2dn and call.channel.src_nz_fractal_stride > 1:
-            cycles *= rates.STRIDED_DN_SLOWDOWN
-        return Work(call.name, cycles, rates.ON_CHIP_LATENCY, misaligned=_misaligned_rows(call))
+        is_strided_dn = call.enable_nz2dn and call.channel.src_nz_fractal_stride > 1
+        cost = costs.copy_out(elements, call.result, is_strided_dn=is_strided_dn)
+        return Work(call.name, *cost, misaligned=_misaligned_rows(call))
     if spaces[-1] is Space.GM:
         return Work(call.name, 0, 0)
-    cycles = ceil_div(size, rates.L1_READ_RATES.get(spaces[0], rates.COPY_RATE))
-    return Work(call.name, cycles, rates.ON_CHIP_LATENCY)
+    return Work(call.name, *costs.on_chip_copy(size, spaces[0]))
 
 
 def _misaligned_rows(call: CopyL0c) -> int:
@@ -167,11 +165,10 @@ def _misaligned_rows(call: CopyL0c) -> int:
 def _with_traffic(work: Work, access: Access | None) -> Work:
     if access is None:
         return work
-    sizes = [(each.run * each.rows, each) for each in access.patches]
-    total = sum(size for size, _ in sizes)
+    total = sum(each.run * each.rows for each in access.patches)
     if access.use is Use.STORE:
         return work._replace(stored=total)
-    weighted = sum(size * rates.load_weight(each.run, each.pitch) for size, each in sizes)
+    weighted = sum(costs.weighted_load(each.rows, each.run, each.pitch) for each in access.patches)
     return work._replace(loaded=total, weighted=weighted)
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Generator
 from typing import NamedTuple
 
+from xdsl.ir import Operation
+
 from ...dialect.analysis.affine import Value, substitute, unknowns_of
-from ..schedule.product import Tiling
+from ...dialect.matmul_attributes import SourceTiling
 from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand
@@ -41,8 +43,8 @@ class Axes(NamedTuple):
             raise Refusal(total.op, NO_PRODUCT, message, "make K and N static; M may be dynamic")
         return Columns(index, count, tuple(each for each, _ in (self.rows, *self.batches)))
 
-    def tiling(self, total: Sum) -> Tiling | None:
-        """Of loops within loops along one axis, the innermost gives the tile."""
+    def tiling(self, total: Sum) -> tuple[SourceTiling, Operation] | None:
+        """The source's own tiling, and its outermost loop. An axis's innermost loop is its tile."""
         wanted = (self.rows[0], self.columns[0], None)
         cuts = [[cut for cut in total.cuts if cut.along == index != 0] for index in wanted]
         if not any(cuts):
@@ -52,7 +54,7 @@ class Axes(NamedTuple):
         outermost = total.cuts[max(rows + columns + depth)]
         k_innermost = max(depth, default=-1) < min(rows + columns, default=len(total.cuts))
         rows_outermost = max(rows, default=-1) >= max(columns, default=-1)
-        return Tiling(m, n, k, rows_outermost, outermost.loop, k_innermost)
+        return SourceTiling(m, n, k, rows_outermost, k_innermost), outermost.loop
 
 
 def readings(product: Contraction, indices: Indices, shape: Indices) -> Generator[Axes]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp, TensorType
@@ -17,13 +18,12 @@ from ...dialect.ops import location_of
 from ...dialect.target.quant import Scales
 from ...dialect.tiles import flattened_at
 from ...dialect.upstream.structured import element_of
-from ..schedule.product import Product
 from ..verify.ops import add_findings, note
 from .arguments import check_layouts, check_result_sizes, layout_warnings, require_sizes
 from .arrays import Array, Buffer, Reshape, whole
 from .evaluation import Evaluation, Known
 from .recognition import Match, recognise
-from .signature import product_of
+from .signature import kernel_and_matmul
 from .sizes import Sizes, SizesMerged
 from .terms import (
     ELSEWHERE,
@@ -38,12 +38,12 @@ from .terms import (
 )
 
 
-def products(module: ModuleOp, scales: Scales) -> list[Product]:
-    """Replaces each function in linalg by an empty kernel, and says what that has to do.
+def match_functions(module: ModuleOp, scales: Scales) -> None:
+    """Replaces each public function in linalg by a kernel that holds an `ascend.matmul`.
 
-    The functions and constants that only those used go with them.
+    The helper functions and constants that only those functions used are erased.
     """
-    found: dict[func.FuncOp, Product] = {}
+    found: dict[func.FuncOp, func.FuncOp] = {}
     symbols = {_name(op): op for op in module.ops if _name(op)}
     functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
     used = {each: _used_by(each, symbols) for each in functions}
@@ -58,7 +58,7 @@ def products(module: ModuleOp, scales: Scales) -> list[Product]:
             if function.sym_visibility and function.sym_visibility.data != "public":
                 continue
             try:
-                found[function] = _product(function, scales, report)
+                found[function] = _kernel_for(function, scales, report)
             except Refusal as refusal:
                 report.add(refusal.location, refusal.problem)
             except RecursionError:
@@ -70,11 +70,10 @@ def products(module: ModuleOp, scales: Scales) -> list[Product]:
     kept = {part for each in functions if CORE in each.attributes for part in used[each]}
     gone = {part for each in in_linalg for part in used[each]} - kept - found.keys()
     gone |= {op for op in module.ops if op.name in ("memref.global", "ml_program.global")}
-    for function, product in found.items():
-        Rewriter.replace_op(function, product.kernel)
+    for function, kernel in found.items():
+        Rewriter.replace_op(function, kernel)
     for op in gone:
         Rewriter.erase_op(op)
-    return list(found.values())
 
 
 def _name(op: Operation) -> str | None:
@@ -82,7 +81,7 @@ def _name(op: Operation) -> str | None:
 
 
 def _used_by(function: Operation, symbols: dict[str | None, Operation]) -> list[Operation]:
-    """It and all that it calls. The calls are not yet verified."""
+    """The function and all that it calls, directly or not. The calls need not be verified."""
     reached = [function]
     for each in reached:
         calls = (op for op in each.walk() if isinstance(op, func.CallOp))
@@ -91,7 +90,7 @@ def _used_by(function: Operation, symbols: dict[str | None, Operation]) -> list[
     return reached
 
 
-def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
+def _kernel_for(function: func.FuncOp, scales: Scales, report: Report) -> func.FuncOp:
     if len(function.body.blocks) != 1:
         message = f"@{function.sym_name.data} has branches"
         raise Refusal(function, NO_PRODUCT, message, "write its loops with scf.for")
@@ -126,13 +125,14 @@ def _product(function: func.FuncOp, scales: Scales, report: Report) -> Product:
     if match.total.size == 0:
         raise Refusal(match.total.op, NO_PRODUCT, "K is 0", "fill the result on the host")
     add_findings([*layout_warnings(function), *sizes.warnings, *match.remarks], report)
-    product = product_of(function, own, target, result.shape, match, flatten)
-    require_sizes(product.kernel, own, sizes)
-    return product
+    kernel, matmul = kernel_and_matmul(function, own, target, result.shape, match, flatten)
+    require_sizes(kernel, own, sizes)
+    kernel.body.block.insert_op_before(matmul, cast(Operation, kernel.body.block.last_op))
+    return kernel
 
 
 def _element(array: Array) -> tuple[Term, Indices]:
-    """Any one, with its indices."""
+    """An arbitrary element of the array, and its indices."""
     indices = tuple(unknown(0, high_of(size) - 1) for size in array.shape)
     return array.read(whole(array.shape))(indices), indices
 

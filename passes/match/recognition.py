@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Operation
 
 from ...dialect import faults
+from ...dialect.analysis.saturation import ColumnWeights, saturation_problem
 from ...dialect.diagnostics import Problem
 from ...dialect.target.elements import Element
 from ...dialect.target.instructions.copy_out_settings import coefficient_problem
 from ...dialect.target.quant import Scales, float_bits, float_text
-from ..schedule.product import ColumnWeights, saturation_problem
 from ..verify.ops import note
 from .axes import Axes, readings
 from .columns import Columns, Numbers

@@ -1,4 +1,4 @@
-"""The kernel that takes a function's place: its arguments, and a body that only returns."""
+"""Builds the kernel that takes a function's place, and the `ascend.matmul` that it runs."""
 
 import re
 import struct
@@ -8,6 +8,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
+    FileLineColLoc,
     MemRefType,
     StringAttr,
     UnitAttr,
@@ -19,10 +20,10 @@ from ...dialect.analysis.affine import Value
 from ...dialect.attributes import IR_TYPES, CoreAttr
 from ...dialect.interface import CONSTANT, PREPARED, RESULT, Recipe, add_argument
 from ...dialect.kernel import BLOCKS, CORE, DIMS, shape_of
+from ...dialect.matmul import EpilogueInput, MatmulOp
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CUBE_KERNEL
 from ...dialect.upstream.structured import element_of
-from ..schedule.product import Product
 from .columns import Factor, Numbers, rounded
 from .recognition import Match
 from .terms import NO_PRODUCT, Indices, Load, Refusal, Source
@@ -30,15 +31,15 @@ from .terms import NO_PRODUCT, Indices, Load, Refusal, Source
 _NAMELESS = re.compile(r"(arg_?\d*)?")
 
 
-def product_of(
+def kernel_and_matmul(
     function: func.FuncOp,
     own: list[Source],
     target: Source | None,
     shape: Indices,
     match: Match,
     out_flatten: int | None,
-) -> Product:
-    """Its kernel is in no module yet."""
+) -> tuple[func.FuncOp, MatmulOp]:
+    """A kernel whose body only returns, and the matmul on its arguments. Neither is inserted."""
     axes, epilogue = match.axes, match.epilogue
     kernel = _Kernel(function, match)
     roles = {each.value: "scale" for each in epilogue.scale.arguments} | {
@@ -59,29 +60,35 @@ def product_of(
         out = kernel.add("out", IR_TYPES[match.element], shape, {RESULT: UnitAttr()})
     else:
         out = kernel.own(cast(BlockArgument, target.argument))
-    tiling, a_flatten = axes.tiling(match.total), axes.a.flatten
-    if axes.batches_are_rows and not tiling:
+    tiling, loop = axes.tiling(match.total) or (None, None)
+    a_flatten = axes.a.flatten
+    if axes.batches_are_rows and tiling is None:
         a_flatten, out_flatten = len(axes.a.load.source.shape) - 1, len(shape) - 1
-    return Product(
-        kernel.function,
-        match.total.op,
-        kernel.operand("a", axes.a.load),
-        kernel.operand("b", axes.b.load),
-        out,
-        a_transposed=axes.a_transposed,
-        b_transposed=axes.b_transposed,
-        out_transposed=axes.out_transposed,
+    a, b = kernel.operand("a", axes.a.load), kernel.operand("b", axes.b.load)
+    bias, scale = kernel.bias(), kernel.scale()
+    inputs = []
+    if isinstance(scale, SSAValue):
+        inputs = [EpilogueInput(scale, "n" if shape_of(scale) else "")]
+    matmul = MatmulOp(
+        a=a,
+        b=b,
+        out=out,
+        bias=bias,
+        inputs=inputs,
+        a_layout="km" if axes.a_transposed else "mk",
+        b_layout="nk" if axes.b_transposed else "kn",
+        out_layout="nm" if axes.out_transposed else "mn",
         a_flatten=a_flatten,
         b_flatten=axes.b.flatten,
         out_flatten=out_flatten,
-        bias=kernel.bias(),
-        scale=kernel.scale(),
-        scale_source=epilogue.scale.source,
-        offset=epilogue.bounds.offset,
-        relu=epilogue.relu is not None,
         accumulate=match.accumulate,
-        tiling=tiling,
-    )
+        source_tiling=tiling,
+        source_loop=loop.location if loop and isinstance(loop.location, FileLineColLoc) else None,
+    ).with_conversion(scale=scale, offset=epilogue.bounds.offset, relu=epilogue.relu is not None)
+    matmul.location = match.total.op.location
+    for op in matmul.epilogue.ops:
+        op.location = (epilogue.scale.source or matmul).location
+    return kernel.function, matmul
 
 
 class _Kernel:

@@ -1,75 +1,37 @@
-"""The schedules that are worth trying, and whether one fits on chip."""
+"""The schedules that are worth trying."""
 
 import math
 from collections.abc import Generator
 from itertools import product
 
+from ...dialect.schedule import UNCUT, CompleteSchedule, Order, Pair, Resident, Schedule
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, round_up
 from ...dialect.target.instructions.multiply import MAX_EXTENT
 from ...dialect.target.rates import FULL_ROW, SECTOR
 from ..tile.check import MAX_BIAS_COLUMNS
-from ..tile.orders import piece_of, pieces_in
+from ..tile.matmul.legality import can_stay, clipped
+from ..tile.matmul.orders import piece_of, pieces_in
+from ..tile.matmul.store_paths import ub_obstacle
+from ..tile.matmul.workload import Workload
 from ..tile.staging import FB_COLUMNS
-from .schedule import UNCUT, Order, Pair, Plan, Resident, Schedule
-from .store_paths import ub_columns, ub_obstacle, ub_slot_bytes
-from .workload import Workload
+from .footprint import accumulator_bytes, overflow, padded
 
 USUAL_SIDE = 256
-"""A square of it fills L0C."""
+"""A square tile of this side fills L0C."""
 USUAL_BAND = 4
-_SUM_BYTES = 4
-_SUMS = Space.L0C.capacity // _SUM_BYTES
 _SIDES = (16, 32, 64, 128, 256)
 _WIDTHS = (128, 192, 256)
 _HEIGHTS_BETWEEN = (96, 160, 192, 224, 320)
 """Where powers of two leave a thin row of tiles or a thin last round, one of these may not."""
 _LOW_HEIGHTS = (16, 32, 48)
-"""For a product that is too small to occupy the cores otherwise."""
+"""Tile heights for a matmul that is too small to occupy the cores otherwise."""
 _MOST_STEPS = 8
-"""For one load to L1. More would fill the queue of MTE1, and so hold up the next load."""
+"""Multiplies for one load to L1. More would fill MTE1's queue, and hold up the next load."""
 _MOST_CUTS = 8
 
 
-def padded(work: Workload, tile: Pair) -> Pair:
-    return round_up(tile[0], work.a.line_multiple), round_up(tile[1], work.b.line_multiple)
-
-
-def _sums_in(work: Workload, tile: Pair, *, through_ub: bool) -> int:
-    """Of one accumulator, with all the padding that its store reads."""
-    rows, columns = padded(work, tile)
-    return rows * (ub_columns(work, columns) if through_ub else columns)
-
-
-def clipped(work: Workload, tile: Pair) -> Pair:
-    return tile[0] if work.dynamic == "m" else min(tile[0], work.m), min(tile[1], work.n)
-
-
-def overflow(work: Workload, plan: Plan) -> tuple[Space, int] | None:
-    """A memory that is too small, and the bytes that the plan needs in it."""
-    rows, columns = padded(work, plan.tile)
-    depth = work.depth_multiple
-    step = work.size * round_up(plan.k_l0, depth) * plan.l0_buffers
-    streamed = rows * (plan.resident != "a") + columns * (plan.resident != "b")
-    l1 = streamed * round_up(plan.k_l1, depth) * plan.l1_buffers
-    if plan.resident != "none":
-        l1 += padded(work, (work.m, work.n))[plan.resident == "b"] * round_up(work.k, depth)
-    tables = 2 * (work.bias_bytes + work.scale_bytes) * columns
-    sums = _sums_in(work, plan.tile, through_ub=plan.through_ub)
-    for space, needed in (
-        (Space.L0C, sums * _SUM_BYTES * plan.accumulators),
-        (Space.L0A, rows * step),
-        (Space.L0B, columns * step),
-        (Space.BT, columns * _SUM_BYTES if work.bias_bytes else 0),
-        (Space.L1, l1 * work.size + tables),
-        (Space.UB, ub_slot_bytes(work, plan.tile) if plan.through_ub else 0),
-    ):
-        if needed > space.capacity:
-            return space, needed
-    return None
-
-
 def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair]:
-    """Those that deal evenly to the cores. `every` adds all small ones, for pins that need room."""
+    """Tiles that the cores share evenly. `every` adds all small ones, for pins that need room."""
     if pinned.tile:
         return [clipped(work, pinned.tile)]
     cores, fewest = pinned.cores or work.soc.cube_cores, ceil_div(work.m, USUAL_SIDE)
@@ -94,7 +56,7 @@ def _even(extent: int, parts: int, multiple: int) -> int:
 
 
 def _widths(work: Workload, height: int, cores: int) -> set[int]:
-    most = _SUMS // round_up(height, work.a.line_multiple)
+    most = Space.L0C.capacity // work.accumulator.bytes(round_up(height, work.a.line_multiple))
     most = min(most, FB_COLUMNS if work.scale_bytes else MAX_BIAS_COLUMNS) // BLOCK * BLOCK
     # Rows of the result start on a sector, and so do those of a B that is stored as [K, N].
     bits = work.out.bits if work.b.is_k_contiguous else min(work.out.bits, work.b.element.bits)
@@ -121,8 +83,10 @@ def _dividing(work: Workload, tile: Pair, block: Pair) -> Pair:
     return side(tile[0], block[0], work.m), side(tile[1], block[1], work.n)
 
 
-def usual_plan(work: Workload, pinned: Schedule, tile: Pair, *, through_ub: bool) -> Plan:
-    """Double buffering, loads of whole rows, bands and a split tail. It may not fit."""
+def usual_schedule(
+    work: Workload, pinned: Schedule, tile: Pair, *, through_ub: bool
+) -> CompleteSchedule:
+    """The default for a tile: double buffering, full rows, bands, a split tail. It may not fit."""
     rows, columns = padded(work, tile)
     k_l1 = min(pinned.k_l1 or work.k, work.k)
     l0_buffers = pinned.l0_buffers or 2
@@ -130,11 +94,12 @@ def usual_plan(work: Workload, pinned: Schedule, tile: Pair, *, through_ub: bool
     k_l0 = k_l1 if round_up(k_l1, work.depth_multiple) <= deepest else _power_of_two(deepest)
     k_l0 = min(pinned.k_l0 or max(k_l0, work.depth_multiple), k_l1)
     cores = pinned.cores or work.soc.cube_cores
-    has_two = not pinned.unit_flag and 2 * _sums_in(work, tile, through_ub=through_ub) <= _SUMS
+    two_fit = 2 * accumulator_bytes(work, tile, through_ub=through_ub) <= Space.L0C.capacity
+    has_two = two_fit and not pinned.unit_flag
     has_rounds = work.tile_count(tile) > cores
     has_bands = has_rounds and work.dynamic != "m" and work.m > tile[0] and work.n > tile[1]
     order = pinned.order or ("bands" if has_bands else "rows")
-    return Plan(
+    return CompleteSchedule(
         tile=tile,
         k_l0=k_l0,
         k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(FULL_ROW // work.size, k_l0)),
@@ -168,50 +133,44 @@ def _finest_split(work: Workload, tile: Pair, cores: int, order: Order) -> Pair:
     return pieces_in(tile, min(cuts, key=lambda each: sum(piece_of(tile, each))))
 
 
-def fitted(work: Workload, pinned: Schedule, plan: Plan) -> Plan:
-    """Gives up what is not pinned, the least useful first, until it fits or nothing is left."""
-    while lacking := overflow(work, plan):
+def fitted(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> CompleteSchedule:
+    """Shrinks what is not pinned, least useful first, until the schedule fits or cannot shrink."""
+    while lacking := overflow(work, schedule):
         in_l1, in_l0 = lacking[0] is Space.L1, lacking[0] in (Space.L0A, Space.L0B)
-        shorter = round_up(plan.k_l0 // 2, work.depth_multiple)
-        if in_l1 and not pinned.k_l1 and plan.k_l1 > plan.k_l0:
-            plan = plan._replace(k_l1=round_up(plan.k_l1, plan.k_l0) - plan.k_l0)
-        elif in_l1 and not (pinned.k_l1 or pinned.k_l0) and 0 < shorter < plan.k_l0:
-            plan = plan._replace(k_l0=shorter, k_l1=shorter)
-        elif in_l1 and not pinned.l1_buffers and plan.l1_buffers > 1:
-            plan = plan._replace(l1_buffers=plan.l1_buffers - 1)
-        elif in_l0 and not pinned.l0_buffers and plan.l0_buffers > 1:
-            plan = plan._replace(l0_buffers=1)
+        shorter = round_up(schedule.k_l0 // 2, work.depth_multiple)
+        if in_l1 and not pinned.k_l1 and schedule.k_l1 > schedule.k_l0:
+            schedule = schedule._replace(
+                k_l1=round_up(schedule.k_l1, schedule.k_l0) - schedule.k_l0
+            )
+        elif in_l1 and not (pinned.k_l1 or pinned.k_l0) and 0 < shorter < schedule.k_l0:
+            schedule = schedule._replace(k_l0=shorter, k_l1=shorter)
+        elif in_l1 and not pinned.l1_buffers and schedule.l1_buffers > 1:
+            schedule = schedule._replace(l1_buffers=schedule.l1_buffers - 1)
+        elif in_l0 and not pinned.l0_buffers and schedule.l0_buffers > 1:
+            schedule = schedule._replace(l0_buffers=1)
         else:
             break
-    return plan
+    return schedule
 
 
-def can_stay(work: Workload, tile: Pair, resident: Resident) -> bool:
-    """Whether each tile's part of a resident operand starts where a load from L1 can."""
-    if resident == "none":
-        return True
-    side, lines, extent = (
-        (work.a, tile[0], work.m) if resident == "a" else (work.b, tile[1], work.n)
-    )
-    return side.is_shared and (lines >= extent or lines % side.line_multiple == 0)
-
-
-def residents(work: Workload, pinned: Schedule, plan: Plan) -> list[Resident]:
+def residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> list[Resident]:
     """Keeping an operand saves its loads, if they repeat or are too small to be worth a start."""
     if pinned.resident:
         return [pinned.resident]
     found: list[Resident] = ["none"]
-    loads = ceil_div(work.tile_count(plan.tile), plan.cores) * ceil_div(work.k, plan.k_l1)
-    if loads > 1 and (plan.k_l1 % work.depth_multiple == 0 or plan.k_l1 == work.k):
+    loads = ceil_div(work.tile_count(schedule.tile), schedule.cores) * ceil_div(
+        work.k, schedule.k_l1
+    )
+    if loads > 1 and (schedule.k_l1 % work.depth_multiple == 0 or schedule.k_l1 == work.k):
         sides: list[tuple[Resident, int]] = [("b", work.n), ("a", work.m)]
         for name, extent in sides[: 1 if work.dynamic == "m" else 2]:
             size = work.size * work.k * round_up(extent, FRACTAL_ROWS)
-            if size < Space.L1.capacity and can_stay(work, plan.tile, name):
+            if size < Space.L1.capacity and can_stay(work, schedule.tile, name):
                 found.append(name)
     return found
 
 
-def routes(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
+def store_paths(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
     """Whether to store through UB. Published runs gain by it only with a misaligned result."""
     if pinned.through_ub is not None:
         return [pinned.through_ub]
@@ -219,24 +178,28 @@ def routes(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
     return [False] if is_aligned or ub_obstacle(work, tile) else [False, True]
 
 
-def pipelines(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:
-    """Other lengths of a load, and other numbers of slots. They may not fit."""
-    lengths = {plan.k_l1}
+def bufferings(
+    work: Workload, pinned: Schedule, schedule: CompleteSchedule
+) -> Generator[CompleteSchedule]:
+    """The schedule with other lengths of a load and other numbers of slots. They may not fit."""
+    lengths = {schedule.k_l1}
     if not pinned.k_l1:
-        lengths |= {min(work.k, plan.k_l0 * each) for each in (1, 2, 3, 4, 6, _MOST_STEPS)}
-        lengths |= {_even(work.k, ceil_div(work.k, each), plan.k_l0) for each in lengths}
-        lengths = {e for e in lengths if e == plan.k_l1 or work.size * e >= 2 * SECTOR}
+        lengths |= {min(work.k, schedule.k_l0 * each) for each in (1, 2, 3, 4, 6, _MOST_STEPS)}
+        lengths |= {_even(work.k, ceil_div(work.k, each), schedule.k_l0) for each in lengths}
+        lengths = {e for e in lengths if e == schedule.k_l1 or work.size * e >= 2 * SECTOR}
     depths = [pinned.l1_buffers] if pinned.l1_buffers else (2, 3, 4)
     for k_l1, depth in product(sorted(lengths), depths):
-        yield plan._replace(k_l1=k_l1, l1_buffers=depth)
+        yield schedule._replace(k_l1=k_l1, l1_buffers=depth)
 
 
-def dealings(work: Workload, pinned: Schedule, plan: Plan) -> Generator[Plan]:
-    """Other orders of the tiles, with and without the tail split."""
-    orders: list[tuple[Order, int | None]] = [(plan.order, plan.band)]
-    if plan.order == "bands" and not pinned.band:
+def tile_orders(
+    work: Workload, pinned: Schedule, schedule: CompleteSchedule
+) -> Generator[CompleteSchedule]:
+    """The schedule with other tile orders, with and without the tail split."""
+    orders: list[tuple[Order, int | None]] = [(schedule.order, schedule.band)]
+    if schedule.order == "bands" and not pinned.band:
         orders.extend([("bands", 2), ("bands", 2 * USUAL_BAND)])
-    if plan.order == "bands" and not pinned.order:
+    if schedule.order == "bands" and not pinned.order:
         orders.extend([("rows", None), ("columns", None)])
-    for (order, band), split in product(orders, {plan.tail_split, pinned.tail_split or UNCUT}):
-        yield plan._replace(order=order, band=band, tail_split=split)
+    for (order, band), split in product(orders, {schedule.tail_split, pinned.tail_split or UNCUT}):
+        yield schedule._replace(order=order, band=band, tail_split=split)

@@ -6,34 +6,33 @@ Like the model, it sees rounds in which each core does one tile, and they share 
 import math
 from typing import NamedTuple
 
-from ...dialect.target import rates
+from ...dialect.schedule import CompleteSchedule, Pair
+from ...dialect.target import costs, rates
 from ...dialect.target.hardware import Space, ceil_div
 from ...dialect.target.instructions.multiply import is_self_ordering
-from ..tile.orders import band_height, piece_of
-from .candidates import padded
-from .schedule import Pair, Plan
-from .store_paths import ub_slots, unit_flag_conflicts
-from .workload import Side, Workload
+from ..tile.matmul.orders import band_height, piece_of
+from ..tile.matmul.store_paths import ub_slots, unit_flag_conflicts
+from ..tile.matmul.workload import Side, Workload
+from .footprint import padded
 
 _CALLS_IN_A_STEP = 11
-"""Two loads, a multiply, and their locks."""
-_L0_RATE = rates.L1_READ_RATES[Space.L0A]
+"""One K step issues two loads, a multiply, and their locks."""
 _LOAD_START = rates.FITTED.load_start
 _LOAD_DELAY = rates.LOAD_LATENCY - 2 * _LOAD_START + rates.FITTED.cold_latency
 _STEP_DELAY = rates.MMAD_LATENCY + rates.ON_CHIP_LATENCY + 2 * rates.FITTED.signal_latency
 
 
-def cycles(work: Workload, plan: Plan) -> float:
-    """Of the whole launch."""
-    tile = min(plan.tile[0], work.m), plan.tile[1]
+def cycles(work: Workload, schedule: CompleteSchedule) -> float:
+    """The estimated cycles of the whole launch."""
+    tile = min(schedule.tile[0], work.m), schedule.tile[1]
     tiles = work.tile_count(tile)
-    cores = min(plan.cores, tiles)
+    cores = min(schedule.cores, tiles)
     rounds, spare = divmod(tiles, cores)
-    whole, piece = _Tile.of(work, plan, tile), piece_of(tile, plan.tail_split)
-    misses, spill = _misses(work, plan, tile, cores), _spill_share(work)
+    whole, piece = _Tile.of(work, schedule, tile), piece_of(tile, schedule.tail_split)
+    misses, spill = _misses(work, schedule, tile, cores), _spill_share(work)
     # Tiles at the edges are smaller, which leaves more of the stores' bandwidth to the others.
     filled = math.prod(work.batches) * work.m * work.n / (tiles * tile[0] * tile[1])
-    kept = {"a": work.m, "b": work.n, "none": 0}[plan.resident]
+    kept = {"a": work.m, "b": work.n, "none": 0}[schedule.resident]
     total = rates.LAUNCH_MICROSECONDS * work.soc.mhz + rates.FITTED.block_start
     stretches: list[tuple[int, _Pace]] = []
     for count, lines in misses:
@@ -45,7 +44,7 @@ def cycles(work: Workload, plan: Plan) -> float:
             rounds -= count
     if spare:
         pieces = spare * ceil_div(tile[0], piece[0]) * ceil_div(tile[1], piece[1])
-        last = whole if piece == tile else _Tile.of(work, plan, piece)
+        last = whole if piece == tile else _Tile.of(work, schedule, piece)
         turns, busy = ceil_div(pieces, cores), min(pieces, cores)
         prices = last.prices(busy, misses[-1][1] * spare / turns, spill, 0)
         stretches.append((turns, last.pace(prices, busy * filled, spill)))
@@ -56,7 +55,9 @@ def cycles(work: Workload, plan: Plan) -> float:
     return end
 
 
-def _misses(work: Workload, plan: Plan, tile: Pair, cores: int) -> list[tuple[int, float]]:
+def _misses(
+    work: Workload, schedule: CompleteSchedule, tile: Pair, cores: int
+) -> list[tuple[int, float]]:
     """Stretches of rounds, each with the lines along K that one tile takes from HBM.
 
     The first round finds nothing in L2, and the rest of the first band nothing of B. It is always a
@@ -65,9 +66,9 @@ def _misses(work: Workload, plan: Plan, tile: Pair, cores: int) -> list[tuple[in
     rows, columns = ceil_div(work.m, tile[0]), ceil_div(work.n, tile[1])
     batch = math.prod(work.batches)
     tiles = rows * columns * batch
-    height = min(rows, max(band_height(plan, rows), ceil_div(cores, columns)))
-    a = work.m * (1 if work.a.is_shared else batch) * (plan.resident != "a")
-    b = work.n * (1 if work.b.is_shared else batch) * (plan.resident != "b")
+    height = min(rows, max(band_height(schedule, rows), ceil_div(cores, columns)))
+    a = work.m * (1 if work.a.is_shared else batch) * (schedule.resident != "a")
+    b = work.n * (1 if work.b.is_shared else batch) * (schedule.resident != "b")
     band_of_a = a * height / rows
     if work.size * work.k * (b + band_of_a) > 0.8 * work.soc.l2_bytes * batch:
         b *= rows // height
@@ -98,52 +99,55 @@ class _Prices(NamedTuple):
 
 
 class _Pace(NamedTuple):
+    """How fast one core gets through its tiles."""
+
     period: float
-    """From one tile to the next."""
+    """The cycles from the start of one tile to the start of the next."""
     store: float
     ends: float
-    """What filling and draining the pipes adds once."""
+    """The cycles that filling and draining the pipes adds, once."""
 
 
 class _Tile(NamedTuple):
     """What one tile asks of the pipes, in cycles unless it says otherwise."""
 
     work: Workload
-    plan: Plan
+    schedule: CompleteSchedule
     lines: int
-    """That it loads from GM."""
+    """The rows of A and the columns of B that the tile loads from GM."""
     loads: list[float]
     """For each operand that is not resident: its bytes, weighed by the length of their rows."""
     on_chip: float
-    """From L1 to L0, and through the cube."""
+    """The time to move the operands from L1 to L0 and multiply them."""
     step: float
     stored: float
-    """Bytes, weighed by their alignment."""
+    """The stored bytes, weighted by their alignment."""
     copy_out: int
 
     @classmethod
-    def of(cls, work: Workload, plan: Plan, tile: Pair) -> "_Tile":
+    def of(cls, work: Workload, schedule: CompleteSchedule, tile: Pair) -> "_Tile":
         rows, columns = tile
-        steps = ceil_div(work.k, plan.k_l0)
+        steps = ceil_div(work.k, schedule.k_l0)
         m, n = padded(work, tile)
-        cube = rates.mmad_cycles(m, work.k, n, work.a.element)
-        cube += steps * (rates.MMAD_GAP if is_self_ordering(*tile) else rates.MMAD_LATENCY)
-        to_l0 = work.size * work.k * (m + n) / _L0_RATE
-        handover = (cube + to_l0 + steps * _STEP_DELAY) / plan.l0_buffers
+        multiply = costs.mmad(m, work.k, n, work.a.element)
+        gap = rates.MMAD_GAP if is_self_ordering(*tile) else multiply.latency
+        cube = multiply.cycles + steps * gap
+        to_l0 = costs.on_chip_copy(work.size * work.k * (m + n), Space.L0A).cycles
+        handover = (cube + to_l0 + steps * _STEP_DELAY) / schedule.l0_buffers
         on_chip = max(cube, to_l0, handover, steps * _CALLS_IN_A_STEP * rates.CALL_CYCLES)
         lines, loads = 0, list[float]()
-        if plan.resident != "a":
+        if schedule.resident != "a":
             lines += rows
-            loads.append(_loaded(work, work.a, rows, work.m, plan.k_l1))
-        if plan.resident != "b":
+            loads.append(_loaded(work, work.a, rows, work.m, schedule.k_l1))
+        if schedule.resident != "b":
             lines += columns
-            loads.append(_loaded(work, work.b, columns, work.n, plan.k_l1))
-        copy_out = rates.copy_out_cycles(rows * columns, work.out)
-        stored = _stored(work, plan, tile)
-        return cls(work, plan, lines, loads, on_chip, cube / steps, stored, copy_out)
+            loads.append(_loaded(work, work.b, columns, work.n, schedule.k_l1))
+        copy_out = costs.copy_out(rows * columns, work.out).cycles
+        stored = _stored(work, schedule, tile)
+        return cls(work, schedule, lines, loads, on_chip, cube / steps, stored, copy_out)
 
     def prices(self, busy: int, missed_lines: float, spill: float, kept: int) -> _Prices:
-        """In a round of `busy` cores, which together take `missed_lines` from HBM.
+        """The load prices in a round whose `busy` cores together take `missed_lines` from HBM.
 
         Each also loads the `kept` lines of a resident operand.
         """
@@ -154,32 +158,32 @@ class _Tile(NamedTuple):
         return _Prices(*(rates.load_cycles_per_byte(work.soc, busy, e) for e in (0, miss_share)))
 
     def pace(self, prices: _Prices, storing: float, spill: float) -> _Pace:
-        """When as many as `storing` cores store whole tiles at once."""
-        work, plan, on_chip = self.work, self.plan, self.on_chip
-        chunks, share = ceil_div(work.k, plan.k_l1), min(1, plan.k_l1 / work.k)
+        """The pace of the tiles when `storing` cores store whole tiles at once."""
+        work, schedule, on_chip = self.work, self.schedule, self.on_chip
+        chunks, share = ceil_div(work.k, schedule.k_l1), min(1, schedule.k_l1 / work.k)
         load = sum([prices.of(each, chunks) for each in self.loads])
         load += _LOAD_START * (bool(work.bias_bytes) + bool(work.scale_bytes))
         # A slot of L1 is free again once its last slices are in L0.
         reading = max(0, on_chip - chunks * self.step)
-        flow = max(on_chip, load, (load + reading + chunks * _LOAD_DELAY) / plan.l1_buffers)
-        if plan.l1_buffers == 2 and chunks > 1:
+        flow = max(on_chip, load, (load + reading + chunks * _LOAD_DELAY) / schedule.l1_buffers)
+        if schedule.l1_buffers == 2 and chunks > 1:
             # A short last chunk hides little of the next tile's first load.
-            hidden = on_chip * (work.k % plan.k_l1 / work.k or share) + self.step
+            hidden = on_chip * (work.k % schedule.k_l1 / work.k or share) + self.step
             flow = max(flow, on_chip + load * share + _LOAD_DELAY - hidden)
         to_gm = max(
             self.copy_out, self.stored * rates.store_cycles_per_byte(work.soc, storing, spill)
         )
-        copy_out, from_ub = (self.copy_out, to_gm) if plan.through_ub else (to_gm, 0)
-        takes_turns = plan.through_ub and ub_slots(work, plan.tile) == 1
+        copy_out, from_ub = (self.copy_out, to_gm) if schedule.through_ub else (to_gm, 0)
+        takes_turns = schedule.through_ub and ub_slots(work, schedule.tile) == 1
         store = copy_out + from_ub if takes_turns else to_gm
         period = max(flow, store)
-        if plan.accumulators == 1:
+        if schedule.accumulators == 1:
             # Under the unit flag, the copy overlaps this tile's last multiply and the next's first.
-            conflicts = unit_flag_conflicts(work, plan.tile, through_ub=plan.through_ub)
-            overlap = 0 if plan.unit_flag is False or any(conflicts) else self.step
+            conflicts = unit_flag_conflicts(work, schedule.tile, through_ub=schedule.through_ub)
+            overlap = 0 if schedule.unit_flag is False or any(conflicts) else self.step
             copy_out = max(0, copy_out - overlap)
             # While the cube waits for the copy, loads can run ahead only into the free slots.
-            ahead = max(0, (plan.l1_buffers - 1) * load - on_chip) * share
+            ahead = max(0, (schedule.l1_buffers - 1) * load - on_chip) * share
             period = max(period, on_chip + copy_out - overlap, flow + copy_out - self.step - ahead)
         # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
         ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + copy_out + from_ub
@@ -188,8 +192,7 @@ class _Tile(NamedTuple):
 
 def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
     def weighed(count: int, row: int, pitch: int) -> float:
-        size = work.size
-        return count * size * row * rates.load_weight(size * row, size * pitch) if row else 0
+        return costs.weighted_load(count, work.size * row, work.size * pitch) if row else 0
 
     is_one_run = chunk >= work.k if side.is_k_contiguous else lines >= extent
     if side.is_nz or is_one_run:
@@ -200,7 +203,7 @@ def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> 
     return weighed(chunks * lines, chunk, pitch) + weighed(lines, rest, pitch)
 
 
-def _stored(work: Workload, plan: Plan, tile: Pair) -> float:
+def _stored(work: Workload, schedule: CompleteSchedule, tile: Pair) -> float:
     rows, row = tile[::-1] if work.out_transposed else tile
-    is_slow = not (plan.through_ub or work.stores_sectors(tile))
+    is_slow = not (schedule.through_ub or work.stores_sectors(tile))
     return rows * (work.out.bytes(row) + is_slow * rates.FITTED.misaligned_row)

@@ -4,112 +4,131 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...dialect.diagnostics import Kind, Problem, Severity, pass_report, refuse
+from ...dialect.diagnostics import Kind, Location, Problem, Severity, pass_report, refuse
+from ...dialect.matmul import MatmulOp
+from ...dialect.matmul_attributes import SourceTiling
 from ...dialect.ops import location_of
+from ...dialect.schedule import UNCUT, CompleteSchedule, Pair, Schedule
 from ...dialect.target.hardware import ceil_div
+from ..tile.matmul.legality import can_stay, clipped, conflicts
+from ..tile.matmul.workload import Workload, workload_of
 from . import candidates
-from .candidates import USUAL_SIDE, can_stay, clipped, fitted, overflow, usual_plan
+from .candidates import USUAL_SIDE, fitted, usual_schedule
 from .cost import cycles
-from .pins import as_built, conflicts, lack_of_room, reductions
-from .product import Product, Tiling
-from .schedule import UNCUT, Pair, Plan, Schedule
-from .workload import Workload, workload_of
+from .footprint import overflow
+from .pins import as_built, lack_of_room, reductions
 
 RETILED = Kind("retiled", Severity.REMARK, "The hardware cannot keep a program's tile sizes.")
 
 _SHORTLIST = 8
-"""How many tiles get all their pipelines tried."""
+"""How many tiles get all their bufferings tried."""
 _PINS_THAT_TAKE_ROOM = {"k_l0", "k_l1", "l1_buffers", "l0_buffers", "accumulators", "resident"}
 
-# Shares of the time. They make the simpler kernel win a tie.
+# Penalties, as shares of the time. They make the simpler kernel win a tie.
 _FOR_TWICE_THE_STEPS = 0.002
 _FOR_EACH_FEATURE = 0.001
 _FOR_THE_UNUSUAL = 0.01
 """The formula is least sure where no published run is near."""
 
 
-def handicap(plan: Plan) -> float:
+def handicap(schedule: CompleteSchedule) -> float:
     """The microseconds that a kernel has to gain before it takes the vector cores too."""
-    return 0.5 if plan.through_ub else 0
+    return 0.5 if schedule.through_ub else 0
 
 
 class Search:
-    """Reports the pins, and the sizes of a tiled program, that it cannot keep."""
+    """The search for one matmul's schedule. It reports the pins and tilings that it cannot keep."""
 
-    def __init__(self, product: Product, pinned: Schedule) -> None:
-        self.work = work = workload_of(product)
-        self._place, self._sizes = location_of(product.source), work.likely
-        self._costs: dict[Plan, float] = {}
+    def __init__(self, matmul: MatmulOp, pinned: Schedule) -> None:
+        self.work = work = workload_of(matmul)
+        self._place, self._sizes = location_of(matmul), work.likely
+        self._costs: dict[CompleteSchedule, float] = {}
         if problem := next(conflicts(work, pinned), None):
             raise refuse(self._place, problem)
-        self._given = pinned
-        self._pinned = _as_tiled(work, pinned, product.tiling) if product.tiling else pinned
+        self._given = self._pinned = pinned
+        if matmul.source_tiling is not None:
+            self._pinned, changes = _as_tiled(work, pinned, matmul.source_tiling.data)
+            with pass_report() as report:
+                for problem in changes:
+                    report.add(_source_loop(matmul), problem)
         self._usual_tile = clipped(work, (USUAL_SIDE, USUAL_SIDE))
 
-    def best(self) -> Plan:
+    def best(self) -> CompleteSchedule:
         return self.settle(self.ranked()[0])
 
-    def settle(self, plan: Plan) -> Plan:
-        """The plan as the kernel will have it."""
-        plan = as_built(self.work, plan)
+    def settle(self, schedule: CompleteSchedule) -> CompleteSchedule:
+        """The schedule as the kernel will have it, with a remark on each pin that shrinks."""
+        schedule = as_built(self.work, schedule)
         with pass_report() as report:
-            for problem in reductions(self._given, plan):
+            for problem in reductions(self._given, schedule):
                 report.add(self._place, problem)
-        return plan
+        return schedule
 
-    def ranked(self, breadth: int = _SHORTLIST) -> list[Plan]:
-        """The best plan for each of the `breadth` most promising starts, the best first."""
+    def ranked(self, breadth: int = _SHORTLIST) -> list[CompleteSchedule]:
+        """The best schedule for each of the `breadth` most promising starts, the best first."""
         starts = sorted(_starts(self.work, self._pinned), key=self.cost)
         if not starts:
             raise refuse(self._place, lack_of_room(self.work, self._pinned))
-        plans = (min(self.pipelines(each), key=self.cost) for each in starts[:breadth])
-        return sorted((min(self.dealings(each), key=self.cost) for each in plans), key=self.cost)
+        schedules = (min(self.bufferings(each), key=self.cost) for each in starts[:breadth])
+        return sorted(
+            (min(self.tile_orders(each), key=self.cost) for each in schedules), key=self.cost
+        )
 
-    def pipelines(self, plan: Plan) -> list[Plan]:
-        others = candidates.pipelines(self.work, self._pinned, plan)
-        return [plan, *(each for each in others if not overflow(self.work, each))]
+    def bufferings(self, schedule: CompleteSchedule) -> list[CompleteSchedule]:
+        others = candidates.bufferings(self.work, self._pinned, schedule)
+        return [schedule, *(each for each in others if not overflow(self.work, each))]
 
-    def dealings(self, plan: Plan) -> Iterable[Plan]:
-        return candidates.dealings(self.work, self._pinned, plan)
+    def tile_orders(self, schedule: CompleteSchedule) -> Iterable[CompleteSchedule]:
+        return candidates.tile_orders(self.work, self._pinned, schedule)
 
-    def cost(self, plan: Plan) -> float:
-        """A logarithm of the time, so that shares of it add."""
-        if plan not in self._costs:
+    def cost(self, schedule: CompleteSchedule) -> float:
+        """The logarithm of a schedule's estimated time, so that penalties add as shares of it."""
+        if schedule not in self._costs:
             work = self.work
-            extra = handicap(plan) * work.soc.mhz
-            times = [math.log(cycles(each, plan) + extra) for each in self._sizes]
-            steps = work.tile_count(plan.tile) * ceil_div(work.k, plan.k_l0)
-            features = (plan.tail_split != UNCUT) + (plan.resident != "none") + plan.l1_buffers
-            self._costs[plan] = (
+            extra = handicap(schedule) * work.soc.mhz
+            times = [math.log(cycles(each, schedule) + extra) for each in self._sizes]
+            steps = work.tile_count(schedule.tile) * ceil_div(work.k, schedule.k_l0)
+            features = (
+                (schedule.tail_split != UNCUT) + (schedule.resident != "none") + schedule.l1_buffers
+            )
+            self._costs[schedule] = (
                 sum(times) / len(times)
                 + _FOR_TWICE_THE_STEPS * math.log2(steps)
                 + _FOR_EACH_FEATURE * features
-                + _FOR_THE_UNUSUAL * (plan.tile != self._usual_tile)
+                + _FOR_THE_UNUSUAL * (schedule.tile != self._usual_tile)
             )
-        return self._costs[plan]
+        return self._costs[schedule]
 
 
-def _starts(work: Workload, pinned: Schedule) -> list[Plan]:
-    """One plan that fits for each tile, way out and resident operand."""
+def _starts(work: Workload, pinned: Schedule) -> list[CompleteSchedule]:
+    """One schedule that fits for each tile, store path and resident operand."""
     every = not _PINS_THAT_TAKE_ROOM.isdisjoint(pinned.pins)
-    found: list[Plan] = []
+    found: list[CompleteSchedule] = []
     for tile in candidates.tiles(work, pinned, every=every):
-        for through_ub in candidates.routes(work, pinned, tile):
+        for through_ub in candidates.store_paths(work, pinned, tile):
             # A tile that divides a block can have any size, and not every size suits the unit flag.
             if (pinned.block or pinned.unit_flag) and any(
                 conflicts(work, replace(pinned, tile=tile, through_ub=through_ub))
             ):
                 continue
-            usual = usual_plan(work, pinned, tile, through_ub=through_ub)
+            usual = usual_schedule(work, pinned, tile, through_ub=through_ub)
             for resident in candidates.residents(work, pinned, usual):
-                plan = fitted(work, pinned, usual._replace(resident=resident))
-                if can_stay(work, tile, resident) and not overflow(work, plan):
-                    found.append(plan)
+                schedule = fitted(work, pinned, usual._replace(resident=resident))
+                if can_stay(work, tile, resident) and not overflow(work, schedule):
+                    found.append(schedule)
     return found
 
 
-def _as_tiled(work: Workload, pinned: Schedule, tiling: Tiling) -> Schedule:
-    """Keeps the sizes and the order of a program that is tiled already, where no pin overrides."""
+def _source_loop(matmul: MatmulOp) -> Location:
+    if (loop := matmul.source_loop) is None:
+        return location_of(matmul)
+    return Location(loop.filename.data, loop.line.data, loop.column.data)
+
+
+def _as_tiled(
+    work: Workload, pinned: Schedule, tiling: SourceTiling
+) -> tuple[Schedule, list[Problem]]:
+    """Pins a source's own tile sizes and order where no pin overrides them, and says what fails."""
     changes: list[Problem] = []
     if not tiling.k_innermost:
         changes.append(
@@ -142,7 +161,4 @@ def _as_tiled(work: Workload, pinned: Schedule, tiling: Tiling) -> Schedule:
         else:
             message = f"a K step of {tiling.k} does not fit L1"
             changes.append(RETILED(message, "the kernel has a shorter one, which --profile shows"))
-    with pass_report() as report:
-        for problem in changes:
-            report.add(location_of(tiling.loop), problem)
-    return pinned
+    return pinned, changes

@@ -72,7 +72,7 @@ def _module_findings(module: ModuleOp) -> Findings:
     yield from ((module, each) for each in _stray_attributes(module.attributes, SOC))
     for op in module.ops:
         if isinstance(op, func.FuncOp):
-            yield from ((op, each) for each in _function_problems(op))
+            yield from ((op, each) for each in function_problems(op))
             for block in op.body.blocks:
                 yield from _block_findings(block, set())
         else:
@@ -108,7 +108,7 @@ def _early_use(value: SSAValue) -> Problem:
     )
 
 
-def _function_problems(function: func.FuncOp) -> Generator[Problem]:
+def function_problems(function: func.FuncOp) -> Generator[Problem]:
     name, is_kernel = f"@{function.sym_name.data}", CORE in function.attributes
     yield from _stray_attributes(function.attributes, CORE, *[BLOCKS, UNPROVED] * is_kernel)
     if len(function.body.blocks) != 1:

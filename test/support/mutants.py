@@ -30,7 +30,7 @@ from xdsl_ascend.interpreter.ir_driver import run_kernel
 from xdsl_ascend.passes.verify import VerifyPass
 from xdsl_ascend.passes.verify.structure import structure_findings
 from xdsl_ascend.tools.api.binding import Binding
-from xdsl_ascend.tools.api.kernel import module_text
+from xdsl_ascend.tools.api.storage import module_text
 from xdsl_ascend.tools.frontends.mlir import new_context
 
 _MULTIPLIES = range(4, 60)

@@ -11,7 +11,7 @@ from xdsl_ascend.codegen.program import Pattern
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
 from xdsl_ascend.dialect.scalars import BINARY, wrapped
 from xdsl_ascend.dialect.target.quant import QuantMode
-from xdsl_ascend.tools.api.kernel import compile
+from xdsl_ascend.tools.api.compile import compile
 from xdsl_ascend.tools.crosscheck import check
 from xdsl_ascend.tools.crosscheck.cases import Case, interpret
 from xdsl_ascend.tools.crosscheck.emitted_reference import run_emitted

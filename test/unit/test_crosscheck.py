@@ -18,7 +18,7 @@ from xdsl_ascend.dialect.target.instructions.copy_out import CopyL0c
 from xdsl_ascend.dialect.target.quant import QuantMode
 from xdsl_ascend.interpreter.host import run_program
 from xdsl_ascend.interpreter.numerics import pack_config, quantize
-from xdsl_ascend.tools.api.kernel import compile
+from xdsl_ascend.tools.api.compile import compile
 from xdsl_ascend.tools.cli.check import main
 from xdsl_ascend.tools.crosscheck import check, checking_program, sample_arguments
 

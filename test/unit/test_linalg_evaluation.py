@@ -14,7 +14,7 @@ from xdsl_ascend.dialect.diagnostics import CompileError, Report
 from xdsl_ascend.interpreter.reference.linalg import Enclosure, promised
 from xdsl_ascend.interpreter.reference.linalg.formats import format_of
 from xdsl_ascend.interpreter.reference.linalg.scalars import Relaxations, Scalars
-from xdsl_ascend.tools.api.kernel import module_text
+from xdsl_ascend.tools.api.storage import module_text
 
 PROGRAMS = Path(__file__).parents[3] / "shared" / "programs"
 NAMES = {"int8": "i8", "int32": "i32", "float16": "f16", "bfloat16": "bf16", "float32": "f32"}

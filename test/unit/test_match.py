@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matching import matched
 from ml_dtypes import bfloat16
 from reading import read_module
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.target.quant import Scales
-from xdsl_ascend.passes.match import products
 from xdsl_ascend.tools.crosscheck import check, compare
 from xdsl_ascend.tools.crosscheck.linalg_reference import linalg_reference
 
@@ -39,8 +38,8 @@ def program(number, form=""):
 
 
 def tiling_of(source):
-    (product,) = products(read_module(source, Report()), Scales.NEAREST)
-    return product.tiling and product.tiling[:4]
+    matmul = matched(read_module(source, Report()))
+    return matmul.source_tiling and matmul.source_tiling.data[:4]
 
 
 @needs_programs

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
+from matching import matched
 from reading import read_module
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
-from xdsl_ascend.dialect.target.quant import Scales
-from xdsl_ascend.passes.match import products
 from xdsl_ascend.tools.crosscheck import check
 
 
@@ -47,8 +46,8 @@ def test_shared_weights_get_the_schedule_of_the_flat_product(batch, rows):
 def test_only_rows_that_follow_one_another_are_joined(formula, flatten):
     sizes = {"a": 2, "b": 3, "m": 7, "n": 24, "k": 40}
     source, rng = contraction(formula, **sizes), np.random.default_rng(0)
-    (product,) = products(read_module(source, Report()), Scales.NEAREST)
-    assert product.a_flatten == product.out_flatten == flatten
+    matmul = matched(read_module(source, Report()))
+    assert matmul.flatten("a") == matmul.flatten("out") == flatten
     inputs, result = formula.split("->")
     x, w = (
         rng.integers(-128, 128, [sizes[e] for e in axes], np.int8) for axes in inputs.split(",")

@@ -5,11 +5,10 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+from matching import matched
 from reading import read_module
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.dialect.target.quant import Scales
-from xdsl_ascend.passes.match import products
 
 ARRAYS = {"a": "mk", "b": "kn", "c": "mn"}
 TILE = "memref<?x?xf32, strided<[?, 1], offset: ?>>"
@@ -66,7 +65,7 @@ def outcome(rng):
     module = read_module(nest_ir(loops), Report())
     is_sound = all(each.covers_once() for each in loops.values())
     try:
-        (product,) = products(module, Scales.NEAREST)
+        matmul = matched(module)
     except CompileError:
         # A last pass with an empty tile is harmless, but need not be understood.
         has_idle_pass = any(each.end > each.extent for each in loops.values())
@@ -74,7 +73,7 @@ def outcome(rng):
         return "refused"
     assert is_sound, loops
     cut = [e.step if len(range(0, e.end, e.step)) > 1 else None for e in map(loops.get, "mnk")]
-    assert list(product.tiling[:3] if product.tiling else [None] * 3) == cut, loops
+    assert list(matmul.source_tiling.data[:3] if matmul.source_tiling else [None] * 3) == cut, loops
     return "accepted"
 
 

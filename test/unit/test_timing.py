@@ -7,7 +7,7 @@ import pytest
 from timed_matmul import TimedMatmul, assert_equals_the_full_walk, unverified
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.target import rates
+from xdsl_ascend.dialect.target import costs, rates
 from xdsl_ascend.dialect.target.elements import Element
 from xdsl_ascend.dialect.target.hardware import DEFAULT_SOC
 from xdsl_ascend.interpreter.timing import Recorder
@@ -80,7 +80,7 @@ def split(cube, vector):
     [("F16", False, 1024), ("INT8", False, 512), ("F32", False, 16384), ("F32", True, 2048)],
 )
 def test_the_cube_has_its_published_rates(element, hf32, cycles):
-    assert rates.mmad_cycles(250, 64, 241, Element[element], hf32=hf32) == cycles + rates.MMAD_GAP
+    assert costs.mmad(250, 64, 241, Element[element], hf32=hf32).cycles == cycles + rates.MMAD_GAP
 
 
 def test_on_chip_copies_have_their_published_rates():

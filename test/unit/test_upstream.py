@@ -11,7 +11,7 @@ import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.upstream import math
 from xdsl_ascend.interpreter.reference.linalg import promised
-from xdsl_ascend.tools.api.kernel import module_text
+from xdsl_ascend.tools.api.storage import module_text
 from xdsl_ascend.tools.crosscheck import check
 
 INPUTS = Path(__file__).parents[1] / "lit" / "upstream" / "Inputs"

@@ -4,22 +4,22 @@ import inspect
 import operator
 from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex, TypeAlias, cast
 
-from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Operation
 
 from ...dialect.builder import DataType
 from ...dialect.builder.program import declare, module_of, new_kernel
-from ...dialect.diagnostics import Location, Report, collecting
+from ...dialect.diagnostics import Location, Report
 from ...dialect.interface import RESULT
 from ...dialect.kernel import MAX_SIZE
+from ...dialect.matmul import ALayout, BLayout, EpilogueInput, MatmulOp
+from ...dialect.schedule import Schedule
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, ceil_div, round_up
 from ...dialect.target.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
 from ...dialect.target.quant import QuantMode
-from ...passes.schedule.product import Product, saturation_problem
-from ...passes.schedule.schedule import Schedule
-from ...passes.schedule.search import Search
-from ...passes.tile.matmul import write_tiles
-from .kernel import Kernel, logged, lowered
+from .compile import compile_module, logged
+from .kernel import Kernel
 from .options import Options, one_of
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def matmul(
     a: TypeName = "i8",
     b: "TypeName | None" = None,
     out: "TypeName | None" = None,
-    a_layout: Literal["mk", "km"] = "mk",
-    b_layout: Literal["kn", "nk", "nz"] = "kn",
+    a_layout: ALayout = "mk",
+    b_layout: BLayout = "kn",
     batch: int | None = None,
     bias: "bool | TypeName | None" = False,
     scale: float | Literal["scalar", "column"] | None = None,
@@ -100,37 +100,22 @@ def matmul(
     caller = cast(Any, inspect.currentframe()).f_back
     place = Location(caller.f_code.co_filename, caller.f_lineno)
 
-    def read() -> tuple[ModuleOp, list[Product]]:
-        kernel = new_kernel("matmul", place)
-        values = {name: declare(kernel, name, each) for name, each in arguments.items()}
-        product = Product(
-            kernel,
-            kernel,
-            values["a"],
-            values["b"],
-            declare(kernel, "out", result, {RESULT: UnitAttr()}),
-            a_transposed=a_layout == "km",
-            b_transposed=b_layout != "kn",
-            b_nz=b_layout == "nz",
-            bias=values.get("bias"),
-            scale=values.get("scale", constant),
-            offset=offset,
-            relu=bool(relu),
-            mode=mode,
-        )
-        return options.targeted(module_of(kernel)), [product]
-
-    def as_tiles() -> ModuleOp:
-        module, (product,) = read()
-        with collecting(Report()):
-            write_tiles(product, Search(product, compiled.schedule or Schedule()).best())
-        return module
-
-    report = Report(werror)
-    if accumulator is Element.INT32 and (problem := saturation_problem(k)):
-        report.add(place, problem)
-    compiled = lowered(read, as_tiles, options, report)
-    return logged(compiled)
+    kernel = new_kernel("matmul", place)
+    values = {name: declare(kernel, name, each) for name, each in arguments.items()}
+    factor = values.get("scale")
+    op = MatmulOp(
+        a=values["a"],
+        b=values["b"],
+        out=declare(kernel, "out", result, {RESULT: UnitAttr()}),
+        bias=values.get("bias"),
+        inputs=[EpilogueInput(factor, "n" if scale == "column" else "")] if factor else [],
+        a_layout=a_layout,
+        b_layout=b_layout,
+    ).with_conversion(scale=factor or constant, offset=offset, relu=bool(relu), mode=mode)
+    for each in op.walk():
+        each.location = kernel.location
+    kernel.body.block.insert_op_before(op, cast(Operation, kernel.body.block.last_op))
+    return logged(compile_module(module_of(kernel), options, Report(werror)))
 
 
 def _integer(name: str, value: object) -> int:
@@ -153,7 +138,7 @@ def _constant_scale(value: object) -> float:
 
 
 def _element(role: str, given: object) -> Element:
-    """From a name, one of `xa`'s types, or a NumPy type or dtype."""
+    """The element type given by a name, one of `xa`'s types, or a NumPy type or dtype."""
     if isinstance(given, DataType) and given.shape is None:
         return given.element
     name = given.__name__ if isinstance(given, type) else str(given)

@@ -1,27 +1,27 @@
 """What a user can choose about compiling."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
 from ...dialect.diagnostics import choose_from
 from ...dialect.kernel import SOC
+from ...dialect.schedule import Schedule
 from ...dialect.target.hardware import canonical_part
 from ...dialect.target.instruction import Api
 from ...dialect.target.quant import Scales
-
-if TYPE_CHECKING:
-    from ...passes.schedule.schedule import Schedule
 
 Meaning = TypeVar("Meaning")
 
 
 class Options(NamedTuple):
+    """The options of `xa.compile` and of the commands, checked."""
+
     scales: Scales
     soc: str | None
     api: Api
-    schedule: "Schedule | None"
+    schedule: Schedule | None
     tune: bool
     allow_unproved: bool
 
@@ -31,22 +31,20 @@ class Options(NamedTuple):
         scales: str,
         soc: str | None,
         api: str,
-        schedule: "Schedule | None",
+        schedule: Schedule | None,
         tune: bool,
         allow_unproved: bool,
     ) -> "Options":
-        if schedule is not None:
-            from ...passes.schedule.schedule import Schedule
-
-            if not isinstance(cast(object, schedule), Schedule):
-                fix = "for the command line's form, use xa.Schedule.parse"
-                raise TypeError(f"schedule must be an xa.Schedule, got {schedule!r}; {fix}")
+        if not isinstance(cast(object, schedule), Schedule | None):
+            fix = "for the command line's form, use xa.Schedule.parse"
+            raise TypeError(f"schedule must be an xa.Schedule, got {schedule!r}; {fix}")
         policy = one_of("scales", scales, {each.value: each for each in Scales})
-        form = one_of("api", api, {each.value: each for each in Api})
+        generation = one_of("api", api, {each.value: each for each in Api})
         part = None if soc is None else canonical_part(soc)
-        return cls(policy, part, form, schedule, tune, allow_unproved)
+        return cls(policy, part, generation, schedule, tune, allow_unproved)
 
     def targeted(self, module: ModuleOp) -> ModuleOp:
+        """Sets the module's part, if the options name one, and returns the module."""
         if self.soc is not None:
             module.attributes[SOC] = StringAttr(self.soc)
         return module

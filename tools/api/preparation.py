@@ -1,4 +1,4 @@
-"""The values that come with a kernel: its constants, and what its recipes make of the arguments."""
+"""The values that come with a kernel: its constants, and those that the host computes."""
 
 from collections.abc import Callable
 

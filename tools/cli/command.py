@@ -117,7 +117,7 @@ def scales_argument(parser: ArgumentParser) -> None:
 
 
 def _schedule(text: str) -> object:
-    from ...passes.schedule.schedule import Schedule
+    from ...dialect.schedule import Schedule
 
     try:
         return Schedule.parse(text)
@@ -128,7 +128,7 @@ def _schedule(text: str) -> object:
 def kernel_from(options: Namespace, report: Report) -> "Kernel":
     """The verified kernel. Its warnings, and those of its runs, go to `report`."""
     # These load xDSL, which --help and a .asc program do without.
-    from ..api.kernel import compile_text
+    from ..api.compile import compile_text
     from ..api.options import Options
 
     chosen = Options.checked(

@@ -42,8 +42,8 @@ from ...passes import PASSES
 from ...passes.verify.check import Check
 from ...passes.verify.ops import check_ops
 from ...passes.verify.properties import ProofPass
-from ..api.kernel import module_text
 from ..api.limits import within_limits
+from ..api.storage import module_text
 from ..frontends.files import write_files
 from ..frontends.mlir import has_code, is_python, new_context, parse_module, read_text
 from ..universe import TARGETS

@@ -1,13 +1,14 @@
-"""How a product's tile can leave L0C: through UB, and under the unit flag."""
+"""How a matmul's tile can leave L0C: through UB, and under the unit flag."""
 
 from collections.abc import Generator
 
-from ...dialect.diagnostics import Problem
-from ...dialect.faults import BAD_SCHEDULE
-from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space, round_up
-from ..tile.layouts import may_gain_a_fractal
-from ..tile.staging import FB_COLUMNS
-from .schedule import Pair
+from ....dialect.analysis.layouts import tile_layout
+from ....dialect.diagnostics import Problem
+from ....dialect.faults import BAD_SCHEDULE
+from ....dialect.schedule import Pair
+from ....dialect.target.hardware import FRACTAL_ROWS, Space
+from ..layouts import may_gain_a_fractal
+from ..staging import FB_COLUMNS
 from .workload import Workload
 
 _IN_PARTS = f"a tile has more than {FB_COLUMNS} columns, each with its own scale"
@@ -17,6 +18,7 @@ _NARROW = "an 8-bit store to UB", "leave through_ub out"
 
 
 def ub_obstacle(work: Workload, tile: Pair | None) -> str | None:
+    """Why the result cannot be stored through UB, if it cannot."""
     if work.out_transposed:
         return "it is stored transposed"
     if work.accumulates:
@@ -31,12 +33,12 @@ def _is_stored_in_parts(work: Workload, tile: Pair | None) -> bool:
 
 
 def ub_columns(work: Workload, columns: int) -> int:
-    """In UB, rows are whole blocks."""
-    return round_up(columns, BLOCK // work.out.bytes())
+    """The columns of a result tile in UB, with their padding."""
+    return tile_layout((1, columns), work.out, Space.UB).columns
 
 
 def ub_slot_bytes(work: Workload, tile: Pair) -> int:
-    return work.out.bytes(tile[0] * ub_columns(work, tile[1]))
+    return tile_layout(tile, work.out, Space.UB).slot_bytes
 
 
 def ub_slots(work: Workload, tile: Pair) -> int:
@@ -46,7 +48,7 @@ def ub_slots(work: Workload, tile: Pair) -> int:
 def unit_flag_conflicts(
     work: Workload, tile: Pair | None, *, through_ub: bool
 ) -> Generator[Problem]:
-    """One store has to read the fractals that the multiply writes, and no others."""
+    """Under the unit flag, one store must read exactly the fractals that the multiply writes."""
     if _is_stored_in_parts(work, tile):
         message = f"the unit flag cannot be used, since {_IN_PARTS}"
         yield BAD_SCHEDULE(message, "leave unit_flag out, or make the tile narrower")

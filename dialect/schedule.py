@@ -1,4 +1,4 @@
-"""How a product is cut into tiles, and how those are dealt to the cores."""
+"""A matmul's schedule: how it is cut into tiles, and how the cores share those."""
 
 import operator
 import re
@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple, SupportsIndex, cast, get_args
 
-from ...dialect.diagnostics import choose_from
-from ..tile.check import MAX_BUFFERS
+from .diagnostics import choose_from
 
 Order = Literal["rows", "columns", "bands", "blocks"]
 Resident = Literal["a", "b", "none"]
@@ -15,11 +14,17 @@ Pair = tuple[int, int]
 """Rows and columns."""
 
 UNCUT = (1, 1)
+"""The `tail_split` that leaves every tile whole."""
+MAX_BUFFERS = 8
+"""The most slots that one tile can rotate through."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Schedule:
-    """What is given is pinned, and the search chooses the rest. Sizes are in elements."""
+    """The choices that tile a matmul. Sizes are in elements.
+
+    A field that is given is pinned, and `ascend-schedule` chooses the others.
+    """
 
     tile: Pair | None = None
     """The rows and columns of one accumulator."""
@@ -49,9 +54,9 @@ class Schedule:
 
     @classmethod
     def parse(cls, text: str) -> "Schedule":
-        """From the command line's form, which `str` gives: `tile=128x256,unit_flag=false`."""
+        """Reads the command line's form, which `str` gives: `tile=128x256,unit_flag=false`."""
         names, values = [each.name for each in fields(cls)], dict[str, Any]()
-        for setting in text.split(","):
+        for setting in text.split(",") if text else ():
             name, _, word = map(str.strip, setting.partition("="))
             if name not in names:
                 raise ValueError(f"a schedule has no {name!r}; {choose_from(name, names)}")
@@ -81,9 +86,20 @@ class Schedule:
 
     @property
     def pins(self) -> dict[str, Any]:
-        """What is given, by name."""
+        """The fields that are given, by name."""
         given = ((each, getattr(self, each.name)) for each in fields(self))
         return {each.name: value for each, value in given if value is not each.default}
+
+    @property
+    def open_fields(self) -> list[str]:
+        """The fields that have to be chosen before the matmul can be tiled."""
+        optional = ("unit_flag", "block", *["band"] * (self.order != "bands"))
+        names = (each.name for each in fields(self) if each.name not in optional)
+        return [name for name in names if getattr(self, name) is None]
+
+    def complete(self) -> "CompleteSchedule":
+        """Needs a schedule with no `open_fields`."""
+        return CompleteSchedule(**vars(self))
 
     def __str__(self) -> str:
         return ",".join(f"{name}={spelled(value)}" for name, value in self.pins.items())
@@ -92,8 +108,11 @@ class Schedule:
         return f"Schedule({', '.join(f'{name}={value!r}' for name, value in self.pins.items())})"
 
 
-class Plan(NamedTuple):
-    """A schedule that leaves nothing open."""
+class CompleteSchedule(NamedTuple):
+    """The typed view of a `Schedule` with no open fields.
+
+    It checks nothing, so the search can make and hash thousands cheaply.
+    """
 
     tile: Pair
     k_l0: int
@@ -111,13 +130,12 @@ class Plan(NamedTuple):
     cores: int
     serial: bool
 
-    @property
-    def schedule(self) -> Schedule:
+    def as_pins(self) -> Schedule:
         return Schedule(**self._asdict())
 
 
 def spelled(value: object) -> str:
-    """As on the command line."""
+    """A field's value as the command line and the IR write it."""
     return "{}x{}".format(*cast(Pair, value)) if isinstance(value, tuple) else str(value).lower()
 
 

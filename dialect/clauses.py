@@ -1,0 +1,46 @@
+"""The syntax `, name = value` and `, flag`, in any order, of the ops on whole arrays."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr
+from xdsl.ir import Operation
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+
+from .diagnostics import choose_from
+
+ClauseParser = Callable[[], object] | None
+"""Parses what follows the `=`. A flag has no value, and so no parser."""
+
+
+def parse_clauses(parser: Parser, known: Mapping[str, ClauseParser]) -> dict[str, Any]:
+    """The value of each clause that is written, with `True` for a flag."""
+    clauses: dict[str, Any] = {}
+    while parser.parse_optional_punctuation(","):
+        start, name = parser.pos, parser.parse_identifier(context_msg=" that names an option")
+        if name not in known:
+            parser.raise_error(f"there is no option '{name}'; {choose_from(name, known)}", start)
+        if name in clauses:
+            parser.raise_error(f"'{name}' is given twice", start)
+        if parse_value := known[name]:
+            parser.parse_punctuation("=")
+            clauses[name] = parse_value()
+        else:
+            # Tile ops spell their flags `relu = true`, so that is welcome too.
+            clauses[name] = not parser.parse_optional_punctuation("=") or parser.parse_boolean()
+    return clauses
+
+
+def print_clauses(printer: Printer, op: Operation, names: Iterable[str]) -> None:
+    """Prints those of the named properties that the op has."""
+    for name in names:
+        if (value := op.properties.get(name)) is None:
+            continue
+        printer.print_string(f", {name}" if isinstance(value, UnitAttr) else f", {name} = ")
+        if isinstance(value, StringAttr):
+            printer.print_identifier_or_string_literal(value.data)
+        elif isinstance(value, IntegerAttr):
+            printer.print_string(str(value.value.data))
+        elif not isinstance(value, UnitAttr):
+            printer.print_attribute(value)

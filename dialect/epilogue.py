@@ -1,0 +1,138 @@
+"""The ops inside the epilogue region of an `ascend.matmul`, which work on one element."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from xdsl.dialects.builtin import (
+    I64,
+    Float32Type,
+    FloatAttr,
+    IntegerAttr,
+    StringAttr,
+    UnitAttr,
+    f32,
+    i64,
+)
+from xdsl.ir import Attribute, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    opt_operand_def,
+    opt_prop_def,
+    result_def,
+    traits_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsTerminator, Pure
+from xdsl.utils.exceptions import VerifyException
+
+from .arguments import parse_argument, print_argument
+from .clauses import ClauseParser, parse_clauses, print_clauses
+from .diagnostics import choose_from
+from .target.quant import QuantMode, float_bits, float_from_bits
+
+
+@irdl_op_definition
+class ConvertOp(IRDLOperation):
+    """Convert one sum exactly as the copy out of L0C does.
+
+    The sum goes through `relu`, is multiplied by `scale` (an f32 value or a literal), is rounded
+    to the result's type, and gets `offset`. `mode` names the `quant_pre_mode`; by default it
+    follows from the types. The policy `scales` says how the scale is fitted to the hardware.
+
+        %q = ascend.convert %sum, scale = %s, offset = 3, relu : i32 to i8
+    """
+
+    name = "ascend.convert"
+
+    sum = operand_def()
+    scale = opt_operand_def(f32)
+    constant_scale = opt_prop_def(FloatAttr[Float32Type])
+    offset = opt_prop_def(IntegerAttr[I64])
+    relu = opt_prop_def(UnitAttr)
+    mode = opt_prop_def(StringAttr)
+    result = result_def()
+
+    traits = traits_def(Pure())
+
+    def __init__(
+        self,
+        sum: SSAValue,
+        result_type: Attribute,
+        *,
+        scale: SSAValue | float | None = None,
+        offset: int = 0,
+        relu: bool = False,
+        mode: str | None = None,
+    ) -> None:
+        is_literal = isinstance(scale, int | float)
+        super().__init__(
+            operands=[sum, None if is_literal else scale],
+            result_types=[result_type],
+            properties={
+                "constant_scale": _f32_attribute(scale) if is_literal else None,
+                "offset": IntegerAttr(offset, i64) if offset else None,
+                "relu": UnitAttr() if relu else None,
+                "mode": None if mode is None else StringAttr(mode),
+            },
+        )
+
+    @property
+    def any_scale(self) -> SSAValue | float | None:
+        """The scale, whether it is a value or a literal."""
+        return self.scale if self.constant_scale is None else self.constant_scale.value.data
+
+    def verify_(self) -> None:
+        if self.scale is not None and self.constant_scale is not None:
+            raise VerifyException("the scale is both a value and a literal; keep one")
+        if self.mode is not None and self.mode.data not in QuantMode.__members__:
+            advice = choose_from(self.mode.data, QuantMode.__members__)
+            raise VerifyException(f"mode cannot be {self.mode.data}; {advice}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start, sum = parser.pos, parser.parse_operand()
+        known: Mapping[str, ClauseParser] = {
+            "scale": lambda: parse_argument(parser, as_float=True),
+            "offset": lambda: parser.parse_integer(allow_boolean=False),
+            "relu": None,
+            "mode": parser.parse_identifier,
+        }
+        clauses = parse_clauses(parser, known)
+        if not isinstance(clauses.get("scale"), SSAValue | float | None):
+            parser.raise_error("the scale is a float or an f32 value", start)
+        parser.parse_punctuation(":", " and the types, such as i32 to i8")
+        if (written := parser.parse_type()) != sum.type:
+            parser.raise_error(f"the sum is an {sum.type}, not an {written}", start)
+        parser.parse_keyword("to")
+        return cls(sum, parser.parse_type(), **clauses)
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_ssa_value(self.sum)
+        if (scale := self.any_scale) is not None:
+            printer.print_string(", scale = ")
+            print_argument(printer, scale)
+        print_clauses(printer, self, ("offset", "relu", "mode"))
+        printer.print_string(f" : {self.sum.type} to {self.result.type}")
+
+
+def _f32_attribute(number: float) -> FloatAttr[Float32Type]:
+    return FloatAttr(float_from_bits(float_bits(number)), f32)
+
+
+@irdl_op_definition
+class YieldOp(IRDLOperation):
+    """End an epilogue with the element that is stored."""
+
+    name = "ascend.yield"
+
+    value = operand_def()
+
+    traits = traits_def(IsTerminator(), Pure())
+    assembly_format = "$value attr-dict `:` type($value)"
+
+    def __init__(self, value: SSAValue) -> None:
+        super().__init__(operands=[value])

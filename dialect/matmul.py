@@ -1,0 +1,436 @@
+"""`ascend.matmul`: a matmul on whole arrays, with its epilogue and its schedule."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, Self, cast, get_args
+
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    I64,
+    AffineMapAttr,
+    ArrayAttr,
+    FileLineColLoc,
+    IntegerAttr,
+    MemRefType,
+    StringAttr,
+    UnitAttr,
+    i64,
+)
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir.affine import AffineExpr, AffineMap
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    opt_operand_def,
+    opt_prop_def,
+    prop_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import EffectInstance, IsolatedFromAbove, MemoryEffect, MemoryEffectKind
+from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
+
+from .attributes import IR_TYPES, pointer_of
+from .clauses import ClauseParser, parse_clauses, print_clauses
+from .diagnostics import alternatives, choose_from
+from .epilogue import ConvertOp, YieldOp
+from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
+from .schedule import Schedule
+from .target.elements import Element
+from .target.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, round_up
+from .target.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
+from .target.operands import Pointer
+from .tiles import flattened_at
+
+Role = Literal["a", "b", "out"]
+ALayout = Literal["mk", "km"]
+BLayout = Literal["kn", "nk", "nz"]
+OutLayout = Literal["mn", "nm"]
+
+_LAYOUTS: dict[Role, tuple[str, ...]] = {
+    "a": get_args(ALayout),
+    "b": get_args(BLayout),
+    "out": get_args(OutLayout),
+}
+"""The first of each is the default."""
+
+_INDEXING_MAPS = {
+    axes: AffineMapAttr(AffineMap(2, 0, tuple(AffineExpr.dimension("mn".index(e)) for e in axes)))
+    for axes in ("", "n", "m", "mn")
+}
+"""By the axes of the result that an epilogue input varies along."""
+_AXES = {indexing_map: axes for axes, indexing_map in _INDEXING_MAPS.items()}
+
+
+class EpilogueInput(NamedTuple):
+    """An extra input of an epilogue, and the axes of the result that it varies along."""
+
+    value: SSAValue
+    axes: str = ""
+    """Empty for a scalar, "n" for an entry per column, "m" per row, and "mn" per element."""
+
+    @property
+    def element_type(self) -> Attribute:
+        type_ = self.value.type
+        return type_.element_type if isa(type_, MemRefType) else type_
+
+
+class MatrixShape(NamedTuple):
+    """An operand's sizes as the matmul sees them, whatever its layout."""
+
+    batches: tuple[int, ...]
+    rows: int
+    columns: int
+
+
+class MatmulEffects(MemoryEffect):
+    """A matmul writes `out`, and reads its other arrays. With `accumulate` it reads `out` too."""
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> set[EffectInstance]:
+        assert isinstance(op, MatmulOp)
+        read = [op.a, op.b, op.bias, *op.inputs, op.out if op.accumulate else None]
+        arrays = (each for each in read if each is not None and isinstance(each.type, MemRefType))
+        reads = {EffectInstance(MemoryEffectKind.READ, each) for each in arrays}
+        return {*reads, EffectInstance(MemoryEffectKind.WRITE, op.out)}
+
+
+@irdl_op_definition
+class MatmulOp(IRDLOperation):
+    """Compute `out = epilogue(a @ b + bias)` on a kernel's arrays, or add that with `accumulate`.
+
+        ascend.matmul %x, %w into %y, bias = %b, b_layout = nk
+            epilogue(%sum: i32, %s: f32 = %scales[n]) {
+          %q = ascend.convert %sum, scale = %s : i32 to f16
+          ascend.yield %q : f16
+        }
+
+    The last two axes of an array are its matrix, in the order that its layout names, and the others
+    count batches. An operand that lacks a batch axis, or has one entry on it, is shared along it.
+    The layout `nz` is `nk` in slabs: [K slabs, N rounded up to 16, 32 bytes]. With `a_flatten` and
+    its like, the array is one matrix, whose rows are counted by that many axes.
+
+    The epilogue's block takes one sum and one element of each extra input, and yields the element
+    that is stored. Without an epilogue, the sum is stored as it is.
+
+    `schedule` holds pins until `ascend-schedule` completes it. `source_tiling` records the loops of
+    a source that was tiled already, and `source_loop` is where a remark on those goes.
+    """
+
+    name = "ascend.matmul"
+
+    a = operand_def(MemRefType)
+    b = operand_def(MemRefType)
+    out = operand_def(MemRefType)
+    bias = opt_operand_def(MemRefType)
+    inputs = var_operand_def()
+
+    a_layout = opt_prop_def(StringAttr)
+    b_layout = opt_prop_def(StringAttr)
+    out_layout = opt_prop_def(StringAttr)
+    a_flatten = opt_prop_def(IntegerAttr[I64])
+    b_flatten = opt_prop_def(IntegerAttr[I64])
+    out_flatten = opt_prop_def(IntegerAttr[I64])
+    accumulate = opt_prop_def(UnitAttr)
+    schedule = opt_prop_def(ScheduleAttr)
+    source_tiling = opt_prop_def(SourceTilingAttr)
+    source_loop = opt_prop_def(FileLineColLoc)
+    indexing_maps = prop_def(ArrayAttr[AffineMapAttr])
+    """For each of `inputs`, a map from the result's row and column to its indices."""
+
+    epilogue = region_def("single_block")
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    traits = traits_def(MatmulEffects(), IsolatedFromAbove())
+
+    def __init__(
+        self,
+        *,
+        a: SSAValue,
+        b: SSAValue,
+        out: SSAValue,
+        bias: SSAValue | None = None,
+        inputs: Sequence[EpilogueInput] = (),
+        epilogue: Region | None = None,
+        a_layout: ALayout = "mk",
+        b_layout: BLayout = "kn",
+        out_layout: OutLayout = "mn",
+        a_flatten: int | None = None,
+        b_flatten: int | None = None,
+        out_flatten: int | None = None,
+        accumulate: bool = False,
+        schedule: Schedule | None = None,
+        source_tiling: SourceTiling | None = None,
+        source_loop: FileLineColLoc | None = None,
+    ) -> None:
+        """Without an `epilogue`, the region yields the sum. `with_conversion` adds to it."""
+        if epilogue is None:
+            accumulator = _accumulator_of(a, b) or Element.F32  # The verifier reports bad types.
+            block = Block(arg_types=[IR_TYPES[accumulator], *(e.element_type for e in inputs)])
+            block.add_op(YieldOp(block.args[0]))
+            block.args[0].name_hint = "sum"
+            epilogue = Region(block)
+        properties: dict[str, Attribute | None] = {
+            "accumulate": UnitAttr() if accumulate else None,
+            "schedule": schedule and ScheduleAttr(schedule),
+            "source_tiling": source_tiling and SourceTilingAttr(source_tiling),
+            "source_loop": source_loop,
+            "indexing_maps": ArrayAttr(_INDEXING_MAPS[each.axes] for each in inputs),
+        }
+        layouts, flattens = (a_layout, b_layout, out_layout), (a_flatten, b_flatten, out_flatten)
+        for role, layout, flatten in zip(_LAYOUTS, layouts, flattens, strict=True):
+            if layout != _LAYOUTS[role][0]:
+                properties[f"{role}_layout"] = StringAttr(layout)
+            if flatten is not None:
+                properties[f"{role}_flatten"] = IntegerAttr(flatten, i64)
+        operands = [a, b, out, bias, [each.value for each in inputs]]
+        super().__init__(operands=operands, properties=properties, regions=[epilogue])
+
+    def with_conversion(
+        self,
+        *,
+        scale: SSAValue | float | None = None,
+        offset: int = 0,
+        relu: bool = False,
+        mode: str | None = None,
+    ) -> Self:
+        """Ends the epilogue with an `ascend.convert` to the type of `out`, if that does anything.
+
+        A `scale` that is a value has to be one of `inputs`. Returns this op.
+        """
+        block = self.epilogue.block
+        end, element = cast(YieldOp, block.last_op), cast(MemRefType, self.out.type).element_type
+        if isinstance(scale, SSAValue):
+            scale = block.args[1 + self.inputs.index(scale)]
+            scale.name_hint = "factor"
+        if scale is not None or offset or relu or mode or end.value.type != element:
+            convert = ConvertOp(
+                end.value, element, scale=scale, offset=offset, relu=relu, mode=mode
+            )
+            block.insert_op_before(convert, end)
+            end.operands[0] = convert.result
+        return self
+
+    @property
+    def epilogue_inputs(self) -> list[EpilogueInput]:
+        pairs = zip(self.inputs, self.indexing_maps, strict=True)
+        return [EpilogueInput(value, _AXES[indexing_map]) for value, indexing_map in pairs]
+
+    @property
+    def pins(self) -> Schedule:
+        """The schedule, which is empty if the op has none."""
+        return Schedule() if self.schedule is None else self.schedule.data
+
+    @property
+    def accumulator(self) -> Element:
+        """The type of the sums."""
+        return cast(Element, _accumulator_of(self.a, self.b))
+
+    def array(self, role: Role) -> SSAValue[MemRefType]:
+        return {"a": self.a, "b": self.b, "out": self.out}[role]
+
+    def element(self, role: Role) -> Element:
+        return cast(Pointer, pointer_of(self.array(role).type)).element
+
+    def layout(self, role: Role) -> str:
+        given = self.properties.get(f"{role}_layout")
+        return given.data if isinstance(given, StringAttr) else _LAYOUTS[role][0]
+
+    def flatten(self, role: Role) -> int | None:
+        given = self.properties.get(f"{role}_flatten")
+        return given.value.data if isinstance(given, IntegerAttr) else None
+
+    def shape(self, role: Role) -> MatrixShape:
+        """A is M x K, B is K x N and `out` is M x N. The sizes of a B in `nz` include padding."""
+        sizes = [math.inf if e == DYNAMIC_INDEX else e for e in self.array(role).type.get_shape()]
+        sizes = flattened_at(self.flatten(role), sizes)
+        if self.layout(role) == "nz":
+            *outer, slabs, lines, width = sizes
+            sizes = [*outer, lines, slabs * width]
+        stored = [DYNAMIC_INDEX if each == math.inf else int(each) for each in sizes]
+        *batches, rows, columns = [1] * (2 - len(stored)) + stored
+        if self.layout(role) != _LAYOUTS[role][0]:
+            rows, columns = columns, rows
+        return MatrixShape(tuple(batches), rows, columns)
+
+    def verify_(self) -> None:
+        for role in _LAYOUTS:
+            self._verify_array(role)
+        if _accumulator_of(self.a, self.b) is None:
+            pair = f"{self.element('a').ir_name} by {self.element('b').ir_name}"
+            legal = alternatives(each.ir_name for each in OPERAND_TYPES)
+            raise VerifyException(f"the cube cannot multiply {pair}; give both {legal}")
+        self._verify_sizes()
+        self._verify_inputs()
+        self._verify_epilogue()
+
+    def _verify_array(self, role: Role) -> None:
+        type_, layout, flatten = self.array(role).type, self.layout(role), self.flatten(role)
+        _verify_in_gm(role, type_)
+        if layout not in _LAYOUTS[role]:
+            advice = choose_from(layout, _LAYOUTS[role])
+            raise VerifyException(f"{role}_layout cannot be {layout}; {advice}")
+        shape, width = type_.get_shape(), BLOCK // self.element(role).bytes()
+        if not shape or 0 in shape:
+            raise VerifyException(f"{role} is a {type_}; give an array with axes and elements")
+        if flatten is not None and not 0 < flatten < len(shape):
+            message = f"{role}_flatten is {flatten}, but {role} has {len(shape)} axes"
+            raise VerifyException(f"{message}; leave the rows and the columns at least one each")
+        if layout == "nz" and (len(shape) < 3 or shape[-1] != width or flatten is not None):
+            message = f"a b in nz has the shape [..., K slabs, N, {width}] and is not flattened"
+            raise VerifyException(f"{message}, got {type_}")
+
+    def _verify_sizes(self) -> None:
+        a, b, out = map(self.shape, _LAYOUTS)
+        k, n = a.columns, out.columns
+        if self.layout("b") == "nz" and DYNAMIC_INDEX not in (k, n):
+            width = BLOCK // self.element("b").bytes()
+            k, n = ceil_div(k, width) * width, round_up(n, FRACTAL_ROWS)
+        if a.rows != out.rows or (b.rows, b.columns) != (k, n):
+            sizes = [_sizes_text(each[1:]) for each in (a, b, out)]
+            message = "a is {}, b is {} and out is {}".format(*sizes)
+            raise VerifyException(f"{message}; by their layouts, give M x K, K x N and M x N")
+        _verify_batches("a", a.batches, out.batches)
+        _verify_batches("b", b.batches, out.batches)
+        if self.bias is not None:
+            _verify_in_gm("the bias", self.bias.type)
+            shape = self.bias.type.get_shape()
+            if shape[-2:] not in ((out.columns,), (1, out.columns)):
+                wanted = f"one row of {_sizes_text([out.columns])} columns"
+                raise VerifyException(f"the bias is a {self.bias.type}; give {wanted}")
+            _verify_batches("the bias", shape[:-2], out.batches)
+
+    def _verify_inputs(self) -> None:
+        maps = self.indexing_maps.data
+        if len(maps) != len(self.inputs) or any(each not in _AXES for each in maps):
+            legal = alternatives(each.data for each in _AXES)
+            raise VerifyException(f"indexing_maps needs a map for each epilogue input: {legal}")
+        _, rows, columns = self.shape("out")
+        for position, (value, axes) in enumerate(self.epilogue_inputs, 1):
+            wanted = tuple(rows if axis == "m" else columns for axis in axes) or None
+            if (value.type.get_shape() if isa(value.type, MemRefType) else None) != wanted:
+                fix = "index an array, as in %scales[n]"
+                if wanted:
+                    fix = f"[{', '.join(axes)}] needs an array of {_sizes_text(wanted)}"
+                raise VerifyException(f"epilogue input {position} is a {value.type}; {fix}")
+
+    def _verify_epilogue(self) -> None:
+        block = self.epilogue.block
+        wanted = (IR_TYPES[self.accumulator], *(e.element_type for e in self.epilogue_inputs))
+        if block.arg_types != wanted:
+            given, needed = (", ".join(map(str, each)) for each in (block.arg_types, wanted))
+            fix = f"it needs ({needed}): the sum, and an element of each input"
+            raise VerifyException(f"the epilogue takes ({given}); {fix}")
+        if not isinstance(end := block.last_op, YieldOp) or len(end.operands) != 1:
+            raise VerifyException("the epilogue must end in an ascend.yield of one value")
+        if end.value.type != (element := self.array("out").type.element_type):
+            message = f"the epilogue yields {end.value.type}, but out holds {element}"
+            raise VerifyException(f"{message}; convert the sum with ascend.convert in an epilogue")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        a = parser.parse_operand()
+        parser.parse_punctuation(",", " before the operand 'b'")
+        b = parser.parse_operand()
+        parser.parse_keyword("into", " before the operand 'out'")
+        out = parser.parse_operand()
+
+        def parse_attribute(kind: type[Attribute]) -> Attribute:
+            start, attribute = parser.pos, parser.parse_attribute()
+            if not isinstance(attribute, kind):
+                parser.raise_error(f"expected a {kind.name} attribute, got {attribute}", start)
+            return attribute
+
+        known: Mapping[str, ClauseParser] = {
+            "bias": parser.parse_operand,
+            **{f"{role}_layout": parser.parse_identifier for role in _LAYOUTS},
+            **{f"{role}_flatten": parser.parse_integer for role in _LAYOUTS},
+            "accumulate": None,
+            "schedule": lambda: cast(ScheduleAttr, parse_attribute(ScheduleAttr)).data,
+            "source_tiling": lambda: cast(SourceTilingAttr, parse_attribute(SourceTilingAttr)).data,
+            "source_loop": lambda: parse_attribute(FileLineColLoc),
+        }
+        clauses = parse_clauses(parser, known)
+        attributes = parser.parse_optional_attr_dict()
+        if parser.parse_optional_keyword("epilogue"):
+            clauses["inputs"], clauses["epilogue"] = _parse_epilogue(parser)
+        op = cls(a=a, b=b, out=out, **clauses)
+        op.attributes = attributes
+        return op
+
+    def print(self, printer: Printer) -> None:
+        operands = {" ": self.a, ", ": self.b, " into ": self.out, ", bias = ": self.bias}
+        for prefix, value in operands.items():
+            if value is not None:
+                printer.print_string(prefix)
+                printer.print_ssa_value(value)
+        names = [f"{role}_{what}" for what in ("layout", "flatten") for role in _LAYOUTS]
+        names += ["accumulate", "schedule", "source_tiling", "source_loop"]
+        print_clauses(printer, self, names)
+        printer.print_op_attributes(self.attributes)
+        sum, *elements = self.epilogue.block.args
+        if not elements and len(self.epilogue.block.ops) == 1:
+            return
+        printer.print_string(" epilogue(")
+        printer.print_block_argument(sum)
+        for element, (value, axes) in zip(elements, self.epilogue_inputs, strict=True):
+            printer.print_string(", ")
+            printer.print_block_argument(element)
+            printer.print_string(" = ")
+            printer.print_ssa_value(value)
+            printer.print_string(f"[{', '.join(axes)}]" if axes else "")
+        printer.print_string(") ")
+        printer.print_region(self.epilogue, print_entry_block_args=False)
+
+
+def _parse_epilogue(parser: Parser) -> tuple[list[EpilogueInput], Region]:
+    """Parses `(%sum: i32, %s: f32 = %scales[n]) { ... }`."""
+    inputs: list[EpilogueInput] = []
+    parser.parse_punctuation("(")
+    arguments = [parser.parse_argument()]
+    while parser.parse_optional_punctuation(","):
+        arguments.append(parser.parse_argument())
+        parser.parse_punctuation("=", " and the input that this is an element of")
+        value, start = parser.parse_operand(), parser.pos
+        square = parser.Delimiter.SQUARE
+        axes = "".join(
+            parser.parse_optional_comma_separated_list(square, parser.parse_identifier) or ()
+        )
+        if axes not in _INDEXING_MAPS:
+            parser.raise_error("an epilogue input is indexed by [n], [m] or [m, n]", start)
+        inputs.append(EpilogueInput(value, axes))
+    parser.parse_punctuation(")")
+    return inputs, parser.parse_region(arguments)
+
+
+def _accumulator_of(a: SSAValue, b: SSAValue) -> Element | None:
+    left, right = pointer_of(a.type), pointer_of(b.type)
+    return ACCUMULATORS.get((left.element, right.element)) if left and right else None
+
+
+def _verify_in_gm(name: str, type_: Attribute) -> None:
+    if (pointer := pointer_of(type_)) is None or pointer.space is not Space.GM:
+        fix = "give an array in GM, with one of the C API's element types"
+        raise VerifyException(f"{name} cannot be a {type_}; {fix}")
+
+
+def _verify_batches(name: str, own: Sequence[int], of_out: Sequence[int]) -> None:
+    """Batch axes broadcast from the last, as NumPy's do."""
+    pairs = zip(reversed(own), [*reversed(of_out), *[1] * len(own)], strict=False)
+    if any(size not in (1, wanted) for size, wanted in pairs):
+        message = f"{name} has the batch sizes [{_sizes_text(own)}] and out [{_sizes_text(of_out)}]"
+        raise VerifyException(f"{message}; make each the same as out's, or 1 to share it")
+
+
+def _sizes_text(sizes: Sequence[object]) -> str:
+    return " x ".join("?" if each == DYNAMIC_INDEX else str(each) for each in sizes)
+
+
+MATMUL_OPS = (MatmulOp, ConvertOp, YieldOp)
+MATMUL_ATTRIBUTES = (ScheduleAttr, SourceTilingAttr)

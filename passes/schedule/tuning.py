@@ -1,0 +1,84 @@
+"""Tuning: builds the likeliest schedules, and asks the timing model which is the fastest."""
+
+import math
+from collections.abc import Iterable
+from typing import cast
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from ...dialect.diagnostics import CompileError, Report, collecting
+from ...dialect.kernel import kernels_of
+from ...dialect.matmul import MatmulOp
+from ...dialect.matmul_attributes import ScheduleAttr
+from ...dialect.schedule import CompleteSchedule
+from ...dialect.target.quant import Scales
+from ...interpreter.progress import showing_progress, stage
+from ...interpreter.timing.from_ir import estimate
+from ..lower_tiles import tile_passes
+from ..tile.matmul import TileMatmulPass
+from .pins import as_built
+from .search import Search, handicap
+
+_STARTS = 12
+_FINALISTS = 2
+_BUFFERINGS = 6
+"""How many lengths of a load, with their numbers of slots, are built for each finalist."""
+
+
+def fastest_schedule(matmul: MatmulOp, search: Search, scales: Scales) -> CompleteSchedule:
+    """The default schedule, unless the timing model finds a faster one."""
+    default = search.ranked()[0]
+    times: dict[CompleteSchedule, float] = {}
+
+    def time_of(schedule: CompleteSchedule) -> float:
+        if (built := as_built(search.work, schedule)) not in times:
+            times[built] = _estimate(matmul, built, search.work.likely_sizes, scales)
+            best = min(times.values())
+            progress.label = f"tuning: {len(times)} tried, the best at an estimated {best:.1f} us"
+        return times[built]
+
+    def score(schedule: CompleteSchedule) -> float:
+        return time_of(schedule) + handicap(schedule)
+
+    def fastest(schedules: Iterable[CompleteSchedule]) -> CompleteSchedule:
+        return min(schedules, key=score)
+
+    with showing_progress(), stage("tuning") as progress:
+        starts = sorted(dict.fromkeys([default, *search.ranked(_STARTS)]), key=score)
+        finalists = (
+            fastest([each, *sorted(search.bufferings(each), key=search.cost)[:_BUFFERINGS]])
+            for each in starts[:_FINALISTS]
+        )
+        best = fastest(finalists)
+        best = fastest([default, best, *search.tile_orders(best)])
+        # The handicap may favour a schedule that is slower than the default.
+        return search.settle(min(default, best, key=time_of))
+
+
+def _estimate(
+    matmul: MatmulOp, schedule: CompleteSchedule, likely_sizes: tuple[int, ...], scales: Scales
+) -> float:
+    """The microseconds of a copy of the matmul's kernel, lowered with this schedule.
+
+    With a run-time size, it is their geometric mean over the likely sizes.
+    """
+    function, outer = (
+        cast(Operation, matmul.parent_op()),
+        cast(ModuleOp, matmul.get_toplevel_object()),
+    )
+    module = ModuleOp([function.clone()], dict(outer.attributes))
+    copy = next(op for op in module.walk() if isinstance(op, MatmulOp))
+    copy.schedule = ScheduleAttr(schedule.as_pins())
+    try:
+        with collecting(Report()):
+            for each in (TileMatmulPass(), *tile_passes(scales)):
+                each.apply(Context(), module)
+            (kernel,) = kernels_of(module)
+            sizes = [dict.fromkeys(kernel.dynamic_sizes, each) for each in likely_sizes]
+            times = [estimate(kernel, each).microseconds for each in sizes or [{}]]
+    except CompileError:
+        # If all fail, the default wins, and compiling it reports why.
+        return math.inf
+    return math.prod(times) ** (1 / len(times))

@@ -1,0 +1,59 @@
+"""`ascend-tile`: replaces each scheduled `ascend.matmul` by a tile program."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import BlockArgument
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+
+from ....dialect.analysis.saturation import saturation_problem
+from ....dialect.diagnostics import Problem, collecting, pass_report, refuse
+from ....dialect.faults import BAD_SCHEDULE
+from ....dialect.interface import CONSTANT, attributes_of
+from ....dialect.matmul import MatmulOp
+from ....dialect.ops import location_of
+from ....dialect.target.elements import Element
+from .legality import conflicts
+from .program import write_tiles
+from .support import conversion_of, matmuls_in
+from .workload import Workload, workload_of
+
+
+@dataclass(frozen=True)
+class TileMatmulPass(ModulePass):
+    """Replace each `ascend.matmul` by the loops and tile ops that its schedule describes.
+
+    The schedule has to be complete, as `ascend-schedule` leaves it. The epilogue becomes part of
+    the store, so it may hold only what the copy out of L0C computes: one `ascend.convert`.
+    """
+
+    name = "ascend-tile"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        with pass_report() as report, collecting(report):
+            for matmul in matmuls_in(op, self.name, "run ascend-match and ascend-schedule first"):
+                convert, work = conversion_of(matmul), workload_of(matmul)
+                if problem := _schedule_problem(matmul, work):
+                    raise refuse(location_of(matmul), problem)
+                if warning := _saturation_warning(matmul, work):
+                    report.add(location_of(matmul), warning)
+                write_tiles(matmul, work, convert)
+                Rewriter.erase_op(matmul)
+
+
+def _schedule_problem(matmul: MatmulOp, work: Workload) -> Problem | None:
+    if missing := matmul.pins.open_fields:
+        lack = "has none" if matmul.schedule is None else f"leaves {', '.join(missing)} open"
+        message = f"ascend-tile needs a complete schedule, and this matmul {lack}"
+        return BAD_SCHEDULE(message, "run ascend-schedule first")
+    return next(conflicts(work, matmul.pins), None)
+
+
+def _saturation_warning(matmul: MatmulOp, work: Workload) -> Problem | None:
+    """Warns of a K so long that unknown operands can saturate. Matching judges constant weights."""
+    is_constant = isinstance(matmul.b, BlockArgument) and CONSTANT in attributes_of(matmul.b)
+    if work.accumulator is not Element.INT32 or is_constant:
+        return None
+    return saturation_problem(work.k)

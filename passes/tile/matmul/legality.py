@@ -1,0 +1,88 @@
+"""The schedules that cannot be turned into a tile program, however much room there is on chip."""
+
+from collections.abc import Generator
+
+from ....dialect.diagnostics import Problem
+from ....dialect.faults import BAD_SCHEDULE
+from ....dialect.schedule import UNCUT, Pair, Resident, Schedule, spelled
+from ....dialect.target.hardware import BLOCK
+from ....dialect.target.instructions.multiply import MAX_EXTENT
+from .store_paths import ub_obstacle, unit_flag_conflicts
+from .workload import Workload
+
+
+def clipped(work: Workload, tile: Pair) -> Pair:
+    """The tile, made no larger than the result."""
+    return tile[0] if work.dynamic == "m" else min(tile[0], work.m), min(tile[1], work.n)
+
+
+def can_stay(work: Workload, tile: Pair, resident: Resident) -> bool:
+    """Whether each tile's part of a resident operand starts where a load from L1 can."""
+    if resident == "none":
+        return True
+    side, lines, extent = (
+        (work.a, tile[0], work.m) if resident == "a" else (work.b, tile[1], work.n)
+    )
+    return side.is_shared and (lines >= extent or lines % side.line_multiple == 0)
+
+
+def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
+    """The faults in the pins that no choice of the open fields can mend."""
+    for name, value in pinned.pins.items():
+        if work.dynamic and _needs_static(work.dynamic, name, value):
+            size = "M" if work.dynamic == "m" else "the batch size"
+            message = f"{name}={spelled(value)} needs {size} to be known when compiling"
+            yield BAD_SCHEDULE(message, f"leave {name} out, or give {size}")
+    if (pinned.cores or 0) > (most := work.soc.cube_cores):
+        message = f"cores is {pinned.cores}, but {work.soc.name} has {most} cube cores"
+        yield BAD_SCHEDULE(message, f"give at most {most}, or name another part")
+    if pinned.resident in ("a", "b") and not getattr(work, pinned.resident).is_shared:
+        message = f"{pinned.resident} cannot be resident, since each batch has its own"
+        yield BAD_SCHEDULE(message, "leave resident out")
+    if pinned.through_ub and (obstacle := ub_obstacle(work, pinned.tile)):
+        message = f"the result cannot go through UB, since {obstacle}"
+        yield BAD_SCHEDULE(message, "leave through_ub out")
+    yield from _depth_conflicts(work, pinned)
+    yield from _tile_conflicts(work, pinned)
+    if pinned.unit_flag:
+        yield from unit_flag_conflicts(work, pinned.tile, through_ub=bool(pinned.through_ub))
+
+
+def _needs_static(size: str, pin: str, value: object) -> bool:
+    if pin == "tail_split":
+        return value != UNCUT
+    if pin == "order":
+        return value != "rows" if size == "m" else value == "blocks"
+    return size == "m" and (pin, value) == ("resident", "a")
+
+
+def _depth_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
+    k_l0, k_l1 = min(pinned.k_l0 or 0, work.k), min(pinned.k_l1 or work.k, work.k)
+    if k_l0 > MAX_EXTENT:
+        message = f"k_l0 is {pinned.k_l0}, but one multiply takes at most {MAX_EXTENT}"
+        yield BAD_SCHEDULE(message, "make it shorter")
+    if k_l0 < k_l1 and k_l0 % (multiple := work.depth_multiple):
+        message = f"k_l0 is {k_l0}, so a load from L1 would start inside a fractal"
+        yield BAD_SCHEDULE(message, f"make k_l0 a multiple of {multiple}")
+    multiple = BLOCK // work.size if work.b.is_nz else 1
+    multiple = work.depth_multiple if pinned.resident in ("a", "b") else multiple
+    if k_l1 < work.k and k_l1 % multiple:
+        message = f"k_l1 is {k_l1}, so a load would start inside a fractal"
+        yield BAD_SCHEDULE(message, f"make k_l1 a multiple of {multiple}")
+
+
+def _tile_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
+    if not pinned.tile:
+        return
+    tile = clipped(work, pinned.tile)
+    if work.out.bits == 4 and tile[not work.out_transposed] % 2:
+        message = f"a tile of {spelled(tile)} would end inside a byte of the 4-bit result"
+        yield BAD_SCHEDULE(message, "give it an even number of columns")
+    if not can_stay(work, tile, pinned.resident or "none"):
+        side, lines = (work.a, "rows") if pinned.resident == "a" else (work.b, "columns")
+        message = f"a tile of {spelled(tile)} would start inside a fractal of the resident operand"
+        yield BAD_SCHEDULE(message, f"make its {lines} a multiple of {side.line_multiple}")
+    sides = zip(pinned.block or tile, tile, (work.m, work.n), strict=True)
+    if any(block < extent and block % size for block, size, extent in sides):
+        message = f"a block of {spelled(pinned.block)} holds no whole number of tiles"
+        yield BAD_SCHEDULE(message, f"make it a multiple of the tile, {spelled(tile)}")

@@ -1,0 +1,175 @@
+"""The order in which the cores take a matmul's tiles."""
+
+import math
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple, cast
+
+from ....dialect.builder import block_loop, minimum, select, when
+from ....dialect.builder.scalars import Condition, Integer
+from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
+from ....dialect.target.hardware import ceil_div, round_up
+from .workload import Workload
+
+_PIECE_MULTIPLE = 32
+"""A piece starts on a fractal, whatever the type and the layout."""
+
+
+class Slice(NamedTuple):
+    start: Integer
+    stop: Integer
+    """The end of the slice, which may lie past the edge of the array."""
+
+
+class TilePosition(NamedTuple):
+    """Where a tile lies in the result."""
+
+    batch: list[Integer]
+    rows: Slice
+    columns: Slice
+
+
+def piece_of(tile: Pair, cuts: Pair) -> Pair:
+    """The size of one piece of a tile that is cut into `cuts` rows and columns."""
+    rows, columns = tile
+    return (
+        min(rows, round_up(ceil_div(rows, cuts[0]), _PIECE_MULTIPLE)),
+        min(columns, round_up(ceil_div(columns, cuts[1]), _PIECE_MULTIPLE)),
+    )
+
+
+def pieces_in(tile: Pair, cuts: Pair) -> Pair:
+    """The rows and columns of pieces in a tile: fewer than `cuts`, if those would be too small."""
+    rows, columns = piece_of(tile, cuts)
+    return ceil_div(tile[0], rows), ceil_div(tile[1], columns)
+
+
+def band_height(schedule: CompleteSchedule, rows: int) -> int:
+    """The rows of tiles in a band. The order "rows" has bands of one, and "columns" of all."""
+    return rows if schedule.order == "columns" else min(schedule.band or 1, rows)
+
+
+def regions_of(work: Workload, schedule: CompleteSchedule) -> tuple[int, Pair]:
+    """For the order "blocks": the number of regions, and the rows and columns of tiles in one."""
+    (rows, columns), (tile_m, tile_n) = cast(Pair, schedule.block), schedule.tile
+    down, across = ceil_div(min(rows, work.m), tile_m), ceil_div(min(columns, work.n), tile_n)
+    return work.tile_count((down * tile_m, across * tile_n)), (down, across)
+
+
+def places(work: Workload, schedule: CompleteSchedule, size: Integer) -> Generator[TilePosition]:
+    """Writes the loop over one core's tiles. `size` is the dynamic one, if there is one."""
+    if schedule.order == "blocks":
+        return _by_regions(work, schedule)
+    if work.dynamic == "m":
+        return _by_dynamic_rows(work, schedule, size)
+    if schedule.tail_split != UNCUT:
+        return _with_split_tail(work, schedule)
+    count = work.tile_count(schedule.tile)
+    numbers = block_loop(count // work.batches[0] * size if work.dynamic else count, schedule.cores)
+    return (_place(*_position(work, schedule, each), schedule.tile) for each in numbers)
+
+
+def _by_dynamic_rows(
+    work: Workload, schedule: CompleteSchedule, m: Integer
+) -> Generator[TilePosition]:
+    """The rows go outermost, so that nothing divides by their number."""
+    rows, columns = (
+        (m + (schedule.tile[0] - 1)) // schedule.tile[0],
+        ceil_div(work.n, schedule.tile[1]),
+    )
+    for tile in block_loop(rows * columns * math.prod(work.batches), schedule.cores):
+        row, *batch, column = _digits(tile, [None, *work.batches, columns])
+        yield _place(batch, row, column, schedule.tile)
+
+
+def _with_split_tail(work: Workload, schedule: CompleteSchedule) -> Generator[TilePosition]:
+    """The tiles of the full rounds come first, and then the pieces of the others."""
+    (tile_m, tile_n), (piece_m, piece_n) = (
+        schedule.tile,
+        piece_of(schedule.tile, schedule.tail_split),
+    )
+    down, across = pieces_in(schedule.tile, schedule.tail_split)
+    pieces, spare = down * across, work.tile_count(schedule.tile) % schedule.cores
+    whole = work.tile_count(schedule.tile) - spare
+    for number in block_loop(whole + spare * pieces, schedule.cores):
+        is_piece, piece = number >= whole, (number - whole) % pieces
+        tile = select(is_piece, whole + (number - whole) // pieces, number)
+        batch, row, column = _position(work, schedule, tile)
+        rows = _cut(row * tile_m, tile_m, piece_m, piece // across, is_piece)
+        columns = _cut(column * tile_n, tile_n, piece_n, piece % across, is_piece)
+        axes = (rows, work.m, tile_m, piece_m), (columns, work.n, tile_n, piece_n)
+        # The last pieces of a tile at the edge may lie wholly outside.
+        with _only_if(
+            span.start < extent
+            for span, extent, size, small in axes
+            if 0 < extent % size <= round_up(size, small) - small
+        ):
+            yield TilePosition(batch, rows, columns)
+
+
+def _by_regions(work: Workload, schedule: CompleteSchedule) -> Generator[TilePosition]:
+    """Writes a single loop, since the proofs' work multiplies with each level of a nest."""
+    rows, columns = ceil_div(work.m, schedule.tile[0]), ceil_div(work.n, schedule.tile[1])
+    regions, (down, across) = regions_of(work, schedule)
+    radices = [*work.batches, ceil_div(rows, down), ceil_div(columns, across)]
+    turns = ceil_div(regions, schedule.cores)
+    for number in block_loop(turns * down * across * schedule.cores, schedule.cores):
+        turn, i, j, core = _digits(number, [turns, down, across, schedule.cores])
+        region = turn * schedule.cores + core
+        *batch, row, column = _digits(region, radices)
+        row, column = row * down + i, column * across + j
+        limits = (region, regions, schedule.cores), (row, rows, down), (column, columns, across)
+        with _only_if(index < count for index, count, group in limits if count % group):
+            yield _place(batch, row, column, schedule.tile)
+
+
+def _position(
+    work: Workload, schedule: CompleteSchedule, tile: Integer
+) -> tuple[list[Integer], Integer, Integer]:
+    """The batch, row and column of a tile. Rows that fill no band join the last."""
+    rows, columns = ceil_div(work.m, schedule.tile[0]), ceil_div(work.n, schedule.tile[1])
+    *batch, tile = _digits(tile, [*work.batches, rows * columns])
+    height = band_height(schedule, rows)
+    bands = rows // height
+    if bands == 1 or columns == 1:
+        column, row = _digits(tile, [columns, rows])
+        return batch, row, column
+    last, start = rows - (bands - 1) * height, (bands - 1) * height * columns
+    is_last = last != height and tile >= start
+    band = select(is_last, bands - 1, tile // (height * columns))
+    row = band * height + select(is_last, (tile - start) % last, tile % height)
+    column = select(is_last, (tile - start) // last, tile // height % columns)
+    if schedule.order == "bands":
+        column = select(band % 2 == 0, column, columns - 1 - column)
+    return batch, row, column
+
+
+def _place(batch: list[Integer], row: Integer, column: Integer, tile: Pair) -> TilePosition:
+    top, left = row * tile[0], column * tile[1]
+    return TilePosition(batch, Slice(top, top + tile[0]), Slice(left, left + tile[1]))
+
+
+def _cut(start: Integer, size: int, piece: int, number: Integer, is_piece: Condition) -> Slice:
+    if piece == size:
+        return Slice(start, start + size)
+    skipped = number * piece
+    first = start + select(is_piece, skipped, 0)
+    length = select(is_piece, piece if size % piece == 0 else minimum(piece, size - skipped), size)
+    # The first bound shows the builder how large a tile the window needs.
+    return Slice(first, minimum(first + size, first + length))
+
+
+def _digits(number: Integer, radices: Sequence[int | None]) -> list[Integer]:
+    """A number's mixed-radix digits, most significant first. The first radix may be unknown."""
+    digits: list[Integer] = []
+    for radix in reversed(cast(Sequence[int], radices[1:])):
+        digits.insert(0, number % radix if radix > 1 else 0)
+        number //= radix
+    return [0 if radices[0] == 1 else number, *digits]
+
+
+def _only_if(conditions: Iterable[Condition | bool]) -> AbstractContextManager[None]:
+    holds: Condition | bool = True
+    for each in conditions:
+        holds &= each
+    return nullcontext() if holds is True else when(holds)
