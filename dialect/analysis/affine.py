@@ -1,6 +1,6 @@
 """Affine expressions over unknowns, quotients, remainders, minima, choices and products.
 
-A form with no unknown is a plain `int`. Equal forms compare equal; `==` decides nothing else.
+An expression with no unknown is a plain `int`. `==` compares terms, and decides nothing else.
 """
 
 import itertools
@@ -39,7 +39,7 @@ class Atom:
         self.serial = next(_serials)
         self.unknowns: frozenset[Atom] = unknowns_of(*parts) if parts else frozenset([self])
         self.depth: int = max(map(depth_of, parts), default=depth)
-        """How many loops deep it lives. It has a new value in each pass of those."""
+        """How many loops deep the atom lives. It has a new value in each iteration of those."""
 
 
 class Affine:
@@ -89,7 +89,7 @@ class Affine:
 
     @property
     def atom(self) -> Atom | None:
-        """The atom that it is, if it is just one."""
+        """The atom that this expression is, if it is just one."""
         (atom, factor), *others = self.terms
         return atom if factor == 1 and not others and not self.constant else None
 
@@ -142,7 +142,7 @@ Value = int | Affine
 
 @lru_cache(maxsize=1 << 12)
 def factors_of(atom: Atom) -> tuple[Value, ...]:
-    """Of a product, however it is bracketed. Any other atom has none."""
+    """The factors of a product, however it is bracketed. Any other atom has none."""
     factors: list[Value] = []
     for part in atom.parts if atom.shape is Shape.PRODUCT else ():
         inner = cast(Affine, part).atom
@@ -151,7 +151,7 @@ def factors_of(atom: Atom) -> tuple[Value, ...]:
 
 
 def cofactor(product: Atom, factor: Value) -> Value:
-    """The product of its other factors."""
+    """`product` without `factor`."""
     others = list(factors_of(product))
     others.remove(factor)
     # With `*`, a ratio times its divisor would cancel, and that axis of an address would be lost.
@@ -182,14 +182,14 @@ def high_of(value: Value) -> int:
 
 
 def depth_of(value: object) -> int:
-    """The depth of the deepest form in a value, or in nested tuples of them."""
+    """The depth of the deepest expression in a value, or in nested tuples of them."""
     if isinstance(value, tuple):
         return max(map(depth_of, cast("tuple[object, ...]", value)), default=0)
     return value.depth if isinstance(value, Affine) else 0
 
 
 def exprs_in(values: object) -> list[Affine]:
-    """The forms in a value, or in nested tuples of them."""
+    """The expressions in a value, or in nested tuples of them."""
     if isinstance(values, tuple):
         return [expr for each in cast("tuple[object, ...]", values) for expr in exprs_in(each)]
     return [values] if isinstance(values, Affine) else []
@@ -242,7 +242,7 @@ def choice(test: Value, if_not_negative: Value, otherwise: Value) -> Value:
 
 
 def bare_test(test: Value) -> Value:
-    """A form of the same sign. That of a comparison's result is the comparison's own."""
+    """An expression with the sign of `test`. For a comparison's result, what it compares."""
     if isinstance(test, Affine) and len(test.terms) == 1:
         ((atom, factor),) = test.terms
         match atom.shape, atom.parts:
@@ -256,7 +256,7 @@ def bare_test(test: Value) -> Value:
 
 
 def conjuncts(test: Value) -> list[Value]:
-    """Forms that are all at least zero just where it is: the comparisons that an `and` joins."""
+    """The comparisons that an `and` joins: all are at least zero just where `test` is."""
     test = bare_test(test)
     if isinstance(test, int) or any(atom.shape is not Shape.CHOICE for atom, _ in test.terms):
         return [test]
@@ -267,7 +267,7 @@ def conjuncts(test: Value) -> list[Value]:
 
 
 def residues(value: Value, modulus: int) -> set[int]:
-    """At least all the remainders that it can leave."""
+    """A superset of the remainders that `value` can leave."""
     if isinstance(value, int):
         return {value % modulus}
     found = {value.constant % modulus}
@@ -281,7 +281,7 @@ def residues(value: Value, modulus: int) -> set[int]:
 
 
 def evaluate(value: Value, numbers: dict[Atom, int]) -> int:
-    """It adds each atom that it meets to `numbers`. Other unknowns take their simplest value."""
+    """Adds each atom of `value` to `numbers`. Unknowns not in it take their simplest value."""
     if isinstance(value, int):
         return value
     total = value.constant

@@ -24,7 +24,7 @@ def least(facts: Facts, left: Value, right: Value) -> Value:
 
 
 def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value | None:
-    """The result without wrapping, where a form can express it."""
+    """The result without wrapping, where an expression can express it."""
 
     def test(value: Value, holds: Value, fails: Value) -> Value:
         if implies(facts, value):

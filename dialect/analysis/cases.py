@@ -78,7 +78,7 @@ def assignments(facts: Facts, values: list[Affine]) -> Generator[tuple[Facts, di
 
 
 def plain(number: object) -> Any:
-    """The form behind a `Number`."""
+    """The expression behind a `Number`."""
     return number.value if isinstance(number, Number) else number
 
 

@@ -10,8 +10,8 @@ from .solver import Facts, implies
 class Differences:
     """Each atom's difference is an integer combination of some free numbers.
 
-    A form whose difference is always a multiple of more than its range has none. That equation
-    removes a free number, which may do the same for another form: so digits give their number.
+    An expression whose difference is always a multiple of more than its range has none. That
+    equation removes a free number, which may do the same for another: so digits give their number.
     """
 
     def __init__(

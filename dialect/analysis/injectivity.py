@@ -1,7 +1,7 @@
-"""Whether two solutions that agree on some forms must agree on others, as an address fixes a tile.
+"""Whether the values of some expressions determine others, as an address determines a tile.
 
 The solver would need both solutions at once, in every pair of their cases. Here it is asked only
-about one: where a form's digits lie, and which side of a choice gives which values.
+about one: where an expression's digits lie, and which side of a choice gives which values.
 """
 
 from collections.abc import Generator, Iterable, Sequence
@@ -47,7 +47,7 @@ def _determines(
 
 @lru_cache(maxsize=1 << 12)
 def _digits(facts: Facts, same: frozenset[Atom], value: Value) -> tuple[Affine, ...]:
-    """Forms that agree wherever `value` does, and that together say as much."""
+    """Expressions that agree wherever `value` does, and that together say as much."""
     if isinstance(value, int):
         return ()
     for high, low, radix in _splits(value, same):

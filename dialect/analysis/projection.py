@@ -103,7 +103,7 @@ def irredundant(facts: Iterable[Affine], given: Facts = frozenset()) -> Generato
 
 
 def _complexity(expr: Affine) -> tuple[int, ...]:
-    """Orders forms the same way in every run."""
+    """Orders expressions the same way in every run."""
     parts: list[Value] = [part for atom, _ in expr.terms for part in atom.parts]
     serials = sorted(each.serial for each in unknowns_of(expr))
     return len(parts), len(expr.terms), *serials, -expr.terms[0][1], expr.constant

@@ -239,7 +239,7 @@ def _factored_out(facts: Facts) -> Generator[Value]:
 
 
 def _relaxations(facts: Facts, value: Affine) -> Generator[Value]:
-    """Forms that are at least `value`, each with one size factored out."""
+    """Expressions that are at least `value`, each with one size factored out."""
     for size in (each for each in value.sizes() if low_of(each) >= 0):
         count, rest = value.split_by(size)
         yield _greatest(facts, count) * size + rest

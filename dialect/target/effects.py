@@ -1,13 +1,37 @@
 """What a call does to memory, as strided windows of bytes."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from .elements import Element
-from .hardware import Space
+from .hardware import BLOCK, Space
 
 Axis = tuple[int, int]
 """A count and a stride."""
+
+
+Size = TypeVar("Size")
+
+
+class BlockedMatrix(NamedTuple, Generic[Size]):
+    """`rows` x `width` bytes, in slabs of `row` bytes a row that lie `pitch` bytes apart.
+
+    Plain rows are one slab, with a `pitch` of 0.
+    """
+
+    pitch: Size
+    row: Size
+    rows: Size
+    width: Size
+
+
+Matrices = dict[str, BlockedMatrix[int]]
+"""By the name of a pointer operand."""
+
+
+def plain_run(length: Size) -> BlockedMatrix[Size | int]:
+    """Consecutive bytes, as a matrix of one row."""
+    return BlockedMatrix(BLOCK, BLOCK, 1, length)
 
 
 class Window(NamedTuple):

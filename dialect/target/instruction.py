@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast, dataclass_tra
 from .. import faults
 from ..diagnostics import Problem
 from . import operands as fields
-from .effects import Effect
+from .effects import Effect, Matrices
 from .hardware import CoreKind, Cores, Pipe
 from .operands import REQUIRED, Captured, Field, Operand, PointerOperand, Undecided
 from .registers import Register
@@ -100,6 +100,8 @@ class Instruction(Described):
     sets: ClassVar[tuple[Register, ...]] = ()
     reads_tables: ClassVar[bool] = False
     """Whether the call may read the bias table or FB, for which it has no pointer operand."""
+    has_layout: ClassVar[bool] = False
+    """Whether its pitches must agree with those of the calls before and after it."""
     loop_setter: ClassVar[str | None] = None
     """The C function that sets how often the hardware repeats this copy. The previous kernel may
     have left any counts, so an emitted kernel starts by setting them to 1."""
@@ -171,9 +173,17 @@ class Instruction(Described):
     def nonempty_effects(self) -> list[Effect]:
         return [effect for effect in self.effects() if not effect.dst.is_empty]
 
+    def matrices(self) -> Matrices:
+        """The matrix that the call reads or writes at each on-chip pointer where it has one.
+
+        The prover calls this with unknown sizes, so it may not branch on how two sizes are ordered.
+        """
+        return {}
+
     def pitches(self) -> dict[str, int]:
         """The bytes from slab to slab that the call assumes at each pointer with several slabs."""
-        return {}
+        matrices = self.matrices() if self.has_layout else {}
+        return {name: each.pitch for name, each in matrices.items() if each.width > each.row}
 
     def spelling(self, api: Api) -> Spelling | Problem:
         """The C call, or why this API has none. Needs only pointer types and literal operands."""

@@ -51,7 +51,7 @@ _NEVER_A_DUTY = set(ON_EVERY_PATH) - {faults.SIGN_BIT}
 
 
 class _Exclusion(NamedTuple):
-    """The launches in which none of `forms` is negative are refused, for the sake of `op`."""
+    """The launches in which none of `exprs` is negative are refused, for the sake of `op`."""
 
     exprs: tuple[Affine, ...]
     op: Operation
@@ -186,7 +186,7 @@ class _Inference:
     def _learn(
         self, attempts: list[Attempt], *finders: Callable[[Attempt], Iterable[_Exclusion]]
     ) -> bool:
-        """It stops at the first finder with news, since later faults may follow from those."""
+        """Stops at the first finder with news, since later faults may follow from those."""
         self.has_news = any(
             self._add(each for attempt in attempts for each in find(attempt)) for find in finders
         )
@@ -281,7 +281,7 @@ class _Inference:
             yield from _guards(exprs, op, "so that a division has no negative operand")
 
     def _assertions(self, attempt: Attempt) -> Iterable[_Exclusion]:
-        """They give the simplest conditions, and the faults after them often follow from them."""
+        """Assertions give the simplest conditions, and later faults often follow from them."""
         found = (e for e in attempt.prover.obligations if isinstance(e.op, AssertInBoundsOp))
         return self._excluding(attempt.prover, found)
 
@@ -322,7 +322,7 @@ class _Inference:
     ) -> Iterable[_Exclusion]:
         """Where a scalar shares the blame for an op, all launches that fault there are refused.
 
-        Only then are those that lead to one of `harmless`.
+        That includes launches that lead to one of `harmless`, which are otherwise let through.
         """
         candidates: list[tuple[_Exclusion, bool]] = []
         for obligation in dict.fromkeys((*found, *harmless)):

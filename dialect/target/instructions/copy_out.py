@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from ... import faults
 from ...diagnostics import Problem, alternatives
-from ..effects import Axis, Effect
+from ..effects import Axis, BlockedMatrix, Effect, Matrices
 from ..elements import Element
 from ..hardware import BLOCK, L0C_ROW, Pipe, Space, ceil_div
 from ..instruction import Api, Implied, Instruction, Spelling, rule
@@ -78,6 +78,7 @@ class CopyL0c(Instruction):
     """
 
     pipe = Pipe.FIX
+    has_layout = True
     reads_tables = True
     dst: Pointer = pointer(Space.GM, Space.L1, Space.UB)
     src: Pointer = pointer(Space.L0C, of=(Element.INT32, Element.F32))
@@ -192,10 +193,22 @@ class CopyL0c(Instruction):
         down = Step(rows, 1, L0C_ROW * self.channel.src_nz_fractal_stride)
         return row_major(columns, self.dst_stride, self.src_stride, matrices, down)
 
+    def matrices(self) -> Matrices:
+        source = BlockedMatrix(L0C_ROW * self.src_stride, L0C_ROW, self.m_size, 4 * self.n_size)
+        return {"src": source, "dst": self.result_matrix(*self.part_size)}
+
+    def result_matrix(self, rows: int, columns: int) -> BlockedMatrix[int]:
+        """Where the first `rows` x `columns` results land."""
+        size = self.result.bytes
+        if self.is_nz:
+            return BlockedMatrix(size(self.dst_stride), size(self.nz_width), rows, size(columns))
+        lines, length = (rows, columns) if self.enable_nz2nd else (columns, rows)
+        return BlockedMatrix(0, size(self.dst_stride), lines, size(length))
+
     def pitches(self) -> dict[str, int]:
-        pitches = {"src": L0C_ROW * self.src_stride} if self.n_size > L0C_COLUMNS else {}
-        if self.dst.space is Space.L1 and self.is_nz and self.n_size > self.nz_width:
-            pitches["dst"] = self.result.bytes(self.dst_stride)
+        pitches = super().pitches()
+        if not (self.dst.space is Space.L1 and self.is_nz):
+            pitches.pop("dst", None)  # No later call assumes a pitch there.
         return pitches
 
     def spelling(self, api: Api) -> Spelling | Problem:

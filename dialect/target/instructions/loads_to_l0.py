@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ... import faults
 from ...diagnostics import Problem
-from ..effects import Effect, Fill, Widen, copy
+from ..effects import BlockedMatrix, Effect, Fill, Matrices, Widen, copy, plain_run
 from ..elements import Element, of_width
 from ..hardware import BLOCK, FRACTAL, FRACTAL_ROWS, Pipe, Space
 from ..instruction import Api, Instruction, Spelling, rule
@@ -18,6 +18,7 @@ _IN_SQUARES = tuple(each for each in _MOVABLE if each not in (Element.INT16, Ele
 
 class LoadFractals(SameElements, family=True):
     pipe = Pipe.MTE1
+    has_layout = True
     transposes: ClassVar[bool] = False
     dst: Pointer = pointer(Space.L0A, of=_MOVABLE)
     src: Pointer = pointer(Space.L1, of=_MOVABLE)
@@ -58,13 +59,16 @@ class LoadFractals(SameElements, family=True):
         """It moves one run of fractals as it is, which is how a GEMV row is loaded."""
         return not self.transposes and self.m_step == self.src_stride == self.dst_stride == 1
 
-    def pitches(self) -> dict[str, int]:
-        pitches: dict[str, int] = {}
-        if self.result_shape[0] > 1:
-            pitches["dst"] = FRACTAL * self.dst_stride
-        if self.k_start_position + self.k_step > 1:
-            pitches["src"] = FRACTAL * self.src_stride
-        return pitches
+    def matrices(self) -> Matrices:
+        slabs, fractals = self.result_shape
+        rows = FRACTAL_ROWS * (self.m_start_position + self.m_step)
+        width = BLOCK * (self.k_start_position + self.k_step)
+        return {
+            "dst": BlockedMatrix(
+                FRACTAL * self.dst_stride, BLOCK, FRACTAL_ROWS * fractals, BLOCK * slabs
+            ),
+            "src": BlockedMatrix(FRACTAL * self.src_stride, BLOCK, rows, width),
+        }
 
     @rule
     def walks_forward(self) -> Problem | None:
@@ -178,6 +182,12 @@ class CopyL12bt(Instruction):
             yield Fill(entries, None)
             yield move
 
+    def matrices(self) -> Matrices:
+        length, widening = BLOCK * self.len_burst, 4 // self.src.element.bytes()
+        is_defined = self.src.element is not Element.F16 or self.conv_control == 1
+        runs = {"dst": plain_run(length * widening), "src": plain_run(length)}
+        return runs if self.n_burst == 1 and is_defined else {}
+
     @rule
     def converts_half_only(self) -> Problem | None:
         if self.conv_control == 0 or self.src.element is Element.F16:
@@ -212,6 +222,10 @@ class CopyL12fb(Instruction):
 
     def effects(self) -> Generator[Effect]:
         yield copy(64 * self.len_burst, (self.n_burst, 0, 0))
+
+    def matrices(self) -> Matrices:
+        run = plain_run(64 * self.len_burst)
+        return {"dst": run, "src": run} if self.n_burst == 1 else {}
 
     @rule
     def one_burst(self) -> Problem | None:

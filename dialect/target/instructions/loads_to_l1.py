@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from ... import faults
 from ...diagnostics import Problem
-from ..effects import Effect, Fill, Window, copy
+from ..effects import BlockedMatrix, Effect, Fill, Matrices, Window, copy, plain_run
 from ..elements import Element, of_width
 from ..hardware import BLOCK, FRACTAL, Pipe, Space, ceil_div, round_up
 from ..instruction import Api, Instruction, Spelling, rule
@@ -34,6 +34,7 @@ class SetGm2l1NzPara(Instruction):
 
 class LoadToNz(SameElements, family=True):
     pipe = Pipe.MTE2
+    has_layout = True
     transposes: ClassVar[bool]
     dst: Pointer = pointer(Space.L1, of=_MOVABLE)
     src: Pointer = pointer(Space.GM, of=_MOVABLE)
@@ -67,11 +68,11 @@ class LoadToNz(SameElements, family=True):
             yield Fill(Window("dst", slabs * pitch, BLOCK, (matrices[:2], rows[:2])), 0)
             yield load(rest, slab=slabs)
 
-    def pitches(self) -> dict[str, int]:
-        geometry = self.geometry
-        if geometry.dst_nz_n_stride != 1 or self.dst.element.bytes(self.d_value) <= BLOCK:
+    def matrices(self) -> Matrices:
+        if self.geometry.dst_nz_n_stride != 1:
             return {}
-        return {"dst": BLOCK * geometry.dst_nz_c0_stride}
+        pitch, width = BLOCK * self.geometry.dst_nz_c0_stride, self.dst.element.bytes(self.d_value)
+        return {"dst": BlockedMatrix(pitch, BLOCK, self.n_value, round_up(width, BLOCK))}
 
     @rule
     def no_small_c0(self) -> Problem | None:
@@ -152,6 +153,14 @@ class CopyGm2l1(Instruction):
     @property
     def compacts(self) -> bool:
         return self.pad_func_mode >= ChannelPad.COMPACT_4B
+
+    def matrices(self) -> Matrices:
+        if self.pad_func_mode:
+            return {}
+        if self.dst_stride == 0:
+            return {"dst": plain_run(BLOCK * self.len_burst)}
+        pitch, width = BLOCK * self.dst_stride, BLOCK * self.n_burst
+        return {"dst": BlockedMatrix(pitch, BLOCK, self.len_burst, width)}
 
     def effects(self) -> Generator[Effect]:
         bursts, dst_stride = self.n_burst, BLOCK * self.dst_stride
@@ -359,6 +368,9 @@ class FillL1(Instruction):
     def effects(self) -> Generator[Effect]:
         runs = self.repeat, BLOCK * (self.blk_num + self.dst_gap)
         yield Fill(Window("dst", 0, BLOCK * self.blk_num, (runs,)), self.value, 4)
+
+    def matrices(self) -> Matrices:
+        return {"dst": plain_run(BLOCK * self.blk_num)} if self.repeat == 1 else {}
 
     def spelling(self, api: Api) -> Spelling:
         packed = tuple(self.operands[name] for name in ("repeat", "blk_num", "dst_gap"))

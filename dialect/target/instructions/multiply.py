@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 from ... import faults
 from ...diagnostics import Problem, alternatives
-from ..effects import Effect, Multiply, Window
+from ..effects import BlockedMatrix, Effect, Matrices, Multiply, Window
 from ..elements import Element
 from ..hardware import BLOCK, FRACTAL_ROWS, L0C_FRACTAL, L0C_ROW, Pipe, Space, ceil_div, round_up
 from ..instruction import Api, Instruction, Spelling, rule
@@ -43,7 +43,7 @@ class Mmad(Instruction):
     """
 
     pipe = Pipe.M
-    reads_tables = True
+    reads_tables = has_layout = True
     c_matrix: Pointer = pointer(Space.L0C, of=(Element.INT32, Element.F32), alignment=L0C_FRACTAL)
     a_matrix: Pointer = pointer(Space.L0A, of=OPERAND_TYPES)
     b_matrix: Pointer = pointer(Space.L0B, of=OPERAND_TYPES)
@@ -68,6 +68,11 @@ class Mmad(Instruction):
         return self.a_matrix.element, self.b_matrix.element
 
     @property
+    def depth(self) -> int:
+        """The bytes in a row of A."""
+        return self.a_matrix.element.bytes(self.k)
+
+    @property
     def is_gemv(self) -> bool:
         return not self.disable_gemv and self.m == 1
 
@@ -82,24 +87,27 @@ class Mmad(Instruction):
     def effects(self) -> Generator[Effect]:
         if self.m == 0 or self.k == 0 or self.n == 0:
             return
-        rows, columns = round_up(self.m, FRACTAL_ROWS), round_up(self.n, FRACTAL_ROWS)
-        slabs = ceil_div(self.a_matrix.element.bytes(self.k), BLOCK)
+        matrices, slabs = self.matrices(), ceil_div(self.depth, BLOCK)
 
-        def tile(name: str, slabs: int, pitch: int, row: int) -> Window:
-            return Window(name, 0, row, ((slabs, pitch * row), (pitch, row)))
+        def tile(name: str, slabs: int) -> Window:
+            pitch, row, _, _ = matrices[name]
+            return Window(name, 0, row, ((slabs, pitch), (pitch // row, row)))
 
-        c = tile("c_matrix", columns // FRACTAL_ROWS, rows, L0C_ROW)
-        bias = Window(Space.BT, self.bias, 4 * columns)
+        c = tile("c_matrix", ceil_div(self.n, FRACTAL_ROWS))
+        a, b = tile("a_matrix", slabs), tile("b_matrix", slabs)
+        bias = Window(Space.BT, self.bias, 4 * round_up(self.n, FRACTAL_ROWS))
         yield Multiply(
-            c,
-            tile("a_matrix", slabs, 1 if self.is_gemv else rows, BLOCK),
-            tile("b_matrix", slabs, columns, BLOCK),
-            None if self.c_matrix_init_val else bias if self.c_matrix_source else c,
+            c, a, b, None if self.c_matrix_init_val else bias if self.c_matrix_source else c
         )
 
-    def pitches(self) -> dict[str, int]:
-        tiles = (tile for each in self.effects() for tile in (each.dst, *each.reads[:2]))
-        return {str(tile.base): tile.axes[0][1] for tile in tiles if tile.axes[0][0] > 1}
+    def matrices(self) -> Matrices:
+        rows, columns = round_up(self.m, FRACTAL_ROWS), round_up(self.n, FRACTAL_ROWS)
+        depth = self.depth
+        return {
+            "c_matrix": BlockedMatrix(L0C_ROW * rows, L0C_ROW, self.m, 4 * self.n),
+            "a_matrix": BlockedMatrix(BLOCK * (1 if self.is_gemv else rows), BLOCK, self.m, depth),
+            "b_matrix": BlockedMatrix(BLOCK * columns, BLOCK, self.n, depth),
+        }
 
     def spelling(self, api: Api) -> Spelling | Problem:
         pointers, sizes = "c_matrix a_matrix b_matrix", "m k n unit_flag_mode disable_gemv"

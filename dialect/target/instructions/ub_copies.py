@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 from ... import faults
 from ...diagnostics import Problem
-from ..effects import Copy, Effect, Fill, Window, copy
+from ..effects import BlockedMatrix, Copy, Effect, Fill, Matrices, Window, copy
 from ..elements import of_width
 from ..hardware import BLOCK, MIXED_KERNEL, Pipe, Space, round_up
 from ..instruction import AIV_ONLY, Api, Instruction, Spelling, rule
@@ -124,6 +124,10 @@ class CopyGm2ub(ByteCopy):
     pipe = Pipe.MTE2
     loop_setter = "asc_set_gm2ub_loop_size"
 
+    def matrices(self) -> Matrices:
+        row = self.burst_len if self.burst_count == 1 else self.dst_stride
+        return {"dst": BlockedMatrix(0, row, self.burst_count, self.burst_len)}
+
 
 class CopyGm2ubAlign(CopyGm2ub, SameElements):
     """`copy_gm2ub` with wider fields. Its padding is not modelled."""
@@ -159,6 +163,9 @@ class CopyUb2gm(ByteCopy):
     src: Pointer = pointer(Space.UB, c_type="void*")
 
     atomic: int = captured(Register.ATOMIC)
+
+    def matrices(self) -> Matrices:
+        return {"src": BlockedMatrix(0, self.src_stride, self.burst_count, self.burst_len)}
 
     def spelling(self, api: Api) -> Spelling:
         return self.spelled("asc_copy_ub2gm", "dst src burst_count burst_len dst_stride src_stride")

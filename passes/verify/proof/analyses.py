@@ -20,18 +20,18 @@ from ....dialect.target.operands import Undecided
 from .analysis import Analysis
 from .boxes import Box
 from .calls import Call, Registers, Setting, Template, is_switch
-from .evaluator import CoreId, GiveUp, Path, Reference
+from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .general import General
 from .traits import MAX_SLOTS
 
 Site = tuple[tuple[Operation, ...], tuple[Value, ...]]
-"""The calls and the passes of loops that an op is reached in."""
+"""The calls and the iterations of loops that an op is reached in."""
 
 
 class Visit(NamedTuple):
     template: Template
     operands: tuple[Any, ...]
-    references: tuple[Reference, ...]
+    references: tuple[MemrefValue, ...]
     registers: Registers
     core: CoreId
 
@@ -59,7 +59,7 @@ class Analyses:
         self._varies_before = cache(_varies_before)
 
     def of(self, visit: Visit, path: Path[Any], site: Site) -> tuple[Instruction, Analysis]:
-        """The call, whose open operands are the visit's own forms, and what it may do."""
+        """The call, whose open operands are the visit's own expressions, and what it may do."""
         if (settled := self._settled.get(key := visit.key)) is not None:
             return settled
         if (known := self._calls.get(key)) is None:
@@ -112,18 +112,20 @@ class Analyses:
         if self._general is None:
             return None
         with suppress(GiveUp, TooHard, Undecided):
-            anywhere, passes = self._general(visit.core).before(op)
-            if not passes or (general := self._generalised(visit, path, anywhere)) is None:
+            anywhere, iterations = self._general(visit.core).before(op)
+            if not iterations or (general := self._generalised(visit, path, anywhere)) is None:
                 return None
             unknowns = unknowns_of(*exprs_in(general.values))
-            analysis = self._analysis(general, general.key, unknowns, anywhere.facts, ((), passes))
+            analysis = self._analysis(
+                general, general.key, unknowns, anywhere.facts, ((), iterations)
+            )
             if not (analysis.faults or analysis.is_faulty or analysis.empty_cases):
                 return analysis
         return None
 
     def _generalised(self, visit: Visit, path: Path[Any], anywhere: Path[Any]) -> Visit | None:
-        """It keeps the visit's switches and slots, and has the general form of all else."""
-        template, references = visit.template, list[Reference]()
+        """The visit in an arbitrary iteration. Only its switches and slots stay as they are."""
+        template, references = visit.template, list[MemrefValue]()
         for own, general in zip(visit.references, template.references(anywhere), strict=True):
             is_kept = own.extent.space is not Space.GM and _is_a_slot(general.offset)
             if not (is_kept or own.extent.space is Space.GM):
@@ -131,7 +133,7 @@ class Analyses:
             references.append(own if is_kept else general)
 
         def operands(setting: Setting) -> tuple[Any, ...]:
-            # A register holds what a value was. That is its general form only if it still is.
+            # A register holds what a value was. That is its general expression only if it still is.
             triples = zip(
                 setting.template.open,
                 setting.template.open_arguments,
@@ -163,7 +165,7 @@ def _is_a_slot(offset: Value) -> bool:
 
 
 def _varies_before(value: SSAValue, op: Operation) -> bool:
-    """Whether it is computed ahead of the op, in a loop or a branch around both."""
+    """Whether `value` is computed ahead of the op, in a loop or a branch around both."""
     owner = value.owner
     block = owner if isinstance(owner, Block) else cast(Block, owner.parent)
     if isinstance(block.parent_op(), func.FuncOp):

@@ -13,8 +13,8 @@ from ....dialect.target.hardware import Space
 from ....dialect.target.instructions.copy_out import CopyL0c
 from .boxes import Box
 from .calls import Call, Touch
-from .evaluator import CoreId, Reference
-from .ordering import Access, memory_of
+from .evaluator import CoreId, MemrefValue
+from .ordering import MemoryUse, memory_of
 
 
 class Fault(NamedTuple):
@@ -32,7 +32,7 @@ class Analysis:
     def __init__(
         self,
         build: Callable[[Callable[[Any], Any]], Call],
-        references: tuple[Reference, ...],
+        references: tuple[MemrefValue, ...],
         core: CoreId,
         box: Box,
         *,
@@ -45,14 +45,14 @@ class Analysis:
         )
         self.faults = list(_faults([(facts, problems) for facts, (problems, _) in cases]))
         self.is_faulty = all(is_faulty for _, (_, is_faulty) in cases)
-        self.accesses: list[Access] = []
+        self.accesses: list[MemoryUse] = []
         self.empty_cases: list[Facts] = []
         """The cases in which a size is zero, so that the call does nothing."""
         if references and not self.is_faulty:
             self._examine_memory()
 
     def _examine_memory(self) -> None:
-        hulls: dict[Hashable, Access] = {}
+        hulls: dict[Hashable, MemoryUse] = {}
         cases = explore(self._box.facts, self._touches)
         self.faults += _faults([(facts, problems) for facts, (problems, _) in cases])
         self.empty_cases = [facts for facts, (_, accesses) in cases if accesses is None]
@@ -63,14 +63,14 @@ class Analysis:
             hulls[key] = access._replace(low=low, high=high)
         self.accesses = list(hulls.values())
 
-    def _touches(self, case: Case) -> tuple[list[Problem], list[Access] | None]:
+    def _touches(self, case: Case) -> tuple[list[Problem], list[MemoryUse] | None]:
         call = self._build(case.number)
         groups = call.touches(self._references)
         problems = list(call.address_problems(self._references, groups))
         touches = [touch for group in groups for touch in group if touch.extent.is_written]
         return problems, [self._access(call, touch, case) for touch in touches] if groups else None
 
-    def _access(self, call: Call, touch: Touch, case: Case) -> Access:
+    def _access(self, call: Call, touch: Touch, case: Case) -> MemoryUse:
         window, extent, base, writes = touch
         manner = hazards.manner_of(call.issued, extent.space, writes=writes)
         start, end = plain(base + window.offset), plain(base + window.end)
@@ -86,7 +86,7 @@ class Analysis:
         if extent.space is not Space.GM and not footprint:
             low, high = _hull(touch, start, end, case.facts, is_tight=self._is_tight)
         memory = memory_of(extent, self._core, plain(window.sub_block))
-        return Access(
+        return MemoryUse(
             call.template.op, self._core, manner, extent, memory, low, high, footprint, expr
         )
 

@@ -18,12 +18,12 @@ _MAX_SPLITS = 4
 
 
 class Attempt(NamedTuple):
-    """A run of the prover, with its doubts and the place where it gave up."""
+    """A run of the prover, with its open obligations and the place where it gave up."""
 
     prover: Prover
     stop: GiveUp | None
     is_case_of_a_scalar: bool = False
-    """It covers only some values of an integer argument, so its faults depend on that."""
+    """The attempt covers only some values of an integer argument, so its faults depend on that."""
 
     @property
     def is_proof(self) -> bool:
@@ -90,7 +90,7 @@ def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
     again = _attempt(Prover(kernel, limits, generalises=False))
     if again.is_proof:
         return []
-    # Each attempt stands alone, so a second that only adds open doubts tells nothing.
+    # Each attempt stands alone, so a second that only adds open obligations tells nothing.
     is_vaguer = attempt.left_open < again.left_open and all(
         each.status is Status.OPEN for each in again.prover.obligations
     )

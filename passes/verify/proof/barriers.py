@@ -15,13 +15,13 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops
-from ....dialect.analysis.slicing import callee_of
+from ....dialect.analysis.slicing import callee_of, closure, trace_forward
 from ....dialect.kernel import KernelFunction
 from ....dialect.target.hardware import CoreKind
 from ....dialect.target.instructions.sync import CrossCore, Scope
 from .evaluator import CoreId, GiveUp
 from .ordering import Ledger
-from .traits import closure, is_flag, reached_from
+from .traits import is_flag
 
 Barrier = tuple[Operation, ...]
 """An arrival, after the calls that lead to it. The empty one stands for the kernel's entry."""
@@ -80,14 +80,14 @@ class Barriers:
             self._places[earlier, kind],
             lambda place: filter(lets_through, self._next.get((kind, place), ())),
         )
-        return not reached.isdisjoint(self._places[later, kind])
+        return not set(reached).isdisjoint(self._places[later, kind])
 
     @cached_property
     def _divergent(self) -> set[Operation]:
         """The flags that are not sure to be reached alike, with the same id, by all partners."""
         everything = list(self._kernel.function.get_toplevel_object().walk())
         of_block, of_core = (
-            reached_from([op.results[0] for op in everything if isinstance(op, sources)])
+            set(trace_forward(op.results[0] for op in everything if isinstance(op, sources)))
             for sources in (ops.BlockIdxOp | ops.GetCtrlOp, ops.SubBlockIdOp)
         )
         return {op for op in _steered_by(of_block, everything) if is_flag(op)} | {
@@ -110,4 +110,4 @@ def _steered_by(values: set[SSAValue], everything: list[Operation]) -> set[Opera
     def inside(op: Operation) -> Iterable[Operation]:
         return (callee_of(op) if isinstance(op, func.CallOp) else op).walk()
 
-    return closure(filter(is_steered, everything), inside)
+    return set(closure(filter(is_steered, everything), inside))

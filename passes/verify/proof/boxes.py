@@ -1,4 +1,4 @@
-"""Whether two accesses to GM can share a byte, in any passes of their loops and in any blocks."""
+"""Whether two accesses to GM can share a byte, in any iterations and in any blocks."""
 
 from collections.abc import Callable, Generator
 from functools import lru_cache
@@ -31,11 +31,11 @@ class Box(NamedTuple):
     axes: tuple[tuple[Value, Value], ...]
     facts: Facts
     calls: tuple[Operation, ...]
-    passes: tuple[Value, ...]
-    """The pass of each loop around it. With `calls` they tell one execution from another."""
+    iterations: tuple[Value, ...]
+    """The iteration of each loop around it. With `calls` they tell one execution from another."""
 
     def renamed(self, differs: Callable[[Atom], bool], block: Value) -> tuple["Box", Value]:
-        values = self.start, self.run, *sum(self.axes, ()), *self.facts, *self.passes, block
+        values = self.start, self.run, *sum(self.axes, ()), *self.facts, *self.iterations, block
         twins = {a: _twin(a) for a in unknowns_of(*values) if differs(a)}
 
         def twin(value: Value) -> Value:
@@ -46,7 +46,7 @@ class Box(NamedTuple):
             run=twin(self.run),
             axes=tuple((twin(count), twin(stride)) for count, stride in self.axes),
             facts=assume(frozenset(), *map(twin, self.facts)) or frozenset(),
-            passes=tuple(map(twin, self.passes)),
+            iterations=tuple(map(twin, self.iterations)),
         )
         return box, twin(block)
 
@@ -99,13 +99,17 @@ def meet_in_one_block(first: Box, second: Box, *, same_op: bool) -> bool:
     def differs(atom: Atom) -> bool:
         return atom.depth > 0
 
-    counts_passes = same_op and first.calls == second.calls
-    goals = [first.passes] if counts_passes and first.passes == second.passes else []
+    counts_iterations = same_op and first.calls == second.calls
+    goals = (
+        [first.iterations] if counts_iterations and first.iterations == second.iterations else []
+    )
     if _address_tells(first, second, differs, goals):
         return False
     twin, _ = second.renamed(differs, 0)
     return _meet(
-        first, twin, list(_differences(first.passes, twin.passes)) if counts_passes else [0]
+        first,
+        twin,
+        list(_differences(first.iterations, twin.iterations)) if counts_iterations else [0],
     )
 
 
@@ -124,7 +128,7 @@ def meet_across_blocks(first: Box, second: Box, block: Value, uniform: set[Atom]
 def _address_tells(
     first: Box, second: Box, differs: Callable[[Atom], bool], goals: list[tuple[Value, ...]]
 ) -> bool:
-    """Whether a byte's address fixes which of the two it lies in, or all the forms of a goal."""
+    """Whether a byte's address determines which box it lies in, or every value of some goal."""
     if first != second:
         if [stride for _, stride in first.axes] != [stride for _, stride in second.axes]:
             return False

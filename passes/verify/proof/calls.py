@@ -28,10 +28,10 @@ from ....dialect.target.operands import (
     operand_value,
 )
 from ....dialect.target.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register, join_ctrl
-from .evaluator import CoreId, Extent, Path, Reference
+from .evaluator import CoreId, Extent, MemrefValue, Path
 
 FORGOTTEN = object()
-"""In place of an operand that followed from a pass of a loop that is over."""
+"""In place of an operand that followed from an iteration of a loop that is over."""
 
 
 class Template:
@@ -60,9 +60,9 @@ class Template:
     def operands(self, path: Path[Any]) -> tuple[Any, ...]:
         return tuple([path[each] for each in self.open_arguments])
 
-    def references(self, path: Path[Any]) -> tuple[Reference, ...]:
+    def references(self, path: Path[Any]) -> tuple[MemrefValue, ...]:
         bases = [(path[pointer], path[offset]) for pointer, offset in self._pointers]
-        return tuple([Reference(base.extent, base.offset + offset) for base, offset in bases])
+        return tuple([MemrefValue(base.extent, base.offset + offset) for base, offset in bases])
 
     def call(self, operands: tuple[Any, ...], number: Callable[[Any], Any]) -> Instruction:
         values = dict(vars(self.known))
@@ -188,7 +188,7 @@ class Call:
         values = {each: value for each, value in self._values.items() if each is not register}
         return list(self._issued_with(values).problems())
 
-    def bases(self, references: tuple[Reference, ...]) -> Generator[tuple[str, Extent, Any]]:
+    def bases(self, references: tuple[MemrefValue, ...]) -> Generator[tuple[str, Extent, Any]]:
         """Each pointer's name, its extent, and its offset into that, in bits."""
         for operand, (extent, offset) in zip(self.issued.pointers, references, strict=True):
             element = cast(Pointer, getattr(self.issued, operand.name)).element
@@ -202,7 +202,7 @@ class Call:
     def pitches(self) -> dict[str, int]:
         return self.issued.pitches() if self.effects else {}
 
-    def touches(self, references: tuple[Reference, ...]) -> list[list[Touch]]:
+    def touches(self, references: tuple[MemrefValue, ...]) -> list[list[Touch]]:
         """For each effect, its destination and then its sources."""
         bases: dict[object, tuple[Extent, Any]] = {
             name: (extent, extent.start + bits // 8)
@@ -224,7 +224,7 @@ class Call:
         ]
 
     def address_problems(
-        self, references: tuple[Reference, ...], touches: list[list[Touch]]
+        self, references: tuple[MemrefValue, ...], touches: list[list[Touch]]
     ) -> Generator[Problem]:
         call = self.issued
         for operand, (name, extent, bits) in zip(

@@ -17,14 +17,14 @@ from ....dialect.target.instructions.multiply import Mmad
 from ....dialect.target.layouts import Place, Written, check_layouts
 from .calls import Call, Touch
 from .evaluator import CoreId
-from .ordering import Access, memory_of
+from .ordering import MemoryUse, memory_of
 
 Marks = NDArray[np.uint16]
 _ZERO, _DEFINED, _FRESH = range(3)
 
 
 class _Write(NamedTuple):
-    access: Access
+    access: MemoryUse
     written: Written
 
 
@@ -36,7 +36,7 @@ class Contents:
         self._origins: list[Note | None] = [None] * (_FRESH + 1)
         self._writes: dict[Hashable, dict[Hashable, _Write]] = defaultdict(dict)
 
-    def layout_problem(self, call: Call, accesses: list[tuple[Touch, Access]]) -> Problem | None:
+    def layout_problem(self, call: Call, accesses: list[tuple[Touch, MemoryUse]]) -> Problem | None:
         on_chip = [each for each in accesses if each[0].extent.space is not Space.GM]
         reads: dict[str, tuple[Place, Written]] = {}
         for touch, access in on_chip:
@@ -53,7 +53,7 @@ class Contents:
                 writes[key] = _Write(access, written)
         return problem
 
-    def _latest(self, access: Access) -> Written | None:
+    def _latest(self, access: MemoryUse) -> Written | None:
         writes = reversed(self._writes[access.memory].values())
         return next((each.written for each in writes if each.access.may_overlap(access)), None)
 

@@ -29,7 +29,7 @@ CoreId = tuple[CoreKind, int]
 _ARITHMETIC = frozenset(scalars.SCALAR_OPS) - {arith.ConstantOp}
 """By exact type, since `isinstance` is slow on ops."""
 _RING = (arith.AddiOp, arith.SubiOp, arith.MuliOp)
-"""On 64 bits these give a form that is right modulo 2^64. An address or an operand that is then
+"""On 64 bits these ops are right modulo 2^64. An address or an operand that is then
 proved to be in range is right as it stands, whether or not the way there wrapped."""
 
 
@@ -48,18 +48,18 @@ class Extent(NamedTuple):
         return Place(self.space, self.label, self.value)
 
 
-class Reference(NamedTuple):
+class MemrefValue(NamedTuple):
     """A memref: an extent, and a count of elements into it."""
 
     extent: Extent
     offset: Value
 
 
-class State(Protocol):
+class Copyable(Protocol):
     def copy(self) -> Self: ...
 
 
-S = TypeVar("S", bound=State)
+S = TypeVar("S", bound=Copyable)
 
 
 class Path(Generic[S]):
@@ -108,7 +108,7 @@ class Evaluator(ABC, Generic[S]):
         """Divisions that were taken as opaque, as one of these operands may be negative."""
 
     @abstractmethod
-    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Any:
+    def input(self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None) -> Any:
         """An integer that is known only at run time: an argument, a load, or the nth size."""
 
     @abstractmethod
@@ -120,7 +120,7 @@ class Evaluator(ABC, Generic[S]):
         """The block's index, or CTRL."""
 
     @abstractmethod
-    def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[S]) -> None: ...
+    def load(self, op: memref.LoadOp, at: MemrefValue, size: int, path: Path[S]) -> None: ...
 
     @abstractmethod
     def require(self, op: Operation, path: Path[S], holds: Value, problem: Problem) -> None:
@@ -137,7 +137,7 @@ class Evaluator(ABC, Generic[S]):
             count: Any = math.prod(cast(Any, map(self._size, each.shape)))
             size, label = each.pointer.element.bytes(count), f"'{each.name}' in {Space.GM}"
             extent = Extent(each.value, label, Space.GM, 0, size, each.is_written)
-            values[each.value] = Reference(extent, 0)
+            values[each.value] = MemrefValue(extent, 0)
         return values
 
     def launch(self, cores: Sequence[CoreId], state: S) -> Path[S]:
@@ -155,7 +155,7 @@ class Evaluator(ABC, Generic[S]):
     def _size(self, size: int | str) -> Value:
         return self._sizes[size] if isinstance(size, str) else size
 
-    def _scalar_input(self, value: SSAValue, at: Reference | None = None) -> Value | None:
+    def _scalar_input(self, value: SSAValue, at: MemrefValue | None = None) -> Value | None:
         return None if value.type == f32 else self.input(value, *range_of(value), at)
 
     def evaluate(self, op: Operation, path: Path[S]) -> object:
@@ -179,13 +179,13 @@ class Evaluator(ABC, Generic[S]):
                 if isinstance(op, memref.SubviewOp):
                     inside_a_byte = offset * element.bits % 8
                     self.require(op, path, -inside_a_byte, hazards.half_byte("the subview"))
-                    return Reference(extent, offset)
+                    return MemrefValue(extent, offset)
                 size = element.bytes()
-                self.load(op, Reference(extent, offset * size), size, path)
-                return self._scalar_input(result, Reference(extent, offset))
+                self.load(op, MemrefValue(extent, offset * size), size, path)
+                return self._scalar_input(result, MemrefValue(extent, offset))
             case _:
                 _, name, (space, _), address, size = self.kernel.buffers[result]
-                return Reference(
+                return MemrefValue(
                     Extent(result, f"'{name}' in {space}", space, address, size, True), 0
                 )
 
@@ -221,11 +221,11 @@ class Evaluator(ABC, Generic[S]):
             return (scalars.cast_function(op) if is_cast else self._binary(op))(*inputs)
         if is_select:
             inputs[0] = bare_test(inputs[0] - 1) + 1
-        if isinstance(inputs[-1], Reference):
+        if isinstance(inputs[-1], MemrefValue):
             if inputs[1].extent != inputs[2].extent:
                 raise GiveUp(op, "it chooses between two arrays at run time")
             offsets = [inputs[0], inputs[1].offset, inputs[2].offset]
-            return Reference(
+            return MemrefValue(
                 inputs[1].extent, cast(Value, symbolic_result(op, offsets, path.facts))
             )
         result = self._symbolic(op, tuple(inputs), path.facts)
@@ -239,7 +239,7 @@ class Evaluator(ABC, Generic[S]):
         return self._unwrapped(op.results[0], result, path)
 
     def exact(self, value: SSAValue, path: Path[S]) -> Any:
-        """Its form for a use that would tell a number from the same modulo 2^64."""
+        """The expression of `value`, for a use that tells apart numbers equal modulo 2^64."""
         expr = path.values[value]
         return self._unwrapped(value, expr, path) if isinstance(expr, Affine) else expr
 

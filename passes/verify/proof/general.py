@@ -1,4 +1,4 @@
-"""An op's operands in any pass of the loops around it, where the prover has them for one phase.
+"""An op's operands in an arbitrary iteration, where the prover has them for one buffer slot.
 
 What is proved of these holds for every visit, so it is proved once.
 """
@@ -18,15 +18,15 @@ from ....dialect.analysis.solver import Facts, assume, upper_bound
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
-from .evaluator import CoreId, Evaluator, GiveUp, Path, Reference
+from .evaluator import CoreId, Evaluator, GiveUp, MemrefValue, Path
 from .walker import is_compound
 
 
-class Scope(NamedTuple):
+class BlockFacts(NamedTuple):
     """What holds whenever a block runs."""
 
     path: Path[Any]
-    passes: tuple[Value, ...]
+    iterations: tuple[Value, ...]
 
 
 class _OnDemand(dict[SSAValue, Any]):
@@ -39,7 +39,7 @@ class _OnDemand(dict[SSAValue, Any]):
 
 
 class General(Evaluator[Any]):
-    """It gives up on what does not follow from the arguments, the block and the loops' indices."""
+    """Evaluates what follows from the arguments, the block and loop indices, and nothing else."""
 
     def __init__(
         self,
@@ -68,33 +68,33 @@ class General(Evaluator[Any]):
             self._unknown(owner)
         return self.evaluate(owner, self.scope(cast(Block, owner.parent)).path)
 
-    def _scope(self, block: Block) -> Scope:
+    def _scope(self, block: Block) -> BlockFacts:
         op = cast(Operation, block.parent_op())
         if op is self.kernel.function:
             return self._with(self._required, ())
         if not isinstance(op, scf.ForOp | scf.IfOp):
             self._unknown(op)
-        outer, passes = self.before(op)
+        outer, iterations = self.before(op)
         if isinstance(op, scf.IfOp):
-            return self._with(self._guarded(op, block, outer), passes)
+            return self._with(self._guarded(op, block, outer), iterations)
         start, stop, step = (self.exact(each, outer) for each in (op.lb, op.ub, op.step))
         if not isinstance(step, int) or step <= 0:
             self._unknown(op)
         reach = stop - 1 - start
-        number = unknown(0, max(upper_bound(outer.facts, reach // step), 0), len(passes) + 1)
+        number = unknown(0, max(upper_bound(outer.facts, reach // step), 0), len(iterations) + 1)
         self._values[block.args[0]] = start + step * number
-        return self._with(assume(outer.facts, reach - step * number), (*passes, number))
+        return self._with(assume(outer.facts, reach - step * number), (*iterations, number))
 
-    def _before(self, op: Operation) -> Scope:
+    def _before(self, op: Operation) -> BlockFacts:
         """What holds at an op. The prover checks the assertions before it on their own."""
-        path, passes = self.scope(cast(Block, op.parent))
+        path, iterations = self.scope(cast(Block, op.parent))
         facts: Facts | None = path.facts
         for each in takewhile(lambda each: each is not op, cast(Block, op.parent).ops):
             if type(each) is AssertInBoundsOp and facts is not None:
                 with suppress(GiveUp):
                     index = path[each.index]
                     facts = assume(facts, index, path[each.size] - 1 - index)
-        return self._with(facts, passes)
+        return self._with(facts, iterations)
 
     def _guarded(self, op: scf.IfOp, arm: Block, outer: Path[Any]) -> Facts | None:
         if isinstance(op.cond.owner, ops.IsAicOp | ops.IsAivOp):
@@ -102,15 +102,15 @@ class General(Evaluator[Any]):
         condition = outer[op.cond]
         return assume(outer.facts, condition - 1 if arm.parent is op.true_region else -condition)
 
-    def _with(self, facts: Facts | None, passes: tuple[Value, ...]) -> Scope:
+    def _with(self, facts: Facts | None, iterations: tuple[Value, ...]) -> BlockFacts:
         if facts is None:
             self._unknown(self.kernel.function)
-        return Scope(Path[Any](self._values, facts, [self._core], None), passes)
+        return BlockFacts(Path[Any](self._values, facts, [self._core], None), iterations)
 
     def _unknown(self, op: Operation) -> NoReturn:
-        raise GiveUp(op, "it has no general form")
+        raise GiveUp(op, "it has no general expression")
 
-    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Value:
+    def input(self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None) -> Value:
         return self._argument(value, low, high, None)
 
     def query(self, op: ops.QueryOp, path: Path[Any]) -> Value:
@@ -119,7 +119,7 @@ class General(Evaluator[Any]):
     def opaque(self, value: SSAValue, path: Path[Any], low: int, high: int) -> Value:
         self._unknown(self.kernel.function)
 
-    def load(self, op: Operation, at: Reference, size: int, path: Path[Any]) -> None:
+    def load(self, op: Operation, at: MemrefValue, size: int, path: Path[Any]) -> None:
         self._unknown(op)
 
     def require(self, op: Operation, path: Path[Any], holds: Value, problem: Problem) -> None:

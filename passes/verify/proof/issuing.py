@@ -1,4 +1,4 @@
-"""What one instruction does to the prover's state, and the doubts that it raises."""
+"""What one instruction does to the prover's state, and the obligations that it leaves open."""
 
 from typing import Any
 
@@ -24,11 +24,11 @@ from .analyses import Analyses, Site, Visit
 from .analysis import Analysis
 from .barriers import Barrier, Barriers, joins_blocks
 from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of
-from .evaluator import CoreId, GiveUp, Path, Reference
+from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .obligations import Obligation, Obligations, Status
-from .ordering import Access, Ledger
+from .ordering import Ledger, MemoryUse
 from .state import FullTile, State
-from .tiles import Flow, Tile, Unproved, joined
+from .tiles import Flow, HeldTile, Unproved, joined
 
 _MAX_VALUES = 8
 
@@ -86,7 +86,7 @@ class Issuer:
 
     def _settle(
         self, template: Template, path: Path[State]
-    ) -> list[tuple[Path[State], tuple[Any, ...], tuple[Reference, ...]]]:
+    ) -> list[tuple[Path[State], tuple[Any, ...], tuple[MemrefValue, ...]]]:
         """Split the path until switches, ids and buffer slots are numbers."""
         op, operands, references = template.op, template.operands(path), template.references(path)
         instruction, wanted = op.instruction, list[Affine]()
@@ -122,7 +122,7 @@ class Issuer:
             (
                 path.fork(facts) if len(cases) > 1 else path,
                 tuple(numbers.get(each, each) for each in operands),
-                tuple(Reference(extent, numbers.get(at, at)) for extent, at in references),
+                tuple(MemrefValue(extent, numbers.get(at, at)) for extent, at in references),
             )
             for facts, numbers in cases
         ]
@@ -158,7 +158,9 @@ class Issuer:
     def check_forgotten(self, op: Operation, registers: Registers) -> None:
         for register, setting in registers.items():
             if FORGOTTEN in setting.operands:
-                message = f"{register.holds}, as an earlier pass of a loop left it, does not suit"
+                message = (
+                    f"{register.holds}, as an earlier iteration of a loop left it, does not suit"
+                )
                 self.obligations.add(op, faults.UNSET_REGISTER(message, ""), Status.OPEN)
 
     def _set(self, setting: Setting, call: Instruction, core: CoreId, path: Path[State]) -> None:
@@ -190,7 +192,7 @@ class Issuer:
         op: InstructionOp,
         call: Instruction,
         analysis: Analysis,
-        references: tuple[Reference, ...],
+        references: tuple[MemrefValue, ...],
         core: CoreId,
         path: Path[State],
     ) -> None:
@@ -212,9 +214,9 @@ class Issuer:
             for operand, (extent, offset) in zip(call.pointers, references, strict=True)
         }
         try:
-            shape = Flow(call, places, core, path.facts, state.tiles).result()
+            defined = Flow(call, places, core, path.facts, state.tiles).result()
         except Unproved as unproved:
-            shape, facts, status = None, unproved.facts, Status.OPEN
+            defined, facts, status = None, unproved.facts, Status.OPEN
             if facts is not None:
                 status = self.obligations.status(
                     facts, tuple(facts - path.facts), always=False, is_exact=path.state.is_exact
@@ -230,14 +232,14 @@ class Issuer:
                 for tile, writer in state.tiles.items()
                 if tile.memory != memory or tile.high <= low or high <= tile.low
             }
-            if shape:
-                tile = Tile(memory, extent, start, shape, low, high)
+            if defined:
+                tile = HeldTile(memory, extent, start, defined, low, high)
                 state.tiles[joined(state.tiles, tile) if isinstance(call, CopyL0c) else tile] = op
         if isinstance(call, Mmad | CopyL0c) and call.unit_flag_mode:
             self._pass_unit_flags(op, call, places, writes[0], path)
 
     def _pass_unit_flags(
-        self, op: Operation, call: Mmad | CopyL0c, places: Any, write: Access, path: Path[State]
+        self, op: Operation, call: Mmad | CopyL0c, places: Any, write: MemoryUse, path: Path[State]
     ) -> None:
         state, updates = path.state, call.unit_flag_mode == UnitFlag.ENABLE_UPDATE
         if isinstance(call, Mmad):
@@ -262,7 +264,7 @@ class Issuer:
 
 
 def _may_be_stale(template: Template, registers: Registers, core: CoreId) -> bool:
-    """Whether a register that the op reads may have another setting in some pass."""
+    """Whether a register that the op reads may have another setting in some iteration."""
     return any(
         template.setters(each.register, core[0]) != frozenset([setting and setting.template.op])
         for each in template.op.instruction.captures

@@ -1,7 +1,7 @@
-"""Walks the cube core's loop and the vector cores' together, where flags tie their passes."""
+"""Walks the cube core's loop and the vector cores' together, where flags tie their iterations."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from xdsl.dialects import scf
 from xdsl.ir import Block, Operation
@@ -12,11 +12,9 @@ from .evaluator import CoreId, GiveUp, Path
 from .issuing import NotArrived
 from .loops import LoopProof
 from .state import State
+from .symbolic import SymbolicWalker
 from .traits import is_flag
 from .walker import arm_of, is_compound
-
-if TYPE_CHECKING:
-    from .prover import Prover
 
 Paths = list[Path[State]]
 
@@ -55,9 +53,9 @@ def _can_be_resumed(arm: Block | None) -> bool:
 
 
 class Lockstep:
-    """Each core runs until it has to wait. The cores' tied loops make their passes together."""
+    """Each core runs until it has to wait. The cores' tied loops make their iterations together."""
 
-    def __init__(self, prover: "Prover", op: scf.IfOp, entry: Path[State]) -> None:
+    def __init__(self, prover: SymbolicWalker, op: scf.IfOp, entry: Path[State]) -> None:
         self._prover, self._entry, self._cores = prover, entry, entry.cores
         self._loops: dict[CoreId, scf.ForOp] = {}
         self._before: dict[CoreId, tuple[Operation, ...]] = {}
@@ -86,9 +84,9 @@ class Lockstep:
             bounds.add((path[loop.lb], path[loop.ub], path[loop.step]))
         if len(bounds) > 1:
             raise GiveUp(leader, "the other kind of core has other bounds for its loop")
-        return LoopProof(self._prover, leader, path, self._pass).exits()
+        return LoopProof(self._prover, leader, path, self._iteration).exits()
 
-    def _pass(self, body: Block, paths: Paths) -> Paths:
+    def _iteration(self, body: Block, paths: Paths) -> Paths:
         loops = self._loops.items()
         cursors = [_Cursor(core, self._before[core], tuple(loop.body.ops)) for core, loop in loops]
         for path in paths:

@@ -1,12 +1,12 @@
-"""Runs a loop on an unknown pass number until the state at its head repeats.
+"""Runs a loop on an unknown iteration number until the state at its head repeats.
 
-The first pass is taken alone. Later ones are `period * u + phase` for an unknown `u`, so that a
-buffer slot such as `i % 2` is a number. Nothing here depends on how many passes there are.
+The first iteration is taken alone. Later ones are `period * u + phase` for an unknown `u`, so that
+a buffer slot such as `i % 2` is a number. Nothing here depends on the trip count.
 """
 
 from collections.abc import Callable, Hashable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects import scf
 from xdsl.ir import Block, BlockArgument
@@ -15,10 +15,8 @@ from ....dialect.analysis.affine import Affine, Value, depth_of
 from ....dialect.analysis.solver import Facts, assume, implies, upper_bound
 from .evaluator import GiveUp, Path
 from .state import State
+from .symbolic import SymbolicWalker
 from .walker import yielded
-
-if TYPE_CHECKING:
-    from .prover import Prover
 
 _MAX_HEADS = 64
 _MAX_PARTS = 64
@@ -32,7 +30,7 @@ class _NotACounter(Exception):
 
 class _Head(NamedTuple):
     phase: int
-    passes_left: tuple[bool | None, ...]
+    iterations_left: tuple[bool | None, ...]
     """Whether there are more than one, and more than two, where that is known."""
     carried: tuple[Any, ...]
     state: Hashable
@@ -41,7 +39,7 @@ class _Head(NamedTuple):
 class LoopProof:
     def __init__(
         self,
-        prover: "Prover",
+        prover: SymbolicWalker,
         op: scf.ForOp,
         entry: Path[State],
         walk: Callable[[Block, list[Path[State]]], list[Path[State]]],
@@ -49,7 +47,7 @@ class LoopProof:
         """`walk` takes paths through the loop's body."""
         self._walk = walk
         self._prover, self._op, self._entry = prover, op, entry
-        self._block, self._depth = op.body.block, len(prover.passes)
+        self._block, self._depth = op.body.block, len(prover.iterations)
         self._traits = prover.traits(op)
         self._start, stop, step = entry[op.lb], entry[op.ub], entry[op.step]
         if not isinstance(step, int) or step <= 0:
@@ -75,14 +73,14 @@ class LoopProof:
             except _NotACounter as refuted:
                 self._listed.add(refuted.argument)
             except GiveUp:
-                # A slot that swaps looks like a counter after one pass.
+                # A slot that swaps looks like a counter after one iteration.
                 if not (guessed := {each for each, growth in self._growth.items() if growth}):
                     raise
                 self._listed |= guessed
             self._prover.obligations.rewind(mark)
 
     def _unrolled(self, trips: int) -> list[Path[State]]:
-        """Every pass, one by one. The memory's size bounds how many parts there can be."""
+        """Every iteration, one by one. The memory's size bounds how many parts there can be."""
         paths = [self._entry]
         self._entry.assign(self._op.results, self._initial)
         for number in range(trips):
@@ -92,21 +90,21 @@ class LoopProof:
             paths = self._body(paths, number)
             for path in paths:
                 path.assign(self._op.results, yielded(path, self._block))
-                path.state.leave_pass(self._depth)
+                path.state.leave_iteration(self._depth)
                 path.facts = self._outer(path.facts)
             paths = self._prover.merge(paths, self._op)
         return paths
 
     def _body(self, paths: list[Path[State]], number: Value) -> list[Path[State]]:
         prover = self._prover
-        outer, prover.passes = prover.passes, (*prover.passes, number)
+        outer, prover.iterations = prover.iterations, (*prover.iterations, number)
         try:
             return self._walk(self._block, paths)
         finally:
-            prover.passes = outer
+            prover.iterations = outer
 
     def _exists(self, number: Value) -> Value:
-        """Not negative if the loop makes this pass."""
+        """Not negative if the loop makes this iteration."""
         return self._reach - self._step * number
 
     def _new_counter(self, phase: int) -> Value:
@@ -125,17 +123,19 @@ class LoopProof:
             self._exits.append(skipped := entry.fork(facts))
             skipped.assign(self._op.results, self._initial)
         if (facts := assume(entry.facts, self._exists(0))) is not None:
-            self._pass(entry.fork(facts), 0, 0, self._initial)
+            self._iteration(entry.fork(facts), 0, 0, self._initial)
         while self._pending:
             del self._pending[head := next(iter(self._pending))]
             number, path = self._counter(head.phase), self._heads[head]
             ahead = [
                 self._exists(number + step) if exists else -self._exists(number + step) - 1
-                for step, exists in zip(_LOOKAHEAD, head.passes_left, strict=False)
+                for step, exists in zip(_LOOKAHEAD, head.iterations_left, strict=False)
                 if exists is not None
             ]
             if (facts := assume(path.facts, self._exists(number), *ahead)) is not None:
-                self._pass(path.fork(facts), number, head.phase, self._at(number, head.carried))
+                self._iteration(
+                    path.fork(facts), number, head.phase, self._at(number, head.carried)
+                )
         return self._exits
 
     def _at(self, number: Value, listed: tuple[Any, ...]) -> list[Any]:
@@ -145,12 +145,12 @@ class LoopProof:
             for argument, first, value in values
         ]
 
-    def _pass(self, path: Path[State], number: Value, phase: int, carried: list[Any]) -> None:
+    def _iteration(self, path: Path[State], number: Value, phase: int, carried: list[Any]) -> None:
         block = self._block
         path.assign(block.args, [self._start + self._step * number, *carried])
         for end in self._body([path], number):
             listed = self._carried_on(carried, yielded(end, block))
-            end.state.leave_pass(self._depth)
+            end.state.leave_iteration(self._depth)
             if depth_of((listed, tuple(end.state.full))) > self._depth:
                 raise GiveUp(self._op, "it carries a value that does not grow evenly or repeat")
             end.state.is_exact &= not self._listed
@@ -160,7 +160,7 @@ class LoopProof:
                 self._continue(end, facts, number + 1, phase % self._traits.period + 1, listed)
 
     def _carried_on(self, before: list[Any], after: list[Any]) -> tuple[Any, ...]:
-        """What the next pass gets, but for counters, which follow from its number."""
+        """What the next iteration gets, but for counters, which follow from its number."""
         listed: list[Any] = []
         for argument, old, new in zip(self._block.args[1:], before, after, strict=True):
             if is_counter := argument not in self._listed and isinstance(old, int | Affine):
@@ -193,8 +193,8 @@ class LoopProof:
             return True if implies(facts, value) else False if implies(facts, -value - 1) else None
 
         looks_ahead = self._traits.synchronises_conditionally
-        passes_left = tuple(map(exists, _LOOKAHEAD)) if looks_ahead else ()
-        head, outer = _Head(phase, passes_left, listed, end.state.key()), self._outer(end.facts)
+        iterations_left = tuple(map(exists, _LOOKAHEAD)) if looks_ahead else ()
+        head, outer = _Head(phase, iterations_left, listed, end.state.key()), self._outer(end.facts)
         if (known := self._heads.get(head)) is None:
             if len(self._heads) >= _MAX_HEADS:
                 raise GiveUp(self._op, "its state does not repeat")

@@ -26,7 +26,7 @@ class Obligation(NamedTuple):
     problem: Problem
     status: Status
     facts: Facts
-    """Where it arises. It is real only if these have an example."""
+    """Where the fault arises. It is real only if these have an example."""
     reached: Facts | None
     """Those of `facts` that lead to the op at all, if the others say when it then faults."""
 
@@ -34,7 +34,7 @@ class Obligation(NamedTuple):
 class Obligations(list[Obligation]):
     def __init__(self) -> None:
         self.clean_visits: list[Operation] = []
-        """Each time that an op was reached and raised no doubt."""
+        """Each time that an op was reached and left no obligation open."""
         self.inputs: set[Atom] = set()
         """Integer arguments and loaded integers. Sizes are not among them."""
         self.loaded: set[Atom] = set()
@@ -59,7 +59,7 @@ class Obligations(list[Obligation]):
         del self[mark[0] :], self.clean_visits[mark[1] :]
 
     def status(self, facts: Facts, values: object, *, always: bool, is_exact: bool) -> Status:
-        """Of a fault that follows from `values` alone, wherever `facts` hold."""
+        """The status of a fault that follows from `values` alone, wherever `facts` hold."""
         unknowns = unknowns_of(*exprs_in(values))
         if not always and not self.inputs.isdisjoint(
             unknowns | unknowns_of(*bearing_on(facts, unknowns))

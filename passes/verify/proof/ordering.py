@@ -26,7 +26,7 @@ PipeId = tuple[CoreId, Pipe]
 Found = tuple[Operation, Problem]
 
 
-class Access(NamedTuple):
+class MemoryUse(NamedTuple):
     op: Operation
     core: CoreId
     manner: Manner
@@ -38,16 +38,16 @@ class Access(NamedTuple):
     footprint: tuple[int, tuple[Axis, ...]] | None
     """Exactly which bytes from `low`, where numbers tell."""
     expr: Hashable = None
-    """The same in terms of unknowns. Two accesses of one form touch the same bytes."""
+    """The same in terms of unknowns. Two accesses of one expression touch the same bytes."""
 
-    def may_overlap(self, other: "Access") -> bool:
+    def may_overlap(self, other: "MemoryUse") -> bool:
         if self.low >= other.high or other.low >= self.high:
             return False
         if self.footprint is None or other.footprint is None:
             return True
         return overlap(other.low - self.low, *self.footprint, *other.footprint)
 
-    def has_bytes_of(self, other: "Access") -> bool:
+    def has_bytes_of(self, other: "MemoryUse") -> bool:
         if self.footprint is not None:
             return (self.low, self.footprint) == (other.low, other.footprint)
         return self.expr is not None and self.expr == other.expr
@@ -59,7 +59,7 @@ def memory_of(extent: Extent, core: CoreId, sub_block: int | None) -> Hashable:
     return extent.space, (core[1] if sub_block is None else sub_block) * (extent.space is Space.UB)
 
 
-def conflict(first: Access, second: Access, *, same_block: bool = True) -> Found | None:
+def conflict(first: MemoryUse, second: MemoryUse, *, same_block: bool = True) -> Found | None:
     """The fault in two accesses that overlap and are not ordered."""
     same_pipe = same_block and (first.core, first.manner.pipe) == (second.core, second.manner.pipe)
     kind = hazards.conflict(
@@ -82,13 +82,13 @@ def conflict(first: Access, second: Access, *, same_block: bool = True) -> Found
 class Ledger:
     """Gives out the bits. All paths through one kernel share it."""
 
-    def __init__(self, may_overlap: Callable[[Access, Access], bool]) -> None:
+    def __init__(self, may_overlap: Callable[[MemoryUse, MemoryUse], bool]) -> None:
         self._may_overlap = may_overlap
         self.flag_uses = hazards.FlagUses()
         self.pairs = 0
         """How many it has compared."""
         self._bits: dict[Hashable, int] = {}
-        self.accesses: dict[int, Access] = {}
+        self.accesses: dict[int, MemoryUse] = {}
         self.of_pipe: dict[PipeId, int] = defaultdict(int)
         self._of_memory: dict[tuple[Hashable, bool], int] = defaultdict(int)
         self._harmless: dict[int, int] = defaultdict(int)
@@ -102,7 +102,7 @@ class Ledger:
                 self.of_pipe[pipe] |= bit
         return bit
 
-    def enter(self, access: Access) -> int:
+    def enter(self, access: MemoryUse) -> int:
         # No event makes the scalar cache coherent, so a scalar read never counts as finished.
         pipe = access.manner.pipe
         bit = self.bit(access, None if pipe is Pipe.S else (access.core, pipe))
@@ -115,11 +115,11 @@ class Ledger:
                 self._of_tile[access.low, access.footprint, access.expr] |= bit
         return bit
 
-    def with_forms_below(self, depth: int) -> list[tuple[int, Access]]:
-        """The accesses to L0C whose forms change with the passes of deeper loops."""
+    def with_exprs_below(self, depth: int) -> list[tuple[int, MemoryUse]]:
+        """The accesses to L0C whose expressions change with the iterations of deeper loops."""
         return [(bit, self.accesses[bit]) for bit, own in self._form_depths.items() if own > depth]
 
-    def replaced_by(self, access: Access) -> int:
+    def replaced_by(self, access: MemoryUse) -> int:
         """A multiply stands for the earlier ones into its tile, which it follows or races with."""
         if access.manner.pipe is not Pipe.M or not access.manner.writes:
             return 0
@@ -193,7 +193,7 @@ class Ordering:
         for holder in running:
             running[holder] = running[holder] & kept | bit
 
-    def access(self, accesses: Iterable[tuple[int, Access]]) -> list[Found]:
+    def access(self, accesses: Iterable[tuple[int, MemoryUse]]) -> list[Found]:
         """The accesses of one call, which do not race with one another."""
         found: list[Found] = []
         started = replaced = 0

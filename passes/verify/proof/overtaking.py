@@ -25,7 +25,7 @@ def overtake(
 ) -> tuple[Hashable, Operation] | None:
     """Move to the front a signal on an awaited channel that the first event, a wait, lets pass.
 
-    All else that may pass before it moves too. Returns the channel and the op that signals.
+    All else that may iteration before it moves too. Returns the channel and the op that signals.
     """
     held, late = set[Pipe](), set[Hashable]()
     ahead, behind = list[Event](), list[Event]()

@@ -5,11 +5,11 @@ from functools import cache
 
 from xdsl.ir import Operation
 
+from ....dialect.analysis.slicing import closure
 from ....dialect.target.hardware import CoreKind
 from ....dialect.target.instructions.sync import MAX_FLAG_COUNT, CrossCore
 from .evaluator import CoreId
-from .ordering import Access, Ledger, Ordering
-from .traits import closure
+from .ordering import Ledger, MemoryUse, Ordering
 
 Passage = tuple[CoreKind, int, int]
 """One use of a barrier: the kind of core, the flag, and the number of that use."""
@@ -48,7 +48,7 @@ class Passages:
         lead = 2 * self._ordering.lead(call, core)
         self.may_overflow |= min(lead, self._counts[step]) > MAX_FLAG_COUNT
 
-    def access(self, bit: int, access: Access) -> None:
+    def access(self, bit: int, access: MemoryUse) -> None:
         """Of equal accesses between two arrivals, the first has waited for the least."""
         running = self._ordering.running[access.core, access.manner.pipe]
         self._running.setdefault(bit, running | ~self._entered)
@@ -88,4 +88,4 @@ class Launch:
         )
 
     def _awaited_by(self, block: Passages, bit: int) -> set[Passage]:
-        return closure(block.awaited_by(bit), self._earlier.__getitem__)
+        return set(closure(block.awaited_by(bit), self._earlier.__getitem__))

@@ -1,4 +1,4 @@
-"""Runs a kernel on unknowns, for all blocks and inputs at once, and lists its doubts."""
+"""Runs a kernel on unknowns, for all blocks and inputs at once, and lists its open obligations."""
 
 import itertools
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
@@ -30,18 +30,16 @@ from ....dialect.target.hardware import Space
 from .analyses import Analyses
 from .boxes import Box, meet_across_blocks, meet_in_one_block
 from .calls import ctrl_of, exit_problems
-from .evaluator import CoreId, GiveUp, Path, Reference
+from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .general import General
 from .issuing import Issuer
 from .lockstep import Lockstep, must_interleave
 from .loops import LoopProof
-from .obligations import Obligations, Status
-from .ordering import Access, Ledger, Ordering, conflict
+from .obligations import Status
+from .ordering import Ledger, MemoryUse, Ordering, conflict
 from .state import State
-from .traits import traits_of
-from .walker import Walker
+from .symbolic import SymbolicWalker
 
-_STEPS = 200_000
 _MAX_CONDITIONS = 4
 _MAX_BRANCHES = 32
 
@@ -51,23 +49,19 @@ Input = SSAValue | int
 Limits = Mapping[Input, tuple[int, int]]
 
 
-class Prover(Walker[State]):
+class Prover(SymbolicWalker):
     def __init__(self, kernel: KernelFunction, limits: Limits, *, generalises: bool = True) -> None:
-        """It covers the launches whose inputs lie within `limits`.
+        """The proof covers the launches whose inputs lie within `limits`.
 
-        With `generalises`, an op that is sound in all passes at once is analysed only once.
+        With `generalises`, an op that is sound in all iterations at once is analysed only once.
         """
-        super().__init__(kernel, _STEPS)
+        super().__init__(kernel)
         self.limits = limits
         self.required: Facts = frozenset()
-        self.passes: tuple[Value, ...] = ()
-        self.traits = cache(traits_of)
-        self.obligations = Obligations()
         self.inputs: dict[Input, Value] = {}
         self._block = unknown(0, kernel.blocks - 1)
         self._ledger = Ledger(_may_overlap)
         self._last_uses, self._conditions = cache(_last_uses), cache(_conditions_of)
-        self._results: dict[Hashable, Value] = {}
         self._branches: dict[tuple[scf.ForOp, Value, Facts, Value], None] = {}
         """Each with the loop around it, that loop's index, what is known, and its condition."""
         self._uniform: set[Atom] = set()
@@ -80,7 +74,7 @@ class Prover(Walker[State]):
         return {k: v for k, v in self.inputs.items() if isinstance(k, int | BlockArgument)}
 
     @property
-    def accesses(self) -> Iterable[Access]:
+    def accesses(self) -> Iterable[MemoryUse]:
         return self._ledger.accesses.values()
 
     def turning_points(self) -> dict[Operation, set[int]]:
@@ -134,13 +128,7 @@ class Prover(Walker[State]):
                 if meet_across_blocks(*boxes, self._block, self._uniform):
                     self.obligations.add(*found, Status.OPEN)
 
-    def fresh(self, key: Hashable, low: int, high: int, depth: int) -> Value:
-        """The same unknown on each visit, or the state of the loops around would never repeat."""
-        if (key := (key, low, high, depth)) not in self._results:
-            self._results[key] = unknown(low, high, depth)
-        return self._results[key]
-
-    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> Value:
+    def input(self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None) -> Value:
         low, high = self.limits.get(value, (low, high))
         self.inputs[value] = number = self.fresh(at or value, low, high, depth_of(at and at.offset))
         if isinstance(value, SSAValue):
@@ -152,7 +140,7 @@ class Prover(Walker[State]):
         return number
 
     def opaque(self, value: SSAValue, path: Path[State], low: int, high: int) -> Value:
-        number = self.fresh((value, self.calls, *path.cores), low, high, len(self.passes))
+        number = self.fresh((value, self.calls, *path.cores), low, high, len(self.iterations))
         self.obligations.opaque |= unknowns_of(number)
         sources = value.op.operands if isinstance(value, OpResult) else ()
         operands = unknowns_of(*exprs_in(tuple(path[each] for each in sources)))
@@ -248,7 +236,7 @@ class Prover(Walker[State]):
             path.facts = facts
         return [path]
 
-    def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[State]) -> None:
+    def load(self, op: memref.LoadOp, at: MemrefValue, size: int, path: Path[State]) -> None:
         extent, start = at
         for holds in (start, extent.size - start - size):
             if (facts := assume(path.facts, -holds - 1)) is not None:
@@ -260,7 +248,7 @@ class Prover(Walker[State]):
             raise GiveUp(op, "the kernel also writes this array")
 
     def issue(self, op: InstructionOp, path: Path[State]) -> list[Path[State]]:
-        return self._issuer.issue(op, path, (self.calls, self.passes))
+        return self._issuer.issue(op, path, (self.calls, self.iterations))
 
 
 def _conditions_of(op: Operation) -> list[SSAValue]:
@@ -270,7 +258,7 @@ def _conditions_of(op: Operation) -> list[SSAValue]:
     return [each for each in dict.fromkeys(used) if not op.is_ancestor(each.owner)]
 
 
-def _may_overlap(first: Access, second: Access) -> bool:
+def _may_overlap(first: MemoryUse, second: MemoryUse) -> bool:
     if not first.may_overlap(second):
         return False
     if not isinstance(first.expr, Box) or not isinstance(second.expr, Box):

@@ -5,11 +5,11 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from xdsl.dialects import arith, func, memref, scf
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, SSAValue, Use
 
 from ....dialect import ops, scalars
 from ....dialect.analysis.affine import Value, low_of
-from ....dialect.analysis.slicing import callee_of
+from ....dialect.analysis.slicing import trace_forward
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
@@ -17,7 +17,7 @@ from ....dialect.ops import InstructionOp
 from ....dialect.target.instructions.copy_out_settings import SetPrequant
 from ....dialect.target.registers import Register
 from .calls import Call, Setting, ctrl_of, templates_of
-from .evaluator import CoreId, GiveUp, Path, Reference
+from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .traits import traits_of
 from .walker import Walker, yielded
 
@@ -28,12 +28,12 @@ Inputs = Callable[[SSAValue | int], int]
 
 class Issued(NamedTuple):
     call: Call
-    references: tuple[Reference, ...]
+    references: tuple[MemrefValue, ...]
 
 
 class Loaded(NamedTuple):
     op: Operation
-    at: Reference
+    at: MemrefValue
     size: int
 
 
@@ -48,7 +48,7 @@ class Iteration(NamedTuple):
 Event = Issued | Loaded | Iteration
 
 
-class Trace:
+class CallTrace:
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.registers: dict[Register, Setting] = {}
@@ -65,11 +65,11 @@ class Trace:
         raise AssertionError("a walk on numbers never splits")
 
 
-class Recorder(Walker[Trace]):
+class Recorder(Walker[CallTrace]):
     def __init__(
         self, kernel: KernelFunction, inputs: Inputs, stops: Mapping[Operation, set[int]] | None
     ) -> None:
-        """With `stops`, it leaves out the middle of loops whose passes all order alike.
+        """With `stops`, it leaves out the middle of loops whose iterations all order alike.
 
         In other long loops it then jumps to the indices that `stops` gives.
         """
@@ -79,17 +79,17 @@ class Recorder(Walker[Trace]):
         self._calls: dict[Hashable, Call] = {}
         self.may_skip, self._stops = stops is not None, stops or {}
         self._traits = cache(traits_of)
-        self._loaded: dict[Reference, int] = {}
+        self._loaded: dict[MemrefValue, int] = {}
         self.used_inputs: dict[SSAValue | int, int] = {}
         """The number that each size, argument or load was given, if it steers the kernel."""
-        self.walks: list[Trace] = []
+        self.walks: list[CallTrace] = []
 
     @property
     def used_scalars(self) -> bool:
         return any(isinstance(each, SSAValue) for each in self.used_inputs)
 
-    def record(self, block: int, core: CoreId, steps: int) -> Trace:
-        self._block, self.steps_left, self.calls, trace = block, steps, (), Trace()
+    def record(self, block: int, core: CoreId, steps: int) -> CallTrace:
+        self._block, self.steps_left, self.calls, trace = block, steps, (), CallTrace()
         self.walks.append(trace)
         try:
             self.run(self.launch([core], trace))
@@ -98,46 +98,50 @@ class Recorder(Walker[Trace]):
         trace.is_whole = True
         return trace
 
-    def input(self, value: SSAValue | int, low: int, high: int, at: Reference | None) -> int | None:
+    def input(
+        self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None
+    ) -> int | None:
         if isinstance(value, SSAValue) and not self._steers(value):
             return None
         number = self._loaded.setdefault(at, self._inputs(value)) if at else self._inputs(value)
         self.used_inputs[value] = number if low <= number <= high else number % (high + 1)
         return self.used_inputs[value]
 
-    def opaque(self, value: SSAValue, path: Path[Trace], low: int, high: int) -> Value:
+    def opaque(self, value: SSAValue, path: Path[CallTrace], low: int, high: int) -> Value:
         raise AssertionError("arithmetic on numbers is exact")
 
-    def query(self, op: ops.QueryOp, path: Path[Trace]) -> int:
+    def query(self, op: ops.QueryOp, path: Path[CallTrace]) -> int:
         return self._block if isinstance(op, ops.BlockIdxOp) else ctrl_of(path.state.registers)
 
-    def require(self, op: Operation, path: Path[Trace], holds: Value, problem: Problem) -> None:
+    def require(self, op: Operation, path: Path[CallTrace], holds: Value, problem: Problem) -> None:
         if low_of(holds) < 0:
             path.state.fault = op, problem
             raise GiveUp(op, problem.message)
 
-    def assert_in_bounds(self, op: AssertInBoundsOp, path: Path[Trace]) -> list[Path[Trace]]:
+    def assert_in_bounds(
+        self, op: AssertInBoundsOp, path: Path[CallTrace]
+    ) -> list[Path[CallTrace]]:
         index, size = path[op.index], path[op.size]
         self.require(op, path, min(index, size - 1 - index), op.violation(index, size))
         return [path]
 
-    def load(self, op: memref.LoadOp, at: Reference, size: int, path: Path[Trace]) -> None:
+    def load(self, op: memref.LoadOp, at: MemrefValue, size: int, path: Path[CallTrace]) -> None:
         path.state.events.append(Loaded(op, at, size))
 
-    def loop(self, op: scf.ForOp, path: Path[Trace]) -> list[Path[Trace]]:
+    def loop(self, op: scf.ForOp, path: Path[CallTrace]) -> list[Path[CallTrace]]:
         block, carried = op.body.block, [path[each] for each in op.iter_args]
         if not (indices := range(path[op.lb], path[op.ub], path[op.step])):
             path.state.empty_loops[op] = None
         if self._jump_through(op, indices, path):
             return [path]
-        for index in self._passes(op, indices):
+        for index in self._iterations(op, indices):
             path.assign(block.args, [index, *carried])
             self.block(block, [path])
             carried = yielded(path, block)
         path.assign(op.results, carried)
         return [path]
 
-    def _jump_through(self, op: scf.ForOp, indices: range, path: Path[Trace]) -> bool:
+    def _jump_through(self, op: scf.ForOp, indices: range, path: Path[CallTrace]) -> bool:
         """Takes only the iterations around the loop's stops and its ends, if that is sound."""
         traits, block, events = self._traits(op), op.body.block, path.state.events
         if op not in self._stops or traits.orders_alike or not traits.can_be_entered_late:
@@ -163,7 +167,7 @@ class Recorder(Walker[Trace]):
         events.append(Iteration(op, None, follows_a_gap=False))
         return True
 
-    def _passes(self, op: scf.ForOp, indices: range) -> Iterable[int]:
+    def _iterations(self, op: scf.ForOp, indices: range) -> Iterable[int]:
         period, _, _, orders_alike, _ = self._traits(op)
         kept = 2 * period
         if not (self.may_skip and orders_alike and indices[4 * kept :]):
@@ -171,7 +175,7 @@ class Recorder(Walker[Trace]):
         resumed = (indices[-1] - indices[0]) // indices.step // period * period - period
         return [*indices[:kept], *indices[resumed:]]
 
-    def issue(self, op: InstructionOp, path: Path[Trace]) -> list[Path[Trace]]:
+    def issue(self, op: InstructionOp, path: Path[CallTrace]) -> list[Path[CallTrace]]:
         template, trace, core = self._template(op), path.state, path.cores[0]
         if core[0] not in op.instruction.runs_on:
             return [path]
@@ -187,19 +191,12 @@ class Recorder(Walker[Trace]):
 
 
 def _steers(value: SSAValue) -> bool:
-    """Whether it is more than data for `set_prequant`."""
-    seen, pending = {value}, [value]
-    while pending:
-        for use in pending.pop().uses:
-            op = use.operation
-            if isinstance(op, func.CallOp):
-                onward = {callee_of(op).args[use.index]}
-            elif isinstance(op, scalars.SCALAR_OPS) and not isinstance(op, _DECIDING):
-                onward = set[SSAValue](op.results)
-            elif isinstance(op, InstructionOp) and op.instruction is SetPrequant:
-                continue
-            else:
-                return True
-            pending += onward - seen
-            seen |= onward
-    return False
+    """Whether an input is more than data for `set_prequant`."""
+
+    def is_steering(use: Use) -> bool:
+        if isinstance(op := use.operation, InstructionOp):
+            return op.instruction is not SetPrequant
+        return isinstance(op, _DECIDING) or not isinstance(op, (func.CallOp, *scalars.SCALAR_OPS))
+
+    reached = trace_forward([value], stop=is_steering)
+    return any(is_steering(use) for each in reached for use in each.uses)

@@ -22,18 +22,18 @@ from ....dialect.target.operands import Undecided
 from .barriers import joins_blocks
 from .calls import Call, Touch, exit_problems
 from .contents import Contents
-from .evaluator import CoreId, Reference
-from .ordering import Access, Found, Ledger, Ordering, memory_of
+from .evaluator import CoreId, MemrefValue
+from .ordering import Found, Ledger, MemoryUse, Ordering, memory_of
 from .overtaking import Signal, overtake, signal_of
 from .passages import Passages
-from .recorder import Event, Issued, Iteration, Loaded, Recorder, Trace
+from .recorder import CallTrace, Event, Issued, Iteration, Loaded, Recorder
 
 MAX_PAIRS = 200_000
 _MISCOUNTS = faults.HANG, faults.EVENT_MISUSE, faults.FLAG_MISUSE
 _OF_ORDER = faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.HANG, faults.FLAG_MISUSE
 
 
-class Findings:
+class WitnessFindings:
     """What the blocks of one launch have shown so far."""
 
     def __init__(self) -> None:
@@ -54,9 +54,11 @@ class Findings:
 
 
 class Replay:
-    def __init__(self, recorder: Recorder, traces: dict[CoreId, Trace], findings: Findings) -> None:
+    def __init__(
+        self, recorder: Recorder, traces: dict[CoreId, CallTrace], findings: WitnessFindings
+    ) -> None:
         self._recorder = recorder
-        self._findings, self._ledger = findings, Ledger(Access.may_overlap)
+        self._findings, self._ledger = findings, Ledger(MemoryUse.may_overlap)
         self._ordering = Ordering(self._ledger, recorder.kernel.cores, sync.MAX_FLAG_COUNT)
         self.passages = Passages(self._ledger, self._ordering)
         self._iterations: dict[CoreId, dict[Operation, int | None]] = {core: {} for core in traces}
@@ -170,7 +172,7 @@ class Replay:
         touch = Touch(Window("", 0, size), extent, first, writes=False)
         self._order([_access(op, core, Manner("load", Pipe.S, writes=False), touch)])
 
-    def _order(self, accesses: list[Access]) -> None:
+    def _order(self, accesses: list[MemoryUse]) -> None:
         # Where inputs say where to write in GM, keeping that apart is the caller's duty.
         ignored = Space.GM if self._recorder.used_scalars else None
         counted = (e for e in accesses if e.extent.is_written and e.extent.space is not ignored)
@@ -189,7 +191,7 @@ class Replay:
             ]
             self._findings.add(op, [problem._replace(notes=(*problem.notes, *notes))])
 
-    def _transfer(self, call: Call, references: tuple[Reference, ...], core: CoreId) -> None:
+    def _transfer(self, call: Call, references: tuple[MemrefValue, ...], core: CoreId) -> None:
         findings, op, issued = self._findings, call.template.op, call.issued
         groups = call.touches(references)
         touches = [touch for group in groups for touch in group]
@@ -249,7 +251,7 @@ class Replay:
         return awaited
 
 
-def _access(op: Operation, core: CoreId, manner: Manner, touch: Touch) -> Access:
+def _access(op: Operation, core: CoreId, manner: Manner, touch: Touch) -> MemoryUse:
     window, extent, base, _ = touch
     memory, low = memory_of(extent, core, window.sub_block), base + window.offset
-    return Access(op, core, manner, extent, memory, low, base + window.end, window.footprint())
+    return MemoryUse(op, core, manner, extent, memory, low, base + window.end, window.footprint())

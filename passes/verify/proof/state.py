@@ -58,7 +58,7 @@ class State:
         self.is_exact &= other.is_exact
         return self.ordering.absorb(other.ordering) | (known != (self.tiles, self.is_exact))
 
-    def leave_pass(self, depth: int) -> None:
+    def leave_iteration(self, depth: int) -> None:
         """Forget the unknowns of loops deeper than `depth`, which are about to change."""
         self.tiles = {tile: op for tile, op in self.tiles.items() if tile.lives_in(depth)}
         for core, registers in self.registers.items():
@@ -67,7 +67,7 @@ class State:
                 for register, (template, operands) in registers.items()
                 if operands
             }
-        for bit, access in self._ledger.with_forms_below(depth):
+        for bit, access in self._ledger.with_exprs_below(depth):
             self.ordering.replace(bit, self._ledger.enter(access._replace(expr=None)))
 
 

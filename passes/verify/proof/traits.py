@@ -1,13 +1,13 @@
-"""What a loop's text shows about how its passes differ."""
+"""What a loop's text shows about how its iterations differ."""
 
 import math
-from collections.abc import Callable, Generator, Iterable
-from typing import NamedTuple, TypeVar, cast
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from xdsl.dialects import arith, func, scf
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, SSAValue, Use
 
-from ....dialect.analysis.slicing import callee_of
+from ....dialect.analysis.slicing import trace_forward
 from ....dialect.arguments import constant_of
 from ....dialect.attributes import pointer_of
 from ....dialect.ops import OFFSET, GetCtrlOp, InstructionOp, IsAicOp, IsAivOp
@@ -17,24 +17,22 @@ from ....dialect.target.instructions.sync import CrossCore, Mutex, Scope, Synchr
 _MAX_PERIOD = 24
 MAX_SLOTS = 8
 
-T = TypeVar("T")
-
 
 class LoopTraits(NamedTuple):
     period: int
-    """The passes after which the slots that it chooses repeat."""
+    """The iterations after which the slots that it chooses repeat."""
     synchronises_conditionally: bool
-    """As one that prefetches does, whose state depends on how near its end it is."""
+    """The loop signals under a branch, as when it prefetches, so its state changes near its end."""
     fills_in_parts: bool
-    """Each pass writes another part of a buffer on chip."""
+    """Each iteration writes another part of a buffer on chip."""
     orders_alike: bool
-    """All passes synchronise in the same way, but for their slots."""
+    """All iterations synchronise in the same way, but for their slots."""
     can_be_entered_late: bool
-    """After any one pass, values, registers and flags are as if all earlier ones had run."""
+    """After any one iteration, values, registers and flags are as if all earlier ones had run."""
 
 
 def traits_of(loop: scf.ForOp) -> LoopTraits:
-    varying = _reached(list(loop.body.block.args))
+    varying = _reached(loop.body.block.args)
     remainders = [op for op in {each.owner for each in varying} if isinstance(op, Operation)]
     period = math.lcm(*(_slots(op) for op in remainders if _slots(op) and _picks_a_slot(op)))
     guarded = [
@@ -55,62 +53,28 @@ def traits_of(loop: scf.ForOp) -> LoopTraits:
 
 
 def _leaves_a_trace(op: Operation, loop: scf.ForOp, varying: set[SSAValue]) -> bool:
-    """Whether it may matter, many passes later, that one pass ran it."""
+    """Whether it may matter, many iterations later, that one iteration ran `op`."""
     if isinstance(op, InstructionOp) and op.instruction.sets:
         around = (each for each in loop.body.walk() if each is not op and each.is_ancestor(op))
         return any(e.results or not varying.isdisjoint(e.operands) for e in around)
     return is_flag(op) or isinstance(op, func.CallOp | GetCtrlOp)
 
 
-def closure(starts: Iterable[T], onward: Callable[[T], Iterable[T]]) -> set[T]:
-    pending = list(seen := set(starts))
-    while pending:
-        pending += (found := set(onward(pending.pop())) - seen)
-        seen |= found
-    return seen
+def _reached(starts: Iterable[SSAValue], *, through_slots: bool = True) -> set[SSAValue]:
+    """The values computed from `starts`, short of what a region or a function returns."""
 
+    def ends_at(use: Use) -> bool:
+        op = use.operation
+        return isinstance(op, scf.YieldOp | func.ReturnOp) or (not through_slots and _slots(op) > 0)
 
-def reached_from(starts: list[SSAValue]) -> set[SSAValue]:
-    """The values that may depend on these, those that regions and functions return too."""
-
-    def onward(value: SSAValue) -> Generator[SSAValue]:
-        for use in value.uses:
-            yield from _onward(op := use.operation, use.index)
-            if isinstance(op, scf.YieldOp):
-                yield (parent := cast(Operation, op.parent_op())).results[use.index]
-                if isinstance(parent, scf.ForOp):
-                    yield parent.body.block.args[use.index + 1]
-            elif isinstance(op, func.ReturnOp):
-                calls = (e for e in op.get_toplevel_object().walk() if isinstance(e, func.CallOp))
-                yield from (e.results[use.index] for e in calls if callee_of(e) is op.parent_op())
-            elif isinstance(op, scf.ForOp) and use.index == 2:
-                yield op.body.block.args[0]
-
-    return closure(starts, onward)
-
-
-def _reached(starts: list[SSAValue], *, through_slots: bool = True) -> set[SSAValue]:
-    def onward(value: SSAValue) -> Generator[SSAValue]:
-        for use in value.uses:
-            if through_slots or not _slots(use.operation):
-                yield from _onward(use.operation, use.index)
-
-    return closure(starts, onward)
+    return set(trace_forward(starts, stop=ends_at))
 
 
 def is_flag(op: Operation, *scopes: Scope) -> bool:
-    """Whether it arrives at or waits for a cross-core flag, of one of `scopes` if any are given."""
+    """Whether `op` arrives at or waits for a cross-core flag, of one of `scopes` if given."""
     if not isinstance(op, InstructionOp) or not issubclass(op.instruction, CrossCore):
         return False
     return not scopes or op.instruction.scope in scopes
-
-
-def _onward(op: Operation, index: int) -> Generator[SSAValue]:
-    yield from op.results
-    if isinstance(op, func.CallOp):
-        yield callee_of(op).args[index]
-    elif isinstance(op, scf.ForOp) and index not in (1, 2):
-        yield op.body.block.args[max(index - 2, 0)]
 
 
 def _slots(op: Operation) -> int:
@@ -122,8 +86,8 @@ def _slots(op: Operation) -> int:
 
 
 def _picks_a_slot(remainder: Operation) -> bool:
-    """Not so for one that only finds a tile's place in an array."""
-    values = _reached(list(remainder.results))
+    """Whether a remainder chooses a buffer slot, and not only a tile's place in an array."""
+    values = _reached(remainder.results)
     users = {use.operation for each in values for use in each.uses}
     tests = (use.operation for use in remainder.results[0].uses)
     branches = (u.operation for op in tests if isinstance(op, arith.CmpiOp) for u in op.result.uses)
@@ -134,7 +98,7 @@ def _picks_a_slot(remainder: Operation) -> bool:
 
 
 def _moves_on_chip(op: Operation, values: set[SSAValue]) -> bool:
-    """Whether one of the values moves the place where it writes on chip."""
+    """Whether one of the values moves the place where `op` writes on chip."""
     if not isinstance(op, InstructionOp) or not op.instruction.pointers:
         return False
     name, arguments = op.instruction.pointers[0].name, op.arguments
@@ -150,5 +114,5 @@ def _synchronises(op: Operation) -> bool:
 
 
 def _signals(op: Operation) -> bool:
-    """Whether it may leave something pending for a later pass. Barriers and locks do not."""
+    """Whether `op` may leave a signal for a later iteration. Barriers and locks do not."""
     return not isinstance(op, InstructionOp) or not issubclass(op.instruction, SyncPipe | Mutex)

@@ -59,7 +59,7 @@ def _has_errors(found: Iterable[Found]) -> bool:
 
 
 def _examine(attempt: Attempt) -> tuple[list[Found], list[Obligation], bool]:
-    """The faults, the doubts that are left, and whether walks on numbers saw every path."""
+    """The faults, the obligations that are left, and whether walks on numbers saw every path."""
     prover, stop, is_case_of_a_scalar = attempt
     on_inputs = [each for each in prover.obligations if each.status is Status.ON_INPUTS]
     is_all_on_inputs = len(on_inputs) == len(prover.obligations)
@@ -79,8 +79,8 @@ def _examine(attempt: Attempt) -> tuple[list[Found], list[Obligation], bool]:
         always = status is Status.REAL_IF_ALWAYS and not stop and op not in clean
         is_real = (status is Status.REAL or always) and example(facts) is not None
         # After a broken event, the prover's count of the later ones is off too.
-        is_doubtful = has_errors if problem.kind in ON_EVERY_PATH else is_case_of_a_scalar
-        if is_real and not is_doubtful:
+        is_unsure = has_errors if problem.kind in ON_EVERY_PATH else is_case_of_a_scalar
+        if is_real and not is_unsure:
             found.append((op, _for_launch(problem, prover.kernel, _cause(prover, obligation))))
         else:
             left.append(obligation)
@@ -98,7 +98,7 @@ def _unproved(prover: Prover, obligation: Obligation) -> Found:
 
 
 def _cause(prover: Prover, obligation: Obligation) -> dict[Input, int]:
-    """Sizes and integers that lead to the doubt, as far as it depends on them."""
+    """Sizes and integers that lead to the obligation, as far as it depends on them."""
     if (values := example(obligation.facts)) is None:
         return {}
     used = unknowns_of(*obligation.facts)

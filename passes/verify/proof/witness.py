@@ -11,11 +11,11 @@ from ....dialect.target.hardware import Pipe
 from .evaluator import CoreId
 from .ordering import conflict
 from .passages import Launch, Passages
-from .recorder import Recorder, Trace
-from .replay import MAX_PAIRS, Findings, Replay
+from .recorder import CallTrace, Recorder
+from .replay import MAX_PAIRS, Replay, WitnessFindings
 
 
-class Witness(Findings):
+class Witness(WitnessFindings):
     def __init__(self, kernel: KernelFunction, recorder: Recorder, steps: int) -> None:
         super().__init__()
         self.recorder = recorder
@@ -26,7 +26,7 @@ class Witness(Findings):
             if share < 100:
                 self.is_whole = False
                 break
-            traces: dict[CoreId, Trace] = {}
+            traces: dict[CoreId, CallTrace] = {}
             for core in kernel.cores.members:
                 traces[core] = self.recorder.record(block, core, share)
                 steps -= share - max(self.recorder.steps_left, 0)

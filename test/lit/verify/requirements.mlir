@@ -154,3 +154,83 @@ func.func @one_vector_core_leaves_a_flag() attributes {ascend.core = #ascend.cor
   }
   func.return
 }
+// -----
+// CHECK-LABEL: @blocks_at_a_run_time_stride
+// CHECK-DAG: ascend.require %{{.*}}, "stride >= 32 (
+// CHECK-DAG: ascend.require %{{.*}}, "stride <= 1354 (
+func.func @blocks_at_a_run_time_stride(%x: memref<4096xi8>, %y: memref<4096xi8>, %stride: index) attributes {ascend.core = #ascend.core<aiv>, ascend.blocks = 4} {
+  %u = memref.alloc() : memref<256xi8, #ascend.space<ub>>
+  ascend.init
+  ascend.disable_dma_atomic
+  ascend.copy_gm2ub %u, %x, burst_len = 32
+  ascend.sync_pipe ALL
+  %block = ascend.block_idx
+  %at = arith.muli %block, %stride : index
+  ascend.copy_ub2gm %y[%at], %u, burst_len = 32
+  ascend.sync_pipe ALL
+  func.return
+}
+// -----
+// CHECK-LABEL: @mask_bounds_an_offset
+// CHECK-NOT: ascend.require
+// CHECK: func.return
+func.func @mask_bounds_an_offset(%x: memref<4096xi8>, %start: index) attributes {ascend.core = #ascend.core<aiv>} {
+  %mask = arith.constant 4064 : index
+  %u = memref.alloc() : memref<256xi8, #ascend.space<ub>>
+  %at = arith.andi %start, %mask : index
+  ascend.copy_gm2ub %u, %x[%at], burst_len = 32
+  func.return
+}
+// -----
+// CHECK-LABEL: @narrow_product_may_not_wrap
+// CHECK-DAG: ascend.require %{{.*}}, "page >= 0 (
+// CHECK-DAG: ascend.require %{{.*}}, "page <= 127 (
+func.func @narrow_product_may_not_wrap(%x: memref<4096xi8>, %page: i32) attributes {ascend.core = #ascend.core<aiv>} {
+  %c32 = arith.constant 32 : i32
+  %u = memref.alloc() : memref<256xi8, #ascend.space<ub>>
+  %narrow = arith.muli %page, %c32 : i32
+  %at = arith.index_cast %narrow : i32 to index
+  ascend.copy_gm2ub %u, %x[%at], burst_len = 32
+  func.return
+}
+// -----
+// CHECK-LABEL: @signed_division_rounds_to_zero
+// CHECK-DAG: ascend.require %{{.*}}, "bits >= -7 (
+// CHECK-DAG: ascend.require %{{.*}}, "bits <= 32519 (
+func.func @signed_division_rounds_to_zero(%x: memref<4096xi8>, %bits: index) attributes {ascend.core = #ascend.core<aiv>} {
+  %c8 = arith.constant 8 : index
+  %u = memref.alloc() : memref<256xi8, #ascend.space<ub>>
+  %at = arith.divsi %bits, %c8 : index
+  ascend.copy_gm2ub %u, %x[%at], burst_len = 32
+  func.return
+}
+// -----
+// A window at a run-time row, with no `assert_in_bounds`, whose length may be zero or negative.
+// CHECK-LABEL: @length_follows_from_a_scalar
+// CHECK-DAG: ascend.require %{{.*}}, "start >= 0 (
+// CHECK-DAG: ascend.require %{{.*}}, "start <= 127 (
+func.func @length_follows_from_a_scalar(%x: memref<128x32xf16>, %start: i32) attributes {ascend.core = #ascend.core<aic>} {
+  %c32 = arith.constant 32 : index
+  %c128 = arith.constant 128 : index
+  %l1 = memref.alloc() : memref<1024xf16, #ascend.space<l1>>
+  %row = arith.index_cast %start : i32 to index
+  %left = arith.subi %c128, %row : index
+  %rows = arith.minsi %c32, %left : index
+  %at = arith.muli %row, %c32 : index
+  ascend.init
+  ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
+  ascend.copy_gm2l1_nd2nz %l1, %x[%at], loop1_src_stride = 64, n_value = %rows, d_value = 32
+  func.return
+}
+// -----
+func.func @unproved_fault_names_its_launch(%x: memref<4096xi8>, %y: memref<4096xi8>, %length: index) attributes {ascend.core = #ascend.core<aiv>} {
+  %u = memref.alloc() : memref<256xi8, #ascend.space<ub>>
+  ascend.init
+  ascend.disable_dma_atomic
+  ascend.copy_gm2ub %u, %x, burst_len = 32
+  ascend.sync_pipe ALL
+  // expected-error-re @below {{could not rule out {{.*}}, when length = {{.*}}unproved}}
+  ascend.copy_ub2gm %y, %u, burst_len = %length
+  ascend.sync_pipe ALL
+  func.return
+}
