@@ -28,7 +28,9 @@ def preparer_summary(launcher: Launcher) -> str:
     )
     if any(each.origin is Origin.PREPARED for each in launcher.supplied):
         text += ", or 1 plus the first column whose scale is illegal: infinite, NaN or subnormal"
-    if any(e.origin is Origin.PREPARED and e.recipe.not_negative for e in launcher.supplied):
+    if any(
+        e.origin is Origin.PREPARED and e.host_expression.not_negative for e in launcher.supplied
+    ):
         text += ", or made from a negative input that a ReLU follows"
     return f"{text}."
 
@@ -51,8 +53,8 @@ def _output(launcher: Launcher, parameter: Parameter) -> HostParameter:
     name, size = launcher.name_of(parameter), parameter.element.bytes(parameter.length)
     what = "constants"
     if parameter.origin is Origin.PREPARED:
-        recipe = parameter.recipe
-        what = recipe.formula(launcher.names) + _FITTING[recipe.scales]
+        expression = parameter.host_expression
+        what = expression.formula(launcher.names) + _FITTING[expression.scales]
         what = what if parameter.element.is_float else f"config words with the scale {what}"
     if parameter.pointer is None:
         return HostParameter(name, "float*", f"output: one float, to pass by value; {what}")
@@ -103,8 +105,8 @@ def _write_constant(name: str, data: bytes, names: Names, out: Writer) -> None:
 def _write_scales(
     launcher: Launcher, parameter: Parameter, tables: dict[int, str], names: Names, out: Writer
 ) -> None:
-    recipe, parameters = parameter.recipe, launcher.kernel.parameters
-    columns = max((parameters[each].length for each in recipe.positions), default=1)
+    expression, parameters = parameter.host_expression, launcher.kernel.parameters
+    columns = max((parameters[each].length for each in expression.positions), default=1)
     column, scale, bits, index = map(names.fresh, ("column", "value", "bits", "index"))
 
     def factor_text(factor: int | float) -> str:
@@ -119,22 +121,22 @@ def _write_scales(
     target, is_row = launcher.name_of(parameter), columns > 1
     with out.braces(f"for (int {column} = 0; {column} < {columns}; ++{column})" * is_row):
         refusal = f"return 1 + {column};" if is_row else "return 1;"
-        for each in recipe.not_negative:
+        for each in expression.not_negative:
             out.line(f"if ({factor_text(each)} < 0) {refusal}")
-        out.line(f"float {scale} = {factor_text((*recipe.times, 1.0)[0])};")
-        for symbol, factors in (("*", recipe.times[1:]), ("/", recipe.over)):
+        out.line(f"float {scale} = {factor_text((*expression.times, 1.0)[0])};")
+        for symbol, factors in (("*", expression.times[1:]), ("/", expression.over)):
             for each in factors:
                 out.line(f"{scale} {symbol}= {factor_text(each)};")
         out.line(f"uint32_t {bits} = bits_of_float({scale});")
         out.line(check := f"if (!is_legal_scale({bits})) {refusal}")
-        if recipe.scales is Scales.NEAREST:
+        if expression.scales is Scales.NEAREST:
             out.line(f"{bits} = ({bits} + 0xfff + (({bits} >> 13) & 1)) & {SCALE_MASK:#x};")
             out.line(check)
-        elif recipe.scales is Scales.EXACT:
+        elif expression.scales is Scales.EXACT:
             out.line(f"if ({bits} & ~{SCALE_MASK:#x}) {refusal}")
-        elif recipe.scales or not parameter.element.is_float:
+        elif expression.scales or not parameter.element.is_float:
             out.line(f"{bits} &= {SCALE_MASK:#x};")
-        fields = config_word(0, recipe.offset, recipe.signed)
+        fields = config_word(0, expression.offset, expression.signed)
         word = f"{bits} | {fields:#x}" if fields else bits
         result = f"float_of_bits({bits})" if parameter.element.is_float else word
         out.line(f"{target}[{column if is_row else 0}] = {result};")

@@ -36,12 +36,11 @@ from .tiles import LoadOp as TileLoadOp
 from .tiles import MmadOp as TileMmadOp
 from .tiles import StoreOp as TileStoreOp
 
-ASCEND = Dialect(
+Ascend = Dialect(
     "ascend",
     [*OPS.values(), *QUERIES, *ASSERTIONS, *TILE_OPS, *MATMUL_OPS],
     [SpaceAttr, CoreAttr, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
 )
-Ascend = ASCEND
 
 __all__ = [
     "Ascend",

@@ -1,7 +1,7 @@
 """How a kernel's arguments differ from those of the function that its user wrote.
 
 An argument with one of these attributes is not the caller's to give. The others are the function's
-own, in its order. One that only a recipe uses stays on the host.
+own, in its order. One that only a host expression uses stays on the host.
 """
 
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,7 @@ RESULT = "ascend.result"
 CONSTANT = "ascend.constant"
 """The argument's bytes, little-endian and in row order, as a string of hexadecimal digits."""
 PREPARED = "ascend.prepared"
-"""The host computes the argument, once, by a `Recipe`."""
+"""The host computes the argument, once, by a `HostExpression`."""
 
 FACTOR_ELEMENTS = (Element.F32, Element.F16, Element.BF16)
 
@@ -52,7 +52,7 @@ class Origin(Enum):
         return next((each for each in cls if each.value in attributes), cls.OWN)
 
 
-class Recipe(NamedTuple):
+class HostExpression(NamedTuple):
     """A scale: 1, multiplied by each of `times` and then divided by each of `over`, in float32.
 
     An `int` is the position of an argument with one element, or with one for each column. The
@@ -63,20 +63,20 @@ class Recipe(NamedTuple):
     times: tuple[int | float, ...]
     over: tuple[int | float, ...] = ()
     scales: Scales | None = None
-    """How it is then fitted. Nothing until the lowering has applied its policy."""
+    """How the scale is then fitted. `None` until the lowering has applied its policy."""
     offset: int = 0
     signed: bool = False
-    """These two go into config words."""
+    """The sign bit. It and `offset` go into config words."""
     not_negative: tuple[int, ...] = ()
     """Factors that the host refuses if they are below zero: a ReLU was moved in front of them."""
 
     @property
     def positions(self) -> list[int]:
-        """Those of the arguments among its factors."""
+        """The positions of the factors that are arguments."""
         return [each for each in (*self.times, *self.over) if isinstance(each, int)]
 
     def formula(self, names: Sequence[str]) -> str:
-        """For a reader, given the name of each argument."""
+        """The expression as text, given the name of each argument."""
 
         def shown(factor: int | float) -> str:
             return names[factor] if isinstance(factor, int) else f"{factor:.9g}"
@@ -102,14 +102,17 @@ class Recipe(NamedTuple):
         return DictionaryAttr({name: each for name, each in fields.items() if getattr(self, name)})
 
     @classmethod
-    def of(cls, attribute: Attribute) -> "Recipe":
-        """Needs a verified attribute."""
+    def of(cls, attribute: Attribute) -> "HostExpression":
+        """Reads a verified `ascend.prepared` attribute."""
         fields = cast(Mapping[str, Any], cast(DictionaryAttr, attribute).data)
         lists = ("times", "over", "not_negative")
         times, over, checked = (tuple(e.value.data for e in fields.get(n, ())) for n in lists)
         scales = Scales(fields["scales"].data) if "scales" in fields else None
         offset, signed = (fields[n].value.data if n in fields else 0 for n in ("offset", "signed"))
         return cls(times, over, scales, offset, bool(signed), checked)
+
+
+Recipe = HostExpression
 
 
 def attributes_of(argument: BlockArgument) -> Mapping[str, Attribute]:
@@ -120,7 +123,7 @@ def attributes_of(argument: BlockArgument) -> Mapping[str, Attribute]:
 def add_argument(
     function: func.FuncOp, name: str | None, type_: Attribute, attributes: Mapping[str, Attribute]
 ) -> BlockArgument:
-    """Appends it to a kernel."""
+    """Appends an argument to a kernel."""
     block = function.body.block
     listed = [*map(attributes_of, block.args), attributes]
     argument = block.insert_arg(type_, len(block.args))
@@ -132,7 +135,7 @@ def add_argument(
 def replace_argument(
     argument: BlockArgument, type_: Attribute, attributes: Mapping[str, Attribute]
 ) -> BlockArgument:
-    """Gives it another type and other attributes, in its place."""
+    """Gives an argument another type and other attributes, in its place."""
     function = cast(func.FuncOp, argument.block.parent_op())
     listed = [attributes if each is argument else attributes_of(each) for each in function.args]
     new = cast(BlockArgument, Rewriter.replace_value_with_new_type(argument, type_))

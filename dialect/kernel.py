@@ -20,13 +20,14 @@ from xdsl.dialects.builtin import (
     StringAttr,
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.traits import MemoryEffectKind, RecursiveMemoryEffect, get_effects
 
 from .analysis.slicing import backward_slice, reachable_functions, roots
 from .assertions import RequireOp
 from .attributes import CORE, CoreAttr, element_of, pointer_of
 from .diagnostics import Problem
-from .interface import CONSTANT, PREPARED, Origin, Recipe, attributes_of
-from .ops import InstructionOp
+from .hardware_op import HardwareOp
+from .interface import CONSTANT, PREPARED, HostExpression, Origin, attributes_of
 from .target import hazards
 from .target.elements import Element
 from .target.hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignment, round_up
@@ -87,8 +88,8 @@ class Parameter(NamedTuple):
         return bytes.fromhex(cast(StringAttr, attributes_of(self.value)[CONSTANT]).data)
 
     @property
-    def recipe(self) -> Recipe:
-        return Recipe.of(attributes_of(self.value)[PREPARED])
+    def host_expression(self) -> HostExpression:
+        return HostExpression.of(attributes_of(self.value)[PREPARED])
 
     def shape_for(self, sizes: Mapping[str, int]) -> tuple[int, ...]:
         return tuple(sizes[each] if isinstance(each, str) else each for each in self.shape)
@@ -138,20 +139,19 @@ class KernelFunction:
         read: set[SSAValue] = set()
         written: set[SSAValue] = set()
         for op in self.walk():
-            if isinstance(op, memref.LoadOp):
-                read |= roots(op.memref)
-            elif isinstance(op, InstructionOp):
-                for index, operand in enumerate(op.instruction.pointers):
-                    # Every instruction names its destination first.
-                    users = read if index else written
-                    users |= roots(cast(SSAValue, op.arguments[operand.name]))
-            elif isinstance(op, TileOp):
+            for value, writes in _memory_accesses(op):
+                (written if writes else read).update(roots(value))
+            if isinstance(op, TileOp):
                 for name, each in op.arguments.items():
                     if isinstance(each, SSAValue) and pointer_of(each.type):
                         users = written if isinstance(op, StoreOp) and name == "dst" else read
                         users |= roots(each)
-        recipes = filter(None, (attributes_of(each).get(PREPARED) for each in self.function.args))
-        factors = {position for each in recipes for position in Recipe.of(each).positions}
+        expressions = filter(
+            None, (attributes_of(each).get(PREPARED) for each in self.function.args)
+        )
+        factors = {
+            position for each in expressions for position in HostExpression.of(each).positions
+        }
         return [
             Parameter(
                 value,
@@ -239,6 +239,21 @@ class KernelFunction:
             if outside := [b for b, end in zip(buffers, ends, strict=True) if end > space.capacity]:
                 sizes = ((each.name, each.size) for each in buffers)
                 yield outside[0].op, hazards.capacity(space, max(ends), sizes)
+
+
+def _memory_accesses(op: Operation) -> list[tuple[SSAValue, bool]]:
+    """Each memref or tile that the op itself accesses, and whether it writes there."""
+    if isinstance(op, HardwareOp):
+        return [(each.value, each.writes) for each in op.accesses]
+    if isinstance(op, memref.LoadOp):
+        return [(op.memref, False)]  # xDSL's effect does not name the memref.
+    if not op.operands or op.has_trait(RecursiveMemoryEffect):
+        return []
+    return [
+        (each.value, each.kind is MemoryEffectKind.WRITE)
+        for each in get_effects(op) or ()
+        if isinstance(each.value, SSAValue) and each.value in op.operands
+    ]
 
 
 def kernels_of(module: ModuleOp) -> list[KernelFunction]:

@@ -13,9 +13,9 @@ _Step = TypeVar("_Step")
 
 
 def _dialect() -> Dialect:
-    from ..dialect.definition import ASCEND
+    from ..dialect.definition import Ascend
 
-    return ASCEND
+    return Ascend
 
 
 def _asc() -> type[Target]:

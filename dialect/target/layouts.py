@@ -12,7 +12,7 @@ ROW_PITCH = BLOCK
 """The pitch of a matrix of one plain row, as GEMV reads it."""
 
 
-class Place(NamedTuple):
+class ArrayId(NamedTuple):
     """The array that a pointer is in."""
 
     space: Space
@@ -22,13 +22,13 @@ class Place(NamedTuple):
 
 
 class Written(NamedTuple):
-    place: Place
+    place: ArrayId
     pitch: int | None
     writer: Location
 
 
 def check_layouts(
-    call: Instruction, pitches: Mapping[str, int], reads: Mapping[str, tuple[Place, Written]]
+    call: Instruction, pitches: Mapping[str, int], reads: Mapping[str, tuple[ArrayId, Written]]
 ) -> tuple[Problem | None, int | None]:
     """The first disagreement, and the pitch of the result.
 

@@ -12,7 +12,7 @@ from ...dialect.diagnostics import Location
 from ...dialect.target.effects import Axis, overlap
 from ...dialect.target.hardware import Space
 from ...dialect.target.hazards import Manner
-from ...dialect.target.layouts import Place, Written
+from ...dialect.target.layouts import ArrayId, Written
 
 if TYPE_CHECKING:
     from .pipes import PipeState
@@ -132,8 +132,8 @@ class Array:
         return f"'{self.name}' in {self.space}" if self.name else str(self.space)
 
     @cached_property
-    def place(self) -> Place:
-        return Place(self.space, str(self), self if self.name else None)
+    def place(self) -> ArrayId:
+        return ArrayId(self.space, str(self), self if self.name else None)
 
     def mark_written(self, offset: int, size: int) -> None:
         if self.memory is None or self.memory.is_defined:

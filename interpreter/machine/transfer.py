@@ -10,7 +10,7 @@ from ...dialect.target import hazards
 from ...dialect.target.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
 from ...dialect.target.hardware import Pipe, Space
 from ...dialect.target.hazards import Manner
-from ...dialect.target.layouts import Place, Written, check_layouts
+from ...dialect.target.layouts import ArrayId, Written, check_layouts
 from . import cube, moves
 from .findings import Findings
 from .memory import Access, Address, Array, Memory, Region
@@ -118,7 +118,7 @@ class Transfer(Task):
     def _check_layouts(self, found: list[Written | None]) -> None:
         """Checks each read's layout against the write that it finds, when that write changes."""
         plan, location, _, _ = self.site
-        reads: dict[str, tuple[Place, Written]] = {}
+        reads: dict[str, tuple[ArrayId, Written]] = {}
         for (name, view), written in zip(self._on_chip_reads, found, strict=True):
             if written:
                 reads.setdefault(name, (view.array.place, written))

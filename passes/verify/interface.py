@@ -27,8 +27,8 @@ from ...dialect.interface import (
     FACTOR_ELEMENTS,
     PREPARED,
     RESULT,
+    HostExpression,
     Origin,
-    Recipe,
     Scales,
     attributes_of,
 )
@@ -78,9 +78,12 @@ def is_host_scalar(argument: BlockArgument) -> bool:
     """A factor that stays on the host may be an f16 or a bf16, which other scalars may not."""
     if argument.uses or element_of(argument.type) not in FACTOR_ELEMENTS:
         return False
-    recipes = filter(None, (attributes_of(each).get(PREPARED) for each in argument.block.args))
-    # A recipe that cannot be read has an error of its own.
-    return any(any(_form_faults(e)) or argument.index in Recipe.of(e).positions for e in recipes)
+    expressions = filter(None, (attributes_of(each).get(PREPARED) for each in argument.block.args))
+    # A host expression that cannot be read has an error of its own.
+    return any(
+        any(_syntax_faults(e)) or argument.index in HostExpression.of(e).positions
+        for e in expressions
+    )
 
 
 def interface_problems(kernel: func.FuncOp) -> Generator[Problem]:
@@ -124,8 +127,10 @@ def _faults(argument: BlockArgument, arguments: Sequence[BlockArgument]) -> _Fau
     elif CONSTANT in named:
         yield from _constant_faults(argument, attributes[CONSTANT])
     elif PREPARED in named:
-        recipe = attributes[PREPARED]
-        yield from list(_form_faults(recipe)) or _recipe_faults(argument, Recipe.of(recipe))
+        expression = attributes[PREPARED]
+        yield from list(_syntax_faults(expression)) or _expression_faults(
+            argument, HostExpression.of(expression)
+        )
     elif argument.index and _origin(before := arguments[argument.index - 1]) is not Origin.OWN:
         message = f"is the function's own, but follows {_name(before)}, which is not"
         yield message, "put the function's own arguments first"
@@ -163,18 +168,27 @@ def _constant_faults(argument: BlockArgument, text: Attribute) -> _Faults:
         yield message, f"give two for each byte of a {argument.type}"
 
 
-def _form_faults(recipe: Attribute) -> _Faults:
-    if not isinstance(recipe, DictionaryAttr):
-        yield f"has {PREPARED} = {recipe}", 'give a recipe: {times = [2], scales = "nearest"}'
+def _syntax_faults(expression: Attribute) -> _Faults:
+    if not isinstance(expression, DictionaryAttr):
+        yield (
+            f"has {PREPARED} = {expression}",
+            'give a host expression: {times = [2], scales = "nearest"}',
+        )
         return
-    for name, value in recipe.data.items():
+    for name, value in expression.data.items():
         if name not in _FIELDS:
-            yield f"has a recipe with the unknown field '{name}'", choose_from(name, _FIELDS)
+            yield (
+                f"has a host expression with the unknown field '{name}'",
+                choose_from(name, _FIELDS),
+            )
         elif not _FIELDS[name][0](value):
-            yield f"has a recipe whose '{name}' cannot be {value}", f"give {_FIELDS[name][1]}"
+            yield (
+                f"has a host expression whose '{name}' cannot be {value}",
+                f"give {_FIELDS[name][1]}",
+            )
 
 
-def _recipe_faults(argument: BlockArgument, recipe: Recipe) -> _Faults:
+def _expression_faults(argument: BlockArgument, expression: HostExpression) -> _Faults:
     pointer, length = pointer_of(argument.type), _length(argument)
     is_row = pointer is not None and len(shape_of(argument)) == 1
     element = pointer.element if pointer and is_row else None
@@ -183,18 +197,26 @@ def _recipe_faults(argument: BlockArgument, recipe: Recipe) -> _Faults:
         fix = "make it an f32, a memref<Nxf32>, or a memref<Nxi64> of config words"
         yield f"cannot be prepared as {argument.type}", fix
         return
-    if not is_words and (recipe.offset or recipe.signed):
+    if not is_words and (expression.offset or expression.signed):
         fix = "remove 'offset' and 'signed', or make it a memref<Nxi64>"
-        yield "holds no config words, so its recipe has no place for an offset or a sign", fix
-    if any(type(each) is not int or each not in recipe.positions for each in recipe.not_negative):
-        message = "has a recipe whose 'not_negative' names something other than its factors"
+        yield (
+            "holds no config words, so its host expression has no place for an offset or a sign",
+            fix,
+        )
+    if any(
+        type(each) is not int or each not in expression.positions
+        for each in expression.not_negative
+    ):
+        message = (
+            "has a host expression whose 'not_negative' names something other than its factors"
+        )
         yield message, "list only positions that are in 'times' or 'over'"
     arguments = argument.block.args
-    if outside := [each for each in recipe.positions if not 0 <= each < len(arguments)]:
-        message = f"has a recipe that names argument {outside[0]}, of {len(arguments)}"
+    if outside := [each for each in expression.positions if not 0 <= each < len(arguments)]:
+        message = f"has a host expression that names argument {outside[0]}, of {len(arguments)}"
         yield message, "count the arguments from 0, and write a number as 2.0 : f32"
         return
-    factors = [arguments[each] for each in recipe.positions]
+    factors = [arguments[each] for each in expression.positions]
     if faults := [fault for each in factors for fault in _factor_faults(each)]:
         yield from faults
         return
@@ -203,7 +225,7 @@ def _recipe_faults(argument: BlockArgument, recipe: Recipe) -> _Faults:
         message = f"has factors of {columns[0]} and of {columns[1]} elements"
         yield message, "give each one element, or one for each column"
     elif columns and (length < columns[0] if is_words else length != columns[0]):
-        message = f"is of type {argument.type}, but its recipe gives {columns[0]} scales"
+        message = f"is of type {argument.type}, but its host expression gives {columns[0]} scales"
         yield message, f"give it {'at least ' * is_words}{columns[0]} elements"
 
 

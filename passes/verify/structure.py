@@ -35,6 +35,7 @@ from ...dialect.kernel import (
     integer_attribute,
     shape_of,
 )
+from ...dialect.matmul import MatmulOp
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
 from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
 from ...dialect.target.hardware import MAX_BLOCKS, Space
@@ -60,7 +61,9 @@ _HOMES = {
 
 
 def needs_lowering(op: Operation) -> bool:
-    return isinstance(op, TileOp) or op.has_trait(NeedsLowering, value_if_unregistered=False)
+    return isinstance(op, TileOp | MatmulOp) or op.has_trait(
+        NeedsLowering, value_if_unregistered=False
+    )
 
 
 def structure_findings(module: ModuleOp) -> Findings:

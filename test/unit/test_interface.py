@@ -219,11 +219,11 @@ def test_the_host_widens_and_fits_every_f16_as_pack_config_does():
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     halves = halves[np.isfinite(halves)]
     # A factor of 1.5 puts half of the products on a tie.
-    recipe = '{{ascend.prepared = {{times = [0, 1.5 : f32], scales = "{}"}}}}'
+    prepared = '{{ascend.prepared = {{times = [0, 1.5 : f32], scales = "{}"}}}}'
     kernel = only_prepares(
         f"%x: memref<{halves.size}xf16>, "
-        f"%near: memref<{halves.size}xi64> {recipe.format('nearest')}, "
-        f"%cut: memref<{halves.size}xf32> {recipe.format('truncate')}"
+        f"%near: memref<{halves.size}xi64> {prepared.format('nearest')}, "
+        f"%cut: memref<{halves.size}xf32> {prepared.format('truncate')}"
     )
     case = Case(None, [Pattern(halves.tobytes(), halves.nbytes), None, None], {})
     (got,) = run_emitted(kernel, [case], Report())
@@ -235,10 +235,10 @@ def test_the_host_widens_and_fits_every_f16_as_pack_config_does():
 
 
 def test_the_host_refuses_the_scales_that_python_refuses(tmp_path):
-    recipe = '{{ascend.prepared = {{times = [{}], scales = "{}"}}}}'
+    prepared = '{{ascend.prepared = {{times = [{}], scales = "{}"}}}}'
     kernel = only_prepares(
-        f"%x: memref<3xf32>, %y: f32, %w: memref<3xi64> {recipe.format(0, 'nearest')}, "
-        f"%s: f32 {recipe.format(1, 'exact')}"
+        f"%x: memref<3xf32>, %y: f32, %w: memref<3xi64> {prepared.format(0, 'nearest')}, "
+        f"%s: f32 {prepared.format(1, 'exact')}"
     )
     bits = [0, 0x80000000, 0x800000, 0x7F7FEFFF, 1, 0x7FFFFF, 0x7F7FF000, 0xFF800000, 0xFFFFFFFF]
     pairs = [*((each, 1.0) for each in bits), (0, 0.1)]

@@ -7,7 +7,7 @@ import zipfile
 from importlib.util import resolve_name
 from pathlib import Path
 
-from xdsl_ascend.dialect.definition import ASCEND
+from xdsl_ascend.dialect.definition import Ascend
 
 ROOT = Path(__file__).parents[2]
 MAY_IMPORT = {
@@ -73,7 +73,7 @@ def test_a_hand_written_program_runs_without_xdsl():
 
 def test_the_round_trip_test_has_every_op():
     words = (ROOT / "test/lit/dialect/round_trip.mlir").read_text().split()
-    assert [op.name for op in ASCEND.operations if op.name not in words] == []
+    assert [op.name for op in Ascend.operations if op.name not in words] == []
 
 
 def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):

@@ -24,13 +24,13 @@ Given = Callable[[int], Value]
 def supplied_value(kernel: KernelFunction, parameter: Parameter, given: Given) -> Value:
     if parameter.origin is Origin.CONSTANT:
         return np.frombuffer(parameter.constant, np.uint8)
-    recipe, scales = parameter.recipe, _scales(kernel, parameter, given)
+    expression, scales = parameter.host_expression, _scales(kernel, parameter, given)
     if parameter.pointer is None:
         return scales.item()
     padded = np.pad(scales, (0, parameter.length - scales.size), "edge")
     if parameter.element.is_float:
         return padded.view(np.uint8)
-    return np.asarray(pack_config(padded, recipe.offset, recipe.signed)).view(np.uint8)
+    return np.asarray(pack_config(padded, expression.offset, expression.signed)).view(np.uint8)
 
 
 def factor_values(kernel: KernelFunction, factor: int | float, given: Given) -> Floats:
@@ -44,27 +44,27 @@ def factor_values(kernel: KernelFunction, factor: int | float, given: Given) -> 
 
 
 def _scales(kernel: KernelFunction, parameter: Parameter, given: Given) -> Floats:
-    recipe = parameter.recipe
-    for factor in recipe.not_negative:
+    expression = parameter.host_expression
+    for factor in expression.not_negative:
         if (negative := np.flatnonzero((values := factor_values(kernel, factor, given)) < 0)).size:
             message = f"has {values[negative[0]]!s} at index {negative[0]}, but a ReLU follows it"
             fix = "negate that column's weights and bias instead: the cube's ReLU comes first"
             raise bad_argument(kernel.parameters[factor], message, fix, ILLEGAL_SCALE)
     scales: Floats = np.ones(1, np.float32)
     with np.errstate(all="ignore"):
-        for factors, apply in ((recipe.times, np.multiply), (recipe.over, np.divide)):
+        for factors, apply in ((expression.times, np.multiply), (expression.over, np.divide)):
             for factor in factors:
                 scales = apply(scales, factor_values(kernel, factor, given))
     bits = scales.view(np.uint32)
     for column, each in enumerate(bits.tolist()):
-        if refusal := (recipe.scales or Scales.TRUNCATE).defect(each):
+        if refusal := (expression.scales or Scales.TRUNCATE).defect(each):
             defect, fix = refusal
             where = f" for column {column}" if scales.size > 1 else ""
             scale = f"{_formula(kernel, parameter)} = {scales[column]!s}"
             message = f"gets the scale {scale}{where}, which is {defect}"
             raise bad_argument(parameter, message, fix, ILLEGAL_SCALE)
-    return (recipe.scales.fitted_bits(bits) if recipe.scales else bits).view(np.float32)
+    return (expression.scales.fitted_bits(bits) if expression.scales else bits).view(np.float32)
 
 
 def _formula(kernel: KernelFunction, parameter: Parameter) -> str:
-    return parameter.recipe.formula([f"%{each.name}" for each in kernel.parameters])
+    return parameter.host_expression.formula([f"%{each.name}" for each in kernel.parameters])

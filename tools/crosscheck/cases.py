@@ -206,7 +206,7 @@ class _Maker:
         own = [at for at, each in enumerate(self._roles.meanings) if each.role is Role.FACTOR]
         if not own:
             return {}
-        expressions = [each.recipe for each in kernel.parameters_from(Origin.PREPARED)]
+        expressions = [each.host_expression for each in kernel.parameters_from(Origin.PREPARED)]
         powers = np.zeros((len(expressions), len(own)))
         wanted = np.full(len(expressions), float(self._plan.exponent))
         for row, expression in enumerate(expressions):
@@ -229,7 +229,7 @@ class _Maker:
     def _factors(self, parameter: Parameter) -> Numbers:
         """Factors with every mantissa bit in use, so that the scale has to be fitted."""
         prepared = self._kernel.parameters_from(Origin.PREPARED)
-        is_exact = any(each.recipe.scales is Scales.EXACT for each in prepared)
+        is_exact = any(each.host_expression.scales is Scales.EXACT for each in prepared)
         fractions = self._random.uniform(0.75, 1.35, parameter.length)
         if is_exact or self._plan.data is Data.TIES:
             fractions = np.ones(parameter.length)

@@ -12,7 +12,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
 
 from ...dialect import faults, upstream
-from ...dialect.definition import ASCEND
+from ...dialect.definition import Ascend
 from ...dialect.diagnostics import (
     CompileError,
     Location,
@@ -44,7 +44,7 @@ def new_context() -> Context:
     context = Context()
     for name, load in (get_all_dialects() | upstream.DIALECTS).items():
         context.register_dialect(name, load)
-    context.load_dialect(ASCEND)
+    context.load_dialect(Ascend)
     return context
 
 

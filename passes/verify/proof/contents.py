@@ -14,7 +14,7 @@ from ....dialect.target.effects import Convert, Effect, Fill, Multiply
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import Space
 from ....dialect.target.instructions.multiply import Mmad
-from ....dialect.target.layouts import Place, Written, check_layouts
+from ....dialect.target.layouts import ArrayId, Written, check_layouts
 from .calls import Call, Touch
 from .evaluator import CoreId
 from .ordering import MemoryUse, memory_of
@@ -38,7 +38,7 @@ class Contents:
 
     def layout_problem(self, call: Call, accesses: list[tuple[Touch, MemoryUse]]) -> Problem | None:
         on_chip = [each for each in accesses if each[0].extent.space is not Space.GM]
-        reads: dict[str, tuple[Place, Written]] = {}
+        reads: dict[str, tuple[ArrayId, Written]] = {}
         for touch, access in on_chip:
             name = touch.window.base
             is_read = not touch.writes or access.manner.accumulates

@@ -21,7 +21,7 @@ from ....dialect.diagnostics import Problem
 from ....dialect.kernel import MAX_SIZE, KernelFunction, element_steps
 from ....dialect.target import hazards
 from ....dialect.target.hardware import CoreKind, Space
-from ....dialect.target.layouts import Place
+from ....dialect.target.layouts import ArrayId
 from ....dialect.target.operands import Pointer
 
 CoreId = tuple[CoreKind, int]
@@ -44,8 +44,8 @@ class Extent(NamedTuple):
     is_written: bool
 
     @property
-    def place(self) -> Place:
-        return Place(self.space, self.label, self.value)
+    def place(self) -> ArrayId:
+        return ArrayId(self.space, self.label, self.value)
 
 
 class MemrefValue(NamedTuple):

@@ -121,11 +121,11 @@ func.func @f(%s: memref<?xf32>, %x: f32 {ascend.prepared = {times = [0]}})
 func.func @f(%s: memref<2xf32>, %t: memref<3xf32>, %x: memref<4xi64> {ascend.prepared = {times = [0, 1]}})
     attributes {ascend.core = #ascend.core<aic>} { func.return }
 // -----
-// expected-error @below {{is of type memref<2xi64>, but its recipe gives 3 scales}}
+// expected-error @below {{is of type memref<2xi64>, but its host expression gives 3 scales}}
 func.func @f(%s: memref<3xf32>, %x: memref<2xi64> {ascend.prepared = {times = [0]}})
     attributes {ascend.core = #ascend.core<aic>} { func.return }
 // -----
-// expected-error @below {{is of type f32, but its recipe gives 3 scales}}
+// expected-error @below {{is of type f32, but its host expression gives 3 scales}}
 func.func @f(%s: memref<3xf32>, %x: f32 {ascend.prepared = {times = [0]}})
     attributes {ascend.core = #ascend.core<aic>} { func.return }
 // -----
