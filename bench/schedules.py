@@ -69,7 +69,7 @@ PEAKS = [
     (0.85, Case("int8 to int8", 8191, 8191, 8191, REQUANT)),
     (0.85, Case("W8A8", 6001, 7003, 5005, W8A8)),
 ]
-"""Large products, each with the share of the cube's peak that is its target."""
+"""Large matmuls, each with the share of the cube's peak that is its target."""
 
 
 def in_both_layouts(case: Case) -> list[Case]:
@@ -82,7 +82,7 @@ def real_cases() -> Iterator[Case]:
 
 
 def random_cases(count: int, seed: int) -> Iterator[Case]:
-    """Sizes from 64 to 8192, half of them aligned. One in six is a batch of smaller products."""
+    """Sizes from 64 to 8192, half of them aligned. One in six is a batch of smaller matmuls."""
     rng = random.Random(seed)
     for _ in range(count):
         batch, multiple = rng.choice([None] * 5 + [rng.randint(2, 64)]), rng.choice([1, 64])

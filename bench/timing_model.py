@@ -21,11 +21,11 @@ import numpy as np
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import decode
 from xdsl_ascend.dialect.kernel import KernelFunction
+from xdsl_ascend.dialect.schedule import MAX_BUFFERS
 from xdsl_ascend.dialect.target.hardware import SOCS, Soc, canonical_part, ceil_div, round_up
 from xdsl_ascend.dialect.target.rates import FITTED, Fitted
 from xdsl_ascend.interpreter.timing import Chip, Profile
 from xdsl_ascend.interpreter.timing.from_ir import record
-from xdsl_ascend.passes.tile.check import MAX_BUFFERS
 
 Row = dict[str, str]
 

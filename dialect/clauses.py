@@ -4,14 +4,23 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from xdsl.dialects.builtin import IntegerAttr, StringAttr, UnitAttr
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
+from .arguments import parse_argument
 from .diagnostics import choose_from
 
 ClauseParser = Callable[[], object] | None
 """Parses what follows the `=`. A flag has no value, and so no parser."""
+
+
+def parse_value(parser: Parser) -> SSAValue:
+    """Parses a `%value` that is defined already, so that its type need not be written."""
+    start, value = parser.pos, parse_argument(parser)
+    if not isinstance(value, SSAValue):
+        parser.raise_error("expected a %value", start)
+    return value
 
 
 def parse_clauses(parser: Parser, known: Mapping[str, ClauseParser]) -> dict[str, Any]:

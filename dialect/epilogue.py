@@ -29,7 +29,7 @@ from xdsl.traits import IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from .arguments import parse_argument, print_argument
-from .clauses import ClauseParser, parse_clauses, print_clauses
+from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
 from .diagnostics import choose_from
 from .target.quant import QuantMode, float_bits, float_from_bits
 
@@ -93,7 +93,7 @@ class ConvertOp(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        start, sum = parser.pos, parser.parse_operand()
+        start, sum = parser.pos, parse_value(parser)
         known: Mapping[str, ClauseParser] = {
             "scale": lambda: parse_argument(parser, as_float=True),
             "offset": lambda: parser.parse_integer(allow_boolean=False),

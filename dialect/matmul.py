@@ -1,6 +1,7 @@
 """`ascend.matmul`: a matmul on whole arrays, with its epilogue and its schedule."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Self, cast, get_args
 
@@ -9,7 +10,6 @@ from xdsl.dialects.builtin import (
     I64,
     AffineMapAttr,
     ArrayAttr,
-    FileLineColLoc,
     IntegerAttr,
     MemRefType,
     StringAttr,
@@ -37,8 +37,8 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from .attributes import IR_TYPES, pointer_of
-from .clauses import ClauseParser, parse_clauses, print_clauses
-from .diagnostics import alternatives, choose_from
+from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
+from .diagnostics import Location, alternatives, choose_from
 from .epilogue import ConvertOp, YieldOp
 from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
 from .schedule import Schedule
@@ -120,7 +120,7 @@ class MatmulOp(IRDLOperation):
     that is stored. Without an epilogue, the sum is stored as it is.
 
     `schedule` holds pins until `ascend-schedule` completes it. `source_tiling` records the loops of
-    a source that was tiled already, and `source_loop` is where a remark on those goes.
+    a source that was tiled already, and a remark on those goes to `source_loop`.
     """
 
     name = "ascend.matmul"
@@ -140,7 +140,7 @@ class MatmulOp(IRDLOperation):
     accumulate = opt_prop_def(UnitAttr)
     schedule = opt_prop_def(ScheduleAttr)
     source_tiling = opt_prop_def(SourceTilingAttr)
-    source_loop = opt_prop_def(FileLineColLoc)
+    source_loop = opt_prop_def(StringAttr)
     indexing_maps = prop_def(ArrayAttr[AffineMapAttr])
     """For each of `inputs`, a map from the result's row and column to its indices."""
 
@@ -167,7 +167,7 @@ class MatmulOp(IRDLOperation):
         accumulate: bool = False,
         schedule: Schedule | None = None,
         source_tiling: SourceTiling | None = None,
-        source_loop: FileLineColLoc | None = None,
+        source_loop: Location | str | None = None,
     ) -> None:
         """Without an `epilogue`, the region yields the sum. `with_conversion` adds to it."""
         if epilogue is None:
@@ -180,7 +180,7 @@ class MatmulOp(IRDLOperation):
             "accumulate": UnitAttr() if accumulate else None,
             "schedule": schedule and ScheduleAttr(schedule),
             "source_tiling": source_tiling and SourceTilingAttr(source_tiling),
-            "source_loop": source_loop,
+            "source_loop": None if source_loop is None else StringAttr(str(source_loop)),
             "indexing_maps": ArrayAttr(_INDEXING_MAPS[each.axes] for each in inputs),
         }
         layouts, flattens = (a_layout, b_layout, out_layout), (a_flatten, b_flatten, out_flatten)
@@ -228,12 +228,22 @@ class MatmulOp(IRDLOperation):
         return Schedule() if self.schedule is None else self.schedule.data
 
     @property
+    def source_loop_location(self) -> Location | None:
+        """`source_loop`, which is written "file:line:column"."""
+        if self.source_loop is None:
+            return None
+        parts = re.fullmatch(r"(.*?):([0-9]{1,9})(?::([0-9]{1,9}))?", self.source_loop.data)
+        if parts is None:
+            return Location(self.source_loop.data)
+        return Location(parts[1], int(parts[2]), int(parts[3] or 0))
+
+    @property
     def accumulator(self) -> Element:
         """The type of the sums."""
         return cast(Element, _accumulator_of(self.a, self.b))
 
     def array(self, role: Role) -> SSAValue[MemRefType]:
-        return {"a": self.a, "b": self.b, "out": self.out}[role]
+        return cast(SSAValue[MemRefType], {"a": self.a, "b": self.b, "out": self.out}[role])
 
     def element(self, role: Role) -> Element:
         return cast(Pointer, pointer_of(self.array(role).type)).element
@@ -300,7 +310,7 @@ class MatmulOp(IRDLOperation):
         _verify_batches("b", b.batches, out.batches)
         if self.bias is not None:
             _verify_in_gm("the bias", self.bias.type)
-            shape = self.bias.type.get_shape()
+            shape = cast(MemRefType, self.bias.type).get_shape()
             if shape[-2:] not in ((out.columns,), (1, out.columns)):
                 wanted = f"one row of {_sizes_text([out.columns])} columns"
                 raise VerifyException(f"the bias is a {self.bias.type}; give {wanted}")
@@ -335,11 +345,11 @@ class MatmulOp(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        a = parser.parse_operand()
+        a = parse_value(parser)
         parser.parse_punctuation(",", " before the operand 'b'")
-        b = parser.parse_operand()
+        b = parse_value(parser)
         parser.parse_keyword("into", " before the operand 'out'")
-        out = parser.parse_operand()
+        out = parse_value(parser)
 
         def parse_attribute(kind: type[Attribute]) -> Attribute:
             start, attribute = parser.pos, parser.parse_attribute()
@@ -348,13 +358,13 @@ class MatmulOp(IRDLOperation):
             return attribute
 
         known: Mapping[str, ClauseParser] = {
-            "bias": parser.parse_operand,
+            "bias": lambda: parse_value(parser),
             **{f"{role}_layout": parser.parse_identifier for role in _LAYOUTS},
             **{f"{role}_flatten": parser.parse_integer for role in _LAYOUTS},
             "accumulate": None,
             "schedule": lambda: cast(ScheduleAttr, parse_attribute(ScheduleAttr)).data,
             "source_tiling": lambda: cast(SourceTilingAttr, parse_attribute(SourceTilingAttr)).data,
-            "source_loop": lambda: parse_attribute(FileLineColLoc),
+            "source_loop": parser.parse_str_literal,
         }
         clauses = parse_clauses(parser, known)
         attributes = parser.parse_optional_attr_dict()
@@ -371,8 +381,10 @@ class MatmulOp(IRDLOperation):
                 printer.print_string(prefix)
                 printer.print_ssa_value(value)
         names = [f"{role}_{what}" for what in ("layout", "flatten") for role in _LAYOUTS]
-        names += ["accumulate", "schedule", "source_tiling", "source_loop"]
-        print_clauses(printer, self, names)
+        print_clauses(printer, self, [*names, "accumulate", "schedule", "source_tiling"])
+        if self.source_loop is not None:
+            printer.print_string(", source_loop = ")
+            printer.print_attribute(self.source_loop)
         printer.print_op_attributes(self.attributes)
         sum, *elements = self.epilogue.block.args
         if not elements and len(self.epilogue.block.ops) == 1:
@@ -397,7 +409,7 @@ def _parse_epilogue(parser: Parser) -> tuple[list[EpilogueInput], Region]:
     while parser.parse_optional_punctuation(","):
         arguments.append(parser.parse_argument())
         parser.parse_punctuation("=", " and the input that this is an element of")
-        value, start = parser.parse_operand(), parser.pos
+        value, start = parse_value(parser), parser.pos
         square = parser.Delimiter.SQUARE
         axes = "".join(
             parser.parse_optional_comma_separated_list(square, parser.parse_identifier) or ()

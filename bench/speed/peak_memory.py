@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .programs import DTYPES, matrix, operands
-from .simulating import product_kernel
+from .simulating import matmul_kernel
 
 
 def peak():
@@ -25,8 +25,8 @@ def row_by_row(element, rows, columns):
 
 
 def main(element, m, k, n):
-    kernel = product_kernel(element, m, k, n)
-    product_kernel(element, 16, 32, 16)(*operands(element, 16, 32, 16))
+    kernel = matmul_kernel(element, m, k, n)
+    matmul_kernel(element, 16, 32, 16)(*operands(element, 16, 32, 16))
     constant = peak()
     a, b = row_by_row(element, m, k), row_by_row(element, k, n)
     out = kernel(a, b)

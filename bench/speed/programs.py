@@ -37,7 +37,7 @@ def w8a8_linalg(size):
 
 
 def pipelined_by_hand(steps):
-    """An 8192 x 8192 product in instructions, with `steps` double-buffered steps of K unrolled."""
+    """An 8192 x 8192 matmul in instructions, with `steps` double-buffered steps of K unrolled."""
     body = "".join(
         filled("pipelined_step.mlir", step=step, slot=step % 2, start=64 * step, depth=128 * steps)
         for step in range(steps)

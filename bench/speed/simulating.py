@@ -17,13 +17,13 @@ _TINY_TILES = xa.Schedule(tile=(16, 16), k_l0=32, k_l1=32, cores=1)
 _SCALE, _OFFSET = np.float32(2**-7), 3
 
 
-def product_kernel(element, m, k, n, schedule=None):
+def matmul_kernel(element, m, k, n, schedule=None):
     scale = fresh_scale() if element == "i8" else None
     return xa.matmul(m, k, n, a=element, out=element, scale=scale, schedule=schedule)
 
 
-def _product(element, *shape, schedule=None):
-    return calling(product_kernel(element, *shape, schedule), partial(operands, element, *shape))
+def _matmul(element, *shape, schedule=None):
+    return calling(matmul_kernel(element, *shape, schedule), partial(operands, element, *shape))
 
 
 def _sizes(shape):
@@ -35,7 +35,7 @@ def kernel(timer, _peers):
         for shape in ((2048, 2048, 2048), (2047, 2053, 2039)):
             blas = calling(np.matmul, partial(operands, "f32", *shape))
             work = f"`kernel(a, b)`, {element}, {_sizes(shape)}"
-            yield timer.row(work, _product(element, *shape), "float32 BLAS", blas, target)
+            yield timer.row(work, _matmul(element, *shape), "float32 BLAS", blas, target)
 
     def converting(a, b):
         return a.astype(np.float32) @ b.astype(np.float32)
@@ -43,7 +43,7 @@ def kernel(timer, _peers):
     for shape, target in (((16, 4096, 14336), 2), ((128, 128, 128), None)):
         plain = calling(converting, partial(operands, "i8", *shape))
         work = f"`kernel(a, b)`, i8, {_sizes(shape)}"
-        yield timer.row(work, _product("i8", *shape), "convert, then BLAS", plain, target)
+        yield timer.row(work, _matmul("i8", *shape), "convert, then BLAS", plain, target)
 
 
 def kernel_on_one_thread(timer, _peers):
@@ -61,7 +61,7 @@ def scaling(timer, _peers):
         (" in 16 x 16 tiles", _TINY_TILES, (640, 256, 256), (64, 256, 256)),
         (" in 16 x 16 tiles", _TINY_TILES, (32, 20480, 64), (32, 2048, 64)),
     ):
-        ours, tenth = (_product("i8", *shape, schedule=schedule) for shape in (large, small))
+        ours, tenth = (_matmul("i8", *shape, schedule=schedule) for shape in (large, small))
         work = f"Ten times the work: i8, {_sizes(large)}{tiles}"
         yield timer.row(work, ours, _sizes(small), tenth, 12)
 

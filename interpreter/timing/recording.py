@@ -17,7 +17,7 @@ from ...dialect.target.instruction import Instruction
 from ...dialect.target.instructions.copy_out import CopyL0c
 from ...dialect.target.registers import CTRL_AT_LAUNCH, Register, join_ctrl
 from ..machine import Address, Array
-from .steps import Access, Action, Patch, Step, Use, Work, describe
+from .steps import Action, GmAccess, Patch, Step, Use, Work, describe
 
 Patches = dict[tuple[object, Array, Use], list[Patch]]
 """The accessed patches of GM, keyed by the call in the program and the array."""
@@ -82,7 +82,7 @@ class Recording:
 
 class _Meaning(NamedTuple):
     step: Step
-    access: Access | None
+    access: GmAccess | None
     settings: dict[Register, object]
     copies_out: bool
 

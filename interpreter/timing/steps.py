@@ -85,7 +85,7 @@ class Use(IntEnum):
     STORE = 2
 
 
-class Access(NamedTuple):
+class GmAccess(NamedTuple):
     """What a call touches in GM, counted from its pointer number `pointer`."""
 
     pointer: int
@@ -101,7 +101,7 @@ def is_timed(instruction: type[Instruction]) -> bool:
 _ONLY_VALUES = {"set_prequant", "set_l0c_copy_relu_alpha", "set_gm2l1_pad", "set_gm2l1_padding"}
 
 
-def describe(call: Instruction, l0c_address: int, *, by_rows: bool) -> tuple[Step, Access | None]:
+def describe(call: Instruction, l0c_address: int, *, by_rows: bool) -> tuple[Step, GmAccess | None]:
     """`call` has been issued, and `by_rows` is the direction of a multiply."""
     match call:
         case Lock() if call.mode is LockMode.BLOCK:
@@ -162,7 +162,7 @@ def _misaligned_rows(call: CopyL0c) -> int:
     return rows * (1 if call.is_nz else call.batch.matrix_num)
 
 
-def _with_traffic(work: Work, access: Access | None) -> Work:
+def _with_traffic(work: Work, access: GmAccess | None) -> Work:
     if access is None:
         return work
     total = sum(each.run * each.rows for each in access.patches)
@@ -172,14 +172,14 @@ def _with_traffic(work: Work, access: Access | None) -> Work:
     return work._replace(loaded=total, weighted=weighted)
 
 
-def _access(call: Instruction, effects: list[Effect]) -> Access | None:
+def _access(call: Instruction, effects: list[Effect]) -> GmAccess | None:
     for index, operand in enumerate(call.pointers):
         if getattr(call, operand.name).space is Space.GM:
             windows = (window for each in effects for window in (each.dst, *each.reads))
             patches = _patches(each for each in windows if each.base == operand.name)
             bypasses = vars(call).get("l2_cache_ctl") == LoadCache.NOTALLOC_KEEP
             use = Use.STORE if index == 0 else Use.BYPASS if bypasses else Use.LOAD
-            return Access(index, use, patches)
+            return GmAccess(index, use, patches)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Where a kernel's arguments cannot be all that the function's types allow."""
+"""Checks and launch requirements, where a kernel takes less than the function's types allow."""
 
 from collections.abc import Generator, Iterable
 from functools import reduce
@@ -16,7 +16,7 @@ from ...dialect.builder.scalars import dimension
 from ...dialect.diagnostics import Problem
 from ...dialect.kernel import KernelFunction
 from .sizes import NARROWED, Monomial, Sizes
-from .terms import NO_PRODUCT, Indices, Refusal, Source
+from .terms import NO_MATMUL, Indices, Refusal, Source
 from .views import dense_strides
 
 
@@ -27,11 +27,11 @@ def check_layouts(function: func.FuncOp) -> None:
             if not _may_be_dense(type_):
                 message = f"{role} {number} is a {type_}, and a kernel takes dense arrays"
                 fix = "leave its layout, encoding or memory space out"
-                raise Refusal(function, NO_PRODUCT, message, fix)
+                raise Refusal(function, NO_MATMUL, message, fix)
 
 
 def _may_be_dense(type_: Attribute) -> bool:
-    """Bufferization leaves the strides of arguments open."""
+    """Warns of arguments whose strides bufferization has left open."""
     if not isa(type_, MemRefType):
         return not isa(type_, TensorType) or isinstance(type_.encoding, NoneAttr)
     if not isinstance(layout := type_.layout, StridedLayoutAttr):
@@ -68,7 +68,7 @@ def check_result_sizes(function: func.FuncOp, own: list[Source], result: Indices
             fix = (
                 "give the result the leading axes of an argument, or write it to a memref argument"
             )
-            raise Refusal(function.body.block.last_op or function, NO_PRODUCT, message, fix)
+            raise Refusal(function.body.block.last_op or function, NO_MATMUL, message, fix)
 
 
 def require_sizes(kernel: func.FuncOp, own: list[Source], sizes: Sizes) -> None:
@@ -91,23 +91,23 @@ def require_sizes(kernel: func.FuncOp, own: list[Source], sizes: Sizes) -> None:
         return f"axis {axis} of %{kernel.args[number].name_hint}"
 
     for size, (number, axis) in places.items():
-        product = cast(Monomial, Monomial.of(size))
-        if product.sizes == [size]:
+        monomial = cast(Monomial, Monomial.of(size))
+        if monomial.sizes == [size]:
             continue
         op = sizes.tied_by[own[number].origin, axis]
         with tracing(kernel, KernelFunction(kernel).soc, op):
-            if all(each in places for each in product.sizes):
-                wanted = reduce(mul, map(run_time, product.sizes)) * product.constant
-                parts = [str(product.constant)] * (product.constant != 1)
-                formula = " times ".join([*parts, *map(name, product.sizes)])
+            if all(each in places for each in monomial.sizes):
+                wanted = reduce(mul, map(run_time, monomial.sizes)) * monomial.constant
+                parts = [str(monomial.constant)] * (monomial.constant != 1)
+                formula = " times ".join([*parts, *map(name, monomial.sizes)])
                 require(run_time(size) == wanted, f"{name(size)} must be {formula}")
-            elif len(product.sizes) == 1 and _stands_alone(size, places):
-                message = f"{name(size)} must be a multiple of {product.constant}"
-                require(run_time(size) % product.constant == 0, message)
+            elif len(monomial.sizes) == 1 and _stands_alone(size, places):
+                message = f"{name(size)} must be a multiple of {monomial.constant}"
+                require(run_time(size) % monomial.constant == 0, message)
             else:
                 message = f"{op.name} ties {name(size)} to a size that no argument has"
                 fix = "give the arguments the same leading axes, and reshape them outside"
-                raise Refusal(op, NO_PRODUCT, message, fix)
+                raise Refusal(op, NO_MATMUL, message, fix)
 
 
 def _stands_alone(size: Value, others: Iterable[Value]) -> bool:

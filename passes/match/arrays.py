@@ -10,19 +10,19 @@ from xdsl.ir import Operation
 
 from ...dialect.analysis.affine import Affine, Value, minimum
 from ...dialect.analysis.solver import implies
-from .terms import BAD_TILING, NO_PRODUCT, Indices, NoReading, Refusal, Term, flattened
+from .terms import BAD_TILING, NO_MATMUL, Indices, NoReading, Refusal, Term, flattened
 
 Elements = Callable[[Indices], Term]
 Merged = dict[tuple[Value, Indices], Indices]
 """For a position among axes of these sizes, the indices that a reshape has made it from."""
 
 
-class Span(NamedTuple):
+class AxisRange(NamedTuple):
     start: Value
     size: Value
 
 
-Window = tuple[Span, ...]
+Window = tuple[AxisRange, ...]
 
 
 class Layer(NamedTuple):
@@ -34,7 +34,7 @@ class Layer(NamedTuple):
 
 
 def whole(shape: Indices) -> Window:
-    return tuple(Span(0, size) for size in shape)
+    return tuple(AxisRange(0, size) for size in shape)
 
 
 def refusing(refusal: Refusal) -> Elements:
@@ -47,7 +47,7 @@ def refusing(refusal: Refusal) -> Elements:
 
 
 def least(left: Value, right: Value) -> Value:
-    """The minimum, in one form however it was written."""
+    """The minimum of two values, as the same expression however it was written."""
     gap = right - left
     if isinstance(gap, Affine) and gap.terms[-1][1] > 0:
         left, gap = right, -gap
@@ -77,7 +77,7 @@ class Array(Protocol):
     def root(self) -> "Buffer": ...
 
     def read(self, window: Window) -> Elements:
-        """Later writes do not change what it gives."""
+        """A snapshot of a window's elements, which later writes do not change."""
         ...
 
     def write(self, layer: Layer) -> None: ...
@@ -85,7 +85,7 @@ class Array(Protocol):
 
 @dataclass(eq=False)
 class Buffer:
-    """The first layer is the whole array, and each later one hides a part of those before it."""
+    """An array as layers of writes. The first is whole, and each hides a part of those before."""
 
     shape: Indices
     layers: tuple[Layer, ...]
@@ -100,7 +100,7 @@ class Buffer:
 
     @property
     def holds_argument(self) -> bool:
-        """Whether it is an argument of the function, and nothing has written it."""
+        """Whether this is an argument of the function that nothing has written."""
         return all(isinstance(each.op, func.FuncOp) for each in self.layers)
 
     def copy(self) -> "Buffer":
@@ -153,7 +153,7 @@ class Slice:
     def _outer(self, window: Window) -> Window:
         spans = list(self.window)
         for axis, (start, size) in zip(self.axes, window, strict=True):
-            spans[axis] = Span(spans[axis].start + start, size)
+            spans[axis] = AxisRange(spans[axis].start + start, size)
         return tuple(spans)
 
     def read(self, window: Window) -> Elements:
@@ -181,7 +181,7 @@ class Reshape:
     parent: Array
     shape: Indices
     groups: tuple[tuple[Sequence[int], Sequence[int]], ...]
-    """Axes of the parent, and axes of this array."""
+    """Each group is some axes of the parent, and the axes of this array that they become."""
     op: Operation
     merged: Merged
 
@@ -199,7 +199,7 @@ class Reshape:
     def write(self, layer: Layer) -> None:
         if layer.window != whole(self.shape):
             message = f"{layer.op.name} writes a part of a reshaped memref"
-            raise Refusal(layer.op, NO_PRODUCT, message, "take the tiles from the memref itself")
+            raise Refusal(layer.op, NO_MATMUL, message, "take the tiles from the memref itself")
 
         def at(indices: Indices) -> Term:
             return layer.at(self._converted(indices, self.parent.shape, self.shape, 0))
@@ -235,7 +235,7 @@ class Reshape:
             return *[0] * (len(sizes) - 1), position
         message = f"{self.op.name} merges a dynamic axis with the one before it"
         fix = "give the result the same axes again, or merge them outside the function"
-        raise NoReading(self.op, NO_PRODUCT, message, fix)
+        raise NoReading(self.op, NO_MATMUL, message, fix)
 
 
 def product_of(sizes: Sequence[Value]) -> Value:

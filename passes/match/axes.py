@@ -10,7 +10,7 @@ from ...dialect.matmul_attributes import SourceTiling
 from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand
-from .terms import BAD_TILING, NO_PRODUCT, Indices, Load, NoReading, Refusal, Sum
+from .terms import BAD_TILING, NO_MATMUL, Indices, Load, NoReading, Refusal, Sum
 
 Axis = tuple[Value, Value]
 """An index, and its size."""
@@ -29,7 +29,7 @@ class Axes(NamedTuple):
 
     @property
     def batches_are_rows(self) -> bool:
-        """Whether they share B, and their rows follow one another in A and in the result."""
+        """Whether the batches share B, and their rows follow one another in A and the result."""
         sizes = [size for _, size in self.batches if size != 1]
         own = [size for size in self.a.load.source.shape[:-2] if size != 1]
         is_shared = all(size == 1 for size in self.b.load.source.shape[:-2])
@@ -40,7 +40,7 @@ class Axes(NamedTuple):
         index, count = self.columns
         if not isinstance(count, int) or not isinstance(total.size, int):
             message = f"{'K' if isinstance(count, int) else 'N'} of {total.op.name} is dynamic"
-            raise Refusal(total.op, NO_PRODUCT, message, "make K and N static; M may be dynamic")
+            raise Refusal(total.op, NO_MATMUL, message, "make K and N static; M may be dynamic")
         return Columns(index, count, tuple(each for each, _ in (self.rows, *self.batches)))
 
     def tiling(self, total: Sum) -> tuple[SourceTiling, Operation] | None:
@@ -57,10 +57,10 @@ class Axes(NamedTuple):
         return SourceTiling(m, n, k, rows_outermost, k_innermost), outermost.loop
 
 
-def readings(product: Contraction, indices: Indices, shape: Indices) -> Generator[Axes]:
-    """The ways to see it as A times B: as its op writes it, and as its op orders the operands."""
-    out, total = list(zip(indices, shape, strict=True)), product.total
-    depth: Axis = (product.k, total.size)
+def readings(contraction: Contraction, indices: Indices, shape: Indices) -> Generator[Axes]:
+    """The ways to read a contraction as A times B, the closest to the source's op first."""
+    out, total = list(zip(indices, shape, strict=True)), contraction.total
+    depth: Axis = (contraction.k, total.size)
     *batches, rows, columns = [_UNIT] * (2 - len(out)) + out
     turns = [False] if len(out) < 2 else [False, True]
     if total.column == rows[0] != columns[0]:
@@ -68,41 +68,41 @@ def readings(product: Contraction, indices: Indices, shape: Indices) -> Generato
     found = False
     for turned in turns:
         m, n = (columns, rows) if turned else (rows, columns)
-        for first, second in (product.operands, product.operands[::-1]):
+        for first, second in (contraction.operands, contraction.operands[::-1]):
             a, b = _stored(first, m, depth, batches), _stored(second, n, depth, batches)
             if a is None or b is None:
                 continue
-            if not (found and turned and first is not product.operands[0]):
+            if not (found and turned and first is not contraction.operands[0]):
                 found = True
                 yield Axes(a[0], b[0], a[1], not b[1], turned, m, n, batches)
             break
     if found:
         return
     loops = [cut.loop for cut in total.cuts if cut.along is None]
-    if loops and total.size not in product.operands[0].load.source.shape:
+    if loops and total.size not in contraction.operands[0].load.source.shape:
         message = f"this {loops[-1].name} does not sum over all of K, or goes past its end"
         raise NoReading(
             loops[-1], BAD_TILING, message, "loop from 0 to K, with a shorter last tile"
         )
-    shapes = " and ".join(_shape_text(each.load) for each in product.operands)
-    message = f"{total.op.name} is not a matrix product of all of its arrays, {shapes}"
+    shapes = " and ".join(_shape_text(each.load) for each in contraction.operands)
+    message = f"{total.op.name} is not a matmul of all of its arrays, {shapes}"
     fix = (
         "use each array whole, with the batch axes first and the matrix in the last two; "
         "slice it beforehand, and reshape it only by merging neighbouring axes into a matrix"
     )
-    raise NoReading(total.op, NO_PRODUCT, message, fix)
+    raise NoReading(total.op, NO_MATMUL, message, fix)
 
 
 def _stored(
     operand: Operand, side: Axis, depth: Axis, batches: list[Axis]
 ) -> tuple[Operand, bool] | None:
-    """The first view of it that is such a matrix, and whether K is the first axis of that."""
+    """The operand's first view as a matrix over `side` and K, and whether K is its first axis."""
     views = ((each, _transposed(each.load, side, depth, batches)) for each in operand.views())
     return next(((each, turned) for each, turned in views if turned is not None), None)
 
 
 def _transposed(load: Load, side: Axis, depth: Axis, batches: list[Axis]) -> bool | None:
-    """Whether K is its first axis and `side` its second. Nothing, if it is no such matrix."""
+    """Whether a load has K first and `side` second. `None` if it is no matrix over the two."""
     indices = load.indices
     if depth[1] == 1:
         only = dict.fromkeys(unknowns_of(depth[0]), 0)

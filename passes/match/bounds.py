@@ -12,7 +12,7 @@ from .terms import ELSEWHERE, NO_EPILOGUE, Refusal
 
 
 @dataclass
-class Bounds:
+class Clamp:
     """The value so far is `clamp(v + offset, low, high)`, for a v with no clamp in it."""
 
     low: float = -math.inf

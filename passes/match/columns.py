@@ -1,4 +1,4 @@
-"""The terms beside the product: constants, and arguments with one element for each column."""
+"""The terms beside the matmul: constants, and arguments with one element for each column."""
 
 import math
 import operator
@@ -27,7 +27,7 @@ from .terms import (
 )
 
 Numbers = list[Any]
-"""One, or one for each column."""
+"""One number, or one for each column."""
 
 
 def divided(left: float, right: float) -> float:
@@ -87,7 +87,7 @@ class Factor(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """Whether it only moves the exponent."""
+        """Whether multiplying by this factor only moves the exponent."""
         return isinstance(self.value, list) and all(map(is_power_of_two, self.value))
 
 
@@ -100,7 +100,7 @@ class Columns:
     _folded: dict[Term, Numbers | None] = field(default_factory=dict[Term, Numbers | None])
 
     def numbers(self, term: Term) -> Numbers | None:
-        """Its values, if they are known now and are the same in every row."""
+        """A term's values, if they are known now and are the same in every row."""
         if term not in self._folded:
             values = self._fold(term)
             same = values and values.count(values[0]) == len(values)
@@ -108,7 +108,7 @@ class Columns:
         return self._folded[term]
 
     def number(self, term: Term) -> Any:
-        """Its value, if it has only one."""
+        """A term's value, if it is one known number."""
         values = self.numbers(term)
         return values[0] if values and len(values) == 1 else None
 
@@ -158,7 +158,7 @@ class Columns:
         raise Refusal(user, NO_EPILOGUE, message, fix)
 
     def factors(self, term: Term, user: Operation, inexact: list[Operation]) -> list[Factor]:
-        """The parts of a scale. `inexact` gets the ops whose rounding a `Recipe` does not make."""
+        """The parts of a scale. `inexact` gets the ops whose rounding the host does not make."""
         if values := self.numbers(term):
             return [Factor(values, per_column=len(values) > 1)]
         if isinstance(term, Apply) and term.name in ("arith.extf", "arith.truncf"):

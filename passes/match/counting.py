@@ -14,13 +14,13 @@ from ...dialect.analysis.affine import Value, high_of, low_of
 from ...dialect.analysis.arithmetic import symbolic_result
 from ...dialect.analysis.solver import Facts
 from .arrays import least
-from .terms import NO_PRODUCT, Refusal
+from .terms import NO_MATMUL, Refusal
 
 _COUNTING_TYPES = (IndexType(), i64, i1)
 
 
 def counted(op: Operation, operands: list[Value], facts: Facts) -> Value | None:
-    """Nothing if no linear form is the result of `op`."""
+    """The result of `op` as an affine expression, or `None` if it is not one."""
     if op.name in ("affine.apply", "affine.min", "affine.max"):
         map_ = cast(Any, op).map.data
         dims, symbols = operands[: map_.num_dims], operands[map_.num_dims :]
@@ -50,4 +50,4 @@ def affine_value(
         return expression.eval(cast(Any, dims), cast(Any, symbols))
     except (TypeError, ZeroDivisionError):
         message = f"{expression} divides by something other than a positive constant"
-        raise Refusal(op, NO_PRODUCT, message, "use tiles of a constant size") from None
+        raise Refusal(op, NO_MATMUL, message, "use tiles of a constant size") from None

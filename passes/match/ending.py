@@ -18,7 +18,7 @@ _LARGEST_HALF = 65504
 
 
 def result_element(epilogue: Epilogue, result: Term) -> Element:
-    """The type that the kernel writes."""
+    """The element type that the kernel writes."""
     element = element_of(result.type)
     if element in SATURATIONS:
         element = _saturated(epilogue, result, element)

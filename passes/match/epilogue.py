@@ -15,7 +15,7 @@ from ...dialect.attributes import element_of
 from ...dialect.diagnostics import alternatives
 from ...dialect.interface import FACTOR_ELEMENTS
 from ...dialect.target.elements import Element
-from .bounds import Bounds
+from .bounds import Clamp
 from .columns import Columns, Factor, inverted, rounded
 from .operands import WIDENINGS, bits_of
 from .precision import Roundings
@@ -26,7 +26,7 @@ from .terms import ELSEWHERE, NO_EPILOGUE, Apply, Refusal, Term
 _MAX_OFFSET = 1 << 16
 _EXACT_IN_F32 = 1 << 24
 _EXACT_FRACTION_BITS = 14
-"""An f32 holds a number below 1024 that has this many."""
+"""An f32 holds any number below 1024 that has this many fraction bits."""
 _OTHER_ROUNDINGS = {
     "round": "ties away from zero",
     "floor": "down",
@@ -52,7 +52,7 @@ def _other_rounding(op: Operation, how: str, fix: str) -> Refusal:
 
 class Phase(Enum):
     SUM = auto()
-    """Still an integer, with no scale."""
+    """The value is still an integer, with no scale."""
     REAL = auto()
     ROUNDED = auto()
 
@@ -62,7 +62,7 @@ class Epilogue:
         self, accumulator: Element, largest_sum: float, columns: Columns, roundings: Roundings
     ) -> None:
         self.accumulator, self.columns, self.roundings = accumulator, columns, roundings
-        self.bias, self.scale, self.bounds = Bias(), Scale(), Bounds()
+        self.bias, self.scale, self.bounds = Bias(), Scale(), Clamp()
         self.relu: Operation | None = None
         self.is_integer = accumulator is Element.INT32
         self._largest_sum = largest_sum
@@ -234,7 +234,7 @@ class Epilogue:
         self.bias.add(argument, op)
 
     def _integer_bias(self, bias: Term, op: Operation) -> Term:
-        """One that was dequantised with the scale of the product can join the integer sum."""
+        """A bias that was dequantised with the matmul's scale can join the integer sum."""
         parts: list[tuple[Term, Term | None]] = [(bias, None)]
         if isinstance(bias, Apply) and bias.name == "arith.mulf":
             parts = [(bias.operands[0], bias.operands[1]), (bias.operands[1], bias.operands[0])]
@@ -264,7 +264,7 @@ class Epilogue:
             self.bounds.map(lambda each: rounded(each / by if divides else each * by, term.type))
         elif self.bounds.is_relu:
             self.take_relu()
-            self.bounds = Bounds()
+            self.bounds = Clamp()
         elif not self.bounds.is_open:
             raise self.bounds.clamp_refusal(op, "has only a ReLU before such a scale")
         # bf16 has the exponents of f32, so a power of two commutes with a rounding to it.
@@ -322,7 +322,7 @@ class Epilogue:
             )
 
     def _require_range(self, user: Term, typed: Term, signed: bool) -> None:
-        """Nothing is taken to overflow 32 bits."""
+        """Integer steps are assumed not to overflow 32 bits."""
         bounds, bits = self.bounds, bits_of(typed)
         low, high = (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
         if bits >= 32:

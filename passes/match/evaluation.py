@@ -26,16 +26,16 @@ from ...dialect.upstream.scf import ForallOp
 from ...dialect.upstream.structured import StructuredOp, element_of
 from .arrays import Array, Buffer, Elements, Layer, refusing, whole
 from .counting import counted
-from .loops import Loop, passes
+from .loops import Loop, iterations
 from .sizes import Sizes
 from .structured import Nest, Scalar, check_overlaps, may_have_effects, scalar_term
-from .terms import BAD_TILING, ELSEWHERE, NO_PRODUCT, Apply, Constant, Indices, Refusal, Term
+from .terms import BAD_TILING, ELSEWHERE, NO_MATMUL, Apply, Constant, Indices, Refusal, Term
 from .views import constant_array, regrouped, require_type, reshaped, slice_of
 
 _MAX_STEPS = 100_000
 
 Known = Array | Scalar | Value
-"""A tensor is a `Buffer` that is never written. Sizes and positions are linear forms."""
+"""A tensor is a `Buffer` that is never written. Sizes and positions are affine expressions."""
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Evaluation:
             self.steps[0] += 1
             if self.steps[0] > _MAX_STEPS:
                 message = f"the function and its callees run more than {_MAX_STEPS} ops"
-                raise Refusal(op, faults.LIMIT, message, "keep one product in each function")
+                raise Refusal(op, faults.LIMIT, message, "keep one matmul in each function")
             self._values.update(zip(op.results, self._results(op), strict=True))
         if end.successors:
             raise _unknown(end)
@@ -74,7 +74,7 @@ class Evaluation:
     def _array(self, value: SSAValue, user: Operation) -> Array:
         known = self._known(value, user)
         if callable(known) or isinstance(known, int | Affine):
-            raise Refusal(user, NO_PRODUCT, f"{value.type} has no known shape", "give it a rank")
+            raise Refusal(user, NO_MATMUL, f"{value.type} has no known shape", "give it a rank")
         return known
 
     def _scalar(self, value: SSAValue, user: Operation) -> Scalar:
@@ -84,7 +84,7 @@ class Evaluation:
         if callable(known):
             return known
         message = f"{user.name} computes elements from a size, a position or a whole array"
-        at = refusing(Refusal(user, NO_PRODUCT, message, f"do this step {ELSEWHERE}"))
+        at = refusing(Refusal(user, NO_MATMUL, message, f"do this step {ELSEWHERE}"))
         return partial(at, ())
 
     def _number(self, value: SSAValue | int, user: Operation) -> Value:
@@ -93,7 +93,7 @@ class Evaluation:
             return known
         message = f"{user.name} depends on a number that is known only at run time"
         fix = "make sizes and positions from constants, loop counters and the arguments' shapes"
-        raise Refusal(user, NO_PRODUCT, message, fix)
+        raise Refusal(user, NO_MATMUL, message, fix)
 
     def _new(self, value: SSAValue, shape: Indices, at: Elements, op: Operation) -> Buffer:
         buffer = Buffer.of(shape, at, op)
@@ -149,8 +149,8 @@ class Evaluation:
                 if getattr(op, "copy", None):
                     return [copied(self._array(fields.copy, op))]
                 message = f"the result depends on elements of this {op.name} that nothing wrote"
-                fix = "fill it first; a product is added to its output, so fill that with zero"
-                at = refusing(Refusal(op, NO_PRODUCT, message, fix))
+                fix = "fill it first; a matmul is added to its output, so fill that with zero"
+                at = refusing(Refusal(op, NO_MATMUL, message, fix))
                 return [self._new(op.results[0], self._shape(op, fields.dynamic_sizes), at, op)]
             case "tensor.splat" | "tensor.from_elements" if len(op.operands) == 1:
                 scalar = self._scalar(op.operands[0], op)
@@ -194,7 +194,7 @@ class Evaluation:
         return known if isinstance(known, int | Affine) else None
 
     def _output_shape(self, op: Operation) -> list[Value | None]:
-        """That of an `expand_shape`, which MLIR 18 leaves out."""
+        """The result shape of an `expand_shape`, which MLIR 18 leaves out."""
         static, dynamic = shape_of(op.results[0]), iter(op.operands[1:])
         entries = (next(dynamic, None) if each == DYNAMIC_INDEX else each for each in static)
         return [None if each is None else self._size_or_none(each, op) for each in entries]
@@ -271,13 +271,13 @@ class Evaluation:
             if left is not None and right is not None and self.sizes.require_equal(left, right, op):
                 return []
         message = "this assertion may fail, and a kernel cannot report that"
-        raise Refusal(op, NO_PRODUCT, message, "check it on the host, and remove it here")
+        raise Refusal(op, NO_MATMUL, message, "check it on the host, and remove it here")
 
     def _call(self, op: func.CallOp) -> list[Known]:
         callee = SymbolTable.lookup_symbol(op, op.callee)
         if not isinstance(callee, func.FuncOp) or len(callee.body.blocks) != 1:
             message = f"{op.callee} has no body of one block in this file"
-            raise Refusal(op, NO_PRODUCT, message, "define it here, with no branches")
+            raise Refusal(op, NO_MATMUL, message, "define it here, with no branches")
         inner = Evaluation(self.sizes, self.memory, self.steps, self.loops, self.facts)
         return inner.run(callee.body.block, [self._known(each, op) for each in op.operands])
 
@@ -337,12 +337,12 @@ class Evaluation:
         if not isinstance(step, int) or step < 1:
             message = f"the step of this {op.name} is not a positive constant"
             raise Refusal(op, BAD_TILING, message, "use tiles of a constant size")
-        count = passes(end - start, step)
+        count = iterations(end - start, step)
         if high_of(count) < 1:
             return given
         if high_of(count) == 1:
             if not implies(self.facts, end - start - 1):
-                message = f"this {op.name} may make no pass at all"
+                message = f"this {op.name} may run no iteration at all"
                 raise Refusal(op, BAD_TILING, message, "loop from 0 to the size of an axis")
             return body(start, given)
         loop, outer = (
@@ -370,7 +370,7 @@ class Evaluation:
             if position in tensors:
                 results[position] = loop.leave(tensors[position], cast(Buffer, result).layers)
             elif result != given[position]:
-                message = f"this {op.name} changes a value other than a tensor from pass to pass"
+                message = f"this {op.name} changes a value other than a tensor between iterations"
                 raise Refusal(op, BAD_TILING, message, "write the arithmetic as linalg ops")
         return results
 
@@ -385,4 +385,4 @@ def _is_dense(attribute: object) -> bool:
 
 def _unknown(op: Operation) -> Refusal:
     fix = f"keep the function to linalg ops, views and loops over tiles; do the rest {ELSEWHERE}"
-    return Refusal(op, NO_PRODUCT, f"this {op.name} has no place in a matrix product", fix)
+    return Refusal(op, NO_MATMUL, f"this {op.name} has no place in a matmul", fix)

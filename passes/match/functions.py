@@ -27,7 +27,7 @@ from .signature import kernel_and_matmul
 from .sizes import Sizes, SizesMerged
 from .terms import (
     ELSEWHERE,
-    NO_PRODUCT,
+    NO_MATMUL,
     TILE_PROGRAM,
     Indices,
     Load,
@@ -65,7 +65,7 @@ def match_functions(module: ModuleOp, scales: Scales) -> None:
                 message = "this function is recursive, or its chain of ops is too long to follow"
                 report.add(location_of(function), faults.LIMIT(message, "fuse its elementwise ops"))
         if in_linalg and not (found or report.failed):
-            problem = NO_PRODUCT("every function in linalg is private", "make one of them public")
+            problem = NO_MATMUL("every function in linalg is private", "make one of them public")
             report.add(location_of(in_linalg[0]), problem)
     kept = {part for each in functions if CORE in each.attributes for part in used[each]}
     gone = {part for each in in_linalg for part in used[each]} - kept - found.keys()
@@ -93,7 +93,7 @@ def _used_by(function: Operation, symbols: dict[str | None, Operation]) -> list[
 def _kernel_for(function: func.FuncOp, scales: Scales, report: Report) -> func.FuncOp:
     if len(function.body.blocks) != 1:
         message = f"@{function.sym_name.data} has branches"
-        raise Refusal(function, NO_PRODUCT, message, "write its loops with scf.for")
+        raise Refusal(function, NO_MATMUL, message, "write its loops with scf.for")
     check_layouts(function)
     sizes = Sizes()
     while True:
@@ -102,15 +102,15 @@ def _kernel_for(function: func.FuncOp, scales: Scales, report: Report) -> func.F
             target, result = _result(function, own, sizes)
             if min(map(high_of, result.shape), default=0) < 1:
                 message = "the result has no axes, or no elements"
-                raise Refusal(function, NO_PRODUCT, message, "return a vector or a matrix")
+                raise Refusal(function, NO_MATMUL, message, "return a vector or a matrix")
             term, indices = _element(result)
             break
         except SizesMerged:
             continue
     check_result_sizes(function, own, result.shape)
     if not term.has_sum:
-        message = "the result is no matrix product, and the cube computes nothing else"
-        raise Refusal(term.op, NO_PRODUCT, message, f"compute it {ELSEWHERE}")
+        message = "the result is no matmul, and the cube computes nothing else"
+        raise Refusal(term.op, NO_MATMUL, message, f"compute it {ELSEWHERE}")
     try:
         match, flatten = recognise(term, indices, result.shape, target, scales), None
     except NoReading:
@@ -121,9 +121,9 @@ def _kernel_for(function: func.FuncOp, scales: Scales, report: Report) -> func.F
     reads += [match.epilogue.bias.value, *(each.value for each in match.epilogue.scale.factors)]
     if target and any(each is target.origin for each in reads):
         message = f"{match.total.op.name} reads the argument that the result is written to"
-        raise Refusal(match.total.op, NO_PRODUCT, message, "write to another argument")
+        raise Refusal(match.total.op, NO_MATMUL, message, "write to another argument")
     if match.total.size == 0:
-        raise Refusal(match.total.op, NO_PRODUCT, "K is 0", "fill the result on the host")
+        raise Refusal(match.total.op, NO_MATMUL, "K is 0", "fill the result on the host")
     add_findings([*layout_warnings(function), *sizes.warnings, *match.remarks], report)
     kernel, matmul = kernel_and_matmul(function, own, target, result.shape, match, flatten)
     require_sizes(kernel, own, sizes)
@@ -176,11 +176,15 @@ def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Sou
     if len(results) != 1:
         message = f"the function gives {len(results)} results, and a kernel gives one"
         notes = (note(each.layers[-1].op, "an argument is written here") for each in written)
-        fix = TILE_PROGRAM if results else "return the product, or write it to a memref argument"
-        raise Refusal(end, NO_PRODUCT, message, fix, *notes)
+        fix = (
+            TILE_PROGRAM
+            if results
+            else "return the matmul's result, or write it to a memref argument"
+        )
+        raise Refusal(end, NO_MATMUL, message, fix, *notes)
     (result,) = results
     if callable(result) or isinstance(result, int | Affine):
-        raise Refusal(end, NO_PRODUCT, "the result is a scalar", "return a tensor")
+        raise Refusal(end, NO_MATMUL, "the result is a scalar", "return a tensor")
     if written:
         for span, size in zip(written[0].layers[-1].window, result.shape, strict=True):
             if span.start == 0 and sizes.is_dynamic(span.size) and sizes.is_dynamic(size):

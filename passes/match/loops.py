@@ -1,8 +1,8 @@
 """Proves that a loop over tiles does what one op on whole arrays would.
 
-The body is evaluated once, for a pass whose number is unknown. What it writes must be that pass's
-tile along one axis, or the old value plus that pass's share of a sum. If an element's expression
-then no longer depends on the pass, it holds for the whole array.
+The body is evaluated once, for an iteration whose number is unknown. What it writes must be that
+iteration's tile along one axis, or the old value plus that iteration's share of a sum. If an
+element's expression then no longer depends on the iteration, it holds for the whole array.
 """
 
 from collections.abc import Callable
@@ -22,13 +22,13 @@ from ...dialect.analysis.affine import (
     unknowns_of,
 )
 from ..verify.ops import note
-from .arrays import Buffer, Layer, Span, equal, least, refusing, whole
+from .arrays import AxisRange, Buffer, Layer, equal, least, refusing, whole
 from .terms import BAD_TILING, Apply, Constant, Cut, Indices, Load, Refusal, Sum, Term, is_zero
 
-_FIX = "let each pass take the next tile of one axis, from the same place in every operand"
+_FIX = "let each iteration take the next tile of one axis, from the same place in every operand"
 
 
-def passes(extent: Value, step: int) -> Value:
+def iterations(extent: Value, step: int) -> Value:
     return (extent + (step - 1)) // step
 
 
@@ -41,12 +41,12 @@ class Carry:
     entered: tuple[Layer, ...] = ()
     is_written: bool = False
     tile: tuple[int, Value, int] | None = None
-    """If each pass writes a tile of its own: the axis, the start and the step."""
+    """If each iteration writes a tile of its own: the axis, the start and the step."""
 
 
 @dataclass(eq=False)
 class Carried(Term):
-    """An element as a pass finds it. It is `first` if no earlier pass has written it."""
+    """An element as an iteration finds it. It is `first` if no earlier one has written it."""
 
     carry: Carry
     indices: Indices
@@ -55,17 +55,17 @@ class Carried(Term):
 
 @dataclass(eq=False)
 class Loop:
-    """It may make more than one pass."""
+    """A loop that may run more than one iteration."""
 
     op: Operation
     extent: Value
     step: int
     is_parallel: bool
     number: Affine = field(init=False)
-    """Of the pass."""
+    """The number of the iteration."""
 
     def __post_init__(self) -> None:
-        number = unknown(0, high_of(passes(self.extent, self.step)) - 1)
+        number = unknown(0, high_of(iterations(self.extent, self.step)) - 1)
         assert isinstance(number, Affine)
         self.number = number
 
@@ -85,7 +85,7 @@ class Loop:
         return carry
 
     def leave(self, carry: Carry, layers: tuple[Layer, ...]) -> Buffer:
-        """The array after the last pass, given its layers after one."""
+        """The array after the last iteration, given its layers after one."""
         after = carry.before.copy()
         if layers == carry.entered:
             return after
@@ -94,7 +94,7 @@ class Loop:
         moving = [axis for axis, span in enumerate(top.window) if self._moves(*span)]
         try:
             if any(each not in carry.entered for each in kept):
-                raise self._refusal("writes more than one window of an array in each pass", top.op)
+                raise self._refusal("writes several windows of an array in one iteration", top.op)
             if len(moving) > 1:
                 raise self._refusal("moves along two axes at once, and so skips tiles", top.op)
             layer = self._tiles(carry, top, *moving) if moving else self._sum(carry, top)
@@ -112,13 +112,13 @@ class Loop:
 
     def _covered(self, size: Value, step: int, op: Operation) -> Value:
         """The length that tiles of `size`, `step` apart, add up to."""
-        count, done = passes(self.extent, self.step), self.number * step
+        count, done = iterations(self.extent, self.step), self.number * step
         atoms = [atom for atom, _ in size.terms] if isinstance(size, Affine) else []
         gaps = [atom.parts[1] for atom in atoms if atom.shape is Shape.MINIMUM]
         for length in (self.extent, count * step, *(gap + step + done for gap in gaps)):
             if (
                 not self._moves(length)
-                and equal(passes(length, step), count)
+                and equal(iterations(length, step), count)
                 and equal(least(step, length - done), size)
             ):
                 return length
@@ -132,12 +132,12 @@ class Loop:
         if step < 1 or self._moves(first):
             raise self._refusal("does not take its tiles in equal steps forward", top.op)
         window = list(top.window)
-        window[axis] = Span(first, self._covered(size, step, top.op))
+        window[axis] = AxisRange(first, self._covered(size, step, top.op))
         carry.tile = axis, start, step
 
         def at(indices: Indices) -> Term:
             cut = Cut(self.op, step, indices[axis])
-            # A tile of one element has no index of its own: the pass is the index.
+            # A tile of one element has no index of its own: the iteration is the index.
             number = {atom: indices[axis] - first} if step == 1 else {}
             return self._leaving(cut, indices[axis] - start, number)(top.at(indices))
 
@@ -151,9 +151,9 @@ class Loop:
                 and isinstance(start := term.start, Carried)
                 and (start.carry, start.indices) == (carry, indices)
             ):
-                raise self._refusal("writes the same elements in every pass", top.op)
+                raise self._refusal("writes the same elements in every iteration", top.op)
             if self.is_parallel:
-                raise self._refusal("adds to one sum in passes that may run at once", term.op)
+                raise self._refusal("adds to one sum in iterations that may run at once", term.op)
             step = max(high_of(term.size), 1)
             size, cut = self._covered(term.size, step, term.op), Cut(self.op, step, None)
             ((atom, _),) = self.number.terms
@@ -170,7 +170,7 @@ class Loop:
     def _leaving(
         self, cut: Cut, inside: Value | None, number: dict[Atom, Value]
     ) -> Callable[[Term], Term]:
-        """Rids terms of this loop. `inside` is the element's place in its tile."""
+        """Removes this loop from terms. `inside` is the element's place in its tile."""
 
         def fixed(indices: Indices) -> Indices:
             indices = tuple(substitute(each, number) for each in indices)
@@ -199,7 +199,7 @@ class Loop:
                     return replace(term, indices=indices, first=leaving(term.first))
                 case Carried():
                     if not is_untouched(term):
-                        raise self._refusal("uses what an earlier pass has written", self.op)
+                        raise self._refusal("uses what an earlier iteration has written", self.op)
                     return leaving(term.first)
                 case Sum():
                     if self._moves(term.size):

@@ -12,7 +12,7 @@ from .terms import Apply
 
 
 def nan_remarks(steps: Sequence[Step]) -> list[tuple[Operation, Problem]]:
-    """For the steps behind a float sum. No NaN gets past the first such op."""
+    """A remark on the first step after a float sum that replaces a NaN, if there is one."""
     ops = [each.term.op for each in steps if _replaces_nan(each.term)][:1]
     fix = "only sums that are NaN differ; arith.maximumf and minimumf do what the kernel does"
     return [

@@ -15,7 +15,7 @@ from ...dialect.tiles import flattened_at
 from ..verify.ops import note
 from .terms import (
     ELSEWHERE,
-    NO_PRODUCT,
+    NO_MATMUL,
     TILE_PROGRAM,
     Apply,
     Constant,
@@ -48,7 +48,7 @@ class Operand:
     """`load` takes its array as one matrix, whose rows are counted by this many axes."""
 
     def views(self) -> "Generator[Operand]":
-        """With the shape that its array has, and then as each matrix of the same elements."""
+        """The operand with its array's shape, and then as each matrix of the same elements."""
         yield self
         source, indices = self.load.source, self.load.indices
         for axis in range(1, len(indices)) if len(indices) > 2 else ():
@@ -77,18 +77,18 @@ class Contraction:
             term = term.operands[0]
         if not (isinstance(term, Apply) and term.name in ("arith.muli", "arith.mulf")):
             message = f"{total.op.name} sums something other than the products of two operands"
-            raise Refusal(total.op, NO_PRODUCT, message, f"do this step {ELSEWHERE}")
+            raise Refusal(total.op, NO_MATMUL, message, f"do this step {ELSEWHERE}")
         first, second = (_operand(each, k, total.op) for each in term.operands)
         types = first.load.type, second.load.type
         elements = cast("tuple[Element, Element]", tuple(map(element_of, types)))
         if elements not in ACCUMULATORS:
             message = f"the cube cannot multiply {types[0]} by {types[1]}"
             fix = "give both operands one type: i8, f16, bf16, f32, or an 8-bit float"
-            raise Refusal(total.op, NO_PRODUCT, message, fix)
+            raise Refusal(total.op, NO_MATMUL, message, fix)
         return cls(total, k, (first, second), term, ACCUMULATORS[elements])
 
 
-def _operand(term: Term, k: Value, product: Operation) -> Operand:
+def _operand(term: Term, k: Value, multiply: Operation) -> Operand:
     steps: list[tuple[Apply, Term | None]] = []
     while isinstance(term, Apply) and not term.has_sum:
         varying = [each for each in term.operands if varies_with(each, k)] or term.operands[:1]
@@ -102,23 +102,23 @@ def _operand(term: Term, k: Value, product: Operation) -> Operand:
         elif term.name in (*WIDENINGS, "arith.sitofp", "arith.truncf"):
             steps.append((term, None))
         else:
-            raise _misfit(term, product)
+            raise _misfit(term, multiply)
         term = varying[0]
     if term.has_sum:
-        message = f"an operand of {product.name} is itself made by a product or a reduction"
-        raise Refusal(product, NO_PRODUCT, message, TILE_PROGRAM)
+        message = f"an operand of {multiply.name} is itself made by a matmul or a reduction"
+        raise Refusal(multiply, NO_MATMUL, message, TILE_PROGRAM)
     if isinstance(term, Constant) and term.load:
         term = term.load
     if not isinstance(term, Load):
-        message = f"an operand of {product.name} is filled with one number"
-        raise Refusal(product, NO_PRODUCT, message, "pass it as an argument or a dense constant")
+        message = f"an operand of {multiply.name} is filled with one number"
+        raise Refusal(multiply, NO_MATMUL, message, "pass it as an argument or a dense constant")
     operand, is_integer = Operand(term), element_of(term.type) is Element.INT8
     for step, other in reversed(steps):
         is_shift, width = step.name in _SHIFTS, bits_of(step)
         if (is_shift and (operand.scales or width <= 8 or not is_integer)) or (
             step.name == "arith.truncf" and (width <= 8 or not (is_integer or operand.scales))
         ):
-            raise _misfit(step, product)
+            raise _misfit(step, multiply)
         if width < 32 and step.name not in WIDENINGS:
             operand.narrowings.append(step)
         if other and is_shift:
@@ -132,7 +132,7 @@ def bits_of(term: Term) -> int:
     return getattr(term.type, "bitwidth", None) or width_of(term.type)
 
 
-def _misfit(term: Apply, product: Operation) -> Refusal:
+def _misfit(term: Apply, multiply: Operation) -> Refusal:
     message = f"the cube cannot apply {term.name} to an operand before it multiplies"
     fix = f"do this step {ELSEWHERE}, and pass its result as the argument"
     if term.name in _QUANTISERS:
@@ -144,4 +144,4 @@ def _misfit(term: Apply, product: Operation) -> Refusal:
     elif term.name in ("arith.mulf", "arith.divf"):
         message = f"{term.name} scales an operand along K, and the cube scales only finished sums"
         fix = f"quantise with one scale for each column, or dequantise {ELSEWHERE}"
-    return Refusal(term.op, NO_PRODUCT, message, fix, note(product, "the product is here"))
+    return Refusal(term.op, NO_MATMUL, message, fix, note(multiply, "the matmul is here"))

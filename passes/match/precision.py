@@ -22,7 +22,7 @@ def precision_of(term: Term) -> int:
 class Roundings:
     policy: Scales
     pending: list[Term] = field(default_factory=list[Term])
-    """Those to a type narrower than f32 since the last arithmetic. One may be the result's."""
+    """The roundings to under 32 bits since the last arithmetic. One may be the result's."""
     finer: Term | None = None
     """The first step that is more precise than the copy-out's f32."""
     skipped: dict[Operation, str] = field(default_factory=dict[Operation, str])
@@ -30,7 +30,7 @@ class Roundings:
     """The ops that round between two parts of the scale."""
 
     def add(self, term: Term) -> None:
-        """`term` is a float that may have been rounded."""
+        """Records `term`, a float that may have been rounded."""
         if bits_of(term) < 32:
             self.pending.append(term)
         elif bits_of(term) > 32:

@@ -1,4 +1,4 @@
-"""From the expression for one element of a result to a product and its epilogue."""
+"""From the expression for one element of a result to a matmul and its epilogue."""
 
 import math
 from typing import Any, NamedTuple, cast
@@ -24,7 +24,7 @@ from .steps import Step, chain_of
 from .terms import (
     ELSEWHERE,
     NO_EPILOGUE,
-    NO_PRODUCT,
+    NO_MATMUL,
     TILE_PROGRAM,
     Indices,
     Load,
@@ -54,10 +54,10 @@ def recognise(
     total, steps = chain_of(result)
     if total.start.has_sum:
         first = chain_of(total.start)[0].op
-        message = f"{total.op.name} adds to the result of another product"
+        message = f"{total.op.name} adds to the result of another matmul"
         fix = f"cover K with one loop whose last tile is shorter; or {TILE_PROGRAM}"
-        raise Refusal(total.op, NO_PRODUCT, message, fix, note(first, "the other is here"))
-    product = Contraction.of(total)
+        raise Refusal(total.op, NO_MATMUL, message, fix, note(first, "the other is here"))
+    contraction = Contraction.of(total)
 
     def is_target(term: Term | None) -> bool:
         return isinstance(term, Load) and (term.source, term.address) == (
@@ -71,15 +71,15 @@ def recognise(
     elif accumulate:
         start = None
     refusals: list[Refusal] = []
-    for axes in readings(product, indices, shape):
+    for axes in readings(contraction, indices, shape):
         try:
-            epilogue = _epilogue(product, axes, start, steps, policy)
+            epilogue = _epilogue(contraction, axes, start, steps, policy)
             element = result_element(epilogue, result)
             if accumulate:
                 _check_accumulation(total, epilogue, element)
             _check_scale(epilogue, element, policy)
             remarks = epilogue.roundings.remarks(epilogue.may_fit)
-            if product.accumulator is Element.F32:
+            if contraction.accumulator is Element.F32:
                 remarks += nan_remarks(steps)
             elif problem := _saturation_problem(total, axes, epilogue):
                 remarks.append((total.op, problem))
@@ -90,9 +90,13 @@ def recognise(
 
 
 def _epilogue(
-    product: Contraction, axes: Axes, start: Term | None, steps: list[Step], policy: Scales
+    contraction: Contraction, axes: Axes, start: Term | None, steps: list[Step], policy: Scales
 ) -> Epilogue:
-    total, columns, roundings = product.total, axes.as_columns(product.total), Roundings(policy)
+    total, columns, roundings = (
+        contraction.total,
+        axes.as_columns(contraction.total),
+        Roundings(policy),
+    )
     zero_point, other = (_zero_point(each, columns) for each in (axes.a, axes.b))
     if other or (zero_point and axes.b.load.source.argument):
         op = (axes.b if other else axes.a).shifts[0][0].op
@@ -100,14 +104,16 @@ def _epilogue(
         message = f"{side} has the zero point {other or zero_point}, which needs the {sums}"
         fix = f"make B a constant, or add {-zero_point} times its column sums to the bias"
         fix = "quantise the weights symmetrically, with a zero point of 0" if other else fix
-        raise Refusal(op, NO_PRODUCT, message, fix)
+        raise Refusal(op, NO_MATMUL, message, fix)
     largest = (_INT8_LIMIT + abs(zero_point)) * _INT8_LIMIT
-    epilogue = Epilogue(product.accumulator, largest * cast(int, total.size), columns, roundings)
-    is_integer = product.multiply.name == "arith.muli"
+    epilogue = Epilogue(
+        contraction.accumulator, largest * cast(int, total.size), columns, roundings
+    )
+    is_integer = contraction.multiply.name == "arith.muli"
     if is_integer:
-        _check_integers(product, largest)
+        _check_integers(contraction, largest)
     else:
-        _start_in_floats(product, axes, epilogue)
+        _start_in_floats(contraction, axes, epilogue)
     if start:
         epilogue.add_bias(start, 1, total)
     if not is_integer:
@@ -117,7 +123,7 @@ def _epilogue(
         epilogue.bias.add([-zero_point * each for each in sums], axes.a.shifts[0][0].op)
     epilogue.follow(steps)
     bias = epilogue.bias
-    if isinstance(bias.value, list) and product.accumulator is Element.INT32:
+    if isinstance(bias.value, list) and contraction.accumulator is Element.INT32:
         worst = max(bias.value, key=abs)
         if not -(2**31) <= worst < 2**31:
             message = f"the bias comes to {worst}, which does not fit i32"
@@ -132,25 +138,25 @@ def _zero_point(operand: Operand, columns: Columns) -> int:
         if number is None or number % 1 or abs(total + sign * number) > _INT8_LIMIT:
             message = "the zero point of an operand is not one constant integer in [-128, 128]"
             fix = "make it a constant; for the weights, make it 0"
-            raise Refusal(step.op, NO_PRODUCT, message, fix)
+            raise Refusal(step.op, NO_MATMUL, message, fix)
         total += sign * int(number)
         if isinstance(step.type, IntegerType) and bits_of(step) < 16:
-            raise Refusal(step.op, NO_PRODUCT, f"{step.name} may wrap", "compute it in i32")
+            raise Refusal(step.op, NO_MATMUL, f"{step.name} may wrap", "compute it in i32")
     return total
 
 
-def _check_integers(product: Contraction, largest: int) -> None:
-    total = product.total
-    for term, limit in ((product.multiply, largest), (total, largest * cast(int, total.size))):
+def _check_integers(contraction: Contraction, largest: int) -> None:
+    total = contraction.total
+    for term, limit in ((contraction.multiply, largest), (total, largest * cast(int, total.size))):
         overflows = limit >= 1 << min(bits_of(term), 32) - 1
         if overflows and bits_of(term) != 32:
             message = f"{term.op.name} may overflow in {term.type} where the cube's i32 differs"
-            raise Refusal(term.op, NO_PRODUCT, message, "multiply and sum in i32")
+            raise Refusal(term.op, NO_MATMUL, message, "multiply and sum in i32")
 
 
-def _start_in_floats(product: Contraction, axes: Axes, epilogue: Epilogue) -> None:
-    """The scales of the operands move behind the sum."""
-    total, roundings = product.total, epilogue.roundings
+def _start_in_floats(contraction: Contraction, axes: Axes, epilogue: Epilogue) -> None:
+    """Starts a float epilogue, with the operands' scales moved behind the sum."""
+    total, roundings = contraction.total, epilogue.roundings
     epilogue.start_as_float()
     scales = [each for operand in (axes.a, axes.b) for each in operand.scales]
     for step, other in scales:
@@ -166,10 +172,10 @@ def _start_in_floats(product: Contraction, axes: Axes, epilogue: Epilogue) -> No
         for each in narrow
         if not precision_of(each) or (scales and not (is_exact and str(each.type) == "bf16"))
     ]
-    rounding += [each for each in (total, product.multiply) if bits_of(each) < 32]
+    rounding += [each for each in (total, contraction.multiply) if bits_of(each) < 32]
     if bits_of(total) > 32:
         roundings.add(total)
-    if product.accumulator is Element.INT32:
+    if contraction.accumulator is Element.INT32:
         for each in (each for each in rounding if not precision_of(each)):
             roundings.skip(each)
         if rounding or not (is_exact and epilogue.sum_is_exact):
@@ -187,12 +193,12 @@ def _start_in_floats(product: Contraction, axes: Axes, epilogue: Epilogue) -> No
 def _column_sums(axes: Axes, op: Operation) -> Numbers:
     if math.prod(cast("tuple[int, ...]", axes.b.load.source.shape[:-2])) > 1:
         message = "the zero point of A would need a bias for each batch of B"
-        raise Refusal(op, NO_PRODUCT, message, "quantise A with a zero point of 0")
+        raise Refusal(op, NO_MATMUL, message, "quantise A with a zero point of 0")
     return [each.positive + each.negative for each in _column_weights(axes)]
 
 
 def _column_weights(axes: Axes) -> list[ColumnWeights]:
-    """Of a constant B. If it has batches, each sum is the most extreme among them."""
+    """The column sums of a constant B. With batches, each is the most extreme among them."""
     import numpy as np  # Only here: compiling is otherwise without it.
 
     source = axes.b.load.source

@@ -14,7 +14,7 @@ from .columns import Factor, Numbers, divided, each_column, rounded
 from .terms import NO_EPILOGUE, Refusal
 
 _SAME_SCALE = 2**-21
-"""What a few roundings to f32 can put between two products of the same factors."""
+"""The relative gap that a few roundings to f32 can put between two products of the same factors."""
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Scale:
 
     @property
     def constant(self) -> Numbers:
-        """The product of the constant factors, rounded as a `Recipe` would."""
+        """The product of the constant factors, rounded as a `HostExpression` would."""
         values: Numbers = [1.0]
         for factor in sorted(self.factors, key=lambda each: each.divides):
             if isinstance(factor.value, list):
@@ -40,7 +40,7 @@ class Scale:
 
     @property
     def is_short_argument(self) -> bool:
-        """Whether it is nothing but one argument whose every value fits."""
+        """Whether the scale is nothing but one argument whose every value fits."""
         first, *others = self.factors
         return not (others or first.divides or isinstance(first.value, list)) and always_fits(
             first.value

@@ -8,7 +8,6 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
-    FileLineColLoc,
     MemRefType,
     StringAttr,
     UnitAttr,
@@ -18,15 +17,16 @@ from xdsl.ir import Attribute, BlockArgument, SSAValue
 
 from ...dialect.analysis.affine import Value
 from ...dialect.attributes import IR_TYPES, CoreAttr
-from ...dialect.interface import CONSTANT, PREPARED, RESULT, Recipe, add_argument
+from ...dialect.interface import CONSTANT, PREPARED, RESULT, HostExpression, add_argument
 from ...dialect.kernel import BLOCKS, CORE, DIMS, shape_of
 from ...dialect.matmul import EpilogueInput, MatmulOp
+from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CUBE_KERNEL
 from ...dialect.upstream.structured import element_of
 from .columns import Factor, Numbers, rounded
 from .recognition import Match
-from .terms import NO_PRODUCT, Indices, Load, Refusal, Source
+from .terms import NO_MATMUL, Indices, Load, Refusal, Source
 
 _NAMELESS = re.compile(r"(arg_?\d*)?")
 
@@ -83,7 +83,7 @@ def kernel_and_matmul(
         out_flatten=out_flatten,
         accumulate=match.accumulate,
         source_tiling=tiling,
-        source_loop=loop.location if loop and isinstance(loop.location, FileLineColLoc) else None,
+        source_loop=None if loop is None else location_of(loop),
     ).with_conversion(scale=scale, offset=epilogue.bounds.offset, relu=epilogue.relu is not None)
     matmul.location = match.total.op.location
     for op in matmul.epilogue.ops:
@@ -114,7 +114,7 @@ class _Kernel:
         shape: Indices | None,
         attributes: dict[str, Attribute] | None = None,
     ) -> BlockArgument:
-        """A scalar has no shape."""
+        """Adds an argument to the kernel. A scalar has no shape."""
         attributes = attributes or {}
         if shape is not None:
             names = self._size_names
@@ -149,7 +149,7 @@ class _Kernel:
         if bias.value and shape_of(bias.value)[-1:] != (self._count,):
             message = f"the bias is a {bias.value.type}, whose last axis is not the columns'"
             op = bias.source or self._match.total.op
-            raise Refusal(op, NO_PRODUCT, message, f"pass it with the shape [{self._count}]")
+            raise Refusal(op, NO_MATMUL, message, f"pass it with the shape [{self._count}]")
         return bias.value and self.own(bias.value)
 
     def scale(self) -> SSAValue | float | None:
@@ -167,8 +167,8 @@ class _Kernel:
             only = self.function.args[cast(int, times[0])]
             if only.type == (MemRefType(f32, shape) if shape else f32):
                 return only
-        recipe = Recipe(times, over, not_negative=checked)
-        return self.add("scale", f32, shape, {PREPARED: recipe.attribute})
+        expression = HostExpression(times, over, not_negative=checked)
+        return self.add("scale", f32, shape, {PREPARED: expression.attribute})
 
     def _part(self, factor: Factor) -> int | float:
         if not isinstance(factor.value, list):
@@ -179,6 +179,6 @@ class _Kernel:
 
 
 def _fresh(name: str, taken: list[str]) -> str:
-    """xDSL drops a suffix of an underscore and digits."""
+    """A name that is not taken. It has no underscore before its number, which xDSL would drop."""
     numbered = (f"{name}{number}" for number in range(2, len(taken) + 2))
     return next(each for each in (name, *numbered) if each not in taken)

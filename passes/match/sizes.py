@@ -84,15 +84,15 @@ class Sizes:
         return self._values.setdefault(key, unknown(0, MAX_SIZE))
 
     def is_dynamic(self, size: Value) -> bool:
-        """Whether it is an argument's `?`, and nothing made from one."""
+        """Whether the size is an argument's `?`, and nothing made from one."""
         return not isinstance(size, int) and size in self._values.values()
 
     def are_fixed_by_arguments(self, *sizes: Value) -> bool:
-        """Whether no loop counter has a part in them."""
+        """Whether no loop counter has a part in the values."""
         return unknowns_of(*sizes) <= unknowns_of(*self._values.values())
 
     def require_equal(self, left: Value, right: Value, op: Operation) -> bool:
-        """Makes it a condition on the arguments, if it is not known. False if it cannot be."""
+        """Makes the equality a condition on the arguments. Returns false if it cannot be one."""
         if same_size(left, right):
             return True
         first, second = Monomial.of(left), Monomial.of(right)
@@ -113,7 +113,7 @@ class Sizes:
         return False
 
     def require_multiple(self, size: Value, divisor: int, op: Operation) -> None:
-        """Makes it one, if it has a single `?` in it."""
+        """Makes the size a multiple of `divisor`, if it has a single `?` in it."""
         product = Monomial.of(size)
         if product is None or len(product.factors) != 1 or not self.are_fixed_by_arguments(size):
             return

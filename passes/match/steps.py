@@ -8,7 +8,7 @@ from ..verify.ops import note
 from .terms import (
     ELSEWHERE,
     NO_EPILOGUE,
-    NO_PRODUCT,
+    NO_MATMUL,
     TILE_PROGRAM,
     Apply,
     Constant,
@@ -41,7 +41,7 @@ class Step(NamedTuple):
 
 
 def chain_of(result: Term) -> tuple[Sum, list[Step]]:
-    """`result` has to hold a sum. The first step is the one next to it."""
+    """The sum that `result` holds, and the steps that follow it, in order."""
     steps: list[Step] = []
     while isinstance(result, Apply):
         steps += _steps(result)
@@ -50,7 +50,7 @@ def chain_of(result: Term) -> tuple[Sum, list[Step]]:
 
 
 def _steps(term: Apply) -> list[Step]:
-    """The last comes first."""
+    """The steps from the result back to the sum, the last first."""
     name, operands = _NAMES.get(term.name) or term.name.partition(".")[2], term.operands
     if name == "select":
         name, operands = _choice(term)
@@ -101,13 +101,13 @@ _SPLIT = f"return the value before it, and do the rest {ELSEWHERE}"
 
 def unfit(term: Term) -> Refusal:
     name = term.name if isinstance(term, Apply) else term.op.name
-    message = f"the cube cannot apply {name} to a product here"
+    message = f"the cube cannot apply {name} to a matmul here"
     epilogue = "its epilogue is bias, ReLU, scale, rounding, offset and saturation"
     return Refusal(term.op, NO_EPILOGUE, f"{message}: {epilogue}", _SPLIT)
 
 
 def _joined(term: Apply, inputs: list[Term]) -> Refusal:
-    """Two products meet, or one meets itself, as in GELU."""
+    """The refusal of an op where two matmuls meet, or one meets itself, as in GELU."""
     seen: dict[Term, None] = {}
     pending = list(inputs)
     while pending:
@@ -116,8 +116,8 @@ def _joined(term: Apply, inputs: list[Term]) -> Refusal:
             pending += getattr(each, "operands", ())
     sums: list[Any] = [each for each in seen if isinstance(each, Sum)]
     if len({each.op for each in sums}) > 1:
-        message = f"{term.name} combines several products or reductions, and a kernel has one"
+        message = f"{term.name} combines several matmuls or reductions, and a kernel has one"
         notes = (note(op, "one is here") for op in dict.fromkeys(each.op for each in sums))
-        return Refusal(term.op, NO_PRODUCT, message, TILE_PROGRAM, *notes)
+        return Refusal(term.op, NO_MATMUL, message, TILE_PROGRAM, *notes)
     functions = (each for each in seen if each.op.dialect_name() == "math")
     return unfit(next(functions, term))

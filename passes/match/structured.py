@@ -14,7 +14,7 @@ from ...dialect.upstream.structured import Iterator, StructuredOp
 from .arrays import Array, Elements, whole
 from .counting import affine_value
 from .sizes import Sizes
-from .terms import ELSEWHERE, NO_PRODUCT, Apply, Constant, Indices, Refusal, Sum, Term
+from .terms import ELSEWHERE, NO_MATMUL, Apply, Constant, Indices, Refusal, Sum, Term
 
 Scalar = Callable[[], Term]
 """Raises a `Refusal` if the value cannot be told."""
@@ -36,7 +36,7 @@ def scalar_term(op: Operation, operands: Callable[[SSAValue], Term], result: SSA
         return Constant(op, result.type, cast(Any, op.value).value.data)
     if op.dialect_name() in ("linalg", "tensor", "affine") or len(op.results) > 1:
         message = f"the cube cannot compute an element with {op.name}"
-        raise Refusal(op, NO_PRODUCT, message, f"do this step {ELSEWHERE}")
+        raise Refusal(op, NO_MATMUL, message, f"do this step {ELSEWHERE}")
     return Apply(op, result.type, tuple(map(operands, op.operands)))
 
 
@@ -71,10 +71,10 @@ class Nest:
         for inner in op.body.ops:
             if inner.regions or may_have_effects(inner):
                 message = f"the body of {op.name} holds {inner.name}"
-                raise Refusal(inner, NO_PRODUCT, message, "use only arith and math ops there")
+                raise Refusal(inner, NO_MATMUL, message, "use only arith and math ops there")
 
     def _refusal(self, message: str, fix: str) -> Refusal:
-        return Refusal(self._op, NO_PRODUCT, message, fix)
+        return Refusal(self._op, NO_MATMUL, message, fix)
 
     def output(self, number: int, shape: Indices) -> Elements:
         return cache(partial(self._element, number, shape))
@@ -95,7 +95,7 @@ class Nest:
         if not summed or (self._sizes[summed[0]] == 1 and summed[0] not in self._reductions):
             return self._evaluator(counters, False)(yielded)
         if len(summed) > 1:
-            message = f"{name} sums over {len(summed)} loops, and a matrix product over one"
+            message = f"{name} sums over {len(summed)} loops, and a matmul over one"
             raise self._refusal(message, "merge those axes of the arguments into one")
         (loop,), total, add = summed, self._op.body.args[position], yielded.owner
         is_add = isinstance(add, arith.AddiOp | arith.AddfOp) and total in add.operands
@@ -149,4 +149,4 @@ def check_overlaps(op: StructuredOp, operands: list[Array | Scalar]) -> None:
             in_place = (other, other_map) == (output, map_) and len(map_.results) == map_.num_dims
             if other.root is output.root and not in_place:
                 message = f"{op.name} writes a memref that it also reads at other places"
-                raise Refusal(op, NO_PRODUCT, message, "write to another memref")
+                raise Refusal(op, NO_MATMUL, message, "write to another memref")

@@ -13,18 +13,18 @@ from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
 from ...dialect.upstream.arith import OtherRoundingOp
 
-NO_PRODUCT = Kind(
-    "no-product", Severity.ERROR, "A linalg function is not one matrix product that the cube has."
+NO_MATMUL = Kind(
+    "no-product", Severity.ERROR, "A linalg function is not one matmul that the cube has."
 )
 NO_EPILOGUE = Kind(
-    "no-epilogue", Severity.ERROR, "The copy-out cannot do an op that follows the product."
+    "no-epilogue", Severity.ERROR, "The copy-out cannot do an op that follows the matmul."
 )
 BAD_TILING = Kind(
     "bad-tiling", Severity.ERROR, "Loops over tiles do not cover their work exactly once."
 )
 
 ELSEWHERE = "on a vector core or the host"
-TILE_PROGRAM = "give each product a function of its own, or write a tile program"
+TILE_PROGRAM = "give each matmul a function of its own, or write a tile program"
 
 Indices = tuple[Value, ...]
 
@@ -40,7 +40,7 @@ class Refusal(Exception):
 
 
 class NoReading(Refusal):
-    """The arrays are no matrices of a product, though another shape of the result may be."""
+    """The arrays are no matrices of a matmul, though another shape of the result may be."""
 
 
 @dataclass(eq=False)
@@ -66,7 +66,7 @@ class Term:
 class Constant(Term):
     value: int | float
     load: "Load | None" = None
-    """Where it was read, if that is an array with only this number in it."""
+    """Where the constant was read, if that is an array with only this number in it."""
 
 
 @dataclass(eq=False)
@@ -111,14 +111,14 @@ class Sum(Term):
     column: Value
     """The index on the last axis of what `op` writes."""
     loops: frozenset[object]
-    """Those that `op` stands in."""
+    """The loops that `op` stands in."""
     cuts: tuple[Cut, ...] = ()
-    """The innermost comes first."""
+    """The loops that tile this sum, the innermost first."""
     has_sum = True
 
 
 def flattened(indices: Indices, shape: Sequence[Value]) -> Value:
-    """The position in row order."""
+    """An element's position in row order."""
     address: Value = 0
     for index, size in zip(indices, shape, strict=True):
         address = _rejoined(address * size + index)
@@ -126,7 +126,7 @@ def flattened(indices: Indices, shape: Sequence[Value]) -> Value:
 
 
 def _rejoined(value: Value) -> Value:
-    """With `x` for each `x // n * n + x % n`, which is what a reshape has made of it."""
+    """The value with `x` for each `x // n * n + x % n`, which is what a reshape has made of it."""
     terms = () if isinstance(value, int) else value.terms
     quotients = {atom.parts: (atom, by) for atom, by in terms if atom.shape is Shape.QUOTIENT}
     for atom, factor in terms:

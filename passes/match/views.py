@@ -15,9 +15,9 @@ from ...dialect.analysis.affine import Value
 from ...dialect.analysis.solver import Facts, assume, example
 from ...dialect.kernel import shape_of
 from ...dialect.upstream.structured import element_of
-from .arrays import Array, Buffer, Layer, Reshape, Slice, Span, product_of, whole
+from .arrays import Array, AxisRange, Buffer, Layer, Reshape, Slice, product_of, whole
 from .sizes import Sizes, same_size
-from .terms import BAD_TILING, NO_PRODUCT, Constant, Indices, Load, Refusal, Source, Term
+from .terms import BAD_TILING, NO_MATMUL, Constant, Indices, Load, Refusal, Source, Term
 
 
 def slice_of(
@@ -36,10 +36,10 @@ def slice_of(
         return list(get_dynamic_index_list(static, getattr(op, name), DYNAMIC_INDEX))
 
     starts, sizes, strides = (map(number, listed(e)) for e in ("offsets", "sizes", "strides"))
-    window = tuple(map(Span, starts, sizes))
+    window = tuple(map(AxisRange, starts, sizes))
     if any(stride != 1 and span.size != 1 for stride, span in zip(strides, window, strict=True)):
         message = f"{op.name} takes elements that are not next to each other"
-        raise Refusal(op, NO_PRODUCT, message, "use strides of 1")
+        raise Refusal(op, NO_MATMUL, message, "use strides of 1")
     for axis, ((start, size), limit) in enumerate(zip(window, parent.shape, strict=True)):
         if isinstance(limit, int) and any(
             _may_hold(facts, e) for e in (start + size - limit - 1, -start - 1)
@@ -64,7 +64,7 @@ def slice_of(
 
 
 def _may_hold(facts: Facts, value: Value) -> bool:
-    """Whether an example shows that it can be 0 or more."""
+    """Whether an example shows that the value can be 0 or more."""
     return (both := assume(facts, value)) is not None and example(both) is not None
 
 
@@ -136,14 +136,14 @@ def _split(
         if (stated := given[axis]) is None:
             message = f"{op.name} splits an axis into sizes that no argument's shape tells"
             fix = "take them from the arguments with tensor.dim or memref.dim"
-            raise Refusal(op, NO_PRODUCT, message, fix)
+            raise Refusal(op, NO_MATMUL, message, fix)
         shape[axis] = stated
     if sizes.require_equal(size, product_of(shape), op):
         return shape
     if isinstance(size - product_of(shape), int):
         raise _malformed(op)
     message = f"the sizes before and after this {op.name} cannot be shown to have one product"
-    raise Refusal(op, NO_PRODUCT, message, "multiply the arrays in the shape that they have")
+    raise Refusal(op, NO_MATMUL, message, "multiply the arrays in the shape that they have")
 
 
 def require_type(array: Array, op: Operation, result: SSAValue, sizes: Sizes) -> None:
@@ -166,11 +166,11 @@ def require_type(array: Array, op: Operation, result: SSAValue, sizes: Sizes) ->
             has = f"has {actual}" if isinstance(actual, int) else "may have another"
             message = f"{op.name} needs the {what} {claimed}, but in the kernel this array {has}"
             fix = "give the arguments static shapes that agree with it; a kernel takes them dense"
-            raise Refusal(op, NO_PRODUCT, message, fix)
+            raise Refusal(op, NO_MATMUL, message, fix)
 
 
 def _strides(array: Array) -> list[Value] | None:
-    """Given that its root is dense. Nothing for a reshape of a slice."""
+    """An array's layout, given that its root is dense. `None` for a reshape of a slice."""
     if isinstance(array, Slice):
         outer = _strides(array.parent)
         return outer and [outer[axis] for axis in array.axes]
@@ -190,7 +190,7 @@ def _malformed(op: Operation) -> Refusal:
 class _ReadOnly(Buffer):
     def write(self, layer: Layer) -> None:
         message = f"{layer.op.name} writes a constant global"
-        raise Refusal(layer.op, NO_PRODUCT, message, "write to an argument or to a memref.alloc")
+        raise Refusal(layer.op, NO_MATMUL, message, "write to an argument or to a memref.alloc")
 
 
 def constant_array(op: Operation, dense: Any) -> Buffer:

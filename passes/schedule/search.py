@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...dialect.diagnostics import Kind, Location, Problem, Severity, pass_report, refuse
+from ...dialect.diagnostics import Kind, Problem, Severity, pass_report, refuse
 from ...dialect.matmul import MatmulOp
 from ...dialect.matmul_attributes import SourceTiling
 from ...dialect.ops import location_of
@@ -50,7 +50,7 @@ class Search:
             self._pinned, changes = _as_tiled(work, pinned, matmul.source_tiling.data)
             with pass_report() as report:
                 for problem in changes:
-                    report.add(_source_loop(matmul), problem)
+                    report.add(matmul.source_loop_location or self._place, problem)
         self._usual_tile = clipped(work, (USUAL_SIDE, USUAL_SIDE))
 
     def best(self) -> CompleteSchedule:
@@ -117,12 +117,6 @@ def _starts(work: Workload, pinned: Schedule) -> list[CompleteSchedule]:
                 if can_stay(work, tile, resident) and not overflow(work, schedule):
                     found.append(schedule)
     return found
-
-
-def _source_loop(matmul: MatmulOp) -> Location:
-    if (loop := matmul.source_loop) is None:
-        return location_of(matmul)
-    return Location(loop.filename.data, loop.line.data, loop.column.data)
 
 
 def _as_tiled(

@@ -15,7 +15,7 @@ _PIECE_MULTIPLE = 32
 """A piece starts on a fractal, whatever the type and the layout."""
 
 
-class Slice(NamedTuple):
+class IndexRange(NamedTuple):
     start: Integer
     stop: Integer
     """The end of the slice, which may lie past the edge of the array."""
@@ -25,8 +25,8 @@ class TilePosition(NamedTuple):
     """Where a tile lies in the result."""
 
     batch: list[Integer]
-    rows: Slice
-    columns: Slice
+    rows: IndexRange
+    columns: IndexRange
 
 
 def piece_of(tile: Pair, cuts: Pair) -> Pair:
@@ -146,17 +146,17 @@ def _position(
 
 def _place(batch: list[Integer], row: Integer, column: Integer, tile: Pair) -> TilePosition:
     top, left = row * tile[0], column * tile[1]
-    return TilePosition(batch, Slice(top, top + tile[0]), Slice(left, left + tile[1]))
+    return TilePosition(batch, IndexRange(top, top + tile[0]), IndexRange(left, left + tile[1]))
 
 
-def _cut(start: Integer, size: int, piece: int, number: Integer, is_piece: Condition) -> Slice:
+def _cut(start: Integer, size: int, piece: int, number: Integer, is_piece: Condition) -> IndexRange:
     if piece == size:
-        return Slice(start, start + size)
+        return IndexRange(start, start + size)
     skipped = number * piece
     first = start + select(is_piece, skipped, 0)
     length = select(is_piece, piece if size % piece == 0 else minimum(piece, size - skipped), size)
     # The first bound shows the builder how large a tile the window needs.
-    return Slice(first, minimum(first + size, first + length))
+    return IndexRange(first, minimum(first + size, first + length))
 
 
 def _digits(number: Integer, radices: Sequence[int | None]) -> list[Integer]:

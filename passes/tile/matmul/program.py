@@ -25,7 +25,7 @@ from ....dialect.kernel import KernelFunction, shape_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.schedule import CompleteSchedule, Pair
 from ....dialect.tiles import StoreOp
-from .orders import Slice, places
+from .orders import IndexRange, places
 from .store_paths import ub_slots
 from .workload import Workload
 
@@ -42,7 +42,7 @@ def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> 
         sums = DataType(work.accumulator)
         for batch, rows, columns in places(work, schedule, size):
             if work.b.is_nz:  # Its rows are padded, so its edge is not that of the result.
-                columns = Slice(columns.start, minimum(columns.stop, work.n))
+                columns = IndexRange(columns.start, minimum(columns.stop, work.n))
             acc = alloc(
                 schedule.tile, sums, buffers=schedule.accumulators, unit_flag=schedule.unit_flag
             )
@@ -102,7 +102,7 @@ def _require_one_dynamic_size(matmul: MatmulOp, kernel: KernelFunction, size: In
 
 
 def _scale(
-    matmul: MatmulOp, convert: ConvertOp | None, columns: Slice
+    matmul: MatmulOp, convert: ConvertOp | None, columns: IndexRange
 ) -> Matrix | SSAValue | float | None:
     """The conversion's scale as a store takes it: a number, a scalar, or a tile's columns."""
     scale = None if convert is None else convert.any_scale
@@ -112,13 +112,15 @@ def _scale(
     return Matrix.whole(given)[slice(*columns)] if isinstance(given.type, MemRefType) else given
 
 
-def _window(array: Matrix, batch: Sequence[Integer], rows: Slice | int, columns: Slice) -> Matrix:
+def _window(
+    array: Matrix, batch: Sequence[Integer], rows: IndexRange | int, columns: IndexRange
+) -> Matrix:
     """A tile's window of an array. An axis that is missing, or has one entry, is broadcast."""
     picks = [*[0] * len(array.axes), *batch, rows, columns][-len(array.axes) :]
     keys: list[slice | Integer] = []
     for pick, axis in zip(picks, array.axes, strict=True):
         is_single = isinstance(axis.stop, int) and axis.stop == 1
-        keys.append(slice(*pick) if isinstance(pick, Slice) else 0 if is_single else pick)
+        keys.append(slice(*pick) if isinstance(pick, IndexRange) else 0 if is_single else pick)
     return array[tuple(keys)]
 
 
@@ -132,24 +134,26 @@ class _Operand:
         self._side, extent = (work.a, work.m) if name == "a" else (work.b, work.n)
         self._array = array.nz if self._side.is_nz else array
         self._mutex = 0 if schedule.serial else None
-        self._lines = Slice(0, extent)
+        self._lines = IndexRange(0, extent)
         self._k: Integer = 0
         if schedule.resident == name:
-            self._tile = load(self._part(self._array, [], self._lines, Slice(0, work.k)), "l1")
+            self._tile = load(self._part(self._array, [], self._lines, IndexRange(0, work.k)), "l1")
 
-    def _part(self, array: Matrix, batch: Sequence[Integer], lines: Slice, ks: Slice) -> Matrix:
+    def _part(
+        self, array: Matrix, batch: Sequence[Integer], lines: IndexRange, ks: IndexRange
+    ) -> Matrix:
         return _window(array, batch, *((lines, ks) if self._side.is_k_contiguous else (ks, lines)))
 
-    def load_chunk(self, batch: Sequence[Integer], lines: Slice, k: Integer) -> None:
+    def load_chunk(self, batch: Sequence[Integer], lines: IndexRange, k: Integer) -> None:
         """Loads a chunk of K from GM to L1. For a resident operand, only notes where it lies."""
         schedule = self._schedule
         if schedule.resident == self._name:
             self._lines, self._k = lines, k
             return
         stop = minimum(k + schedule.k_l1, self._depth) if self._side.is_nz else k + schedule.k_l1
-        window = self._part(self._array, batch, lines, Slice(k, stop))
+        window = self._part(self._array, batch, lines, IndexRange(k, stop))
         self._tile = load(window, "l1", buffers=schedule.l1_buffers, mutex=self._mutex)
-        self._lines = Slice(0, schedule.tile[self._name == "b"])
+        self._lines = IndexRange(0, schedule.tile[self._name == "b"])
 
     def load_slice(self, step: Integer) -> Matrix:
         """Loads one multiply's slice of the chunk from L1 to L0."""
@@ -157,7 +161,7 @@ class _Operand:
         stop = start + schedule.k_l0
         if schedule.resident == self._name:
             stop = minimum(minimum(stop, self._k + schedule.k_l1), self._depth)
-        window = self._part(self._tile, [], self._lines, Slice(start, stop))
+        window = self._part(self._tile, [], self._lines, IndexRange(start, stop))
         turned = window if self._side.is_k_contiguous == (self._name == "a") else window.T
         return load(turned, f"l0{self._name}", buffers=schedule.l0_buffers, mutex=self._mutex)
 

@@ -92,3 +92,11 @@ func.func @every_op(%gm_i8: memref<4096xi8>, %gm_f32: memref<4096xf32>, %scale: 
   ascend.tile.store %gm_i8[0], %tile[0, 16], scale = 0.5, offset = -3, relu = true, mode = REQ8
   func.return
 }
+
+func.func @whole_arrays(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi8>) {
+  ascend.matmul %a, %b into %out epilogue(%sum: i32) {
+  %q = ascend.convert %sum, scale = 0.5, offset = -3, relu : i32 to i8
+  ascend.yield %q : i8
+  }
+  func.return
+}

@@ -101,7 +101,7 @@ func.func @cleared_in_the_loop_over_k(%a: !all, %b: !all, %c: !all) {
   %c16 = arith.constant 16 : index
   %c64 = arith.constant 64 : index
   %zero = arith.constant 0.0 : f32
-  // expected-error @below {{writes the same elements in every pass}}
+  // expected-error @below {{writes the same elements in every iteration}}
   scf.for %i = %c0 to %c64 step %c16 {
     %x = memref.subview %a[0, %i] [64, 16] [1, 1] : !all to !columns
     %y = memref.subview %b[%i, 0] [16, 64] [1, 1] : !all to !rows
@@ -119,7 +119,7 @@ func.func @buffer_that_is_never_cleared(%a: !all, %b: !all, %c: !all) {
   %zero = arith.constant 0.0 : f32
   %tile = memref.alloc() : memref<16x64xf32>
   linalg.fill ins(%zero : f32) outs(%tile : memref<16x64xf32>)
-  // expected-error @below {{uses what an earlier pass has written}}
+  // expected-error @below {{uses what an earlier iteration has written}}
   scf.for %i = %c0 to %c64 step %c16 {
     %x = memref.subview %a[%i, 0] [16, 64] [1, 1] : !all to !rows
     %z = memref.subview %c[%i, 0] [16, 64] [1, 1] : !all to !rows
@@ -136,7 +136,7 @@ func.func @relu_inside_the_loop_over_k(%a: !all, %b: !all, %c: !all) {
   %zero = arith.constant 0.0 : f32
   %floor = memref.alloc() : !all
   linalg.fill ins(%zero : f32) outs(%floor : !all)
-  // expected-error @below {{writes the same elements in every pass}}
+  // expected-error @below {{writes the same elements in every iteration}}
   scf.for %i = %c0 to %c64 step %c16 {
     %x = memref.subview %a[0, %i] [64, 16] [1, 1] : !all to !columns
     %y = memref.subview %b[%i, 0] [16, 64] [1, 1] : !all to !rows
@@ -148,7 +148,7 @@ func.func @relu_inside_the_loop_over_k(%a: !all, %b: !all, %c: !all) {
 }
 
 func.func @sum_in_a_forall(%a: !all, %b: !all, %c: !all) {
-  // expected-error @below {{adds to one sum in passes that may run at once}}
+  // expected-error @below {{adds to one sum in iterations that may run at once}}
   scf.forall (%i) = (0) to (64) step (16) {
     %x = memref.subview %a[0, %i] [64, 16] [1, 1] : !all to !columns
     %y = memref.subview %b[%i, 0] [16, 64] [1, 1] : !all to !rows

@@ -1,4 +1,4 @@
-// The ways to write a product. Their near misses are in products_refused.mlir.
+// The ways to write a matmul. Their near misses are in matmuls_refused.mlir.
 // RUN: ascend-opt %s -p ascend-match-linalg | filecheck %s
 // RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 

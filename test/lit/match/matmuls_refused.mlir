@@ -1,4 +1,4 @@
-// Near misses of the products in products.mlir.
+// Near misses of the products in matmuls.mlir.
 // RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
 
 !i8 = tensor<32x32xi8>
@@ -61,7 +61,7 @@ func.func @zero_point_with_unknown_weights(%a: !i8, %b: !i8) -> !i32 {
 func.func @part_of_an_argument(%a: tensor<64x32xi8>, %b: !i8) -> !i32 {
   %part = tensor.extract_slice %a[8, 0] [32, 32] [1, 1] : tensor<64x32xi8> to !i8
   %zeros = arith.constant dense<0> : !i32
-  // expected-error @below {{not a matrix product of all of its arrays, 64x32xi8 and 32x32xi8}}
+  // expected-error @below {{not a matmul of all of its arrays, 64x32xi8 and 32x32xi8}}
   %0 = linalg.matmul ins(%part, %b : !i8, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }
@@ -71,7 +71,7 @@ func.func @rows_are_shuffled_before_they_merge(%a: tensor<4x8x32xi8>, %b: !i8) -
   %turned = linalg.transpose ins(%a : tensor<4x8x32xi8>) outs(%room : tensor<8x4x32xi8>) permutation = [1, 0, 2]
   %rows = tensor.collapse_shape %turned [[0, 1], [2]] : tensor<8x4x32xi8> into !i8
   %zeros = arith.constant dense<0> : !i32
-  // expected-error @below {{not a matrix product of all of its arrays, 4x8x32xi8 and 32x32xi8}}
+  // expected-error @below {{not a matmul of all of its arrays, 4x8x32xi8 and 32x32xi8}}
   %0 = linalg.matmul ins(%rows, %b : !i8, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }
@@ -79,7 +79,7 @@ func.func @rows_are_shuffled_before_they_merge(%a: tensor<4x8x32xi8>, %b: !i8) -
 func.func @chained(%a: !i8, %b: !i8) -> !i32 {
   %first = func.call @sums(%a, %b) : (!i8, !i8) -> !i32
   %zeros = arith.constant dense<0> : !i32
-  // expected-error @below {{is itself made by a product}}
+  // expected-error @below {{is itself made by a matmul}}
   // expected-fix @below {{write a tile program}}
   %0 = linalg.matmul ins(%first, %b : !i32, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
@@ -93,7 +93,7 @@ func.func @two_results(%a: !i8, %b: !i8) -> (!i32, !i32) {
 }
 
 func.func @no_product(%a: !i32) -> !i32 {
-  // expected-error @below {{the result is no matrix product}}
+  // expected-error @below {{the result is no matmul}}
   %0 = linalg.add ins(%a, %a : !i32, !i32) outs(%a : !i32) -> !i32
   return %0 : !i32
 }
@@ -122,7 +122,7 @@ func.func @padded_rows(%a: memref<32x32xi8, strided<[40, 1]>>, %b: !in, %c: !out
 func.func @another_store(%a: !in, %b: !in, %c: !out, %value: i32) {
   %c0 = arith.constant 0 : index
   linalg.matmul ins(%a, %b : !in, !in) outs(%c : !out)
-  // expected-error @below {{this memref.store has no place in a matrix product}}
+  // expected-error @below {{this memref.store has no place in a matmul}}
   memref.store %value, %c[%c0, %c0] : !out
   return
 }

@@ -1,0 +1,69 @@
+// What the op allows and the tiling pass does not.
+// RUN: ascend-opt %s -p ascend-schedule,ascend-tile --split-input-file --verify-diagnostics
+
+func.func @sound(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  ascend.matmul %a, %b into %out epilogue(%sum: i32) {
+    %0 = ascend.convert %sum, relu : i32 to i32
+    ascend.yield %0 : i32
+  }
+  func.return
+}
+
+// -----
+
+func.func @arithmetic(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  ascend.matmul %a, %b into %out epilogue(%sum: i32) {
+  // expected-error @below {{arith.muli is not modelled in an epilogue}}
+    %0 = arith.muli %sum, %sum : i32
+    ascend.yield %0 : i32
+  }
+  func.return
+}
+
+// -----
+
+func.func @two_conversions(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  ascend.matmul %a, %b into %out epilogue(%sum: i32) {
+    %0 = ascend.convert %sum, relu : i32 to i32
+  // expected-error @below {{ascend.convert takes the sum itself}}
+    %1 = ascend.convert %0 : i32 to i32
+    ascend.yield %1 : i32
+  }
+  func.return
+}
+
+// -----
+
+func.func @unused_conversion(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>, %s: i32) attributes {ascend.core = #ascend.core<aic>} {
+  ascend.matmul %a, %b into %out epilogue(%sum: i32, %e: i32 = %s) {
+  // expected-error @below {{yields neither the sum nor its conversion}}
+    ascend.yield %e : i32
+  }
+  func.return
+}
+
+// -----
+
+func.func @row_scales(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>, %s: memref<16xf32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{an epilogue input indexed by [m] is not modelled}}
+  ascend.matmul %a, %b into %out epilogue(%sum: i32, %e: f32 = %s[m]) {
+    ascend.yield %sum : i32
+  }
+  func.return
+}
+
+// -----
+
+func.func @no_kernel(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) {
+  // expected-error @below {{stands only at the top level of a kernel}}
+  ascend.matmul %a, %b into %out
+  func.return
+}
+
+// -----
+
+func.func @two_cores_too_many(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{cores is 99}}
+  ascend.matmul %a, %b into %out, schedule = #ascend.schedule<cores = 99>
+  func.return
+}
