@@ -67,7 +67,10 @@ class Launcher(NamedTuple):
 
     def array_type(self, parameter: Parameter) -> str:
         shape = "".join(f"[{self.sizes.get(str(size), size)}]" for size in parameter.shape)
-        return f"{parameter.element}{shape}"
+        strides = (
+            f" with strides {list(parameter.strides)} in elements" if parameter.strides else ""
+        )
+        return f"{parameter.element}{shape}{strides}"
 
     def _parameter(self, parameter: Parameter) -> HostParameter:
         meaning = c_type = host_type(parameter)

@@ -44,7 +44,7 @@ class NamedOperandsOp(Operation):
     def __init__(self, arguments: Mapping[str, Argument], *results: Attribute) -> None:
         values = {name: each for name, each in arguments.items() if isinstance(each, SSAValue)}
         properties = {
-            name: _attribute(each)
+            name: attribute_of(each)
             for name, each in arguments.items()
             if not isinstance(each, SSAValue)
         }
@@ -70,7 +70,7 @@ class NamedOperandsOp(Operation):
     @property
     def arguments(self) -> dict[str, Argument]:
         """What the op was given, by name, without the defaults."""
-        literals = {name: _literal(each) for name, each in self.properties.items()}
+        literals = {name: literal_of(each) for name, each in self.properties.items()}
         given = {name: each for name, each in literals.items() if each is not None}
         return given | dict(zip(self._operand_names, self.operands, strict=False))
 
@@ -78,7 +78,7 @@ class NamedOperandsOp(Operation):
         """One entry of `arguments`."""
         if name in self._operand_names:
             return self.operands[self._operand_names.index(name)]
-        return _literal(self.properties[name]) if name in self.properties else None
+        return literal_of(self.properties[name]) if name in self.properties else None
 
     def stray_problems(self, names: Collection[str], others: Container[str]) -> Generator[Problem]:
         """Whatever the op holds besides `names`, which users write, and `others`."""
@@ -97,10 +97,10 @@ def constant_of(value: Argument) -> int | float | str | None:
     """The literal itself, or the number that an `arith.constant` gives."""
     if not isinstance(value, SSAValue):
         return value
-    return _literal(value.owner.value) if isinstance(value.owner, arith.ConstantOp) else None
+    return literal_of(value.owner.value) if isinstance(value.owner, arith.ConstantOp) else None
 
 
-def _literal(attribute: Attribute) -> int | float | str | None:
+def literal_of(attribute: Attribute) -> int | float | str | None:
     if isinstance(attribute, IntegerAttr):
         number = cast(IntegerAttr, attribute)
         return bool(number.value.data) if number.type == i1 else number.value.data
@@ -109,7 +109,7 @@ def _literal(attribute: Attribute) -> int | float | str | None:
     return attribute.data if isinstance(attribute, StringAttr) else None
 
 
-def _attribute(literal: int | float | str) -> Attribute:
+def attribute_of(literal: int | float | str) -> Attribute:
     if isinstance(literal, IntEnum):
         return StringAttr(literal.name)
     if isinstance(literal, str):

@@ -30,7 +30,7 @@ from .target.instructions.copy_out import DualDst
 from .target.instructions.loads_to_l1 import ChannelPad
 from .target.instructions.sync import LockMode
 from .target.quant import QuantMode, Relu
-from .tiles import TILE_OPS, Tile, TileType
+from .tiles import TILE_OPS, Conversion, Tile, TileType
 from .tiles import AllocOp as TileAllocOp
 from .tiles import LoadOp as TileLoadOp
 from .tiles import MmadOp as TileMmadOp
@@ -48,6 +48,7 @@ __all__ = [
     "BlockIdxOp",
     "BlockNumOp",
     "ChannelPad",
+    "Conversion",
     "ConvertOp",
     "CoreAttr",
     "CoreKind",

@@ -4,10 +4,10 @@ Everything here takes IR whose structure has been verified.
 """
 
 import math
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import (
@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import (
     MemRefType,
     ModuleOp,
     ShapedType,
+    StridedLayoutAttr,
     StringAttr,
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
@@ -32,7 +33,6 @@ from .target import hazards
 from .target.elements import Element
 from .target.hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignment, round_up
 from .target.operands import Pointer
-from .tiles import StoreOp, TileOp
 
 BLOCKS = "ascend.blocks"
 """On a kernel: how many blocks its launch has. The default is 1."""
@@ -91,6 +91,17 @@ class Parameter(NamedTuple):
     def host_expression(self) -> HostExpression:
         return HostExpression.of(attributes_of(self.value)[PREPARED])
 
+    @property
+    def strides(self) -> tuple[int, ...] | None:
+        """The strides in elements, if the array has a strided layout."""
+        return cast(tuple[int, ...] | None, strides_of(self.value))
+
+    def span(self, shape: Sequence[Any]) -> Any:
+        """The elements from the array's first to its last, with the gaps of a strided layout."""
+        if self.strides is None or any(size == 0 for size in shape):
+            return math.prod(shape)
+        return 1 + sum((size - 1) * step for size, step in zip(shape, self.strides, strict=True))
+
     def shape_for(self, sizes: Mapping[str, int]) -> tuple[int, ...]:
         return tuple(sizes[each] if isinstance(each, str) else each for each in self.shape)
 
@@ -141,11 +152,6 @@ class KernelFunction:
         for op in self.walk():
             for value, writes in _memory_accesses(op):
                 (written if writes else read).update(roots(value))
-            if isinstance(op, TileOp):
-                for name, each in op.arguments.items():
-                    if isinstance(each, SSAValue) and pointer_of(each.type):
-                        users = written if isinstance(op, StoreOp) and name == "dst" else read
-                        users |= roots(each)
         expressions = filter(
             None, (attributes_of(each).get(PREPARED) for each in self.function.args)
         )
@@ -264,6 +270,12 @@ def kernels_of(module: ModuleOp) -> list[KernelFunction]:
 def integer_attribute(op: Operation, name: str) -> int | None:
     attribute = op.attributes.get(name)
     return attribute.value.data if isinstance(attribute, IntegerAttr) else None
+
+
+def strides_of(value: SSAValue) -> tuple[int | None, ...] | None:
+    """The strides of a memref in elements, if it has a strided layout."""
+    layout = getattr(value.type, "layout", None)
+    return tuple(layout.get_strides()) if isinstance(layout, StridedLayoutAttr) else None
 
 
 def shape_of(value: SSAValue) -> tuple[int, ...]:

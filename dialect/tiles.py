@@ -1,40 +1,52 @@
 """The tile level: logical matrices that are loaded, multiplied and stored.
 
 A tile's type gives its largest size. A window is cut off at the edge of what it lies in, as a
-NumPy slice is. The passes of the lowering record their decisions as more operands of these ops.
+NumPy slice is. The passes of the lowering record their decisions as more fields of these ops.
 """
 
 import math
-from collections.abc import Callable, Generator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self, cast
+from typing import Any, NamedTuple, cast
 
-from xdsl.dialects.builtin import f32, i1
-from xdsl.ir import Data, OpTraits, SSAValue, TypeAttribute
-from xdsl.irdl import irdl_attr_definition, traits_def
-from xdsl.parser import AttrParser, Parser
-from xdsl.printer import Printer
-from xdsl.rewriter import Rewriter
-from xdsl.utils.exceptions import VerifyException
-
-from . import faults
-from .arguments import (
-    Argument,
-    NamedOperandsOp,
-    is_integer,
-    keyword_follows,
-    parse_argument,
-    print_argument,
+from xdsl.dialects.builtin import (
+    FloatAttr,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    MemRefType,
+    StringAttr,
+    f32,
+    i1,
 )
+from xdsl.ir import Data, SSAValue, TypeAttribute
+from xdsl.irdl import base, irdl_attr_definition, irdl_op_definition, result_def, traits_def
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
+from xdsl.traits import MemoryAllocEffect
+
+from .arguments import Argument, constant_of, is_integer
 from .attributes import IR_TYPES, SpaceAttr, element_of, pointer_of
-from .diagnostics import Problem, choose_from
+from .diagnostics import choose_from
+from .hardware_op import HardwareEffects, HardwareOp, NeedsLowering, OperandAccess
+from .mixed_fields import Accepts, Field, FieldError, FieldsOp, IndicesField
 from .target.elements import Element
-from .target.hardware import Space
+from .target.hardware import CoreKind, Pipe, Space
+from .target.instruction import Instruction
+from .target.instructions import loads_to_l0, loads_to_l1
+from .target.instructions.copy_out import CopyL0c
+from .target.instructions.multiply import Mmad
+from .target.instructions.ub_copies import CopyUb2gmAlign
 from .target.operands import Pointer
 from .target.quant import QuantMode, Scaling, modes_for
 
+Index = SSAValue | int
+
 
 class Tile(NamedTuple):
+    """The largest size of a tile, its element and its memory."""
+
     rows: int
     columns: int
     element: Element
@@ -76,11 +88,24 @@ def flattened_at(axis: int | None, sizes: Sequence[Any]) -> list[Any]:
     return list(sizes) if axis is None else [math.prod(sizes[:axis]), math.prod(sizes[axis:])]
 
 
-class Window(NamedTuple):
-    """An array or a tile, and where the window starts in it: one index for each axis."""
+class TileWindow(NamedTuple):
+    """The part of an array or a tile that the operand `name` of a tile op refers to."""
 
+    name: str
     base: SSAValue
-    origin: Sequence[SSAValue | int]
+    origin: Sequence[Index]
+    """Where the window starts: one index for each axis."""
+    flatten: int | None = None
+    """The axis at which the array is taken as one matrix, if it is."""
+
+    @classmethod
+    def of(
+        cls, name: str, base: SSAValue, origin: Sequence[Index] = (), flatten: int | None = None
+    ) -> "TileWindow":
+        """A tile with no origin is taken from its corner, and is never flattened."""
+        if _is_tile(base):
+            return cls(name, base, origin or (0, 0))
+        return cls(name, base, origin, flatten)
 
     @property
     def is_tile(self) -> bool:
@@ -93,188 +118,85 @@ class Window(NamedTuple):
         return cast(Pointer, pointer_of(self.base.type))
 
 
-@dataclass(frozen=True)
-class Accepts:
-    what: str
-    test: Callable[[Argument], object]
+def _typed(argument: object, type_: object) -> bool:
+    return isinstance(argument, SSAValue) and argument.type == type_
 
 
-def _typed(argument: Argument, *types: object) -> bool:
-    return isinstance(argument, SSAValue) and argument.type in types
-
-
-def _is_tile(argument: Argument) -> bool:
+def _is_tile(argument: object) -> bool:
     return isinstance(argument, SSAValue) and isinstance(argument.type, TileType)
 
 
-def _is_matrix(argument: Argument) -> bool:
+def _is_matrix(argument: object) -> bool:
     return _is_tile(argument) or (
         isinstance(argument, SSAValue) and bool(pointer_of(argument.type))
     )
 
 
-_TILE = Accepts("a tile", _is_tile)
-_WINDOW = Accepts("an array or a tile", _is_matrix)
-_INDEX = Accepts("an integer or an index", is_integer)
-_NUMBER = Accepts("an integer", lambda each: type(each) is int)
-_SWITCH = Accepts("true or false", lambda each: isinstance(each, bool))
-_FLAG = Accepts("true, false or an i1", lambda each: isinstance(each, bool) or _typed(each, i1))
+def _unless_corner(matrix: Argument | None, origin: Sequence[Index]) -> Sequence[Index]:
+    """The origin to store: a tile's corner goes without saying."""
+    return () if _is_tile(matrix) and tuple(origin) == (0, 0) else origin
+
+
+_MATRICES = base(TileType) | base(MemRefType)
+_TILE = Accepts("a tile", _is_tile, TileType)
+_MATRIX = Accepts("an array or a tile", _is_matrix, _MATRICES)
+_INDEX = Accepts("an integer or an index", is_integer, IndexType | IntegerType, IntegerAttr)
+_NUMBER = Accepts("an integer", lambda each: type(each) is int, literal=IntegerAttr)
+_SWITCH = Accepts("true or false", lambda each: isinstance(each, bool), literal=IntegerAttr)
+_FLAG = Accepts(
+    "true, false or an i1", lambda each: isinstance(each, bool) or _typed(each, i1), i1, IntegerAttr
+)
 _SCALE = Accepts(
     "a float, an f32, or an array of them",
     lambda each: isinstance(each, float) or _typed(each, f32) or _is_matrix(each),
+    _MATRICES | base(type(f32)),
+    FloatAttr,
+    is_float=True,
 )
-_MODE = Accepts("a quant_pre_mode, such as REQ8", lambda each: each in QuantMode.__members__)
-_EXTENTS = {"rows": _INDEX, "columns": _INDEX}
+_MODE = Accepts(
+    "a quant_pre_mode, such as REQ8", lambda each: each in QuantMode.__members__, literal=StringAttr
+)
 
 
-class TileOp(NamedOperandsOp):
-    """`required` operands come first, with no names. An origin follows its array: `%x[%i, 0]`."""
+class TileOp(FieldsOp):
+    """An op of the tile level."""
 
-    required: ClassVar[Mapping[str, Accepts]] = {}
-    optional: ClassVar[Mapping[str, Accepts]]
-    result_count: ClassVar[int] = 0
-    traits: ClassVar[OpTraits] = traits_def()
-
-    @classmethod
-    def new(cls, *results: TileType, **given: Argument | Window | None) -> Self:
-        return cls.of(_flattened(given), *results)
-
-    def variant(self, **given: Argument | Window | None) -> Self:
-        """A copy with these operands. `None` removes one."""
-        kept = {k: v for k, v in self.arguments.items() if k.partition(".")[0] not in given}
-        new = self.of(kept | _flattened(given), *self.result_types)
-        new.location = self.location
-        return new
-
-    def changed(self, **given: Argument | Window | None) -> None:
-        """Replaces the op by a `variant`."""
-        Rewriter.replace_op(self, self.variant(**given))
-
-    @property
-    def windows(self) -> list[str]:
-        """The operands that are tiles or arrays."""
-        arguments = self.arguments
-        return [e for e in (*self.required, *self.optional) if _is_matrix(arguments.get(e, 0))]
-
-    def get(self, name: str, default: object = None) -> Any:
-        return self.arguments.get(name, default)
-
-    def window(self, name: str) -> Window:
-        """A tile that is given with no origin is taken from its corner."""
-        arguments = self.arguments
-        base, origin = cast(SSAValue, arguments[name]), _origin(arguments, name)
-        return Window(base, cast(Any, origin) or ((0, 0) if _is_tile(base) else ()))
-
-    def flatten(self, name: str) -> int | None:
-        """The axis at which this window's array is taken as one matrix, if it is."""
-        is_array = name in self.required and not self.window(name).is_tile
-        return self.get("flatten") if is_array else None
-
-    def malformations(self) -> Generator[Problem]:
-        arguments, accepted = self.arguments, {**self.required, **self.optional}
-        windows = [name for name, accepts in accepted.items() if accepts in (_WINDOW, _SCALE)]
-        indices = {
-            f"{name}.{axis}": _INDEX
-            for name in windows
-            for axis in range(len(_origin(arguments, name)))
-            if _is_matrix(arguments.get(name, 0))
-        }
-        yield from self.stray_problems(accepted, indices)
-        types = [each for each in self.result_types if isinstance(each, TileType)]
-        if self.regions or not len(self.results) == len(types) == self.result_count:
-            gives = "one !ascend.tile" if self.result_count else "nothing"
-            yield faults.INVALID_IR(f"{self.name} gives {gives}, and has no regions", "")
-        for name, accepts in (accepted | indices).items():
-            what, test = accepts.what, accepts.test
-            if name not in arguments and name in self.required:
-                yield faults.INVALID_IR(f"{self.name} needs '{name}'", f"give {what}")
-            elif name in arguments and not test(argument := arguments[name]):
-                given = argument.type if isinstance(argument, SSAValue) else argument
-                yield faults.INVALID_IR(f"{name} cannot be {given}", f"give {what}")
-
-    def verify_(self) -> None:
-        for problem in self.malformations():
-            raise VerifyException(f"{problem.message}; {problem.fix}")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        arguments: dict[str, Argument] = {}
-
-        def parse_operand(name: str) -> None:
-            arguments[name] = parse_argument(parser, as_float=name == "scale")
-            square = Parser.Delimiter.SQUARE
-            origin = parser.parse_optional_comma_separated_list(
-                square, lambda: parse_argument(parser)
-            )
-            arguments.update((f"{name}.{axis}", each) for axis, each in enumerate(origin or ()))
-
-        for name in cls.required:
-            if arguments:
-                parser.parse_punctuation(",", f" before the operand '{name}'")
-            parse_operand(name)
-        while parser.parse_optional_punctuation(",") if arguments else keyword_follows(parser):
-            start, name = parser.pos, parser.parse_identifier(context_msg=" that names an operand")
-            if name in arguments:
-                parser.raise_error(f"'{name}' is given twice", start)
-            parser.parse_punctuation("=")
-            parse_operand(name)
-        if not cls.result_count:
-            return cls.of(arguments)
-        parser.parse_punctuation(":", " and the tile's type")
-        return cls.of(arguments, parser.parse_type())
-
-    def print(self, printer: Printer) -> None:
-        arguments = self.arguments
-        names = [name for name in (*self.required, *self.optional) if name in arguments]
-        for index, name in enumerate(names):
-            printer.print_string(", " if index else " ")
-            printer.print_string("" if name in self.required else f"{name} = ")
-            print_argument(printer, arguments[name])
-            if origin := _origin(arguments, name):
-                with printer.in_square_brackets():
-                    printer.print_list(origin, lambda each: print_argument(printer, each))
-        for type_ in self.result_types:
-            printer.print_string(" : ")
-            printer.print_attribute(type_)
+    traits = traits_def(NeedsLowering())
 
 
-def _origin(arguments: Mapping[str, Argument], name: str) -> list[Argument]:
-    origin: list[Argument] = []
-    while (key := f"{name}.{len(origin)}") in arguments:
-        origin.append(arguments[key])
-    return origin
-
-
-def _flattened(given: Mapping[str, Argument | Window | None]) -> dict[str, Argument]:
-    arguments: dict[str, Argument] = {}
-    for name, each in given.items():
-        if isinstance(each, Window):
-            arguments[name] = each.base
-            if not (each.is_tile and all(index == 0 for index in each.origin)):
-                arguments.update((f"{name}.{axis}", at) for axis, at in enumerate(each.origin))
-        elif each is not None:
-            arguments[name] = each
-    return arguments
-
-
+@irdl_op_definition
 class AllocOp(TileOp):
     """Make room for a tile, whose contents are undefined.
 
     With `buffers` above 1, each execution takes the next of that many slots, so that one can be
     filled while another is read. `unit_flag` says whether an accumulator is handed to its store
     block by block; by default it is where that pays. Tiles with one `mutex` wait for one another.
+    The lowering fills in `rows`, `columns`, `slot` and `address`.
     """
 
     name = "ascend.tile.alloc"
-    optional: ClassVar = {
-        "buffers": _NUMBER,
-        "unit_flag": _SWITCH,
-        "mutex": _NUMBER,
-        **_EXTENTS,
-        "slot": _INDEX,
-        "address": _NUMBER,
-    }
-    result_count = 1
+
+    buffers = Field[int](_NUMBER, 1)
+    unit_flag = Field[bool | None](_SWITCH)
+    mutex = Field[int | None](_NUMBER)
+    rows = Field[Index | None](_INDEX)
+    columns = Field[Index | None](_INDEX)
+    slot = Field[Index | None](_INDEX)
+    address = Field[int | None](_NUMBER)
+    result = result_def(TileType)
+
+    traits = traits_def(MemoryAllocEffect())
+
+    def __init__(
+        self,
+        tile: Tile,
+        *,
+        buffers: int | None = None,
+        unit_flag: bool | None = None,
+        mutex: int | None = None,
+    ) -> None:
+        given = {"buffers": buffers, "unit_flag": unit_flag, "mutex": mutex}
+        super().__init__(given, TileType(tile))
 
     @property
     def tile(self) -> Tile:
@@ -285,7 +207,45 @@ def alloc_of(tile: SSAValue) -> AllocOp:
     return cast(AllocOp, tile.owner)
 
 
-class LoadOp(TileOp):
+class TileAccessOp(TileOp, HardwareOp):
+    """A tile op that reads and writes windows. It runs where its instruction does."""
+
+    traits = traits_def(HardwareEffects())
+
+    @property
+    @abstractmethod
+    def instruction(self) -> type[Instruction]:
+        """The instruction that will do the op's work."""
+
+    @property
+    @abstractmethod
+    def windows(self) -> list[TileWindow]:
+        """The window that the op writes, and then those that it reads."""
+
+    @property
+    def pipe(self) -> Pipe:
+        return self.instruction.pipe
+
+    @property
+    def runs_on(self) -> tuple[CoreKind, ...]:
+        return self.instruction.runs_on
+
+    @property
+    def accesses(self) -> Sequence[OperandAccess]:
+        return [OperandAccess(e.name, e.base, not place) for place, e in enumerate(self.windows)]
+
+
+_LOADS_TO_L0 = {
+    (Space.L0A, False): loads_to_l0.CopyL12l0a,
+    (Space.L0A, True): loads_to_l0.CopyL12l0aTranspose,
+    (Space.L0B, False): loads_to_l0.CopyL12l0b,
+    (Space.L0B, True): loads_to_l0.CopyL12l0bTranspose,
+}
+_LOADS_TO_TABLES = {Space.BT: loads_to_l0.CopyL12bt, Space.FB: loads_to_l0.CopyL12fb}
+
+
+@irdl_op_definition
+class LoadOp(TileAccessOp):
     """Fill a tile in L1, L0A or L0B from a window of an array, or of a tile in L1.
 
     The window has the tile's size, or that size turned if it is `transposed`. `rows` and `columns`
@@ -295,22 +255,142 @@ class LoadOp(TileOp):
     """
 
     name = "ascend.tile.load"
-    required: ClassVar = {"dst": _TILE, "src": _WINDOW}
-    optional: ClassVar = {"transposed": _SWITCH, "nz": _SWITCH, "flatten": _NUMBER, **_EXTENTS}
+
+    dst = Field[SSAValue](_TILE, required=True)
+    src = Field[SSAValue](_MATRIX, required=True)
+    origin = IndicesField(_INDEX, of="src")
+    transposed = Field[bool](_SWITCH, False)
+    nz = Field[bool](_SWITCH, False)
+    flatten = Field[int | None](_NUMBER)
+    rows = Field[Index | None](_INDEX)
+    columns = Field[Index | None](_INDEX)
+
+    def __init__(
+        self,
+        dst: SSAValue,
+        src: SSAValue,
+        origin: Sequence[Index] = (),
+        *,
+        transposed: bool = False,
+        nz: bool = False,
+        flatten: int | None = None,
+        rows: Index | None = None,
+        columns: Index | None = None,
+    ) -> None:
+        super().__init__(
+            {
+                "dst": dst,
+                "src": src,
+                "origin": _unless_corner(src, origin),
+                "transposed": transposed or None,
+                "nz": nz or None,
+                "flatten": flatten,
+                "rows": rows,
+                "columns": columns,
+            }
+        )
+
+    @property
+    def src_window(self) -> TileWindow:
+        return TileWindow.of("src", self.src, self.origin, self.flatten)
+
+    @property
+    def windows(self) -> list[TileWindow]:
+        return [TileWindow.of("dst", self.dst), self.src_window]
+
+    @property
+    def turns_fractals(self) -> bool:
+        """Whether a load to L0 transposes what L1 holds.
+
+        L0A and L0B both hold K along their slabs, so a plain K x N window has to be turned.
+        """
+        space = tile_of(self.dst).space
+        return space in (Space.L0A, Space.L0B) and (space is Space.L0B) != self.transposed
+
+    @property
+    def instruction(self) -> type[Instruction]:
+        """For a load from an array to L0, which takes two instructions, the second."""
+        _, _, element, space = tile_of(self.dst)
+        if space in (Space.L0A, Space.L0B):
+            return _LOADS_TO_L0[space, self.turns_fractals]
+        if space in _LOADS_TO_TABLES:
+            return _LOADS_TO_TABLES[space]
+        if self.nz or element is Element.INT64:
+            return loads_to_l1.CopyGm2l1
+        return loads_to_l1.CopyGm2l1Dn2nz if self.transposed else loads_to_l1.CopyGm2l1Nd2nz
 
 
-class MmadOp(TileOp):
+@irdl_op_definition
+class MmadOp(TileAccessOp):
     """Add the product of an M x K tile in L0A and a K x N tile in L0B to an accumulator.
 
     Where `first` holds, the sum starts anew: from zero, or from a row of `bias`.
+    The lowering fills in `depth` and `last`.
     """
 
     name = "ascend.tile.mmad"
-    required: ClassVar = {"acc": _TILE, "a": _TILE, "b": _TILE}
-    optional: ClassVar = {"first": _FLAG, "bias": _WINDOW, "depth": _INDEX, "last": _FLAG}
+
+    acc = Field[SSAValue](_TILE, required=True)
+    a = Field[SSAValue](_TILE, required=True)
+    b = Field[SSAValue](_TILE, required=True)
+    first = Field[SSAValue | bool](_FLAG, False)
+    bias = Field[SSAValue | None](_MATRIX)
+    bias_origin = IndicesField(_INDEX, of="bias")
+    depth = Field[Index | None](_INDEX)
+    last = Field[SSAValue | bool](_FLAG, False)
+
+    def __init__(
+        self,
+        acc: SSAValue,
+        a: SSAValue,
+        b: SSAValue,
+        *,
+        first: SSAValue | bool | None = None,
+        bias: SSAValue | None = None,
+        bias_origin: Sequence[Index] = (),
+    ) -> None:
+        origin = _unless_corner(bias, bias_origin)
+        super().__init__(
+            {"acc": acc, "a": a, "b": b, "first": first, "bias": bias, "bias_origin": origin}
+        )
+
+    @property
+    def starts_sum(self) -> SSAValue | bool:
+        """`first`, as a bool if it is a constant."""
+        return self.first if (known := constant_of(self.first)) is None else bool(known)
+
+    @property
+    def bias_window(self) -> TileWindow | None:
+        return None if self.bias is None else TileWindow.of("bias", self.bias, self.bias_origin)
+
+    @property
+    def windows(self) -> list[TileWindow]:
+        tiles = [*map(TileWindow.of, ("acc", "a", "b"), (self.acc, self.a, self.b))]
+        return [*tiles, bias] if (bias := self.bias_window) else tiles
+
+    @property
+    def instruction(self) -> type[Instruction]:
+        return Mmad
 
 
-class StoreOp(TileOp):
+@dataclass(frozen=True)
+class Conversion:
+    """What a store does to an accumulator's values. Each field is the `StoreOp`'s of that name."""
+
+    relu: bool | None = None
+    scale: SSAValue | float | None = None
+    scale_origin: Sequence[Index] = ()
+    offset: Index | None = None
+    mode: str | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks for no more than the change of type."""
+        return not (self.relu or self.offset or self.mode) and self.scale is None
+
+
+@irdl_op_definition
+class StoreOp(TileAccessOp):
     """Write an accumulator to a window of an array, or of a tile in L1 or UB.
 
     On the way it goes through `relu`, is multiplied by `scale` (a number, or a row of an array),
@@ -320,30 +400,96 @@ class StoreOp(TileOp):
     """
 
     name = "ascend.tile.store"
-    required: ClassVar = {"dst": _WINDOW, "src": _WINDOW}
-    optional: ClassVar = {
-        "scale": _SCALE,
-        "offset": _INDEX,
-        "relu": _SWITCH,
-        "mode": _MODE,
-        "transposed": _SWITCH,
-        "accumulate": _SWITCH,
-        "flatten": _NUMBER,
-        **_EXTENTS,
-    }
+
+    dst = Field[SSAValue](_MATRIX, required=True)
+    origin = IndicesField(_INDEX, of="dst")
+    src = Field[SSAValue](_MATRIX, required=True)
+    src_origin = IndicesField(_INDEX, of="src")
+    scale = Field[SSAValue | float | None](_SCALE)
+    scale_origin = IndicesField(_INDEX, of="scale")
+    offset = Field[Index](_INDEX, 0)
+    relu = Field[bool](_SWITCH, False)
+    mode = Field[str | None](_MODE)
+    transposed = Field[bool](_SWITCH, False)
+    accumulate = Field[bool](_SWITCH, False)
+    flatten = Field[int | None](_NUMBER)
+    rows = Field[Index | None](_INDEX)
+    columns = Field[Index | None](_INDEX)
+
+    def __init__(
+        self,
+        dst: SSAValue,
+        src: SSAValue,
+        origin: Sequence[Index] = (),
+        *,
+        src_origin: Sequence[Index] = (),
+        conversion: Conversion | None = None,
+        transposed: bool = False,
+        accumulate: bool = False,
+        flatten: int | None = None,
+        rows: Index | None = None,
+        columns: Index | None = None,
+    ) -> None:
+        super().__init__(
+            {
+                "dst": dst,
+                "origin": _unless_corner(dst, origin),
+                "src": src,
+                "src_origin": _unless_corner(src, src_origin),
+                **vars(conversion or Conversion()),
+                "transposed": transposed or None,
+                "accumulate": accumulate or None,
+                "flatten": flatten,
+                "rows": rows,
+                "columns": columns,
+            }
+        )
+
+    def verify_(self) -> None:
+        super().verify_()
+        if self.scale_origin and not self.per_column:
+            raise FieldError("a scale that is one number takes no indices", "leave them out")
+
+    @property
+    def conversion(self) -> Conversion:
+        given = {name: self.fields()[name].given(self) for name in vars(Conversion())}
+        return Conversion(**{name: each for name, each in given.items() if each is not None})
+
+    @property
+    def dst_window(self) -> TileWindow:
+        return TileWindow.of("dst", self.dst, self.origin, self.flatten)
+
+    @property
+    def src_window(self) -> TileWindow:
+        return TileWindow.of("src", self.src, self.src_origin)
 
     @property
     def per_column(self) -> bool:
-        return _is_matrix(self.get("scale", 0))
+        """Whether each column has a scale of its own."""
+        return _is_matrix(self.scale)
 
     @property
-    def mode(self) -> QuantMode | None:
-        """The one that is named, else the plainest that does the work, if there is one."""
-        if named := self.get("mode"):
-            return QuantMode[named]
+    def scale_window(self) -> TileWindow:
+        """The row of scales. Needs a store that is `per_column`."""
+        return TileWindow.of("scale", cast(SSAValue, self.scale), self.scale_origin)
+
+    @property
+    def windows(self) -> list[TileWindow]:
+        windows = [self.dst_window, self.src_window]
+        return [*windows, self.scale_window] if self.per_column else windows
+
+    @property
+    def instruction(self) -> type[Instruction]:
+        return CopyUb2gmAlign if self.src_window.pointer.space is Space.UB else CopyL0c
+
+    @property
+    def quant_mode(self) -> QuantMode | None:
+        """The mode that `mode` names, else the plainest that does the work, if there is one."""
+        if self.mode:
+            return QuantMode[self.mode]
         wanted = Scaling.PER_COLUMN if self.per_column else Scaling.SCALAR
-        modes = modes_for(self.window("src").pointer.element, self.window("dst").pointer.element)
-        scalings = (wanted,) if "scale" in self.arguments else (Scaling.NONE, wanted)
+        modes = modes_for(self.src_window.pointer.element, self.dst_window.pointer.element)
+        scalings = (Scaling.NONE, wanted) if self.scale is None else (wanted,)
         return next((mode for each in scalings for mode in modes if mode.scaling is each), None)
 
 

@@ -11,28 +11,6 @@ def _load(module: str, name: str) -> type[ModulePass]:
     return getattr(import_module(module, __name__), name)
 
 
-def _step(name: str) -> type[ModulePass]:
-    return import_module(".lower_tiles", __name__).step_pass(name)
-
-
-_TILE_STEPS = (
-    "check",
-    "tails",
-    "sums",
-    "scales",
-    "stage",
-    "buffers",
-    "memory",
-    "unit-flags",
-    "sync",
-    "select",
-)
-_STEPS = (
-    *(f"ascend-tile-{each}" for each in _TILE_STEPS),
-    "ascend-place-settings",
-    "ascend-split-cores",
-)
-
 PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-verify": partial(_load, ".verify", "VerifyPass"),
     "ascend-verify-structure": partial(_load, ".verify.check", "StructurePass"),
@@ -46,7 +24,19 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-schedule": partial(_load, ".schedule", "SchedulePass"),
     "ascend-tile": partial(_load, ".tile.matmul", "TileMatmulPass"),
     "ascend-match-linalg": partial(_load, ".pipeline", "LinalgToTilesPass"),
-    **{name: partial(_step, name) for name in _STEPS},
-    "ascend-clean-indices": partial(_load, ".lower_tiles", "CleanIndicesPass"),
+    "ascend-tile-check": partial(_load, ".tile.check", "CheckTilesPass"),
+    "ascend-tile-tails": partial(_load, ".tile.tails", "CutTailsPass"),
+    "ascend-tile-views": partial(_load, ".tile.views", "FoldViewsPass"),
+    "ascend-tile-sums": partial(_load, ".tile.sums", "CheckSumsPass"),
+    "ascend-tile-scales": partial(_load, ".tile.scales", "FitScalesPass"),
+    "ascend-tile-stage": partial(_load, ".tile.staging", "StagePass"),
+    "ascend-tile-buffers": partial(_load, ".tile.buffering", "RotateSlotsPass"),
+    "ascend-tile-memory": partial(_load, ".tile.planning", "PlanMemoryPass"),
+    "ascend-tile-unit-flags": partial(_load, ".tile.unit_flags", "UnitFlagsPass"),
+    "ascend-tile-sync": partial(_load, ".tile.sync", "InsertSyncPass"),
+    "ascend-tile-select": partial(_load, ".select.selection", "SelectInstructionsPass"),
+    "ascend-place-settings": partial(_load, ".optimize.settings", "PlaceSettingsPass"),
+    "ascend-split-cores": partial(_load, ".select.cores", "SplitCoresPass"),
+    "ascend-clean-indices": partial(_load, ".optimize.indices", "CleanIndicesPass"),
 }
 """Each is loaded on first use: every `xdsl-opt` in the environment reads this table."""

@@ -1,4 +1,4 @@
-"""Loops and branches of the kernel. Python runs each body to record it, not once for each pass."""
+"""Loops and branches of the kernel. Python runs each body to record it, not once per iteration."""
 
 import math
 from collections.abc import Generator, Sequence
@@ -43,7 +43,7 @@ def _take_name(index: Index) -> None:
 
 
 def _rehearse(trace: Trace, op: scf.ForOp) -> Generator[Index]:
-    """Python state that one pass leaves to the next would be lost in silence, so look for it."""
+    """Python state that one iteration leaves to the next would be lost silently: look for it."""
     double = scf.ForOp(op.lb, op.ub, op.step, [], _region(INDEX))
     again, double.location, trace.is_rehearsal = double.body.block, op.location, True
     with _inside(trace, again):
@@ -111,7 +111,7 @@ def require_single_sums(function: func.FuncOp) -> None:
     """What stands outside a grid runs on every block."""
     blocks = integer_attribute(function, BLOCKS) or 1
     for op in function.walk() if blocks > 1 else ():
-        is_sum = isinstance(op, StoreOp) and op.get("accumulate")
+        is_sum = isinstance(op, StoreOp) and op.accumulate
         if is_sum and not _grid_around(cast(Block, op.parent)):
             problem = TRACING(
                 f"outside a grid, each of the {blocks} blocks would add this to the array",

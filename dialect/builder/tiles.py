@@ -1,6 +1,6 @@
 """Arrays, tiles and their windows, and the calls that move and multiply them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, cast
@@ -8,20 +8,22 @@ from typing import Any, cast
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import SSAValue
 
-from ..arguments import Argument
 from ..attributes import SpaceAttr
 from ..diagnostics import choose_from
 from ..kernel import shape_of
+from ..mixed_fields import FieldError
 from ..target.elements import Element
 from ..tiles import (
     AllocOp,
+    Conversion,
+    Index,
     LoadOp,
     MmadOp,
     StoreOp,
     Tile,
     TileOp,
     TileType,
-    Window,
+    TileWindow,
     flattened_at,
     tile_of,
 )
@@ -105,22 +107,25 @@ class Matrix:
         picked = [_axis(each, axis) for each, axis in zip(keys, self.axes, strict=False)]
         return replace(self, axes=(*picked, *self.axes[len(keys) :]), is_window=True)
 
-    def window(self) -> Window:
-        return Window(self.base, [argument_of(each.start) for each in self.axes])
+    @property
+    def origin(self) -> list[Index]:
+        return [cast(Index, argument_of(each.start)) for each in self.axes]
 
-    def extents(self) -> list[tuple[int, Argument | None]]:
-        """For its rows and columns: the most there are, and a run-time limit if it has one."""
+    def extents(self) -> list[tuple[int, Index | None]]:
+        """For the rows and the columns: the most there are, and a run-time limit if it has one."""
         matrix = [Axis(0, 1), *self.axes][-2:]
         if any(each.stop is not None for each in self.axes[:-2]) or matrix[1].stop is None:
             message = "a window is a slice of the last axis, or of the last two"
             raise misuse(message, "pick one entry of each other axis; one column is j : j + 1")
-        extents: list[tuple[int, Argument | None]] = []
+        extents: list[tuple[int, Index | None]] = []
         for start, stop in ((e.start, e.start + 1 if e.stop is None else e.stop) for e in matrix):
             if (size := distance(start, stop)) is None or size < 1:
                 message = "a window needs a constant, positive size"
                 raise misuse(message, "write start : start + 128; it is cut off at the edge")
             is_limited = distance(stop, start) is None
-            extents.append((size, argument_of(length(start, stop)) if is_limited else None))
+            extents.append(
+                (size, cast(Index, argument_of(length(start, stop))) if is_limited else None)
+            )
         return extents[::-1] if self.is_transposed else extents
 
 
@@ -147,10 +152,12 @@ def _matrix(value: object, role: str, *, plain: bool = False) -> Matrix:
     return value
 
 
-def _append(op: TileOp) -> TileOp:
-    for problem in op.malformations():
-        raise misuse(problem.message, problem.fix)
-    return current().append(op)
+def _append(make: Callable[[], TileOp]) -> TileOp:
+    """Adds a new op to the kernel. An operand of the wrong kind is the caller's mistake."""
+    try:
+        return current().append(make())
+    except FieldError as error:
+        raise misuse(error.message, error.fix) from None
 
 
 def _allocate(shape: Sequence[int], element: Element, memory: str, **options: Any) -> SSAValue:
@@ -159,8 +166,8 @@ def _allocate(shape: Sequence[int], element: Element, memory: str, **options: An
     sizes = [int(integer(each)) for each in shape]
     if len(sizes) != 2 or min(sizes) < 1:
         raise misuse(f"a tile cannot have the shape {shape!r}", "give its rows and columns")
-    type_ = TileType(Tile(sizes[0], sizes[1], element, SpaceAttr.keywords[memory]))
-    return _append(AllocOp.new(type_, **options)).results[0]
+    tile = Tile(sizes[0], sizes[1], element, SpaceAttr.keywords[memory])
+    return _append(lambda: AllocOp(tile, **options)).results[0]
 
 
 def alloc(
@@ -185,17 +192,23 @@ def load(source: Matrix, memory: str, *, buffers: int = 1, mutex: int | None = N
     With `buffers=2`, the next load fills a second slot while this one is read.
     """
     source = _matrix(source, "the source")
-    window = source.window()
-    element = window.pointer.element
+    origin = source.origin
+    element = TileWindow.of("src", source.base).pointer.element
     (rows, row_limit), (columns, column_limit) = source.extents()
     tile = _allocate((rows, columns), element, memory, buffers=buffers, mutex=mutex)
     tile.name_hint = f"{(source.base.name_hint or 'tile').removesuffix('_l1')}_{memory}"
-    options = {
-        "transposed": source.is_transposed or None,
-        "nz": source.is_nz or None,
-        "flatten": source.flatten,
-    }
-    _append(LoadOp.new(dst=tile, src=window, rows=row_limit, columns=column_limit, **options))
+    _append(
+        lambda: LoadOp(
+            tile,
+            source.base,
+            origin,
+            transposed=source.is_transposed,
+            nz=source.is_nz,
+            flatten=source.flatten,
+            rows=row_limit,
+            columns=column_limit,
+        )
+    )
     return Matrix.whole(tile)
 
 
@@ -205,9 +218,9 @@ def mmad(
     """`acc += a @ b`. Where `first` holds, the sum starts anew: from zero, or from `bias`."""
     tiles = {"acc": acc, "a": a, "b": b}
     operands = {name: _matrix(each, name, plain=True).base for name, each in tiles.items()}
-    start = None if bias is None else _row(bias, "the bias", acc.shape[-1])
+    start, origin = (None, ()) if bias is None else _row(bias, "the bias", acc.shape[-1])
     flag = value_of(first, "is_first") if isinstance(first, Traced) else first
-    _append(MmadOp.new(**operands, first=flag, bias=start))
+    _append(lambda: MmadOp(**operands, first=flag, bias=start, bias_origin=origin))
 
 
 def store(
@@ -229,26 +242,37 @@ def store(
     if (rows, columns) != source.shape:
         message = f"a {' x '.join(map(str, source.shape))} tile is stored to {rows} x {columns}"
         raise misuse(message, "slice the destination to the tile's size")
-    factor = _row(scale, "the scale", columns) if isinstance(scale, Matrix) else scale
-    op = StoreOp.new(
-        dst=destination.window(),
-        src=source.window(),
-        scale=float(factor) if isinstance(factor, Real) else cast(Any, factor),
-        offset=None if offset is None else argument_of(integer(offset)),
-        relu=relu or None,
-        mode=mode,
-        transposed=transposed or None,
-        accumulate=accumulate or None,
-        flatten=destination.flatten,
-        rows=row_limit or (rows if source.is_window else None),
-        columns=column_limit or (columns if source.is_window else None),
+    factor, scale_origin = (
+        _row(scale, "the scale", columns) if isinstance(scale, Matrix) else (scale, ())
     )
-    _append(op)
+    origin, src_origin = destination.origin, source.origin
+    conversion = Conversion(
+        relu=relu or None,
+        scale=float(factor) if isinstance(factor, Real) else factor,
+        scale_origin=scale_origin,
+        offset=None if offset is None else cast(Index, argument_of(integer(offset))),
+        mode=mode,
+    )
+    _append(
+        lambda: StoreOp(
+            destination.base,
+            source.base,
+            origin,
+            src_origin=src_origin,
+            conversion=conversion,
+            transposed=transposed,
+            accumulate=accumulate,
+            flatten=destination.flatten,
+            rows=row_limit or (rows if source.is_window else None),
+            columns=column_limit or (columns if source.is_window else None),
+        )
+    )
 
 
-def _row(value: object, role: str, columns: Integer) -> Window:
+def _row(value: object, role: str, columns: Integer) -> tuple[SSAValue, Sequence[Index]]:
+    """The array and the origin of a window that has one entry for each column."""
     row = _matrix(value, role)
     if (sizes := [size for size, _ in row.extents()]) != [1, columns]:
         message = f"{role} is {sizes[0]} x {sizes[1]}, for a tile of {columns} columns"
         raise misuse(message, f"give one entry for each column, such as [j : j + {columns}]")
-    return row.window()
+    return row.base, row.origin

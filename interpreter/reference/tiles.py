@@ -6,9 +6,10 @@ from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import memref
+from xdsl.dialects.builtin import AffineMapAttr
 from xdsl.ir import Operation, SSAValue
 
-from ...dialect import faults
+from ...dialect.analysis.views import kept_axes, offsets_of, sizes_of
 from ...dialect.arguments import Argument, constant_of
 from ...dialect.diagnostics import Report
 from ...dialect.kernel import KernelFunction
@@ -16,7 +17,16 @@ from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CoreKind, Space
 from ...dialect.target.quant import QuantMode, Scales
-from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, flattened_at, tile_of
+from ...dialect.tiles import (
+    AllocOp,
+    LoadOp,
+    MmadOp,
+    StoreOp,
+    TileOp,
+    TileWindow,
+    flattened_at,
+    tile_of,
+)
 from ..ir_driver import MAX_ITERATIONS, Closure, Program, Stop
 from ..numerics import pack_config
 from .cube import added, anything, converted, multiply_add
@@ -67,7 +77,7 @@ class _Core:
 
 @dataclass
 class _Matrix:
-    """An array, or a tile in the size that its last load, product or store gave it."""
+    """An array, or a tile in the size that its last load, multiply or store gave it."""
 
     held: Enclosure
     is_own: bool = False
@@ -87,6 +97,26 @@ class _Matrix:
         self.held, self.is_own, self.filled = held, False, None
 
 
+@dataclass
+class _View:
+    """A subview. Like a NumPy slice, it ends at the edge of what it is taken of."""
+
+    whole: "_Matrix | _View"
+    key: tuple[slice | int, ...]
+    shape: tuple[int, ...]
+    """The sizes that the op asks for."""
+
+    def for_reading(self) -> Enclosure:
+        return self.whole.for_reading().map(lambda each: each[self.key])
+
+    def for_writing(self) -> Enclosure:
+        return self.whole.for_writing().map(lambda each: each[self.key])
+
+
+_AFFINE_OPS = {"affine.apply": min, "affine.min": min, "affine.max": max}
+"""What each makes of the results of its map, of which `affine.apply` has one."""
+
+
 def _from_origin(array: Numbers, origin: Sequence[int], is_nz: bool) -> Numbers:
     """The matrix from there to its edges. An array of one axis is a row."""
     *batch, row, column = origin if len(origin) > 1 else (0, 0, *origin)[-2:]
@@ -102,9 +132,9 @@ def _from_origin(array: Numbers, origin: Sequence[int], is_nz: bool) -> Numbers:
 def _filled(tile: SSAValue, rows: int, columns: int) -> tuple[int, int]:
     """A store's size. Along an axis that stores fill in parts, the tile's own."""
     users = (use.operation for use in tile.uses)
-    stores = [op for op in users if isinstance(op, StoreOp) and op.get("dst") is tile]
+    stores = [op for op in users if isinstance(op, StoreOp) and op.dst is tile]
     in_parts = [
-        any(constant_of(op.window("dst").origin[axis]) != 0 for op in stores) for axis in (0, 1)
+        any(constant_of(op.dst_window.origin[axis]) != 0 for op in stores) for axis in (0, 1)
     ]
     whole = tile_of(tile)
     return whole.rows if in_parts[0] else rows, whole.columns if in_parts[1] else columns
@@ -124,33 +154,64 @@ class _TileProgram(Program[_Core]):
             MmadOp: self._mmad,
             StoreOp: self._store,
             memref.LoadOp: self._load_scalar,
+            memref.SubviewOp: self._subview,
+            memref.CastOp: self._cast,
+            memref.DimOp: self._dim,
         }
         if action := actions.get(type(op)):
             return lambda: action(op)
-        if isinstance(op, memref.SubviewOp):
-            message = f"{op.name} is not modelled in a tile program"
-            raise Stop(op, faults.NOT_MODELLED(message, "index the kernel's argument itself"))
+        if op.name in _AFFINE_OPS:
+            return lambda: self._affine(op)
         return super().closure(op)
 
     def _value(self, argument: Argument) -> Any:
         return self.values[self.slot(argument)] if isinstance(argument, SSAValue) else argument
 
-    def _extents(self, op: TileOp, rows: int, columns: int) -> tuple[int, int]:
-        """Cut shorter, if the op says so."""
-        limits = self._value(op.get("rows", rows)), self._value(op.get("columns", columns))
+    def _extents(self, op: LoadOp | StoreOp, rows: int, columns: int) -> tuple[int, int]:
+        """`rows` and `columns`, cut shorter if the op says so."""
+        pairs = (rows, op.rows), (columns, op.columns)
+        limits = [size if own is None else self._value(own) for size, own in pairs]
         return max(0, min(rows, limits[0])), max(0, min(columns, limits[1]))
 
-    def _window(self, op: TileOp, name: str, *, writes: bool = False) -> Enclosure:
-        base, origin = op.window(name)
+    def _window(
+        self, window: TileWindow, *, writes: bool = False, is_nz: bool = False
+    ) -> Enclosure:
+        _, base, origin, axis = window
         matrix, indices = self._value(base), [self._value(each) for each in origin]
         held: Enclosure = matrix.for_writing() if writes else matrix.for_reading()
-        if axis := op.flatten(name):
+        if axis:
             held = held.map(lambda each: each.reshape(flattened_at(axis, each.shape)))
-        return held.map(lambda each: _from_origin(each, indices, op.get("nz", False)))
+        return held.map(lambda each: _from_origin(each, indices, is_nz))
 
     def _load_scalar(self, op: memref.LoadOp) -> None:
         indices = tuple(map(self._value, op.indices))
-        self.values[self.slot(op.res)] = self._value(op.memref).held.low[indices].item()
+        self.values[self.slot(op.res)] = self._value(op.memref).for_reading().low[indices].item()
+
+    def _subview(self, op: memref.SubviewOp) -> None:
+        starts, sizes = ([*map(self._value, each(op))] for each in (offsets_of, sizes_of))
+        kept, steps = kept_axes(op), op.static_strides.get_values()
+        key = tuple(
+            slice(start, start + max(size, 0) * step, step) if axis in kept else start
+            for axis, (start, size, step) in enumerate(zip(starts, sizes, steps, strict=True))
+        )
+        view = _View(self._value(op.source), key, tuple(sizes[axis] for axis in kept))
+        self.values[self.slot(op.result)] = view
+
+    def _cast(self, op: memref.CastOp) -> None:
+        self.values[self.slot(op.dest)] = self._value(op.source)
+
+    def _dim(self, op: memref.DimOp) -> None:
+        array: _Matrix | _View = self._value(op.source)
+        shape = array.shape if isinstance(array, _View) else array.held.low.shape
+        self.values[self.slot(op.results[0])] = shape[self._value(op.index)]
+
+    def _affine(self, op: Operation) -> None:
+        map_, inputs = (
+            cast(AffineMapAttr, op.properties["map"]).data,
+            [*map(self._value, op.operands)],
+        )
+        results = map_.eval(inputs[: map_.num_dims], inputs[map_.num_dims :])
+        self.values[self.slot(op.results[0])] = _AFFINE_OPS[op.name](results)
 
     def _alloc(self, op: AllocOp) -> None:
         shape, element = op.tile[:2], op.tile.element
@@ -159,45 +220,45 @@ class _TileProgram(Program[_Core]):
         self.values[self.slot(op.results[0])] = _Matrix(held)
 
     def _load(self, op: LoadOp) -> None:
-        source, tile = self._window(op, "src"), op.get("dst")
-        source = source.map(np.transpose) if op.get("transposed") else source
+        source, tile = self._window(op.src_window, is_nz=op.nz), op.dst
+        source = source.map(np.transpose) if op.transposed else source
         part = source.corner(*self._extents(op, *tile_of(tile)[:2]))
         self._value(tile).replace(part.map(np.copy))
 
     def _mmad(self, op: MmadOp) -> None:
-        acc, a, b = self._value(op.get("acc")), self._window(op, "a"), self._window(op, "b")
-        element = tile_of(op.get("acc")).element
+        acc, (a, b) = self._value(op.acc), map(self._window, op.windows[1:3])
+        element = tile_of(op.acc).element
         depth = min(a.shape[1], b.shape[0])
         left, right = a.corner(a.shape[0], depth), b.corner(depth, b.shape[1])
         shape = left.shape[0], right.shape[1]
-        if not self._value(op.get("first", False)):
+        if not self._value(op.first):
             start = acc.held.corner(*shape)
-        elif op.get("bias") is None:
+        elif (bias := op.bias_window) is None:
             start = Enclosure.of(np.zeros((1, 1)))
         else:
-            start = self._window(op, "bias").corner(1, shape[1])
+            start = self._window(bias).corner(1, shape[1])
         acc.replace(multiply_add(start, left, right, element))
 
     def _store(self, op: StoreOp) -> None:
-        source, target = self._window(op, "src"), self._window(op, "dst", writes=True)
-        target = target.map(np.transpose) if op.get("transposed") else target
+        source, target = self._window(op.src_window), self._window(op.dst_window, writes=True)
+        target = target.map(np.transpose) if op.transposed else target
         rows, columns = self._extents(op, *map(min, source.shape, target.shape))
-        if op.window("dst").is_tile:
-            self._value(op.get("dst")).filled = _filled(op.get("dst"), rows, columns)
+        if op.dst_window.is_tile:
+            self._value(op.dst).filled = _filled(op.dst, rows, columns)
         if not rows or not columns:
             return
         source, target = source.corner(rows, columns), target.corner(rows, columns)
-        element = op.window("dst").pointer.element
-        if op.window("src").pointer.space is Space.L0C:
-            offset, signed = self._value(op.get("offset", 0)), element is not Element.UINT8
+        element = op.dst_window.pointer.element
+        if op.src_window.pointer.space is Space.L0C:
+            offset, signed = self._value(op.offset), element is not Element.UINT8
             words = pack_config(self._scale(op, columns), offset, signed)
-            mode = cast(QuantMode, op.mode)
-            source = converted(source, mode, words, op.get("relu", False), element)
-        result = added(target, source, element) if op.get("accumulate") else source
+            mode = cast(QuantMode, op.quant_mode)
+            source = converted(source, mode, words, op.relu, element)
+        result = added(target, source, element) if op.accumulate else source
         target.low[...], target.high[...] = result.ends
 
     def _scale(self, op: StoreOp, columns: int) -> Numbers | float:
         if not op.per_column:
-            return self._scales.fitted(self._value(op.get("scale", 1.0)))
-        bits = self._window(op, "scale").low[0, :columns].view(np.uint32)
+            return self._scales.fitted(self._value(1.0 if op.scale is None else op.scale))
+        bits = self._window(op.scale_window).low[0, :columns].view(np.uint32)
         return self._scales.fitted_bits(bits).view(np.float32)

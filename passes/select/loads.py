@@ -7,22 +7,15 @@ from xdsl.ir import Operation
 
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space
-from ...dialect.target.instructions import loads_to_l0, loads_to_l1
+from ...dialect.target.instructions import loads_to_l1
 from ...dialect.tiles import LoadOp, tile_of
 from ..tile.context import Lowering
-from ..tile.layouts import square_of, turns_fractals, up
+from ..tile.layouts import square_of, up
 from .operands import Pointers
-
-_TO_L0 = {
-    (Space.L0A, False): loads_to_l0.CopyL12l0a,
-    (Space.L0A, True): loads_to_l0.CopyL12l0aTranspose,
-    (Space.L0B, False): loads_to_l0.CopyL12l0b,
-    (Space.L0B, True): loads_to_l0.CopyL12l0bTranspose,
-}
 
 
 def select_load(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Operation]:
-    space = tile_of(op.get("dst")).space
+    space = tile_of(op.dst).space
     if space is Space.L1:
         yield from _to_l1(lowering, pointers, op)
     elif space in (Space.BT, Space.FB):
@@ -32,33 +25,31 @@ def select_load(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator
 
 
 def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Operation]:
-    dst, element = pointers.tile(op, "dst"), tile_of(op.get("dst")).element
+    dst, element = pointers.tile(op.dst), tile_of(op.dst).element
     (rows, columns), size = lowering.extents(op), element.bytes()
     width, pitch = BLOCK // size, dst.layout.rows
     if element is Element.INT64:
-        source = pointers.array(op, "src")
+        source = pointers.array(op.src_window)
+        yield lowering.call(op.instruction, dst=dst.at(), src=source, len_burst=columns // width)
+    elif op.nz:
+        row, column = pointers.origin(op, op.src_window, (1, width))
+        origin = [*lowering.origin(op.src_window)[:-2], column // width, row, 0]
         yield lowering.call(
-            loads_to_l1.CopyGm2l1, dst=dst.at(), src=source, len_burst=columns // width
-        )
-    elif op.get("nz"):
-        row, column = pointers.origin(op, "src", (1, width))
-        origin = [*lowering.origin(op, "src")[:-2], column // width, row, 0]
-        yield lowering.call(
-            loads_to_l1.CopyGm2l1,
+            op.instruction,
             dst=dst.at(),
-            src=pointers.array(op, "src", origin),
+            src=pointers.array(op.src_window, origin),
             n_burst=up(columns, width) // width,
             len_burst=rows,
-            src_stride=lowering.sizes(op, "src")[-2],
+            src_stride=lowering.sizes(op.src_window)[-2],
             dst_stride=pitch,
         )
     else:
         yield lowering.call(loads_to_l1.SetGm2l1NzPara, dst_nz_c0_stride=pitch)
         yield lowering.call(
-            loads_to_l1.CopyGm2l1Dn2nz if op.get("transposed") else loads_to_l1.CopyGm2l1Nd2nz,
+            op.instruction,
             dst=dst.at(),
-            src=pointers.array(op, "src"),
-            loop1_src_stride=size * lowering.sizes(op, "src")[-1],
+            src=pointers.array(op.src_window),
+            loop1_src_stride=size * lowering.strides(op.src_window)[-2],
             n_value=rows,
             d_value=columns,
         )
@@ -66,14 +57,14 @@ def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Oper
 
 def _to_l0(lowering: Lowering, pointers: Pointers, op: LoadOp, space: Space) -> Operation:
     """The call's rows and slabs are those of the matrix as L1 stores it."""
-    extents, source, square = lowering.extents(op), pointers.tile(op, "src"), square_of(op)
-    rows, columns = extents[::-1] if op.get("transposed") else extents
-    row, column = pointers.origin(op, "src", square)
-    width = BLOCK // tile_of(op.get("dst")).element.bytes()
+    extents, source, square = lowering.extents(op), pointers.tile(op.src), square_of(op)
+    rows, columns = extents[::-1] if op.transposed else extents
+    row, column = pointers.origin(op, op.src_window, square)
+    width = BLOCK // tile_of(op.dst).element.bytes()
     pitch = pointers.layouts.multiplied(extents[space is Space.L0B], space)
     return lowering.call(
-        _TO_L0[space, turns_fractals(op)],
-        dst=pointers.tile(op, "dst").at(),
+        op.instruction,
+        dst=pointers.tile(op.dst).at(),
         src=source.at(),
         m_start_position=row // FRACTAL_ROWS,
         k_start_position=column // width,
@@ -85,16 +76,14 @@ def _to_l0(lowering: Lowering, pointers: Pointers, op: LoadOp, space: Space) -> 
 
 
 def _to_table(lowering: Lowering, pointers: Pointers, op: LoadOp, space: Space) -> Operation:
-    element = tile_of(op.get("src")).element
-    _, column = pointers.origin(op, "src", (1, FRACTAL_ROWS))
-    size = element.bytes(up(lowering.expr(op, "columns"), FRACTAL_ROWS))
+    element = tile_of(op.src).element
+    _, column = pointers.origin(op, op.src_window, (1, FRACTAL_ROWS))
+    size = element.bytes(up(lowering.expr(op.columns), FRACTAL_ROWS))
     ends: dict[str, Any] = {
-        "dst": pointers.tile(op, "dst").at(),
-        "src": pointers.tile(op, "src").at(column),
+        "dst": pointers.tile(op.dst).at(),
+        "src": pointers.tile(op.src).at(column),
     }
     if space is Space.FB:
-        return lowering.call(loads_to_l0.CopyL12fb, **ends, len_burst=size // (2 * BLOCK))
+        return lowering.call(op.instruction, **ends, len_burst=size // (2 * BLOCK))
     widens = int(element is Element.F16)
-    return lowering.call(
-        loads_to_l0.CopyL12bt, **ends, conv_control=widens, len_burst=size // BLOCK
-    )
+    return lowering.call(op.instruction, **ends, conv_control=widens, len_burst=size // BLOCK)

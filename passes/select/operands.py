@@ -1,19 +1,19 @@
 """Where a window starts, as a pointer and a count of elements."""
 
-import math
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import IntegerAttr, i64
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from ...dialect import faults
 from ...dialect.analysis.affine import Value, residues
+from ...dialect.analysis.layouts import TileLayout
 from ...dialect.attributes import memref_type
 from ...dialect.kernel import ADDRESS
-from ...dialect.tiles import AllocOp, TileOp
-from ..tile.context import Lowering, put_before
-from ..tile.layouts import Layout, Layouts
+from ...dialect.tiles import AllocOp, TileOp, TileWindow
+from ..tile.context import Lowering
+from ..tile.layouts import Layouts
 
 
 class Placed(NamedTuple):
@@ -21,35 +21,36 @@ class Placed(NamedTuple):
 
     buffer: SSAValue
     offset: Any
-    layout: Layout
+    layout: TileLayout
 
     def at(self, elements: Value = 0) -> tuple[SSAValue, Value]:
         return self.buffer, self.offset + elements
 
 
 class Pointers:
-    """Gives each tile its buffer, at the top of the kernel."""
+    """Makes a buffer for each tile, and gives the pointers into buffers and arrays."""
 
     def __init__(self, lowering: Lowering) -> None:
         self._lowering, self.layouts = lowering, Layouts(lowering)
         self._placed: dict[SSAValue, Placed] = {}
-        top = cast(Operation, lowering.function.body.block.first_op)
+        self.buffers: list[memref.AllocOp] = []
+        """The buffers, which have yet to be inserted."""
         for alloc in lowering.ops(AllocOp):
             (*_, element, space), layout = alloc.tile, self.layouts.of(alloc)
             size = layout.slot_bytes // element.bytes()
-            type_ = memref_type(space, element, alloc.get("buffers", 1), size)
-            put_before(top, buffer := memref.AllocOp([], [], type_))
-            buffer.attributes[ADDRESS] = IntegerAttr(alloc.get("address"), i64)
+            type_ = memref_type(space, element, alloc.buffers, size)
+            self.buffers.append(buffer := memref.AllocOp([], [], type_))
+            buffer.attributes[ADDRESS] = IntegerAttr(cast(int, alloc.address), i64)
             buffer.location, buffer.memref.name_hint = alloc.location, alloc.results[0].name_hint
-            slot = lowering.expr(alloc, "slot")
+            slot = lowering.expr(alloc.slot)
             self._placed[alloc.results[0]] = Placed(buffer.memref, size * slot, layout)
 
-    def tile(self, op: TileOp, name: str) -> Placed:
-        return self._placed[op.get(name)]
+    def tile(self, tile: SSAValue) -> Placed:
+        return self._placed[tile]
 
-    def origin(self, op: TileOp, name: str, multiples: tuple[int, int]) -> tuple[Any, Any]:
-        """The row and column of a window that starts only at certain ones."""
-        *_, row, column = self._lowering.origin(op, name)
+    def origin(self, op: TileOp, window: TileWindow, multiples: tuple[int, int]) -> tuple[Any, Any]:
+        """The row and column of a window that has to start at multiples."""
+        name, (*_, row, column) = window.name, self._lowering.origin(window)
         for start, multiple, axis in zip((row, column), multiples, ("row", "column"), strict=True):
             if residues(start, multiple) != {0}:
                 message = (
@@ -60,9 +61,8 @@ class Pointers:
         return row, column
 
     def array(
-        self, op: TileOp, name: str, origin: list[Value] | None = None
+        self, window: TileWindow, origin: list[Value] | None = None
     ) -> tuple[SSAValue, Value]:
-        sizes, origin = self._lowering.sizes(op, name), origin or self._lowering.origin(op, name)
-        return op.get(name), sum(
-            at * math.prod(sizes[axis + 1 :]) for axis, at in enumerate(origin)
-        )
+        """A window's array, and the elements before the window or before `origin`."""
+        strides, origin = self._lowering.strides(window), origin or self._lowering.origin(window)
+        return window.base, sum(at * stride for at, stride in zip(origin, strides, strict=True))

@@ -9,50 +9,44 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space
 from ...dialect.target.instructions import control, copy_out_settings
 from ...dialect.target.instructions.common import UnitFlag
-from ...dialect.target.instructions.copy_out import CopyL0c
-from ...dialect.target.instructions.multiply import Mmad
-from ...dialect.target.instructions.ub_copies import CopyUb2gmAlign
 from ...dialect.target.quant import QuantMode, Relu, Scaling
 from ...dialect.tiles import MmadOp, StoreOp, alloc_of
 from ..tile.context import Lowering, users_of
 from ..tile.layouts import columns_stored_together, up
-from ..tile.staging import first_of
 from .operands import Pointers
 
 
 def select_mmad(lowering: Lowering, pointers: Pointers, op: MmadOp) -> Generator[Operation]:
-    acc, first = alloc_of(op.get("acc")), first_of(op)
+    acc, first = alloc_of(op.acc), op.starts_sum
     rows, columns = lowering.extents(acc)
     mode: Any = UnitFlag.DISABLE
-    if acc.get("unit_flag"):
-        store = next(each for each in users_of(op.get("acc")) if isinstance(each, StoreOp))
-        space, result = store.window("dst").pointer
-        by_rows = result.bits <= 8 if space is Space.L1 else not store.get("transposed")
+    if acc.unit_flag:
+        store = next(each for each in users_of(op.acc) if isinstance(each, StoreOp))
+        space, result = store.dst_window.pointer
+        by_rows = result.bits <= 8 if space is Space.L1 else not store.transposed
         yield lowering.call(control.SetMmadDirectionN if by_rows else control.SetMmadDirectionM)
-        mode = lowering.indices.select(
-            op.get("last", False), UnitFlag.ENABLE_UPDATE, UnitFlag.ENABLE_KEEP
-        )
+        mode = lowering.indices.select(op.last, UnitFlag.ENABLE_UPDATE, UnitFlag.ENABLE_KEEP)
     yield lowering.call(
-        Mmad,
-        c_matrix=pointers.tile(op, "acc").at(),
-        a_matrix=pointers.tile(op, "a").at(),
-        b_matrix=pointers.tile(op, "b").at(),
+        op.instruction,
+        c_matrix=pointers.tile(op.acc).at(),
+        a_matrix=pointers.tile(op.a).at(),
+        b_matrix=pointers.tile(op.b).at(),
         m=pointers.layouts.multiplied(rows, Space.L0A),
-        k=lowering.expr(op, "depth"),
+        k=lowering.expr(op.depth),
         n=pointers.layouts.multiplied(columns, Space.L0B),
         unit_flag_mode=mode,
-        **{"c_matrix_source" if "bias" in op.arguments else "c_matrix_init_val": first},
+        **{"c_matrix_source" if op.bias is not None else "c_matrix_init_val": first},
     )
 
 
 def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generator[Operation]:
-    if op.window("src").pointer.space is Space.UB:
+    if op.src_window.pointer.space is Space.UB:
         yield _from_ub(lowering, pointers, op)
         return
-    acc, mode = alloc_of(op.get("src")), cast(QuantMode, op.mode)
-    (rows, columns), (space, result) = lowering.extents(op), op.window("dst").pointer
+    acc, mode = alloc_of(op.src), cast(QuantMode, op.quant_mode)
+    (rows, columns), (space, result) = lowering.extents(op), op.dst_window.pointer
     if mode.scaling is Scaling.SCALAR:
-        fields = {"scale": op.get("scale", 1.0), "offset": op.get("offset", 0)}
+        fields = {"scale": 1.0 if op.scale is None else op.scale, "offset": op.offset}
         yield lowering.call(
             copy_out_settings.SetPrequant, **fields, signed=result is not Element.UINT8
         )
@@ -60,55 +54,55 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         yield lowering.call(copy_out_settings.SetL0cCopyConfig)
     if space is not Space.L1:
         yield lowering.call(copy_out_settings.SetL0cCopyNzPara)
-    if is_transposed := bool(op.get("transposed")):
+    if is_transposed := bool(op.transposed):
         yield lowering.call(copy_out_settings.SetL0cCopyChannelPara)
-    if space is Space.GM and any(each.get("accumulate") for each in lowering.ops(StoreOp)):
+    if space is Space.GM and any(each.accumulate for each in lowering.ops(StoreOp)):
         yield lowering.call(
-            control.ATOMIC_ADDS[result] if op.get("accumulate") else control.DisableDmaAtomic
+            control.ATOMIC_ADDS[result] if op.accumulate else control.DisableDmaAtomic
         )
-    pitch = up(pointers.layouts.multiplied(lowering.expr(acc, "rows"), Space.L0A), FRACTAL_ROWS)
-    row, column = pointers.origin(op, "src", (1, FRACTAL_ROWS))
+    pitch = up(pointers.layouts.multiplied(lowering.expr(acc.rows), Space.L0A), FRACTAL_ROWS)
+    row, column = pointers.origin(op, op.src_window, (1, FRACTAL_ROWS))
     destination, stride = _destination(lowering, pointers, op)
     yield lowering.call(
-        CopyL0c,
+        op.instruction,
         dst=destination,
-        src=pointers.tile(op, "src").at(column * pitch + row * FRACTAL_ROWS),
+        src=pointers.tile(op.src).at(column * pitch + row * FRACTAL_ROWS),
         n_size=up(columns, columns_stored_together(op)),
         m_size=rows,
         dst_stride=stride,
         src_stride=pitch,
         quant_pre_mode=mode,
-        relu_pre_mode=Relu.NORMAL if op.get("relu") else Relu.NONE,
+        relu_pre_mode=Relu.NORMAL if op.relu else Relu.NONE,
         enable_nz2nd=space is not Space.L1 and not is_transposed,
         enable_nz2dn=is_transposed,
-        unit_flag_mode=UnitFlag.ENABLE_UPDATE if acc.get("unit_flag") else UnitFlag.DISABLE,
+        unit_flag_mode=UnitFlag.ENABLE_UPDATE if acc.unit_flag else UnitFlag.DISABLE,
     )
 
 
 def _destination(lowering: Lowering, pointers: Pointers, op: StoreOp) -> tuple[Any, Any]:
     """The pointer, and the elements from one row, or slab, to the next."""
-    space, result = op.window("dst").pointer
+    space, result = op.dst_window.pointer
     if space is Space.GM:
-        return pointers.array(op, "dst"), lowering.sizes(op, "dst")[-1]
-    tile, width = pointers.tile(op, "dst"), BLOCK // result.bytes()
-    row, column = pointers.origin(op, "dst", (1, width))
+        return pointers.array(op.dst_window), lowering.strides(op.dst_window)[-2]
+    tile, width = pointers.tile(op.dst), BLOCK // result.bytes()
+    row, column = pointers.origin(op, op.dst_window, (1, width))
     if space is Space.UB:
         return tile.at(row * tile.layout.columns + column), tile.layout.columns
     return tile.at(column * tile.layout.rows + row * width), tile.layout.rows * width
 
 
 def _from_ub(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Operation:
-    tile, size = pointers.tile(op, "src"), op.window("src").pointer.element.bytes()
+    tile, size = pointers.tile(op.src), op.src_window.pointer.element.bytes()
     (rows, columns), (row, column) = (
         lowering.extents(op),
-        pointers.origin(op, "src", (1, BLOCK // size)),
+        pointers.origin(op, op.src_window, (1, BLOCK // size)),
     )
     return lowering.call(
-        CopyUb2gmAlign,
-        dst=pointers.array(op, "dst"),
+        op.instruction,
+        dst=pointers.array(op.dst_window),
         src=tile.at(row * tile.layout.columns + column),
         burst_count=rows,
         burst_len=size * columns,
         src_stride=size * tile.layout.columns,
-        dst_stride=size * lowering.sizes(op, "dst")[-1],
+        dst_stride=size * lowering.strides(op.dst_window)[-2],
     )

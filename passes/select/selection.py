@@ -1,10 +1,12 @@
-"""Instruction selection. Each call gets its settings just before it; a later step moves them."""
+"""`ascend-tile-select`: instruction selection."""
 
-from typing import cast
+from dataclasses import dataclass
+from typing import ClassVar, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect.ops import GetCtrlOp
 from ...dialect.target.elements import Element
@@ -12,8 +14,16 @@ from ...dialect.target.hardware import Pipe
 from ...dialect.target.instructions import control
 from ...dialect.target.instructions.sync import SyncPipe
 from ...dialect.target.registers import CTRL_FIELDS, Register
-from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp
+from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, tile_of
+from ..tile.buffering import SLOTS_ROTATED
 from ..tile.context import Lowering, put_before
+from ..tile.planning import MEMORY_PLANNED
+from ..tile.scales import SCALES_FITTED
+from ..tile.staging import STAGED
+from ..tile.sync import SYNCHRONISED
+from ..tile.tails import TAILS_CUT
+from ..tile.tile_pass import TilePass
+from ..tile.views import VIEWS_FOLDED
 from .loads import select_load
 from .operands import Pointers
 from .results import select_mmad, select_store
@@ -21,22 +31,41 @@ from .results import select_mmad, select_store
 _OFF_FOR = {Element.F32: control.DisableHf32, Element.E4M3: control.DisableHif8}
 
 
-def select_instructions(lowering: Lowering) -> None:
-    ops, pointers = lowering.ops(TileOp), Pointers(lowering)
-    _set_modes(lowering, ops)
-    for op in ops:
-        match op:
-            case LoadOp():
-                put_before(op, *select_load(lowering, pointers, op))
-            case MmadOp():
-                put_before(op, *select_mmad(lowering, pointers, op))
-            case StoreOp():
-                put_before(op, *select_store(lowering, pointers, op))
-            case _:
-                pass
-    for op in reversed(ops):
-        op.detach()
-        op.erase()
+@dataclass(frozen=True)
+class SelectInstructionsPass(TilePass):
+    """Replace tile ops by instructions, and tiles by buffers at the top of the kernel.
+
+    Each instruction gets its settings just before it; `ascend-place-settings` moves them.
+    """
+
+    name = "ascend-tile-select"
+    needs: ClassVar = (
+        TAILS_CUT,
+        VIEWS_FOLDED,
+        SCALES_FITTED,
+        STAGED,
+        SLOTS_ROTATED,
+        MEMORY_PLANNED,
+        SYNCHRONISED,
+    )
+
+    def lower(self, lowering: Lowering) -> None:
+        ops, pointers = lowering.ops(TileOp), Pointers(lowering)
+        _set_modes(lowering, ops)
+        for op in ops:
+            match op:
+                case LoadOp():
+                    put_before(op, *select_load(lowering, pointers, op))
+                case MmadOp():
+                    put_before(op, *select_mmad(lowering, pointers, op))
+                case StoreOp():
+                    put_before(op, *select_store(lowering, pointers, op))
+                case _:
+                    pass
+        for op in reversed(ops):
+            op.detach()
+            op.erase()
+        Rewriter.insert_op(pointers.buffers, InsertPoint.at_start(lowering.function.body.block))
 
 
 def _set_modes(lowering: Lowering, ops: list[TileOp]) -> None:
@@ -44,13 +73,13 @@ def _set_modes(lowering: Lowering, ops: list[TileOp]) -> None:
     body = lowering.function.body.block
     start = next(op for op in body.ops if op.regions or not op.results)
     end = cast(Operation, body.last_op)
-    operands = {op.window("a").pointer.element for op in ops if isinstance(op, MmadOp)}
-    results = {op.window("dst").pointer.element for op in ops if isinstance(op, StoreOp)}
+    operands = {tile_of(op.a).element for op in ops if isinstance(op, MmadOp)}
+    results = {op.dst_window.pointer.element for op in ops if isinstance(op, StoreOp)}
     switches = [control.Init, control.DisableDmaAtomic]
     switches += [switch for element, switch in _OFF_FOR.items() if element in operands]
     put_before(start, *map(lowering.call, switches))
     put_before(end, lowering.call(SyncPipe, on=Pipe.ALL))
-    if any(op.get("accumulate") for op in ops):
+    if any(isinstance(op, StoreOp) and op.accumulate for op in ops):
         put_before(end, lowering.call(control.DisableDmaAtomic))
     if any(each.is_float for each in operands):
         saved = GetCtrlOp.new()
@@ -60,7 +89,7 @@ def _set_modes(lowering: Lowering, ops: list[TileOp]) -> None:
             word += _with_bit(word[-1], Register.KEEP_FP8_NAN, False)
         put_before(start, saved, *word, lowering.call(control.SetCtrl, config=word[-1].results[0]))
         put_before(end, lowering.call(control.SetCtrl, config=saved.results[0]))
-    elif any(isinstance(op, AllocOp) and op.get("unit_flag") for op in ops):
+    elif any(isinstance(op, AllocOp) and op.unit_flag for op in ops):
         put_before(end, lowering.call(control.SetMmadDirectionM))
 
 

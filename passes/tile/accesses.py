@@ -1,35 +1,32 @@
-"""Which pipe touches which tile or array, in each tile op."""
+"""The accesses to each tile and array, gathered from the ops' own `HardwareOp` interface."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
-from ...dialect.target.hardware import Pipe, Space
-from ...dialect.tiles import AllocOp, LoadOp, MmadOp, TileOp, tile_of
-
-_LOADERS = {Space.L1: Pipe.MTE2, Space.FB: Pipe.FIX}
+from ...dialect.target.hardware import Pipe
+from ...dialect.tiles import TileAccessOp
 
 
-class Access(NamedTuple):
-    op: TileOp
+class TileAccess(NamedTuple):
+    """One op's use of a tile or an array."""
+
+    op: TileAccessOp
     pipe: Pipe
     writes: bool
 
 
-def pipe_of(op: TileOp) -> Pipe:
-    if isinstance(op, LoadOp):
-        return _LOADERS.get(tile_of(op.get("dst")).space, Pipe.MTE1)
-    if isinstance(op, MmadOp):
-        return Pipe.M
-    return Pipe.MTE3 if op.window("src").pointer.space is Space.UB else Pipe.FIX
-
-
-def accesses_of(ops: list[TileOp]) -> dict[SSAValue, list[Access]]:
-    """In program order. Every op names what it writes first."""
-    found: dict[SSAValue, list[Access]] = {}
+def accesses_of(ops: Iterable[TileAccessOp]) -> dict[SSAValue, list[TileAccess]]:
+    """The accesses to each value, in the order of `ops`."""
+    found: dict[SSAValue, list[TileAccess]] = {}
     for op in ops:
-        if not isinstance(op, AllocOp):
-            pipe = pipe_of(op)
-            for place, name in enumerate(op.windows):
-                found.setdefault(op.get(name), []).append(Access(op, pipe, place == 0))
+        pipe = op.pipe
+        for each in op.accesses:
+            found.setdefault(each.value, []).append(TileAccess(op, pipe, each.writes))
     return found
+
+
+def crosses_cores(accesses: Iterable[TileAccess]) -> bool:
+    """Whether the accesses come from different kinds of core, which no mutex can order."""
+    return len({each.op.runs_on for each in accesses}) > 1

@@ -1,11 +1,11 @@
-"""The proofs advise on instructions, which the author of a tile program did not write."""
+"""Rewords the proofs' advice, which is about instructions, for the author of a tile program."""
 
 from ...dialect import faults
 from ...dialect.diagnostics import Report
 from ...dialect.target import hazards
 
 _FOR_TILES = {
-    faults.RACE: "let no pass or block store to bytes that another stores to or loads",
+    faults.RACE: "let no iteration or block store to bytes that another stores to or loads",
 }
 _NO_SUM = faults.UNWRITTEN(
     "this stores a tile that no multiply has filled",

@@ -1,13 +1,15 @@
-"""Whether the cube can do what each tile op asks, as far as the types tell."""
+"""`ascend-tile-check`: whether the cube can do what each tile op asks, as far as types tell."""
 
 import math
 from collections.abc import Generator
+from dataclasses import dataclass
 from typing import cast
 
 from xdsl.dialects import func
 from xdsl.ir import Operation
 
 from ...dialect import faults
+from ...dialect.analysis.views import subviews_to
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives
 from ...dialect.kernel import KernelFunction, shape_of
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
@@ -16,8 +18,19 @@ from ...dialect.target.hardware import BLOCK, VECTOR_KERNEL, Space
 from ...dialect.target.instructions.control import ATOMIC_ADDS
 from ...dialect.target.instructions.multiply import ACCUMULATORS, MAX_EXTENT, OPERAND_TYPES
 from ...dialect.target.quant import OFFSET_RANGE, SATURATIONS, QuantMode, Scaling
-from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, Window, tile_of
-from .context import BAD_TILE, Lowering, is_argument
+from ...dialect.tiles import (
+    AllocOp,
+    LoadOp,
+    MmadOp,
+    StoreOp,
+    TileAccessOp,
+    TileOp,
+    TileWindow,
+    tile_of,
+)
+from .context import BAD_TILE, Lowering
+from .tile_pass import TilePass
+from .windows import window_problems
 
 NARROWED = Kind("narrowed-range", Severity.REMARK, "An offset puts some results out of reach.")
 
@@ -43,6 +56,22 @@ _FOREIGN = (InstructionOp, func.CallOp, IsAicOp, IsAivOp, SubBlockIdOp)
 Problems = Generator[Problem]
 
 
+@dataclass(frozen=True)
+class CheckTilesPass(TilePass):
+    """Refuse tile ops that the cube cannot do, and fields that only the lowering may fill in.
+
+    This is the first pass over a tile program. It changes nothing but the form of the indices.
+    """
+
+    name = "ascend-tile-check"
+
+    def check_input(self, lowering: Lowering) -> None:
+        check_tiles(lowering)
+
+    def lower(self, lowering: Lowering) -> None:
+        """The checks come before the indices are cleaned, so that they see dead code too."""
+
+
 def check_tiles(lowering: Lowering) -> None:
     if KernelFunction(lowering.function).cores == VECTOR_KERNEL:
         problem = faults.WRONG_CORE("tiles need a cube core", "make the kernel #ascend.core<aic>")
@@ -63,25 +92,10 @@ def check_tiles(lowering: Lowering) -> None:
 
 def _operand_problems(op: TileOp) -> Problems:
     for name in _DECIDED_LATER.get(type(op), ()):
-        if name in op.arguments:
+        if op.fields()[name].given(op) is not None:
             yield BAD_TILE(f"the lowering works out '{name}'", "leave it out")
-    if "flatten" in op.arguments and all(op.flatten(name) is None for name in op.required):
-        yield BAD_TILE("'flatten' is for an array, not for a tile", "leave it out")
-    for name in op.windows:
-        base, origin = window = op.window(name)
-        if not isinstance(base.owner, AllocOp) and (window.is_tile or not is_argument(base)):
-            fix = "index the argument itself; for ping-pong, give the tile 'buffers = 2'"
-            yield BAD_TILE(f"{name} is neither a kernel's argument nor a tile's allocation", fix)
-            continue
-        rank = 2 if window.is_tile else len(shape_of(base)) - (op.get("nz") is True)
-        if (axis := op.flatten(name)) is not None:
-            if not 0 < axis < rank or op.get("nz"):
-                message = f"{base.type} cannot be flattened at axis {axis}"
-                yield BAD_TILE(message, "leave an axis on each side, and do not combine it with nz")
-            rank = 2
-        if len(origin) != rank or not rank:
-            message = f"{name} needs {rank or 'an axis'} to index, but has {len(origin)} indices"
-            yield BAD_TILE(message, "write where the window starts on each axis, as in %x[%i, 0]")
+    if isinstance(op, TileAccessOp):
+        yield from window_problems(op)
 
 
 def _problems(op: TileOp) -> Problems:
@@ -103,17 +117,17 @@ def _alloc_problems(op: AllocOp) -> Problems:
     elif element not in _HOLDS[space]:
         message = f"a tile in {space} cannot hold {element}"
         yield faults.WRONG_TYPE(message, f"use {alternatives(_HOLDS[space])}")
-    if not 1 <= (buffers := op.get("buffers", 1)) <= MAX_BUFFERS:
+    if not 1 <= (buffers := op.buffers) <= MAX_BUFFERS:
         message = f"buffers must be in [1, {MAX_BUFFERS}], got {buffers}"
         yield faults.OUT_OF_RANGE(
             message, "2 is enough to overlap a load with the work on the last"
         )
-    if op.get("unit_flag") and space is not Space.L0C:
+    if op.unit_flag and space is not Space.L0C:
         yield BAD_TILE(f"a tile in {space} has no unit flag", "put it on the accumulator")
 
 
 def _load_problems(op: LoadOp) -> Problems:
-    tile, source = tile_of(op.get("dst")), op.window("src")
+    tile, source = tile_of(op.dst), op.src_window
     space, element = source.pointer
     is_operand = tile.space in (Space.L0A, Space.L0B)
     if not (is_operand and space is Space.L1) and (
@@ -124,18 +138,17 @@ def _load_problems(op: LoadOp) -> Problems:
     if element is not tile.element:
         message = f"a load converts nothing, but this one is from {element} to {tile.element}"
         yield faults.WRONG_TYPE(message, f"make the tile {element.ir_name}")
-    if op.get("nz") and (source.is_tile or element.bytes(shape_of(source.base)[-1]) != BLOCK):
+    if op.nz and (source.is_tile or element.bytes(shape_of(source.base)[-1]) != BLOCK):
         fix = f"give an array of the shape [slabs, rows, {BLOCK // element.bytes()}]"
         yield BAD_TILE(f"{source.base.type} is not in Nz", fix)
-    elif op.get("nz") and op.get("transposed") and not is_operand:
+    elif op.nz and op.transposed and not is_operand:
         yield BAD_TILE("Nz cannot be transposed on the way to L1", "transpose it from L1 to L0")
 
 
 def _mmad_problems(op: MmadOp) -> Problems:
-    acc, a, b = tiles = [tile_of(op.get(name)) for name in op.required]
-    for name, tile, space in zip(
-        op.required, tiles, (Space.L0C, Space.L0A, Space.L0B), strict=True
-    ):
+    acc, a, b = tiles = [tile_of(each) for each in (op.acc, op.a, op.b)]
+    spaces = {"acc": Space.L0C, "a": Space.L0A, "b": Space.L0B}
+    for (name, space), tile in zip(spaces.items(), tiles, strict=True):
         if tile.space is not space:
             yield faults.WRONG_TYPE(f"{name} is in {tile.space}", f"give a tile in {space}")
             return
@@ -149,12 +162,12 @@ def _mmad_problems(op: MmadOp) -> Problems:
     if ACCUMULATORS.get((a.element, b.element)) is not acc.element:
         message = f"the cube cannot sum products of {a.element} and {b.element} in {acc.element}"
         yield faults.WRONG_TYPE(message, "give both one type; int8 sums in i32, and floats in f32")
-    if "bias" in op.arguments:
-        yield from _bias_problems(op, op.window("bias"))
+    if bias := op.bias_window:
+        yield from _bias_problems(op, bias)
 
 
-def _bias_problems(op: MmadOp, bias: Window) -> Problems:
-    acc, (space, element) = tile_of(op.get("acc")), bias.pointer
+def _bias_problems(op: MmadOp, bias: TileWindow) -> Problems:
+    acc, (space, element) = tile_of(op.acc), bias.pointer
     if space not in (Space.GM, Space.L1) or (bias.is_tile and tile_of(bias.base).rows > 1):
         yield BAD_TILE(f"a bias cannot be {bias.base.type}", "give an array, or one row in L1")
     elif element not in (legal := _BIASES.get(acc.element, (element,))):
@@ -163,15 +176,19 @@ def _bias_problems(op: MmadOp, bias: Window) -> Problems:
     if acc.columns > MAX_BIAS_COLUMNS:
         message = f"the bias table holds {MAX_BIAS_COLUMNS} columns, but the tile has {acc.columns}"
         yield faults.CAPACITY(message, "use a narrower tile")
-    if op.get("first", False) is False:
+    if op.first is False:
         yield BAD_TILE("the bias is never used", "say with 'first' which multiply starts the sum")
 
 
 def _store_problems(op: StoreOp) -> Problems:
-    source, (space, result) = op.window("src").pointer, op.window("dst").pointer
-    options = [name for name in op.optional if op.get(name) not in (None, False)]
+    source, (space, result) = op.src_window.pointer, op.dst_window.pointer
     if source.space is Space.UB and space is Space.GM:
-        if source.element is not result or set(options) - {"rows", "columns", "flatten"}:
+        if (
+            source.element is not result
+            or op.transposed
+            or op.accumulate
+            or not op.conversion.is_plain
+        ):
             fix = "apply the epilogue on the way to UB, and keep the type"
             yield BAD_TILE("a tile in UB is stored as it is", fix)
         return
@@ -179,13 +196,13 @@ def _store_problems(op: StoreOp) -> Problems:
         fix = "store an accumulator to an array, L1 or UB, or a tile in UB to an array"
         yield BAD_TILE(f"there is no store from {source.space} to {space}", fix)
         return
-    for name in ("transposed", "accumulate"):
-        if name in options and space is not Space.GM:
+    for name, is_set in (("transposed", op.transposed), ("accumulate", op.accumulate)):
+        if is_set and space is not Space.GM:
             yield BAD_TILE(f"'{name}' is for a store to an array, not to {space}", "leave it out")
     if space is Space.L1 and result.bits == 32:
         message = f"the cube cannot lay {result} out in L1 as the next multiply reads it"
         yield BAD_TILE(message, "convert it to 8 or 16 bits, or go through an array")
-    if "accumulate" in options and result not in ATOMIC_ADDS:
+    if op.accumulate and result not in ATOMIC_ADDS:
         message = f"{result} cannot be added to an array"
         yield faults.WRONG_TYPE(message, f"use {alternatives(ATOMIC_ADDS)}")
     if source.element in _HOLDS[Space.L0C]:  # Any other is the allocation's fault.
@@ -193,13 +210,13 @@ def _store_problems(op: StoreOp) -> Problems:
 
 
 def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Problems:
-    if (mode := op.mode) is None or (accumulator, result) not in mode.conversions:
-        does = f"{'scales' if 'scale' in op.arguments else 'converts'} {accumulator} to {result}"
+    if (mode := op.quant_mode) is None or (accumulator, result) not in mode.conversions:
+        does = f"{'scales' if op.scale is not None else 'converts'} {accumulator} to {result}"
         results = {r: 0 for e in QuantMode if e for a, r in e.conversions if a is accumulator}
         message = f"no mode {does}" if mode is None else f"{mode.name} is no mode that {does}"
         yield faults.MODE_TYPE(message, f"leave the mode out, and store {alternatives(results)}")
         return
-    has_scale = "scale" in op.arguments
+    has_scale = op.scale is not None
     if (mode.scaling is Scaling.PER_COLUMN) != op.per_column or (
         has_scale and mode.scaling is Scaling.NONE
     ):
@@ -209,16 +226,17 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
             message, "leave the mode out: it follows from the types and the scale"
         )
     if op.per_column:
-        scales = op.window("scale")
+        scales = op.scale_window
+        shape = shape_of(subviews_to(scales.base)[0])
         if (
             scales.is_tile
             or scales.pointer.element is not Element.F32
-            or len(scales.origin) != 1
-            or shape_of(scales.base)[0] < 0
+            or len(shape) != 1
+            or shape[0] < 0
         ):
             message = f"the scales cannot be {scales.base.type}"
             yield faults.WRONG_TYPE(message, "give an argument of one static axis of f32")
-    offset = op.get("offset", 0)
+    offset = op.offset
     if offset != 0 and not mode.uses_offset:
         message = f"the cube adds no offset to a result of {result}"
         yield BAD_TILE(message, "divide it by the scale, and put it into the bias")
@@ -229,7 +247,7 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
         yield BAD_TILE(message, "make it a constant")
     elif isinstance(offset, int) and (chip := SATURATIONS.get(result)):
         low, high = (chip.of(each, offset) for each in (-math.inf, math.inf))
-        if high != chip.high or (low != chip.low and op.get("relu") is not True):
+        if high != chip.high or (low != chip.low and not op.relu):
             yield NARROWED(
                 f"the cube clamps before it adds the offset, so results stay in [{low}, {high}]",
                 "to reach the type's whole range, put the offset over the scale into the bias",

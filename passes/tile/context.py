@@ -1,67 +1,116 @@
-"""What the steps of lowering one kernel share."""
+"""The tools that a tile pass works with. None of them outlives the pass."""
 
+import math
 from collections.abc import Generator
-from functools import cached_property
-from typing import Any, TypeGuard, TypeVar, cast
+from typing import Any, NamedTuple, TypeGuard, TypeVar, cast
 
 from xdsl.dialects import func, scf
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect.analysis.affine import Affine, Value
+from ...dialect.analysis.arithmetic import least
+from ...dialect.analysis.indices import IndexAnalysis
+from ...dialect.analysis.views import kept_axes, offsets_of, sizes_of, subviews_to
 from ...dialect.arguments import Argument
 from ...dialect.diagnostics import Kind, Problem, Report, Severity
-from ...dialect.kernel import shape_of
+from ...dialect.kernel import shape_of, strides_of
 from ...dialect.ops import OFFSET, OPS, location_of
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.operands import PointerOperand
-from ...dialect.target.quant import Scales
-from ...dialect.tiles import TileOp, flattened_at
-from ..optimize.indices import Condition, Indices
+from ...dialect.tiles import (
+    AllocOp,
+    LoadOp,
+    StoreOp,
+    TileAccessOp,
+    TileWindow,
+    flattened_at,
+)
+from ..optimize.index_builder import Condition, IndexBuilder, erase_unused_indices
 
 BAD_TILE = Kind("bad-tile", Severity.ERROR, "A tile op asks for what the cube cannot do.")
 
 Op = TypeVar("Op", bound=Operation)
 
 
+class View(NamedTuple):
+    """Where a `memref.subview`, or a nest of them, lies in a kernel's argument."""
+
+    array: SSAValue
+    offsets: list[Value]
+    """One for each axis of the argument."""
+    axes: list[int]
+    """The axis of the argument that each axis of the view is."""
+    sizes: list[Value]
+    """One for each axis of the view. A view ends at the edge of what it is taken of."""
+
+
 class Lowering:
-    def __init__(self, function: func.FuncOp, scales: Scales, report: Report) -> None:
-        self.function, self.scales, self.report = function, scales, report
+    """One pass's work on one kernel: its report, and its analysis and builder of indices."""
 
-    @cached_property
-    def indices(self) -> Indices:
-        return Indices(self.function)
+    def __init__(self, function: func.FuncOp, report: Report) -> None:
+        self.function, self.report = function, report
+        self.indices = IndexAnalysis(function)
+        self._builder: IndexBuilder | None = None
 
-    def clean_indices(self) -> None:
-        """The next use of `indices` reads the function afresh."""
-        if indices := vars(self).pop("indices", None):
-            indices.sweep()
+    @property
+    def builder(self) -> IndexBuilder:
+        self._builder = self._builder or IndexBuilder.extending(self.indices)
+        return self._builder
+
+    def finish(self) -> None:
+        """Erases the index arithmetic that the pass has left unused."""
+        if self._builder:
+            erase_unused_indices(self.function)
 
     def ops(self, type_: type[Op]) -> list[Op]:
+        """The kernel's ops of a type, in program order."""
         return [op for op in ops_in(self.function) if isinstance(op, type_)]
 
     def add(self, op: Operation, problem: Problem) -> None:
         self.report.add(location_of(op), problem)
 
-    def expr(self, op: TileOp, name: str, default: int = 0) -> Value:
-        return self.indices.expr(op.get(name, default))
+    def expr(self, field: Argument | None) -> Value:
+        """The expression in an op's field. One that is left out counts as 0."""
+        return 0 if field is None else self.indices.expr(field)
 
-    def extents(self, op: TileOp) -> tuple[Value, Value]:
-        return self.expr(op, "rows"), self.expr(op, "columns")
+    def extents(self, op: AllocOp | LoadOp | StoreOp) -> tuple[Value, Value]:
+        return self.expr(op.rows), self.expr(op.columns)
 
-    def origin(self, op: TileOp, name: str) -> list[Value]:
-        """At least a row and a column."""
-        origin = [self.indices.expr(each) for each in op.window(name).origin]
-        return [0] * (2 - len(origin)) + origin
+    def origin(self, window: TileWindow) -> list[Value]:
+        """Where a window starts, with at least a row and a column."""
+        return [0] * (2 - len(window.origin)) + [*map(self.expr, window.origin)]
 
-    def sizes(self, op: TileOp, name: str) -> list[Any]:
-        """Of an array as `op` sees it, with at least two axes."""
-        array = op.get(name)
-        sizes = [self.indices.size(array, axis) for axis in range(len(shape_of(array)))]
-        return [1] * (2 - len(sizes)) + flattened_at(op.flatten(name), sizes)
+    def shape(self, array: SSAValue) -> list[Value]:
+        return [self.indices.size(array, axis) for axis in range(len(shape_of(array)))]
+
+    def view(self, value: SSAValue) -> View:
+        """An argument counts as a view of all of itself."""
+        array, subviews = subviews_to(value)
+        sizes = self.shape(array)
+        offsets, axes = list[Value]([0] * len(sizes)), list(range(len(sizes)))
+        for op in subviews:
+            for at, (start, size) in enumerate(zip(offsets_of(op), sizes_of(op), strict=True)):
+                offsets[axes[at]] += self.expr(start)
+                sizes[at] = least(frozenset(), self.expr(size), sizes[at] - self.expr(start))
+            kept = kept_axes(op)
+            axes, sizes = [axes[at] for at in kept], [sizes[at] for at in kept]
+        return View(array, offsets, axes, sizes)
+
+    def sizes(self, window: TileWindow) -> list[Any]:
+        """The sizes of a window's array as the op sees it, with at least two axes."""
+        sizes = self.view(window.base).sizes
+        return [1] * (2 - len(sizes)) + flattened_at(window.flatten, sizes)
+
+    def strides(self, window: TileWindow) -> list[Any]:
+        """The elements from one entry to the next on each axis of `sizes`."""
+        sizes = self.sizes(window)
+        if len(strides := strides_of(window.base) or ()) > 1:
+            return list(strides)
+        return [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
 
     def call(self, instruction: type[Instruction], **operands: Any) -> Operation:
-        """A pointer may come with an offset, as a pair. Defaults are left out."""
+        """An instruction's op, without its defaults. A pointer may be a pair, with an offset."""
         arguments: dict[str, Argument] = {}
         for name, given in operands.items():
             operand = instruction.operands[name]
@@ -69,9 +118,9 @@ class Lowering:
                 arguments[name], offset = cast(tuple[SSAValue, Value], given)
                 if offset != 0:
                     hint = f"{cast(SSAValue, arguments[name]).name_hint or name}_at"
-                    arguments[name + OFFSET] = self.indices.argument(offset, hint)
+                    arguments[name + OFFSET] = self.builder.argument(offset, hint)
             elif isinstance(given, Affine):
-                arguments[name] = self.indices.value(given, name)
+                arguments[name] = self.builder.value(given, name)
             elif given != operand.default:
                 arguments[name] = given
         return OPS[instruction].of(arguments)
@@ -87,7 +136,7 @@ def ops_in(holder: Operation) -> Generator[Operation]:
 
 
 def put_before(place: Operation, *ops: Operation, condition: Condition = True) -> None:
-    """Under a condition, they join the branch just before if that has the same one."""
+    """Inserts ops. Under a condition, they join the branch just before if that has the same."""
     previous = place.prev_op
     if (
         isinstance(previous, scf.IfOp)
@@ -122,7 +171,7 @@ def _put(
 
 
 def loops_around(op: Operation, inside: Block | None = None) -> list[scf.ForOp]:
-    """Innermost first, as far out as the block `inside`."""
+    """The loops around an op, innermost first, as far out as the block `inside`."""
     loops: list[scf.ForOp] = []
     while op.parent is not inside and (parent := op.parent_op()):
         if isinstance(op := parent, scf.ForOp):
@@ -134,5 +183,5 @@ def is_argument(value: SSAValue) -> TypeGuard[BlockArgument]:
     return isinstance(value, BlockArgument) and isinstance(value.block.parent_op(), func.FuncOp)
 
 
-def users_of(tile: SSAValue) -> list[TileOp]:
-    return list(dict.fromkeys(cast(TileOp, use.operation) for use in tile.uses))
+def users_of(tile: SSAValue) -> list[TileAccessOp]:
+    return list(dict.fromkeys(cast(TileAccessOp, use.operation) for use in tile.uses))

@@ -8,18 +8,20 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect.analysis.affine import Value, replaced
 from ...dialect.analysis.arithmetic import symbolic_result
+from ...dialect.analysis.indices import IndexAnalysis
 from ...dialect.analysis.solver import Facts, assume
 from ...dialect.assertions import RequireOp
-from ..optimize.indices import Indices
 
 
 class Guards:
-    def __init__(self, indices: Indices) -> None:
+    """Facts about indices, for the solver."""
+
+    def __init__(self, indices: IndexAnalysis) -> None:
         self._indices = indices
         self.facts_in = cache(self._facts_in)
 
     def truth(self, condition: SSAValue | bool) -> Value:
-        """1 where it holds and 0 elsewhere, in terms of the loops' counters."""
+        """1 where a condition holds and 0 elsewhere, in terms of the loops' counters."""
         op = condition.owner if isinstance(condition, SSAValue) else None
         expr = None
         if isinstance(op, arith.CmpiOp):
@@ -32,14 +34,14 @@ class Guards:
         return self.resolved(self._indices.expr(value))
 
     def resolved(self, expr: Value) -> Value:
-        """`Indices` takes the condition of a select for an unknown. This puts in its comparison."""
+        """`expr` with the comparison that each condition of a select stands for."""
         for atom in () if isinstance(expr, int) else expr.unknowns:
             if (condition := self._indices.condition_of(atom)) is not None:
                 expr = replaced(expr, atom, self.truth(condition))
         return expr
 
     def _facts_in(self, block: Block) -> Facts:
-        """They hold whenever the block runs."""
+        """The facts that hold whenever the block runs."""
         op = cast(Operation, block.parent_op())
         if isinstance(op, scf.ForOp):
             index = self.expr(block.args[0])

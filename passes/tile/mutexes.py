@@ -9,11 +9,11 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialect import faults
 from ...dialect.analysis.affine import Value
 from ...dialect.diagnostics import Kind, Severity
-from ...dialect.target.hardware import Pipe, Space
-from ...dialect.tiles import AllocOp, TileOp
-from .accesses import Access, pipe_of
+from ...dialect.target.hardware import Space
+from ...dialect.tiles import AllocOp, TileAccessOp
+from .accesses import TileAccess, crosses_cores
 from .context import Lowering, ops_in
-from .liveness import Span, pack
+from .liveness import LiveRange, pack
 
 SHARED_MUTEX = Kind("shared-mutex", Severity.REMARK, "Slots wait for one another, for lack of ids.")
 
@@ -28,49 +28,49 @@ class Guard:
     """Accesses that run in program order, slot by slot."""
 
     home: Block
-    """Its slot is the same throughout this block."""
-    span: Span
+    """The slot is the same throughout this block."""
+    live: LiveRange
     slots: int = 1
     slot: Value = 0
     is_bias: bool = False
     first_id: int = 0
-    accesses: list[Access] = field(default_factory=list[Access])
+    accesses: list[TileAccess] = field(default_factory=list[TileAccess])
 
 
 def guards_of(
-    lowering: Lowering, accesses: dict[SSAValue, list[Access]], spans: dict[AllocOp, Span]
+    lowering: Lowering, accesses: dict[SSAValue, list[TileAccess]], ranges: dict[AllocOp, LiveRange]
 ) -> list[Guard]:
     body, guards = lowering.function.body.block, dict[Hashable, Guard]()
-    always = Span(lowering.function, lowering.function, *_ALWAYS)
+    always = LiveRange(lowering.function, lowering.function, *_ALWAYS)
     for value, own in accesses.items():
         alloc, pipes = value.owner, {each.pipe for each in own}
-        if len(pipes) < 2 or Pipe.MTE3 in pipes:
+        if len(pipes) < 2 or crosses_cores(own):
             continue
         if not isinstance(alloc, AllocOp):
             key, guard = value, Guard(body, always)
-        elif alloc.get("unit_flag"):
+        elif alloc.unit_flag:
             continue
-        elif (pinned := alloc.get("mutex")) is not None:
+        elif (pinned := alloc.mutex) is not None:
             key, guard = pinned, Guard(body, always)
         else:
-            slots, slot = alloc.get("buffers", 1), lowering.expr(alloc, "slot")
+            slots, slot = alloc.buffers, lowering.expr(alloc.slot)
             is_bias = alloc.tile.space is Space.BT
-            guard = Guard(cast(Block, alloc.parent), spans[alloc], slots, slot, is_bias)
+            guard = Guard(cast(Block, alloc.parent), ranges[alloc], slots, slot, is_bias)
             key = guard.home, slots, slot, is_bias, _phases(guard.home, own)
         known = guards.setdefault(key, guard)
         known.accesses += own
-        start, stop = min(known.span.start, guard.span.start), max(known.span.stop, guard.span.stop)
-        known.span = known.span._replace(start=start, stop=stop)
+        start, stop = min(known.live.start, guard.live.start), max(known.live.stop, guard.live.stop)
+        known.live = known.live._replace(start=start, stop=stop)
     _assign_ids(lowering, list(guards.values()))
     return list(guards.values())
 
 
-def _phases(home: Block, accesses: list[Access]) -> Hashable:
+def _phases(home: Block, accesses: list[TileAccess]) -> Hashable:
     """Tiles that are filled together and read together lose nothing by sharing a mutex."""
     phase, previous, phases = 0, None, dict[Operation, int]()
     for op in home.ops:
-        inner = (each for each in (op, *ops_in(op)) if isinstance(each, TileOp))
-        if pipes := {pipe_of(each) for each in inner if not isinstance(each, AllocOp)}:
+        inner = (each for each in (op, *ops_in(op)) if isinstance(each, TileAccessOp))
+        if pipes := {each.pipe for each in inner}:
             phase, previous = phase + (pipes != previous), pipes
             phases[op] = phase
     return frozenset(
@@ -82,7 +82,7 @@ def _phases(home: Block, accesses: list[Access]) -> Hashable:
 def _assign_ids(lowering: Lowering, guards: list[Guard]) -> None:
     while True:
         starts, end = pack(
-            [each.slots for each in guards], [each.span for each in guards], HANDOVER_ID
+            [each.slots for each in guards], [each.live for each in guards], HANDOVER_ID
         )
         if end <= HANDOVER_ID:
             break

@@ -1,4 +1,6 @@
-"""Whether each sum starts once. A wrong `first` gives a kernel that is sound, and wrong."""
+"""`ascend-tile-sums`: whether each sum starts once."""
+
+from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
@@ -9,16 +11,29 @@ from ...dialect.tiles import MmadOp, StoreOp, alloc_of
 from ..verify.ops import note
 from .context import BAD_TILE, Lowering, loops_around, users_of
 from .guards import Guards
-from .staging import first_of
+from .tile_pass import TilePass
 
 RESTARTED_SUM = Kind("restarted-sum", Severity.WARNING, "A sum starts anew before it is stored.")
 
 
-def check_sums(lowering: Lowering) -> None:
+@dataclass(frozen=True)
+class CheckSumsPass(TilePass):
+    """Check that `first` holds in the first multiply into each accumulator, and only then.
+
+    A wrong `first` gives a kernel that passes every proof and computes the wrong sum.
+    """
+
+    name = "ascend-tile-sums"
+
+    def lower(self, lowering: Lowering) -> None:
+        _check_sums(lowering)
+
+
+def _check_sums(lowering: Lowering) -> None:
     indices, started = lowering.indices, set[SSAValue]()
     for op in lowering.ops(MmadOp):
-        acc = op.get("acc")
-        loops, first = loops_around(op, alloc_of(acc).parent), Guards(indices).truth(first_of(op))
+        acc = op.acc
+        loops, first = loops_around(op, alloc_of(acc).parent), Guards(indices).truth(op.starts_sum)
         # A loop that the clean-up has left as it was does not count from 0.
         if any(each.iter_args or indices.expr(each.lb) != 0 for each in loops):
             started.add(acc)
@@ -33,14 +48,16 @@ def check_sums(lowering: Lowering) -> None:
             and not implies(frozenset(), substitute(first, at_start) - 1)
         ):
             message = "the first multiply into this accumulator may not start the sum"
-            lowering.add(op, BAD_TILE(message, "make 'first' hold in the first pass of K's loops"))
+            lowering.add(
+                op, BAD_TILE(message, "make 'first' hold in the first iteration of K's loops")
+            )
         started.add(acc)
         stores = [each for each in users_of(acc) if isinstance(each, StoreOp)]
         for loop, atom in atoms.items():
             is_stored = any(loop.is_ancestor(each) for each in stores)
             if not is_stored and is_unconditional and substitute(first, at_start | {atom: 1}) == 1:
                 problem = RESTARTED_SUM(
-                    "'first' holds again in a loop's second pass, so the sum so far is lost",
+                    "'first' holds again in a loop's second iteration, so the sum so far is lost",
                     "test every loop over K in it, as in (k == 0) & (s == 0)",
                     note(loop, "this loop"),
                 )

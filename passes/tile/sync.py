@@ -1,60 +1,103 @@
-"""Orders the pipes, with one mutex for each slot of a tile.
+"""`ascend-tile-sync`: orders the pipes and the cores."""
 
-Sections of one mutex run in program order, which covers filling, reading and refilling alike, and
-needs no priming. What a mutex cannot order, work on one pipe, gets a barrier on that pipe.
-"""
-
+from dataclasses import dataclass
 from itertools import groupby, permutations
-from typing import cast
+from typing import ClassVar, cast
 
-from xdsl.dialects import arith
+from xdsl.dialects import arith, func
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialect.analysis.affine import Value, high_of, low_of
+from ...dialect.analysis.affine import Value, high_of, low_of, unknowns_of
 from ...dialect.analysis.solver import implies
+from ...dialect.ops import InstructionOp
 from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space
 from ...dialect.target.instructions.multiply import SELF_ORDERING_TILES
 from ...dialect.target.instructions.sync import Lock, SyncPipe, Unlock
-from ...dialect.tiles import AllocOp, MmadOp, TileOp, alloc_of
-from ..optimize.indices import Condition
-from .accesses import Access, accesses_of
+from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileAccessOp, alloc_of
+from ..optimize.index_builder import Condition
+from .accesses import TileAccess, accesses_of
+from .buffering import SLOTS_ROTATED
 from .context import Lowering, loops_around, put_after, put_before
 from .flags import pass_through_ub
+from .inputs import Prerequisite
 from .layouts import Layouts
-from .liveness import Span, live_spans
+from .liveness import LiveRange, live_ranges
 from .mutexes import HANDOVER_ID, Guard, guards_of
-from .planning import bytes_of
-from .staging import first_of
+from .planning import MEMORY_PLANNED, bytes_of
+from .scales import SCALES_FITTED
+from .staging import STAGED
+from .tails import TAILS_CUT
+from .tile_pass import TilePass
+from .views import VIEWS_FOLDED
 
 
-def insert_sync(lowering: Lowering) -> None:
-    accesses, spans = accesses_of(lowering.ops(TileOp)), live_spans(lowering)
-    guards = guards_of(lowering, accesses, spans)
-    _hand_over_bytes(lowering, accesses, spans)
+@dataclass(frozen=True)
+class InsertSyncPass(TilePass):
+    """Insert locks, barriers and cross-core flags, with one mutex for each slot of a tile.
+
+    Sections of one mutex run in program order, which covers filling, reading and refilling alike,
+    and needs no priming. What a mutex cannot order, work on one pipe, gets a barrier on that pipe.
+    """
+
+    name = "ascend-tile-sync"
+    needs: ClassVar = (
+        TAILS_CUT,
+        VIEWS_FOLDED,
+        SCALES_FITTED,
+        STAGED,
+        SLOTS_ROTATED,
+        MEMORY_PLANNED,
+    )
+
+    def lower(self, lowering: Lowering) -> None:
+        _insert_sync(lowering)
+
+
+def _has_no_lock(op: Operation) -> bool:
+    """Whether a kernel multiplies and holds no instruction, so no lock on the operands either."""
+    if not isinstance(op, func.FuncOp):
+        return False
+    ops = list(op.walk())
+    multiplies = any(isinstance(each, MmadOp) for each in ops)
+    return multiplies and not any(isinstance(each, InstructionOp) for each in ops)
+
+
+SYNCHRONISED = Prerequisite(InsertSyncPass.name, "the locks between the pipes", _has_no_lock)
+
+
+def _insert_sync(lowering: Lowering) -> None:
+    accesses, ranges = accesses_of(lowering.ops(TileAccessOp)), live_ranges(lowering)
+    guards = guards_of(lowering, accesses, ranges)
+    _hand_over_bytes(lowering, accesses, ranges)
     for guard in guards:
         # Only the first multiply reads the bias, so the next tile's need not wait for the rest.
         for op, pipe, _ in guard.accesses if guard.is_bias else ():
-            condition = first_of(op) if isinstance(op, MmadOp) else True
+            condition = op.starts_sum if isinstance(op, MmadOp) else True
             _section(lowering, pipe, guard.first_id, [op], condition)
     for guard in guards:
         if not guard.is_bias:
             _guard_block(lowering, guard, guard.home, guard.accesses)
     for value, own in accesses.items():
-        if isinstance(alloc := value.owner, AllocOp):
-            _order_writes(lowering, alloc, own)
+        if not isinstance(alloc := value.owner, AllocOp):
+            _order_stores(lowering, own)
+        elif alloc.tile.space is Space.UB:
+            _order_stores(lowering, own)
+            _order_refills(lowering, alloc, own)
         else:
-            _order_stores(lowering, [each for each in own if each.writes])
+            _order_writes(lowering, alloc, own)
     pass_through_ub(lowering, accesses)
     for op in lowering.ops(MmadOp):
-        acc = alloc_of(op.get("acc"))
+        acc = alloc_of(op.acc)
         # The unit flag is no substitute for the barrier, so it is needed between sums too.
-        if first_of(op) is not True or (acc.get("unit_flag") and loops_around(acc)):
+        if op.starts_sum is not True or (acc.unit_flag and loops_around(acc)):
             put_before(op, lowering.call(SyncPipe, on=Pipe.M), condition=_is_small(lowering, acc))
 
 
-def _guard_block(lowering: Lowering, guard: Guard, block: Block, accesses: list[Access]) -> None:
+def _guard_block(
+    lowering: Lowering, guard: Guard, block: Block, accesses: list[TileAccess]
+) -> None:
     """One section spans all the neighbouring ops, and whole loops, in which one pipe has it."""
-    inside: dict[Operation, list[Access]] = {}
+    inside: dict[Operation, list[TileAccess]] = {}
     for each in accesses:
         inside.setdefault(cast(Operation, block.find_ancestor_op_in_block(each.op)), []).append(
             each
@@ -82,11 +125,11 @@ def _section(
     put_after(ops[-1], lowering.call(Unlock, on=pipe, mutex_id=mutex), condition=condition)
 
 
-def _order_writes(lowering: Lowering, alloc: AllocOp, accesses: list[Access]) -> None:
+def _order_writes(lowering: Lowering, alloc: AllocOp, accesses: list[TileAccess]) -> None:
     """Two writes are ordered only if a reader on another pipe always comes between."""
     space = alloc.tile.space
     writes = [each for each in accesses if each.writes]
-    if space in (Space.L0C, Space.BT, Space.UB) or not writes:
+    if space in (Space.L0C, Space.BT) or not writes:
         return
     op, pipe, _ = writes[0]
     readers = (each.op for each in accesses if each.pipe is not pipe)
@@ -97,42 +140,56 @@ def _order_writes(lowering: Lowering, alloc: AllocOp, accesses: list[Access]) ->
         put_after(op, lowering.call(SyncPipe, on=pipe), condition=space is Space.FB)
 
 
-def _order_stores(lowering: Lowering, stores: list[Access]) -> None:
-    """A store to an array waits for those before it in the program that it may overlap."""
-    for place, (op, pipe, _) in enumerate(stores):
-        earlier = (each.op for each in stores[:place] if each.pipe is pipe)
+def _order_refills(lowering: Lowering, alloc: AllocOp, accesses: list[TileAccess]) -> None:
+    """A store waits for itself in a loop that neither moves it nor hands its tile over."""
+    readers = [each.op for each in accesses if not each.writes]
+    for op, pipe, _ in (each for each in accesses if each.writes):
+        moves_with = unknowns_of(*lowering.origin(op.windows[0]))
+        repeats = any(
+            moves_with.isdisjoint(unknowns_of(lowering.expr(loop.body.block.args[0])))
+            for loop in loops_around(op, alloc.parent)
+            if not any(map(loop.is_ancestor, readers))
+        )
+        put_before(op, lowering.call(SyncPipe, on=pipe), condition=repeats)
+
+
+def _order_stores(lowering: Lowering, accesses: list[TileAccess]) -> None:
+    """A store waits for those before it in the program that it may overlap."""
+    stores = [(cast(StoreOp, each.op), each.pipe) for each in accesses if each.writes]
+    for place, (op, pipe) in enumerate(stores):
+        earlier = (each for each, its_pipe in stores[:place] if its_pipe is pipe)
         collides = any(_may_collide(lowering, each, op) for each in earlier)
         put_before(op, lowering.call(SyncPipe, on=pipe), condition=collides)
 
 
-def _may_collide(lowering: Lowering, first: TileOp, second: TileOp) -> bool:
-    def ends_before(one: TileOp, other: TileOp) -> bool:
-        starts, other_starts = (lowering.origin(each, "dst") for each in (one, other))
-        sizes = lowering.extents(one)[:: -1 if one.get("transposed") else 1]
+def _may_collide(lowering: Lowering, first: StoreOp, second: StoreOp) -> bool:
+    def ends_before(one: StoreOp, other: StoreOp) -> bool:
+        starts, other_starts = (lowering.origin(each.dst_window) for each in (one, other))
+        sizes = lowering.extents(one)[:: -1 if one.transposed else 1]
         axes = zip(starts, [*[1] * (len(starts) - 2), *sizes], other_starts, strict=True)
         return any(implies(frozenset(), limit - start - size) for start, size, limit in axes)
 
-    are_atomic = first.get("accumulate") and second.get("accumulate")
-    if first.flatten("dst") != second.flatten("dst"):  # Their origins do not compare.
+    are_atomic = first.accumulate and second.accumulate
+    if first.flatten != second.flatten:  # Their origins do not compare.
         return not are_atomic
     return not (are_atomic or ends_before(first, second) or ends_before(second, first))
 
 
 def _hand_over_bytes(
-    lowering: Lowering, accesses: dict[SSAValue, list[Access]], spans: dict[AllocOp, Span]
+    lowering: Lowering, accesses: dict[SSAValue, list[TileAccess]], ranges: dict[AllocOp, LiveRange]
 ) -> None:
     """Before a tile takes the bytes of another, its writers wait for all that used those."""
     layouts = Layouts(lowering)
-    bounds = {e: (e.get("address"), e.get("address") + bytes_of(e, layouts)) for e in spans}
+    bounds = {e: (at := e.address or 0, at + bytes_of(e, layouts)) for e in ranges}
     waits: dict[Operation, tuple[set[Pipe], set[Pipe]]] = {}
-    for old, new in permutations(spans, 2):
+    for old, new in permutations(ranges, 2):
         (start, end), (new_start, new_end) = bounds[old], bounds[new]
         if old.tile.space is not new.tile.space or end <= new_start or new_end <= start:
             continue
-        place = spans[new].first
-        while not cast(Block, place.parent).is_ancestor(spans[old].first):
+        place = ranges[new].first
+        while not cast(Block, place.parent).is_ancestor(ranges[old].first):
             place = cast(Operation, place.parent_op())
-        if spans[old].start < spans[new].start or loops_around(place):
+        if ranges[old].start < ranges[new].start or loops_around(place):
             users, writers = waits.setdefault(place, (set(), set()))
             users.update(each.pipe for each in accesses.get(old.results[0], ()))
             writers.update(each.pipe for each in accesses.get(new.results[0], ()) if each.writes)
@@ -144,16 +201,16 @@ def _hand_over_bytes(
 
 
 def _is_small(lowering: Lowering, acc: AllocOp) -> Condition:
-    """Whether multiplies into it need a barrier between them. It errs on the side of yes."""
+    """Whether multiplies into `acc` need a barrier between them. Errs on the side of yes."""
     extents = lowering.extents(acc)
     sizes = [(FRACTAL_ROWS * rows, FRACTAL_ROWS * columns) for rows, columns in SELF_ORDERING_TILES]
     fitting = [e for e in sizes if all(high_of(x) >= at for x, at in zip(extents, e, strict=True))]
     if not fitting:
         return True
 
-    def doubts(least: tuple[int, int]) -> list[tuple[Value, int]]:
+    def open_tests(least: tuple[int, int]) -> list[tuple[Value, int]]:
         return [(x, at) for x, at in zip(extents, least, strict=True) if low_of(x) < at]
 
-    fewest = min(map(doubts, fitting), key=lambda each: (len(each), sum(at for _, at in each)))
-    tests = [lowering.indices.test("slt", *each, "is_small") for each in fewest]
-    return lowering.indices.joined(arith.OrIOp, tests, "is_small")
+    fewest = min(map(open_tests, fitting), key=lambda each: (len(each), sum(at for _, at in each)))
+    tests = [lowering.builder.test("slt", *each, "is_small") for each in fewest]
+    return lowering.builder.joined(arith.OrIOp, tests, "is_small")

@@ -1,5 +1,6 @@
-"""Gives each tile op the rows and columns that it really has, at the edges of the arrays too."""
+"""`ascend-tile-tails`: the real size of each tile op, at the edges of the arrays too."""
 
+from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from xdsl.dialects import scf
@@ -13,9 +14,13 @@ from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
 from ...dialect.target.hardware import Space
-from ...dialect.tiles import LoadOp, MmadOp, StoreOp, TileOp, alloc_of, tile_of
+from ...dialect.tiles import LoadOp, MmadOp, StoreOp, TileOp, TileWindow, alloc_of, tile_of
+from ..optimize.indices import clean_indices
+from .check import check_tiles
 from .context import BAD_TILE, Lowering, ops_in, put_before, users_of
 from .guards import Guards
+from .inputs import Prerequisite
+from .tile_pass import TilePass
 
 UNEVEN_DEPTH = Kind("uneven-depth", Severity.WARNING, "A multiply's operands differ along K.")
 
@@ -23,6 +28,8 @@ Extents = tuple[Value, Value]
 
 
 class _Filled(NamedTuple):
+    """What a tile holds."""
+
     extents: Extents
     left: Extents
     """How far the source goes on from the window's origin."""
@@ -30,7 +37,7 @@ class _Filled(NamedTuple):
 
 
 class _Index(NamedTuple):
-    """One that has to lie in [0, `size`) for `op` to mean anything."""
+    """An index that has to lie in [0, `size`) for `op` to mean anything."""
 
     op: TileOp
     value: Value
@@ -48,15 +55,41 @@ def _at_most(left: Value, right: Value) -> bool:
     return implies(frozenset(), right - left)
 
 
-def cut_tails(lowering: Lowering) -> None:
-    tails = _Tails(lowering)
-    if tails.end_loops_with_their_data():
-        lowering.clean_indices()
+@dataclass(frozen=True)
+class CutTailsPass(TilePass):
+    """Give each op its `rows` and `columns`, or its `depth`, as the edges of the arrays cut them.
+
+    An index that may leave its array gets an assertion for the proofs, and a loop over the slices
+    of a short chunk ends with the chunk. Needs a program that `ascend-tile-check` accepts, and
+    makes those checks itself when it runs alone.
+    """
+
+    name = "ascend-tile-tails"
+
+    def check_input(self, lowering: Lowering) -> None:
+        check_tiles(lowering)
+
+    def lower(self, lowering: Lowering) -> None:
         tails = _Tails(lowering)
-    tails.record()
+        if tails.end_loops_with_their_data():
+            clean_indices(lowering.function)
+            tails = _Tails(lowering := Lowering(lowering.function, lowering.report))
+        tails.record()
+        lowering.finish()
+
+
+def _has_no_size(op: Operation) -> bool:
+    if isinstance(op, LoadOp | StoreOp):
+        return op.rows is None or op.columns is None
+    return isinstance(op, MmadOp) and op.depth is None
+
+
+TAILS_CUT = Prerequisite(CutTailsPass.name, "the real size of each tile op", _has_no_size)
 
 
 class _Tails:
+    """Works out the sizes of a kernel's ops in program order. `record` writes them down."""
+
     def __init__(self, lowering: Lowering) -> None:
         self._lowering, self._indices = lowering, lowering.indices
         self._filled: dict[SSAValue, _Filled] = {}
@@ -88,10 +121,10 @@ class _Tails:
                 self._sizes[alloc_of(tile)] = dict(
                     zip(("rows", "columns"), filled.extents, strict=True)
                 )
-        # The product's own sizes come first, so that the values go by their names.
+        # The matmul's own sizes come first, so that the values go by their names.
         for op in sorted(self._sizes, key=lambda op: isinstance(op, LoadOp)):
-            sizes = self._sizes[op]
-            op.changed(**{name: self._indices.argument(each, name) for name, each in sizes.items()})
+            for name, size in self._sizes[op].items():
+                setattr(op, name, self._lowering.builder.argument(size, name))
 
     def _assert_bounds(self) -> None:
         """Leaves to the proofs each index that its loops and branches do not keep in bounds."""
@@ -104,7 +137,7 @@ class _Tails:
         for op, index, size, subject in self._indexed:
             bounds = [guards.resolved(e) for e in (index, size - 1 - index) if low_of(e) < 0]
             if not all(implies(facts_at(op), each) for each in bounds):
-                operands = self._indices.value(index), self._indices.value(size)
+                operands = self._lowering.builder.value(index), self._lowering.builder.value(size)
                 put_before(op, AssertInBoundsOp(*operands, subject))
                 asserted[cast(Block, op.parent)] = assume(facts_at(op), *bounds) or frozenset()
         for op, extent in self._multiplied:
@@ -129,7 +162,7 @@ class _Tails:
                 and implies(assume(facts, size - 1) or facts, extent - 1)
             ):
                 self._not_empty.add(name)
-                holds = cast(SSAValue, self._indices.test("sge", size, 1))
+                holds = cast(SSAValue, self._lowering.builder.test("sge", size, 1))
                 required = RequireOp(holds, f"{name} >= 1 (a tile cannot be empty)")
                 top = self._lowering.function.body.block.find_ancestor_op_in_block(op)
                 put_before(cast(Operation, top), required)
@@ -140,7 +173,7 @@ class _Tails:
         shortened = False
         for loop in self._lowering.ops(scf.ForOp):
             ops = [op for op in ops_in(loop) if isinstance(op, MmadOp | StoreOp)]
-            fills = [self._filled.get(op.get("a")) for op in ops]
+            fills = [self._filled.get(op.a) if isinstance(op, MmadOp) else None for op in ops]
             lefts = {each and each.left[1] for each in fills}
             counter = self._indices.expr(loop.body.block.args[0])
             if (
@@ -152,18 +185,20 @@ class _Tails:
                 continue
             step = -dict(left.terms).get(counter.terms[0][0], 0)
             if step > 0 and self._indices.is_known_at(total := left + step * counter, loop):
-                needed, passes = (total + (step - 1)) // step, self._indices.expr(loop.ub)
-                if not _at_most(passes, needed):
-                    loop.operands[1] = self._indices.value(_least(passes, needed), "passes")
+                needed, iterations = (total + (step - 1)) // step, self._indices.expr(loop.ub)
+                if not _at_most(iterations, needed):
+                    loop.operands[1] = self._lowering.builder.value(
+                        _least(iterations, needed), "iterations"
+                    )
                     shortened = True
         return shortened
 
     def _refuse(self, op: Operation, message: str, fix: str, *notes: Note) -> None:
         self._problems.append((op, BAD_TILE(message, fix, *notes)))
 
-    def _held(self, op: TileOp, name: str) -> Extents:
+    def _held(self, op: TileOp, window: TileWindow) -> Extents:
         """What a tile holds when `op` reads it."""
-        tile = op.get(name)
+        name, tile = window.name, window.base
         if (filled := self._filled.get(tile)) is None:
             self._refuse(
                 op, f"nothing has filled {name} yet", "load, multiply or store into it first"
@@ -177,15 +212,16 @@ class _Tails:
             )
         return tile_of(tile)[:2]
 
-    def _left(self, op: TileOp, name: str, *, is_read: bool = True) -> Extents:
+    def _left(self, op: TileOp, window: TileWindow, *, is_read: bool = True) -> Extents:
         """The rows and columns from a window's origin to the edge."""
-        window, (*batch, row, column) = op.window(name), self._lowering.origin(op, name)
+        name, (*batch, row, column) = window.name, self._lowering.origin(window)
         outer: list[Value] = []
         if window.is_tile:
-            rows, columns = self._held(op, name) if is_read else tile_of(window.base)[:2]
+            rows, columns = self._held(op, window) if is_read else tile_of(window.base)[:2]
         else:
-            *outer, rows, columns = self._lowering.sizes(op, name)
-            columns *= outer[-1] if op.get("nz") else 1
+            *outer, rows, columns = self._lowering.sizes(window)
+            self._require_view_inside(op, window)
+            columns *= outer[-1] if isinstance(op, LoadOp) and op.nz else 1
         if min(high_of(rows - row), high_of(columns - column)) <= 0:
             self._refuse(op, f"the window starts outside {name}", "check its origin")
             return rows, columns
@@ -199,13 +235,22 @@ class _Tails:
         )
         return rows - row, columns - column
 
-    def _size(self, op: TileOp, *limits: Extents) -> Extents:
+    def _require_view_inside(self, op: TileOp, window: TileWindow) -> None:
+        array, offsets, _, _ = self._lowering.view(window.base)
+        source = f"'{array.name_hint}'" if array.name_hint else window.name
+        for axis, (start, size) in enumerate(
+            zip(offsets, self._lowering.shape(array), strict=True)
+        ):
+            if start != 0:
+                subject = f"the subview's first index on axis {axis} in {source}"
+                self._indexed.append(_Index(op, start, size, subject))
+
+    def _size(self, op: LoadOp | StoreOp, *limits: Extents) -> Extents:
         rows, columns = (
             _least(
-                *(each[axis] for each in limits),
-                *[self._lowering.expr(op, name)] * (name in op.arguments),
+                *(each[axis] for each in limits), *[self._lowering.expr(own)] * (own is not None)
             )
-            for axis, name in enumerate(("rows", "columns"))
+            for axis, own in enumerate((op.rows, op.columns))
         )
         self._sizes[op] = {"rows": rows, "columns": columns}
         return rows, columns
@@ -222,41 +267,41 @@ class _Tails:
             )
 
     def _load(self, op: LoadOp) -> None:
-        left = self._left(op, "src")[:: -1 if op.get("transposed") else 1]
+        left = self._left(op, op.src_window)[:: -1 if op.transposed else 1]
         left = cast(Extents, left)
-        tile = op.get("dst")
+        tile = op.dst
         self._fill(tile, _Filled(self._size(op, tile_of(tile)[:2], left), left, op))
 
     def _mmad(self, op: MmadOp) -> None:
-        (rows, a_depth), (b_depth, columns) = self._held(op, "a"), self._held(op, "b")
+        (rows, a_depth), (b_depth, columns) = (self._held(op, each) for each in op.windows[1:3])
         self._multiplied += (op, rows), (op, columns)
         if a_depth != b_depth:
             self._uneven.append((op, a_depth - b_depth))
         self._sizes[op] = {"depth": (depth := _least(a_depth, b_depth))}
         # A multiply over no K does nothing, not even start the sum: the old one would be stored.
         if low_of(depth) < 1:
-            needed = self._indices.select(op.get("first", False), depth, 1)
+            needed = self._indices.select(op.first, depth, 1)
             self._indexed.append(_Index(op, 0, needed, "the sum's first index along K"))
-        alloc = alloc_of(op.get("acc"))
+        alloc = alloc_of(op.acc)
         if not all(self._indices.is_known_at(each, alloc) for each in (rows, columns)):
             message = "the accumulator's size changes while it is allocated"
             note = Note(location_of(alloc), "allocated here")
             self._refuse(op, message, "allocate it inside the loops over rows and columns", note)
         self._fill(alloc.results[0], _Filled((rows, columns), (rows, columns), op))
-        if "bias" in op.arguments:
-            self._require_row(op, "bias", columns)
+        if bias := op.bias_window:
+            self._require_row(op, bias, columns)
 
-    def _require_row(self, op: TileOp, name: str, columns: Value) -> None:
-        if not _at_most(columns, self._left(op, name)[1]):
+    def _require_row(self, op: TileOp, row: TileWindow, columns: Value) -> None:
+        if not _at_most(columns, self._left(op, row)[1]):
             fix = "give it one entry for each column, from the tile's first column on"
-            self._refuse(op, f"the {name} may end before the tile does", fix)
+            self._refuse(op, f"the {row.name} may end before the tile does", fix)
 
     def _store(self, op: StoreOp) -> None:
-        room = self._left(op, "dst", is_read=False)[:: -1 if op.get("transposed") else 1]
-        size = self._size(op, self._left(op, "src"), cast(Extents, room))
+        room = self._left(op, op.dst_window, is_read=False)[:: -1 if op.transposed else 1]
+        size = self._size(op, self._left(op, op.src_window), cast(Extents, room))
         if op.per_column:
-            self._require_row(op, "scale", size[1])
-        if (window := op.window("dst")).is_tile:
+            self._require_row(op, op.scale_window, size[1])
+        if (window := op.dst_window).is_tile:
             # Along an axis that is filled in parts, the parts are taken to fill it.
             whole = tile_of(window.base)[:2]
             rows, columns = (
@@ -265,5 +310,7 @@ class _Tails:
             self._fill(window.base, _Filled((rows, columns), (rows, columns), op))
 
     def _spans(self, op: StoreOp, axis: int) -> bool:
-        stores = (each for each in users_of(op.get("dst")) if each.get("dst") is op.get("dst"))
-        return all(self._lowering.origin(each, "dst")[axis] == 0 for each in stores)
+        written = (each.windows[0] for each in users_of(op.dst))
+        return all(
+            self._lowering.origin(each)[axis] == 0 for each in written if each.base is op.dst
+        )

@@ -1,41 +1,67 @@
-"""Lets a store follow the last multiply block by block, where the accumulator has only one slot."""
+"""`ascend-tile-unit-flags`: lets a store follow the last multiply block by block."""
 
-from typing import cast
+from dataclasses import dataclass
+from typing import ClassVar, cast
 
 from xdsl.dialects import arith, scf
 from xdsl.ir import Block, Operation
 
 from ...dialect.analysis.affine import low_of
 from ...dialect.target.hardware import FRACTAL_ROWS, Space
-from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileOp
+from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileAccessOp, TileOp
+from .buffering import SLOTS_ROTATED
 from .context import BAD_TILE, Lowering, loops_around, users_of
 from .layouts import Layouts, columns_stored_together, padded_to, up
+from .scales import SCALES_FITTED
+from .staging import STAGED
+from .tails import TAILS_CUT
+from .tile_pass import TilePass
+from .views import VIEWS_FOLDED
 
 
-def use_unit_flags(lowering: Lowering) -> None:
-    indices, layouts = lowering.indices, Layouts(lowering)
-    order = {op: place for place, op in enumerate(lowering.ops(TileOp))}
-    for alloc in [op for op in lowering.ops(AllocOp) if op.tile.space is Space.L0C]:
-        wanted = alloc.get("unit_flag")
-        if wanted is False or (wanted is None and alloc.get("buffers", 1) > 1):
-            continue
-        users = sorted(users_of(alloc.results[0]), key=order.__getitem__)
-        if obstacle := _obstacle(lowering, layouts, alloc, users):
-            if wanted:
-                message = f"this accumulator cannot use the unit flag: {obstacle}"
-                lowering.add(alloc, BAD_TILE(message, "leave unit_flag out"))
-            continue
-        ends = [
-            indices.test(
-                "eq", indices.expr(e.body.block.args[0]), indices.expr(e.ub) - 1, "is_last"
-            )
-            for e in reversed(loops_around(users[-2], alloc.parent))
-        ]
-        users[-2].changed(last=indices.joined(arith.AndIOp, ends, "is_last"))
-        alloc.changed(unit_flag=True)
+@dataclass(frozen=True)
+class UnitFlagsPass(TilePass):
+    """Set `unit_flag` on each accumulator that can use it, and mark its `last` multiply.
+
+    By default only an accumulator with one slot gets it: with more, the slots overlap the work.
+    """
+
+    name = "ascend-tile-unit-flags"
+    needs: ClassVar = (
+        TAILS_CUT,
+        VIEWS_FOLDED,
+        SCALES_FITTED,
+        STAGED,
+        SLOTS_ROTATED,
+    )
+
+    def lower(self, lowering: Lowering) -> None:
+        indices, layouts = lowering.indices, Layouts(lowering)
+        order = {op: place for place, op in enumerate(lowering.ops(TileOp))}
+        for alloc in [op for op in lowering.ops(AllocOp) if op.tile.space is Space.L0C]:
+            wanted = alloc.unit_flag
+            if wanted is False or (wanted is None and alloc.buffers > 1):
+                continue
+            users = sorted(users_of(alloc.results[0]), key=order.__getitem__)
+            if obstacle := _obstacle(lowering, layouts, alloc, users):
+                if wanted:
+                    message = f"this accumulator cannot use the unit flag: {obstacle}"
+                    lowering.add(alloc, BAD_TILE(message, "leave unit_flag out"))
+                continue
+            ends = [
+                lowering.builder.test(
+                    "eq", indices.expr(e.body.block.args[0]), indices.expr(e.ub) - 1, "is_last"
+                )
+                for e in reversed(loops_around(users[-2], alloc.parent))
+            ]
+            cast(MmadOp, users[-2]).last = lowering.builder.joined(arith.AndIOp, ends, "is_last")
+            alloc.unit_flag = True
 
 
-def _obstacle(lowering: Lowering, layouts: Layouts, alloc: AllocOp, users: list[TileOp]) -> str:
+def _obstacle(
+    lowering: Lowering, layouts: Layouts, alloc: AllocOp, users: list[TileAccessOp]
+) -> str:
+    """Why an accumulator cannot use the unit flag, or nothing if it can."""
     if len(users) < 2 or not all(isinstance(each, MmadOp) for each in users[:-1]):
         return "it needs multiplies and then one store"
     last, store = users[-2:]

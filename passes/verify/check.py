@@ -1,7 +1,7 @@
 """Base classes for passes on instructions. Each first checks the structure of its input."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -35,13 +35,16 @@ class Check(ModulePass):
 class InstructionPass(ModulePass):
     """A pass that rewrites each kernel, and needs a module that holds only instructions."""
 
+    trust_input: bool = field(default=False, kw_only=True)
+    """Skips the check of the input, for one that comes straight from the pass before."""
+
     @abstractmethod
     def apply_to_kernel(self, kernel: KernelFunction) -> None:
         """Rewrites one kernel, whose structure has been checked."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with pass_report() as report:
-            if _is_instruction_level(op, report):
+            if self.trust_input or _is_instruction_level(op, report):
                 for kernel in kernels_of(op):
                     self.apply_to_kernel(kernel)
 
@@ -52,9 +55,10 @@ def has_structure(module: ModuleOp, report: Report) -> bool:
 
 
 def _is_instruction_level(module: ModuleOp, report: Report) -> bool:
-    if not has_structure(module, report):
+    op = next((each for each in module.walk() if each.name.startswith("linalg.")), None)
+    if op is None and not has_structure(module, report):
         return False
-    if op := next(filter(needs_lowering, module.walk()), None):
+    if op := op or next(filter(needs_lowering, module.walk()), None):
         problem = faults.NOT_MODELLED(f"{op.name} is no instruction", "run ascend-lower first")
         report.add(location_of(op), problem)
     return op is None

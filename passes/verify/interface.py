@@ -32,7 +32,7 @@ from ...dialect.interface import (
     Scales,
     attributes_of,
 )
-from ...dialect.kernel import DIMS, kernels_of, shape_of
+from ...dialect.kernel import DIMS, kernels_of, shape_of, strides_of
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import OFFSET_RANGE
 from .ops import Findings
@@ -120,7 +120,9 @@ def _length(argument: BlockArgument) -> int | None:
 def _faults(argument: BlockArgument, arguments: Sequence[BlockArgument]) -> _Faults:
     attributes = attributes_of(argument)
     named = [each for each in (RESULT, CONSTANT, PREPARED) if each in attributes]
-    if len(named) > 1:
+    if named and strides_of(argument):
+        yield f"an argument with {named[0]} cannot be strided", "make it contiguous"
+    elif len(named) > 1:
         yield f"has both {named[0]} and {named[1]}", "keep one of them"
     elif RESULT in named:
         yield from _result_faults(argument, attributes, arguments)

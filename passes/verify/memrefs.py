@@ -4,16 +4,18 @@ from collections.abc import Generator, Sequence
 from typing import cast
 
 from xdsl.dialects import func, memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerType, MemRefType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...dialect import faults
+from ...dialect.analysis.views import offsets_of, sizes_of, steps_of
 from ...dialect.arguments import constant_of
 from ...dialect.attributes import IR_TYPES, pointer_of
 from ...dialect.diagnostics import Problem, alternatives
 from ...dialect.kernel import ADDRESS, CORE, Allocation, integer_attribute, shape_of
 from ...dialect.target.hardware import Space
 from ...dialect.target.operands import Pointer
+from ...dialect.tiles import TileOp
 
 MEMREF_OPS = (
     memref.AllocOp,
@@ -52,13 +54,21 @@ def memref_problems(op: Operation) -> Generator[Problem]:
         yield from _dim_problems(op)
     elif isinstance(op, memref.CastOp):
         yield from _cast_problems(source, op.dest)
-    elif None in _strides(source):
+    elif None in _strides(source) and not _is_view_for_tiles(op):
         fix = "make every size but the first static, or add an offset to the pointer: %x[%offset]"
         yield faults.NOT_MODELLED(f"{op.name} needs static strides, which {source} lacks", fix)
     elif isinstance(op, memref.SubviewOp):
         yield from _subview_problems(op, source)
     else:
         yield from _load_problems(cast(memref.LoadOp, op), source)
+
+
+def _is_view_for_tiles(op: Operation) -> bool:
+    """Whether `op` is a view that the tile lowering folds away, so that it needs no address."""
+    if not isinstance(op, memref.SubviewOp | memref.CastOp):
+        return False
+    users = (use.operation for use in op.results[0].uses)
+    return all(isinstance(e, TileOp | memref.DimOp) or _is_view_for_tiles(e) for e in users)
 
 
 def _strides(type_: MemRefType) -> list[int | None]:
@@ -86,7 +96,9 @@ def _allocation_problems(op: Allocation) -> Generator[Problem]:
 def _dim_problems(op: memref.DimOp) -> Generator[Problem]:
     owner = op.source.block.parent_op() if isinstance(op.source, BlockArgument) else None
     axis, rank = constant_of(op.index), len(shape_of(op.source))
-    if not isinstance(owner, func.FuncOp) or CORE not in owner.attributes:
+    is_argument = isinstance(owner, func.FuncOp) and CORE in owner.attributes
+    has_tiles = any(isinstance(use.operation, TileOp) for use in op.source.uses)
+    if not is_argument and not has_tiles:
         fix = "take it of the argument, and pass the size on"
         yield faults.NOT_MODELLED("memref.dim works on a kernel's arguments only", fix)
     elif axis not in range(rank):
@@ -113,17 +125,8 @@ def _cast_problems(source: MemRefType, result: SSAValue) -> Generator[Problem]:
         yield faults.WRONG_TYPE(f"cannot cast {source} to {result.type}", fix)
 
 
-def _mixed(
-    static: DenseArrayBase[IntegerType], dynamic: Sequence[SSAValue]
-) -> list[SSAValue | int]:
-    values = iter(dynamic)
-    return [next(values) if each == DYNAMIC_INDEX else each for each in static.get_values()]
-
-
 def _subview_problems(op: memref.SubviewOp, source: MemRefType) -> Generator[Problem]:
-    offsets = _mixed(op.static_offsets, op.offsets)
-    sizes = _mixed(op.static_sizes, op.sizes)
-    steps = _mixed(op.static_strides, op.strides)
+    offsets, sizes, steps = offsets_of(op), sizes_of(op), steps_of(op)
     if {len(offsets), len(sizes), len(steps)} != {rank := source.get_num_dims()}:
         message = f"a subview of {source} needs {rank} offsets, sizes and strides"
         yield faults.INVALID_IR(message, "give one of each for every axis")

@@ -11,7 +11,6 @@ from ...dialect import faults
 from ...dialect.diagnostics import Note, Problem, Report
 from ...dialect.ops import InstructionOp, location_of
 from ...dialect.scalars import COMPARISONS
-from ...dialect.tiles import TileOp
 
 Findings = Iterable[tuple[Operation, Problem]]
 
@@ -61,7 +60,7 @@ def _redefinitions(module: ModuleOp) -> Findings:
 def _op_malformations(op: Operation) -> Generator[Problem]:
     if op.successors and not op.has_trait(IsTerminator):
         yield faults.INVALID_IR(f"{op.name} cannot branch", "remove its successors")
-    if isinstance(op, InstructionOp | TileOp):
+    if isinstance(op, InstructionOp):
         yield from op.malformations()
         return
     try:

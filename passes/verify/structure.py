@@ -1,6 +1,6 @@
 """The ops, types and attributes that the backend and the interpreter take."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from typing import cast
 
 from xdsl.dialects import arith, func, memref, scf
@@ -34,6 +34,7 @@ from ...dialect.kernel import (
     Allocation,
     integer_attribute,
     shape_of,
+    strides_of,
 )
 from ...dialect.matmul import MatmulOp
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
@@ -155,15 +156,35 @@ def _parameter_problems(value: SSAValue, dims: Attribute | None) -> Generator[Pr
     if pointer and pointer.space is not Space.GM:
         fix = "pass it in GM, and allocate on-chip memory in the kernel"
         yield SIGNATURE(f"a kernel cannot take {value.type}, which is in {pointer.space}", fix)
-    elif pointer and not isinstance(cast(MemRefType, value.type).layout, NoneAttr):
-        fix = "pass the whole array, and take a memref.subview in the kernel"
-        yield SIGNATURE(f"a kernel cannot take {value.type}, which has a layout", fix)
+    elif pointer and not _has_launchable_layout(value):
+        fix = (
+            "give static, row-major strides that end in 1, no offset, and elements of whole bytes; "
+            "only the first size may be '?'"
+        )
+        yield SIGNATURE(
+            f"a kernel cannot take {value.type}, which has a layout that is not modelled", fix
+        )
     if dims is not None:
         count = shape_of(value).count(DYNAMIC_INDEX) if pointer else 0
         names = cast(ArrayAttr, dims).data if isinstance(dims, ArrayAttr) else (dims,) * (count + 1)
         if len(names) != count or not all(isinstance(n, StringAttr) and n.data for n in names):
             fix = f"give a list of one name for each '?' of {value.type}"
             yield BAD_ATTRIBUTE(f"{DIMS} cannot be {dims}", fix)
+
+
+def _has_launchable_layout(value: SSAValue) -> bool:
+    """Whether an array is contiguous, or is so but for gaps between its rows and matrices."""
+    type_ = cast(MemRefType, value.type)
+    if isinstance(type_.layout, NoneAttr):
+        return True
+    strides, shape, pointer = strides_of(value), shape_of(value), pointer_of(type_)
+    if not strides or strides[-1] != 1 or None in strides or type_.get_offset() != 0:
+        return False
+    steps = cast(Sequence[int], strides)
+    inner = zip(steps, steps[1:], shape[1:], strict=False)
+    return bool(pointer and pointer.element.bits >= 8) and all(
+        size != DYNAMIC_INDEX and outer >= size * step for outer, step, size in inner
+    )
 
 
 def _stray_attributes(attributes: Mapping[str, Attribute], *legal: str) -> Generator[Problem]:

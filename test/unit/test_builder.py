@@ -131,11 +131,11 @@ def starts_a_window_past_the_edge(x: xa.i8[40, 64]):
         xa.load(x[i : i + 16], "l1")  # first row in 'x' is 48
 
 
-def stores_over_its_last_pass(x: X, out: OUT):
+def stores_over_its_last_iteration(x: X, out: OUT):
     acc = xa.alloc((64, 64), xa.i32)
     xa.mmad(acc, *operands(x), first=True)
     for i in xa.range(0, 32, 16):
-        xa.store(out[i : i + 32], acc[:32])  # let no pass or block store to bytes
+        xa.store(out[i : i + 32], acc[:32])  # let no iteration or block store to bytes
 
 
 def has_no_annotation(x):  # the argument 'x' needs a type

@@ -70,6 +70,27 @@ def from_bytes(
     return data.view(dtype).reshape(shape)
 
 
+def _elements_in(memory: Bytes, parameter: Parameter, shape: Sequence[int]) -> Bytes:
+    size = parameter.element.bytes()
+    strides = [size * each for each in parameter.strides or ()]
+    return np.lib.stride_tricks.as_strided(memory, (*shape, size), (*strides, 1))
+
+
+def with_gaps(data: Bytes, parameter: Parameter, shape: Sequence[int]) -> Bytes:
+    """An array's bytes as the kernel sees them: spread out, if the parameter is strided."""
+    if parameter.strides is None:
+        return data
+    memory = np.zeros(parameter.element.bytes(parameter.span(shape)), np.uint8)
+    elements = _elements_in(memory, parameter, shape)
+    elements[...] = data.reshape(elements.shape)
+    return memory
+
+
+def without_gaps(memory: Bytes, parameter: Parameter, shape: Sequence[int]) -> Bytes:
+    """Undoes `with_gaps`."""
+    return memory if parameter.strides is None else _elements_in(memory, parameter, shape).ravel()
+
+
 def match_shape(parameter: Parameter, shape: Sequence[int], sizes: dict[str, int]) -> None:
     """Checks a shape, and adds the run-time sizes that it is the first to show."""
     found = dict(sizes)

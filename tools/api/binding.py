@@ -15,7 +15,16 @@ from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.ops import location_of
 from ...dialect.scalars import width_of, wrapped
 from ...interpreter.numerics import as_array, dtype_of
-from .arrays import BAD_DATA, Bytes, bad_argument, from_bytes, match_shape, to_bytes
+from .arrays import (
+    BAD_DATA,
+    Bytes,
+    bad_argument,
+    from_bytes,
+    match_shape,
+    to_bytes,
+    with_gaps,
+    without_gaps,
+)
 from .preparation import Value, supplied_value
 
 
@@ -47,7 +56,7 @@ class Binding:
             return _scalar(argument, parameter)
         array = _array(argument, parameter)
         match_shape(parameter, array.shape, self.sizes)
-        data = to_bytes(array, parameter)
+        data = with_gaps(to_bytes(array, parameter), parameter, array.shape)
         if parameter.is_written and np.may_share_memory(data, array):
             data = data.copy()
         self._arrays.append((parameter, array, data))
@@ -62,7 +71,8 @@ class Binding:
     def write_back(self) -> None:
         for parameter, array, data in self._arrays:
             if parameter.is_written:
-                array[...] = from_bytes(data, parameter, array.shape, array.dtype)
+                elements = without_gaps(data, parameter, array.shape)
+                array[...] = from_bytes(elements, parameter, array.shape, array.dtype)
 
     def results(self) -> list[NDArray[Any]]:
         return [

@@ -19,7 +19,7 @@ from ...dialect.target.quant import SCALE_MASK, Scales
 from ...dialect.target.registers import CTRL_AT_LAUNCH, join_ctrl
 from ...interpreter.ir_driver import run_kernel
 from ...interpreter.numerics import dtype_of, pack_config
-from ..api.arrays import from_bytes
+from ..api.arrays import from_bytes, without_gaps
 from ..api.preparation import Value, factor_values, supplied_value
 from .roles import Meaning, Role, Roles
 from .values import Bytes, Numbers, bytes_of, extremes
@@ -86,8 +86,12 @@ class Case(NamedTuple):
     def given(self, parameter: Parameter) -> Any:
         """The argument as a user would give it: a fresh, shaped and typed array, or a number."""
         value = self.value(parameter.value.index)
-        is_array = isinstance(value, np.ndarray)
-        return from_bytes(value, parameter, self.shape(parameter)) if is_array else value
+        return self.array(parameter, value) if isinstance(value, np.ndarray) else value
+
+    def array(self, parameter: Parameter, memory: Bytes) -> Any:
+        """The shaped and typed array that a parameter's memory holds."""
+        shape = self.shape(parameter)
+        return from_bytes(without_gaps(memory, parameter, shape), parameter, shape)
 
     def prepared(self, kernel: KernelFunction) -> Results:
         """The values that the emitted host code has to prepare."""
@@ -128,7 +132,7 @@ class _Maker:
         sizes |= {plan.empty: 0} if plan.empty else {}
         arguments: list[Pattern | int | float] = []
         self.case = Case(plan, arguments, sizes)
-        self._counts = [math.prod(self.case.shape(each)) for each in kernel.parameters]
+        self._counts = [each.span(self.case.shape(each)) for each in kernel.parameters]
         self._operands = {
             index: each.pointer.element
             for index, each in enumerate(kernel.parameters)

@@ -31,7 +31,10 @@ def program_for(kernel: Kernel, trial: Trial, file: str = "") -> str:
         values: list[float] = (
             numbers_of(codes, element).tolist() if element.is_float and element.bits == 8 else []
         )
-        expected[index] = Expected(data.tobytes(), element, case.shape(parameter), values)
+        shape = case.shape(parameter)
+        # The gaps of a strided array are compared too: the kernel must leave them alone.
+        shape = (parameter.span(shape),) if parameter.strides else shape
+        expected[index] = Expected(data.tobytes(), element, shape, values)
     arguments = [*case.arguments, *case.sizes.values()]
     source = kernel.source_for(file) if file else kernel.source
     return program_source(source, kernel.function, arguments, expected, file)

@@ -17,7 +17,6 @@ from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter
 from ...interpreter.reference.enclosures import Enclosure
-from ..api.arrays import from_bytes
 from ..api.kernel import Kernel
 from .cases import Case, Results
 from .values import Numbers
@@ -40,7 +39,7 @@ class Run:
     def outputs(self) -> dict[Parameter, NDArray[Any]]:
         """The function's results in order, then the written arguments, after the run."""
         return {
-            each: from_bytes(self.results[each.value.index], each, self.case.shape(each))
+            each: self.case.array(each, self.results[each.value.index])
             for each in self.function.outputs
         }
 

@@ -12,6 +12,7 @@ from ...dialect.target.quant import Scales
 from ...interpreter.reference.cube import anything
 from ...interpreter.reference.enclosures import Enclosure
 from ...interpreter.reference.tiles import evaluate_tiles, is_tile_program
+from ..api.arrays import without_gaps
 from ..api.binding import Binding
 from ..api.kernel import Kernel
 from .reference import Run, Tally, Verdict
@@ -44,6 +45,7 @@ def _outputs(
 
     def numbers(parameter: Parameter, data: Bytes) -> Numbers:
         element, shape = parameter.element, parameter.shape_for(binding.sizes)
+        data = without_gaps(data, parameter, shape)
         return numbers_of(codes_of(data, element)[: math.prod(shape)], element).reshape(shape)
 
     # The lowering keeps the function's own arguments in place, and the results in order.

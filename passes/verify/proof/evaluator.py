@@ -1,6 +1,5 @@
 """The values of a kernel's scalars and memrefs, as numbers or as affine expressions."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -134,7 +133,7 @@ class Evaluator(ABC, Generic[S]):
             if each.pointer is None:
                 values[each.value] = self._scalar_input(each.value)
                 continue
-            count: Any = math.prod(cast(Any, map(self._size, each.shape)))
+            count: Any = each.span([*map(self._size, each.shape)])
             size, label = each.pointer.element.bytes(count), f"'{each.name}' in {Space.GM}"
             extent = Extent(each.value, label, Space.GM, 0, size, each.is_written)
             values[each.value] = MemrefValue(extent, 0)

@@ -1,6 +1,6 @@
 // RUN: ascend-opt %s -p ascend-tile-buffers | filecheck %s
 
-// The slot goes on rotating from one pass of the outer loop to the next.
+// The slot goes on rotating from one iteration of the outer loop to the next.
 // CHECK-LABEL: @odd_inner_loop
 // CHECK:   %[[OUTER:.*]] = arith.muli %i, %c3
 // CHECK:   %[[COUNT:.*]] = arith.addi %[[OUTER]], %j
@@ -18,10 +18,10 @@ func.func @odd_inner_loop() attributes {ascend.core = #ascend.core<aic>} {
   func.return
 }
 
-// CHECK-LABEL: @no_more_slots_than_passes
+// CHECK-LABEL: @no_more_slots_than_iterations
 // CHECK:   ascend.tile.alloc : !ascend.tile
 // CHECK:   ascend.tile.alloc buffers = 3, slot = %i
-func.func @no_more_slots_than_passes() attributes {ascend.core = #ascend.core<aic>} {
+func.func @no_more_slots_than_iterations() attributes {ascend.core = #ascend.core<aic>} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c3 = arith.constant 3 : index

@@ -1,12 +1,12 @@
 // RUN: ascend-opt %s -p ascend-clean-indices | filecheck %s
 
 // CHECK-LABEL: @nested
-// CHECK:      scf.for %i_pass = %c0 to %c4 step %c1 {
-// CHECK-NEXT:   %[[ROW:.*]] = arith.muli %i_pass, %c16384
-// CHECK-NEXT:   scf.for %k_pass = %c0 to %c4 step %c1 {
-// CHECK-NEXT:     %k = arith.muli %k_pass, %c64
+// CHECK:      scf.for %i_iter = %c0 to %c4 step %c1 {
+// CHECK-NEXT:   %[[ROW:.*]] = arith.muli %i_iter, %c16384
+// CHECK-NEXT:   scf.for %k_iter = %c0 to %c4 step %c1 {
+// CHECK-NEXT:     %k = arith.muli %k_iter, %c64
 // CHECK-NEXT:     %at = arith.addi %[[ROW]], %k
-// CHECK-NEXT:     %slab = arith.muli %k_pass, %c2
+// CHECK-NEXT:     %slab = arith.muli %k_iter, %c2
 // CHECK-NEXT:     ascend.copy_gm2l1 %tile, %x[%at], len_burst = %c2, src_stride = %slab
 func.func @nested(%x: memref<256x256xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %c0 = arith.constant 0 : index

@@ -1,7 +1,7 @@
 // RUN: ascend-opt %S/Inputs/w8a8.mlir -p ascend-tile-tails | filecheck %s
 
 // Loops count passes, and each op gets what is left of its window at the array's edge.
-// CHECK:      scf.for %i_pass = %c0 to %c2 step %c1
+// CHECK:      scf.for %i_iter = %c0 to %c2 step %c1
 // CHECK:        %[[LEFT:.*]] = arith.subi %c100, %i
 // CHECK-NEXT:   %rows = arith.minsi %c64, %[[LEFT]]
 // CHECK-NEXT:   ascend.tile.alloc rows = %rows, columns = 72

@@ -1,0 +1,216 @@
+"""Writes affine expressions as `arith` ops, each once and as far out of the loops as it can be."""
+
+from collections.abc import Hashable, Sequence
+from typing import cast
+
+from xdsl.dialects import arith, func, memref
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ...dialect.analysis.affine import Affine, Atom, Shape, Value, combine, high_of, low_of
+from ...dialect.analysis.indices import ArraySize, IndexAnalysis
+from ...dialect.ops import BlockIdxOp, QueryOp
+from ...dialect.scalars import COMPARISONS, INDEX, SCALAR_OPS, index_constant
+
+Condition = SSAValue | bool
+
+PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge")
+"""The signed predicates of `arith.cmpi`, by their numbers."""
+
+_ARITHMETIC = (*SCALAR_OPS, BlockIdxOp, memref.DimOp)
+_PART = "_part"
+
+
+def erase_unused_indices(function: func.FuncOp) -> None:
+    """Erases the scalar arithmetic, the queries and the views that nothing uses."""
+    removable = (*_ARITHMETIC, QueryOp, memref.SubviewOp, memref.CastOp)
+    for op in reversed(list(function.walk())):
+        if isinstance(op, removable) and op.results[0].first_use is None:
+            Rewriter.erase_op(op)
+
+
+def _key(op: Operation) -> Hashable:
+    """Ops with one key compute the same value."""
+    if isinstance(op, arith.ConstantOp | arith.CmpiOp):
+        return type(op), *op.operands, *op.properties.values()
+    return type(op), *op.operands
+
+
+class IndexBuilder:
+    """Materialises the expressions of one `IndexAnalysis`.
+
+    Each block, and each op that is not arithmetic but has results, starts a *rank*. A new op goes
+    at the end of the arithmetic of its operands' highest rank, so it dominates every possible use.
+    """
+
+    def __init__(self, analysis: IndexAnalysis) -> None:
+        """A builder that knows no value yet: `define` and `place` tell it of them, in order."""
+        self._analysis = analysis
+        self._values: dict[Value, SSAValue] = {}
+        self._results: dict[Hashable, SSAValue] = {}
+        """The result of each op that can be used again, by the op's `_key`."""
+        self._names: dict[Value, str] = {}
+        self._ranks: dict[SSAValue, int] = {}
+        self._ends: list[Block | Operation] = []
+        """For each rank, what the next op goes after."""
+
+    @classmethod
+    def extending(cls, analysis: IndexAnalysis) -> "IndexBuilder":
+        """A builder that adds to the function's arithmetic, and reuses what is in its place."""
+        builder = cls(analysis)
+        builder._scan(analysis.function.body.block)
+        return builder
+
+    def _scan(self, block: Block) -> None:
+        self.define(block.args, block)
+        for op in block.ops:
+            if isinstance(op, _ARITHMETIC):
+                rank = self._rank_after(op)
+                if self._ends[rank] is (op.prev_op or block):
+                    self._ends[rank], self._ranks[result := op.results[0]] = op, rank
+                    if result.type == INDEX or result.type == i1:
+                        self._results.setdefault(_key(op), result)
+                    continue
+            for inner in (each for region in op.regions for each in region.blocks):
+                self._scan(inner)
+            if op.results:
+                self.define(op.results, op)
+
+    def define(self, values: Sequence[SSAValue], after: Block | Operation) -> None:
+        """Starts a rank with the arguments of a block or the results of an op."""
+        self._ranks.update(dict.fromkeys(values, len(self._ends)))
+        self._ends.append(after)
+
+    def place(self, op: Operation, name: str | None = None) -> SSAValue:
+        """Inserts a pure op as early as its operands allow."""
+        rank = self._rank_after(op)
+        end, result = self._ends[rank], op.results[0]
+        Rewriter.insert_op(
+            op, InsertPoint.at_start(end) if isinstance(end, Block) else InsertPoint.after(end)
+        )
+        self._ends[rank], self._ranks[result], result.name_hint = op, rank, name
+        return result
+
+    def reserve_name(self, expr: Value, name: str) -> None:
+        """Names the value of `expr`, should it be written."""
+        if isinstance(expr, Affine):
+            self._names.setdefault(expr, name)
+
+    def argument(self, expr: Value, name: str | None = None) -> SSAValue | int:
+        """A literal if `expr` is constant, and otherwise its `value`."""
+        return expr if isinstance(expr, int) else self.value(expr, name)
+
+    def value(self, expr: Value, name: str | None = None) -> SSAValue:
+        """The SSA value of `expr`. It takes `name` unless it has a name of its own."""
+        value = self._part(expr, name)
+        is_unnamed = not value.name_hint or value.name_hint.endswith(_PART)
+        if name and is_unnamed and isinstance(expr, Affine) and isinstance(value, OpResult):
+            value.name_hint = name
+        return value
+
+    def test(self, predicate: str, left: Value, right: Value, name: str | None = None) -> Condition:
+        """A signed comparison, as a bool if the bounds of the expressions decide it."""
+        holds, gap = COMPARISONS[PREDICATES.index(predicate)].compute, left - right
+        low, high = low_of(gap), high_of(gap)
+        if len({holds(each, 0) for each in (low, high, min(max(low, 0), high))}) == 1:
+            return bool(holds(low, 0))
+        return self._unique(arith.CmpiOp(self.value(left), self.value(right), predicate), name)
+
+    def joined(self, op: type[Operation], conditions: Sequence[Condition], name: str) -> Condition:
+        """The conditions joined by `arith.AndIOp` or `arith.OrIOp`."""
+        neutral = op is arith.AndIOp
+        if any(each is (not neutral) for each in conditions):
+            return not neutral
+        values = sorted(
+            (e for e in conditions if not isinstance(e, bool)), key=self._ranks.__getitem__
+        )
+        while len(values) > 1:
+            values[:2] = [self._op(op, values[:2], i1, name)]
+        return values[0] if values else neutral
+
+    def _part(self, expr: Value, of: str | None) -> SSAValue:
+        """The value of `expr`, which is the value named `of` or a part of it."""
+        if expr not in self._values:
+            self._values[expr] = value = self._write(expr, self._names.get(expr, of))
+            self._analysis.record(value, expr)
+            hint = f"c{expr}" if isinstance(expr, int) else self._names.get(expr, of and of + _PART)
+            value.name_hint = value.name_hint or hint
+        return self._values[expr]
+
+    def _source(self, atom: Atom) -> SSAValue:
+        source = self._analysis.sources[atom]
+        if isinstance(source, ArraySize):
+            return self._op(memref.DimOp, [source.array, self.value(source.axis)])
+        return source if isinstance(source, SSAValue) else self._op(source, [], name="block")
+
+    def _rank_after(self, op: Operation) -> int:
+        return max((self._ranks[each] for each in op.operands), default=0)
+
+    def _rank_of(self, atom: Atom) -> int:
+        return max(self._ranks[self._source(each)] for each in atom.unknowns)
+
+    def _write(self, expr: Value, name: str | None) -> SSAValue:
+        if isinstance(expr, int):
+            return self._unique(index_constant(expr))
+        *outer, (atom, factor) = sorted(expr.terms, key=lambda t: (self._rank_of(t[0]), -t[1]))
+        if (rest := combine(outer, expr.constant)) != 0:
+            term = self._part(combine([(atom, abs(factor))], 0), name)
+            if isinstance(rest, int) and factor > 0:
+                op = arith.AddiOp if rest > 0 else arith.SubiOp
+                return self._op(op, [term, self.value(abs(rest))])
+            return self._op(
+                arith.AddiOp if factor > 0 else arith.SubiOp, [self._part(rest, name), term]
+            )
+        if factor != 1:
+            return self._op(
+                arith.MuliOp, [self._part(combine([(atom, 1)], 0), name), self.value(factor)]
+            )
+        return self._write_atom(atom, name)
+
+    def _write_atom(self, atom: Atom, name: str | None) -> SSAValue:
+        def apply(op: type[Operation], *exprs: Value) -> SSAValue:
+            return self._op(op, [self._part(each, name) for each in exprs])
+
+        match atom.shape, atom.parts:
+            case Shape.QUOTIENT, (value, int(divisor)) if divisor.bit_count() == 1:
+                return apply(arith.ShRSIOp, value, divisor.bit_length() - 1)
+            case Shape.QUOTIENT, (value, divisor):
+                return apply(
+                    arith.DivSIOp if low_of(value) >= 0 else arith.FloorDivSIOp, value, divisor
+                )
+            case Shape.REMAINDER, (value, int(divisor)) if divisor.bit_count() == 1:
+                return apply(arith.AndIOp, value, divisor - 1)
+            case Shape.REMAINDER, (value, int(divisor)) if low_of(value) < 0:
+                return self._part(value - divisor * (value // divisor), name)
+            case Shape.CHOICE, (test, chosen, otherwise):
+                condition = self._source(cast(Affine, test).terms[0][0])
+                arms = (self._part(each, name) for each in (chosen, otherwise))
+                return self._op(arith.SelectOp, [condition, *arms])
+            case Shape.UNKNOWN, _:
+                value = self._source(atom)
+                return value if value.type == INDEX else self._op(arith.IndexCastOp, [value])
+            case shape, parts:
+                ops = {Shape.REMAINDER: arith.RemSIOp, Shape.MINIMUM: arith.MinSIOp}
+                return apply(ops.get(shape, arith.MuliOp), *parts)
+
+    def _op(
+        self,
+        op: type[Operation],
+        operands: Sequence[SSAValue],
+        type_: Attribute = INDEX,
+        name: str | None = None,
+    ) -> SSAValue:
+        if (key := (op, *operands)) not in self._results:
+            self._results[key] = self.place(
+                op.create(operands=operands, result_types=[type_]), name
+            )
+        return self._results[key]
+
+    def _unique(self, op: Operation, name: str | None = None) -> SSAValue:
+        """The result of `op`, or of an equal op that is there already."""
+        if (key := _key(op)) in self._results:
+            op.drop_all_references()
+        else:
+            self._results[key] = self.place(op, name)
+        return self._results[key]

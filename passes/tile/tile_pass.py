@@ -1,0 +1,62 @@
+"""The base class of the passes that lower a tile program."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from ...dialect.diagnostics import Report, pass_report
+from ...dialect.kernel import kernels_of
+from ...dialect.tiles import TileAccessOp, TileOp
+from ..optimize.indices import clean_indices
+from .context import Lowering, ops_in
+from .inputs import Prerequisite, require_kernels
+from .windows import window_problems
+
+
+@dataclass(frozen=True)
+class TilePass(ModulePass):
+    """Runs `lower` on each kernel that has tile ops, and leaves the others alone.
+
+    The pass first verifies its input, and cleans its indices as `ascend-clean-indices` does.
+    """
+
+    needs: ClassVar[tuple[Prerequisite, ...]] = ()
+    """The earlier passes that this one cannot do without, in their order."""
+
+    trust_input: bool = field(default=False, kw_only=True)
+    """Skips those first steps, for input that comes straight from the tile pass before."""
+
+    @abstractmethod
+    def lower(self, lowering: Lowering) -> None:
+        """Does the pass's work on one kernel."""
+
+    def check_input(self, lowering: Lowering) -> None:
+        """Reports the faults of the input that `lower` could not cope with."""
+        for op in lowering.ops(TileAccessOp):
+            for problem in window_problems(op):
+                lowering.add(op, problem)
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        with pass_report() as report:
+            if not self.trust_input:
+                require_kernels(op, self.name, report)
+            for function in (each.function for each in kernels_of(op)):
+                if any(isinstance(each, TileOp) for each in ops_in(function)):
+                    if not self.trust_input:
+                        self._prepare(function, report)
+                    lowering = Lowering(function, report)
+                    self.lower(lowering)
+                    report.raise_if_failed()
+                    lowering.finish()
+
+    def _prepare(self, function: func.FuncOp, report: Report) -> None:
+        self.check_input(Lowering(function, report))
+        report.raise_if_failed()
+        clean_indices(function)
+        for each in self.needs:
+            each.require(function, self.name, report)
