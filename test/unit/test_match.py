@@ -21,7 +21,7 @@ REMARKS = {"02": ["scale-fitted"], "04": ["scale-fitted"], "05": ["more-precise"
 IDIOMS = {
     name: path
     for path in (
-        ROOT / f"test/lit/match/{each}.mlir" for each in ("epilogues", "products", "tiled")
+        ROOT / f"test/lit/match/{each}.mlir" for each in ("epilogues", "matmuls", "tiled")
     )
     for name in re.findall(r"func.func @(\w+)", path.read_text())
 }
