@@ -41,7 +41,7 @@ _WORD_TYPE = IntegerType(64, Signedness.UNSIGNED)
 class NamedOperandsOp(Operation):
     """Literals are properties; the property `operand_names` names the SSA operands."""
 
-    def __init__(self, arguments: Mapping[str, Argument], *results: Attribute) -> None:
+    def __init__(self, arguments: Mapping[str, Argument]) -> None:
         values = {name: each for name, each in arguments.items() if isinstance(each, SSAValue)}
         properties = {
             name: attribute_of(each)
@@ -50,15 +50,13 @@ class NamedOperandsOp(Operation):
         }
         if values:
             properties[_NAMES] = ArrayAttr(map(StringAttr, values))
-        super().__init__(
-            operands=list(values.values()), result_types=results, properties=properties
-        )
+        super().__init__(operands=list(values.values()), properties=properties)
 
     @classmethod
-    def of(cls, arguments: Mapping[str, Argument], *results: Attribute) -> Self:
+    def of(cls, arguments: Mapping[str, Argument]) -> Self:
         """An op with these arguments, by their names in the IR. Only its verifier checks them."""
         op = cls.__new__(cls)
-        NamedOperandsOp.__init__(op, arguments, *results)
+        NamedOperandsOp.__init__(op, arguments)
         return op
 
     @cached_property

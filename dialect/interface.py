@@ -112,9 +112,6 @@ class HostExpression(NamedTuple):
         return cls(times, over, scales, offset, bool(signed), checked)
 
 
-Recipe = HostExpression
-
-
 def attributes_of(argument: BlockArgument) -> Mapping[str, Attribute]:
     listed = cast(func.FuncOp, argument.block.parent_op()).arg_attrs
     return listed.data[argument.index].data if listed else {}

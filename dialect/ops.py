@@ -207,10 +207,6 @@ class QueryOp(Operation):
     def __init__(self) -> None:
         super().__init__(result_types=[self.result_type])
 
-    @classmethod
-    def new(cls) -> Self:
-        return cls()
-
     @property
     def result(self) -> OpResult:
         return self.results[0]

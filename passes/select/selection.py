@@ -82,7 +82,7 @@ def _set_modes(lowering: Lowering, ops: list[TileOp]) -> None:
     if any(isinstance(op, StoreOp) and op.accumulate for op in ops):
         put_before(end, lowering.call(control.DisableDmaAtomic))
     if any(each.is_float for each in operands):
-        saved = GetCtrlOp.new()
+        saved = GetCtrlOp()
         saved.results[0].name_hint = "ctrl"
         word = _with_bit(saved, Register.KEEP_INF_NAN, True)
         if Element.E4M3 in results:

@@ -14,7 +14,7 @@ from ...dialect.attributes import memref_type
 from ...dialect.interface import (
     CONSTANT,
     PREPARED,
-    Recipe,
+    HostExpression,
     Scales,
     add_argument,
     always_fits,
@@ -110,8 +110,8 @@ def _fits_already(scale: SSAValue) -> bool:
     if not is_argument(scale):
         return False
     if prepared := attributes_of(scale).get(PREPARED):
-        match Recipe.of(prepared):
-            case Recipe((int(position),), ()):
+        match HostExpression.of(prepared):
+            case HostExpression((int(position),), ()):
                 return always_fits(scale.block.args[position])
             case _:
                 return False
@@ -161,14 +161,14 @@ def _prepare(
             f"{scale.name_hint or 'scale'}_words",
         )
     earlier = attributes_of(scale).get(PREPARED)
-    recipe = Recipe.of(earlier) if earlier else Recipe((scale.index,))
+    expression = HostExpression.of(earlier) if earlier else HostExpression((scale.index,))
     policies = {_policy(scales, each) for each in stores}
     policy = Scales.EXACT if Scales.EXACT in policies else scales
-    recipe = recipe._replace(scales=policy, offset=offset, signed=is_signed)
+    expression = expression._replace(scales=policy, offset=offset, signed=is_signed)
     if not earlier:
-        prepared = add_argument(lowering.function, name, type_, {PREPARED: recipe.attribute})
+        prepared = add_argument(lowering.function, name, type_, {PREPARED: expression.attribute})
     elif {use.operation for use in scale.uses} == set(stores):
-        prepared = replace_argument(scale, type_, {PREPARED: recipe.attribute})
+        prepared = replace_argument(scale, type_, {PREPARED: expression.attribute})
         prepared.name_hint = name
     else:
         message = "a prepared scale serves stores that differ in offset or sign"

@@ -40,7 +40,6 @@ from ...dialect.matmul import MatmulOp
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
 from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
 from ...dialect.target.hardware import MAX_BLOCKS, Space
-from ...dialect.tiles import TileOp
 from .calls import call_findings
 from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings
 from .memrefs import MEMREF_OPS, memref_problems, memref_type_problem
@@ -62,9 +61,7 @@ _HOMES = {
 
 
 def needs_lowering(op: Operation) -> bool:
-    return isinstance(op, TileOp | MatmulOp) or op.has_trait(
-        NeedsLowering, value_if_unregistered=False
-    )
+    return isinstance(op, MatmulOp) or op.has_trait(NeedsLowering, value_if_unregistered=False)
 
 
 def structure_findings(module: ModuleOp) -> Findings:
