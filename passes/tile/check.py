@@ -13,6 +13,7 @@ from ...dialect.analysis.views import subviews_to
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives
 from ...dialect.kernel import KernelFunction, shape_of
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
+from ...dialect.schedule import MAX_BUFFERS
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, VECTOR_KERNEL, Space
 from ...dialect.target.instructions.control import ATOMIC_ADDS
@@ -34,7 +35,6 @@ from .windows import window_problems
 
 NARROWED = Kind("narrowed-range", Severity.REMARK, "An offset puts some results out of reach.")
 
-MAX_BUFFERS = 8
 MAX_TILE_OPS = 512
 """Ordering them takes quadratic time."""
 MAX_BIAS_COLUMNS = Space.BT.capacity // 4

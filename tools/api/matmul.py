@@ -91,7 +91,8 @@ def matmul(
         arguments["scale"] = DataType(Element.F32, shape)
     elif scale is not None:
         constant = _constant_scale(scale)
-    offset = _integer("offset", offset)
+    if abs(offset := _integer("offset", offset)) >= 2**63:
+        raise ValueError(f"offset must fit 64 bits, got {offset}")
     if mode is not None:
         one_of("mode", mode, QuantMode.__members__)
     if relu not in (True, False):
