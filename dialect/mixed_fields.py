@@ -4,6 +4,7 @@ A field is declared once. That declaration gives the op its IRDL operand and pro
 accessor and its part of the custom syntax.
 """
 
+import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -182,7 +183,13 @@ class IndicesField(Field[Sequence[SSAValue | int]]):
 
 
 def _segment_sizes(op: Operation) -> Sequence[int]:
-    return cast(Any, op.properties[_SEGMENTS]).get_values()
+    return _unpacked(cast(Any, op.properties[_SEGMENTS]).data.data)
+
+
+@cache
+def _unpacked(segments: bytes) -> Sequence[int]:
+    """Every read of a field needs the sizes, and few different ones occur."""
+    return struct.unpack(f"<{len(segments) // 4}i", segments)
 
 
 class FieldsOp(IRDLOperation):
@@ -200,7 +207,8 @@ class FieldsOp(IRDLOperation):
     @cache
     def fields(cls) -> Mapping[str, Field[Any]]:
         """The op's fields by name, in the order of their declarations."""
-        return {name: each for name, each in vars(cls).items() if isinstance(each, Field)}
+        members = vars(cls).items()
+        return {name: cast(Field[Any], each) for name, each in members if isinstance(each, Field)}
 
     @classmethod
     def _encode(cls, given: Mapping[str, object]) -> tuple[list[SSAValue], dict[str, Attribute]]:

@@ -118,15 +118,15 @@ class TileWindow(NamedTuple):
         return cast(Pointer, pointer_of(self.base.type))
 
 
-def _typed(argument: object, type_: object) -> bool:
+def _typed(argument: Argument | None, type_: object) -> bool:
     return isinstance(argument, SSAValue) and argument.type == type_
 
 
-def _is_tile(argument: object) -> bool:
+def _is_tile(argument: Argument | None) -> bool:
     return isinstance(argument, SSAValue) and isinstance(argument.type, TileType)
 
 
-def _is_matrix(argument: object) -> bool:
+def _is_matrix(argument: Argument | None) -> bool:
     return _is_tile(argument) or (
         isinstance(argument, SSAValue) and bool(pointer_of(argument.type))
     )

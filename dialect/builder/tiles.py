@@ -109,7 +109,7 @@ class Matrix:
 
     @property
     def origin(self) -> list[Index]:
-        return [cast(Index, argument_of(each.start)) for each in self.axes]
+        return [argument_of(each.start) for each in self.axes]
 
     def extents(self) -> list[tuple[int, Index | None]]:
         """For the rows and the columns: the most there are, and a run-time limit if it has one."""
@@ -123,9 +123,7 @@ class Matrix:
                 message = "a window needs a constant, positive size"
                 raise misuse(message, "write start : start + 128; it is cut off at the edge")
             is_limited = distance(stop, start) is None
-            extents.append(
-                (size, cast(Index, argument_of(length(start, stop))) if is_limited else None)
-            )
+            extents.append((size, argument_of(length(start, stop)) if is_limited else None))
         return extents[::-1] if self.is_transposed else extents
 
 
@@ -250,7 +248,7 @@ def store(
         relu=relu or None,
         scale=float(factor) if isinstance(factor, Real) else factor,
         scale_origin=scale_origin,
-        offset=None if offset is None else cast(Index, argument_of(integer(offset))),
+        offset=None if offset is None else argument_of(integer(offset)),
         mode=mode,
     )
     _append(

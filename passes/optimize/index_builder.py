@@ -1,6 +1,7 @@
 """Writes affine expressions as `arith` ops, each once and as far out of the loops as it can be."""
 
 from collections.abc import Hashable, Sequence
+from functools import cache
 from typing import cast
 
 from xdsl.dialects import arith, func, memref
@@ -18,15 +19,24 @@ Condition = SSAValue | bool
 PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge")
 """The signed predicates of `arith.cmpi`, by their numbers."""
 
-_ARITHMETIC = (*SCALAR_OPS, BlockIdxOp, memref.DimOp)
 _PART = "_part"
+
+
+# These are asked of every op in every pass, and `isinstance` is slow on xDSL's abstract classes.
+@cache
+def _is_arithmetic(kind: type[Operation]) -> bool:
+    return issubclass(kind, (*SCALAR_OPS, BlockIdxOp, memref.DimOp))
+
+
+@cache
+def _is_removable(kind: type[Operation]) -> bool:
+    return _is_arithmetic(kind) or issubclass(kind, QueryOp | memref.SubviewOp | memref.CastOp)
 
 
 def erase_unused_indices(function: func.FuncOp) -> None:
     """Erases the scalar arithmetic, the queries and the views that nothing uses."""
-    removable = (*_ARITHMETIC, QueryOp, memref.SubviewOp, memref.CastOp)
     for op in reversed(list(function.walk())):
-        if isinstance(op, removable) and op.results[0].first_use is None:
+        if _is_removable(type(op)) and op.results[0].first_use is None:
             Rewriter.erase_op(op)
 
 
@@ -65,7 +75,7 @@ class IndexBuilder:
     def _scan(self, block: Block) -> None:
         self.define(block.args, block)
         for op in block.ops:
-            if isinstance(op, _ARITHMETIC):
+            if _is_arithmetic(type(op)):
                 rank = self._rank_after(op)
                 if self._ends[rank] is (op.prev_op or block):
                     self._ends[rank], self._ranks[result := op.results[0]] = op, rank

@@ -15,6 +15,7 @@ from ...dialect.target.instructions import control
 from ...dialect.target.instructions.sync import SyncPipe
 from ...dialect.target.registers import CTRL_FIELDS, Register
 from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, tile_of
+from ..optimize.index_builder import erase_unused_indices
 from ..tile.buffering import SLOTS_ROTATED
 from ..tile.context import Lowering, put_before
 from ..tile.planning import MEMORY_PLANNED
@@ -66,6 +67,7 @@ class SelectInstructionsPass(TilePass):
             op.detach()
             op.erase()
         Rewriter.insert_op(pointers.buffers, InsertPoint.at_start(lowering.function.body.block))
+        erase_unused_indices(lowering.function)
 
 
 def _set_modes(lowering: Lowering, ops: list[TileOp]) -> None:

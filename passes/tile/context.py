@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator
+from functools import cached_property
 from typing import Any, NamedTuple, TypeGuard, TypeVar, cast
 
 from xdsl.dialects import func, scf
@@ -26,7 +27,7 @@ from ...dialect.tiles import (
     TileWindow,
     flattened_at,
 )
-from ..optimize.index_builder import Condition, IndexBuilder, erase_unused_indices
+from ..optimize.index_builder import Condition, IndexBuilder
 
 BAD_TILE = Kind("bad-tile", Severity.ERROR, "A tile op asks for what the cube cannot do.")
 
@@ -51,17 +52,10 @@ class Lowering:
     def __init__(self, function: func.FuncOp, report: Report) -> None:
         self.function, self.report = function, report
         self.indices = IndexAnalysis(function)
-        self._builder: IndexBuilder | None = None
 
-    @property
+    @cached_property
     def builder(self) -> IndexBuilder:
-        self._builder = self._builder or IndexBuilder.extending(self.indices)
-        return self._builder
-
-    def finish(self) -> None:
-        """Erases the index arithmetic that the pass has left unused."""
-        if self._builder:
-            erase_unused_indices(self.function)
+        return IndexBuilder.extending(self.indices)
 
     def ops(self, type_: type[Op]) -> list[Op]:
         """The kernel's ops of a type, in program order."""

@@ -1,7 +1,7 @@
 """What the tile passes need of their input, and the error that names the pass to run first."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
@@ -18,7 +18,8 @@ from ..verify.target import part_findings
 TOO_EARLY = Kind("pass-order", Severity.ERROR, "A pass ran before one whose results it needs.")
 
 
-class Prerequisite(NamedTuple):
+@dataclass(frozen=True)
+class Prerequisite:
     """The work of an earlier pass, as it shows in the IR."""
 
     pass_name: str

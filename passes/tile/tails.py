@@ -73,9 +73,8 @@ class CutTailsPass(TilePass):
         tails = _Tails(lowering)
         if tails.end_loops_with_their_data():
             clean_indices(lowering.function)
-            tails = _Tails(lowering := Lowering(lowering.function, lowering.report))
+            tails = _Tails(Lowering(lowering.function, lowering.report))
         tails.record()
-        lowering.finish()
 
 
 def _has_no_size(op: Operation) -> bool:

@@ -12,6 +12,7 @@ from xdsl.passes import ModulePass
 from ...dialect.diagnostics import Report, pass_report
 from ...dialect.kernel import kernels_of
 from ...dialect.tiles import TileAccessOp, TileOp
+from ..optimize.index_builder import erase_unused_indices
 from ..optimize.indices import clean_indices
 from .context import Lowering, ops_in
 from .inputs import Prerequisite, require_kernels
@@ -29,7 +30,8 @@ class TilePass(ModulePass):
     """The earlier passes that this one cannot do without, in their order."""
 
     trust_input: bool = field(default=False, kw_only=True)
-    """Skips those first steps, for input that comes straight from the tile pass before."""
+    """Skips those first steps, for input that comes straight from the tile pass before. Unused
+    indices are then left for `ascend-tile-select` to erase."""
 
     @abstractmethod
     def lower(self, lowering: Lowering) -> None:
@@ -49,10 +51,10 @@ class TilePass(ModulePass):
                 if any(isinstance(each, TileOp) for each in ops_in(function)):
                     if not self.trust_input:
                         self._prepare(function, report)
-                    lowering = Lowering(function, report)
-                    self.lower(lowering)
+                    self.lower(Lowering(function, report))
                     report.raise_if_failed()
-                    lowering.finish()
+                    if not self.trust_input:
+                        erase_unused_indices(function)
 
     def _prepare(self, function: func.FuncOp, report: Report) -> None:
         self.check_input(Lowering(function, report))

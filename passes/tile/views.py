@@ -8,6 +8,7 @@ from xdsl.dialects import memref
 
 from ...dialect.analysis.affine import Value
 from ...dialect.tiles import Index, LoadOp, MmadOp, StoreOp, TileAccessOp, TileWindow
+from ..optimize.index_builder import erase_unused_indices
 from .context import Lowering
 from .inputs import Prerequisite
 from .tails import TAILS_CUT
@@ -30,9 +31,11 @@ class FoldViewsPass(TilePass):
     needs: ClassVar = (TAILS_CUT,)
 
     def lower(self, lowering: Lowering) -> None:
-        for op in lowering.ops(TileAccessOp):
-            for window in filter(_is_view, op.windows):
+        ops = lowering.ops(TileAccessOp)
+        if views := [(op, each) for op in ops for each in op.windows if _is_view(each)]:
+            for op, window in views:
                 _fold(lowering, op, window)
+            erase_unused_indices(lowering.function)
 
 
 VIEWS_FOLDED = Prerequisite(
