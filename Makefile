@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: example test lint bench
+.PHONY: example test test-wheel lint bench
 
 example: .venv/installed
 	$(BIN)/ascend-compile examples/w8a8_linalg.mlir -o build/w8a8_linear.asc
@@ -13,6 +13,14 @@ example: .venv/installed
 test: .venv/installed-test
 	$(BIN)/lit -sv test/lit
 	$(BIN)/pytest -q -n auto
+
+# The out-of-tree example, against a wheel in an environment of its own.
+test-wheel: .venv/installed-test
+	rm -rf build/wheel build/lib
+	$(BIN)/python -m build --wheel --outdir build/wheel . > /dev/null
+	$(PYTHON) -m venv build/wheel/venv
+	build/wheel/venv/bin/pip install --quiet build/wheel/*.whl lit filecheck
+	build/wheel/venv/bin/lit -sv examples/out_of_tree/test
 
 lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .

@@ -7,6 +7,10 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.target import Target
 
+from ..dialect import faults
+from ..dialect.diagnostics import refuse
+from ..dialect.kernel import kernels_of
+from ..dialect.ops import location_of
 from ..dialect.target.instruction import Api
 from .source import kernel_source
 
@@ -20,4 +24,9 @@ class AscTarget(Target):
     api: Literal["portable", "integer", "typed"] = "portable"
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        if not kernels_of(module):
+            fix = "run ascend-lower first, or mark a function with ascend.core"
+            raise refuse(
+                location_of(module), faults.NOT_MODELLED("there is no kernel to print", fix)
+            )
         output.write(kernel_source(module, Api(self.api)))

@@ -40,6 +40,7 @@ from .attributes import IR_TYPES, pointer_of
 from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
 from .diagnostics import Location, alternatives, choose_from
 from .epilogue import ConvertOp, YieldOp
+from .hardware_op import NeedsLowering
 from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
 from .schedule import Schedule
 from .target.elements import Element
@@ -147,7 +148,7 @@ class MatmulOp(IRDLOperation):
     epilogue = region_def("single_block")
 
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
-    traits = traits_def(MatmulEffects(), IsolatedFromAbove())
+    traits = traits_def(MatmulEffects(), NeedsLowering(), IsolatedFromAbove())
 
     def __init__(
         self,

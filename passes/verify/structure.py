@@ -36,7 +36,6 @@ from ...dialect.kernel import (
     shape_of,
     strides_of,
 )
-from ...dialect.matmul import MatmulOp
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
 from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
 from ...dialect.target.hardware import MAX_BLOCKS, Space
@@ -61,7 +60,7 @@ _HOMES = {
 
 
 def needs_lowering(op: Operation) -> bool:
-    return isinstance(op, MatmulOp) or op.has_trait(NeedsLowering, value_if_unregistered=False)
+    return op.has_trait(NeedsLowering, value_if_unregistered=False)
 
 
 def structure_findings(module: ModuleOp) -> Findings:
