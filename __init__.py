@@ -4,19 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .dialect.builder import (
-        alloc,
-        grid,
-        kernel,
-        load,
-        minimum,
-        mmad,
-        require,
-        select,
-        store,
-        when,
-    )
-    from .dialect.builder import loop as range
     from .dialect.builder.types import bf16, e4m3, e5m2, f16, f32, hif8, i4, i8, i32, u8
     from .dialect.diagnostics import CompileError
     from .dialect.schedule import Schedule
@@ -24,18 +11,62 @@ if TYPE_CHECKING:
     from .tools.api.compile import compile
     from .tools.api.kernel import Kernel
     from .tools.api.matmul import matmul
+    from .tools.frontends.python.language import (
+        alloc,
+        grid,
+        load,
+        maximum,
+        minimum,
+        mmad,
+        range,
+        require,
+        select,
+        store,
+        when,
+    )
+    from .tools.frontends.python.program import kernel
 
 # fmt: off
 __all__ = [
-    "CompileError", "Kernel", "Schedule", "alloc", "bf16", "compile", "e4m3", "e5m2", "f16", "f32",
-    "grid", "hif8", "i4", "i8", "i32", "kernel", "load", "matmul", "minimum", "mmad", "pack_config",
-    "quantize", "range", "require", "select", "store", "u8", "unpack_config", "when",
+    "CompileError",
+    "Kernel",
+    "Schedule",
+    "alloc",
+    "bf16",
+    "compile",
+    "e4m3",
+    "e5m2",
+    "f16",
+    "f32",
+    "grid",
+    "hif8",
+    "i4",
+    "i8",
+    "i32",
+    "kernel",
+    "load",
+    "matmul",
+    "maximum",
+    "minimum",
+    "mmad",
+    "pack_config",
+    "quantize",
+    "range",
+    "require",
+    "select",
+    "store",
+    "u8",
+    "unpack_config",
+    "when",
 ]
 # fmt: on
 
 # Loaded on first use: compiling needs no NumPy, and the arithmetic needs no xDSL.
 _NAMES = {
-    ".dialect.builder": "alloc grid kernel load minimum mmad range require select store when",
+    ".tools.frontends.python.language": (
+        "alloc grid load maximum minimum mmad range require select store when"
+    ),
+    ".tools.frontends.python.program": "kernel",
     ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",
     ".dialect.diagnostics": "CompileError",
     ".interpreter.numerics": "pack_config quantize unpack_config",
@@ -51,7 +82,7 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     home = import_module(_HOMES[name], __name__)
-    globals()[name] = value = getattr(home, "loop" if name == "range" else name)
+    globals()[name] = value = getattr(home, name)
     return value
 
 

@@ -1,7 +1,6 @@
-"""Writes tile programs by tracing Python functions. See docs/tiles.md."""
+"""Writes tile programs from Python code, for the Python frontend and for passes."""
 
-from .control import block_loop, grid, loop, require, when
-from .program import TileProgram, kernel
+from .control import block_loop, loop, require, when
 from .scalars import Index, minimum, select
 from .tiles import DataType, Matrix, alloc, load, mmad, store
 from .trace import tracing
@@ -10,11 +9,8 @@ __all__ = [
     "DataType",
     "Index",
     "Matrix",
-    "TileProgram",
     "alloc",
     "block_loop",
-    "grid",
-    "kernel",
     "load",
     "loop",
     "minimum",

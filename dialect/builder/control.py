@@ -1,91 +1,180 @@
-"""Loops and branches of the kernel. Python runs each body to record it, not once per iteration."""
+"""Loops and branches of the kernel that is being written."""
 
 import math
-from collections.abc import Generator, Sequence
-from contextlib import contextmanager
-from typing import cast
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn, cast
 
-from xdsl.dialects import func, scf
+from xdsl.dialects import scf
 from xdsl.dialects.builtin import IntegerAttr, i64
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region
 
 from ..assertions import RequireOp
-from ..diagnostics import Note, refuse
+from ..diagnostics import Note
 from ..kernel import BLOCKS, integer_attribute
 from ..ops import BlockIdxOp, BlockNumOp, location_of
 from ..scalars import INDEX
-from ..tiles import StoreOp
-from .scalars import Condition, Index, Integer, Node, integer, value_of
-from .trace import TRACING, Trace, current, misuse, user_frame
-from .variables import assigned_and_read_next
+from .scalars import Index, Integer, Node, Truth, bit_of, flag_of, integer, maximum, value_of
+from .trace import current, misuse
 
 
-def loop(start: Integer, stop: Integer | None = None, step: Integer = 1) -> Generator[Index]:
-    """A loop of the kernel, with the arguments of `range`. The step is positive."""
-    start, stop = (0, start) if stop is None else (start, stop)
-    if isinstance(step := integer(step), int) and step <= 0:
-        raise misuse(f"the step must be positive, got {step}", "count upwards")
+@contextmanager
+def inside(block: Block, before: Operation | None = None) -> Generator[None]:
+    """New ops go into this block: at its end, or before one of its ops."""
     trace = current()
-    bounds = [value_of(integer(each)) for each in (start, stop, step)]
-    op = trace.append(scf.ForOp(bounds[0], bounds[1], bounds[2], [], _region(INDEX)))
-    with _inside(trace, op.body.block):
-        yield (index := Index(op.body.block.args[0]))
-        _take_name(index)
-    if trace.source is None and not trace.is_rehearsal:
-        yield from _rehearse(trace, op)
+    outer, trace.next_op = trace.next_op, before or cast(Operation, block.last_op)
+    trace.blocks.append(block)
+    yield
+    trace.blocks.pop()
+    trace.next_op = outer
 
 
-def _take_name(index: Index) -> None:
-    """The emitted code takes its names from the user's variables."""
-    value = cast(SSAValue, index.term)
-    names = (name for name, held in user_frame().f_locals.items() if held is index)
-    value.name_hint = value.name_hint or next(filter(str.isascii, names), None)
+def _region(*arguments: Attribute) -> Region:
+    return Region(Block([scf.YieldOp()], arg_types=arguments))
 
 
-def _rehearse(trace: Trace, op: scf.ForOp) -> Generator[Index]:
-    """Python state that one iteration leaves to the next would be lost silently: look for it."""
-    double = scf.ForOp(op.lb, op.ub, op.step, [], _region(INDEX))
-    again, double.location, trace.is_rehearsal = double.body.block, op.location, True
-    with _inside(trace, again):
-        yield Index(again.args[0])
-    trace.is_rehearsal = False
-    if not op.body.block.is_structurally_equivalent(again):
+def _new_loop(*bounds: Integer) -> tuple[scf.ForOp, Index]:
+    start, stop, step = (value_of(each) for each in bounds)
+    op = current().append(scf.ForOp(start, stop, step, [], _region(INDEX)))
+    return op, Index(op.body.block.args[0])
+
+
+class OpenLoop(NamedTuple):
+    op: scf.ForOp
+    item: Callable[[], Any]
+    """Gives what Python's loop variable would hold. It is called inside the body."""
+    iteration: Integer
+    """Counts from 0, in the order in which Python would run them."""
+    count: Integer
+
+
+class Iterations(ABC):
+    """What a loop of the kernel runs over."""
+
+    @abstractmethod
+    def open(self) -> OpenLoop:
+        """Writes the loop, with an empty body."""
+
+    def each(self) -> Generator[Any]:
+        """For a pass that writes tile programs: one item, while ops go into the loop's body."""
+        opened = self.open()
+        with inside(opened.op.body.block):
+            yield opened.item()
+
+    def __iter__(self) -> NoReturn:
         raise misuse(
-            "this loop's body does something else the second time, through a Python variable",
-            "compute all that varies from the loop's index, as in first=(k == 0)",
+            "a loop of the kernel can only stand directly in a for statement, in a function "
+            "whose source can be read",
+            "leave out enumerate, zip, list and comprehensions; count in an integer variable",
         )
-    for each in double.walk():
-        each.operands = ()
+
+    __len__ = __reversed__ = __iter__
 
 
-def grid(
-    extents: Sequence[Integer], steps: Sequence[int], *, blocks: int | None = None
-) -> Generator[tuple[Index, ...]]:
-    """The origin of each tile of an array, row by row, dealt to the blocks in turn.
+@dataclass(frozen=True)
+class Range(Iterations):
+    start: Integer
+    stop: Integer
+    step: Integer
+    sign: int = 1
+    """With -1 the items are the negated indices, so that they count down."""
 
-    The kernel gets one block for each cube core, or `blocks`, but no more than there are tiles.
-    """
-    if len(extents) != len(steps) or any(type(each) is not int or each < 1 for each in steps):
-        message = f"a grid of {len(extents)} axes cannot have the steps {steps!r}"
-        raise misuse(message, "give one positive number for each axis")
-    pairs = zip(map(integer, extents), steps, strict=True)
-    counts = [(extent + step - 1) // step for extent, step in pairs]
-    # A count that is known only at run time goes outermost, so that nothing divides by it.
-    order = sorted(range(len(counts)), key=lambda axis: isinstance(counts[axis], int))
-    for tile in block_loop(math.prod(cast(list[int], counts)), blocks):
-        origin, rest = list[Integer](steps), tile
+    @classmethod
+    def like_python(cls, start: object, stop: object = None, step: object = 1) -> "Range":
+        """A loop of the kernel, with the arguments of `range`."""
+        first, end = (0, integer(start)) if stop is None else (integer(start), integer(stop))
+        if isinstance(stride := integer(step), int) and stride <= 0:
+            if stride == 0:
+                raise misuse("the step of a loop cannot be 0", "count up or down")
+            return cls(-first, -end, -stride, -1)
+        return cls(first, end, stride)
+
+    def open(self) -> OpenLoop:
+        op, index = _new_loop(self.start, self.stop, self.step)
+        iteration = _quotient(index - self.start, self.step)
+        count = maximum(_quotient(self.stop - self.start + self.step - 1, self.step), 0)
+        return OpenLoop(op, lambda: index if self.sign > 0 else -index, iteration, count)
+
+
+def _quotient(value: Integer, divisor: Integer) -> Integer:
+    """Unlike `//`, it writes nothing until it is used."""
+    return value // divisor if isinstance(divisor, int) else Index.quotient(value, divisor)
+
+
+class _Origin(Index):
+    """The index of a grid of one axis. `for (i,) in ...` unpacks it as well."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Generator[Index]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        yield Index(self.term, self.constant)
+
+    def __getitem__(self, axis: int) -> Index:
+        return tuple(self)[axis]
+
+
+@dataclass(frozen=True)
+class Grid(Iterations):
+    counts: Sequence[Integer]
+    steps: Sequence[int]
+    blocks: int | None
+
+    @classmethod
+    def over(
+        cls,
+        extents: Sequence[Integer] | Integer,
+        steps: Sequence[int] | int,
+        *,
+        blocks: int | None = None,
+    ) -> "Grid":
+        """The origin of each tile of an array, row by row. The blocks take the tiles in turn.
+
+        The kernel gets one block for each cube core, or `blocks`, but no more than there are tiles.
+        """
+        sizes = extents if isinstance(extents, Sequence) else [extents]
+        strides = steps if isinstance(steps, Sequence) else [steps]
+        if len(sizes) != len(strides) or any(type(e) is not int or e < 1 for e in strides):
+            message = f"a grid of {len(sizes)} axes cannot have the steps {steps!r}"
+            raise misuse(message, "give one positive number for each axis")
+        pairs = zip(map(integer, sizes), strides, strict=True)
+        # Two negative counts would make a positive number of tiles.
+        return cls([maximum((size + step - 1) // step, 0) for size, step in pairs], strides, blocks)
+
+    def open(self) -> OpenLoop:
+        counts = self.counts
+        count: Integer = math.prod(cast(list[int], counts))
+        op, tile = _block_loop(count, self.blocks)
+        # A count that is known only at run time goes outermost, so that nothing divides by it.
+        order = sorted(range(len(counts)), key=lambda axis: isinstance(counts[axis], int))
+        digits = list[Integer](self.steps)
+        rest: Integer = tile
         for axis in reversed(order):
-            origin[axis] *= rest if axis == order[0] else rest % counts[axis]
-            rest = rest // counts[axis]
-        yield (indices := tuple(Index(value_of(each)) for each in origin))
-        for each in indices:
-            _take_name(each)
+            is_empty = isinstance(counts[axis], int) and counts[axis] == 0
+            quotient = _quotient(rest, 1 if is_empty else counts[axis])
+            digits[axis], rest = (
+                rest if axis == order[0] else rest - quotient * counts[axis],
+                quotient,
+            )
+        iteration: Integer = tile
+        if order != sorted(order):
+            iteration = 0
+            for digit, size in zip(digits, counts, strict=True):
+                iteration = iteration * size + digit
+
+        def item() -> Index | tuple[Index, ...]:
+            origin = [
+                value_of(digit * step) for digit, step in zip(digits, self.steps, strict=True)
+            ]
+            return _Origin(*origin) if len(origin) == 1 else tuple(map(Index, origin))
+
+        return OpenLoop(op, item, iteration, count)
 
 
-def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:
-    """The numbers below `count`, dealt to the blocks in turn."""
+def _block_loop(count: Integer, blocks: int | None) -> tuple[scf.ForOp, Index]:
     trace = current()
-    if outer := _grid_around(trace.blocks[-1]):
+    if outer := grid_around(trace.blocks[-1]):
         raise misuse(
             "a grid inside a grid would leave tiles out, since each block has only its own share",
             "give one grid both axes, or loop over the inner one with xa.range",
@@ -95,76 +184,59 @@ def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:
     wanted = max(1, min(blocks, count)) if isinstance(count, int) else blocks
     most = max(wanted, integer_attribute(trace.function, BLOCKS) or 1)
     trace.function.attributes[BLOCKS] = IntegerAttr(most, i64)
-    for number in loop(Index(Node(BlockIdxOp, ())), count, Index(Node(BlockNumOp, ()))):
-        trace.blocks[-1].args[0].name_hint = "tile"
-        yield number
+    op, tile = _new_loop(Index(Node(BlockIdxOp, ())), count, Index(Node(BlockNumOp, ())))
+    op.body.block.args[0].name_hint = "tile"
+    return op, tile
 
 
-def _grid_around(inner: Block) -> Operation | None:
+def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:
+    """The numbers below `count`, which the blocks take in turn."""
+    op, tile = _block_loop(count, blocks)
+    with inside(op.body.block):
+        yield tile
+
+
+def loop(start: Integer, stop: Integer, step: Integer) -> Generator[Index]:
+    return Range(start, stop, step).each()
+
+
+def is_grid(op: Operation) -> bool:
+    return isinstance(op, scf.ForOp) and isinstance(op.lb.owner, BlockIdxOp)
+
+
+def grid_around(inner: Block) -> Operation | None:
     op = inner.parent_op()
-    while op and not (isinstance(op, scf.ForOp) and isinstance(op.lb.owner, BlockIdxOp)):
+    while op and not is_grid(op):
         op = op.parent_op()
     return op
 
 
-def require_single_sums(function: func.FuncOp) -> None:
-    """What stands outside a grid runs on every block."""
-    blocks = integer_attribute(function, BLOCKS) or 1
-    for op in function.walk() if blocks > 1 else ():
-        is_sum = isinstance(op, StoreOp) and op.accumulate
-        if is_sum and not _grid_around(cast(Block, op.parent)):
-            problem = TRACING(
-                f"outside a grid, each of the {blocks} blocks would add this to the array",
-                "put it under 'for _ in xa.grid([1], [1])', which runs once",
-            )
-            raise refuse(location_of(op), problem)
+def when(condition: Truth) -> AbstractContextManager[None]:
+    """For a pass that writes tile programs: new ops go into a branch."""
+    return inside(current().append(scf.IfOp(bit_of(condition), [], _region())).true_region.block)
 
 
-@contextmanager
-def when(condition: Condition | bool) -> Generator[None]:
-    """A branch of the kernel: `with xa.when(i < rows): ...`."""
-    trace = current()
-    op = trace.append(scf.IfOp(_truth(condition), [], _region()))
-    frame = user_frame()
-    before = dict(frame.f_locals)
-    with _inside(trace, op.true_region.block):
-        yield
-    if trace.source is None and (name := next(assigned_and_read_next(frame, before), None)):
+class When:
+    """A branch of the kernel, like `if`: `with xa.when(i < rows): ...`."""
+
+    def __init__(self, condition: object) -> None:
+        self.condition = flag_of(condition)
+
+    def __enter__(self) -> NoReturn:
         raise misuse(
-            f"'{name}' is assigned under xa.when and read after it; Python assigns it either way",
-            "choose it with xa.select, or put all that reads it in the branch",
+            "xa.when can only stand directly in a with statement, in a function whose source can "
+            "be read",
+            "write it as an if statement there",
         )
 
+    def __exit__(self, *_: object) -> None: ...
 
-def require(condition: Condition | bool, message: str = "") -> None:
+
+def require(condition: object, message: str = "") -> None:
     """Refuses each launch whose sizes or integers break the condition. The proofs assume it."""
-    current().append(RequireOp(_truth(condition), str(message)))
-
-
-def _truth(condition: Condition | bool) -> SSAValue:
-    if not isinstance(condition, Condition):
-        condition = Condition(Node("ne", (int(bool(condition)), 0)))
-    return value_of(condition)
-
-
-def _region(*arguments: Attribute) -> Region:
-    return Region(Block([scf.YieldOp()], arg_types=arguments))
-
-
-@contextmanager
-def _inside(trace: Trace, block: Block) -> Generator[None]:
-    """A loop that is left early stays open, which the next end of a block then finds."""
-    trace.blocks.append(block)
-    yield
-    require_closed(trace, block)
-    trace.blocks.pop()
-
-
-def require_closed(trace: Trace, block: Block) -> None:
-    if (innermost := trace.blocks[-1]) is not block:
-        left = location_of(cast(Operation, innermost.parent_op() or trace.function))
+    if len(current().blocks) > 1:
         raise misuse(
-            "a loop of the kernel was left with break or return",
-            "give it the bound at which it ends, or put its body under xa.when",
-            Note(left, "this loop"),
+            "a requirement is checked before the launch, so it cannot be in a loop or branch",
+            "move it to the kernel's first lines; for an index in a loop, use if or min",
         )
+    current().append(RequireOp(bit_of(flag_of(condition)), str(message)))

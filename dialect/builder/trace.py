@@ -1,10 +1,8 @@
-"""The kernel that is being traced, and the line of the user's that is running."""
+"""The kernel that is being written: where the next op goes, and which line it comes from."""
 
-import inspect
-from collections.abc import Generator
+from collections.abc import Generator, Hashable
 from contextlib import contextmanager
 from contextvars import ContextVar
-from types import FrameType
 from typing import TypeVar, cast
 
 from xdsl.dialects import func
@@ -16,40 +14,49 @@ from ..diagnostics import CompileError, Kind, Location, Note, Severity, refuse
 from ..ops import location_of
 from ..target.hardware import Soc
 
-TRACING = Kind("tracing", Severity.ERROR, "A traced function does what a kernel cannot.")
+TRACING = Kind("tracing", Severity.ERROR, "A Python function does what a kernel cannot.")
 
-MAX_TRACED_OPS = 20_000
-
-_OURS = (str(__package__), "contextlib")
+MAX_STEPS = 20_000
+"""Ops written and iterations unrolled, for one kernel."""
 
 Op = TypeVar("Op", bound=Operation)
 
 
 class Trace:
-    def __init__(self, function: func.FuncOp, soc: Soc, source: Operation | None) -> None:
-        self.function, self.soc, self.source = function, soc, source
+    def __init__(self, function: func.FuncOp, soc: Soc, source: Operation) -> None:
+        self.function, self.soc, self.location = function, soc, location_of(source)
         self.blocks: list[Block] = [function.body.block]
         """Those that are open, innermost last."""
-        self.is_rehearsal = False
-        """A loop's body is running a second time, to see whether it does the same."""
-        self._ops_left = MAX_TRACED_OPS
+        self.next_op = cast(Operation, function.body.block.last_op)
+        """New ops go before it."""
+        self.names: dict[Hashable, str] = {}
+        """The variable that first held each run-time integer."""
+        self.written: dict[Hashable, SSAValue] = {}
+        """Loads and divisions, which are written where they are met, and only once."""
+        self._steps_left = MAX_STEPS
+
+    def spend(self) -> None:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            message = f"the kernel unrolls to more than {MAX_STEPS} ops and iterations"
+            fix = "loop with xa.range: Python's own loops are unrolled"
+            raise refuse(self.location, faults.LIMIT(message, fix))
 
     def append(self, op: Op) -> Op:
-        self._ops_left -= 1
-        if self._ops_left < 0:
-            message = f"tracing the kernel writes more than {MAX_TRACED_OPS} ops"
-            fix = "loop with xa.range: Python's own loops are unrolled"
-            raise refuse(user_line(), faults.LIMIT(message, fix))
+        self.spend()
         for each in op.operands:
-            self.require_in_scope(each)
-        op.location = self.source.location if self.source else attribute_of(user_line())
-        block = self.blocks[-1]
-        block.insert_op_before(op, cast(Operation, block.last_op))
+            self._require_in_scope(each)
+        op.location = attribute_of(self.location)
+        cast(Block, self.next_op.parent).insert_op_before(op, self.next_op)
         return op
 
-    def require_in_scope(self, value: SSAValue) -> None:
+    def is_in_scope(self, value: SSAValue) -> bool:
         owner = value.owner
-        if (owner if isinstance(owner, Block) else owner.parent) not in self.blocks:
+        return (owner if isinstance(owner, Block) else owner.parent) in self.blocks
+
+    def _require_in_scope(self, value: SSAValue) -> None:
+        if not self.is_in_scope(value):
+            owner = value.owner
             maker = cast(Operation, owner.parent_op()) if isinstance(owner, Block) else owner
             raise misuse(
                 "a value is used outside the loop or branch that made it",
@@ -63,30 +70,22 @@ _active: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
 @contextmanager
 def tracing(function: func.FuncOp, soc: Soc, source: Operation | None = None) -> Generator[Trace]:
-    """Ops go before the function's return. With a `source` they all take its location."""
-    token = _active.set(trace := Trace(function, soc, source))
+    """Ops go before the function's return. They start with the location of `source`."""
+    token = _active.set(trace := Trace(function, soc, source or function))
     try:
         yield trace
     finally:
         _active.reset(token)
 
 
+def is_tracing() -> bool:
+    return _active.get() is not None
+
+
 def current() -> Trace:
     if (trace := _active.get()) is None:
-        raise misuse("no kernel is being traced", "call this inside an @xa.kernel function")
+        raise RuntimeError("no kernel is being compiled, so there is nowhere to put this op")
     return trace
-
-
-def user_frame() -> FrameType:
-    frame = cast(FrameType, inspect.currentframe())
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_OURS):
-        frame = frame.f_back
-    return frame
-
-
-def user_line() -> Location:
-    frame = user_frame()
-    return Location(frame.f_code.co_filename, frame.f_lineno)
 
 
 def attribute_of(place: Location) -> FileLineColLoc:
@@ -94,4 +93,4 @@ def attribute_of(place: Location) -> FileLineColLoc:
 
 
 def misuse(message: str, fix: str, *notes: Note) -> CompileError:
-    return refuse(user_line(), TRACING(message, fix, *notes))
+    return refuse(current().location, TRACING(message, fix, *notes))

@@ -13,7 +13,7 @@ from ...dialect.kernel import kernels_of
 from ...dialect.matmul import MatmulOp
 from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
-from ...dialect.target.hardware import DEFAULT_SOC, SOCS, Soc
+from ...dialect.target.hardware import DEFAULT_SOC, SOCS
 from ...dialect.upstream import adopt
 from ...passes.levels import Level
 from ...passes.pipeline import LowerPass
@@ -25,7 +25,7 @@ from .limits import within_limits
 from .options import Options
 
 if TYPE_CHECKING:
-    from ...dialect.builder import TileProgram
+    from ..frontends.python.program import TileProgram
 
 
 def compile(
@@ -42,7 +42,7 @@ def compile(
     """Lower and verify a program. Raises `CompileError`.
 
     A `Path` is read, a `str` is IR text, a `ModuleOp` is copied and left unchanged, and an
-    `@xa.kernel` function is traced. `scales` says how a scale is fitted to the hardware, `api` is
+    `@xa.kernel` function is translated. `scales` says how a scale is fitted to the hardware, `api` is
     the generation of the C API to write, and `soc` overrides the module's part. For linalg and
     `ascend.matmul`, `schedule` pins choices, and `tune` searches wider with the timing model.
     `werror` makes errors of warnings, and `allow_unproved` accepts a kernel that is neither proved
@@ -55,14 +55,19 @@ def compile(
         return logged(compile_text(text_or_path, options, report))
     if isinstance(source, ModuleOp):
         return logged(compile_module(_checked_copy(source, report), options, report))
-    from ...dialect.builder import TileProgram
+    from ..frontends.python.program import TileProgram
 
     if not isinstance(cast(object, source), TileProgram):
         wanted = "a Path, IR text, a ModuleOp or an @xa.kernel function"
         raise TypeError(f"expected {wanted}, got {source!r}")
-    with collecting(report), within_limits(source.location):
-        module = source.trace(_traced_part(options))
-    return logged(compile_module(module, options, report))
+    return logged(_compile_program(source, options, report))
+
+
+def _compile_program(program: "TileProgram", options: Options, report: Report) -> Kernel:
+    with collecting(report), within_limits(program.location):
+        # The pipeline reports a part that is unknown.
+        module = program.translate(SOCS.get(options.soc or "", DEFAULT_SOC))
+    return replace(compile_module(module, options, report), program=program)
 
 
 def compile_text(source: Path | str, options: Options, report: Report) -> Kernel:
@@ -70,11 +75,10 @@ def compile_text(source: Path | str, options: Options, report: Report) -> Kernel
     name, text = read_text(source, report)
     with collecting(report), within_limits(Location(name)):
         if is_python(source):
-            from ..frontends.python_files import trace_file
+            from ..frontends.python.files import program_in
 
-            module = trace_file(Path(source), _traced_part(options))
-        else:
-            module = parse_module(new_context(), name, text, report)
+            return _compile_program(program_in(Path(source)), options, report)
+        module = parse_module(new_context(), name, text, report)
     return compile_module(module, options, report)
 
 
@@ -123,8 +127,3 @@ def _checked_copy(source: ModuleOp, report: Report) -> ModuleOp:
         if not check_ops(module, report):
             raise CompileError(report)
     return module
-
-
-def _traced_part(options: Options) -> Soc:
-    """The part that a Python kernel is traced for. The pipeline reports an unknown one."""
-    return SOCS.get(options.soc or "", DEFAULT_SOC)

@@ -18,6 +18,7 @@ from .storage import StoredModule, module_text
 
 if TYPE_CHECKING:
     from ...interpreter.timing import Profile
+    from ..frontends.python.program import TileProgram
 
 SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
 
@@ -37,6 +38,8 @@ class Kernel:
     scales: Scales = Scales.NEAREST
     schedule: Schedule | None = None
     """The matmul's schedule, pins included. `None` if the program has its own loops."""
+    program: "TileProgram | None" = field(default=None, repr=False)
+    """The Python function that it was translated from. A pickle leaves that out."""
 
     @cached_property
     def function(self) -> KernelFunction:
@@ -100,6 +103,7 @@ class Kernel:
     def __getstate__(self) -> dict[str, Any]:
         """Pickles the IR as text, since its linked ops would overflow Python's stack."""
         state = {each.name: getattr(self, each.name) for each in fields(self)}
+        state["program"] = None
         state["module"] = StoredModule.of(self.module)
         state["original"] = self.original and StoredModule.of(self.original()).load
         return state

@@ -104,9 +104,9 @@ def _optimise(options: Namespace, report: Report) -> None:
         own, output = Report(report.werror, report.sources), ""
         with suppress(CompileError), collecting(own), within_limits(Location(name)):
             if is_python(options.file):
-                from ..frontends.python_files import trace_file
+                from ..frontends.python.files import program_in
 
-                module = trace_file(options.file, DEFAULT_SOC)
+                module = program_in(options.file).translate(DEFAULT_SOC)
             else:
                 module = parse_module(new_context(), name, chunk, own, first_line)
             _apply(passes, module, own)

@@ -7,21 +7,18 @@ from collections.abc import Generator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
-from xdsl.dialects.builtin import ModuleOp
-
-from ...dialect.builder import TileProgram
-from ...dialect.builder.trace import TRACING
-from ...dialect.diagnostics import CompileError, Location, refuse
-from ...dialect.target.hardware import Soc
+from ....dialect.builder.trace import TRACING
+from ....dialect.diagnostics import CompileError, Location, refuse
+from .program import TileProgram
 
 
-def trace_file(path: Path, soc: Soc) -> ModuleOp:
+def program_in(path: Path) -> TileProgram:
     """Traces the file's kernel. Code under `if __name__ == "__main__"` does not run."""
     with _as_script(path):
         names = runpy.run_path(str(path))
         programs = {each for each in names.values() if isinstance(each, TileProgram)}
         if len(programs) == 1:
-            return programs.pop().trace(soc)
+            return programs.pop()
     message = f"the file has {len(programs)} @xa.kernel functions"
     fix = "give each kernel a file of its own" if programs else "write one at its top level"
     raise refuse(Location(str(path)), TRACING(message, fix))

@@ -1,0 +1,218 @@
+"""The calls of a Python kernel, each carried out at once."""
+
+import builtins
+import itertools
+import sys
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import FrameType, TracebackType
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from ....dialect.target.elements import Element
+from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
+from ...numerics import pack_config
+from ..cube import added, anything, converted, multiply_add
+from ..enclosures import Enclosure
+from .arrays import Storage, Tile, View
+
+
+class Settings(NamedTuple):
+    scales: Scales
+    keeps_bounds: bool
+    """Each value is an interval that covers every order of a float sum, as a check needs."""
+
+
+_settings: ContextVar[Settings] = ContextVar("eager")
+
+
+@contextmanager
+def running(settings: Settings) -> Generator[None]:
+    token = _settings.set(settings)
+    try:
+        yield
+    finally:
+        _settings.reset(token)
+
+
+def is_running() -> bool:
+    return _settings.get(None) is not None
+
+
+def _view(value: object) -> View:
+    if isinstance(window := value.window if isinstance(value, Tile) else value, View):
+        return window
+    raise TypeError(f"expected a tile or a window of an argument, got a {type(value).__name__}")
+
+
+def _new_tile(name: str, shape: Sequence[int], element: Element) -> Tile:
+    unknown = anything(element)
+    ends = unknown.ends if _settings.get().keeps_bounds else [np.zeros((), unknown.low.dtype)]
+    return Tile.of(Storage(name, element, tuple(np.full(tuple(shape), each) for each in ends)))
+
+
+def _fill(tile: View, values: Enclosure) -> None:
+    tile.storage.extent = values.shape
+    tile.storage.write(tuple(slice(0, each) for each in values.shape), values)
+
+
+def alloc(shape: Sequence[int], dtype: Any, memory: str = "l0c", **placement: object) -> Tile:
+    tile = _new_tile(f"the tile in {memory}", shape, dtype.element)
+    _view(tile).storage.extent = 0, 0
+    return tile
+
+
+def load(source: object, memory: str, **placement: object) -> Tile:
+    window = _view(source)
+    values = window.read()
+    asked = (1, *window.shape)[-2:][:: -1 if window.is_transposed and len(window.shape) < 2 else 1]
+    tile = _new_tile(f"{window.storage.name} in {memory}", asked, window.storage.element)
+    _fill(_view(tile), values)
+    return tile
+
+
+def mmad(acc: object, a: object, b: object, *, first: object, bias: object = None) -> None:
+    total, left, right = _view(acc), _view(a).read(), _view(b).read()
+    (rows, depth), columns = (left.shape[0], min(left.shape[1], right.shape[0])), right.shape[1]
+    left, right, element = (
+        left.corner(rows, depth),
+        right.corner(depth, columns),
+        total.storage.element,
+    )
+    if not holds(first):
+        start = total.storage.read((slice(0, rows), slice(0, columns)))
+    else:
+        start = (
+            Enclosure.of(np.zeros((1, 1)))
+            if bias is None
+            else _view(bias).read().corner(1, columns)
+        )
+    if _settings.get().keeps_bounds or not element.is_float:
+        _fill(total, multiply_add(start, left, right, element))
+        return
+    with np.errstate(all="ignore"):
+        sums = start.low + left.low.astype(np.float64) @ right.low.astype(np.float64)
+        _fill(total, Enclosure.of(sums.astype(np.float32)))
+
+
+def store(
+    destination: object,
+    source: object,
+    *,
+    scale: Any = None,
+    offset: int | None = None,
+    relu: bool = False,
+    leaky_relu: float | None = None,
+    mode: str | None = None,
+    accumulate: bool = False,
+) -> None:
+    target, tile = _view(destination), _view(source)
+    storage, element = target.storage, target.storage.element
+    values = tile.T.read() if tile.is_transposed else tile.read()
+    turned = target.is_transposed != tile.is_transposed
+    key = target.cut(storage.planes[0].shape)
+    room = np.atleast_2d(storage.planes[0][key]).shape
+    values = values.corner(*room[:: -1 if turned else 1])
+    if not values.low.size:
+        return
+    if tile.storage.name == "the tile in l0c":
+        is_row = isinstance(scale, View)
+        factors = (
+            scale.read().low[0, : values.shape[1]]
+            if is_row
+            else np.float32([1 if scale is None else scale])
+        )
+        fitted = _settings.get().scales.fitted_bits(factors.view(np.uint32)).view(np.float32)
+        words = pack_config(
+            fitted if is_row else fitted[0], offset or 0, element is not Element.UINT8
+        )
+        chosen = (
+            QuantMode[mode]
+            if mode
+            else _mode(tile.storage.element, element, scale is not None, is_row)
+        )
+        values = converted(values, chosen, words, bool(relu), element)
+    values = values.map(np.transpose) if turned else values
+    sizes = iter(values.shape[-sum(isinstance(each, slice) for each in key) :])
+    key = tuple(slice(e.start, e.start + next(sizes)) if isinstance(e, slice) else e for e in key)
+    storage.write(
+        key, added(storage.read(key).map(np.atleast_2d), values, element) if accumulate else values
+    )
+    if isinstance(destination, Tile):
+        ends = (each.stop if isinstance(each, slice) else each + 1 for each in key)
+        storage.extent = tuple(map(max, storage.extent, ends))
+
+
+def _mode(source: Element, result: Element, has_scale: bool, is_row: bool) -> QuantMode:
+    wanted = [Scaling.NONE] * (not has_scale) + [Scaling.PER_COLUMN if is_row else Scaling.SCALAR]
+    found = (mode for each in wanted for mode in modes_for(source, result) if mode.scaling is each)
+    if (mode := next(found, None)) is None:
+        raise TypeError(f"no store {'scales' if has_scale else 'converts'} {source} to {result}")
+    return mode
+
+
+def barrier() -> None:
+    """One thread runs all tiles in order, so there is nothing to wait for."""
+
+
+def require(condition: object, message: str = "") -> None:
+    if not holds(condition):
+        raise ValueError(f"the arguments break a requirement{f': {message}' if message else ''}")
+
+
+def holds(condition: object) -> bool:
+    """Python's `~` makes -2 of True and -1 of False, and `&` and `|` keep their low bit right."""
+    return bool(condition) and condition != -2
+
+
+def range(*bounds: int) -> builtins.range:
+    return builtins.range(*bounds)
+
+
+class _Origin(int):
+    """The index of a grid of one axis. `for (i,) in ...` unpacks it as well."""
+
+    def __iter__(self) -> Iterator[int]:
+        yield int(self)
+
+    def __getitem__(self, axis: int) -> int:
+        return tuple(self)[axis]
+
+
+def grid(extents: Any, steps: Any, *, blocks: int | None = None) -> Iterator[Any]:
+    sizes = zip(*(np.atleast_1d(each).tolist() for each in (extents, steps)), strict=True)
+    for origin in itertools.product(*(builtins.range(*each) for each in sizes)):
+        yield _Origin(*origin) if len(origin) == 1 else origin
+
+
+class _Skip(BaseException):
+    pass
+
+
+class when:
+    """A `with` block cannot decline to run, so a trace function raises at its first opcode."""
+
+    def __init__(self, condition: object) -> None:
+        self._holds = holds(condition)
+
+    def __enter__(self) -> None:
+        if self._holds:
+            return
+        self._frame = frame = sys._getframe(1)  # pyright: ignore[reportPrivateUsage]
+        self._debugger = sys.gettrace(), frame.f_trace, frame.f_trace_opcodes
+        frame.f_trace, frame.f_trace_opcodes = _skip, True
+        sys.settrace(lambda *_: None)
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
+    ) -> bool:
+        if not self._holds:
+            tracer, self._frame.f_trace, self._frame.f_trace_opcodes = self._debugger
+            sys.settrace(tracer)
+        return kind is _Skip
+
+
+def _skip(frame: FrameType, event: str, argument: object) -> NoReturn:
+    raise _Skip
