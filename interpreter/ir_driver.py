@@ -22,6 +22,7 @@ from ..dialect.target.hardware import CoreKind
 from ..dialect.target.instruction import Instruction
 from ..dialect.target.operands import Pointer, Real, operand_value
 from .machine import Address, Core, Machine, global_array, on_chip_array
+from .machine.inspection import Inspector
 from .machine.memory import Bytes
 from .progress import showing_progress
 
@@ -57,10 +58,12 @@ def run_kernel(
     arguments: Sequence[Bytes | int | float],
     sizes: Mapping[str, int],
     report: Report,
+    inspector: Inspector | None = None,
 ) -> None:
     for op, problem in kernel.buffer_problems():
         report.add(location_of(op), problem)
     program = _MachineProgram(kernel, sizes, report, MAX_ITERATIONS)
+    program.inspector = inspector
     location = location_of(kernel.function)
     for parameter, argument in zip(kernel.parameters, arguments, strict=True):
         value: object = argument
@@ -68,7 +71,8 @@ def run_kernel(
             value = global_array(parameter.name, argument, location, written=True), 0
         program.values[program.slot(parameter.value)] = value
     body = program.block(kernel.function.body.block)
-    machine = Machine(report, kernel.soc, shared_lines=False)
+    new_core = inspector.new_core if inspector else None
+    machine = Machine(report, kernel.soc, shared_lines=False, new_core=new_core)
     try:
         program.check_launch()
         with showing_progress():
@@ -371,6 +375,16 @@ class Program(Generic[AnyCore]):
 
 
 class _MachineProgram(Program[Core]):
+    inspector: Inspector | None = None
+
+    def block(self, block: Block) -> Closure:
+        body, parent, inspector = super().block(block), block.parent_op(), self.inspector
+        if inspector is None or not isinstance(parent, scf.ForOp | func.FuncOp):
+            return body
+        inspector.joins_calls = True
+        loop = location_of(parent) if isinstance(parent, scf.ForOp) else None
+        return lambda: (inspector.end_visits(loop), body())
+
     def issuer(self, op: ops.InstructionOp) -> Issuer:
         location = location_of(op)
         return lambda call, addresses: self.core.issue(call, addresses, location)

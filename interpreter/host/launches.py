@@ -38,13 +38,14 @@ class Launches:
         self,
         acl: Acl,
         decode: Callable[[bytes], tuple[str, dict[str, Any]]],
+        machine: Machine,
         report: Report,
         soc: Soc,
         recordings: list[Recording] | None,
     ) -> None:
         """If `recordings` is given, each launch appends its recording."""
         self._acl, self._decode, self._report = acl, decode, report
-        self._machine = Machine(report, soc)
+        self._machine = machine
         self._soc, self._recordings = soc, recordings
         self._recorder: Recorder | None = None
         self.on_chip = OnChip()

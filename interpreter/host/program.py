@@ -11,6 +11,8 @@ from typing import IO
 
 from ...dialect.diagnostics import Location, Report
 from ...dialect.target.hardware import DEFAULT_SOC, Soc
+from ..machine import Machine
+from ..machine.inspection import Inspector
 from ..progress import showing_progress, stage
 from ..timing import Recording
 from .acl import ACL_MISUSE, GM_BYTES, Acl, Misuse
@@ -32,6 +34,7 @@ def run_program(
     soc: Soc = DEFAULT_SOC,
     recordings: list[Recording] | None = None,
     portable: bool = False,
+    inspector: Inspector | None = None,
 ) -> int:
     """Builds and runs a `.asc` file that has a `main`, and gives its exit status.
 
@@ -73,7 +76,8 @@ def run_program(
         childs_input.close()
         channel = Channel(incoming, answers.fileno())
         acl = Acl(gm.fileno(), report, soc)
-        launches = Launches(acl, channel.decode, report, soc, recordings)
+        machine = Machine(report, soc, new_core=inspector.new_core if inspector else None)
+        launches = Launches(acl, channel.decode, machine, report, soc, recordings)
         unfinished = _serve(channel, program, here, acl, launches, report)
         status = child.wait()
         if unfinished and status == 0:

@@ -1,10 +1,10 @@
 """Runs the blocks of a launch one after another, and finds hangs when nothing can advance."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from ...dialect.diagnostics import Location, Report
 from ...dialect.target import hazards
-from ...dialect.target.hardware import DEFAULT_SOC, Cores, Soc
+from ...dialect.target.hardware import DEFAULT_SOC, CoreKind, Cores, Soc
 from ..progress import stage
 from .core import Chip, Core, Shared
 from .findings import Findings
@@ -13,10 +13,16 @@ from .pipes import PipeState
 
 class Machine:
     def __init__(
-        self, report: Report, soc: Soc = DEFAULT_SOC, *, shared_lines: bool = True
+        self,
+        report: Report,
+        soc: Soc = DEFAULT_SOC,
+        *,
+        shared_lines: bool = True,
+        new_core: Callable[[Shared, Chip, CoreKind, int], Core] | None = None,
     ) -> None:
         """With `shared_lines`, a core may reach a call for the other kind, if that one does too."""
         self._report, self._soc, self._shared_lines = report, soc, shared_lines
+        self._new_core = new_core or Core
 
     def launch(self, cores: Cores, blocks: int, location: Location) -> Generator[Core]:
         """Yields each core in turn, for the driver to run the kernel's body on it."""
@@ -34,7 +40,7 @@ class Machine:
         for block in range(blocks):
             if not idle:
                 chip = Chip()
-                idle = [Core(shared, chip, *member) for member in cores.members]
+                idle = [self._new_core(shared, chip, *member) for member in cores.members]
             idle[0].chip.power_on()
             for core in idle:
                 core.start(block)

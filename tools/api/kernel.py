@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialect.diagnostics import Kind, Note, Report, Severity, collecting, refuse
+from ...dialect.diagnostics import Kind, Location, Note, Report, Severity, collecting, refuse
 from ...dialect.kernel import KernelFunction, kernels_of
 from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
@@ -17,6 +17,8 @@ from .limits import within_limits
 from .storage import StoredModule, module_text
 
 if TYPE_CHECKING:
+    from ...interpreter.machine.inspection import Inspector
+    from ...interpreter.machine.snapshots import Snapshot
     from ...interpreter.timing import Profile
     from ..frontends.python.program import TileProgram
 
@@ -72,7 +74,7 @@ class Kernel:
     def ir(self) -> str:
         return module_text(self.module)
 
-    def __call__(self, *arguments: object) -> Any:
+    def __call__(self, *arguments: object, inspector: "Inspector | None" = None) -> Any:
         """Run in the interpreter, and return the function's result, or a tuple of several.
 
         Written arguments change in place, unless the run faults.
@@ -84,11 +86,24 @@ class Kernel:
 
         with collecting(self.new_report()) as report, one_blas_thread():
             binding = Binding(self.function, arguments)
-            run_kernel(self.function, binding.values, binding.sizes, report)
+            run_kernel(self.function, binding.values, binding.sizes, report, inspector)
         self.conclude(report)
         binding.write_back()
         results = binding.results()
         return tuple(results) if len(results) > 1 else next(iter(results), None)
+
+    def inspect(
+        self, *arguments: object, line: int, name: str | None = None, block: int = 0, file: str = ""
+    ) -> "list[Snapshot]":
+        """Run on copies of the arguments, and return a snapshot of each visit to a source line.
+
+        `name` is a buffer, a register or "registers"; by default, what the line writes is taken.
+        `file` is needed for a line outside the kernel's own file. Faults are logged, not raised.
+        """
+        from .inspection import snapshots_of
+
+        place = Location(file or location_of(self.function.function).file, line)
+        return snapshots_of(self, arguments, place, name, block, log_report)
 
     def profile(self, /, **sizes: int) -> "Profile":
         """Estimate the time on the target part. It needs no data, and checks nothing.

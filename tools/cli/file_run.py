@@ -11,6 +11,7 @@ from ...dialect.diagnostics import CompileError, refuse
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.ops import location_of
+from ...interpreter.machine.inspection import Inspector
 from ...interpreter.numerics import code_dtype, decode
 from ..api.arrays import BAD_DATA, bad_argument, match_shape, portable_dtype
 from ..api.kernel import Kernel
@@ -18,7 +19,7 @@ from .array_files import check_size, check_static_sizes, file_contents, read_arg
 
 
 def run_on_files(
-    kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path]
+    kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path], inspector: Inspector | None
 ) -> tuple[list[object], dict[Path, bytes]]:
     """Runs a kernel. Without `inputs` the data is seeded; without `outputs` results are shown.
 
@@ -39,10 +40,10 @@ def run_on_files(
         for parameter in returned:
             check_size(parameter, parameter.shape_for(sizes))
     given = list(arguments.values())
-    value = kernel(*given)
+    value = kernel(*given, inspector=inspector)
     arguments.update(zip(returned, value if len(returned) > 1 else [value], strict=False))
     results: list[tuple[Any, Parameter]] = [(arguments[each], each) for each in written]
-    if not outputs:
+    if not outputs and not inspector:
         print("\n".join(_view(*each) for each in results) or f"@{function.name} writes no argument")
     pairs = zip(outputs, results, strict=False)
     return given, {path: file_contents(path, *result) for path, result in pairs}

@@ -6,6 +6,7 @@ examples:
   ascend-run kernel.mlir                            seeded random data; shows the results
   ascend-run kernel.mlir -i a.npy b.bin 0.5 -o out.npy
   ascend-run kernel.mlir --profile --timeline pipes.svg     an estimate of its time; needs no data
+  ascend-run kernel.py --show 21:acc --visit -1     a tile, after the last time at line 21
   ascend-run sample.asc -DSCENARIO=2 -I include -- input.bin
   ascend-run sample.asc --api portable              refuses calls that some CANN release lacks
 """
@@ -20,6 +21,7 @@ from ...dialect.target.hardware import DEFAULT_SOC, SOCS, canonical_part
 from ...dialect.target.instruction import Api
 from ..frontends.files import read_bytes, require_text, write_files
 from .command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
+from .show import show_arguments, showing
 
 _MAX_PROGRAM_BYTES = 1 << 30
 
@@ -30,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
 
     def run(options: Namespace, report: Report) -> int | None:
-        pictures = [each for each in (options.trace, options.timeline) if each]
+        pictures = [each for each in (options.trace, options.timeline, *options.save) if each]
         protect_source(parser, options.file, files := [*options.outputs, *pictures])
         for each in options.inputs:
             protect_source(parser, Path(each), pictures)
@@ -91,6 +93,7 @@ def _parser() -> ArgumentParser:
         default=[],
         help="a dynamic size or an integer argument, in place of -i",
     )
+    show_arguments(parser)
     return parser
 
 
@@ -131,15 +134,17 @@ def _run_program(
     require_text(str(options.file), decode(read_bytes(options.file, _MAX_PROGRAM_BYTES)))
     words = [f"-D{each}" for each in options.defines] + [f"-I{each}" for each in options.includes]
     recordings: list[Recording] | None = [] if _wants_estimate(options) else None
-    status = run_program(
-        options.file,
-        report,
-        options=words,
-        arguments=arguments,
-        soc=SOCS[part],
-        recordings=recordings,
-        portable=options.api == Api.PORTABLE.value,
-    )
+    with showing(parser, options, report) as inspector:
+        status = run_program(
+            options.file,
+            report,
+            options=words,
+            arguments=arguments,
+            soc=SOCS[part],
+            recordings=recordings,
+            portable=options.api == Api.PORTABLE.value,
+            inspector=inspector,
+        )
     # A program that only dislikes its results has still launched kernels that can be timed.
     if recordings is not None and not report.failed:
         from ..profile.report import show_profiles
@@ -151,11 +156,13 @@ def _run_program(
 def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> None:
     from .file_run import run_on_files
 
-    runs = options.inputs or options.outputs or not _wants_estimate(options)
+    runs = options.inputs or options.outputs or options.show or not _wants_estimate(options)
     if runs and options.sizes:
         parser.error("--size is for --profile, --trace or --timeline, without -i and -o")
     kernel = kernel_from(options, report)
-    given, results = run_on_files(kernel, options.inputs, options.outputs) if runs else ([], {})
+    with showing(parser, options, report) as inspector:
+        files = options.inputs, options.outputs
+        given, results = run_on_files(kernel, *files, inspector) if runs else ([], {})
     if _wants_estimate(options):
         from ..profile.report import show_profiles, sizes_in
 
