@@ -25,6 +25,7 @@ from xdsl.printer import Printer
 
 from . import faults
 from .diagnostics import Problem, choose_from
+from .scalars import integer_attr
 from .target.quant import float_bits, float_from_bits, float_text
 
 Argument = SSAValue | int | float | str
@@ -118,7 +119,7 @@ def attribute_of(literal: int | float | str) -> Attribute:
         return FloatAttr(float_from_bits(float_bits(literal)), f32)
     if not -(2**63) <= literal < 2**64:
         raise OverflowError("a number does not fit 64 bits")
-    return IntegerAttr(literal, i64 if literal < 2**63 else _WORD_TYPE)
+    return integer_attr(literal, i64 if literal < 2**63 else _WORD_TYPE)
 
 
 def is_integer(argument: Argument) -> bool:

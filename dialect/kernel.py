@@ -29,6 +29,7 @@ from .attributes import CORE, CoreAttr, element_of, pointer_of
 from .diagnostics import Problem
 from .hardware_op import HardwareOp
 from .interface import CONSTANT, PREPARED, HostExpression, Origin, attributes_of
+from .scalars import SCALAR_OPS
 from .target import hazards
 from .target.elements import Element
 from .target.hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignment, round_up
@@ -249,6 +250,8 @@ class KernelFunction:
 
 def _memory_accesses(op: Operation) -> list[tuple[SSAValue, bool]]:
     """Each memref or tile that the op itself accesses, and whether it writes there."""
+    if type(op) in SCALAR_OPS:
+        return []
     if isinstance(op, HardwareOp):
         return [(each.value, each.writes) for each in op.accesses]
     if isinstance(op, memref.LoadOp):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Self, cast, get_args
 
+from xdsl.builder import Builder, ImplicitBuilder
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     I64,
@@ -32,6 +33,7 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.rewriter import InsertPoint
 from xdsl.traits import EffectInstance, IsolatedFromAbove, MemoryEffect, MemoryEffectKind
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
@@ -174,7 +176,8 @@ class MatmulOp(IRDLOperation):
         if epilogue is None:
             accumulator = _accumulator_of(a, b) or Element.F32  # The verifier reports bad types.
             block = Block(arg_types=[IR_TYPES[accumulator], *(e.element_type for e in inputs)])
-            block.add_op(YieldOp(block.args[0]))
+            with ImplicitBuilder(block):  # The caller's own builder must not get the op.
+                YieldOp(block.args[0])
             block.args[0].name_hint = "sum"
             epilogue = Region(block)
         properties: dict[str, Attribute | None] = {
@@ -211,10 +214,10 @@ class MatmulOp(IRDLOperation):
             scale = block.args[1 + self.inputs.index(scale)]
             scale.name_hint = "factor"
         if scale is not None or offset or relu or mode or end.value.type != element:
-            convert = ConvertOp(
-                end.value, element, scale=scale, offset=offset, relu=relu, mode=mode
-            )
-            block.insert_op_before(convert, end)
+            with ImplicitBuilder(Builder(InsertPoint.before(end))):
+                convert = ConvertOp(
+                    end.value, element, scale=scale, offset=offset, relu=relu, mode=mode
+                )
             end.operands[0] = convert.result
         return self
 

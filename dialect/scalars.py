@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, f32, i1, i8, i16, i32, i64
@@ -75,8 +76,14 @@ CASTS = (arith.IndexCastOp, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp)
 SCALAR_OPS = (arith.ConstantOp, arith.CmpiOp, arith.SelectOp, *BINARY, *FLOAT_BINARY, *CASTS)
 
 
+@lru_cache(1 << 12, typed=True)
+def integer_attr(number: int, type_: IntegerType | IndexType) -> IntegerAttr:
+    """Attributes are immutable, and building one verifies it, so equal ones are shared."""
+    return IntegerAttr(number, type_)
+
+
 def index_constant(number: int) -> Operation:
-    value = {"value": IntegerAttr(number, INDEX)}
+    value = {"value": integer_attr(number, INDEX)}
     return arith.ConstantOp.create(result_types=[INDEX], properties=value)
 
 
@@ -127,4 +134,4 @@ def cast_function(op: Operation) -> Callable[[int], int]:
     source, width = width_of(op.operands[0].type), width_of(op.results[0].type)
     if isinstance(op, arith.ExtUIOp):
         return lambda value: value % (1 << source)
-    return lambda value: wrapped(-value if source == 1 else value, width)
+    return lambda value: wrapped(-value if source == 1 else wrapped(value, source), width)

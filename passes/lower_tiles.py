@@ -1,8 +1,11 @@
 """The passes from a tile program to instructions."""
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ..dialect.kernel import kernels_of
 from ..dialect.target.quant import Scales
+from .levels import Level, level_of
 from .optimize.settings import PlaceSettingsPass
 from .select.cores import SplitCoresPass
 from .select.selection import SelectInstructionsPass
@@ -18,20 +21,29 @@ from .tile.unit_flags import UnitFlagsPass
 from .tile.views import FoldViewsPass
 
 
-def tile_passes(scales: Scales) -> tuple[ModulePass, ...]:
-    """The passes in order. The first verifies the input; the result has yet to be verified."""
+def tile_kernels(module: ModuleOp) -> tuple[str, ...]:
+    """The names of the kernels that are tile programs."""
+    functions = (each.function for each in kernels_of(module))
+    return tuple(each.sym_name.data for each in functions if level_of(each) is Level.TILES)
+
+
+def tile_passes(scales: Scales, kernels: tuple[str, ...] | None = None) -> tuple[ModulePass, ...]:
+    """The passes in order. The first verifies the input; the result has yet to be verified.
+
+    The last steps would rewrite hand-written instructions too, unless `kernels` leaves those out.
+    """
     return (
         CheckTilesPass(),
         CutTailsPass(trust_input=True),
         FoldViewsPass(trust_input=True),
         CheckSumsPass(trust_input=True),
-        FitScalesPass(scales.value, trust_input=True),
+        FitScalesPass(scales=scales.value, trust_input=True),
         StagePass(trust_input=True),
         RotateSlotsPass(trust_input=True),
         PlanMemoryPass(trust_input=True),
         UnitFlagsPass(trust_input=True),
         InsertSyncPass(trust_input=True),
         SelectInstructionsPass(trust_input=True),
-        PlaceSettingsPass(trust_input=True),
-        SplitCoresPass(trust_input=True),
+        PlaceSettingsPass(kernels=kernels, trust_input=True),
+        SplitCoresPass(kernels=kernels, trust_input=True),
     )

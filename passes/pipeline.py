@@ -5,20 +5,19 @@ Each stage is imported when a module needs it, so instruction-level IR loads no 
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Literal
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from ..dialect.diagnostics import CompileError, collecting, pass_report
-from ..dialect.target.quant import Scales
 from .levels import Level, level_of
+from .policy import LoweringPass
 from .verify import VerifyPass
 
 
 @dataclass(frozen=True)
-class LinalgToTilesPass(ModulePass):
+class LinalgToTilesPass(LoweringPass):
     """Turn each function in linalg into a tile program.
 
     It runs `ascend-match`, `ascend-schedule` and `ascend-tile`, as far as the module needs them.
@@ -26,8 +25,6 @@ class LinalgToTilesPass(ModulePass):
 
     name = "ascend-match-linalg"
 
-    scales: Literal["nearest", "truncate", "exact"] = "nearest"
-    """How a scale is fitted into the hardware's 10 mantissa bits."""
     schedule: str = ""
     """Pins for every matmul, in the command line's form: `"tile=128x256,k_l1=512"`."""
     tune: bool = False
@@ -50,13 +47,13 @@ class LinalgToTilesPass(ModulePass):
         if (level := level_of(module)) is Level.LINALG:
             from .match import MatchPass
 
-            yield level, (MatchPass(self.scales),)
+            yield level, (MatchPass(scales=self.scales),)
         # With no matmul to apply them to, the scheduler refuses its options.
         if level >= Level.MATMUL or self.schedule or self.tune:
             from .schedule import SchedulePass
             from .tile.matmul import TileMatmulPass
 
-            yield Level.MATMUL, (SchedulePass(self.schedule, self.tune, self.scales),)
+            yield Level.MATMUL, (SchedulePass(self.schedule, self.tune, scales=self.scales),)
             yield Level.MATMUL, (TileMatmulPass(),)
 
 
@@ -87,7 +84,7 @@ class LowerPass(LinalgToTilesPass):
     def _stages(self, module: ModuleOp) -> Generator[tuple[Level, tuple[ModulePass, ...]]]:
         yield from super()._stages(module)
         if level_of(module) >= Level.TILES:
-            from .lower_tiles import tile_passes
+            from .lower_tiles import tile_kernels, tile_passes
 
-            yield Level.TILES, tile_passes(Scales(self.scales))
+            yield Level.TILES, tile_passes(self.policy, tile_kernels(module))
         yield Level.INSTRUCTIONS, (VerifyPass(self.allow_unproved),)

@@ -78,6 +78,8 @@ class Affine:
 
     def __mul__(self, other: "Value") -> "Value":
         if isinstance(other, int):
+            if other == 1:
+                return self
             terms = tuple([(atom, factor * other) for atom, factor in self.terms])
             return Affine(terms, self.constant * other) if other else 0
         (a, left), (b, right) = self._factored(), other._factored()
@@ -104,10 +106,14 @@ class Affine:
         return self * -1
 
     def __sub__(self, other: "Value") -> "Value":
-        return self + -other
+        if isinstance(other, int):
+            return self + -other
+        negated = [(atom, -factor) for atom, factor in other.terms]
+        return combine([*self.terms, *negated], self.constant - other.constant)
 
-    def __rsub__(self, other: "Value") -> "Value":
-        return -self + other
+    def __rsub__(self, other: int) -> "Value":
+        negated = tuple([(atom, -factor) for atom, factor in self.terms])
+        return Affine(negated, other - self.constant)
 
     def __floordiv__(self, divisor: int) -> "Value":
         whole, rest = self.split(divisor)
@@ -195,8 +201,11 @@ def exprs_in(values: object) -> list[Affine]:
     return [values] if isinstance(values, Affine) else []
 
 
+_NO_ATOMS = frozenset[Atom]()
+
+
 def unknowns_of(*values: Value) -> frozenset[Atom]:
-    return frozenset[Atom]().union(*(each.unknowns for each in values if isinstance(each, Affine)))
+    return _NO_ATOMS.union(*[each.unknowns for each in values if isinstance(each, Affine)])
 
 
 def unknown(low: int, high: int, depth: int = 0) -> Value:

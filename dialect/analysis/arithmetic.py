@@ -1,6 +1,7 @@
 """The `arith` ops on affine expressions."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from xdsl.dialects import arith
@@ -14,6 +15,7 @@ _FLOORS = (arith.DivSIOp, arith.DivUIOp, arith.FloorDivSIOp)
 _REMAINDERS = (arith.RemSIOp, arith.RemUIOp)
 
 
+@lru_cache(maxsize=1 << 12)
 def least(facts: Facts, left: Value, right: Value) -> Value:
     """The minimum, as simple and as well bounded as the facts allow."""
     for lesser, other in ((left, right), (right, left)):

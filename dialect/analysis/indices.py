@@ -68,7 +68,7 @@ class IndexAnalysis:
         pending = [] if argument in self._exprs else [argument]
         while pending:
             value = pending.pop()
-            inputs = value.owner.operands if isinstance(value.owner, SCALAR_OPS) else ()
+            inputs = value.owner.operands if type(value.owner) in SCALAR_OPS else ()
             if missing := [e for e in inputs if e.type == INDEX and e not in self._exprs]:
                 pending += (value, *reversed(missing))
             elif value not in self._exprs:

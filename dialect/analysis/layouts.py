@@ -1,6 +1,6 @@
 """How much room a tile takes in its memory, from its shape, its element and how it is used."""
 
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..target.elements import Element
@@ -23,12 +23,13 @@ def load_unit(element: Element, turns_fractals: bool) -> tuple[int, int]:
     return (side, side) if turns_fractals else (FRACTAL_ROWS, width)
 
 
+@lru_cache(4096)  # A search for a schedule asks for the same few tiles many times.
 def tile_layout(
     shape: tuple[int, int],
     element: Element,
     space: Space,
     *,
-    load_units: Iterable[tuple[int, int]] = (),
+    load_units: tuple[tuple[int, int], ...] = (),
     granules: tuple[int, int] = (FRACTAL_ROWS, FRACTAL_ROWS),
     stored_together: int = 1,
 ) -> TileLayout:
@@ -38,8 +39,8 @@ def tile_layout(
     what the kernel's multiplies round M and N up to. `stored_together` is how many columns of an
     accumulator its stores read as one.
     """
-    units, width, (m, n) = list(load_units), BLOCK // element.bytes(), granules
-    height, depth = (max(each) for each in zip((FRACTAL_ROWS, width), *units, strict=True))
+    width, (m, n) = BLOCK // element.bytes(), granules
+    height, depth = (max(each) for each in zip((FRACTAL_ROWS, width), *load_units, strict=True))
     match space:
         case Space.L0A:
             multiples = m, depth
@@ -49,7 +50,7 @@ def tile_layout(
             multiples = m, max(n, stored_together)
         case Space.UB:
             multiples = 1, width
-        case _ if shape[0] == 1 and not units:
+        case _ if shape[0] == 1 and not load_units:
             # A row for a table is plain, and is read 16 entries at a time.
             multiples = 1, max(FRACTAL_ROWS, width)
         case _:

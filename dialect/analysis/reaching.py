@@ -5,7 +5,7 @@ states is one `State`, worked out once, and neither loops nor calls need a fixed
 """
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 
 from xdsl.dialects import func, scf
 from xdsl.ir import Operation, Region
@@ -125,4 +125,11 @@ class _Analysis:
 
 
 def _ops(region: Region) -> list[Operation]:
-    return [op for block in region.blocks for op in block.ops]
+    """The region's ops that bear on registers."""
+    return [op for block in region.blocks for op in block.ops if _matters(type(op))]
+
+
+@cache
+def _matters(kind: type[Operation]) -> bool:
+    control = func.CallOp, func.ReturnOp, scf.IfOp, scf.ForOp
+    return issubclass(kind, (InstructionOp, GetCtrlOp, *control))

@@ -46,6 +46,8 @@ def calls_to(function: func.FuncOp) -> list[func.CallOp]:
 
 def reachable_functions(entry: func.FuncOp) -> list[func.FuncOp]:
     """`entry` and all the functions that it calls, each after its callees."""
+    if entry.prev_op is None and entry.next_op is None:
+        return [entry]  # The usual module has no other function, which saves the walk.
     seen: set[func.FuncOp] = set()
 
     def visit(function: func.FuncOp) -> Generator[func.FuncOp]:

@@ -49,6 +49,7 @@ def assume(facts: Facts, *more: Value) -> Facts | None:
     return facts | added if _may_hold(bearing_on(facts, unknowns_of(*added)), added) else None
 
 
+@lru_cache(maxsize=1 << 14)
 def implies(facts: Facts, value: Value) -> bool:
     """Whether `value` is proved not to be negative."""
     return low_of(value) >= 0 or assume(facts, -value - 1) is None

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Hashable
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import TypeVar, cast
 
 from xdsl.dialects import func
@@ -88,6 +89,7 @@ def current() -> Trace:
     return trace
 
 
+@lru_cache(256)
 def attribute_of(place: Location) -> FileLineColLoc:
     return FileLineColLoc(StringAttr(place.file), IntAttr(place.line), IntAttr(place.column))
 

@@ -1,24 +1,22 @@
 """`ascend-schedule`: chooses how each matmul is cut into tiles, and how the cores share them."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 
 from ...dialect.diagnostics import collecting, pass_report, refuse
 from ...dialect.faults import BAD_SCHEDULE
 from ...dialect.matmul_attributes import ScheduleAttr
 from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
-from ...dialect.target.quant import Scales
+from ..policy import LoweringPass
 from ..tile.matmul.support import matmuls_in
 from .search import Search
 
 
 @dataclass(frozen=True)
-class SchedulePass(ModulePass):
+class SchedulePass(LoweringPass):
     """Complete the schedule of each `ascend.matmul`, keeping what is pinned.
 
     A matmul's own `schedule` attribute holds its pins, and the option `pins` overrides those field
@@ -31,8 +29,6 @@ class SchedulePass(ModulePass):
     """In the command line's form: `"tile=128x256,k_l1=512"`."""
     tune: bool = False
     """Whether to build the likeliest schedules, and rank them by the timing model."""
-    scales: Literal["nearest", "truncate", "exact"] = "nearest"
-    """The policy that tuning builds its candidates with."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with pass_report() as report, collecting(report):
@@ -50,7 +46,7 @@ class SchedulePass(ModulePass):
                 if self.tune:
                     from .tuning import fastest_schedule  # It loads the timing model.
 
-                    chosen = fastest_schedule(matmul, search, Scales(self.scales))
+                    chosen = fastest_schedule(matmul, search, self.policy)
                 else:
                     chosen = search.best()
                 matmul.schedule = ScheduleAttr(chosen.as_pins())

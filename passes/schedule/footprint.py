@@ -60,6 +60,6 @@ def _operand_bytes(side: Side, lines: int, depth: int, space: Space) -> int:
         (lines, depth) if is_k_last else (depth, lines),
         side.element,
         space,
-        load_units=[load_unit(side.element, turns_fractals=not side.is_k_contiguous)],
+        load_units=(load_unit(side.element, turns_fractals=not side.is_k_contiguous),),
         granules=(side.line_multiple, side.line_multiple),
     ).slot_bytes

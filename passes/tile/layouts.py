@@ -66,7 +66,7 @@ class Layouts:
             (rows, columns),
             element,
             space,
-            load_units=[square_of(e) for e in loads if tile_of(e.dst).space in self._granules],
+            load_units=tuple(square_of(e) for e in loads if tile_of(e.dst).space in self._granules),
             granules=(self._granules[Space.L0A], self._granules[Space.L0B]),
             stored_together=max(map(columns_stored_together, stores), default=1),
         )

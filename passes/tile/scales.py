@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import dataclass
-from typing import ClassVar, Literal, cast
+from typing import ClassVar, cast
 
 from xdsl.dialects.builtin import StringAttr, f32
 from xdsl.ir import BlockArgument, SSAValue
@@ -47,10 +47,8 @@ class FitScalesPass(TilePass):
     name = "ascend-tile-scales"
     needs: ClassVar = (VIEWS_FOLDED,)
 
-    scales: Literal["nearest", "truncate", "exact"] = "nearest"
-
     def lower(self, lowering: Lowering) -> None:
-        scales = Scales(self.scales)
+        scales = self.policy
         users: dict[tuple[SSAValue, int, bool], list[StoreOp]] = {}
         for op in lowering.ops(StoreOp):
             if (scale := op.scale) is None or _is_packed(op):

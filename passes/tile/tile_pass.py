@@ -7,20 +7,20 @@ from typing import ClassVar
 from xdsl.context import Context
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 
 from ...dialect.diagnostics import Report, pass_report
 from ...dialect.kernel import kernels_of
 from ...dialect.tiles import TileAccessOp, TileOp
 from ..optimize.index_builder import erase_unused_indices
 from ..optimize.indices import clean_indices
+from ..policy import LoweringPass
 from .context import Lowering, ops_in
 from .inputs import Prerequisite, require_kernels
 from .windows import window_problems
 
 
 @dataclass(frozen=True)
-class TilePass(ModulePass):
+class TilePass(LoweringPass):
     """Runs `lower` on each kernel that has tile ops, and leaves the others alone.
 
     The pass first verifies its input, and cleans its indices as `ascend-clean-indices` does.

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from ...dialect import faults
 from ...dialect.diagnostics import Report, pass_report
 from ...dialect.kernel import KernelFunction, kernels_of
 from ...dialect.ops import location_of
+from ..policy import LoweringPass
 from .ops import Findings, add_findings, check_ops
 from .structure import needs_lowering, structure_findings
 
@@ -32,9 +34,11 @@ class Check(ModulePass):
 
 
 @dataclass(frozen=True)
-class InstructionPass(ModulePass):
+class InstructionPass(LoweringPass):
     """A pass that rewrites each kernel, and needs a module that holds only instructions."""
 
+    kernels: tuple[str, ...] | None = field(default=None, kw_only=True)
+    """The names of the kernels to rewrite. By default, all are rewritten."""
     trust_input: bool = field(default=False, kw_only=True)
     """Skips the check of the input, for one that comes straight from the pass before."""
 
@@ -46,7 +50,8 @@ class InstructionPass(ModulePass):
         with pass_report() as report:
             if self.trust_input or _is_instruction_level(op, report):
                 for kernel in kernels_of(op):
-                    self.apply_to_kernel(kernel)
+                    if self.kernels is None or kernel.function.sym_name.data in self.kernels:
+                        self.apply_to_kernel(kernel)
 
 
 def has_structure(module: ModuleOp, report: Report) -> bool:
@@ -55,10 +60,14 @@ def has_structure(module: ModuleOp, report: Report) -> bool:
 
 
 def _is_instruction_level(module: ModuleOp, report: Report) -> bool:
-    op = next((each for each in module.walk() if each.name.startswith("linalg.")), None)
+    # Only the first op of each name can be the first of its level.
+    firsts: dict[str, Operation] = {}
+    for each in module.walk():
+        firsts.setdefault(each.name, each)
+    op = next((each for name, each in firsts.items() if name.startswith("linalg.")), None)
     if op is None and not has_structure(module, report):
         return False
-    if op := op or next(filter(needs_lowering, module.walk()), None):
+    if op := op or next(filter(needs_lowering, firsts.values()), None):
         problem = faults.NOT_MODELLED(f"{op.name} is no instruction", "run ascend-lower first")
         report.add(location_of(op), problem)
     return op is None

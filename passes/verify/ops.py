@@ -1,6 +1,6 @@
 """Each op's own verifier, with every fault at its line. xDSL's stops at the first."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Hashable, Iterable
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp, StringAttr
@@ -10,9 +10,14 @@ from xdsl.traits import IsTerminator, NoTerminator
 from ...dialect import faults
 from ...dialect.diagnostics import Note, Problem, Report
 from ...dialect.ops import InstructionOp, location_of
-from ...dialect.scalars import COMPARISONS
+from ...dialect.scalars import COMPARISONS, SCALAR_OPS
 
 Findings = Iterable[tuple[Operation, Problem]]
+
+_SCALAR_OPS = frozenset(SCALAR_OPS)
+_MAX_REMEMBERED = 4096
+_verified: set[Hashable] = set()
+"""The signatures of the scalar ops that have passed their verifier."""
 
 
 def add_findings(findings: Findings, report: Report) -> set[Operation]:
@@ -57,6 +62,19 @@ def _redefinitions(module: ModuleOp) -> Findings:
             yield op, faults.INVALID_IR(f"@{name.data} is defined twice", "rename one", earlier)
 
 
+def _verify(op: Operation) -> None:
+    """Most ops are scalar, and differ only in operands. Their verifiers look only at types."""
+    if type(op) not in _SCALAR_OPS or op.attributes or op.regions or op.successors:
+        op.verify_()
+        return
+    signature = type(op), op.operand_types, op.result_types, *op.properties.items()
+    if signature not in _verified:
+        op.verify_()
+        if len(_verified) == _MAX_REMEMBERED:
+            _verified.clear()
+        _verified.add(signature)
+
+
 def _op_malformations(op: Operation) -> Generator[Problem]:
     if op.successors and not op.has_trait(IsTerminator):
         yield faults.INVALID_IR(f"{op.name} cannot branch", "remove its successors")
@@ -64,7 +82,7 @@ def _op_malformations(op: Operation) -> Generator[Problem]:
         yield from op.malformations()
         return
     try:
-        op.verify_()
+        _verify(op)
     except Exception as error:  # xDSL's verifiers also assert, and index what may be missing.
         reason = " ".join(str(error).split())[:300] or "it is malformed, or out of place"
         yield faults.INVALID_IR(f"{op.name}: {reason}", "")

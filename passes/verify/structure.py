@@ -1,6 +1,7 @@
 """The ops, types and attributes that the backend and the interpreter take."""
 
 from collections.abc import Generator, Mapping, Sequence
+from functools import cache
 from typing import cast
 
 from xdsl.dialects import arith, func, memref, scf
@@ -20,7 +21,7 @@ from ...dialect import faults
 from ...dialect.analysis.slicing import backward_slice, callee_of
 from ...dialect.arguments import constant_of
 from ...dialect.assertions import ASSERTIONS, RequireOp
-from ...dialect.attributes import CoreAttr, pointer_of
+from ...dialect.attributes import CoreAttr, element_of, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
 from ...dialect.hardware_op import NeedsLowering
 from ...dialect.interface import CONSTANT, PREPARED, RESULT
@@ -38,6 +39,7 @@ from ...dialect.kernel import (
 )
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
 from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
+from ...dialect.target.elements import Element
 from ...dialect.target.hardware import MAX_BLOCKS, Space
 from .calls import call_findings
 from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings
@@ -48,6 +50,7 @@ SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or 
 
 _CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
 _BODY_OPS = (InstructionOp, QueryOp, *ASSERTIONS, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
+_CHECKED_BY_TYPE = {*SCALAR_OPS, scf.YieldOp} - {arith.ConstantOp, arith.SelectOp, arith.CmpiOp}
 _ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED)
 _HOMES = {
     SOC: "the module",
@@ -81,13 +84,18 @@ def _module_findings(module: ModuleOp) -> Findings:
     yield from call_findings(module)
 
 
+@cache
+def _is_modelled(kind: type[Operation]) -> bool:
+    return issubclass(kind, _BODY_OPS)
+
+
 def _block_findings(block: Block, defined: set[SSAValue]) -> Findings:
     defined.update(block.args)
     for op in block.ops:
         for value in op.operands:
             if value not in defined:
                 yield op, _early_use(value)
-        if isinstance(op, _BODY_OPS):
+        if _is_modelled(type(op)):
             yield from ((op, each) for each in _op_problems(op))
             for inner in (each for region in op.regions for each in region.blocks):
                 yield from _block_findings(inner, defined)
@@ -200,10 +208,22 @@ def _type_problem(type_: Attribute) -> Problem | None:
     return faults.NOT_MODELLED(f"a value of type {type_} is not modelled", fix)
 
 
+def _loads_unsigned_byte(op: Operation) -> bool:
+    """Scalars are signless, so a `ui8` may only be cast to an index, which extends its top bit."""
+    return (
+        op.name == "memref.load"
+        and element_of(op.results[0].type) is Element.UINT8
+        and all(use.operation.name == "arith.index_cast" for use in op.results[0].uses)
+    )
+
+
 def _op_problems(op: Operation) -> Generator[Problem]:
     yield from _stray_attributes(op.attributes, *[ADDRESS] * isinstance(op, Allocation))
-    if problems := [problem for each in op.result_types if (problem := _type_problem(each))]:
+    types = () if _loads_unsigned_byte(op) else op.result_types
+    if problems := [problem for each in types if (problem := _type_problem(each))]:
         yield from problems
+        return
+    if type(op) in _CHECKED_BY_TYPE:
         return
     match op:
         case IsAicOp() | IsAivOp():

@@ -8,13 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from xdsl.builder import ImplicitBuilder
 from xdsl.context import Context
-from xdsl.dialects import get_all_dialects
+from xdsl.dialects import func, get_all_dialects
+from xdsl.dialects.builtin import MemRefType, ModuleOp, f16, i8
 from xdsl.parser import Parser
 from xdsl.traits import MemoryEffectKind, get_effects
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect import MatmulOp
+from xdsl_ascend.dialect import CoreAttr, MatmulOp
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.ops import location_of
 from xdsl_ascend.tools.crosscheck import check
@@ -91,6 +93,18 @@ def test_a_copied_kernel_is_the_same_kernel(name):
         assert str(other.report) == str(kernel.report)
         places = ([location_of(op) for op in each.module.walk()] for each in (other, kernel))
         assert next(places) == next(places)
+
+
+def test_a_matmul_can_be_made_under_an_implicit_builder():
+    types = [MemRefType(i8, [16, 32]), MemRefType(i8, [32, 16]), MemRefType(f16, [16, 16])]
+    function = func.FuncOp("layer", (types, []))
+    function.attributes["ascend.core"] = CoreAttr(CoreAttr.keywords["aic"])
+    with ImplicitBuilder(function.body) as (x, w, y):
+        MatmulOp(a=x, b=w, out=y).with_conversion(scale=0.5)
+        func.ReturnOp()
+    kernel, out = xa.compile(ModuleOp([function])), np.zeros((16, 16), np.float16)
+    kernel(np.full((16, 32), 3, np.int8), np.ones((32, 16), np.int8), out)
+    assert (out == 48).all()
 
 
 def test_a_large_kernel_pickles():

@@ -1,6 +1,8 @@
 """`xa.compile`: from a program in any of its forms, through `ascend-lower`, to a `Kernel`."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -15,7 +17,7 @@ from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
 from ...dialect.target.hardware import DEFAULT_SOC, SOCS
 from ...dialect.upstream import adopt
-from ...passes.levels import Level
+from ...passes.levels import Level, level_of
 from ...passes.pipeline import LowerPass
 from ...passes.verify.ops import check_ops
 from ...passes.verify.placement import no_kernel
@@ -42,8 +44,8 @@ def compile(
     """Lower and verify a program. Raises `CompileError`.
 
     A `Path` is read, a `str` is IR text, a `ModuleOp` is copied and left unchanged, and an
-    `@xa.kernel` function is translated. `scales` says how a scale is fitted to the hardware, `api` is
-    the generation of the C API to write, and `soc` overrides the module's part. For linalg and
+    `@xa.kernel` function is translated. `scales` says how a scale is fitted to the hardware, `api`
+    is the generation of the C API to write, and `soc` overrides the module's part. For linalg and
     `ascend.matmul`, `schedule` pins choices, and `tune` searches wider with the timing model.
     `werror` makes errors of warnings, and `allow_unproved` accepts a kernel that is neither proved
     nor shown to be faulty.
@@ -90,15 +92,19 @@ def compile_module(module: ModuleOp, options: Options, report: Report) -> Kernel
         tune=options.tune,
         allow_unproved=options.allow_unproved,
     )
-    original: ModuleOp | None = None
+    starts_as_matmul = level_of(module) is Level.MATMUL
+    original: Callable[[], ModuleOp] | None = None
     schedules: list[Schedule] = []
 
     def observe(level: Level) -> None:
+        # The cross-check has a reference for linalg, and one for tiles.
         nonlocal original
         if level is Level.MATMUL:
             schedules[:] = (op.pins for op in module.walk() if isinstance(op, MatmulOp))
+            if starts_as_matmul:  # The last copy is scheduled, and far smaller than its tiles.
+                original = partial(_tiled, module.clone())
         elif original is None and level in (Level.LINALG, Level.TILES):
-            original = module.clone()  # The cross-check has a reference for these two levels.
+            original = module.clone().clone
 
     with collecting(report), within_limits(Location(location_of(module).file)):
         pipeline.run(Context(), options.targeted(module), observe)
@@ -109,10 +115,19 @@ def compile_module(module: ModuleOp, options: Options, report: Report) -> Kernel
         options.api,
         report,
         logs=False,
-        original=original and original.clone,
+        original=original,
         scales=options.scales,
         schedule=schedules[0] if len(schedules) == 1 else None,
     )
+
+
+def _tiled(scheduled: ModuleOp) -> ModuleOp:
+    """Writes the tile program of scheduled matmuls again. Its diagnostics are known already."""
+    from ...passes.tile.matmul import TileMatmulPass
+
+    with collecting(Report()):
+        TileMatmulPass().apply(Context(), module := scheduled.clone())
+    return module
 
 
 def logged(kernel: Kernel) -> Kernel:
