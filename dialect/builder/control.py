@@ -151,12 +151,11 @@ class Grid(Iterations):
         digits = list[Integer](self.steps)
         rest: Integer = tile
         for axis in reversed(order):
-            is_empty = isinstance(counts[axis], int) and counts[axis] == 0
-            quotient = _quotient(rest, 1 if is_empty else counts[axis])
-            digits[axis], rest = (
-                rest if axis == order[0] else rest - quotient * counts[axis],
-                quotient,
-            )
+            # A grid of no tiles has no iteration to divide in.
+            size = maximum(counts[axis], 1) if isinstance(counts[axis], int) else counts[axis]
+            quotient = _quotient(rest, size)
+            digits[axis] = rest if axis == order[0] else Index.remainder(rest, quotient, size)
+            rest = quotient
         iteration: Integer = tile
         if order != sorted(order):
             iteration = 0

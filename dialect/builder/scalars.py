@@ -174,6 +174,11 @@ class Index(Traced):
     def quotient(cls, value: "Integer", divisor: "Integer") -> "Index":
         return cls(_node(arith.FloorDivSIOp, value, divisor))
 
+    @classmethod
+    def remainder(cls, value: "Integer", quotient: "Integer", divisor: "Integer") -> "Index":
+        """Python's. That of `arith.remsi` would have the sign of the dividend."""
+        return cls(_node(arith.SubiOp, value, cls(_node(arith.MuliOp, quotient, divisor))))
+
 
 class Condition(Traced):
     """A Python `bool` that only the kernel knows."""
@@ -306,9 +311,7 @@ def _floor_divide(value: object, divisor: object) -> Index:
 
 
 def _remainder(value: object, divisor: object) -> Index:
-    # The op's own remainder would have the sign of the dividend.
-    whole = Index(_node(arith.MuliOp, _floor_divide(value, divisor), integer(divisor)))
-    return Index(_node(arith.SubiOp, integer(value), whole))
+    return Index.remainder(integer(value), _floor_divide(value, divisor), integer(divisor))
 
 
 def element(array: SSAValue, indices: Sequence[Integer]) -> Index:

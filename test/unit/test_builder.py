@@ -1,6 +1,8 @@
-"""Mistakes in traced functions are reported at the user's line, which a comment marks here."""
+"""Mistakes in Python kernels are reported at the user's line, which a comment marks here."""
 
 import inspect
+import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,28 +17,99 @@ def operands(x):
     return xa.load(x, "l0a"), xa.load(x, "l0b")
 
 
-def branches_in_python(x: X):
+def enumerates_a_kernel_loop(x: X):
+    for _ in enumerate(xa.range(4)):  # leave out enumerate
+        pass
+
+
+def changes_a_list_in_a_loop(x: X):
+    seen = []
     for k in xa.range(4):
-        if k == 0:  # Python cannot branch
-            pass
+        seen.append(k)  # changes a Python list
 
 
-def loops_in_python(x: X):
+SEEN = 0
+
+
+def changes_an_attribute_in_a_branch(x: X, n: xa.i32):
+    state = SimpleNamespace(count=0)
+    if n > 0:
+        state.count += 1  # changes a Python SimpleNamespace
+
+
+def advances_an_iterator_in_a_loop(x: X):
+    counter = itertools.count()
+    for _ in xa.range(4):
+        next(counter)  # changes a Python count
+
+
+def assigns_a_global_in_a_loop(x: X):
+    global SEEN
     for k in xa.range(4):
-        range(k)  # loop with xa.range
+        SEEN = k  # lives outside the kernel
 
 
-def keeps_python_state(x: X, out: OUT):
-    acc, first = xa.alloc((64, 64), xa.i32), True
-    for _ in xa.range(4):  # through a Python variable
-        xa.mmad(acc, *operands(x), first=first)
-        first = False
+def carries_a_tile(x: X):
+    tile = xa.load(x, "l1")
+    for _ in xa.range(4):
+        xa.load(tile, "l0a")  # 'tile' would be carried
+        tile = xa.load(x, "l1")
 
 
-def leaves_a_loop(x: X):
-    for _ in xa.range(4):  # left with break
-        for _ in xa.range(4):
-            break
+def reads_an_earlier_iteration_s_value(x: X):
+    for k in xa.range(4):
+        if k == 0:
+            row = k + 3
+        xa.load(x[row : row + 16], "l1")  # 'row' would be carried
+
+
+def chooses_a_float(x: X, n: xa.i32, out: OUT):
+    scale = 0.5 if n else 0.25  # depends on a branch
+    return scale
+
+
+def inverts_a_bool(x: X, n: xa.i32):
+    if ~(n > 0):  # write not for ~
+        pass
+
+
+def loops_while(x: X, n: xa.i32):
+    while n > 0:  # no while loop
+        n -= 1
+
+
+def indexes_a_list(x: X, n: xa.i32):
+    return [1, 2][n]  # a Python list cannot take an index
+
+
+def divides_exactly(x: X, n: xa.i32):
+    return n / 2  # divide with //
+
+
+def raises_on_some_paths(x: X, n: xa.i32):
+    try:
+        if n:
+            raise ValueError("too large")  # ValueError: too large
+    except ValueError:
+        pass
+
+
+def ends_a_grid(x: X):
+    for i in xa.grid(64, 16):
+        if i > 16:
+            break  # one tile cannot end the grid
+
+
+def carries_a_sum_through_a_grid(x: X):
+    row = 0
+    for i in xa.grid(4, 1):  # 'row' would pass from one tile
+        xa.load(x[row : row + 16], "l1")
+        row = (row + i) % 7
+
+
+def asserts_in_a_loop(x: X):
+    for k in xa.range(4):
+        assert k < 4  # checked before the launch
 
 
 def uses_an_index_after_its_loop(x: X):
@@ -121,9 +194,9 @@ def adds_on_every_block(x: X, out: OUT):
 
 def assigns_in_a_branch(x: X, flag: xa.i32):
     window = x[:32]
-    with xa.when(flag > 0):  # 'window' is assigned under xa.when
+    with xa.when(flag > 0):
         window = x[32:]
-    xa.load(window, "l1")
+    xa.load(window, "l1")  # 'window' depends on a branch
 
 
 def starts_a_window_past_the_edge(x: xa.i8[40, 64]):
@@ -164,7 +237,7 @@ def test_mistake_is_reported_at_its_line(function):
 
 
 def test_calls_need_a_kernel():
-    with pytest.raises(xa.CompileError, match="no kernel is being traced"):
+    with pytest.raises(xa.CompileError, match="no kernel is running"):
         xa.alloc((16, 16), xa.i32)
 
 

@@ -8,37 +8,41 @@ import numpy as np
 from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter, kernels_of
-from ...dialect.target.quant import Scales
 from ...interpreter.reference.cube import anything
 from ...interpreter.reference.enclosures import Enclosure
 from ...interpreter.reference.tiles import evaluate_tiles, is_tile_program
 from ..api.arrays import without_gaps
 from ..api.binding import Binding
 from ..api.kernel import Kernel
+from .python_reference import evaluate_function
 from .reference import Run, Tally, Verdict
 from .values import Bytes, Numbers, codes_of, numbers_of
 
 
 def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
     originals = kernels_of(kernel.original()) if kernel.original else []
-    if not (original := next(filter(is_tile_program, originals), None)):
+    # A Python function is its own reference, even if its translation has no tile op left.
+    tiled = originals or [kernel.function] if kernel.program else filter(is_tile_program, originals)
+    if not (original := next(iter(tiled), None)):
         return None
     tally = Tally()
     for run in runs:
-        for parameter, bounds, got in _outputs(original, kernel.scales, run, report):
+        for parameter, bounds, got in _outputs(kernel, original, run, report):
             least, most = anything(parameter.element).ends
-            tally.count(got, bounds.is_inexact(), (bounds.low == least) & (bounds.high == most))
+            if parameter.is_written:
+                tally.count(got, bounds.is_inexact(), (bounds.low == least) & (bounds.high == most))
             tally.judge(run, parameter, bounds, got)
     standard = f"exactly on {tally.exact} elements"
     if tally.bounded > 0:
         standard += f", and within a float sum's rounding on {tally.bounded}"
     if unbounded := tally.unbounded:
         standard += f"; {unbounded} could be anything, as after an overflow, and were not judged"
-    return Verdict("the tile program on plain arrays", standard, tally.differences)
+    subject = "the tile program on plain arrays" + ", run as plain Python," * bool(kernel.program)
+    return Verdict(subject, standard, tally.differences)
 
 
 def _outputs(
-    original: KernelFunction, scales: Scales, run: Run, report: Report
+    kernel: Kernel, original: KernelFunction, run: Run, report: Report
 ) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
     """Each output, with the tile program's bounds and the interpreter's result."""
     binding = Binding(original, run.arguments)
@@ -56,7 +60,10 @@ def _outputs(
         numbers(parameter, each) if isinstance(each, np.ndarray) else each
         for parameter, each in zip(original.parameters, values, strict=True)
     ]
-    outputs = evaluate_tiles(original, arguments, binding.sizes, scales, report)
+    if kernel.program:
+        outputs = evaluate_function(kernel.program, arguments, kernel.scales, report)
+    else:
+        outputs = evaluate_tiles(original, arguments, binding.sizes, kernel.scales, report)
     report.raise_if_failed()
     for index, bounds in outputs.items():
         parameter, data = original.parameters[index], run.results.get(moved.get(index, index))

@@ -14,7 +14,7 @@ import numpy as np
 from ....dialect.target.elements import Element
 from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
 from ...numerics import pack_config
-from ..cube import added, anything, converted, multiply_add
+from ..cube import added, anything, converted, multiply_add, negative_scale
 from ..enclosures import Enclosure
 from .arrays import Storage, Tile, View
 
@@ -133,7 +133,8 @@ def store(
             if mode
             else _mode(tile.storage.element, element, scale is not None, is_row)
         )
-        values = converted(values, chosen, words, bool(relu), element)
+        alpha = negative_scale(leaky_relu, scale, _settings.get().scales)
+        values = converted(values, chosen, words, bool(relu), element, alpha)
     values = values.map(np.transpose) if turned else values
     sizes = iter(values.shape[-sum(isinstance(each, slice) for each in key) :])
     key = tuple(slice(e.start, e.start + next(sizes)) if isinstance(e, slice) else e for e in key)
@@ -183,7 +184,7 @@ class _Origin(int):
 
 def grid(extents: Any, steps: Any, *, blocks: int | None = None) -> Iterator[Any]:
     sizes = zip(*(np.atleast_1d(each).tolist() for each in (extents, steps)), strict=True)
-    for origin in itertools.product(*(builtins.range(*each) for each in sizes)):
+    for origin in itertools.product(*(builtins.range(0, *each) for each in sizes)):
         yield _Origin(*origin) if len(origin) == 1 else origin
 
 

@@ -26,8 +26,8 @@ def run_eagerly(body: Callable[..., object], types: Types, given: Mapping[str, o
 
 def bounds_after(
     body: Callable[..., object], types: Types, given: Sequence[Any], scales: Scales
-) -> list[Enclosure | None]:
-    """For each argument, its bounds after the call if it is an array. Floats come as float32."""
+) -> dict[int, Enclosure]:
+    """The bounds of each array after the call, by position. Floats come as float32."""
     arguments = {
         name: View.whole(Storage(name, dtype.element, (each.copy(), each.copy())))
         if dtype.shape
@@ -36,9 +36,8 @@ def bounds_after(
     }
     with running(Settings(scales, keeps_bounds=True)):
         body(**arguments)
-    return [
-        Enclosure(e.storage.planes) if isinstance(e, View) else None for e in arguments.values()
-    ]
+    views = ((at, each) for at, each in enumerate(arguments.values()) if isinstance(each, View))
+    return {at: Enclosure(each.storage.planes) for at, each in views}
 
 
 def _argument(name: str, dtype: DataType, value: Any, sizes: dict[str, int]) -> object:

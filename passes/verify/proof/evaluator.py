@@ -232,7 +232,12 @@ class Evaluator(ABC, Generic[S]):
             if type(op) in scalars.DIVISIONS:
                 unsure = [each for each in inputs if not implies(path.facts, each)]
                 self.signed_divisions.append((op, unsure))
-            return self.opaque(op.results[0], path, *self._range_of(op.results[0]))
+            low, high = self._range_of(op.results[0])
+            if isinstance(op, arith.DivSIOp | arith.FloorDivSIOp):
+                # Whatever the signs, a quotient is no larger than its dividend.
+                size = max(-low_of(inputs[0]), high_of(inputs[0]))
+                low, high = max(low, -size), min(high, size)
+            return self.opaque(op.results[0], path, low, high)
         if is_modular and isinstance(result, Affine):
             return result
         return self._unwrapped(op.results[0], result, path)
@@ -240,7 +245,10 @@ class Evaluator(ABC, Generic[S]):
     def exact(self, value: SSAValue, path: Path[S]) -> Any:
         """The expression of `value`, for a use that tells apart numbers equal modulo 2^64."""
         expr = path.values[value]
-        return self._unwrapped(value, expr, path) if isinstance(expr, Affine) else expr
+        if isinstance(expr, Affine):
+            # Later uses see the same, so that `x - x // d * d` is still a remainder.
+            expr = path.values[value] = self._unwrapped(value, expr, path)
+        return expr
 
     def _unwrapped(self, value: SSAValue, expr: Value, path: Path[S]) -> Value:
         low, high = self._range_of(value)

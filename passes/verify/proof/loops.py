@@ -9,11 +9,12 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from xdsl.dialects import scf
+from xdsl.dialects.builtin import IndexType, IntegerType, i1
 from xdsl.ir import Block, BlockArgument
 
-from ....dialect.analysis.affine import Affine, Value, depth_of
+from ....dialect.analysis.affine import Affine, Value, depth_of, unknowns_of
 from ....dialect.analysis.solver import Facts, assume, implies, upper_bound
-from .evaluator import GiveUp, Path
+from .evaluator import GiveUp, Path, range_of
 from .state import State
 from .symbolic import SymbolicWalker
 from .walker import yielded
@@ -57,6 +58,8 @@ class LoopProof:
         self._initial = [entry[each] for each in op.iter_args]
         self._listed: set[BlockArgument] = set()
         """Carried values that do not grow evenly. Their values are listed one by one."""
+        self._opaque: set[BlockArgument] = set()
+        """Carried integers that neither grow evenly nor repeat. They may be anything."""
         self._counter = cache(self._new_counter)
 
     def exits(self) -> list[Path[State]]:
@@ -74,10 +77,19 @@ class LoopProof:
                 self._listed.add(refuted.argument)
             except GiveUp:
                 # A slot that swaps looks like a counter after one iteration.
-                if not (guessed := {each for each, growth in self._growth.items() if growth}):
+                if guessed := {each for each, growth in self._growth.items() if growth}:
+                    self._listed |= guessed
+                elif not self._give_up_on_integers():
                     raise
-                self._listed |= guessed
             self._prover.obligations.rewind(mark)
+
+    def _give_up_on_integers(self) -> bool:
+        """Takes listed integers for opaque, flags last. Says whether there were any."""
+        left = [
+            e for e in self._listed - self._opaque if isinstance(e.type, IndexType | IntegerType)
+        ]
+        self._opaque.update([each for each in left if each.type != i1] or left)
+        return bool(left)
 
     def _unrolled(self, trips: int) -> list[Path[State]]:
         """Every iteration, one by one. The memory's size bounds how many parts there can be."""
@@ -139,11 +151,18 @@ class LoopProof:
         return self._exits
 
     def _at(self, number: Value, listed: tuple[Any, ...]) -> list[Any]:
-        values = zip(self._block.args[1:], self._initial, listed, strict=True)
-        return [
-            first + self._growth[argument] * number if argument in self._growth else value
-            for argument, first, value in values
-        ]
+        """The carried values at the start of an iteration, or after the last."""
+        is_last = number is self._trips
+
+        def value_of(argument: BlockArgument, first: Any, value: Any) -> Any:
+            if argument in self._opaque:
+                key = argument, is_last, self._prover.calls, *self._entry.cores
+                anything = self._prover.fresh(key, *range_of(argument), self._depth + (not is_last))
+                self._prover.obligations.opaque |= unknowns_of(anything)
+                return anything
+            return first + self._growth[argument] * number if argument in self._growth else value
+
+        return list(map(value_of, self._block.args[1:], self._initial, listed))
 
     def _iteration(self, path: Path[State], number: Value, phase: int, carried: list[Any]) -> None:
         block = self._block
@@ -172,7 +191,7 @@ class LoopProof:
                     raise _NotACounter(argument)
             elif old != new and argument not in self._listed:
                 raise _NotACounter(argument)
-            listed.append(None if is_counter else new)
+            listed.append(None if is_counter or argument in self._opaque else new)
         return tuple(listed)
 
     def _outer(self, facts: Facts) -> Facts:

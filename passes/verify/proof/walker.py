@@ -82,12 +82,11 @@ class Walker(Evaluator[S]):
     def check_bounds(self, op: scf.ForOp, path: Path[S]) -> None:
         """The step is positive, and neither the bounds nor the counter overflow."""
         self.require(op, path, path[op.step] - 1, hazards.bad_step("not positive"))
+        written = path[op.lb], path[op.ub]
         start, stop, step = (self.exact(each, path) for each in (op.lb, op.ub, op.step))
-        if start != path[op.lb] or stop != path[op.ub]:
-            # Where a count of tiles may have wrapped, nothing in the loop can be proved.
-            if any(each.sizes() for each in exprs_in((path[op.lb], path[op.ub]))):
-                raise GiveUp(op, "its bounds may overflow")
-            path.assign((op.lb, op.ub), (start, stop))
+        # Where a count of tiles may have wrapped, nothing in the loop can be proved.
+        if (start, stop) != written and any(each.sizes() for each in exprs_in(written)):
+            raise GiveUp(op, "its bounds may overflow")
         if high_of(stop) - 1 + high_of(step) > _MAX_COUNTER:
             last = stop - 1 - ((stop - 1 - start) % step if isinstance(step, int) else 0)
             self.require(op, path, _MAX_COUNTER - step - last, hazards.counter_overflow())

@@ -101,7 +101,9 @@ class Control:
         names = {id(each): set(each.shared) for each in scopes}
         for scope, own in assigned:
             names[id(scope)].update(own)
-        variables = [(each, name) for each in scopes for name in sorted(names[id(each)])]
+        variables = [
+            (each, name) for each in scopes for name in sorted(names[id(each)]) if each.owns(name)
+        ]
 
         def values() -> list[object]:
             return [scope.get(name, UNBOUND) for scope, name in variables]

@@ -1,21 +1,36 @@
 """The calls that a kernel makes. Each writes ops when compiling, and acts at once in an eager run."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, ParamSpec
 
 from ....dialect.builder import control, scalars, tiles
-from ....dialect.builder.trace import TRACING, is_tracing
+from ....dialect.builder.trace import TRACING, is_tracing, misuse
 from ....dialect.diagnostics import refuse
 from .source import caller_location
 
 Arguments = ParamSpec("Arguments")
 
 
+def _require_signature(
+    name: str,
+    write: Callable[..., object],
+    arguments: Sequence[object],
+    keywords: Mapping[str, object],
+) -> None:
+    signature = inspect.signature(write)
+    try:
+        signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        raise misuse(f"xa.{name}: {error}", f"it takes {', '.join(signature.parameters)}") from None
+
+
 def _call(name: str, write: Callable[Arguments, object]) -> Callable[Arguments, Any]:
     @wraps(write, updated=())
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
         if is_tracing():
+            _require_signature(name, write, arguments, keywords)
             return write(*arguments, **keywords)
         from ....interpreter.reference.eager import operations  # It loads NumPy.
 
@@ -45,6 +60,7 @@ def _select(condition: object, chosen: object, otherwise: object) -> object:
 
 
 alloc = _call("alloc", tiles.alloc)
+barrier = _call("barrier", tiles.barrier)
 grid = _call("grid", control.Grid.over)
 load = _call("load", tiles.load)
 mmad = _call("mmad", tiles.mmad)

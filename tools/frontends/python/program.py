@@ -60,8 +60,8 @@ class TileProgram:
         given.apply_defaults()
         run_eagerly(self.body, self.types, given.arguments)
 
-    def bounds(self, arguments: Sequence[Any], scales: Scales) -> "list[Enclosure | None]":
-        """What each array may hold after an eager run, whatever the order of its float sums."""
+    def bounds(self, arguments: Sequence[Any], scales: Scales) -> "dict[int, Enclosure]":
+        """What each array, by position, may hold after an eager run, in any order of float sums."""
         from ....interpreter.reference.eager.runs import bounds_after
 
         return bounds_after(self.body, self.types, arguments, scales)

@@ -56,13 +56,16 @@ class Scope(dict[str, Any]):
         """For `global` and `nonlocal`."""
         self._declared.update(names)
 
+    def owns(self, name: str) -> bool:
+        return name in (*FLAGS, RESULT) or (name in self._own and name not in self._declared)
+
     def __getitem__(self, name: str) -> Any:
         if isinstance(value := super().__getitem__(name), Unavailable):
             raise value.refusal(name)
         return value
 
     def __missing__(self, name: str) -> Any:
-        if name in self._own and name not in self._declared:
+        if self.owns(name):
             raise UnboundLocalError(f"the local variable '{name}' has no value here")
         cell: CellType | None = self._cells.get(name)
         value = self._outer[name] if cell is None else cell.cell_contents
