@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from .dialect.schedule import Schedule
     from .interpreter.numerics import pack_config, quantize, unpack_config
     from .tools.api.compile import compile
+    from .tools.api.hand_written import load_asc
     from .tools.api.kernel import Kernel
     from .tools.api.matmul import matmul
     from .tools.frontends.python.language import (
         alloc,
+        barrier,
         grid,
         load,
         maximum,
@@ -32,6 +34,7 @@ __all__ = [
     "Kernel",
     "Schedule",
     "alloc",
+    "barrier",
     "bf16",
     "compile",
     "e4m3",
@@ -45,6 +48,7 @@ __all__ = [
     "i32",
     "kernel",
     "load",
+    "load_asc",
     "matmul",
     "maximum",
     "minimum",
@@ -64,7 +68,7 @@ __all__ = [
 # Loaded on first use: compiling needs no NumPy, and the arithmetic needs no xDSL.
 _NAMES = {
     ".tools.frontends.python.language": (
-        "alloc grid load maximum minimum mmad range require select store when"
+        "alloc barrier grid load maximum minimum mmad range require select store when"
     ),
     ".tools.frontends.python.program": "kernel",
     ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",
@@ -72,6 +76,7 @@ _NAMES = {
     ".interpreter.numerics": "pack_config quantize unpack_config",
     ".dialect.schedule": "Schedule",
     ".tools.api.compile": "compile",
+    ".tools.api.hand_written": "load_asc",
     ".tools.api.kernel": "Kernel",
     ".tools.api.matmul": "matmul",
 }

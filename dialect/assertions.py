@@ -1,6 +1,8 @@
-"""Ops that state what a kernel relies on. Neither becomes code on the device."""
+"""Ops that state what a kernel relies on. None becomes code on the device."""
 
+from abc import ABC
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.dialects.builtin import IndexType, StringAttr, i1
 from xdsl.ir import Operation, SSAValue
@@ -49,15 +51,8 @@ class RequireOp(IRDLOperation):
         super().__init__(operands=[condition], properties={"message": StringAttr(message)})
 
 
-@irdl_op_definition
-class AssertInBoundsOp(IRDLOperation):
-    """A proof obligation: `0 <= index < size` wherever this op is reached.
-
-    The lowering writes one for each window that may start outside its source, since the
-    instructions keep only a byte offset. `subject` says what the index is, for the diagnostic.
-    """
-
-    name = "ascend.assert_in_bounds"
+class InBoundsOp(IRDLOperation, ABC):
+    """States that `0 <= index < size`. `subject` says what the index is, for the diagnostic."""
 
     index = operand_def(IndexType)
     size = operand_def(IndexType)
@@ -66,17 +61,47 @@ class AssertInBoundsOp(IRDLOperation):
     traits = traits_def(Asserts())
     assembly_format = "$index `,` $size `,` $subject attr-dict"
 
+    FIX: ClassVar[str]
+
     def __init__(
         self, index: SSAValue | Operation, size: SSAValue | Operation, subject: str
     ) -> None:
         super().__init__(operands=[index, size], properties={"subject": StringAttr(subject)})
 
     def violation(self, index: int | str, size: int | str) -> Problem:
-        return faults.OUT_OF_BOUNDS(
-            f"{self.subject.data} is {index}, on an axis of size {size}",
-            "clamp the index, skip the op with xa.when or scf.if, "
-            "or rule such launches out with xa.require or ascend.require",
-        )
+        message = f"{self.subject.data} is {index}, on an axis of size {size}"
+        return faults.OUT_OF_BOUNDS(message, self.FIX)
 
 
-ASSERTIONS = (RequireOp, AssertInBoundsOp)
+@irdl_op_definition
+class AssertInBoundsOp(InBoundsOp):
+    """A proof obligation: `0 <= index < size` wherever this op is reached.
+
+    The lowering writes one for each window that may start outside its source, since the
+    instructions keep only a byte offset. `subject` says what the index is, for the diagnostic.
+    """
+
+    name = "ascend.assert_in_bounds"
+
+    FIX: ClassVar[str] = (
+        "clamp the index, skip the op with xa.when or scf.if, "
+        "or rule such launches out with xa.require or ascend.require"
+    )
+
+
+@irdl_op_definition
+class CheckInBoundsOp(InBoundsOp):
+    """A check of data: the machine reports an error unless `0 <= index < size`.
+
+    The lowering writes one where it clamps an index that the kernel loads. The proofs neither need
+    nor assume it, and the device goes on with the clamped index.
+    """
+
+    name = "ascend.check_in_bounds"
+
+    FIX: ClassVar[str] = (
+        "correct the array that it is loaded from, or skip the op with an if; the chip clamps it"
+    )
+
+
+ASSERTIONS = (RequireOp, AssertInBoundsOp, CheckInBoundsOp)

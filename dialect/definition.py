@@ -3,7 +3,7 @@
 from xdsl.ir import Dialect
 
 from . import instruction_ops
-from .assertions import ASSERTIONS, AssertInBoundsOp, RequireOp
+from .assertions import ASSERTIONS, AssertInBoundsOp, CheckInBoundsOp, RequireOp
 from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
 from .epilogue import ConvertOp, YieldOp
 from .hardware_op import HardwareOp, NeedsLowering
@@ -32,13 +32,15 @@ from .target.instructions.sync import LockMode
 from .target.quant import QuantMode, Relu
 from .tiles import TILE_OPS, Conversion, Tile, TileType
 from .tiles import AllocOp as TileAllocOp
+from .tiles import BarrierOp as TileBarrierOp
 from .tiles import LoadOp as TileLoadOp
 from .tiles import MmadOp as TileMmadOp
 from .tiles import StoreOp as TileStoreOp
+from .vector.op import VectorOp, VectorOperand
 
 Ascend = Dialect(
     "ascend",
-    [*OPS.values(), *QUERIES, *ASSERTIONS, *TILE_OPS, *MATMUL_OPS],
+    [*OPS.values(), VectorOp, *QUERIES, *ASSERTIONS, *TILE_OPS, *MATMUL_OPS],
     [SpaceAttr, CoreAttr, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
 )
 
@@ -48,6 +50,7 @@ __all__ = [
     "BlockIdxOp",
     "BlockNumOp",
     "ChannelPad",
+    "CheckInBoundsOp",
     "Conversion",
     "ConvertOp",
     "CoreAttr",
@@ -80,11 +83,14 @@ __all__ = [
     "SubBlockIdOp",
     "Tile",
     "TileAllocOp",
+    "TileBarrierOp",
     "TileLoadOp",
     "TileMmadOp",
     "TileStoreOp",
     "TileType",
     "UnitFlag",
+    "VectorOp",
+    "VectorOperand",
     "YieldOp",
 ]
 __all__ += instruction_ops.__all__

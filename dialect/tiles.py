@@ -8,7 +8,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 from xdsl.dialects.builtin import (
     FloatAttr,
@@ -22,7 +22,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Data, SSAValue, TypeAttribute
 from xdsl.irdl import base, irdl_attr_definition, irdl_op_definition, result_def, traits_def
-from xdsl.parser import AttrParser
+from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.traits import MemoryAllocEffect
 
@@ -97,15 +97,29 @@ class TileWindow(NamedTuple):
     """Where the window starts: one index for each axis."""
     flatten: int | None = None
     """The axis at which the array is taken as one matrix, if it is."""
+    row_axis: int | None = None
+    """The axis that counts the window's rows, unless that is the last but one."""
 
     @classmethod
     def of(
-        cls, name: str, base: SSAValue, origin: Sequence[Index] = (), flatten: int | None = None
+        cls,
+        name: str,
+        base: SSAValue,
+        origin: Sequence[Index] = (),
+        flatten: int | None = None,
+        row_axis: int | None = None,
     ) -> "TileWindow":
         """A tile with no origin is taken from its corner, and is never flattened."""
         if _is_tile(base):
             return cls(name, base, origin or (0, 0))
-        return cls(name, base, origin, flatten)
+        return cls(name, base, origin, flatten, row_axis)
+
+    def rows_last(self, by_axis: Sequence[Any]) -> list[Any]:
+        """One entry for each axis, reordered to end with those of the rows and the columns."""
+        entries = list(by_axis)
+        if self.row_axis is not None:
+            entries.insert(len(entries) - 2, entries.pop(self.row_axis))
+        return entries
 
     @property
     def is_tile(self) -> bool:
@@ -150,6 +164,13 @@ _SCALE = Accepts(
     "a float, an f32, or an array of them",
     lambda each: isinstance(each, float) or _typed(each, f32) or _is_matrix(each),
     _MATRICES | base(type(f32)),
+    FloatAttr,
+    is_float=True,
+)
+_COEFFICIENT = Accepts(
+    "a float or an f32",
+    lambda each: isinstance(each, float) or _typed(each, f32),
+    base(type(f32)),
     FloatAttr,
     is_float=True,
 )
@@ -222,6 +243,11 @@ class TileAccessOp(TileOp, HardwareOp):
     def windows(self) -> list[TileWindow]:
         """The window that the op writes, and then those that it reads."""
 
+    def move(self, name: str, base: SSAValue, origin: Sequence[Index]) -> None:
+        """Gives the window of the operand `name` another base and origin."""
+        setattr(self, name, base)
+        setattr(self, cast(IndicesField, self._indices_of(name)).name, origin)
+
     @property
     def pipe(self) -> Pipe:
         return self.instruction.pipe
@@ -251,7 +277,8 @@ class LoadOp(TileAccessOp):
     The window has the tile's size, or that size turned if it is `transposed`. `rows` and `columns`
     cut the tile shorter. With `nz`, the array holds its matrix in slabs: [slabs, rows, 32 bytes];
     the origin is still a row and a column of that matrix. With `flatten`, the array is one matrix,
-    whose rows are counted by that many axes and whose columns by the rest.
+    whose rows are counted by that many axes and whose columns by the rest. With `row_axis`, the
+    window's rows run along that axis of the array, not along the last but one.
     """
 
     name = "ascend.tile.load"
@@ -262,6 +289,7 @@ class LoadOp(TileAccessOp):
     transposed = Field[bool](_SWITCH, False)
     nz = Field[bool](_SWITCH, False)
     flatten = Field[int | None](_NUMBER)
+    row_axis = Field[int | None](_NUMBER)
     rows = Field[Index | None](_INDEX)
     columns = Field[Index | None](_INDEX)
 
@@ -274,6 +302,7 @@ class LoadOp(TileAccessOp):
         transposed: bool = False,
         nz: bool = False,
         flatten: int | None = None,
+        row_axis: int | None = None,
         rows: Index | None = None,
         columns: Index | None = None,
     ) -> None:
@@ -285,6 +314,7 @@ class LoadOp(TileAccessOp):
                 "transposed": transposed or None,
                 "nz": nz or None,
                 "flatten": flatten,
+                "row_axis": row_axis,
                 "rows": rows,
                 "columns": columns,
             }
@@ -292,7 +322,7 @@ class LoadOp(TileAccessOp):
 
     @property
     def src_window(self) -> TileWindow:
-        return TileWindow.of("src", self.src, self.origin, self.flatten)
+        return TileWindow.of("src", self.src, self.origin, self.flatten, self.row_axis)
 
     @property
     def windows(self) -> list[TileWindow]:
@@ -382,11 +412,13 @@ class Conversion:
     scale_origin: Sequence[Index] = ()
     offset: Index | None = None
     mode: str | None = None
+    leaky_relu: SSAValue | float | None = None
 
     @property
     def is_plain(self) -> bool:
         """Whether it asks for no more than the change of type."""
-        return not (self.relu or self.offset or self.mode) and self.scale is None
+        has_factor = self.scale is not None or self.leaky_relu is not None
+        return not (self.relu or self.offset or self.mode or has_factor)
 
 
 @irdl_op_definition
@@ -396,7 +428,10 @@ class StoreOp(TileAccessOp):
     On the way it goes through `relu`, is multiplied by `scale` (a number, or a row of an array),
     is rounded to the type of `dst`, and gets `offset`. The `mode` follows from the types. To an
     array it may be written `transposed`, or added with `accumulate`. A tile in UB is stored to an
-    array as it is. `flatten` is as in a load.
+    array as it is. `flatten` and `row_axis` are as in a load.
+
+    With `leaky_relu`, negative sums are multiplied by it too. The lowering replaces it by
+    `negative_scale`, its product with the scale, which is what the hardware takes.
     """
 
     name = "ascend.tile.store"
@@ -413,8 +448,11 @@ class StoreOp(TileAccessOp):
     transposed = Field[bool](_SWITCH, False)
     accumulate = Field[bool](_SWITCH, False)
     flatten = Field[int | None](_NUMBER)
+    row_axis = Field[int | None](_NUMBER)
     rows = Field[Index | None](_INDEX)
     columns = Field[Index | None](_INDEX)
+    leaky_relu = Field[SSAValue | float | None](_COEFFICIENT)
+    negative_scale = Field[SSAValue | float | None](_COEFFICIENT)
 
     def __init__(
         self,
@@ -427,6 +465,7 @@ class StoreOp(TileAccessOp):
         transposed: bool = False,
         accumulate: bool = False,
         flatten: int | None = None,
+        row_axis: int | None = None,
         rows: Index | None = None,
         columns: Index | None = None,
     ) -> None:
@@ -440,6 +479,7 @@ class StoreOp(TileAccessOp):
                 "transposed": transposed or None,
                 "accumulate": accumulate or None,
                 "flatten": flatten,
+                "row_axis": row_axis,
                 "rows": rows,
                 "columns": columns,
             }
@@ -457,7 +497,7 @@ class StoreOp(TileAccessOp):
 
     @property
     def dst_window(self) -> TileWindow:
-        return TileWindow.of("dst", self.dst, self.origin, self.flatten)
+        return TileWindow.of("dst", self.dst, self.origin, self.flatten, self.row_axis)
 
     @property
     def src_window(self) -> TileWindow:
@@ -493,4 +533,23 @@ class StoreOp(TileAccessOp):
         return next((mode for each in scalings for mode in modes if mode.scaling is each), None)
 
 
-TILE_OPS = (AllocOp, LoadOp, MmadOp, StoreOp)
+@irdl_op_definition
+class BarrierOp(TileOp):
+    """Wait until every block has got here, and has finished its loads and stores.
+
+    Afterwards a block may load what any block has stored, and overwrite what any has loaded.
+    All blocks must reach it equally often, so it cannot stand in a grid.
+    """
+
+    name = "ascend.tile.barrier"
+
+    def __init__(self) -> None:
+        super().__init__({})
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        """A keyword after this op starts the next one, since it has no fields."""
+        return cls()
+
+
+TILE_OPS = (AllocOp, BarrierOp, LoadOp, MmadOp, StoreOp)

@@ -12,7 +12,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ..dialect import faults, ops, scalars
 from ..dialect.analysis.slicing import backward_slice, callee_of
 from ..dialect.arguments import Argument, constant_of
-from ..dialect.assertions import REQUIREMENT, AssertInBoundsOp, RequireOp
+from ..dialect.assertions import REQUIREMENT, InBoundsOp, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Location, Problem, Report
 from ..dialect.kernel import Allocation, KernelFunction, element_steps
@@ -212,7 +212,7 @@ class Program(Generic[AnyCore]):
         """A requirement needs no closure: `check_launch` has tested it."""
 
     @_step.register
-    def _(self, op: AssertInBoundsOp) -> Closure:
+    def _(self, op: InBoundsOp) -> Closure:
         values, operands = self.values, _getter([*map(self.slot, op.operands)])
 
         def run() -> None:

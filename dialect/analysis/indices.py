@@ -116,8 +116,8 @@ class IndexAnalysis:
         return True
 
     def iterations(self, loop: scf.ForOp) -> Value | None:
-        """How often a loop runs, if it carries no values and has a constant step."""
-        if loop.iter_args or loop.step.type != INDEX:
+        """How often a loop runs, if it has a constant step."""
+        if loop.step.type != INDEX:
             return None
         step, span = self.expr(loop.step), self.expr(loop.ub) - self.expr(loop.lb)
         is_simple = isinstance(step, int) and step > 0 and is_small(span)
@@ -133,6 +133,7 @@ class IndexAnalysis:
         if isinstance(value, BlockArgument):
             if (
                 isinstance(loop := value.block.parent_op(), scf.ForOp)
+                and value.index == 0
                 and (constant_of(loop.lb), constant_of(loop.step)) == (0, 1)
                 and (count := self.iterations(loop)) is not None
             ):

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...dialect.target.elements import Element
-from ...dialect.target.quant import QuantMode
+from ...dialect.target.quant import QuantMode, Relu, Scales
 from ..numerics import code_dtype, decode, encode, quantize
 from .enclosures import Enclosure, Mask, Numbers, finite_sizes, sum_error
 
@@ -94,11 +94,22 @@ def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element)
     return _widened(bounds, is_lost | (magnitude + radius > _LARGEST), element)
 
 
-def converted(acc: Enclosure, mode: QuantMode, words: Any, relu: bool, to: Element) -> Enclosure:
-    """What the copy out makes of an accumulator, with floats that overflow as IEEE's do."""
+def converted(
+    acc: Enclosure, mode: QuantMode, words: Any, relu: bool, to: Element, alpha: float | None = None
+) -> Enclosure:
+    """What the copy out makes of an accumulator, with floats that overflow as IEEE's do.
+
+    `alpha` replaces the scale for negative sums.
+    """
 
     def convert(numbers: Numbers) -> Numbers:
-        result = quantize(numbers, mode, words, relu)
+        result = quantize(
+            numbers,
+            mode,
+            words,
+            relu if alpha is None else Relu.SCALAR,
+            0.0 if alpha is None else alpha,
+        )
         return decode(result.view(code_dtype(to)), to) if to.is_float else result.astype(_dtype(to))
 
     if not (inexact := acc.is_inexact()).any():
@@ -107,7 +118,20 @@ def converted(acc: Enclosure, mode: QuantMode, words: Any, relu: bool, to: Eleme
     # A negative scale turns the bounds round. Hybrid rounding keeps no order at all.
     is_hybrid = mode.scalar_twin is QuantMode.QF322HIF8_PRE_HYBRID
     is_lost = _is_unbounded(acc) | (inexact & (is_hybrid | np.isnan(low) | np.isnan(high)))
-    return _widened(Enclosure.of(np.minimum(low, high), np.maximum(low, high)), is_lost, to)
+    # Where the two scales differ in sign, the result turns at a sum of zero.
+    ends = (
+        [low, high]
+        if alpha is None
+        else [low, high, convert(np.zeros_like(acc.low).clip(*acc.ends))]
+    )
+    return _widened(Enclosure.of(np.min(ends, axis=0), np.max(ends, axis=0)), is_lost, to)
+
+
+def negative_scale(slope: float | None, scale: float | None, scales: Scales) -> float | None:
+    """The `alpha` of a leaky ReLU with this slope, if there is one."""
+    if slope is None:
+        return None
+    return scales.fitted(float(np.float32(slope) * np.float32(1 if scale is None else scale)))
 
 
 @np.errstate(all="ignore")

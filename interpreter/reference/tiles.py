@@ -1,7 +1,9 @@
 """Evaluates a tile program on plain arrays, with no layouts, addresses, registers or pipes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from threading import Barrier, BrokenBarrierError, Lock
 from typing import Any, cast
 
 import numpy as np
@@ -9,8 +11,10 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import AffineMapAttr
 from xdsl.ir import Operation, SSAValue
 
+from ...dialect import faults
 from ...dialect.analysis.views import kept_axes, offsets_of, sizes_of
 from ...dialect.arguments import Argument, constant_of
+from ...dialect.assertions import CheckInBoundsOp
 from ...dialect.diagnostics import Report
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import location_of
@@ -19,6 +23,7 @@ from ...dialect.target.hardware import CoreKind, Space
 from ...dialect.target.quant import QuantMode, Scales
 from ...dialect.tiles import (
     AllocOp,
+    BarrierOp,
     LoadOp,
     MmadOp,
     StoreOp,
@@ -29,7 +34,7 @@ from ...dialect.tiles import (
 )
 from ..ir_driver import MAX_ITERATIONS, Closure, Program, Stop
 from ..numerics import pack_config
-from .cube import added, anything, converted, multiply_add
+from .cube import added, anything, converted, multiply_add, negative_scale
 from .enclosures import Enclosure, Numbers
 
 
@@ -48,23 +53,42 @@ def evaluate_tiles(
 
     Needs a program that the lowering accepts.
     """
-    program = _TileProgram(kernel, sizes, report, scales)
-    written: dict[int, _Matrix] = {}
-    for parameter, argument in zip(kernel.parameters, arguments, strict=True):
-        value: object = argument
-        if isinstance(argument, np.ndarray):
-            value = _Matrix(Enclosure.of(argument))
-            if parameter.is_written:
-                written[parameter.value.index] = value
-        program.values[program.slot(parameter.value)] = value
+    values = [_Matrix(Enclosure.of(e)) if isinstance(e, np.ndarray) else e for e in arguments]
+    turn, barrier = Lock(), Barrier(kernel.blocks)
+
+    def wait_for_all() -> None:
+        turn.release()
+        try:
+            barrier.wait()
+        finally:
+            turn.acquire()
+
+    def run(block: int) -> None:
+        try:
+            with turn:
+                program = _TileProgram(kernel, sizes, report, scales, wait_for_all)
+                program.core = _Core(block)
+                for parameter, value in zip(kernel.parameters, values, strict=True):
+                    program.values[program.slot(parameter.value)] = value
+                program.block(kernel.function.body.block)()
+        except BrokenBarrierError:
+            pass  # The block that broke it has the error.
+        except BaseException:
+            barrier.abort()
+            raise
+
+    # One block runs at a time. Threads only let a block pause at a barrier.
+    has_barrier = any(isinstance(op, BarrierOp) for op in kernel.walk())
     try:
-        body = program.block(kernel.function.body.block)
-        for block in range(kernel.blocks):
-            program.core = _Core(block)
-            body()
+        with ThreadPoolExecutor(kernel.blocks) as threads:
+            list((threads.map if has_barrier else map)(run, range(kernel.blocks)))
     except Stop as stop:
         report.add(location_of(stop.op), stop.problem)
-    return {index: each.held for index, each in written.items()}
+    return {
+        parameter.value.index: value.held
+        for parameter, value in zip(kernel.parameters, values, strict=True)
+        if isinstance(value, _Matrix) and parameter.is_written
+    }
 
 
 @dataclass
@@ -117,15 +141,28 @@ _AFFINE_OPS = {"affine.apply": min, "affine.min": min, "affine.max": max}
 """What each makes of the results of its map, of which `affine.apply` has one."""
 
 
+class _Outside(Exception):
+    """An index lies outside its axis. In a proved kernel, it was loaded from an array."""
+
+
+def _require_inside(indices: Sequence[int], shape: Sequence[int]) -> None:
+    """0 on an empty axis counts as inside."""
+    for index, size in zip(indices, shape, strict=True):
+        if index and not 0 <= index < size:
+            raise _Outside(f"an index is {index}, on an axis of size {size}")
+
+
 def _from_origin(array: Numbers, origin: Sequence[int], is_nz: bool) -> Numbers:
     """The matrix from there to its edges. An array of one axis is a row."""
     *batch, row, column = origin if len(origin) > 1 else (0, 0, *origin)[-2:]
-    if any(not 0 <= index < size for index, size in zip(batch, array.shape, strict=False)):
+    _require_inside(batch, array.shape[: len(batch)])
+    if 0 in array.shape[: len(batch)]:
         return np.empty((0, 0), array.dtype)
     matrix = np.atleast_2d(array[tuple(batch)])
     if is_nz:
         slabs, rows, width = matrix.shape
         matrix = matrix.transpose(1, 0, 2).reshape(rows, slabs * width)
+    _require_inside((row, column), matrix.shape)
     return matrix[row:, column:]
 
 
@@ -142,14 +179,20 @@ def _filled(tile: SSAValue, rows: int, columns: int) -> tuple[int, int]:
 
 class _TileProgram(Program[_Core]):
     def __init__(
-        self, kernel: KernelFunction, sizes: Mapping[str, int], report: Report, scales: Scales
+        self,
+        kernel: KernelFunction,
+        sizes: Mapping[str, int],
+        report: Report,
+        scales: Scales,
+        wait_for_all: Callable[[], None],
     ) -> None:
         super().__init__(kernel, sizes, report, MAX_ITERATIONS)
-        self._scales = scales
+        self._scales, self._wait_for_all = scales, wait_for_all
 
     def closure(self, op: Operation) -> Closure | None:
         actions: dict[type[Operation], Callable[[Any], None]] = {
             AllocOp: self._alloc,
+            BarrierOp: lambda _: self._wait_for_all(),
             LoadOp: self._load,
             MmadOp: self._mmad,
             StoreOp: self._store,
@@ -159,7 +202,14 @@ class _TileProgram(Program[_Core]):
             memref.DimOp: self._dim,
         }
         if action := actions.get(type(op)):
-            return lambda: action(op)
+
+            def run() -> None:
+                try:
+                    action(op)
+                except _Outside as error:
+                    raise Stop(op, faults.OUT_OF_BOUNDS(str(error), CheckInBoundsOp.FIX)) from None
+
+            return run
         if op.name in _AFFINE_OPS:
             return lambda: self._affine(op)
         return super().closure(op)
@@ -176,19 +226,24 @@ class _TileProgram(Program[_Core]):
     def _window(
         self, window: TileWindow, *, writes: bool = False, is_nz: bool = False
     ) -> Enclosure:
-        _, base, origin, axis = window
-        matrix, indices = self._value(base), [self._value(each) for each in origin]
+        matrix, axis = self._value(window.base), window.flatten
+        indices = window.rows_last([self._value(each) for each in window.origin])
         held: Enclosure = matrix.for_writing() if writes else matrix.for_reading()
         if axis:
             held = held.map(lambda each: each.reshape(flattened_at(axis, each.shape)))
+        if window.row_axis is not None:
+            held = held.map(lambda each: each.transpose(window.rows_last(range(each.ndim))))
         return held.map(lambda each: _from_origin(each, indices, is_nz))
 
     def _load_scalar(self, op: memref.LoadOp) -> None:
         indices = tuple(map(self._value, op.indices))
-        self.values[self.slot(op.res)] = self._value(op.memref).for_reading().low[indices].item()
+        table = self._value(op.memref).for_reading().low
+        _require_inside(indices, table.shape)
+        self.values[self.slot(op.res)] = table[indices].item()
 
     def _subview(self, op: memref.SubviewOp) -> None:
         starts, sizes = ([*map(self._value, each(op))] for each in (offsets_of, sizes_of))
+        _require_inside(starts, self._value(op.source).for_reading().low.shape)
         kept, steps = kept_axes(op), op.static_strides.get_values()
         key = tuple(
             slice(start, start + max(size, 0) * step, step) if axis in kept else start
@@ -253,7 +308,11 @@ class _TileProgram(Program[_Core]):
             offset, signed = self._value(op.offset), element is not Element.UINT8
             words = pack_config(self._scale(op, columns), offset, signed)
             mode = cast(QuantMode, op.quant_mode)
-            source = converted(source, mode, words, op.relu, element)
+            slope, scale = (
+                None if e is None else self._value(e) for e in (op.leaky_relu, op.scale)
+            )
+            alpha = negative_scale(slope, scale, self._scales)
+            source = converted(source, mode, words, op.relu, element, alpha)
         result = added(target, source, element) if op.accumulate else source
         target.low[...], target.high[...] = result.ends
 

@@ -19,8 +19,6 @@ Condition = SSAValue | bool
 PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge")
 """The signed predicates of `arith.cmpi`, by their numbers."""
 
-_PART = "_part"
-
 
 # These are asked of every op in every pass, and `isinstance` is slow on xDSL's abstract classes.
 @cache
@@ -30,11 +28,13 @@ def _is_arithmetic(kind: type[Operation]) -> bool:
 
 @cache
 def _is_removable(kind: type[Operation]) -> bool:
-    return _is_arithmetic(kind) or issubclass(kind, QueryOp | memref.SubviewOp | memref.CastOp)
+    return _is_arithmetic(kind) or issubclass(
+        kind, QueryOp | memref.SubviewOp | memref.CastOp | memref.LoadOp
+    )
 
 
 def erase_unused_indices(function: func.FuncOp) -> None:
-    """Erases the scalar arithmetic, the queries and the views that nothing uses."""
+    """Erases the scalar arithmetic, the queries, the views and the loads that nothing uses."""
     for op in reversed(list(function.walk())):
         if _is_removable(type(op)) and op.results[0].first_use is None:
             Rewriter.erase_op(op)
@@ -61,6 +61,7 @@ class IndexBuilder:
         self._results: dict[Hashable, SSAValue] = {}
         """The result of each op that can be used again, by the op's `_key`."""
         self._names: dict[Value, str] = {}
+        self._first_uses: dict[SSAValue, str | None] = {}
         self._ranks: dict[SSAValue, int] = {}
         self._ends: list[Block | Operation] = []
         """For each rank, what the next op goes after."""
@@ -106,6 +107,10 @@ class IndexBuilder:
         """Names the value of `expr`, should it be written."""
         if isinstance(expr, Affine):
             self._names.setdefault(expr, name)
+            # Offsets are multiples of a tile's number, so that often outlives the tile's start.
+            (atom, factor), *others = expr.terms
+            if factor > 1 and not others and not expr.constant and atom.parts:
+                self._names.setdefault(combine([(atom, 1)], 0), f"{name}_tile")
 
     def argument(self, expr: Value, name: str | None = None) -> SSAValue | int:
         """A literal if `expr` is constant, and otherwise its `value`."""
@@ -113,10 +118,28 @@ class IndexBuilder:
 
     def value(self, expr: Value, name: str | None = None) -> SSAValue:
         """The SSA value of `expr`. It takes `name` unless it has a name of its own."""
-        value = self._part(expr, name)
-        is_unnamed = not value.name_hint or value.name_hint.endswith(_PART)
-        if name and is_unnamed and isinstance(expr, Affine) and isinstance(value, OpResult):
-            value.name_hint = name
+        if expr not in self._values:
+            self._values[expr] = value = self._write(expr)
+            self._analysis.record(value, expr)
+            hint = f"c{expr}" if isinstance(expr, int) else self._names.get(expr)
+            value.name_hint = value.name_hint or hint
+        value = self._values[expr]
+        if name and isinstance(expr, Affine) and isinstance(value, OpResult):
+            value.name_hint = value.name_hint or name
+        return value
+
+    def operand(self, expr: Value, name: str) -> SSAValue | int:
+        """Like `argument`, but `name` says only what one user takes the value for.
+
+        So a value that two users take for different things keeps neither name, and one with a
+        single term, which is as clear as a formula, gets none.
+        """
+        if isinstance(expr, int):
+            return expr
+        value = self.value(expr)
+        if len(expr.terms) > 1 and (not value.name_hint or value in self._first_uses):
+            is_agreed = self._first_uses.setdefault(value, name) == name
+            value.name_hint = self._first_uses[value] = name if is_agreed else None
         return value
 
     def test(self, predicate: str, left: Value, right: Value, name: str | None = None) -> Condition:
@@ -139,15 +162,6 @@ class IndexBuilder:
             values[:2] = [self._op(op, values[:2], i1, name)]
         return values[0] if values else neutral
 
-    def _part(self, expr: Value, of: str | None) -> SSAValue:
-        """The value of `expr`, which is the value named `of` or a part of it."""
-        if expr not in self._values:
-            self._values[expr] = value = self._write(expr, self._names.get(expr, of))
-            self._analysis.record(value, expr)
-            hint = f"c{expr}" if isinstance(expr, int) else self._names.get(expr, of and of + _PART)
-            value.name_hint = value.name_hint or hint
-        return self._values[expr]
-
     def _source(self, atom: Atom) -> SSAValue:
         source = self._analysis.sources[atom]
         if isinstance(source, ArraySize):
@@ -160,27 +174,25 @@ class IndexBuilder:
     def _rank_of(self, atom: Atom) -> int:
         return max(self._ranks[self._source(each)] for each in atom.unknowns)
 
-    def _write(self, expr: Value, name: str | None) -> SSAValue:
+    def _write(self, expr: Value) -> SSAValue:
         if isinstance(expr, int):
             return self._unique(index_constant(expr))
         *outer, (atom, factor) = sorted(expr.terms, key=lambda t: (self._rank_of(t[0]), -t[1]))
         if (rest := combine(outer, expr.constant)) != 0:
-            term = self._part(combine([(atom, abs(factor))], 0), name)
+            term = self.value(combine([(atom, abs(factor))], 0))
             if isinstance(rest, int) and factor > 0:
                 op = arith.AddiOp if rest > 0 else arith.SubiOp
                 return self._op(op, [term, self.value(abs(rest))])
-            return self._op(
-                arith.AddiOp if factor > 0 else arith.SubiOp, [self._part(rest, name), term]
-            )
+            return self._op(arith.AddiOp if factor > 0 else arith.SubiOp, [self.value(rest), term])
+        if factor == -1 and atom.shape is Shape.MINIMUM:
+            return self._op(arith.MaxSIOp, [self.value(-each) for each in atom.parts])
         if factor != 1:
-            return self._op(
-                arith.MuliOp, [self._part(combine([(atom, 1)], 0), name), self.value(factor)]
-            )
-        return self._write_atom(atom, name)
+            return self._op(arith.MuliOp, [self.value(combine([(atom, 1)], 0)), self.value(factor)])
+        return self._write_atom(atom)
 
-    def _write_atom(self, atom: Atom, name: str | None) -> SSAValue:
+    def _write_atom(self, atom: Atom) -> SSAValue:
         def apply(op: type[Operation], *exprs: Value) -> SSAValue:
-            return self._op(op, [self._part(each, name) for each in exprs])
+            return self._op(op, [self.value(each) for each in exprs])
 
         match atom.shape, atom.parts:
             case Shape.QUOTIENT, (value, int(divisor)) if divisor.bit_count() == 1:
@@ -192,10 +204,10 @@ class IndexBuilder:
             case Shape.REMAINDER, (value, int(divisor)) if divisor.bit_count() == 1:
                 return apply(arith.AndIOp, value, divisor - 1)
             case Shape.REMAINDER, (value, int(divisor)) if low_of(value) < 0:
-                return self._part(value - divisor * (value // divisor), name)
+                return self.value(value - divisor * (value // divisor))
             case Shape.CHOICE, (test, chosen, otherwise):
                 condition = self._source(cast(Affine, test).terms[0][0])
-                arms = (self._part(each, name) for each in (chosen, otherwise))
+                arms = (self.value(each) for each in (chosen, otherwise))
                 return self._op(arith.SelectOp, [condition, *arms])
             case Shape.UNKNOWN, _:
                 value = self._source(atom)

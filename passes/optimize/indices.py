@@ -6,7 +6,7 @@ from typing import cast
 from xdsl.context import Context
 from xdsl.dialects import arith, func, scf
 from xdsl.dialects.builtin import ModuleOp, i1
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -72,9 +72,12 @@ class _Cleaner:
         else:
             self._rewrite_operands(op)
 
+    def _rewritten(self, value: SSAValue) -> SSAValue:
+        return self._builder.value(self._analysis.expr(value)) if value.type == INDEX else value
+
     def _rewrite_operands(self, op: Operation) -> None:
-        builder, expr = self._builder, self._analysis.expr
-        op.operands = [builder.value(expr(e)) if e.type == INDEX else e for e in op.operands]
+        builder = self._builder
+        op.operands = [*map(self._rewritten, op.operands)]
         if isinstance(op, SCALAR_OPS) and not isinstance(op, DIVISIONS):
             op.detach()
             builder.place(op, op.results[0].name_hint)
@@ -97,14 +100,15 @@ class _Cleaner:
     def _rewrite_loop(self, loop: scf.ForOp, count: Value) -> None:
         analysis, builder, block = self._analysis, self._builder, loop.body.block
         start, step = analysis.expr(loop.lb), cast(int, analysis.expr(loop.step))
-        index, ops = block.args[0], list(block.ops)[:-1]
-        if high_of(count) <= 0 or count == 1:
+        index, ops = block.args[0], list(block.ops)
+        if not loop.results and (high_of(count) <= 0 or count == 1):
             analysis.record(index, start)
             self._inline(loop, block if count == 1 else None)
             return
-        loop.operands = [builder.value(0), builder.value(count, "iterations"), builder.value(1)]
+        bounds = builder.value(0), builder.value(count, "iterations"), builder.value(1)
+        loop.operands = [*bounds, *map(self._rewritten, loop.iter_args)]
         counter = block.insert_arg(INDEX, 1)
-        builder.define([counter], block)
+        builder.define(block.args[1:], block)
         analysis.record(index, expr := start + step * analysis.expr(counter))
         counter.name_hint = name = index.name_hint or "i"
         if start != 0 or step != 1:
@@ -114,6 +118,8 @@ class _Cleaner:
             self._rewrite(op)
         index.replace_all_uses_with(counter)
         block.erase_arg(index)
+        if loop.results:
+            builder.define(loop.results, loop)
 
     def _inline(self, holder: Operation, block: Block | None) -> None:
         """Replaces a loop or a branch by the one block, if any, that runs once."""

@@ -87,7 +87,14 @@ def _synchronisation(op: Operation) -> type[Synchronisation] | None:
 
 def _needs_both_vector_cores(op: Operation) -> bool:
     if (kind := _synchronisation(op)) and issubclass(kind, CrossCore):
-        return kind.scope is not Scope.INTRA
+        branch = op.parent_op()
+        is_on_cube = (
+            isinstance(branch, scf.IfOp)
+            and isinstance(branch.cond.owner, IsAicOp)
+            and op.parent_region() is branch.true_region
+        )
+        # A barrier of the cube cores does not involve the vector cores.
+        return kind.scope is not Scope.INTRA and not (kind.scope is Scope.INTER and is_on_cube)
     return isinstance(op, SubBlockIdOp)
 
 

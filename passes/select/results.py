@@ -52,6 +52,10 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         )
     elif mode.scaling is Scaling.PER_COLUMN:
         yield lowering.call(copy_out_settings.SetL0cCopyConfig)
+    relu = Relu.NORMAL if op.relu else Relu.NONE
+    if op.negative_scale is not None:
+        relu = Relu.SCALAR
+        yield lowering.call(copy_out_settings.SetL0cCopyReluAlpha, alpha=op.negative_scale)
     if space is not Space.L1:
         yield lowering.call(copy_out_settings.SetL0cCopyNzPara)
     if is_transposed := bool(op.transposed):
@@ -72,7 +76,7 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         dst_stride=stride,
         src_stride=pitch,
         quant_pre_mode=mode,
-        relu_pre_mode=Relu.NORMAL if op.relu else Relu.NONE,
+        relu_pre_mode=relu,
         enable_nz2nd=space is not Space.L1 and not is_transposed,
         enable_nz2dn=is_transposed,
         unit_flag_mode=UnitFlag.ENABLE_UPDATE if acc.unit_flag else UnitFlag.DISABLE,

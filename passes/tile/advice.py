@@ -5,8 +5,15 @@ from ...dialect.diagnostics import Report
 from ...dialect.target import hazards
 
 _FOR_TILES = {
-    faults.RACE: "let no iteration or block store to bytes that another stores to or loads",
+    faults.RACE: (
+        "let no iteration or block store to bytes that another stores to or loads, "
+        "or put xa.barrier() (ascend.tile.barrier) between the two grids"
+    ),
 }
+_SCATTER = (
+    "If a store's place is loaded from an array, two blocks may meet there: "
+    "use one block, or give each its own part on another axis"
+)
 _NO_SUM = faults.UNWRITTEN(
     "this stores a tile that no multiply has filled",
     "store only where a multiply has run, as under xa.when(k > 0), "
@@ -20,6 +27,9 @@ def advise_on_tiles(report: Report) -> None:
             _, when, launch = each.problem.message.partition(", when ")
             message = f"{_NO_SUM.message}{when}{launch}"
             each.problem = _NO_SUM._replace(message=message, notes=each.problem.notes)
+        elif each.problem.kind.name == "unproved" and "another block" in each.problem.message:
+            fix = f"{each.problem.fix}. In a tile program: {_FOR_TILES[faults.RACE]}. {_SCATTER}"
+            each.problem = each.problem._replace(fix=fix)
         elif advice := _FOR_TILES.get(each.problem.kind):
             fix = f"{each.problem.fix}. In a tile program: {advice}"
             each.problem = each.problem._replace(fix=fix)

@@ -11,8 +11,8 @@ from xdsl.ir import Operation
 from ...dialect import faults
 from ...dialect.analysis.views import subviews_to
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives
-from ...dialect.kernel import KernelFunction, shape_of
-from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
+from ...dialect.kernel import KernelFunction, shape_of, strides_of
+from ...dialect.ops import BlockIdxOp, InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
 from ...dialect.schedule import MAX_BUFFERS
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, VECTOR_KERNEL, Space
@@ -21,6 +21,7 @@ from ...dialect.target.instructions.multiply import ACCUMULATORS, MAX_EXTENT, OP
 from ...dialect.target.quant import OFFSET_RANGE, SATURATIONS, QuantMode, Scaling
 from ...dialect.tiles import (
     AllocOp,
+    BarrierOp,
     LoadOp,
     MmadOp,
     StoreOp,
@@ -29,7 +30,7 @@ from ...dialect.tiles import (
     TileWindow,
     tile_of,
 )
-from .context import BAD_TILE, Lowering
+from .context import BAD_TILE, Lowering, influenced_by
 from .tile_pass import TilePass
 from .windows import window_problems
 
@@ -50,6 +51,7 @@ _HOLDS = {
 _DECIDED_LATER: dict[type[TileOp], tuple[str, ...]] = {
     AllocOp: ("rows", "columns", "slot", "address"),
     MmadOp: ("depth", "last"),
+    StoreOp: ("negative_scale",),
 }
 _FOREIGN = (InstructionOp, func.CallOp, IsAicOp, IsAivOp, SubBlockIdOp)
 
@@ -85,9 +87,21 @@ def check_tiles(lowering: Lowering) -> None:
                 "write the whole kernel with tiles, in one function, or the whole with instructions"
             )
             lowering.add(op, BAD_TILE(f"a tile program cannot hold {op.name}", fix))
+        elif isinstance(op, BarrierOp):
+            if _differs_by_block(lowering, op):
+                message = "not every block would reach this barrier equally often"
+                fix = "put it between two grids, outside all that depends on the block"
+                lowering.add(op, BAD_TILE(message, fix))
         elif isinstance(op, TileOp):
             for problem in list(_operand_problems(op)) or _problems(op):
                 lowering.add(op, problem)
+
+
+def _differs_by_block(lowering: Lowering, op: Operation) -> bool:
+    varying = influenced_by([each.results[0] for each in lowering.ops(BlockIdxOp)])
+    around = (each for each in lowering.ops(Operation) if each.regions and each.is_ancestor(op))
+    # A loop's operands after its three bounds are what it carries.
+    return any(not varying.isdisjoint(each.operands[:3]) for each in around)
 
 
 def _operand_problems(op: TileOp) -> Problems:
@@ -209,6 +223,17 @@ def _store_problems(op: StoreOp) -> Problems:
         yield from _epilogue_problems(op, source.element, result)
 
 
+def _leaky_relu_problems(op: StoreOp, result: Element) -> Problems:
+    if op.relu:
+        yield BAD_TILE("a store takes relu or leaky_relu, not both", "leave one out")
+    elif op.per_column:
+        message = "leaky_relu cannot be combined with per-column scales"
+        yield BAD_TILE(message, "give one scale, or use relu")
+    elif result is Element.INT32:
+        message = f"leaky_relu cannot be applied to a result of {result}"
+        yield BAD_TILE(message, "store a narrower type or a float, or use relu")
+
+
 def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Problems:
     if (mode := op.quant_mode) is None or (accumulator, result) not in mode.conversions:
         does = f"{'scales' if op.scale is not None else 'converts'} {accumulator} to {result}"
@@ -227,15 +252,17 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
         )
     if op.per_column:
         scales = op.scale_window
-        shape = shape_of(subviews_to(scales.base)[0])
+        array = subviews_to(scales.base)[0]
         if (
             scales.is_tile
             or scales.pointer.element is not Element.F32
-            or len(shape) != 1
-            or shape[0] < 0
+            or min(shape_of(array)) < 0
+            or strides_of(array)
         ):
             message = f"the scales cannot be {scales.base.type}"
-            yield faults.WRONG_TYPE(message, "give an argument of one static axis of f32")
+            yield faults.WRONG_TYPE(message, "give a contiguous f32 argument of static shape")
+    if op.leaky_relu is not None:
+        yield from _leaky_relu_problems(op, result)
     offset = op.offset
     if offset != 0 and not mode.uses_offset:
         message = f"the cube adds no offset to a result of {result}"

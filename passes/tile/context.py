@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Generator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, TypeGuard, TypeVar, cast
 
-from xdsl.dialects import func, scf
-from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.dialects import func, memref, scf
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...dialect.analysis.affine import Affine, Value
+from ...dialect.analysis.affine import Affine, Value, unknowns_of
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.indices import IndexAnalysis
+from ...dialect.analysis.slicing import dependents_of, trace_forward
+from ...dialect.analysis.solver import Facts, assume, implies
 from ...dialect.analysis.views import kept_axes, offsets_of, sizes_of, subviews_to
 from ...dialect.arguments import Argument
+from ...dialect.assertions import RequireOp
 from ...dialect.diagnostics import Kind, Problem, Report, Severity
 from ...dialect.kernel import shape_of, strides_of
 from ...dialect.ops import OFFSET, OPS, location_of
@@ -57,9 +60,33 @@ class Lowering:
     def builder(self) -> IndexBuilder:
         return IndexBuilder.extending(self.indices)
 
+    @cached_property
+    def _data(self) -> set[SSAValue]:
+        return influenced_by([op.res for op in self.ops(memref.LoadOp)])
+
+    def depends_on_data(self, field: Argument) -> bool:
+        """Whether an integer that the kernel loads from an array has a say in a value."""
+        return field in self._data
+
+    def require_not_empty(self, op: Operation, extent: Value, facts: Facts, why: str) -> None:
+        """Has the launcher refuse an empty array, where only that leaves `extent` below 1."""
+        body = self.function.body.block
+        for name, size in self.indices.sizes.items():
+            stated = (each.message.data for each in body.ops if isinstance(each, RequireOp))
+            if (
+                unknowns_of(extent) == unknowns_of(size)
+                and not any(each.startswith(f"{name} >= 1 (") for each in stated)
+                and not implies(facts, extent - 1)
+                and implies(assume(facts, size - 1) or facts, extent - 1)
+            ):
+                holds = cast(SSAValue, self.builder.test("sge", size, 1))
+                required = RequireOp(holds, f"{name} >= 1 ({why})")
+                put_before(cast(Operation, body.find_ancestor_op_in_block(op)), required)
+                required.location = op.location
+
     def ops(self, type_: type[Op]) -> list[Op]:
         """The kernel's ops of a type, in program order."""
-        return [op for op in ops_in(self.function) if isinstance(op, type_)]
+        return cast(list[Op], [op for op in ops_in(self.function) if _is_a(type(op), type_)])
 
     def add(self, op: Operation, problem: Problem) -> None:
         self.report.add(location_of(op), problem)
@@ -72,8 +99,8 @@ class Lowering:
         return self.expr(op.rows), self.expr(op.columns)
 
     def origin(self, window: TileWindow) -> list[Value]:
-        """Where a window starts, with at least a row and a column."""
-        return [0] * (2 - len(window.origin)) + [*map(self.expr, window.origin)]
+        """Where a window starts, ending with its row and its column."""
+        return [0] * (2 - len(window.origin)) + window.rows_last([*map(self.expr, window.origin)])
 
     def shape(self, array: SSAValue) -> list[Value]:
         return [self.indices.size(array, axis) for axis in range(len(shape_of(array)))]
@@ -92,16 +119,16 @@ class Lowering:
         return View(array, offsets, axes, sizes)
 
     def sizes(self, window: TileWindow) -> list[Any]:
-        """The sizes of a window's array as the op sees it, with at least two axes."""
+        """The sizes of a window's array as the op sees it, in the order of `origin`."""
         sizes = self.view(window.base).sizes
-        return [1] * (2 - len(sizes)) + flattened_at(window.flatten, sizes)
+        return [1] * (2 - len(sizes)) + window.rows_last(flattened_at(window.flatten, sizes))
 
     def strides(self, window: TileWindow) -> list[Any]:
         """The elements from one entry to the next on each axis of `sizes`."""
-        sizes = self.sizes(window)
+        sizes = self.sizes(window._replace(row_axis=None))
         if len(strides := strides_of(window.base) or ()) > 1:
-            return list(strides)
-        return [math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
+            return window.rows_last(strides)
+        return window.rows_last([math.prod(sizes[axis + 1 :]) for axis in range(len(sizes))])
 
     def call(self, instruction: type[Instruction], **operands: Any) -> Operation:
         """An instruction's op, without its defaults. A pointer may be a pair, with an offset."""
@@ -111,13 +138,28 @@ class Lowering:
             if isinstance(operand, PointerOperand) and isinstance(given, tuple):
                 arguments[name], offset = cast(tuple[SSAValue, Value], given)
                 if offset != 0:
-                    hint = f"{cast(SSAValue, arguments[name]).name_hint or name}_at"
-                    arguments[name + OFFSET] = self.builder.argument(offset, hint)
+                    hint = f"{cast(SSAValue, arguments[name]).name_hint or name}_offset"
+                    arguments[name + OFFSET] = self.builder.operand(offset, hint)
             elif isinstance(given, Affine):
-                arguments[name] = self.builder.value(given, name)
+                arguments[name] = self.builder.operand(given, name)
             elif given != operand.default:
                 arguments[name] = given
         return OPS[instruction].of(arguments)
+
+
+_is_a = cache(issubclass)
+"""Ops are abstract classes, which makes `isinstance` slow."""
+
+
+def influenced_by(values: list[SSAValue]) -> set[SSAValue]:
+    """`values`, what is computed from them, and the variables of the loops that they bound."""
+
+    def step(use: Use) -> list[SSAValue]:
+        op = use.operation
+        is_bound = isinstance(op, scf.ForOp) and op.operands[use.index] in (op.lb, op.ub, op.step)
+        return [*dependents_of(use), *(op.regions[0].block.args if is_bound else ())]
+
+    return set(trace_forward(values, step))
 
 
 def ops_in(holder: Operation) -> Generator[Operation]:

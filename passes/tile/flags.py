@@ -22,8 +22,10 @@ _FLAG_IDS = 11
 """The vendor's libraries use those above."""
 
 
-def pass_through_ub(lowering: Lowering, accesses: dict[SSAValue, list[TileAccess]]) -> None:
-    body, first_id = lowering.function.body.block, 0
+def pass_through_ub(
+    lowering: Lowering, accesses: dict[SSAValue, list[TileAccess]], first_id: int
+) -> None:
+    body = lowering.function.body.block
     for tile, own in accesses.items():
         if not isinstance(alloc := tile.owner, AllocOp) or alloc.tile.space is not Space.UB:
             continue

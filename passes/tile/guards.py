@@ -26,7 +26,7 @@ class Guards:
         expr = None
         if isinstance(op, arith.CmpiOp):
             expr = symbolic_result(op, [*map(self.expr, op.operands)], frozenset())
-        elif isinstance(op, arith.AndIOp | arith.OrIOp):
+        elif isinstance(op, arith.AndIOp | arith.OrIOp | arith.XOrIOp):
             expr = symbolic_result(op, [*map(self.truth, op.operands)], frozenset())
         return self._indices.expr(condition) if expr is None else expr
 

@@ -1,33 +1,36 @@
 """`ascend-tile-scales`: fits each scale into the hardware's 10 mantissa bits."""
 
+import math
 import struct
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import StringAttr, f32
 from xdsl.ir import BlockArgument, SSAValue
 
 from ...dialect import faults
-from ...dialect.analysis.affine import residues
+from ...dialect.analysis.affine import Value, residues
 from ...dialect.arguments import constant_of
 from ...dialect.attributes import memref_type
 from ...dialect.interface import (
     CONSTANT,
     PREPARED,
     HostExpression,
+    Origin,
     Scales,
     add_argument,
     always_fits,
     attributes_of,
     replace_argument,
 )
-from ...dialect.kernel import shape_of
+from ...dialect.kernel import shape_of, strides_of
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space, round_up
 from ...dialect.target.instructions.copy_out_settings import coefficient_problem
-from ...dialect.target.quant import SCALE_MASK, float_bits, float_text
-from ...dialect.tiles import StoreOp
-from .context import BAD_TILE, Lowering, is_argument
+from ...dialect.target.quant import SCALE_MASK, float_bits, float_from_bits, float_text
+from ...dialect.tiles import StoreOp, TileWindow
+from .context import BAD_TILE, Lowering, is_argument, put_before
 from .inputs import Prerequisite
 from .layouts import words_read_together
 from .tile_pass import TilePass
@@ -50,11 +53,17 @@ class FitScalesPass(TilePass):
     def lower(self, lowering: Lowering) -> None:
         scales = self.policy
         users: dict[tuple[SSAValue, int, bool], list[StoreOp]] = {}
+        products = _Products(lowering, scales)
         for op in lowering.ops(StoreOp):
+            if op.leaky_relu is not None:
+                factors = [op.leaky_relu, *([] if op.scale is None else [op.scale])]
+                op.negative_scale, op.leaky_relu = products.fitted(op, factors), None
             if (scale := op.scale) is None or _is_packed(op):
                 continue
             if isinstance(number := constant_of(scale), float):
-                _fit_constant(lowering, scales, op, number)
+                op.scale = _fit_constant(lowering, scales, op, number)
+            elif _table_of(cast(SSAValue, scale)):
+                op.scale = products.fitted(op, [scale])
             elif _fits_already(scale := cast(SSAValue, scale)) or _may_vary(
                 lowering, scales, op, scale
             ):
@@ -69,7 +78,10 @@ class FitScalesPass(TilePass):
 SCALES_FITTED = Prerequisite(
     FitScalesPass.name,
     "per-column scales that are packed into words",
-    lambda op: isinstance(op, StoreOp) and op.per_column and not _is_packed(op),
+    lambda op: (
+        isinstance(op, StoreOp)
+        and (op.leaky_relu is not None or (op.per_column and not _is_packed(op)))
+    ),
 )
 
 
@@ -83,15 +95,17 @@ def _policy(scales: Scales, op: StoreOp) -> Scales:
     return Scales.EXACT if is_f32 and scales is Scales.NEAREST else scales
 
 
-def _fit_constant(lowering: Lowering, scales: Scales, op: StoreOp, scale: float) -> None:
+def _fit_constant(
+    lowering: Lowering, scales: Scales, op: StoreOp, scale: float, name: str = "scale"
+) -> float:
     fitted = scales.fitted(scale)
     bits = float_bits(scale), float_bits(fitted)
-    if problem := coefficient_problem("scale", bits[0]) or coefficient_problem(
-        "the rounded scale", bits[1]
+    if problem := coefficient_problem(name, bits[0]) or coefficient_problem(
+        f"the rounded {name}", bits[1]
     ):
         lowering.add(op, problem)
     elif fitted != scale and _policy(scales, op) is Scales.EXACT:
-        message = f"the scale {float_text(scale)} does not fit 10 mantissa bits"
+        message = f"the {name} {float_text(scale)} does not fit 10 mantissa bits"
         other = "use the policy 'nearest'"
         if op.dst_window.pointer.element is Element.F32:
             message += ", which an f32 result would show"
@@ -99,9 +113,69 @@ def _fit_constant(lowering: Lowering, scales: Scales, op: StoreOp, scale: float)
         fix = f"write {Scales.NEAREST.fitted(scale)!r}, or {other}"
         lowering.add(op, faults.INEXACT_SCALE(message, fix))
     elif fitted != scale:
-        message = f"the scale {float_text(scale)} is {_HOW[scales]} to {fitted!r}"
+        message = f"the {name} {float_text(scale)} is {_HOW[scales]} to {fitted!r}"
         lowering.add(op, faults.SCALE_FITTED(message, f"{_GIVE_REFERENCE} value"))
-    op.scale = fitted
+    return fitted
+
+
+def _table_of(scale: SSAValue) -> BlockArgument | None:
+    """The argument that a scale is loaded from, if the host can prepare all its entries."""
+    if isinstance(load := scale.owner, memref.LoadOp) and is_argument(table := load.memref):
+        is_plain = min(shape_of(table), default=0) > 0 and not strides_of(table)
+        return table if is_plain and _is_given(table) else None
+    return None
+
+
+def _is_given(argument: BlockArgument) -> bool:
+    return Origin.of(attributes_of(argument)) in (Origin.OWN, Origin.CONSTANT)
+
+
+def _position(lowering: Lowering, window: TileWindow) -> Value:
+    """How many elements of its array come before a window."""
+    pairs = zip(lowering.origin(window), lowering.strides(window), strict=True)
+    return sum(index * stride for index, stride in pairs)
+
+
+class _Products:
+    """Fits products of numbers, f32 arguments and one entry of a table of scales."""
+
+    def __init__(self, lowering: Lowering, scales: Scales) -> None:
+        self._lowering, self._scales = lowering, scales
+        self._prepared: dict[HostExpression, SSAValue] = {}
+
+    def fitted(self, op: StoreOp, factors: list[SSAValue | float]) -> SSAValue | float:
+        lowering, scales = self._lowering, self._scales
+        known = map(constant_of, factors)
+        numbers = [float_from_bits(float_bits(each)) for each in known if each is not None]
+        values = [cast(SSAValue, each) for each in factors if constant_of(each) is None]
+        if not values:
+            product = float_from_bits(float_bits(math.prod(numbers)))
+            return _fit_constant(lowering, scales, op, product, "scale of negative sums")
+        sources = [_table_of(each) or each for each in values]
+        loads = [cast(memref.LoadOp, each.owner) for each in values if _table_of(each)]
+        arguments = [each for each in sources if is_argument(each) and _is_given(each)]
+        if len(arguments) < len(sources) or len(loads) > 1:
+            message = "the host cannot prepare the product of leaky_relu and this scale"
+            fix = "give numbers or f32 arguments, and an entry of an array for one at most"
+            lowering.add(op, BAD_TILE(message, fix))
+            return 0.0
+        _may_vary(lowering, scales, op, arguments[0])
+        times = (*(each.index for each in arguments), *numbers)
+        expression = HostExpression(times, scales=_policy(scales, op))
+        if expression not in self._prepared:
+            counts = [math.prod(shape_of(each.memref)) for each in loads]
+            type_ = memref_type(Space.GM, Element.F32, *counts) if loads else f32
+            role = "negative" if op.leaky_relu is not None else "fitted"
+            name = f"{arguments[-1].name_hint or 'scale'}_{role}"
+            attributes = {PREPARED: expression.attribute}
+            self._prepared[expression] = add_argument(lowering.function, name, type_, attributes)
+        if not loads:
+            return self._prepared[expression]
+        entry = _position(lowering, TileWindow("scale", loads[0].memref, loads[0].indices))
+        load = memref.LoadOp.get(self._prepared[expression], [lowering.builder.value(entry)])
+        put_before(loads[0], load)
+        load.res.name_hint = "scale"
+        return load.res
 
 
 def _fits_already(scale: SSAValue) -> bool:
@@ -158,6 +232,11 @@ def _prepare(
             memref_type(Space.GM, Element.INT64, count),
             f"{scale.name_hint or 'scale'}_words",
         )
+    # The words of all rows of scales are one table.
+    starts = [
+        lowering.builder.argument(_position(lowering, op.scale_window)) if op.per_column else None
+        for op in stores
+    ]
     earlier = attributes_of(scale).get(PREPARED)
     expression = HostExpression.of(earlier) if earlier else HostExpression((scale.index,))
     policies = {_policy(scales, each) for each in stores}
@@ -172,15 +251,15 @@ def _prepare(
         message = "a prepared scale serves stores that differ in offset or sign"
         lowering.add(stores[0], BAD_TILE(message, "prepare one argument for each"))
         return
-    for op in stores:
+    for op, start in zip(stores, starts, strict=True):
         op.scale = prepared
-        if op.per_column:
-            op.offset = None
+        if start is not None:
+            op.scale_origin, op.offset = [start], None
 
 
 def _table_length(lowering: Lowering, op: StoreOp) -> int:
     """The length of a table of words, with room for the whole groups that the last tile reads."""
-    group, (count,) = words_read_together(op), shape_of(op.scale_window.base)
-    if residues(lowering.origin(op.scale_window)[1], group) == {0}:
+    group, count = words_read_together(op), math.prod(shape_of(op.scale_window.base))
+    if residues(_position(lowering, op.scale_window), group) == {0}:
         return round_up(count, group)
     return count + group - 1

@@ -12,6 +12,7 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space
 from ...dialect.tiles import (
     AllocOp,
+    BarrierOp,
     Index,
     LoadOp,
     MmadOp,
@@ -106,11 +107,18 @@ def _stage_operand(op: LoadOp) -> None:
     staged = _allocate(place, f"{source.base.name_hint or 'tile'}_l1", tile, buffers=buffers)
     rows, columns = (op.rows, op.columns)[::turn]
     load = LoadOp(
-        staged, op.src, op.origin, nz=op.nz, flatten=op.flatten, rows=rows, columns=columns
+        staged,
+        op.src,
+        op.origin,
+        nz=op.nz,
+        flatten=op.flatten,
+        row_axis=op.row_axis,
+        rows=rows,
+        columns=columns,
     )
     put_before(place, load)
     op.src = staged
-    op.origin = op.nz = op.flatten = None
+    op.origin = op.nz = op.flatten = op.row_axis = None
 
 
 def _row_in_l1(
@@ -119,8 +127,10 @@ def _row_in_l1(
     """A tile in L1 that holds a row of an array, loaded outside the loops that keep that row."""
     indices, place = lowering.indices, cast(Operation, op)
     origin = lowering.origin(source)
-    while isinstance(loop := place.parent_op(), scf.ForOp) and all(
-        indices.is_known_at(each, loop) for each in (*origin, columns)
+    while (
+        isinstance(loop := place.parent_op(), scf.ForOp)
+        and all(indices.is_known_at(each, loop) for each in (*origin, columns))
+        and not any(isinstance(each, BarrierOp) for each in loop.walk())
     ):
         place = loop
     tile = Tile(1, width, source.pointer.element, Space.L1)
@@ -148,6 +158,7 @@ def _stage_words(lowering: Lowering, op: StoreOp, table: SSAValue) -> None:
 
     def moved(window: TileWindow, axis: int, distance: int) -> list[Index]:
         origin = list(window.origin)
+        axis = window.rows_last(range(len(origin)))[axis]
         origin[axis] = builder.argument(lowering.expr(origin[axis]) + distance)
         return origin
 

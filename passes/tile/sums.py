@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from xdsl.ir import SSAValue
+from xdsl.dialects import scf
+from xdsl.ir import Operation, SSAValue
 
 from ...dialect.analysis.affine import Affine, substitute
 from ...dialect.analysis.solver import implies
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.tiles import MmadOp, StoreOp, alloc_of
 from ..verify.ops import note
-from .context import BAD_TILE, Lowering, loops_around, users_of
+from .context import BAD_TILE, Lowering, influenced_by, loops_around, users_of
 from .guards import Guards
 from .tile_pass import TilePass
 
@@ -31,11 +32,15 @@ class CheckSumsPass(TilePass):
 
 def _check_sums(lowering: Lowering) -> None:
     indices, started = lowering.indices, set[SSAValue]()
+    # What loops carry and branches yield has no expression. The proofs follow those values.
+    carried = [arg for loop in lowering.ops(scf.ForOp) for arg in loop.body.block.args[1:]]
+    yielded = [each for op in lowering.ops(Operation) if op.regions for each in op.results]
+    merged = influenced_by([*carried, *yielded])
     for op in lowering.ops(MmadOp):
         acc = op.acc
         loops, first = loops_around(op, alloc_of(acc).parent), Guards(indices).truth(op.starts_sum)
         # A loop that the clean-up has left as it was does not count from 0.
-        if any(each.iter_args or indices.expr(each.lb) != 0 for each in loops):
+        if op.first in merged or any(indices.expr(each.lb) != 0 for each in loops):
             started.add(acc)
             continue
         counters = {each: indices.expr(each.body.block.args[0]) for each in loops}

@@ -16,6 +16,7 @@ from ...dialect.target.instructions.sync import Lock, SyncPipe, Unlock
 from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileAccessOp, alloc_of
 from ..optimize.index_builder import Condition
 from .accesses import TileAccess, accesses_of
+from .barriers import place_barriers
 from .buffering import SLOTS_ROTATED
 from .context import Lowering, loops_around, put_after, put_before
 from .flags import pass_through_ub
@@ -85,7 +86,7 @@ def _insert_sync(lowering: Lowering) -> None:
             _order_refills(lowering, alloc, own)
         else:
             _order_writes(lowering, alloc, own)
-    pass_through_ub(lowering, accesses)
+    pass_through_ub(lowering, accesses, first_id=place_barriers(lowering))
     for op in lowering.ops(MmadOp):
         acc = alloc_of(op.acc)
         # The unit flag is no substitute for the barrier, so it is needed between sums too.
@@ -154,11 +155,17 @@ def _order_refills(lowering: Lowering, alloc: AllocOp, accesses: list[TileAccess
 
 
 def _order_stores(lowering: Lowering, accesses: list[TileAccess]) -> None:
-    """A store waits for those before it in the program that it may overlap."""
+    """A store waits for those before it in the program that it may overlap.
+
+    One whose place depends on data may also overlap itself, in another iteration.
+    """
     stores = [(cast(StoreOp, each.op), each.pipe) for each in accesses if each.writes]
     for place, (op, pipe) in enumerate(stores):
         earlier = (each for each, its_pipe in stores[:place] if its_pipe is pipe)
-        collides = any(_may_collide(lowering, each, op) for each in earlier)
+        is_scatter = any(map(lowering.depends_on_data, op.origin)) and bool(loops_around(op))
+        collides = (is_scatter and not op.accumulate) or any(
+            _may_collide(lowering, each, op) for each in earlier
+        )
         put_before(op, lowering.call(SyncPipe, on=pipe), condition=collides)
 
 
@@ -170,7 +177,7 @@ def _may_collide(lowering: Lowering, first: StoreOp, second: StoreOp) -> bool:
         return any(implies(frozenset(), limit - start - size) for start, size, limit in axes)
 
     are_atomic = first.accumulate and second.accumulate
-    if first.flatten != second.flatten:  # Their origins do not compare.
+    if (first.flatten, first.row_axis) != (second.flatten, second.row_axis):  # Other axes.
         return not are_atomic
     return not (are_atomic or ends_before(first, second) or ends_before(second, first))
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-from xdsl.dialects import scf
+from xdsl.dialects import memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect.analysis.affine import Affine, Value, high_of, low_of, unknowns_of
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.solver import Facts, assume, implies
-from ...dialect.assertions import AssertInBoundsOp, RequireOp
+from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
@@ -39,7 +39,7 @@ class _Filled(NamedTuple):
 class _Index(NamedTuple):
     """An index that has to lie in [0, `size`) for `op` to mean anything."""
 
-    op: TileOp
+    op: Operation
     value: Value
     size: Value
     subject: str
@@ -97,10 +97,11 @@ class _Tails:
         self._indexed: list[_Index] = []
         self._multiplied: list[tuple[MmadOp, Value]] = []
         """The rows and the columns of each multiply."""
-        self._not_empty: set[str] = set()
         self._uneven: list[tuple[MmadOp, Value]] = []
-        for op in lowering.ops(TileOp):
+        for op in lowering.ops(Operation):
             match op:
+                case memref.LoadOp():
+                    self._element(op)
                 case LoadOp():
                     self._load(op)
                 case MmadOp():
@@ -123,7 +124,15 @@ class _Tails:
         # The matmul's own sizes come first, so that the values go by their names.
         for op in sorted(self._sizes, key=lambda op: isinstance(op, LoadOp)):
             for name, size in self._sizes[op].items():
-                setattr(op, name, self._lowering.builder.argument(size, name))
+                hint = self._load_size_name(op, name) if isinstance(op, LoadOp) else name
+                setattr(op, name, self._lowering.builder.argument(size, hint))
+
+    def _load_size_name(self, op: LoadOp, field: str) -> str:
+        """A size that varies as a multiply's depth does is that of a chunk of K."""
+        depths = (sizes["depth"] for sizes in self._sizes.values() if "depth" in sizes)
+        if unknowns_of(self._sizes[op][field]) <= unknowns_of(*depths):
+            return "chunk_depth"
+        return f"{op.dst.name_hint or 'tile'}_{field}"
 
     def _assert_bounds(self) -> None:
         """Leaves to the proofs each index that its loops and branches do not keep in bounds."""
@@ -139,8 +148,9 @@ class _Tails:
                 operands = self._lowering.builder.value(index), self._lowering.builder.value(size)
                 put_before(op, AssertInBoundsOp(*operands, subject))
                 asserted[cast(Block, op.parent)] = assume(facts_at(op), *bounds) or frozenset()
+        # The loads cannot take a tile of no rows. An empty array has an empty result anyway.
         for op, extent in self._multiplied:
-            self._require_not_empty(op, extent, facts_at(op))
+            self._lowering.require_not_empty(op, extent, facts_at(op), "a tile cannot be empty")
         for op, gap in self._uneven:
             if not all(implies(facts_at(op), guards.resolved(each)) for each in (gap, -gap)):
                 problem = UNEVEN_DEPTH(
@@ -149,23 +159,6 @@ class _Tails:
                     "give both arrays the same K, and both windows the same start along it",
                 )
                 self._lowering.add(op, problem)
-
-    def _require_not_empty(self, op: MmadOp, extent: Value, facts: Facts) -> None:
-        """The loads cannot take a tile of no rows. Where only an empty array gives one, the
-        result is empty too, so the launcher may as well refuse it."""
-        for name, size in self._indices.sizes.items():
-            if (
-                unknowns_of(extent) == unknowns_of(size)
-                and name not in self._not_empty
-                and not implies(facts, extent - 1)
-                and implies(assume(facts, size - 1) or facts, extent - 1)
-            ):
-                self._not_empty.add(name)
-                holds = cast(SSAValue, self._lowering.builder.test("sge", size, 1))
-                required = RequireOp(holds, f"{name} >= 1 (a tile cannot be empty)")
-                top = self._lowering.function.body.block.find_ancestor_op_in_block(op)
-                put_before(cast(Operation, top), required)
-                required.location = op.location
 
     def end_loops_with_their_data(self) -> bool:
         """A loop over the slices of a short chunk stops where the chunk does."""
@@ -178,6 +171,7 @@ class _Tails:
             if (
                 len(lefts) != 1
                 or loop.step.type != INDEX
+                or loop.results
                 or not isinstance(left := lefts.pop(), Affine)
                 or not isinstance(counter, Affine)
             ):
@@ -224,7 +218,8 @@ class _Tails:
         if min(high_of(rows - row), high_of(columns - column)) <= 0:
             self._refuse(op, f"the window starts outside {name}", "check its origin")
             return rows, columns
-        starts = [(f"index on axis {at}", each, outer[at]) for at, each in enumerate(batch)]
+        axes = window.rows_last(range(len(window.origin)))
+        starts = [(f"index on axis {axes[at]}", each, outer[at]) for at, each in enumerate(batch)]
         # As in NumPy, a window may start at 0 on an axis that is empty.
         starts += (e for e in (("row", row, rows), ("column", column, columns)) if e[1] != 0)
         source = f"'{window.base.name_hint}'" if window.base.name_hint else name
@@ -264,6 +259,13 @@ class _Tails:
                 "allocate a tile for each window",
                 Note(location_of(first.writer), "first filled here"),
             )
+
+    def _element(self, op: memref.LoadOp) -> None:
+        source = f"'{op.memref.name_hint}'" if op.memref.name_hint else "an array"
+        sizes = self._lowering.view(op.memref).sizes
+        for axis, (index, size) in enumerate(zip(op.indices, sizes, strict=True)):
+            subject = f"the index on axis {axis} of {source}"
+            self._indexed.append(_Index(op, self._lowering.expr(index), size, subject))
 
     def _load(self, op: LoadOp) -> None:
         left = self._left(op, op.src_window)[:: -1 if op.transposed else 1]

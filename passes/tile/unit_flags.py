@@ -80,11 +80,7 @@ def _obstacle(
 def _always_runs(lowering: Lowering, op: Operation, inside: Block) -> bool:
     while op.parent is not inside:
         op = cast(Operation, op.parent_op())
-        if (
-            not isinstance(op, scf.ForOp)
-            or op.iter_args
-            or low_of(lowering.indices.expr(op.ub)) < 1
-        ):
+        if not isinstance(op, scf.ForOp) or low_of(lowering.indices.expr(op.ub)) < 1:
             return False
         if [lowering.indices.expr(each) for each in (op.lb, op.step)] != [0, 1]:
             return False

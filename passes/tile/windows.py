@@ -13,15 +13,15 @@ from .context import BAD_TILE, is_argument
 
 def window_problems(op: TileAccessOp) -> Generator[Problem]:
     windows = op.windows
-    is_flattened = isinstance(op, LoadOp | StoreOp) and op.flatten is not None
-    if is_flattened and all(each.flatten is None for each in windows):
-        yield BAD_TILE("'flatten' is for an array, not for a tile", "leave it out")
+    for name in ("flatten", "row_axis") if isinstance(op, LoadOp | StoreOp) else ():
+        if getattr(op, name) is not None and all(getattr(each, name) is None for each in windows):
+            yield BAD_TILE(f"'{name}' is for an array, not for a tile", "leave it out")
     for window in windows:
         yield from _problems(window, is_nz=isinstance(op, LoadOp) and op.nz)
 
 
 def _problems(window: TileWindow, is_nz: bool) -> Generator[Problem]:
-    name, base, origin, flatten = window
+    name, base, origin, flatten, row_axis = window
     root, views = subviews_to(base)
     if not (isinstance(base.owner, AllocOp) if window.is_tile else is_argument(root)):
         fix = "index the argument or a subview of it; for ping-pong, give the tile 'buffers = 2'"
@@ -40,6 +40,9 @@ def _problems(window: TileWindow, is_nz: bool) -> Generator[Problem]:
             message = f"{base.type} cannot be flattened at axis {flatten}"
             yield BAD_TILE(message, "leave an axis on each side, and do not combine it with nz")
         rank = 2
+    if row_axis is not None and (is_nz or flatten is not None or not 0 <= row_axis < rank - 1):
+        message = f"the rows of a window of {base.type} cannot run along axis {row_axis}"
+        yield BAD_TILE(message, "name an axis before the last, and use neither nz nor flatten")
     if len(origin) != rank or not rank:
         message = f"{name} needs {rank or 'an axis'} to index, but has {len(origin)} indices"
         yield BAD_TILE(message, "write where the window starts on each axis, as in %x[%i, 0]")

@@ -24,7 +24,7 @@ from ...dialect.assertions import ASSERTIONS, RequireOp
 from ...dialect.attributes import CoreAttr, element_of, pointer_of
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
 from ...dialect.hardware_op import NeedsLowering
-from ...dialect.interface import CONSTANT, PREPARED, RESULT
+from ...dialect.interface import CONSTANT, PARTLY_WRITTEN, PREPARED, RESULT
 from ...dialect.kernel import (
     ADDRESS,
     BLOCKS,
@@ -51,7 +51,7 @@ SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or 
 _CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
 _BODY_OPS = (InstructionOp, QueryOp, *ASSERTIONS, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
 _CHECKED_BY_TYPE = {*SCALAR_OPS, scf.YieldOp} - {arith.ConstantOp, arith.SelectOp, arith.CmpiOp}
-_ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED)
+_ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED, PARTLY_WRITTEN)
 _HOMES = {
     SOC: "the module",
     CORE: "a function",

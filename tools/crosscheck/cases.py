@@ -22,6 +22,7 @@ from ...interpreter.numerics import dtype_of, pack_config
 from ..api.arrays import from_bytes, without_gaps
 from ..api.preparation import Value, factor_values, supplied_value
 from .roles import Meaning, Role, Roles
+from .tables import entries_within
 from .values import Bytes, Numbers, bytes_of, extremes
 
 Results = dict[int, Bytes]
@@ -194,6 +195,8 @@ class _Maker:
                 return np.full(count, join_ctrl(CTRL_AT_LAUNCH))
             case _:
                 legal, wanted = meaning.legal, self._plan.integers
+                if meaning.limits:
+                    legal = entries_within(meaning.limits, self.case.sizes, wanted.stop)
                 choices = [each for each in wanted if legal is None or each in legal]
                 return self._random.choice(choices or list((legal or wanted)[:8]), count)
 

@@ -22,6 +22,7 @@ from ...dialect.target.instructions.copy_out_settings import SetPrequant
 from ...dialect.target.instructions.multiply import Mmad
 from ...dialect.target.operands import Choice, Integer, Operand, Pointer
 from ...dialect.target.quant import QuantMode, Scaling
+from .tables import IndexLimit, limits_of
 
 
 class Role(Enum):
@@ -48,6 +49,8 @@ class Meaning(NamedTuple):
     role: Role
     legal: range | tuple[int, ...] | None = None
     """The values that instructions accept, for an integer that reaches them unchanged."""
+    limits: tuple[IndexLimit, ...] = ()
+    """For an array whose entries are indices."""
 
 
 _TABLES = {Space.FB: Role.WORD, Space.FB_RELU: Role.SCALE, Space.BT: Role.BIAS}
@@ -61,6 +64,7 @@ _OPERAND_ROLES = {
 
 class Roles:
     def __init__(self, kernel: KernelFunction) -> None:
+        self._kernel = kernel
         self._copies: dict[SSAValue, set[SSAValue]] = defaultdict(set)
         self._loads: dict[SSAValue, list[SSAValue]] = defaultdict(list)
         self._results: list[tuple[QuantMode, Element]] = []
@@ -99,7 +103,7 @@ class Roles:
         if not parameter.is_read:
             return Meaning(Role.RESULT)
         if loaded := self._loads.get(parameter.value):
-            return _scalar_meaning(loaded)
+            return _scalar_meaning(loaded)._replace(limits=limits_of(self._kernel, loaded))
         reached = closure(self._copies[parameter.value], self._copies.__getitem__)
         ends = [cast(Pointer, pointer_of(each.type)) for each in reached]
         element = parameter.pointer.element

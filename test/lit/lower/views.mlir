@@ -11,9 +11,9 @@ func.func @nested(%x: memref<4x64x64xi8>) attributes {ascend.core = #ascend.core
   func.return
 }
 
-// One head of [tokens, heads, depth] is some columns of [tokens, heads * depth].
+// The rows of one head of [tokens, heads, depth] run along the first axis.
 // CHECK-LABEL: @inner_axis_dropped
-// CHECK: ascend.tile.load %t, %x[0, 96], flatten = 1, rows = 16, columns = 32
+// CHECK: ascend.tile.load %t, %x[0, 3, 0], row_axis = 0, rows = 16, columns = 32
 func.func @inner_axis_dropped(%x: memref<16x4x32xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %head = memref.subview %x[0, 3, 0] [16, 1, 32] [1, 1, 1] : memref<16x4x32xi8> to memref<16x32xi8, strided<[128, 1], offset: 96>>
   %t = ascend.tile.alloc : !ascend.tile<16x64xi8, l1>
