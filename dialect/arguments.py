@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Container, Generator, Mapping
 from enum import IntEnum
-from functools import cached_property
 from typing import Self, cast
 
 from xdsl.dialects import arith
@@ -60,11 +59,14 @@ class NamedOperandsOp(Operation):
         NamedOperandsOp.__init__(op, arguments)
         return op
 
-    @cached_property
+    @property
     def _operand_names(self) -> list[str]:
-        names = self.properties.get(_NAMES)
-        listed = cast(ArrayAttr, names).data if isinstance(names, ArrayAttr) else ()
-        return [each.data for each in listed if isinstance(each, StringAttr)]
+        # Cached by hand, since IRDL refuses a `cached_property` in a base class.
+        if (kept := vars(self).get("_kept_names")) is None:
+            names = self.properties.get(_NAMES)
+            listed = cast(ArrayAttr, names).data if isinstance(names, ArrayAttr) else ()
+            kept = vars(self)["_kept_names"] = [e.data for e in listed if isinstance(e, StringAttr)]
+        return kept
 
     @property
     def arguments(self) -> dict[str, Argument]:

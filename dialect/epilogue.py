@@ -22,6 +22,7 @@ from xdsl.irdl import (
     opt_prop_def,
     result_def,
     traits_def,
+    var_operand_def,
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -125,14 +126,19 @@ def _f32_attribute(number: float) -> FloatAttr[Float32Type]:
 
 @irdl_op_definition
 class YieldOp(IRDLOperation):
-    """End an epilogue with the element that is stored."""
+    """End an epilogue or a vector function with the element that is stored to each output."""
 
     name = "ascend.yield"
 
-    value = operand_def()
+    values = var_operand_def()
 
     traits = traits_def(IsTerminator(), Pure())
-    assembly_format = "$value attr-dict `:` type($value)"
+    assembly_format = "$values attr-dict `:` type($values)"
 
-    def __init__(self, value: SSAValue) -> None:
-        super().__init__(operands=[value])
+    def __init__(self, *values: SSAValue) -> None:
+        super().__init__(operands=[values])
+
+    @property
+    def value(self) -> SSAValue:
+        """The first element, which is an epilogue's only one."""
+        return self.values[0]

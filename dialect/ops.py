@@ -1,7 +1,7 @@
 """The ops of the instruction level: one for each description, and the core's queries."""
 
 from collections.abc import Generator, Mapping
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import (
     FileLineColLoc,
@@ -55,9 +55,10 @@ class InstructionOp(NamedOperandsOp, HardwareOp):
     unknown or missing operand or one of the wrong kind; values are left to the verifier.
     """
 
-    instruction: ClassVar[type[Instruction]]
-    fields: ClassVar[Mapping[str, OperandField]]
-    traits: ClassVar[OpTraits] = traits_def(HardwareEffects())
+    if TYPE_CHECKING:  # IRDL would take these for fields of `ascend.vector`.
+        instruction: ClassVar[type[Instruction]]
+        fields: ClassVar[Mapping[str, OperandField]]
+    traits = traits_def(HardwareEffects())
 
     def __init__(self, *positional: object, **named: object) -> None:
         try:

@@ -126,7 +126,14 @@ class Convert(NamedTuple):
         return tuple(each for each in (self.src, self.words, self.alphas) if each)
 
 
-Effect = Copy | Fill | Widen | Multiply | Convert
+class Compute(NamedTuple):
+    """An output of a vector function. All inputs are read before any output is written."""
+
+    dst: Window
+    reads: tuple[Window, ...]
+
+
+Effect = Copy | Fill | Widen | Multiply | Convert | Compute
 
 
 def copy(item: int, *axes: tuple[int, int, int], dst: int = 0, src: int = 0) -> Copy:

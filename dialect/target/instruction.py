@@ -173,6 +173,13 @@ class Instruction(Described):
     def nonempty_effects(self) -> list[Effect]:
         return [effect for effect in self.effects() if not effect.dst.is_empty]
 
+    def address_problems(self, addresses: Mapping[str, int]) -> Iterable[Problem]:
+        """What is wrong, besides alignment and bounds, with a call that has effects.
+
+        `addresses` has the byte of its memory that each pointer is at.
+        """
+        return ()
+
     def matrices(self) -> Matrices:
         """The matrix that the call reads or writes at each on-chip pointer where it has one.
 

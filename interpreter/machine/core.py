@@ -30,6 +30,7 @@ from .signals import CoreSignals, Flags
 from .sums import Accumulators
 from .transfer import Transfer, check_races, record
 from .unit_flags import ClearUnitFlags, FlaggedTransfer, UnitFlags
+from .vector_work import VectorWork
 from .views import View
 
 _CACHE_ENTRIES = 1 << 13
@@ -124,6 +125,14 @@ class Core:
         elif plan.settings:
             self._set(plan, location)
         return True
+
+    def issue_vector_work(
+        self, name: str, action: Callable[[VectorWork], None], location: Location
+    ) -> None:
+        """Queues an action on the vector pipe of this core, which must be a vector core."""
+        ub = self.chip.memory(Space.UB, self.sub_block)
+        self._shared.progress.transfers += 1
+        self._submit(Pipe.V, VectorWork(name, action, location, ub, self._findings))
 
     def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
         """Bytes of GM that the host wrote."""

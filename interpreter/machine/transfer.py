@@ -4,18 +4,21 @@ import itertools
 from collections.abc import Callable
 from functools import lru_cache, partial
 from operator import attrgetter
+from typing import cast
 
 from ...dialect.diagnostics import Location, Problem
 from ...dialect.target import hazards
 from ...dialect.target.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
 from ...dialect.target.hardware import Pipe, Space
 from ...dialect.target.hazards import Manner
+from ...dialect.target.instructions.vector import VectorFunction
 from ...dialect.target.layouts import ArrayId, Written, check_layouts
 from . import cube, moves
 from .findings import Findings
 from .memory import Access, Address, Array, Memory, Region
 from .moves import Site
 from .pipes import PipeState, Task
+from .vector import VectorRun
 from .views import View, geometry_of
 
 _SEMANTICS: dict[type[Effect], Callable[..., Callable[[], None]]] = {
@@ -50,8 +53,13 @@ class Transfer(Task):
                 self.problems.append(problem)
         self._steps: list[Callable[[], None]] = []
         self._views: list[View] = []
-        for effect in site.plan.effects:
-            self._bind(effect)
+        starts = {name: array.start + offset for name, (array, offset) in self._bases.items()}
+        self.problems += call.address_problems(cast(dict[str, int], starts))
+        if isinstance(call, VectorFunction):
+            self._bind_function(call)
+        else:
+            for effect in site.plan.effects:
+                self._bind(effect)
         self._on_chip_reads = [
             (each.window.base, each)
             for each in self._views
@@ -73,6 +81,15 @@ class Transfer(Task):
         reads = [dst if each is effect.dst else self._view(each) for each in effect.reads]
         if dst and all(reads):
             self._steps.append(_SEMANTICS[type(effect)](self.site, effect, dst, *reads))
+
+    def _bind_function(self, call: VectorFunction) -> None:
+        """Binds all outputs at once, since they share their steps and may overwrite an input."""
+        views = {
+            port.name: self._view(call.window(port), writes=port in call.outputs)
+            for port in call.ports_in_memory()
+        }
+        if all(views.values()):
+            self._steps.append(VectorRun(self.site, cast(dict[str, View], views)))
 
     def _view(self, window: Window, *, writes: bool = False) -> View | None:
         call, base = self.site.plan.call, window.base
@@ -108,9 +125,7 @@ class Transfer(Task):
         for view in self._views:
             record(location, pipe, view)
         for region, written in self._results:
-            region.own = next(_stamps), written
-            for each in region.neighbours:
-                each.written = written
+            note_write(region, written)
         for step in self._steps:
             step()
         findings.in_this_call = None
@@ -134,6 +149,12 @@ class Transfer(Task):
 @lru_cache(maxsize=1024)
 def _unit_flag_mask(start: int, window: Window) -> int:
     return hazards.unit_flag_mask(start, [window])
+
+
+def note_write(region: Region, written: Written) -> None:
+    region.own = next(_stamps), written
+    for each in region.neighbours:
+        each.written = written
 
 
 def check_races(findings: Findings, location: Location, pipe: PipeState, view: View) -> None:

@@ -41,6 +41,8 @@ from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
 from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import MAX_BLOCKS, Space
+from ...dialect.vector.op import VectorOp
+from ...dialect.vector.region import region_findings
 from .calls import call_findings
 from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings
 from .memrefs import MEMREF_OPS, memref_problems, memref_type_problem
@@ -95,7 +97,10 @@ def _block_findings(block: Block, defined: set[SSAValue]) -> Findings:
         for value in op.operands:
             if value not in defined:
                 yield op, _early_use(value)
-        if _is_modelled(type(op)):
+        if isinstance(op, VectorOp):
+            yield from ((op, each) for each in _op_problems(op))
+            yield from region_findings(op.body.block)
+        elif _is_modelled(type(op)):
             yield from ((op, each) for each in _op_problems(op))
             for inner in (each for region in op.regions for each in region.blocks):
                 yield from _block_findings(inner, defined)

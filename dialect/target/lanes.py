@@ -1,0 +1,183 @@
+"""The primitive operations of a vector core, and straight-line programs made of them.
+
+A lane is 32 bits wide, so a register holds 64 elements of any type: narrow ones lie spread out in
+the low bits of their lanes. The interpreter, the printer and the timing model read one program.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from .elements import Element
+from .hardware import ceil_div
+
+LANES = 64
+START_CYCLES, DRAIN_CYCLES = 23, 12
+"""What it takes to start a vector function, and to finish its last instruction."""
+
+
+class Primitive(Enum):
+    """One register call. Most are named as in C, after `asc_`."""
+
+    LOAD = auto()
+    """An element of the input whose number is the literal. A narrow integer has any high bits."""
+    SCALAR = auto()
+    """The input whose number is the literal, in every lane."""
+    CONSTANT = auto()
+    """The literal is the bits of a lane."""
+    BITCAST = auto()
+    CONVERT = auto()
+    """To nearest even without saturation, but from f32 to i32 toward zero with saturation."""
+    ADD = auto()
+    SUB = auto()
+    MUL = auto()
+    MULL = auto()
+    """The high half of an integer product."""
+    MADD = auto()
+    MAX = auto()
+    MIN = auto()
+    ABS = auto()
+    NEG = auto()
+    DIV = auto()
+    EXP = auto()
+    LN = auto()
+    SQRT = auto()
+    RINT = auto()
+    ROUND = auto()
+    FLOOR = auto()
+    CEIL = auto()
+    TRUNC = auto()
+    SHIFTLEFT = auto()
+    SHIFTRIGHT = auto()
+    AND = auto()
+    OR = auto()
+    XOR = auto()
+    NOT = auto()
+    EQ = auto()
+    NE = auto()
+    LT = auto()
+    LE = auto()
+    GT = auto()
+    GE = auto()
+    SELECT = auto()
+    """The first operand where the third is on, else the second."""
+    REDUCE_SUM = auto()
+    """Each lane gathers every 64th element of a row in turn. Then neighbours are added pairwise."""
+    REDUCE_MAX = auto()
+    REDUCE_MIN = auto()
+
+
+P = Primitive
+APPROXIMATE = (P.DIV, P.EXP, P.LN, P.SQRT)
+"""These are within one ulp, and flush subnormals. All others are exact or correctly rounded."""
+ROUNDINGS = (P.RINT, P.ROUND, P.FLOOR, P.CEIL, P.TRUNC)
+COMPARISONS = (P.EQ, P.NE, P.LT, P.LE, P.GT, P.GE)
+REDUCTIONS = {P.REDUCE_SUM: P.ADD, P.REDUCE_MAX: P.MAX, P.REDUCE_MIN: P.MIN}
+"""Each with the operation that gathers a row into one register."""
+
+
+class Stage(IntEnum):
+    """Where in the two loops of a vector function a step is computed."""
+
+    ONCE = 0
+    ROW_START = 1
+    REGISTER = 2
+    ROW_END = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A primitive operation, and the register that holds its result."""
+
+    primitive: Primitive
+    type: Element | None
+    """`None` for a mask."""
+    operands: tuple["Step", ...]
+    literal: int
+    stage: Stage
+
+    @property
+    def occupancy(self) -> int:
+        """The cycles for which the step holds one of the two arithmetic units."""
+        primitive, types = self.primitive, {self.type, *(each.type for each in self.operands)}
+        if primitive in (P.LOAD, P.BITCAST):
+            return 0
+        if primitive in APPROXIMATE:
+            return 4
+        if primitive is P.CONVERT:
+            is_fast = types <= {Element.F32, Element.F16, Element.BF16}
+            return (1 if is_fast else 2) + (Element.INT4 in types)  # i4 also moves lanes.
+        is_integer = primitive in (P.ADD, P.SUB, P.MUL, P.MULL) and Element.F32 not in types
+        return 2 if is_integer or primitive in ROUNDINGS or primitive in REDUCTIONS else 1
+
+    @property
+    def identity(self) -> int:
+        """For a reduction, the bits that the lanes past the end of a row hold."""
+        lowest, highest = _EXTREMES[self.type]
+        return {P.REDUCE_MAX: lowest, P.REDUCE_MIN: highest}.get(self.primitive, 0)
+
+
+_EXTREMES: dict[Element | None, tuple[int, int]] = {
+    Element.F32: (0xFF800000, 0x7F800000),
+    Element.INT32: (0x80000000, 0x7FFFFFFF),
+}
+
+
+class InstructionCount(NamedTuple):
+    """The work of one stage of a program."""
+
+    occupancy: int
+    loads: int
+    stores: int
+
+    @property
+    def half_cycles(self) -> int:
+        """A cycle starts two arithmetic instructions, and two loads or a load and a store."""
+        return max(self.occupancy, self.loads + self.stores, 2 * self.stores)
+
+
+@dataclass(frozen=True, eq=False)
+class LaneProgram:
+    steps: Sequence[Step]
+    """Those that some result needs, each after its operands."""
+    results: Sequence[Step]
+    """What is stored to each output. A narrow integer is the low bits of an i32."""
+
+    def inputs_of(self, result: Step) -> set[int]:
+        """The inputs in memory that a result is computed from."""
+        return {each.literal for each in needed(self.steps, [result]) if each.primitive is P.LOAD}
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the program has no approximate step, not even one that it corrects."""
+        return not any(each.primitive in APPROXIMATE for each in self.steps)
+
+    @cached_property
+    def counts(self) -> dict[Stage, InstructionCount]:
+        counts: dict[Stage, InstructionCount] = {}
+        for stage in Stage:
+            steps = [each for each in self.steps if each.stage is stage]
+            occupancy = sum(each.occupancy for each in steps)
+            if stage is Stage.REGISTER:  # A reduction also selects and gathers in each iteration.
+                occupancy += 2 * sum(each.primitive in REDUCTIONS for each in self.steps)
+            stores = sum(max(each.stage, Stage.REGISTER) is stage for each in self.results)
+            loads = sum(each.primitive is P.LOAD for each in steps)
+            counts[stage] = InstructionCount(occupancy, loads, stores)
+        return counts
+
+    def cycles(self, rows: int, columns: int) -> int:
+        """How long the program holds the vector pipe. Latencies are taken to be hidden."""
+        once, start, register, end = (self.counts[each].half_cycles for each in Stage)
+        row = start + ceil_div(columns, LANES) * register + end
+        return START_CYCLES + ceil_div(once + rows * row, 2) + DRAIN_CYCLES
+
+
+def needed(steps: Sequence[Step], results: Iterable[Step]) -> list[Step]:
+    """Those of the steps that the results depend on, in their order."""
+    live = set(results)
+    for step in reversed(steps):
+        if step in live:
+            live.update(step.operands)
+    return [each for each in steps if each in live]
