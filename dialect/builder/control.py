@@ -47,7 +47,7 @@ class OpenLoop(NamedTuple):
     """Gives what Python's loop variable would hold. It is called inside the body."""
     iteration: Integer
     """Counts from 0, in the order in which Python would run them."""
-    count: Integer
+    iterations: Integer
 
 
 class Iterations(ABC):
@@ -166,7 +166,7 @@ class Grid(Iterations):
             origin = [
                 value_of(digit * step) for digit, step in zip(digits, self.steps, strict=True)
             ]
-            return _Origin(*origin) if len(origin) == 1 else tuple(map(Index, origin))
+            return _Origin(origin[0]) if len(origin) == 1 else tuple(map(Index, origin))
 
         return OpenLoop(op, item, iteration, count)
 

@@ -217,7 +217,7 @@ class Condition(Traced):
 
 
 class Inverted:
-    """`~condition`, and its joins. Python makes -1 or -2 of it, so only our own calls can test it."""
+    """`~condition` and its joins. Python makes -1 or -2 of it, so only our calls can test it."""
 
     def __init__(self, meaning: "Truth") -> None:
         self.meaning = meaning
@@ -281,8 +281,8 @@ def describe(value: object) -> str:
 
 def truth_of(value: object) -> Truth:
     """Python's `bool(value)`."""
-    if isinstance(value, SSAValue) or hasattr(value, "is_window"):
-        raise misuse(f"a kernel cannot branch on {describe(value)}", "compare integers")
+    if isinstance(value, SSAValue):
+        raise misuse("a kernel cannot branch on a run-time scale", "compare integers")
     return (
         value
         if isinstance(value, Condition)

@@ -134,7 +134,7 @@ def from_cell(text, name):
 
 
 def _translated(program):
-    """Evaluates the tile IR as it is, which is a hundred times faster than compiling it."""
+    """Evaluates the tile IR as it is, which is much faster than compiling it."""
     (function,) = kernels_of(program.translate(DEFAULT_SOC))
 
     def run(*arguments):

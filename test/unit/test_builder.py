@@ -64,8 +64,7 @@ def reads_an_earlier_iteration_s_value(x: X):
 
 
 def chooses_a_float(x: X, n: xa.i32, out: OUT):
-    scale = 0.5 if n else 0.25  # depends on a branch
-    return scale
+    return 0.5 if n else 0.25  # depends on a branch
 
 
 def inverts_a_bool(x: X, n: xa.i32):

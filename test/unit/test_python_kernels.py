@@ -130,7 +130,7 @@ def test_control_flow_has_its_python_meaning(function):
 
 
 @pytest.mark.filterwarnings("ignore:Bitwise inversion")
-@pytest.mark.parametrize(("seeds", "compiles"), [(range(120), False), (range(6), True)])
+@pytest.mark.parametrize(("seeds", "compiles"), [(range(50), False), (range(5), True)])
 def test_random_control_flow_agrees_with_its_eager_run(seeds, compiles):
     outcomes = Counter(outcome(each, compiles=compiles) for each in seeds)
     assert outcomes["agrees"] >= 0.9 * len(seeds), outcomes

@@ -88,10 +88,10 @@ class View:
         return repr(np.asarray(self))
 
     def cut(self, extent: tuple[int, ...]) -> tuple[int | slice, ...]:
-        """Its key, with each slice ended at the edge. It has to start before the edge."""
+        """Its key, with each slice ended at the edge. One that starts past the edge is empty."""
         for axis, (each, size) in enumerate(zip(self.key, extent, strict=True)):
             start = each.start if isinstance(each, slice) else each
-            if not (0 <= start < size or each == slice(0, getattr(each, "stop", None))):
+            if start < 0 or (start >= size and not isinstance(each, slice)):
                 where = f"axis {axis} of '{self.storage.name}', which has {size}"
                 raise IndexError(f"a window starts at {start} on {where}")
         return tuple(

@@ -81,6 +81,8 @@ def mmad(acc: object, a: object, b: object, *, first: object, bias: object = Non
         right.corner(depth, columns),
         total.storage.element,
     )
+    if holds(first) and rows and columns and not depth:
+        raise IndexError("a sum starts with a window that has no element along K")
     if not holds(first):
         start = total.storage.read((slice(0, rows), slice(0, columns)))
     else:
@@ -183,8 +185,8 @@ class _Origin(int):
 
 
 def grid(extents: Any, steps: Any, *, blocks: int | None = None) -> Iterator[Any]:
-    sizes = zip(*(np.atleast_1d(each).tolist() for each in (extents, steps)), strict=True)
-    for origin in itertools.product(*(builtins.range(0, *each) for each in sizes)):
+    axes = zip(*(np.atleast_1d(each).tolist() for each in (extents, steps)), strict=True)
+    for origin in itertools.product(*(builtins.range(0, size, step) for size, step in axes)):
         yield _Origin(*origin) if len(origin) == 1 else origin
 
 
@@ -204,7 +206,7 @@ class when:
         self._frame = frame = sys._getframe(1)  # pyright: ignore[reportPrivateUsage]
         self._debugger = sys.gettrace(), frame.f_trace, frame.f_trace_opcodes
         frame.f_trace, frame.f_trace_opcodes = _skip, True
-        sys.settrace(lambda *_: None)
+        sys.settrace(_ignore_calls)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
@@ -213,6 +215,9 @@ class when:
             tracer, self._frame.f_trace, self._frame.f_trace_opcodes = self._debugger
             sys.settrace(tracer)
         return kind is _Skip
+
+
+def _ignore_calls(frame: FrameType, event: str, argument: object) -> None: ...
 
 
 def _skip(frame: FrameType, event: str, argument: object) -> NoReturn:

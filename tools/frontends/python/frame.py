@@ -110,12 +110,13 @@ class _Frame(Operators):
         self._consumer = consumer
 
     def invoke(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        kind = cast(type, type(function))
         if isinstance(function, partial):
             inner = cast("partial[Any]", function)
             return self.invoke(inner.func, (*inner.args, *arguments), inner.keywords | keywords)
         if isinstance(function, MethodType):
             return self.invoke(function.__func__, (function.__self__, *arguments), keywords)
-        if isinstance(method := getattr(type(function), "__call__", None), FunctionType):  # noqa: B004
+        if isinstance(method := inspect.getattr_static(kind, "__call__", None), FunctionType):
             return self.invoke(method, (function, *arguments), keywords)
         if hasattr(function, "cache_info"):
             # A cache would hide a second call's ops, and cannot hash a run-time value.
@@ -334,7 +335,7 @@ class _Frame(Operators):
             case.body = [ast.copy_location(choice, node)]
         self._evaluate(chooser)
         if (number := self.scope.pop(_HELD, None)) is not None:
-            self.block(node.cases[number].body)
+            self.block(node.cases[int(number)].body)
 
 
 def _translatable(function: FunctionType) -> Definition | None:

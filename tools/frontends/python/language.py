@@ -1,4 +1,4 @@
-"""The calls that a kernel makes. Each writes ops when compiling, and acts at once in an eager run."""
+"""A kernel's calls. Each writes ops when compiling, and acts at once in an eager run."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence

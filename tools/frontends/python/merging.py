@@ -96,12 +96,12 @@ class Branch:
 
     def __init__(self, condition: Condition) -> None:
         self._condition, self._origin = condition, current().location
-        regions = (Region(Block([scf.YieldOp()])) for _ in range(2))
-        self._op = current().append(scf.IfOp(value_of(condition), [], *regions))
+        then, otherwise = (Region(Block([scf.YieldOp()])) for _ in range(2))
+        self._op = current().append(scf.IfOp(value_of(condition), [], then, otherwise))
         self.arms = [region.block for region in self._op.regions]
 
     def merge(self, chosen: object, otherwise: object) -> object:
-        """The value after the branch of what is `chosen` in one arm and `otherwise` in the other."""
+        """Joins a variable that is `chosen` in one arm and `otherwise` in the other."""
         if _are_equal(chosen, otherwise):
             return chosen
         known = [each for each in (chosen, otherwise) if each is not UNBOUND]
@@ -155,7 +155,7 @@ class Loop:
             parts = tuple(self.enter(name, each) for each in cast("tuple[object, ...]", before))
             return next((each for each in parts if isinstance(each, Unavailable)), parts)
         if not is_scalar(before):
-            fix = f"{_ONLY_INTEGERS}give one a value before the loop, work it out from the index, or make it anew"
+            fix = f"{_ONLY_INTEGERS}give one a value before the loop, or make it anew in the body"
             reason = "would be carried from one iteration of a kernel loop to the next"
             return (
                 before if isinstance(before, Unavailable) else Unavailable(reason, fix, self.origin)

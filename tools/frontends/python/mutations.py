@@ -1,7 +1,7 @@
 """Finds Python objects that a loop or branch of the kernel changes.
 
-Such a body is translated once, whereas the kernel runs it any number of times. So it may change only
-objects that it has made itself.
+Such a body is translated once, whereas the kernel runs it any number of times. So it may change
+only objects that it has made itself.
 """
 
 import random
@@ -28,8 +28,8 @@ def _contents(value: Any) -> list[Any]:
         return [value.__self__]
     if isinstance(value, FunctionType):
         return [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-    if hasattr(type(value), "tobytes"):
-        return [value.tobytes()] if getattr(value, "nbytes", 0) <= _MAX_COMPARED_BYTES else []
+    if hasattr(value, "nbytes") and not isinstance(value, ModuleType | type):
+        return [value.tobytes()] if value.nbytes <= _MAX_COMPARED_BYTES else []
     if isinstance(value, ModuleType):
         return []
     if isinstance(value, type):

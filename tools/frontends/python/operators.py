@@ -91,7 +91,7 @@ class Operators(ABC):
     def item(self, container: Any, key: object) -> Any:
         if isinstance(key, Traced) and not isinstance(container, Matrix):
             raise misuse(
-                f"a Python {type(container).__name__} cannot take an index that is known only at run time",
+                f"a Python {type(container).__name__} cannot take an index from run time",
                 "pass the table to the kernel as an xa.i32 array, or unroll the loop with range",
             )
         return container[key]
@@ -111,7 +111,7 @@ class Operators(ABC):
         return value
 
     def _quantified(self, items: Iterator[object], *, stops_at: bool) -> object:
-        """`any` or `all`. Each item is evaluated only where those before it left the answer open."""
+        """`any` or `all`. An item is evaluated only where those before it left the answer open."""
         for each in items:
             if isinstance(truth := truth_of(each), Condition):
                 decides = truth if stops_at else truth.negated()

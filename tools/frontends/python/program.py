@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class TileProgram:
-    """A function that `xa.compile` translates. Called with NumPy arrays, it runs as plain Python."""
+    """A function that `xa.compile` translates. Called on arrays, it runs as plain Python."""
 
     def __init__(self, body: Callable[..., object]) -> None:
         if not isinstance(body, FunctionType):
