@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import cast as assume
 
 from xdsl.dialects import func, memref, scf
-from xdsl.dialects.builtin import f32
+from xdsl.dialects.builtin import f32, i1
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults
 from ..dialect.analysis.slicing import callee_of
+from ..dialect.analysis.views import subviews_to
+from ..dialect.arguments import Argument
 from ..dialect.assertions import ASSERTIONS, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report, refuse
@@ -26,15 +28,17 @@ from ..dialect.ops import (
     SubBlockIdOp,
     location_of,
 )
-from ..dialect.scalars import SCALAR_OPS, width_of
+from ..dialect.scalars import INDEX, SCALAR_OPS, width_of
 from ..dialect.target.hardware import MAX_BLOCKS, Space
 from ..dialect.target.instruction import Api
 from ..dialect.target.operands import Pointer
 from .arithmetic import linear, scalar_expression
 from .calls import CallPrinter
 from .expressions import Expression, IntegerRange, Precedence, number
-from .names import Names
+from .legend import legend_of
+from .names import Names, role_of
 from .pointers import advanced, buffer_start, c_type_of
+from .stages import describe_stage, stages_in
 from .writer import Writer
 
 _LONGEST_INLINED = 48
@@ -73,7 +77,7 @@ class Body:
 
     def variable(self, value: SSAValue, hint: str | None = None) -> Expression:
         """A new name that stands for `value` from here on."""
-        name = self.names.fresh(hint or value.name_hint or "value")
+        name = self.names.fresh(hint or value.name_hint or role_of(value))
         bounds = IntegerRange.of_width(width_of(value.type))
         self.values[value] = Expression(name, c_type_of(value.type), bounds)
         return self.values[value]
@@ -94,6 +98,14 @@ class Body:
                 self._unused.add(op)
         self._statements(function.body.block)
 
+    def legend(self, function: func.FuncOp) -> list[tuple[str, str]]:
+        """The meaning of each mutex and flag of a function that has been written."""
+        return legend_of(function, self._array_name, lambda each: self._index(each).bounds)
+
+    def _array_name(self, pointer: SSAValue) -> str:
+        array, _ = subviews_to(pointer)
+        return self.values[array].text if array in self.values else array.name_hint or "a buffer"
+
     def write_requirements(self, refusal: str) -> None:
         """Writes the launcher's checks, which execute `refusal` if a requirement is broken."""
         for op in self.unit.kernel.launch_checks:
@@ -104,11 +116,14 @@ class Body:
 
     def _statements(self, block: Block, yielded_to: Sequence[Expression] = ()) -> None:
         previous: Operation | None = None
+        stages = stages_in(block)
         for op in block.ops:
             if op in self._unused:
                 continue
-            if previous and _starts_paragraph(previous, op):
+            if op in stages or isinstance(previous, Allocation) != isinstance(op, Allocation):
                 self.out.blank()
+            if work := stages.get(op):
+                self.out.comment(describe_stage(work, self._array_name))
             previous = op
             if isinstance(op, scf.YieldOp):
                 self._assign(yielded_to, self._operands(op))
@@ -140,7 +155,8 @@ class Body:
                 self.define(op.results[0], query, op.results[0].name_hint or hint)
             case memref.LoadOp():
                 array = self.values[op.memref].operand(Precedence.ATOM)
-                self.define(op.res, Expression(f"{array}[{self._offset(op)}]", ""))
+                hint = op.res.name_hint or f"{self._array_name(op.memref)}_entry"
+                self.define(op.res, Expression(f"{array}[{self._offset(op)}]", ""), hint)
             case memref.SubviewOp():
                 self._subview(op)
             case memref.CastOp():
@@ -164,7 +180,10 @@ class Body:
         is_local = user is not None and user.parent is owner.parent
         # Floats are named, because a compiler may fuse the roundings of one expression.
         is_short = len(expression.text) <= _LONGEST_INLINED and value.type != f32
-        if is_trivial or (is_local and is_short and not isinstance(user, memref.CastOp)):
+        # What the IR does not name says more as a formula than under an invented name.
+        is_formula = value.type in (INDEX, i1) and not value.name_hint
+        is_inlined = is_formula or (is_local and not isinstance(user, memref.CastOp))
+        if is_trivial or (is_short and is_inlined):
             self.values[value] = expression
         else:
             self.define(value, expression)
@@ -176,8 +195,8 @@ class Body:
     def _offset(self, op: memref.SubviewOp | memref.LoadOp) -> Expression:
         return linear([(self._index(index), stride) for index, stride in element_steps(op)])
 
-    def _index(self, index: SSAValue | int) -> Expression:
-        return number(index) if isinstance(index, int) else self.values[index]
+    def _index(self, index: Argument) -> Expression:
+        return self.values[index] if isinstance(index, SSAValue) else number(int(index))
 
     def _instruction(self, op: InstructionOp) -> None:
         call = CallPrinter(op, self.unit.api, self.values.__getitem__)
@@ -257,11 +276,3 @@ class Body:
         outer, self.names = self.names, self.names.inner()
         yield
         self.names = outer
-
-
-def _starts_paragraph(previous: Operation, op: Operation) -> bool:
-    """Whether a blank line precedes the op: where the author left one, and after the buffers."""
-    if isinstance(previous, Allocation) != isinstance(op, Allocation):
-        return True
-    last = max(location_of(each).line for each in previous.walk())
-    return location_of(op).line > last + 1 + len(previous.regions[:1])

@@ -78,6 +78,7 @@ class Launcher(NamedTuple):
             uses = [("read", parameter.is_read), ("written", parameter.is_written)]
             use = " and ".join(word for word, applies in uses if applies) or "unused"
             packing = ", two to a byte" if parameter.element.bits == 4 else ""
+            c_type = c_type if parameter.is_written else f"const {c_type}"
             meaning = f"{self.array_type(parameter)} in device memory{packing}; {use}"
         if parameter.is_supplied:
             meaning += f"; from {self.preparer}"

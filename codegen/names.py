@@ -4,6 +4,12 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import i1
+from xdsl.ir import SSAValue
+
+from ..dialect.ops import OFFSET, InstructionOp
+from ..dialect.scalars import INDEX
 from ..dialect.target.elements import Element
 from .support import DEFINITIONS, HOST_DEFINITIONS
 
@@ -40,6 +46,23 @@ def identifier(hint: str) -> str:
     if name[0].isupper():
         name = name.lower()
     return f"v_{name}" if name in _RESERVED or _RESERVED_START.match(name) else name
+
+
+def role_of(value: SSAValue) -> str:
+    """A hint for a value that has none: what all of its users take it as, or else its kind."""
+    roles: set[str] = set()
+    for user in (use.operation for use in value.uses):
+        if isinstance(user, InstructionOp):
+            names = (name for name, each in user.arguments.items() if each is value)
+            roles.update("offset" if name.endswith(OFFSET) else name for name in names)
+        elif isinstance(user, arith.AddiOp) and user.result.name_hint:
+            roles.add(f"{user.result.name_hint}_base")
+        else:
+            roles.add("end" if isinstance(user, scf.ForOp) and user.ub is value else "")
+    if len(roles) > 1 and all("offset" in each for each in roles):
+        return "offset"
+    kind = "condition" if value.type == i1 else "index" if value.type == INDEX else "value"
+    return (roles.pop() if len(roles) == 1 else "") or kind
 
 
 class Names:

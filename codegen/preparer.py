@@ -107,7 +107,7 @@ def _write_scales(
 ) -> None:
     expression, parameters = parameter.host_expression, launcher.kernel.parameters
     columns = max((parameters[each].length for each in expression.positions), default=1)
-    column, scale, bits, index = map(names.fresh, ("column", "value", "bits", "index"))
+    column, scale, bits, index = map(names.fresh, ("column", "product", "bits", "index"))
 
     def factor_text(factor: int | float) -> str:
         if isinstance(factor, float):

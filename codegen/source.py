@@ -8,7 +8,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.analysis.slicing import reachable_functions
-from ..dialect.assertions import RequireOp
+from ..dialect.assertions import CheckInBoundsOp, RequireOp
 from ..dialect.diagnostics import Report, pass_report
 from ..dialect.kernel import MAX_SIZE, Allocation, KernelFunction, Parameter
 from ..dialect.ops import InstructionOp, location_of
@@ -17,6 +17,7 @@ from ..dialect.target.hardware import NPU_ARCH, Space, round_up
 from ..dialect.target.instruction import Api
 from .body import Body, Helper, Unit
 from .expressions import Expression, IntegerRange, cast, number
+from .initialisation import initialisation_advice
 from .launcher import HostParameter, Launcher, host_type, launchers_of
 from .names import Names
 from .pointers import RAW_SPACES, c_type_of
@@ -72,6 +73,8 @@ def _header(launchers: Sequence[Launcher], api: Api, build: str) -> str:
                 "queues nothing and returns ACL_ERROR_INVALID_PARAM. Name that part with --soc."
             )
         _describe(launcher.parameters, out)
+        for advice in initialisation_advice(launcher):
+            out.comment(advice)
         required = (op for op in launcher.kernel.launch_checks if isinstance(op, RequireOp))
         _list(
             "It queues nothing and returns ACL_ERROR_INVALID_PARAM unless:",
@@ -79,6 +82,13 @@ def _header(launchers: Sequence[Launcher], api: Api, build: str) -> str:
                 op.message.data or f"the requirement on line {location_of(op).line} holds"
                 for op in required
             ],
+            out,
+        )
+        checks = (op for op in launcher.kernel.walk() if isinstance(op, CheckInBoundsOp))
+        _list(
+            "These indices depend on integers in its arrays. One that is out of range is clamped, "
+            "which gives a wrong result and no error:",
+            [*dict.fromkeys(f"{op.subject.data} (line {location_of(op).line})" for op in checks)],
             out,
         )
         _list("UNPROVED: it was compiled with --allow-unproved.", launcher.kernel.unproved, out)
@@ -93,9 +103,13 @@ def _list(heading: str, items: Sequence[str], out: Writer) -> None:
 
 
 def _describe(parameters: Sequence[HostParameter], out: Writer) -> None:
-    width = max((len(each.name) for each in parameters), default=0)
-    for each in parameters:
-        out.comment(f"  {each.name:{width}}  {each.meaning}", hang=width + 4)
+    _table([(each.name, each.meaning) for each in parameters], out)
+
+
+def _table(rows: Sequence[tuple[str, str]], out: Writer) -> None:
+    width = max((len(name) for name, _ in rows), default=0)
+    for name, meaning in rows:
+        out.comment(f"  {name:{width}}  {meaning}", hang=width + 4)
 
 
 def _definitions(launchers: Sequence[Launcher], api: Api) -> str:
@@ -141,9 +155,16 @@ def _write_kernel(launcher: Launcher, api: Api, report: Report, names: Names, ou
         for each in kernel.functions[:-1]
     }
     unit = Unit(kernel, api, helpers, report)
-    for function in helpers:
-        _write_helper(function, Body(unit, names.inner(), out))
-    _write_entry(launcher, Body(unit, names.inner(), out))
+    for function in kernel.functions:
+        body, legend = Body(unit, names.inner(), out), Writer()
+        with out.preceded_by(legend):
+            if function in helpers:
+                _write_helper(function, body)
+            else:
+                _write_entry(launcher, body)
+            if rows := body.legend(function):
+                legend.comment("Synchronisation:")
+                _table(rows, legend)
 
 
 def _spaces(kernel: KernelFunction, function: func.FuncOp) -> list[Space]:
@@ -178,7 +199,7 @@ def _write_entry(launcher: Launcher, body: Body) -> None:
     kernel, out = launcher.kernel, body.out
     received: list[Expression] = []
     for parameter, host in zip(launcher.passed, launcher.parameters, strict=False):
-        c_type = f"__gm__ {host.c_type}" if parameter.pointer else host.c_type
+        c_type = "__gm__ " * bool(parameter.pointer) + host_type(parameter)
         if c_type == c_type_of(parameter.value.type):
             received.append(body.variable(parameter.value, host.name))
         else:
@@ -234,6 +255,12 @@ def _write_launcher(launcher: Launcher, namespace: str, body: Body) -> None:
             out.line(f"if (lacks_vector_cores({kernel.cores.vector * kernel.blocks})) {refusal}")
         out.line(f"(void){_LAST_ERROR}; // Clears the error of any earlier call.")
         launch = f"{namespace}::{launcher.entry}<<<{launcher.kernel.blocks}, 0, stream>>>("
-        out.listing(launch, [each.name for each in launcher.parameters], ");")
+        arguments = [each.name for each in launcher.parameters]
+        inputs = [(at, e) for at, e in enumerate(launcher.passed) if e.pointer and not e.is_written]
+        if inputs:
+            out.comment("The C API takes no pointers to const. The kernel does not write to these.")
+        for at, parameter in inputs:
+            arguments[at] = f"const_cast<{host_type(parameter)}>({arguments[at]})"
+        out.listing(launch, arguments, ");")
         out.line(f"return {_LAST_ERROR};")
     out.blank()

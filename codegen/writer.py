@@ -53,6 +53,13 @@ class Writer:
             line, gap = line + gap + piece, " "
         self._fill(line, indent, self._indent + _STEP)
 
+    @contextmanager
+    def preceded_by(self, heading: "Writer") -> Generator[None]:
+        """Puts what `heading` holds at the end of the block before what the block has written."""
+        start = len(self._lines)
+        yield
+        self._lines[start:start] = heading._lines
+
     def blank(self) -> None:
         if self._lines and self._lines[-1] and not self._lines[-1].endswith("{"):
             self._lines.append("")

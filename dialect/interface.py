@@ -31,6 +31,8 @@ from .target.quant import Scales
 
 RESULT = "ascend.result"
 """A unit attribute: the argument receives a result of the function."""
+PARTLY_WRITTEN = "ascend.partly_written"
+"""On a kernel's argument: a launch may leave some of its elements as they were."""
 CONSTANT = "ascend.constant"
 """The argument's bytes, little-endian and in row order, as a string of hexadecimal digits."""
 PREPARED = "ascend.prepared"
@@ -138,6 +140,13 @@ def replace_argument(
     new = cast(BlockArgument, Rewriter.replace_value_with_new_type(argument, type_))
     _describe(function, listed)
     return new
+
+
+def set_attribute(argument: BlockArgument, name: str, value: Attribute) -> None:
+    function = cast(func.FuncOp, argument.block.parent_op())
+    listed = [*map(attributes_of, function.args)]
+    listed[argument.index] = {**listed[argument.index], name: value}
+    _describe(function, listed)
 
 
 def _describe(function: func.FuncOp, attributes: list[Mapping[str, Attribute]]) -> None:
