@@ -73,7 +73,7 @@ def _estimate(
     copy.schedule = ScheduleAttr(schedule.as_pins())
     try:
         with collecting(Report()):
-            for each in (TileMatmulPass(), *tile_passes(scales)):
+            for each in (TileMatmulPass(), *tile_passes(scales, is_generated=True)):
                 each.apply(Context(), module)
             (kernel,) = kernels_of(module)
             sizes = [dict.fromkeys(kernel.dynamic_sizes, each) for each in likely_sizes]

@@ -1,0 +1,233 @@
+"""Runs a tile program's loops, branches and index arithmetic on numbers. No data is computed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from xdsl.dialects import arith, memref, scf
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from ....dialect.analysis.slicing import closure
+from ....dialect.arguments import Argument, constant_of
+from ....dialect.assertions import ASSERTIONS, AssertInBoundsOp, RequireOp
+from ....dialect.kernel import KernelFunction
+from ....dialect.ops import BlockIdxOp, BlockNumOp
+from ....dialect.scalars import BINARY, CASTS, binary_function, cast_function
+from ....dialect.tiles import TileWindow, flattened_at
+
+_STEPS = 100_000
+"""The most ops that one evaluation executes. It counts work, so it is the same on every machine."""
+
+Step = Callable[[], None]
+
+
+class Unknown:
+    """A value that depends on data or on a scalar argument. It equals only itself."""
+
+
+Number = int | Unknown
+
+
+class TooLong(Exception):
+    """The evaluation has used up its steps."""
+
+
+class IllegalLaunch(Exception):
+    """The sizes break a requirement, or lead to a fault that is for the proofs to report."""
+
+
+class Launch(NamedTuple):
+    """A kernel, with a number for each of its run-time sizes."""
+
+    kernel: KernelFunction
+    sizes: Mapping[str, int]
+
+    @property
+    def example(self) -> str:
+        """The start of a message that holds for these sizes."""
+        sizes = ", ".join(f"{name} = {size}" for name, size in self.sizes.items())
+        return sizes and f"with {sizes}, "
+
+    def shape(self, array: SSAValue) -> tuple[int, ...]:
+        return next(e for e in self.kernel.parameters if e.value is array).shape_for(self.sizes)
+
+    def extents(self, window: TileWindow) -> list[int]:
+        """The sizes of a window's array as the op sees it, ending with its rows and columns."""
+        sizes = window.rows_last(flattened_at(window.flatten, self.shape(window.base)))
+        return [1] * (2 - len(sizes)) + sizes
+
+
+class Evaluation:
+    """One run of every block of a launch, which executes only what the observed ops depend on.
+
+    A loop or branch that an `Unknown` controls is *guessed*: each of its bodies runs once.
+    """
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.guesses: list[Operation] = []
+        """The guessed loops and branches around the op that is running."""
+        self.is_exhaustive = True
+        """Whether nothing has been guessed, and no iteration skipped."""
+        self._values: dict[Any, Any] = {}
+        self._block, self._steps = 0, _STEPS
+        self._needed: set[Operation] = set()
+        self._observers: Mapping[Operation, Step] = {}
+        self._abridged: set[Operation] = set()
+
+    def number(self, argument: Argument | None) -> Number:
+        """The present value of an op's field. One that is left out counts as 0."""
+        if not isinstance(argument, SSAValue):
+            return int(argument or 0)
+        if argument not in self._values:
+            self._values[argument] = Unknown()
+        return self._values[argument]
+
+    def origin(self, window: TileWindow) -> tuple[Number, ...]:
+        """Where a window starts, in the order of `Launch.extents`."""
+        origin = window.rows_last([self.number(each) for each in window.origin])
+        return (0,) * (2 - len(origin)) + tuple(origin)
+
+    def run(self, observers: Mapping[Operation, Step], abridged: Iterable[Operation] = ()) -> None:
+        """Calls each op's observer wherever the op runs.
+
+        Of the loops in `abridged`, only the first and the last iteration run.
+        """
+        kernel = self.launch.kernel
+        ops = list(kernel.function.walk())
+        blocks = {op.parent for op in observers} | {kernel.function.body.block}
+        assertions = (op for op in ops if isinstance(op, ASSERTIONS) and op.parent in blocks)
+        self._needed = set(closure([*observers, *assertions], _prerequisites))
+        self._observers, self._abridged = observers, set(abridged)
+        body = self._compile_block(kernel.function.body.block)
+        for block in range(kernel.blocks):
+            self._block = block
+            try:
+                body()
+            except ZeroDivisionError:
+                raise IllegalLaunch from None
+
+    def _compile_block(self, block: Block) -> Step:
+        steps = [step for op in block.ops if op in self._needed and (step := self._compile(op))]
+
+        def run_block() -> None:
+            self._steps -= len(steps) + 1
+            if self._steps < 0:
+                raise TooLong
+            for step in steps:
+                step()
+
+        return run_block
+
+    def _compile(self, op: Operation) -> Step | None:
+        """What executing the op does. A value that never changes is set here, once."""
+        values = self._values
+        for operand in op.operands:
+            self.number(operand)
+        match op:
+            case _ if op in self._observers:
+                return self._observers[op]
+            case scf.ForOp():
+                return self._compile_loop(op)
+            case scf.IfOp():
+                return self._compile_branch(op)
+            case arith.ConstantOp() if isinstance(constant := constant_of(op.result), int):
+                values[op.result] = constant
+            case BlockNumOp():
+                values[op.result] = self.launch.kernel.blocks
+            case memref.DimOp() if op.source in self.launch.kernel.function.args:
+                values[op.result] = self.launch.shape(op.source)[values[op.index]]
+            case BlockIdxOp():
+                return lambda: values.update({op.result: self._block})
+            case RequireOp():
+                return self._compile_assertion(op, bool)
+            case AssertInBoundsOp():
+                return self._compile_assertion(op, lambda index, size: 0 <= index < size)
+            case arith.SelectOp():
+                return self._compile_scalar(op, lambda test, yes, no: yes if test else no)
+            case _ if isinstance(op, CASTS):
+                return self._compile_scalar(op, cast_function(op))
+            case _ if isinstance(op, arith.CmpiOp) or type(op) in BINARY:
+                return self._compile_scalar(op, binary_function(op))
+            case _ if op.results:
+                return lambda: values.update({each: Unknown() for each in op.results})
+            case _:
+                pass
+        return None
+
+    def _compile_scalar(self, op: Operation, compute: Callable[..., int]) -> Step:
+        values, operands, result = self._values, tuple(op.operands), op.results[0]
+
+        def run_scalar() -> None:
+            inputs = [values[each] for each in operands]
+            values[result] = Unknown() if Unknown in map(type, inputs) else compute(*inputs)
+
+        return run_scalar
+
+    def _compile_assertion(self, op: Operation, holds: Callable[..., bool]) -> Step:
+        def run_assertion() -> None:
+            inputs = self._numbers(op.operands)
+            if not self.guesses and Unknown not in map(type, inputs) and not holds(*inputs):
+                raise IllegalLaunch
+
+        return run_assertion
+
+    def _compile_loop(self, loop: scf.ForOp) -> Step:
+        block = loop.body.block
+        body, yielded = self._compile_block(block), _yielded(block)
+
+        def run_loop() -> None:
+            start, stop, step, *carried = self._numbers(loop.operands)
+            if not (isinstance(start, int) and isinstance(stop, int) and isinstance(step, int)):
+                self._guess(loop, [body])
+                return
+            if step <= 0:
+                raise IllegalLaunch
+            counters: Sequence[int] = range(start, stop, step)
+            if loop in self._abridged and not carried and counters[2:]:
+                counters, self.is_exhaustive = (counters[0], counters[-1]), False
+            for counter in counters:
+                self._values.update(zip(block.args, (counter, *carried), strict=True))
+                body()
+                carried = self._numbers(yielded)
+            self._values.update(zip(loop.results, carried, strict=True))
+
+        return run_loop
+
+    def _compile_branch(self, branch: scf.IfOp) -> Step:
+        blocks = [block for region in branch.regions for block in region.blocks]
+        arms = [self._compile_block(each) for each in blocks]
+
+        def run_branch() -> None:
+            if isinstance(condition := self.number(branch.cond), Unknown):
+                self._guess(branch, arms)
+            elif (taken := int(not condition)) < len(arms):
+                arms[taken]()
+                results = self._numbers(_yielded(blocks[taken]))
+                self._values.update(zip(branch.results, results, strict=True))
+
+        return run_branch
+
+    def _guess(self, op: Operation, bodies: Sequence[Step]) -> None:
+        arguments = (each for region in op.regions for b in region.blocks for each in b.args)
+        self._values.update({each: Unknown() for each in (*arguments, *op.results)})
+        self.is_exhaustive = False
+        self.guesses.append(op)
+        for body in bodies:
+            body()
+        self.guesses.pop()
+
+    def _numbers(self, values: Iterable[SSAValue]) -> list[Number]:
+        return [self.number(each) for each in values]
+
+
+def _yielded(block: Block) -> Sequence[SSAValue]:
+    return tuple(block.last_op.operands) if block.last_op else ()
+
+
+def _prerequisites(op: Operation) -> list[Operation]:
+    """The ops that decide whether `op` runs, and what it is given."""
+    needed = [each.op for each in op.operands if isinstance(each, OpResult)]
+    needed += filter(None, (block.last_op for region in op.regions for block in region.blocks))
+    return (
+        [*needed, parent] if isinstance(parent := op.parent_op(), scf.ForOp | scf.IfOp) else needed
+    )

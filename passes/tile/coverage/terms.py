@@ -1,0 +1,154 @@
+"""Follows tiles from their arrays to the multiplies, to learn which part of K each sum holds."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import NamedTuple, cast
+
+from xdsl.dialects import scf
+from xdsl.ir import Operation, SSAValue
+
+from ....dialect.tiles import LoadOp, MmadOp, StoreOp, TileWindow, alloc_of
+from ..context import ops_in
+from .boxes import Interval
+from .evaluation import Evaluation, Launch, Number, Unknown
+
+
+class Operands(NamedTuple):
+    """Two arrays that are multiplied, and how they are aligned along K."""
+
+    a: SSAValue
+    b: SSAValue
+    shift: int
+    """The index along K in `a`, less that in `b`. The taps of a convolution differ in it."""
+    depth: int | None
+    """The size of K, if the arrays agree on it and are not shifted."""
+
+
+class Term(NamedTuple):
+    """What one multiply adds to a sum."""
+
+    op: MmadOp
+    operands: Operands
+    lines: Hashable
+    """Which rows of A and columns of B it takes. Terms that agree on them are of one matmul."""
+    k: Interval
+
+
+class StoredSum(NamedTuple):
+    op: StoreOp
+    place: Hashable
+    """The array and the origin that it is stored to."""
+    terms: tuple[Term, ...]
+    bias: Hashable | None
+    """The array and the origin of its bias."""
+
+
+class _Source(NamedTuple):
+    """Where a tile's corner comes from. A tile that no load has filled is its own source."""
+
+    array: SSAValue
+    batch: Hashable
+    corner: tuple[Number, ...]
+    """The index in the array along the tile's rows, and along its columns."""
+    sizes: tuple[int | None, ...]
+    """The array's sizes, in the same order."""
+
+
+class SumTrace:
+    """The sums that a launch stores. With `abridge`, only a sample of its tiles is run."""
+
+    def __init__(self, launch: Launch, *, abridge: bool) -> None:
+        self.sums: list[StoredSum] = []
+        self.has_unknown_terms = False
+        """Whether a sum is left out, because data decides which part of K it holds."""
+        self._evaluation = Evaluation(launch)
+        self._sources: dict[SSAValue, _Source] = {}
+        self._terms: dict[SSAValue, list[Term] | None] = {}
+        self._biases: dict[SSAValue, Hashable] = {}
+        ops = list(ops_in(launch.kernel.function))
+        observers = {op: step for op in ops if (step := self._observer(op))}
+        self._evaluation.run(observers, filter(_is_loop_over_tiles, ops) if abridge else ())
+        self.is_exhaustive = self._evaluation.is_exhaustive and not self.has_unknown_terms
+
+    def _observer(self, op: Operation) -> partial[None] | None:
+        match op:
+            case LoadOp():
+                window, sizes = op.src_window, (None, None)
+                if not window.is_tile and not op.nz:
+                    sizes = tuple(self._evaluation.launch.extents(window)[-2:])
+                return partial(self._load, op.dst, window, sizes, -1 if op.transposed else 1)
+            case MmadOp():
+                return partial(self._multiply, op)
+            case StoreOp():
+                return partial(self._store, op)
+            case _:
+                return None
+
+    def _source(self, tile: SSAValue) -> _Source:
+        if tile not in self._sources:
+            self._sources[tile] = _Source(tile, Unknown(), (0, 0), (None, None))
+        return self._sources[tile]
+
+    def _may_be_skipped(self, tile: SSAValue) -> bool:
+        """Whether the running op is under a guess that the tile's allocation is not under."""
+        return any(not each.is_ancestor(alloc_of(tile)) for each in self._evaluation.guesses)
+
+    def _load(
+        self, tile: SSAValue, window: TileWindow, sizes: tuple[int | None, ...], turn: int
+    ) -> None:
+        origin = self._evaluation.origin(window)
+        array, batch, corner = window.base, cast(Hashable, origin[:-2]), origin[-2:]
+        if window.is_tile:
+            array, batch, start, sizes = self._source(array)
+            corner = tuple(map(_plus, start, corner))
+        if self._may_be_skipped(tile):
+            corner = Unknown(), Unknown()
+        self._sources[tile] = _Source(array, batch, corner[::turn], sizes[::turn])
+
+    def _multiply(self, op: MmadOp) -> None:
+        acc, number = op.acc, self._evaluation.number
+        first, depth = number(op.first), number(op.depth)
+        if first == 1:
+            bias = op.bias_window
+            self._terms[acc], self._biases[acc] = [], bias and self._place(bias)
+        a, b = self._source(op.a), self._source(op.b)
+        (row, a_k), (b_k, column) = a.corner, b.corner
+        if (
+            not (isinstance(a_k, int) and isinstance(b_k, int) and isinstance(depth, int))
+            or isinstance(first, Unknown)
+            or self._may_be_skipped(acc)
+        ):
+            self._terms[acc] = None
+        elif (terms := self._terms.get(acc)) is not None and depth > 0:
+            size = a.sizes[1] if a.sizes[1] == b.sizes[0] and a_k == b_k else None
+            operands = Operands(a.array, b.array, a_k - b_k, size)
+            lines = a.batch, row, b.batch, column
+            terms.append(Term(op, operands, lines, Interval(a_k, a_k + depth)))
+
+    def _store(self, op: StoreOp) -> None:
+        self._sources.pop(op.dst, None)
+        if (terms := self._terms.get(op.src)) is not None:
+            place = self._place(op.dst_window), self._evaluation.origin(op.src_window)
+            if self._evaluation.guesses:
+                place = Unknown()
+            self.sums.append(StoredSum(op, place, tuple(terms), self._biases[op.src]))
+        elif op.src in self._terms:
+            self.has_unknown_terms = True
+
+    def _place(self, window: TileWindow) -> Hashable:
+        origin = self._evaluation.origin(window)
+        return (self._source(window.base) if window.is_tile else window.base), origin
+
+
+def _plus(left: Number, right: Number) -> Number:
+    if isinstance(left, int) and isinstance(right, int):
+        return left + right
+    return left if right == 0 else Unknown()
+
+
+def _is_loop_over_tiles(op: Operation) -> bool:
+    """Whether the op is a loop in which each sum starts and ends within one iteration."""
+    if not isinstance(op, scf.ForOp):
+        return False
+    filled = [each.windows[0] for each in ops_in(op) if isinstance(each, LoadOp | MmadOp)]
+    return bool(filled) and all(op.is_ancestor(alloc_of(each.base)) for each in filled)
