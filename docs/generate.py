@@ -12,8 +12,9 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 
+from xdsl_ascend.dialect.definition import Ascend
 from xdsl_ascend.dialect.diagnostics import Kind, Severity, alternatives
-from xdsl_ascend.dialect.ops import QUERIES
+from xdsl_ascend.dialect.ops import OPS, QUERIES
 from xdsl_ascend.dialect.target import instructions
 from xdsl_ascend.dialect.target.elements import Element, of_width
 from xdsl_ascend.dialect.target.hardware import PIPES, CoreKind, Pipe, Space, has_event
@@ -105,6 +106,10 @@ and `accesses`. Their memory effects name operands, registers and pipes, so xDSL
 `canonicalize` and `licm` neither delete nor move them. Those passes do delete an unused allocation,
 which moves later ones: give `ascend.address` to a table that a setting refers to by its address."""
 
+_OTHER_OPS = """\
+These are no calls of the C API. They have pages of their own: [`ascend.matmul`](matmul.md) and its
+epilogue, [tiles](tiles.md), and [requirements](verification.md#requirements)."""
+
 _SECTIONS: dict[ModuleType, str] = {
     instructions.loads_to_l1: "Loads to L1",
     instructions.loads_to_l0: "Loads from L1",
@@ -129,6 +134,9 @@ def ops_page() -> Paragraphs:
         sections[_SECTIONS[inspect.getmodule(op) or instructions]].append(op)
     contents = {title: code(op.name for op in ops) for title, ops in sections.items()}
     contents["Queries"] = code(op.name.removeprefix("ascend.") for op in QUERIES)
+    instruction_level = {*OPS.values(), *QUERIES}
+    others = [op for op in Ascend.operations if op not in instruction_level]
+    contents["Other ops"] = code(op.name.removeprefix("ascend.") for op in others)
     yield table([{"Section": _link(title), "Ops": names} for title, names in contents.items()])
     yield from _hardware()
     for title, ops in sections.items():
@@ -146,6 +154,14 @@ def ops_page() -> Paragraphs:
                 "C": code([op.c_expression]),
             }
             for op in QUERIES
+        ]
+    )
+    yield "## Other ops"
+    yield wrapped(_OTHER_OPS)
+    yield table(
+        [
+            {"Op": code([op.name.removeprefix("ascend.")]), "Does": doc_of(op).split("\n\n")[0]}
+            for op in others
         ]
     )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from xdsl_ascend.dialect import Ascend
 from xdsl_ascend.dialect.ops import OPS, QUERIES
 from xdsl_ascend.passes import PASSES
 
@@ -29,8 +30,9 @@ def test_generated_page_is_current(page):
 
 def test_op_reference_describes_every_op():
     page = " ".join((DOCS / "ops.md").read_text(encoding="utf-8").split())
-    for op in (*OPS.values(), *QUERIES):
+    for op in Ascend.operations:
         assert f"`{op.name.removeprefix('ascend.')}`" in page
+    for op in (*OPS.values(), *QUERIES):
         assert " ".join(op.__doc__.split()) in page, op.name
 
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -40,13 +41,29 @@ def test_imports_only_point_down():
         assert [each for each in ours if each[1] not in {layer, *below}] == [], layer
 
 
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports in functions and under `TYPE_CHECKING` count too."""
+    paths = [path for layer in MAY_IMPORT for path in (ROOT / layer).rglob("*.py")]
+    modules = {}
+    for path in (ROOT / "__init__.py", *paths):
+        name = ".".join(["xdsl_ascend", *path.relative_to(ROOT).with_suffix("").parts])
+        modules[name.removesuffix(".__init__")] = path
+
+    def module_of(name):
+        return name if name in modules else name.rpartition(".")[0]
+
+    imports = {name: set(map(module_of, imports_of(path))) for name, path in modules.items()}
+    assert "xdsl_ascend.passes.levels" in imports["xdsl_ascend.passes.pipeline"]
+    TopologicalSorter(imports).prepare()  # Its CycleError names the modules of a circle.
+
+
 def test_the_evaluation_of_linalg_shares_no_arithmetic_with_the_machine():
     def parts_used(*patterns):
         paths = (path for each in patterns for path in (ROOT / "interpreter").glob(each))
         names = (name for path in paths for name in imports_of(path))
         return {each.split(".")[2] for each in names if each.startswith("xdsl_ascend.interpreter.")}
 
-    assert parts_used("reference/linalg/**/*.py", "reference/intervals.py") == {"reference"}
+    assert parts_used("reference/linalg/**/*.py", "reference/enclosures.py") == {"reference"}
     assert "reference" not in parts_used("machine/**/*.py", "numerics/**/*.py")
 
 
