@@ -142,6 +142,10 @@ class Matrix:
         whole = f"a tile in {space}" if is_tile else f"the array '{self.base.name_hint or ''}'"
         return f"{'a window of ' * self.is_window}{whole} ({sizes} {element.ir_name})"
 
+    def __bool__(self) -> bool:
+        """For `tile or other` in a pass. The frontend refuses a kernel's own branch on one."""
+        return True
+
     def __len__(self) -> int:
         if not isinstance(size := self.shape[0], int):
             message = f"the length of {self!r} is known only at run time"
@@ -169,7 +173,7 @@ class Matrix:
     )
     __eq__ = __ne__ = __lt__
     __iter__ = __reversed__ = _refusal("iterate over", "loop over its indices, and take windows")
-    __array__ = __int__ = __float__ = __bool__ = _refusal("give Python the values of", _NO_VALUES)
+    __array__ = __int__ = __float__ = _refusal("give Python the values of", _NO_VALUES)
     __call__ = __delitem__ = _refusal("do that with", "take a window with [...]")
 
     def __getitem__(self, key: Any) -> Any:

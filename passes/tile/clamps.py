@@ -107,8 +107,8 @@ class _Clamps:
         return low_of(bound) >= 0 or implies(facts, self._guards.resolved(bound))
 
     def _check(self, op: Operation, index: Value, size: Value, subject: str) -> None:
-        operands = map(self._lowering.builder.value, (index, size))
-        put_before(op, CheckInBoundsOp(*operands, subject))
+        value = self._lowering.builder.value
+        put_before(op, CheckInBoundsOp(value(index), value(size), subject))
 
     def _index(self, op: Operation, index: Index, size: Value, subject: str) -> Index:
         expr = self._lowering.expr(index)

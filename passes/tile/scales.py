@@ -146,7 +146,7 @@ class _Products:
     def fitted(self, op: StoreOp, factors: list[SSAValue | float]) -> SSAValue | float:
         lowering, scales = self._lowering, self._scales
         known = map(constant_of, factors)
-        numbers = [float_from_bits(float_bits(each)) for each in known if each is not None]
+        numbers = [float_from_bits(float_bits(each)) for each in known if isinstance(each, float)]
         values = [cast(SSAValue, each) for each in factors if constant_of(each) is None]
         if not values:
             product = float_from_bits(float_bits(math.prod(numbers)))
