@@ -30,6 +30,7 @@ from .target.instructions.copy_out import DualDst
 from .target.instructions.loads_to_l1 import ChannelPad
 from .target.instructions.sync import LockMode
 from .target.quant import QuantMode, Relu
+from .tile_map import MapOp as TileMapOp
 from .tiles import TILE_OPS, Conversion, Tile, TileType
 from .tiles import AllocOp as TileAllocOp
 from .tiles import BarrierOp as TileBarrierOp
@@ -40,7 +41,7 @@ from .vector.op import VectorOp, VectorOperand
 
 Ascend = Dialect(
     "ascend",
-    [*OPS.values(), VectorOp, *QUERIES, *ASSERTIONS, *TILE_OPS, *MATMUL_OPS],
+    [*OPS.values(), VectorOp, *QUERIES, *ASSERTIONS, *TILE_OPS, TileMapOp, *MATMUL_OPS],
     [SpaceAttr, CoreAttr, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
 )
 
@@ -85,6 +86,7 @@ __all__ = [
     "TileAllocOp",
     "TileBarrierOp",
     "TileLoadOp",
+    "TileMapOp",
     "TileMmadOp",
     "TileStoreOp",
     "TileType",

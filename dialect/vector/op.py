@@ -52,7 +52,7 @@ from .region import (
     region_findings,
 )
 
-_SCALAR_TYPES = (f32, i32, i16, i8)
+SCALAR_TYPES = (f32, i32, i16, i8)
 _AXES = ("mn", "n", "m", "")
 _MAX_PITCH = 2**20
 
@@ -99,8 +99,8 @@ class VectorOp(IRDLOperation, InstructionOp):
         }
 
     Each input and output is a memref in UB, with an offset and a pitch in elements. It varies along
-    `mn`, along `n` (one row for all), along `m` (one value for each row), or along nothing. An input
-    may also be a scalar. An output along `m` is the `sum`, `max` or `min` of each row.
+    `mn`, along `n` (one row for all), along `m` (one value for each row), or along nothing. An
+    input may also be a scalar. An output along `m` is the `sum`, `max` or `min` of each row.
 
     The region takes an element of each input, and yields an element of each output. With no rows
     or no columns the op does nothing. Diagnostics call the operands `in0`, `out0` and so on.
@@ -335,8 +335,8 @@ def _listed(types: Iterable[Attribute]) -> str:
 def _port_problem(name: str, port: VectorOperand) -> Problem | None:
     invalid, is_output = faults.INVALID_IR, name.startswith("out")
     if port.is_scalar:
-        if port.value.type not in _SCALAR_TYPES:
-            fix = f"give a memref in UB, {alternatives(_SCALAR_TYPES)}"
+        if port.value.type not in SCALAR_TYPES:
+            fix = f"give a memref in UB, {alternatives(SCALAR_TYPES)}"
             return invalid(f"{name} cannot be {port.value.type}", fix)
         if port != VectorOperand(port.value):
             return invalid(f"{name} is a scalar", "leave out its offset, axes and pitch")

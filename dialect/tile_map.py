@@ -1,0 +1,214 @@
+"""`ascend.tile.map`: elementwise work and row reductions on tiles in UB."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from xdsl.dialects.builtin import ArrayAttr, StringAttr
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.irdl import AnyAttr, irdl_op_definition, prop_def, region_def, traits_def, var_operand_def
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove
+
+from .arguments import parse_argument, print_argument
+from .clauses import parse_value
+from .diagnostics import alternatives, choose_from
+from .epilogue import YieldOp
+from .hardware_op import OperandAccess
+from .mixed_fields import Accepts, Field, FieldError
+from .target.instruction import Instruction
+from .target.instructions.vector import VectorFunction
+from .tiles import Index, LoadOp, TileAccessOp, TileType, TileWindow, tile_of
+from .vector.op import SCALAR_TYPES
+from .vector.region import REDUCTIONS, lane_type
+
+
+def _is_tile(value: Any) -> bool:
+    return isinstance(value.type, TileType)
+
+
+def lane_type_of(value: SSAValue) -> Attribute:
+    """The type that stands for an input or an output of a map inside its region."""
+    return lane_type(tile_of(value).element) if _is_tile(value) else value.type
+
+
+class _ValuesField(Field[Sequence[SSAValue]]):
+    """Any number of SSA values."""
+
+    def _operand_def(self) -> object:
+        return var_operand_def(self.accepts.operand)
+
+    def given(self, op: Operation) -> Any:
+        return tuple(self.values(op))
+
+    def encode(self, value: Any) -> tuple[list[SSAValue], Attribute | None]:
+        for each in value or ():
+            self.accepts.check(f"one of the {self.name}", each)
+        return list(value or ()), None
+
+    def verify(self, op: Operation) -> None:
+        self.encode(self.given(op))
+
+
+_INPUT = Accepts(
+    f"a tile, or a scalar of {alternatives(SCALAR_TYPES)}",
+    lambda each: isinstance(each, SSAValue) and (_is_tile(each) or each.type in SCALAR_TYPES),
+    AnyAttr(),
+)
+_OUTPUT = Accepts("a tile", lambda each: isinstance(each, SSAValue) and _is_tile(each), TileType)
+
+
+@irdl_op_definition
+class MapOp(TileAccessOp):
+    """Compute tiles in UB from others, element by element, on the vector cores.
+
+        ascend.tile.map ins(%x: i32 = %sums, %s: f32 = %scales) outs(%y, %peaks reduce max) {
+          %f = arith.sitofp %x : i32 to f32
+          %p = arith.mulf %f, %s : f32
+          %h = arith.truncf %p : f32 to bf16
+          ascend.yield %h, %p : bf16, f32
+        }
+
+    The region is that of `ascend.vector`: it takes an element of each input, and yields one of
+    each output. The map is R x C, the largest of its tiles along each axis. An input is R x C,
+    1 x C, R x 1 or 1 x 1, and is broadcast as in NumPy, or it is a scalar. An output is R x C, or
+    it is R x 1 and takes the `sum`, `max` or `min` of each row. It may also be an input.
+
+    At an edge, the map ends with the shortest input that is not broadcast along that axis, and so
+    do its outputs and its reductions. The lowering fills in those `rows` and `columns`.
+
+    `ascend.tile.load` fills a tile in UB from a window of an array; an R x 1 tile may come from a
+    transposed row. `ascend.tile.store` takes an accumulator to a tile in UB, and a tile in UB to
+    an array (an R x 1 tile also transposed, to a row) or to a tile in L1, for the cube to multiply.
+    """
+
+    name = "ascend.tile.map"
+
+    inputs = _ValuesField(_INPUT)
+    outputs = _ValuesField(_OUTPUT)
+    rows = Field[Index | None](LoadOp.rows.accepts)
+    columns = Field[Index | None](LoadOp.columns.accepts)
+    reduction_names = prop_def(ArrayAttr[StringAttr], prop_name="reductions")
+    body = region_def("single_block")
+
+    traits = traits_def(IsolatedFromAbove())
+
+    def __init__(
+        self,
+        inputs: Sequence[SSAValue],
+        outputs: Sequence[SSAValue],
+        body: Region | Block,
+        *,
+        reductions: Sequence[str] = (),
+    ) -> None:
+        """`body` takes the `lane_type_of` each input. `reductions` has "" for a plain output."""
+        super().__init__({"inputs": inputs, "outputs": outputs})
+        self.reduction_names = ArrayAttr(map(StringAttr, reductions or [""] * len(outputs)))
+        self.add_region(body if isinstance(body, Region) else Region(body))
+
+    @property
+    def reductions(self) -> list[str]:
+        """For each output: "sum", "max", "min", or "" if it is no reduction."""
+        return [each.data for each in self.reduction_names]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        tiles = [tile_of(each.base) for each in self.windows]
+        return max(each.rows for each in tiles), max(each.columns for each in tiles)
+
+    @property
+    def windows(self) -> list[TileWindow]:
+        """The outputs, and then the inputs that are tiles."""
+        outputs = [TileWindow.of(f"out{at}", each) for at, each in enumerate(self.outputs)]
+        inputs = [TileWindow.of(f"in{at}", e) for at, e in enumerate(self.inputs) if _is_tile(e)]
+        return [*outputs, *inputs]
+
+    @property
+    def accesses(self) -> Sequence[OperandAccess]:
+        count = len(self.outputs)
+        return [OperandAccess(e.name, e.base, at < count) for at, e in enumerate(self.windows)]
+
+    @property
+    def instruction(self) -> type[Instruction]:
+        return VectorFunction
+
+    def verify_(self) -> None:
+        super().verify_()
+        if not self.outputs or len(self.reductions) != len(self.outputs):
+            raise FieldError("a map has outputs, and a reduction or none for each", "use outs(...)")
+        for each in self.reductions:
+            if each and each not in REDUCTIONS:
+                raise FieldError(f"there is no reduction '{each}'", choose_from(each, REDUCTIONS))
+        block = self.body.block
+        if not isinstance(end := block.last_op, YieldOp):
+            raise FieldError("the region does not end in ascend.yield", "add one")
+        for verb, types, side, values in (
+            ("takes", block.arg_types, "input", self.inputs),
+            ("yields", end.operand_types, "output", self.outputs),
+        ):
+            if types != (wanted := tuple(map(lane_type_of, values))):
+                given, needed = (", ".join(map(str, each)) for each in (types, wanted))
+                fix = f"it needs ({needed}): an element of each {side}"
+                raise FieldError(f"the region {verb} ({given})", fix)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start, sizes, arguments = parser.pos, dict[str, Any](), list[Parser.Argument]()
+        for name in ("rows", "columns"):
+            if parser.parse_optional_keyword(name):
+                parser.parse_punctuation("=")
+                sizes[name] = parse_argument(parser)
+                parser.parse_optional_punctuation(",")
+
+        def parse_input() -> SSAValue:
+            arguments.append(parser.parse_argument())
+            parser.parse_punctuation("=", " and the input that it is an element of")
+            return parse_value(parser)
+
+        def parse_output() -> tuple[SSAValue, str]:
+            tile = parse_value(parser)
+            return tile, parser.parse_identifier() if parser.parse_optional_keyword(
+                "reduce"
+            ) else ""
+
+        inputs: list[SSAValue] = []
+        if parser.parse_optional_keyword("ins"):
+            inputs = parser.parse_comma_separated_list(Parser.Delimiter.PAREN, parse_input)
+        parser.parse_keyword("outs")
+        outputs = parser.parse_comma_separated_list(Parser.Delimiter.PAREN, parse_output)
+        body = parser.parse_region(arguments)
+        try:
+            op = cls(inputs, [e for e, _ in outputs], body, reductions=[e for _, e in outputs])
+            op.rows, op.columns = sizes.get("rows"), sizes.get("columns")
+        except FieldError as error:
+            parser.raise_error(str(error), start)
+        return op
+
+    def print(self, printer: Printer) -> None:
+        separator = " "
+        for name, size in (("rows", self.rows), ("columns", self.columns)):
+            if size is not None:
+                printer.print_string(f"{separator}{name} = ")
+                print_argument(printer, size)
+                separator = ", "
+
+        def print_input(index: int) -> None:
+            printer.print_block_argument(self.body.block.args[index])
+            printer.print_string(" = ")
+            printer.print_ssa_value(self.inputs[index])
+
+        def print_output(index: int) -> None:
+            printer.print_ssa_value(self.outputs[index])
+            if reduction := self.reductions[index]:
+                printer.print_string(f" reduce {reduction}")
+
+        for keyword, values, print_one in (
+            (" ins", self.inputs, print_input),
+            (" outs", self.outputs, print_output),
+        ):
+            if values:
+                printer.print_string(keyword)
+                with printer.in_parens():
+                    printer.print_list(range(len(values)), print_one)
+        printer.print_string(" ")
+        printer.print_region(self.body, print_entry_block_args=False)
