@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 from ...dialect.analysis.affine import Value, high_of
+from ...dialect.target.hardware import Space
 from ...dialect.tiles import AllocOp
 from .context import Lowering, loops_around
 from .inputs import Prerequisite
 from .tile_pass import TilePass
+
+_MEMORIES = {Space.L0A: "l0", Space.L0B: "l0"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class RotateSlotsPass(TilePass):
     name = "ascend-tile-buffers"
 
     def lower(self, lowering: Lowering) -> None:
+        rotating: dict[Value, list[AllocOp]] = {}
         for op in lowering.ops(AllocOp):
             count: Value = 0
             executions = 1
@@ -26,10 +30,22 @@ class RotateSlotsPass(TilePass):
                 count += executions * lowering.expr(loop.body.block.args[0])
                 executions *= high_of(lowering.expr(loop.ub))
             if (buffers := min(op.buffers, executions)) > 1:
-                name = f"{op.tile.space.name.lower()}_slot"
-                op.buffers, op.slot = buffers, lowering.builder.argument(count % buffers, name)
+                op.buffers = buffers
+                rotating.setdefault(count % buffers, []).append(op)
             else:
                 op.buffers = op.slot = None
+        names = [_slot_name(ops) for ops in rotating.values()]
+        for (slot, ops), name in zip(rotating.items(), names, strict=True):
+            counter = loops_around(ops[0])[0].body.block.args[0].name_hint or "i"
+            prefix = f"{counter.removesuffix('_iter')}_" * (names.count(name) > 1)
+            for op in ops:
+                op.slot = lowering.builder.argument(slot, prefix + name)
+
+
+def _slot_name(ops: list[AllocOp]) -> str:
+    """Names the memories whose tiles rotate together, unless they are many."""
+    memories = dict.fromkeys(_MEMORIES.get(op.tile.space, op.tile.space.name.lower()) for op in ops)
+    return "_".join([*memories, "slot"]) if len(memories) <= 2 else "buffer_slot"
 
 
 SLOTS_ROTATED = Prerequisite(

@@ -19,7 +19,7 @@ from .evaluation import IllegalLaunch, Launch, TooLong
 from .outputs import output_coverage, stores_to
 from .terms import SumTrace
 
-_SIZES = (333, 1103, 77, 768, 48)
+_SIZES = (333, 77, 768, 48, 1103)
 """Odd sizes, which no tile divides, and then multiples, for kernels that need them."""
 
 
@@ -37,10 +37,12 @@ class CheckCoveragePass(TilePass):
     needs: ClassVar = (TAILS_CUT, VIEWS_FOLDED)
 
     def lower(self, lowering: Lowering) -> None:
-        for launch in _launches(KernelFunction(lowering.function)):
-            for check in (_check_outputs, _check_depth):
-                with suppress(IllegalLaunch, TooLong):
-                    check(lowering, launch)
+        kernel = KernelFunction(lowering.function)
+        for check in (_check_outputs, _check_depth):
+            with suppress(TooLong):
+                for launch in _launches(kernel):
+                    with suppress(IllegalLaunch):
+                        check(lowering, launch)
 
 
 def _launches(kernel: KernelFunction) -> Generator[Launch]:

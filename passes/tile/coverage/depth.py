@@ -44,8 +44,10 @@ def depth_findings(launch: Launch, trace: SumTrace) -> Generator[Finding]:
         yield from _overlap(launch, matmul, across_parts=trace.is_exhaustive)
         yield from _repeated_epilogue(launch, matmul)
     if not trace.has_unknown_terms:
-        for operands in dict.fromkeys(each.operands for each in matmuls):
-            alike = [each for each in matmuls if each.operands == operands]
+        by_operands = defaultdict[Operands, list[_Matmul]](list)
+        for matmul in matmuls:
+            by_operands[matmul.operands].append(matmul)
+        for alike in by_operands.values():
             yield from _gap(launch, alike, trace.is_exhaustive)
 
 
@@ -105,6 +107,7 @@ def _gap(launch: Launch, matmuls: Sequence[_Matmul], is_exhaustive: bool) -> Gen
     elif size is not None and len(union) == 1 and start == 0 and size % stop:
         gap = Interval(stop, size)
         fix = "loop to the end of K, and round a count of steps or parts up: the last is cut off"
+        fix += launch.requirement_advice
     else:
         return
     op = next(each.op for each in terms if each.k.stop == gap.start)

@@ -1,6 +1,8 @@
 """Runs a tile program's loops, branches and index arithmetic on numbers. No data is computed."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from xdsl.dialects import arith, memref, scf
@@ -17,6 +19,9 @@ from ....dialect.tiles import TileWindow, flattened_at
 _STEPS = 100_000
 """The most ops that one evaluation executes. It counts work, so it is the same on every machine."""
 
+_OBSERVER_STEPS = 8
+"""An observer does about as much work as this many scalar ops."""
+
 Step = Callable[[], None]
 
 
@@ -25,6 +30,13 @@ class Unknown:
 
 
 Number = int | Unknown
+
+
+@dataclass(slots=True)
+class _Cell:
+    """Holds the present number of one SSA value, so that a step needs no look-up."""
+
+    number: Any = field(default_factory=Unknown)
 
 
 class TooLong(Exception):
@@ -47,6 +59,11 @@ class Launch(NamedTuple):
         sizes = ", ".join(f"{name} = {size}" for name, size in self.sizes.items())
         return sizes and f"with {sizes}, "
 
+    @property
+    def requirement_advice(self) -> str:
+        """The end of a fix for what only some sizes show."""
+        return "; or rule such sizes out with xa.require or ascend.require" * bool(self.sizes)
+
     def shape(self, array: SSAValue) -> tuple[int, ...]:
         return next(e for e in self.kernel.parameters if e.value is array).shape_for(self.sizes)
 
@@ -68,7 +85,7 @@ class Evaluation:
         """The guessed loops and branches around the op that is running."""
         self.is_exhaustive = True
         """Whether nothing has been guessed, and no iteration skipped."""
-        self._values: dict[Any, Any] = {}
+        self._cells = defaultdict[SSAValue, _Cell](_Cell)
         self._block, self._steps = 0, _STEPS
         self._needed: set[Operation] = set()
         self._observers: Mapping[Operation, Step] = {}
@@ -78,9 +95,7 @@ class Evaluation:
         """The present value of an op's field. One that is left out counts as 0."""
         if not isinstance(argument, SSAValue):
             return int(argument or 0)
-        if argument not in self._values:
-            self._values[argument] = Unknown()
-        return self._values[argument]
+        return self._cells[argument].number
 
     def origin(self, window: TileWindow) -> tuple[Number, ...]:
         """Where a window starts, in the order of `Launch.extents`."""
@@ -109,8 +124,10 @@ class Evaluation:
     def _compile_block(self, block: Block) -> Step:
         steps = [step for op in block.ops if op in self._needed and (step := self._compile(op))]
 
+        cost = 1 + len(steps) + _OBSERVER_STEPS * sum(op in self._observers for op in block.ops)
+
         def run_block() -> None:
-            self._steps -= len(steps) + 1
+            self._steps -= cost
             if self._steps < 0:
                 raise TooLong
             for step in steps:
@@ -120,9 +137,6 @@ class Evaluation:
 
     def _compile(self, op: Operation) -> Step | None:
         """What executing the op does. A value that never changes is set here, once."""
-        values = self._values
-        for operand in op.operands:
-            self.number(operand)
         match op:
             case _ if op in self._observers:
                 return self._observers[op]
@@ -131,35 +145,36 @@ class Evaluation:
             case scf.IfOp():
                 return self._compile_branch(op)
             case arith.ConstantOp() if isinstance(constant := constant_of(op.result), int):
-                values[op.result] = constant
+                self._set(op.results, [constant])
             case BlockNumOp():
-                values[op.result] = self.launch.kernel.blocks
+                self._set(op.results, [self.launch.kernel.blocks])
             case memref.DimOp() if op.source in self.launch.kernel.function.args:
-                values[op.result] = self.launch.shape(op.source)[values[op.index]]
+                axis: int = self._cells[op.index].number
+                self._set(op.results, [self.launch.shape(op.source)[axis]])
             case BlockIdxOp():
-                return lambda: values.update({op.result: self._block})
+                return lambda: self._set(op.results, [self._block])
             case RequireOp():
                 return self._compile_assertion(op, bool)
             case AssertInBoundsOp():
-                return self._compile_assertion(op, lambda index, size: 0 <= index < size)
+                return self._compile_assertion(op, _is_in_bounds)
             case arith.SelectOp():
-                return self._compile_scalar(op, lambda test, yes, no: yes if test else no)
+                return self._compile_scalar(op, _select)
             case _ if isinstance(op, CASTS):
                 return self._compile_scalar(op, cast_function(op))
             case _ if isinstance(op, arith.CmpiOp) or type(op) in BINARY:
                 return self._compile_scalar(op, binary_function(op))
             case _ if op.results:
-                return lambda: values.update({each: Unknown() for each in op.results})
+                return lambda: self._forget(op.results)
             case _:
                 pass
         return None
 
     def _compile_scalar(self, op: Operation, compute: Callable[..., int]) -> Step:
-        values, operands, result = self._values, tuple(op.operands), op.results[0]
+        operands, result = [self._cells[each] for each in op.operands], self._cells[op.results[0]]
 
         def run_scalar() -> None:
-            inputs = [values[each] for each in operands]
-            values[result] = Unknown() if Unknown in map(type, inputs) else compute(*inputs)
+            inputs = [each.number for each in operands]
+            result.number = Unknown() if Unknown in map(type, inputs) else compute(*inputs)
 
         return run_scalar
 
@@ -186,10 +201,10 @@ class Evaluation:
             if loop in self._abridged and not carried and counters[2:]:
                 counters, self.is_exhaustive = (counters[0], counters[-1]), False
             for counter in counters:
-                self._values.update(zip(block.args, (counter, *carried), strict=True))
+                self._set(block.args, (counter, *carried))
                 body()
                 carried = self._numbers(yielded)
-            self._values.update(zip(loop.results, carried, strict=True))
+            self._set(loop.results, carried)
 
         return run_loop
 
@@ -203,21 +218,36 @@ class Evaluation:
             elif (taken := int(not condition)) < len(arms):
                 arms[taken]()
                 results = self._numbers(_yielded(blocks[taken]))
-                self._values.update(zip(branch.results, results, strict=True))
+                self._set(branch.results, results)
 
         return run_branch
 
     def _guess(self, op: Operation, bodies: Sequence[Step]) -> None:
         arguments = (each for region in op.regions for b in region.blocks for each in b.args)
-        self._values.update({each: Unknown() for each in (*arguments, *op.results)})
+        self._forget([*arguments, *op.results])
         self.is_exhaustive = False
         self.guesses.append(op)
         for body in bodies:
             body()
         self.guesses.pop()
 
+    def _set(self, values: Sequence[SSAValue], numbers: Sequence[Number]) -> None:
+        for value, number in zip(values, numbers, strict=True):
+            self._cells[value].number = number
+
+    def _forget(self, values: Sequence[SSAValue]) -> None:
+        self._set(values, [Unknown() for _ in values])
+
     def _numbers(self, values: Iterable[SSAValue]) -> list[Number]:
         return [self.number(each) for each in values]
+
+
+def _is_in_bounds(index: int, size: int) -> bool:
+    return 0 <= index < size
+
+
+def _select(condition: int, chosen: int, otherwise: int) -> int:
+    return chosen if condition else otherwise
 
 
 def _yielded(block: Block) -> Sequence[SSAValue]:

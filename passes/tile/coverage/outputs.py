@@ -105,6 +105,4 @@ def _unwritten(launch: Launch, name: str, window: TileWindow, axis: int, gap: In
     if gap.stop < shape[axis]:
         return UNWRITTEN_OUTPUT(message, "make the loop's step equal to the window's size")
     fix = "loop to the end of the axis, and round a count of tiles up: the last window is cut off"
-    if launch.sizes:
-        fix += "; or rule such sizes out with xa.require or ascend.require"
-    return UNWRITTEN_OUTPUT(message, fix)
+    return UNWRITTEN_OUTPUT(message, fix + launch.requirement_advice)

@@ -25,7 +25,7 @@ from ....dialect.kernel import KernelFunction, shape_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.schedule import CompleteSchedule, Pair
 from ....dialect.tiles import StoreOp
-from .orders import IndexRange, places
+from .orders import IndexRange, named, places
 from .store_paths import ub_slots
 from .workload import Workload
 
@@ -51,7 +51,8 @@ def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> 
                 cast(SSAValue, k.term).name_hint = "k"
                 a.load_chunk(batch, rows, k)
                 b.load_chunk(batch, columns, k)
-                for step in loop(0, minimum(schedule.k_l1, work.k - k), schedule.k_l0):
+                depth = named(minimum(schedule.k_l1, work.k - k), "chunk_depth")
+                for step in loop(0, depth, schedule.k_l0):
                     cast(SSAValue, step.term).name_hint = "slice"
                     first = (k == 0) & (step == 0)
                     mmad(acc, a.load_slice(step), b.load_slice(step), first=first, bias=bias)

@@ -24,6 +24,7 @@ func.func @forms(%x: memref<?x64xi32> {ascend.dims = ["rows"]}, %alpha: f32)
 
   // A read of CTRL stays where it is, though it has one use.
   // CHECK: const int64_t saved = asc_get_ctrl();
+  // CHECK-EMPTY:
   // CHECK-NEXT: asc_set_atomic_add_int();
   // CHECK-NEXT: asc_set_ctrl(static_cast<uint64_t>(saved));
   %saved = ascend.get_ctrl
@@ -68,6 +69,6 @@ func.func @forms(%x: memref<?x64xi32> {ascend.dims = ["rows"]}, %alpha: f32)
   }
   func.return
 }
-// CHECK: extern "C" aclError launch_forms(aclrtStream stream, int32_t* x, float alpha, int64_t rows)
+// CHECK: extern "C" aclError launch_forms(aclrtStream stream, const int32_t* x, float alpha, int64_t rows)
 // CHECK: if (rows < 0 || rows > 0x7fffffff) return ACL_ERROR_INVALID_PARAM;
 // CHECK: forms_kernel<<<4, 0, stream>>>(x, alpha, rows);

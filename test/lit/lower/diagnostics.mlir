@@ -286,6 +286,7 @@ func.func @misaligned_window(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: m
   ascend.tile.load %b0, %b[0, 0]
   %acc = ascend.tile.alloc : !ascend.tile<32x32xi32, l0c>
   ascend.tile.mmad %acc, %a0, %b0, first = true
+  // expected-warning @below {{rows 24:32 of the 32 in 'out' are never written}}
   ascend.tile.store %out[0, 0], %acc, scale = 0.5
   func.return
 }
