@@ -32,6 +32,7 @@ from ..dialect.scalars import INDEX, SCALAR_OPS, width_of
 from ..dialect.target.hardware import MAX_BLOCKS, Space
 from ..dialect.target.instruction import Api
 from ..dialect.target.operands import Pointer
+from ..dialect.vector.op import VectorOp
 from .arithmetic import linear, scalar_expression
 from .calls import CallPrinter
 from .expressions import Expression, IntegerRange, Precedence, number
@@ -39,6 +40,7 @@ from .legend import legend_of
 from .names import Names, role_of
 from .pointers import advanced, buffer_start, c_type_of
 from .stages import describe_stage, stages_in
+from .vector import write_vector_call
 from .writer import Writer
 
 _LONGEST_INLINED = 48
@@ -63,7 +65,7 @@ class Unit:
 
     kernel: KernelFunction
     api: Api
-    helpers: dict[func.FuncOp, Helper]
+    helpers: dict[Operation, Helper]
     report: Report
 
 
@@ -132,6 +134,8 @@ class Body:
 
     def _statement(self, op: Operation) -> None:
         match op:
+            case VectorOp():
+                write_vector_call(op, self.unit.helpers[op].name, self._index, self.names, self.out)
             case InstructionOp():
                 self._instruction(op)
             case scf.ForOp():

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from ..dialect.analysis.slicing import reachable_functions
 from ..dialect.assertions import CheckInBoundsOp, RequireOp
@@ -15,6 +16,7 @@ from ..dialect.ops import InstructionOp, location_of
 from ..dialect.scalars import width_of
 from ..dialect.target.hardware import NPU_ARCH, Space, round_up
 from ..dialect.target.instruction import Api
+from ..dialect.vector.op import VectorOp
 from .body import Body, Helper, Unit
 from .expressions import Expression, IntegerRange, cast, number
 from .initialisation import initialisation_advice
@@ -23,6 +25,7 @@ from .names import Names
 from .pointers import RAW_SPACES, c_type_of
 from .preparer import preparer_parameters, preparer_summary, write_preparer
 from .support import DEFINITIONS, HOST_DEFINITIONS
+from .vector import VectorFunctionPrinter
 from .writer import Writer
 
 COMPILER = "bisheng"
@@ -150,10 +153,13 @@ def _write_support(
 
 def _write_kernel(launcher: Launcher, api: Api, report: Report, names: Names, out: Writer) -> None:
     kernel = launcher.kernel
-    helpers = {
+    helpers: dict[Operation, Helper] = {
         each: Helper(names.fresh(each.sym_name.data, "_helper"), _spaces(kernel, each))
         for each in kernel.functions[:-1]
     }
+    for op in (op for op in kernel.walk() if isinstance(op, VectorOp)):
+        helpers[op] = Helper(names.fresh(op.outputs[0].value.name_hint or "compute", "_vf"), ())
+        VectorFunctionPrinter(op, api, out).write(helpers[op].name)
     unit = Unit(kernel, api, helpers, report)
     for function in kernel.functions:
         body, legend = Body(unit, names.inner(), out), Writer()

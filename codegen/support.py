@@ -56,6 +56,14 @@ DEFINITIONS = {
         "uint64_t channel_para_word(uint64_t src_nz_fractal_stride)",
         "return src_nz_fractal_stride << 48;",
     ),
+    "set_vector_modes": (
+        "uint64_t set_vector_modes()",
+        "// Integers wrap, and each cast says whether it saturates. Returns the old CTRL.",
+        "const uint64_t keep_inf_nan = 1ull << 48, saturate_integers = 1ull << 53;",
+        "const uint64_t override_casts = 1ull << 60, old = asc_get_ctrl();",
+        "asc_set_ctrl((old | keep_inf_nan) & ~(saturate_integers | override_casts));",
+        "return old;",
+    ),
     "reset_modes": (
         "void reset_modes()",
         "// The asc_init of CANN 9.1.0 leaves these fields of CTRL as they were.",

@@ -9,7 +9,7 @@ from ...dialect.target import hazards
 from ...dialect.target.elements import Element
 from ...dialect.target.instructions.vector import Port, VectorFunction
 from ...dialect.target.lanes import REDUCTIONS, Primitive, Step
-from ..numerics import code_dtype, decode, encode, pack_int4, unpack_int4
+from ..numerics import code_dtype, pack_int4, unpack_int4
 from ..numerics.lanes import Lanes, compute, lane_dtype, ulp_setting
 from .memory import Bytes
 from .moves import Site
@@ -51,8 +51,9 @@ class VectorRun:
             codes = unpack_int4(data)[:, : self._call.columns]
         else:
             codes = data.view(code_dtype(element))
-        is_integer = step.type is Element.INT32
-        values = codes.astype(np.int32) if is_integer else decode(codes, element)
+        values = codes
+        if step.type in (Element.F32, Element.INT32):
+            values = codes.astype(np.uint32, copy=False).view(lane_dtype(step.type))
         if view.is_defined:
             return values, None
         stale = self._site.stale(view).reshape(len(data), -1, element.bytes()).max(-1)
@@ -79,10 +80,9 @@ class VectorRun:
         view, element = self._views[port.name], port.element
         shape = self._shape if port.spans_columns else (self._call.rows, 1)
         values = np.broadcast_to(values, shape)
+        codes = values.view(f"u{values.itemsize}")
         if element is Element.INT4:
-            codes = pack_int4(values.astype(np.int8).view(np.uint8))
-        else:
-            codes = encode(values, element) if element.is_float else values
+            codes = pack_int4(codes)
         data = np.ascontiguousarray(codes, code_dtype(element)).view(np.uint8)
         view.bytes_in(view.memory.data)[...] = data
         if stale is None or not stale.any():

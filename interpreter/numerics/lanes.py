@@ -1,12 +1,13 @@
 """What each primitive operation of a vector core computes, on whole arrays.
 
-A register is an array that broadcasts to rows x columns. Every float type, and int4, is held as
-float32; i32 and u32 as themselves; a mask as booleans.
+A register is an array that broadcasts to rows x columns: of f32, i32 or u32 values, of the codes of
+a narrower type, or of booleans for a mask. The chip's NaN payloads are unknown, so arithmetic gives
+the NaN that the copy out of L0C gives.
 """
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +17,14 @@ from ...dialect.diagnostics import Location, refuse
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import round_up
 from ...dialect.target.lanes import APPROXIMATE, LANES, REDUCTIONS, Primitive, Step
-from .formats import Floats, decode, encode
+from .formats import SPECIAL_CODES, Floats, decode, encode
 
 P = Primitive
 Lanes = NDArray[Any]
 
 ULP_VARIABLE = "ASCEND_VECTOR_ULP"
 _F32 = np.finfo(np.float32)
+_KEEP_PAYLOADS = (P.ABS, P.NEG, P.SELECT, P.MAX, P.MIN, P.REDUCE_MAX, P.REDUCE_MIN)
 
 
 def ulp_setting() -> int:
@@ -34,8 +36,9 @@ def ulp_setting() -> int:
     return int(text)
 
 
-def lane_dtype(type_: Element | None) -> type[np.generic]:
-    return {Element.INT32: np.int32, Element.UINT32: np.uint32}.get(type_, np.float32)  # pyright: ignore[reportArgumentType, reportCallIssue, reportUnknownVariableType]
+def lane_dtype(type_: Element | None) -> str:
+    """The NumPy type of an f32, i32 or u32 register."""
+    return cast(Element, type_).dtype_name
 
 
 def compute(step: Step, operands: list[Lanes], shape: tuple[int, int], ulp: int) -> Lanes:
@@ -46,12 +49,16 @@ def compute(step: Step, operands: list[Lanes], shape: tuple[int, int], ulp: int)
     if primitive is P.BITCAST:
         return operands[0].view(lane_dtype(step.type))
     if primitive is P.CONVERT:
-        return _converted(operands[0], step)
-    if primitive in APPROXIMATE:
-        return _approximated(_FUNCTIONS[primitive], operands, ulp)
-    if primitive in REDUCTIONS:
-        return _reduced(np.broadcast_to(operands[0], shape), step)
-    return _FUNCTIONS[primitive](*operands)
+        result = _converted(operands[0], step)
+    elif primitive in APPROXIMATE:
+        result = _approximated(_FUNCTIONS[primitive], operands, ulp)
+    elif primitive in REDUCTIONS:
+        result = _reduced(np.broadcast_to(operands[0], shape), step)
+    else:
+        result = _FUNCTIONS[primitive](*operands)
+    if step.type is Element.F32 and primitive not in _KEEP_PAYLOADS and np.isnan(result.max()):
+        result.view(np.uint32)[np.isnan(result)] = SPECIAL_CODES[Element.F32].nan
+    return result
 
 
 def _filled(bits: int, type_: Element | None, shape: tuple[int, ...] = (1, 1)) -> Lanes:
@@ -59,13 +66,14 @@ def _filled(bits: int, type_: Element | None, shape: tuple[int, ...] = (1, 1)) -
 
 
 def _converted(values: Lanes, step: Step) -> Lanes:
-    source, target = step.operands[0].type, step.type
+    source, target = (cast(Element, each.type) for each in (step.operands[0], step))
     if target is Element.INT32:
         whole = np.nan_to_num(values.astype(np.float64)).clip(-(2**31), 2**31 - 1)
         return whole.astype(np.int32)
-    if source is Element.F32 and target is not None:
-        return decode(encode(values, target), target)
-    return values.astype(np.float32, copy=False)  # Only an i32 can change here.
+    values = values.astype(np.float32, copy=False) if source.bits == 32 else decode(values, source)
+    if target is Element.INT4:
+        return values.astype(np.int8).view(np.uint8) & 0xF
+    return values if target is Element.F32 else encode(values, target)
 
 
 def _flushed(values: Floats) -> Floats:
@@ -92,8 +100,8 @@ def _reduced(values: Lanes, step: Step) -> Lanes:
     gathered = _filled(step.identity, step.type)
     for start in range(0, columns, LANES):
         gathered = combine(gathered, padded[:, start : start + LANES])
-    while gathered.shape[1] > 1:
-        gathered = combine(gathered[:, 0::2], gathered[:, 1::2])
+    while gathered.shape[1] > 1:  # Of two NaNs, the one in the lower lane stays.
+        gathered = combine(gathered[:, 1::2], gathered[:, 0::2])
     return gathered
 
 
@@ -113,9 +121,10 @@ def _multiply_add(a: Floats, b: Floats, c: Floats) -> Floats:
 def _extreme(pick: np.ufunc, join_signs: np.ufunc) -> Callable[[Lanes, Lanes], Lanes]:
     def extreme(a: Lanes, b: Lanes) -> Lanes:
         result = pick(a, b)
-        if result.dtype != np.float32 or not (ties := a == b).any():
+        if result.dtype != np.float32 or not ((ties := a == b).any() or np.isnan(result.max())):
             return result
-        # NumPy leaves the choice between the two zeros open.
+        # NumPy leaves open the choice between the two zeros, and between two NaNs.
+        result = np.where(np.isnan(b), b, np.where(np.isnan(a), a, result))
         joined = join_signs(a.view(np.uint32), b.view(np.uint32)).view(np.float32)
         return np.where(ties, joined, result)
 

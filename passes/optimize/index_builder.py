@@ -8,6 +8,7 @@ from xdsl.dialects import arith, func, memref
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.traits import IsolatedFromAbove
 
 from ...dialect.analysis.affine import Affine, Atom, Shape, Value, combine, high_of, low_of
 from ...dialect.analysis.indices import ArraySize, IndexAnalysis
@@ -83,7 +84,7 @@ class IndexBuilder:
                     if result.type == INDEX or result.type == i1:
                         self._results.setdefault(_key(op), result)
                     continue
-            for inner in (each for region in op.regions for each in region.blocks):
+            for inner in blocks_in_scope(op):
                 self._scan(inner)
             if op.results:
                 self.define(op.results, op)
@@ -236,3 +237,10 @@ class IndexBuilder:
         else:
             self._results[key] = self.place(op, name)
         return self._results[key]
+
+
+def blocks_in_scope(op: Operation) -> list[Block]:
+    """The op's blocks, unless they cannot use the values around it, like a vector function's."""
+    if not op.regions or op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
+        return []
+    return [block for region in op.regions for block in region.blocks]

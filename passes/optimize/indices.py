@@ -17,7 +17,13 @@ from ...dialect.diagnostics import pass_report
 from ...dialect.kernel import kernels_of
 from ...dialect.scalars import DIVISIONS, INDEX, SCALAR_OPS
 from ..tile.inputs import require_kernels
-from .index_builder import PREDICATES, Condition, IndexBuilder, erase_unused_indices
+from .index_builder import (
+    PREDICATES,
+    Condition,
+    IndexBuilder,
+    blocks_in_scope,
+    erase_unused_indices,
+)
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class _Cleaner:
             op.detach()
             builder.place(op, op.results[0].name_hint)
             return
-        for block in (block for region in op.regions for block in region.blocks):
+        for block in blocks_in_scope(op):
             self.rewrite_block(block)
         if op.results:
             builder.define(op.results, op)
@@ -107,8 +113,8 @@ class _Cleaner:
             return
         bounds = builder.value(0), builder.value(count, "iterations"), builder.value(1)
         loop.operands = [*bounds, *map(self._rewritten, loop.iter_args)]
-        counter = block.insert_arg(INDEX, 1)
-        builder.define(block.args[1:], block)
+        counter = block.insert_arg(INDEX, 0)
+        builder.define([counter, *block.args[2:]], block)
         analysis.record(index, expr := start + step * analysis.expr(counter))
         counter.name_hint = name = index.name_hint or "i"
         if start != 0 or step != 1:

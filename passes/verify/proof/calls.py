@@ -235,6 +235,9 @@ class Call:
                 yield hazards.half_byte(name)
             elif touches and address % alignment != 0:
                 yield hazards.misaligned(name, extent.space, alignment, address)
+        if touches:
+            starts = {name: e.start + bits // 8 for name, e, bits in self.bases(references)}
+            yield from call.address_problems(starts)
         for window, extent, base, writes in (touch for group in touches for touch in group):
             first, end = (base - extent.start + each for each in (window.offset, window.end))
             size = self._number(extent.size)

@@ -152,4 +152,4 @@ def _ops_of(block: Block) -> list[tuple[Operation, bool]]:
 def is_compound(op: Operation) -> bool:
     """Whether paths may part at `op`. They do at a select of floats, which are not affine."""
     chooses_a_float = isinstance(op, arith.SelectOp) and op.result.type == f32
-    return bool(op.regions) or chooses_a_float or isinstance(op, func.CallOp)
+    return chooses_a_float or isinstance(op, scf.ForOp | scf.IfOp | func.CallOp)
