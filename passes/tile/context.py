@@ -100,7 +100,8 @@ class Lowering:
 
     def origin(self, window: TileWindow) -> list[Value]:
         """Where a window starts, ending with its row and its column."""
-        return [0] * (2 - len(window.origin)) + window.rows_last([*map(self.expr, window.origin)])
+        indices = window.rows_last([*map(self.expr, window.origin)])
+        return [*[0] * (2 - len(indices)), *indices]
 
     def shape(self, array: SSAValue) -> list[Value]:
         return [self.indices.size(array, axis) for axis in range(len(shape_of(array)))]
