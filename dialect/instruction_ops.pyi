@@ -55,6 +55,21 @@ __all__ = [  # noqa: RUF022
     "CopyGm2l1AlignOp",
     "FillL1Op",
     "MmadOp",
+    "SetCopyPadValOp",
+    "SetGm2ubLoopSizeOp",
+    "SetGm2ubLoop1StrideOp",
+    "SetGm2ubLoop2StrideOp",
+    "SetUb2gmLoopSizeOp",
+    "SetUb2gmLoop1StrideOp",
+    "SetUb2gmLoop2StrideOp",
+    "SetNdimLoop0StrideOp",
+    "SetNdimLoop1StrideOp",
+    "SetNdimLoop2StrideOp",
+    "SetNdimLoop3StrideOp",
+    "SetNdimLoop4StrideOp",
+    "SetNdimPadCountOp",
+    "SetNdimPadValueOp",
+    "NdimCopyGm2ubOp",
     "SyncNotifyOp",
     "SyncWaitOp",
     "SyncPipeOp",
@@ -842,6 +857,219 @@ class MmadOp(InstructionOp):
         b_matrix_offset: int | SSAValue | Operation = 0,
     ) -> None: ...
 
+class SetCopyPadValOp(InstructionOp):
+    """Set the element with which `copy_gm2ub_align` pads."""
+
+    pad_value: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        pad_value: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetGm2ubLoopSizeOp(InstructionOp):
+    """Set the counts of the two loops around copies from GM to UB. Restore (1, 1) after use."""
+
+    loop1_size: Final[int | SSAValue]
+    loop2_size: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        loop1_size: int | SSAValue | Operation = 1,
+        loop2_size: int | SSAValue | Operation = 1,
+    ) -> None: ...
+
+class SetGm2ubLoop1StrideOp(InstructionOp):
+    """Set the strides of the inner loop around copies from GM to UB."""
+
+    src_stride: Final[int | SSAValue]
+    dst_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        src_stride: int | SSAValue | Operation,
+        dst_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetGm2ubLoop2StrideOp(InstructionOp):
+    """Set the strides of the outer loop around copies from GM to UB."""
+
+    src_stride: Final[int | SSAValue]
+    dst_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        src_stride: int | SSAValue | Operation,
+        dst_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetUb2gmLoopSizeOp(InstructionOp):
+    """Set the counts of the two loops around copies from UB to GM. Restore (1, 1) after use."""
+
+    loop1_size: Final[int | SSAValue]
+    loop2_size: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        loop1_size: int | SSAValue | Operation = 1,
+        loop2_size: int | SSAValue | Operation = 1,
+    ) -> None: ...
+
+class SetUb2gmLoop1StrideOp(InstructionOp):
+    """Set the strides of the inner loop around copies from UB to GM."""
+
+    src_stride: Final[int | SSAValue]
+    dst_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        src_stride: int | SSAValue | Operation,
+        dst_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetUb2gmLoop2StrideOp(InstructionOp):
+    """Set the strides of the outer loop around copies from UB to GM."""
+
+    src_stride: Final[int | SSAValue]
+    dst_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        src_stride: int | SSAValue | Operation,
+        dst_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetNdimLoop0StrideOp(InstructionOp):
+    """Set the strides of dimension 0, the innermost, of `ndim_copy_gm2ub`."""
+
+    dst_stride: Final[int | SSAValue]
+    src_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        dst_stride: int | SSAValue | Operation,
+        src_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetNdimLoop1StrideOp(InstructionOp):
+    """Set the strides of dimension 1 of `ndim_copy_gm2ub`."""
+
+    dst_stride: Final[int | SSAValue]
+    src_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        dst_stride: int | SSAValue | Operation,
+        src_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetNdimLoop2StrideOp(InstructionOp):
+    """Set the strides of dimension 2 of `ndim_copy_gm2ub`."""
+
+    dst_stride: Final[int | SSAValue]
+    src_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        dst_stride: int | SSAValue | Operation,
+        src_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetNdimLoop3StrideOp(InstructionOp):
+    """Set the strides of dimension 3 of `ndim_copy_gm2ub`."""
+
+    dst_stride: Final[int | SSAValue]
+    src_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        dst_stride: int | SSAValue | Operation,
+        src_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetNdimLoop4StrideOp(InstructionOp):
+    """Set the strides of dimension 4 of `ndim_copy_gm2ub`."""
+
+    dst_stride: Final[int | SSAValue]
+    src_stride: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        dst_stride: int | SSAValue | Operation,
+        src_stride: int | SSAValue | Operation,
+    ) -> None: ...
+
+class SetNdimPadCountOp(InstructionOp):
+    """Set the left and right padding of dimensions 1 to 4. C takes the counts as one union."""
+
+    loop1_lp_count: Final[int | SSAValue]
+    loop1_rp_count: Final[int | SSAValue]
+    loop2_lp_count: Final[int | SSAValue]
+    loop2_rp_count: Final[int | SSAValue]
+    loop3_lp_count: Final[int | SSAValue]
+    loop3_rp_count: Final[int | SSAValue]
+    loop4_lp_count: Final[int | SSAValue]
+    loop4_rp_count: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        loop1_lp_count: int | SSAValue | Operation = 0,
+        loop1_rp_count: int | SSAValue | Operation = 0,
+        loop2_lp_count: int | SSAValue | Operation = 0,
+        loop2_rp_count: int | SSAValue | Operation = 0,
+        loop3_lp_count: int | SSAValue | Operation = 0,
+        loop3_rp_count: int | SSAValue | Operation = 0,
+        loop4_lp_count: int | SSAValue | Operation = 0,
+        loop4_rp_count: int | SSAValue | Operation = 0,
+    ) -> None: ...
+
+class SetNdimPadValueOp(InstructionOp):
+    """Set the element with which `ndim_copy_gm2ub` pads under `padding_mode`."""
+
+    pad_value: Final[int | SSAValue]
+    def __init__(
+        self,
+        *,
+        pad_value: int | SSAValue | Operation,
+    ) -> None: ...
+
+class NdimCopyGm2ubOp(InstructionOp):
+    """Load elements along five strided dimensions: a slice, a transpose or a broadcast.
+
+    Each dimension may be padded on both sides, with a constant or with its nearest element.
+    """
+
+    dst: Final[SSAValue]
+    src: Final[SSAValue]
+    loop0_size: Final[int | SSAValue]
+    loop1_size: Final[int | SSAValue]
+    loop2_size: Final[int | SSAValue]
+    loop3_size: Final[int | SSAValue]
+    loop4_size: Final[int | SSAValue]
+    loop0_lp_count: Final[int | SSAValue]
+    loop0_rp_count: Final[int | SSAValue]
+    padding_mode: Final[bool | SSAValue]
+    l2_cache_mode: Final[LoadCache | SSAValue]
+    dst_offset: Final[int | SSAValue]
+    src_offset: Final[int | SSAValue]
+    def __init__(
+        self,
+        dst: SSAValue | Operation,
+        src: SSAValue | Operation,
+        *,
+        loop0_size: int | SSAValue | Operation = 1,
+        loop1_size: int | SSAValue | Operation = 1,
+        loop2_size: int | SSAValue | Operation = 1,
+        loop3_size: int | SSAValue | Operation = 1,
+        loop4_size: int | SSAValue | Operation = 1,
+        loop0_lp_count: int | SSAValue | Operation = 0,
+        loop0_rp_count: int | SSAValue | Operation = 0,
+        padding_mode: bool | SSAValue | Operation = False,
+        l2_cache_mode: LoadCache | _LoadCacheName | SSAValue | Operation = "NORMAL_FIRST_VICTIM",
+        dst_offset: int | SSAValue | Operation = 0,
+        src_offset: int | SSAValue | Operation = 0,
+    ) -> None: ...
+
 class SyncNotifyOp(InstructionOp):
     """Set an event once all earlier work on `producer` has finished."""
 
@@ -1092,7 +1320,10 @@ class CopyGm2ubOp(InstructionOp):
     ) -> None: ...
 
 class CopyGm2ubAlignOp(InstructionOp):
-    """`copy_gm2ub` with wider fields. Its padding is not modelled."""
+    """`copy_gm2ub` with wider fields, which pads each burst to 32 bytes.
+
+    The pad element is the burst's first, unless the register is selected or a margin is asked for.
+    """
 
     dst: Final[SSAValue]
     src: Final[SSAValue]

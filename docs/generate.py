@@ -117,6 +117,8 @@ _SECTIONS: dict[ModuleType, str] = {
     instructions.copy_out: "Copy out of L0C",
     instructions.copy_out_settings: "Settings of the copy out",
     instructions.ub_copies: "Copies to and from UB",
+    instructions.ub_copy_settings: "Settings of the copies to and from UB",
+    instructions.ndim_copy: "The copy of several dimensions",
     instructions.sync: "Synchronisation",
     instructions.control: "Modes",
 }

@@ -12,15 +12,18 @@ from .effects import Window, runs_of
 from .hardware import L0C_FRACTAL, MAX_BLOCKS, CoreKind, Cores, Pipe, Soc, Space
 from .instruction import Instruction
 from .instructions.common import UnitFlag
+from .instructions.copy_loops import SetLoopSize
+from .instructions.loads_to_l0 import LoadFractals
 from .instructions.loads_to_l1 import SetGm2l1LoopSize
 from .instructions.sync import MAX_FLAG_COUNT, CrossCore, Event, Scope, ordering_between
+from .instructions.ub_copy_settings import SetGm2ubLoopSize, SetUb2gmLoopSize
 from .registers import CTRL_AT_LAUNCH, Register
 
-REGISTERS_AT_LAUNCH: Mapping[Register, object] = {Register.LOOP_SIZE: SetGm2l1LoopSize()}
-LASTING_MODES = (
-    *(Register.LOOP_SIZE, Register.ATOMIC, Register.HIF8, Register.HF32),
-    Register.KEEP_INF_NAN,
-)
+REGISTERS_AT_LAUNCH: Mapping[Register, object] = {
+    each.sets[0]: each() for each in (SetGm2l1LoopSize, SetGm2ubLoopSize, SetUb2gmLoopSize)
+}
+_LASTING_CTRL = Register.ATOMIC, Register.HIF8, Register.HF32, Register.KEEP_INF_NAN
+LASTING_MODES = (*REGISTERS_AT_LAUNCH, *_LASTING_CTRL)
 """The modes that the next kernel inherits."""
 
 
@@ -34,6 +37,8 @@ class Manner(NamedTuple):
     unit_flag: int = UnitFlag.DISABLE
     accumulates: bool = False
     orders_itself: bool = False
+    spills: bool = False
+    """An 8-bit transpose into L0, whose spare fractal the manual lets the next one overwrite."""
 
 
 def manner_of(call: Instruction, space: Space, *, writes: bool) -> Manner:
@@ -48,6 +53,10 @@ def manner_of(call: Instruction, space: Space, *, writes: bool) -> Manner:
         known["unit_flag_mode"] if space is Space.L0C else UnitFlag.DISABLE,
         accumulates,
         accumulates and getattr(call, "orders_itself", False),
+        writes
+        and isinstance(call, LoadFractals)
+        and call.transposes
+        and call.dst.element.bits == 8,
     )
 
 
@@ -68,6 +77,8 @@ def conflict(
         return faults.UNCONFIRMED
     if first.pipe is Pipe.V:
         return None
+    if first.spills and second.spills and not same_bytes:
+        return faults.UNCONFIRMED
     refills_table = space in (Space.FB, Space.FB_RELU) and not first.writes
     return faults.UNCONFIRMED if refills_table else faults.RACE
 
@@ -119,6 +130,14 @@ def unwritten(call: Instruction, buffer: str, origin: Note | None) -> Problem:
     return faults.UNWRITTEN(
         f"{call.name} writes a result to {buffer} that depends on bytes that nothing wrote",
         "load them first, or check the sizes, strides and start flags; padding is undefined",
+        *([origin] if origin else []),
+    )
+
+
+def unwritten_reduction(call: str, origin: Note | None) -> Problem:
+    return faults.UNWRITTEN(
+        f"{call} reduces lanes that depend on bytes that nothing wrote",
+        "load them first, or leave them out of the row; padding is undefined",
         *([origin] if origin else []),
     )
 
@@ -308,9 +327,9 @@ def unset_register(
 
 
 def modes_left_on(registers: Mapping[Register, object]) -> Generator[tuple[Register, Problem]]:
-    loops = registers[Register.LOOP_SIZE]
-    changed = [Register.LOOP_SIZE] if isinstance(loops, SetGm2l1LoopSize) and loops.loops else []
-    for register in LASTING_MODES[1:]:
+    held = {each: registers[each] for each in REGISTERS_AT_LAUNCH}
+    changed = [each for each, size in held.items() if isinstance(size, SetLoopSize) and size.loops]
+    for register in _LASTING_CTRL:
         if registers.get(register, CTRL_AT_LAUNCH[register]) != CTRL_AT_LAUNCH[register]:
             changed.append(register)
     for register in changed:

@@ -136,6 +136,9 @@ class Acl:
 
     def malloc(self, at: Location, result: int, size: int) -> int:
         _check_result(result)
+        return self.allocate(at, size)[0]
+
+    def allocate(self, at: Location, size: int) -> tuple[int, Array]:
         last = self._allocations[-1] if self._allocations else None
         offset = round_up(last.start + last.size - self._base if last else 0, _GAP) + _GAP
         if not 0 < size <= GM_BYTES - offset:
@@ -150,7 +153,7 @@ class Acl:
         array = global_array(f"the allocation of line {at.line}", data, at, written=False)
         self._allocations.append(Allocation(self._base + offset, size, array))
         self._starts.append(self._base + offset)
-        return self._base + offset
+        return self._base + offset, array
 
     def free(self, at: Location, pointer: int) -> None:
         # Clean-up code often frees pointers that it never set, and ignores the status.

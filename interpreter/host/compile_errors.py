@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...dialect import faults
 from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity
-from .portable import newer_than_releases
+from .portable import newer_than_releases, not_in_every_release
 from .rewrite import INCLUDE
 
 COMPILE_ERROR = Kind("compile-error", Severity.ERROR, "The C++ compiler rejects the program.")
@@ -23,8 +23,12 @@ _VECTOR_TYPE = re.compile(
 )
 _OTHER_FORM = re.compile(rf"(?:for call to|arguments to function|deleted function) {_CALL}")
 _VENDOR_HEADER = re.compile(
-    r"((?:kernel_operator|kernel_tiling|(?:c_api|simt_api|basic_api|adv_api|acl|aclnn|tiling)/)"
+    r"((?:kernel_operator|kernel_tiling|(?:c_api|simt_api|basic_api|adv_api|acl|aclnn|tiling|utils/(?:std|debug|base))/)"
     r"[\w/]*\.h)(?:: No such file|' file not found)"
+)
+_CPP_API = re.compile(
+    r"'(\w+)' (?:is not a member of|in namespace) 'AscendC|named '(\w+)' in namespace 'AscendC"
+    r"|'AscendC::(\w+)' has not been declared"
 )
 _SEE_MANUAL = "docs/hand-written.md lists what runs"
 
@@ -51,7 +55,7 @@ def report_errors(
             return
         found.append((location, _problem(error[4])))
     # The variables of an unknown type are unknown too, which is no fault of the program's.
-    if any(_VECTOR_TYPE.search(error[4]) for error in errors):
+    if any(_VECTOR_TYPE.search(error[4]) or _CPP_API.search(error[4]) for error in errors):
         found = [each for each in found if each[1].kind is faults.NOT_MODELLED]
     by_line: dict[Location, Problem] = {}
     for location, problem in sorted(found, key=lambda each: each[1].kind is COMPILE_ERROR):
@@ -62,7 +66,15 @@ def report_errors(
         report.add(source, _unplaced_problem(output))
 
 
+def is_in_headers(call: str) -> bool:
+    """Whether an #include gives the call. The register calls need none."""
+    paths = (path for path in INCLUDE.rglob("*.h") if path.parent.name != "registers")
+    return any(re.search(rf"\b{call}\(", path.read_text()) for path in paths)
+
+
 def _not_portable(message: str) -> Problem | None:
+    if match := re.search(r"is unavailable: (.*?); (.*)", message):
+        return not_in_every_release(match[1], match[2])
     if match := _UNDECLARED.search(message):
         return newer_than_releases(match[1] or match[2], is_overload=False)
     if match := _VENDOR_HEADER.search(message):
@@ -77,13 +89,17 @@ def _missing_include(message: str) -> Problem | None:
         return None
     name = match[1] or match[2]
     header = Path("acl/acl.h" if name.startswith("acl") else "c_api/asc_simd.h")
-    texts = (path.read_text() for path in INCLUDE.rglob("*.h"))
-    if not any(re.search(rf"\b{name}\(", text) for text in texts):
+    if not is_in_headers(name):
         return None
     return COMPILE_ERROR(f"{name} is used without its header", f'add #include "{header}"')
 
 
 def _problem(message: str) -> Problem:
+    if match := _CPP_API.search(message):
+        name = match[1] or match[2] or match[3]
+        return faults.NOT_MODELLED(f"AscendC::{name}, of the C++ API, is not modelled", _SEE_MANUAL)
+    if "'__ssbuf__'" in message:
+        return faults.NOT_MODELLED("variables in __ssbuf__ memory are not modelled", _SEE_MANUAL)
     if match := _VECTOR_TYPE.search(message):
         return faults.NOT_MODELLED(f"the vector register {match[1]} is not modelled", _SEE_MANUAL)
     if match := _UNDECLARED.search(message):
@@ -121,9 +137,9 @@ def _unplaced_problem(output: str) -> Problem:
     if "main" in names:
         return COMPILE_ERROR(
             "the program has no main function",
-            "add one that launches the kernel; for IR, ascend-compile --emit program writes one",
+            "add one that launches the kernel, or give the kernel's arguments with -i and -o",
         )
     if names:
         message = f"nothing defines {', '.join(names)}"
-        return COMPILE_ERROR(message, "define it in this file, or in one that it includes")
+        return COMPILE_ERROR(message, "define it, or list the source file that does after this one")
     return COMPILE_ERROR(f"the C++ compiler failed: {output.strip()[:2000]}", "")

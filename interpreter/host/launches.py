@@ -1,5 +1,6 @@
 """Hands the calls of a program's kernels to the machine."""
 
+from collections import Counter
 from collections.abc import Callable, Generator
 from functools import lru_cache
 from pathlib import Path
@@ -12,11 +13,14 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.operands import Flag, Pointer, operand_value
+from ...dialect.target.registers import Register
 from ..machine import Address, Array, Core, Machine
+from ..machine.vector_work import VectorWork
 from ..timing import Recorder, Recording
 from .acl import ACL_MISUSE, BAD_POINTER, Acl, Allocation, Misuse
 from .channel import PointerField
 from .on_chip import OnChip
+from .saturation import SaturationBits
 
 _ELEMENTS = {element.c_name: element for element in Element}
 _KERNELS = {Cores(1, 0, False), Cores(0, 1, False)} | {
@@ -29,6 +33,8 @@ class _Call(NamedTuple):
     instruction: Instruction
     pointers: tuple[tuple[str, int, Space], ...]
     """For each pointer: its name, its slot in the message, and the memory it must be in."""
+    clears: bool
+    """Whether the call sets a register to zero, which no call that reads it could use."""
 
 
 class Launches:
@@ -49,6 +55,7 @@ class Launches:
         self._soc, self._recordings = soc, recordings
         self._recorder: Recorder | None = None
         self.on_chip = OnChip()
+        self.saturation = SaturationBits()
         self.core: Core | None = None
         self._cores: Generator[Core] | None = None
         self._vector_cores, self._stream, self.location = 0, 0, Location("")
@@ -56,6 +63,9 @@ class Launches:
         self._arguments: list[Allocation] = []
         self._is_abandoned = False
         self._addresses: dict[int, Address] = {}
+        self._kinds: set[CoreKind] = set()
+        self._cleared: dict[Register, tuple[Instruction, Location]] = {}
+        """The registers that were cleared to an illegal value, which matters only to a reader."""
         self._call = lru_cache(maxsize=1 << 14)(self._decode_call)
 
     def argument(self, at: Location, name: str, pointer: int) -> None:
@@ -78,6 +88,7 @@ class Launches:
         if starts := self._arguments_are_sound and not problem:
             self._cores = self._machine.launch(cores, blocks, at)
             self._vector_cores, self._stream, self.location = vector, stream, at
+            self._kinds = {kind for kind, _ in cores.members}
             self._is_abandoned = self.on_chip.overflows
             if self._recordings is not None:
                 name = f"{Path(at.file).name}:{at.line}"
@@ -108,6 +119,8 @@ class Launches:
         if core is None:
             self.end_launch()
             return _NO_CORE
+        self._cleared.clear()
+        self.saturation = SaturationBits()
         if self._recorder:
             self._recorder.start(core.block, core.kind, core.sub_block)
         is_cube = core.kind is CoreKind.AIC
@@ -128,14 +141,20 @@ class Launches:
         if self.core is None:
             self.on_chip.keep_for_every_launch()
         # The core goes on declaring, so that the report lists every array, but nothing more runs.
-        self._is_abandoned = self.on_chip.overflows
+        self._is_abandoned |= self.on_chip.overflows
         return pointer
+
+    def unmodelled(self, at: Location, what: str) -> None:
+        problem = faults.NOT_MODELLED(f"{what} is not modelled", "see docs/hand-written.md")
+        self._report.add(at, problem, repeats=True)
+        # What the kernel does from here on would be checked against wrong data.
+        self._is_abandoned = True
 
     def get_ctrl(self, at: Location) -> int:
         if self.core is None:
-            self._report.add(at, _outside_kernel("get_ctrl"))
+            self._report.add(at, outside_kernel("get_ctrl"))
             return 0
-        return self.core.ctrl
+        return self.saturation.within(self.core.ctrl)
 
     def issue(self, at: Location, body: bytes, values: list[int]) -> None:
         call = self._call(body, False)
@@ -143,15 +162,17 @@ class Launches:
             self._report.add(at, call, repeats=True)
             return
         if self.core is None:
-            self._report.add(at, _outside_kernel(call.instruction.name), repeats=True)
+            self._report.add(at, outside_kernel(call.instruction.name), repeats=True)
             return
-        if self._is_abandoned:
+        if self._is_abandoned or self._is_inert(self.core, call, at):
             return
+        if call.instruction.sets:
+            self.saturation.follow(call.instruction)
         addresses: list[Address] = []
         for name, slot, space in call.pointers:
             address = self._addresses.get(values[slot])
             if address is None or address[0].space is not space:
-                address = self._resolve(name, values[slot], space, at)
+                address = self.resolve(name, values[slot], space, at)
                 if isinstance(address, Problem):
                     if self.core.kind in call.instruction.runs_on:
                         self._report.add(at, address, repeats=True)
@@ -162,6 +183,32 @@ class Launches:
             addresses.append(address)
         if self.core.issue(call.instruction, tuple(addresses), at) and self._recorder:
             self._recorder.issue(call.instruction, addresses, at)
+
+    def issue_vector_work(
+        self,
+        name: str,
+        action: Callable[[VectorWork], None],
+        counts: Counter[tuple[str, bool]],
+        at: Location,
+    ) -> None:
+        """Queues a vector function. Its `action` fills in `counts`, of each register call."""
+        if self.core and not self._is_abandoned:
+            self.core.issue_vector_work(name, action, at)
+
+    def _is_inert(self, core: Core, call: _Call, at: Location) -> bool:
+        """Whether a call sets what nothing reads so far. Issues the held settings that it reads."""
+        instruction = call.instruction
+        if instruction.sets and self._kinds.isdisjoint(instruction.runs_on):
+            return True
+        if self._cleared:
+            for register in instruction.sets:
+                self._cleared.pop(register, None)
+            for register in instruction.reads():
+                if held := self._cleared.pop(register, None):
+                    core.issue(held[0], (), held[1])
+        if call.clears:
+            self._cleared.update(dict.fromkeys(instruction.sets, (instruction, at)))
+        return call.clears
 
     def _decode_call(self, body: bytes, in_relu_area: bool) -> _Call | Problem:
         name, fields = self._decode(body)
@@ -180,9 +227,11 @@ class Launches:
                 return faults.NOT_MODELLED(message, "use an 8-, 16- or 32-bit type")
         names = [each.name for each in instruction.pointers]
         pointers = tuple((key, fields[key].slot, fields[key].space) for key in names)
-        return _Call(instruction(**values), pointers)
+        call = instruction(**values)
+        clears = bool(call.sets) and not any(values.values()) and any(call.problems())
+        return _Call(call, pointers, clears)
 
-    def _resolve(self, name: str, pointer: int, space: Space, at: Location) -> Address | Problem:
+    def resolve(self, name: str, pointer: int, space: Space, at: Location) -> Address | Problem:
         if address := self.on_chip.raw(pointer, space, at):
             return address
         address = self.on_chip.tagged(pointer)
@@ -202,5 +251,5 @@ class Launches:
         return address
 
 
-def _outside_kernel(name: str) -> Problem:
+def outside_kernel(name: str) -> Problem:
     return faults.WRONG_CORE(f"host code calls {name}", "move the call into a __global__ function")

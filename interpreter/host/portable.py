@@ -32,8 +32,12 @@ NEWER_NAMES = {
     "asc_relu_pre_mode": "pass an integer: 0 is NONE, 1 is NORMAL, 2 is SCALAR, and 3 is VECTOR",
     "asc_store_l2_cache_mode": "pass an integer: 0 to 2 are NORMAL, and 4 is NOTALLOC_CLEAN",
     "asc_unit_flag_mode": "pass an integer: 0 is DISABLE, 2 is ENABLE_KEEP, and 3 is ENABLE_UPDATE",
+    "c_api/asc_cube.h": _INCLUDE_ALL,
     "c_api/defs/enum.h": _INCLUDE_ALL,
     "c_api/utils/enum.h": _INCLUDE_ALL,
+    "c_api/utils/sys_init.h": _INCLUDE_ALL,
+    "c_api/utils/sys_misc.h": _INCLUDE_ALL,
+    "c_api/utils/sys_var.h": _INCLUDE_ALL,
 }
 """Calls, types and headers that some release lacks altogether."""
 
@@ -69,4 +73,8 @@ def newer_than_releases(name: str, *, is_overload: bool) -> Problem | None:
     if fix is None:
         return None
     what = f"{name} with these arguments" if is_overload else name
+    return not_in_every_release(what, fix)
+
+
+def not_in_every_release(what: str, fix: str) -> Problem:
     return NOT_PORTABLE(f"{what} is not in every CANN release from 9.1.0", fix)

@@ -15,18 +15,21 @@ from ..machine import Machine
 from ..machine.inspection import Inspector
 from ..progress import showing_progress, stage
 from ..timing import Recording
-from .acl import ACL_MISUSE, GM_BYTES, Acl, Misuse
+from .acl import ACL_MISUSE, GM_BYTES, UNWRITTEN_COPY, Acl, Misuse
 from .channel import Channel
+from .entry import Entry
 from .launches import Launches
 from .signals import CRASH, SignalHandler, killed_by
-from .toolchain import TOOLCHAIN, Program, build
+from .toolchain import TOOLCHAIN, build
 from .traps import TRAPS
+from .vector_functions import Issue, VectorFunctions
 
 
 def run_program(
     source: Path,
     report: Report,
     *,
+    more_sources: Sequence[Path] = (),
     options: Sequence[str] = (),
     arguments: Sequence[str] = (),
     cwd: Path | None = None,
@@ -35,18 +38,19 @@ def run_program(
     recordings: list[Recording] | None = None,
     portable: bool = False,
     inspector: Inspector | None = None,
+    entry: Entry | None = None,
 ) -> int:
-    """Builds and runs a `.asc` file that has a `main`, and gives its exit status.
+    """Builds and runs a `.asc` program, and gives its exit status.
 
     The status is not zero either if the program did not build. `options` are -D and -I words.
     `recordings` receives what a profile needs of each launch. With `portable`, the headers offer
-    only what every CANN release from 9.1.0 has.
+    only what every CANN release from 9.1.0 has. An `entry` is called in place of `main`.
     """
     here = Location(str(source))
     with ExitStack() as stack:
         stack.enter_context(showing_progress())
         with stage("building"):
-            program = build(source, options, report, portable=portable)
+            program = build([source, *more_sources], options, report, entry, portable=portable)
         if program is None:
             return 1
         gm = stack.enter_context(tempfile.TemporaryFile())
@@ -78,9 +82,30 @@ def run_program(
         acl = Acl(gm.fileno(), report, soc)
         machine = Machine(report, soc, new_core=inspector.new_core if inspector else None)
         launches = Launches(acl, channel.decode, machine, report, soc, recordings)
-        unfinished = _serve(channel, program, here, acl, launches, report)
+        services: list[object] = [
+            acl,
+            launches,
+            SignalHandler(program, here, acl, launches, report),
+        ]
+        if entry and program.kernel:
+            entry.connect(acl, program.kernel)
+            services.append(entry)
+
+        def serve_function(service: object, issue: Issue, last: str) -> None:
+            _serve(channel, [service, *services], issue, report, last)
+
+        services.append(VectorFunctions(channel, launches, report, serve_function))
+        _serve(channel, services, launches.issue, report)
+        launches.end_launch()
+        unfinished = launches.location if launches.core else None
         status = child.wait()
-        if unfinished and status == 0:
+        for array, count in entry.collect() if entry and not report.failed else ():
+            problem = UNWRITTEN_COPY(
+                f"{count} of the {array.size} bytes of '{array.name}' were never written",
+                f"check the shape and type of '{array.name}', and the number of blocks",
+            )
+            report.add(array.location, problem)
+        if unfinished and (status == 0 or (entry and status > 0 and not report.failed)):
             message = "the program exits inside this kernel, so the rest of it is not checked"
             report.add(unfinished, CRASH(message, "leave a kernel with return"))
         if stdout and output:
@@ -102,19 +127,19 @@ def _pipe(stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
 
 def _serve(
     channel: Channel,
-    program: Program,
-    source: Location,
-    acl: Acl,
-    launches: Launches,
+    services: Sequence[object],
+    issue: Issue,
     report: Report,
-) -> Location | None:
-    """Answers the program's requests. Returns the launch that was running at its end, if any."""
-    services = acl, launches, SignalHandler(program, source, acl, launches, report)
+    last: str | None = None,
+) -> None:
+    """Answers the program's requests until it ends, or until the request `last`, left to answer."""
     for is_instruction, at, body, addresses in channel.messages():
         if is_instruction:
-            launches.issue(at, body, addresses)
+            issue(at, body, addresses)
             continue
         request, values = channel.decode(body)
+        if request == last:
+            return
         answer = None
         if request in TRAPS:
             report.add(at, TRAPS[request](**values), repeats=True)
@@ -128,5 +153,3 @@ def _serve(
                 answer = 0
         with suppress(BrokenPipeError):
             channel.answer(1 if answer is None else answer)
-    launches.end_launch()
-    return launches.location if launches.core else None

@@ -6,8 +6,9 @@ Latin-1, so that any encoding survives.
 
 import os
 import re
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from pathlib import Path
+from typing import NamedTuple
 
 from ...dialect.target.hardware import Space
 
@@ -27,20 +28,64 @@ _OPAQUE = re.compile(
 _BRACKET = re.compile(r"[()\[\]{}]")
 _ATTRIBUTE = re.compile(r"\b(?:alignas|__attribute__)\s*\(")
 _ALIGNMENT = re.compile(r"\b(?:alignas|aligned|__aligned__)\s*\(")
+_BLOCK_INDEX = re.compile(r"block_idx\b|\bGetBlockIdx\b")
+_BLOCK_COUNT = re.compile(r"\bblock_num\b(?!\s*=)|get_block_num\b|\bGetBlockNum\b")
+_VECTOR_CODE = re.compile(
+    r"\b(?:__simd_(?:vf|callee)__|vector_(?:bool|half|float|\w+\d\w*_t)|asc_mem_bar"
+    r"|asc_(?:create|update)_mask_b\d+)\b"
+)
 _SITE = "::asc_host::Site()"
 
 
+class KernelHead(NamedTuple):
+    """The definition of a kernel."""
+
+    name: str
+    parameters: tuple[str, ...]
+    is_template: bool
+    needs_blocks: bool
+    """Whether the work that the kernel's file does depends on how many blocks are launched."""
+    start: int
+    end: int
+
+
 def fingerprint() -> bytes:
-    """All that the result of `rewrite` depends on, besides its input."""
+    """All that the result of `rewrite` depends on, besides its arguments."""
     return Path(__file__).read_bytes() + repr(_SPACES).encode()
 
 
-def rewrite(preprocessed: str) -> str:
+def rewrite(
+    preprocessed: str,
+    unmodelled: Collection[str] = (),
+    entry: KernelHead | None = None,
+    *,
+    keeps_main: bool = True,
+) -> str:
+    """`unmodelled` are calls to report when they are reached. A new `main` calls `entry`."""
+    rewriter = _Rewriter(preprocessed, own_code(preprocessed))
+    rewriter.report_when_reached(unmodelled)
+    if not keeps_main:
+        rewriter.replace_main(entry)
+    return rewriter.result()
+
+
+def kernels_in(preprocessed: str) -> list[KernelHead]:
+    rewriter = _Rewriter(preprocessed, own_code(preprocessed))
+    found = re.finditer(r"\b__global__\b", rewriter.code)
+    return [head for each in found if (head := rewriter.kernel(each.start()))]
+
+
+def has_vector_code(preprocessed: str) -> bool:
+    return _VECTOR_CODE.search(own_code(preprocessed)) is not None
+
+
+def own_code(preprocessed: str) -> str:
+    """The text, with foreign files, directives and literals masked out."""
     code, done = list[str](), 0
     for _, start, end in _own_runs(preprocessed):
         code += " " * (start - done), _OPAQUE.sub(_masked, preprocessed[start:end])
         done = end
-    return _Rewriter(preprocessed, "".join(code)).result()
+    return "".join(code)
 
 
 def own_files(preprocessed: str) -> frozenset[str]:
@@ -72,7 +117,6 @@ def _masked(match: re.Match[str]) -> str:
 
 class _Rewriter:
     def __init__(self, text: str, code: str) -> None:
-        """`code` is `text` with foreign files, directives and literals masked out."""
         self.text, self.code = text, code
         self.edits: set[tuple[int, int, str]] = set()
 
@@ -81,6 +125,13 @@ class _Rewriter:
             self.erase(*match.span())
             if match[0] == "__global__":
                 self.kernel(match.start())
+        # Such a pointer is a raw address, which is reported if it is dereferenced.
+        for match in re.finditer(r"\b__ssbuf__\b(?=[\w\s:<>]*[*&])", self.code):
+            self.erase(*match.span())
+        for match in re.finditer(r"\b__simd_(vf|callee)__\b", self.code):
+            self.erase(*match.span())
+            if match[1] == "vf":
+                self.vector_function(match.start())
         spaces = self.on_chip_words()
         for match in re.finditer(rf"\b(?:{'|'.join(spaces)})\b", self.code):
             self.arrays(match, spaces[match[0]])
@@ -93,6 +144,22 @@ class _Rewriter:
             pieces += self.text[done:start], replacement
             done = max(done, end)
         return "".join(pieces) + self.text[done:]
+
+    def report_when_reached(self, calls: Collection[str]) -> None:
+        for match in re.finditer(r"(?:(?<![\w>])::)?\b(asc_\w+)(?=\s*\()", self.code):
+            if match[1] in calls:
+                self.edits.add((*match.span(), f'::asc_host::Unmodelled("{match[1]}")'))
+
+    def replace_main(self, entry: KernelHead | None) -> None:
+        for match in re.finditer(r"\b(?:int|int32_t|auto)\s+(main)\s*\(", self.code):
+            self.edits.add((*match.span(1), "asc_host_unused_main"))
+        if entry is None:
+            return
+        # Only the kernel's own scope can name it, and only its own line gives its place.
+        self.insert(entry.start, f" static const ::asc_host::Site asc_host_kernel = {_SITE}; ")
+        call = f"[] {{ return ::asc_host::call_kernel(&{entry.name}, asc_host_kernel); }}"
+        self.insert(entry.end, f" static const auto asc_host_entry = ::asc_host::entry = {call};")
+        self.text += "\nint main() { return ::asc_host::entry(); }\n"
 
     def erase(self, start: int, end: int) -> None:
         # Word by word, to keep the line markers that may stand between them.
@@ -126,20 +193,20 @@ class _Rewriter:
     def statement_start(self, at: int) -> int:
         return max(self.code.rfind(each, max(0, at - 4096), at) for each in ";{}") + 1
 
-    def kernel(self, at: int) -> None:
+    def kernel(self, at: int) -> KernelHead | None:
         """Adds the launch as a first parameter, and runs the body once for each core."""
         head = self.outline(at, ";{")
         lists = re.finditer(r"(\w+|>)\s*\( *\)", head)
         found = next((each for each in lists if each[1] != "__mix__"), None)
         if found is None:
-            return
+            return None
         first, last = at + head.index("(", found.start()) + 1, at + found.end() - 1
         parameters = self.code[first:last]
         if is_empty := parameters.strip() in ("", "void"):
             self.erase(first, last)
         self.insert(first, "::asc_host::Launch asc_host_launch" + ("" if is_empty else ", "))
         if not head.endswith("{"):
-            return
+            return None
         body = at + len(head)
         cores = "0, 0, false"
         if qualifier := re.search(_CORES, self.code[self.statement_start(at) : body]):
@@ -150,7 +217,24 @@ class _Rewriter:
         pointers = ", ".join(f'{{"{name}", {name}}}' for name in names)
         run = f"::asc_host::run(asc_host_launch, {{{cores}}}, {{{pointers}}}, [=]() mutable {{"
         self.insert(body, run)
-        self.insert(self.closing(body - 1), "});")
+        self.insert(end := self.closing(body - 1), "});")
+        before = self.code[self.statement_start(at) : at]
+        declared = re.sub(r"=[^,]*", "", re.sub(r"<[^<>]*>|\[[^]]*\]", " ", parameters)).split(",")
+        return KernelHead(
+            found[1],
+            tuple(words[-1] for each in declared if (words := re.findall(r"\w+", each))),
+            re.search(r"\btemplate\b", before) is not None,
+            bool(_BLOCK_INDEX.search(self.code)) and not _BLOCK_COUNT.search(self.code),
+            at - len(before.lstrip()),
+            end + 1,
+        )
+
+    def vector_function(self, at: int) -> None:
+        """Hands the body to the machine, with a copy of the arguments."""
+        if (head := self.outline(at, ";{")).endswith("{"):
+            body = at + len(head)
+            self.insert(body, f"::asc_host::vf::function({_SITE}, __func__, [=]() mutable {{")
+            self.insert(self.closing(body - 1), "});")
 
     def on_chip_words(self) -> dict[str, Space]:
         """The qualifiers, and the type aliases that carry one."""

@@ -307,11 +307,15 @@ void begin_launch(const Launch& launch, Cores cores, std::initializer_list<Param
 
 bool next_core(const Launch& launch) {
     runtime().close_pages();
-    const Int next = ask(launch.at, "next_core");
+    const Int next = run_deferred_work(ask(launch.at, "next_core"));
     if (next < 0) core = {};
     else core = {next >> 4, core.blocks, next >> 3 & 1, next >> 1 & 3, bool(next & 1)};
     if (next < 0) runtime().turn.unlock();
     return next >= 0;
+}
+
+void read_gm(void* to, Int from, size_t size) {
+    runtime().load(static_cast<char*>(to), reinterpret_cast<const char*>(from), size);
 }
 
 void* place(Site at, const void* key, const char* name, Space space, Int bytes, Int alignment) {

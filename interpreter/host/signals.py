@@ -9,6 +9,7 @@ from ..machine import Array
 from .acl import BAD_POINTER, Acl
 from .launches import Launches
 from .on_chip import is_raw
+from .rewrite import own_code
 from .toolchain import Program
 
 CRASH = Kind("crash", Severity.ERROR, "The program's own code crashes.")
@@ -90,6 +91,11 @@ class SignalHandler:
                 f"a scalar access touches byte {address - allocation.start} "
                 f"of {allocation.array}, which has {allocation.size}",
                 "check the index, or allocate more",
+            )
+        if in_kernel and is_raw(address) and "__ssbuf__" in own_code(self._program.preprocessed):
+            return faults.NOT_MODELLED(
+                f"the kernel dereferences {address:#x}, and __ssbuf__ memory is not modelled",
+                "pass values between cores through GM",
             )
         if in_kernel and is_raw(address):
             return CRASH(

@@ -10,20 +10,37 @@ import tempfile
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity, decode
-from .compile_errors import report_errors
-from .rewrite import INCLUDE, fingerprint, own_files, rewrite
+from .choice import choose_kernel
+from .compile_errors import is_in_headers, report_errors
+from .entry import Entry
+from .rewrite import (
+    INCLUDE,
+    KernelHead,
+    fingerprint,
+    has_vector_code,
+    kernels_in,
+    own_code,
+    own_files,
+    rewrite,
+)
+from .unmodelled import unmodelled_calls
 
 TOOLCHAIN = Kind("toolchain", Severity.ERROR, "The host's C++ compiler is missing or unusable.")
 JOINED_LINE = Kind("joined-line", Severity.ERROR, "A comment in GBK swallows the line after it.")
 
+MAX_SOURCE_BYTES = 1 << 30
+
 _RUNTIME = Path(__file__).parent / "runtime.cpp"
+_VECTOR_RUNTIME = Path(__file__).parent / "vector_runtime"
+_REGISTER_CALLS = INCLUDE / "registers" / "registers.h"
 _FLAGS = ("-std=c++17", "-w", "-fPIE", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks")
 # Unoptimised code builds fastest, and its line table is exact. addr2line cannot read all DWARF 5.
-_PROGRAM_FLAGS = ("-O0", "-g1", "-gdwarf-4", "-pipe", "-pie", "-pthread")
+_PROGRAM_FLAGS = ("-O0", "-g1", "-gdwarf-4", "-pipe", "-pthread")
 _UNUSED_SECONDS = 7 * 24 * 3600
 
 _BACKSLASH_BEFORE_CODE = re.compile(r"//.*[^\x00-\x7f]\\[ \t]*\n[ \t]*(?!//)\S")
@@ -36,6 +53,9 @@ _JOINED = JOINED_LINE(
 class Program(NamedTuple):
     executable: Path
     preprocessed: str
+    """The text of all its source files."""
+    kernel: KernelHead | None
+    """What it calls in place of its `main`."""
 
     def line_of(self, offsets: Sequence[int]) -> Location | None:
         """The innermost of these stack frames that is in one of the program's own files."""
@@ -51,34 +71,56 @@ class Program(NamedTuple):
         return None
 
 
+class _Unit(NamedTuple):
+    """One source file, and how to rewrite it."""
+
+    preprocessed: str
+    unmodelled: list[str]
+    entry: KernelHead | None
+    keeps_main: bool
+
+
 class _Failed(Exception):
     """The compiler refused its input. The argument is what it printed."""
 
 
 def build(
-    source: Path, options: Sequence[str], report: Report, *, portable: bool
+    sources: Sequence[Path],
+    options: Sequence[str],
+    report: Report,
+    entry: Entry | None,
+    *,
+    portable: bool,
 ) -> Program | None:
     """The built program, or `None` with the reason in `report`."""
-    here = Location(str(source))
+    here = Location(str(sources[0]))
     compiler = _compiler()
     if isinstance(compiler, Problem):
         report.add(here, compiler)
         return None
-    # The compiler would read a leading dash or at sign as an option.
-    path = f"./{source}" if str(source)[0] in "-@" else str(source)
     preprocessed: str | None = None
     try:
-        prelude = str(INCLUDE / "asc_host" / "language.h")
-        preprocessed = _run(
-            [*compiler, *_FLAGS, "-E", "-isystem", str(INCLUDE), "-include", prelude],
-            ["-DASC_HOST_PORTABLE"] if portable else ["-isystem", str(INCLUDE / "newer")],
-            [*options, "-x", "c++", path],
-        ).decode("latin-1")
+        preludes = ["language.h", *(["entry.h"] if entry else [])]
+        flags = [
+            word for each in preludes for word in ("-include", str(INCLUDE / "asc_host" / each))
+        ]
+        flags += ["-DASC_HOST_PORTABLE"] if portable else ["-isystem", str(INCLUDE / "newer")]
+        texts = [_preprocess(compiler, [*flags, *options], each) for each in sources]
+        preprocessed = "".join(texts)
         if joined := [each for name in own_files(preprocessed) for each in _joined_lines(name)]:
             for location in joined:
                 report.add(location, _JOINED)
             return None
-        return Program(_executable(compiler, preprocessed), preprocessed)
+        heads = [kernels_in(each) if entry else [] for each in texts]
+        kernel = entry and choose_kernel(sum(heads, list[KernelHead]()), entry.kernel, entry.blocks)
+        if isinstance(kernel, Problem):
+            report.add(here, kernel)
+            return None
+        units = [
+            _Unit(text, _undeclared(text, portable), _if_among(kernel, own), entry is None)
+            for text, own in zip(texts, heads, strict=True)
+        ]
+        return Program(_executable(compiler, units), preprocessed, kernel)
     except _Failed as failure:
         files = None if preprocessed is None else own_files(preprocessed)
         report_errors(str(failure), here, files, report, portable=portable)
@@ -86,6 +128,36 @@ def build(
         fix = "set CXX to a working compiler, and XDG_CACHE_HOME to a folder that you can write"
         report.add(here, TOOLCHAIN(f"cannot build the program: {error}", fix))
     return None
+
+
+def _preprocess(compiler: list[str], flags: Sequence[str], source: Path) -> str:
+    # The compiler would read a leading dash or at sign as an option.
+    path = f"./{source}" if str(source)[0] in "-@" else str(source)
+    words = ["-E", "-isystem", str(INCLUDE), *flags, "-x", "c++", path]
+    text = _run(compiler, _FLAGS, words).decode("latin-1")
+    # Only the files that need the register calls pay for compiling them.
+    if has_vector_code(text):
+        text = _run(compiler, _FLAGS, words, ["-include", str(_REGISTER_CALLS)]).decode("latin-1")
+    return text
+
+
+def _if_among(kernel: KernelHead | None, heads: Sequence[KernelHead]) -> KernelHead | None:
+    """The chosen kernel is one of a file's, but for the template arguments in its name."""
+    bare = kernel and kernel._replace(name=kernel.name.partition("<")[0])
+    return kernel if bare in heads else None
+
+
+def _undeclared(preprocessed: str, portable: bool) -> list[str]:
+    """The vendor's calls that a file makes and that no header here has."""
+    code = own_code(preprocessed)
+    used = unmodelled_calls(portable=portable).intersection(re.findall(r"\basc_\w+", code))
+    return sorted(
+        name
+        for name in used
+        if len(re.findall(call := rf"\b{name}\s*[({{]", preprocessed))
+        == len(re.findall(call, code))
+        if not is_in_headers(name)
+    )
 
 
 def _joined_lines(name: str) -> Generator[Location]:
@@ -116,21 +188,38 @@ def _run(*parts: Sequence[str], text: bytes = b"") -> bytes:
     return result.stdout
 
 
-def _executable(compiler: list[str], preprocessed: str) -> Path:
+def _executable(compiler: list[str], units: Sequence[_Unit]) -> Path:
     status = Path(compiler[0]).stat()
     recipe = repr((compiler, status.st_mtime, status.st_size, _FLAGS, _PROGRAM_FLAGS)).encode()
     ours = b"".join(path.read_bytes() for path in [_RUNTIME, *sorted(INCLUDE.glob("a*/*.h"))])
 
-    def compile_runtime(output: str) -> None:
-        _run(compiler, _FLAGS, ["-O1", "-isystem", str(INCLUDE), "-c", str(_RUNTIME), "-o", output])
+    runtimes = {_RUNTIME: ours}
+    if any(has_vector_code(each.preprocessed) for each in units):
+        sources = [*_VECTOR_RUNTIME.iterdir(), _REGISTER_CALLS.with_name("runtime.h")]
+        text = b"".join(path.read_bytes() for path in sorted(sources))
+        runtimes[_VECTOR_RUNTIME / "functions.cpp"] = ours + text
 
-    def compile_program(output: str) -> None:
-        runtime = _cached(recipe + ours, ".o", compile_runtime)
-        inputs = [str(runtime), "-x", "c++-cpp-output", "-", "-ldl", "-o", output]
-        _run(compiler, _FLAGS, _PROGRAM_FLAGS, inputs, text=rewrite(preprocessed).encode("latin-1"))
+    def compile_runtime(source: Path, output: str) -> None:
+        flags = ["-O1", "-ffp-contract=off", "-isystem", str(INCLUDE)]
+        _run(compiler, _FLAGS, flags, ["-c", str(source), "-o", output])
 
-    key = recipe + ours + fingerprint() + preprocessed.encode("latin-1")
-    return _cached(key, "", compile_program)
+    def key_of(unit: _Unit) -> bytes:
+        return recipe + fingerprint() + repr(unit[1:]).encode() + unit[0].encode("latin-1")
+
+    def compile_unit(unit: _Unit, output: str) -> None:
+        text = rewrite(unit.preprocessed, unit.unmodelled, unit.entry, keeps_main=unit.keeps_main)
+        inputs = ["-c", "-x", "c++-cpp-output", "-", "-o", output]
+        _run(compiler, _FLAGS, _PROGRAM_FLAGS, inputs, text=text.encode("latin-1"))
+
+    def link(output: str) -> None:
+        objects = [
+            _cached(recipe + text, ".o", partial(compile_runtime, source))
+            for source, text in runtimes.items()
+        ]
+        objects += (_cached(key_of(each), ".o", partial(compile_unit, each)) for each in units)
+        _run(compiler, _FLAGS, _PROGRAM_FLAGS, ["-pie", *map(str, objects), "-ldl", "-o", output])
+
+    return _cached(b"".join([*runtimes.values(), *map(key_of, units)]), "", link)
 
 
 def _cached(key: bytes, suffix: str, make: Callable[[str], None]) -> Path:

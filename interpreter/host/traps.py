@@ -75,9 +75,3 @@ def fill_of_other_type(value: str, element: str) -> Problem:
         f"what a {value} value does to a buffer of {element} is not documented; its bits are used",
         "pass the four-byte pattern as a uint32_t",
     )
-
-
-@_trap
-def ub_loops(call: str) -> Problem:
-    message = f"{call} is not modelled for counts other than (1, 1)"
-    return faults.NOT_MODELLED(message, "write the loop in C++")

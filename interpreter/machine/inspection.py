@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PurePath
 
 from ...dialect.diagnostics import Kind, Location, Problem, Severity, alternatives, choose_from
@@ -15,6 +16,7 @@ from .core import Chip, Core, Shared
 from .memory import Address, Array
 from .pipes import PipeState, Task
 from .snapshots import Placement, Snapshot, Tile, call_text, register_fields
+from .vector_work import VectorWork
 
 NOTHING_TO_SHOW = Kind(
     "nothing-to-show", Severity.ERROR, "The run never reaches what it was asked to show."
@@ -40,17 +42,25 @@ class Watch:
     visits: int = field(default=0, init=False)
     is_in_visit: bool = field(default=False, init=False)
     taken: dict[int, Snapshot] = field(default_factory=dict[int, Snapshot], init=False)
-    stage: tuple[int, bool] = field(default=(0, False), init=False)
-    """The rank of the call that the current visit shows so far."""
+    rank: int = field(default=0, init=False)
+    """How far the line's calls have moved data so far; see `_InspectedCore._rank`."""
 
     def is_at(self, location: Location) -> bool:
         same_line = location.line == self.location.line
         return same_line and PurePath(location.file).name == PurePath(self.location.file).name
 
-    def arrive(self, core: Core) -> Snapshot | None:
-        """Counts a call at the line, and gives the snapshot of its visit if that is wanted."""
+    def arrive(self, core: Core, rank: int) -> Snapshot | None:
+        """Counts a call at the line, and gives the snapshot of its visit if that is wanted.
+
+        Only the calls of the highest rank count. The others prepare them, often outside the loop.
+        """
+        if rank < self.rank:
+            return None
+        if rank > self.rank:
+            self.rank, self.visits, self.is_in_visit = rank, 0, False
+            self.taken.clear()
         if not self.is_in_visit:
-            visit, self.stage = self.visits, (-1, False)
+            visit = self.visits
             self.visits += 1
             if self.visit is not None and self.visit < 0:
                 self.taken.pop(visit + self.visit, None)
@@ -151,24 +161,49 @@ class _InspectedCore(Core):
             registers = {**CTRL_AT_LAUNCH, **self._registers}
             call = call.issued(self.kind, self._shared.kernel, registers)
             placements = self._placements(call, addresses)
-            self.observe(call_text(call), placements, [*call.sets, *call.reads()], location)
+            self._observe(call_text(call), placements, [*call.sets, *call.reads()], location)
         return is_accepted
 
-    def observe(
+    def issue_vector_work(
+        self, name: str, action: Callable[[VectorWork], None], location: Location
+    ) -> None:
+        def followed(work: VectorWork) -> None:
+            action(work)
+            for array in {view.array for view in work.written}:
+                # A store of registers has no matrix, so the array keeps its type or shows bytes.
+                known = (each.element for each in self._writes.get(array, {}).values())
+                element, layout = next(known, Element.UINT8), Window("", 0, array.size)
+                self._inspector.buffers.add(array.name)
+                self._remember_write(Placement(array, work.ub, 0, layout, element))
+
+        super().issue_vector_work(name, followed if self._watches else action, location)
+        if self._watches:
+            self._observe(name, [], [], location)
+
+    def _observe(
         self, text: str, placements: list[Placement], used: list[Register], location: Location
     ) -> None:
-        """Follows the work just submitted. The first of `placements` is the one that it writes."""
+        """Follows the work just submitted."""
         self._inspector.reached.add(location)
         self._inspector.buffers.update(each.array.name for each in placements)
-        if placements:
-            self._then(lambda: self._remember_write(placements[0]))
+        for each in placements:
+            if each.is_written:
+                self._then(partial(self._remember_write, each))
         for watch in self._watches:
             if not watch.is_at(location):
                 continue
-            snapshot = watch.arrive(self)
-            watch.is_in_visit = self._inspector.joins_calls
-            if snapshot:
+            rank = self._rank(watch, placements, used)
+            if snapshot := watch.arrive(self, rank):
                 self._take(watch, snapshot, text, placements, used)
+            watch.is_in_visit |= self._inspector.joins_calls and rank == watch.rank
+
+    def _rank(self, watch: Watch, placements: list[Placement], used: list[Register]) -> int:
+        """Orders the calls of one line: waits, settings, moves by their reach, the named buffer."""
+        if not self._inspector.joins_calls:
+            return 0
+        if any(each.array.name == watch.name for each in placements):
+            return len(_STAGES) + 2
+        return 2 + _STAGES.get(placements[0].array.space, 0) if placements else int(bool(used))
 
     def _take(
         self,
@@ -178,15 +213,11 @@ class _InspectedCore(Core):
         placements: list[Placement],
         used: list[Register],
     ) -> None:
-        """Of the calls of a visit, those that move the data furthest are shown."""
         name, held = watch.name, {**CTRL_AT_LAUNCH, **self._registers}
         is_buffer = name in self._inspector.buffers
-        own = [each for each in placements if name in (None, each.array.name)][:1]
-        furthest = _STAGES.get(placements[0].array.space, 0) + 1 if placements else 0
-        stage = (len(_STAGES) + 2 if own and is_buffer else furthest), bool(placements or used)
-        if stage < watch.stage:
-            return
-        is_further, watch.stage = stage > watch.stage, stage
+        own = [each for each in placements if each.array.name == name][:1]
+        if name is None:
+            own = [each for each in placements if each.is_written]
         if name == ALL_REGISTERS and not is_buffer:
             used = [*held]
         elif name is not None:
@@ -200,7 +231,7 @@ class _InspectedCore(Core):
             self.chip.accumulators.close_all()
             tiles = [Tile.read(each) for each in own or self._last_written(name)]
             places = {(each.name, each.offset) for each in tiles}
-            earlier = [] if is_further or not own else snapshot.tiles
+            earlier = snapshot.tiles if own else []
             snapshot.tiles = [e for e in earlier if (e.name, e.offset) not in places] + tiles
 
         self._then(read)
@@ -245,8 +276,9 @@ class _InspectedCore(Core):
             memory = self._memory_of(array, window.sub_block)
             layout = matrices.get(operand.name, window)
             element = _element_at(call, operand.name, array.space)
-            placements.append(Placement(array, memory, offset, layout, element))
-        return placements
+            is_written = any(each.dst.base == operand.name for each in effects)
+            placements.append(Placement(array, memory, offset, layout, element, is_written))
+        return sorted(placements, key=lambda each: not each.is_written)
 
 
 def _element_at(call: Instruction, pointer: str, space: Space) -> Element:

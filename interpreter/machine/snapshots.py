@@ -21,7 +21,7 @@ from .memory import Array, Memory
 Values = np.ma.MaskedArray[Any, np.dtype[Any]]
 
 _EDGE_ITEMS = 4
-_SHOWN_WHOLE = 256
+_SHOWN_WHOLE = 16
 
 
 class Placement(NamedTuple):
@@ -31,8 +31,9 @@ class Placement(NamedTuple):
     memory: Memory
     offset: int
     layout: BlockedMatrix[int] | Window
-    """A window stands in where the call describes no matrix; each of its runs is a row."""
+    """A window stands in where the call describes no matrix; its innermost run is a row."""
     element: Element
+    is_written: bool = True
 
     def whole_array(self) -> "Placement":
         """The whole array, in this layout."""
@@ -51,7 +52,9 @@ class Placement(NamedTuple):
         layout, start = self.layout, self.array.start + self.offset
         if isinstance(layout, Window):
             starts = runs_of(start + layout.offset, layout.axes[::-1])
-            return np.add.outer(np.array(starts, np.int64), np.arange(layout.item))
+            runs = np.add.outer(np.array(starts, np.int64), np.arange(layout.item))
+            by_element = layout.axes and layout.item == self.element.bytes()
+            return runs.reshape(-1, layout.axes[-1][0] * layout.item) if by_element else runs
         columns = np.arange(layout.width, dtype=np.int64)
         if layout.pitch:
             columns = columns // layout.row * layout.pitch + columns % layout.row
@@ -72,7 +75,7 @@ class Tile:
 
     @classmethod
     def read(cls, placement: Placement) -> "Tile":
-        array, memory, offset, _, element = placement
+        array, memory, offset, _, element, _ = placement
         addresses = placement.addresses()
         addresses = addresses[:, : addresses.shape[1] // element.bytes() * element.bytes()]
         inside = addresses.clip(0, memory.data.size - 1)
@@ -167,7 +170,7 @@ def _table(values: Values) -> str:
     """Aligned rows and columns. A large matrix shows its corners."""
 
     def shown(count: int) -> list[int | None]:
-        if values.size <= _SHOWN_WHOLE or count <= 2 * _EDGE_ITEMS:
+        if max(values.shape) <= _SHOWN_WHOLE or count <= 2 * _EDGE_ITEMS:
             return [*range(count)]
         return [*range(_EDGE_ITEMS), None, *range(count - _EDGE_ITEMS, count)]
 

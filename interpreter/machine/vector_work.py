@@ -47,6 +47,10 @@ class VectorWork(Task):
         self._views.append(view := View(window, array, self.ub, array.start + first, manner))
         return view
 
+    @property
+    def written(self) -> list[View]:
+        return [view for view in self._views if view.writes]
+
     def report(self, problem: Problem, location: Location | None = None) -> None:
         self.findings.add(location or self.location, problem)
 

@@ -13,8 +13,8 @@ from ...dialect.ops import GetCtrlOp, InstructionOp
 from ...dialect.target.hardware import CoreKind
 from ...dialect.target.hazards import REGISTERS_AT_LAUNCH
 from ...dialect.target.instructions import INSTRUCTIONS
+from ...dialect.target.instructions.copy_loops import SetLoopSize
 from ...dialect.target.instructions.copy_out_settings import SetL0cCopyConfig
-from ...dialect.target.instructions.loads_to_l1 import SetGm2l1LoopSize
 from ...dialect.target.operands import Undecided
 from ...dialect.target.registers import CTRL_AT_LAUNCH, CTRL_FIELDS, Register
 from .ops import Findings
@@ -64,7 +64,7 @@ def _exists_to_be_read(op: InstructionOp) -> bool:
     """Whether the setter is useless unread: it neither restores a mode nor does more."""
     call = op.known_call()
     try:
-        if isinstance(call, SetGm2l1LoopSize):
+        if isinstance(call, SetLoopSize):
             return call.loops
         if isinstance(call, SetL0cCopyConfig):
             return not call.is_clean_unit_flag

@@ -290,8 +290,11 @@ def test_bytes_into_ub(copy, length, stride):
     bench = Bench().run((copy(**between(UB, GM, 2), **sizes), 0, 5), vector_core=1)
     for b in range(3):
         bench.move(UBS[1], b * stride, GM, 5 + 77 * b, length)
-        if stride != length or b == 2:
-            end = b * stride + length
+        end = b * stride + length
+        if copy is ub_copies.CopyGm2ubAlign and stride != length:
+            for at in range(end, 32 * cd(end, 32), 2):
+                bench.move(UBS[1], at, GM, 5 + 77 * b, 2)
+        elif stride != length or b == 2:
             bench.spoil(UBS[1], end, 32 * cd(end, 32))
     bench.check()
 

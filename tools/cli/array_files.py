@@ -39,16 +39,22 @@ def check_static_sizes(kernel: KernelFunction) -> None:
 
 def read_argument(text: str, parameter: Parameter, sizes: dict[str, int]) -> object:
     """`text` names a file, or for a scalar may be the number. `sizes` are those known so far."""
-    if parameter.pointer is None and (number := _number(text)) is not None:
+    if parameter.pointer is None and (number := number_in(text)) is not None:
         return number
     path = Path(text)
-    data = _read_array_file(path)
-    if _is_npy(path) or data.startswith(np.lib.format.MAGIC_PREFIX):
-        array = _typed(_load_npy(path, data), parameter)
+    if not isinstance(data := read_untyped(path), bytes):
+        array = _typed(data, parameter)
         return array.reshape(()) if parameter.pointer is None and array.size == 1 else array
     if parameter.pointer is None:
         return _load_raw_scalar(path, data, parameter)
     return _load_raw(path, data, parameter, sizes)
+
+
+def read_untyped(path: Path) -> NDArray[Any] | bytes:
+    """The array of a `.npy` file, or the bytes of any other."""
+    data = _read_array_file(path)
+    is_array = _is_npy(path) or data.startswith(np.lib.format.MAGIC_PREFIX)
+    return _load_npy(path, data) if is_array else data
 
 
 def read_npy(path: Path) -> NDArray[Any]:
@@ -83,7 +89,7 @@ def _is_npy(path: Path) -> bool:
     return path.suffix.lower() == ".npy"
 
 
-def _number(text: str) -> int | float | None:
+def number_in(text: str) -> int | float | None:
     if text in ("true", "false"):
         return text == "true"
     try:

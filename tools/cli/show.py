@@ -100,8 +100,8 @@ def _save(snapshot: "Snapshot", path: Path) -> None:
     from .array_files import array_contents
 
     for index, tile in enumerate(snapshot.tiles):
-        values = tile.values
-        if np.any(values.mask):
-            values = values.astype(np.result_type(values.dtype, np.float16)).filled(np.nan)
+        values, mask = np.asarray(tile.values), np.ma.getmaskarray(tile.values)
+        if mask.any():
+            values = np.where(mask, np.float16(np.nan), values)
         own = path.with_stem(f"{path.stem}.{index}") if len(snapshot.tiles) > 1 else path
-        write_files({own: array_contents(own, np.asarray(values))})
+        write_files({own: array_contents(own, values)})

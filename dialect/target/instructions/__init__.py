@@ -8,8 +8,10 @@ from . import (
     loads_to_l0,
     loads_to_l1,
     multiply,
+    ndim_copy,
     sync,
     ub_copies,
+    ub_copy_settings,
 )
 
 INSTRUCTIONS = Instruction.by_name
@@ -22,6 +24,8 @@ __all__ = [
     "loads_to_l0",
     "loads_to_l1",
     "multiply",
+    "ndim_copy",
     "sync",
     "ub_copies",
+    "ub_copy_settings",
 ]

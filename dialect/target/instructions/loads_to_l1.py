@@ -13,6 +13,15 @@ from ..instruction import Api, Instruction, Spelling, rule
 from ..operands import Pointer, captured, choice, flag, integer, pointer, reserved, u16
 from ..registers import Register
 from .common import SameElements, disjoint, load_cache, multiple_of
+from .copy_loops import (
+    PaddedBursts,
+    SetLoopSize,
+    SetLoopStride,
+    loops_of,
+    margin_problem,
+    repeats_inner,
+    repeats_outer,
+)
 
 _MOVABLE = of_width(8, 16, 32)
 
@@ -223,25 +232,11 @@ class SetGm2l1Pad(Instruction):
     pad_val: int = integer("uint32_t", 0, 2**32 - 1, "the element's bits")
 
 
-class SetGm2l1LoopSize(Instruction):
+class SetGm2l1LoopSize(SetLoopSize):
     """Set the counts of the two loops around `copy_gm2l1_align`. Restore (1, 1) after use."""
 
     sets = (Register.LOOP_SIZE,)
-    loop1_size: int = integer("uint64_t", 0, 2**21 - 1, "inner count", default=1)
     loop2_size: int = integer("uint64_t", 0, 2**23 - 1, "outer count", default=1)
-
-    @property
-    def loops(self) -> bool:
-        return self.loop1_size != 1 or self.loop2_size != 1
-
-
-class SetLoopStride(Instruction, family=True):
-    src_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes")
-    dst_stride: int = integer("uint64_t", 0, 2**21 - 1, "bytes")
-
-    @rule
-    def whole_blocks(self) -> Problem | None:
-        return multiple_of(BLOCK, "dst_stride", self.dst_stride)
 
 
 class SetGm2l1Loop1Stride(SetLoopStride):
@@ -281,8 +276,8 @@ class CopyGm2l1Align(SameElements):
 
     pad: SetGm2l1Pad = captured(Register.PAD, lambda load: load.pads_from_register)
     counts: SetGm2l1LoopSize = captured(Register.LOOP_SIZE)
-    inner: SetLoopStride = captured(Register.LOOP1_STRIDE, lambda load: load.counts.loop1_size > 1)
-    outer: SetLoopStride = captured(Register.LOOP2_STRIDE, lambda load: load.counts.loop2_size > 1)
+    inner: SetLoopStride = captured(Register.LOOP1_STRIDE, repeats_inner)
+    outer: SetLoopStride = captured(Register.LOOP2_STRIDE, repeats_outer)
 
     @property
     def has_margins(self) -> bool:
@@ -293,37 +288,14 @@ class CopyGm2l1Align(SameElements):
         return self.data_select_bit or self.has_margins
 
     @property
-    def _loops(self) -> list[tuple[int, int, int]]:
-        def loop(count: int, name: str) -> tuple[int, int, int]:
-            if count <= 1:
-                return count, 0, 0
-            strides: SetLoopStride = getattr(self, name)
-            return count, strides.dst_stride, strides.src_stride
-
-        return [loop(self.counts.loop2_size, "outer"), loop(self.counts.loop1_size, "inner")]
-
-    @property
-    def _padded_runs(self) -> tuple[int, int]:
-        """How many runs are padded, and the bytes of each."""
-        if self.burst_dst_stride == self.len_burst:
-            return 1, round_up(self.n_burst * self.len_burst, BLOCK)
-        margins = self.dst.element.bytes(self.left_padding_count + self.right_padding_count)
-        return self.n_burst, round_up(self.len_burst + margins, BLOCK)
+    def _padded(self) -> PaddedBursts:
+        bursts = self.n_burst, self.burst_dst_stride, self.burst_src_stride
+        margins = self.left_padding_count, self.right_padding_count
+        return PaddedBursts(self.dst.element.bytes(), bursts, self.len_burst, *margins)
 
     def effects(self) -> Generator[Effect]:
-        size, loops = self.dst.element.bytes(), self._loops
-        strides = self.burst_dst_stride, self.burst_src_stride
-        runs, length = self._padded_runs
-        padded = copy(size, *loops, (runs, *strides), (length // size, size, 0))
-        if self.pads_from_register:
-            yield Fill(padded.dst, self.pad.pad_val, size)
-        elif runs < self.n_burst:
-            # No source says which burst's first element pads a compact copy.
-            yield Fill(padded.dst, None)
-        else:
-            yield padded
-        left = size * self.left_padding_count
-        yield copy(self.len_burst, *loops, (self.n_burst, *strides), dst=left)
+        pad = self.pad.pad_val if self.pads_from_register else None
+        return self._padded.effects(loops_of(self), pad)
 
     @rule
     def whole_elements(self) -> Problem | None:
@@ -339,10 +311,9 @@ class CopyGm2l1Align(SameElements):
     def margins_are_possible(self) -> Problem | None:
         if not self.has_margins:
             return None
-        c0 = BLOCK // self.dst.element.bytes()
-        if max(self.left_padding_count, self.right_padding_count) > c0:
-            message = f"a padding count is above {c0}, one block of {self.dst.element}"
-            return faults.OUT_OF_RANGE(message, "pad by at most 32 bytes on each side")
+        counts = self.left_padding_count, self.right_padding_count
+        if problem := margin_problem(self.dst.element, *counts):
+            return problem
         if self.burst_dst_stride == self.len_burst or self.counts.loops:
             message = "left and right padding cannot go with compact bursts or with loops"
             return faults.ILLEGAL_OPERANDS(message, "leave room for it, and use loop counts of 1")
@@ -350,8 +321,8 @@ class CopyGm2l1Align(SameElements):
 
     @rule
     def bursts_are_disjoint(self) -> Problem | None:
-        runs, length = self._padded_runs
-        loops = [(count, stride) for count, stride, _ in self._loops]
+        runs, length = self._padded.runs
+        loops = [(count, stride) for count, stride, _ in loops_of(self)]
         return disjoint("each destination stride", length, (runs, self.burst_dst_stride), *loops)
 
 

@@ -4,14 +4,24 @@ from collections.abc import Generator
 
 from ... import faults
 from ...diagnostics import Problem
-from ..effects import BlockedMatrix, Copy, Effect, Fill, Matrices, Window, copy
+from ..effects import BlockedMatrix, Copy, Effect, Fill, Matrices, copy
 from ..elements import of_width
 from ..hardware import BLOCK, MIXED_KERNEL, Pipe, Space, round_up
 from ..instruction import AIV_ONLY, Api, Instruction, Spelling, rule
 from ..operands import Pointer, captured, flag, integer, pointer, u16
 from ..registers import Register
 from .common import SameElements, disjoint, load_cache, multiple_of, store_cache
+from .copy_loops import (
+    PaddedBursts,
+    SetLoopSize,
+    SetLoopStride,
+    loops_of,
+    margin_problem,
+    repeats_inner,
+    repeats_outer,
+)
 from .copy_out import atomic_problem
+from .ub_copy_settings import SetCopyPadVal
 
 _MOVABLE = of_width(8, 16, 32)
 
@@ -90,13 +100,17 @@ class ByteCopy(Instruction, family=True):
     src_stride: int = u16("bytes", default=0)
     dst_stride: int = u16("bytes", default=0)
 
+    counts: SetLoopSize = captured(Register.GM2UB_LOOP_SIZE)
+    inner: SetLoopStride = captured(Register.GM2UB_LOOP1_STRIDE, repeats_inner)
+    outer: SetLoopStride = captured(Register.GM2UB_LOOP2_STRIDE, repeats_outer)
+
     def effects(self) -> Generator[Effect]:
-        count, length = self.burst_count, self.burst_len
+        count, length, loops = self.burst_count, self.burst_len, loops_of(self)
         if self.dst.space is Space.UB:
             runs, run = (1, count * length) if self.dst_stride == length else (count, length)
             filler = round_up(run, BLOCK) - run
-            yield Fill(Window("dst", run, filler, ((runs, self.dst_stride),)), None)
-        yield copy(length, (count, self.dst_stride, self.src_stride))
+            yield Fill(copy(filler, *loops, (runs, self.dst_stride, 0), dst=run).dst, None)
+        yield copy(length, *loops, (count, self.dst_stride, self.src_stride))
 
     @rule
     def ub_stride_is_compact_or_aligned(self) -> Problem | None:
@@ -117,6 +131,13 @@ class ByteCopy(Instruction, family=True):
     def bursts_are_disjoint(self) -> Problem | None:
         return disjoint("dst_stride", self.burst_len, (self.burst_count, self.dst_stride))
 
+    @rule
+    def iterations_are_disjoint(self) -> Problem | None:
+        if not (loops := [(count, stride) for count, stride, _ in loops_of(self)]):
+            return None
+        bursts = self.burst_count, self.dst_stride
+        return disjoint("each loop's dst_stride", self.burst_len, bursts, *loops)
+
 
 class CopyGm2ub(ByteCopy):
     """Load bursts of bytes into UB. Up to the next 32 bytes, UB becomes undefined."""
@@ -125,22 +146,51 @@ class CopyGm2ub(ByteCopy):
     loop_setter = "asc_set_gm2ub_loop_size"
 
     def matrices(self) -> Matrices:
+        if self.counts.loops:
+            return {}
         row = self.burst_len if self.burst_count == 1 else self.dst_stride
         return {"dst": BlockedMatrix(0, row, self.burst_count, self.burst_len)}
 
 
 class CopyGm2ubAlign(CopyGm2ub, SameElements):
-    """`copy_gm2ub` with wider fields. Its padding is not modelled."""
+    """`copy_gm2ub` with wider fields, which pads each burst to 32 bytes.
+
+    The pad element is the burst's first, unless the register is selected or a margin is asked for.
+    """
 
     dst: Pointer = pointer(Space.UB, of=_MOVABLE)
     src: Pointer = pointer(Space.GM, of=_MOVABLE)
     burst_len: int = integer("uint32_t", 1, 2**21 - 1, "bytes")
     src_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes", default=0)
     dst_stride: int = integer("uint32_t", 0, 2**21 - 1, "bytes", default=0)
-    left_padding_num: int = integer("uint8_t", 0, BLOCK, "refused unless 0", default=0)
-    right_padding_num: int = integer("uint8_t", 0, BLOCK, "refused unless 0", default=0)
-    enable_constant_pad: bool = flag("refused", default=False)
+    left_padding_num: int = integer("uint8_t", 0, BLOCK, "elements", default=0)
+    right_padding_num: int = integer("uint8_t", 0, BLOCK, "elements", default=0)
+    enable_constant_pad: bool = flag("pad with the register", default=False)
     l2_cache_mode: int = load_cache()
+
+    pad: SetCopyPadVal = captured(Register.UB_PAD, lambda load: load.pads_from_register)
+
+    @property
+    def has_margins(self) -> bool:
+        return self.left_padding_num != 0 or self.right_padding_num != 0
+
+    @property
+    def pads_from_register(self) -> bool:
+        # The vendor's samples select the register for whole blocks, and never set it.
+        return self.has_margins or (self.enable_constant_pad and self._padded.has_filler)
+
+    @property
+    def _padded(self) -> PaddedBursts:
+        bursts = self.burst_count, self.dst_stride, self.src_stride
+        margins = self.left_padding_num, self.right_padding_num
+        return PaddedBursts(self.dst.element.bytes(), bursts, self.burst_len, *margins)
+
+    def effects(self) -> Generator[Effect]:
+        pad = self.pad.pad_value if self.pads_from_register else None
+        return self._padded.effects(loops_of(self), pad)
+
+    def matrices(self) -> Matrices:
+        return {} if self.left_padding_num != 0 else super().matrices()
 
     def spelling(self, api: Api) -> Spelling:
         padding = "left_padding_num right_padding_num enable_constant_pad"
@@ -148,10 +198,18 @@ class CopyGm2ubAlign(CopyGm2ub, SameElements):
         return self.spelled("asc_copy_gm2ub_align", names)
 
     @rule
-    def no_padding(self) -> Problem | None:
-        if self.left_padding_num != 0 or self.right_padding_num != 0 or self.enable_constant_pad:
-            return faults.NOT_MODELLED("padding on the way to UB is not modelled", "pad in GM")
-        return None
+    def margins_fit(self) -> Problem | None:
+        if not self.has_margins:
+            return None
+        if problem := margin_problem(
+            self.dst.element, self.left_padding_num, self.right_padding_num
+        ):
+            return problem
+        if self._padded.is_compact:
+            message = "left and right padding cannot go with bursts that lie back to back"
+            return faults.ILLEGAL_OPERANDS(message, "leave room for it in dst_stride")
+        runs, length = self._padded.runs
+        return disjoint("dst_stride", length, (runs, self.dst_stride))
 
 
 class CopyUb2gm(ByteCopy):
@@ -163,8 +221,13 @@ class CopyUb2gm(ByteCopy):
     src: Pointer = pointer(Space.UB, c_type="void*")
 
     atomic: int = captured(Register.ATOMIC)
+    counts: SetLoopSize = captured(Register.UB2GM_LOOP_SIZE)
+    inner: SetLoopStride = captured(Register.UB2GM_LOOP1_STRIDE, repeats_inner)
+    outer: SetLoopStride = captured(Register.UB2GM_LOOP2_STRIDE, repeats_outer)
 
     def matrices(self) -> Matrices:
+        if self.counts.loops:
+            return {}
         return {"src": BlockedMatrix(0, self.src_stride, self.burst_count, self.burst_len)}
 
     def spelling(self, api: Api) -> Spelling:

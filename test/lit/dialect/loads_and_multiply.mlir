@@ -117,7 +117,8 @@ func.func @ub(%gm_f16: memref<4096xf16>) {
   // expected-error @below {{burst_len must be a multiple of 2}}
   ascend.copy_gm2ub %ub_f16, %gm_f16, burst_len = 3
   ascend.copy_gm2ub_align %ub_f16, %gm_f16, burst_len = 4
-  // expected-error @below {{padding on the way to UB}}
-  ascend.copy_gm2ub_align %ub_f16, %gm_f16, burst_len = 4, left_padding_num = 1
+  ascend.copy_gm2ub_align %ub_f16, %gm_f16, burst_len = 4, left_padding_num = 16
+  // expected-error @below {{a padding count is above 16}}
+  ascend.copy_gm2ub_align %ub_f16, %gm_f16, burst_len = 4, left_padding_num = 17
   func.return
 }

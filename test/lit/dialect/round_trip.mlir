@@ -83,6 +83,21 @@ func.func @every_op(%gm_i8: memref<4096xi8>, %gm_f32: memref<4096xf32>, %scale: 
   ascend.copy_gm2ub_align %ub_f32, %gm_f32, burst_len = 32
   ascend.copy_ub2gm %gm_f32, %ub_f32, burst_len = 32
   ascend.copy_ub2gm_align %gm_f32, %ub_f32, burst_len = 32
+  ascend.set_copy_pad_val pad_value = 7
+  ascend.set_gm2ub_loop_size loop1_size = 2
+  ascend.set_gm2ub_loop1_stride src_stride = 64, dst_stride = 32
+  ascend.set_gm2ub_loop2_stride src_stride = 64, dst_stride = 32
+  ascend.set_ub2gm_loop_size loop1_size = 2
+  ascend.set_ub2gm_loop1_stride src_stride = 64, dst_stride = 32
+  ascend.set_ub2gm_loop2_stride src_stride = 64, dst_stride = 32
+  ascend.set_ndim_loop0_stride dst_stride = 1, src_stride = 2
+  ascend.set_ndim_loop1_stride dst_stride = 1, src_stride = 2
+  ascend.set_ndim_loop2_stride dst_stride = 1, src_stride = 2
+  ascend.set_ndim_loop3_stride dst_stride = 1, src_stride = 2
+  ascend.set_ndim_loop4_stride dst_stride = 1, src_stride = 2
+  ascend.set_ndim_pad_count loop1_lp_count = 2
+  ascend.set_ndim_pad_value pad_value = 7
+  ascend.ndim_copy_gm2ub %ub_f32, %gm_f32, loop0_size = 8
   %index = arith.constant 0 : index
   ascend.require %flag, "the flag is set"
   ascend.assert_in_bounds %index, %index, "an index"

@@ -93,6 +93,9 @@ inline void asc_set_l0c2gm_nz2nd(Int nd_num, Int src_nd_stride, Int dst_nd_strid
     asc_set_l0c_copy_nz_para(nd_num, src_nd_stride, dst_nd_stride, at);
 }
 
+// Only a copy with a `quant_post` mode reads it, and those are refused.
+inline void asc_set_l0c2gm_quant_post(uint64_t) {}
+
 inline void asc_set_l0c2gm_channel_para(Word config, ASC_HOST_SITE) {
     const uint64_t word = config.bits(at, "asc_set_l0c2gm_channel_para");
     if (word != 0 && word >> 48 == 0) ask(at, "step_not_shifted", {{"word", word}});

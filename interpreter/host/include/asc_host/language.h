@@ -5,18 +5,19 @@
 
 #include "channel.h"
 #include "float16.h"
+#include "unmodelled.h"
 
 #define __NPU_ARCH__ 3510
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __forceinline__ inline
 #define __aicore__
 #define __host__
-#define __simd_vf__
-#define __simd_callee__
 #define __schedmode__(mode)
 
 // These pass through to the rewriter; they are macros so that `#ifndef` finds them.
 #define __global__ __global__
+#define __simd_vf__ __simd_vf__
+#define __simd_callee__ __simd_callee__
 #define __gm__ __gm__
 #define __cbuf__ __cbuf__
 #define __ca__ __ca__
@@ -25,6 +26,7 @@
 #define __biasbuf__ __biasbuf__
 #define __fbuf__ __fbuf__
 #define __ubuf__ __ubuf__
+#define __ssbuf__ __ssbuf__
 
 #define ASC_IS_AIC (::asc_host::core.is_cube)
 #define ASC_IS_AIV (!::asc_host::core.is_cube)
@@ -91,6 +93,8 @@ struct Parameter { const char* name; const volatile void* pointer; };
 
 void begin_launch(const Launch&, Cores, std::initializer_list<Parameter>);
 bool next_core(const Launch&);
+// Given the machine's answer as a core ends, runs what the machine first asks for, if anything.
+inline Int (*run_deferred_work)(Int answer) = [](Int answer) { return answer; };
 
 template <class Body>
 void run(const Launch& launch, Cores cores, std::initializer_list<Parameter> pointers, Body body) {

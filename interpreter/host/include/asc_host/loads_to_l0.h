@@ -14,10 +14,6 @@ inline void asc_copy_l12l0a(
         {"src_stride", src_stride}, {"dst_stride", dst_stride}});
 }
 
-// The img2col forms. Being declared, they get an error that names the call.
-template <class... T, If<sizeof...(T) == 17> = 0> void asc_copy_l12l0a(T...) = delete;
-template <class... T, If<sizeof...(T) == 17> = 0> void asc_copy_l12l0b(T...) = delete;
-
 inline void asc_copy_l12l0a_transpose(
     L0a dst, L1 src, Int m_start_position, Int k_start_position, Int m_step, Int k_step,
     Int src_stride, Int dst_stride, ASC_HOST_SITE) {

@@ -68,6 +68,13 @@ inline Int bit_field(uint64_t word, int first, int width) {
     return word >> first & ((uint64_t{1} << width) - 1);
 }
 
+template <class T>
+uint32_t own_bits(T value) {
+    uint32_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
 // The bits of a scalar, repeated to four bytes.
 template <class T>
 Int pattern(T value) {
@@ -76,9 +83,7 @@ Int pattern(T value) {
     } else if constexpr (sizeof(T) > 4) {
         return pattern(float(value));
     } else {
-        uint32_t bits = 0;
-        __builtin_memcpy(&bits, &value, sizeof(T));
-        return bits * (sizeof(T) == 1 ? 0x01010101u : sizeof(T) == 2 ? 0x00010001u : 1u);
+        return own_bits(value) * (sizeof(T) == 1 ? 0x01010101u : sizeof(T) == 2 ? 0x00010001u : 1u);
     }
 }
 

@@ -4,6 +4,7 @@
 // dialect/instructions: values are handed over by name, so a swapped pair in either place shows.
 #pragma once
 
+#include "../asc_host/builtins.h"
 #include "atomic/atomic.h"
 #include "cube_compute/cube_compute.h"
 #include "cube_datamove/cube_datamove.h"

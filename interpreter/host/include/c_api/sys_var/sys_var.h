@@ -12,6 +12,7 @@ constexpr uint64_t ASC_L0C_SIZE = 262144;
 constexpr uint64_t ASC_BT_SIZE = 4096;
 constexpr uint64_t ASC_UB_SIZE = 253952;
 
+constexpr int64_t asc_get_vf_len() { return 256; }
 inline int64_t asc_get_block_idx() { return core.block; }
 inline int64_t asc_get_block_num() { return core.blocks; }
 inline int64_t asc_get_sub_block_id() { return core.sub_block; }

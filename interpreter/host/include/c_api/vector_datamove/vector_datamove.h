@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../asc_host/operands.h"
+#include "../utils/union.h"
 
 namespace asc_host::api {
 
@@ -85,15 +86,72 @@ inline void asc_copy_ub2gm_align(Gm dst, Ub src, Int size, ASC_HOST_SITE) {
 }
 
 inline void asc_set_gm2ub_loop_size(Int loop1_size, Int loop2_size, ASC_HOST_SITE) {
-    if (loop1_size != 1 || loop2_size != 1) {
-        ask(at, "ub_loops", {{"call", "asc_set_gm2ub_loop_size"}});
-    }
+    issue(at, "set_gm2ub_loop_size", {{"loop1_size", loop1_size}, {"loop2_size", loop2_size}});
 }
+inline void asc_set_gm2ub_loop1_stride(Int src_stride, Int dst_stride, ASC_HOST_SITE) {
+    issue(at, "set_gm2ub_loop1_stride", {{"src_stride", src_stride}, {"dst_stride", dst_stride}});
+}
+inline void asc_set_gm2ub_loop2_stride(Int src_stride, Int dst_stride, ASC_HOST_SITE) {
+    issue(at, "set_gm2ub_loop2_stride", {{"src_stride", src_stride}, {"dst_stride", dst_stride}});
+}
+
 inline void asc_set_ub2gm_loop_size(Int loop1_size, Int loop2_size, ASC_HOST_SITE) {
-    if (loop1_size != 1 || loop2_size != 1) {
-        ask(at, "ub_loops", {{"call", "asc_set_ub2gm_loop_size"}});
-    }
+    issue(at, "set_ub2gm_loop_size", {{"loop1_size", loop1_size}, {"loop2_size", loop2_size}});
 }
+inline void asc_set_ub2gm_loop1_stride(Int src_stride, Int dst_stride, ASC_HOST_SITE) {
+    issue(at, "set_ub2gm_loop1_stride", {{"src_stride", src_stride}, {"dst_stride", dst_stride}});
+}
+inline void asc_set_ub2gm_loop2_stride(Int src_stride, Int dst_stride, ASC_HOST_SITE) {
+    issue(at, "set_ub2gm_loop2_stride", {{"src_stride", src_stride}, {"dst_stride", dst_stride}});
+}
+
+// These take the destination's stride first.
+inline void asc_set_ndim_loop0_stride(Int dst_stride, Int src_stride, ASC_HOST_SITE) {
+    issue(at, "set_ndim_loop0_stride", {{"dst_stride", dst_stride}, {"src_stride", src_stride}});
+}
+inline void asc_set_ndim_loop1_stride(Int dst_stride, Int src_stride, ASC_HOST_SITE) {
+    issue(at, "set_ndim_loop1_stride", {{"dst_stride", dst_stride}, {"src_stride", src_stride}});
+}
+inline void asc_set_ndim_loop2_stride(Int dst_stride, Int src_stride, ASC_HOST_SITE) {
+    issue(at, "set_ndim_loop2_stride", {{"dst_stride", dst_stride}, {"src_stride", src_stride}});
+}
+inline void asc_set_ndim_loop3_stride(Int dst_stride, Int src_stride, ASC_HOST_SITE) {
+    issue(at, "set_ndim_loop3_stride", {{"dst_stride", dst_stride}, {"src_stride", src_stride}});
+}
+inline void asc_set_ndim_loop4_stride(Int dst_stride, Int src_stride, ASC_HOST_SITE) {
+    issue(at, "set_ndim_loop4_stride", {{"dst_stride", dst_stride}, {"src_stride", src_stride}});
+}
+
+// The register takes the bits of the argument's own type, whatever the copy's elements are.
+template <class T, If<sizeof(T) <= 4> = 0>
+void asc_set_copy_pad_val(T pad_value, ASC_HOST_SITE) {
+    issue(at, "set_copy_pad_val", {{"pad_value", own_bits(pad_value)}});
+}
+template <class T, If<sizeof(T) <= 4> = 0>
+void asc_set_ndim_pad_value(T pad_value, ASC_HOST_SITE) {
+    issue(at, "set_ndim_pad_value", {{"pad_value", own_bits(pad_value)}});
+}
+
+inline void asc_set_ndim_pad_count(asc_ndim_pad_count_config& config, ASC_HOST_SITE) {
+    issue(at, "set_ndim_pad_count", {
+        {"loop1_lp_count", config.loop1_lp_count}, {"loop1_rp_count", config.loop1_rp_count},
+        {"loop2_lp_count", config.loop2_lp_count}, {"loop2_rp_count", config.loop2_rp_count},
+        {"loop3_lp_count", config.loop3_lp_count}, {"loop3_rp_count", config.loop3_rp_count},
+        {"loop4_lp_count", config.loop4_lp_count}, {"loop4_rp_count", config.loop4_rp_count}});
+}
+
+inline void asc_ndim_copy_gm2ub(
+    Ub dst, Gm src, Int loop0_size, Int loop1_size, Int loop2_size, Int loop3_size, Int loop4_size,
+    Int loop0_lp_count, Int loop0_rp_count, bool padding_mode,
+    IntOr<asc_load_l2_cache_mode> l2_cache_mode, ASC_HOST_SITE) {
+    issue(at, "ndim_copy_gm2ub", {
+        {"dst", dst}, {"src", src}, {"loop0_size", loop0_size}, {"loop1_size", loop1_size},
+        {"loop2_size", loop2_size}, {"loop3_size", loop3_size}, {"loop4_size", loop4_size},
+        {"loop0_lp_count", loop0_lp_count}, {"loop0_rp_count", loop0_rp_count},
+        {"padding_mode", padding_mode}, {"l2_cache_mode", l2_cache_mode.value}});
+}
+// It invalidates that copy's cache, which the model does not have.
+inline void asc_ndim_copy_dci() {}
 
 ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_ub2l1_sync, 3)
 ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_ub2ub_sync, 3)

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "../../asc_host/language.h"
