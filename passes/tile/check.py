@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import cast
 
 from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.analysis.views import subviews_to
-from ...dialect.diagnostics import Kind, Problem, Severity, alternatives
+from ...dialect.diagnostics import Kind, Problem, Report, Severity, alternatives
 from ...dialect.kernel import KernelFunction, shape_of, strides_of
 from ...dialect.ops import BlockIdxOp, InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
 from ...dialect.schedule import MAX_BUFFERS
@@ -66,6 +67,13 @@ class CheckTilesPass(TilePass):
     """
 
     name = "ascend-tile-check"
+
+    is_generated: bool = False
+    """The module comes straight from `ascend-tile`, which has checked all that it did not write."""
+
+    def check_module(self, module: ModuleOp, report: Report) -> None:
+        if not self.is_generated:
+            super().check_module(module, report)
 
     def check_input(self, lowering: Lowering) -> None:
         check_tiles(lowering)

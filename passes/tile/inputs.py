@@ -47,15 +47,20 @@ _TILED = Prerequisite(
 
 
 def require_kernels(module: ModuleOp, user: str, report: Report) -> None:
-    """Stops the pass named `user` unless the module is well-formed tiles or instructions.
-
-    Affine ops are expanded on the way, so that no later check or pass has to know them.
-    """
+    """Stops the pass named `user` unless the module is well-formed tiles or instructions."""
     names = {op.name: op for op in module.walk()}
     for each in (_MATCHED, _TILED):
         if any(map(each.is_missing_at, names.values())):
             each.require(module, user, report)
-    if any(name.startswith("affine.") for name in names) and check_ops(module, report):
+    require_structure(module, report)
+
+
+def require_structure(module: ModuleOp, report: Report) -> None:
+    """Stops a pass unless all ops are well-formed and modelled, at whichever level.
+
+    Affine ops are expanded on the way, so that no later check or pass has to know them.
+    """
+    if any(op.name.startswith("affine.") for op in module.walk()) and check_ops(module, report):
         from xdsl.pattern_rewriter import PatternRewriteWalker
 
         from ..optimize.affine_ops import ExpandAffineOp

@@ -37,6 +37,10 @@ class TilePass(LoweringPass):
     def lower(self, lowering: Lowering) -> None:
         """Does the pass's work on one kernel."""
 
+    def check_module(self, module: ModuleOp, report: Report) -> None:
+        """Stops the pass unless the module is well-formed tiles or instructions."""
+        require_kernels(module, self.name, report)
+
     def check_input(self, lowering: Lowering) -> None:
         """Reports the faults of the input that `lower` could not cope with."""
         for op in lowering.ops(TileAccessOp):
@@ -46,7 +50,7 @@ class TilePass(LoweringPass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with pass_report() as report:
             if not self.trust_input:
-                require_kernels(op, self.name, report)
+                self.check_module(op, report)
             for function in (each.function for each in kernels_of(op)):
                 if any(isinstance(each, TileOp) for each in ops_in(function)):
                     if not self.trust_input:

@@ -35,8 +35,9 @@ def note(op: Operation, message: str) -> Note:
 
 def check_ops(module: ModuleOp, report: Report) -> bool:
     """Reports malformed ops and bad values. Returns whether all ops are well-formed."""
-    malformed = add_findings(_malformations(module), report)
-    for op in module.walk():
+    ops = list(module.walk())
+    malformed = add_findings(_malformations(module, ops), report)
+    for op in ops:
         if isinstance(op, InstructionOp) and malformed.isdisjoint(
             (op, *(operand.owner for operand in op.operands))
         ):
@@ -44,10 +45,10 @@ def check_ops(module: ModuleOp, report: Report) -> bool:
     return not malformed
 
 
-def _malformations(module: ModuleOp) -> Findings:
+def _malformations(module: ModuleOp, ops: list[Operation]) -> Findings:
     redefinitions = list(_redefinitions(module))
     yield from redefinitions
-    for op in module.walk():
+    for op in ops:
         # The module's own verifier would repeat a redefinition, without its line.
         if not (op is module and redefinitions):
             yield from ((op, problem) for problem in _op_malformations(op))

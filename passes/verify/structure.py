@@ -228,7 +228,7 @@ def _op_problems(op: Operation) -> Generator[Problem]:
     if problems := [problem for each in types if (problem := _type_problem(each))]:
         yield from problems
         return
-    if type(op) in _CHECKED_BY_TYPE:
+    if type(op) in _CHECKED_BY_TYPE or isinstance(op, InstructionOp):
         return
     match op:
         case IsAicOp() | IsAivOp():

@@ -15,6 +15,7 @@ from ....dialect.interface import CONSTANT, attributes_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.ops import location_of
 from ....dialect.target.elements import Element
+from ..inputs import require_structure
 from .legality import conflicts
 from .program import write_tiles
 from .support import conversion_of, matmuls_in
@@ -33,7 +34,9 @@ class TileMatmulPass(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with pass_report() as report, collecting(report):
-            for matmul in matmuls_in(op, self.name, "run ascend-match and ascend-schedule first"):
+            matmuls = matmuls_in(op, self.name, "run ascend-match and ascend-schedule first")
+            require_structure(op, report)
+            for matmul in matmuls:
                 convert, work = conversion_of(matmul), workload_of(matmul)
                 if problem := _schedule_problem(matmul, work):
                     raise refuse(location_of(matmul), problem)
