@@ -105,13 +105,15 @@ class IndexBuilder:
         return result
 
     def reserve_name(self, expr: Value, name: str) -> None:
-        """Names the value of `expr`, should it be written."""
+        """Names the value of `expr`, if it has been written without a name or ever is."""
         if isinstance(expr, Affine):
             self._names.setdefault(expr, name)
+            if expr in self._values:
+                self.value(expr, name)
             # Offsets are multiples of a tile's number, so that often outlives the tile's start.
             (atom, factor), *others = expr.terms
             if factor > 1 and not others and not expr.constant and atom.parts:
-                self._names.setdefault(combine([(atom, 1)], 0), f"{name}_tile")
+                self.reserve_name(combine([(atom, 1)], 0), f"{name}_tile")
 
     def argument(self, expr: Value, name: str | None = None) -> SSAValue | int:
         """A literal if `expr` is constant, and otherwise its `value`."""

@@ -5,8 +5,6 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple, cast
 
-from xdsl.ir import SSAValue
-
 from ....dialect.builder import block_loop, minimum, select, when
 from ....dialect.builder.scalars import Condition, Integer
 from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
@@ -29,13 +27,6 @@ class TilePosition(NamedTuple):
     batch: list[Integer]
     rows: IndexRange
     columns: IndexRange
-
-
-def named(value: Integer, name: str) -> Integer:
-    """Gives a run-time integer a name for the emitted code, unless it has one."""
-    if not isinstance(value, int) and isinstance(value.term, SSAValue):
-        value.term.name_hint = value.term.name_hint or name
-    return value
 
 
 def piece_of(tile: Pair, cuts: Pair) -> Pair:
@@ -104,11 +95,8 @@ def _with_split_tail(work: Workload, schedule: CompleteSchedule) -> Generator[Ti
         is_piece, piece = number >= whole, (number - whole) % pieces
         tile = select(is_piece, whole + (number - whole) // pieces, number)
         batch, row, column = _position(work, schedule, tile)
-        row, column = named(row, "row_tile"), named(column, "column_tile")
         rows = _cut(row * tile_m, tile_m, piece_m, piece // across, is_piece)
         columns = _cut(column * tile_n, tile_n, piece_n, piece % across, is_piece)
-        named(rows.start, "row")
-        named(columns.start, "column")
         axes = (rows, work.m, tile_m, piece_m), (columns, work.n, tile_n, piece_n)
         # The last pieces of a tile at the edge may lie wholly outside.
         with _only_if(
@@ -157,8 +145,7 @@ def _position(
 
 
 def _place(batch: list[Integer], row: Integer, column: Integer, tile: Pair) -> TilePosition:
-    top = named(named(row, "row_tile") * tile[0], "row")
-    left = named(named(column, "column_tile") * tile[1], "column")
+    top, left = row * tile[0], column * tile[1]
     return TilePosition(batch, IndexRange(top, top + tile[0]), IndexRange(left, left + tile[1]))
 
 

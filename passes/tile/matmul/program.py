@@ -25,7 +25,7 @@ from ....dialect.kernel import KernelFunction, shape_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.schedule import CompleteSchedule, Pair
 from ....dialect.tiles import StoreOp
-from .orders import IndexRange, named, places
+from .orders import IndexRange, places
 from .store_paths import ub_slots
 from .workload import Workload
 
@@ -51,8 +51,7 @@ def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> 
                 cast(SSAValue, k.term).name_hint = "k"
                 a.load_chunk(batch, rows, k)
                 b.load_chunk(batch, columns, k)
-                depth = named(minimum(schedule.k_l1, work.k - k), "chunk_depth")
-                for step in loop(0, depth, schedule.k_l0):
+                for step in loop(0, minimum(schedule.k_l1, work.k - k), schedule.k_l0):
                     cast(SSAValue, step.term).name_hint = "slice"
                     first = (k == 0) & (step == 0)
                     mmad(acc, a.load_slice(step), b.load_slice(step), first=first, bias=bias)
@@ -71,10 +70,21 @@ def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> 
             )
             if staged:
                 store(window, staged)
+    _name_position(matmul.out, is_transposed=work.out_transposed)
     if convert is not None:  # A remark on the scale belongs to the conversion's line.
         for op in kernel.walk():
             if isinstance(op, StoreOp):
                 op.location = convert.location
+
+
+def _name_position(out: SSAValue, *, is_transposed: bool) -> None:
+    """Names where a tile starts in the result, for the emitted code."""
+    names = ("row", "column") if is_transposed else ("column", "row")
+    for op in (use.operation for use in out.uses):
+        origin = op.origin if isinstance(op, StoreOp) else ()
+        for index, name in zip(reversed(origin), names, strict=False):
+            if isinstance(index, SSAValue) and not index.name_hint:
+                index.name_hint = name
 
 
 def _dynamic_size(array: Matrix) -> Integer:
