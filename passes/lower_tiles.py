@@ -11,6 +11,8 @@ from .select.cores import SplitCoresPass
 from .select.selection import SelectInstructionsPass
 from .tile.buffering import RotateSlotsPass
 from .tile.check import CheckTilesPass
+from .tile.clamps import ClampIndicesPass
+from .tile.coverage import CheckCoveragePass
 from .tile.planning import PlanMemoryPass
 from .tile.scales import FitScalesPass
 from .tile.staging import StagePass
@@ -27,16 +29,21 @@ def tile_kernels(module: ModuleOp) -> tuple[str, ...]:
     return tuple(each.sym_name.data for each in functions if level_of(each) is Level.TILES)
 
 
-def tile_passes(scales: Scales, kernels: tuple[str, ...] | None = None) -> tuple[ModulePass, ...]:
+def tile_passes(
+    scales: Scales, kernels: tuple[str, ...] | None = None, *, is_generated: bool = False
+) -> tuple[ModulePass, ...]:
     """The passes in order. The first verifies the input; the result has yet to be verified.
 
     The last steps would rewrite hand-written instructions too, unless `kernels` leaves those out.
+    A program that `is_generated`, by `ascend-tile`, needs no search for its author's mistakes.
     """
     return (
-        CheckTilesPass(),
+        CheckTilesPass(is_generated),
+        ClampIndicesPass(trust_input=True),
         CutTailsPass(trust_input=True),
         FoldViewsPass(trust_input=True),
         CheckSumsPass(trust_input=True),
+        *(() if is_generated else (CheckCoveragePass(trust_input=True),)),
         FitScalesPass(scales=scales.value, trust_input=True),
         StagePass(trust_input=True),
         RotateSlotsPass(trust_input=True),

@@ -82,9 +82,11 @@ class LowerPass(LinalgToTilesPass):
                 raise CompileError(report) from None
 
     def _stages(self, module: ModuleOp) -> Generator[tuple[Level, tuple[ModulePass, ...]]]:
+        has_own_tiles = any(level_of(each) is Level.TILES for each in module.ops)
         yield from super()._stages(module)
         if level_of(module) >= Level.TILES:
             from .lower_tiles import tile_kernels, tile_passes
 
-            yield Level.TILES, tile_passes(self.policy, tile_kernels(module))
+            kernels = tile_kernels(module)
+            yield Level.TILES, tile_passes(self.policy, kernels, is_generated=not has_own_tiles)
         yield Level.INSTRUCTIONS, (VerifyPass(self.allow_unproved),)
