@@ -87,9 +87,9 @@ inline double whole_number(double value, Rounding rounding) {
 
 // Rounds as IEEE 754 does. In e4m3, NaN stands for inf.
 inline Code float_code(Type type, double value, Rounding rounding = Rounding::rn) {
+    if (std::isnan(value)) return sign_bit(type) - 1;  // The host's own NaN differs by processor.
     if (type.bits == 32 && rounding == Rounding::rn) return __builtin_bit_cast(Code, float(value));
     const FloatFormat format(type);
-    if (std::isnan(value)) return format.nan;
     const Code sign = std::signbit(value) ? format.sign : 0, infinite = format.largest + 1;
     if (std::isinf(value)) return sign | infinite;
     const int exponent = std::max(std::ilogb(value), format.min_exponent);
