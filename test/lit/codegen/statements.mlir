@@ -71,4 +71,4 @@ func.func @forms(%x: memref<?x64xi32> {ascend.dims = ["rows"]}, %alpha: f32)
 }
 // CHECK: extern "C" aclError launch_forms(aclrtStream stream, const int32_t* x, float alpha, int64_t rows)
 // CHECK: if (rows < 0 || rows > 0x7fffffff) return ACL_ERROR_INVALID_PARAM;
-// CHECK: forms_kernel<<<4, 0, stream>>>(x, alpha, rows);
+// CHECK: forms_kernel<<<4, 0, stream>>>(const_cast<int32_t*>(x), alpha, rows);
