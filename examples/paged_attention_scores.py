@@ -7,8 +7,8 @@ them. Scores past the last page in use are left as they are.
 import xdsl_ascend as xa
 
 BATCH, PAGES = "batch", "pages"
-QUERIES, HEADS, KEY_HEADS, DEPTH = 16, 8, 2, 64
-PAGE, MAX_PAGES = 128, 8
+QUERIES, HEADS, KEY_HEADS, DEPTH = 16, 4, 2, 64
+PAGE, MAX_PAGES = 128, 4
 
 
 @xa.kernel
@@ -19,7 +19,6 @@ def paged_scores(
     lengths: xa.i32[BATCH],
     scores: xa.f16[BATCH, HEADS, QUERIES, MAX_PAGES * PAGE],
 ):
-    assert cache.shape[0] > 0
     for b, h in xa.grid((q.shape[0], HEADS), (1, 1)):
         queries = xa.load(q[b, :, h, :], "l0a")
         key_head = h // (HEADS // KEY_HEADS)

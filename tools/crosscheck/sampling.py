@@ -1,5 +1,6 @@
 """Finds arguments that a kernel accepts and that test it well, by trying them out."""
 
+import math
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 from itertools import product
@@ -26,6 +27,7 @@ _RAGGED, _SMALL = range(17, 97, 2), range(1, 16)
 _SIZES = (_RAGGED, *(range(step, 5 * step, step) for step in (16, 32, 64, 256)), _SMALL)
 _INTEGERS = (range(2, 6), _RAGGED, range(16, 65, 16), range(64, 257, 64), range(1, 2), range(2))
 _SEVERAL_TILES = range(513, 640, 2)
+_MAX_ELEMENTS = 2**25
 _DRAWS = 2
 _MOST_SATURATED = 0.05
 _LEAST_LIVELY = 0.3
@@ -109,15 +111,27 @@ class Sampler:
         if names := self.kernel.dynamic_sizes:
             plans += [replace(plan, empty=each) for each in names]
             plans.append(replace(plan, sizes=range(1, 2)))
-            # With three large sizes an array would take gigabytes, so then one is large at a time.
-            in_turn = (replace(plan, pinned={at: _SEVERAL_TILES[0]}) for at in range(len(names)))
-            plans += in_turn if len(names) > 2 else [replace(plan, sizes=_SEVERAL_TILES)]
+            plans += self._large(plan)
         edges = filter(self._is_launchable, map(self._make, plans))
         trials = [self.random]
         if other := next(self._accepted, None):
             trials.append(self._tuned(*other))
         cases = [(each.case, each.results) for each in trials]
         return cases + [(each, interpret(self.kernel, each, self.report)) for each in edges]
+
+    def _large(self, plan: CasePlan) -> list[CasePlan]:
+        """Sizes of several tiles: all at once, or else each in turn, if the arrays stay small."""
+        names, usual = self.kernel.dynamic_sizes, self.random.case.sizes
+
+        def stays_small(sizes: dict[str, int]) -> bool:
+            growing = (e for e in self.kernel.parameters if not set(e.shape).isdisjoint(names))
+            return all(math.prod(each.shape_for(sizes)) <= _MAX_ELEMENTS for each in growing)
+
+        if stays_small(dict.fromkeys(names, _SEVERAL_TILES[0])):
+            return [replace(plan, sizes=_SEVERAL_TILES)]
+        large = _SEVERAL_TILES[0]
+        in_turn = (at for at, name in enumerate(names) if stays_small(usual | {name: large}))
+        return [replace(plan, pinned={at: large}) for at in in_turn]
 
     def _make(self, plan: CasePlan) -> Case:
         return make_case(self.kernel, self._roles, plan)
