@@ -4,6 +4,8 @@ The keys of sequence `b` lie in the pages that `page_table[b]` lists, and there 
 them. Scores past the last page in use are left as they are.
 """
 
+import numpy as np
+
 import xdsl_ascend as xa
 
 BATCH, PAGES = "batch", "pages"
@@ -29,3 +31,19 @@ def paged_scores(
             acc = xa.alloc((QUERIES, PAGE), xa.f32, buffers=2)
             xa.mmad(acc, queries, keys, first=True)
             xa.store(scores[b, h, :, slot * PAGE : slot * PAGE + PAGE], acc, scale=0.125)
+
+
+if __name__ == "__main__":
+    rng = np.random.default_rng(0)
+    q = rng.integers(-2, 3, (3, QUERIES, HEADS, DEPTH)).astype(np.float16)
+    cache = rng.integers(-2, 3, (20, PAGE, KEY_HEADS, DEPTH)).astype(np.float16)
+    page_table = rng.permutation(20)[: 3 * MAX_PAGES].reshape(3, MAX_PAGES).astype(np.int32)
+    lengths = np.int32([0, 130, 512])
+    scores = np.zeros((3, HEADS, QUERIES, MAX_PAGES * PAGE), np.float16)
+    xa.compile(paged_scores)(q, cache, page_table, lengths, scores)
+
+    keys = cache[page_table].reshape(3, -1, KEY_HEADS, DEPTH).repeat(HEADS // KEY_HEADS, axis=2)
+    is_in_use = np.arange(MAX_PAGES * PAGE) // PAGE * PAGE < lengths[:, None, None, None]
+    expected = np.einsum("bqhd,bkhd->bhqk", q, keys, dtype=np.float32) / 8 * is_in_use
+    assert np.array_equal(scores, expected)
+    print("The kernel agrees with NumPy.")
