@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 
 import xdsl_ascend as xa
+from xdsl_ascend.passes.tile.coverage import CheckCoveragePass
 from xdsl_ascend.passes.tile.coverage.boxes import Interval, factors_of
 
 KINDS = ("unwritten-output", "k-overlap", "k-gap", "split-k-epilogue")
@@ -150,3 +151,14 @@ def test_a_large_kernel_is_judged_by_a_sample_of_its_tiles(warnings_of):
             xa.store(out[i : i + 128, j : j + 128], acc)
 
     assert stretch_in(warnings_of(kernel)["k-gap"]) == set(range(4096, 4100))
+
+
+def test_only_programs_that_someone_wrote_are_examined(monkeypatch):
+    examined = []
+    monkeypatch.setattr(
+        CheckCoveragePass, "lower", lambda _, lowering: examined.append(lowering.function)
+    )
+    xa.matmul(48, 64, 80)
+    assert not examined
+    xa.compile(causal_scores)
+    assert len(examined) == 1
