@@ -83,6 +83,7 @@ def test_a_pass_alone_works_or_names_the_pass_to_run_first(name):
     tiles = parsed((STORED / "w8a8.tiles.mlir").read_text())
     if name.split("-", 2)[2] in (
         "check",
+        "clamps",
         "tails",
         "sums",
         "scales",
