@@ -16,6 +16,8 @@ from ....dialect.target import hazards
 from ....dialect.target.hardware import Cores, Space
 from ....dialect.target.instruction import Instruction
 from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.instructions.ub_copies import CopyUb2l1
+from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.operands import Undecided
 from .analysis import Analysis
 from .boxes import Box
@@ -109,7 +111,8 @@ class Analyses:
 
     def _shared(self, visit: Visit, path: Path[Any]) -> Analysis | None:
         op = visit.template.op
-        if self._general is None:
+        # The two vector cores' parts of L1 are told apart by the iteration that they share.
+        if self._general is None or op.instruction is CopyUb2l1:
             return None
         with suppress(GiveUp, TooHard, Undecided):
             anywhere, iterations = self._general(visit.core).before(op)
@@ -119,7 +122,9 @@ class Analyses:
             analysis = self._analysis(
                 general, general.key, unknowns, anywhere.facts, ((), iterations)
             )
-            if not (analysis.faults or analysis.is_faulty or analysis.empty_cases):
+            # The prover parts the paths on which a vector function is empty from the others.
+            may_be_empty = analysis.empty_cases and not issubclass(op.instruction, VectorFunction)
+            if not (analysis.faults or analysis.is_faulty or may_be_empty):
                 return analysis
         return None
 

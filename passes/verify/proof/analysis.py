@@ -11,7 +11,8 @@ from ....dialect.kernel import shape_of
 from ....dialect.target import hazards
 from ....dialect.target.hardware import Space
 from ....dialect.target.instructions.copy_out import CopyL0c
-from .boxes import Box
+from ....dialect.target.instructions.ub_copies import CopyUb2l1
+from .boxes import Box, Stripes
 from .calls import Call, Touch
 from .evaluator import CoreId, MemrefValue
 from .ordering import MemoryUse, memory_of
@@ -51,6 +52,15 @@ class Analysis:
         if references and not self.is_faulty:
             self._examine_memory()
 
+    @property
+    def writes(self) -> dict[str, list[MemoryUse]]:
+        """The accesses that write, by the name of their pointer."""
+        writes: dict[str, list[MemoryUse]] = {}
+        for each in self.accesses:
+            if each.manner.writes:
+                writes.setdefault(each.pointer, []).append(each)
+        return writes
+
     def _examine_memory(self) -> None:
         hulls: dict[Hashable, MemoryUse] = {}
         cases = explore(self._box.facts, self._touches)
@@ -82,13 +92,14 @@ class Analysis:
             expr = self._box_of(call, touch, case, start, axes)
         elif extent.space is Space.L0C and writes and not footprint:
             expr = start, axes
+        elif isinstance(call.issued, CopyUb2l1) and writes:
+            expr = Stripes(start, plain(window.item), *axes[0], tuple(self._box.facts))
         low, high = low_of(start), high_of(end)
         if extent.space is not Space.GM and not footprint:
             low, high = _hull(touch, start, end, case.facts, is_tight=self._is_tight)
         memory = memory_of(extent, self._core, plain(window.sub_block))
-        return MemoryUse(
-            call.template.op, self._core, manner, extent, memory, low, high, footprint, expr
-        )
+        op, name = call.template.op, str(window.base)
+        return MemoryUse(op, self._core, manner, extent, memory, low, high, footprint, expr, name)
 
     def _box_of(
         self, call: Call, touch: Touch, case: Case, start: Value, axes: tuple[Any, ...]

@@ -80,6 +80,32 @@ class Box(NamedTuple):
         return None
 
 
+class Stripes(NamedTuple):
+    """Runs of bytes on chip, in terms of the current iteration of each loop."""
+
+    start: Value
+    run: Value
+    runs: Value
+    stride: Value
+    facts: tuple[Affine, ...]
+
+    def is_apart_from(self, other: "Stripes") -> bool:
+        """Whether one ends before the other starts, or each lies in the other's gaps."""
+        facts = frozenset((*self.facts, *other.facts))
+        for first, second in ((self, other), (other, self)):
+            distance = second.start - first.start
+            if implies(facts, distance - (first.runs - 1) * first.stride - first.run):
+                return True
+            for stride in (first.stride, second.stride):
+                if stride == 0 or any(e.runs != 1 and e.stride != stride for e in (self, other)):
+                    continue
+                across = _split(distance, stride)[1] if isinstance(stride, int) else distance
+                gaps = across - first.run, stride - across - second.run
+                if all(implies(facts, each) for each in gaps):
+                    return True
+        return False
+
+
 @lru_cache(maxsize=1 << 12)
 def _twin(atom: Atom) -> Value:
     """Always the same one, so that what the solver has found is found again."""

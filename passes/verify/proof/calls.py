@@ -18,6 +18,7 @@ from ....dialect.target import hazards
 from ....dialect.target.effects import Window
 from ....dialect.target.hardware import CoreKind, Cores, Space
 from ....dialect.target.instruction import Instruction
+from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.operands import (
     Choice,
     Flag,
@@ -43,7 +44,9 @@ class Template:
         self.open: list[Operand] = [
             each for name, each in op.instruction.operands.items() if name not in known
         ]
-        self.open_arguments = [arguments[each.name] for each in self.open]
+        self.open_arguments: list[Any] = [
+            None if is_data(op, each.name) else arguments[each.name] for each in self.open
+        ]
         self._pointers = [
             (arguments[each.name], arguments.get(each.name + OFFSET, 0))
             for each in op.instruction.pointers
@@ -77,6 +80,12 @@ class Template:
     @cached_property
     def is_faulty(self) -> bool:
         return any(each.kind.severity is Severity.ERROR for each in self.known.problems())
+
+
+def is_data(op: InstructionOp, operand: str) -> bool:
+    """Whether an operand is a scalar input of a vector function, which no check depends on."""
+    function = op.instruction
+    return issubclass(function, VectorFunction) and any(e.name == operand for e in function.inputs)
 
 
 def is_switch(operand: Operand) -> bool:

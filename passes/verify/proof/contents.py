@@ -14,6 +14,7 @@ from ....dialect.target.effects import Convert, Effect, Fill, Multiply
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import Space
 from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.layouts import ArrayId, Written, check_layouts
 from .calls import Call, Touch
 from .evaluator import CoreId
@@ -26,6 +27,13 @@ _ZERO, _DEFINED, _FRESH = range(3)
 class _Write(NamedTuple):
     access: MemoryUse
     written: Written
+
+
+def _regrouped(marks: Marks, bits: int, new_bits: int) -> Marks:
+    """Rows of marks for items of `bits`, as new rows of marks for items of `new_bits`."""
+    if new_bits <= bits:
+        return marks.repeat(bits // new_bits, axis=1)
+    return marks.reshape(len(marks), -1, new_bits // bits).max(-1)
 
 
 class Contents:
@@ -57,7 +65,37 @@ class Contents:
         writes = reversed(self._writes[access.memory].values())
         return next((each.written for each in writes if each.access.may_overlap(access)), None)
 
-    def apply(
+    def apply(self, call: Call, groups: list[list[Touch]], core: CoreId) -> list[Problem]:
+        """Carries the marks from the call's sources to its destinations."""
+        if isinstance(call.issued, VectorFunction):
+            return self._compute(call, call.issued, groups, core) if groups else []
+        pairs = zip(call.effects, groups, strict=True)
+        return list(filter(None, [self._move(call, *each, core) for each in pairs]))
+
+    def _compute(
+        self, call: Call, function: VectorFunction, groups: list[list[Touch]], core: CoreId
+    ) -> list[Problem]:
+        shape, program = (function.rows, function.columns), type(function).program()
+        touches = {each.window.base: each for each in groups[0][1:]}
+        lanes: dict[int, Marks] = {}
+        for number, port in enumerate(function.inputs):
+            if touch := touches.get(port.name):
+                marks = self._read(call, touch, core).reshape(-1, touch.window.item)
+                lanes[number] = _regrouped(marks, 8, port.element.bits)[:, : function.columns]
+        problems: list[Problem] = []
+        for port, result, (dst, *_) in zip(function.outputs, program.results, groups, strict=True):
+            marks = np.full(shape, _DEFINED, np.uint16)
+            for number in program.inputs_of(result):
+                marks = np.maximum(marks, lanes[number])
+            if port.spans_columns:
+                self._view(dst, core)[...] = _regrouped(marks, port.element.bits, 8)
+                continue
+            self._view(dst, core)[...] = _DEFINED
+            if (mark := int(marks.max())) > _DEFINED:
+                problems.append(hazards.unwritten_reduction(function.name, self._origins[mark]))
+        return problems
+
+    def _move(
         self, call: Call, effect: Effect, touches: list[Touch], core: CoreId
     ) -> Problem | None:
         dst, *sources = touches

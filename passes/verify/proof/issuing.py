@@ -1,13 +1,13 @@
 """What one instruction does to the prover's state, and the obligations that it leaves open."""
 
-from typing import Any
+from typing import Any, cast
 
 from xdsl.ir import Operation
 
 from ....dialect import faults
 from ....dialect.analysis.affine import Affine, Atom, exprs_in, unknowns_of
 from ....dialect.analysis.cases import TooHard, assignments, value_count
-from ....dialect.analysis.solver import Facts, implies
+from ....dialect.analysis.solver import Facts, assume, implies
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
@@ -18,6 +18,7 @@ from ....dialect.target.instructions.common import UnitFlag
 from ....dialect.target.instructions.copy_out import CopyL0c
 from ....dialect.target.instructions.copy_out_settings import SetL0cCopyConfig, SetPrequant
 from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.operands import Undecided
 from ....dialect.target.registers import CTRL_FIELDS
 from .analyses import Analyses, Site, Visit
@@ -25,12 +26,14 @@ from .analysis import Analysis
 from .barriers import Barrier, Barriers, joins_blocks
 from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
+from .flow import Flow, Results, Unproved
 from .obligations import Obligation, Obligations, Status
 from .ordering import Ledger, MemoryUse
 from .state import FullTile, State
-from .tiles import Flow, HeldTile, Unproved, joined
+from .tiles import Defined, HeldTile, covers, has_layout
 
 _MAX_VALUES = 8
+_NOTHING = Defined(0, 0, 0, 0)
 
 
 class NotArrived(GiveUp):
@@ -66,7 +69,8 @@ class Issuer:
 
     def issue(self, op: InstructionOp, path: Path[State], site: Site) -> list[Path[State]]:
         template = self._template(op)
-        settled = self._settle(template, path)
+        working, idle = _by_emptiness(op, path)
+        settled = self._settle(template, working) if working else []
         for each, operands, references in settled:
             for core in each.cores:
                 if core[0] in op.instruction.runs_on:
@@ -82,7 +86,7 @@ class Issuer:
                         raise GiveUp(op, "its operands are beyond linear arithmetic") from None
                     if len(self.obligations) == before:
                         self.obligations.clean_visits.append(op)
-        return [each for each, _, _ in settled]
+        return [each for each, _, _ in settled] + idle
 
     def _settle(
         self, template: Template, path: Path[State]
@@ -206,37 +210,38 @@ class Issuer:
             self.obligations.add(*found, Status.OPEN)
         if analysis.empty_cases and not accesses:
             return
-        if analysis.empty_cases:
+        if analysis.empty_cases and not isinstance(call, VectorFunction):
             operands = self._template(op).operands(path)
             raise MayBeEmpty(op, unknowns_of(*exprs_in(operands)), path.facts, analysis.empty_cases)
         places = {
             operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
             for operand, (extent, offset) in zip(call.pointers, references, strict=True)
         }
+        flow, writes = Flow(call, places, core, path.facts, state.tiles), analysis.writes
+        results: Results = {}
         try:
-            defined = Flow(call, places, core, path.facts, state.tiles).result()
+            results = flow.results()
         except Unproved as unproved:
-            defined, facts, status = None, unproved.facts, Status.OPEN
+            facts, status = unproved.facts, Status.OPEN
             if facts is not None:
                 status = self.obligations.status(
                     facts, tuple(facts - path.facts), always=False, is_exact=path.state.is_exact
                 )
             self.obligations.add(op, unproved.problem, status, facts or path.facts, path.facts)
-        extent, start = places[call.pointers[0].name]
-        writes = [each for each in accesses if each.manner.writes]
-        for memory in {each.memory for each in writes if extent.space is not Space.GM}:
-            low = min(each.low for each in writes if each.memory == memory)
-            high = max(each.high for each in writes if each.memory == memory)
-            state.tiles = {
-                tile: writer
-                for tile, writer in state.tiles.items()
-                if tile.memory != memory or tile.high <= low or high <= tile.low
-            }
-            if defined:
-                tile = HeldTile(memory, extent, start, defined, low, high)
-                state.tiles[joined(state.tiles, tile) if isinstance(call, CopyL0c) else tile] = op
+        first = call.pointers[0].name
+        for name, own in writes.items():
+            extent, start = places[name]
+            memories = {each.memory for each in own if extent.space is not Space.GM}
+            for share, memory in enumerate(sorted(cast("set[Any]", memories))):
+                defined = results.get((name, share))
+                low = min(each.low for each in own if each.memory == memory)
+                high = max(each.high for each in own if each.memory == memory)
+                tile = HeldTile(memory, extent, start, defined or _NOTHING, low, high)
+                _overwrite(path, tile, is_whole=flow.defines_all(name, defined))
+                if defined:
+                    state.tiles[tile] = op
         if isinstance(call, Mmad | CopyL0c) and call.unit_flag_mode:
-            self._pass_unit_flags(op, call, places, writes[0], path)
+            self._pass_unit_flags(op, call, places, writes[first][0], path)
 
     def _pass_unit_flags(
         self, op: Operation, call: Mmad | CopyL0c, places: Any, write: MemoryUse, path: Path[State]
@@ -261,6 +266,36 @@ class Issuer:
                     state.full = {each: by for each, by in state.full.items() if each is not tile}
                 return
         raise GiveUp(op, "it does not copy exactly a tile whose unit flags are set")
+
+
+def _by_emptiness(
+    op: InstructionOp, path: Path[State]
+) -> tuple[Path[State] | None, list[Path[State]]]:
+    """The path on which a vector function has elements, and those on which it does nothing."""
+    idle: list[Path[State]] = []
+    if issubclass(op.instruction, VectorFunction):
+        for size in (path[op.arguments[name]] for name in ("rows", "columns")):
+            # A negative size stays with the call, which reports it.
+            if (empty := assume(path.facts, size, -size)) is None or not implies(path.facts, size):
+                continue
+            if (facts := assume(path.facts, size - 1)) is None:
+                return None, [*idle, path]
+            idle.append(path.fork(empty))
+            path.facts = facts
+    return path, idle
+
+
+def _overwrite(path: Path[State], written: HeldTile, *, is_whole: bool) -> None:
+    """Drops the tiles that a write may spoil. Defined bytes leave plain data defined."""
+
+    def survives(tile: HeldTile, writer: Operation) -> bool:
+        if tile.memory != written.memory or tile.high <= written.low or written.high <= tile.low:
+            return True
+        is_plain = tile.extent.space is Space.UB or not has_layout(writer)
+        is_kept = is_whole and is_plain and tile.extent == written.extent
+        return is_kept and not covers(path.facts, written, tile)
+
+    path.state.tiles = {tile: op for tile, op in path.state.tiles.items() if survives(tile, op)}
 
 
 def _may_be_stale(template: Template, registers: Registers, core: CoreId) -> bool:

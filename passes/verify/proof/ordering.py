@@ -39,6 +39,8 @@ class MemoryUse(NamedTuple):
     """Exactly which bytes from `low`, where numbers tell."""
     expr: Hashable = None
     """The same in terms of unknowns. Two accesses of one expression touch the same bytes."""
+    pointer: str = ""
+    """The operand that the access goes through."""
 
     def may_overlap(self, other: "MemoryUse") -> bool:
         if self.low >= other.high or other.low >= self.high:
@@ -108,7 +110,7 @@ class Ledger:
         bit = self.bit(access, None if pipe is Pipe.S else (access.core, pipe))
         if bit not in self.accesses:
             self.accesses[bit] = access
-            if access.extent.space is Space.L0C and (depth := depth_of(access.expr)):
+            if access.extent.space is not Space.GM and (depth := depth_of(access.expr)):
                 self._form_depths[bit] = depth
             self._of_memory[access.memory, access.manner.writes] |= bit
             if pipe is Pipe.M and access.manner.writes and (access.footprint or access.expr):
@@ -116,7 +118,7 @@ class Ledger:
         return bit
 
     def with_exprs_below(self, depth: int) -> list[tuple[int, MemoryUse]]:
-        """The accesses to L0C whose expressions change with the iterations of deeper loops."""
+        """The accesses on chip whose expressions change with the iterations of deeper loops."""
         return [(bit, self.accesses[bit]) for bit, own in self._form_depths.items() if own > depth]
 
     def replaced_by(self, access: MemoryUse) -> int:

@@ -26,9 +26,9 @@ from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
-from ....dialect.target.hardware import Space
+from ....dialect.target.hardware import Pipe, Space
 from .analyses import Analyses
-from .boxes import Box, meet_across_blocks, meet_in_one_block
+from .boxes import Box, Stripes, meet_across_blocks, meet_in_one_block
 from .calls import ctrl_of, exit_problems
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .general import General
@@ -42,6 +42,7 @@ from .symbolic import SymbolicWalker
 
 _MAX_CONDITIONS = 4
 _MAX_BRANCHES = 32
+_MAX_APART = 32
 
 Paths = list[Path[State]]
 Input = SSAValue | int
@@ -57,6 +58,7 @@ class Prover(SymbolicWalker):
         """
         super().__init__(kernel)
         self.limits = limits
+        self.opaque_values: dict[Atom, SSAValue] = {}
         self.required: Facts = frozenset()
         self.inputs: dict[Input, Value] = {}
         self._block = unknown(0, kernel.blocks - 1)
@@ -142,6 +144,7 @@ class Prover(SymbolicWalker):
     def opaque(self, value: SSAValue, path: Path[State], low: int, high: int) -> Value:
         number = self.fresh((value, self.calls, *path.cores), low, high, len(self.iterations))
         self.obligations.opaque |= unknowns_of(number)
+        self.opaque_values.update(dict.fromkeys(unknowns_of(number), value))
         sources = value.op.operands if isinstance(value, OpResult) else ()
         operands = unknowns_of(*exprs_in(tuple(path[each] for each in sources)))
         if not operands.isdisjoint(self.obligations.inputs | self.obligations.data):
@@ -195,7 +198,8 @@ class Prover(SymbolicWalker):
         live = [value for value, (first, last) in last_uses.items() if first <= place < last]
         merged: dict[Hashable, Path[State]] = {}
         for path in paths:
-            key = path.state.key(), tuple(path.values[each] for each in live), self._sums(path)
+            held = self._sums(path), len(paths) <= _MAX_APART and _vector_data(path)
+            key = path.state.key(), tuple(path.values[each] for each in live), held
             if (known := merged.setdefault(key, path)) is not path:
                 known.state.absorb(path.state)
                 known.facts &= path.facts
@@ -251,6 +255,18 @@ class Prover(SymbolicWalker):
         return self._issuer.issue(op, path, (self.calls, self.iterations))
 
 
+def _vector_data(path: Path[State]) -> Hashable:
+    """What the vector cores hold, and have written to L1.
+
+    Paths that differ in it stay apart, since a core whose share is empty skips each step on its own.
+    """
+    return frozenset(
+        tile[:4]
+        for tile, writer in path.state.tiles.items()
+        if tile.extent.space is Space.UB or cast(InstructionOp, writer).pipe is Pipe.MTE3
+    )
+
+
 def _conditions_of(op: Operation) -> list[SSAValue]:
     if not isinstance(op, scf.ForOp):
         return [op.cond] if isinstance(op, arith.SelectOp) else []
@@ -261,6 +277,8 @@ def _conditions_of(op: Operation) -> list[SSAValue]:
 def _may_overlap(first: MemoryUse, second: MemoryUse) -> bool:
     if not first.may_overlap(second):
         return False
+    if isinstance(first.expr, Stripes) and isinstance(second.expr, Stripes):
+        return not first.expr.is_apart_from(second.expr)
     if not isinstance(first.expr, Box) or not isinstance(second.expr, Box):
         return True
     same_op = (first.op, first.core) == (second.op, second.core)

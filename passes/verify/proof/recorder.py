@@ -16,7 +16,7 @@ from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target.instructions.copy_out_settings import SetPrequant
 from ....dialect.target.registers import Register
-from .calls import Call, Setting, ctrl_of, templates_of
+from .calls import Call, Setting, ctrl_of, is_data, templates_of
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .traits import traits_of
 from .walker import Walker, yielded
@@ -191,11 +191,12 @@ class Recorder(Walker[CallTrace]):
 
 
 def _steers(value: SSAValue) -> bool:
-    """Whether an input is more than data for `set_prequant`."""
+    """Whether an input is more than data for `set_prequant` or a vector function."""
 
     def is_steering(use: Use) -> bool:
         if isinstance(op := use.operation, InstructionOp):
-            return op.instruction is not SetPrequant
+            names = (name for name, each in op.arguments.items() if each is op.operands[use.index])
+            return op.instruction is not SetPrequant and not all(is_data(op, e) for e in names)
         return isinstance(op, _DECIDING) or not isinstance(op, (func.CallOp, *scalars.SCALAR_OPS))
 
     reached = trace_forward([value], stop=is_steering)

@@ -219,9 +219,7 @@ class Replay:
         if problem := self._contents.layout_problem(call, accesses):
             findings.add(op, [problem])
             findings.mute_unwritten()
-        for effect, group in zip(call.effects, groups, strict=True):
-            if problem := self._contents.apply(call, effect, group, core):
-                findings.add(op, [problem])
+        findings.add(op, self._contents.apply(call, groups, core))
 
     def _pass_unit_flags(
         self, op: Operation, call: Instruction, touches: list[Touch], core: CoreId

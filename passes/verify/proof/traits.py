@@ -101,10 +101,11 @@ def _moves_on_chip(op: Operation, values: set[SSAValue]) -> bool:
     """Whether one of the values moves the place where `op` writes on chip."""
     if not isinstance(op, InstructionOp) or not op.instruction.pointers:
         return False
-    name, arguments = op.instruction.pointers[0].name, op.arguments
-    pointer = isinstance(dst := arguments[name], SSAValue) and pointer_of(dst.type)
-    is_on_chip = pointer and pointer.space is not Space.GM
-    return bool(is_on_chip) and (dst in values or arguments.get(name + OFFSET) in values)
+    return any(
+        value in values or op.argument(name + OFFSET) in values
+        for name, value, writes in op.accesses
+        if writes and (pointer := pointer_of(value.type)) and pointer.space is not Space.GM
+    )
 
 
 def _synchronises(op: Operation) -> bool:
