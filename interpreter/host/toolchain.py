@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -151,13 +152,10 @@ def _undeclared(preprocessed: str, portable: bool) -> list[str]:
     """The vendor's calls that a file makes and that no header here has."""
     code = own_code(preprocessed)
     used = unmodelled_calls(portable=portable).intersection(re.findall(r"\basc_\w+", code))
-    return sorted(
-        name
-        for name in used
-        if len(re.findall(call := rf"\b{name}\s*[({{]", preprocessed))
-        == len(re.findall(call, code))
-        if not is_in_headers(name)
+    in_all, in_own = (
+        Counter[str](re.findall(r"asc_\w+(?=\s*[({])", each)) for each in (preprocessed, code)
     )
+    return sorted(name for name in used if in_all[name] == in_own[name] and not is_in_headers(name))
 
 
 def _joined_lines(name: str) -> Generator[Location]:

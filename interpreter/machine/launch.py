@@ -31,7 +31,13 @@ class Machine:
             findings.add(location, problem)
             return
         with stage("simulating", blocks) as progress:
-            yield from self._run(Shared(findings, cores, progress))
+            shared = Shared(findings, cores, progress)
+            try:
+                yield from self._run(shared)
+            finally:
+                # Even a launch that its driver abandons ends before the next one starts.
+                for memory in shared.global_memories:
+                    memory.forget_regions()
 
     def _run(self, shared: Shared) -> Generator[Core]:
         findings, cores, blocks = shared.findings, shared.kernel, shared.progress.blocks
@@ -57,8 +63,6 @@ class Machine:
         for use, problems in shared.ignored.items():
             for problem in () if self._shared_lines and use in shared.reached else problems:
                 findings.add(use.location, problem)
-        for memory in shared.global_memories:
-            memory.forget_regions()
 
 
 def _finish(findings: Findings, cores: list[Core]) -> None:

@@ -81,6 +81,18 @@ class Transfer(Task):
         reads = [dst if each is effect.dst else self._view(each) for each in effect.reads]
         if dst and all(reads):
             self._steps.append(_SEMANTICS[type(effect)](self.site, effect, dst, *reads))
+        elif isinstance(effect, Copy):
+            self._bind_start_of(effect)
+
+    def _bind_start_of(self, copy: Copy) -> None:
+        """A burst that runs off the end of an allocation still moves the bytes before that end."""
+        if any(each.end != each.offset + each.item for each in copy):
+            return
+        for window in copy:
+            array, offset = self._bases[window.base]
+            first = offset + window.offset
+            if array.space is Space.GM and 0 <= first < array.size < first + window.item:
+                self._bind(Copy(*(each._replace(item=array.size - first) for each in copy)))
 
     def _bind_function(self, call: VectorFunction) -> None:
         """Binds all outputs at once, since they share their steps and may overwrite an input."""

@@ -9,6 +9,7 @@ from xdsl_ascend.interpreter.host import run_program
 
 ROOT = Path(__file__).resolve().parents[2]
 PROBE = ROOT / "examples/probe/probe.asc"
+VECTOR_PROBE = PROBE.with_name("vector.asc")
 
 
 def run(source):
@@ -19,13 +20,13 @@ def run(source):
     return status, answers, verdict
 
 
-def altered(folder, *changes):
-    text = PROBE.read_text()
+def altered(folder, *changes, source=PROBE):
+    text = source.read_text()
     for old, new in changes:
         assert text.count(old) == 1
         text = text.replace(old, new)
-    (folder / PROBE.name).write_text(text)
-    return folder / PROBE.name
+    (folder / source.name).write_text(text)
+    return folder / source.name
 
 
 def test_model_gives_each_answer_of_the_manual():
@@ -55,3 +56,21 @@ def test_wrong_accumulator_is_not_taken_for_an_answer(tmp_path):
     status, answers, verdict = run(source)
     assert (status, verdict) == (1, "[Failed] 1 of 25 answers are as modelled")
     assert sum("NOT ASKED: L0C held 0x00000000" in each for each in answers) == 24
+
+
+def test_model_gives_each_answer_about_the_vector_cores(monkeypatch):
+    # No answer may hang on the last bit of a quotient, which the manual does not promise.
+    for ulp in "-1", "0", "1":
+        monkeypatch.setenv("ASCEND_VECTOR_ULP", ulp)
+        status, _, verdict = run(VECTOR_PROBE)
+        assert (status, verdict) == (0, "[Success] 21 of 21 answers are as modelled")
+
+
+def test_fusing_compiler_is_noticed(tmp_path):
+    fused = "result = a, asc_madd(result, b, c, all)"
+    change = "asc_add(result, product, c, all)", fused
+    status, answers, _ = run(altered(tmp_path, change, source=VECTOR_PROBE))
+    assert status == 1
+    assert answers[0].endswith(
+        "0x33800000 DIFFERS from the model's 0x00000000: the known alternative"
+    )
