@@ -34,10 +34,9 @@ from .mixed_fields import Accepts, Field, FieldError, FieldsOp, IndicesField
 from .target.elements import Element
 from .target.hardware import CoreKind, Pipe, Space
 from .target.instruction import Instruction
-from .target.instructions import loads_to_l0, loads_to_l1
+from .target.instructions import loads_to_l0, loads_to_l1, ub_copies
 from .target.instructions.copy_out import CopyL0c
 from .target.instructions.multiply import Mmad
-from .target.instructions.ub_copies import CopyUb2gmAlign
 from .target.operands import Pointer
 from .target.quant import QuantMode, Scaling, modes_for
 
@@ -272,7 +271,7 @@ _LOADS_TO_TABLES = {Space.BT: loads_to_l0.CopyL12bt, Space.FB: loads_to_l0.CopyL
 
 @irdl_op_definition
 class LoadOp(TileAccessOp):
-    """Fill a tile in L1, L0A or L0B from a window of an array, or of a tile in L1.
+    """Fill a tile from a window of an array, or a tile in L0A or L0B from one of a tile in L1.
 
     The window has the tile's size, or that size turned if it is `transposed`. `rows` and `columns`
     cut the tile shorter. With `nz`, the array holds its matrix in slabs: [slabs, rows, 32 bytes];
@@ -345,6 +344,8 @@ class LoadOp(TileAccessOp):
             return _LOADS_TO_L0[space, self.turns_fractals]
         if space in _LOADS_TO_TABLES:
             return _LOADS_TO_TABLES[space]
+        if space is Space.UB:
+            return ub_copies.CopyGm2ub if element is Element.INT4 else ub_copies.CopyGm2ubAlign
         if self.nz or element is Element.INT64:
             return loads_to_l1.CopyGm2l1
         return loads_to_l1.CopyGm2l1Dn2nz if self.transposed else loads_to_l1.CopyGm2l1Nd2nz
@@ -427,11 +428,12 @@ class StoreOp(TileAccessOp):
 
     On the way it goes through `relu`, is multiplied by `scale` (a number, or a row of an array),
     is rounded to the type of `dst`, and gets `offset`. The `mode` follows from the types. To an
-    array it may be written `transposed`, or added with `accumulate`. A tile in UB is stored to an
-    array as it is. `flatten` and `row_axis` are as in a load.
+    array it may be written `transposed`, or added with `accumulate`. A tile in UB is stored as it
+    is, to an array or to a tile in L1. `flatten` and `row_axis` are as in a load.
 
     With `leaky_relu`, negative sums are multiplied by it too. The lowering replaces it by
-    `negative_scale`, its product with the scale, which is what the hardware takes.
+    `negative_scale`, its product with the scale, which is what the hardware takes. It also sets
+    `split` where each vector core's UB gets half of the rows.
     """
 
     name = "ascend.tile.store"
@@ -453,6 +455,7 @@ class StoreOp(TileAccessOp):
     columns = Field[Index | None](_INDEX)
     leaky_relu = Field[SSAValue | float | None](_COEFFICIENT)
     negative_scale = Field[SSAValue | float | None](_COEFFICIENT)
+    split = Field[bool](_SWITCH, False)
 
     def __init__(
         self,
@@ -520,7 +523,12 @@ class StoreOp(TileAccessOp):
 
     @property
     def instruction(self) -> type[Instruction]:
-        return CopyUb2gmAlign if self.src_window.pointer.space is Space.UB else CopyL0c
+        if self.src_window.pointer.space is not Space.UB:
+            return CopyL0c
+        space, element = self.dst_window.pointer
+        if space is Space.L1:
+            return ub_copies.CopyUb2l1
+        return ub_copies.CopyUb2gm if element is Element.INT4 else ub_copies.CopyUb2gmAlign
 
     @property
     def quant_mode(self) -> QuantMode | None:

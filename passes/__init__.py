@@ -32,6 +32,7 @@ PASSES: dict[str, Callable[[], type[ModulePass]]] = {
     "ascend-tile-coverage": partial(_load, ".tile.coverage", "CheckCoveragePass"),
     "ascend-tile-scales": partial(_load, ".tile.scales", "FitScalesPass"),
     "ascend-tile-stage": partial(_load, ".tile.staging", "StagePass"),
+    "ascend-tile-halves": partial(_load, ".tile.halves", "SplitRowsPass"),
     "ascend-tile-buffers": partial(_load, ".tile.buffering", "RotateSlotsPass"),
     "ascend-tile-memory": partial(_load, ".tile.planning", "PlanMemoryPass"),
     "ascend-tile-unit-flags": partial(_load, ".tile.unit_flags", "UnitFlagsPass"),

@@ -13,6 +13,7 @@ from .tile.buffering import RotateSlotsPass
 from .tile.check import CheckTilesPass
 from .tile.clamps import ClampIndicesPass
 from .tile.coverage import CheckCoveragePass
+from .tile.halves import SplitRowsPass
 from .tile.planning import PlanMemoryPass
 from .tile.scales import FitScalesPass
 from .tile.staging import StagePass
@@ -46,6 +47,7 @@ def tile_passes(
         *(() if is_generated else (CheckCoveragePass(trust_input=True),)),
         FitScalesPass(scales=scales.value, trust_input=True),
         StagePass(trust_input=True),
+        SplitRowsPass(trust_input=True),
         RotateSlotsPass(trust_input=True),
         PlanMemoryPass(trust_input=True),
         UnitFlagsPass(trust_input=True),

@@ -8,7 +8,7 @@ from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ..arguments import Argument, constant_of
 from ..kernel import CORE, MAX_SIZE, KernelFunction, shape_of
-from ..ops import BlockIdxOp, BlockNumOp
+from ..ops import BlockIdxOp, BlockNumOp, SubBlockIdOp
 from ..scalars import DIVISIONS, INDEX, SCALAR_OPS, binary_function, width_of
 from .affine import Affine, Atom, Value, choice, high_of, low_of, unknown
 from .arithmetic import symbolic_result
@@ -141,7 +141,8 @@ class IndexAnalysis:
         elif (expr := self.result_of(cast(Operation, value.owner))) is not None:
             return expr
         half = 1 << width_of(value.type) - 1
-        return self._unknown(value, *((0, 1) if value.type == i1 else (-half, half - 1)))
+        is_bit = value.type == i1 or isinstance(value.owner, SubBlockIdOp)
+        return self._unknown(value, *((0, 1) if is_bit else (-half, half - 1)))
 
     def result_of(self, op: Operation) -> Value | None:
         """The expression of an op's result, if that is an index and follows from its operands."""

@@ -16,6 +16,11 @@ class TileLayout(NamedTuple):
     slot_bytes: int
 
 
+def block_elements(element: Element) -> int:
+    """The elements in 32 bytes."""
+    return BLOCK * 8 // element.bits
+
+
 def load_unit(element: Element, turns_fractals: bool) -> tuple[int, int]:
     """The stored rows and columns that a load from L1 to L0 moves as one."""
     width = BLOCK // element.bytes()
@@ -32,14 +37,16 @@ def tile_layout(
     load_units: tuple[tuple[int, int], ...] = (),
     granules: tuple[int, int] = (FRACTAL_ROWS, FRACTAL_ROWS),
     stored_together: int = 1,
+    packs_column: bool = False,
 ) -> TileLayout:
     """The padded size of a tile.
 
     `load_units` has the `load_unit` of each load to L0 that reads or fills the tile. `granules` are
     what the kernel's multiplies round M and N up to. `stored_together` is how many columns of an
-    accumulator its stores read as one.
+    accumulator its stores read as one. With `packs_column`, the entries of a tile of one column in
+    UB lie back to back.
     """
-    width, (m, n) = BLOCK // element.bytes(), granules
+    width, (m, n) = block_elements(element), granules
     height, depth = (max(each) for each in zip((FRACTAL_ROWS, width), *load_units, strict=True))
     match space:
         case Space.L0A:
@@ -49,7 +56,7 @@ def tile_layout(
         case Space.L0C:
             multiples = m, max(n, stored_together)
         case Space.UB:
-            multiples = 1, width
+            multiples = (width, 1) if packs_column and shape[1] == 1 else (1, width)
         case _ if shape[0] == 1 and not load_units:
             # A row for a table is plain, and is read 16 entries at a time.
             multiples = 1, max(FRACTAL_ROWS, width)

@@ -10,13 +10,13 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect.analysis.cores import core_kinds, is_core_branch
-from ...dialect.analysis.slicing import callee_of
+from ...dialect.analysis.slicing import callee_of, closure
 from ...dialect.attributes import CORE, CoreAttr
 from ...dialect.hardware_op import HardwareOp
 from ...dialect.instruction_ops import LockOp, UnlockOp
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
-from ...dialect.scalars import index_constant
+from ...dialect.scalars import SCALAR_OPS, index_constant
 from ...dialect.target.hardware import MIXED_KERNEL, CoreKind, Pipe
 from ...dialect.target.instructions.control import ATOMIC_ADDS
 from ...dialect.target.instructions.sync import CrossCore, Event, Scope, Synchronisation
@@ -44,7 +44,8 @@ class SplitCoresPass(InstructionPass):
 
     Vector calls run on vector core 0 only, unless the kernel is written for both: it reads
     `ascend.get_sub_block_id`, or uses a flag other than `sync_intra_*`. Code that is already under
-    a test of the core stays as it is.
+    a test of the core stays as it is. Arithmetic on `ascend.get_sub_block_id` moves under the tests
+    that use it, so that all cores agree on each value outside them.
     """
 
     name = "ascend-split-cores"
@@ -58,6 +59,7 @@ class SplitCoresPass(InstructionPass):
         kernel.function.attributes[CORE] = CoreAttr(MIXED_KERNEL)
         splitter = _Splitter(_assign_cores(ops), any(map(_needs_both_vector_cores, kernel.walk())))
         splitter.split(kernel.function)
+        _sink_core_indices(kernel.function)
 
 
 def _blocks_run_by(op: Operation) -> list[Block]:
@@ -199,6 +201,33 @@ class _Splitter:
         guard = _branch(test, ops)
         guard.location = location
         Rewriter.insert_op(guard, InsertPoint.before(after))
+
+
+def _sink_core_indices(function: func.FuncOp) -> None:
+    """Gives each branch of the vector cores its own copy of the indices that tell them apart."""
+
+    def scalar_users(op: Operation) -> Iterable[Operation]:
+        users = (use.operation for use in op.results[0].uses)
+        return (each for each in users if isinstance(each, SCALAR_OPS))
+
+    ops = list(function.walk())
+    varying = set(closure((op for op in ops if isinstance(op, SubBlockIdOp)), scalar_users))
+    in_order, sunk = [op for op in ops if op in varying], set[Operation]()
+    for branch in ops if varying else ():
+        if not (isinstance(branch, scf.IfOp) and isinstance(branch.cond.owner, IsAivOp)):
+            continue
+        block, inside = branch.true_region.block, list(branch.true_region.walk())
+        needed = set(closure(inside, lambda op: varying & {each.owner for each in op.operands}))
+        copies: dict[SSAValue, SSAValue] = {}
+        start = InsertPoint.before(inside[0])
+        for op in (each for each in in_order if each in needed and not block.is_ancestor(each)):
+            Rewriter.insert_op(op.clone(copies), start)
+            sunk.add(op)
+        for op in inside:
+            op.operands = [copies.get(each, each) for each in op.operands]
+    for op in reversed(in_order):
+        if op in sunk and not op.results[0].uses:
+            Rewriter.erase_op(op)
 
 
 def _branch(condition: SSAValue, ops: Sequence[Operation]) -> scf.IfOp:

@@ -37,7 +37,7 @@ class Pointers:
         """The buffers, which have yet to be inserted."""
         for alloc in lowering.ops(AllocOp):
             (*_, element, space), layout = alloc.tile, self.layouts.of(alloc)
-            size = layout.slot_bytes // element.bytes()
+            size = layout.slot_bytes * 8 // element.bits
             type_ = memref_type(space, element, alloc.buffers, size)
             self.buffers.append(buffer := memref.AllocOp([], [], type_))
             buffer.attributes[ADDRESS] = IntegerAttr(cast(int, alloc.address), i64)

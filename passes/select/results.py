@@ -9,6 +9,7 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space
 from ...dialect.target.instructions import control, copy_out_settings
 from ...dialect.target.instructions.common import UnitFlag
+from ...dialect.target.instructions.copy_out import DualDst
 from ...dialect.target.quant import QuantMode, Relu, Scaling
 from ...dialect.tiles import MmadOp, StoreOp, alloc_of
 from ..tile.context import Lowering, users_of
@@ -40,9 +41,6 @@ def select_mmad(lowering: Lowering, pointers: Pointers, op: MmadOp) -> Generator
 
 
 def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generator[Operation]:
-    if op.src_window.pointer.space is Space.UB:
-        yield _from_ub(lowering, pointers, op)
-        return
     acc, mode = alloc_of(op.src), cast(QuantMode, op.quant_mode)
     (rows, columns), (space, result) = lowering.extents(op), op.dst_window.pointer
     if mode.scaling is Scaling.SCALAR:
@@ -72,13 +70,14 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         dst=destination,
         src=pointers.tile(op.src).at(column * pitch + row * FRACTAL_ROWS),
         n_size=up(columns, columns_stored_together(op)),
-        m_size=rows,
+        m_size=up(rows, 2) if op.split else rows,
         dst_stride=stride,
         src_stride=pitch,
         quant_pre_mode=mode,
         relu_pre_mode=relu,
         enable_nz2nd=space is not Space.L1 and not is_transposed,
         enable_nz2dn=is_transposed,
+        dual_dst_ctrl=DualDst.DUAL_DST_SPLIT_M if op.split else DualDst.DUAL_DST_DISABLE,
         unit_flag_mode=UnitFlag.ENABLE_UPDATE if acc.unit_flag else UnitFlag.DISABLE,
     )
 
@@ -93,20 +92,3 @@ def _destination(lowering: Lowering, pointers: Pointers, op: StoreOp) -> tuple[A
     if space is Space.UB:
         return tile.at(row * tile.layout.columns + column), tile.layout.columns
     return tile.at(column * tile.layout.rows + row * width), tile.layout.rows * width
-
-
-def _from_ub(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Operation:
-    tile, size = pointers.tile(op.src), op.src_window.pointer.element.bytes()
-    (rows, columns), (row, column) = (
-        lowering.extents(op),
-        pointers.origin(op, op.src_window, (1, BLOCK // size)),
-    )
-    return lowering.call(
-        op.instruction,
-        dst=pointers.array(op.dst_window),
-        src=tile.at(row * tile.layout.columns + column),
-        burst_count=rows,
-        burst_len=size * columns,
-        src_stride=size * tile.layout.columns,
-        dst_stride=size * lowering.strides(op.dst_window)[-2],
-    )

@@ -27,6 +27,14 @@ def accesses_of(ops: Iterable[TileAccessOp]) -> dict[SSAValue, list[TileAccess]]
     return found
 
 
+def by_core(accesses: Iterable[TileAccess]) -> list[list[TileAccess]]:
+    """The accesses from each kind of core, starting with the kind that comes first."""
+    found: dict[object, list[TileAccess]] = {}
+    for each in accesses:
+        found.setdefault(each.op.runs_on, []).append(each)
+    return list(found.values())
+
+
 def crosses_cores(accesses: Iterable[TileAccess]) -> bool:
     """Whether the accesses come from different kinds of core, which no mutex can order."""
-    return len({each.op.runs_on for each in accesses}) > 1
+    return len(by_core(accesses)) > 1

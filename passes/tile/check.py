@@ -1,4 +1,4 @@
-"""`ascend-tile-check`: whether the cube can do what each tile op asks, as far as types tell."""
+"""`ascend-tile-check`: whether the chip can do what each tile op asks, as far as types tell."""
 
 import math
 from collections.abc import Generator
@@ -20,6 +20,7 @@ from ...dialect.target.hardware import BLOCK, VECTOR_KERNEL, Space
 from ...dialect.target.instructions.control import ATOMIC_ADDS
 from ...dialect.target.instructions.multiply import ACCUMULATORS, MAX_EXTENT, OPERAND_TYPES
 from ...dialect.target.quant import OFFSET_RANGE, SATURATIONS, QuantMode, Scaling
+from ...dialect.tile_map import MapOp
 from ...dialect.tiles import (
     AllocOp,
     BarrierOp,
@@ -33,6 +34,7 @@ from ...dialect.tiles import (
 )
 from .context import BAD_TILE, Lowering, influenced_by
 from .tile_pass import TilePass
+from .vector_checks import load_to_ub_problems, map_findings, store_from_ub_problems
 from .windows import window_problems
 
 NARROWED = Kind("narrowed-range", Severity.REMARK, "An offset puts some results out of reach.")
@@ -47,12 +49,13 @@ _HOLDS = {
     Space.L0A: OPERAND_TYPES,
     Space.L0B: OPERAND_TYPES,
     Space.L0C: (Element.INT32, Element.F32),
-    Space.UB: tuple(each for each in Element if each.bits in (8, 16, 32)),
+    Space.UB: tuple(each for each in Element if each.bits in (8, 16, 32) or each is Element.INT4),
 }
 _DECIDED_LATER: dict[type[TileOp], tuple[str, ...]] = {
     AllocOp: ("rows", "columns", "slot", "address"),
     MmadOp: ("depth", "last"),
-    StoreOp: ("negative_scale",),
+    StoreOp: ("negative_scale", "split"),
+    MapOp: ("rows", "columns"),
 }
 _FOREIGN = (InstructionOp, func.CallOp, IsAicOp, IsAivOp, SubBlockIdOp)
 
@@ -61,7 +64,7 @@ Problems = Generator[Problem]
 
 @dataclass(frozen=True)
 class CheckTilesPass(TilePass):
-    """Refuse tile ops that the cube cannot do, and fields that only the lowering may fill in.
+    """Refuse tile ops that the chip cannot do, and fields that only the lowering may fill in.
 
     This is the first pass over a tile program. It changes nothing but the form of the indices.
     """
@@ -84,7 +87,10 @@ class CheckTilesPass(TilePass):
 
 def check_tiles(lowering: Lowering) -> None:
     if KernelFunction(lowering.function).cores == VECTOR_KERNEL:
-        problem = faults.WRONG_CORE("tiles need a cube core", "make the kernel #ascend.core<aic>")
+        problem = faults.WRONG_CORE(
+            "the blocks of a tile program are cube cores, each with its two vector cores",
+            "make the kernel #ascend.core<aic>, even if it has no multiply",
+        )
         lowering.add(lowering.function, problem)
     if (count := len(lowering.ops(TileOp))) > MAX_TILE_OPS:
         message = f"the kernel has {count} tile ops, and the limit is {MAX_TILE_OPS}"
@@ -100,6 +106,11 @@ def check_tiles(lowering: Lowering) -> None:
                 message = "not every block would reach this barrier equally often"
                 fix = "put it between two grids, outside all that depends on the block"
                 lowering.add(op, BAD_TILE(message, fix))
+        elif isinstance(op, MapOp):
+            for problem in _operand_problems(op):
+                lowering.add(op, problem)
+            for place, problem in map_findings(op):
+                lowering.add(place, problem)
         elif isinstance(op, TileOp):
             for problem in list(_operand_problems(op)) or _problems(op):
                 lowering.add(op, problem)
@@ -153,14 +164,16 @@ def _load_problems(op: LoadOp) -> Problems:
     space, element = source.pointer
     is_operand = tile.space in (Space.L0A, Space.L0B)
     if not (is_operand and space is Space.L1) and (
-        space is not Space.GM or tile.space not in (Space.L1, Space.L0A, Space.L0B)
+        space is not Space.GM or tile.space not in (Space.L1, Space.L0A, Space.L0B, Space.UB)
     ):
-        fix = "load from an array to L1, L0A or L0B, or from L1 to L0A or L0B"
+        fix = "load from an array to L1, L0A, L0B or UB, or from L1 to L0A or L0B"
         yield BAD_TILE(f"there is no load from {space} to {tile.space}", fix)
     if element is not tile.element:
         message = f"a load converts nothing, but this one is from {element} to {tile.element}"
         yield faults.WRONG_TYPE(message, f"make the tile {element.ir_name}")
-    if op.nz and (source.is_tile or element.bytes(shape_of(source.base)[-1]) != BLOCK):
+    if tile.space is Space.UB:
+        yield from load_to_ub_problems(op)
+    elif op.nz and (source.is_tile or element.bytes(shape_of(source.base)[-1]) != BLOCK):
         fix = f"give an array of the shape [slabs, rows, {BLOCK // element.bytes()}]"
         yield BAD_TILE(f"{source.base.type} is not in Nz", fix)
     elif op.nz and op.transposed and not is_operand:
@@ -204,23 +217,19 @@ def _bias_problems(op: MmadOp, bias: TileWindow) -> Problems:
 
 def _store_problems(op: StoreOp) -> Problems:
     source, (space, result) = op.src_window.pointer, op.dst_window.pointer
-    if source.space is Space.UB and space is Space.GM:
-        if (
-            source.element is not result
-            or op.transposed
-            or op.accumulate
-            or not op.conversion.is_plain
-        ):
-            fix = "apply the epilogue on the way to UB, and keep the type"
-            yield BAD_TILE("a tile in UB is stored as it is", fix)
+    if source.space is Space.UB and space in (Space.GM, Space.L1):
+        yield from store_from_ub_problems(op)
         return
     if source.space is not Space.L0C or space not in (Space.GM, Space.L1, Space.UB):
-        fix = "store an accumulator to an array, L1 or UB, or a tile in UB to an array"
+        fix = "store an accumulator to an array, L1 or UB, or a tile in UB to an array or L1"
         yield BAD_TILE(f"there is no store from {source.space} to {space}", fix)
         return
     for name, is_set in (("transposed", op.transposed), ("accumulate", op.accumulate)):
         if is_set and space is not Space.GM:
             yield BAD_TILE(f"'{name}' is for a store to an array, not to {space}", "leave it out")
+    if space is Space.UB and result is Element.INT4:
+        message = f"an accumulator cannot be stored to UB as {result}"
+        yield BAD_TILE(message, "store it as it is, and convert it in UB")
     if space is Space.L1 and result.bits == 32:
         message = f"the cube cannot lay {result} out in L1 as the next multiply reads it"
         yield BAD_TILE(message, "convert it to 8 or 16 bits, or go through an array")

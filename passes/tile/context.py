@@ -22,6 +22,7 @@ from ...dialect.kernel import shape_of, strides_of
 from ...dialect.ops import OFFSET, OPS, location_of
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.operands import PointerOperand
+from ...dialect.tile_map import MapOp
 from ...dialect.tiles import (
     AllocOp,
     LoadOp,
@@ -30,9 +31,9 @@ from ...dialect.tiles import (
     TileWindow,
     flattened_at,
 )
-from ..optimize.index_builder import Condition, IndexBuilder
+from ..optimize.index_builder import Condition, IndexBuilder, blocks_in_scope
 
-BAD_TILE = Kind("bad-tile", Severity.ERROR, "A tile op asks for what the cube cannot do.")
+BAD_TILE = Kind("bad-tile", Severity.ERROR, "A tile op asks for what the chip cannot do.")
 
 Op = TypeVar("Op", bound=Operation)
 
@@ -95,7 +96,7 @@ class Lowering:
         """The expression in an op's field. One that is left out counts as 0."""
         return 0 if field is None else self.indices.expr(field)
 
-    def extents(self, op: AllocOp | LoadOp | StoreOp) -> tuple[Value, Value]:
+    def extents(self, op: AllocOp | LoadOp | StoreOp | MapOp) -> tuple[Value, Value]:
         return self.expr(op.rows), self.expr(op.columns)
 
     def origin(self, window: TileWindow) -> list[Value]:
@@ -137,8 +138,10 @@ class Lowering:
         for name, given in operands.items():
             operand = instruction.operands[name]
             if isinstance(operand, PointerOperand) and isinstance(given, tuple):
-                arguments[name], offset = cast(tuple[SSAValue, Value], given)
-                if offset != 0:
+                arguments[name], offset = cast(tuple[SSAValue, Value | SSAValue], given)
+                if isinstance(offset, SSAValue):
+                    arguments[name + OFFSET] = offset
+                elif offset != 0:
                     hint = f"{cast(SSAValue, arguments[name]).name_hint or name}_offset"
                     arguments[name + OFFSET] = self.builder.operand(offset, hint)
             elif isinstance(given, Affine):
@@ -168,7 +171,7 @@ def ops_in(holder: Operation) -> Generator[Operation]:
         for block in region.blocks:
             for op in block.ops:
                 yield op
-                if op.regions:
+                if blocks_in_scope(op):
                     yield from ops_in(op)
 
 

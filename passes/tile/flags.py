@@ -1,112 +1,119 @@
-"""Hands a tile in UB from the cube core to its first vector core and back, by two flags a slot.
+"""Hands a tile in UB or L1 between the cube core and the vector cores, by two flags a slot.
 
-The accesses to a tile are cut into rounds. In a round, the cube core waits for `free`, does its
-accesses and sets `full`; the vector core waits for `full`, does its own and sets `free`. Every
-block holds whole rounds, so the flags stay paired however often it runs.
+The producer is the kind of core that uses the tile first. The accesses are cut into rounds. In a
+round, the producer waits for `free`, does its accesses and sets `full`; the consumer waits for
+`full`, does its own and sets `free`. Every block holds whole rounds, so the flags stay paired
+however often it runs. A vector core with no rows of the tile still takes part.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect import faults
 from ...dialect.analysis.affine import Value
-from ...dialect.target.hardware import CoreKind, Pipe, Space
-from ...dialect.target.instructions.sync import SyncIntraArrive, SyncIntraWait
+from ...dialect.target.hardware import Pipe, Space
+from ...dialect.target.instructions import sync
+from ...dialect.target.instructions.sync import CrossCore
 from ...dialect.tiles import AllocOp
-from .accesses import TileAccess, crosses_cores
+from .accesses import TileAccess, by_core, crosses_cores
 from .context import BAD_TILE, Lowering, put_after, put_before
+from .halves import uses_both_vector_cores
 
 _FLAG_IDS = 11
 """The vendor's libraries use those above."""
+_WITH_BOTH = sync.SyncBlockWait, sync.SyncBlockArrive
+_WITH_THE_FIRST = sync.SyncIntraWait, sync.SyncIntraArrive
 
 
-def pass_through_ub(
+def pass_between_cores(
     lowering: Lowering, accesses: dict[SSAValue, list[TileAccess]], first_id: int
 ) -> None:
     body = lowering.function.body.block
+    calls = _WITH_BOTH if uses_both_vector_cores(lowering) else _WITH_THE_FIRST
     for tile, own in accesses.items():
-        if not isinstance(alloc := tile.owner, AllocOp) or alloc.tile.space is not Space.UB:
+        if not isinstance(alloc := tile.owner, AllocOp):
             continue
         if not crosses_cores(own):
-            fix = "store it to an array, or remove it"
-            lowering.add(alloc, BAD_TILE("this tile in UB is filled and never read", fix))
+            if alloc.tile.space is Space.UB and own[0].pipe is Pipe.FIX:
+                fix = "store it to an array, or remove it"
+                lowering.add(alloc, BAD_TILE("this tile in UB is filled and never read", fix))
             continue
         full, free, slot = first_id, first_id + alloc.buffers, lowering.expr(alloc.slot)
         if (first_id := free + alloc.buffers) > _FLAG_IDS:
-            message = f"the tiles in UB have more than {_FLAG_IDS // 2} slots"
+            message = f"the tiles that pass between cores have more than {_FLAG_IDS // 2} slots"
             lowering.add(alloc, faults.LIMIT(message, "give them fewer buffers"))
-        pipes = {_is_on_cube(each): each.pipe for each in own}
-        cube = _Side(lowering, pipes[True], awaited=free + slot, sent=full + slot)
-        vector = _Side(lowering, pipes[False], awaited=full + slot, sent=free + slot)
-        _hand_over(cast(Block, alloc.parent), own, cube, vector)
+        produced, consumed = by_core(own)
+        producer = _Side(lowering, calls, produced, awaited=free + slot, sent=full + slot)
+        consumer = _Side(lowering, calls, consumed, awaited=full + slot, sent=free + slot)
+        _hand_over(cast(Block, alloc.parent), own, producer, consumer)
         # Every slot starts free, and the kernel ends once all are free again.
         start, end = body.find_ancestor_op_in_block(alloc), body.last_op
         for flag in range(free, first_id):
-            arrive = lowering.call(SyncIntraArrive, on=vector.pipe, flag_id=flag)
-            put_before(cast(Operation, start), arrive)
-            wait = lowering.call(SyncIntraWait, on=cube.pipe, flag_id=flag)
-            put_before(cast(Operation, end), wait)
-
-
-def _is_on_cube(access: TileAccess) -> bool:
-    return CoreKind.AIC in access.op.runs_on
+            put_before(cast(Operation, start), replace(consumer, sent=flag).arrive())
+            put_before(cast(Operation, end), replace(producer, awaited=flag).wait())
 
 
 @dataclass(frozen=True)
 class _Side:
-    """One core's half of a round."""
+    """One kind of core's half of a round.
+
+    The tile's mutex orders the core's own pipes, so only the first has to wait, and only the last
+    has to signal.
+    """
 
     lowering: Lowering
-    pipe: Pipe
+    calls: tuple[type[CrossCore], type[CrossCore]]
+    accesses: list[TileAccess]
     awaited: Value
     sent: Value
 
     def wait(self) -> Operation:
-        return self.lowering.call(SyncIntraWait, on=self.pipe, flag_id=self.awaited)
+        return self.lowering.call(self.calls[0], on=self.accesses[0].pipe, flag_id=self.awaited)
 
     def arrive(self) -> Operation:
-        return self.lowering.call(SyncIntraArrive, on=self.pipe, flag_id=self.sent)
+        return self.lowering.call(self.calls[1], on=self.accesses[-1].pipe, flag_id=self.sent)
+
+    def bracket(self, ops: dict[Operation, list[TileAccess]]) -> None:
+        side = replace(self, accesses=[each for own in ops.values() for each in own])
+        put_before(next(iter(ops)), side.wait())
+        put_after(next(reversed(ops)), side.arrive())
+
+    def pass_on(self) -> tuple[Operation, Operation]:
+        """A core that has nothing to do in a round passes the tile straight on."""
+        side = replace(self, accesses=self.accesses[-1:])
+        return side.wait(), side.arrive()
 
 
-def _hand_over(block: Block, accesses: list[TileAccess], cube: _Side, vector: _Side) -> None:
+def _hand_over(block: Block, accesses: list[TileAccess], producer: _Side, consumer: _Side) -> None:
     """Brackets the rounds of a block. A loop or a branch that only one core uses is one access."""
     inside: dict[Operation, list[TileAccess]] = {}
     for each in accesses:
         holder = cast(Operation, block.find_ancestor_op_in_block(each.op))
         inside.setdefault(holder, []).append(each)
-    on_cube, on_vector = list[Operation](), list[Operation]()
+    producing: dict[Operation, list[TileAccess]] = {}
+    consuming: dict[Operation, list[TileAccess]] = {}
 
     def end_round() -> None:
-        if on_cube or on_vector:
-            _bracket(on_cube, on_vector, cube, vector)
-        on_cube.clear()
-        on_vector.clear()
+        if consuming and not producing:
+            put_before(next(iter(consuming)), *producer.pass_on())
+        if producing and not consuming:
+            put_after(next(reversed(producing)), *consumer.pass_on())
+        for ops, side in ((producing, producer), (consuming, consumer)):
+            if ops:
+                side.bracket(ops)
+            ops.clear()
 
     for op, own in inside.items():
         if crosses_cores(own):
             end_round()
             for inner in (each for region in op.regions for each in region.blocks):
-                _hand_over(inner, [e for e in own if inner.is_ancestor(e.op)], cube, vector)
-        elif _is_on_cube(own[0]):
-            if on_vector:
+                _hand_over(inner, [e for e in own if inner.is_ancestor(e.op)], producer, consumer)
+        elif own[0] in producer.accesses:
+            if consuming:
                 end_round()
-            on_cube.append(op)
+            producing[op] = own
         else:
-            on_vector.append(op)
+            consuming[op] = own
     end_round()
-
-
-def _bracket(
-    on_cube: list[Operation], on_vector: list[Operation], cube: _Side, vector: _Side
-) -> None:
-    """A core that has nothing to do in a round passes the tile straight on."""
-    if not on_cube:
-        put_before(on_vector[0], cube.wait(), cube.arrive())
-    if not on_vector:
-        put_after(on_cube[-1], vector.wait(), vector.arrive())
-    for ops, side in ((on_cube, cube), (on_vector, vector)):
-        if ops:
-            put_before(ops[0], side.wait())
-            put_after(ops[-1], side.arrive())

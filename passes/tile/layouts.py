@@ -49,6 +49,13 @@ class Layouts:
             if load.turns_fractals:
                 space = tile_of(load.dst).space
                 self._granules[space] = max(self._granules[space], square_of(load)[1])
+        # Copies from L0C and to L1 move whole blocks of each row.
+        self.packs_columns = not any(
+            tile_of(each.base).columns == 1 and each.pointer.space is Space.UB
+            for store in lowering.ops(StoreOp)
+            if store.dst_window.is_tile
+            for each in (store.dst_window, store.src_window)
+        )
 
     def multiplied(self, extent: Value, side: Space) -> Value:
         """The M or N to give the multiply, whose pitch must be that of the loads.
@@ -61,7 +68,7 @@ class Layouts:
         rows, columns, element, space = alloc.tile
         users = users_of(alloc.result)
         loads = (each for each in users if isinstance(each, LoadOp))
-        stores = (each for each in users if isinstance(each, StoreOp))
+        stores = (each for each in users if isinstance(each, StoreOp) and space is Space.L0C)
         return tile_layout(
             (rows, columns),
             element,
@@ -69,4 +76,5 @@ class Layouts:
             load_units=tuple(square_of(e) for e in loads if tile_of(e.dst).space in self._granules),
             granules=(self._granules[Space.L0A], self._granules[Space.L0B]),
             stored_together=max(map(columns_stored_together, stores), default=1),
+            packs_column=self.packs_columns,
         )

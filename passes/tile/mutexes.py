@@ -11,7 +11,7 @@ from ...dialect.analysis.affine import Value
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.target.hardware import Space
 from ...dialect.tiles import AllocOp, TileAccessOp
-from .accesses import TileAccess, crosses_cores
+from .accesses import TileAccess, by_core
 from .context import Lowering, ops_in
 from .liveness import LiveRange, pack
 
@@ -42,9 +42,10 @@ def guards_of(
 ) -> list[Guard]:
     body, guards = lowering.function.body.block, dict[Hashable, Guard]()
     always = LiveRange(lowering.function, lowering.function, *_ALWAYS)
-    for value, own in accesses.items():
+    # Each core has mutexes of its own.
+    for value, own in ((value, own) for value, each in accesses.items() for own in by_core(each)):
         alloc, pipes = value.owner, {each.pipe for each in own}
-        if len(pipes) < 2 or crosses_cores(own):
+        if len(pipes) < 2:
             continue
         if not isinstance(alloc, AllocOp):
             key, guard = value, Guard(body, always)
@@ -57,7 +58,7 @@ def guards_of(
             is_bias = alloc.tile.space is Space.BT
             guard = Guard(cast(Block, alloc.parent), ranges[alloc], slots, slot, is_bias)
             key = guard.home, slots, slot, is_bias, _phases(guard.home, own)
-        known = guards.setdefault(key, guard)
+        known = guards.setdefault((key, own[0].op.runs_on), guard)
         known.accesses += own
         start, stop = min(known.live.start, guard.live.start), max(known.live.stop, guard.live.stop)
         known.live = known.live._replace(start=start, stop=stop)

@@ -13,13 +13,15 @@ from ...dialect.ops import InstructionOp
 from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space
 from ...dialect.target.instructions.multiply import SELF_ORDERING_TILES
 from ...dialect.target.instructions.sync import Lock, SyncPipe, Unlock
+from ...dialect.tile_map import MapOp
 from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileAccessOp, alloc_of
 from ..optimize.index_builder import Condition
 from .accesses import TileAccess, accesses_of
 from .barriers import place_barriers
 from .buffering import SLOTS_ROTATED
 from .context import Lowering, loops_around, put_after, put_before
-from .flags import pass_through_ub
+from .flags import pass_between_cores
+from .halves import ROWS_SPLIT
 from .inputs import Prerequisite
 from .layouts import Layouts
 from .liveness import LiveRange, live_ranges
@@ -46,6 +48,7 @@ class InsertSyncPass(TilePass):
         VIEWS_FOLDED,
         SCALES_FITTED,
         STAGED,
+        ROWS_SPLIT,
         SLOTS_ROTATED,
         MEMORY_PLANNED,
     )
@@ -55,12 +58,12 @@ class InsertSyncPass(TilePass):
 
 
 def _has_no_lock(op: Operation) -> bool:
-    """Whether a kernel multiplies and holds no instruction, so no lock on the operands either."""
+    """Whether a kernel computes and holds no instruction, so no lock on the operands either."""
     if not isinstance(op, func.FuncOp):
         return False
     ops = list(op.walk())
-    multiplies = any(isinstance(each, MmadOp) for each in ops)
-    return multiplies and not any(isinstance(each, InstructionOp) for each in ops)
+    computes = any(isinstance(each, MmadOp | MapOp) for each in ops)
+    return computes and not any(isinstance(each, InstructionOp) for each in ops)
 
 
 SYNCHRONISED = Prerequisite(InsertSyncPass.name, "the locks between the pipes", _has_no_lock)
@@ -82,11 +85,14 @@ def _insert_sync(lowering: Lowering) -> None:
         if not isinstance(alloc := value.owner, AllocOp):
             _order_stores(lowering, own)
         elif alloc.tile.space is Space.UB:
-            _order_stores(lowering, own)
-            _order_refills(lowering, alloc, own)
+            # One vector function ends before the next needs its data, so maps need no barrier.
+            copies = [each for each in own if not (each.writes and each.pipe is Pipe.V)]
+            _order_stores(lowering, [each for each in own if each.pipe is Pipe.FIX])
+            _order_refills(lowering, alloc, [e for e in copies if e.pipe is not Pipe.MTE2])
+            _order_writes(lowering, alloc, [e for e in copies if e.pipe is not Pipe.FIX])
         else:
             _order_writes(lowering, alloc, own)
-    pass_through_ub(lowering, accesses, first_id=place_barriers(lowering))
+    pass_between_cores(lowering, accesses, first_id=place_barriers(lowering))
     for op in lowering.ops(MmadOp):
         acc = alloc_of(op.acc)
         # The unit flag is no substitute for the barrier, so it is needed between sums too.

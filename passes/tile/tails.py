@@ -14,6 +14,7 @@ from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
 from ...dialect.target.hardware import Space
+from ...dialect.tile_map import MapOp
 from ...dialect.tiles import LoadOp, MmadOp, StoreOp, TileOp, TileWindow, alloc_of, tile_of
 from ..optimize.indices import clean_indices
 from .check import check_tiles
@@ -78,7 +79,7 @@ class CutTailsPass(TilePass):
 
 
 def _has_no_size(op: Operation) -> bool:
-    if isinstance(op, LoadOp | StoreOp):
+    if isinstance(op, LoadOp | StoreOp | MapOp):
         return op.rows is None or op.columns is None
     return isinstance(op, MmadOp) and op.depth is None
 
@@ -95,8 +96,8 @@ class _Tails:
         self._sizes: dict[TileOp, dict[str, Value]] = {}
         self._problems: list[tuple[Operation, Problem]] = []
         self._indexed: list[_Index] = []
-        self._multiplied: list[tuple[MmadOp, Value]] = []
-        """The rows and the columns of each multiply."""
+        self._not_empty: list[tuple[TileOp, Value]] = []
+        """The rows and the columns of each multiply, and of each load to UB."""
         self._uneven: list[tuple[MmadOp, Value]] = []
         for op in lowering.ops(Operation):
             match op:
@@ -106,6 +107,8 @@ class _Tails:
                     self._load(op)
                 case MmadOp():
                     self._mmad(op)
+                case MapOp():
+                    self._map(op)
                 case StoreOp():
                     self._store(op)
                 case _:
@@ -149,7 +152,7 @@ class _Tails:
                 put_before(op, AssertInBoundsOp(*operands, subject))
                 asserted[cast(Block, op.parent)] = assume(facts_at(op), *bounds) or frozenset()
         # The loads cannot take a tile of no rows. An empty array has an empty result anyway.
-        for op, extent in self._multiplied:
+        for op, extent in self._not_empty:
             self._lowering.require_not_empty(op, extent, facts_at(op), "a tile cannot be empty")
         for op, gap in self._uneven:
             if not all(implies(facts_at(op), guards.resolved(each)) for each in (gap, -gap)):
@@ -164,7 +167,7 @@ class _Tails:
         """A loop over the slices of a short chunk stops where the chunk does."""
         shortened = False
         for loop in self._lowering.ops(scf.ForOp):
-            ops = [op for op in ops_in(loop) if isinstance(op, MmadOp | StoreOp)]
+            ops = [op for op in ops_in(loop) if isinstance(op, MmadOp | StoreOp | MapOp)]
             fills = [self._filled.get(op.a) if isinstance(op, MmadOp) else None for op in ops]
             lefts = {each and each.left[1] for each in fills}
             counter = self._indices.expr(loop.body.block.args[0])
@@ -251,8 +254,11 @@ class _Tails:
 
     def _fill(self, tile: SSAValue, filled: _Filled) -> None:
         first = self._filled.setdefault(tile, filled)
-        pairs = zip(first.extents, filled.extents, strict=True)
-        if not all(a == b or (_at_most(a, b) and _at_most(b, a)) for a, b in pairs):
+        pairs = list(zip(first.extents, filled.extents, strict=True))
+        # A running maximum starts as a constant of full size, and then ends with its inputs.
+        if isinstance(filled.writer, MapOp) and all(_at_most(b, a) for a, b in pairs):
+            self._filled[tile] = filled
+        elif not all(a == b or (_at_most(a, b) and _at_most(b, a)) for a, b in pairs):
             self._refuse(
                 filled.writer,
                 "this fills a tile to another size than it has elsewhere",
@@ -271,11 +277,24 @@ class _Tails:
         left = self._left(op, op.src_window)[:: -1 if op.transposed else 1]
         left = cast(Extents, left)
         tile = op.dst
-        self._fill(tile, _Filled(self._size(op, tile_of(tile)[:2], left), left, op))
+        self._fill(tile, _Filled(size := self._size(op, tile_of(tile)[:2], left), left, op))
+        if tile_of(tile).space is Space.UB:
+            self._not_empty += ((op, each) for each in size)
+
+    def _map(self, op: MapOp) -> None:
+        held = [(tile_of(e.base), self._held(op, e)) for e in op.windows[len(op.outputs) :]]
+        rows, columns = (
+            _least(whole, *(extents[axis] for tile, extents in held if tile[axis] == whole))
+            for axis, whole in enumerate(op.shape)
+        )
+        self._sizes[op] = {"rows": rows, "columns": columns}
+        for tile, reduction in zip(op.outputs, op.reductions, strict=True):
+            extents = rows, 1 if reduction else columns
+            self._fill(tile, _Filled(extents, extents, op))
 
     def _mmad(self, op: MmadOp) -> None:
         (rows, a_depth), (b_depth, columns) = (self._held(op, each) for each in op.windows[1:3])
-        self._multiplied += (op, rows), (op, columns)
+        self._not_empty += (op, rows), (op, columns)
         if a_depth != b_depth:
             self._uneven.append((op, a_depth - b_depth))
         self._sizes[op] = {"depth": (depth := _least(a_depth, b_depth))}
