@@ -149,11 +149,6 @@ class LaneProgram:
         """The inputs in memory that a result is computed from."""
         return {each.literal for each in needed(self.steps, [result]) if each.primitive is P.LOAD}
 
-    @property
-    def is_exact(self) -> bool:
-        """Whether the program has no approximate step, not even one that it corrects."""
-        return not any(each.primitive in APPROXIMATE for each in self.steps)
-
     @cached_property
     def counts(self) -> dict[Stage, InstructionCount]:
         counts: dict[Stage, InstructionCount] = {}

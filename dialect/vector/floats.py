@@ -103,7 +103,7 @@ def ignoring_nan(b: StepBuilder, extreme: P, left: Step, right: Step) -> Step:
     """`maxnumf` or `minnumf`: a NaN loses against a number."""
     result = b(extreme, left, right)
     for one, other in ((left, right), (right, left)):
-        if one.primitive is not P.CONSTANT or math.isnan(float_from_bits(one.literal)):
+        if one.primitive is not P.CONSTANT:
             result = b.select(b(P.NE, one, one), other, result)
     return result
 

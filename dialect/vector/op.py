@@ -35,10 +35,10 @@ from .. import faults
 from ..arguments import OFFSET, Argument, is_integer, parse_argument, print_argument
 from ..attributes import IR_TYPES, element_of, pointer_of
 from ..clauses import parse_value
-from ..diagnostics import Problem, alternatives, choose_from
+from ..diagnostics import Note, Problem, alternatives, choose_from
 from ..epilogue import YieldOp
 from ..hardware_op import OperandAccess
-from ..ops import InstructionOp
+from ..ops import InstructionOp, location_of
 from ..target.elements import Element
 from ..target.hardware import Space
 from ..target.instructions.vector import Port, VectorFunction, describe
@@ -239,6 +239,12 @@ class VectorOp(IRDLOperation, InstructionOp):
 
     def malformations(self) -> Generator[Problem]:
         """What is wrong with the op itself. `region_findings` has the faults inside its region."""
+        for op in self.walk():
+            if op is not self and not all(self.is_ancestor(each.owner) for each in op.operands):
+                message = f"the region of {self.name} uses a value from outside it"
+                fix = "pass the value in ins(...), or define it in the region"
+                yield faults.INVALID_IR(message, fix, Note(location_of(op), "used here"))
+                return
         try:
             self.get_irdl_definition().verify(self)
         except VerifyException as error:

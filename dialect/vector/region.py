@@ -57,12 +57,19 @@ Value = Step | Integer
 """A float of any type is an f32 register that holds it exactly, and an i1 is a mask."""
 
 
-def _primitive(primitive: P) -> Callable[..., Step]:
-    return lambda b, *operands: b(primitive, *operands)
-
-
 def _with(function: Callable[..., Value], *settings: object) -> Callable[..., Value]:
-    return lambda b, *operands: function(b, *settings, *operands)
+    def expansion(b: StepBuilder, *operands: Value) -> Value:
+        return function(b, *settings, *operands)
+
+    return expansion
+
+
+def _primitive(primitive: P) -> Callable[..., Value]:
+    return _with(StepBuilder.__call__, primitive)
+
+
+def _unchanged(_: StepBuilder, value: Value) -> Value:
+    return value
 
 
 _ROUNDED: dict[str, Callable[..., Value]] = {
@@ -70,7 +77,7 @@ _ROUNDED: dict[str, Callable[..., Value]] = {
     "arith.subf": _primitive(P.SUB),
     "arith.mulf": _primitive(P.MUL),
     "arith.divf": floats.divide,
-    "arith.truncf": lambda b, x: x,
+    "arith.truncf": _unchanged,
     "math.fma": _primitive(P.MADD),
     "math.exp": _primitive(P.EXP),
     "math.log": floats.log,
@@ -87,7 +94,7 @@ _PLAIN: dict[str, Callable[..., Value]] = {
     "arith.minimumf": _primitive(P.MIN),
     "arith.maxnumf": _with(floats.ignoring_nan, P.MAX),
     "arith.minnumf": _with(floats.ignoring_nan, P.MIN),
-    "arith.extf": lambda b, x: x,
+    "arith.extf": _unchanged,
     "math.absf": _primitive(P.ABS),
     "math.roundeven": _primitive(P.RINT),
     "math.round": _primitive(P.ROUND),

@@ -1,10 +1,11 @@
 """Builds a lane program, in which equal steps are shared."""
 
+import math
 from collections.abc import Sequence
 
 from ..target.elements import Element
 from ..target.lanes import COMPARISONS, REDUCTIONS, LaneProgram, Primitive, Stage, Step, needed
-from ..target.quant import float_bits
+from ..target.quant import float_bits, float_from_bits
 
 P = Primitive
 F32, I32, U32 = Element.F32, Element.INT32, Element.UINT32
@@ -38,6 +39,11 @@ class StepBuilder:
         if type_ is None:
             return self(P.EQ if number else P.NE, self.constant(0, I32), 0)
         bits = float_bits(number) if type_ is F32 else int(number) % 2**32
+        return self._bits(bits, type_)
+
+    def _bits(self, bits: int, type_: Element) -> Step:
+        if type_ is F32 and math.isnan(float_from_bits(bits)):  # No C++ literal keeps a payload.
+            return self.step(P.BITCAST, F32, self._bits(bits, I32))
         return self.step(P.CONSTANT, type_, literal=bits)
 
     def select(self, mask: Step, chosen: Step, other: Step | float) -> Step:
@@ -49,7 +55,7 @@ class StepBuilder:
         if value.primitive is P.BITCAST:
             value = value.operands[0]
         if value.primitive is P.CONSTANT:
-            return self.step(P.CONSTANT, type_, literal=value.literal)
+            return self._bits(value.literal, type_)
         return value if value.type is type_ else self.step(P.BITCAST, type_, value)
 
     def convert(self, value: Step, type_: Element) -> Step:

@@ -53,8 +53,6 @@ class Transfer(Task):
                 self.problems.append(problem)
         self._steps: list[Callable[[], None]] = []
         self._views: list[View] = []
-        starts = {name: array.start + offset for name, (array, offset) in self._bases.items()}
-        self.problems += call.address_problems(cast(dict[str, int], starts))
         if isinstance(call, VectorFunction):
             self._bind_function(call)
         else:
@@ -102,6 +100,9 @@ class Transfer(Task):
         }
         if all(views.values()):
             self._steps.append(VectorRun(self.site, cast(dict[str, View], views)))
+        if not self.problems:
+            starts = {name: view.start for name, view in views.items() if view}
+            self.problems += call.address_problems(starts)
 
     def _view(self, window: Window, *, writes: bool = False) -> View | None:
         call, base = self.site.plan.call, window.base

@@ -22,7 +22,7 @@ class VectorRun:
     def __init__(self, site: Site, views: Mapping[str, View]) -> None:
         self._site, self._views = site, views
         self._call = call = cast(VectorFunction, site.plan.call)
-        self._program, self._shape = type(call).program(), (call.rows, call.columns)
+        self._program, self._shape = call.program(), (call.rows, call.columns)
         self._ulp = ulp_setting()
 
     def __call__(self) -> None:

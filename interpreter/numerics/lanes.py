@@ -140,6 +140,14 @@ def _high_product(a: Lanes, b: Lanes) -> Lanes:
     return (a.astype(f"{a.dtype.kind}8") * b >> 32).astype(a.dtype)
 
 
+def _shift(shift: np.ufunc) -> Callable[[Lanes, Lanes], Lanes]:
+    return lambda values, count: shift(values, count.view(values.dtype))
+
+
+def _select(chosen: Lanes, other: Lanes, mask: Lanes) -> Lanes:
+    return np.where(mask, chosen, other)
+
+
 _FUNCTIONS: Mapping[Primitive, Callable[..., Lanes]] = {
     P.ADD: np.add,
     P.SUB: np.subtract,
@@ -159,8 +167,8 @@ _FUNCTIONS: Mapping[Primitive, Callable[..., Lanes]] = {
     P.FLOOR: np.floor,
     P.CEIL: np.ceil,
     P.TRUNC: np.trunc,
-    P.SHIFTLEFT: lambda values, count: values << count.view(values.dtype),
-    P.SHIFTRIGHT: lambda values, count: values >> count.view(values.dtype),
+    P.SHIFTLEFT: _shift(np.left_shift),
+    P.SHIFTRIGHT: _shift(np.right_shift),
     P.AND: np.bitwise_and,
     P.OR: np.bitwise_or,
     P.XOR: np.bitwise_xor,
@@ -171,5 +179,5 @@ _FUNCTIONS: Mapping[Primitive, Callable[..., Lanes]] = {
     P.LE: np.less_equal,
     P.GT: np.greater,
     P.GE: np.greater_equal,
-    P.SELECT: lambda chosen, other, mask: np.where(mask, chosen, other),
+    P.SELECT: _select,
 }

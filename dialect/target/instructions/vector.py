@@ -68,11 +68,14 @@ class VectorFunction(Instruction, family=True):
     runs_on = AIV_ONLY
     inputs: ClassVar[Sequence[Port]]
     outputs: ClassVar[Sequence[Port]]
-    program: ClassVar[Callable[[], LaneProgram]]
-    """The function's arithmetic. It may be asked for only once the region has been checked."""
 
     rows: int = u16("rows")
     columns: int = integer("uint32_t", 0, 2**20, "elements of a row")
+
+    @staticmethod
+    def program() -> LaneProgram:
+        """The function's arithmetic. It may be asked for only once the region has been checked."""
+        raise NotImplementedError
 
     @classmethod
     def ports_in_memory(cls) -> list[Port]:
@@ -101,7 +104,7 @@ class VectorFunction(Instruction, family=True):
 
     def cost(self) -> Cost:
         is_empty = self.rows == 0 or self.columns == 0
-        return Cost(0 if is_empty else type(self).program().cycles(self.rows, self.columns), 0)
+        return Cost(0 if is_empty else self.program().cycles(self.rows, self.columns), 0)
 
     @rule
     def rows_are_aligned(self) -> Problem | None:
@@ -136,7 +139,7 @@ class VectorFunction(Instruction, family=True):
                     f"the last load of {port.name} reads a whole register, past the end of UB",
                     "leave 256 bytes free at the end of UB",
                 )
-        program = type(self).program()
+        program = self.program()
         for index, (output, result) in enumerate(zip(self.outputs, program.results, strict=True)):
             # Only a register dependence orders a store after a load of the same bytes.
             feeding = [inputs[each] for each in program.inputs_of(result)]
