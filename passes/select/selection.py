@@ -11,8 +11,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialect.ops import GetCtrlOp
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CoreKind, Pipe
-from ...dialect.target.instruction import Instruction
-from ...dialect.target.instructions import control, ub_copy_settings
+from ...dialect.target.instructions import control
 from ...dialect.target.instructions.sync import SyncPipe
 from ...dialect.target.registers import CTRL_FIELDS, Register
 from ...dialect.tile_map import MapOp
@@ -20,7 +19,7 @@ from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, tile_of
 from ..optimize.index_builder import erase_unused_indices
 from ..tile.buffering import SLOTS_ROTATED
 from ..tile.context import Lowering, put_before
-from ..tile.halves import ROWS_SPLIT, uses_both_vector_cores
+from ..tile.halves import ROWS_SPLIT
 from ..tile.planning import MEMORY_PLANNED
 from ..tile.scales import SCALES_FITTED
 from ..tile.staging import STAGED
@@ -86,10 +85,8 @@ def _set_modes(lowering: Lowering, ops: list[TileOp]) -> None:
     end = cast(Operation, body.last_op)
     operands = {tile_of(op.a).element for op in ops if isinstance(op, MmadOp)}
     results = {op.dst_window.pointer.element for op in ops if isinstance(op, StoreOp)}
-    switches: list[type[Instruction]] = [control.Init, control.DisableDmaAtomic]
+    switches = [control.Init, control.DisableDmaAtomic]
     switches += [switch for element, switch in _OFF_FOR.items() if element in operands]
-    if uses_both_vector_cores(lowering):
-        switches += [ub_copy_settings.SetGm2ubLoopSize, ub_copy_settings.SetUb2gmLoopSize]
     put_before(start, *map(lowering.call, switches))
     put_before(end, lowering.call(SyncPipe, on=Pipe.ALL))
     if any(isinstance(op, StoreOp) and op.accumulate for op in ops):

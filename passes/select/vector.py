@@ -14,8 +14,9 @@ from ...dialect.target.hardware import Space
 from ...dialect.tile_map import MapOp
 from ...dialect.tiles import LoadOp, StoreOp, TileType, tile_of
 from ...dialect.vector.op import VectorOp, VectorOperand
+from ..optimize.index_builder import Condition
 from ..tile.context import Lowering, put_before
-from ..tile.halves import is_own_share
+from ..tile.halves import differs_by_vector_core
 from ..tile.layouts import up
 from .operands import Pointers
 
@@ -46,8 +47,9 @@ def select_map(lowering: Lowering, pointers: Pointers, op: MapOp) -> Operation:
 
 def put_ub_copy(lowering: Lowering, pointers: Pointers, op: LoadOp | StoreOp) -> None:
     """Inserts the copy before the op. A core whose share has no rows skips it."""
-    rows = lowering.expr(op.rows)
-    has_rows = not is_own_share(lowering, rows) or lowering.builder.test("sgt", rows, 0, "has_rows")
+    has_rows: Condition = True
+    if differs_by_vector_core(lowering, op.rows):
+        has_rows = lowering.builder.test("sgt", lowering.expr(op.rows), 0, "has_rows")
     if isinstance(op, StoreOp) and op.dst_window.pointer.space is Space.L1:
         put_before(op, _to_l1(lowering, pointers, op), condition=has_rows)
     else:

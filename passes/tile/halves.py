@@ -8,10 +8,11 @@ from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...dialect.analysis.affine import Value, unknowns_of
+from ...dialect.analysis.affine import Value
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.slicing import closure
 from ...dialect.analysis.solver import implies
+from ...dialect.arguments import Argument
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.ops import SubBlockIdOp
 from ...dialect.target.hardware import CoreKind, Space
@@ -26,7 +27,7 @@ from ...dialect.tiles import (
     tile_of,
 )
 from .accesses import accesses_of
-from .context import Lowering
+from .context import Lowering, influenced_by
 from .inputs import Prerequisite
 from .scales import SCALES_FITTED
 from .tails import TAILS_CUT
@@ -81,10 +82,8 @@ def uses_both_vector_cores(lowering: Lowering) -> bool:
     return bool(lowering.ops(SubBlockIdOp))
 
 
-def is_own_share(lowering: Lowering, rows: Value) -> bool:
-    """Whether a count of rows depends on the vector core, so that it may be 0 or less."""
-    cores = (lowering.expr(op.result) for op in lowering.ops(SubBlockIdOp))
-    return not unknowns_of(rows).isdisjoint(unknowns_of(*cores))
+def differs_by_vector_core(lowering: Lowering, field: Argument | None) -> bool:
+    return field in influenced_by([op.result for op in lowering.ops(SubBlockIdOp)])
 
 
 def _in_ub(op: TileAccessOp) -> list[TileWindow]:
