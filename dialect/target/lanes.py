@@ -125,6 +125,11 @@ _EXTREMES: dict[Element | None, tuple[int, int]] = {
 }
 
 
+def function_cycles(half_cycles: int) -> int:
+    """How long a function holds the vector pipe, given the time of its instructions."""
+    return START_CYCLES + ceil_div(half_cycles, 2) + DRAIN_CYCLES
+
+
 class InstructionCount(NamedTuple):
     """The work of one stage of a program."""
 
@@ -166,7 +171,7 @@ class LaneProgram:
         """How long the program holds the vector pipe. Latencies are taken to be hidden."""
         once, start, register, end = (self.counts[each].half_cycles for each in Stage)
         row = start + ceil_div(columns, LANES) * register + end
-        return START_CYCLES + ceil_div(once + rows * row, 2) + DRAIN_CYCLES
+        return function_cycles(once + rows * row)
 
 
 def needed(steps: Sequence[Step], results: Iterable[Step]) -> list[Step]:

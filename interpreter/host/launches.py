@@ -1,8 +1,7 @@
 """Hands the calls of a program's kernels to the machine."""
 
-from collections import Counter
 from collections.abc import Callable, Generator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +53,8 @@ class Launches:
         self._machine = machine
         self._soc, self._recordings = soc, recordings
         self._recorder: Recorder | None = None
+        self._unrecorded: list[Callable[[], None]] = []
+        """All from a launch's first vector function on, whose cost is known only once it runs."""
         self.on_chip = OnChip()
         self.saturation = SaturationBits()
         self.core: Core | None = None
@@ -122,7 +123,7 @@ class Launches:
         self._cleared.clear()
         self.saturation = SaturationBits()
         if self._recorder:
-            self._recorder.start(core.block, core.kind, core.sub_block)
+            self._record(partial(self._recorder.start, core.block, core.kind, core.sub_block))
         is_cube = core.kind is CoreKind.AIC
         sub_blocks = 1 if is_cube else self._vector_cores
         return core.block << 4 | core.sub_block << 3 | sub_blocks << 1 | is_cube
@@ -131,6 +132,9 @@ class Launches:
         for location, problem in self.on_chip.problems():
             self._report.add(location, problem)
         if self._recorder:
+            for step in self._unrecorded:
+                step()
+            self._unrecorded.clear()
             self._recorder.finish()
         self.on_chip.end_launch()
         self._addresses.clear()
@@ -182,18 +186,22 @@ class Launches:
                     assert isinstance(call, _Call)
             addresses.append(address)
         if self.core.issue(call.instruction, tuple(addresses), at) and self._recorder:
-            self._recorder.issue(call.instruction, addresses, at)
+            self._record(partial(self._recorder.issue, call.instruction, addresses, at))
 
-    def issue_vector_work(
-        self,
-        name: str,
-        action: Callable[[VectorWork], None],
-        counts: Counter[tuple[str, bool]],
-        at: Location,
-    ) -> None:
-        """Queues a vector function. Its `action` fills in `counts`, of each register call."""
-        if self.core and not self._is_abandoned:
-            self.core.issue_vector_work(name, action, at)
+    def issue_vector_work(self, name: str, run: Callable[[VectorWork], int], at: Location) -> None:
+        """Queues a vector function. `run` returns how many cycles it took."""
+        if self.core is None or self._is_abandoned:
+            return
+        cycles: list[int] = []
+        self.core.issue_vector_work(name, lambda work: cycles.append(run(work)), at)
+        if recorder := self._recorder:
+            self._unrecorded.append(lambda: recorder.vector_work(name, sum(cycles)))
+
+    def _record(self, step: Callable[[], None]) -> None:
+        if self._unrecorded:
+            self._unrecorded.append(step)
+        else:
+            step()
 
     def _is_inert(self, core: Core, call: _Call, at: Location) -> bool:
         """Whether a call sets what nothing reads so far. Issues the held settings that it reads."""

@@ -5,7 +5,6 @@ when the vector pipe reaches the function, which is always while the program awa
 """
 
 import struct
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -17,6 +16,7 @@ from ...dialect.diagnostics import Location, Note, Problem, Report
 from ...dialect.target import hazards
 from ...dialect.target.effects import Window
 from ...dialect.target.hardware import CoreKind, Space
+from ...dialect.target.lanes import InstructionCount, function_cycles
 from ..machine import Address
 from ..machine.vector_work import VectorWork
 from ..numerics.lanes import ulp_setting
@@ -56,36 +56,29 @@ class VectorFunctions:
         elif launches.core.kind is not CoreKind.AIV:
             self._report.add(at, vector_faults.on_cube_core(name), repeats=True)
         else:
-            header = _HEADER.pack(
-                launches.saturation.values, launches.saturation.set_bits, self._ulp
-            )
-            counts = Counter[tuple[str, bool]]()
-            launches.issue_vector_work(name, partial(self._run, index, header, counts), counts, at)
+            bits = launches.saturation
+            header = _HEADER.pack(bits.values, bits.set_bits, self._ulp)
+            launches.issue_vector_work(name, partial(self._run, index, header), at)
 
-    def _run(
-        self, index: int, header: bytes, counts: Counter[tuple[str, bool]], work: VectorWork
-    ) -> None:
+    def _run(self, index: int, header: bytes, work: VectorWork) -> int:
+        """Has the program run a function, and returns how many cycles that takes."""
         self._shared[: _HEADER.size] = np.frombuffer(header, np.uint8)
         data, marks = self._shared[_HEADER.size :].reshape(2, -1)
         data[:], marks[:] = work.ub.data, work.ub.stale
         with suppress(BrokenPipeError):
             self._channel.answer(_RUN + index)
-        run = _Run(work, counts, self._channel, self._launches)
+        run = _Run(work, self._channel, self._launches)
         self._serve(run, run.take, "function_ended")
         work.ub.data[:], work.ub.stale[:] = data, marks
+        return run.cycles
 
 
 class _Run:
     """One run of a function. Each public method with an `at` takes the message of that name."""
 
-    def __init__(
-        self,
-        work: VectorWork,
-        counts: Counter[tuple[str, bool]],
-        channel: Channel,
-        launches: Launches,
-    ) -> None:
-        self._work, self._counts, self._channel, self._launches = work, counts, channel, launches
+    def __init__(self, work: VectorWork, channel: Channel, launches: Launches) -> None:
+        self._work, self._channel, self._launches = work, channel, launches
+        self.cycles = 0
 
     def take(self, at: Location, body: bytes, _: list[int]) -> None:
         """Takes a message that needs no answer. Any but the runtime's is a misplaced call."""
@@ -160,8 +153,8 @@ class _Run:
         window = Window("", 0, size, ((count, stride),))
         self._work.access(self._address(pointer, at), window, writes=bool(writes))
 
-    def instructions(self, at: Location, call: str, on_integers: int, count: int) -> None:
-        self._counts[call, bool(on_integers)] += count
+    def cost(self, at: Location, occupancy: int, loads: int, stores: int) -> None:
+        self.cycles = function_cycles(InstructionCount(occupancy, loads, stores).half_cycles)
 
     def _address(self, pointer: int, at: Location) -> Address:
         """The place of a pointer that `array_bounds` has accepted."""

@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 from ...dialect.diagnostics import Location
 from ...dialect.target import hazards
-from ...dialect.target.hardware import CoreKind, Cores, Soc, Space
+from ...dialect.target.hardware import CoreKind, Cores, Pipe, Soc, Space
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.instructions.copy_out import CopyL0c
 from ...dialect.target.registers import CTRL_AT_LAUNCH, Register, join_ctrl
@@ -146,6 +146,10 @@ class Recorder:
             self.kind is CoreKind.AIV or any(use is not Use.STORE for _, _, use in self.patches)
         ):
             self.finish()
+
+    def vector_work(self, name: str, cycles: int) -> None:
+        """Takes a hand-written vector function, which no instruction describes."""
+        self.parts.append((Action.WORK, Pipe.V, Work(name, cycles, 0)))
 
     def touch(self, key: tuple[object, Array, Use], patches: Iterable[Patch], shift: int) -> None:
         known = self.patches.setdefault(key, [])

@@ -178,9 +178,19 @@ inline std::optional<Code> lane(
     return integer_lane(op, type, codes, overflow, byte);
 }
 
+inline Cost cost_of(Op op, Type type) {
+    switch (op) {
+    case Op::DIV: case Op::EXP: case Op::LN: case Op::SQRT: return APPROXIMATE;
+    case Op::ADD: case Op::SUB: case Op::MUL: return type.kind == Type::FLOAT ? SIMPLE : SLOW;
+    case Op::RINT: case Op::ROUND: case Op::FLOOR: case Op::CEIL: case Op::TRUNC: return SLOW;
+    case Op::MUL_LOW: return SLOW;
+    case Op::MUL_HIGH: return FREE;  // The two halves of a product are one instruction.
+    default: return SIMPLE;
+    }
+}
+
 void compute(Call call, Op op, Type type, Lanes& dst, Operands operands, const Mask& mask) {
-    // The two halves of a long product are one instruction.
-    if (op == Op::MUL_HIGH ? !may_run(call) : !begin(call, type.kind != Type::FLOAT)) return;
+    if (!begin(call, cost_of(op, type))) return;
     const int size = size_of(type);
     Result result(call);
     const ByteSet enabled = result.obey(mask, size, size);
@@ -201,7 +211,7 @@ void compute(Call call, Op op, Type type, Lanes& dst, Operands operands, const M
 }
 
 void count_up(Call call, Type type, Lanes& dst, const Lanes& start) {
-    if (!begin(call)) return;
+    if (!begin(call, SIMPLE)) return;
     Result result(call);
     const double first = value_of(type, read_lane(start, type.bits, 0));
     for (int i = 0; i < BYTES / size_of(type); ++i) {
@@ -222,8 +232,8 @@ inline Code integer_code(Type type, double whole, const Overflow& overflow, int 
 void convert(
     Call call, Type to, Type from, Rounding rounding, bool saturates, int position, Lanes& dst,
     const Lanes& src, const Mask& mask) {
-    const bool on_integers = to.kind != Type::FLOAT || from.kind != Type::FLOAT;
-    if (!begin(call, on_integers)) return;
+    const bool is_fast = to.mantissa_bits >= 7 && from.mantissa_bits >= 7;  // f32, f16 and bf16
+    if (!begin(call, is_fast ? SIMPLE : SLOW)) return;
     const int wide = std::max(to.bits, from.bits), narrow = std::min(to.bits, from.bits);
     const int lanes = 8 * BYTES / wide, group = narrow == 4 ? 4 : wide / 8;
     // Two 4-bit lanes share the byte at the position.
@@ -260,7 +270,7 @@ void convert(
 }
 
 void reduce_extreme(Call call, Op op, Type type, Lanes& dst, const Lanes& src, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, BOTH_UNITS)) return;
     const int size = size_of(type);
     Result result(call);
     const ByteSet enabled = result.obey(mask, size, BYTES);
@@ -282,7 +292,7 @@ void reduce_extreme(Call call, Op op, Type type, Lanes& dst, const Lanes& src, c
 }
 
 void reduce_sum(Call call, Type type, int group, Lanes& dst, const Lanes& src, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, BOTH_UNITS)) return;
     const int size = size_of(type), lanes = BYTES / size, per_group = group / size;
     const Type sum = type.kind == Type::FLOAT ? type : Type{type.kind, 32};
     Result sums(call);
@@ -309,7 +319,7 @@ void reduce_sum(Call call, Type type, int group, Lanes& dst, const Lanes& src, c
 }
 
 void histogram(Call call, int first_bin, Lanes& counts, const Lanes& values, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, BOTH_UNITS)) return;
     Result result(call);
     const ByteSet enabled = result.obey(mask, 1, BYTES);
     result.depend(values, BYTES, enabled);

@@ -1,4 +1,4 @@
-// What the machine is told when a vector function has run: its faults, footprint and size.
+// What the machine is told when a vector function has run: its faults, footprint and cost.
 #pragma once
 
 #include <set>
@@ -24,7 +24,8 @@ inline Blocks blocks_of(const Trace& trace, const Access& access) {
             break;
         }
         if (address < access.array.start || address >= access.array.end) continue;
-        if (blocks.empty() || blocks.back().first != address / 32) blocks.push_back({address / 32, 0});
+        const int block = address / 32;
+        if (blocks.empty() || blocks.back().first != block) blocks.push_back({block, 0});
         blocks.back().second |= 1u << address % 32;
     }
     return blocks;
@@ -130,10 +131,8 @@ inline void send_findings(Call function, Run& run) {
             issue(at, "depends_on_ctrl", {{"call", step.call.name}, {"bits", step.unset_bits}});
         }
     }
-    for (const auto& [key, count] : run.counts) {
-        issue(function.at, "instructions", {
-            {"call", key.first}, {"on_integers", key.second}, {"count", count}});
-    }
+    const auto [occupancy, loads, stores] = run.cost;
+    issue(function.at, "cost", {{"occupancy", occupancy}, {"loads", loads}, {"stores", stores}});
 }
 
 }  // namespace asc_host::vf

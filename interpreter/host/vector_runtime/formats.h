@@ -51,7 +51,9 @@ struct FloatFormat {
 
     Code smallest_normal() const { return Code{1} << mantissa_bits; }
     bool is_finite(Code code) const { return (code & ~sign) <= largest; }
-    Code flushed(Code code) const { return (code & ~sign) < smallest_normal() ? code & sign : code; }
+    Code flushed(Code code) const {
+        return (code & ~sign) < smallest_normal() ? code & sign : code;
+    }
 };
 
 inline double power_of_two(int exponent) {

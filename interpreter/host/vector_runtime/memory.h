@@ -103,7 +103,7 @@ inline int element_for(int lane, int size, Load mode) {
 }
 
 void load(Call call, Lanes& dst, Int address, int size, Load mode) {
-    if (!begin(call)) return;
+    if (!begin(call, ONE_LOAD)) return;
     int alignment = mode == Load::ELEMENT_PER_BLOCK ? 8 * size : 32;
     if (mode == Load::UNALIGNED || mode == Load::ELEMENT) alignment = size;
     Result result(call);
@@ -114,7 +114,7 @@ void load(Call call, Lanes& dst, Int address, int size, Load mode) {
 
 // A block is read whole if the mask enables any of it.
 void load_blocks(Call call, Lanes& dst, Int address, Int block_stride, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, ONE_LOAD)) return;
     Result result(call);
     const ByteSet enabled = result.obey(mask, 1, 32).whole_groups(32);
     load_into(dst, result, address, 32, lane_map(32, [&](int block) {
@@ -123,7 +123,7 @@ void load_blocks(Call call, Lanes& dst, Int address, Int block_stride, const Mas
 }
 
 void gather(Call call, Lanes& dst, Int address, int size, const Lanes& indices, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, ONE_LOAD)) return;
     Result result(call);
     const ByteSet enabled = result.obey(mask, size, size);
     result.depend(indices, size, enabled);
@@ -134,7 +134,7 @@ void gather(Call call, Lanes& dst, Int address, int size, const Lanes& indices, 
 
 void gather_blocks(
     Call call, Lanes& dst, Int address, int size, const Lanes& offsets, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, ONE_LOAD)) return;
     Result spread(call);
     spread.copy(offsets, lane_map(4, [](int lane) { return lane / 8; }));
     Result result(call);
@@ -154,9 +154,7 @@ void gather_blocks(
 void store(
     Call call, Int address, const Lanes& src, int size, int kept, Int block_stride,
     const Mask& mask) {
-    if (!begin(call)) return;
-    // A strided store costs more, so it is counted apart.
-    if (block_stride != 1) ++running->counts[{"strided", false}];
+    if (!begin(call, block_stride == 1 ? ONE_STORE : STRIDED_STORE)) return;
     Result result(call);
     const ByteSet enabled = result.obey(mask, size, size);
     ByteMap map;
@@ -170,14 +168,14 @@ void store(
 }
 
 void store_first(Call call, Int address, const Lanes& src, int size, Int count, int alignment) {
-    if (!begin(call)) return;
+    if (!begin(call, ONE_STORE)) return;
     Result result(call);
     const auto element = [&](int lane) { return lane < count ? lane : -1; };
     store_from(src, result, address, alignment, lane_map(size, element));
 }
 
 void store_mask(Call call, Int address, const Mask& mask) {
-    if (!may_run(call)) return;
+    if (!begin(call, FREE)) return;
     Result packed(call);
     packed.depend(mask, BYTES, ByteSet::all());
     for (int bit = 0; bit < BYTES; ++bit) packed.bytes[bit / 8] |= (mask.bytes[bit] & 1) << bit % 8;
@@ -185,7 +183,7 @@ void store_mask(Call call, Int address, const Mask& mask) {
 }
 
 void barrier(Call call, Barrier kind) {
-    if (!begin(call)) return;
+    if (!begin(call, FREE)) return;
     if (kind == VV_ALL || kind == VST_VLD) running->trace.barrier(STORE, LOAD);
     if (kind == VV_ALL || kind == VLD_VST) running->trace.barrier(LOAD, STORE);
     if (kind == VV_ALL || kind == VST_VST) running->trace.barrier(STORE, STORE);

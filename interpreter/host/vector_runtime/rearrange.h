@@ -23,19 +23,19 @@ inline Mask mask_of(int size, Int count, int step) {
 Mask every_lane() { return mask_of(1, BYTES, 1); }
 
 Mask first_lanes(Call call, int size, Int count) {
-    begin(call);
+    begin(call, FREE);
     return mask_of(size, count, 1);
 }
 
 Mask pattern_mask(Call call, int size, Pattern pattern) {
-    begin(call);
+    begin(call, FREE);
     const int lanes = BYTES / size;
     const int count = pattern == PAT_H ? lanes / 2 : pattern == PAT_Q ? lanes / 4 : pattern;
     return mask_of(size, count, pattern == PAT_M3 ? 3 : pattern == PAT_M4 ? 4 : 1);
 }
 
 void select(Call call, int size, Lanes& dst, const Lanes& on, const Lanes& off, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, SIMPLE)) return;
     Result result(call);
     const ByteSet enabled = result.obey(mask, size, size);
     result.depend(on, 1, enabled);
@@ -45,7 +45,7 @@ void select(Call call, int size, Lanes& dst, const Lanes& on, const Lanes& off, 
 }
 
 void fill(Call call, int size, Lanes& dst, const Lanes& src, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, BOTH_UNITS)) return;
     Result result(call);
     const ByteSet enabled = result.obey(mask, size, size);
     result.copy(src, lane_map(size, [&](int i) { return enabled.has(i * size) ? 0 : -1; }));
@@ -64,7 +64,7 @@ inline int shuffled_from(int lane, int lanes, Shuffle how) {
 }
 
 void shuffle(Call call, Shuffle how, int size, Lanes& dst, const Lanes& a, const Lanes& b) {
-    if (!begin(call)) return;
+    if (!begin(call, SIMPLE)) return;
     const int lanes = BYTES / size;
     Result result(call);
     result.copy(a, lane_map(size, [&](int i) {
@@ -76,7 +76,7 @@ void shuffle(Call call, Shuffle how, int size, Lanes& dst, const Lanes& a, const
 }
 
 void permute(Call call, int size, Lanes& dst, const Lanes& src, const Lanes& indices) {
-    if (!begin(call)) return;
+    if (!begin(call, SIMPLE)) return;
     Result result(call);
     result.depend(indices, size, ByteSet::all());
     result.copy(src, lane_map(size, [&](int i) {
@@ -86,7 +86,7 @@ void permute(Call call, int size, Lanes& dst, const Lanes& src, const Lanes& ind
 }
 
 void squeeze(Call call, int size, Lanes& dst, const Lanes& src, const Mask& mask) {
-    if (!begin(call)) return;
+    if (!begin(call, SIMPLE)) return;
     Result result(call);
     const ByteSet enabled = result.obey(mask, size, BYTES);
     int next = 0;

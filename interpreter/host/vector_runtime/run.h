@@ -33,11 +33,17 @@ struct Access {
     bool starts_outside;
 };
 
+// Cycles on one of the two arithmetic units, and turns at the ports to UB.
+struct Cost { Int occupancy = 0, loads = 0, stores = 0; };
+// What cannot start beside another instruction holds both units.
+constexpr Cost FREE{}, SIMPLE{1}, SLOW{2}, BOTH_UNITS{2}, APPROXIMATE{4}, ONE_LOAD{0, 1},
+    ONE_STORE{0, 0, 1}, STRIDED_STORE{0, 0, 2};
+
 struct Run {
     Int first_serial;
     Trace trace;
     std::vector<Access> accesses;
-    std::map<std::pair<const char*, bool>, Int> counts;  // by call, and whether it is on integers
+    Cost cost;
 };
 inline Run* running = nullptr;
 
@@ -52,15 +58,11 @@ inline uint8_t mark_for(Call call, const char* what) {
     return mark;
 }
 
-inline bool may_run(Call call) {
-    if (!running) ask(call.at, "outside_vector_function", {{"call", call.name}});
-    return running;
-}
-
 // Counts an instruction, or reports that it is outside a vector function.
-inline bool begin(Call call, bool on_integers = false) {
-    if (!may_run(call)) return false;
-    ++running->counts[{call.name, on_integers}];
+inline bool begin(Call call, Cost cost) {
+    if (!running) return ask(call.at, "outside_vector_function", {{"call", call.name}}), false;
+    Cost& total = running->cost;
+    total.occupancy += cost.occupancy, total.loads += cost.loads, total.stores += cost.stores;
     return true;
 }
 
@@ -80,7 +82,9 @@ struct Result : Lanes {
         const uint8_t* const stale = link(source, {index, 0, group, used});
         for (int first = 0; stale && first < BYTES; first += group) {
             uint8_t mark = 0;
-            for (int i = first; i < first + group; ++i) mark = used.has(i) && stale[i] ? stale[i] : mark;
+            for (int i = first; i < first + group; ++i) {
+                if (used.has(i) && stale[i]) mark = stale[i];
+            }
             if (mark) memset(marks + first, mark, group);
         }
     }

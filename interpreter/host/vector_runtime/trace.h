@@ -61,7 +61,7 @@ enum Direction { LOAD, STORE };
 using Ended = std::array<int, 2>;
 
 inline void learn(Ended& known, Ended more) {
-    for (int direction : {LOAD, STORE}) known[direction] = std::max(known[direction], more[direction]);
+    for (int each : {LOAD, STORE}) known[each] = std::max(known[each], more[each]);
 }
 
 struct Step {

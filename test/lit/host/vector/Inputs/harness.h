@@ -21,7 +21,8 @@ void run() {
     float* data;
     aclrtMalloc((void**)&data, 512, ACL_MEM_MALLOC_HUGE_FIRST);
     // As a float, four of these bytes are about 3e5, which no half can hold.
-    ((aclrtMemset(data, 512, 0x48, 512), kernel<bodies><<<1>>>(data), aclrtSynchronizeDevice()), ...);
+    const auto fill = [&] { aclrtMemset(data, 512, 0x48, 512); };
+    ((fill(), kernel<bodies><<<1>>>(data), aclrtSynchronizeDevice()), ...);
     aclrtFree(data);
 }
 
