@@ -150,6 +150,18 @@ def test_a_large_integer_is_rounded_to_bf16_once(name):
     assert batch.mismatches(interpreted(batch)) == []
 
 
+def test_fma_rounds_once():
+    """Each product lies so near a tie of the sum that float64 cannot tell the side."""
+    function = one_row(2)
+    step = 2.0**-20
+    rows = [[1 + step] * 2, [2.0**-24 * (1 - step), -(2.0**-24) * (1 - step)], [1 + 2.0**-23] * 2]
+    operands = (function.input("f32", numbers=np.array([each], np.float32)) for each in rows)
+    function.output(function.float_op("math.fma", *operands))
+    batch = Batch([function])
+    ((_, _, got),) = batch.results(interpreted(batch))
+    assert got.tolist() == [[1 + 2.0**-23] * 2]
+
+
 def test_a_float_sum_is_within_its_bound():
     function = Function(np.random.default_rng(2), 3, 1000)
     x = function.random.normal(size=(3, 1000)).astype(np.float32)
