@@ -60,7 +60,7 @@ class Box(NamedTuple):
                 facts.add(left)
         return address, frozenset(facts)
 
-    def spans(self, line: int | None) -> list[tuple[Value, Value]] | None:
+    def spans(self, line: Value | None) -> list[tuple[Value, Value]] | None:
         """Its first and last row and column, in an array with rows of `line` bytes."""
         if line is None:
             reach = sum((count - 1) * stride for count, stride in self.axes)
@@ -117,8 +117,17 @@ def _index(axis: int, last: int) -> Value:
     return unknown(0, last, depth=1)
 
 
-def _split(value: Value, line: int) -> tuple[Value, Value]:
-    return divmod(value, line) if isinstance(value, int) else value.split(line)
+def _split(value: Value, line: Value) -> tuple[Value, Value]:
+    """Whole lines, and the rest. A line of run-time length is a multiple of one size."""
+    if isinstance(line, int):
+        return divmod(value, line) if isinstance(value, int) else value.split(line)
+    if value == line or isinstance(value, int):
+        return (1, 0) if value == line else (0, value)
+    atom, factor = line.terms[0]
+    size = combine([(atom, 1)], 0)
+    count, _ = value.split_by(size)
+    lines = _split(count + dict(value.terms).get(atom, 0), abs(factor))[0]
+    return lines, value - lines * line
 
 
 def meet_in_one_block(first: Box, second: Box, *, same_op: bool) -> bool:
@@ -201,8 +210,9 @@ def _meet(first: Box, second: Box, alternatives: list[Value]) -> bool:
 def _may_touch(first: Box, second: Box, alternatives: tuple[Value, ...]) -> bool:
     strides = {stride for box in (first, second) for count, stride in box.axes if count != 1}
     lines = sorted(each for each in strides if isinstance(each, int) and each > 0)
+    run_time = (stride for _, stride in first.axes if isinstance(stride, Affine))
     facts = first.facts | second.facts
-    for line in (*lines, None):
+    for line in (*lines, *run_time, None):
         if (mine := first.spans(line)) is None or (theirs := second.spans(line)) is None:
             continue
         touching, same = list[Value](), list[Value]()
