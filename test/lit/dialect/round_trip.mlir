@@ -115,3 +115,10 @@ func.func @whole_arrays(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref
   }
   func.return
 }
+
+func.func @vector_function(%ub: memref<512xf32, #ascend.space<ub>>, %rows: index) {
+  ascend.vector rows = %rows, columns = 8 ins(%x: f32 = %ub along mn pitch 8) outs(%ub[256] along m reduce sum) {
+  ascend.yield %x : f32
+  }
+  func.return
+}
