@@ -15,16 +15,30 @@ if TYPE_CHECKING:
     from .tools.frontends.python.language import (
         alloc,
         barrier,
+        ceil,
+        clip,
+        erf,
+        exp,
+        floor,
+        gelu,
         grid,
         load,
+        log,
         maximum,
         minimum,
         mmad,
         range,
         require,
+        rint,
+        rsqrt,
         select,
+        sigmoid,
+        silu,
+        sqrt,
         store,
+        tanh,
         when,
+        where,
     )
     from .tools.frontends.python.program import kernel
 
@@ -36,11 +50,17 @@ __all__ = [
     "alloc",
     "barrier",
     "bf16",
+    "ceil",
+    "clip",
     "compile",
     "e4m3",
     "e5m2",
+    "erf",
+    "exp",
     "f16",
     "f32",
+    "floor",
+    "gelu",
     "grid",
     "hif8",
     "i4",
@@ -49,6 +69,7 @@ __all__ = [
     "kernel",
     "load",
     "load_asc",
+    "log",
     "matmul",
     "maximum",
     "minimum",
@@ -57,18 +78,26 @@ __all__ = [
     "quantize",
     "range",
     "require",
+    "rint",
+    "rsqrt",
     "select",
+    "sigmoid",
+    "silu",
+    "sqrt",
     "store",
+    "tanh",
     "u8",
     "unpack_config",
     "when",
+    "where",
 ]
 # fmt: on
 
 # Loaded on first use: compiling needs no NumPy, and the arithmetic needs no xDSL.
 _NAMES = {
     ".tools.frontends.python.language": (
-        "alloc barrier grid load maximum minimum mmad range require select store when"
+        "alloc barrier grid load maximum minimum mmad range require select store when "
+        "ceil clip erf exp floor gelu log rint rsqrt sigmoid silu sqrt tanh where"
     ),
     ".tools.frontends.python.program": "kernel",
     ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",

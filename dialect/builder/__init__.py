@@ -2,8 +2,9 @@
 
 from .control import block_loop, loop, require, when
 from .scalars import Index, minimum, select
-from .tiles import DataType, Matrix, alloc, load, mmad, store
+from .tiles import Matrix, alloc, load, mmad, store
 from .trace import tracing
+from .types import DataType
 
 __all__ = [
     "DataType",

@@ -11,8 +11,8 @@ from ..diagnostics import Location
 from ..interface import add_argument
 from ..kernel import CORE, DIMS
 from ..target.hardware import CUBE_KERNEL, Space
-from .tiles import DataType
 from .trace import attribute_of
+from .types import DataType
 
 
 def new_kernel(name: str, place: Location) -> func.FuncOp:

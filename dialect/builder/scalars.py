@@ -5,11 +5,11 @@ They are trees, which become ops where they are used. So `x[i : i + 128]` shows 
 
 import math
 import operator
-from collections.abc import Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from numbers import Integral, Number
-from typing import Any, NoReturn, SupportsIndex, cast
+from typing import Any, NoReturn, SupportsIndex, TypeVar, cast
 
 from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import i1
@@ -35,6 +35,24 @@ class Node:
         return self._hash
 
 
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _is_tile(value: object) -> bool:
+    """Whether it is an `elementwise.Elementwise`, which is built on this module."""
+    return hasattr(type(value), "expression")
+
+
+def _unless_tile(method: Method) -> Method:
+    """Leaves an operator to the tile on its right."""
+
+    @wraps(method)
+    def call(self: object, other: object) -> Any:
+        return NotImplemented if _is_tile(other) else method(self, other)
+
+    return cast(Method, call)
+
+
 class Traced:
     __slots__ = ("constant", "term")
 
@@ -50,7 +68,7 @@ class Traced:
     def __bool__(self) -> NoReturn:
         raise misuse(
             "Python cannot branch here on a value that is known only when the kernel runs",
-            "use an if statement, in a function whose source can be read",
+            "use an if statement in the kernel or a helper, not a filter, a key or a property",
         )
 
     def _refuse_as_number(self, *_: object) -> NoReturn:
@@ -64,8 +82,9 @@ class Traced:
     def _refuse_floats(self, *_: object) -> NoReturn:
         raise misuse("a kernel's scalars are integers, and / gives a float", "divide with //")
 
-    __truediv__ = __rtruediv__ = _refuse_floats
+    __truediv__ = __rtruediv__ = _unless_tile(_refuse_floats)
 
+    @_unless_tile
     def __add__(self, other: "Integer") -> "Index":
         own, other = cast(Index, integer(self)), integer(other)
         if isinstance(other, int):
@@ -73,6 +92,7 @@ class Traced:
         terms = Index(own.term), Index(other.term)
         return Index(_node(arith.AddiOp, *terms), own.constant + other.constant)
 
+    @_unless_tile
     def __mul__(self, other: "Integer") -> "Index":
         own, other = cast(Index, integer(self)), integer(other)
         if isinstance(other, int):
@@ -90,6 +110,7 @@ class Traced:
     def __abs__(self) -> "Integer":
         return maximum(+self, -self)
 
+    @_unless_tile
     def __sub__(self, other: "Integer") -> "Index":
         return self + -integer(other)
 
@@ -111,9 +132,11 @@ class Traced:
     def __divmod__(self, other: "Integer") -> "tuple[Index, Index]":
         return self // other, self % other
 
+    @_unless_tile
     def __lshift__(self, count: int) -> "Index":
         return self * (1 << operator.index(count))
 
+    @_unless_tile
     def __rshift__(self, count: int) -> "Index":
         return self // (1 << operator.index(count))
 
@@ -122,12 +145,15 @@ class Traced:
             self._refuse_floats()
         return math.prod(cast(list[int], [self] * exponent))
 
+    @_unless_tile
     def __and__(self, other: Any) -> Any:
         return Index(_node(arith.AndIOp, integer(self), integer(other)))
 
+    @_unless_tile
     def __or__(self, other: Any) -> Any:
         return Index(_node(arith.OrIOp, integer(self), integer(other)))
 
+    @_unless_tile
     def __xor__(self, other: Any) -> Any:
         return Index(_node(arith.XOrIOp, integer(self), integer(other)))
 
@@ -146,21 +172,27 @@ class Traced:
     def _compared(self, predicate: str, other: object) -> "Condition":
         return Condition(_node(predicate, integer(self), integer(other)))
 
+    @_unless_tile
     def __eq__(self, other: object) -> Any:
         return self._compared("eq", other) if isinstance(other, Traced | Number) else False
 
+    @_unless_tile
     def __ne__(self, other: object) -> Any:
         return self._compared("ne", other) if isinstance(other, Traced | Number) else True
 
+    @_unless_tile
     def __lt__(self, other: "Integer") -> "Condition":
         return self._compared("slt", other)
 
+    @_unless_tile
     def __le__(self, other: "Integer") -> "Condition":
         return self._compared("sle", other)
 
+    @_unless_tile
     def __gt__(self, other: "Integer") -> "Condition":
         return self._compared("sgt", other)
 
+    @_unless_tile
     def __ge__(self, other: "Integer") -> "Condition":
         return self._compared("sge", other)
 
@@ -274,9 +306,11 @@ def integer(value: object) -> Integer:
 
 def describe(value: object) -> str:
     """For a message, in the user's terms."""
-    names = {"Matrix": "a tile or a window", "BlockArgument": "a run-time scale"}
-    name = type(value).__name__
-    return repr(value) if isinstance(value, float | str | None) else names.get(name, f"a {name}")
+    if isinstance(value, float | str | None) or _is_tile(value):
+        return repr(value)
+    if isinstance(value, Traced):
+        return "a run-time integer" if isinstance(value, Index) else "a run-time condition"
+    return "a run-time scale" if isinstance(value, SSAValue) else f"a {type(value).__name__}"
 
 
 def truth_of(value: object) -> Truth:

@@ -1,38 +1,35 @@
 """Arrays, tiles and their windows, and the calls that move and multiply them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
-from typing import Any, NoReturn, cast
+from numbers import Real
+from typing import Any, ClassVar, cast
 
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, f32
 from xdsl.ir import SSAValue
 
-from ..attributes import SpaceAttr
-from ..diagnostics import choose_from
 from ..kernel import shape_of
-from ..mixed_fields import FieldError
 from ..target.elements import Element
+from ..target.hardware import Space
 from ..tiles import (
-    AllocOp,
     BarrierOp,
     Conversion,
     Index,
     LoadOp,
     MmadOp,
     StoreOp,
-    Tile,
-    TileOp,
     TileType,
     TileWindow,
     flattened_at,
     tile_of,
 )
+from .allocation import allocate, append
+from .elementwise import Computed, Elementwise
+from .expressions import Expression, converted, scalar
 from .scalars import (
     Condition,
     Integer,
-    Traced,
     argument_of,
     describe,
     dimension,
@@ -43,20 +40,10 @@ from .scalars import (
     length,
     value_of,
 )
-from .trace import current, is_tracing, misuse
+from .trace import current, misuse
+from .types import DataType
 
 _ENTRY_TYPES = (Element.INT32, Element.INT8, Element.UINT8, Element.F32)
-
-
-@dataclass(frozen=True)
-class DataType:
-    """`xa.i8[128, 256]` annotates an array, and `xa.f32` alone a scalar."""
-
-    element: Element
-    shape: tuple[int | str, ...] | None = None
-
-    def __getitem__(self, shape: int | str | tuple[int | str, ...]) -> "DataType":
-        return DataType(self.element, shape if isinstance(shape, tuple) else (shape,))
 
 
 @dataclass(frozen=True)
@@ -66,29 +53,8 @@ class Axis:
     """Nothing for an axis that an index has picked one entry of."""
 
 
-def _refusal(what: str, fix: str) -> Callable[..., NoReturn]:
-    """A method for something that NumPy's arrays do, and a kernel's do not."""
-
-    def refuse(self: "Matrix", *_: object, **__: object) -> NoReturn:
-        raise misuse(f"a kernel cannot {what} {self!r}", fix)
-
-    return refuse
-
-
-_NO_ARITHMETIC = (
-    "sum products with xa.mmad, whose bias= adds a row; "
-    "xa.store takes scale=, offset=, relu=, leaky_relu= and accumulate="
-)
-_NO_VALUES = "to see its values, call the kernel on NumPy arrays"
-_INSTEAD = {
-    "astype": "store it to an array or a tile of that type",
-    "reshape": "give the argument that shape; a window may slice any one axis and the last",
-    "transpose": "write .T",
-}
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class Matrix:
+class Matrix(Elementwise):
     """An array or a tile, or a window of one. Slices end at the edge, as NumPy's do."""
 
     base: SSAValue
@@ -97,6 +63,12 @@ class Matrix:
     is_window: bool = False
     is_nz: bool = False
     flatten: int | None = None
+
+    ATTRIBUTES: ClassVar = "shape, ndim, dtype, T, nz"
+    INSTEAD: ClassVar = {
+        "reshape": "give the argument that shape; a window may slice any one axis and the last",
+        "transpose": "write .T",
+    }
 
     @classmethod
     def whole(cls, base: SSAValue, flatten: int | None = None) -> "Matrix":
@@ -135,6 +107,32 @@ class Matrix:
     def dtype(self) -> DataType:
         return DataType(TileWindow.of("src", self.base).pointer.element)
 
+    @property
+    def space(self) -> Space:
+        return TileWindow.of("src", self.base).pointer.space
+
+    @property
+    def name(self) -> str:
+        """For the tiles that are filled from it."""
+        return (self.base.name_hint or "tile").removesuffix("_l1").removesuffix("_ub")
+
+    def whole_tile(self, role: str) -> SSAValue:
+        """The tile in UB that it is all of, as a map needs."""
+        ends = [each for axis in self.axes for each in (axis.start, axis.stop)]
+        rows, columns = tile_of(self.base)[:2]
+        is_whole = all(isinstance(e, int) for e in ends) and ends == [0, rows, 0, columns]
+        if self.is_transposed or not is_whole:
+            message = f"{role} must be all of a tile in UB, and not transposed"
+            raise misuse(message, "slice the array or the accumulator, with a tile for each part")
+        return self.base
+
+    def expression(self) -> Expression:
+        if self.space is Space.UB:
+            # A later store to the tile must not reach the expression. Needless copies are removed.
+            held = Expression.of_tile(self.whole_tile("an operand"))
+            return Expression.of_tile(held.new_tile(f"{self.name}_before"))
+        return Expression.of_tile(load(self, "ub").base)
+
     def __repr__(self) -> str:
         sizes = " x ".join(str(each) if isinstance(each, int) else "?" for each in self.shape)
         space, element = TileWindow.of("src", self.base).pointer
@@ -152,46 +150,35 @@ class Matrix:
             raise misuse(message, "write .shape[0] for len()")
         return size
 
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_") or not is_tracing():
-            raise AttributeError(name)
-        fix = _INSTEAD.get(name, f"it has shape, ndim, dtype, T and nz; {_NO_VALUES}")
-        raise misuse(f"in a kernel, {self!r} has no '{name}'", fix)
-
-    __array_ufunc__ = None
-    __hash__ = object.__hash__
-    __matmul__ = __rmatmul__ = _refusal(
-        "apply @ to", 'load both to "l0a" and "l0b", and write xa.mmad(acc, a, b, first=...)'
-    )
-    __add__ = __radd__ = __sub__ = __rsub__ = _refusal("do arithmetic on", _NO_ARITHMETIC)
-    __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __add__
-    __mod__ = __rmod__ = __pow__ = __rpow__ = __neg__ = __pos__ = __abs__ = __round__ = __add__
-    __and__ = __rand__ = __or__ = __ror__ = __xor__ = __rxor__ = __invert__ = __add__
-    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = __add__
-    __lt__ = __le__ = __gt__ = __ge__ = __contains__ = _refusal(
-        "compare", "compare one entry of an integer array; for max(x, 0), store with relu=True"
-    )
-    __eq__ = __ne__ = __lt__
-    __iter__ = __reversed__ = _refusal("iterate over", "loop over its indices, and take windows")
-    __array__ = __int__ = __float__ = _refusal("give Python the values of", _NO_VALUES)
-    __call__ = __delitem__ = _refusal("do that with", "take a window with [...]")
-
     def __getitem__(self, key: Any) -> Any:
         """A window, or with an index on every axis one entry: an integer or a scale."""
         window = self._window(key)
         return window if any(each.stop is not None for each in window.axes) else window._entry()
 
-    def __setitem__(self, key: Any, tile: "Matrix") -> None:
-        store(self._window(key), tile)
+    def __setitem__(self, key: Any, value: object) -> None:
+        store(self._window(key), value)
 
     def _window(self, key: Any) -> "Matrix":
         keys = list(cast(tuple[Any, ...], key) if isinstance(key, tuple) else (key,))
+        if any(each is None for each in keys):
+            return self._with_new_axis(keys)
         dots = next((at for at, each in enumerate(keys) if each is Ellipsis), len(keys))
         keys[dots : dots + 1] = [slice(None)] * (len(self.axes) - len(keys) + (dots < len(keys)))
         if self.is_window or self.is_transposed or len(keys) > len(self.axes):
             message = f"this takes up to {len(self.axes)} indices, once, and before .T"
             raise misuse(message, "write the whole window, as in w[j : j + 128, k : k + 64].T")
         return replace(self, axes=tuple(map(_axis, keys, self.axes)), is_window=True)
+
+    def _with_new_axis(self, keys: list[Any]) -> "Matrix":
+        """`s[i : i + 64, None]` is a column, and `s[None, j : j + 64]` a row."""
+        others = tuple(each for each in keys if each is not None)
+        is_all = self.ndim == 1 and others in ((slice(None),), (...,), ())
+        line = self if is_all else self._window(others)
+        is_at_an_end = len(keys) == len(others) + 1 and (keys[0] is None or keys[-1] is None)
+        if line.ndim != 1 or line.is_transposed or not is_at_an_end:
+            message = "None makes a row or a column of a window with one axis, and nothing else"
+            raise misuse(message, "write s[i : i + 64, None] for a column")
+        return line.T if keys[-1] is None and len(keys) > 1 else line
 
     def _entry(self) -> Integer | SSAValue:
         kind, indices = self.dtype.element, [each.start for each in self.axes]
@@ -233,8 +220,8 @@ class Matrix:
 
 
 def _axis(key: Any, whole: Axis) -> Axis:
-    if key is None or key is Ellipsis:
-        raise misuse("a window takes no new axis, and one ... at most", "give integers and slices")
+    if key is Ellipsis:
+        raise misuse("a window takes one ... at most", "give integers and slices")
     if not isinstance(key, slice):
         axis = Axis(integer(key), None)
     elif cast(Any, key).step is None:
@@ -250,17 +237,13 @@ def _axis(key: Any, whole: Axis) -> Axis:
 
 def _matrix(value: object, role: str, *, plain: bool = False) -> Matrix:
     if not isinstance(value, Matrix):
-        message = f"{role} cannot be {_describe(value)}"
-        raise misuse(message, "give a tile, or a slice of one of the kernel's arguments")
+        fix = "give a tile, or a slice of one of the kernel's arguments"
+        if isinstance(value, Computed):
+            fix = 'use it in arithmetic, or put it in a tile, as in xa.load(value, "l0a")'
+        raise misuse(f"{role} cannot be {describe(value)}", fix)
     if plain and (value.is_window or value.is_transposed):
         raise misuse(f"{role} must be a whole tile", "slice and transpose in xa.load")
     return value
-
-
-def _describe(value: object) -> str:
-    if isinstance(value, Matrix):
-        return repr(value)
-    return "a run-time integer" if isinstance(value, Traced) else describe(value)
 
 
 def _switch(value: object, name: str) -> bool:
@@ -271,40 +254,13 @@ def _switch(value: object, name: str) -> bool:
     return holds
 
 
-def _setting(value: object, name: str) -> int | None:
-    if value is None or isinstance(value, Integral):
-        return None if value is None else int(value)
-    raise misuse(f"{name}= cannot be {_describe(value)}", "give a plain integer")
-
-
 def _factor(value: object, name: str) -> SSAValue | float | None:
     if isinstance(value, Real):
         return float(value)
     if value is None or (isinstance(value, SSAValue) and value.type == f32):
         return cast(SSAValue | None, value)
     fix = "give a number, an xa.f32 argument, or an entry of an xa.f32 array"
-    raise misuse(f"{name}= cannot be {_describe(value)}", fix)
-
-
-def _append(make: Callable[[], TileOp]) -> TileOp:
-    """Adds a new op to the kernel. An operand of the wrong kind is the caller's mistake."""
-    try:
-        return current().append(make())
-    except FieldError as error:
-        raise misuse(error.message, error.fix) from None
-
-
-def _allocate(shape: Sequence[int], kind: Element, memory: str, **options: Any) -> SSAValue:
-    if not isinstance(cast(object, memory), str):
-        raise misuse(f"the memory cannot be {_describe(memory)}", 'give its name, such as "l1"')
-    if memory not in SpaceAttr.keywords:
-        raise misuse(f"there is no memory {memory!r}", choose_from(memory, SpaceAttr.keywords))
-    sizes = [int(integer(e)) for e in shape] if isinstance(cast(object, shape), Sequence) else []
-    if len(sizes) != 2 or min(sizes) < 1:
-        raise misuse(f"a tile cannot have the shape {shape!r}", "give its rows and columns")
-    options |= {name: _setting(options.get(name), name) for name in ("buffers", "mutex")}
-    tile = Tile(sizes[0], sizes[1], kind, SpaceAttr.keywords[memory])
-    return _append(lambda: AllocOp(tile, **options)).results[0]
+    raise misuse(f"{name}= cannot be {describe(value)}", fix)
 
 
 def alloc(
@@ -319,22 +275,42 @@ def alloc(
     if not isinstance(cast(object, dtype), DataType):
         raise misuse(f"{dtype!r} is no element type", "give one such as xa.i32 or xa.f32")
     unit_flag = None if unit_flag is None else _switch(unit_flag, "unit_flag")
-    tile = _allocate(shape, dtype.element, memory, buffers=buffers, unit_flag=unit_flag)
-    tile.name_hint = "acc" if memory == "l0c" else f"result_{memory}"
+    name = "acc" if memory == "l0c" else "result_l1" if memory == "l1" else "result_ub"
+    tile = allocate(name, shape, dtype.element, memory, buffers=buffers, unit_flag=unit_flag)
     return Matrix.whole(tile)
 
 
-def load(source: Matrix, memory: str, *, buffers: int = 1, mutex: int | None = None) -> Matrix:
-    """A new tile in "l1", "l0a" or "l0b" that holds a window.
+def load(
+    source: Matrix | Computed, memory: str, *, buffers: int | None = None, mutex: int | None = None
+) -> Matrix:
+    """A new tile in "l1", "l0a", "l0b" or "ub" that holds a window, or the result of arithmetic.
 
-    With `buffers=2`, the next load fills a second slot while this one is read.
+    With `buffers=2`, the next load fills a second slot while this one is read. There is one by
+    default, but in UB a loop gets two where there is room.
     """
+    options = {"buffers": 1 if buffers is None and memory != "ub" else buffers, "mutex": mutex}
+    if isinstance(source, Computed):
+        if memory == "ub":
+            return Matrix.whole(source.value.new_tile("value_ub", **options))
+        source = Matrix.whole(source.value.tile("value_ub"))
     source = _matrix(source, "the source")
+    if source.space is Space.UB and memory == "ub":
+        held = Expression.of_tile(source.whole_tile("the source"))
+        return Matrix.whole(held.new_tile(f"{source.name}_copy", **options))
+    if source.space is Space.UB and memory in ("l0a", "l0b"):
+        staged = load(replace(source, is_transposed=False), "l1", buffers=buffers)
+        source = replace(staged, is_transposed=source.is_transposed)
+    if memory == "ub" and source.space not in (Space.GM, Space.L0C):
+        message = f"the vector cores cannot read {source!r}"
+        raise misuse(message, "use the window of the array that it was loaded from")
     origin = source.origin
     (rows, row_limit), (columns, column_limit) = source.extents()
-    tile = _allocate((rows, columns), source.dtype.element, memory, buffers=buffers, mutex=mutex)
-    tile.name_hint = f"{(source.base.name_hint or 'tile').removesuffix('_l1')}_{memory}"
-    _append(
+    tile = allocate("tile", (rows, columns), source.dtype.element, memory, **options)
+    tile.name_hint = f"{source.name}_{memory}"
+    if (source.space, memory) in ((Space.L0C, "ub"), (Space.UB, "l1")):
+        store(Matrix.whole(tile), source)
+        return Matrix.whole(tile)
+    append(
         lambda: LoadOp(
             tile,
             source.base,
@@ -359,12 +335,12 @@ def mmad(
     start, origin = (None, ()) if bias is None else _row(bias, "the bias", acc.shape[-1])
     starts = flag_of(first)
     flag = starts if isinstance(starts, bool) else value_of(starts, "is_first")
-    _append(lambda: MmadOp(**operands, first=flag, bias=start, bias_origin=origin))
+    append(lambda: MmadOp(**operands, first=flag, bias=start, bias_origin=origin))
 
 
 def store(
     destination: Matrix,
-    source: Matrix,
+    source: object,
     *,
     scale: float | SSAValue | Matrix | None = None,
     offset: Integer | None = None,
@@ -376,14 +352,22 @@ def store(
     """Write an accumulator, or `acc.T`, through its epilogue: ReLU, scale, rounding, offset.
 
     With `leaky_relu`, negative sums are multiplied by it instead of becoming zero.
+    Any other source takes no epilogue, and is converted as `astype` does.
     """
-    destination, source = _matrix(destination, "the destination"), _matrix(source, "the source")
+    destination = _matrix(destination, "the destination")
+    if not (isinstance(source, Matrix) and source.space is Space.L0C):
+        switches = _switch(relu, "relu") or _switch(accumulate, "accumulate")
+        if switches or any(each is not None for each in (scale, offset, leaky_relu, mode)):
+            fix = "write it as arithmetic, such as xa.maximum(value, 0) * scale"
+            raise misuse(f"only an accumulator takes an epilogue, not {describe(source)}", fix)
+        if (source := _through_ub(destination, source)) is None:
+            return
+        if destination.ndim == 1 and source.shape[1:] == (1,) and not source.is_transposed:
+            destination = replace(destination, is_transposed=True)
     transposed = source.is_transposed != destination.is_transposed
     source = replace(source, is_transposed=False)
-    if not isinstance(source.base.type, TileType):
-        raise misuse(f"the source cannot be {source!r}", "give an accumulator, or a tile in UB")
     if not isinstance(cast(object, mode), str | None):
-        raise misuse(f"mode= cannot be {_describe(mode)}", 'give a name, such as "REQ8"')
+        raise misuse(f"mode= cannot be {describe(mode)}", 'give a name, such as "REQ8"')
     if len(source.shape) != 2 or not all(isinstance(each, int) for each in source.shape):
         raise misuse(f"{source!r} cannot be stored", "slice both axes, to constant sizes")
     extents = replace(destination, is_transposed=transposed).extents()
@@ -405,7 +389,7 @@ def store(
         offset=None if offset is None else argument_of(integer(offset)),
         mode=mode,
     )
-    _append(
+    append(
         lambda: StoreOp(
             destination.base,
             source.base,
@@ -420,6 +404,25 @@ def store(
             columns=column_limit or (columns if source.is_window else None),
         )
     )
+
+
+def _through_ub(destination: Matrix, source: object) -> Matrix | None:
+    """A tile in UB with the destination's type. Nothing if the destination is that tile."""
+    element, is_to_ub = destination.dtype.element, destination.space is Space.UB
+    if isinstance(source, Matrix) and source.dtype.element is element and not is_to_ub:
+        return source if source.space is Space.UB else load(source, "ub")
+    (rows, _), (columns, _) = destination.extents()
+    if isinstance(source, Elementwise):
+        value = converted(source.expression(), element)
+    else:
+        value = replace(scalar(source, element), shape=(rows, columns))
+    if not is_to_ub:
+        return Matrix.whole(value.tile(f"{destination.name}_ub"))
+    if value.shape != (rows, columns):
+        message = f"a {value.shape[0]} x {value.shape[1]} tile is stored to {rows} x {columns}"
+        raise misuse(message, "give the destination the tile's size")
+    value.write_to(destination.whole_tile("the destination"))
+    return None
 
 
 def barrier() -> None:

@@ -1,7 +1,20 @@
 """The element types, as annotations and arguments of tile programs spell them."""
 
+from dataclasses import dataclass
+
 from ..target.elements import Element
-from .tiles import DataType
+
+
+@dataclass(frozen=True)
+class DataType:
+    """`xa.i8[128, 256]` annotates an array, and `xa.f32` alone a scalar."""
+
+    element: Element
+    shape: tuple[int | str, ...] | None = None
+
+    def __getitem__(self, shape: int | str | tuple[int | str, ...]) -> "DataType":
+        return DataType(self.element, shape if isinstance(shape, tuple) else (shape,))
+
 
 i4 = DataType(Element.INT4)
 i8 = DataType(Element.INT8)

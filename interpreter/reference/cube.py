@@ -21,7 +21,7 @@ _LARGEST, _TINIEST = float(_FLOAT32.max), float(_FLOAT32.smallest_subnormal)
 
 def anything(element: Element) -> Enclosure:
     """A scalar that may be any value of the type."""
-    return Enclosure.of(*(np.array(each, _dtype(element)) for each in _range(element)))
+    return Enclosure.of(*(np.array(each, dtype_of(element)) for each in _range(element)))
 
 
 def _widened(values: Enclosure, where: Mask, element: Element) -> Enclosure:
@@ -29,14 +29,14 @@ def _widened(values: Enclosure, where: Mask, element: Element) -> Enclosure:
     return values.replaced(where, *_range(element))
 
 
-def _dtype(element: Element) -> str:
+def dtype_of(element: Element) -> str:
     return "float32" if element.is_float else element.dtype_name.replace("int4", "int8")
 
 
 def _range(element: Element) -> tuple[float, float]:
     if element.is_float:
         return -math.inf, math.inf
-    limits = np.iinfo(_dtype(element))
+    limits = np.iinfo(dtype_of(element))
     return (-8, 7) if element is Element.INT4 else (limits.min, limits.max)
 
 
@@ -69,7 +69,7 @@ def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element)
 
     def narrowed(numbers: Numbers) -> Numbers:
         return (numbers if element.is_float else numbers.clip(*_range(element))).astype(
-            _dtype(element)
+            dtype_of(element)
         )
 
     is_known = not any(each.any() for each in radii)
@@ -110,7 +110,9 @@ def converted(
             relu if alpha is None else Relu.SCALAR,
             0.0 if alpha is None else alpha,
         )
-        return decode(result.view(code_dtype(to)), to) if to.is_float else result.astype(_dtype(to))
+        return (
+            decode(result.view(code_dtype(to)), to) if to.is_float else result.astype(dtype_of(to))
+        )
 
     if not (inexact := acc.is_inexact()).any():
         return Enclosure.of(convert(acc.low))

@@ -21,6 +21,7 @@ from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CoreKind, Space
 from ...dialect.target.quant import QuantMode, Scales
+from ...dialect.tile_map import MapOp
 from ...dialect.tiles import (
     AllocOp,
     BarrierOp,
@@ -36,6 +37,7 @@ from ..ir_driver import MAX_ITERATIONS, Closure, Program, Stop
 from ..numerics import pack_config
 from .cube import added, anything, converted, multiply_add, negative_scale
 from .enclosures import Enclosure, Numbers
+from .vector import common_extent, evaluate_region
 
 
 def is_tile_program(kernel: KernelFunction) -> bool:
@@ -194,6 +196,7 @@ class _TileProgram(Program[_Core]):
             AllocOp: self._alloc,
             BarrierOp: lambda _: self._wait_for_all(),
             LoadOp: self._load,
+            MapOp: self._map,
             MmadOp: self._mmad,
             StoreOp: self._store,
             memref.LoadOp: self._load_scalar,
@@ -279,6 +282,19 @@ class _TileProgram(Program[_Core]):
         source = source.map(np.transpose) if op.transposed else source
         part = source.corner(*self._extents(op, *tile_of(tile)[:2]))
         self._value(tile).replace(part.map(np.copy))
+
+    def _map(self, op: MapOp) -> None:
+        given = {each: self._value(each) for each in op.inputs}
+        tiles = {key: e.for_reading() for key, e in given.items() if isinstance(e, _Matrix)}
+        extent = common_extent(op.shape, [(tile_of(key)[:2], e.shape) for key, e in tiles.items()])
+        inputs = [
+            tiles[each].corner(*extent) if each in tiles else Enclosure.of(given[each])
+            for each in op.inputs
+        ]
+        outputs = [*zip((tile_of(each).element for each in op.outputs), op.reductions, strict=True)]
+        results = evaluate_region(op.body.block, inputs, outputs, extent)
+        for tile, result in zip(op.outputs, results, strict=True):
+            self._value(tile).replace(result)
 
     def _mmad(self, op: MmadOp) -> None:
         acc, (a, b) = self._value(op.acc), map(self._window, op.windows[1:3])

@@ -8,6 +8,7 @@ import numpy as np
 from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter, kernels_of
+from ...dialect.tile_map import MapOp
 from ...interpreter.reference.cube import anything
 from ...interpreter.reference.enclosures import Enclosure
 from ...interpreter.reference.tiles import evaluate_tiles, is_tile_program
@@ -34,7 +35,9 @@ def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdi
             tally.judge(run, parameter, bounds, got)
     standard = f"exactly on {tally.exact} elements"
     if tally.bounded > 0:
-        standard += f", and within a float sum's rounding on {tally.bounded}"
+        has_map = any(isinstance(op, MapOp) for op in original.walk())
+        limit = "the stated error bounds" if has_map else "a float sum's rounding"
+        standard += f", and within {limit} on {tally.bounded}"
     if unbounded := tally.unbounded:
         standard += f"; {unbounded} could be anything, as after an overflow, and were not judged"
     subject = "the tile program on plain arrays" + ", run as plain Python," * bool(kernel.program)

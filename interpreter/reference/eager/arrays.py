@@ -1,20 +1,34 @@
 """A kernel's arrays, their windows and its tiles, as an eager run holds them."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, cast
 
 import numpy as np
 
+from ....dialect.builder.types import DataType
 from ....dialect.target.elements import Element
 from ...numerics import code_dtype, decode, encode
 from ..enclosures import Enclosure, Numbers
+from ..vector import widened
+from . import elementwise
+from .elementwise import Operand
 
 
 class Storage:
     """One plane of values, or two of bounds, in the caller's types or in those of `Enclosure`."""
 
-    def __init__(self, name: str, element: Element, planes: tuple[Numbers, ...]) -> None:
+    def __init__(
+        self,
+        name: str,
+        element: Element,
+        planes: tuple[Numbers, ...],
+        store: "Callable[[View, object], None] | None" = None,
+    ) -> None:
+        """`store` carries out `window[...] = value`, unless it cannot be written."""
+        self.store = store
         self.name, self.element, self.planes = name, element, planes
         self.extent: tuple[int, ...] = planes[0].shape
         """How much holds data. In a tile at the edge of an array, that is less than its shape."""
@@ -28,14 +42,102 @@ class Storage:
             stored = encode(numbers, self.element).view(plane.dtype) if is_coded else numbers
             plane[key] = stored.reshape(plane[key].shape)
 
+    def fill(self, values: Enclosure) -> None:
+        """Gives a tile new values, and their extent."""
+        self.extent = values.shape
+        self.write(tuple(slice(0, each) for each in values.shape), values)
+
     def _numbers(self, stored: Numbers) -> Numbers:
         if self.element.is_float and stored.dtype != np.float32:
             return decode(np.ascontiguousarray(stored).view(code_dtype(self.element)), self.element)
         return np.array(stored, np.int8 if self.element is Element.INT4 else None)
 
 
-@dataclass(frozen=True, repr=False)
-class View:
+def operand_of(value: object) -> Any:
+    """An `Operand` for a tile or a window. Anything else stays as it is."""
+    if not isinstance(window := value.window if isinstance(value, Tile) else value, View):
+        return value
+    storage = window.storage
+    return Operand(
+        widened(window.read()), storage.element, window.matrix_shape, len(storage.planes) > 1
+    )
+
+
+def tile_from(result: Operand) -> "Tile":
+    held = result.held()
+    planes = tuple(np.zeros(result.shape, held.low.dtype) for _ in range(1 + result.keeps_bounds))
+    storage = Storage("a computed tile", result.element, planes)
+    storage.fill(held)
+    return Tile.of(storage)
+
+
+def _operator(name: str, plain: Callable[..., Any], *, reflected: bool = False) -> Any:
+    def method(*values: Any) -> Any:
+        values = values[::-1] if reflected else values
+        operands = [*map(operand_of, values)]
+        is_ours = [isinstance(each, Operand | Real) for each in operands]
+        if all(is_ours):
+            return tile_from(elementwise.apply(name, *operands))
+        return plain(*(np.asarray(e) if isinstance(e, _Arithmetic) else e for e in values))
+
+    return method
+
+
+def _both_ways(name: str, plain: Callable[..., Any]) -> tuple[Any, Any, Any]:
+    """`a + b`, `b + a`, and `a += b`, which makes a new tile as it does in a compiled kernel."""
+    forward = _operator(name, plain)
+    return forward, _operator(name, plain, reflected=True), forward
+
+
+def _reduction(name: str) -> Any:
+    def method(self: Any, axis: Any = None, *others: Any, **options: Any) -> Any:
+        is_ours = axis in (1, -1) and not others and options.keys() <= {"keepdims"}
+        if is_ours and isinstance(x := operand_of(self), Operand):
+            return tile_from(elementwise.reduced(name, x))
+        return getattr(np.asarray(self), name)(axis, *others, **options)
+
+    return method
+
+
+class _Arithmetic:
+    """A kernel's operators. With a plain array or a NumPy type they are NumPy's, for debugging."""
+
+    __array_priority__ = 1.0
+    """NumPy's scalars then leave an operator to this class."""
+
+    __add__, __radd__, __iadd__ = _both_ways("+", operator.add)
+    __sub__, __rsub__, __isub__ = _both_ways("-", operator.sub)
+    __mul__, __rmul__, __imul__ = _both_ways("*", operator.mul)
+    __truediv__, __rtruediv__, __itruediv__ = _both_ways("/", operator.truediv)
+    __and__, __rand__, __iand__ = _both_ways("&", operator.and_)
+    __or__, __ror__, __ior__ = _both_ways("|", operator.or_)
+    __xor__, __rxor__, __ixor__ = _both_ways("^", operator.xor)
+    __lshift__, __rlshift__, __ilshift__ = _both_ways("<<", operator.lshift)
+    __rshift__, __rrshift__, __irshift__ = _both_ways(">>", operator.rshift)
+    __eq__, __ne__ = _operator("==", operator.eq), _operator("!=", operator.ne)
+    __lt__, __le__ = _operator("<", operator.lt), _operator("<=", operator.le)
+    __gt__, __ge__ = _operator(">", operator.gt), _operator(">=", operator.ge)
+    __neg__, __abs__ = _operator("negative", operator.neg), _operator("abs", abs)
+    __invert__ = _operator("~", operator.invert)
+    sum, max, min = _reduction("sum"), _reduction("max"), _reduction("min")
+
+    def __pos__(self) -> Any:
+        return tile_from(x) if isinstance(x := operand_of(self), Operand) else np.array(self)
+
+    def __pow__(self, exponent: Any) -> Any:
+        is_square = isinstance(exponent, int) and exponent == 2
+        return self * self if is_square else np.asarray(self) ** exponent
+
+    __ipow__ = __pow__
+
+    def astype(self, dtype: Any, *others: Any, **options: Any) -> Any:
+        if isinstance(dtype, DataType) and isinstance(x := operand_of(self), Operand):
+            return tile_from(elementwise.converted(x, dtype.element))
+        return np.asarray(self).astype(dtype, *others, **options)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class View(_Arithmetic):
     """An array or a tile, or a window of one. A slice keeps the length that it was asked with."""
 
     storage: Storage
@@ -52,6 +154,16 @@ class View:
         return sizes[::-1] if self.is_transposed else sizes
 
     @property
+    def matrix_shape(self) -> tuple[int, ...]:
+        """A window of one axis is a row, or a column if it is transposed."""
+        shape = self.shape
+        return shape if len(shape) > 1 else (*shape, 1) if self.is_transposed else (1, *shape)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.key == View.whole(self.storage).key and not self.is_transposed
+
+    @property
     def T(self) -> "View":
         return replace(self, is_transposed=not self.is_transposed)
 
@@ -63,11 +175,16 @@ class View:
 
         storage = self.storage
         return View.whole(
-            Storage(storage.name, storage.element, tuple(map(matrix, storage.planes)))
+            Storage(f"{storage.name}.nz", storage.element, tuple(map(matrix, storage.planes)))
         )
 
     def __getitem__(self, key: Any) -> Any:
         keys = list(cast("tuple[Any, ...]", key) if isinstance(key, tuple) else (key,))
+        if any(each is None for each in keys):
+            others = tuple(each for each in keys if each is not None)
+            is_all = len(self.shape) == 1 and others in ((slice(None),), (...,), ())
+            line = self if is_all else self[others]
+            return line.T if keys[-1] is None and len(keys) > 1 else line
         dots = next((at for at, each in enumerate(keys) if each is Ellipsis), len(keys))
         keys[dots : dots + 1] = [slice(None)] * (len(self.key) - len(keys) + (dots < len(keys)))
         if len(keys) != len(self.key):
@@ -75,10 +192,10 @@ class View:
         window = replace(self, key=tuple(map(_picked, keys, self.storage.planes[0].shape)))
         return window if window.shape else window.read().low.item()
 
-    def __setitem__(self, key: Any, tile: "Tile") -> None:
-        from .operations import store  # It is built on this module.
-
-        store(self[key], tile)
+    def __setitem__(self, key: Any, value: object) -> None:
+        if self.storage.store is None:
+            raise TypeError(f"a kernel cannot store into {self.storage.name}")
+        self.storage.store(self[key], value)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Numbers:
         values = self.storage.planes[0][self.key]
@@ -116,10 +233,10 @@ def _picked(key: Any, size: int) -> int | slice:
     return slice(operator.index(start or 0), size if stop is None else operator.index(stop))
 
 
-class Tile(np.ndarray[Any, Any]):
+class Tile(_Arithmetic, np.ndarray[Any, Any]):  # pyright: ignore[reportIncompatibleMethodOverride, reportIncompatibleVariableOverride]
     """A tile's values. Past the edge of the array that it came from, they show as zeros.
 
-    All of NumPy works on it. A slice or `.T` of it also serves as a window in `load` and `store`.
+    NumPy's functions work on it. A slice or `.T` of it is also a window in `load` and `store`.
     """
 
     window: View | None = None
@@ -130,16 +247,18 @@ class Tile(np.ndarray[Any, Any]):
 
     @property
     def T(self) -> "Tile":  # pyright: ignore[reportIncompatibleMethodOverride]
-        return _tagged(self.transpose(), self.window and self.window.T)
+        return _tagged(self.transpose(), None if self.window is None else self.window.T)
 
     def __getitem__(self, key: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
-        values: Any = np.asarray(self)[key]
         keys = cast("tuple[Any, ...]", key) if isinstance(key, tuple) else (key,)
+        if self.window is not None and self.shape[1] == 1 and len(keys) == 2 and keys[1] is None:
+            return self  # A reduction is a column already.
+        values: Any = np.asarray(self)[key]
         is_window = all(
             e is Ellipsis or (isinstance(e, slice) and cast(Any, e).step is None) for e in keys
         )
         window = self.window
-        if window is None or not is_window or window != View.whole(window.storage):
+        if window is None or not is_window or not window.is_whole:
             return values
         return _tagged(values.view(Tile), window[key])
 

@@ -3,9 +3,10 @@
 import builtins
 import itertools
 import sys
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Real
 from types import FrameType, TracebackType
 from typing import Any, NamedTuple, NoReturn
 
@@ -16,7 +17,8 @@ from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
 from ...numerics import pack_config
 from ..cube import added, anything, converted, multiply_add, negative_scale
 from ..enclosures import Enclosure
-from .arrays import Storage, Tile, View
+from . import elementwise
+from .arrays import Storage, Tile, View, operand_of, tile_from
 
 
 class Settings(NamedTuple):
@@ -50,12 +52,8 @@ def _view(value: object) -> View:
 def _new_tile(name: str, shape: Sequence[int], element: Element) -> Tile:
     unknown = anything(element)
     ends = unknown.ends if _settings.get().keeps_bounds else [np.zeros((), unknown.low.dtype)]
-    return Tile.of(Storage(name, element, tuple(np.full(tuple(shape), each) for each in ends)))
-
-
-def _fill(tile: View, values: Enclosure) -> None:
-    tile.storage.extent = values.shape
-    tile.storage.write(tuple(slice(0, each) for each in values.shape), values)
+    planes = tuple(np.full(tuple(shape), each) for each in ends)
+    return Tile.of(Storage(name, element, planes, store))
 
 
 def alloc(shape: Sequence[int], dtype: Any, memory: str = "l0c", **placement: object) -> Tile:
@@ -67,9 +65,9 @@ def alloc(shape: Sequence[int], dtype: Any, memory: str = "l0c", **placement: ob
 def load(source: object, memory: str, **placement: object) -> Tile:
     window = _view(source)
     values = window.read()
-    asked = (1, *window.shape)[-2:][:: -1 if window.is_transposed and len(window.shape) < 2 else 1]
+    asked = window.matrix_shape
     tile = _new_tile(f"{window.storage.name} in {memory}", asked, window.storage.element)
-    _fill(_view(tile), values)
+    _view(tile).storage.fill(values)
     return tile
 
 
@@ -92,11 +90,11 @@ def mmad(acc: object, a: object, b: object, *, first: object, bias: object = Non
             else _view(bias).read().corner(1, columns)
         )
     if _settings.get().keeps_bounds or not element.is_float:
-        _fill(total, multiply_add(start, left, right, element))
+        total.storage.fill(multiply_add(start, left, right, element))
         return
     with np.errstate(all="ignore"):
         sums = start.low + left.low.astype(np.float64) @ right.low.astype(np.float64)
-        _fill(total, Enclosure.of(sums.astype(np.float32)))
+        total.storage.fill(Enclosure.of(sums.astype(np.float32)))
 
 
 def store(
@@ -110,8 +108,16 @@ def store(
     mode: str | None = None,
     accumulate: bool = False,
 ) -> None:
-    target, tile = _view(destination), _view(source)
+    target = _view(destination)
     storage, element = target.storage, target.storage.element
+    if isinstance(source, Real) or _view(source).storage.name != "the tile in l0c":
+        source = _as_stored(source, target)
+        if target.is_whole and storage.name.endswith(" in ub"):
+            storage.fill(_view(source).read())
+            return
+        if len(target.shape) == 1 and _view(source).matrix_shape[1] == 1:
+            target = View(storage, target.key, is_transposed=True)
+    tile = _view(source)
     values = tile.T.read() if tile.is_transposed else tile.read()
     turned = target.is_transposed != tile.is_transposed
     key = target.cut(storage.planes[0].shape)
@@ -143,9 +149,35 @@ def store(
     storage.write(
         key, added(storage.read(key).map(np.atleast_2d), values, element) if accumulate else values
     )
-    if isinstance(destination, Tile):
-        ends = (each.stop if isinstance(each, slice) else each + 1 for each in key)
-        storage.extent = tuple(map(max, storage.extent, ends))
+    ends = (each.stop if isinstance(each, slice) else each + 1 for each in key)
+    storage.extent = tuple(map(max, storage.extent, ends))
+
+
+def _as_stored(source: object, target: View) -> Tile:
+    """A tile, a window or a number, in the destination's type."""
+    element = target.storage.element
+    if not isinstance(source, Real):
+        return tile_from(elementwise.converted(operand_of(_view(source)), element))
+    number, shape = elementwise.scalar(source, element), target.matrix_shape
+    values = number.values.map(lambda each: np.broadcast_to(each, shape))
+    return tile_from(number._replace(values=values, shape=shape))
+
+
+def function(name: str, *operands: object) -> Tile:
+    """`xa.exp`, `xa.maximum` or another function of each element."""
+    return tile_from(elementwise.apply(name, *map(operand_of, operands)))
+
+
+def in_f32(name: str, formula: Callable[[Any], Any], x: object) -> Tile:
+    given = operand_of(_view(x))
+    if not given.element.is_float:
+        raise TypeError(f"xa.{name} takes floats; convert the tile with .astype")
+    result = formula(tile_from(elementwise.converted(given, Element.F32)))
+    return tile_from(elementwise.converted(operand_of(result), given.element))
+
+
+def where(mask: object, chosen: object, otherwise: object) -> Tile:
+    return tile_from(elementwise.where(*map(operand_of, (mask, chosen, otherwise))))
 
 
 def _mode(source: Element, result: Element, has_scale: bool, is_row: bool) -> QuantMode:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ....dialect.builder.tiles import DataType
+from ....dialect.builder.types import DataType
 from ....dialect.target.elements import Element
 from ....dialect.target.quant import Scales
 from ...numerics import as_array, code_dtype
 from ..enclosures import Enclosure
 from .arrays import Storage, View
-from .operations import Settings, running
+from .operations import Settings, running, store
 
 Types = Mapping[str, DataType]
 
@@ -29,7 +29,7 @@ def bounds_after(
 ) -> dict[int, Enclosure]:
     """The bounds of each array after the call, by position. Floats come as float32."""
     arguments = {
-        name: View.whole(Storage(name, dtype.element, (each.copy(), each.copy())))
+        name: View.whole(Storage(name, dtype.element, (each.copy(), each.copy()), store))
         if dtype.shape
         else each
         for (name, dtype), each in zip(types.items(), given, strict=True)
@@ -57,4 +57,4 @@ def _argument(name: str, dtype: DataType, value: Any, sizes: dict[str, int]) -> 
     if array.ndim != len(dtype.shape) or array.shape != wanted:
         shape = wanted if array.ndim == len(dtype.shape) else dtype.shape
         raise ValueError(f"{name} has the shape {shape}, but the array has {array.shape}")
-    return View.whole(Storage(name, element, (array,)))
+    return View.whole(Storage(name, element, (array,), store))

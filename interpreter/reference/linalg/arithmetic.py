@@ -165,12 +165,13 @@ def bitcast(bounds: Enclosure, source: Format, target: Format) -> Enclosure:
     return target.unknown(bounds.is_inexact(), same_bits)
 
 
-def _outcomes(op: arith.CmpiOp | arith.CmpfOp) -> str:
+def outcomes_of(op: arith.CmpiOp | arith.CmpfOp) -> str:
     table = _INTEGER_OUTCOMES if isinstance(op, arith.CmpiOp) else _FLOAT_OUTCOMES
     return table[op.predicate.value.data]
 
 
-def compare(op: arith.CmpiOp | arith.CmpfOp, left: Enclosure, right: Enclosure) -> Enclosure:
+def compare(outcomes: str, left: Enclosure, right: Enclosure) -> Enclosure:
+    """1 where the comparison has one of the outcomes, and 0 elsewhere."""
     possible = {
         "<": left.low < right.high,
         ">": left.high > right.low,
@@ -178,7 +179,7 @@ def compare(op: arith.CmpiOp | arith.CmpfOp, left: Enclosure, right: Enclosure) 
         "?": left.may_be_nan() | right.may_be_nan(),
     }
     may_hold, may_fail = (
-        _either([mask for sign, mask in possible.items() if (sign in _outcomes(op)) is holds])
+        _either([mask for sign, mask in possible.items() if (sign in outcomes) is holds])
         for holds in (True, False)
     )
     return Enclosure.of(~may_fail, may_hold).map(lambda each: each.astype(np.int64)).simplified()
@@ -186,19 +187,34 @@ def compare(op: arith.CmpiOp | arith.CmpfOp, left: Enclosure, right: Enclosure) 
 
 def select(op: Operation, operand: Callable[[Any], Enclosure], type_: Format) -> Enclosure:
     """The result of `arith.select`. `operand` looks up any value, as signed."""
-    condition, chosen, other = map(operand, op.operands)
-    surely, maybe = condition.high != 0, condition.low != 0  # True is -1.
-    if condition.is_point and chosen.is_point and other.is_point:
-        return Enclosure.of(np.where(surely, chosen.low, other.low))
+    condition, one, other = map(operand, op.operands)
+    if condition.is_point:
+        return chosen(condition, one, other, type_)
     first, second = (_where_chosen(op, holds, operand) for holds in (True, False))
+    signs = Enclosure.of(condition.high, condition.low)  # True is -1.
+    return chosen(signs, one, other, type_, (first, second))
+
+
+def chosen(
+    condition: Enclosure,
+    if_true: Enclosure,
+    if_false: Enclosure,
+    type_: Format,
+    if_open: tuple[Enclosure, Enclosure] | None = None,
+) -> Enclosure:
+    """A choice by 1 or 0. `if_open` has tighter bounds for where the condition may be either."""
+    surely, maybe = condition.low != 0, condition.high != 0
+    if condition.is_point and if_true.is_point and if_false.is_point:
+        return Enclosure.of(np.where(surely, if_true.low, if_false.low))
+    first, second = if_open or (if_true, if_false)
     low, high = (
         np.where(surely, sure, np.where(maybe, extreme(one, another), otherwise))
         for extreme, sure, otherwise, one, another in (
-            (np.minimum, chosen.low, other.low, first.low, second.low),
-            (np.maximum, chosen.high, other.high, first.high, second.high),
+            (np.minimum, if_true.low, if_false.low, first.low, second.low),
+            (np.maximum, if_true.high, if_false.high, first.high, second.high),
         )
     )
-    lost = chosen.is_unknown() | other.is_unknown() | np.isnan(low)
+    lost = if_true.is_unknown() | if_false.is_unknown() | np.isnan(low)
     return type_.unknown(maybe & ~surely & lost, Enclosure.of(low, high))
 
 
@@ -208,7 +224,7 @@ def _where_chosen(op: Operation, holds: bool, operand: Callable[[Any], Enclosure
     bounds = operand(value)
     if not isinstance(test, arith.CmpiOp | arith.CmpfOp) or is_unsigned(test):
         return bounds
-    below, above = ((sign in _outcomes(test)) is holds for sign in "<>")
+    below, above = ((sign in outcomes_of(test)) is holds for sign in "<>")
     if value is test.rhs:
         below, above, limit = above, below, operand(test.lhs)
     elif value is test.lhs:

@@ -28,7 +28,7 @@ class Float(NamedTuple):
         """The most by which one rounding changes a normal number, relative to it."""
         return 2.0**-self.digits
 
-    def _step(self, numbers: Numbers) -> Numbers:
+    def step(self, numbers: Numbers) -> Numbers:
         """The distance to the next number away from zero."""
         sizes = np.clip(np.abs(numbers), self.smallest_normal, self.largest)
         return np.ldexp(1.0, np.frexp(sizes)[1] - self.digits)
@@ -37,13 +37,13 @@ class Float(NamedTuple):
         """Rounds to nearest even, and only once: ml_dtypes would go by way of float32."""
         if self.dtype.itemsize >= 4:
             return numbers.astype(self.dtype).astype(np.float64)
-        step = self._step(numbers := numbers.astype(np.float64, copy=False))
+        step = self.step(numbers := numbers.astype(np.float64, copy=False))
         nearest = np.rint(numbers / step) * step
         return np.where(np.abs(nearest) > self.largest, nearest * self.overflow, nearest)
 
     def above(self, numbers: Numbers) -> Numbers:
         """The next number of the type."""
-        step = self._step(np.where(numbers < 0, np.nextafter(numbers, 0), numbers))
+        step = self.step(np.where(numbers < 0, np.nextafter(numbers, 0), numbers))
         following = np.where(numbers == -np.inf, -self.largest, numbers + step)
         return np.where(following > self.largest, np.inf, following)
 

@@ -133,7 +133,7 @@ class Scalars:
             return operands[0]
         match op:
             case arith.CmpiOp() | arith.CmpfOp():
-                return arithmetic.compare(op, *operands)
+                return arithmetic.compare(arithmetic.outcomes_of(op), *operands)
             case arith.SIToFPOp() | arith.UIToFPOp():
                 return self.rounded(op, operands[0])
             case arith.FPToSIOp() | arith.FPToUIOp():

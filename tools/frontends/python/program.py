@@ -14,8 +14,10 @@ from xdsl.ir import Block, BlockArgument, Operation
 from ....dialect.builder.control import grid_around, is_grid
 from ....dialect.builder.program import declare, module_of, new_kernel
 from ....dialect.builder.scalars import Index, Node
-from ....dialect.builder.tiles import DataType, Matrix
+from ....dialect.builder.tiles import Matrix
 from ....dialect.builder.trace import TRACING, tracing
+from ....dialect.builder.types import DataType
+from ....dialect.builder.ub_tiles import settle_ub_tiles
 from ....dialect.diagnostics import Location, refuse
 from ....dialect.kernel import BLOCKS, integer_attribute
 from ....dialect.ops import location_of
@@ -84,6 +86,7 @@ class TileProgram:
                 raise as_refusal(error) from error.__cause__ or error
         if result is not None:
             raise refuse(place, TRACING("a kernel returns nothing", "store into an argument"))
+        settle_ub_tiles(function)
         live = remove_unused(function)
         for loop in control.loops:
             for each in (each for each in loop.mistyped if each in live):
