@@ -31,7 +31,10 @@ def pass_between_cores(
     lowering: Lowering, accesses: dict[SSAValue, list[TileAccess]], first_id: int
 ) -> None:
     body = lowering.function.body.block
-    calls = _WITH_BOTH if uses_both_vector_cores(lowering) else _WITH_THE_FIRST
+    uses_both = uses_both_vector_cores(lowering)
+    calls = _WITH_BOTH if uses_both else _WITH_THE_FIRST
+    # Each core counts its own flags, so where ids may be short, one serves both directions.
+    most_slots = (_FLAG_IDS - first_id) // (1 if uses_both else 2)
     for tile, own in accesses.items():
         if not isinstance(alloc := tile.owner, AllocOp):
             continue
@@ -40,9 +43,10 @@ def pass_between_cores(
                 fix = "store it to an array, or remove it"
                 lowering.add(alloc, BAD_TILE("this tile in UB is filled and never read", fix))
             continue
-        full, free, slot = first_id, first_id + alloc.buffers, lowering.expr(alloc.slot)
+        full, slot = first_id, lowering.expr(alloc.slot)
+        free = full if uses_both else full + alloc.buffers
         if (first_id := free + alloc.buffers) > _FLAG_IDS:
-            message = f"the tiles that pass between cores have more than {_FLAG_IDS // 2} slots"
+            message = f"the tiles that pass between cores have more than {most_slots} slots"
             lowering.add(alloc, faults.LIMIT(message, "give them fewer buffers"))
         produced, consumed = by_core(own)
         producer = _Side(lowering, calls, produced, awaited=free + slot, sent=full + slot)

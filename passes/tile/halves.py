@@ -211,7 +211,7 @@ class _Halves:
         if not isinstance(op, MapOp):
             window = op.src_window if isinstance(op, LoadOp) else op.dst_window
             origin = list(window.origin)
-            axis = window.rows_last(range(len(origin)))[-1 if op.transposed else -2]
+            axis: int = window.rows_last(range(len(origin)))[-1 if op.transposed else -2]
             origin[axis] = lowering.builder.argument(lowering.expr(origin[axis]) + start)
             op.move(window.name, window.base, origin)
 

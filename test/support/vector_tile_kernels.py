@@ -237,3 +237,70 @@ def weight_only(m, k, n, element="i8", buffers=2):
       }}"""
     arrays = [array("x", "i8", m, k), array("w", element, n, k), array("zeros", "i8", n)]
     return kernel([*arrays, array("out", "i32", m, n)], over_rows("%x.0", 32, body))
+
+
+def _negated(source, target):
+    return f"""
+      ascend.tile.map ins(%e: i32 = %{source}) outs(%{target}) {{
+        %zero = arith.constant 0 : i32
+        %r = arith.subi %zero, %e : i32
+        ascend.yield %r : i32
+      }}"""
+
+
+def negated_in_place(m, k, n):
+    """The tile in UB is allocated once, outside the loops, and is stored from where it arrives."""
+    body = f"""
+      scf.for %j = %c0 to %w.0 step %c48 {{
+        {matmul(32, 48)}
+        ascend.tile.store %sums, %acc
+        {_negated("sums", "sums")}
+        ascend.tile.store %out[%i, %j], %sums
+      }}"""
+    arrays = [array("x", "i8", m, k), array("w", "i8", n, k), array("out", "i32", m, n)]
+    return kernel(arrays, tile("sums", 32, 48, "i32") + over_rows("%x.0", 32, body))
+
+
+def chained(m):
+    """The sums of one matmul are clipped on the vector cores, and go on to another through L1."""
+    body = f"""
+      {tile("total", 32, 40, "i32", "l0c")}
+      scf.for %j = %c0 to %w.0 step %c64 {{
+        {matmul(32, 64)}
+        {tile("sums", 32, 64, "i32")}
+        ascend.tile.store %sums, %acc
+        {tile("clipped", 32, 64, "i8")}
+        ascend.tile.map ins(%e: i32 = %sums) outs(%clipped) {{
+          %mask = arith.constant 63 : i32
+          %low = arith.andi %e, %mask : i32
+          %r = arith.trunci %low : i32 to i8
+          ascend.yield %r : i8
+        }}
+        {tile("hidden", 32, 64, "i8", "l1", 2)}
+        ascend.tile.store %hidden, %clipped
+        {loaded("p", "%hidden", 32, 64, "i8", "l0a")}
+        {loaded("q", "%v[0, %j], transposed = true", 64, 40, "i8", "l0b")}
+        %begins = arith.cmpi eq, %j, %c0 : index
+        ascend.tile.mmad %total, %p, %q, first = %begins
+      }}
+      ascend.tile.store %out[%i, 0], %total"""
+    arrays = [array("x", "i8", m, 100), array("w", "i8", 150, 100), array("v", "i8", 40, 150)]
+    return kernel([*arrays, array("out", "i32", m, 40)], over_rows("%x.0", 32, body))
+
+
+def negated_in_steps(m, rows, columns, steps):
+    """Each step has a tile of its own, so that large ones have to share UB."""
+    body = loaded("t0", "%x[%i, 0]", rows, columns, "i32")
+    for step in range(steps):
+        body += tile(f"t{step + 1}", rows, columns, "i32") + _negated(f"t{step}", f"t{step + 1}")
+    body += f"\nascend.tile.store %x[%i, 0], %t{steps}"
+    return kernel([array("x", "i32", m, columns)], over_rows("%x.0", rows, body))
+
+
+def negated_column():
+    """A column of an array passes through a tile of one row."""
+    body = f"""
+      {loaded("row", "%x[0, 2], transposed = true", 1, 20, "i32")}
+      {_negated("row", "row")}
+      ascend.tile.store %x[0, 3], %row, transposed = true"""
+    return kernel([array("x", "i32", 19, 5)], body, blocks=1)

@@ -124,11 +124,13 @@ def test_rms_norm_of_rows_longer_than_a_tile(m):
         (32, 128, 96, "i8", 2),
         (45, 150, 97, "i8", 1),
         ("m", 150, 61, "i8", 2),
+        (45, 150, "n", "i8", 2),
         (9, 150, 61, "i4", 2),
     ],
 )
 def test_weights_pass_through_the_vector_cores(m, k, n, element, buffers):
     kernel = xa.compile(kernels.weight_only(m, k, n, element, buffers))
+    n = 51 if n == "n" else n
     for count in row_counts(m):
         x, w, zeros = integers(count, k), integers(n, k, limit=8), integers(n, limit=8)
         given = w.astype(ml_dtypes.int4) if element == "i4" else w
@@ -150,5 +152,38 @@ def test_quantisation_and_its_matmul_in_one_kernel(m):
 
 
 def test_without_the_barrier_it_is_a_race():
-    with pytest.raises(xa.CompileError, match=r"race.*ascend\.tile\.barrier|barrier"):
+    with pytest.raises(xa.CompileError, match=r"(?s)\[race\].*ascend\.tile\.barrier"):
         xa.compile(kernels.dynamic_w8a8(45, 100, 70, barrier=""))
+
+
+@pytest.mark.parametrize("m", [45, "m"])
+def test_a_slot_is_free_only_after_its_store(m):
+    kernel = xa.compile(kernels.negated_in_place(m, 100, 150))
+    for count in row_counts(m):
+        x, w = integers(count, 100), integers(150, 100)
+        out = result_of(kernel, [x, w], (count, 150), np.int32)
+        np.testing.assert_array_equal(out, -(x.astype(np.int32) @ w.T))
+
+
+@pytest.mark.parametrize("m", [45, "m"])
+def test_cube_to_vector_and_back(m):
+    kernel = xa.compile(kernels.chained(m))
+    for count in row_counts(m):
+        x, w, v = integers(count, 100), integers(150, 100), integers(40, 150)
+        out = result_of(kernel, [x, w, v], (count, 40), np.int32)
+        np.testing.assert_array_equal(out, (x.astype(np.int32) @ w.T & 63) @ v.T)
+
+
+@pytest.mark.parametrize(("m", "columns"), [(70, 30), (70, 3000), ("m", 3000)])
+def test_tiles_share_ub_where_it_is_too_small_for_all(m, columns):
+    kernel = xa.compile(kernels.negated_in_steps(m, 16, columns, steps=3))
+    x = integers(70, columns).astype(np.int32)
+    kernel(in_place := x.copy())
+    np.testing.assert_array_equal(in_place, -x)
+
+
+def test_a_row_may_be_a_column_of_its_array():
+    x = integers(19, 5).astype(np.int32)
+    xa.compile(kernels.negated_column())(out := x.copy())
+    x[:, 3] = -x[:, 2]
+    np.testing.assert_array_equal(out, x)

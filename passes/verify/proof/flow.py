@@ -75,7 +75,7 @@ class Flow:
         return {(call.pointers[0].name, 0): self._result(call)}
 
     def defines_all(self, name: str, result: Defined | None) -> bool:
-        """Whether a call on a vector core leaves no undefined byte where it writes through `name`."""
+        """Whether a vector function or a copy on chip leaves only defined bytes at `name`."""
         call = self._call
         if result is None or not isinstance(call, VectorFunction | ub_copies.BlockCopy):
             return False
@@ -302,6 +302,12 @@ class Flow:
         rows, a_depth = self._available("a_matrix", self._matrices["a_matrix"])
         columns, b_depth = self._available("b_matrix", self._matrices["b_matrix"])
         self._require(self._holds(a_depth - call.depth, b_depth - call.depth))
+        if call.kernel.vector:
+            # With or without the second vector core's share, paths must agree on a whole operand.
+            rows, columns = (
+                wanted if self._holds(held - wanted) else held
+                for wanted, held in ((call.m, rows), (call.n, columns))
+            )
         rows, width = self._least(call.m, rows), 4 * self._least(call.n, columns)
         result = self._matrices["c_matrix"]
         if call.accumulates:

@@ -11,7 +11,7 @@ from ....dialect.analysis.solver import Facts, assume, implies
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
-from ....dialect.target.hardware import Space, ceil_div, round_up
+from ....dialect.target.hardware import Pipe, Space, ceil_div, round_up
 from ....dialect.target.instruction import Instruction
 from ....dialect.target.instructions import sync
 from ....dialect.target.instructions.common import UnitFlag
@@ -290,6 +290,11 @@ def _overwrite(path: Path[State], written: HeldTile, *, is_whole: bool) -> None:
 
     def survives(tile: HeldTile, writer: Operation) -> bool:
         if tile.memory != written.memory or tile.high <= written.low or written.high <= tile.low:
+            return True
+        # Where the second vector core's rows start is known only at run time.
+        pitch, row, rows, width = tile.defined
+        is_slab = pitch == 0 and cast(InstructionOp, writer).pipe is Pipe.MTE3
+        if is_slab and implies(path.facts, written.start - tile.start - (rows - 1) * row - width):
             return True
         is_plain = tile.extent.space is Space.UB or not has_layout(writer)
         is_kept = is_whole and is_plain and tile.extent == written.extent
