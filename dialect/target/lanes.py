@@ -7,15 +7,10 @@ the low bits of their lanes. The interpreter, the printer and the timing model r
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
-from functools import cached_property
-from typing import NamedTuple
 
 from .elements import Element
-from .hardware import ceil_div
 
 LANES = 64
-START_CYCLES, DRAIN_CYCLES = 23, 12
-"""What it takes to start a vector function, and to finish its last instruction."""
 
 
 class Primitive(Enum):
@@ -99,20 +94,6 @@ class Step:
     stage: Stage
 
     @property
-    def occupancy(self) -> int:
-        """The cycles for which the step holds one of the two arithmetic units."""
-        primitive, types = self.primitive, {self.type, *(each.type for each in self.operands)}
-        if primitive in (P.LOAD, P.BITCAST):
-            return 0
-        if primitive in APPROXIMATE:
-            return 4
-        if primitive is P.CONVERT:
-            is_fast = types <= {Element.F32, Element.F16, Element.BF16}
-            return (1 if is_fast else 2) + (Element.INT4 in types)  # i4 also moves lanes.
-        is_integer = primitive in (P.ADD, P.SUB, P.MUL, P.MULL) and Element.F32 not in types
-        return 2 if is_integer or primitive in ROUNDINGS or primitive in REDUCTIONS else 1
-
-    @property
     def identity(self) -> int:
         """For a reduction, the bits that the lanes past the end of a row hold."""
         lowest, highest = _EXTREMES[self.type]
@@ -125,24 +106,6 @@ _EXTREMES: dict[Element | None, tuple[int, int]] = {
 }
 
 
-def function_cycles(half_cycles: int) -> int:
-    """How long a function holds the vector pipe, given the time of its instructions."""
-    return START_CYCLES + ceil_div(half_cycles, 2) + DRAIN_CYCLES
-
-
-class InstructionCount(NamedTuple):
-    """The work of one stage of a program."""
-
-    occupancy: int
-    loads: int
-    stores: int
-
-    @property
-    def half_cycles(self) -> int:
-        """A cycle starts two arithmetic instructions, and two loads or a load and a store."""
-        return max(self.occupancy, self.loads + self.stores, 2 * self.stores)
-
-
 @dataclass(frozen=True, eq=False)
 class LaneProgram:
     steps: Sequence[Step]
@@ -153,25 +116,6 @@ class LaneProgram:
     def inputs_of(self, result: Step) -> set[int]:
         """The inputs in memory that a result is computed from."""
         return {each.literal for each in needed(self.steps, [result]) if each.primitive is P.LOAD}
-
-    @cached_property
-    def counts(self) -> dict[Stage, InstructionCount]:
-        counts: dict[Stage, InstructionCount] = {}
-        for stage in Stage:
-            steps = [each for each in self.steps if each.stage is stage]
-            occupancy = sum(each.occupancy for each in steps)
-            if stage is Stage.REGISTER:  # A reduction also selects and gathers in each iteration.
-                occupancy += 2 * sum(each.primitive in REDUCTIONS for each in self.steps)
-            stores = sum(max(each.stage, Stage.REGISTER) is stage for each in self.results)
-            loads = sum(each.primitive is P.LOAD for each in steps)
-            counts[stage] = InstructionCount(occupancy, loads, stores)
-        return counts
-
-    def cycles(self, rows: int, columns: int) -> int:
-        """How long the program holds the vector pipe. Latencies are taken to be hidden."""
-        once, start, register, end = (self.counts[each].half_cycles for each in Stage)
-        row = start + ceil_div(columns, LANES) * register + end
-        return function_cycles(once + rows * row)
 
 
 def needed(steps: Sequence[Step], results: Iterable[Step]) -> list[Step]:

@@ -16,7 +16,7 @@ from ...dialect.diagnostics import Location, Note, Problem, Report
 from ...dialect.target import hazards
 from ...dialect.target.effects import Window
 from ...dialect.target.hardware import CoreKind, Space
-from ...dialect.target.lanes import InstructionCount, function_cycles
+from ...dialect.target.vector_costs import InstructionMix, function_cost
 from ..machine import Address
 from ..machine.vector_work import VectorWork
 from ..numerics.lanes import ulp_setting
@@ -154,7 +154,7 @@ class _Run:
         self._work.access(self._address(pointer, at), window, writes=bool(writes))
 
     def cost(self, at: Location, occupancy: int, loads: int, stores: int) -> None:
-        self.cycles = function_cycles(InstructionCount(occupancy, loads, stores).half_cycles)
+        self.cycles = function_cost([(1, InstructionMix(occupancy, loads, stores))]).cycles
 
     def _address(self, pointer: int, at: Location) -> Address:
         """The place of a pointer that `array_bounds` has accepted."""

@@ -15,6 +15,7 @@ from ...dialect.attributes import pointer_of
 from ...dialect.kernel import element_steps
 from ...dialect.target.hardware import Space
 from ...dialect.target.instructions.copy_out import CopyL0c
+from ...dialect.target.instructions.vector import VectorFunction
 from ...dialect.target.operands import Pointer
 from .steps import is_timed
 
@@ -45,7 +46,9 @@ def timed_operands(op: Operation) -> list[Argument]:
         case scf.IfOp():
             return [op.cond]
         case ops.InstructionOp() if is_timed(op.instruction):
-            pointers = {each.name for each in op.instruction.pointers}
+            # All of a vector function's inputs are data, its scalars too.
+            inputs = op.instruction.inputs if issubclass(op.instruction, VectorFunction) else ()
+            pointers = {each.name for each in (*op.instruction.pointers, *inputs)}
             named = op.arguments.items()
             plain = [each for name, each in named if name.removesuffix(ops.OFFSET) not in pointers]
             return [*plain, *(each for pair in pointers_in(op, Space.L0C) for each in pair)]

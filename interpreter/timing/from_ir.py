@@ -10,7 +10,8 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect import faults, ops, scalars
 from ...dialect.analysis import affine
-from ...dialect.arguments import Argument
+from ...dialect.analysis.views import offsets_of, subviews_to
+from ...dialect.arguments import Argument, constant_of
 from ...dialect.assertions import ASSERTIONS
 from ...dialect.attributes import pointer_of
 from ...dialect.diagnostics import Kind, Report, Severity, choose_from, refuse
@@ -27,6 +28,7 @@ from .chip import Chip
 from .demand import PURE, Repeatable, kernel_demand, repeatable
 from .profile import Profile
 from .recording import Patches, Recorder, Recording, Run
+from .steps import Buffer
 
 MAX_WALKED_ITERATIONS = 2 * 10**6
 """Each iteration that is not skipped takes memory."""
@@ -162,8 +164,17 @@ class _TimedProgram(Program[Recorder]):
         space = _pointer(op.arguments[name]).space
         if space in (Space.GM, Space.L0C):
             return super().address(op, name, offset)
-        anywhere = Array("", space, 0, 0, self.core.recording.location), 0
-        return lambda: anywhere
+        # No other address changes a time. Its buffer names the cause of a stall.
+        pointer = cast(SSAValue, op.arguments[name])
+        root, views = subviews_to(pointer)
+        array = self.values[self.slot(root)][0] if root in self._kernel.buffers else None
+        array = array or Array("", space, 0, 0, self.core.recording.location)
+        indices = [offset, *(index for view in views for index in offsets_of(view))]
+        numbers = tuple(each if isinstance(each, int) else constant_of(each) for each in indices)
+        if None in numbers and any(each.writes and each.name == name for each in op.accesses):
+            self.core.recording.rotating.add(Buffer.of(array))
+        place = array, sum(each for each in numbers if isinstance(each, int))
+        return lambda: place
 
     def _remembered(self, loop: scf.ForOp, run_loop: Closure, plan: Repeatable) -> Closure:
         values, recorder = self.values, self.core

@@ -28,10 +28,12 @@ class BusyInterval(NamedTuple):
 
     core: CoreId
     pipe: Pipe
-    name: str
+    work: Work
     round: int
     start: int
     end: int
+    ready: int
+    """When its result can be used."""
 
 
 class State(NamedTuple):
@@ -123,8 +125,8 @@ class CoreClock:
                 busy[pipe] += cycles
                 if keeps_spans:
                     # The wait of a call that trails another shows as a gap before it.
-                    ends = origin + end - cycles, origin + end
-                    self.spans.append(BusyInterval(self.core, pipe, what.name, self._rounds, *ends))
+                    ends = origin + end - cycles, origin + end, origin + done[pipe]
+                    self.spans.append(BusyInterval(self.core, pipe, what, self._rounds, *ends))
             elif action is lock:
                 for other, time in unlocks.get(what, {}).items():
                     if other is not pipe and time > free[pipe]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...dialect.target import rates
 from ...dialect.target.hardware import PIPES, CoreKind, Pipe, Soc
 from .chip import Chip, Lane
+from .stalls import Stall, Unit, stalls_of
 
 MAX_ACTIVITIES = 50_000
 
@@ -15,10 +16,12 @@ _JOBS = {
     Pipe.MTE1: "loads from L1",
     Pipe.M: "multiplies",
     Pipe.FIX: "copies out of L0C",
-    Pipe.V: "copies inside UB",
+    Pipe.V: "computes in UB",
     Pipe.MTE3: "copies out of UB",
 }
 _SATURATED = 0.8
+_STALL_ACTIVITIES = 5_000
+_NOTABLE_STALL = 0.05
 _UNITS = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
 
 
@@ -31,13 +34,18 @@ def lane_job(lane: Lane) -> str:
     return _JOBS[lane[2]]
 
 
+def _unit_name(unit: Unit) -> str:
+    kind, pipe = unit
+    return pipe.name if kind is CoreKind.AIC else f"AIV {pipe.name}"
+
+
 def _amount(size: int) -> str:
     unit, name = next(each for each in _UNITS if size >= each[0] or each[1] == "kB")
     return f"{size / unit:.1f} {name}"
 
 
 class Activity(NamedTuple):
-    """A copy or a multiply at work, in microseconds from the launch."""
+    """A copy, a multiply or a vector function at work, in microseconds from the launch."""
 
     lane: Lane
     name: str
@@ -100,8 +108,8 @@ class Profile:
         """The slowest core's activities; for a long kernel, about the first `MAX_ACTIVITIES`."""
         spans = self._chip.spans(self._slowest.blocks, self._fitted, MAX_ACTIVITIES)
         return [
-            Activity((kind, sub_block, pipe), name, block, round_, *map(self._since_launch, ends))
-            for (block, kind, sub_block), pipe, name, round_, *ends in spans
+            Activity((*core[1:], pipe), work.name, core[0], round_, *map(self._since_launch, ends))
+            for core, pipe, work, round_, *ends, _ in spans
         ]
 
     @property
@@ -136,6 +144,42 @@ class Profile:
         idle = f", and on average {1 - used:.0%} of the cores have no work" if used < 0.9 else ""
         return f"{cause}{idle}."
 
+    @cached_property
+    def stall(self) -> str | None:
+        """One sentence on the wait between pipes that costs most, if that is 5% of the time.
+
+        A long kernel is judged by its first `_STALL_ACTIVITIES` calls.
+        """
+        spans = self._chip.spans(self._slowest.blocks, self._fitted, _STALL_ACTIVITIES)
+        length = self.cycles
+        if len(spans) >= _STALL_ACTIVITIES:
+            # The cores' records stop at different times, and only their common part is whole.
+            ends = {each.core: each.end for each in sorted(spans, key=lambda each: each.end)}
+            block = max(core[0] for core in ends)
+            limit = min(end for core, end in ends.items() if core[0] == block)
+            spans = [each for each in spans if each.end <= limit]
+            length *= limit / self._slowest.end
+        for stall, cycles in stalls_of(spans).most_common(1):
+            # The first calls find L2 empty, so they may wait longer than the rest.
+            idle = 1 - max(self.lanes.values()) - self.first_call / self.microseconds
+            if (share := min(cycles / length, idle)) >= _NOTABLE_STALL:
+                return f"A stall takes about {share:.0%} of the time: {self._cause(stall)}."
+        return None
+
+    def _cause(self, stall: Stall) -> str:
+        waiting, awaited, buffer = (
+            _unit_name(stall.waiting),
+            _unit_name(stall.awaited),
+            stall.buffer,
+        )
+        if buffer is None:
+            return f"{waiting} waits for {awaited}"
+        if not stall.refills:
+            return f"{waiting} waits for {awaited} to fill {buffer}"
+        if buffer.name and buffer not in self._chip.recording.rotating:
+            return f"{buffer} is a single buffer, so {waiting} waits until {awaited} has read it"
+        return f"{waiting} waits to refill {buffer} until {awaited} has read it"
+
     def __str__(self) -> str:
         width = max(map(len, self.busy))
         lines = [
@@ -148,7 +192,7 @@ class Profile:
         if self.loaded_bytes:
             hits = 1 - self.missed_bytes / self.loaded_bytes
             lines.append(f"  It loads {_amount(self.loaded_bytes)}, {hits:.0%} of it from L2.")
-        return "\n".join([*lines, f"  {self.bottleneck}"])
+        return "\n".join([*lines, *(f"  {each}" for each in (self.bottleneck, self.stall) if each)])
 
     def __repr__(self) -> str:
         return f"<Profile of {self.name}: an estimated {self.microseconds:.2f} us>"

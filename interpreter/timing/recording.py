@@ -17,7 +17,7 @@ from ...dialect.target.instruction import Instruction
 from ...dialect.target.instructions.copy_out import CopyL0c
 from ...dialect.target.registers import CTRL_AT_LAUNCH, Register, join_ctrl
 from ..machine import Address, Array
-from .steps import Action, GmAccess, Patch, Step, Use, Work, describe
+from .steps import Action, Buffer, GmAccess, Patch, Step, Use, Work, describe
 
 Patches = dict[tuple[object, Array, Use], list[Patch]]
 """The accessed patches of GM, keyed by the call in the program and the array."""
@@ -78,6 +78,8 @@ class Recording:
     soc: Soc
     cores: Cores
     blocks: list[list[Stream]] = field(default_factory=list[list[Stream]])
+    rotating: set[Buffer] = field(default_factory=set[Buffer])
+    """The buffers on chip that are written at more than one place."""
 
 
 class _Meaning(NamedTuple):
@@ -95,6 +97,7 @@ class Recorder:
         self._meanings: dict[object, _Meaning] = {}
         self._runs: dict[tuple[Step | Run, ...], Run] = {}
         self._rounds: list[Round] = []
+        self._first_offsets: dict[Buffer, int] = {}
         self.parts: list[Step | Run] = []
         self.patches: Patches = {}
 
@@ -125,18 +128,23 @@ class Recorder:
         if self.kind not in call.runs_on:
             return
         key: object = call
-        l0c_address = 0
+        l0c_address, arrays = 0, [array for array, _ in addresses]
         if addresses:
             for array, offset in addresses:
                 if array.space is Space.L0C:
                     l0c_address = array.start + offset
             registers = self.registers
             read = [registers.get(each.register) for each in call.captures]
-            key = call, l0c_address, registers[Register.DIRECTION_N], *read
+            key = call, l0c_address, registers[Register.DIRECTION_N], *read, *arrays
         if (meaning := self._meanings.get(key)) is None:
-            meaning = self._meanings[key] = self._meaning(call, l0c_address)
+            meaning = self._meanings[key] = self._meaning(call, arrays, l0c_address)
         step, access, settings, copies_out = meaning
         self.parts.append(step)
+        # The pointers that a call writes through come first.
+        written = step[2].writes if step[0] is Action.WORK else ()
+        for buffer, (_, offset) in zip(written, addresses, strict=False):
+            if self._first_offsets.setdefault(buffer, offset) != offset:
+                self.recording.rotating.add(buffer)
         if settings:
             self.registers.update(settings)
         if access:
@@ -160,9 +168,9 @@ class Recorder:
             else:
                 known.append(patch)
 
-    def _meaning(self, call: Instruction, l0c_address: int) -> _Meaning:
+    def _meaning(self, call: Instruction, arrays: list[Array], l0c_address: int) -> _Meaning:
         issued = call.issued(self.kind, self.recording.cores, self.registers)
         by_rows = bool(self.registers[Register.DIRECTION_N])
-        step, access = describe(issued, l0c_address, by_rows=by_rows)
+        step, access = describe(issued, arrays, l0c_address, by_rows=by_rows)
         copies_out = isinstance(call, CopyL0c) or bool(access and access.use is Use.STORE)
         return _Meaning(step, access, dict(call.settings()), copies_out)

@@ -1,9 +1,10 @@
 """Reduces a call to what decides its time: its pipe, its cost and its traffic in GM."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from ...dialect.diagnostics import Location
 from ...dialect.target import costs, rates
 from ...dialect.target.effects import Convert, Effect, Window, runs_of
 from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space
@@ -12,6 +13,8 @@ from ...dialect.target.instructions.common import LoadCache, UnitFlag
 from ...dialect.target.instructions.copy_out import CopyL0c
 from ...dialect.target.instructions.multiply import Mmad
 from ...dialect.target.instructions.sync import CrossCore, Event, Lock, LockMode, SyncPipe, Unlock
+from ...dialect.target.instructions.vector import VectorFunction
+from ..machine import Array
 
 
 class Action(IntEnum):
@@ -35,8 +38,23 @@ class Handover(NamedTuple):
     by_rows: bool
 
 
+class Buffer(NamedTuple):
+    """An array on chip, as a report names it."""
+
+    name: str
+    space: Space
+    location: Location
+
+    @classmethod
+    def of(cls, array: Array) -> "Buffer":
+        return cls(array.name, array.space, array.location._replace(column=0))
+
+    def __str__(self) -> str:
+        return f"'{self.name}' in {self.space} ({self.location})" if self.name else str(self.space)
+
+
 class Work(NamedTuple):
-    """A copy or a multiply. The traffic of its wave sets the time of its bytes in GM."""
+    """A copy, a multiply or a vector function. Its wave sets the time of its bytes in GM."""
 
     name: str
     cycles: int
@@ -50,6 +68,9 @@ class Work(NamedTuple):
     stored: int = 0
     misaligned: int = 0
     """How many rows it copies from L0C to GM that are not whole sectors."""
+    reads: tuple[Buffer, ...] = ()
+    writes: tuple[Buffer, ...] = ()
+    """The buffers on chip that it uses, which only name the cause of a stall."""
 
 
 Step = tuple[Action, Pipe, Any]
@@ -101,8 +122,10 @@ def is_timed(instruction: type[Instruction]) -> bool:
 _ONLY_VALUES = {"set_prequant", "set_l0c_copy_relu_alpha", "set_gm2l1_pad", "set_gm2l1_padding"}
 
 
-def describe(call: Instruction, l0c_address: int, *, by_rows: bool) -> tuple[Step, GmAccess | None]:
-    """`call` has been issued, and `by_rows` is the direction of a multiply."""
+def describe(
+    call: Instruction, arrays: Sequence[Array], l0c_address: int, *, by_rows: bool
+) -> tuple[Step, GmAccess | None]:
+    """`call` has been issued with pointers into `arrays`. `by_rows` is a multiply's direction."""
     match call:
         case Lock() if call.mode is LockMode.BLOCK:
             return (Action.LOCK, call.on, call.mutex_id), None
@@ -122,8 +145,17 @@ def describe(call: Instruction, l0c_address: int, *, by_rows: bool) -> tuple[Ste
     access = _access(call, effects)
     if isinstance(call, Mmad):
         work = _multiply(call)
+    elif isinstance(call, VectorFunction):
+        work = Work(call.name, *call.cost())
     else:
         work = _with_traffic(_copy(call, effects), access)
+    pairs = zip(call.pointers, arrays, strict=True)
+    buffers = {pointer.name: Buffer.of(e) for pointer, e in pairs if e.space is not Space.GM}
+    written = {each.dst.base for each in effects}
+    work = work._replace(
+        reads=tuple(each for name, each in buffers.items() if name not in written),
+        writes=tuple(each for name, each in buffers.items() if name in written),
+    )
     if (flag := vars(call).get("unit_flag_mode", UnitFlag.DISABLE)) != UnitFlag.DISABLE:
         tiles = [each.src if isinstance(each, Convert) else each.dst for each in effects]
         start, end = min(each.offset for each in tiles), max(each.end for each in tiles)
@@ -177,7 +209,8 @@ def _access(call: Instruction, effects: list[Effect]) -> GmAccess | None:
         if getattr(call, operand.name).space is Space.GM:
             windows = (window for each in effects for window in (each.dst, *each.reads))
             patches = _patches(each for each in windows if each.base == operand.name)
-            bypasses = vars(call).get("l2_cache_ctl") == LoadCache.NOTALLOC_KEEP
+            policy = vars(call).get("l2_cache_ctl", vars(call).get("l2_cache_mode"))
+            bypasses = policy == LoadCache.NOTALLOC_KEEP
             use = Use.STORE if index == 0 else Use.BYPASS if bypasses else Use.LOAD
             return GmAccess(index, use, patches)
     return None

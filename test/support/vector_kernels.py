@@ -103,7 +103,6 @@ _LOAD_B = """
     ascend.copy_gm2l1_nd2nz %b_l1, %b, loop1_src_stride = 64, n_value = 44, d_value = 64
     order MTE2, MTE1, 1
     ascend.copy_l12l0b %b_l0, %b_l1, m_step = 3, k_step = 2, src_stride = 3, dst_stride = 3
-    ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
     ascend.set_l0c_copy_nz_para"""
 _TILE_LOOP = """scf.for %row = %first to %m step %stride {
       %left = subi %m, %row
@@ -136,6 +135,7 @@ def cube_to_vector(rows, blocks):
   %column_ub = alloc 48xf32 in ub
   %y = alloc 16x48xf16 in ub
   scf.if %cube {{{_LOAD_B}
+    ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
     {_TILE_LOOP}
       %at = muli %row, %64
       %odd = addi %rows, %1

@@ -1,10 +1,12 @@
 """The timing model: what each kind of call costs, and that skipping work changes nothing."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
 from timed_matmul import TimedMatmul, assert_equals_the_full_walk, unverified
+from vector_kernels import cube_to_vector
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.target import costs, rates
@@ -316,3 +318,95 @@ def test_a_time_that_depends_on_data_is_refused():
     )
     with pytest.raises(xa.CompileError, match="a profile has no data"):
         estimate(function)
+
+
+def vector(rows, columns, body, axes="mn pitch 128"):
+    return f"""ascend.vector rows = {rows}, columns = {columns}
+        ins(%x: f32 = %ub along mn pitch 128) outs(%ub[8192] along {axes}) {{
+      {body}
+      ascend.yield %y : f32
+    }}"""
+
+
+SQUARE = "%y = arith.mulf %x, %x : f32"
+FOURTH_POWER = "%s = arith.mulf %x, %x : f32  %y = arith.mulf %s, %s : f32"
+ROUNDED_THRICE = "%r = math.floor %x : f32  %s = math.ceil %r : f32  %y = math.trunc %s : f32"
+
+
+@pytest.mark.parametrize(
+    ("body", "axes", "cycles"),
+    [
+        (SQUARE, "mn pitch 128", 1),  # A load and a store.
+        (ROUNDED_THRICE, "mn pitch 128", 3),  # Six cycles of the two arithmetic units.
+        (SQUARE, "m reduce sum", 4),  # Each add waits for the one before.
+    ],
+)
+def test_a_vector_function_costs_its_scarcest_resource_for_each_register(body, axes, cycles):
+    one, two = (duration(vector(10, each, body, axes), core="aiv") for each in (64, 65))
+    assert two - one == 10 * cycles
+
+
+def test_a_short_vector_function_takes_the_latency_of_its_chain():
+    load, multiply, store = 9 - 3, 8 - 3, 9
+    assert duration(vector(1, 64, SQUARE), core="aiv") == 23 + 1 + load + multiply + store + 12
+    assert duration(vector(1, 64, FOURTH_POWER), core="aiv") == 23 + 1 + load + 10 + store + 12
+    assert spans(vector(0, 64, SQUARE), core="aiv") == []
+
+
+def test_a_loaded_scalar_of_a_vector_function_is_not_needed():
+    lines = (
+        "%scale = memref.load %out[%c0, %c0] : memref<256x256xf32>",
+        vector(1, 64, "%y = arith.mulf %x, %w : f32").replace("ins(", "ins(%w: f32 = %scale, "),
+    )
+    assert len(spans(*lines, core="aiv")) == 1
+
+
+def test_both_vector_cores_copy_to_l1_at_the_published_rate():
+    lines = split([], ["ascend.copy_ub2l1 %l1, %ub, burst_len = 1024"])
+    profile = estimate(kernel(*lines, core="mix"))
+    for each in ("AIV0 MTE3", "AIV1 MTE3"):
+        assert round(profile.busy[each] * profile.cycles) == 32768 // 128
+
+
+def test_a_load_to_ub_costs_what_one_to_l1_does():
+    sizes = "burst_count = 128, burst_len = 512, src_stride = 8192, dst_stride = 512"
+    to_ub = f"ascend.copy_gm2ub %ub, %in, {sizes}"
+    assert duration(to_ub, core="aiv") == duration(from_gm(512, 8192))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"l1_buffers": 1}, r"'[ab]_l1' in L1 \(.*\) is a single buffer, so MTE2 waits until MTE1"),
+        ({"l0_buffers": 1}, r"in L0[AB] \(.*\) is a single buffer, so MTE1 waits until M has"),
+        ({"accumulators": 1, "unit_flag": False}, r"'acc' .* single buffer, so M waits until FIX"),
+        ({"serial": True, "l1_buffers": 1, "l0_buffers": 1}, r": MTE2 waits for M\.$"),
+    ],
+)
+def test_a_stall_is_named_with_its_cause(options, cause):
+    def profile(**options):
+        schedule = xa.Schedule(tile=(256, 256), **options)
+        return xa.matmul(2048, 1024, 3072, a="f16", out="f16", schedule=schedule).profile()
+
+    assert profile().stall is None
+    assert re.search(cause, str(profile(**options)).splitlines()[-1])
+
+
+def test_a_single_buffer_in_ub_is_named_with_its_line():
+    text = cube_to_vector(10_000, 32)
+    line = text[: text.index("%row_ub =")].count("\n") + 1
+    stall = xa.compile(text).profile().stall
+    assert f"'row_ub' in UB (<text>:{line}) is a single buffer, so AIV MTE2 waits" in stall
+
+
+def test_a_buffer_with_several_slots_is_not_called_single():
+    stall = estimate(kernel(*_refills("%a[%slot]"))).stall
+    assert "MTE1 waits to refill 'a' in L0A" in stall
+    assert "is a single buffer" in estimate(kernel(*_refills("%a"))).stall
+
+
+def _refills(place):
+    load = LOAD.replace("%a", place)
+    slot = "%slot = arith.andi %i, %c1 : index"
+    loop = "%n = arith.constant 99 : index", "scf.for %i = %c0 to %n step %c1 {", slot
+    return *loop, *locked("MTE1", 0, load), *locked("M", 0, MMAD), "}"

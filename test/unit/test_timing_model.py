@@ -104,3 +104,9 @@ def test_skipping_repeats_equals_the_full_walk(layout, pinned, through_ub):
         tile=(128, 128), k_l0=32, k_l1=64, cores=7, through_ub=through_ub, **pinned
     )
     assert_equals_the_full_walk(BENCH["kernel_of"](row, DEFAULT_SOC, schedule))
+
+
+def test_the_published_vector_runs_keep_their_stated_error(capsys):
+    runpy.run_path(str(ROOT / "bench/vector_timing.py"), run_name="__main__")
+    means = [each for each in capsys.readouterr().out.splitlines() if "mean error" in each]
+    assert [round(float(each.split()[-1].rstrip("%"))) for each in means] == [18, 13]

@@ -13,6 +13,7 @@ from xdsl_ascend.codegen.program import Pattern
 from xdsl_ascend.dialect import VectorOp
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
 from xdsl_ascend.dialect.target.instruction import Api
+from xdsl_ascend.dialect.target.vector_costs import program_cost
 from xdsl_ascend.dialect.vector.region import OPS
 from xdsl_ascend.interpreter.numerics.lanes import ULP_VARIABLE
 from xdsl_ascend.tools.api.kernel import Kernel
@@ -275,4 +276,4 @@ def test_the_cost_of_a_dequantising_epilogue():
         each for each in unverified(Batch([f]).text).module.walk() if isinstance(each, VectorOp)
     )
     program = op.instruction.program()
-    assert program.cycles(1, 128) - program.cycles(1, 64) == 3
+    assert program_cost(program, 1, 128).cycles - program_cost(program, 1, 64).cycles == 3

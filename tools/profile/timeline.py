@@ -50,7 +50,7 @@ def timeline_svg(profile: Profile) -> str:
     lanes = [each for each in profile.lanes if each in used]
     shown = max(each.end for each in activities) if profile.is_abridged else profile.microseconds
     scale, bottom = (_RIGHT - _LEFT) / shown, _TOP + _ROW * len(lanes)
-    notes = textwrap.wrap(profile.bottleneck, 130)
+    notes = textwrap.wrap(f"{profile.bottleneck} {profile.stall or ''}", 130)
     height = bottom + 50 + 18 * len(notes)
 
     title = f"{profile.name}: an estimated {profile.microseconds:.1f} µs"

@@ -17,6 +17,7 @@ from ..hardware import BLOCK, Pipe, Space, round_up
 from ..instruction import AIV_ONLY, Instruction, rule
 from ..lanes import LANES, LaneProgram
 from ..operands import Operand, PointerOperand, integer, real, u16
+from ..vector_costs import program_cost
 
 
 class Port(NamedTuple):
@@ -103,8 +104,7 @@ class VectorFunction(Instruction, family=True):
         return matrices
 
     def cost(self) -> Cost:
-        is_empty = self.rows == 0 or self.columns == 0
-        return Cost(0 if is_empty else self.program().cycles(self.rows, self.columns), 0)
+        return program_cost(self.program(), self.rows, self.columns)
 
     @rule
     def rows_are_aligned(self) -> Problem | None:
