@@ -105,6 +105,11 @@ func.func @every_op(%gm_i8: memref<4096xi8>, %gm_f32: memref<4096xf32>, %scale: 
   ascend.tile.load %tile, %gm_i8[%index], transposed = true, rows = 3
   ascend.tile.mmad %tile, %tile, %tile, first = %flag, bias = %gm_f32[16]
   ascend.tile.store %gm_i8[0], %tile[0, 16], scale = 0.5, offset = -3, relu = true, mode = REQ8
+  ascend.tile.map rows = %index, columns = 3 ins(%byte: i8 = %tile, %factor: f32 = %scale) outs(%tile, %tile reduce max) {
+    ascend.yield %byte, %byte : i8, i8
+  }
+  ascend.tile.barrier
+  ascend.check_in_bounds %index, %index, "an index"
   func.return
 }
 
