@@ -20,12 +20,12 @@ def initialisation_advice(launcher: Launcher) -> list[str]:
         name = launcher.name_of(parameter)
         if parameter.value in added:
             advice.append(
-                f"Zero {name} before each launch, or fill it with the values to add to: "
+                f"Zero '{name}' before each launch, or fill it with the values to add to: "
                 "the kernel adds to it atomically."
             )
         elif PARTLY_WRITTEN in attributes_of(parameter.value):
             advice.append(
-                f"Initialise {name} if you read all of it: the kernel may write only a part."
+                f"Initialise '{name}' if you read all of it: the kernel may write only a part."
             )
     return advice
 
