@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .tools.api.hand_written import load_asc
     from .tools.api.kernel import Kernel
     from .tools.api.matmul import matmul
+    from .tools.api.scales import fit_scales
     from .tools.frontends.python.language import (
         alloc,
         barrier,
@@ -59,6 +60,7 @@ __all__ = [
     "exp",
     "f16",
     "f32",
+    "fit_scales",
     "floor",
     "gelu",
     "grid",
@@ -108,6 +110,7 @@ _NAMES = {
     ".tools.api.hand_written": "load_asc",
     ".tools.api.kernel": "Kernel",
     ".tools.api.matmul": "matmul",
+    ".tools.api.scales": "fit_scales",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 

@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
+from typing import cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, f32, i1, i32, i64
@@ -25,7 +26,7 @@ from .scalars import Index, describe, value_of
 from .trace import attribute_of, current, misuse
 
 F32, I32 = Element.F32, Element.INT32
-MASK = None
+MASK = Element.VOID
 """Stands for the element type of a comparison's result."""
 
 _F32_OVERFLOW = 2.0**128 - 2.0**103
@@ -43,7 +44,7 @@ _PREDICATES = {
 _serials = itertools.count()
 
 
-def type_name(element: Element | None) -> str:
+def type_name(element: Element) -> str:
     """As it is spelled after `xa.`."""
     names = {Element.UINT8: "u8", Element.E4M3: "e4m3", Element.E5M2: "e5m2", Element.HIF8: "hif8"}
     return "mask" if element is MASK else names.get(element, element.ir_name)
@@ -51,7 +52,7 @@ def type_name(element: Element | None) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    element: Element | None
+    element: Element
     shape: tuple[int, int]
     source: SSAValue | type[Operation]
     """An input of the map, or the op that computes one element from those of the operands."""
@@ -69,7 +70,7 @@ class Expression:
 
     @property
     def is_float(self) -> bool:
-        return self.element is not MASK and self.element.is_float
+        return self.element.is_float
 
     @property
     def kind(self) -> int:
@@ -131,7 +132,7 @@ def computable(element: Element) -> Element:
 
 
 def apply(
-    op: type[Operation], element: Element | None, *operands: Expression, **properties: Attribute
+    op: type[Operation], element: Element, *operands: Expression, **properties: Attribute
 ) -> Expression:
     """One op, whose operands are broadcast as in NumPy."""
     current().spend()
@@ -151,9 +152,9 @@ def limits(element: Element) -> tuple[int, int]:
     return least, least + (1 << element.bits) - 1
 
 
-def scalar(value: object, element: Element | None) -> Expression:
+def scalar(value: object, element: Element) -> Expression:
     """A number, or a run-time scalar, in the type of the tile that it meets."""
-    is_integer = isinstance(value, Integral | Index) and not isinstance(value, bool)
+    is_integer = not isinstance(value, bool) and isinstance(value, Integral | Index)
     if not (is_integer or is_float_scalar(value)):
         fix = "give a tile, a window, a number, or an xa.f32 or xa.i32 scalar"
         raise misuse(f"arithmetic on tiles cannot take {describe(value)}", fix)
@@ -175,7 +176,7 @@ def scalar(value: object, element: Element | None) -> Expression:
         given = Expression(I32, (1, 1), word)
         return converted(converted(given, F32) if element.is_float else given, element)
     if isinstance(value, SSAValue):
-        return converted(Expression(F32, (1, 1), value), element)
+        return converted(Expression(F32, (1, 1), cast(SSAValue, value)), element)
     assert isinstance(value, Real)
     real = float(value) * (math.inf if abs(float(value)) >= _F32_OVERFLOW else 1)
     return converted(apply(arith.ConstantOp, F32, value=FloatAttr(real, f32)), element)
@@ -183,18 +184,18 @@ def scalar(value: object, element: Element | None) -> Expression:
 
 def is_float_scalar(value: object) -> bool:
     if isinstance(value, SSAValue):
-        return value.type == f32
+        return cast(SSAValue, value).type == f32
     return isinstance(value, Real) and not isinstance(value, Integral)
 
 
-def common_type(one: Element | None, other: Element | None) -> Element | None:
+def common_type(one: Element, other: Element) -> Element:
     """NumPy's promotion, where that is to one of the two types, and the type is f32 or i32."""
     for narrow, wide in ((one, other), (other, one)):
         if narrow is wide or narrow is MASK:
             return wide
         if narrow.bits < 32 and (wide is F32 or (wide is I32 and not narrow.is_float)):
             return wide
-    is_float = any(each is not MASK and each.is_float for each in (one, other))
+    is_float = one.is_float or other.is_float
     wanted = F32 if is_float else I32
     names = " and ".join(type_name(each) for each in (one, other) if each is not wanted)
     raise misuse(
@@ -215,9 +216,9 @@ def choose(mask: Expression, chosen: Expression, otherwise: Expression) -> Expre
     return apply(arith.SelectOp, chosen.element, mask, chosen, otherwise)
 
 
-def converted(x: Expression, to: Element | None) -> Expression:
+def converted(x: Expression, to: Element) -> Expression:
     """`x.astype(to)`. Integers wrap, and floats round to nearest even."""
-    if x.element is to or to is MASK:
+    if x.element is to:
         return x
     computable(to)
     if x.element is MASK:
@@ -250,7 +251,6 @@ def _saturated(x: Expression, to: Element) -> Expression:
 def shifted(x: Expression, count: Expression, *, left: bool) -> Expression:
     """As in NumPy, a count that is negative, or the width or more, shifts every bit out."""
     element = x.element
-    assert element is not MASK
     is_signed = element is not Element.UINT8
     op = arith.ShLIOp if left else arith.ShRSIOp if is_signed else arith.ShRUIOp
     known = count.properties.get("value")

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, ClassVar, cast
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, f32
+from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import SSAValue
 
 from ..kernel import shape_of
@@ -26,7 +26,7 @@ from ..tiles import (
 )
 from .allocation import allocate, append
 from .elementwise import Computed, Elementwise
-from .expressions import Expression, converted, scalar
+from .expressions import Expression, converted, is_float_scalar, scalar
 from .scalars import (
     Condition,
     Integer,
@@ -257,7 +257,7 @@ def _switch(value: object, name: str) -> bool:
 def _factor(value: object, name: str) -> SSAValue | float | None:
     if isinstance(value, Real):
         return float(value)
-    if value is None or (isinstance(value, SSAValue) and value.type == f32):
+    if value is None or is_float_scalar(value):
         return cast(SSAValue | None, value)
     fix = "give a number, an xa.f32 argument, or an entry of an xa.f32 array"
     raise misuse(f"{name}= cannot be {describe(value)}", fix)
@@ -288,7 +288,8 @@ def load(
     With `buffers=2`, the next load fills a second slot while this one is read. There is one by
     default, but in UB a loop gets two where there is room.
     """
-    options = {"buffers": 1 if buffers is None and memory != "ub" else buffers, "mutex": mutex}
+    slots = 1 if buffers is None and memory != "ub" else buffers
+    options: dict[str, Any] = {"buffers": slots, "mutex": mutex}
     if isinstance(source, Computed):
         if memory == "ub":
             return Matrix.whole(source.value.new_tile("value_ub", **options))

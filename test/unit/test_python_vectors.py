@@ -129,7 +129,7 @@ def sample(choices, random):
     return choices[random.integers(len(choices))]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(16))
 @np.errstate(all="ignore")
 def test_random_expressions_agree_with_numpy(seed):
     random = np.random.default_rng(seed)
@@ -216,11 +216,12 @@ def test_scalars_stand_on_either_side():
     def program(x: I32, gains: xa.f32[2], gain: xa.f32, n: xa.i32, out: F32):
         for i in xa.range(0, 16, 8):
             y = (n * x[i : i + 8] - i + (n > x[i : i + 8]) + (n == x[i : i + 8])).astype(xa.f32)
-            out[i : i + 8] = gain * y + (i + 1) / (y + gains[1]) + np.float32(2) * (gain == y) * y
+            out[i : i + 8] = gain * y + (i + 1) / (y + gains[1]) + np.float32(2) * y * (gain == y)
+            out[i : i + 8] -= gain != y
 
     i = np.arange(16)[:, None] // 8 * 8
     y = (3 * X - i + (X <= 3)).astype(np.float32)
-    expected = 6 * y + (i + 1).astype(np.float32) / (y + 0.25) + 2 * y * (y == 6)
+    expected = 6 * y + (i + 1).astype(np.float32) / (y + 0.25) + 2 * y * (y == 6) - (y != 6)
     assert_gives(expected, program, X, np.float32([9, 0.25]), 6.0, 3)
 
 

@@ -22,6 +22,7 @@ from .values import Bytes, Numbers, codes_of, numbers_of
 
 def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
     originals = kernels_of(kernel.original()) if kernel.original else []
+    originals = [each for each in originals if each.name == kernel.function.name]
     # A Python function is its own reference, even if its translation has no tile op left.
     tiled = originals or [kernel.function] if kernel.program else filter(is_tile_program, originals)
     if not (original := next(iter(tiled), None)):

@@ -1,7 +1,7 @@
 """A kernel's arrays, their windows and its tiles, as an eager run holds them."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, cast
@@ -71,22 +71,50 @@ def tile_from(result: Operand) -> "Tile":
     return Tile.of(storage)
 
 
-def _operator(name: str, plain: Callable[..., Any], *, reflected: bool = False) -> Any:
+_UFUNCS = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "&": np.bitwise_and,
+    "|": np.bitwise_or,
+    "^": np.bitwise_xor,
+    "<<": np.left_shift,
+    ">>": np.right_shift,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "negative": np.negative,
+    "abs": np.abs,
+    "~": np.invert,
+}
+_OPERATORS: dict[object, str] = {ufunc: name for name, ufunc in _UFUNCS.items()}
+
+
+def _plain(values: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(np.asarray(each) if isinstance(each, _Arithmetic) else each for each in values)
+
+
+def _operate(name: str, values: Sequence[Any]) -> Any:
+    operands = [*map(operand_of, values)]
+    if all(isinstance(each, Operand | Real) for each in operands):
+        return tile_from(elementwise.apply(name, *operands))
+    return _UFUNCS[name](*_plain(values))
+
+
+def _operator(name: str, *, reflected: bool = False) -> Any:
     def method(*values: Any) -> Any:
-        values = values[::-1] if reflected else values
-        operands = [*map(operand_of, values)]
-        is_ours = [isinstance(each, Operand | Real) for each in operands]
-        if all(is_ours):
-            return tile_from(elementwise.apply(name, *operands))
-        return plain(*(np.asarray(e) if isinstance(e, _Arithmetic) else e for e in values))
+        return _operate(name, values[::-1] if reflected else values)
 
     return method
 
 
-def _both_ways(name: str, plain: Callable[..., Any]) -> tuple[Any, Any, Any]:
+def _both_ways(name: str) -> tuple[Any, Any, Any]:
     """`a + b`, `b + a`, and `a += b`, which makes a new tile as it does in a compiled kernel."""
-    forward = _operator(name, plain)
-    return forward, _operator(name, plain, reflected=True), forward
+    return _operator(name), _operator(name, reflected=True), _operator(name)
 
 
 def _reduction(name: str) -> Any:
@@ -102,38 +130,42 @@ def _reduction(name: str) -> Any:
 class _Arithmetic:
     """A kernel's operators. With a plain array or a NumPy type they are NumPy's, for debugging."""
 
-    __array_priority__ = 1.0
-    """NumPy's scalars then leave an operator to this class."""
-
-    __add__, __radd__, __iadd__ = _both_ways("+", operator.add)
-    __sub__, __rsub__, __isub__ = _both_ways("-", operator.sub)
-    __mul__, __rmul__, __imul__ = _both_ways("*", operator.mul)
-    __truediv__, __rtruediv__, __itruediv__ = _both_ways("/", operator.truediv)
-    __and__, __rand__, __iand__ = _both_ways("&", operator.and_)
-    __or__, __ror__, __ior__ = _both_ways("|", operator.or_)
-    __xor__, __rxor__, __ixor__ = _both_ways("^", operator.xor)
-    __lshift__, __rlshift__, __ilshift__ = _both_ways("<<", operator.lshift)
-    __rshift__, __rrshift__, __irshift__ = _both_ways(">>", operator.rshift)
-    __eq__, __ne__ = _operator("==", operator.eq), _operator("!=", operator.ne)
-    __lt__, __le__ = _operator("<", operator.lt), _operator("<=", operator.le)
-    __gt__, __ge__ = _operator(">", operator.gt), _operator(">=", operator.ge)
-    __neg__, __abs__ = _operator("negative", operator.neg), _operator("abs", abs)
-    __invert__ = _operator("~", operator.invert)
+    __add__, __radd__, __iadd__ = _both_ways("+")
+    __sub__, __rsub__, __isub__ = _both_ways("-")
+    __mul__, __rmul__, __imul__ = _both_ways("*")
+    __truediv__, __rtruediv__, __itruediv__ = _both_ways("/")
+    __and__, __rand__, __iand__ = _both_ways("&")
+    __or__, __ror__, __ior__ = _both_ways("|")
+    __xor__, __rxor__, __ixor__ = _both_ways("^")
+    __lshift__, __rlshift__, __ilshift__ = _both_ways("<<")
+    __rshift__, __rrshift__, __irshift__ = _both_ways(">>")
+    __eq__, __ne__ = _operator("=="), _operator("!=")
+    __lt__, __le__ = _operator("<"), _operator("<=")
+    __gt__, __ge__ = _operator(">"), _operator(">=")
+    __neg__, __abs__ = _operator("negative"), _operator("abs")
+    __invert__ = _operator("~")
     sum, max, min = _reduction("sum"), _reduction("max"), _reduction("min")
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        """A NumPy scalar on the left of an operator comes here, and not to `__rmul__`."""
+        if method == "__call__" and ufunc in _OPERATORS and not options and not np.ndim(inputs[0]):
+            return _operate(_OPERATORS[ufunc], (np.asarray(inputs[0]).item(), *inputs[1:]))
+        options |= {"out": _plain(options["out"])} if "out" in options else {}
+        return getattr(ufunc, method)(*_plain(inputs), **options)
 
     def __pos__(self) -> Any:
         return tile_from(x) if isinstance(x := operand_of(self), Operand) else np.array(self)
 
     def __pow__(self, exponent: Any) -> Any:
         is_square = isinstance(exponent, int) and exponent == 2
-        return self * self if is_square else np.asarray(self) ** exponent
+        return _operate("*", (self, self)) if is_square else _plain([self])[0] ** exponent
 
     __ipow__ = __pow__
 
     def astype(self, dtype: Any, *others: Any, **options: Any) -> Any:
         if isinstance(dtype, DataType) and isinstance(x := operand_of(self), Operand):
             return tile_from(elementwise.converted(x, dtype.element))
-        return np.asarray(self).astype(dtype, *others, **options)
+        return _plain([self])[0].astype(dtype, *others, **options)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -191,6 +223,17 @@ class View(_Arithmetic):
             raise IndexError(f"'{self.storage.name}' has {len(self.key)} axes")
         window = replace(self, key=tuple(map(_picked, keys, self.storage.planes[0].shape)))
         return window if window.shape else window.read().low.item()
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def dtype(self) -> DataType:
+        return DataType(self.storage.element)
+
+    def __len__(self) -> int:
+        return self.shape[0]
 
     def __setitem__(self, key: Any, value: object) -> None:
         if self.storage.store is None:
@@ -254,8 +297,11 @@ class Tile(_Arithmetic, np.ndarray[Any, Any]):  # pyright: ignore[reportIncompat
         if self.window is not None and self.shape[1] == 1 and len(keys) == 2 and keys[1] is None:
             return self  # A reduction is a column already.
         values: Any = np.asarray(self)[key]
-        is_window = all(
-            e is Ellipsis or (isinstance(e, slice) and cast(Any, e).step is None) for e in keys
+        is_window = np.ndim(values) and all(
+            cast(Any, e).step is None
+            if isinstance(e, slice)
+            else e is Ellipsis or (isinstance(e, int) and e >= 0)
+            for e in keys
         )
         window = self.window
         if window is None or not is_window or not window.is_whole:

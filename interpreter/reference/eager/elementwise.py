@@ -11,6 +11,7 @@ from ....dialect.target.elements import Element
 from .. import vector
 from ..enclosures import Enclosure
 from ..linalg import arithmetic
+from ..linalg.approximations import APPROXIMATIONS, approximated, quotient
 from ..linalg.formats import Float, Integer
 from ..linalg.sums import F32
 
@@ -28,7 +29,7 @@ _ON_FLOATS: dict[str, arithmetic.Function] = {
     "rint": np.rint,
     "floor": np.floor,
     "ceil": np.ceil,
-} | {name: each.function for name, each in vector.APPROXIMATIONS.items()}
+} | {name: each.function for name, each in APPROXIMATIONS.items()}
 _ON_INTEGERS = {
     "+": "arith.addi",
     "-": "arith.subi",
@@ -134,10 +135,10 @@ def apply(name: str, *given: object) -> Operand:
     type_ = _format(element)
 
     def on_floats(*values: Enclosure) -> Enclosure:
-        if keeps_bounds and name in vector.APPROXIMATIONS:
-            return vector.approximated(name, values[0], type_)
+        if keeps_bounds and name in APPROXIMATIONS:
+            return approximated(name, values[0], type_)
         if keeps_bounds and name == "/":
-            return vector.quotient(values[0], values[1], type_)
+            return quotient(values[0], values[1], type_)
         return arithmetic.rounded(arithmetic.float_op(_ON_FLOATS[name], values, type_), type_)
 
     def on_integers(*values: Enclosure) -> Enclosure:

@@ -130,7 +130,7 @@ def store(
         factors = (
             scale.read().low[0, : values.shape[1]]
             if is_row
-            else np.float32([1 if scale is None else scale])
+            else np.array([1 if scale is None else scale], np.float32)
         )
         fitted = _settings.get().scales.fitted_bits(factors.view(np.uint32)).view(np.float32)
         words = pack_config(
@@ -141,7 +141,7 @@ def store(
             if mode
             else _mode(tile.storage.element, element, scale is not None, is_row)
         )
-        alpha = negative_scale(leaky_relu, scale, _settings.get().scales)
+        alpha = negative_scale(leaky_relu, None if is_row else scale, _settings.get().scales)
         values = converted(values, chosen, words, bool(relu), element, alpha)
     values = values.map(np.transpose) if turned else values
     sizes = iter(values.shape[-sum(isinstance(each, slice) for each in key) :])
@@ -202,8 +202,8 @@ def holds(condition: object) -> bool:
     return bool(condition) and condition != -2
 
 
-def range(*bounds: int) -> builtins.range:
-    return builtins.range(*bounds)
+def range(start: int, stop: int | None = None, step: int = 1) -> builtins.range:
+    return builtins.range(0, start, step) if stop is None else builtins.range(start, stop, step)
 
 
 class _Origin(int):
