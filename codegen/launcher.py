@@ -39,6 +39,11 @@ class Launcher(NamedTuple):
         return f"prepare_{self.stem}"
 
     @property
+    def loader(self) -> str:
+        """The preparer in the form that takes the path of the data file."""
+        return f"load_{self.stem}"
+
+    @property
     def passed(self) -> list[Parameter]:
         return [each for each in self.kernel.parameters if each.is_on_device]
 

@@ -2,13 +2,16 @@
 
 import struct
 
+from ..dialect.constants import Pattern
 from ..dialect.interface import Origin
 from ..dialect.kernel import Parameter
 from ..dialect.target.elements import Element
 from ..dialect.target.quant import SCALE_MASK, Scales, config_word, float_from_bits
+from .data_file import DataFile
 from .expressions import real
 from .launcher import HostParameter, Launcher, host_type
 from .names import Names
+from .support import DATA_MISMATCHED, DATA_UNREADABLE
 from .writer import WIDTH, Writer
 
 _WIDENING = {Element.F16: "float_of_f16", Element.BF16: "float_of_bf16"}
@@ -33,6 +36,15 @@ def preparer_summary(launcher: Launcher) -> str:
     ):
         text += ", or made from a negative input that a ReLU follows"
     return f"{text}."
+
+
+def loader_summary(launcher: Launcher, data: DataFile) -> str:
+    return (
+        f"{launcher.preparer} reads {data.literal} in the working directory; {launcher.loader} "
+        f"does the same, and takes that file's path first. They return {DATA_UNREADABLE} if it "
+        f"cannot be opened, and {DATA_MISMATCHED} if it is not the file of {data.size} bytes that "
+        "was written with this source. It holds these, little-endian and in row order:"
+    )
 
 
 def preparer_parameters(launcher: Launcher) -> list[HostParameter]:
@@ -64,10 +76,25 @@ def _output(launcher: Launcher, parameter: Parameter) -> HostParameter:
     return HostParameter(name, host_type(parameter), meaning)
 
 
-def write_preparer(launcher: Launcher, out: Writer) -> None:
-    declared = [f"{each.c_type} {each.name}" for each in preparer_parameters(launcher)]
+def write_preparer(launcher: Launcher, data: DataFile, out: Writer) -> None:
+    parameters = preparer_parameters(launcher)
+    declared = [f"{each.c_type} {each.name}" for each in parameters]
+    names, has_loader = Names(launcher.names), data.held(launcher.supplied)
+    path = names.fresh("path") if has_loader else ""
+    if has_loader:
+        out.listing(f'extern "C" int {launcher.loader}(', [f"const char* {path}", *declared], ")")
+        _write_body(launcher, data, path, names, out)
     out.listing(f'extern "C" int {launcher.preparer}(', declared, ")")
-    names = Names(launcher.names)
+    if has_loader:
+        with out.braces():
+            given = [data.literal, *(each.name for each in parameters)]
+            out.listing(f"return ::{launcher.loader}(", given, ");")
+        out.blank()
+    else:
+        _write_body(launcher, data, path, names, out)
+
+
+def _write_body(launcher: Launcher, data: DataFile, path: str, names: Names, out: Writer) -> None:
     with out.braces():
         tables: dict[int, str] = {}
         for each in launcher.kernel.parameters_from(Origin.CONSTANT):
@@ -77,8 +104,13 @@ def write_preparer(launcher: Launcher, out: Writer) -> None:
                 out.listing(f"static const float {table}[] = {{", values, "};")
         for each in launcher.supplied:
             out.blank()
-            if each.origin is Origin.CONSTANT:
-                _write_constant(launcher.name_of(each), each.constant, names, out)
+            if each in data.offsets:
+                status = names.inner().fresh("status")
+                place = [str(data.offsets[each]), launcher.name_of(each), str(each.pattern.size)]
+                given = [path, str(data.size), f'"{data.tag}"', *place]
+                out.listing(f"if (int {status} = read_data_file(", given, f")) return {status};")
+            elif each.origin is Origin.CONSTANT:
+                _write_constant(launcher.name_of(each), each.pattern, names, out)
             else:
                 _write_scales(launcher, each, tables, names.inner(), out)
         out.line("return 0;")
@@ -91,15 +123,21 @@ def _floats(constant: Parameter) -> list[float]:
     return [float_from_bits(each << 16) for each in values] if code == "<H" else values
 
 
-def _write_constant(name: str, data: bytes, names: Names, out: Writer) -> None:
+def _write_constant(name: str, pattern: Pattern, names: Names, out: Writer) -> None:
     """Writes a constant as a string, which compiles far faster than a list of numbers."""
+    data = pattern.data
     table, step = names.fresh(name, "_bytes"), (WIDTH - 11) // 4
     out.line(f"static const char {table}[] =")
     with out.indented():
         for start in range(0, max(len(data), 1), step):
             escaped = f" {data[start : start + step].hex(' ')}".rstrip().replace(" ", "\\x")
             out.line(f'"{escaped}"{";" * (start + step >= len(data))}')
-    out.line(f"__builtin_memcpy({name}, {table}, {len(data)});")
+    if not pattern.repeats:
+        out.line(f"__builtin_memcpy({name}, {table}, {len(data)});")
+        return
+    at = names.inner().fresh("offset")
+    with out.braces(f"for (int64_t {at} = 0; {at} < {pattern.size}; {at} += {len(data)})"):
+        out.line(f"__builtin_memcpy(reinterpret_cast<char*>({name}) + {at}, {table}, {len(data)});")
 
 
 def _write_scales(

@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.constants import Pattern
 from ..dialect.interface import Origin
 from ..dialect.kernel import KernelFunction, Parameter
 from ..dialect.target.elements import Element
@@ -20,13 +21,6 @@ from .source import build_command, file_names
 from .writer import WIDTH, Writer
 
 _FRACTION_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23}
-
-
-class Pattern(NamedTuple):
-    """An array of `size` bytes, filled by repeating `data`."""
-
-    data: bytes
-    size: int
 
 
 class Expected(NamedTuple):

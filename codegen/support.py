@@ -5,6 +5,10 @@ from ..dialect.target.quant import OFFSET_MASK, OFFSET_SHIFT, SCALE_MASK, SIGNED
 from ..dialect.target.registers import CTRL_FIELDS
 from .expressions import INT64, Expression, IntegerRange
 
+DATA_TAG_BYTES = 64
+DATA_UNREADABLE, DATA_MISMATCHED = -1, -2
+"""What a preparer returns if it cannot open its data file, and if that is the wrong file."""
+
 _OF_TWO_INTEGERS = {
     "wrapping_add": "uint64_t(a) + uint64_t(b)",
     "wrapping_sub": "uint64_t(a) - uint64_t(b)",
@@ -103,6 +107,19 @@ HOST_DEFINITIONS = {
         "bool is_legal_scale(uint32_t bits)",
         "const uint32_t exponent = (bits >> 23) & 0xff;",
         "return exponent ? exponent != 0xff : (bits & 0x7fffff) == 0;",
+    ),
+    "read_data_file": (
+        "int read_data_file(const char* path, long size, const char* tag, long offset, void* to, "
+        "size_t count)",
+        'std::FILE* file = std::fopen(path, "rb");',
+        f"if (!file) return {DATA_UNREADABLE};",
+        f"char found[{DATA_TAG_BYTES}];",
+        "const bool is_read = std::fread(found, 1, sizeof found, file) == sizeof found &&",
+        "    __builtin_memcmp(found, tag, sizeof found) == 0 &&",
+        "    std::fseek(file, 0, SEEK_END) == 0 && std::ftell(file) == size &&",
+        "    std::fseek(file, offset, SEEK_SET) == 0 && std::fread(to, 1, count, file) == count;",
+        "std::fclose(file);",
+        f"return is_read ? 0 : {DATA_MISMATCHED};",
     ),
     "lacks_vector_cores": (
         "bool lacks_vector_cores(int64_t needed)",

@@ -12,7 +12,7 @@ from ..dialect.diagnostics import refuse
 from ..dialect.kernel import kernels_of
 from ..dialect.ops import location_of
 from ..dialect.target.instruction import Api
-from .source import kernel_source
+from .source import data_file_of, kernel_source
 
 
 @dataclass(frozen=True)
@@ -29,4 +29,6 @@ class AscTarget(Target):
             raise refuse(
                 location_of(module), faults.NOT_MODELLED("there is no kernel to print", fix)
             )
+        if data := data_file_of(module):
+            raise refuse(location_of(module), data.has_no_place("use ascend-compile -o FILE.asc"))
         output.write(kernel_source(module, Api(self.api)))

@@ -34,7 +34,7 @@ RESULT = "ascend.result"
 PARTLY_WRITTEN = "ascend.partly_written"
 """On a kernel's argument: a launch may leave some of its elements as they were."""
 CONSTANT = "ascend.constant"
-"""The argument's bytes, little-endian and in row order, as a string of hexadecimal digits."""
+"""The argument's bytes, little-endian and in row order: hexadecimal digits, or `dense<...>`."""
 PREPARED = "ascend.prepared"
 """The host computes the argument, once, by a `HostExpression`."""
 

@@ -26,6 +26,7 @@ from xdsl.traits import MemoryEffectKind, RecursiveMemoryEffect, get_effects
 from .analysis.slicing import backward_slice, reachable_functions, roots
 from .assertions import RequireOp
 from .attributes import CORE, CoreAttr, element_of, pointer_of
+from .constants import Pattern, pattern_of
 from .diagnostics import Problem
 from .hardware_op import HardwareOp
 from .interface import CONSTANT, PREPARED, HostExpression, Origin, attributes_of
@@ -85,8 +86,12 @@ class Parameter(NamedTuple):
         return self.origin in (Origin.CONSTANT, Origin.PREPARED)
 
     @property
+    def pattern(self) -> Pattern:
+        return pattern_of(attributes_of(self.value)[CONSTANT])
+
+    @property
     def constant(self) -> bytes:
-        return bytes.fromhex(cast(StringAttr, attributes_of(self.value)[CONSTANT]).data)
+        return self.pattern.expanded()
 
     @property
     def host_expression(self) -> HostExpression:

@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 from typing import Any, cast
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import (
     AnyDenseElement,
     AnyFloat,
@@ -13,6 +14,7 @@ from xdsl.dialects.builtin import (
     IntegerAttr,
     LocationAttr,
     RankedStructure,
+    TensorType,
     UnknownLoc,
     i64,
 )
@@ -23,17 +25,21 @@ from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from .arith import parse_flags, settle_flags
+from .hexadecimal import HexadecimalLexer, decoded
 
 MAX_CONSTANT_BYTES = 1 << 30
 _MAX_ATTRIBUTE_LENGTH = 1 << 20
+_LARGEST_EXPANDED = 1 << 20
+"""A splat of more bytes holds one element, as in MLIR. xDSL's own passes expect all of them."""
 
 _OWN_DIALECTS = ("ascend", "arith", "builtin", "linalg", "transform")
 """The dialects whose attributes are parsed. Those of other dialects are kept as text."""
 _STRING_OR_ALIAS = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$.-]++(?!<)')
 _RESOURCE = re.compile(
-    r'(?:"(?P<quoted>[^"]*+)"|(?P<bare>[\w$.-]++))(?:\s*+:\s*+"0x(?P<hex>\w*+)")?'
+    r'(?:"(?P<quoted>[^"]*+)"|(?P<bare>[\w$.-]++))(?:\s*+:\s*+"0x(?P<hex>[^"]*+)")?'
 )
 _ONE_NUMBER = re.compile(r"<\s*+[-\w]")
+_HEXADECIMAL = re.compile(r'<\s*+"0x')
 _ALIGNMENT_BYTES = 4
 """A resource starts with its alignment."""
 
@@ -62,6 +68,12 @@ class ForeignType(ForeignAttr, TypeAttribute):
 
 class UpstreamParser(Parser):
     """Reads what MLIR 18 to 24 print, given a context with `upstream.DIALECTS`."""
+
+    def __init__(self, ctx: Context, input: str, name: str = "<unknown>") -> None:
+        super().__init__(ctx, input, name)
+        lexer = HexadecimalLexer(self.lexer.input)
+        lexer.pos = self.lexer.pos
+        self._parser_state.lexer = lexer
 
     def parse_optional_location(self) -> LocationAttr | None:
         """Skips a `loc(...)`: it names some other file, which the user may not even have."""
@@ -138,14 +150,41 @@ class UpstreamParser(Parser):
         return self.parse_dense_int_or_fp_elements_attr(type_)
 
     def parse_dense_int_or_fp_elements_attr(self, type: Shaped | None) -> DenseIntOrFPElementsAttr:
+        if _HEXADECIMAL.match(self.lexer.input.content, self.pos):
+            return self._parse_hexadecimal(type)
         if not _ONE_NUMBER.match(self.lexer.input.content, self.pos):
             return super().parse_dense_int_or_fp_elements_attr(type)
         with self.in_angle_brackets():  # xDSL would convert it once for each element.
             element = self._parse_tensor_literal_element()
         type = type or self._parse_constant_type()
-        return DenseIntOrFPElementsAttr.from_list(
-            cast(Any, type), cast(Any, [element.to_type(self, type.element_type)])
+        scalar = DenseIntOrFPElementsAttr.from_list(
+            cast(Any, TensorType(type.element_type, ())),
+            cast(Any, [element.to_type(self, type.element_type)]),
         )
+        return _splat(type, scalar.data.data)
+
+    def _parse_hexadecimal(self, type_: Shaped | None) -> DenseIntOrFPElementsAttr:
+        with self.in_angle_brackets():
+            string = self._consume_token().span
+        type_ = type_ or self._parse_constant_type()
+        data = self._decoded(string.start + len('"0x'), string.end - 1)
+        if len(data) == type_.element_type.compile_time_size:
+            return _splat(type_, data)
+        return self._dense("the string", type_, data, string.start)
+
+    def _decoded(self, start: int, end: int) -> bytes:
+        try:
+            return decoded(self.lexer.input.content, start, end)
+        except ValueError:
+            self.raise_error("expected two hexadecimal digits for each byte", start)
+
+    def _dense(
+        self, subject: str, type_: Shaped, data: bytes, position: int
+    ) -> DenseIntOrFPElementsAttr:
+        if len(data) != _size_of(type_):
+            message = f"{subject} has {len(data)} bytes, but {type_} needs {_size_of(type_)}"
+            self.raise_error(message, position)
+        return DenseIntOrFPElementsAttr(type_, BytesAttr(data))
 
     def _parse_constant_type(self) -> Shaped:
         self.parse_punctuation(":")
@@ -176,21 +215,26 @@ class UpstreamParser(Parser):
         if name not in self._resources:
             message = f"the file has no data for '{name}'; print it without eliding constants"
             self.raise_error(message, position)
-        data = bytes.fromhex(self._resources[name])[_ALIGNMENT_BYTES:]
-        if len(data) != _size_of(type_):
-            message = f"'{name}' has {len(data)} bytes, but {type_} needs {_size_of(type_)}"
-            self.raise_error(message, position)
-        return DenseIntOrFPElementsAttr(type_, BytesAttr(data))
+        return self._dense(f"'{name}'", type_, self._resources[name], position)
 
     @cached_property
-    def _resources(self) -> dict[str, str]:
+    def _resources(self) -> dict[str, bytes]:
         """The file's resources by name. They follow their uses, at the end of the file."""
-        trailer = self.lexer.input.content.partition("{-#")[2]
-        found = (each for each in _RESOURCE.finditer(trailer) if each["hex"] is not None)
-        return {each["quoted"] or each["bare"]: each["hex"] for each in found}
+        text, resources = self.lexer.input.content, dict[str, bytes]()
+        for found in _RESOURCE.finditer(text, text.find("{-#")) if "{-#" in text else ():
+            start, end = found.span("hex")
+            if start >= 0:
+                name = found["quoted"] or found["bare"]
+                resources[name] = self._decoded(start + 2 * _ALIGNMENT_BYTES, end)
+        return resources
 
     def _parse_file_metadata_dictionary(self) -> None:
         self._skip_group(MLIRTokenKind.FILE_METADATA_BEGIN, MLIRTokenKind.FILE_METADATA_END)
+
+
+def _splat(type_: Shaped, element: bytes) -> DenseIntOrFPElementsAttr:
+    count = 1 if _size_of(type_) > _LARGEST_EXPANDED else math.prod(type_.get_shape())
+    return DenseIntOrFPElementsAttr(type_, BytesAttr(element * count))
 
 
 def _size_of(type_: Shaped) -> int:

@@ -6,7 +6,10 @@ from xdsl.dialects.builtin import BytesAttr, DenseIntOrFPElementsAttr, TensorTyp
 from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
+from ..constants import splat_element
+
 _LONGEST_LIST = 100
+_PIECE = 1 << 20
 
 
 class UpstreamPrinter(Printer):
@@ -19,12 +22,14 @@ class UpstreamPrinter(Printer):
     def _print_table(self, attribute: DenseIntOrFPElementsAttr) -> None:
         """xDSL prints `[0.0, -0.0]` as one number, and unpacks every element of a large table."""
         data = attribute.data.data
-        first = data[: len(data) // len(attribute)]
-        if data == first * len(attribute):
+        if first := splat_element(attribute):
             scalar = cast(Any, TensorType(attribute.get_element_type(), ()))
             DenseIntOrFPElementsAttr(scalar, BytesAttr(first)).print_without_type(self)
         elif len(attribute) > _LONGEST_LIST or attribute.is_splat():
-            self.print_string(f'dense<"0x{data.hex().upper()}">')
+            self.print_string('dense<"0x')
+            for start in range(0, len(data), _PIECE):
+                self.print_string(data[start : start + _PIECE].hex().upper())
+            self.print_string('">')
         else:
             attribute.print_without_type(self)
         self.print_string(f" : {attribute.type}")

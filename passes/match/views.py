@@ -13,6 +13,7 @@ from xdsl.utils.hints import isa
 from ...dialect import faults
 from ...dialect.analysis.affine import Value
 from ...dialect.analysis.solver import Facts, assume, example
+from ...dialect.constants import splat_element
 from ...dialect.kernel import shape_of
 from ...dialect.upstream.structured import element_of
 from .arrays import Array, AxisRange, Buffer, Layer, Reshape, Slice, product_of, whole
@@ -195,8 +196,7 @@ class _ReadOnly(Buffer):
 
 def constant_array(op: Operation, dense: Any) -> Buffer:
     source, type_ = Source(dense, dense.get_shape()), element_of(op.results[0])
-    data: bytes = dense.data.data
-    is_uniform = data and data == data[: len(data) // len(dense)] * len(dense)
+    is_uniform = splat_element(dense) is not None
 
     def at(indices: Indices) -> Term:
         load = Load(op, type_, source, indices)

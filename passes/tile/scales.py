@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import ClassVar, cast
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import StringAttr, f32
+from xdsl.dialects.builtin import f32
 from xdsl.ir import BlockArgument, SSAValue
 
 from ...dialect import faults
 from ...dialect.analysis.affine import Value, residues
 from ...dialect.arguments import constant_of
 from ...dialect.attributes import memref_type
+from ...dialect.constants import pattern_of
 from ...dialect.interface import (
     CONSTANT,
     PREPARED,
@@ -188,11 +189,7 @@ def _fits_already(scale: SSAValue) -> bool:
             case _:
                 return False
     table = attributes_of(scale).get(CONSTANT)
-    words = (
-        struct.iter_unpack("<I", bytes.fromhex(table.data))
-        if isinstance(table, StringAttr)
-        else [(1,)]
-    )
+    words = [(1,)] if table is None else struct.iter_unpack("<I", pattern_of(table).data)
     return all(bits & SCALE_MASK == bits for (bits,) in words)
 
 

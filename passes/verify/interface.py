@@ -9,9 +9,11 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ArrayAttr,
+    DenseIntOrFPElementsAttr,
     DictionaryAttr,
     FloatAttr,
     IntegerAttr,
+    MemRefType,
     ModuleOp,
     StringAttr,
     UnitAttr,
@@ -21,6 +23,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument
 
 from ...dialect.attributes import element_of, pointer_of
+from ...dialect.constants import dense_type
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
 from ...dialect.interface import (
     CONSTANT,
@@ -162,6 +165,10 @@ def _constant_faults(argument: BlockArgument, text: Attribute) -> _Faults:
     if pointer is None or length is None:
         fix = "make it a memref of static shape, or use arith.constant"
         yield f"cannot be a constant of type {argument.type}", fix
+    elif isinstance(text, DenseIntOrFPElementsAttr):
+        given, wanted = cast(Any, text).type, dense_type(cast(MemRefType, argument.type))
+        if given != wanted:
+            yield f"has an {CONSTANT} of type {given}", f"give it the type {wanted}"
     elif not isinstance(text, StringAttr) or re.search("[^0-9a-fA-F]", text.data):
         fix = 'give its bytes in hexadecimal, such as "0000803f" for an f32 of 1'
         yield f"has an {CONSTANT} that is not a string of hexadecimal digits", fix

@@ -8,7 +8,7 @@ from legal_kernels_data import Data
 from legal_kernels_plan import Plan
 from legal_kernels_program import Program
 
-from xdsl_ascend.codegen.program import Pattern
+from xdsl_ascend.dialect.constants import Pattern
 from xdsl_ascend.tools.api.arrays import from_bytes, to_bytes
 from xdsl_ascend.tools.crosscheck.cases import Case
 from xdsl_ascend.tools.crosscheck.emitted_reference import run_emitted

@@ -7,7 +7,7 @@ import pytest
 from small_matmul import matmul_ir
 
 from xdsl_ascend.codegen.names import Names
-from xdsl_ascend.codegen.program import Pattern
+from xdsl_ascend.dialect.constants import Pattern
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
 from xdsl_ascend.dialect.scalars import BINARY, wrapped
 from xdsl_ascend.dialect.target.quant import QuantMode

@@ -8,7 +8,7 @@ import pytest
 from small_matmul import K, M, N, matmul_ir
 
 import xdsl_ascend as xa
-from xdsl_ascend.codegen.program import Pattern
+from xdsl_ascend.dialect.constants import Pattern
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.target.hardware import SOCS
 from xdsl_ascend.dialect.target.quant import QuantMode

@@ -9,8 +9,8 @@ from reading import read_module
 from vector_programs import Batch, Function, every_op, random_function
 
 import xdsl_ascend as xa
-from xdsl_ascend.codegen.program import Pattern
 from xdsl_ascend.dialect import VectorOp
+from xdsl_ascend.dialect.constants import Pattern
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
 from xdsl_ascend.dialect.target.instruction import Api
 from xdsl_ascend.dialect.target.vector_costs import program_cost

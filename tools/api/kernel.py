@@ -1,13 +1,22 @@
 """`Kernel`: a compiled kernel, which can be printed, run, profiled and pickled."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialect.diagnostics import Kind, Location, Note, Report, Severity, collecting, refuse
+from ...dialect.diagnostics import (
+    Kind,
+    Location,
+    Note,
+    Report,
+    Severity,
+    choose_from,
+    collecting,
+    refuse,
+)
 from ...dialect.kernel import KernelFunction, kernels_of
 from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
@@ -23,6 +32,7 @@ if TYPE_CHECKING:
     from ..frontends.python.program import TileProgram
 
 SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
+NO_SUCH_KERNEL = Kind("no-such-kernel", Severity.ERROR, "A file has no kernel of the given name.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +52,34 @@ class Kernel:
     """The matmul's schedule, pins included. `None` if the program has its own loops."""
     program: "TileProgram | None" = field(default=None, repr=False)
     """The Python function that it was translated from. A pickle leaves that out."""
+    chosen: str | None = None
+    """The function to run, if the module has several."""
+
+    @property
+    def names(self) -> list[str]:
+        """The functions that it can run: all of the module's kernels, or the chosen one."""
+        return [each.name for each in self._functions]
+
+    @property
+    def _functions(self) -> list[KernelFunction]:
+        return [each for each in kernels_of(self.module) if self.chosen in (None, each.name)]
+
+    def select(self, name: str) -> "Kernel":
+        """The kernel that runs one function. Its source, data and IR are still the whole file's."""
+        names = [each.name for each in kernels_of(self.module)]
+        if name not in names:
+            problem = NO_SUCH_KERNEL(f"there is no kernel @{name}", choose_from(name, names))
+            with collecting(self.new_report()):
+                raise refuse(Location(location_of(self.module).file), problem)
+        return replace(self, chosen=name)
 
     @cached_property
     def function(self) -> KernelFunction:
-        first, *others = kernels_of(self.module)
+        first, *others = self._functions
         if others:
             problem = SEVERAL_KERNELS(
                 f"@{others[0].name} is a second kernel, so it is not clear which one to run",
-                "give each kernel a file of its own",
+                f"name one of {', '.join(self.names)} with --function NAME, or kernel.select(NAME)",
                 Note(location_of(first.function), "the first is here"),
             )
             with collecting(self.new_report()):
@@ -69,6 +99,13 @@ class Kernel:
             text = kernel_source(self.module, self.api, file)
         self.conclude(report)
         return text
+
+    def data_files(self, file: str = "") -> dict[str, bytes]:
+        """The large constants that `source_for(file)` reads, by file name. Often there are none."""
+        from ...codegen.source import data_file_of
+
+        data = data_file_of(self.module, file)
+        return {data.name: data.contents()} if data else {}
 
     @cached_property
     def ir(self) -> str:

@@ -14,7 +14,8 @@ from ..frontends.mlir import new_context, parse_module
 def module_text(module: ModuleOp, *, generic: bool = False) -> str:
     text = StringIO()
     UpstreamPrinter(text, print_generic_format=generic).print_op(module)
-    return f"{text.getvalue()}\n"
+    text.write("\n")
+    return text.getvalue()
 
 
 class StoredModule(NamedTuple):

@@ -3,6 +3,7 @@
 The interpreter and the emitted source must give the same bytes, and those must agree with linalg or
 a tile program evaluated as written. The data is seeded: random values that fit the scale, and edge
 values. The emitted source is built by the host's C++ compiler: $CXX, else c++.
+Every function of the file is checked, unless --function names one.
 
 examples:
   ascend-check kernel.mlir
@@ -28,6 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         if options.seed < 0:
             parser.error(f"--seed must not be negative, got {options.seed}")
-        print(check(kernel_from(options, report), options.seed, npu=options.npu))
+        kernel = kernel_from(options, report)
+        for name in kernel.names:
+            print(check(kernel.select(name), options.seed, npu=options.npu), flush=True)
 
     return run_command(parser, check_file, arguments)

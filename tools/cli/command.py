@@ -74,6 +74,7 @@ def werror_argument(parser: ArgumentParser) -> None:
 def kernel_arguments(parser: ArgumentParser) -> None:
     """Adds FILE, and the options that `kernel_from` reads."""
     file_arguments(parser)
+    parser.add_argument("--function", metavar="NAME", help="the function to run, of several")
     scales_argument(parser)
     parser.add_argument(
         "--schedule",
@@ -139,7 +140,8 @@ def kernel_from(options: Namespace, report: Report) -> "Kernel":
         options.tune,
         options.allow_unproved,
     )
-    return compile_text(options.file, chosen, report)
+    kernel = compile_text(options.file, chosen, report)
+    return kernel if options.function is None else kernel.select(options.function.removeprefix("@"))
 
 
 def protect_source(parser: ArgumentParser, source: Path, outputs: Iterable[Path]) -> None:

@@ -1,6 +1,7 @@
 """Lower linalg, a tile program or instructions to a verified kernel, and write it as .asc source.
 
 Its header has the bisheng line that builds it. Nothing is written if a check fails.
+Over 1 MiB of constants go to OUT.data, beside the source, which reads them at run time.
 
 examples:
   ascend-compile linear.mlir -o linear.asc
@@ -8,13 +9,14 @@ examples:
   ascend-compile kernel.mlir --emit program --soc Ascend950PR_9599 -o self_test.asc
 """
 
+import os
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...dialect.diagnostics import Report
-from ..frontends.files import write_files
+from ...dialect.diagnostics import Location, Report, refuse
+from ..frontends.files import STANDARD_STREAM, write_files
 from .command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
 
 if TYPE_CHECKING:
@@ -25,6 +27,19 @@ def _program(kernel: "Kernel", file: str) -> str:
     from ..crosscheck import checking_program  # Loads NumPy, which the other forms do without.
 
     return checking_program(kernel, file=file)
+
+
+def _data_files(kernel: "Kernel", output: Path) -> dict[Path, bytes]:
+    from ...codegen.source import data_file_of
+    from ...dialect.ops import location_of
+
+    data = data_file_of(kernel.module, output.name)
+    if not data or output == Path(os.devnull):
+        return {}
+    if output == STANDARD_STREAM or (output.exists() and not output.is_file()):
+        place = Location(location_of(kernel.module).file)
+        raise refuse(place, data.has_no_place("give -o FILE.asc, which also writes FILE.asc.data"))
+    return {Path(os.path.realpath(output)).with_name(data.name): data.contents()}
 
 
 _FORMS: dict[str, Callable[["Kernel", str], str]] = {
@@ -49,8 +64,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     def compile_file(options: Namespace, report: Report) -> None:
         protect_source(parser, options.file, [options.output])
-        text = _FORMS[options.emit](kernel_from(options, report), options.output.name)
+        if options.function is not None and options.emit != "program":
+            parser.error("--function is for --emit program; the other forms hold every function")
+        kernel = kernel_from(options, report)
+        files = {} if options.emit == "mlir" else _data_files(kernel, options.output)
+        protect_source(parser, options.file, files)
+        text = _FORMS[options.emit](kernel, options.output.name)
         report.raise_if_failed()
-        write_files({options.output: text.encode(errors="surrogateescape")})
+        write_files(files | {options.output: text.encode(errors="surrogateescape")})
 
     return run_command(parser, compile_file, arguments)

@@ -147,6 +147,8 @@ def _run_program(
 
     if options.sizes:
         parser.error("--size is for a kernel in IR; give a .asc kernel its arguments with -i")
+    if options.function is not None:
+        parser.error("--function is for IR; name the kernel of a .asc program with --kernel")
     if options.schedule or options.tune:
         parser.error("--schedule and --tune are for linalg; a .asc program has its own loops")
     part = canonical_part(options.soc or DEFAULT_SOC.name)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.ir import SSAValue
 
-from ...codegen.program import Arguments, Pattern
+from ...codegen.program import Arguments
+from ...dialect.constants import Pattern
 from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
 from ...dialect.kernel import KernelFunction, Parameter
@@ -105,7 +106,8 @@ class Case(NamedTuple):
 
 
 def filled(pattern: Pattern) -> Bytes:
-    return np.resize(np.frombuffer(pattern.data, np.uint8), pattern.size)
+    copies = -(-pattern.size // max(len(pattern.data), 1))
+    return np.tile(np.frombuffer(pattern.data, np.uint8), copies)[: pattern.size]
 
 
 def interpret(kernel: KernelFunction, case: Case, report: Report) -> Results:
@@ -149,6 +151,8 @@ class _Maker:
     def _argument(self, index: int, parameter: Parameter) -> Pattern | int | float:
         meaning, plan = self._roles.meanings[index], self._plan
         self._random = np.random.default_rng([plan.seed, plan.draw, index])
+        if parameter.origin is Origin.CONSTANT:
+            return parameter.pattern
         if meaning.role is Role.SUPPLIED:
             supplied = supplied_value(self._kernel, parameter, self.case.value)
             is_array = isinstance(supplied, np.ndarray)

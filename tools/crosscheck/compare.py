@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from ...codegen.program import Pattern
+from ...dialect.constants import Pattern
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import location_of

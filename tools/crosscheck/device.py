@@ -13,7 +13,7 @@ from ...codegen.source import COMPILER, build_command
 from ...dialect.diagnostics import Kind, Severity, refuse
 from ...dialect.ops import location_of
 from ..api.kernel import Kernel
-from .emitted_reference import RUN_FAILED
+from .emitted_reference import RUN_FAILED, write_data_files
 from .sampling import Trial
 from .values import numbers_of
 
@@ -84,6 +84,7 @@ def _run_steps(
     """Runs commands beside a source file. A `quiet` one shows its output only in its error."""
     with TemporaryDirectory(prefix="ascend-check-") as folder:
         Path(folder, file).write_text(text, encoding="utf-8")
+        write_data_files(kernel, Path(folder))
         for step, command in steps.items():
             if failure := _failure(command, folder, quiet):
                 problem = RUN_FAILED(f"{step} {failure}", fix)

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ...codegen.program import Pattern, data_file, runner_source
+from ...codegen.program import data_file, runner_source
+from ...dialect.constants import Pattern
 from ...dialect.diagnostics import Kind, Report, Severity
 from ...dialect.interface import Origin
 from ...dialect.kernel import Parameter
@@ -47,6 +48,11 @@ def _difference(parameter: Parameter, case: Case, got: Bytes, expected: Bytes) -
     return difference(parameter, codes[0] != codes[1], theirs, interpreted)
 
 
+def write_data_files(kernel: Kernel, folder: Path) -> None:
+    for name, data in kernel.data_files().items():
+        (folder / name).write_bytes(data)
+
+
 def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[Results]:
     """Builds `kernel.source` once with the host's compiler, and runs it on the machine."""
     function = kernel.function
@@ -58,6 +64,7 @@ def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[R
             for index, argument in enumerate(arguments):
                 if isinstance(argument, Pattern) and not function.parameters[index].is_supplied:
                     (folder / data_file(run, index)).write_bytes(argument.data)
+        write_data_files(kernel, folder)
         source = folder / "emitted.asc"
         source.write_text(text, encoding="utf-8")
         report.sources[str(source)] = text

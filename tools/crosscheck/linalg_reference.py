@@ -10,9 +10,10 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.traits import SymbolTable
 
 from ...dialect import faults
-from ...dialect.diagnostics import Report, alternatives, collecting
+from ...dialect.diagnostics import Location, Report, alternatives, collecting
 from ...dialect.interface import Origin
-from ...dialect.kernel import Parameter
+from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import Scales
 from ...dialect.upstream.structured import StructuredOp
@@ -29,10 +30,13 @@ _FITTING = {
 
 def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
     module = kernel.original() if kernel.original else None
-    if module is None or not any(isinstance(op, StructuredOp) for op in module.walk()):
+    if module is None:
         return None
     source = cast(func.FuncOp, SymbolTable.lookup_symbol(module, kernel.function.name))
-    announced = _announced(kernel)
+    ops = list(KernelFunction(source).walk())
+    if not any(isinstance(op, StructuredOp) for op in ops):
+        return None
+    announced = _announced(kernel, {*map(location_of, module.walk())} - {*map(location_of, ops)})
     tally = Tally()
     for run in runs:
         with collecting(report):
@@ -49,18 +53,21 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
     return Verdict("the linalg source on plain arrays", standard, tally.differences)
 
 
-def _announced(kernel: Kernel) -> Announced:
+def _announced(kernel: Kernel, elsewhere: set[Location]) -> Announced:
+    """What is announced `elsewhere`, for the file's other functions, loosens nothing here."""
     fitted, skipped, keeps_nan = (
-        {each.location for each in kernel.report.diagnostics if each.problem.kind is kind}
+        {e.location for e in kernel.report.diagnostics if e.problem.kind is kind} - elsewhere
         for kind in (faults.SCALE_FITTED, faults.MORE_PRECISE, faults.KEEPS_NAN)
     )
-    return Announced(skipped, kernel.scales if fitted else None, keeps_nan)
+    saturates = kernel.scales is not Scales.EXACT
+    return Announced(skipped, kernel.scales if fitted else None, keeps_nan, saturates)
 
 
 def _reasons(announced: Announced) -> str:
     reasons = [_FITTING[announced.scale_fitted]] if announced.scale_fitted else []
     reasons += ["a skipped rounding"] * bool(announced.more_precise)
-    return alternatives(["a sum's order", "saturation", *reasons])
+    reasons = ["saturation"] * announced.saturates + reasons
+    return alternatives(["a sum's order", "an approximated function", *reasons])
 
 
 def _telling(parameter: Parameter, argument: Any) -> Any:

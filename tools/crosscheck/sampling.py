@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ...codegen.program import Pattern
+from ...dialect.constants import Pattern
 from ...dialect.diagnostics import CompileError, Kind, Problem, Report, Severity
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import location_of

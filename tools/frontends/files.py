@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Generator, Mapping
 from contextlib import ExitStack, contextmanager
+from io import BytesIO
 from pathlib import Path
 
 from ...dialect import faults
@@ -27,14 +28,14 @@ def read_bytes(path: Path, limit: int) -> bytes:
     ):
         # A file tells its size; a pipe or a device has to be read, and may never end.
         size = os.fstat(file.fileno()).st_size
-        pieces: list[bytes] = []
+        data = BytesIO()
         while size <= limit and (piece := file.read(_PIECE)):
-            pieces.append(piece)
-            size = max(size, _PIECE * (len(pieces) - 1) + len(piece))
+            data.write(piece)
+            size = max(size, data.tell())
     if size > limit:
         problem = faults.LIMIT(f"the file is larger than {limit >> 20} MiB", "give a smaller one")
         raise refuse(Location(name_of(path)), problem)
-    return b"".join(pieces)
+    return data.getvalue()
 
 
 def require_text(name: str, text: str) -> None:

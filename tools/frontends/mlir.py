@@ -23,12 +23,15 @@ from ...dialect.diagnostics import (
     decode,
     refuse,
 )
+from ...dialect.upstream.hexadecimal import abridged
 from ...dialect.upstream.parser import UpstreamParser
 from ...passes.verify.calls import MAX_NESTING
 from ...passes.verify.ops import check_ops
 from .files import FILE_ERROR, name_of, read_bytes, require_text
 
-MAX_SOURCE_BYTES = 16 << 20
+MAX_SOURCE_BYTES = 2 << 30
+MAX_CODE_LENGTH = 16 << 20
+"""Of a file without its hexadecimal constants."""
 
 _CODE = re.compile(r"^[^\S\n]*(?!//)\S", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+(?P<end>"?)')
@@ -59,7 +62,12 @@ def read_text(source: Path | str, report: Report) -> tuple[str, str]:
         else:
             name, text = name_of(source), decode(read_bytes(source, MAX_SOURCE_BYTES))
         require_text(name, text)
-    report.sources[name] = text
+        code = abridged(text)
+        if isinstance(source, Path) and len(code) > MAX_CODE_LENGTH:
+            message = f"the file is larger than {MAX_CODE_LENGTH >> 20} MiB"
+            fix = 'write weights as dense<"0x..."> or dense_resource, which do not count'
+            raise refuse(Location(name), faults.LIMIT(message, fix))
+    report.sources[name] = code
     return name, text
 
 
@@ -79,6 +87,7 @@ def parse_module(
         if not has_code(text):
             fix = "write a func.func with the attribute ascend.core, or one in linalg"
             raise refuse(Location(name), faults.INVALID_IR("the file holds no ops", fix))
+        _check_strings(code := abridged(text), _Lines(name, code, first_line))
         module = _parse(context, text, _Lines(name, text, first_line))
     if not check_ops(module, report):
         raise CompileError(report)
@@ -106,12 +115,15 @@ class _Lines:
         return FileLineColLoc(StringAttr(name), IntAttr(line), IntAttr(column))
 
 
-def _parse(context: Context, text: str, lines: _Lines) -> ModuleOp:
-    # xDSL's lexer takes exponential time to give up on a string that does not end.
+def _check_strings(text: str, lines: _Lines) -> None:
+    """xDSL's lexer takes exponential time to give up on a string that does not end."""
     for token in _COMMENT_OR_STRING.finditer(text):
         if token["end"] == "":
             message = "this string has no closing quote, or a bad escape"
             raise refuse(lines.locate(token.start()), faults.INVALID_IR(message, ""))
+
+
+def _parse(context: Context, text: str, lines: _Lines) -> ModuleOp:
     parser = None
     try:
         parser = _LocatingParser(context, text, lines)

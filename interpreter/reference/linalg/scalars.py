@@ -15,6 +15,7 @@ from ....dialect.upstream.arith import IndexCastUIOp, OtherRoundingOp
 from ....dialect.upstream.structured import element_of
 from ..enclosures import Enclosure
 from . import arithmetic, sums
+from .approximations import APPROXIMATIONS, approximated, flushed
 from .arithmetic import FLOAT_EXACT, FLOAT_ROUNDING, INTEGER, float_op, is_unsigned
 from .buffers import Buffer
 from .formats import Float, Format, Integer, Unsupported, format_of
@@ -51,7 +52,9 @@ def constant(attribute: Attribute) -> Enclosure:
     if isa(attribute, DenseIntOrFPElementsAttr):
         type_ = format_of(attribute.get_element_type())
         elements = np.frombuffer(attribute.data.data, type_.dtype)
-        return type_.read(elements.reshape(attribute.get_shape()))
+        shape = attribute.get_shape()
+        bounds = type_.read(elements.reshape(shape if elements.size != 1 else ()))
+        return bounds.map(lambda each: np.broadcast_to(each, shape))
     if isa(attribute, FloatAttr):
         number = np.array(attribute.value.data, np.float64)
         return Enclosure.of(cast(Float, format_of(attribute.type)).rounded(number))
@@ -125,10 +128,17 @@ class Scalars:
             return arithmetic.integer_op(op.name, operands, type_)
         if op.name in FLOAT_EXACT:
             return float_op(FLOAT_EXACT[op.name], operands, type_)
+        if (name := op.name.removeprefix("math.")) in APPROXIMATIONS and type_.digits <= F32.digits:
+            return approximated(name, operands[0], type_)
+        if name == "copysign":
+            size, sign = float_op(np.abs, operands[:1], type_), operands[1]
+            is_negative = Enclosure.of(np.signbit(sign.high), np.signbit(sign.low))
+            return arithmetic.chosen(is_negative, sums.negated(size), size, type_)
         if op.name in FLOAT_ROUNDING:
             if op in self.relaxations.integer_biases:
                 operands = [_times(each, FOLDING) for each in operands]
-            return self.rounded(op, float_op(FLOAT_ROUNDING[op.name], operands, type_))
+            exact = float_op(FLOAT_ROUNDING[op.name], operands, type_)
+            return self.rounded(op, flushed(exact) if isinstance(op, arith.DivfOp) else exact)
         if isinstance(op, _RESIZES):
             return operands[0]
         match op:

@@ -45,6 +45,12 @@ func.func @f(%x: memref<1xi8> {ascend.constant = "0x"})
 func.func @f(%x: memref<1xi8> {ascend.constant = 7})
     attributes {ascend.core = #ascend.core<aic>} { func.return }
 // -----
+// expected-error @below {{has an ascend.constant of type tensor<2xi32>}}
+func.func @f(%x: memref<2xf32> {ascend.constant = dense<1> : tensor<2xi32>},
+    %sound: memref<2xf32> {ascend.constant = dense<1.0> : tensor<2xf32>},
+    %packed: memref<3xi4> {ascend.constant = dense<[33, 3]> : tensor<2xi8>})
+    attributes {ascend.core = #ascend.core<aic>} { func.return }
+// -----
 // expected-error @below {{takes 4 hexadecimal digits, but its ascend.constant has 3}}
 func.func @f(%x: memref<3xi4> {ascend.constant = "000"})
     attributes {ascend.core = #ascend.core<aic>} { func.return }
