@@ -1,13 +1,19 @@
-"""The ops inside the epilogue region of an `ascend.matmul`, which work on one element."""
+"""The epilogue region of an `ascend.matmul`, which works on one element: its inputs and ops."""
 
-from collections.abc import Mapping
-from typing import Self
+import math
+import re
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple, Self
 
 from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
     I64,
     Float32Type,
     FloatAttr,
     IntegerAttr,
+    IntegerType,
+    MemRefType,
     StringAttr,
     UnitAttr,
     f32,
@@ -28,11 +34,72 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 from .arguments import parse_argument, print_argument
 from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
-from .diagnostics import choose_from
+from .diagnostics import alternatives, choose_from
 from .target.quant import QuantMode, float_bits, float_from_bits
+
+
+def signless(type_: Attribute) -> Attribute:
+    """The type that stands for an element inside a region, since `arith` has no other integers."""
+    return IntegerType(type_.bitwidth) if isinstance(type_, IntegerType) else type_
+
+
+class EpilogueInput(NamedTuple):
+    """An extra input of an epilogue: a scalar, or an array and the element that is read of it."""
+
+    value: SSAValue
+    axes: Sequence[str] = ()
+    """The index on each axis: "m", "n", "b0" and its like for a batch index, or "0".
+
+    Neighbouring axes with the same index count it together, as the rows of a flattened array do.
+    """
+
+    @property
+    def is_scalar(self) -> bool:
+        return not isinstance(self.value.type, MemRefType)
+
+    @property
+    def element_type(self) -> Attribute:
+        type_ = self.value.type
+        return signless(type_.element_type if isa(type_, MemRefType) else type_)
+
+    @property
+    def flatten(self) -> int | None:
+        """If axes share an index, the array is one matrix, with this many axes for its rows."""
+        axes = list(self.axes)
+        if axes.count("m") < 2 and axes.count("n") < 2:
+            return None
+        return axes.index("n") if "n" in axes else len(axes) - axes[::-1].index("m")
+
+    def misfit(self, sizes: Mapping[str, int]) -> str | None:
+        """What to change, unless the indices, which have these `sizes`, suit the value."""
+        type_, axes = self.value.type, list(self.axes)
+        shape = type_.get_shape() if isa(type_, MemRefType) else ()
+        if len(shape) != len(axes):
+            return "give an index for each axis of an array, as in %scales[n]"
+        if not sizes.keys() >= set(axes):
+            return f"index it by {alternatives(sizes)}"
+        if not is_loadable(axes):
+            return "keep the columns on its last axis, and the axes that share an index together"
+        pairs = [(axis, size) for axis, size in zip(axes, shape, strict=True) if axis != "0"]
+        counted = [(axis, [e for _, e in run]) for axis, run in groupby(pairs, lambda e: e[0])]
+        counted += [("0", [size]) for axis, size in zip(axes, shape, strict=True) if axis == "0"]
+        for axis, run in counted:
+            if (DYNAMIC_INDEX if DYNAMIC_INDEX in run else math.prod(run)) != sizes[axis]:
+                wanted = "?" if sizes[axis] == DYNAMIC_INDEX else sizes[axis]
+                return f"the index {axis} needs an axis of {wanted}"
+        return None
+
+
+def is_loadable(axes: Sequence[str]) -> bool:
+    """Whether one copy can take a tile's part of an input that is indexed so."""
+    used = [each for each in axes if each != "0"]
+    if len(set(used)) < len(used):
+        return re.fullmatch("m*n*", "".join(used)) is not None
+    return "m" not in used or "n" not in used or axes[-1] == "n"
 
 
 @irdl_op_definition

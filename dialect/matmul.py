@@ -9,7 +9,6 @@ from xdsl.builder import Builder, ImplicitBuilder
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     I64,
-    AffineMapAttr,
     ArrayAttr,
     IntegerAttr,
     MemRefType,
@@ -18,7 +17,6 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.ir.affine import AffineExpr, AffineMap
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
@@ -41,7 +39,7 @@ from xdsl.utils.hints import isa
 from .attributes import IR_TYPES, pointer_of
 from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
 from .diagnostics import Location, alternatives, choose_from
-from .epilogue import ConvertOp, YieldOp
+from .epilogue import ConvertOp, EpilogueInput, YieldOp, signless
 from .hardware_op import NeedsLowering
 from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
 from .schedule import Schedule
@@ -62,26 +60,6 @@ _LAYOUTS: dict[Role, tuple[str, ...]] = {
     "out": get_args(OutLayout),
 }
 """The first of each is the default."""
-
-_INDEXING_MAPS = {
-    axes: AffineMapAttr(AffineMap(2, 0, tuple(AffineExpr.dimension("mn".index(e)) for e in axes)))
-    for axes in ("", "n", "m", "mn")
-}
-"""By the axes of the result that an epilogue input varies along."""
-_AXES = {indexing_map: axes for axes, indexing_map in _INDEXING_MAPS.items()}
-
-
-class EpilogueInput(NamedTuple):
-    """An extra input of an epilogue, and the axes of the result that it varies along."""
-
-    value: SSAValue
-    axes: str = ""
-    """Empty for a scalar, "n" for an entry per column, "m" per row, and "mn" per element."""
-
-    @property
-    def element_type(self) -> Attribute:
-        type_ = self.value.type
-        return type_.element_type if isa(type_, MemRefType) else type_
 
 
 class MatrixShape(NamedTuple):
@@ -120,7 +98,9 @@ class MatmulOp(IRDLOperation):
     its like, the array is one matrix, whose rows are counted by that many axes.
 
     The epilogue's block takes one sum and one element of each extra input, and yields the element
-    that is stored. Without an epilogue, the sum is stored as it is.
+    that is stored. It holds one `ascend.convert`, which the copy out of L0C computes, or any
+    `arith` and `math` ops, which the vector cores compute. Without an epilogue, the sum is stored
+    as it is. An input has an index for each axis: `m`, `n`, a batch index (`b0`, `b1`...) or `0`.
 
     `schedule` holds pins until `ascend-schedule` completes it. `source_tiling` records the loops of
     a source that was tiled already, and a remark on those goes to `source_loop`.
@@ -144,8 +124,8 @@ class MatmulOp(IRDLOperation):
     schedule = opt_prop_def(ScheduleAttr)
     source_tiling = opt_prop_def(SourceTilingAttr)
     source_loop = opt_prop_def(StringAttr)
-    indexing_maps = prop_def(ArrayAttr[AffineMapAttr])
-    """For each of `inputs`, a map from the result's row and column to its indices."""
+    input_axes = prop_def(ArrayAttr[ArrayAttr[StringAttr]])
+    """The `axes` of each of `inputs`."""
 
     epilogue = region_def("single_block")
 
@@ -185,7 +165,7 @@ class MatmulOp(IRDLOperation):
             "schedule": schedule and ScheduleAttr(schedule),
             "source_tiling": source_tiling and SourceTilingAttr(source_tiling),
             "source_loop": None if source_loop is None else StringAttr(str(source_loop)),
-            "indexing_maps": ArrayAttr(_INDEXING_MAPS[each.axes] for each in inputs),
+            "input_axes": ArrayAttr(ArrayAttr(map(StringAttr, each.axes)) for each in inputs),
         }
         layouts, flattens = (a_layout, b_layout, out_layout), (a_flatten, b_flatten, out_flatten)
         for role, layout, flatten in zip(_LAYOUTS, layouts, flattens, strict=True):
@@ -223,8 +203,16 @@ class MatmulOp(IRDLOperation):
 
     @property
     def epilogue_inputs(self) -> list[EpilogueInput]:
-        pairs = zip(self.inputs, self.indexing_maps, strict=True)
-        return [EpilogueInput(value, _AXES[indexing_map]) for value, indexing_map in pairs]
+        pairs = zip(self.inputs, self.input_axes, strict=True)
+        return [EpilogueInput(value, tuple(e.data for e in axes)) for value, axes in pairs]
+
+    @property
+    def needs_vector_cores(self) -> bool:
+        """Whether the epilogue is more than a conversion of the sum."""
+        *steps, end = self.epilogue.ops
+        if not steps:
+            return end.operands[0] is not self.epilogue.block.args[0]
+        return not any(isinstance(each, ConvertOp) for each in steps)
 
     @property
     def pins(self) -> Schedule:
@@ -321,18 +309,15 @@ class MatmulOp(IRDLOperation):
             _verify_batches("the bias", shape[:-2], out.batches)
 
     def _verify_inputs(self) -> None:
-        maps = self.indexing_maps.data
-        if len(maps) != len(self.inputs) or any(each not in _AXES for each in maps):
-            legal = alternatives(each.data for each in _AXES)
-            raise VerifyException(f"indexing_maps needs a map for each epilogue input: {legal}")
-        _, rows, columns = self.shape("out")
-        for position, (value, axes) in enumerate(self.epilogue_inputs, 1):
-            wanted = tuple(rows if axis == "m" else columns for axis in axes) or None
-            if (value.type.get_shape() if isa(value.type, MemRefType) else None) != wanted:
-                fix = "index an array, as in %scales[n]"
-                if wanted:
-                    fix = f"[{', '.join(axes)}] needs an array of {_sizes_text(wanted)}"
-                raise VerifyException(f"epilogue input {position} is a {value.type}; {fix}")
+        if len(self.input_axes) != len(self.inputs):
+            raise VerifyException("input_axes needs a list of indices for each epilogue input")
+        batches, rows, columns = self.shape("out")
+        sizes = {"m": rows, "n": columns, "0": 1} | {f"b{at}": e for at, e in enumerate(batches)}
+        for position, each in enumerate(self.epilogue_inputs, 1):
+            if isa(each.value.type, MemRefType):
+                _verify_in_gm(f"epilogue input {position}", each.value.type)
+            if fix := each.misfit(sizes):
+                raise VerifyException(f"epilogue input {position} is a {each.value.type}; {fix}")
 
     def _verify_epilogue(self) -> None:
         block = self.epilogue.block
@@ -343,7 +328,8 @@ class MatmulOp(IRDLOperation):
             raise VerifyException(f"the epilogue takes ({given}); {fix}")
         if not isinstance(end := block.last_op, YieldOp) or len(end.operands) != 1:
             raise VerifyException("the epilogue must end in an ascend.yield of one value")
-        if end.value.type != (element := self.array("out").type.element_type):
+        element = self.array("out").type.element_type
+        if end.value.type not in (element, signless(element)):
             message = f"the epilogue yields {end.value.type}, but out holds {element}"
             raise VerifyException(f"{message}; convert the sum with ascend.convert in an epilogue")
 
@@ -407,20 +393,19 @@ class MatmulOp(IRDLOperation):
 
 def _parse_epilogue(parser: Parser) -> tuple[list[EpilogueInput], Region]:
     """Parses `(%sum: i32, %s: f32 = %scales[n]) { ... }`."""
+
+    def parse_index() -> str:
+        return parser.parse_optional_identifier() or str(parser.parse_integer())
+
     inputs: list[EpilogueInput] = []
     parser.parse_punctuation("(")
     arguments = [parser.parse_argument()]
     while parser.parse_optional_punctuation(","):
         arguments.append(parser.parse_argument())
         parser.parse_punctuation("=", " and the input that this is an element of")
-        value, start = parse_value(parser), parser.pos
-        square = parser.Delimiter.SQUARE
-        axes = "".join(
-            parser.parse_optional_comma_separated_list(square, parser.parse_identifier) or ()
-        )
-        if axes not in _INDEXING_MAPS:
-            parser.raise_error("an epilogue input is indexed by [n], [m] or [m, n]", start)
-        inputs.append(EpilogueInput(value, axes))
+        value, square = parse_value(parser), parser.Delimiter.SQUARE
+        axes = parser.parse_optional_comma_separated_list(square, parse_index)
+        inputs.append(EpilogueInput(value, axes or ()))
     parser.parse_punctuation(")")
     return inputs, parser.parse_region(arguments)
 

@@ -1,4 +1,4 @@
-"""`ascend-match`: recognises a function in linalg as one matmul with the copy-out's epilogue."""
+"""`ascend-match`: recognises a function in linalg as one matmul and its epilogue."""
 
 from dataclasses import dataclass
 
@@ -16,8 +16,9 @@ class MatchPass(LoweringPass):
     """Replace each public function in linalg by a kernel that holds one `ascend.matmul`.
 
     The matmul has no schedule yet. If the function has loops over tiles, their sizes and order
-    become its `source_tiling`. Kernels, at any level, stay as they are. `scales` decides
-    what an epilogue may skip.
+    become its `source_tiling`. Kernels, at any level, stay as they are. An epilogue becomes an
+    `ascend.convert` if the copy-out computes it, as closely as `scales` asks. Any other is written
+    op by op, for the vector cores.
     """
 
     name = "ascend-match"

@@ -14,7 +14,7 @@ from .terms import BAD_TILING, NO_MATMUL, Indices, Load, NoReading, Refusal, Sum
 
 Axis = tuple[Value, Value]
 """An index, and its size."""
-_UNIT: Axis = (0, 1)
+UNIT: Axis = (0, 1)
 
 
 class Axes(NamedTuple):
@@ -41,7 +41,7 @@ class Axes(NamedTuple):
         if not isinstance(count, int) or not isinstance(total.size, int):
             message = f"{'K' if isinstance(count, int) else 'N'} of {total.op.name} is dynamic"
             raise Refusal(total.op, NO_MATMUL, message, "make K and N static; M may be dynamic")
-        return Columns(index, count, tuple(each for each, _ in (self.rows, *self.batches)))
+        return Columns(index, count)
 
     def tiling(self, total: Sum) -> tuple[SourceTiling, Operation] | None:
         """The source's own tiling, and its outermost loop. An axis's innermost loop is its tile."""
@@ -61,7 +61,7 @@ def readings(contraction: Contraction, indices: Indices, shape: Indices) -> Gene
     """The ways to read a contraction as A times B, the closest to the source's op first."""
     out, total = list(zip(indices, shape, strict=True)), contraction.total
     depth: Axis = (contraction.k, total.size)
-    *batches, rows, columns = [_UNIT] * (2 - len(out)) + out
+    *batches, rows, columns = [UNIT] * (2 - len(out)) + out
     turns = [False] if len(out) < 2 else [False, True]
     if total.column == rows[0] != columns[0]:
         turns.reverse()
@@ -106,21 +106,21 @@ def _transposed(load: Load, side: Axis, depth: Axis, batches: list[Axis]) -> boo
     indices = load.indices
     if depth[1] == 1:
         only = dict.fromkeys(unknowns_of(depth[0]), 0)
-        indices, depth = tuple(substitute(each, only) for each in indices), _UNIT
+        indices, depth = tuple(substitute(each, only) for each in indices), UNIT
     axes = list(zip(indices, load.source.shape, strict=True))
-    *leading, first, second = [_UNIT] * (2 - len(axes)) + axes
-    padded = [_UNIT] * len(leading) + batches
+    *leading, first, second = [UNIT] * (2 - len(axes)) + axes
+    padded = [UNIT] * len(leading) + batches
     if not axes or not all(
-        own == _UNIT or _is(own, wanted)
+        own == UNIT or is_axis(own, wanted)
         for own, wanted in zip(leading[::-1], padded[::-1], strict=False)
     ):
         return None
-    if _is(first, side) and _is(second, depth):
+    if is_axis(first, side) and is_axis(second, depth):
         return False
-    return True if _is(first, depth) and _is(second, side) else None
+    return True if is_axis(first, depth) and is_axis(second, side) else None
 
 
-def _is(axis: Axis, other: Axis) -> bool:
+def is_axis(axis: Axis, other: Axis) -> bool:
     return axis[0] == other[0] and equal(axis[1], other[1])
 
 

@@ -14,16 +14,12 @@ from ...dialect.attributes import element_of
 from ...dialect.interface import FACTOR_ELEMENTS
 from .arrays import product_of
 from .terms import (
-    ELSEWHERE,
-    NO_EPILOGUE,
     Apply,
+    BeyondCopyOut,
     Constant,
-    Indices,
     Load,
-    Refusal,
     Term,
     is_power_of_two,
-    varies_with,
 )
 
 Numbers = list[Any]
@@ -95,8 +91,6 @@ class Factor(NamedTuple):
 class Columns:
     index: Value
     count: int
-    others: Indices
-    """The indices of the rows and the batches."""
     _folded: dict[Term, Numbers | None] = field(default_factory=dict[Term, Numbers | None])
 
     def numbers(self, term: Term) -> Numbers | None:
@@ -132,54 +126,35 @@ class Columns:
             return None
         return list(values[first : last + 1 : step or 1])
 
-    def require_per_column(self, term: Term, user: Operation, role: str) -> None:
-        if any(varies_with(term, each) for each in self.others):
-            shape = "element" if varies_with(term, self.index) else "row or batch"
-            message = f"{user.name} has a {role} for each {shape}; the cube has one for each column"
-            fix = f"return the result without it, and apply it {ELSEWHERE}"
-            if role == "bias" and shape == "element":
-                fix = (
-                    "start from a linalg.fill of zero and add it "
-                    f"{ELSEWHERE}, or accumulate into a memref argument with no epilogue"
-                )
-            raise Refusal(user, NO_EPILOGUE, message, fix)
-
-    def argument(self, term: Term, user: Operation, role: str) -> tuple[BlockArgument, bool]:
+    def argument(self, term: Term) -> tuple[BlockArgument, bool]:
         """The argument that `term` reads all of, and whether it has an element for each column."""
-        self.require_per_column(term, user, role)
         if isinstance(term, Load) and (argument := term.source.argument):
             place = term.address, product_of(term.source.shape)
             if place in ((0, 1), (self.index, self.count)):
                 return argument, place[1] == self.count
-            message = f"the {role} of {user.name} is not a whole argument, in the columns' order"
-        else:
-            message = f"the {role} of {user.name} is computed with {term.op.name}"
-        fix = f"compute it beforehand, and pass it as an argument with {self.count} elements"
-        raise Refusal(user, NO_EPILOGUE, message, fix)
+        raise BeyondCopyOut
 
-    def factors(self, term: Term, user: Operation, inexact: list[Operation]) -> list[Factor]:
+    def factors(self, term: Term, inexact: list[Operation]) -> list[Factor]:
         """The parts of a scale. `inexact` gets the ops whose rounding the host does not make."""
         if values := self.numbers(term):
             return [Factor(values, per_column=len(values) > 1)]
         if isinstance(term, Apply) and term.name in ("arith.extf", "arith.truncf"):
             inexact += [term.op] * (term.name == "arith.truncf")
-            return self.factors(term.operands[0], user, inexact)
+            return self.factors(term.operands[0], inexact)
         if isinstance(term, Apply) and term.name in ("arith.mulf", "arith.divf"):
-            left, right = (self.factors(each, user, inexact) for each in term.operands)
+            left, right = (self.factors(each, inexact) for each in term.operands)
             if term.name == "arith.divf":
                 right = inverted(right)
             elif len(left) == 1:
                 left, right = right, left
             if len(left) + len(right) > _MAX_FACTORS:
-                message = f"the scale has more than {_MAX_FACTORS} parts"
-                raise Refusal(term.op, NO_EPILOGUE, message, "multiply them beforehand")
+                raise BeyondCopyOut
             in_order = len(right) == 1 and left[-1].divides <= right[0].divides
             inexact += [term.op] * (not in_order or str(term.type) != "f32")
             return left + right
-        argument, per_column = self.argument(term, user, "scale")
+        argument, per_column = self.argument(term)
         if element_of(term.type) not in FACTOR_ELEMENTS:
-            message = f"the scale of {user.name} is an argument of type {term.type}"
-            raise Refusal(user, NO_EPILOGUE, message, "pass it as f32, f16 or bf16")
+            raise BeyondCopyOut
         return [Factor(argument, per_column=per_column and self.count > 1)]
 
 

@@ -117,9 +117,7 @@ def _kernel_for(function: func.FuncOp, scales: Scales, report: Report) -> func.F
         if not (found := _as_one_matrix(result, function, target, scales)):
             raise
         match, flatten = found
-    reads = [each.load.source.origin for each in (match.axes.a, match.axes.b)]
-    reads += [match.epilogue.bias.value, *(each.value for each in match.epilogue.scale.factors)]
-    if target and any(each is target.origin for each in reads):
+    if target and any(each is target.origin for each in match.reads):
         message = f"{match.total.op.name} reads the argument that the result is written to"
         raise Refusal(match.total.op, NO_MATMUL, message, "write to another argument")
     if match.total.size == 0:

@@ -140,7 +140,7 @@ def _misfit(term: Apply, multiply: Operation) -> Refusal:
         fix = f"quantise it {ELSEWHERE}, and pass the i8 array as the argument"
     elif term.name in _UNSIGNED or (term.name in _SHIFTS and bits_of(term) == 8):
         message = f"{term.name} reads an operand as unsigned, but the cube multiplies signed int8"
-        fix = "subtract 128 from the operand and from its zero point beforehand"
+        fix = "pass it as signed i8, with 128 taken from each element and from its zero point"
     elif term.name in ("arith.mulf", "arith.divf"):
         message = f"{term.name} scales an operand along K, and the cube scales only finished sums"
         fix = f"quantise with one scale for each column, or dequantise {ELSEWHERE}"

@@ -1,4 +1,4 @@
-"""The roundings of the source that the kernel does not make, judged by the `scales` policy."""
+"""The roundings of the source that the kernel does not make."""
 
 from dataclasses import dataclass, field
 
@@ -6,9 +6,8 @@ from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.diagnostics import Problem
-from ...dialect.target.quant import Scales
 from .operands import bits_of
-from .terms import ELSEWHERE, NO_EPILOGUE, Refusal, Term
+from .terms import BeyondCopyOut, Term
 
 _PRECISIONS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 
@@ -18,9 +17,18 @@ def precision_of(term: Term) -> int:
     return _PRECISIONS.get(str(term.type), 0)
 
 
+def keeps_f32(term: Term) -> str:
+    return f"rounds to {term.type}, where the kernel keeps f32"
+
+
+def more_precise(skipped: dict[Operation, str]) -> list[tuple[Operation, Problem]]:
+    """A remark on each op, given what it does that the kernel does not."""
+    fix = "results may differ in their last bits"
+    return [(op, faults.MORE_PRECISE(f"{op.name} {what}", fix)) for op, what in skipped.items()]
+
+
 @dataclass
 class Roundings:
-    policy: Scales
     pending: list[Term] = field(default_factory=list[Term])
     """The roundings to under 32 bits since the last arithmetic. One may be the result's."""
     finer: Term | None = None
@@ -38,8 +46,8 @@ class Roundings:
 
     def skip(self, term: Term) -> None:
         if not precision_of(term):
-            raise _coarse(term)
-        self.skipped.setdefault(term.op, f"rounds to {term.type}, where the kernel keeps f32")
+            raise BeyondCopyOut
+        self.skipped.setdefault(term.op, keeps_f32(term))
 
     def skip_pending(self) -> None:
         for each in self.pending:
@@ -50,7 +58,7 @@ class Roundings:
         for each in self.pending:
             if each.type != result.type:
                 if precision_of(each) < precision_of(result):
-                    raise _coarse(each)
+                    raise BeyondCopyOut
                 self.skip(each)
 
     def remarks(self, scale_may_fit: bool) -> list[tuple[Operation, Problem]]:
@@ -58,18 +66,4 @@ class Roundings:
         skipped = dict(self.skipped)
         if self.regrouped and scale_may_fit and not skipped:
             skipped[self.regrouped[0]] = "rounds a part of the scale, which the kernel has in one"
-        remarks: list[tuple[Operation, Problem]] = []
-        for op, what in skipped.items():
-            message = f"{op.name} {what}"
-            if self.policy is Scales.EXACT:
-                fix = "compute in f32 with one scale and round once, or use the policy 'nearest'"
-                raise Refusal(op, faults.INEXACT_SCALE, f"{message}, so bits may differ", fix)
-            fix = "results may differ in their last bits; the policy 'exact' refuses this"
-            remarks.append((op, faults.MORE_PRECISE(message, fix)))
-        return remarks
-
-
-def _coarse(term: Term) -> Refusal:
-    message = f"{term.op.name} rounds to {term.type} on the way, and the cube rounds only once"
-    fix = f"return the {term.type} value, and do the rest {ELSEWHERE}"
-    return Refusal(term.op, NO_EPILOGUE, message, fix)
+        return more_precise(skipped)

@@ -9,9 +9,8 @@ from xdsl.ir import BlockArgument, Operation
 
 from ...dialect.interface import always_fits
 from ...dialect.target.quant import Scales
-from ..verify.ops import note
 from .columns import Factor, Numbers, divided, each_column, rounded
-from .terms import NO_EPILOGUE, Refusal
+from .terms import BeyondCopyOut
 
 _SAME_SCALE = 2**-21
 """The relative gap that a few roundings to f32 can put between two products of the same factors."""
@@ -57,13 +56,10 @@ class Scale:
         same = Counter(self.arguments) == Counter(other.arguments)
         return same and all(each_column(close, self.constant, other.constant))
 
-    def require_not_negative(self, relu: Operation) -> None:
+    def require_not_negative(self) -> None:
         """The copy-out's ReLU looks at the sum, before it is scaled."""
         if min(self.constant) < 0:
-            message = f"{relu.name} is a ReLU after a negative scale; the cube's comes before it"
-            fix = "negate the weights and the bias of those columns, so that the scale is positive"
-            notes = [note(self.source, "the scale is here")] if self.source else []
-            raise Refusal(relu, NO_EPILOGUE, message, fix, *notes)
+            raise BeyondCopyOut
         values = (each.value for each in self.factors)
         self.not_negative = [each for each in values if isinstance(each, BlockArgument)]
 
@@ -89,6 +85,4 @@ class Bias:
         elif isinstance(value, list) and isinstance(self.value, list):
             self.value = each_column(lambda *parts: sum(parts), self.value, value)
         else:
-            message = f"{op.name} adds a second bias, and the cube starts a sum from only one"
-            fix = "add the two beforehand, or make both constants"
-            raise Refusal(op, NO_EPILOGUE, message, fix, note(self.source, "the first is here"))
+            raise BeyondCopyOut

@@ -13,20 +13,26 @@ from xdsl.dialects.builtin import (
     UnitAttr,
     f32,
 )
-from xdsl.ir import Attribute, BlockArgument, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Region, SSAValue
 
 from ...dialect.analysis.affine import Value
 from ...dialect.attributes import IR_TYPES, CoreAttr
+from ...dialect.constants import constant_attribute
+from ...dialect.epilogue import EpilogueInput
 from ...dialect.interface import CONSTANT, PREPARED, RESULT, HostExpression, add_argument
 from ...dialect.kernel import BLOCKS, CORE, DIMS, shape_of
-from ...dialect.matmul import EpilogueInput, MatmulOp
+from ...dialect.matmul import MatmulOp
 from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CUBE_KERNEL
 from ...dialect.upstream.structured import element_of
 from .columns import Factor, Numbers, rounded
+from .epilogue import Epilogue
+from .fusion import Fusion
+from .inputs import with_batches_as_rows
 from .recognition import Match
-from .terms import NO_MATMUL, Indices, Load, Refusal, Source
+from .split import Split
+from .terms import Indices, Source
 
 _NAMELESS = re.compile(r"(arg_?\d*)?")
 
@@ -40,33 +46,43 @@ def kernel_and_matmul(
     out_flatten: int | None,
 ) -> tuple[func.FuncOp, MatmulOp]:
     """A kernel whose body only returns, and the matmul on its arguments. Neither is inserted."""
-    axes, epilogue = match.axes, match.epilogue
+    axes, ending = match.axes, match.ending
     kernel = _Kernel(function, match)
-    roles = {each.value: "scale" for each in epilogue.scale.arguments} | {
-        source.origin: name
-        for source, name in ((target, "out"), (axes.b.load.source, "b"), (axes.a.load.source, "a"))
-        if source and source.argument
-    }
-    if isinstance(epilogue.bias.value, BlockArgument):
-        roles[epilogue.bias.value] = "bias"
+    fused = ending.epilogue if isinstance(ending, Fusion) else None
+    roles: dict[object, str] = {}
+    if isinstance(ending, Split):
+        roles = {e.source.origin: e.role for e in ending.inputs if e.source.argument}
+    elif fused:
+        roles = {each.value: "scale" for each in fused.scale.arguments}
+    for source, name in ((target, "out"), (axes.b.load.source, "b"), (axes.a.load.source, "a")):
+        if source and source.argument:
+            roles[source.origin] = name
+    if fused and isinstance(fused.bias.value, BlockArgument):
+        roles[fused.bias.value] = "bias"
     for source in own:
         argument = cast(BlockArgument, source.argument)
         name = argument.name_hint or ""
         name = roles.get(argument, "unused") if _NAMELESS.fullmatch(name) else name
-        type_ = IR_TYPES[match.element] if source is target else element_of(argument)
+        type_ = IR_TYPES[ending.element] if source is target else element_of(argument)
         is_array = argument.type != element_of(argument)
         kernel.add(name, type_, source.shape if is_array else None)
     if target is None:
-        out = kernel.add("out", IR_TYPES[match.element], shape, {RESULT: UnitAttr()})
+        out = kernel.add("out", IR_TYPES[ending.element], shape, {RESULT: UnitAttr()})
     else:
         out = kernel.own(cast(BlockArgument, target.argument))
     tiling, loop = axes.tiling(match.total) or (None, None)
     a_flatten = axes.a.flatten
+    splits = ending.inputs if isinstance(ending, Split) else []
+    indices = [each.axes for each in splits]
     if axes.batches_are_rows and tiling is None:
-        a_flatten, out_flatten = len(axes.a.load.source.shape) - 1, len(shape) - 1
-    a, b = kernel.operand("a", axes.a.load), kernel.operand("b", axes.b.load)
-    bias, scale = kernel.bias(), kernel.scale()
-    inputs = []
+        merged = [with_batches_as_rows(each, axes) for each in indices]
+        if None not in merged:
+            a_flatten, out_flatten = len(axes.a.load.source.shape) - 1, len(shape) - 1
+            indices = cast("list[tuple[str, ...]]", merged)
+    a, b = kernel.array("a", axes.a.load.source), kernel.array("b", axes.b.load.source)
+    bias, scale = (kernel.bias(fused), kernel.scale(fused)) if fused else (None, None)
+    values = [kernel.array(each.role, each.source) for each in splits]
+    inputs = list(map(EpilogueInput, values, indices))
     if isinstance(scale, SSAValue):
         inputs = [EpilogueInput(scale, "n" if shape_of(scale) else "")]
     matmul = MatmulOp(
@@ -75,19 +91,22 @@ def kernel_and_matmul(
         out=out,
         bias=bias,
         inputs=inputs,
+        epilogue=Region(ending.block) if isinstance(ending, Split) else None,
         a_layout="km" if axes.a_transposed else "mk",
         b_layout="nk" if axes.b_transposed else "kn",
         out_layout="nm" if axes.out_transposed else "mn",
         a_flatten=a_flatten,
         b_flatten=axes.b.flatten,
         out_flatten=out_flatten,
-        accumulate=match.accumulate,
+        accumulate=isinstance(ending, Fusion) and ending.accumulate,
         source_tiling=tiling,
         source_loop=None if loop is None else location_of(loop),
-    ).with_conversion(scale=scale, offset=epilogue.bounds.offset, relu=epilogue.relu is not None)
+    )
     matmul.location = match.total.op.location
-    for op in matmul.epilogue.ops:
-        op.location = (epilogue.scale.source or matmul).location
+    if fused:
+        matmul.with_conversion(scale=scale, offset=fused.bounds.offset, relu=fused.relu)
+        for op in matmul.epilogue.ops:
+            op.location = (fused.scale.source or matmul).location
     return kernel.function, matmul
 
 
@@ -99,7 +118,7 @@ class _Kernel:
         self.function.attributes[CORE] = CoreAttr(CUBE_KERNEL)
         if BLOCKS in source.attributes:
             self.function.attributes[BLOCKS] = source.attributes[BLOCKS]
-        self._match, self._count = match, match.epilogue.columns.count
+        self._count = cast(int, match.axes.columns[1])
         self._size_names: dict[Value, str] = {match.axes.rows[1]: "m"}
         for _, size in match.axes.batches:
             self._size_names.setdefault(size, _fresh("batch", [*self._size_names.values()]))
@@ -127,7 +146,8 @@ class _Kernel:
         return add_argument(self.function, _fresh(name, taken), type_, attributes)
 
     def _constant(self, name: str, type_: Attribute, shape: Indices, data: bytes) -> BlockArgument:
-        return self.add(name, type_, shape, {CONSTANT: StringAttr(data.hex())})
+        memref = MemRefType(type_, cast("tuple[int, ...]", shape))
+        return self.add(name, type_, shape, {CONSTANT: constant_attribute(memref, data)})
 
     def _row(self, name: str, element: Element, values: Numbers) -> BlockArgument:
         values = values * (self._count // len(values))
@@ -136,24 +156,20 @@ class _Kernel:
         data = struct.pack(f"<{self._count}{'f' if element is Element.F32 else 'i'}", *values)
         return self._constant(name, IR_TYPES[element], (self._count,), data)
 
-    def operand(self, name: str, load: Load) -> SSAValue:
-        if argument := load.source.argument:
+    def array(self, name: str, source: Source) -> SSAValue:
+        if argument := source.argument:
             return self.own(argument)
-        data = cast(Any, load.source.origin).data.data
-        return self._constant(name, load.type, load.source.shape, data)
+        dense = cast(Any, source.origin)
+        return self._constant(name, dense.get_element_type(), source.shape, dense.data.data)
 
-    def bias(self) -> SSAValue | None:
-        bias = self._match.epilogue.bias
+    def bias(self, epilogue: Epilogue) -> SSAValue | None:
+        bias = epilogue.bias
         if isinstance(bias.value, list):
-            return self._row("bias", self._match.epilogue.accumulator, bias.value)
-        if bias.value and shape_of(bias.value)[-1:] != (self._count,):
-            message = f"the bias is a {bias.value.type}, whose last axis is not the columns'"
-            op = bias.source or self._match.total.op
-            raise Refusal(op, NO_MATMUL, message, f"pass it with the shape [{self._count}]")
+            return self._row("bias", epilogue.accumulator, bias.value)
         return bias.value and self.own(bias.value)
 
-    def scale(self) -> SSAValue | float | None:
-        scale = self._match.epilogue.scale
+    def scale(self, epilogue: Epilogue) -> SSAValue | float | None:
+        scale = epilogue.scale
         if not scale.arguments:
             values = scale.constant
             if values.count(values[0]) < len(values):

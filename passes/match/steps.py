@@ -1,22 +1,10 @@
 """The scalar ops between a sum and the result, as a chain with one spelling for each meaning."""
 
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from xdsl.dialects import arith
 
-from ..verify.ops import note
-from .terms import (
-    ELSEWHERE,
-    NO_EPILOGUE,
-    NO_MATMUL,
-    TILE_PROGRAM,
-    Apply,
-    Constant,
-    Load,
-    Refusal,
-    Sum,
-    Term,
-)
+from .terms import Apply, BeyondCopyOut, Constant, Load, Sum, Term
 
 _NAMES = {
     **dict.fromkeys(("arith.maximumf", "arith.maxnumf", "arith.maxsi"), "max"),
@@ -54,13 +42,12 @@ def _steps(term: Apply) -> list[Step]:
     name, operands = _NAMES.get(term.name) or term.name.partition(".")[2], term.operands
     if name == "select":
         name, operands = _choice(term)
-    inputs = [each for each in operands if each.has_sum]
-    if len(inputs) > 1:
-        raise _joined(term, inputs)
+    if sum(each.has_sum for each in operands) > 1:
+        raise BeyondCopyOut
     if name in _COMMUTATIVE and operands[1].has_sum:
         operands = operands[::-1]
     if not operands[0].has_sum:
-        raise unfit(term)
+        raise BeyondCopyOut
     if name == "clampf":
         value, low, high = operands
         return [Step("min", term, value, high), Step("max", term, value, low)]
@@ -76,14 +63,14 @@ def _choice(select: Apply) -> tuple[str, tuple[Term, ...]]:
         order = arith.CMPF_COMPARISON_OPERATIONS[predicate][1:] if is_float else None
         order = order or _INTEGER_ORDERS[predicate]
         for takes_left, sides in ((True, test.operands), (False, test.operands[::-1])):
-            if order[:2] in ("lt", "le", "gt", "ge") and all(map(_same, sides, values)):
+            if order[:2] in ("lt", "le", "gt", "ge") and all(map(is_same, sides, values)):
                 name = "max" if (order[0] == "g") == takes_left else "min"
                 return name + order[2:], tuple(values)
-    message = "this arith.select is neither a ReLU nor a clamp, which are all that the cube has"
-    raise Refusal(select.op, NO_EPILOGUE, message, _SPLIT)
+    raise BeyondCopyOut
 
 
-def _same(left: Term, right: Term) -> bool:
+def is_same(left: Term, right: Term) -> bool:
+    """Whether two terms surely have one value."""
     match left, right:
         case Constant(), Constant():
             return left.value == right.value
@@ -91,33 +78,6 @@ def _same(left: Term, right: Term) -> bool:
             return (left.source.origin, left.indices) == (right.source.origin, right.indices)
         case Apply(), Apply() if left is not right and not left.has_sum:
             kinds = [(each.name, each.type, each.op.properties) for each in (left, right)]
-            return kinds[0] == kinds[1] and all(map(_same, left.operands, right.operands))
+            return kinds[0] == kinds[1] and all(map(is_same, left.operands, right.operands))
         case _:
             return left is right
-
-
-_SPLIT = f"return the value before it, and do the rest {ELSEWHERE}"
-
-
-def unfit(term: Term) -> Refusal:
-    name = term.name if isinstance(term, Apply) else term.op.name
-    message = f"the cube cannot apply {name} to a matmul here"
-    epilogue = "its epilogue is bias, ReLU, scale, rounding, offset and saturation"
-    return Refusal(term.op, NO_EPILOGUE, f"{message}: {epilogue}", _SPLIT)
-
-
-def _joined(term: Apply, inputs: list[Term]) -> Refusal:
-    """The refusal of an op where two matmuls meet, or one meets itself, as in GELU."""
-    seen: dict[Term, None] = {}
-    pending = list(inputs)
-    while pending:
-        if (each := pending.pop()) not in seen and each.has_sum:
-            seen[each] = None
-            pending += getattr(each, "operands", ())
-    sums: list[Any] = [each for each in seen if isinstance(each, Sum)]
-    if len({each.op for each in sums}) > 1:
-        message = f"{term.name} combines several matmuls or reductions, and a kernel has one"
-        notes = (note(op, "one is here") for op in dict.fromkeys(each.op for each in sums))
-        return Refusal(term.op, NO_MATMUL, message, TILE_PROGRAM, *notes)
-    functions = (each for each in seen if each.op.dialect_name() == "math")
-    return unfit(next(functions, term))

@@ -35,7 +35,7 @@ def scalar_term(op: Operation, operands: Callable[[SSAValue], Term], result: SSA
     if isinstance(op, arith.ConstantOp) and isinstance(op.value, IntegerAttr | FloatAttr):
         return Constant(op, result.type, cast(Any, op.value).value.data)
     if op.dialect_name() in ("linalg", "tensor", "affine") or len(op.results) > 1:
-        message = f"the cube cannot compute an element with {op.name}"
+        message = f"a kernel cannot compute an element with {op.name}"
         raise Refusal(op, NO_MATMUL, message, f"do this step {ELSEWHERE}")
     return Apply(op, result.type, tuple(map(operands, op.operands)))
 

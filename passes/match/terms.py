@@ -16,14 +16,12 @@ from ...dialect.upstream.arith import OtherRoundingOp
 NO_MATMUL = Kind(
     "no-product", Severity.ERROR, "A linalg function is not one matmul that the cube has."
 )
-NO_EPILOGUE = Kind(
-    "no-epilogue", Severity.ERROR, "The copy-out cannot do an op that follows the matmul."
-)
+NO_EPILOGUE = Kind("no-epilogue", Severity.ERROR, "No core can do an op that follows the matmul.")
 BAD_TILING = Kind(
     "bad-tiling", Severity.ERROR, "Loops over tiles do not cover their work exactly once."
 )
 
-ELSEWHERE = "on a vector core or the host"
+ELSEWHERE = "outside the function"
 TILE_PROGRAM = "give each matmul a function of its own, or write a tile program"
 
 Indices = tuple[Value, ...]
@@ -41,6 +39,10 @@ class Refusal(Exception):
 
 class NoReading(Refusal):
     """The arrays are no matrices of a matmul, though another shape of the result may be."""
+
+
+class BeyondCopyOut(Exception):
+    """The copy-out does not compute an epilogue, which is then left to the vector cores."""
 
 
 @dataclass(eq=False)

@@ -31,7 +31,10 @@ _MOST_CUTS = 8
 
 
 def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair]:
-    """Tiles that the cores share evenly. `every` adds all small ones, for pins that need room."""
+    """Tiles that the cores share evenly. `every` adds all small ones, for pins that need room.
+
+    An epilogue on the vector cores needs room too.
+    """
     if pinned.tile:
         return [clipped(work, pinned.tile)]
     cores, fewest = pinned.cores or work.soc.cube_cores, ceil_div(work.m, USUAL_SIDE)
@@ -44,7 +47,7 @@ def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair
         finer = (*counts[:2], *(ceil_div(work.m, each) for each in limits))
         heights |= {_even(work.m, each, work.a.line_multiple) for each in finer}
     found = {(height, width) for height in heights for width in _widths(work, height, cores)}
-    if every:
+    if every or work.vector:
         found |= {clipped(work, (rows, columns)) for rows in _SIDES for columns in _SIDES}
     if block := pinned.block:
         found = {clipped(work, _dividing(work, each, block)) for each in found}
@@ -172,6 +175,8 @@ def residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> l
 
 def store_paths(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
     """Whether to store through UB. Published runs gain by it only with a misaligned result."""
+    if work.vector:
+        return [True]
     if pinned.through_ub is not None:
         return [pinned.through_ub]
     is_aligned = work.stores_sectors((work.m, work.n))

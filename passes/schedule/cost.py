@@ -10,6 +10,7 @@ from ...dialect.schedule import CompleteSchedule, Pair
 from ...dialect.target import costs, rates
 from ...dialect.target.hardware import Space, ceil_div
 from ...dialect.target.instructions.multiply import is_self_ordering
+from ...dialect.target.vector_costs import program_cost
 from ..tile.matmul.orders import band_height, piece_of
 from ..tile.matmul.store_paths import ub_slots, unit_flag_conflicts
 from ..tile.matmul.workload import Side, Workload
@@ -123,6 +124,8 @@ class _Tile(NamedTuple):
     stored: float
     """The stored bytes, weighted by their alignment."""
     copy_out: int
+    epilogue: int
+    """The time that each vector core computes."""
 
     @classmethod
     def of(cls, work: Workload, schedule: CompleteSchedule, tile: Pair) -> "_Tile":
@@ -142,9 +145,12 @@ class _Tile(NamedTuple):
         if schedule.resident != "b":
             lines += columns
             loads.append(_loaded(work, work.b, columns, work.n, schedule.k_l1))
-        copy_out = costs.copy_out(rows * columns, work.out).cycles
+        copy_out = costs.copy_out(rows * columns, work.copied_out).cycles
+        epilogue = 0
+        if work.vector:
+            epilogue = program_cost(work.vector.program, ceil_div(rows, 2), columns).cycles
         stored = _stored(work, schedule, tile)
-        return cls(work, schedule, lines, loads, on_chip, cube / steps, stored, copy_out)
+        return cls(work, schedule, lines, loads, on_chip, cube / steps, stored, copy_out, epilogue)
 
     def prices(self, busy: int, missed_lines: float, spill: float, kept: int) -> _Prices:
         """The load prices in a round whose `busy` cores together take `missed_lines` from HBM.
@@ -176,6 +182,10 @@ class _Tile(NamedTuple):
         copy_out, from_ub = (self.copy_out, to_gm) if schedule.through_ub else (to_gm, 0)
         takes_turns = schedule.through_ub and ub_slots(work, schedule.tile) == 1
         store = copy_out + from_ub if takes_turns else to_gm
+        if self.epilogue:
+            # With one slot, the epilogue waits for the slower of the copies on its two sides.
+            store = self.epilogue + to_gm if takes_turns else max(self.epilogue, to_gm)
+            from_ub += self.epilogue
         period = max(flow, store)
         if schedule.accumulators == 1:
             # Under the unit flag, the copy overlaps this tile's last multiply and the next's first.

@@ -17,7 +17,8 @@ PIN_REDUCED = Kind("pin-reduced", Severity.REMARK, "A matmul is too small for wh
 def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
     """The error for pins with which no schedule fits on chip."""
     smallest = min(tiles(work, pinned, every=True), key=sum)
-    usual = usual_schedule(work, pinned, smallest, through_ub=bool(pinned.through_ub))
+    through_ub = bool(pinned.through_ub or work.vector)
+    usual = usual_schedule(work, pinned, smallest, through_ub=through_ub)
     schedule = fitted(work, pinned, usual)
     fix = "pin a smaller tile, shorter K steps or fewer buffers, or keep no operand resident"
     if (lacking := overflow(work, schedule)) is None:

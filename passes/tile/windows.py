@@ -36,9 +36,9 @@ def _problems(window: TileWindow, is_nz: bool) -> Generator[Problem]:
         elif views and rank:
             yield from _view_problems(name, views, is_strided)
     if flatten is not None:
-        if not 0 < flatten < rank or is_nz:
+        if not 0 <= flatten <= rank or is_nz:
             message = f"{base.type} cannot be flattened at axis {flatten}"
-            yield BAD_TILE(message, "leave an axis on each side, and do not combine it with nz")
+            yield BAD_TILE(message, "name one of its axes, and do not combine it with nz")
         rank = 2
     if row_axis is not None and (is_nz or flatten is not None or not 0 <= row_axis < rank - 1):
         message = f"the rows of a window of {base.type} cannot run along axis {row_axis}"

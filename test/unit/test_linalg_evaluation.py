@@ -254,7 +254,7 @@ def test_loops_slices_and_buffers(random):
     ("op", "message"),
     [
         ("tensor.extract_slice %t[2] [3] [1] : tensor<4xf32> to tensor<3xf32>", r"leave \[4\]"),
-        ("math.erf %t : tensor<4xf32>", "math.erf cannot be evaluated"),
+        ("math.sin %t : tensor<4xf32>", "math.sin cannot be evaluated"),
         ("arith.truncf %t upward : tensor<4xf32> to tensor<4xf16>", "the rounding upward"),
     ],
 )

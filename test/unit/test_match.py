@@ -16,13 +16,12 @@ from xdsl_ascend.tools.crosscheck.linalg_reference import linalg_reference
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT.parent / "shared/programs"
-REFUSED_AT = {"03": "arith.addi", "08": "arith.fptosi", "09": "arith.mulf", "10": "arith.shrsi"}
+REFUSED_AT = {"03": "arith.addi", "08": "arith.fptosi"}
 REMARKS = {"02": ["scale-fitted"], "04": ["scale-fitted"], "05": ["more-precise"]}
 IDIOMS = {
     name: path
-    for path in (
-        ROOT / f"test/lit/match/{each}.mlir" for each in ("epilogues", "matmuls", "tiled")
-    )
+    for each in ("epilogues", "split", "matmuls", "tiled")
+    for path in [ROOT / f"test/lit/match/{each}.mlir"]
     for name in re.findall(r"func.func @(\w+)", path.read_text())
 }
 needs_programs = pytest.mark.skipif(not PROGRAMS.is_dir(), reason="no outside programs")
@@ -43,7 +42,7 @@ def tiling_of(source):
 
 
 @needs_programs
-@pytest.mark.parametrize("number", ["01", "02", "04", "05", "06", "07", "11", "12"])
+@pytest.mark.parametrize("number", ["01", "02", "04", "05", "06", "07", "09", "10", "11", "12"])
 def test_real_program_passes_the_cross_check_in_both_forms(number, monkeypatch):
     custom, generic = (xa.compile(program(number, form)) for form in ("", "generic"))
     assert custom.ir == generic.ir
@@ -140,5 +139,5 @@ SQUARED = "%once = arith.mulf %sums, %scale : tensor<16x16xf32> %r = arith.mulf 
 @pytest.mark.parametrize("change", [("mulf", "divf"), ("%r = arith.mulf %sums", SQUARED)])
 @pytest.mark.parametrize("scales", ["exact", "nearest"])
 def test_the_inverse_or_the_square_of_a_16_bit_scale_may_not_fit(change, scales):
-    with pytest.raises(xa.CompileError, match="inexact-scale"):
-        xa.compile(scaled_by_an_argument("f16").replace(*change), scales=scales)
+    kernel = xa.compile(scaled_by_an_argument("f16").replace(*change), scales=scales)
+    assert "ascend.vector" in kernel.ir

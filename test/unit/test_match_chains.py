@@ -1,4 +1,4 @@
-"""Each random epilogue is refused, or its kernel keeps the promise of the `scales` policy."""
+"""The kernel of each random epilogue keeps the promise of the `scales` policy."""
 
 import re
 from collections import Counter
@@ -8,9 +8,10 @@ import pytest
 from linalg_chains import DTYPES, chain_data, chain_ir, evaluate, random_chain
 
 import xdsl_ascend as xa
+from xdsl_ascend.tools.crosscheck import check, compare
+from xdsl_ascend.tools.crosscheck.linalg_reference import linalg_reference
 
-REFUSALS = {"no-epilogue", "inexact-scale", "illegal-scale"}
-CHAINS = 70
+CHAINS = 40
 
 
 def steps_apart(got, expected):
@@ -31,8 +32,8 @@ def outcome(rng, policy):
         kernel = xa.compile(text, scales=policy)
         got = kernel(a, b, *named.values())
     except xa.CompileError as error:
-        kinds = {e.problem.kind.name for e in error.report.diagnostics if e.severity == "error"}
-        assert kinds <= REFUSALS, f"{error}\n{text}"
+        is_negative = policy != "exact" and "but a ReLU follows" in str(error)
+        assert is_negative or "f64" in str(error), f"{error}\n{text}"
         return "refused"
     exact = ("keeps-nan", "narrowed-range")  # Neither allows a number to move.
     remarks = [e for e in kernel.report.diagnostics if e.problem.kind.name not in exact]
@@ -41,19 +42,23 @@ def outcome(rng, policy):
     ]
     skipped = {int(found[1]) - 1 for line in lines if (found := re.match(r"\s*%v(\d+) =", line))}
     expected = evaluate(chain, a, b, named, skipped)
-    if operands == "i8" and got.dtype == DTYPES["f16"]:
+    is_split = "ascend.vector" in kernel.ir
+    if is_split or policy == "exact":
+        assert not kernel.report.diagnostics, text
+        assert "agrees with the linalg source" in check(kernel), text
+    elif operands == "i8" and got.dtype == DTYPES["f16"]:
         expected = np.clip(expected, -65504, 65504)
     allowed = 1 if remarks else 0
     if remarks and policy == "truncate" and not np.issubdtype(got.dtype, np.integer):
         allowed = 2**14 + 2 if got.dtype == np.float32 else 2
-    assert not (remarks and policy == "exact"), text
     assert steps_apart(got, expected).max() <= allowed, f"{kernel.report}\n{text}"
-    return "near" if remarks else "same"
+    return "split" if is_split else "near" if remarks else "same"
 
 
 @pytest.mark.parametrize("policy", ["nearest", "truncate", "exact"])
-def test_chain_is_refused_or_keeps_the_promise(policy):
+def test_chain_keeps_the_promise(policy, monkeypatch):
+    monkeypatch.setattr(compare, "REFERENCES", [linalg_reference])
     rng = np.random.default_rng(list(policy.encode()))
     counts = Counter(outcome(rng, policy) for _ in range(CHAINS))
-    assert counts["refused"] >= 20 and counts["same"] >= 5, counts
-    assert counts["near"] >= (0 if policy == "exact" else 12), counts
+    assert counts["refused"] <= 4 and counts["split"] >= 10 and counts["same"] >= 2, counts
+    assert counts["near"] >= (0 if policy == "exact" else 6), counts

@@ -127,18 +127,18 @@ def rounded_by(add, rounding, clamp="math.clampf %n to [%low, %high] : f32"):
 
 
 @pytest.mark.parametrize(
-    ("add", "rounding", "reason"),
+    ("add", "rounding", "expected"),
     [
-        ("arith.addf %x, %half", "math.floor %y", "math.floor rounds ties up"),
-        ("arith.addf %half, %x", "math.trunc %y", "math.trunc rounds positive ties up"),
-        ("arith.subf %x, %half", "math.ceil %y", "math.ceil rounds ties down"),
-        ("arith.addf %x, %half", "arith.maximumf %y, %low", "arith.fptosi rounds positive ties up"),
-        ("arith.addf %x, %high", "math.floor %y", "math.floor rounds down"),
+        ("arith.addf %x, %half", "math.floor %y", [3, -2]),
+        ("arith.addf %x, %half", "math.trunc %y", [3, -2]),
+        ("arith.subf %x, %half", "math.ceil %y", [2, -3]),
+        ("arith.addf %x, %half", "math.round %x", [3, -3]),
+        ("arith.addf %x, %half", "math.roundeven %x", [2, -2]),
     ],
 )
-def test_a_constant_before_another_rounding_is_not_taken_for_a_bias(add, rounding, reason):
-    with pytest.raises(xa.CompileError, match=rf"(?s){reason}.*fix: .*math.roundeven"):
-        xa.compile(rounded_by(add, rounding))
+def test_each_rounding_keeps_its_own_ties(add, rounding, expected):
+    kernel = xa.compile(rounded_by(add, rounding))
+    assert kernel(np.eye(1, 32, dtype=np.int8) * 5, np.int8([[1, -1]] * 32)).tolist() == [expected]
 
 
 @pytest.mark.parametrize(

@@ -9,16 +9,18 @@ from xdsl.ir import Operation
 
 from ...dialect.builder import DataType
 from ...dialect.builder.program import declare, module_of, new_kernel
-from ...dialect.diagnostics import Location, Report
-from ...dialect.interface import RESULT
+from ...dialect.diagnostics import Location, Report, alternatives
+from ...dialect.epilogue import EpilogueInput
+from ...dialect.interface import FACTOR_ELEMENTS, RESULT
 from ...dialect.kernel import MAX_SIZE
-from ...dialect.matmul import ALayout, BLayout, EpilogueInput, MatmulOp
+from ...dialect.matmul import ALayout, BLayout, MatmulOp
 from ...dialect.schedule import Schedule
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, ceil_div, round_up
 from ...dialect.target.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
-from ...dialect.target.quant import QuantMode
+from ...dialect.target.quant import SATURATIONS, QuantMode, Scales, modes_for
 from .compile import compile_module, logged
+from .formula import ACTIVATIONS, VECTOR_RESULTS, Formula
 from .kernel import Kernel
 from .options import Options, one_of
 
@@ -33,6 +35,7 @@ _ELEMENTS = {
     for name in (each.dtype_name, each.name.lower(), each.ir_name.removeprefix("!ascend."))
     if each is not Element.VOID
 } | {"u8": Element.UINT8}
+_LARGEST_PRODUCT = 128 * 128
 
 
 def matmul(
@@ -48,9 +51,13 @@ def matmul(
     batch: int | None = None,
     bias: "bool | TypeName | None" = False,
     scale: float | Literal["scalar", "column"] | None = None,
+    row_scale: bool = False,
+    float_bias: "bool | TypeName" = False,
+    activation: Literal["relu", "gelu", "gelu_tanh", "silu"] | None = None,
     offset: int = 0,
     relu: bool = False,
     mode: str | None = None,
+    name: str = "matmul",
     schedule: Schedule | None = None,
     tune: bool = False,
     scales: str = "nearest",
@@ -59,13 +66,15 @@ def matmul(
     werror: bool = False,
     allow_unproved: bool = False,
 ) -> Kernel:
-    """The kernel of `epilogue(a @ b + bias)`. Call it with a, b, the bias and the scale, in that
-    order, as far as it has them; it returns the result.
+    """The kernel of `activation(relu(a @ b + bias) * scale * row_scale + float_bias)`, rounded to
+    `out`. Call it with a, b, bias, scale, row_scale and float_bias, in that order, as far as it has
+    them; it returns the result.
 
     `m=None` leaves M to run time. A type is a name, `xa.f16` or a NumPy type. `b` defaults to `a`,
     and `out` to the accumulator's type, as does a `bias` that is just true. "nz" weights have the
     shape [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or "column" is a float32
-    argument. The other options are those of `compile` and of a tile's store.
+    argument, and so is `row_scale`, with an entry for each row of each batch. `float_bias` is f32
+    if it is just true. The other options are those of `compile` and of a tile's store.
     """
     m, k, n = None if m is None else _size("m", m), _size("k", k), _size("n", n)
     outer = [] if batch is None else [_size("batch", batch)]
@@ -95,28 +104,74 @@ def matmul(
         raise ValueError(f"offset must fit 64 bits, got {offset}")
     if mode is not None:
         one_of("mode", mode, QuantMode.__members__)
-    if relu not in (True, False):
-        raise TypeError(f"relu must be True or False, got {relu!r}")
+    for option, switch in (("relu", relu), ("row_scale", row_scale)):
+        if switch not in (True, False):
+            raise TypeError(f"{option} must be True or False, got {switch!r}")
+    axes = {"scale": ("n",) * (scale == "column")}
+    if row_scale:
+        arguments["row_scale"] = DataType(Element.F32, (*outer, rows))
+        axes["row_scale"] = ("b0",) * len(outer) + ("m",)
+    if float_bias is not False:
+        arguments["float_bias"], axes["float_bias"] = DataType(_float(float_bias), (n,)), ("n",)
+    if activation is not None:
+        one_of("activation", activation, ACTIVATIONS)
+    if not (isinstance(cast(object, name), str) and name.isascii() and name.isidentifier()):
+        raise ValueError(f"name must be a C identifier, got {name!r}")
     result = DataType(accumulator if out is None else _element("out", out), (*outer, rows, n))
     caller = cast(Any, inspect.currentframe()).f_back
     place = Location(caller.f_code.co_filename, caller.f_lineno)
 
-    kernel = new_kernel("matmul", place)
-    values = {name: declare(kernel, name, each) for name, each in arguments.items()}
-    factor = values.get("scale")
+    kernel = new_kernel(name, place)
+    values = {role: declare(kernel, role, each) for role, each in arguments.items()}
+    given = {role: EpilogueInput(values[role], axes[role]) for role in axes if role in values}
+    formula = Formula(accumulator, result.element, given, constant, offset, bool(relu), activation)
+    reach = 2**31 if "bias" in values else k * _LARGEST_PRODUCT
+    is_split = _needs_vector_cores(formula, mode, options.scales, reach)
     op = MatmulOp(
         a=values["a"],
         b=values["b"],
         out=declare(kernel, "out", result, {RESULT: UnitAttr()}),
         bias=values.get("bias"),
-        inputs=[EpilogueInput(factor, "n" if scale == "column" else "")] if factor else [],
+        inputs=[*given.values()],
+        epilogue=formula.region() if is_split else None,
         a_layout=a_layout,
         b_layout=b_layout,
-    ).with_conversion(scale=factor or constant, offset=offset, relu=bool(relu), mode=mode)
+    )
+    if not is_split:
+        factor = values.get("scale") or constant
+        op.with_conversion(scale=factor, offset=offset, relu=bool(relu), mode=mode)
     for each in op.walk():
         each.location = kernel.location
     kernel.body.block.insert_op_before(op, cast(Operation, kernel.body.block.last_op))
     return logged(compile_module(module_of(kernel), options, Report(werror)))
+
+
+def _needs_vector_cores(formula: Formula, mode: str | None, policy: Scales, reach: int) -> bool:
+    """What neither kind of core can do is left to the copy-out, whose checks explain it."""
+    result = formula.result
+    obstacle = None
+    if mode is not None:
+        obstacle = "mode names a conversion of the copy-out; leave it out"
+    elif result not in VECTOR_RESULTS:
+        obstacle = f"out must be {alternatives(each.ir_name for each in VECTOR_RESULTS)}"
+    elif formula.offset and result not in SATURATIONS:
+        obstacle = "an offset needs an integer result"
+    if formula.activation or formula.inputs.keys() - {"scale"}:
+        if obstacle:
+            raise ValueError(f"with row_scale, float_bias or activation, {obstacle}")
+        return True
+    if obstacle:
+        return False
+    is_inexact = policy is Scales.EXACT and not formula.is_exact_on_the_cube(reach)
+    return is_inexact or not modes_for(formula.accumulator, result)
+
+
+def _float(given: object) -> Element:
+    element = Element.F32 if given is True else _element("float_bias", given)
+    if element not in FACTOR_ELEMENTS:
+        legal = alternatives(each.ir_name for each in FACTOR_ELEMENTS)
+        raise ValueError(f"float_bias must be {legal}, got {element.ir_name}")
+    return element
 
 
 def _integer(name: str, value: object) -> int:

@@ -33,6 +33,8 @@ class Announced(NamedTuple):
     """The ops whose rounding the kernel skips, and float matmuls that it does in integers."""
     scale_fitted: Scales | None = None
     keeps_nan: Collection[Location] = ()
+    saturates: bool = True
+    """Whether an integer sum that overflows a 16-bit float may end at its largest number."""
 
 
 def promised(
@@ -49,7 +51,9 @@ def promised(
     matmuls = [body for op in ops if (body := _contraction(op))]
     converted = _after_conversion(ops)
     relaxations = _relaxations(ops, matmuls, converted, announced)
-    saturates = any(isinstance(x.add, arith.AddiOp) or x.add in converted for x in matmuls)
+    saturates = announced.saturates and any(
+        isinstance(x.add, arith.AddiOp) or x.add in converted for x in matmuls
+    )
 
     def outputs(relaxations: Relaxations) -> dict[SSAValue, Enclosure]:
         return {

@@ -26,8 +26,9 @@ from .workload import Workload, workload_of
 class TileMatmulPass(ModulePass):
     """Replace each `ascend.matmul` by the loops and tile ops that its schedule describes.
 
-    The schedule has to be complete, as `ascend-schedule` leaves it. The epilogue becomes part of
-    the store, so it may hold only what the copy out of L0C computes: one `ascend.convert`.
+    The schedule has to be complete, as `ascend-schedule` leaves it. An `ascend.convert` in the
+    epilogue becomes part of the store. Any other epilogue becomes an `ascend.tile.map` on the sums,
+    which go to UB for it.
     """
 
     name = "ascend-tile"

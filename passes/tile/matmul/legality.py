@@ -42,6 +42,9 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     if pinned.through_ub and (obstacle := ub_obstacle(work, pinned.tile)):
         message = f"the result cannot go through UB, since {obstacle}"
         yield BAD_SCHEDULE(message, "leave through_ub out")
+    if work.vector and pinned.through_ub is False:
+        message = "the result has to go through UB, since the vector cores compute its epilogue"
+        yield BAD_SCHEDULE(message, "leave through_ub out")
     yield from _depth_conflicts(work, pinned)
     yield from _tile_conflicts(work, pinned)
     if pinned.unit_flag:

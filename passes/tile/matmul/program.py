@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, cast
 
-from xdsl.dialects import func
+from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import BlockArgument, SSAValue
 
@@ -20,18 +20,21 @@ from ....dialect.builder import (
     tracing,
 )
 from ....dialect.builder.scalars import Integer
-from ....dialect.epilogue import ConvertOp
+from ....dialect.builder.trace import current
+from ....dialect.epilogue import ConvertOp, EpilogueInput
 from ....dialect.kernel import KernelFunction, shape_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.schedule import CompleteSchedule, Pair
+from ....dialect.target.elements import Element
+from ....dialect.tile_map import MapOp
 from ....dialect.tiles import StoreOp
-from .orders import IndexRange, places
+from .orders import IndexRange, TilePosition, places
 from .store_paths import ub_slots
 from .workload import Workload
 
 
 def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> None:
-    """Appends the tile program to the matmul's kernel. `convert` is its whole epilogue."""
+    """Appends the tile program to the matmul's kernel. `convert` is its epilogue's, if any."""
     kernel, schedule = cast(func.FuncOp, matmul.parent_op()), matmul.pins.complete()
     with tracing(kernel, work.soc, matmul):
         a = _Operand("a", Matrix.whole(matmul.a, matmul.flatten("a")), work, schedule)
@@ -55,7 +58,11 @@ def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> 
                     cast(SSAValue, step.term).name_hint = "slice"
                     first = (k == 0) & (step == 0)
                     mmad(acc, a.load_slice(step), b.load_slice(step), first=first, bias=bias)
-            staged = _tile_in_ub(work, schedule.tile) if schedule.through_ub else None
+            if work.vector:
+                result = _mapped(matmul, work, acc, TilePosition(batch, rows, columns))
+                store(_window(out, batch, rows, columns), result)
+                continue
+            staged = _tile_in_ub(work, schedule.tile, work.out) if schedule.through_ub else None
             spans = (columns, rows) if work.out_transposed else (rows, columns)
             scale = _scale(matmul, convert, columns)
             window = _window(out, batch, *spans)
@@ -105,7 +112,8 @@ def _require_one_dynamic_size(matmul: MatmulOp, kernel: KernelFunction, size: In
         return sorted(each for each in shapes[array] if isinstance(each, str))
 
     arrays = (matmul.a, matmul.flatten("a")), (matmul.b, matmul.flatten("b")), (matmul.bias, None)
-    for array, flatten in arrays:
+    inputs = ((each.value, each.flatten) for each in matmul.epilogue_inputs if each.axes)
+    for array, flatten in (*arrays, *inputs):
         if array is None or DYNAMIC_INDEX not in shape_of(array):
             continue
         if (names_in(array), flatten) != (names_in(matmul.out), matmul.flatten("out")):
@@ -177,5 +185,36 @@ class _Operand:
         return load(turned, f"l0{self._name}", buffers=schedule.l0_buffers, mutex=self._mutex)
 
 
-def _tile_in_ub(work: Workload, tile: Pair) -> Matrix:
-    return alloc(tile, DataType(work.out), "ub", buffers=ub_slots(work, tile))
+def _tile_in_ub(work: Workload, tile: Pair, element: Element) -> Matrix:
+    return alloc(tile, DataType(element), "ub", buffers=ub_slots(work, tile))
+
+
+def _mapped(matmul: MatmulOp, work: Workload, acc: Matrix, position: TilePosition) -> Matrix:
+    """A tile in UB with the epilogue of the sums in `acc`."""
+    tile = cast(Pair, acc.shape)
+    # The inputs come first, so that they arrive while the cube is still at work.
+    inputs = [_map_input(each, position, ub_slots(work, tile)) for each in matmul.epilogue_inputs]
+    sums = _tile_in_ub(work, tile, work.accumulator)
+    sums.base.name_hint = "sums_ub"
+    store(sums, acc)
+    result = _tile_in_ub(work, tile, work.out)
+    current().append(MapOp([sums.base, *inputs], [result.base], matmul.epilogue.clone()))
+    return result
+
+
+def _map_input(given: EpilogueInput, position: TilePosition, slots: int) -> SSAValue:
+    """A scalar, or a tile in UB with the part of an epilogue's input that a result tile needs."""
+    if given.is_scalar:
+        return given.value
+    if not given.axes:
+        return current().append(memref.LoadOp.get(given.value, [])).res
+    axes = given.axes
+    if given.flatten is not None:
+        axes = [axis if axis in axes else "0" for axis in "mn"]
+    picks: dict[str, slice | Integer] = {f"b{at}": e for at, e in enumerate(position.batch)}
+    picks |= {"0": 0, "m": slice(*position.rows), "n": slice(*position.columns)}
+    *keys, last = (picks[axis] for axis in axes)
+    last = last if isinstance(last, slice) else slice(last, last + 1)
+    window = Matrix.whole(given.value, given.flatten)[(*keys, last)]
+    is_turned = axes[-1] == "m" or "n" in axes[:-1]
+    return load(window.T if is_turned else window, "ub", buffers=slots).base

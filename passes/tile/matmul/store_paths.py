@@ -6,7 +6,7 @@ from ....dialect.analysis.layouts import tile_layout
 from ....dialect.diagnostics import Problem
 from ....dialect.faults import BAD_SCHEDULE
 from ....dialect.schedule import Pair
-from ....dialect.target.hardware import FRACTAL_ROWS, Space
+from ....dialect.target.hardware import FRACTAL_ROWS, Space, ceil_div
 from ..layouts import may_gain_a_fractal
 from ..staging import FB_COLUMNS
 from .workload import Workload
@@ -19,6 +19,8 @@ _NARROW = "an 8-bit store to UB", "leave through_ub out"
 
 def ub_obstacle(work: Workload, tile: Pair | None) -> str | None:
     """Why the result cannot be stored through UB, if it cannot."""
+    if work.vector:
+        return None
     if work.out_transposed:
         return "it is stored transposed"
     if work.accumulates:
@@ -34,11 +36,21 @@ def _is_stored_in_parts(work: Workload, tile: Pair | None) -> bool:
 
 def ub_columns(work: Workload, columns: int) -> int:
     """The columns of a result tile in UB, with their padding."""
-    return tile_layout((1, columns), work.out, Space.UB).columns
+    return tile_layout((1, columns), work.copied_out, Space.UB).columns
 
 
 def ub_slot_bytes(work: Workload, tile: Pair) -> int:
-    return tile_layout(tile, work.out, Space.UB).slot_bytes
+    """The UB that one tile takes of a vector core. Each computes half of an epilogue's rows."""
+    if work.vector is None:
+        return tile_layout(tile, work.out, Space.UB).slot_bytes
+    rows, columns = ceil_div(tile[0], 2), tile[1]
+    return sum(
+        tile_layout(
+            (rows if "m" in axes else 1, columns if "n" in axes else 1), element, Space.UB
+        ).slot_bytes
+        for element, axes in (*work.vector.inputs, (work.out, "mn"))
+        if axes is not None
+    )
 
 
 def ub_slots(work: Workload, tile: Pair) -> int:

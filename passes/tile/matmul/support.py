@@ -6,12 +6,15 @@ from xdsl.ir import Operation
 
 from ....dialect import faults
 from ....dialect.assertions import RequireOp
-from ....dialect.diagnostics import pass_report, refuse
-from ....dialect.epilogue import ConvertOp
+from ....dialect.attributes import pointer_of
+from ....dialect.diagnostics import alternatives, pass_report, refuse
+from ....dialect.epilogue import ConvertOp, EpilogueInput
 from ....dialect.kernel import CORE
 from ....dialect.matmul import MatmulOp
 from ....dialect.ops import location_of
 from ....dialect.scalars import SCALAR_OPS
+from ....dialect.vector.op import SCALAR_TYPES
+from ....dialect.vector.region import ELEMENTS, region_findings
 from ...verify.memrefs import MEMREF_OPS
 from ...verify.ops import Findings, add_findings, note
 from ...verify.structure import function_problems
@@ -19,11 +22,11 @@ from ...verify.target import part_findings
 
 _BESIDE_A_MATMUL = (*SCALAR_OPS, *MEMREF_OPS, RequireOp, func.ReturnOp)
 """None of these writes to memory, so the tile program may follow them all."""
-_ONE_CONVERSION = "an epilogue is at most one ascend.convert of the sum, whose result it yields"
+_ONE_CONVERSION = "write one ascend.convert of the sum and yield it, or only arith and math ops"
 
 
 def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[MatmulOp]:
-    """The module's matmuls. Raises `CompileError` if linalg is left, or if one is out of place."""
+    """The module's matmuls. Raises `CompileError` if linalg is left, or one cannot be tiled."""
     ops = list(module.walk())
     matmuls = [op for op in ops if isinstance(op, MatmulOp)]
     with pass_report() as report:
@@ -34,6 +37,8 @@ def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[Ma
                 raise refuse(location_of(op), faults.NOT_MODELLED(message, fix_for_linalg))
         for matmul in matmuls:
             add_findings(_placement_findings(matmul), report)
+            check = _vector_findings if matmul.needs_vector_cores else _conversion_findings
+            add_findings(check(matmul), report)
     return matmuls
 
 
@@ -56,25 +61,44 @@ def _placement_findings(matmul: MatmulOp) -> Findings:
             yield op, faults.NOT_MODELLED(message, fix, note(matmul, "the matmul is here"))
 
 
-def conversion_of(matmul: MatmulOp) -> ConvertOp | None:
-    """The epilogue's one op, if it has one. Raises `CompileError` if it does more than convert."""
-    for each in matmul.epilogue_inputs:
-        if "m" in each.axes:
-            message = f"an epilogue input indexed by [{', '.join(each.axes)}] is not modelled"
-            fix = "the copy out of L0C takes a scalar, or one entry for each column, as in %s[n]"
-            raise refuse(location_of(matmul), faults.NOT_MODELLED(message, fix))
+def _conversion_findings(matmul: MatmulOp) -> Findings:
     *steps, end = matmul.epilogue.ops
     value, *elements = matmul.epilogue.block.args
-    convert = None
+    inputs = dict(zip(elements, matmul.epilogue_inputs, strict=True))
+    scales = [e for e, given in inputs.items() if given.axes == ("n",) or given.is_scalar]
     for op in steps:
         if not isinstance(op, ConvertOp):
-            message = f"{op.name} is not modelled in an epilogue"
-            raise refuse(location_of(op), faults.NOT_MODELLED(message, _ONE_CONVERSION))
-        if convert is not None or op.sum is not value or op.scale not in (None, *elements):
-            message = "ascend.convert takes the sum itself, and a scale that is an epilogue input"
-            raise refuse(location_of(op), faults.NOT_MODELLED(message, _ONE_CONVERSION))
-        convert = op
-    if end.operands[0] is not (value if convert is None else convert.result):
-        message = "the epilogue yields neither the sum nor its conversion"
-        raise refuse(location_of(end), faults.NOT_MODELLED(message, _ONE_CONVERSION))
-    return convert
+            message = f"{op.name} cannot share an epilogue with ascend.convert"
+        elif op is not steps[0] or op.sum is not value or op.scale not in (None, *scales):
+            message = "ascend.convert takes the sum itself, and a scalar or an input %s[n] as scale"
+        elif len(steps) == 1 and end.operands[0] is not op.result:
+            message = "the epilogue does not yield this conversion"
+        else:
+            continue
+        yield op, faults.NOT_MODELLED(message, _ONE_CONVERSION)
+        return
+
+
+def _vector_findings(matmul: MatmulOp) -> Findings:
+    yield from region_findings(matmul.epilogue.block)
+    if matmul.layout("out") == "nm":
+        message = "the vector cores, which compute this epilogue, cannot store it transposed"
+        yield matmul, faults.NOT_MODELLED(message, "swap a and b, with their layouts, instead")
+    if matmul.accumulate:
+        message = "the vector cores, which compute this epilogue, do not accumulate"
+        yield matmul, faults.NOT_MODELLED(message, "take out as an input, %out[m, n], and add it")
+    for each in (EpilogueInput(matmul.out, "mn"), *matmul.epilogue_inputs):
+        pointer = pointer_of(each.value.type)
+        if each.axes and pointer and pointer.element not in ELEMENTS:
+            message = f"the vector cores cannot compute in {pointer.element}"
+            yield matmul, faults.WRONG_TYPE(message, f"use {alternatives(ELEMENTS)}")
+        elif not each.axes and each.element_type not in SCALAR_TYPES:
+            message = f"the vector cores take no scalar of {each.element_type}"
+            fix = f"give {alternatives(SCALAR_TYPES)}, or an array with one axis of size 1"
+            yield matmul, faults.WRONG_TYPE(message, fix)
+
+
+def conversion_of(matmul: MatmulOp) -> ConvertOp | None:
+    """The epilogue's `ascend.convert`, if it has one."""
+    first = matmul.epilogue.block.first_op
+    return first if isinstance(first, ConvertOp) else None

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX
 
 from ....dialect import faults
 from ....dialect.analysis.layouts import load_unit
-from ....dialect.attributes import pointer_of
+from ....dialect.attributes import element_of, pointer_of
 from ....dialect.diagnostics import refuse
 from ....dialect.kernel import KernelFunction
 from ....dialect.matmul import MatmulOp
@@ -16,8 +16,10 @@ from ....dialect.ops import location_of
 from ....dialect.schedule import Pair
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import Soc, ceil_div
+from ....dialect.target.lanes import LaneProgram
 from ....dialect.target.operands import Pointer
 from ....dialect.target.rates import is_in_sectors
+from ....dialect.vector.region import RegionInput, RegionOutput, expand
 
 _LIKELY = {"m": (16, 256, 4096), "batch": (1, 8, 64)}
 """A size that is known only at run time is scheduled for all of these values."""
@@ -33,6 +35,14 @@ class Side(NamedTuple):
     is_nz: bool
     line_multiple: int
     """On chip, the number of lines is padded to a multiple of this."""
+
+
+class VectorWork(NamedTuple):
+    """An epilogue that the vector cores compute."""
+
+    inputs: tuple[RegionInput, ...]
+    """The sums, and then the epilogue's inputs."""
+    program: LaneProgram
 
 
 class Workload(NamedTuple):
@@ -59,6 +69,12 @@ class Workload(NamedTuple):
     """The bytes of bias for each column."""
     scale_bytes: int
     """The bytes of config word for each column."""
+    vector: VectorWork | None
+
+    @property
+    def copied_out(self) -> Element:
+        """The type in which a tile leaves L0C."""
+        return self.accumulator if self.vector else self.out
 
     @property
     def likely_sizes(self) -> tuple[int, ...]:
@@ -98,7 +114,8 @@ def workload_of(matmul: MatmulOp) -> Workload:
             fix = "give K, N and the other sizes"
             raise refuse(location_of(matmul), faults.NOT_MODELLED(message, fix))
     bias = matmul.bias and cast(Pointer, pointer_of(matmul.bias.type))
-    has_column_scales = any(each.axes == "n" for each in matmul.epilogue_inputs)
+    has_column_scales = any(each.axes == ("n",) for each in matmul.epilogue_inputs)
+    vector = _vector_work(matmul) if matmul.needs_vector_cores else None
     a = _side(matmul, "a")
     return Workload(
         soc=KernelFunction(cast(func.FuncOp, matmul.parent_op())).soc,
@@ -116,8 +133,18 @@ def workload_of(matmul: MatmulOp) -> Workload:
         out_transposed=matmul.layout("out") == "nm",
         accumulates=matmul.accumulate is not None,
         bias_bytes=bias.element.bytes() if bias else 0,
-        scale_bytes=Element.INT64.bytes() if has_column_scales else 0,
+        scale_bytes=Element.INT64.bytes() if has_column_scales and not vector else 0,
+        vector=vector,
     )
+
+
+def _vector_work(matmul: MatmulOp) -> VectorWork:
+    inputs = [RegionInput(matmul.accumulator, "mn")]
+    for each in matmul.epilogue_inputs:
+        axes = "".join(axis for axis in "mn" if axis in each.axes) if each.axes else None
+        inputs.append(RegionInput(cast(Element, element_of(each.element_type)), axes))
+    program = expand(matmul.epilogue.block, inputs, [RegionOutput(matmul.element("out"))])
+    return VectorWork(tuple(inputs), program)
 
 
 def _side(matmul: MatmulOp, role: Literal["a", "b"]) -> Side:

@@ -21,8 +21,8 @@ func.func @sound(%a: memref<2x16x64xi8>, %b: memref<64x2x16xi8>, %out: memref<2x
 // -----
 func.func @unsound(%a: memref<2x16x32xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %a1 = ascend.tile.alloc : !ascend.tile<32x32xi8, l1>
-  // expected-error @below {{cannot be flattened at axis 3}}
-  ascend.tile.load %a1, %a[0, 0], flatten = 3
+  // expected-error @below {{cannot be flattened at axis 4}}
+  ascend.tile.load %a1, %a[0, 0], flatten = 4
   // expected-error @below {{cannot be flattened at axis 1}}
   ascend.tile.load %a1, %a[0, 0], flatten = 1, nz = true
   // expected-error @below {{src needs 2 to index, but has 3 indices}}

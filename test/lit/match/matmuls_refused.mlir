@@ -20,13 +20,6 @@ func.func @not_filled(%a: !i8, %b: !i8) -> !i32 {
   return %0 : !i32
 }
 
-func.func @added_to_a_tensor(%a: !i8, %b: !i8, %c: !i32) -> !i32 {
-  // expected-error @below {{has a bias for each element}}
-  // expected-fix @below {{accumulate into a memref argument}}
-  %0 = linalg.matmul ins(%a, %b : !i8, !i8) outs(%c : !i32) -> !i32
-  return %0 : !i32
-}
-
 func.func @wrapping_sum(%a: !i8, %b: !i8) -> !i8 {
   %zeros = arith.constant dense<0> : !i8
   // expected-error @below {{may overflow in i8}}

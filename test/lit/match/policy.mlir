@@ -1,7 +1,8 @@
-// What each policy lets through. The diagnostics are numbered, so the first functions have none.
-// RUN: not ascend-opt %s -p ascend-match-linalg 2>&1 | grep -E ': (error|remark): ' | grep -n '' | filecheck %s --check-prefix NEAREST
-// RUN: ascend-opt %s -p 'ascend-match-linalg{scales=truncate}' 2>&1 | grep -E ': (error|remark): ' | grep -n '' | filecheck %s --check-prefix TRUNCATE
-// RUN: not ascend-opt %s -p 'ascend-match-linalg{scales=exact}' 2>&1 | grep -E ': (error|remark): ' | grep -n '' | filecheck %s --check-prefix EXACT
+// What each policy leaves to the copy-out, which `ascend.convert` stands for.
+// RUN: ascend-opt %s -p 'ascend-match{scales=nearest}' | filecheck %s --check-prefixes CHECK,FITTED,NEAREST
+// RUN: ascend-opt %s -p 'ascend-match{scales=truncate}' | filecheck %s --check-prefixes CHECK,FITTED,TRUNCATE
+// RUN: ascend-opt %s -p 'ascend-match{scales=exact}' | filecheck %s --check-prefixes CHECK,EXACT
+// RUN: ascend-opt %s -p 'ascend-match{scales=nearest}' 2>&1 | filecheck %s --check-prefix REMARK
 
 !f16 = tensor<16x16xf16>
 !bf16 = tensor<16x16xbf16>
@@ -13,6 +14,9 @@ func.func private @sums(%a: !f16, %b: !f16) -> !f32 {
   return %sums : !f32
 }
 
+// CHECK-LABEL: @power_of_two_commutes_with_bf16(
+// FITTED: ascend.convert
+// EXACT: arith.mulf
 func.func @power_of_two_commutes_with_bf16(%a: !f16, %b: !f16) -> !bf16 {
   %0 = func.call @sums(%a, %b) : (!f16, !f16) -> !f32
   %1 = arith.truncf %0 : !f32 to !bf16
@@ -21,6 +25,8 @@ func.func @power_of_two_commutes_with_bf16(%a: !f16, %b: !f16) -> !bf16 {
   return %2 : !bf16
 }
 
+// CHECK-LABEL: @f32_result_of_a_scale_that_fits(
+// CHECK: ascend.convert
 func.func @f32_result_of_a_scale_that_fits(%a: !f16, %b: !f16) -> !f32 {
   %0 = func.call @sums(%a, %b) : (!f16, !f16) -> !f32
   %scale = arith.constant dense<0.75> : !f32
@@ -28,10 +34,10 @@ func.func @f32_result_of_a_scale_that_fits(%a: !f16, %b: !f16) -> !f32 {
   return %1 : !f32
 }
 
-// NEAREST: {{^1:.*}} remark: arith.truncf rounds to f16, where the kernel keeps f32 [more-precise]
-// TRUNCATE: {{^1:.*}} remark: arith.truncf rounds to f16
-// TRUNCATE-NOT: policy.mlir
-// EXACT: {{^1:.*}} error: arith.truncf rounds to f16, where the kernel keeps f32, so bits may differ [inexact-scale]
+// CHECK-LABEL: @f16_may_overflow_before_the_scale(
+// FITTED: ascend.convert
+// EXACT: arith.mulf
+// REMARK: remark: arith.truncf rounds to f16, where the kernel keeps f32 [more-precise]
 func.func @f16_may_overflow_before_the_scale(%a: !f16, %b: !f16) -> !f16 {
   %0 = func.call @sums(%a, %b) : (!f16, !f16) -> !f32
   %1 = arith.truncf %0 : !f32 to !f16
@@ -40,7 +46,10 @@ func.func @f16_may_overflow_before_the_scale(%a: !f16, %b: !f16) -> !f16 {
   return %2 : !f16
 }
 
-// NEAREST-NEXT: error: the scale 0.1 does not fit 10 mantissa bits, which an f32 result would show
+// CHECK-LABEL: @f32_result_of_an_inexact_scale(
+// NEAREST: arith.mulf
+// TRUNCATE: ascend.convert
+// EXACT: arith.mulf
 func.func @f32_result_of_an_inexact_scale(%a: !f16, %b: !f16) -> !f32 {
   %0 = func.call @sums(%a, %b) : (!f16, !f16) -> !f32
   %scale = arith.constant dense<0.1> : !f32
@@ -48,7 +57,10 @@ func.func @f32_result_of_an_inexact_scale(%a: !f16, %b: !f16) -> !f32 {
   return %1 : !f32
 }
 
-// NEAREST-NEXT: error: a run-time scale may not fit 10 mantissa bits
+// CHECK-LABEL: @f32_result_of_an_unknown_scale(
+// NEAREST: arith.mulf
+// TRUNCATE: ascend.convert
+// EXACT: arith.mulf
 func.func @f32_result_of_an_unknown_scale(%a: !f16, %b: !f16, %s: f32) -> !f32 {
   %0 = func.call @sums(%a, %b) : (!f16, !f16) -> !f32
   %scale = tensor.splat %s : !f32

@@ -91,7 +91,7 @@ func.func @sum_type(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x
 // -----
 
 func.func @short_input(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>, %s: memref<16xf32>) attributes {ascend.core = #ascend.core<aic>} {
-  // expected-error @below {{[n] needs an array of 48}}
+  // expected-error @below {{the index n needs an axis of 48}}
   ascend.matmul %a, %b into %out epilogue(%sum: i32, %e: f32 = %s[n]) {
     ascend.yield %sum : i32
   }

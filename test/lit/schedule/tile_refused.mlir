@@ -13,8 +13,8 @@ func.func @sound(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48x
 
 func.func @arithmetic(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
   ascend.matmul %a, %b into %out epilogue(%sum: i32) {
-  // expected-error @below {{arith.muli is not modelled in an epilogue}}
-    %0 = arith.muli %sum, %sum : i32
+  // expected-error @below {{the vector cores cannot compute arith.divsi}}
+    %0 = arith.divsi %sum, %sum : i32
     ascend.yield %0 : i32
   }
   func.return
@@ -34,20 +34,34 @@ func.func @two_conversions(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: mem
 
 // -----
 
-func.func @unused_conversion(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>, %s: i32) attributes {ascend.core = #ascend.core<aic>} {
-  ascend.matmul %a, %b into %out epilogue(%sum: i32, %e: i32 = %s) {
-  // expected-error @below {{yields neither the sum nor its conversion}}
-    ascend.yield %e : i32
+func.func @conversion_and_arithmetic(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  ascend.matmul %a, %b into %out epilogue(%sum: i32) {
+    %0 = ascend.convert %sum, relu : i32 to i32
+  // expected-error @below {{arith.muli cannot share an epilogue with ascend.convert}}
+    %1 = arith.muli %0, %0 : i32
+    ascend.yield %1 : i32
   }
   func.return
 }
 
 // -----
 
-func.func @row_scales(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>, %s: memref<16xf32>) attributes {ascend.core = #ascend.core<aic>} {
-  // expected-error @below {{an epilogue input indexed by [m] is not modelled}}
+func.func @conversion_by_rows(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xf16>, %s: memref<16xf32>) attributes {ascend.core = #ascend.core<aic>} {
   ascend.matmul %a, %b into %out epilogue(%sum: i32, %e: f32 = %s[m]) {
-    ascend.yield %sum : i32
+  // expected-error @below {{and a scalar or an input %s[n] as scale}}
+    %0 = ascend.convert %sum, scale = %e : i32 to f16
+    ascend.yield %0 : f16
+  }
+  func.return
+}
+
+// -----
+
+func.func @transposed_arithmetic(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<48x16xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{cannot store it transposed}}
+  ascend.matmul %a, %b into %out, out_layout = nm epilogue(%sum: i32) {
+    %0 = arith.muli %sum, %sum : i32
+    ascend.yield %0 : i32
   }
   func.return
 }

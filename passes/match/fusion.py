@@ -1,0 +1,119 @@
+"""An epilogue that the copy-out computes, and whether that gives the source's every bit."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from xdsl.ir import BlockArgument
+
+from ...dialect.kernel import shape_of
+from ...dialect.target.elements import Element
+from ...dialect.target.instructions.copy_out_settings import coefficient_problem
+from ...dialect.target.quant import Scales, float_bits, stays_finite
+from .ending import result_element
+from .epilogue import Epilogue
+from .nans import nan_remarks
+from .operands import bits_of
+from .precision import Roundings
+from .product import Product, Remarks
+from .scale import Scale
+from .steps import Step, chain_of
+from .terms import BeyondCopyOut, Term
+
+_TAME = 2.0**90
+"""No i32 leaves the normal range of f32 or bf16 when it is multiplied or divided by this."""
+
+
+class Fusion(NamedTuple):
+    epilogue: Epilogue
+    element: Element
+    accumulate: bool
+    remarks: Remarks
+    is_exact: bool
+
+    @property
+    def reads(self) -> list[object]:
+        return [self.epilogue.bias.value, *(each.value for each in self.epilogue.scale.factors)]
+
+
+def fuse(
+    product: Product, result: Term, is_target: Callable[[Term | None], bool], policy: Scales
+) -> Fusion:
+    """Raises `BeyondCopyOut` unless the copy-out comes as close as `nearest` promises."""
+    steps, start = chain_of(result)[1], product.total.start
+    if accumulate := is_target(start):
+        start = None
+    elif steps and steps[-1].name == "add" and is_target(steps[-1].other):
+        accumulate, steps = True, steps[:-1]
+    epilogue = _epilogue(product, start, steps)
+    element, scale, bias = result_element(epilogue, result), epilogue.scale, epilogue.bias.value
+    is_plain = not scale.factors and not epilogue.relu and element is epilogue.accumulator
+    if accumulate and not is_plain:
+        raise BeyondCopyOut
+    if any(coefficient_problem("the scale", float_bits(each)) for each in scale.constant):
+        raise BeyondCopyOut
+    fits = scale.is_short_argument if scale.arguments else all(scale.fits())
+    if element is Element.F32 and policy is Scales.NEAREST and not fits:
+        raise BeyondCopyOut  # An f32 result would show the rounded scale.
+    if policy is Scales.EXACT and not scale.factors and result.type == product.total.type:
+        for op in product.narrow_sum:
+            epilogue.roundings.skipped.pop(op, None)
+    remarks = epilogue.roundings.remarks(epilogue.may_fit)
+    remarks += [] if epilogue.is_integer else nan_remarks(steps)
+    # A bias that is an argument counts as 0: only a run can tell more.
+    remarks += product.saturation(bias if isinstance(bias, list) else [0])
+    is_exact = fits and not remarks and _keeps_extremes(epilogue, element)
+    return Fusion(epilogue, element, accumulate, remarks, is_exact)
+
+
+def _epilogue(product: Product, start: Term | None, steps: list[Step]) -> Epilogue:
+    total, columns, roundings = product.total, product.columns, Roundings()
+    epilogue = Epilogue(product.accumulator, product.largest_sum, columns, roundings)
+    if not product.is_integer:  # The operands' scales move behind the sum.
+        epilogue.start_as_float()
+        for step, other in product.scales:
+            factors = columns.factors(other, roundings.regrouped)
+            epilogue.multiply(factors, step, step.name == "arith.divf")
+        roundings.pending.clear()
+        roundings.skipped |= product.skipped(sum_is_exact=epilogue.sum_is_exact)
+        if bits_of(total) > 32:
+            roundings.add(total)
+    if start:
+        epilogue.add_bias(start, 1, total)
+    if not product.is_integer:
+        roundings.add(total)
+    if product.zero_point:
+        epilogue.bias.add(product.correction(), product.axes.a.shifts[0][0].op)
+    epilogue.follow(steps)
+    bias = epilogue.bias.value
+    if isinstance(bias, BlockArgument) and shape_of(bias)[-1:] != (columns.count,):
+        raise BeyondCopyOut
+    if (
+        isinstance(bias, list)
+        and epilogue.is_integer
+        and not -(2**31) <= max(bias, key=abs) < 2**31
+    ):
+        raise BeyondCopyOut
+    return epilogue
+
+
+def _keeps_extremes(epilogue: Epilogue, element: Element) -> bool:
+    """Whether the copy-out agrees with the source on overflow, infinity and negative zeros too."""
+    scale = epilogue.scale
+    most = math.inf if scale.arguments else max(abs(float(e)) for e in scale.constant)
+    is_positive = not scale.arguments and min(scale.constant) > 0
+    # The chip's ReLU gives +0 whatever the scale, where the source may give -0 or NaN.
+    shows_sign = element.is_float or not epilogue.is_integer
+    if scale.not_negative or (epilogue.relu and shows_sign and not is_positive):
+        return False
+    if not epilogue.is_integer:  # A float sum may overflow or underflow between two scalings.
+        return len(epilogue.scalings) < 2 and not epilogue.may_wrap
+    partial_scales = [Scale(each) for each in epilogue.scalings[:-1]]
+    return (
+        # The chip saturates a sum that its bias takes out of i32, and the source wraps.
+        not isinstance(epilogue.bias.value, BlockArgument)
+        and not any(each.arguments for each in partial_scales)
+        and all(1 / _TAME < abs(e) < _TAME for each in partial_scales for e in each.constant)
+        and (epilogue.is_finite or stays_finite(epilogue.reach * most, element))
+        and not (epilogue.may_wrap and epilogue.reach * most > 2**30)
+    )

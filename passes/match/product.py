@@ -1,0 +1,126 @@
+"""What the cube's sums lack of the source's: zero points, and the roundings of the operands."""
+
+import math
+from typing import Any, cast
+
+from xdsl.dialects.builtin import IntegerType
+from xdsl.ir import Operation
+
+from ...dialect.analysis.saturation import ColumnWeights, saturation_problem
+from ...dialect.constants import pattern_of
+from ...dialect.diagnostics import Problem
+from ...dialect.target.elements import Element
+from .axes import Axes
+from .columns import Numbers
+from .operands import Contraction, Operand, bits_of
+from .precision import keeps_f32, precision_of
+from .terms import ELSEWHERE, NO_MATMUL, Refusal, is_power_of_two
+
+_INT8_LIMIT = 128
+
+Remarks = list[tuple[Operation, Problem]]
+
+
+class Product:
+    """One reading of a contraction as A times B. Raises `Refusal` if the cube cannot sum it."""
+
+    def __init__(self, contraction: Contraction, axes: Axes) -> None:
+        self.total, self.multiply, self.axes = contraction.total, contraction.multiply, axes
+        self.accumulator, self.columns = contraction.accumulator, axes.as_columns(self.total)
+        self.is_integer = self.multiply.name == "arith.muli"
+        """Whether the source, and not only the cube, sums integers."""
+        self.scales = [each for operand in (axes.a, axes.b) for each in operand.scales]
+        self.zero_point, other = map(self._zero_point, (axes.a, axes.b))
+        if other or (self.zero_point and axes.b.load.source.argument):
+            op = (axes.b if other else axes.a).shifts[0][0].op
+            side, sums = ("B", "row sums of A") if other else ("A", "column sums of B")
+            message = (
+                f"{side} has the zero point {other or self.zero_point}, which needs the {sums}"
+            )
+            fix = f"make B a constant, or add {-self.zero_point} times its column sums to the bias"
+            fix = "quantise the weights symmetrically, with a zero point of 0" if other else fix
+            raise Refusal(op, NO_MATMUL, message, fix)
+        largest = (_INT8_LIMIT + abs(self.zero_point)) * _INT8_LIMIT
+        self.largest_sum = largest * cast(int, self.total.size)
+        for term, limit in ((self.multiply, largest), (self.total, self.largest_sum)):
+            if self.is_integer and limit >= 1 << min(bits_of(term), 32) - 1 and bits_of(term) != 32:
+                message = f"{term.op.name} may overflow in {term.type} where the cube's i32 differs"
+                raise Refusal(term.op, NO_MATMUL, message, "multiply and sum in i32")
+
+    def _zero_point(self, operand: Operand) -> int:
+        total = 0
+        for step, other, sign in operand.shifts:
+            number = self.columns.number(other)
+            if number is None or number % 1 or abs(total + sign * number) > _INT8_LIMIT:
+                message = "the zero point of an operand is not one constant integer in [-128, 128]"
+                fix = "make it a constant; for the weights, make it 0"
+                raise Refusal(step.op, NO_MATMUL, message, fix)
+            total += sign * int(number)
+            if isinstance(step.type, IntegerType) and bits_of(step) < 16:
+                raise Refusal(step.op, NO_MATMUL, f"{step.name} may wrap", "compute it in i32")
+        return total
+
+    def correction(self) -> Numbers:
+        """What the zero point of A adds to the sums of each column."""
+        if math.prod(cast("tuple[int, ...]", self.axes.b.load.source.shape[:-2])) > 1:
+            message = "the zero point of A would need a bias for each batch of B"
+            raise Refusal(self.total.op, NO_MATMUL, message, "quantise A with a zero point of 0")
+        return [-self.zero_point * (e.positive + e.negative) for e in self._column_weights()]
+
+    def _column_weights(self) -> list[ColumnWeights]:
+        """The column sums of a constant B. With batches, each is the most extreme among them."""
+        import numpy as np  # Only here: compiling is otherwise without it.
+
+        source = self.axes.b.load.source
+        matrix = (1, *cast("tuple[int, ...]", source.shape))[-2:]
+        data = pattern_of(cast(Any, source.origin)).expanded()
+        weights = np.frombuffer(data, np.int8).reshape(-1, *matrix)
+        along_k = 1 + self.axes.b_transposed
+        positive = weights.clip(min=0).sum(along_k, dtype=np.int64).max(0)
+        negative = weights.clip(max=0).sum(along_k, dtype=np.int64).min(0)
+        return list(map(ColumnWeights, positive.tolist(), negative.tolist()))
+
+    def saturation(self, biases: Numbers) -> Remarks:
+        """A warning, if integer sums that start from these numbers can leave i32."""
+        k, biases = cast(int, self.total.size), [int(each) for each in biases]
+        problem = saturation_problem(k, biases) if self.accumulator is Element.INT32 else None
+        if problem and not self.axes.b.load.source.argument:
+            biases *= self.columns.count // len(biases)
+            problem = saturation_problem(k, biases, self._column_weights())
+        return [(self.total.op, problem)] if problem else []
+
+    @property
+    def narrow_sum(self) -> list[Operation]:
+        """The ops of a float sum under 32 bits. The cube's f32 is within the bound of its order."""
+        terms = (self.total, self.multiply)
+        return [e.op for e in terms if e.type == self.total.type and bits_of(e) < 32]
+
+    def skipped(self, *, sum_is_exact: bool) -> dict[Operation, str]:
+        """The ops up to the sum whose roundings the cube does not make, and what each does."""
+        if self.is_integer:
+            return {}
+        values = (self.columns.numbers(other) for _, other in self.scales)
+        is_exact = all(each and all(map(is_power_of_two, each)) for each in values)
+        narrow = [*self.axes.a.narrowings, *self.axes.b.narrowings]
+        # 16 bits hold an int8, and bf16 also holds a power of two times what it held.
+        rounding = [
+            each
+            for each in narrow
+            if not isinstance(each.type, IntegerType)
+            and (
+                not precision_of(each)
+                or (self.scales and not (is_exact and str(each.type) == "bf16"))
+            )
+        ]
+        rounding += [each for each in (self.total, self.multiply) if bits_of(each) < 32]
+        if coarse := next((each for each in rounding if not precision_of(each)), None):
+            message = f"{coarse.op.name} rounds to {coarse.type} before the sum is complete"
+            fix = f"sum in f32, and round an operand {ELSEWHERE}"
+            raise Refusal(coarse.op, NO_MATMUL, message, fix)
+        if self.accumulator is Element.INT32:
+            what = "sums dequantised operands as floats, where the kernel sums exact integers"
+            return {self.total.op: what} if rounding or not (is_exact and sum_is_exact) else {}
+        skipped = {each.op: keeps_f32(each) for each in rounding}
+        if not is_exact:
+            skipped.setdefault(self.scales[0][0].op, "rounds an operand; the kernel scales the sum")
+        return skipped
