@@ -167,12 +167,8 @@ class Profile:
         return None
 
     def _cause(self, stall: Stall) -> str:
-        waiting, awaited, buffer = (
-            _unit_name(stall.waiting),
-            _unit_name(stall.awaited),
-            stall.buffer,
-        )
-        if buffer is None:
+        waiting, awaited = _unit_name(stall.waiting), _unit_name(stall.awaited)
+        if (buffer := stall.buffer) is None:
             return f"{waiting} waits for {awaited}"
         if not stall.refills:
             return f"{waiting} waits for {awaited} to fill {buffer}"

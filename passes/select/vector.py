@@ -6,7 +6,7 @@ from xdsl.dialects import arith, scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect import faults
-from ...dialect.analysis.affine import Value, residues
+from ...dialect.analysis.affine import Value, high_of, residues
 from ...dialect.analysis.layouts import block_elements
 from ...dialect.scalars import INDEX
 from ...dialect.target.elements import Element
@@ -119,5 +119,7 @@ def _to_l1(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Operation:
     )
     call.location = op.location
     block.add_ops([call, scf.YieldOp()])
-    slabs = builder.value(up(columns, width) // width, "slabs")
+    count = up(columns, width) // width
+    # A ragged tile copies its spare slabs too, since a constant count is far quicker to prove.
+    slabs = builder.value(high_of(count) if isinstance(column, int) else count, "slabs")
     return scf.ForOp(builder.value(0), slabs, builder.value(1), [], block)

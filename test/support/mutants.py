@@ -1,6 +1,6 @@
 """Seeded one-step mutants of sound kernels, judged by the static checks and by the machine.
 
-Run it for the counts of a long run: `python test/support/mutants.py COUNT [FIRST_SEED]`.
+Run it for the counts of a long run: `python test/support/mutants.py COUNT [FIRST [SOURCE...]]`.
 """
 
 import logging
@@ -11,7 +11,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import machine_kernels
+import ml_dtypes  # noqa: F401  It gives NumPy the name bfloat16.
 import numpy as np
+import vector_kernels
+import vector_tile_kernels
 from legal_kernels import legal_kernel
 from random_products import random_product
 from reading import read_module
@@ -20,12 +23,14 @@ from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+import xdsl_ascend as xa
 from xdsl_ascend.dialect import faults
 from xdsl_ascend.dialect.diagnostics import CompileError, Report, Severity, collecting
 from xdsl_ascend.dialect.kernel import kernels_of
 from xdsl_ascend.dialect.ops import OFFSET, InstructionOp
 from xdsl_ascend.dialect.target.hardware import ceil_div
 from xdsl_ascend.dialect.target.operands import Choice, Flag, Integer, PointerOperand
+from xdsl_ascend.dialect.vector.op import VectorOp
 from xdsl_ascend.interpreter.ir_driver import run_kernel
 from xdsl_ascend.passes.verify import VerifyPass
 from xdsl_ascend.passes.verify.structure import structure_findings
@@ -60,7 +65,32 @@ def lowered(seed):
             return product.compile().ir, product.arguments
 
 
-SOURCES = [generated, written_by_hand, lowered]
+def vector_by_hand(seed):
+    rng = random.Random(seed)
+    text = rng.choice(vector_kernels.SOUND)(rng.randint(1, 200), rng.randint(1, 3))
+    return text, machine_kernels.run(text)[1]
+
+
+def vector_lowered(seed):
+    rng = random.Random(seed)
+    m, k, n = rng.randint(1, 100), rng.randint(1, 150), rng.randint(1, 100)
+    make, *sizes = rng.choice(
+        [
+            (vector_tile_kernels.per_token_w8a8, k, n),
+            (vector_tile_kernels.dynamic_w8a8, k, n),
+            (vector_tile_kernels.row_quantisation, k, rng.randint(4, 16)),
+            (vector_tile_kernels.softmax, n, 8, 100),
+            (vector_tile_kernels.weight_only, k, n),
+            (vector_tile_kernels.negated_in_place, k, n),
+            (vector_tile_kernels.chained,),
+        ]
+    )
+    kernel = xa.compile(make(m, *sizes))
+    shapes = [(each.shape, each.pointer.element.dtype_name) for each in kernel.function.parameters]
+    return kernel.ir, [np.ones(*each) for each in shapes]
+
+
+SOURCES = [generated, written_by_hand, lowered, vector_by_hand, vector_lowered]
 
 
 def _nearby(number, rng):
@@ -77,12 +107,31 @@ def _move(op, rng):
     others = list(op.get_toplevel_object().body.walk())
     place = others.index(op) + rng.choice([-8, -4, -3, -2, -1, 2, 3, 4, 5, 9])
     target = others[min(max(place, 1), len(others) - 1)]
-    if target is not op:
+    if not op.is_ancestor(target):
         op.detach()
         Rewriter.insert_op(op, InsertPoint.before(target))
 
 
+def _alter_vector(op, rng):
+    """Changes the rows, the columns, or the place or the pitch of one operand."""
+    sizes, ports = {"rows": op.rows, "columns": op.columns}, list(op.ports.values())
+    index = rng.choice([i for i, each in enumerate(ports) if not each.is_scalar])
+    field = rng.choice([*sizes, "offset", *["pitch"] * bool(ports[index].pitch)])
+    old = sizes[field] if field in sizes else getattr(ports[index], field)
+    new = abs(_nearby(old if isinstance(old, int) else 1, rng))
+    if field in sizes:
+        sizes[field] = new
+    else:
+        ports[index] = ports[index]._replace(**{field: new})
+    inputs, outputs = ports[: len(op.inputs)], ports[len(op.inputs) :]
+    body = op.detach_region(op.body)
+    Rewriter.replace_op(op, VectorOp(**sizes, inputs=inputs, outputs=outputs, body=body))
+
+
 def _alter(op, rng):
+    if isinstance(op, VectorOp):
+        _alter_vector(op, rng)
+        return
     arguments = op.arguments
     operand = rng.choice([each for each in op.instruction.operands.values() if not each.reserved])
     name = operand.name + OFFSET * isinstance(operand, PointerOperand)
@@ -111,14 +160,15 @@ def _alter_scalar(op, rng):
     op.operands[index] = new.result
 
 
-def mutant(seed):
+def mutant(seed, sources):
     """The text of a changed kernel that the machine can take, and its arguments."""
     rng = random.Random(seed)
-    text, arguments = rng.choice(SOURCES)(seed)
+    text, arguments = rng.choice(sources)(seed)
     while True:
         module = read_module(text, Report())
         before = module_text(module)
         calls = [op for op in module.walk() if isinstance(op, InstructionOp)]
+        vectors = [op for op in calls if isinstance(op, VectorOp)]
         scalars = [
             op
             for op in module.walk()
@@ -130,6 +180,7 @@ def mutant(seed):
                 (_delete, calls),
                 (_move, calls),
                 *[(_alter, [op for op in calls if op.instruction.operands])] * 2,
+                *[(_alter, vectors)] * bool(vectors),
                 *[(_alter_scalar, scalars)] * bool(scalars),
             ]
         )
@@ -157,8 +208,8 @@ class Outcome(NamedTuple):
         return self.static == "error" and self.machine == "clean"
 
 
-def judge(seed):
-    text, arguments = mutant(seed)
+def judge(seed, sources=SOURCES):
+    text, arguments = mutant(seed, sources)
     static = Report(sources={"<text>": text})
     module = read_module(text, static)
     with suppress(CompileError), collecting(static):
@@ -191,13 +242,14 @@ def _reads_a_table(diagnostic, lines):
 
 
 if __name__ == "__main__":
-    count, first = (*map(int, sys.argv[1:]), 0)[:2]
+    count, first = (*map(int, sys.argv[1:3]), 0)[:2]
+    chosen = [each for each in SOURCES if each.__name__ in sys.argv[3:]] or SOURCES
     logging.disable()
     counts = Counter()
     for seed in range(first, first + count):
-        outcome = judge(seed)
+        outcome = judge(seed, chosen)
         counts[outcome[:2]] += 1
         if outcome.is_missed or outcome.is_false_alarm:
-            print(f"seed {seed}\n{outcome.reports}")
+            print(f"seed {seed}\n{outcome.reports}", flush=True)
     for (static, machine), number in sorted(counts.items()):
         print(f"{number:6}  static: {static:9} machine: {machine}")

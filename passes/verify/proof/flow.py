@@ -8,6 +8,8 @@ from collections.abc import Generator, Mapping
 from functools import partial, singledispatchmethod
 from typing import cast
 
+from xdsl.ir import Operation
+
 from ....dialect.analysis.affine import Value, high_of, low_of, unknowns_of
 from ....dialect.analysis.arithmetic import least
 from ....dialect.analysis.solver import Facts, assume, bearing_on, example, implies, value_in
@@ -25,7 +27,7 @@ from ....dialect.target.layouts import ROW_PITCH, pitch_problem
 from ....dialect.target.quant import Relu
 from .evaluator import CoreId, Extent
 from .ordering import memory_of
-from .tiles import Defined, HeldTile, Tiles, are_equal, has_layout, joined
+from .tiles import Defined, HeldTile, Tiles, are_equal, joined
 
 Address = tuple[Extent, Value]
 """An extent, and a byte address in its memory."""
@@ -35,6 +37,11 @@ Results = dict[tuple[str, int], Defined | None]
 
 Size = tuple[Value, Value]
 """Rows, and bytes of width."""
+
+
+def _has_layout(writer: Operation) -> bool:
+    """Bytes that were copied or filled as they are have no layout to disagree with."""
+    return cast(InstructionOp, writer).instruction.has_layout
 
 
 def _divided(distance: Value, pitch: Value, facts: Facts) -> tuple[Value, Value]:
@@ -75,13 +82,8 @@ class Flow:
         return {(call.pointers[0].name, 0): self._result(call)}
 
     def defines_all(self, name: str, result: Defined | None) -> bool:
-        """Whether a vector function or a copy on chip leaves only defined bytes at `name`."""
-        call = self._call
-        if result is None or not isinstance(call, VectorFunction | ub_copies.BlockCopy):
-            return False
-        if isinstance(call, VectorFunction):
-            return result == self._matrices[name]
-        return result == _landed(call, call.burst_count, BLOCK * call.burst_len)
+        """Whether the call is a vector function that leaves only defined bytes at `name`."""
+        return isinstance(self._call, VectorFunction) and result == self._matrices[name]
 
     def _holds(self, *values: Value) -> bool:
         return all(implies(self._facts, each) for each in values)
@@ -236,7 +238,7 @@ class Flow:
         defined, written = tile.defined, tile.defined.pitch
         self._require(self._equal(defined.row, row))
         if not self._holds(row - read.width) and not self._equal(written, pitch):
-            if not has_layout(self._tiles[tile]) and isinstance(pitch, int) and pitch:
+            if not _has_layout(self._tiles[tile]) and isinstance(pitch, int) and pitch:
                 return pitch // row, self._run((tile, inside)) // pitch * row
             raise self._wrong_pitch(tile, pitch, read.width - row - 1)
         if inside == 0:
@@ -250,7 +252,7 @@ class Flow:
 
     def _wrong_pitch(self, tile: HeldTile, pitch: Value, has_slabs: Value) -> Unproved:
         written, writer = tile.defined.pitch, location_of(op := self._tiles[tile])
-        if not has_layout(op) or written == 0:
+        if not _has_layout(op) or written == 0:
             return self._unwritten()
         both_have_slabs = has_slabs, tile.defined.width - tile.defined.row - 1
         gaps = pitch - written - 1, written - pitch - 1

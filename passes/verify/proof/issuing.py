@@ -5,13 +5,13 @@ from typing import Any, cast
 from xdsl.ir import Operation
 
 from ....dialect import faults
-from ....dialect.analysis.affine import Affine, Atom, exprs_in, unknowns_of
+from ....dialect.analysis.affine import Affine, Atom, exprs_in, high_of, low_of, unknowns_of
 from ....dialect.analysis.cases import TooHard, assignments, value_count
 from ....dialect.analysis.solver import Facts, assume, implies
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
-from ....dialect.target.hardware import Pipe, Space, ceil_div, round_up
+from ....dialect.target.hardware import Space, ceil_div, round_up
 from ....dialect.target.instruction import Instruction
 from ....dialect.target.instructions import sync
 from ....dialect.target.instructions.common import UnitFlag
@@ -24,13 +24,14 @@ from ....dialect.target.registers import CTRL_FIELDS
 from .analyses import Analyses, Site, Visit
 from .analysis import Analysis
 from .barriers import Barrier, Barriers, joins_blocks
+from .boxes import Stripes
 from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .flow import Flow, Results, Unproved
 from .obligations import Obligation, Obligations, Status
 from .ordering import Ledger, MemoryUse
 from .state import FullTile, State
-from .tiles import Defined, HeldTile, covers, has_layout
+from .tiles import Defined, HeldTile, covers
 
 _MAX_VALUES = 8
 _NOTHING = Defined(0, 0, 0, 0)
@@ -237,7 +238,7 @@ class Issuer:
                 low = min(each.low for each in own if each.memory == memory)
                 high = max(each.high for each in own if each.memory == memory)
                 tile = HeldTile(memory, extent, start, defined or _NOTHING, low, high)
-                _overwrite(path, tile, is_whole=flow.defines_all(name, defined))
+                _overwrite(path, tile, own, is_whole=flow.defines_all(name, defined))
                 if defined:
                     state.tiles[tile] = op
         if isinstance(call, Mmad | CopyL0c) and call.unit_flag_mode:
@@ -285,22 +286,31 @@ def _by_emptiness(
     return path, idle
 
 
-def _overwrite(path: Path[State], written: HeldTile, *, is_whole: bool) -> None:
-    """Drops the tiles that a write may spoil. Defined bytes leave plain data defined."""
+def _overwrite(
+    path: Path[State], written: HeldTile, writes: list[MemoryUse], *, is_whole: bool
+) -> None:
+    """Drops the tiles that a write may spoil. In UB, a wholly defined one spoils none."""
 
-    def survives(tile: HeldTile, writer: Operation) -> bool:
+    def survives(tile: HeldTile) -> bool:
         if tile.memory != written.memory or tile.high <= written.low or written.high <= tile.low:
             return True
-        # Where the second vector core's rows start is known only at run time.
-        pitch, row, rows, width = tile.defined
-        is_slab = pitch == 0 and cast(InstructionOp, writer).pipe is Pipe.MTE3
-        if is_slab and implies(path.facts, written.start - tile.start - (rows - 1) * row - width):
-            return True
-        is_plain = tile.extent.space is Space.UB or not has_layout(writer)
-        is_kept = is_whole and is_plain and tile.extent == written.extent
-        return is_kept and not covers(path.facts, written, tile)
+        if is_whole and tile.extent == written.extent:
+            return not covers(path.facts, written, tile)
+        return all(
+            isinstance(each.expr, Stripes) and each.expr.is_apart_from(_stripes(tile, path.facts))
+            for each in writes
+        )
 
-    path.state.tiles = {tile: op for tile, op in path.state.tiles.items() if survives(tile, op)}
+    path.state.tiles = {tile: op for tile, op in path.state.tiles.items() if survives(tile)}
+
+
+def _stripes(tile: HeldTile, facts: Facts) -> Stripes:
+    """Runs that hold all the defined bytes of a tile."""
+    pitch, row, rows, width = tile.defined
+    if pitch == 0:
+        return Stripes(tile.start, (rows - 1) * row + width, 1, 0, tuple(facts))
+    slabs = ceil_div(high_of(width), max(low_of(row), 1))
+    return Stripes(tile.start, rows * row, slabs, pitch, tuple(facts))
 
 
 def _may_be_stale(template: Template, registers: Registers, core: CoreId) -> bool:

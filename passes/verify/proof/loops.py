@@ -6,7 +6,7 @@ a buffer slot such as `i % 2` is a number. Nothing here depends on the trip coun
 
 from collections.abc import Callable, Hashable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import IndexType, IntegerType, i1
@@ -20,7 +20,7 @@ from .symbolic import SymbolicWalker
 from .walker import yielded
 
 _MAX_HEADS = 64
-_MAX_PARTS = 64
+_MAX_PARTS, _MAX_RUN_TIME_PARTS = 64, 4
 _LOOKAHEAD = (1, 2)
 
 
@@ -63,12 +63,10 @@ class LoopProof:
         self._counter = cache(self._new_counter)
 
     def exits(self) -> list[Path[State]]:
-        if (
-            self._traits.fills_in_parts
-            and isinstance(self._trips, int)
-            and self._trips <= _MAX_PARTS
-        ):
-            return self._unrolled(self._trips)
+        if self._traits.fills_in_parts:
+            most = upper_bound(self._entry.facts, self._trips)
+            if most <= (_MAX_PARTS if isinstance(self._trips, int) else _MAX_RUN_TIME_PARTS):
+                return self._unrolled(most)
         mark = self._prover.obligations.mark()
         while True:
             try:
@@ -91,12 +89,16 @@ class LoopProof:
         self._opaque.update([each for each in left if each.type != i1] or left)
         return bool(left)
 
-    def _unrolled(self, trips: int) -> list[Path[State]]:
+    def _unrolled(self, most: int) -> list[Path[State]]:
         """Every iteration, one by one. The memory's size bounds how many parts there can be."""
-        paths = [self._entry]
+        paths, exits = [self._entry], list[Path[State]]()
         self._entry.assign(self._op.results, self._initial)
-        for number in range(trips):
+        for number in range(most):
+            exists = self._exists(number)
+            exits += (e.fork(f) for e in paths if (f := assume(e.facts, -exists - 1)) is not None)
+            paths = [each for each in paths if assume(each.facts, exists) is not None]
             for path in paths:
+                path.facts = cast(Facts, assume(path.facts, exists))
                 carried = (path[each] for each in self._op.results)
                 path.assign(self._block.args, [self._start + self._step * number, *carried])
             paths = self._body(paths, number)
@@ -105,7 +107,7 @@ class LoopProof:
                 path.state.leave_iteration(self._depth)
                 path.facts = self._outer(path.facts)
             paths = self._prover.merge(paths, self._op)
-        return paths
+        return exits + paths
 
     def _body(self, paths: list[Path[State]], number: Value) -> list[Path[State]]:
         prover = self._prover

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 from xdsl.dialects import arith, memref, scf
@@ -33,6 +33,7 @@ from .calls import ctrl_of, exit_problems
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .general import General
 from .issuing import Issuer
+from .liveness import buffers_read_after, last_uses
 from .lockstep import Lockstep, must_interleave
 from .loops import LoopProof
 from .obligations import Status
@@ -63,7 +64,8 @@ class Prover(SymbolicWalker):
         self.inputs: dict[Input, Value] = {}
         self._block = unknown(0, kernel.blocks - 1)
         self._ledger = Ledger(_may_overlap)
-        self._last_uses, self._conditions = cache(_last_uses), cache(_conditions_of)
+        self._last_uses, self._conditions = cache(last_uses), cache(_conditions_of)
+        self._read_after = cache(partial(buffers_read_after, kernel))
         self._branches: dict[tuple[scf.ForOp, Value, Facts, Value], None] = {}
         """Each with the loop around it, that loop's index, what is known, and its condition."""
         self._uniform: set[Atom] = set()
@@ -193,12 +195,12 @@ class Prover(SymbolicWalker):
         return ends
 
     def merge(self, paths: list[Path[State]], after: Operation) -> list[Path[State]]:
-        places, last_uses = self._last_uses(cast(Block, after.parent))
+        places, spans = self._last_uses(cast(Block, after.parent))
         place = places[after]
-        live = [value for value, (first, last) in last_uses.items() if first <= place < last]
+        live = [value for value, (first, last) in spans.items() if first <= place < last]
         merged: dict[Hashable, Path[State]] = {}
         for path in paths:
-            held = self._sums(path), len(paths) <= _MAX_APART and _vector_data(path)
+            held = self._sums(path), len(paths) <= _MAX_APART and self._vector_data(path, after)
             key = path.state.key(), tuple(path.values[each] for each in live), held
             if (known := merged.setdefault(key, path)) is not path:
                 known.state.absorb(path.state)
@@ -216,6 +218,18 @@ class Prover(SymbolicWalker):
         if self.obligations.inputs <= self.obligations.loaded:
             return None
         return frozenset(e.extent for e in path.state.tiles if e.extent.space is Space.L0C)
+
+    def _vector_data(self, path: Path[State], after: Operation) -> Hashable:
+        """What the vector cores hold, and have written to L1, that is yet to be read.
+
+        Paths that differ in it stay apart, since a core with no rows skips each step on its own.
+        """
+        return frozenset(
+            tile[:4]
+            for tile, writer in path.state.tiles.items()
+            if (tile.extent.space is Space.UB or cast(InstructionOp, writer).pipe is Pipe.MTE3)
+            and tile.extent.value in self._read_after(after)
+        )
 
     def require(self, op: Operation, path: Path[State], holds: Value, problem: Problem) -> None:
         if (facts := assume(path.facts, -holds - 1)) is not None:
@@ -255,18 +269,6 @@ class Prover(SymbolicWalker):
         return self._issuer.issue(op, path, (self.calls, self.iterations))
 
 
-def _vector_data(path: Path[State]) -> Hashable:
-    """What the vector cores hold, and have written to L1.
-
-    Paths that differ in it stay apart, since a core whose share is empty skips each step on its own.
-    """
-    return frozenset(
-        tile[:4]
-        for tile, writer in path.state.tiles.items()
-        if tile.extent.space is Space.UB or cast(InstructionOp, writer).pipe is Pipe.MTE3
-    )
-
-
 def _conditions_of(op: Operation) -> list[SSAValue]:
     if not isinstance(op, scf.ForOp):
         return [op.cond] if isinstance(op, arith.SelectOp) else []
@@ -283,14 +285,3 @@ def _may_overlap(first: MemoryUse, second: MemoryUse) -> bool:
         return True
     same_op = (first.op, first.core) == (second.op, second.core)
     return meet_in_one_block(first.expr, second.expr, same_op=same_op)
-
-
-def _last_uses(block: Block) -> tuple[dict[Operation, int], dict[SSAValue, tuple[int, int]]]:
-    """The place of each op, and the places between which each result is live."""
-    places = {op: place for place, op in enumerate(block.ops)}
-
-    def last_use(value: SSAValue) -> int:
-        users = (block.find_ancestor_op_in_block(use.operation) for use in value.uses)
-        return max((places[user] for user in users if user), default=0)
-
-    return places, {each: (places[op], last_use(each)) for op in places for each in op.results}

@@ -1,14 +1,15 @@
 """What on-chip memory is sure to hold: matrices of unknown size, at their pitches."""
 
 from collections.abc import Hashable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from ....dialect.analysis.affine import Value
-from ....dialect.analysis.solver import Facts, implies
-from ....dialect.ops import InstructionOp
+from ....dialect.analysis.affine import Value, high_of
+from ....dialect.analysis.arithmetic import least
+from ....dialect.analysis.solver import Facts, assume, implies
 from ....dialect.target.effects import BlockedMatrix
+from ....dialect.target.hardware import BLOCK, ceil_div
 from .evaluator import Extent
 
 Defined = BlockedMatrix[Value]
@@ -39,11 +40,6 @@ def common(mine: Tiles, theirs: Tiles) -> Tiles:
         for tile, op in mine.items()
         if (other := bounds.get(tile[:4]))
     }
-
-
-def has_layout(writer: Operation) -> bool:
-    """Bytes that were copied or filled as they are have no layout to disagree with."""
-    return cast(InstructionOp, writer).instruction.has_layout
 
 
 def are_equal(facts: Facts, left: Value, right: Value) -> bool:
@@ -82,8 +78,11 @@ def _continued(first: HeldTile, second: HeldTile, facts: Facts) -> Defined | Non
     distance = second.start - first.start
     if added.row != row or not isinstance(row, int) or distance == 0:
         return None
-    if added.pitch == pitch and width == added.width and are_equal(facts, distance, rows * row):
-        return first.defined._replace(rows=rows + added.rows)
+    # The last slab of one part may be known further, from what its buffer held before.
+    same_slabs = row == BLOCK and (high_of(width) - 1) // row == (high_of(added.width) - 1) // row
+    is_alike = added.pitch == pitch and (width == added.width or same_slabs)
+    if is_alike and are_equal(facts, distance, rows * row):
+        return Defined(pitch, row, rows + added.rows, least(facts, width, added.width))
     if added.rows != rows or row == 0:
         return None
     if pitch == added.pitch == 0 and implies(facts, row - width - added.width):
@@ -91,11 +90,20 @@ def _continued(first: HeldTile, second: HeldTile, facts: Facts) -> Defined | Non
         return first.defined._replace(width=width + added.width) if distance == width else None
     if pitch == added.pitch == 0:
         # Slabs that are written one by one show their pitch only with the second.
-        if width != row or not implies(facts, distance - rows * row):
+        if not (implies(facts, row - width) and implies(facts, distance - rows * row)):
             return None
         pitch = distance
     if added.pitch != pitch and not (added.pitch == 0 and implies(facts, row - added.width)):
         return None
-    if pitch != 0 and width % row == 0 and are_equal(facts, distance, width // row * pitch):
-        return Defined(pitch, row, rows, width + added.width)
+    if isinstance(pitch, int) and isinstance(distance, int):
+        slabs = distance // pitch if pitch else 0
+    else:
+        slabs = ceil_div(high_of(width), row)
+    if slabs < 1 or not are_equal(facts, distance, slabs * pitch):
+        return None
+    # Where a ragged matrix ends before `second`, its width is negative by as much as is missing.
+    total = slabs * row + added.width
+    is_whole = implies(facts, width - slabs * row)
+    if is_whole or assume(facts, slabs * row - 1 - width, total - 1 - width) is None:
+        return Defined(pitch, row, rows, total) if high_of(width) <= slabs * row else None
     return None

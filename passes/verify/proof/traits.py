@@ -42,7 +42,7 @@ def traits_of(loop: scf.ForOp) -> LoopTraits:
         for op in branch.walk()
         if _synchronises(op)
     ]
-    growing = _reached([loop.body.block.args[0]], through_slots=False)
+    growing = _reached([loop.body.block.args[0]], only_growing=True)
     return LoopTraits(
         min(period, _MAX_PERIOD),
         any(_signals(op) for _, op in guarded),
@@ -60,12 +60,16 @@ def _leaves_a_trace(op: Operation, loop: scf.ForOp, varying: set[SSAValue]) -> b
     return is_flag(op) or isinstance(op, func.CallOp | GetCtrlOp)
 
 
-def _reached(starts: Iterable[SSAValue], *, through_slots: bool = True) -> set[SSAValue]:
-    """The values computed from `starts`, short of what a region or a function returns."""
+def _reached(starts: Iterable[SSAValue], *, only_growing: bool = False) -> set[SSAValue]:
+    """The values computed from `starts`, short of what a region or a function returns.
+
+    With `only_growing`, it also stops at a buffer slot, and at the size of a ragged tile.
+    """
 
     def ends_at(use: Use) -> bool:
         op = use.operation
-        return isinstance(op, scf.YieldOp | func.ReturnOp) or (not through_slots and _slots(op) > 0)
+        is_bounded = _slots(op) > 0 or isinstance(op, arith.MinSIOp | arith.MinUIOp)
+        return isinstance(op, scf.YieldOp | func.ReturnOp) or (only_growing and is_bounded)
 
     return set(trace_forward(starts, stop=ends_at))
 
