@@ -150,7 +150,7 @@ class Analyses:
                 if isinstance(own, int | Affine)
                 and not is_switch(operand)
                 and isinstance(value, SSAValue)
-                and self._varies_before(value, template.op)
+                and self._varies_before(cast(SSAValue, value), template.op)
                 and path[value] == own
                 else own
                 for operand, value, own in triples

@@ -10,7 +10,7 @@ from typing import cast
 
 from xdsl.ir import Operation
 
-from ....dialect.analysis.affine import Value, high_of, low_of, unknowns_of
+from ....dialect.analysis.affine import Affine, Value, high_of, low_of, unknowns_of
 from ....dialect.analysis.arithmetic import least
 from ....dialect.analysis.solver import Facts, assume, bearing_on, example, implies, value_in
 from ....dialect.diagnostics import Problem
@@ -93,7 +93,7 @@ class Flow:
 
     def _least(self, left: Value, right: Value) -> Value:
         """The minimum, if possible without the path's facts, so that paths agree on a tile."""
-        found = least(frozenset(), left, right)
+        found = least(frozenset[Affine](), left, right)
         return found if found in (left, right) else least(self._facts, left, right)
 
     def _unwritten(self) -> Unproved:
