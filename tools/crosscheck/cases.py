@@ -1,5 +1,6 @@
 """Makes the arguments of one run from a few settings."""
 
+import gc
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ Results = dict[int, Bytes]
 
 # Arrays repeat, to keep a program small, after a prime count of elements that no stride shares.
 _PERIOD, _RESULT_PERIOD = 65521, 251
+_LARGE_RUN = 1 << 25
 _EXACT_SUM = 1 << 22
 """Sums of products up to this, and a bias, stay within the 24 bits of a float."""
 _EXPONENTS = {
@@ -113,6 +115,8 @@ def filled(pattern: Pattern) -> Bytes:
 def interpret(kernel: KernelFunction, case: Case, report: Report) -> Results:
     arguments = case.fresh_arguments()
     run_kernel(kernel, arguments, case.sizes, report)
+    if sum(each.size for each in case.arguments if isinstance(each, Pattern)) > _LARGE_RUN:
+        gc.collect()  # A finished run holds its arrays in reference cycles.
     return {
         index: each
         for index, each in enumerate(arguments)

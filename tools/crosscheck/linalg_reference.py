@@ -19,6 +19,7 @@ from ...dialect.target.quant import Scales
 from ...dialect.upstream.structured import StructuredOp
 from ...interpreter.reference.linalg import Announced, Enclosure, promised
 from ..api.kernel import Kernel
+from .blocks import Block, blocks_of
 from .reference import Run, Tally, Verdict
 from .values import Numbers
 
@@ -40,17 +41,22 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
     tally = Tally()
     for run in runs:
         with collecting(report):
-            outputs = list(_outputs(source, announced, run))
-        for parameter, bounds, got in outputs:
-            if parameter.is_written:
-                tally.count(got, bounds.is_inexact(), bounds.is_unknown())
-            tally.judge(run, parameter, bounds, got)
+            _judge(source, announced, run, tally)
     standard = f"exactly on {tally.exact} elements"
     if tally.bounded > 0:
         standard += f", and within bounds on {tally.bounded} that {_reasons(announced)} moves"
     if tally.unbounded:
         standard += f"; {tally.unbounded} more may be anything, as after an overflow"
     return Verdict("the linalg source on plain arrays", standard, tally.differences)
+
+
+def _judge(source: func.FuncOp, announced: Announced, run: Run, tally: Tally) -> None:
+    own = run.function.parameters_from(Origin.OWN)
+    for block in blocks_of(source, list(map(_telling, own, run.arguments))):
+        for parameter, bounds, got in _outputs(block, announced, run):
+            if parameter.is_written:
+                tally.count(got, bounds.is_inexact(), bounds.is_unknown())
+            tally.judge(run, parameter, bounds, got, block.window)
 
 
 def _announced(kernel: Kernel, elsewhere: set[Location]) -> Announced:
@@ -77,14 +83,14 @@ def _telling(parameter: Parameter, argument: Any) -> Any:
 
 
 def _outputs(
-    source: func.FuncOp, announced: Announced, run: Run
+    block: Block, announced: Announced, run: Run
 ) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
     """Each output, with the bounds that the source allows and the interpreter's result.
 
     A buffer that the kernel leaves alone is among them, since the source must then do so too.
     """
     own = run.function.parameters_from(Origin.OWN)
-    arguments = list(map(_telling, own, run.arguments))
+    source, arguments, window = block
     returned = cast(Operation, source.body.block.last_op).operands
     results = run.function.parameters_from(Origin.RESULT)
     # A function may also return the memref that it writes, and its kernel then has no result.
@@ -97,4 +103,4 @@ def _outputs(
     bounds = promised(source, arguments, announced, unsigned)
     for parameter, value in values.items():
         dtype = np.float64 if parameter.element.is_float else np.int64
-        yield parameter, bounds[value], after[parameter].astype(dtype)
+        yield parameter, bounds[value], after[parameter][*window, ...].astype(dtype)

@@ -70,22 +70,36 @@ class Tally:
         self.bounded += inexact_count - unbounded
         self.unbounded += unbounded
 
-    def judge(self, run: Run, parameter: Parameter, limits: Enclosure, got: Numbers) -> None:
+    def judge(
+        self,
+        run: Run,
+        parameter: Parameter,
+        limits: Enclosure,
+        got: Numbers,
+        window: Sequence[slice] = (),
+    ) -> None:
+        """Judges the part of an output that `window` indexes."""
         if (wrong := ~limits.holds(got)).any():
             nearest = np.where(got > limits.high, limits.high, limits.low)
-            self.differences.append((run, difference(parameter, wrong, nearest, got)))
+            self.differences.append((run, difference(parameter, wrong, nearest, got, window)))
 
 
 def difference(
-    parameter: Parameter, wrong: NDArray[np.bool_], theirs: Numbers, interpreted: Numbers
+    parameter: Parameter,
+    wrong: NDArray[np.bool_],
+    theirs: Numbers,
+    interpreted: Numbers,
+    window: Sequence[slice] = (),
 ) -> str:
     """Says where and by how much a reference's numbers differ from the interpreter's."""
-    first = tuple(np.argwhere(wrong)[0].tolist())
+    first = tuple(map(int, np.unravel_index(np.argmax(wrong), wrong.shape)))
+    ranges = ", ".join(f"{each.start or ''}:{each.stop or ''}" for each in window)
+    name = f"%{parameter.name}[{ranges}]" if window else f"%{parameter.name}"
     with np.errstate(all="ignore"):
         errors = np.abs(theirs[wrong].astype(np.float64) - interpreted[wrong].astype(np.float64))
     largest = np.fmax.reduce(errors)
     return (
-        f"{np.count_nonzero(wrong)} of {wrong.size} elements of %{parameter.name} differ"
+        f"{np.count_nonzero(wrong)} of {wrong.size} elements of {name} differ"
         f"{f' by up to {largest:.9g}' if largest > 0 else ''}, the first at {list(first)}, "
         f"where they give {theirs[first]!s} and {interpreted[first]!s}"
     )

@@ -164,8 +164,7 @@ class Sampler:
                     continue
                 at_rest = interpret(self.kernel, case, self.report)
                 self.report.raise_if_failed()
-                before = case.fresh_arguments()
-                if all(np.array_equal(before[index], each) for index, each in at_rest.items()):
+                if all(np.array_equal(case.value(index), each) for index, each in at_rest.items()):
                     idle.append((plan, at_rest))
                     continue
                 found = True

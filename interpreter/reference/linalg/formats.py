@@ -67,7 +67,7 @@ class Integer(NamedTuple):
         return least, least + (1 << self.width) - 1
 
     def wrapped(self, numbers: Numbers, unsigned: bool = False) -> Numbers:
-        if numbers.dtype == self.dtype and numbers.itemsize * 8 == self.width and not unsigned:
+        if numbers.dtype.kind == "i" and numbers.itemsize * 8 <= self.width and not unsigned:
             return numbers
         spare = 64 - self.width
         bits = numbers.astype(np.int64).astype(np.uint64 if unsigned else np.int64) << spare
