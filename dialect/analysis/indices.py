@@ -4,7 +4,7 @@ from typing import NamedTuple, cast
 
 from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, i1
-from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from ..arguments import Argument, constant_of
 from ..kernel import CORE, MAX_SIZE, KernelFunction, shape_of
@@ -68,7 +68,8 @@ class IndexAnalysis:
         pending = [] if argument in self._exprs else [argument]
         while pending:
             value = pending.pop()
-            inputs = value.owner.operands if type(value.owner) in SCALAR_OPS else ()
+            is_scalar_op = isinstance(value, OpResult) and type(value.op) in SCALAR_OPS
+            inputs = cast(OpResult, value).op.operands if is_scalar_op else ()
             if missing := [e for e in inputs if e.type == INDEX and e not in self._exprs]:
                 pending += (value, *reversed(missing))
             elif value not in self._exprs:

@@ -28,6 +28,7 @@ from .elimination import Contradiction, System
 
 Facts = frozenset[Affine]
 """Each is at least zero."""
+NO_FACTS: Facts = frozenset()
 Example = dict[Atom, int]
 
 _MAX_CASES = 150

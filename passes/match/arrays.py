@@ -9,7 +9,7 @@ from xdsl.dialects import func
 from xdsl.ir import Operation
 
 from ...dialect.analysis.affine import Affine, Value, minimum
-from ...dialect.analysis.solver import implies
+from ...dialect.analysis.solver import NO_FACTS, implies
 from .terms import BAD_TILING, NO_MATMUL, Indices, NoReading, Refusal, Term, flattened
 
 Elements = Callable[[Indices], Term]
@@ -55,7 +55,7 @@ def least(left: Value, right: Value) -> Value:
 
 
 def at_most(left: Value, right: Value) -> bool:
-    return implies(frozenset(), right - left)
+    return implies(NO_FACTS, right - left)
 
 
 def equal(left: Value, right: Value) -> bool:

@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialect.analysis.affine import Affine, Value, low_of
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.indices import is_small
-from ...dialect.analysis.solver import implies
+from ...dialect.analysis.solver import NO_FACTS, implies
 from ...dialect.analysis.views import offsets_of
 from ...dialect.assertions import CheckInBoundsOp
 from ...dialect.kernel import shape_of
@@ -47,7 +47,7 @@ class ClampIndicesPass(TilePass):
 
 def _at_least_zero(value: Value) -> Value:
     """A maximum is written with negations, so a value that they could overflow is masked."""
-    return -least(frozenset(), -value, 0) if is_small(value) else value % _WRAP
+    return -least(NO_FACTS, -value, 0) if is_small(value) else value % _WRAP
 
 
 def _name(array: SSAValue) -> str:
@@ -120,7 +120,7 @@ class _Clamps:
         self._lowering.require_not_empty(op, size, frozenset(), "an index into it is loaded")
         # A window of a tile has to start at a multiple, so the clamp keeps the index's factor.
         unit = math.gcd(expr.constant, *(factor for _, factor in expr.terms))
-        clamped = least(frozenset(), _at_least_zero(expr // unit), (size - 1) // unit)
+        clamped = least(NO_FACTS, _at_least_zero(expr // unit), (size - 1) // unit)
         return self._lowering.builder.argument(clamped * unit, "clamped")
 
     def _extent(self, op: Operation, extent: Index, subject: str) -> Index:

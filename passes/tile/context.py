@@ -13,7 +13,7 @@ from ...dialect.analysis.affine import Affine, Value, unknowns_of
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.indices import IndexAnalysis
 from ...dialect.analysis.slicing import dependents_of, trace_forward
-from ...dialect.analysis.solver import Facts, assume, implies
+from ...dialect.analysis.solver import NO_FACTS, Facts, assume, implies
 from ...dialect.analysis.views import kept_axes, offsets_of, sizes_of, subviews_to
 from ...dialect.arguments import Argument
 from ...dialect.assertions import RequireOp
@@ -115,7 +115,7 @@ class Lowering:
         for op in subviews:
             for at, (start, size) in enumerate(zip(offsets_of(op), sizes_of(op), strict=True)):
                 offsets[axes[at]] += self.expr(start)
-                sizes[at] = least(frozenset(), self.expr(size), sizes[at] - self.expr(start))
+                sizes[at] = least(NO_FACTS, self.expr(size), sizes[at] - self.expr(start))
             kept = kept_axes(op)
             axes, sizes = [axes[at] for at in kept], [sizes[at] for at in kept]
         return View(array, offsets, axes, sizes)

@@ -11,7 +11,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialect.analysis.affine import Value
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.slicing import closure
-from ...dialect.analysis.solver import implies
+from ...dialect.analysis.solver import NO_FACTS, implies
 from ...dialect.arguments import Argument
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.ops import SubBlockIdOp
@@ -163,7 +163,7 @@ class _Halves:
             count
             for count in counts
             if all(count == expr(op.rows) for op in from_cube)
-            and all(implies(frozenset(), count - each) for each in results)
+            and all(implies(NO_FACTS, count - each) for each in results)
             and all(self._is_steady(count, each) for each in tiles)
         )
         count, obstacle = next(usable, None), next(self._obstacles(ops, rows), None)
@@ -201,12 +201,12 @@ class _Halves:
     def _take_half(self, op: VectorWork, half: Value) -> None:
         lowering, start = self._lowering, self._core * half
         rows = lowering.expr(op.rows)
-        if implies(frozenset(), rows - 2 * half):
+        if implies(NO_FACTS, rows - 2 * half):
             own = half
-        elif implies(frozenset(), 2 * half - rows) and implies(frozenset(), rows - 2 * half + 1):
+        elif implies(NO_FACTS, 2 * half - rows) and implies(NO_FACTS, rows - 2 * half + 1):
             own = half - self._core * (2 * half - rows)
         else:
-            own = -least(frozenset(), 0, -least(frozenset(), half, rows - start))
+            own = -least(NO_FACTS, 0, -least(NO_FACTS, half, rows - start))
         self._set_rows(op, own)
         if not isinstance(op, MapOp):
             window = op.src_window if isinstance(op, LoadOp) else op.dst_window

@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect.analysis.affine import Value, high_of
 from ...dialect.analysis.arithmetic import least
+from ...dialect.analysis.solver import NO_FACTS
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space
 from ...dialect.tiles import (
@@ -163,7 +164,7 @@ def _stage_words(lowering: Lowering, op: StoreOp, table: SSAValue) -> None:
         return origin
 
     for start in range(0, high_of(columns), FB_COLUMNS):
-        part = least(frozenset(), columns - start, FB_COLUMNS)
+        part = least(NO_FACTS, columns - start, FB_COLUMNS)
         load = LoadOp(table, row, (0, start), rows=1, columns=builder.argument(up(part, group)))
         store = op.clone()
         store.scale, store.scale_origin = table, None

@@ -6,7 +6,7 @@ from xdsl.dialects import scf
 from xdsl.ir import Operation, SSAValue
 
 from ...dialect.analysis.affine import Affine, substitute
-from ...dialect.analysis.solver import implies
+from ...dialect.analysis.solver import NO_FACTS, implies
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.tiles import MmadOp, StoreOp, alloc_of
 from ..verify.ops import note
@@ -50,7 +50,7 @@ def _check_sums(lowering: Lowering) -> None:
         if (
             acc not in started
             and is_unconditional
-            and not implies(frozenset(), substitute(first, at_start) - 1)
+            and not implies(NO_FACTS, substitute(first, at_start) - 1)
         ):
             message = "the first multiply into this accumulator may not start the sum"
             lowering.add(

@@ -8,7 +8,7 @@ from xdsl.dialects import arith, func
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect.analysis.affine import Value, high_of, low_of, unknowns_of
-from ...dialect.analysis.solver import implies
+from ...dialect.analysis.solver import NO_FACTS, implies
 from ...dialect.ops import InstructionOp
 from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space
 from ...dialect.target.instructions.multiply import SELF_ORDERING_TILES
@@ -180,7 +180,7 @@ def _may_collide(lowering: Lowering, first: StoreOp, second: StoreOp) -> bool:
         starts, other_starts = (lowering.origin(each.dst_window) for each in (one, other))
         sizes = lowering.extents(one)[:: -1 if one.transposed else 1]
         axes = zip(starts, [*[1] * (len(starts) - 2), *sizes], other_starts, strict=True)
-        return any(implies(frozenset(), limit - start - size) for start, size, limit in axes)
+        return any(implies(NO_FACTS, limit - start - size) for start, size, limit in axes)
 
     are_atomic = first.accumulate and second.accumulate
     if (first.flatten, first.row_axis) != (second.flatten, second.row_axis):  # Other axes.

@@ -8,7 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect.analysis.affine import Affine, Value, high_of, low_of, unknowns_of
 from ...dialect.analysis.arithmetic import least
-from ...dialect.analysis.solver import Facts, assume, implies
+from ...dialect.analysis.solver import NO_FACTS, Facts, assume, implies
 from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
@@ -35,6 +35,8 @@ class _Filled(NamedTuple):
     left: Extents
     """How far the source goes on from the window's origin."""
     writer: Operation
+    is_constant: bool = False
+    """Computed from scalars alone, so that cutting it shorter loses nothing."""
 
 
 class _Index(NamedTuple):
@@ -48,12 +50,12 @@ class _Index(NamedTuple):
 
 def _least(first: Value, *others: Value) -> Value:
     for each in others:
-        first = least(frozenset(), first, each)
+        first = least(NO_FACTS, first, each)
     return first
 
 
 def _at_most(left: Value, right: Value) -> bool:
-    return implies(frozenset(), right - left)
+    return implies(NO_FACTS, right - left)
 
 
 @dataclass(frozen=True)
@@ -256,13 +258,15 @@ class _Tails:
         first = self._filled.setdefault(tile, filled)
         pairs = list(zip(first.extents, filled.extents, strict=True))
         # A running maximum starts as a constant of full size, and then ends with its inputs.
-        if isinstance(filled.writer, MapOp) and all(_at_most(b, a) for a, b in pairs):
+        if first.is_constant and all(_at_most(b, a) for a, b in pairs):
             self._filled[tile] = filled
         elif not all(a == b or (_at_most(a, b) and _at_most(b, a)) for a, b in pairs):
             self._refuse(
                 filled.writer,
                 "this fills a tile to another size than it has elsewhere",
-                "allocate a tile for each window",
+                "allocate a tile for each window; to sum a long row, reduce each chunk first"
+                if isinstance(filled.writer, MapOp)
+                else "allocate a tile for each window",
                 Note(location_of(first.writer), "first filled here"),
             )
 
@@ -282,7 +286,11 @@ class _Tails:
             self._not_empty += ((op, each) for each in size)
 
     def _map(self, op: MapOp) -> None:
-        held = [(tile_of(e.base), self._held(op, e)) for e in op.windows[len(op.outputs) :]]
+        inputs = op.windows[len(op.outputs) :]
+        held = [(tile_of(each.base), self._held(op, each)) for each in inputs]
+        is_constant = all(
+            e.base in self._filled and self._filled[e.base].is_constant for e in inputs
+        )
         rows, columns = (
             _least(whole, *(extents[axis] for tile, extents in held if tile[axis] == whole))
             for axis, whole in enumerate(op.shape)
@@ -290,7 +298,7 @@ class _Tails:
         self._sizes[op] = {"rows": rows, "columns": columns}
         for tile, reduction in zip(op.outputs, op.reductions, strict=True):
             extents = rows, 1 if reduction else columns
-            self._fill(tile, _Filled(extents, extents, op))
+            self._fill(tile, _Filled(extents, extents, op, is_constant))
 
     def _mmad(self, op: MmadOp) -> None:
         (rows, a_depth), (b_depth, columns) = (self._held(op, each) for each in op.windows[1:3])

@@ -355,13 +355,19 @@ def keeps_a_result_past_its_loop(x: F32, out: F32):
     out[...] = y  # outside the loop
 
 
+def adds_a_short_chunk(x: F32):
+    (total := xa.alloc((16, 48), xa.f32, "ub"))[...] = 0
+    for j in range(0, 64, 48):
+        total[...] = total + x[:, j : j + 48]  # reduce each chunk first
+
+
 @pytest.mark.parametrize(
     "function",
     [
         *(mixes_types, scales_integers, divides_integers, takes_gelu_of_integers, exceeds_a_type),
         *(forgets_a_column, reduces_columns, branches_on_a_mask, chooses_by_numbers, reads_l1),
         *(calls_numpy, gives_a_result_an_epilogue, stores_to_another_size, slices_a_tile_in_ub),
-        *(carries_a_result, keeps_a_result_past_its_loop),
+        *(carries_a_result, keeps_a_result_past_its_loop, adds_a_short_chunk),
     ],
 )
 def test_a_mistake_is_refused_at_its_line(function):
