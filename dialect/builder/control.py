@@ -65,9 +65,9 @@ class Iterations(ABC):
 
     def __iter__(self) -> NoReturn:
         raise misuse(
-            "a loop of the kernel can only stand directly in a for statement, in a function "
-            "whose source can be read",
-            "leave out enumerate, zip, list and comprehensions; count in an integer variable",
+            "a loop of the kernel can only stand directly in a for statement of the kernel, "
+            "of a helper, or of a generator that such a statement runs to its end",
+            "leave out enumerate, zip, reversed, list and comprehensions; count in a variable",
         )
 
     __len__ = __reversed__ = __iter__
@@ -223,8 +223,7 @@ class When:
 
     def __enter__(self) -> NoReturn:
         raise misuse(
-            "xa.when can only stand directly in a with statement, in a function whose source can "
-            "be read",
+            "xa.when can only stand directly in a with statement of the kernel or of a helper",
             "write it as an if statement there",
         )
 

@@ -49,6 +49,37 @@ def assigns_a_global_in_a_loop(x: X):
         SEEN = k  # lives outside the kernel
 
 
+def new_list():
+    state = [0]
+    return lambda: state
+
+
+def changes_a_closure_s_list(x: X):
+    get = new_list()
+    for _ in xa.range(4):
+        get().append(1)  # changes a Python list
+
+
+def changes_a_list_through_its_method(x: X):
+    push = [].append
+    for k in xa.range(4):
+        push(k)  # changes a Python list
+
+
+def matches_a_run_time_value(x: X, n: xa.i32):
+    match n == 0:  # match cannot take a run-time value
+        case True:
+            pass
+
+
+def asks_numpy(x: X, n: xa.i32):
+    np.isscalar(n)  # NumPy cannot take
+
+
+def shifts_by_a_run_time_count(x: X, n: xa.i32):
+    return 1 << n  # 'int' and 'run-time value'
+
+
 def carries_a_tile(x: X):
     tile = xa.load(x, "l1")
     for _ in xa.range(4):
@@ -206,7 +237,7 @@ def starts_a_window_past_the_edge(x: xa.i8[40, 64]):
 def stores_over_its_last_iteration(x: X, out: OUT):
     acc = xa.alloc((64, 64), xa.i32)
     xa.mmad(acc, *operands(x), first=True)
-    for i in xa.range(0, 32, 16):
+    for i in xa.range(0, 48, 16):
         xa.store(out[i : i + 32], acc[:32])  # let no iteration or block store to bytes
 
 

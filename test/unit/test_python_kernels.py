@@ -2,6 +2,7 @@
 
 import functools
 import random
+import runpy
 import subprocess
 import sys
 from collections import Counter
@@ -97,6 +98,36 @@ def calls_methods_and_partials(x: X, n: xa.i32, out: OUT):
     functools.partial(add_rows, x)(out, Tiling(16).row(n, last=2))
 
 
+class Rows(Tiling):
+    def __init__(self, count):
+        super().__init__(16)
+        self.count = count if count < 4 else 4
+
+    def __iter__(self):
+        for i in xa.range(self.count):
+            yield super().row(i)
+
+
+def loops_over_an_object(x: X, n: xa.i32, out: OUT):
+    for row in Rows(n):
+        add_rows(x, out, row)
+
+
+def row_after_an_early_return(n):
+    def read():
+        return row
+
+    row = 0
+    if (n, 1) == (2, 1):
+        row = 32
+        return read
+    return read
+
+
+def reads_a_closure_after_its_return(x: X, n: xa.i32, out: OUT):
+    add_rows(x, out, row_after_an_early_return(n)())
+
+
 def prints_only_when_run(x: X, n: xa.i32, out: OUT):
     print(np.asarray(x).max(), f"{n}")
     add_rows(x, out, 16 * (n % 4))
@@ -112,6 +143,8 @@ ROWS_ADDED = {
     inverts_python_s_own_bools: lambda n: {1, 2, 3} - {n},
     loops_over_a_generator: lambda n: range(max(n, 0), 4),
     calls_methods_and_partials: lambda n: [min(max(n, 0), 2)],
+    loops_over_an_object: lambda n: range(min(n, 4)),
+    reads_a_closure_after_its_return: lambda n: [2 * (n == 2)],
     prints_only_when_run: lambda n: [n % 4],
 }
 
@@ -197,6 +230,19 @@ def test_source_is_found_in_a_notebook_and_on_the_command_line():
         xa.compile(names["cell"])
 
 
+def test_a_helper_that_was_edited_after_its_import_keeps_its_old_meaning(tmp_path):
+    (path := tmp_path / "helper.py").write_text("def row():\n    return 16 + 16\n")
+    row = runpy.run_path(str(path))["row"]
+    path.write_text("def row():\n    return 16 - 16\n")
+
+    @xa.kernel
+    def program(x: X, out: OUT):
+        add_rows(x, out, row())
+
+    xa.compile(program)(np.ones((64, 32), np.int8), out := np.zeros((64, 16), np.int32))
+    assert out[::16, 0].tolist() == [0, 0, 32, 0]
+
+
 def test_a_debugger_keeps_stepping_past_a_branch_that_is_skipped():
     program, lines = xa.kernel(returns_early), []
 
@@ -213,3 +259,19 @@ def test_a_debugger_keeps_stepping_past_a_branch_that_is_skipped():
     finally:
         sys.settrace(outer)
     assert 3 in lines and 2 not in lines
+
+
+def test_an_eager_run_takes_the_spellings_that_the_translation_takes():
+    @xa.kernel
+    def program(x: xa.i8[16, 64], w: xa.i8[64, 32], bias: xa.i32[32], out: xa.i32[16, 32]):
+        staged = xa.load(bias, "l1")
+        for j in xa.range(0, 32, step=16):
+            acc = xa.alloc((len(x), 16), out.dtype)
+            a, b = xa.load(x, "l0a"), xa.load(w[:, j : j + 16], "l0b")
+            xa.mmad(acc, a, b, first=True, bias=staged[0, j : j + 16])
+            out[:, j : j + 16] = acc
+
+    x, w, bias = np.ones((16, 64), np.int8), np.ones((64, 32), np.int8), np.arange(32, dtype="i4")
+    for run in (program, xa.compile(program)):
+        run(x, w, bias, out := np.zeros((16, 32), np.int32))
+        assert (out == 64 + bias).all()

@@ -27,6 +27,8 @@ def remove_unused(function: func.FuncOp) -> set[SSAValue]:
                 op.body.block.erase_arg(each)
         elif isinstance(op, scf.IfOp) and not op.results and len(op.false_region.block.ops) == 1:
             op.false_region.detach_block(0)
+            if len(op.true_region.block.ops) == 1:
+                Rewriter.erase_op(op)
     return live
 
 

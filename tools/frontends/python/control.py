@@ -1,5 +1,6 @@
 """Runs pieces of a Python function inside the kernel's branches and loops."""
 
+import re
 from collections.abc import Callable, Collection, Generator, Iterable
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -21,7 +22,11 @@ def as_refusal(error: Exception) -> CompileError:
     """For an exception of the user's code, at the line that is being translated."""
     if isinstance(error, CompileError):
         return error
-    refusal = misuse(f"{type(error).__name__}: {error}", "")
+    text, count = re.subn(
+        r"'?\b(Index|Condition|Inverted|_Origin)\b'?", "'run-time value'", str(error)
+    )
+    fix = "run-time values take + - * // %, comparisons, min, max and abs" * bool(count)
+    refusal = misuse(f"{type(error).__name__}: {text}", fix)
     refusal.__cause__ = error
     return refusal
 
@@ -35,15 +40,15 @@ class Control:
         self.loops: list[Loop] = []
         """All that are finished."""
 
-    def note_outer(self, value: object) -> None:
-        """For a global, or a variable of a function around the kernel."""
-        for each in self.watches:
+    def note_outer(self, value: object, holder: object = None) -> None:
+        """For a value that is read from outside a function. `scopes` are watched as it is."""
+        for each in () if any(scope is holder for scope in self.scopes) else self.watches:
             each.add([value])
 
     @contextmanager
     def _region(self, block: Block, origin: Location) -> Generator[None]:
-        values = (value for scope in self.scopes for value in dict[str, Any].values(scope))
-        self.watches.append(Watch((e for e in values if not isinstance(e, Scope)), origin))
+        values = (value for scope in self.scopes for value in scope.variables())
+        self.watches.append(Watch(values, origin))
         count = len(self.scopes)
         try:
             with inside(block):
@@ -69,7 +74,7 @@ class Control:
             with self._region(block, origin):
                 values.append(arm())
             ends.append(saved(scopes))
-        restore(scopes, [_merged(branch, *pair) for pair in zip(*ends, strict=True)])
+        restore(scopes, [_merged(branch, *each) for each in zip(scopes, *ends, strict=True)])
         value = branch.merge(*values)
         return available(value)
 
@@ -128,9 +133,9 @@ def available(value: Value) -> Value:
     return value
 
 
-def _merged(branch: Branch, *arms: dict[str, Any]) -> dict[str, Any]:
+def _merged(branch: Branch, scope: Scope, *arms: dict[str, Any]) -> dict[str, Any]:
     """Where just one arm has returned, only its flags and its result still matter."""
-    if sum(arm[RETURNED] is True for arm in arms) == 1:
+    if not scope.outlives_return and sum(arm[RETURNED] is True for arm in arms) == 1:
         kept = (*FLAGS, RESULT)
         arms = tuple(
             {k: v for k, v in e.items() if k in kept} if e[RETURNED] is True else e for e in arms

@@ -54,6 +54,11 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         return _hook("choose", node.test, _function(node.body), _function(node.orelse))
 
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        """One that assigns stays as it is, since its variables are its own."""
+        assigns = any(isinstance(each, ast.NamedExpr) for each in ast.walk(node))
+        return node if assigns else cast(ast.expr, self.generic_visit(node))
+
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
         self.generic_visit(node)
         return _hook("assign", ast.Constant(node.target.id), node.value)
@@ -102,6 +107,8 @@ def _chain(left: ast.expr, ops: list[ast.cmpop], rights: list[ast.expr]) -> ast.
     if isinstance(ops[0], ast.Is | ast.IsNot):
         same = _hook("identical", left, rights[0])
         return same if isinstance(ops[0], ast.Is) else _hook("negate", same)
+    if isinstance(ops[0], ast.Eq | ast.NotEq):
+        return _hook("equal" if isinstance(ops[0], ast.Eq) else "unequal", left, rights[0])
     return ast.Compare(left, ops, rights)
 
 
@@ -110,6 +117,8 @@ def compiled(node: ast.expr | ast.stmt, file: str) -> CodeType:
     """For `eval`, which also takes the code of a statement."""
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         rewritten = _without_nonlocal(node)
+        if isinstance(rewritten, ast.FunctionDef):
+            rewritten.decorator_list = []  # The translator applies them.
     else:
         rewritten = _Rewriter().visit(copy.deepcopy(node))
     if isinstance(rewritten, ast.expr):

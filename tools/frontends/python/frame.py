@@ -19,13 +19,23 @@ from ....dialect.builder.trace import current, misuse
 from ....dialect.diagnostics import CompileError, Location
 from .control import Control, available
 from .expressions import TRANSLATOR, compiled
-from .operators import Operators
+from .merging import is_run_time
+from .operators import FIRST_ARGUMENT, Operators
 from .scopes import FLAGS, RESULT, RETURNED, SKIPS, STOPS, Scope
-from .source import Definition, assigned_names, definition_of, is_library, own_nodes, shared_names
+from .source import (
+    Definition,
+    assigned_names,
+    definition_of,
+    has_private_names,
+    is_library,
+    outlives_return,
+    own_nodes,
+    shared_names,
+)
 
 _DEBUGGING = {("builtins", "print"), ("builtins", "breakpoint"), ("pdb", "set_trace")}
 """A statement that calls one of these acts in an eager run, and is left out of the kernel."""
-_HELD = "<held>"
+_HELD, _CASE = "<held>", "<case>"
 
 
 class _Consumer(NamedTuple):
@@ -60,29 +70,36 @@ def translate_call(
 ) -> Any:
     bound = inspect.signature(function, follow_wrapped=False).bind(*arguments, **keywords)
     bound.apply_defaults()
-    statements, assigned, shared = _facts_of(definition)
-    scope = Scope(function, assigned | bound.arguments.keys(), shared, control.note_outer)
+    statements, assigned, shared, outlives = _facts_of(definition)
+    own = assigned | bound.arguments.keys()
+    scope = Scope(function, own, shared, control.note_outer, outlives_return=outlives)
     frame, caller = _Frame(control, scope, consumer), current().location
     control.note_outer(function)
     control.scopes.append(scope)
     scope[TRANSLATOR] = frame
     for name, value in bound.arguments.items():
         scope[name] = value
+    scope.update({FIRST_ARGUMENT: next(iter(bound.arguments.values()), None)})
     frame.block(statements)
     current().location, result = caller, scope.pop(RESULT)
     scope.update(dict.fromkeys(FLAGS, False))
-    if not shared:
+    if not outlives:
         control.scopes[:] = [each for each in control.scopes if each is not scope]
     return available(result)
 
 
 @cache
-def _facts_of(definition: Definition) -> tuple[list[ast.stmt], set[str], set[str]]:
-    """Its statements, ending in a `return`; the names that they assign; and those it shares."""
+def _facts_of(definition: Definition) -> tuple[list[ast.stmt], set[str], set[str], bool]:
+    """Its statements, ending in a `return`, and what `source` finds out about its variables."""
     body = definition.body
     last = ast.Return() if isinstance(body, list) else ast.Return(body)
     statements = [*(body if isinstance(body, list) else ()), ast.copy_location(last, definition)]
-    return statements, assigned_names(statements), shared_names(definition)
+    return (
+        statements,
+        assigned_names(statements),
+        shared_names(definition),
+        outlives_return(definition),
+    )
 
 
 @cache
@@ -110,7 +127,7 @@ class _Frame(Operators):
         self._consumer = consumer
 
     def invoke(self, function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        kind = cast(type, type(function))
+        kind = type(cast(object, function))
         if isinstance(function, partial):
             inner = cast("partial[Any]", function)
             return self.invoke(inner.func, (*inner.args, *arguments), inner.keywords | keywords)
@@ -118,9 +135,11 @@ class _Frame(Operators):
             return self.invoke(function.__func__, (function.__self__, *arguments), keywords)
         if isinstance(method := inspect.getattr_static(kind, "__call__", None), FunctionType):
             return self.invoke(method, (function, *arguments), keywords)
-        if hasattr(function, "cache_info"):
-            # A cache would hide a second call's ops, and cannot hash a run-time value.
-            return self.invoke(function.__wrapped__, arguments, keywords)
+        is_plain_class = kind is type and function.__new__ is object.__new__
+        if is_plain_class and isinstance(initialise := function.__init__, FunctionType):
+            instance = object.__new__(function)
+            self.invoke(initialise, (instance, *arguments), keywords)
+            return instance
         definition = _translatable(function) if isinstance(function, FunctionType) else None
         if definition is None:
             return function(*arguments, **keywords)
@@ -165,6 +184,11 @@ class _Frame(Operators):
                 self._with(items, body)
             case ast.Try():
                 self._try(node)
+            case ast.FunctionDef(name, decorator_list=decorators):
+                wrappers = [self._evaluate(each) for each in decorators]
+                self._evaluate(node)
+                for each in reversed(wrappers):
+                    scope[name] = self.call(node.lineno, each, scope[name])
             case ast.Match():
                 self._match(node)
             case ast.Continue():
@@ -211,7 +235,10 @@ class _Frame(Operators):
             self._bind(node.target, value)
             self.block(node.body)
 
-        self._each(node, self.using(self._evaluate(node.iter)), body, [node.target, *node.body])
+        values = self.using(self._evaluate(node.iter))
+        if inspect.isgeneratorfunction(iterate := getattr(values, "__iter__", None)):
+            values = self.invoke(iterate, (), {})
+        self._each(node, values, body, [node.target, *node.body])
 
     def _each(
         self, node: ast.stmt, values: Any, body: Callable[[object], None], parts: list[ast.AST]
@@ -242,7 +269,9 @@ class _Frame(Operators):
         if not returns:
             return {STOPS} if leaves else set()
         has_result = any(each.value for each in returns)
-        self.scope[RESULT] = 0 if has_result else None
+        constants = (getattr(each.value, "value", None) for each in returns)
+        seed = False if all(isinstance(each, bool) for each in constants) else 0
+        self.scope[RESULT] = seed if has_result else None
         return {STOPS, RETURNED, *[RESULT] * has_result}
 
     def _iterate(self, body: Callable[[object], None], value: object) -> None:
@@ -329,19 +358,22 @@ class _Frame(Operators):
 
     def _match(self, node: ast.Match) -> None:
         """Python chooses the case, so the subject has to be known when compiling."""
+        if is_run_time(subject := self._evaluate(node.subject)):
+            raise misuse("match cannot take a run-time value", "write it with if and elif")
         chooser = copy.deepcopy(node)
+        chooser.subject = ast.Name(_HELD, ast.Load())
+        self.scope.update({_HELD: subject})
         for number, case in enumerate(chooser.cases):
-            choice = ast.Assign([ast.Name(_HELD, ast.Store())], ast.Constant(number))
+            choice = ast.Assign([ast.Name(_CASE, ast.Store())], ast.Constant(number))
             case.body = [ast.copy_location(choice, node)]
         self._evaluate(chooser)
-        if (number := self.scope.pop(_HELD, None)) is not None:
+        del self.scope[_HELD]
+        if (number := self.scope.pop(_CASE, None)) is not None:
             self.block(node.cases[int(number)].body)
 
 
 def _translatable(function: FunctionType) -> Definition | None:
     """Any other function is called as it is. If it meets a run-time branch or loop, that fails."""
     is_compiled_here = function.__name__ == "<lambda>" and isinstance(function.__globals__, Scope)
-    uses_super = "__class__" in function.__code__.co_freevars
-    return (
-        None if is_compiled_here or uses_super or is_library(function) else definition_of(function)
-    )
+    definition = None if is_compiled_here or is_library(function) else definition_of(function)
+    return None if definition is None or has_private_names(definition) else definition

@@ -23,6 +23,7 @@ from xdsl.ir import (
 )
 
 from ....dialect.builder.control import inside
+from ....dialect.builder.elementwise import Computed, Elementwise
 from ....dialect.builder.scalars import (
     Condition,
     Integer,
@@ -65,7 +66,13 @@ def _parts(value: object) -> list[Any]:
         return _parts((cast(Any, value).start, cast(Any, value).stop))
     if isinstance(value, Matrix):
         return [value.base, *_parts([(each.start, each.stop) for each in value.axes])]
+    if isinstance(value, Computed):
+        return value.value.inputs()
     return [value] if isinstance(value, Traced | SSAValue) else []
+
+
+def is_run_time(value: object) -> bool:
+    return bool(_parts(value))
 
 
 def outlives(value: object) -> bool:
@@ -156,6 +163,8 @@ class Loop:
             return next((each for each in parts if isinstance(each, Unavailable)), parts)
         if not is_scalar(before):
             fix = f"{_ONLY_INTEGERS}give one a value before the loop, or make it anew in the body"
+            if isinstance(before, Elementwise):
+                fix += "; to update a tile in UB, write tile[...] = value"
             reason = "would be carried from one iteration of a kernel loop to the next"
             return (
                 before if isinstance(before, Unavailable) else Unavailable(reason, fix, self.origin)

@@ -7,11 +7,12 @@ only objects that it has made itself.
 import random
 from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Set
 from dataclasses import is_dataclass
-from types import FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any, cast
 
 from ....dialect.builder.trace import misuse
 from ....dialect.diagnostics import CompileError, Location, Note
+from .source import NOT_TRANSLATED, is_library
 
 _ATOMS = (int, float, str, bytes, range, type(None))
 _MAX_COMPARED_BYTES = 1 << 16
@@ -24,22 +25,30 @@ def _contents(value: Any) -> list[Any]:
         return [part for item in cast(Mapping[Any, Any], value).items() for part in item]
     if isinstance(value, MutableSequence | Set | tuple):
         return list(cast(Iterable[Any], value))
-    if isinstance(value, MethodType):
+    if isinstance(value, MethodType | BuiltinMethodType):
         return [value.__self__]
     if isinstance(value, FunctionType):
-        return [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+        defaults = *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()
+        return [] if is_library(value) else [*defaults, *(value.__closure__ or ())]
+    if isinstance(value, CellType):
+        return [] if value == CellType() else [value.cell_contents]
     if hasattr(value, "nbytes") and not isinstance(value, ModuleType | type):
         return [value.tobytes()] if value.nbytes <= _MAX_COMPARED_BYTES else []
-    if isinstance(value, ModuleType):
+    if isinstance(value, ModuleType) and not _is_the_users(value):
         return []
-    if isinstance(value, type):
+    if isinstance(value, ModuleType | type):
         return [each for name, each in vars(value).items() if not name.startswith("_")]
-    slots = (getattr(value, each, None) for each in getattr(type(value), "__slots__", ()))
+    slots = (getattr(value, each, None) for each in getattr(value, "__slots__", ()))
     return [
         *getattr(value, "__dict__", {}).values(),
         *slots,
         *[type(value)] * (not is_dataclass(value)),
     ]
+
+
+def _is_the_users(module: ModuleType) -> bool:
+    package, file = module.__name__.partition(".")[0], str(getattr(module, "__file__", ""))
+    return package not in NOT_TRANSLATED and "-packages" not in file
 
 
 def _is_same(before: list[Any], after: list[Any]) -> bool:
@@ -67,7 +76,7 @@ class Watch:
         pending = list(values)
         while pending:
             value = pending.pop()
-            is_ours = type(value).__module__.startswith(("xdsl.", "xdsl_ascend."))
+            is_ours = type(value).__module__.startswith(("logging", "xdsl.", "xdsl_ascend."))
             if not (isinstance(value, _ATOMS) or is_ours or id(value) in self._objects):
                 self._objects[id(value)] = value, (contents := _contents(value))
                 pending += contents

@@ -7,15 +7,22 @@ from functools import reduce
 from typing import Any, cast
 
 from ....dialect.builder.control import Range
+from ....dialect.builder.elementwise import Elementwise
 from ....dialect.builder.scalars import Condition, Traced, integer, maximum, minimum, truth_of
-from ....dialect.builder.tiles import Matrix
 from ....dialect.builder.trace import current, misuse
 from ....dialect.diagnostics import Location
 from .control import Control
-from .merging import is_scalar
+from .merging import is_run_time, is_scalar
 from .scopes import Scope
 
 Thunk = Callable[[], object]
+
+FIRST_ARGUMENT = "<self>"
+
+
+def _is_numpy(function: object) -> bool:
+    homes = getattr(function, "__module__", None), type(function).__module__
+    return any(str(each).startswith("numpy") for each in homes)
 
 
 class _Key:
@@ -41,12 +48,18 @@ class Operators(ABC):
             self.using(each)
         if function in (builtins.any, builtins.all) and len(arguments) == 1 and not keywords:
             return self._quantified(iter(arguments[0]), stops_at=function is builtins.any)
+        if function is super and not arguments:
+            return cast(Any, super)(self.scope["__class__"], self.scope[FIRST_ARGUMENT])
         if function in (min, max) and not keywords and arguments:
             items = tuple(arguments[0]) if len(arguments) == 1 else arguments
             if any(isinstance(each, Traced) for each in items):
                 return reduce(minimum if function is min else maximum, items)
             return function(items)
         if any(isinstance(each, Traced) for each in arguments) and not keywords:
+            if _is_numpy(function):
+                raise misuse(
+                    "NumPy cannot take a run-time integer", "use Python's min, max and abs"
+                )
             if function is range:
                 return Range.like_python(*arguments)
             if function in (int, bool) and len(arguments) == 1:
@@ -78,23 +91,36 @@ class Operators(ABC):
             raise misuse("'is' cannot compare a value that is known only at run time", "use ==")
         return left is right
 
+    def equal(self, left: Any, right: Any) -> Any:
+        is_tuple = type(left) is tuple and type(right) is tuple
+        lefts, rights = cast("tuple[tuple[object, ...], ...]", (left, right))
+        if is_tuple and is_run_time((lefts, rights)) and len(lefts) == len(rights):
+            return self._quantified(map(self.equal, lefts, rights), stops_at=False)
+        # A run-time scale on the left would compare by identity.
+        return right == left if isinstance(right, Elementwise) else left == right
+
+    def unequal(self, left: Any, right: Any) -> Any:
+        if isinstance(right, Elementwise):
+            return right != left
+        return self.negate(self.equal(left, right)) if type(left) is tuple else left != right
+
     def contains(self, item: Any, container: Any) -> object:
         members = cast(Iterable[Any], container) if isinstance(container, tuple | list) else ()
         if isinstance(item, Traced) and isinstance(container, range) and container.step > 0:
             offset = integer(item) - container.start
             return (offset >= 0) & (item < container.stop) & (offset % container.step == 0)
-        if any(isinstance(each, Traced) for each in (item, *members)):
-            equals = (item == each for each in cast(Iterable[Any], container))
+        if is_run_time((item, *members)):
+            equals = (self.equal(item, each) for each in cast(Iterable[Any], container))
             return self._quantified(equals, stops_at=True)
         return item in container
 
     def item(self, container: Any, key: object) -> Any:
-        if isinstance(key, Traced) and not isinstance(container, Matrix):
+        if isinstance(key, Traced) and not isinstance(container, Elementwise):
             raise misuse(
                 f"a Python {type(container).__name__} cannot take an index from run time",
                 "pass the table to the kernel as an xa.i32 array, or unroll the loop with range",
             )
-        return container[key]
+        return cast(Any, container)[key]
 
     def assign(self, name: str, value: object) -> object:
         self.scope[name] = value

@@ -39,11 +39,15 @@ class Scope(dict[str, Any]):
         function: FunctionType,
         own: Collection[str],
         shared: Collection[str],
-        on_outer_read: Callable[[object], None],
+        on_outer_read: Callable[[object, object], None],
+        *,
+        outlives_return: bool,
     ) -> None:
         """`own` are the function's local names, and `shared` those that inner functions assign."""
         super().__init__(dict.fromkeys(FLAGS, False))
         self.file, self.shared = function.__code__.co_filename, shared
+        self.outlives_return = outlives_return
+        """An inner function or a `finally` clause may read its variables after a `return`."""
         self._own, self._on_outer_read = own, on_outer_read
         self._outer = function.__globals__
         self._cells = dict(
@@ -55,6 +59,9 @@ class Scope(dict[str, Any]):
     def declare_outer(self, names: Collection[str]) -> None:
         """For `global` and `nonlocal`."""
         self._declared.update(names)
+
+    def variables(self) -> list[object]:
+        return [value for name, value in self.items() if name != "__builtins__"]
 
     def owns(self, name: str) -> bool:
         return name in (*FLAGS, RESULT) or (name in self._own and name not in self._declared)
@@ -69,8 +76,7 @@ class Scope(dict[str, Any]):
             raise UnboundLocalError(f"the local variable '{name}' has no value here")
         cell: CellType | None = self._cells.get(name)
         value = self._outer[name] if cell is None else cell.cell_contents
-        if not isinstance(self._outer, Scope):
-            self._on_outer_read(value)
+        self._on_outer_read(value, self._outer)
         return value
 
     def __setitem__(self, name: str, value: Any) -> None:

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import linecache
+import os
 import sys
 from collections.abc import Generator, Iterable, Mapping
 from functools import lru_cache
@@ -12,14 +13,14 @@ from ....dialect.diagnostics import Location
 
 Definition = ast.FunctionDef | ast.Lambda
 
-_NOT_TRANSLATED = {*sys.stdlib_module_names, "ml_dtypes", "numpy", "xdsl", "xdsl_ascend"}
+NOT_TRANSLATED = {*sys.stdlib_module_names, "ml_dtypes", "numpy", "xdsl", "xdsl_ascend"}
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 
 
 def is_library(function: FunctionType) -> bool:
     """Whether it belongs to Python, NumPy or this package, whose code is simply called."""
     package = function.__globals__.get("__package__") or function.__globals__.get("__name__")
-    return str(package).partition(".")[0] in _NOT_TRANSLATED
+    return str(package).partition(".")[0] in NOT_TRANSLATED
 
 
 def definition_of(function: FunctionType) -> Definition | None:
@@ -29,7 +30,7 @@ def definition_of(function: FunctionType) -> Definition | None:
     if code.co_filename == "<string>" and "-c" in sys.orig_argv[:-1]:
         text = sys.orig_argv[sys.orig_argv.index("-c") + 1]
     found = _definitions(text).get((code.co_firstlineno, code.co_name), [])
-    return found[0] if len(found) == 1 and _has_lines_of(found[0], code) else None
+    return found[0] if len(found) == 1 and _is_current(function, text) else None
 
 
 @lru_cache(maxsize=64)
@@ -43,15 +44,33 @@ def _definitions(text: str) -> dict[tuple[int, str], list[Definition]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             line = min(each.lineno for each in (node, *node.decorator_list))
-            found.setdefault((line, node.name), []).append(node)
+            for each in {line, node.lineno}:  # An inner function is made without its decorators.
+                found.setdefault((each, node.name), []).append(node)
         elif isinstance(node, ast.Lambda):
             found.setdefault((node.lineno, "<lambda>"), []).append(node)
     return found
 
 
-def _has_lines_of(node: Definition, code: CodeType) -> bool:
-    lines = (line for _, _, line in code.co_lines() if line is not None)
-    return max(lines) <= (node.end_lineno or 0)
+@lru_cache(maxsize=64)
+def _codes(text: str) -> dict[tuple[int, str], CodeType]:
+    codes = [compile(text, "", "exec", dont_inherit=True)]
+    for code in codes:
+        codes += (each for each in code.co_consts if isinstance(each, CodeType))
+    return {(each.co_firstlineno, each.co_name): each for each in codes}
+
+
+def _is_current(function: FunctionType, text: str) -> bool:
+    """Whether its file still compiles to it. pytest rewrites code, and a cell cannot change."""
+    code, scope = function.__code__, function.__globals__
+    if not os.path.isfile(code.co_filename) or "@pytest_ar" in scope or type(scope) is not dict:
+        return True
+
+    def essence(each: CodeType) -> tuple[object, ...]:
+        constants = (essence(e) if isinstance(e, CodeType) else repr(e) for e in each.co_consts)
+        return each.co_code, each.co_names, each.co_varnames, *constants
+
+    fresh = _codes(text).get((code.co_firstlineno, code.co_name))
+    return fresh is not None and essence(fresh) == essence(code)
 
 
 def own_nodes(nodes: Iterable[ast.AST]) -> Generator[ast.AST]:
@@ -68,10 +87,23 @@ def assigned_names(nodes: Iterable[ast.AST]) -> set[str]:
     targets = (each.target for each in own if isinstance(each, ast.comprehension))
     of_comprehensions = {node for target in targets for node in ast.walk(target)}
     names = (each for each in own if isinstance(each, ast.Name) and each not in of_comprehensions)
-    definitions = (each for each in own if isinstance(each, ast.FunctionDef | ast.ClassDef))
+    binders = ast.FunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar, ast.ExceptHandler
+    definitions = (each for each in own if isinstance(each, binders))
     return {each.id for each in names if not isinstance(each.ctx, ast.Load)} | {
-        each.name for each in definitions
+        each.name for each in definitions if each.name
     }
+
+
+def outlives_return(definition: Definition) -> bool:
+    """Whether its variables may be read after it returns, by an inner function or `finally`."""
+    inner = (each for each in ast.walk(definition) if each is not definition)
+    return any(isinstance(each, (*_SCOPES, ast.GeneratorExp, ast.Try)) for each in inner)
+
+
+def has_private_names(definition: Definition) -> bool:
+    """Python renames those inside a class, which an expression that is compiled alone misses."""
+    names = (each.attr for each in ast.walk(definition) if isinstance(each, ast.Attribute))
+    return any(each.startswith("__") and not each.endswith("__") for each in names)
 
 
 def shared_names(definition: Definition) -> set[str]:
