@@ -175,7 +175,9 @@ class IndexBuilder:
         return max((self._ranks[each] for each in op.operands), default=0)
 
     def _rank_of(self, atom: Atom) -> int:
-        return max(self._ranks[self._source(each)] for each in atom.unknowns)
+        # A source is written when it is first asked for, so the order must not be the set's.
+        unknowns = sorted(atom.unknowns, key=lambda each: each.serial)
+        return max(self._ranks[self._source(each)] for each in unknowns)
 
     def _write(self, expr: Value) -> SSAValue:
         if isinstance(expr, int):
