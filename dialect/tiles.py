@@ -24,7 +24,7 @@ from xdsl.ir import Data, SSAValue, TypeAttribute
 from xdsl.irdl import base, irdl_attr_definition, irdl_op_definition, result_def, traits_def
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
-from xdsl.traits import MemoryAllocEffect
+from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect
 
 from .arguments import Argument, constant_of, is_integer
 from .attributes import IR_TYPES, SpaceAttr, element_of, pointer_of
@@ -550,6 +550,8 @@ class BarrierOp(TileOp):
     """
 
     name = "ascend.tile.barrier"
+
+    traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
 
     def __init__(self) -> None:
         super().__init__({})
