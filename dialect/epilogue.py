@@ -68,8 +68,9 @@ class EpilogueInput(NamedTuple):
 
     @property
     def flatten(self) -> int | None:
-        """If axes share an index, the array is one matrix, with this many axes for its rows."""
-        axes = list(self.axes)
+        """With no axes, or some that share an index, the array is one matrix: its rows' axes."""
+        if not (axes := list(self.axes)):
+            return 0
         if axes.count("m") < 2 and axes.count("n") < 2:
             return None
         return axes.index("n") if "n" in axes else len(axes) - axes[::-1].index("m")

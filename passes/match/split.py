@@ -78,7 +78,8 @@ def split(
     total = product.total
     if product.axes.out_transposed:
         message = "the vector cores, which compute this epilogue, cannot store it transposed"
-        raise Refusal(result.op, NO_EPILOGUE, message, f"transpose the result {ELSEWHERE}")
+        fix = f"transpose the result {ELSEWHERE}"
+        raise Refusal(result.op, NO_EPILOGUE, message, fix)
     skipped = product.skipped(sum_is_exact=product.largest_sum <= _EXACT_IN_F32)
     if product.accumulator is Element.F32:
         skipped = {op: what for op, what in skipped.items() if op not in product.narrow_sum}
@@ -185,13 +186,12 @@ class _Writer:
             message = f"{user.name} takes a part of an array, or takes it transposed"
             fix = f"slice or transpose it {ELSEWHERE}, so that it broadcasts to the result"
             raise Refusal(user, NO_EPILOGUE, message, fix)
-        types = [IR_TYPES[each] for each in ELEMENTS] if axes else SCALAR_TYPES
+        is_scalar = (argument := load.source.argument) is not None and argument.type == load.type
+        types = SCALAR_TYPES if is_scalar else [IR_TYPES[each] for each in ELEMENTS]
         if load.type not in types:
-            kind = "array" if axes else "scalar"
+            kind, other = ("scalar", ", or an array of one element") if is_scalar else ("array", "")
             message = f"the vector cores take no {kind} of {load.type}, which {user.name} needs"
-            fix = f"pass {alternatives(types)}" + ", or an array with one axis of size 1" * (
-                not axes
-            )
+            fix = f"pass {alternatives(types)}{other}"
             raise Refusal(user, NO_EPILOGUE, message, fix)
         self.loads.append(load)
         return self._input(load.source, axes, signless(load.type), user)

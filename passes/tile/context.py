@@ -122,8 +122,8 @@ class Lowering:
 
     def sizes(self, window: TileWindow) -> list[Any]:
         """The sizes of a window's array as the op sees it, in the order of `origin`."""
-        sizes = self.view(window.base).sizes
-        return [1] * (2 - len(sizes)) + window.rows_last(flattened_at(window.flatten, sizes))
+        sizes = flattened_at(window.flatten, self.view(window.base).sizes)
+        return [1] * (2 - len(sizes)) + window.rows_last(sizes)
 
     def strides(self, window: TileWindow) -> list[Any]:
         """The elements from one entry to the next on each axis of `sizes`."""

@@ -117,6 +117,11 @@ def test_an_input_follows_run_time_batches_and_rows(axes):
         np.testing.assert_array_equal(got, (a.astype(np.float32) @ b) * factor)
 
 
+def test_a_narrow_array_with_no_axes_passes_every_leg_of_the_check():
+    body = f"%w = arith.extf %x0 : bf16 to f32; {SCALED.replace('%x0', '%w')}"
+    assert "agrees with the linalg source" in check(xa.compile(layer(body, ("bf16", []))))
+
+
 def test_a_transposed_result_trades_the_operands():
     rng = np.random.default_rng(2)
     kernel = xa.compile(layer(SCALED, ("f32", "m"), sizes=(20, 32, 48), maps=("mk", "kn", "nm")))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, cast
 
-from xdsl.dialects import func, memref
+from xdsl.dialects import func
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import BlockArgument, SSAValue
 
@@ -206,8 +206,6 @@ def _map_input(given: EpilogueInput, position: TilePosition, slots: int) -> SSAV
     """A scalar, or a tile in UB with the part of an epilogue's input that a result tile needs."""
     if given.is_scalar:
         return given.value
-    if not given.axes:
-        return current().append(memref.LoadOp.get(given.value, [])).res
     axes = given.axes
     if given.flatten is not None:
         axes = [axis if axis in axes else "0" for axis in "mn"]

@@ -89,12 +89,12 @@ def _vector_findings(matmul: MatmulOp) -> Findings:
         yield matmul, faults.NOT_MODELLED(message, "take out as an input, %out[m, n], and add it")
     for each in (EpilogueInput(matmul.out, "mn"), *matmul.epilogue_inputs):
         pointer = pointer_of(each.value.type)
-        if each.axes and pointer and pointer.element not in ELEMENTS:
+        if pointer and pointer.element not in ELEMENTS:
             message = f"the vector cores cannot compute in {pointer.element}"
             yield matmul, faults.WRONG_TYPE(message, f"use {alternatives(ELEMENTS)}")
-        elif not each.axes and each.element_type not in SCALAR_TYPES:
+        elif each.is_scalar and each.element_type not in SCALAR_TYPES:
             message = f"the vector cores take no scalar of {each.element_type}"
-            fix = f"give {alternatives(SCALAR_TYPES)}, or an array with one axis of size 1"
+            fix = f"give {alternatives(SCALAR_TYPES)}, or an array of one element"
             yield matmul, faults.WRONG_TYPE(message, fix)
 
 

@@ -141,7 +141,7 @@ def workload_of(matmul: MatmulOp) -> Workload:
 def _vector_work(matmul: MatmulOp) -> VectorWork:
     inputs = [RegionInput(matmul.accumulator, "mn")]
     for each in matmul.epilogue_inputs:
-        axes = "".join(axis for axis in "mn" if axis in each.axes) if each.axes else None
+        axes = None if each.is_scalar else "".join(axis for axis in "mn" if axis in each.axes)
         inputs.append(RegionInput(cast(Element, element_of(each.element_type)), axes))
     program = expand(matmul.epilogue.block, inputs, [RegionOutput(matmul.element("out"))])
     return VectorWork(tuple(inputs), program)
