@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple, cast
 
-from xdsl.ir import Operation, OpResult
+from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect import faults
@@ -27,6 +27,7 @@ from ...dialect.analysis.affine import (
 from ...dialect.analysis.budget import OutOfBudget, budget
 from ...dialect.analysis.cases import TooHard
 from ...dialect.analysis.projection import irredundant, project
+from ...dialect.analysis.slicing import backward_slice
 from ...dialect.analysis.solver import Facts, assume, example, forget_examples, implies, value_in
 from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Severity
@@ -124,6 +125,18 @@ def _guards(exprs: Iterable[Value], op: Operation, reason: str) -> Generator[_Ex
     for expr in exprs:
         if isinstance(expr, Affine) and is_writable(expr):
             yield _Exclusion((_without_quotient(expr),), op, reason, prevents_overflow=True)
+
+
+def _bears_on_the_failure(attempt: Attempt) -> Callable[[SSAValue], bool]:
+    """A test for opaque values. Arithmetic that only makes data may wrap as it likes."""
+    prover = attempt.prover
+    failed = [each for each in prover.obligations if each.problem.severity is Severity.ERROR]
+    if attempt.stop or not all(each.facts for each in failed):
+        return lambda _: True
+    unknowns = unknowns_of(*(fact for each in failed for fact in each.facts))
+    values = [value for atom, value in prover.opaque_values.items() if atom in unknowns]
+    ops = backward_slice(each.op for each in values if isinstance(each, OpResult))
+    return lambda value: value.owner in ops
 
 
 def _empty_cases(attempt: Attempt) -> list[Obligation]:
@@ -266,7 +279,8 @@ class _Inference:
                     yield from [term - own - 1] * (atom.high > own)
                     yield from [-term - own - 2] * (atom.low < -own - 1)
 
-        for value, result in prover.overflows:
+        matters = _bears_on_the_failure(attempt)
+        for value, result in (each for each in prover.overflows if matters(each[0])):
             op = value.op if isinstance(value, OpResult) else self._kernel.function
             exprs = list(limited(result, _MAX_INTEGER))
             low, high = range_of(value)
@@ -275,7 +289,7 @@ class _Inference:
                     self._translated(prover, e) for e in (result - high - 1, low - 1 - result)
                 )
             yield from _guards(exprs, op, "so that index arithmetic cannot overflow")
-        for op, operands in prover.signed_divisions:
+        for op, operands in (e for e in prover.signed_divisions if matters(e[0].results[0])):
             known = (each for each in operands if unknowns_of(each) <= of_launch)
             exprs = [self._translated(prover, -each - 1) for each in known]
             yield from _guards(exprs, op, "so that a division has no negative operand")
