@@ -1,4 +1,4 @@
-"""A compiler, verifier and simulator for the cube path of the Ascend 950."""
+"""A compiler, verifier and simulator for the cube and vector cores of the Ascend 950."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -10,6 +10,7 @@ from xdsl.dialects import arith, math
 from xdsl.ir import Operation
 
 from ..diagnostics import CompileError
+from ..target.elements import Element
 from . import scalars
 from .expressions import (
     F32,
@@ -105,8 +106,8 @@ def _reduction(name: str) -> Callable[..., "Computed"]:
             message = "a kernel reduces each row of a tile, to a column"
             raise misuse(message, f"write .{name}(axis=1); it takes keepdims= and nothing else")
         x = self.expression()
-        if name == "sum" and not x.is_float:
-            x = converted(x, I32)
+        if name == "sum" or x.element is Element.INT4:
+            x = converted(x, F32 if x.is_float else I32)
         return Computed(Expression.of_tile(x.new_tile(f"row_{name}", name)))
 
     return method

@@ -375,7 +375,8 @@ def store(
     (rows, row_limit), (columns, column_limit) = extents
     if (rows, columns) != source.shape:
         message = f"a {' x '.join(map(str, source.shape))} tile is stored to {rows} x {columns}"
-        raise misuse(message, "slice the destination to the tile's size")
+        fix = "slice the destination to the tile's size; a store does not broadcast"
+        raise misuse(message, fix)
     factor, scale_origin = (
         _row(scale, "the scale", columns)
         if isinstance(scale, Matrix)

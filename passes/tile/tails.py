@@ -288,17 +288,30 @@ class _Tails:
     def _map(self, op: MapOp) -> None:
         inputs = op.windows[len(op.outputs) :]
         held = [(tile_of(each.base), self._held(op, each)) for each in inputs]
-        is_constant = all(
-            e.base in self._filled and self._filled[e.base].is_constant for e in inputs
+        fills = (self._filled.get(each.base) for each in inputs)
+        data = [
+            pair for pair, fill in zip(held, fills, strict=True) if not (fill and fill.is_constant)
+        ]
+        known = sorted(
+            {
+                f"{r} x {c}"
+                for tile, (r, c) in data
+                if tile[:2] == op.shape and not unknowns_of(r, c)
+            }
         )
+        if len(known) > 1:
+            message = f"the inputs hold {' and '.join(known)} elements, so some would be left out"
+            fix = "cut the windows to one size; to sum a long row, reduce each chunk first"
+            self._refuse(op, message, fix)
+        # No tile is empty, so an axis of one element is whole.
         rows, columns = (
-            _least(whole, *(extents[axis] for tile, extents in held if tile[axis] == whole))
+            _least(whole, *(extents[axis] for tile, extents in held if 1 < tile[axis] == whole))
             for axis, whole in enumerate(op.shape)
         )
         self._sizes[op] = {"rows": rows, "columns": columns}
         for tile, reduction in zip(op.outputs, op.reductions, strict=True):
             extents = rows, 1 if reduction else columns
-            self._fill(tile, _Filled(extents, extents, op, is_constant))
+            self._fill(tile, _Filled(extents, extents, op, is_constant=not data))
 
     def _mmad(self, op: MmadOp) -> None:
         (rows, a_depth), (b_depth, columns) = (self._held(op, each) for each in op.windows[1:3])

@@ -211,6 +211,26 @@ def test_a_float_sum_lies_in_its_bounds_and_ends_at_the_edge():
 X = np.arange(16 * 64, dtype=np.int32).reshape(16, 64) % 37 - 18
 
 
+def test_a_sum_of_narrow_floats_does_not_overflow():
+    @xa.kernel
+    def program(x: xa.f16[4, 128], out: xa.f32[4]):
+        out[:] = x.sum(axis=1)
+
+    assert_gives(np.full(4, 128000, np.float32), program, np.full((4, 128), 1000, np.float16))
+
+
+def test_columns_are_summed_over_a_run_time_number_of_rows():
+    @xa.kernel
+    def program(x: xa.i32[M, 40], out: xa.i32[40]):
+        (total := xa.alloc((1, 40), xa.i32, "ub"))[...] = 0
+        for i in xa.range(x.shape[0]):
+            total[...] = total + x[i]
+        out[:] = total
+
+    x = np.arange(200, dtype=np.int32).reshape(5, 40)
+    assert_gives(x.sum(axis=0, dtype=np.int32), program, x)
+
+
 def test_scalars_stand_on_either_side():
     @xa.kernel
     def program(x: I32, gains: xa.f32[2], gain: xa.f32, n: xa.i32, out: F32):
@@ -361,6 +381,14 @@ def adds_a_short_chunk(x: F32):
         total[...] = total + x[:, j : j + 48]  # reduce each chunk first
 
 
+def inverts_a_scale(x: F32, scale: xa.f32):
+    return x * (1 / scale)  # apply each to the tile
+
+
+def adds_chunks_of_two_widths(x: F32):
+    (x[:, :48] + x[:, 48:96]).sum(axis=1)  # 16 x 16 and 16 x 48 elements
+
+
 @pytest.mark.parametrize(
     "function",
     [
@@ -368,6 +396,7 @@ def adds_a_short_chunk(x: F32):
         *(forgets_a_column, reduces_columns, branches_on_a_mask, chooses_by_numbers, reads_l1),
         *(calls_numpy, gives_a_result_an_epilogue, stores_to_another_size, slices_a_tile_in_ub),
         *(carries_a_result, keeps_a_result_past_its_loop, adds_a_short_chunk),
+        *(adds_chunks_of_two_widths, inverts_a_scale),
     ],
 )
 def test_a_mistake_is_refused_at_its_line(function):

@@ -160,7 +160,9 @@ void store(
     ByteMap map;
     map.fill(NO_BYTE);
     for (int first = 0, packed = 0; first < BYTES; first += size, packed += kept) {
-        for (int i = 0; i < kept && enabled.has(first); ++i) {
+        // Where the mask is undefined, the chip may store or not.
+        const bool may_store = enabled.has(first) || result.marks[first];
+        for (int i = 0; i < kept && may_store; ++i) {
             map[first + i] = packed / 32 * 32 * block_stride + packed % 32 + i;
         }
     }

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 from numbers import Integral, Real
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -184,12 +184,11 @@ def where(mask: object, chosen: object, otherwise: object) -> Operand:
 @np.errstate(all="ignore")
 def reduced(name: str, x: Operand) -> Operand:
     """The sum, max or min of each row, up to the edge."""
-    if name == "sum" and not x.element.is_float:
-        x = converted(x, Element.INT32)
-    type_ = _format(x.element)
+    if name == "sum" or x.element is Element.INT4:
+        x = converted(x, Element.F32 if x.element.is_float else Element.INT32)
     if name == "sum" and x.element.is_float and not x.keeps_bounds and x.values.shape[1]:
         total = x.values.low.sum(axis=1, keepdims=True)
-        values = Enclosure.of(cast(Float, type_).rounded(F32.rounded(total)))
+        values = Enclosure.of(F32.rounded(total))
     else:
-        values = vector.reduced(name, x.values, type_)
+        values = vector.reduced(name, x.values, _format(x.element))
     return x._replace(values=values, shape=(x.shape[0], 1))

@@ -111,7 +111,11 @@ def store(
     target = _view(destination)
     storage, element = target.storage, target.storage.element
     if isinstance(source, Real) or _view(source).storage.name != "the tile in l0c":
+        if relu or accumulate or any(e is not None for e in (scale, offset, leaky_relu, mode)):
+            raise TypeError("only an accumulator takes an epilogue; write it as arithmetic")
         source = _as_stored(source, target)
+        if len(target.shape) == 1 and 1 not in source.shape:
+            raise ValueError(f"a tile of shape {source.shape} is stored to a window of one axis")
         if target.is_whole and storage.name.endswith(" in ub"):
             storage.fill(_view(source).read())
             return

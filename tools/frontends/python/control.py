@@ -22,6 +22,9 @@ def as_refusal(error: Exception) -> CompileError:
     """For an exception of the user's code, at the line that is being translated."""
     if isinstance(error, CompileError):
         return error
+    if isinstance(error, TypeError) and re.search(r"'(BlockArgument|OpResult)'", str(error)):
+        fix = "apply each to the tile, as in x * s * t or x / s; or pass the result to the kernel"
+        return misuse("a kernel cannot compute with run-time floats alone", fix)
     text, count = re.subn(
         r"'?\b(Index|Condition|Inverted|_Origin)\b'?", "'run-time value'", str(error)
     )
