@@ -27,6 +27,10 @@ inline void require_launched(aclError status)
 
 inline void require_prepared(int status)
 {
+    if (status < 0) {
+        std::fprintf(stderr, "the working directory lacks the data file that was written with this source\n");
+        std::exit(1);
+    }
     if (status) {
         std::fprintf(stderr, "the scale of column %d is illegal\n", status - 1);
         std::exit(1);
