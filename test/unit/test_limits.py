@@ -57,7 +57,7 @@ def test_a_huge_shape_compiles_but_does_not_run(call, command, message):
 
 
 def test_tracing_ends(monkeypatch):
-    monkeypatch.setattr("xdsl_ascend.dialect.builder.trace.MAX_TRACED_OPS", 100)
+    monkeypatch.setattr("xdsl_ascend.dialect.builder.trace.MAX_STEPS", 100)
 
     @xa.kernel
     def endless(out: xa.i32[16, 16]):
