@@ -230,6 +230,12 @@ def test_source_is_found_in_a_notebook_and_on_the_command_line():
         xa.compile(names["cell"])
 
 
+def test_a_file_is_compiled_again_after_an_edit(tmp_path):
+    for text in (CELL, f"# edited\n{CELL}"):
+        (path := tmp_path / "kernel.py").write_text(text)
+        assert "scf.if" in xa.compile(path).ir
+
+
 def test_a_helper_that_was_edited_after_its_import_keeps_its_old_meaning(tmp_path):
     (path := tmp_path / "helper.py").write_text("def row():\n    return 16 + 16\n")
     row = runpy.run_path(str(path))["row"]

@@ -26,6 +26,7 @@ def is_library(function: FunctionType) -> bool:
 def definition_of(function: FunctionType) -> Definition | None:
     """Nothing if its source is gone, or is no longer the text that the function was made from."""
     code = function.__code__
+    linecache.checkcache(code.co_filename)
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
     if code.co_filename == "<string>" and "-c" in sys.orig_argv[:-1]:
         text = sys.orig_argv[sys.orig_argv.index("-c") + 1]
