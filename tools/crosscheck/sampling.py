@@ -28,6 +28,8 @@ _SIZES = (_RAGGED, *(range(step, 5 * step, step) for step in (16, 32, 64, 256)),
 _INTEGERS = (range(2, 6), _RAGGED, range(16, 65, 16), range(64, 257, 64), range(1, 2), range(2))
 _SEVERAL_TILES = range(513, 640, 2)
 _MAX_ELEMENTS = 2**25
+_MAX_ELEMENTS_AT_ONCE = 2**22
+"""Beyond this, several sizes that are each large in turn test as much, in far less time."""
 _DRAWS = 2
 _MOST_SATURATED = 0.05
 _LEAST_LIVELY = 0.3
@@ -123,11 +125,12 @@ class Sampler:
         """Sizes of several tiles: all at once, or else each in turn, if the arrays stay small."""
         names, usual = self.kernel.dynamic_sizes, self.random.case.sizes
 
-        def stays_small(sizes: dict[str, int]) -> bool:
+        def stays_small(sizes: dict[str, int], most: int = _MAX_ELEMENTS) -> bool:
             growing = (e for e in self.kernel.parameters if not set(e.shape).isdisjoint(names))
-            return all(math.prod(each.shape_for(sizes)) <= _MAX_ELEMENTS for each in growing)
+            return all(math.prod(each.shape_for(sizes)) <= most for each in growing)
 
-        if stays_small(dict.fromkeys(names, _SEVERAL_TILES[0])):
+        at_once = _MAX_ELEMENTS_AT_ONCE if len(names) > 1 else _MAX_ELEMENTS
+        if stays_small(dict.fromkeys(names, _SEVERAL_TILES[0]), at_once):
             return [replace(plan, sizes=_SEVERAL_TILES)]
         large = _SEVERAL_TILES[0]
         in_turn = (at for at, name in enumerate(names) if stays_small(usual | {name: large}))
