@@ -110,7 +110,7 @@ def test_bad_tables(call, scales, message):
 def test_one_word_needs_no_slow_library():
     script = """
 import sys
-from xdsl_ascend.tools.commands import quant
+from xdsl_ascend.tools.cli import quant
 assert quant.main(["pack", "2"]) == 0 and not {"xdsl", "numpy"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
