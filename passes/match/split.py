@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
+    AnyFloat,
     DenseIntOrFPElementsAttr,
     FloatAttr,
     IntegerAttr,
@@ -173,7 +174,7 @@ class _Writer:
 
     def _numbers(self, numbers: Numbers, type_: Any, user: Operation) -> SSAValue:
         """A constant, or an input with a number for each column."""
-        is_integer = isinstance(type_, IntegerType)
+        is_integer = not isinstance(type_, AnyFloat)
         if len(numbers) == 1:
             number: Any = (IntegerAttr if is_integer else FloatAttr)(numbers[0], type_)
             return self._add(arith.ConstantOp(number), user)
