@@ -305,7 +305,7 @@ class _Tails:
             self._refuse(op, message, fix)
         # No tile is empty, so an axis of one element is whole.
         rows, columns = (
-            _least(whole, *(extents[axis] for tile, extents in held if 1 < tile[axis] == whole))
+            _least(whole, *(extents[axis] for tile, extents in held if tile[axis] == whole != 1))
             for axis, whole in enumerate(op.shape)
         )
         self._sizes[op] = {"rows": rows, "columns": columns}

@@ -55,7 +55,8 @@ def test_example_computes_the_formula_in_its_header(name):
 def test_example_passes_the_cross_check_without_a_warning(path, capfd):
     status = check.main([str(path)])
     kinds = re.findall(r"\[([a-z-]+)\]$", capfd.readouterr().err, re.MULTILINE)
-    assert (status, kinds) == (0, ["scale-fitted"] if path.stem in ("w8a8_linalg", "w8a8_tiles") else [])
+    fits_a_scale = path.stem in ("w8a8_linalg", "w8a8_tiles")
+    assert (status, kinds) == (0, ["scale-fitted"] * fits_a_scale)
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)

@@ -107,7 +107,7 @@ def matmul(
     for option, switch in (("relu", relu), ("row_scale", row_scale)):
         if switch not in (True, False):
             raise TypeError(f"{option} must be True or False, got {switch!r}")
-    axes = {"scale": ("n",) * (scale == "column")}
+    axes: dict[str, tuple[str, ...]] = {"scale": ("n",) if scale == "column" else ()}
     if row_scale:
         arguments["row_scale"] = DataType(Element.F32, (*outer, rows))
         axes["row_scale"] = ("b0",) * len(outer) + ("m",)
