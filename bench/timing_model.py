@@ -217,7 +217,6 @@ def main() -> int:
     parser.add_argument("file", metavar="FILE.csv", type=Path)
     parser.add_argument("--fit", action="store_true", help="fit the constants, and cross-validate")
     options = parser.parse_args()
-    logging.getLogger("xdsl_ascend").setLevel(logging.ERROR)  # Remarks would bury the errors.
     try:
         rows = read_rows(options.file)
     except (OSError, ValueError, csv.Error) as error:
@@ -253,4 +252,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    logging.getLogger("xdsl_ascend").setLevel(logging.ERROR)  # Remarks would bury the errors.
     sys.exit(main())
