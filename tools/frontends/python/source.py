@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Generator, Iterable, Mapping
 from functools import lru_cache
+from pathlib import Path
 from types import CodeType, FunctionType
 
 from ....dialect.diagnostics import Location
@@ -26,16 +27,18 @@ def is_library(function: FunctionType) -> bool:
 def definition_of(function: FunctionType) -> Definition | None:
     """Nothing if its source is gone, or is no longer the text that the function was made from."""
     code = function.__code__
-    linecache.checkcache(code.co_filename)
-    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    if code.co_filename == "<string>" and "-c" in sys.orig_argv[:-1]:
+    if os.path.isfile(code.co_filename):
+        text = Path(code.co_filename).read_bytes()  # The parser decodes it as the import did.
+    elif code.co_filename == "<string>" and "-c" in sys.orig_argv[:-1]:
         text = sys.orig_argv[sys.orig_argv.index("-c") + 1]
+    else:
+        text = "".join(linecache.getlines(code.co_filename, function.__globals__))
     found = _definitions(text).get((code.co_firstlineno, code.co_name), [])
     return found[0] if len(found) == 1 and _is_current(function, text) else None
 
 
 @lru_cache(maxsize=64)
-def _definitions(text: str) -> dict[tuple[int, str], list[Definition]]:
+def _definitions(text: str | bytes) -> dict[tuple[int, str], list[Definition]]:
     """By first line and name, as a code object gives them."""
     found: dict[tuple[int, str], list[Definition]] = {}
     try:
@@ -53,14 +56,14 @@ def _definitions(text: str) -> dict[tuple[int, str], list[Definition]]:
 
 
 @lru_cache(maxsize=64)
-def _codes(text: str) -> dict[tuple[int, str], CodeType]:
+def _codes(text: str | bytes) -> dict[tuple[int, str], CodeType]:
     codes = [compile(text, "", "exec", dont_inherit=True)]
     for code in codes:
         codes += (each for each in code.co_consts if isinstance(each, CodeType))
     return {(each.co_firstlineno, each.co_name): each for each in codes}
 
 
-def _is_current(function: FunctionType, text: str) -> bool:
+def _is_current(function: FunctionType, text: str | bytes) -> bool:
     """Whether its file still compiles to it. pytest rewrites code, and a cell cannot change."""
     code, scope = function.__code__, function.__globals__
     if not os.path.isfile(code.co_filename) or "@pytest_ar" in scope or type(scope) is not dict:
