@@ -32,6 +32,8 @@ GROUPS = {
     "ascend-quant": commands.quant_command,
 }
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
+_VERDICT = re.compile(r"(\|[^|]*){2}\|$")
+"""The last two columns, which judge a figure and stay out of the manual."""
 
 
 def parse_options():
@@ -95,7 +97,7 @@ def main():
     logging.disable()  # Remarks would split the table.
     for line in lines(options):
         print(line, flush=True)
-        figures += f"{line}\n"
+        figures += f"{_VERDICT.sub('|', line)}\n"
     if page := options.update:
         page.write_text(_FIGURES.sub(lambda _: f"\n{figures}\n", page.read_text()))
 
