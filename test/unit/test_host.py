@@ -162,6 +162,8 @@ def declared_in(namespace):
     text = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
     block = rf"namespace asc_host::{namespace} {{\n(.*?)\n}}  // namespace"
     text = "".join(re.findall(block, text, re.DOTALL))
+    pack = r"sizeof\.\.\.\(T\) == (\d+)> = 0>\n(.*?)T\.\.\."
+    text = re.sub(pack, lambda found: found[2] + ",".join("T" * int(found[1])), text)
     counts = defaultdict(set)
     for name, inside in re.findall(r"\w (asc_(?!host)\w+)\(([^()]*)\) {", text):
         parameters = [each for each in inside.split(",") if each and "ASC_HOST_SITE" not in each]
@@ -181,6 +183,11 @@ def test_portable_mode_declares_what_every_release_has():
         released[name] = set.intersection(*({*map(int, each.split())} for each in row.values()))
     portable, newer = declared_in("api")[0], declared_in("newer")[0]
     assert portable["asc_lock"] == {2, 3} and newer["asc_set_gm2l1_nz_para"] == {4}
+    released["asc_mem_bar"] = {1}  # A macro in every release, and the table lists functions.
+    # A register call stays declared, and a mark makes it an error in portable mode.
+    text = "".join(path.read_text() for path in INCLUDE.rglob("*.h"))
+    for name in re.findall(r'ASC_HOST_NEWER\("(\w+)", "[^"]*"\)\s+\S+ \1\(', text):
+        newer[name] = portable.pop(name, set())
     for name in portable | newer:
         call = name.removesuffix("_sync") if name != "asc_sync" else name
         modelled = portable.get(call, set()) | newer.get(call, set())

@@ -34,6 +34,7 @@ using vf::VV_ALL, vf::VST_VLD, vf::VLD_VST, vf::VST_VST, vf::VS_ALL, vf::VST_LD,
     vf::ST_ST;
 
 template <auto function, class... Arguments>
+ASC_HOST_NEWER("asc_vf_call", "call the vector function directly")
 void asc_vf_call(Arguments... arguments) { function(arguments...); }
 
 inline void asc_mem_bar(vf::Barrier kind, ASC_HOST_SITE) { vf::barrier({at, __func__}, kind); }
