@@ -8,6 +8,7 @@ from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
 from .epilogue import ConvertOp, YieldOp
 from .hardware_op import HardwareOp, NeedsLowering
 from .instruction_ops import *  # noqa: F403
+from .launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
 from .matmul import MATMUL_ATTRIBUTES, MATMUL_OPS, EpilogueInput, MatmulOp
 from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
 from .ops import (
@@ -41,11 +42,14 @@ from .vector.op import VectorOp, VectorOperand
 
 Ascend = Dialect(
     "ascend",
-    [*OPS.values(), VectorOp, *QUERIES, *ASSERTIONS, *TILE_OPS, TileMapOp, *MATMUL_OPS],
+    [*OPS.values(), VectorOp, *QUERIES, *ASSERTIONS, *TILE_OPS, TileMapOp, *MATMUL_OPS, LaunchOp],
     [SpaceAttr, CoreAttr, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
 )
 
 __all__ = [
+    "HOLDS",
+    "LAUNCHER",
+    "TOP_BIT_FLIPPED",
     "Ascend",
     "AssertInBoundsOp",
     "BlockIdxOp",
@@ -66,6 +70,7 @@ __all__ = [
     "InstructionOp",
     "IsAicOp",
     "IsAivOp",
+    "LaunchOp",
     "LoadCache",
     "LockMode",
     "MatmulOp",
