@@ -1,9 +1,8 @@
 """`ascend.matmul`: a matmul on whole arrays, with its epilogue and its schedule."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, Self, cast, get_args
+from typing import Self, cast
 
 from xdsl.builder import Builder, ImplicitBuilder
 from xdsl.dialects.builtin import (
@@ -38,36 +37,27 @@ from xdsl.utils.hints import isa
 
 from .attributes import IR_TYPES, pointer_of
 from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
-from .diagnostics import Location, alternatives, choose_from
+from .diagnostics import Location, alternatives
 from .epilogue import ConvertOp, EpilogueInput, YieldOp, signless
 from .hardware_op import NeedsLowering
 from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
+from .matmul_layouts import (
+    LAYOUT_NAMES,
+    ALayout,
+    BLayout,
+    IndexedArray,
+    IndexList,
+    OutLayout,
+    Role,
+    batch_indices,
+    verify_index_list,
+    verify_layout_name,
+)
 from .schedule import Schedule
 from .target.elements import Element
 from .target.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, round_up
 from .target.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
 from .target.operands import Pointer
-from .tiles import flattened_at
-
-Role = Literal["a", "b", "out"]
-ALayout = Literal["mk", "km"]
-BLayout = Literal["kn", "nk", "nz"]
-OutLayout = Literal["mn", "nm"]
-
-_LAYOUTS: dict[Role, tuple[str, ...]] = {
-    "a": get_args(ALayout),
-    "b": get_args(BLayout),
-    "out": get_args(OutLayout),
-}
-"""The first of each is the default."""
-
-
-class MatrixShape(NamedTuple):
-    """An operand's sizes as the matmul sees them, whatever its layout."""
-
-    batches: tuple[int, ...]
-    rows: int
-    columns: int
 
 
 class MatmulEffects(MemoryEffect):
@@ -92,10 +82,11 @@ class MatmulOp(IRDLOperation):
           ascend.yield %q : f16
         }
 
-    The last two axes of an array are its matrix, in the order that its layout names, and the others
-    count batches. An operand that lacks a batch axis, or has one entry on it, is shared along it.
-    The layout `nz` is `nk` in slabs: [K slabs, N rounded up to 16, 32 bytes]. With `a_flatten` and
-    its like, the array is one matrix, whose rows are counted by that many axes.
+    A layout lists the index on each axis of an array, as in `a_layout = [b0, m, b1, k]`, with `0`
+    for an axis of size 1. An operand that lacks a batch index is shared along it. A name such as
+    `nk` gives the last two indices, and the axes before those count batches, as NumPy's do. The
+    layout `nz` is `nk` in slabs: [K slabs, N rounded up to 16, 32 bytes]. With `a_flatten` and its
+    like, the array is one matrix, whose rows are counted by that many axes. Any size may be `?`.
 
     The epilogue's block takes one sum and one element of each extra input, and yields the element
     that is stored. It holds one `ascend.convert`, which the copy out of L0C computes, or any
@@ -114,9 +105,9 @@ class MatmulOp(IRDLOperation):
     bias = opt_operand_def(MemRefType)
     inputs = var_operand_def()
 
-    a_layout = opt_prop_def(StringAttr)
-    b_layout = opt_prop_def(StringAttr)
-    out_layout = opt_prop_def(StringAttr)
+    a_layout = opt_prop_def(StringAttr | ArrayAttr[StringAttr])
+    b_layout = opt_prop_def(StringAttr | ArrayAttr[StringAttr])
+    out_layout = opt_prop_def(StringAttr | ArrayAttr[StringAttr])
     a_flatten = opt_prop_def(IntegerAttr[I64])
     b_flatten = opt_prop_def(IntegerAttr[I64])
     out_flatten = opt_prop_def(IntegerAttr[I64])
@@ -141,9 +132,9 @@ class MatmulOp(IRDLOperation):
         bias: SSAValue | None = None,
         inputs: Sequence[EpilogueInput] = (),
         epilogue: Region | None = None,
-        a_layout: ALayout = "mk",
-        b_layout: BLayout = "kn",
-        out_layout: OutLayout = "mn",
+        a_layout: ALayout | IndexList = "mk",
+        b_layout: BLayout | IndexList = "kn",
+        out_layout: OutLayout | IndexList = "mn",
         a_flatten: int | None = None,
         b_flatten: int | None = None,
         out_flatten: int | None = None,
@@ -168,8 +159,10 @@ class MatmulOp(IRDLOperation):
             "input_axes": ArrayAttr(ArrayAttr(map(StringAttr, each.axes)) for each in inputs),
         }
         layouts, flattens = (a_layout, b_layout, out_layout), (a_flatten, b_flatten, out_flatten)
-        for role, layout, flatten in zip(_LAYOUTS, layouts, flattens, strict=True):
-            if layout != _LAYOUTS[role][0]:
+        for role, layout, flatten in zip(LAYOUT_NAMES, layouts, flattens, strict=True):
+            if not isinstance(layout, str):
+                properties[f"{role}_layout"] = ArrayAttr(map(StringAttr, layout))
+            elif layout != LAYOUT_NAMES[role][0]:
                 properties[f"{role}_layout"] = StringAttr(layout)
             if flatten is not None:
                 properties[f"{role}_flatten"] = IntegerAttr(flatten, i64)
@@ -240,29 +233,49 @@ class MatmulOp(IRDLOperation):
     def element(self, role: Role) -> Element:
         return cast(Pointer, pointer_of(self.array(role).type)).element
 
-    def layout(self, role: Role) -> str:
+    def layout(self, role: Role) -> str | IndexList:
+        """The layout as it is written: a name, or a list of indices."""
         given = self.properties.get(f"{role}_layout")
-        return given.data if isinstance(given, StringAttr) else _LAYOUTS[role][0]
+        if isa(given, ArrayAttr[StringAttr]):
+            return tuple(each.data for each in given)
+        return given.data if isinstance(given, StringAttr) else LAYOUT_NAMES[role][0]
 
     def flatten(self, role: Role) -> int | None:
         given = self.properties.get(f"{role}_flatten")
         return given.value.data if isinstance(given, IntegerAttr) else None
 
-    def shape(self, role: Role) -> MatrixShape:
-        """A is M x K, B is K x N and `out` is M x N. The sizes of a B in `nz` include padding."""
-        sizes = [math.inf if e == DYNAMIC_INDEX else e for e in self.array(role).type.get_shape()]
-        sizes = flattened_at(self.flatten(role), sizes)
-        if self.layout(role) == "nz":
-            *outer, slabs, lines, width = sizes
-            sizes = [*outer, lines, slabs * width]
-        stored = [DYNAMIC_INDEX if each == math.inf else int(each) for each in sizes]
-        *batches, rows, columns = [1] * (2 - len(stored)) + stored
-        if self.layout(role) != _LAYOUTS[role][0]:
-            rows, columns = columns, rows
-        return MatrixShape(tuple(batches), rows, columns)
+    def indexed(self, role: Role) -> IndexedArray:
+        """An array with its list of indices, whichever way its layout is written."""
+        layout = self.layout(role)
+        indices = tuple("nk" if layout == "nz" else layout)
+        array = IndexedArray(self.array(role), indices, self.flatten(role), layout == "nz")
+        if not isinstance(layout, str):
+            return array
+        if role != "out":
+            return array.with_batch_axes(len(self.batch_sizes))
+        rank = len(array.shape)
+        return array._replace(indices=(*batch_indices(rank - 2), *indices)[-rank:])
+
+    @property
+    def indexed_bias(self) -> IndexedArray | None:
+        if self.bias is None:
+            return None
+        return IndexedArray(self.bias, ("0", "n")).with_batch_axes(len(self.batch_sizes))
+
+    @property
+    def batch_sizes(self) -> dict[str, int]:
+        """The size along each batch index, from `b0` upward."""
+        out = self.indexed("out")
+        return {index: out.size(index) for index in batch_indices(len(out.batch_indices))}
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The size along each index: the batch indices, `m`, `n` and `k`. Any may be dynamic."""
+        a, out = self.indexed("a"), self.indexed("out")
+        return self.batch_sizes | {"m": out.size("m"), "n": out.size("n"), "k": a.size("k")}
 
     def verify_(self) -> None:
-        for role in _LAYOUTS:
+        for role in LAYOUT_NAMES:
             self._verify_array(role)
         if _accumulator_of(self.a, self.b) is None:
             pair = f"{self.element('a').ir_name} by {self.element('b').ir_name}"
@@ -275,12 +288,16 @@ class MatmulOp(IRDLOperation):
     def _verify_array(self, role: Role) -> None:
         type_, layout, flatten = self.array(role).type, self.layout(role), self.flatten(role)
         _verify_in_gm(role, type_)
-        if layout not in _LAYOUTS[role]:
-            advice = choose_from(layout, _LAYOUTS[role])
-            raise VerifyException(f"{role}_layout cannot be {layout}; {advice}")
+        if isinstance(layout, str):
+            verify_layout_name(role, layout)
         shape, width = type_.get_shape(), BLOCK // self.element(role).bytes()
         if not shape or 0 in shape:
             raise VerifyException(f"{role} is a {type_}; give an array with axes and elements")
+        if not isinstance(layout, str):
+            verify_index_list(role, layout, shape)
+            if flatten is not None:
+                message = f"{role}_flatten makes one matrix, but {role}_layout indexes every axis"
+                raise VerifyException(f"{message}; leave it out, or give the layout by name")
         if flatten is not None and not 0 < flatten < len(shape):
             message = f"{role}_flatten is {flatten}, but {role} has {len(shape)} axes"
             raise VerifyException(f"{message}; leave the rows and the columns at least one each")
@@ -289,30 +306,51 @@ class MatmulOp(IRDLOperation):
             raise VerifyException(f"{message}, got {type_}")
 
     def _verify_sizes(self) -> None:
-        a, b, out = map(self.shape, _LAYOUTS)
-        k, n = a.columns, out.columns
-        if self.layout("b") == "nz" and DYNAMIC_INDEX not in (k, n):
+        a, b, out = (
+            [self.indexed(role).size(index) for index in names[0]]
+            for role, names in LAYOUT_NAMES.items()
+        )
+        (m, k), n = a, out[1]
+        if self.layout("b") == "nz":
+            if DYNAMIC_INDEX in (k, n):
+                message = "a b in nz is padded, so its K and N cannot be run-time sizes"
+                raise VerifyException(f"{message}; give them, or use the layout nk")
             width = BLOCK // self.element("b").bytes()
             k, n = ceil_div(k, width) * width, round_up(n, FRACTAL_ROWS)
-        if a.rows != out.rows or (b.rows, b.columns) != (k, n):
-            sizes = [_sizes_text(each[1:]) for each in (a, b, out)]
-            message = "a is {}, b is {} and out is {}".format(*sizes)
+        if m != out[0] or b != [k, n]:
+            message = "a is {}, b is {} and out is {}".format(*map(_sizes_text, (a, b, out)))
             raise VerifyException(f"{message}; by their layouts, give M x K, K x N and M x N")
-        _verify_batches("a", a.batches, out.batches)
-        _verify_batches("b", b.batches, out.batches)
+        for role in ("a", "b"):
+            self._verify_batches(role, self.indexed(role), self.layout(role))
         if self.bias is not None:
             _verify_in_gm("the bias", self.bias.type)
             shape = cast(MemRefType, self.bias.type).get_shape()
-            if shape[-2:] not in ((out.columns,), (1, out.columns)):
-                wanted = f"one row of {_sizes_text([out.columns])} columns"
+            if shape[-2:] not in ((out[1],), (1, out[1])):
+                wanted = f"one row of {_sizes_text(out[1:])} columns"
                 raise VerifyException(f"the bias is a {self.bias.type}; give {wanted}")
-            _verify_batches("the bias", shape[:-2], out.batches)
+            self._verify_batches("the bias", cast(IndexedArray, self.indexed_bias))
+
+    def _verify_batches(self, name: str, array: IndexedArray, layout: str | IndexList = "") -> None:
+        sizes = self.batch_sizes
+        for index in array.batch_indices:
+            if array.size(index) == sizes.get(index):
+                continue
+            if isinstance(layout, str):
+                own, wanted = _sizes_text(array.shape[:-2]), _sizes_text([*sizes.values()])
+                message = f"{name} has the batch sizes [{own}] and out [{wanted}]"
+                raise VerifyException(f"{message}; make each the same as out's, or 1 to share it")
+            if index not in sizes:
+                message = f"{name}_layout names {index}, and out_layout does not"
+                raise VerifyException(f"{message}; give out every batch index")
+            own, wanted = (_sizes_text([each]) for each in (array.size(index), sizes[index]))
+            message = f"{index} has the size {own} in {name} and {wanted} in out"
+            raise VerifyException(f"{message}; make them the same, or share an axis of 1 with 0")
 
     def _verify_inputs(self) -> None:
         if len(self.input_axes) != len(self.inputs):
             raise VerifyException("input_axes needs a list of indices for each epilogue input")
-        batches, rows, columns = self.shape("out")
-        sizes = {"m": rows, "n": columns, "0": 1} | {f"b{at}": e for at, e in enumerate(batches)}
+        out = self.indexed("out")
+        sizes = {"m": out.size("m"), "n": out.size("n"), "0": 1} | self.batch_sizes
         for position, each in enumerate(self.epilogue_inputs, 1):
             if isa(each.value.type, MemRefType):
                 _verify_in_gm(f"epilogue input {position}", each.value.type)
@@ -347,10 +385,14 @@ class MatmulOp(IRDLOperation):
                 parser.raise_error(f"expected a {kind.name} attribute, got {attribute}", start)
             return attribute
 
+        def parse_layout() -> str | IndexList:
+            indices = parse_optional_indices(parser)
+            return parser.parse_identifier() if indices is None else indices
+
         known: Mapping[str, ClauseParser] = {
             "bias": lambda: parse_value(parser),
-            **{f"{role}_layout": parser.parse_identifier for role in _LAYOUTS},
-            **{f"{role}_flatten": parser.parse_integer for role in _LAYOUTS},
+            **{f"{role}_layout": parse_layout for role in LAYOUT_NAMES},
+            **{f"{role}_flatten": parser.parse_integer for role in LAYOUT_NAMES},
             "accumulate": None,
             "schedule": lambda: cast(ScheduleAttr, parse_attribute(ScheduleAttr)).data,
             "source_tiling": lambda: cast(SourceTilingAttr, parse_attribute(SourceTilingAttr)).data,
@@ -370,7 +412,12 @@ class MatmulOp(IRDLOperation):
             if value is not None:
                 printer.print_string(prefix)
                 printer.print_ssa_value(value)
-        names = [f"{role}_{what}" for what in ("layout", "flatten") for role in _LAYOUTS]
+        for role in LAYOUT_NAMES:
+            if isinstance(layout := self.layout(role), str):
+                print_clauses(printer, self, [f"{role}_layout"])
+            else:
+                printer.print_string(f", {role}_layout = [{', '.join(layout)}]")
+        names = [f"{role}_flatten" for role in LAYOUT_NAMES]
         print_clauses(printer, self, [*names, "accumulate", "schedule", "source_tiling"])
         if self.source_loop is not None:
             printer.print_string(", source_loop = ")
@@ -391,21 +438,25 @@ class MatmulOp(IRDLOperation):
         printer.print_region(self.epilogue, print_entry_block_args=False)
 
 
-def _parse_epilogue(parser: Parser) -> tuple[list[EpilogueInput], Region]:
-    """Parses `(%sum: i32, %s: f32 = %scales[n]) { ... }`."""
+def parse_optional_indices(parser: Parser) -> IndexList | None:
+    """Parses `[b0, m, 0]`."""
 
     def parse_index() -> str:
         return parser.parse_optional_identifier() or str(parser.parse_integer())
 
+    indices = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, parse_index)
+    return None if indices is None else tuple(indices)
+
+
+def _parse_epilogue(parser: Parser) -> tuple[list[EpilogueInput], Region]:
+    """Parses `(%sum: i32, %s: f32 = %scales[n]) { ... }`."""
     inputs: list[EpilogueInput] = []
     parser.parse_punctuation("(")
     arguments = [parser.parse_argument()]
     while parser.parse_optional_punctuation(","):
         arguments.append(parser.parse_argument())
         parser.parse_punctuation("=", " and the input that this is an element of")
-        value, square = parse_value(parser), parser.Delimiter.SQUARE
-        axes = parser.parse_optional_comma_separated_list(square, parse_index)
-        inputs.append(EpilogueInput(value, axes or ()))
+        inputs.append(EpilogueInput(parse_value(parser), parse_optional_indices(parser) or ()))
     parser.parse_punctuation(")")
     return inputs, parser.parse_region(arguments)
 
@@ -419,14 +470,6 @@ def _verify_in_gm(name: str, type_: Attribute) -> None:
     if (pointer := pointer_of(type_)) is None or pointer.space is not Space.GM:
         fix = "give an array in GM, with one of the C API's element types"
         raise VerifyException(f"{name} cannot be a {type_}; {fix}")
-
-
-def _verify_batches(name: str, own: Sequence[int], of_out: Sequence[int]) -> None:
-    """Batch axes broadcast from the last, as NumPy's do."""
-    pairs = zip(reversed(own), [*reversed(of_out), *[1] * len(own)], strict=False)
-    if any(size not in (1, wanted) for size, wanted in pairs):
-        message = f"{name} has the batch sizes [{_sizes_text(own)}] and out [{_sizes_text(of_out)}]"
-        raise VerifyException(f"{message}; make each the same as out's, or 1 to share it")
 
 
 def _sizes_text(sizes: Sequence[object]) -> str:

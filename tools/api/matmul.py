@@ -13,7 +13,8 @@ from ...dialect.diagnostics import Location, Report, alternatives
 from ...dialect.epilogue import EpilogueInput
 from ...dialect.interface import FACTOR_ELEMENTS, RESULT
 from ...dialect.kernel import MAX_SIZE
-from ...dialect.matmul import ALayout, BLayout, MatmulOp
+from ...dialect.matmul import MatmulOp
+from ...dialect.matmul_layouts import ALayout, BLayout
 from ...dialect.schedule import Schedule
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, ceil_div, round_up

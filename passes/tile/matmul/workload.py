@@ -98,7 +98,8 @@ class Workload(NamedTuple):
 
 def workload_of(matmul: MatmulOp) -> Workload:
     """Raises `CompileError` for run-time sizes that no schedule can serve."""
-    (batches, m, n), k = matmul.shape("out"), matmul.shape("a").columns
+    *outer, m, n, k = matmul.sizes.values()
+    batches = tuple(outer)
     sizes = [(size, "batch" if axis == 0 else "inner batch") for axis, size in enumerate(batches)]
     sizes += [(m, "m"), (k, "k"), (n, "n")]
     dynamic = None
@@ -150,6 +151,6 @@ def _vector_work(matmul: MatmulOp) -> VectorWork:
 def _side(matmul: MatmulOp, role: Literal["a", "b"]) -> Side:
     element, layout = matmul.element(role), matmul.layout(role)
     is_k_contiguous = layout in ("mk", "nk", "nz")
-    is_shared = all(each == 1 for each in matmul.shape(role).batches)
+    is_shared = not matmul.indexed(role).batch_indices
     line_multiple, _ = load_unit(element, turns_fractals=not is_k_contiguous)
     return Side(element, is_k_contiguous, is_shared, layout == "nz", line_multiple)

@@ -1,0 +1,110 @@
+"""The layout of a matmul's array: which index runs along each of its axes."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, cast, get_args
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.ir import SSAValue
+from xdsl.utils.exceptions import VerifyException
+
+from .diagnostics import alternatives, choose_from
+from .tiles import flattened_at
+
+Role = Literal["a", "b", "out"]
+ALayout = Literal["mk", "km"]
+BLayout = Literal["kn", "nk", "nz"]
+OutLayout = Literal["mn", "nm"]
+IndexList = tuple[str, ...]
+"""An index for each axis: `m`, `n`, `k`, a batch index (`b0`, `b1`...), or `0` for a size of 1."""
+
+LAYOUT_NAMES: dict[Role, tuple[str, ...]] = {
+    "a": get_args(ALayout),
+    "b": get_args(BLayout),
+    "out": get_args(OutLayout),
+}
+"""The first of each is the default, and spells the indices of the array's rows and columns."""
+
+
+class IndexedArray(NamedTuple):
+    """An array of a matmul, and the index on each axis of the matrices that it holds."""
+
+    value: SSAValue
+    indices: IndexList
+    flatten: int | None = None
+    """The array is one matrix, whose rows are counted by this many axes."""
+    is_nz: bool = False
+    """The last three axes hold one matrix, in slabs."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The size along each of `indices`. Those of an array in `nz` include padding."""
+        stored = cast(MemRefType, self.value.type).get_shape()
+        sizes = flattened_at(self.flatten, [math.inf if e == DYNAMIC_INDEX else e for e in stored])
+        if self.is_nz:
+            *outer, slabs, lines, width = sizes
+            sizes = [*outer, lines, slabs * width]
+        return tuple(DYNAMIC_INDEX if each == math.inf else int(each) for each in sizes)
+
+    def size(self, index: str) -> int:
+        """The size along an index, which is 1 if the array lacks it."""
+        return self.shape[self.indices.index(index)] if index in self.indices else 1
+
+    @property
+    def batch_indices(self) -> IndexList:
+        return tuple(filter(is_batch_index, self.indices))
+
+    def stored_order(self, rows: str, columns: str) -> tuple[str, str]:
+        """The matrix's two indices, with the one on the last axis second.
+
+        If that axis has `0`, it stands for the index that the array lacks.
+        """
+        last = self.indices[-1]
+        is_turned = last == rows or (last != columns and columns in self.indices)
+        return (columns, rows) if is_turned else (rows, columns)
+
+    def with_batch_axes(self, count: int) -> "IndexedArray":
+        """Gives the axes before `indices` the last of `count` batch indices, as NumPy broadcasts.
+
+        An axis that is shared gets `0`.
+        """
+        sizes = self.shape[: -len(self.indices)]
+        numbered = enumerate(sizes, count - len(sizes))
+        batch = ("0" if size == 1 else f"b{number}" for number, size in numbered)
+        return self._replace(indices=(*batch, *self.indices)[-len(self.shape) :])
+
+
+def batch_indices(count: int) -> IndexList:
+    return tuple(f"b{number}" for number in range(count))
+
+
+def is_batch_index(index: str) -> bool:
+    return index.startswith("b")
+
+
+def verify_layout_name(role: Role, name: str) -> None:
+    if name not in LAYOUT_NAMES[role]:
+        advice = choose_from(name, LAYOUT_NAMES[role])
+        raise VerifyException(f"{role}_layout cannot be {name}; {advice}")
+
+
+def verify_index_list(role: Role, indices: IndexList, shape: Sequence[int]) -> None:
+    """Checks all that does not depend on the matmul's other arrays."""
+    matrix, named = tuple(LAYOUT_NAMES[role][0]), [each for each in indices if each != "0"]
+    batch = sorted(each for each in named if re.fullmatch("b(0|[1-9][0-9]*)", each))
+    if len(indices) != len(shape):
+        fix = f"give an index for each of the {len(shape)} axes of {role}"
+    elif not {*matrix, *batch} >= set(named):
+        fix = f"index {role} by {alternatives([*matrix, 'b0, b1...', '0'])}"
+    elif len(set(named)) < len(named):
+        fix = "name each index once"
+    elif any(index == "0" and size != 1 for index, size in zip(indices, shape, strict=True)):
+        fix = "keep 0 for an axis of size 1"
+    elif indices[-1] not in (matrix if set(matrix) <= set(named) else (*matrix, "0")):
+        fix = f"put {alternatives(matrix)} on the last axis, or 0 if one of them is missing"
+    elif role == "out" and batch != sorted(batch_indices(len(batch))):
+        fix = "number the batch indices from b0, without a gap"
+    else:
+        return
+    raise VerifyException(f"{role}_layout cannot be [{', '.join(indices)}]; {fix}")
