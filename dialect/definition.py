@@ -3,6 +3,7 @@
 from xdsl.ir import Dialect
 
 from . import instruction_ops
+from .array_map import MAP_OPS, ArrayMapOp, IndexOp, ReduceOp
 from .assertions import ASSERTIONS, AssertInBoundsOp, CheckInBoundsOp, RequireOp
 from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
 from .epilogue import ConvertOp, YieldOp
@@ -42,7 +43,17 @@ from .vector.op import VectorOp, VectorOperand
 
 Ascend = Dialect(
     "ascend",
-    [*OPS.values(), VectorOp, *QUERIES, *ASSERTIONS, *TILE_OPS, TileMapOp, *MATMUL_OPS, LaunchOp],
+    [
+        *OPS.values(),
+        VectorOp,
+        *QUERIES,
+        *ASSERTIONS,
+        *TILE_OPS,
+        TileMapOp,
+        *MATMUL_OPS,
+        *MAP_OPS,
+        LaunchOp,
+    ],
     [SpaceAttr, CoreAttr, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
 )
 
@@ -50,6 +61,7 @@ __all__ = [
     "HOLDS",
     "LAUNCHER",
     "TOP_BIT_FLIPPED",
+    "ArrayMapOp",
     "Ascend",
     "AssertInBoundsOp",
     "BlockIdxOp",
@@ -67,6 +79,7 @@ __all__ = [
     "HardwareOp",
     "Hf32Rounding",
     "HiFloat8Type",
+    "IndexOp",
     "InstructionOp",
     "IsAicOp",
     "IsAivOp",
@@ -77,6 +90,7 @@ __all__ = [
     "NeedsLowering",
     "Pipe",
     "QuantMode",
+    "ReduceOp",
     "Relu",
     "RequireOp",
     "Schedule",
