@@ -13,12 +13,14 @@ from xdsl.dialects.builtin import (
     DenseIntOrFPElementsAttr,
     IntegerAttr,
     LocationAttr,
+    ModuleOp,
     RankedStructure,
     TensorType,
     UnknownLoc,
     i64,
 )
 from xdsl.ir import Attribute, BuiltinAttribute, Data, Operation, TypeAttribute
+from xdsl.ir.affine import AffineMap
 from xdsl.irdl import IRDLOperation
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
@@ -26,6 +28,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from .arith import parse_flags, settle_flags
 from .hexadecimal import HexadecimalLexer, decoded
+from .semi_affine import SemiAffineParser
 
 MAX_CONSTANT_BYTES = 1 << 30
 _MAX_ATTRIBUTE_LENGTH = 1 << 20
@@ -74,6 +77,16 @@ class UpstreamParser(Parser):
         lexer = HexadecimalLexer(self.lexer.input)
         lexer.pos = self.lexer.pos
         self._parser_state.lexer = lexer
+        self._composites: list[Any] = []
+
+    def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
+        module = super().parse_module(allow_implicit_module)
+        for op in self._composites:
+            op.decompose()
+        return module
+
+    def parse_affine_map(self) -> AffineMap:
+        return SemiAffineParser(self._parser_state).parse_affine_map()
 
     def parse_optional_location(self) -> LocationAttr | None:
         """Skips a `loc(...)`: it names some other file, which the user may not even have."""
@@ -131,6 +144,9 @@ class UpstreamParser(Parser):
 
     def parse_operation(self) -> Operation:
         op = super().parse_operation()
+        if op.name == "linalg.softmax":
+            op.verify()
+            self._composites.append(op)
         if not (op.name.startswith("arith.") and isinstance(op, IRDLOperation)):
             return op
         settled = settle_flags(op)

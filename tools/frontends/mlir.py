@@ -37,9 +37,7 @@ _CODE = re.compile(r"^[^\S\n]*(?!//)\S", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+(?P<end>"?)')
 _FLOAT_WITHOUT_POINT = re.compile(r"(?<![\w.%@])(\d+)([eE][-+]?\d+)")
 _HIGHER_DIALECTS = ("chlo", "flow", "hal", "mhlo", "onnx", "stablehlo", "torch", "tosa", "util")
-_OTHER_LINALG = re.compile(
-    r"linalg\.((depthwise_)?conv_|pooling_|winograd_|softmax|(un)?pack|scaled_)"
-)
+_OTHER_LINALG = re.compile(r"linalg\.((depthwise_)?conv_|pooling_|winograd_|(un)?pack|scaled_)")
 
 
 def new_context() -> Context:
@@ -169,7 +167,7 @@ def _beyond_linalg(name: str) -> Problem | None:
     if name.partition(".")[0] in _HIGHER_DIALECTS:
         fix = "lower the program to linalg on tensors or memrefs, in a func.func"
     elif _OTHER_LINALG.match(name):
-        fix = "give one matmul and its elementwise steps, and run the rest elsewhere"
+        fix = "write it as matmuls, elementwise steps and reductions, or run it elsewhere"
     else:
         return None
     return faults.NOT_MODELLED(f"{name[:80]} is not modelled", fix)
