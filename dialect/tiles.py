@@ -37,6 +37,7 @@ from .target.instruction import Instruction
 from .target.instructions import loads_to_l0, loads_to_l1, ub_copies
 from .target.instructions.copy_out import CopyL0c
 from .target.instructions.multiply import Mmad
+from .target.instructions.vector import VectorFunction
 from .target.operands import Pointer
 from .target.quant import QuantMode, Scaling, modes_for
 
@@ -433,7 +434,8 @@ class StoreOp(TileAccessOp):
 
     With `leaky_relu`, negative sums are multiplied by it too. The lowering replaces it by
     `negative_scale`, its product with the scale, which is what the hardware takes. It also sets
-    `split` where each vector core's UB gets half of the rows.
+    `split` where each vector core's UB gets half of the rows. Only the lowering transposes on the
+    way to UB, and from UB adds to an array or stores to another tile in UB.
     """
 
     name = "ascend.tile.store"
@@ -528,6 +530,8 @@ class StoreOp(TileAccessOp):
         space, element = self.dst_window.pointer
         if space is Space.L1:
             return ub_copies.CopyUb2l1
+        if space is Space.UB:
+            return VectorFunction
         return ub_copies.CopyUb2gm if element is Element.INT4 else ub_copies.CopyUb2gmAlign
 
     @property

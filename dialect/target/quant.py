@@ -110,12 +110,13 @@ def modes_for(accumulator: Element, result: Element) -> list[QuantMode]:
     return [mode for mode in QuantMode if (accumulator, result) in mode.conversions]
 
 
-_LARGEST = {Element.F16: 65504.0, Element.BF16: 2.0**128 - 2.0**120}
+LARGEST_FLOATS = {Element.F16: 65504.0, Element.BF16: 2.0**128 - 2.0**120}
+"""Where the copy-out saturates a scaled int32 sum."""
 
 
 def stays_finite(product: float, result: Element) -> bool:
     """Whether a scaled int32 sum of this size is clear of the saturation of a float result."""
-    return result not in _LARGEST or product <= _LARGEST[result]
+    return result not in LARGEST_FLOATS or product <= LARGEST_FLOATS[result]
 
 
 def float_bits(value: float) -> int:

@@ -6,13 +6,13 @@ bounds of a float sum cover every order.
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...dialect.target.elements import Element
-from ...dialect.target.quant import QuantMode, Relu, Scales
-from ..numerics import code_dtype, decode, encode, quantize
+from ...dialect.target.quant import QuantMode, Scales, modes_for
+from ..numerics import code_dtype, decode, encode, pack_config, quantize, unpack_config
 from .enclosures import Enclosure, Mask, Numbers, finite_sizes, sum_error
 
 _FLOAT32 = np.finfo(np.float32)
@@ -94,22 +94,46 @@ def multiply_add(start: Enclosure, a: Enclosure, b: Enclosure, element: Element)
     return _widened(bounds, is_lost | (magnitude + radius > _LARGEST), element)
 
 
-def converted(
-    acc: Enclosure, mode: QuantMode, words: Any, relu: bool, to: Element, alpha: float | None = None
-) -> Enclosure:
-    """What the copy out makes of an accumulator, with floats that overflow as IEEE's do.
+class Epilogue(NamedTuple):
+    """What a store asks for, before a policy has fitted its scales."""
 
-    `alpha` replaces the scale for negative sums.
-    """
+    mode: QuantMode
+    scale: Numbers | float | None
+    """One, or one for each column."""
+    offset: int
+    relu: bool
+    leaky_relu: float | None
+
+
+def _as_used(scale: Any, scales: Scales) -> Numbers:
+    """The float32 values that a kernel multiplies by. The copy-out refuses some."""
+    given = np.array(scale, np.float32)
+    if scales is Scales.EXACT:
+        return given
+    fitted = scales.fitted_bits(given.reshape(-1).view(np.uint32)).view(np.float32)
+    return np.asarray(unpack_config(pack_config(fitted.reshape(given.shape))).scale, np.float32)
+
+
+@np.errstate(all="ignore")
+def converted(acc: Enclosure, epilogue: Epilogue, to: Element, scales: Scales) -> Enclosure:
+    """What a store makes of an accumulator, with float sums that overflow as IEEE's do."""
+    mode, given, offset, relu, slope = epilogue
+    given = np.array(1 if given is None else given, np.float32)
+    scale = _as_used(given, scales)
+    alpha = None if slope is None else _as_used(np.float32(slope) * given, scales)
+    word = pack_config(1.0, offset, to is not Element.UINT8)
+    is_hybrid = mode.scalar_twin is QuantMode.QF322HIF8_PRE_HYBRID
 
     def convert(numbers: Numbers) -> Numbers:
-        result = quantize(
-            numbers,
-            mode,
-            words,
-            relu if alpha is None else Relu.SCALAR,
-            0.0 if alpha is None else alpha,
-        )
+        if to is Element.INT32:
+            return np.maximum(numbers, 0) if relu else numbers
+        sums = numbers.astype(np.float32)
+        product = sums * scale
+        if relu or alpha is not None:
+            product = np.where(sums < 0, np.float32(0) if alpha is None else sums * alpha, product)
+        # The product keeps every bit of the scale, so the copy-out is left only to round it.
+        rounding = mode.scalar_twin if is_hybrid else modes_for(Element.F32, to)[0].scalar_twin
+        result = quantize(product, rounding, word, saturate=numbers.dtype.kind == "i")
         return (
             decode(result.view(code_dtype(to)), to) if to.is_float else result.astype(dtype_of(to))
         )
@@ -118,7 +142,6 @@ def converted(
         return Enclosure.of(convert(acc.low))
     low, high = map(convert, acc.ends)
     # A negative scale turns the bounds round. Hybrid rounding keeps no order at all.
-    is_hybrid = mode.scalar_twin is QuantMode.QF322HIF8_PRE_HYBRID
     is_lost = _is_unbounded(acc) | (inexact & (is_hybrid | np.isnan(low) | np.isnan(high)))
     # Where the two scales differ in sign, the result turns at a sum of zero.
     ends = (
@@ -127,13 +150,6 @@ def converted(
         else [low, high, convert(np.zeros_like(acc.low).clip(*acc.ends))]
     )
     return _widened(Enclosure.of(np.min(ends, axis=0), np.max(ends, axis=0)), is_lost, to)
-
-
-def negative_scale(slope: float | None, scale: float | None, scales: Scales) -> float | None:
-    """The `alpha` of a leaky ReLU with this slope, if there is one."""
-    if slope is None:
-        return None
-    return scales.fitted(float(np.float32(slope) * np.float32(1 if scale is None else scale)))
 
 
 @np.errstate(all="ignore")

@@ -18,7 +18,6 @@ from ...dialect.assertions import CheckInBoundsOp
 from ...dialect.diagnostics import Report
 from ...dialect.kernel import KernelFunction
 from ...dialect.ops import location_of
-from ...dialect.target.elements import Element
 from ...dialect.target.hardware import CoreKind, Space
 from ...dialect.target.quant import QuantMode, Scales
 from ...dialect.tile_map import MapOp
@@ -34,8 +33,7 @@ from ...dialect.tiles import (
     tile_of,
 )
 from ..ir_driver import MAX_ITERATIONS, Closure, Program, Stop
-from ..numerics import pack_config
-from .cube import added, anything, converted, multiply_add, negative_scale
+from .cube import Epilogue, added, anything, converted, multiply_add
 from .enclosures import Enclosure, Numbers
 from .vector import common_extent, evaluate_region
 
@@ -217,7 +215,7 @@ class _TileProgram(Program[_Core]):
             return lambda: self._affine(op)
         return super().closure(op)
 
-    def _value(self, argument: Argument) -> Any:
+    def _value(self, argument: Argument | None) -> Any:
         return self.values[self.slot(argument)] if isinstance(argument, SSAValue) else argument
 
     def _extents(self, op: LoadOp | StoreOp, rows: int, columns: int) -> tuple[int, int]:
@@ -321,19 +319,13 @@ class _TileProgram(Program[_Core]):
         source, target = source.corner(rows, columns), target.corner(rows, columns)
         element = op.dst_window.pointer.element
         if op.src_window.pointer.space is Space.L0C:
-            offset, signed = self._value(op.offset), element is not Element.UINT8
-            words = pack_config(self._scale(op, columns), offset, signed)
-            mode = cast(QuantMode, op.quant_mode)
-            slope, scale = (
-                None if e is None else self._value(e) for e in (op.leaky_relu, op.scale)
+            scale = (
+                self._window(op.scale_window).low[0, :columns]
+                if op.per_column
+                else self._value(op.scale)
             )
-            alpha = negative_scale(slope, scale, self._scales)
-            source = converted(source, mode, words, op.relu, element, alpha)
+            mode, offset = cast(QuantMode, op.quant_mode), self._value(op.offset)
+            epilogue = Epilogue(mode, scale, offset, op.relu, self._value(op.leaky_relu))
+            source = converted(source, epilogue, element, self._scales)
         result = added(target, source, element) if op.accumulate else source
         target.low[...], target.high[...] = result.ends
-
-    def _scale(self, op: StoreOp, columns: int) -> Numbers | float:
-        if not op.per_column:
-            return self._scales.fitted(self._value(1.0 if op.scale is None else op.scale))
-        bits = self._window(op.scale_window).low[0, :columns].view(np.uint32)
-        return self._scales.fitted_bits(bits).view(np.float32)

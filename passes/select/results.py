@@ -5,14 +5,15 @@ from typing import Any, cast
 
 from xdsl.ir import Operation
 
+from ...dialect.ops import IsAicOp, IsAivOp
 from ...dialect.target.elements import Element
-from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space
+from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, CoreKind, Space
 from ...dialect.target.instructions import control, copy_out_settings
 from ...dialect.target.instructions.common import UnitFlag
 from ...dialect.target.instructions.copy_out import DualDst
 from ...dialect.target.quant import QuantMode, Relu, Scaling
 from ...dialect.tiles import MmadOp, StoreOp, alloc_of
-from ..tile.context import Lowering, users_of
+from ..tile.context import Lowering, branch, users_of
 from ..tile.layouts import columns_stored_together, up
 from .operands import Pointers
 
@@ -58,10 +59,11 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         yield lowering.call(copy_out_settings.SetL0cCopyNzPara)
     if is_transposed := bool(op.transposed):
         yield lowering.call(copy_out_settings.SetL0cCopyChannelPara)
-    if space is Space.GM and any(each.accumulate for each in lowering.ops(StoreOp)):
-        yield lowering.call(
-            control.ATOMIC_ADDS[result] if op.accumulate else control.DisableDmaAtomic
-        )
+    if space is Space.GM:
+        yield from select_atomic_mode(lowering, op)
+    if space is Space.UB and (op.split or is_transposed):
+        # Both cores get equally many rows, and a transposed line is whole blocks.
+        rows = up(rows, 2 if op.split else BLOCK // result.bytes())
     pitch = up(pointers.layouts.multiplied(lowering.expr(acc.rows), Space.L0A), FRACTAL_ROWS)
     row, column = pointers.origin(op, op.src_window, (1, FRACTAL_ROWS))
     destination, stride = _destination(lowering, pointers, op)
@@ -70,7 +72,7 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         dst=destination,
         src=pointers.tile(op.src).at(column * pitch + row * FRACTAL_ROWS),
         n_size=up(columns, columns_stored_together(op)),
-        m_size=up(rows, 2) if op.split else rows,
+        m_size=rows,
         dst_stride=stride,
         src_stride=pitch,
         quant_pre_mode=mode,
@@ -80,6 +82,21 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
         dual_dst_ctrl=DualDst.DUAL_DST_SPLIT_M if op.split else DualDst.DUAL_DST_DISABLE,
         unit_flag_mode=UnitFlag.ENABLE_UPDATE if acc.unit_flag else UnitFlag.DISABLE,
     )
+
+
+def select_atomic_mode(lowering: Lowering, op: StoreOp) -> Generator[Operation]:
+    """The mode that a store to an array needs, if its kind of core adds to any."""
+    adders = {core for each in lowering.ops(StoreOp) if each.accumulate for core in each.runs_on}
+    if (core := op.runs_on[0]) not in adders:
+        return
+    result = op.dst_window.pointer.element
+    call = lowering.call(control.ATOMIC_ADDS[result] if op.accumulate else control.DisableDmaAtomic)
+    if CoreKind.AIV in adders:
+        # Each core has a mode of its own, and the call does not say whose is meant.
+        yield (test := IsAivOp() if core is CoreKind.AIV else IsAicOp())
+        call.location = op.location
+        call = branch(test.result, call)
+    yield call
 
 
 def _destination(lowering: Lowering, pointers: Pointers, op: StoreOp) -> tuple[Any, Any]:

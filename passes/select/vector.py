@@ -3,15 +3,16 @@
 from typing import Any, cast
 
 from xdsl.dialects import arith, scf
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...dialect import faults
 from ...dialect.analysis.affine import Value, high_of, residues
 from ...dialect.analysis.layouts import block_elements
+from ...dialect.epilogue import YieldOp
 from ...dialect.scalars import INDEX
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space
-from ...dialect.tile_map import MapOp
+from ...dialect.tile_map import MapOp, lane_type_of
 from ...dialect.tiles import LoadOp, StoreOp, TileType, tile_of
 from ...dialect.vector.op import VectorOp, VectorOperand
 from ..optimize.index_builder import Condition
@@ -19,6 +20,7 @@ from ..tile.context import Lowering, put_before
 from ..tile.halves import differs_by_vector_core
 from ..tile.layouts import up
 from .operands import Pointers
+from .results import select_atomic_mode
 
 
 def select_map(lowering: Lowering, pointers: Pointers, op: MapOp) -> Operation:
@@ -47,13 +49,34 @@ def select_map(lowering: Lowering, pointers: Pointers, op: MapOp) -> Operation:
 
 def put_ub_copy(lowering: Lowering, pointers: Pointers, op: LoadOp | StoreOp) -> None:
     """Inserts the copy before the op. A core whose share has no rows skips it."""
+    space = op.windows[0].pointer.space
+    if isinstance(op, StoreOp) and space is Space.UB:
+        put_before(op, _within_ub(lowering, pointers, op))
+        return
+    if isinstance(op, StoreOp) and space is Space.GM:
+        put_before(op, *select_atomic_mode(lowering, op))
     has_rows: Condition = True
     if differs_by_vector_core(lowering, op.rows):
         has_rows = lowering.builder.test("sgt", lowering.expr(op.rows), 0, "has_rows")
-    if isinstance(op, StoreOp) and op.dst_window.pointer.space is Space.L1:
+    if isinstance(op, StoreOp) and space is Space.L1:
         put_before(op, _to_l1(lowering, pointers, op), condition=has_rows)
     else:
         put_before(op, _with_array(lowering, pointers, op), condition=has_rows)
+
+
+def _within_ub(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Operation:
+    """A vector function that copies a tile to a window of another."""
+    source, target, builder = pointers.tile(op.src), pointers.tile(op.dst), lowering.builder
+    row, column = pointers.origin(op, op.dst_window, (1, block_elements(tile_of(op.src).element)))
+    start = target.offset + row * target.layout.columns + column
+    src, dst = (
+        VectorOperand(tile.buffer, "mn", builder.argument(offset), tile.layout.columns)
+        for tile, offset in ((source, source.offset), (target, start))
+    )
+    body = Block(arg_types=[lane_type_of(op.src)])
+    body.add_op(YieldOp(body.args[0]))
+    rows, columns = map(builder.argument, lowering.extents(op))
+    return VectorOp(rows=rows, columns=columns, inputs=[src], outputs=[dst], body=Region(body))
 
 
 def _start_in_ub(pointers: Pointers, op: StoreOp) -> Value:

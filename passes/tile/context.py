@@ -25,8 +25,10 @@ from ...dialect.target.operands import PointerOperand
 from ...dialect.tile_map import MapOp
 from ...dialect.tiles import (
     AllocOp,
+    Index,
     LoadOp,
     StoreOp,
+    Tile,
     TileAccessOp,
     TileWindow,
     flattened_at,
@@ -191,6 +193,24 @@ def put_before(place: Operation, *ops: Operation, condition: Condition = True) -
 
 def put_after(place: Operation, *ops: Operation, condition: Condition = True) -> None:
     _put(InsertPoint.after(place), place, ops, condition)
+
+
+def put_tile_before(
+    place: Operation, name: str, tile: Tile, buffers: int | None = None
+) -> SSAValue:
+    """Allocates a tile."""
+    put_before(place, alloc := AllocOp(tile, buffers=buffers))
+    alloc.results[0].name_hint = name
+    return alloc.results[0]
+
+
+def moved_origin(lowering: Lowering, window: TileWindow, axis: int, distance: Value) -> list[Index]:
+    """A window's origin, moved along its rows (`axis` -2) or its columns (-1)."""
+    origin = list(window.origin)
+    if distance != 0:
+        axis = window.rows_last(range(len(origin)))[axis]
+        origin[axis] = lowering.builder.argument(lowering.expr(origin[axis]) + distance)
+    return origin
 
 
 def branch(condition: SSAValue, *ops: Operation) -> scf.IfOp:

@@ -1,4 +1,4 @@
-"""Hands a tile in UB or L1 between the cube core and the vector cores, by two flags a slot.
+"""Hands a tile or an array between the cube core and the vector cores, by two flags a slot.
 
 The producer is the kind of core that uses the tile first. The accesses are cut into rounds. In a
 round, the producer waits for `free`, does its accesses and sets `full`; the consumer waits for
@@ -7,6 +7,7 @@ however often it runs. A vector core with no rows of the tile still takes part.
 """
 
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import cast
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -16,8 +17,8 @@ from ...dialect.analysis.affine import Value
 from ...dialect.target.hardware import Pipe, Space
 from ...dialect.target.instructions import sync
 from ...dialect.target.instructions.sync import CrossCore
-from ...dialect.tiles import AllocOp
-from .accesses import TileAccess, by_core, crosses_cores
+from ...dialect.tiles import AllocOp, BarrierOp, TileAccessOp, TileOp
+from .accesses import TileAccess, accesses_of, by_core, crosses_cores
 from .context import BAD_TILE, Lowering, put_after, put_before
 from .halves import uses_both_vector_cores
 
@@ -27,36 +28,59 @@ _WITH_BOTH = sync.SyncBlockWait, sync.SyncBlockArrive
 _WITH_THE_FIRST = sync.SyncIntraWait, sync.SyncIntraArrive
 
 
+def arrays_between_cores(lowering: Lowering) -> list[SSAValue]:
+    """The arrays that one kind of core stores to and the other uses, with no barrier between."""
+    phases = groupby(lowering.ops(TileOp), lambda op: isinstance(op, BarrierOp))
+    return list(
+        dict.fromkeys(
+            value
+            for _, ops in phases
+            for value, own in accesses_of(e for e in ops if isinstance(e, TileAccessOp)).items()
+            if not isinstance(value.owner, AllocOp)
+            if crosses_cores(own) and any(each.writes for each in own)
+        )
+    )
+
+
 def pass_between_cores(
-    lowering: Lowering, accesses: dict[SSAValue, list[TileAccess]], first_id: int
+    lowering: Lowering,
+    accesses: dict[SSAValue, list[TileAccess]],
+    arrays: list[SSAValue],
+    first_id: int,
 ) -> None:
+    """Hands over each tile that both kinds of core use, and each of `arrays` as one slot."""
     body = lowering.function.body.block
     uses_both = uses_both_vector_cores(lowering)
     calls = _WITH_BOTH if uses_both else _WITH_THE_FIRST
     # Each core counts its own flags, so where ids may be short, one serves both directions.
     most_slots = (_FLAG_IDS - first_id) // (1 if uses_both else 2)
-    for tile, own in accesses.items():
-        if not isinstance(alloc := tile.owner, AllocOp):
-            continue
-        if not crosses_cores(own):
+    for value in [*(each for each in accesses if isinstance(each.owner, AllocOp)), *arrays]:
+        own, alloc = accesses[value], value.owner if isinstance(value.owner, AllocOp) else None
+        if alloc and not crosses_cores(own):
             if alloc.tile.space is Space.UB and own[0].pipe is Pipe.FIX:
                 fix = "store it to an array, or remove it"
                 lowering.add(alloc, BAD_TILE("this tile in UB is filled and never read", fix))
             continue
-        full, slot = first_id, lowering.expr(alloc.slot)
-        free = full if uses_both else full + alloc.buffers
-        if (first_id := free + alloc.buffers) > _FLAG_IDS:
+        first, slots, slot = (
+            (alloc, alloc.buffers, lowering.expr(alloc.slot)) if alloc else (own[0].op, 1, 0)
+        )
+        full = first_id
+        free = full if uses_both else full + slots
+        if (first_id := free + slots) > _FLAG_IDS:
+            if not alloc:
+                return  # The cores may use different parts of it, which the proofs will tell.
             message = f"the tiles that pass between cores have more than {most_slots} slots"
             lowering.add(alloc, faults.LIMIT(message, "give them fewer buffers"))
         produced, consumed = by_core(own)
         producer = _Side(lowering, calls, produced, awaited=free + slot, sent=full + slot)
         consumer = _Side(lowering, calls, consumed, awaited=full + slot, sent=free + slot)
-        _hand_over(cast(Block, alloc.parent), own, producer, consumer)
         # Every slot starts free, and the kernel ends once all are free again.
-        start, end = body.find_ancestor_op_in_block(alloc), body.last_op
         for flag in range(free, first_id):
-            put_before(cast(Operation, start), replace(consumer, sent=flag).arrive())
-            put_before(cast(Operation, end), replace(producer, awaited=flag).wait())
+            start = cast(Operation, body.find_ancestor_op_in_block(first))
+            put_before(start, replace(consumer, sent=flag).arrive())
+        _hand_over(cast(Block, alloc.parent) if alloc else body, own, producer, consumer)
+        for flag in range(free, first_id):
+            put_before(cast(Operation, body.last_op), replace(producer, awaited=flag).wait())
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from ...dialect.tiles import (
     tile_of,
 )
 from .accesses import accesses_of
-from .context import Lowering, influenced_by
+from .context import Lowering, influenced_by, moved_origin
 from .inputs import Prerequisite
 from .scales import SCALES_FITTED
 from .tails import TAILS_CUT
@@ -185,6 +185,9 @@ class _Halves:
             if isinstance(op, StoreOp) and _is_from_cube(op) and (op.quant_mode or op.relu):
                 reason = "a copy to both cores cannot convert or apply ReLU"
                 yield op, reason, "store the accumulator as it is, and convert it in UB"
+            if isinstance(op, StoreOp) and _is_from_cube(op) and op.transposed:
+                reason = "a copy to both cores cannot transpose"
+                yield op, reason, "swap the operands of the multiply instead"
             if any(self._lowering.origin(each)[0] != 0 for each in _in_ub(op)):
                 yield op, "its rows are taken in parts", "use one tile for each part"
         for access in (each for tile in rows for each in self._accesses[tile]):
@@ -208,11 +211,9 @@ class _Halves:
         else:
             own = -least(NO_FACTS, 0, -least(NO_FACTS, half, rows - start))
         self._set_rows(op, own)
-        if not isinstance(op, MapOp):
+        if not isinstance(op, MapOp) and len(_in_ub(op)) == 1:
             window = op.src_window if isinstance(op, LoadOp) else op.dst_window
-            origin = list(window.origin)
-            axis: int = window.rows_last(range(len(origin)))[-1 if op.transposed else -2]
-            origin[axis] = lowering.builder.argument(lowering.expr(origin[axis]) + start)
+            origin = moved_origin(lowering, window, -1 if op.transposed else -2, start)
             op.move(window.name, window.base, origin)
 
     def _set_rows(self, op: VectorWork, rows: Value) -> None:

@@ -33,7 +33,7 @@ def square_of(load: LoadOp) -> tuple[int, int]:
 def columns_stored_together(store: StoreOp) -> int:
     """What a store rounds its columns up to: on chip, rows are whole blocks."""
     space, element = store.dst_window.pointer
-    return 1 if space is Space.GM else BLOCK // element.bytes()
+    return 1 if space is Space.GM or store.transposed else BLOCK // element.bytes()
 
 
 def words_read_together(store: StoreOp) -> int:

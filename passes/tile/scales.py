@@ -1,4 +1,4 @@
-"""`ascend-tile-scales`: fits each scale into the hardware's 10 mantissa bits."""
+"""`ascend-tile-scales`: what becomes of each scale, given the copy-out's 10 mantissa bits."""
 
 import math
 import struct
@@ -14,6 +14,7 @@ from ...dialect.analysis.affine import Value, residues
 from ...dialect.arguments import constant_of
 from ...dialect.attributes import memref_type
 from ...dialect.constants import pattern_of
+from ...dialect.diagnostics import Kind, Severity
 from ...dialect.interface import (
     CONSTANT,
     PREPARED,
@@ -31,28 +32,40 @@ from ...dialect.target.hardware import Space, round_up
 from ...dialect.target.instructions.copy_out_settings import coefficient_problem
 from ...dialect.target.quant import SCALE_MASK, float_bits, float_from_bits, float_text
 from ...dialect.tiles import StoreOp, TileWindow
+from ...dialect.vector.region import ELEMENTS
 from .context import BAD_TILE, Lowering, is_argument, put_before
 from .inputs import Prerequisite
 from .layouts import words_read_together
+from .tails import TAILS_CUT
 from .tile_pass import TilePass
+from .vector_scaling import scale_on_vector_cores
 from .views import VIEWS_FOLDED
 
+VECTOR_SCALE = Kind(
+    "vector-scale", Severity.REMARK, "The vector cores apply a scale that the cube would cut."
+)
+
+_FOR_F32 = "store f16 or bf16, or use the policy 'exact' or 'truncate'"
 _HOW = {Scales.NEAREST: "rounded", Scales.TRUNCATE: "cut"}
 _GIVE_REFERENCE = "the hardware keeps 10 mantissa bits; give reference code the same"
 
 
 @dataclass(frozen=True)
 class FitScalesPass(TilePass):
-    """Fit constant scales now, and add an argument that the host prepares for each other scale.
+    """Leave the copy-out only scales that fit its 10 mantissa bits.
 
-    `scales` says what becomes of a scale that does not fit.
+    Under `exact`, a store whose scale may not fit goes through UB, and a map converts it. Under the
+    other policies, constant scales are fitted now, and the host prepares an argument for the rest.
     """
 
     name = "ascend-tile-scales"
-    needs: ClassVar = (VIEWS_FOLDED,)
+    needs: ClassVar = (TAILS_CUT, VIEWS_FOLDED)
 
     def lower(self, lowering: Lowering) -> None:
         scales = self.policy
+        if scales is Scales.EXACT and (stores := _beyond_the_copy_out(lowering)):
+            scale_on_vector_cores(lowering, stores)
+            lowering = Lowering(lowering.function, lowering.report)
         users: dict[tuple[SSAValue, int, bool], list[StoreOp]] = {}
         products = _Products(lowering, scales)
         for op in lowering.ops(StoreOp):
@@ -90,6 +103,51 @@ def _is_packed(op: StoreOp) -> bool:
     return op.per_column and op.scale_window.pointer.element is Element.INT64
 
 
+def _beyond_the_copy_out(lowering: Lowering) -> list[StoreOp]:
+    """The stores whose scales may not fit. Stops the pass if the vector cores cannot take one."""
+    stores: list[StoreOp] = []
+    for op in lowering.ops(StoreOp):
+        if (misfit := _misfit(op)) is None:
+            continue
+        if (result := op.dst_window.pointer.element) in ELEMENTS:
+            other = "truncate" if result is Element.F32 else "nearest"
+            fix = f"to stay on the cube, give a scale that fits, or use the policy '{other}'"
+            lowering.add(op, VECTOR_SCALE(f"{misfit}, so the vector cores apply it", fix))
+            stores.append(op)
+        else:
+            message = f"{misfit}, and the vector cores cannot convert to {result}"
+            fix = "give a constant scale that fits, or use the policy 'nearest'"
+            lowering.add(op, faults.INEXACT_SCALE(message, fix))
+    lowering.report.raise_if_failed()
+    return stores
+
+
+def _misfit(op: StoreOp) -> str | None:
+    """Says which of a store's scales does not fit, or may not."""
+    scale = 1.0 if op.scale is None else op.scale
+    if isinstance(scale, SSAValue) and constant_of(scale) is None:
+        source = _table_of(scale) or scale
+        if not (_is_packed(op) or _fits_already(source)):
+            return f"the scale %{source.name_hint or 'scale'} may not fit 10 mantissa bits"
+    numbers = {"scale": constant_of(scale)}
+    if op.leaky_relu is not None:
+        factors = [numbers["scale"], constant_of(op.leaky_relu)]
+        if None in factors:
+            return "the scale of negative sums may not fit 10 mantissa bits"
+        numbers["scale of negative sums"] = _product(cast(list[float], factors))
+    for name, number in numbers.items():
+        # An infinity or a NaN is refused as it is, under every policy.
+        is_finite = isinstance(number, float) and math.isfinite(number)
+        if is_finite and float_bits(value := cast(float, number)) & ~SCALE_MASK:
+            return f"the {name} {float_text(value)} does not fit 10 mantissa bits"
+    return None
+
+
+def _product(numbers: list[float]) -> float:
+    """Of at most two numbers, in float32."""
+    return float_from_bits(float_bits(math.prod(float_from_bits(float_bits(e)) for e in numbers)))
+
+
 def _policy(scales: Scales, op: StoreOp) -> Scales:
     """Rounding a scale moves a narrow result by one step at most, but an f32 by thousands."""
     is_f32 = op.dst_window.pointer.element is Element.F32
@@ -106,12 +164,11 @@ def _fit_constant(
     ):
         lowering.add(op, problem)
     elif fitted != scale and _policy(scales, op) is Scales.EXACT:
-        message = f"the {name} {float_text(scale)} does not fit 10 mantissa bits"
-        other = "use the policy 'nearest'"
-        if op.dst_window.pointer.element is Element.F32:
-            message += ", which an f32 result would show"
-            other = "store f16 or bf16, or accept the policy 'truncate'"
-        fix = f"write {Scales.NEAREST.fitted(scale)!r}, or {other}"
+        message = (
+            f"the {name} {float_text(scale)} does not fit 10 mantissa bits, "
+            "which an f32 result would show"
+        )
+        fix = f"write {Scales.NEAREST.fitted(scale)!r}, or {_FOR_F32}"
         lowering.add(op, faults.INEXACT_SCALE(message, fix))
     elif fitted != scale:
         message = f"the {name} {float_text(scale)} is {_HOW[scales]} to {fitted!r}"
@@ -150,8 +207,7 @@ class _Products:
         numbers = [float_from_bits(float_bits(each)) for each in known if isinstance(each, float)]
         values = [cast(SSAValue, each) for each in factors if constant_of(each) is None]
         if not values:
-            product = float_from_bits(float_bits(math.prod(numbers)))
-            return _fit_constant(lowering, scales, op, product, "scale of negative sums")
+            return _fit_constant(lowering, scales, op, _product(numbers), "scale of negative sums")
         sources = [_table_of(each) or each for each in values]
         loads = [cast(memref.LoadOp, each.owner) for each in values if _table_of(each)]
         arguments = [each for each in sources if is_argument(each) and _is_given(each)]
@@ -160,7 +216,8 @@ class _Products:
             fix = "give numbers or f32 arguments, and an entry of an array for one at most"
             lowering.add(op, BAD_TILE(message, fix))
             return 0.0
-        _may_vary(lowering, scales, op, arguments[0])
+        if scales is not Scales.EXACT:  # Under it, only scales that fit are left.
+            _may_vary(lowering, scales, op, arguments[0])
         times = (*(each.index for each in arguments), *numbers)
         expression = HostExpression(times, scales=_policy(scales, op))
         if expression not in self._prepared:
@@ -195,10 +252,7 @@ def _fits_already(scale: SSAValue) -> bool:
 
 def _may_vary(lowering: Lowering, scales: Scales, op: StoreOp, scale: SSAValue) -> bool:
     """Says what becomes of a run-time scale, and gives whether the host can prepare it."""
-    if scales is Scales.EXACT:
-        message = "this scale may not fit 10 mantissa bits"
-        lowering.add(op, faults.INEXACT_SCALE(message, "use the policy 'nearest' or 'truncate'"))
-    elif not is_argument(scale) and scales is Scales.NEAREST:
+    if not is_argument(scale) and scales is Scales.NEAREST:
         message = "a scale that the kernel computes or loads cannot be rounded to nearest"
         lowering.add(op, faults.INEXACT_SCALE(message, "pass it in, or use the policy 'truncate'"))
     elif _policy(scales, op) is Scales.EXACT:
@@ -206,7 +260,7 @@ def _may_vary(lowering: Lowering, scales: Scales, op: StoreOp, scale: SSAValue) 
             f"an f32 result would show a rounding of %{scale.name_hint or 'scale'}, "
             "so the host refuses each value that does not fit 10 mantissa bits"
         )
-        fix = "for any other value, store f16 or bf16, or accept the policy 'truncate'"
+        fix = f"for any other value, {_FOR_F32}"
         lowering.add(op, faults.SCALE_FITTED(message, fix))
     else:
         message = f"each value of %{scale.name_hint or 'scale'} is {_HOW[scales]} to fit"

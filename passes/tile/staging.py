@@ -14,7 +14,6 @@ from ...dialect.target.hardware import Space
 from ...dialect.tiles import (
     AllocOp,
     BarrierOp,
-    Index,
     LoadOp,
     MmadOp,
     StoreOp,
@@ -24,7 +23,7 @@ from ...dialect.tiles import (
     alloc_of,
     tile_of,
 )
-from .context import Lowering, put_before
+from .context import Lowering, moved_origin, put_before, put_tile_before
 from .inputs import Prerequisite
 from .layouts import up, words_read_together
 from .scales import SCALES_FITTED
@@ -77,17 +76,11 @@ def _skips_a_stop(op: Operation) -> bool:
 STAGED = Prerequisite(StagePass.name, "the stops in L1, the bias table and FB", _skips_a_stop)
 
 
-def _allocate(place: Operation, name: str, tile: Tile, buffers: int | None = None) -> SSAValue:
-    put_before(place, alloc := AllocOp(tile, buffers=buffers))
-    alloc.results[0].name_hint = name
-    return alloc.results[0]
-
-
 def _table(lowering: Lowering, name: str, element: Element, space: Space) -> SSAValue:
     first = next(
         op for op in lowering.function.body.block.ops if op.regions or isinstance(op, TileOp)
     )
-    return _allocate(first, name, Tile(1, space.capacity // element.bytes(), element, space))
+    return put_tile_before(first, name, Tile(1, space.capacity // element.bytes(), element, space))
 
 
 def _is_in_l0(op: AllocOp | LoadOp) -> bool:
@@ -105,7 +98,7 @@ def _stage_operand(op: LoadOp) -> None:
     place: Operation = op
     while isinstance(previous := place.prev_op, AllocOp | LoadOp) and _is_in_l0(previous):
         place = previous
-    staged = _allocate(place, f"{source.base.name_hint or 'tile'}_l1", tile, buffers=buffers)
+    staged = put_tile_before(place, f"{source.base.name_hint or 'tile'}_l1", tile, buffers=buffers)
     rows, columns = (op.rows, op.columns)[::turn]
     load = LoadOp(
         staged,
@@ -135,7 +128,7 @@ def _row_in_l1(
     ):
         place = loop
     tile = Tile(1, width, source.pointer.element, Space.L1)
-    row = _allocate(place, f"{source.base.name_hint or source.name}_l1", tile, buffers=2)
+    row = put_tile_before(place, f"{source.base.name_hint or source.name}_l1", tile, buffers=2)
     count = lowering.builder.argument(columns)
     put_before(place, LoadOp(row, source.base, source.origin, rows=1, columns=count))
     return row
@@ -157,20 +150,14 @@ def _stage_words(lowering: Lowering, op: StoreOp, table: SSAValue) -> None:
     columns = lowering.expr(op.columns)
     row = _row_in_l1(lowering, op, op.scale_window, up(high_of(columns), group), up(columns, group))
 
-    def moved(window: TileWindow, axis: int, distance: int) -> list[Index]:
-        origin = list(window.origin)
-        axis = window.rows_last(range(len(origin)))[axis]
-        origin[axis] = builder.argument(lowering.expr(origin[axis]) + distance)
-        return origin
-
     for start in range(0, high_of(columns), FB_COLUMNS):
         part = least(NO_FACTS, columns - start, FB_COLUMNS)
         load = LoadOp(table, row, (0, start), rows=1, columns=builder.argument(up(part, group)))
         store = op.clone()
         store.scale, store.scale_origin = table, None
         if start:
-            store.origin = moved(op.dst_window, -2 if op.transposed else -1, start)
-            store.src_origin = moved(op.src_window, -1, start)
+            store.origin = moved_origin(lowering, op.dst_window, -2 if op.transposed else -1, start)
+            store.src_origin = moved_origin(lowering, op.src_window, -1, start)
         store.columns = builder.argument(part, "columns")
         put_before(op, load, store, condition=not start or builder.test("sgt", columns, start))
     op.detach()

@@ -20,7 +20,7 @@ from .accesses import TileAccess, accesses_of
 from .barriers import place_barriers
 from .buffering import SLOTS_ROTATED
 from .context import Lowering, loops_around, put_after, put_before
-from .flags import pass_between_cores
+from .flags import arrays_between_cores, pass_between_cores
 from .halves import ROWS_SPLIT
 from .inputs import Prerequisite
 from .layouts import Layouts
@@ -92,7 +92,8 @@ def _insert_sync(lowering: Lowering) -> None:
             _order_writes(lowering, alloc, [e for e in copies if e.pipe is not Pipe.FIX])
         else:
             _order_writes(lowering, alloc, own)
-    pass_between_cores(lowering, accesses, first_id=place_barriers(lowering))
+    arrays = arrays_between_cores(lowering)
+    pass_between_cores(lowering, accesses, arrays, first_id=place_barriers(lowering))
     for op in lowering.ops(MmadOp):
         acc = alloc_of(op.acc)
         # The unit flag is no substitute for the barrier, so it is needed between sums too.

@@ -2,53 +2,42 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from xdsl.builder import ImplicitBuilder
 from xdsl.dialects import arith
 from xdsl.dialects import math as math_ops
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32, i32
+from xdsl.dialects.builtin import IntegerAttr, f32, i32
 from xdsl.ir import Block, Region, SSAValue
 
 from ...dialect.attributes import IR_TYPES
-from ...dialect.epilogue import EpilogueInput, YieldOp, signless
+from ...dialect.epilogue import EpilogueInput, YieldOp
+from ...dialect.lane_math import as_f32, narrowed, number, plus, rounded, times
 from ...dialect.target.elements import Element
 from ...dialect.target.instructions.copy_out_settings import coefficient_problem
 from ...dialect.target.quant import SATURATIONS, Scales, float_bits, float_from_bits, stays_finite
 from ...dialect.vector.region import ELEMENTS
 
 
-def _number(value: float) -> SSAValue:
-    return arith.ConstantOp(FloatAttr(float_from_bits(float_bits(value)), f32)).result
-
-
-def _times(x: SSAValue, y: SSAValue) -> SSAValue:
-    return arith.MulfOp(x, y).result
-
-
-def _plus(x: SSAValue, y: SSAValue) -> SSAValue:
-    return arith.AddfOp(x, y).result
-
-
 def _relu(x: SSAValue) -> SSAValue:
     if x.type == i32:
         return arith.MaxSIOp(x, arith.ConstantOp(IntegerAttr(0, i32))).result
-    return arith.MaximumfOp(x, _number(0)).result
+    return arith.MaximumfOp(x, number(0)).result
 
 
 def _gelu(x: SSAValue) -> SSAValue:
-    erf = math_ops.ErfOp(_times(x, _number(math.sqrt(0.5)))).result
-    return _times(_times(x, _number(0.5)), _plus(erf, _number(1)))
+    erf = math_ops.ErfOp(times(x, number(math.sqrt(0.5)))).result
+    return times(times(x, number(0.5)), plus(erf, number(1)))
 
 
 def _gelu_tanh(x: SSAValue) -> SSAValue:
-    cubic = _plus(x, _times(_times(_times(x, x), x), _number(0.044715)))
-    tanh = math_ops.TanhOp(_times(cubic, _number(math.sqrt(2 / math.pi)))).result
-    return _times(_times(x, _number(0.5)), _plus(tanh, _number(1)))
+    cubic = plus(x, times(times(times(x, x), x), number(0.044715)))
+    tanh = math_ops.TanhOp(times(cubic, number(math.sqrt(2 / math.pi)))).result
+    return times(times(x, number(0.5)), plus(tanh, number(1)))
 
 
 def _silu(x: SSAValue) -> SSAValue:
-    return arith.DivfOp(x, _plus(math_ops.ExpOp(arith.NegfOp(x)).result, _number(1))).result
+    return arith.DivfOp(x, plus(math_ops.ExpOp(arith.NegfOp(x)).result, number(1))).result
 
 
 ACTIVATIONS: dict[str, Callable[[SSAValue], SSAValue]] = {
@@ -101,21 +90,13 @@ class Formula(NamedTuple):
                 for name, each in zip(self.inputs, elements, strict=True)
             }
             x = _relu(x) if self.relu else x
-            x = x if x.type == f32 else arith.SIToFPOp(x, f32).result
+            x = as_f32(x)
             if self.constant_scale is not None:
-                x = _times(x, _number(self.constant_scale))
+                x = times(x, number(self.constant_scale))
             for name, value in given.items():
-                x = (_plus if name == "float_bias" else _times)(x, value)
-            YieldOp(self._converted(ACTIVATIONS[self.activation](x) if self.activation else x))
+                x = (plus if name == "float_bias" else times)(x, value)
+            x = ACTIVATIONS[self.activation](x) if self.activation else x
+            if self.result in SATURATIONS:
+                x = plus(rounded(x), number(self.offset)) if self.offset else rounded(x)
+            YieldOp(narrowed(x, self.result))
         return Region(block)
-
-    def _converted(self, x: SSAValue) -> SSAValue:
-        type_: Any = signless(IR_TYPES[self.result])
-        if (limits := SATURATIONS.get(self.result)) is None:
-            return x if type_ == f32 else arith.TruncFOp(x, type_).result
-        # A NaN counts as 0, as it does in the copy-out.
-        x = arith.SelectOp(arith.CmpfOp(x, x, "uno"), _number(0), x).result
-        x = math_ops.RoundEvenOp(x).result
-        x = _plus(x, _number(self.offset)) if self.offset else x
-        x = arith.MinimumfOp(arith.MaximumfOp(x, _number(limits.low)), _number(limits.high)).result
-        return arith.TruncIOp(arith.FPToSIOp(x, i32), type_).result

@@ -14,8 +14,7 @@ import numpy as np
 
 from ....dialect.target.elements import Element
 from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
-from ...numerics import pack_config
-from ..cube import added, anything, converted, multiply_add, negative_scale
+from ..cube import Epilogue, added, anything, converted, multiply_add
 from ..enclosures import Enclosure
 from . import elementwise
 from .arrays import Storage, Tile, View, operand_of, tile_from
@@ -131,22 +130,14 @@ def store(
         return
     if tile.storage.name == "the tile in l0c":
         is_row = isinstance(scale, View)
-        factors = (
-            scale.read().low[0, : values.shape[1]]
-            if is_row
-            else np.array([1 if scale is None else scale], np.float32)
-        )
-        fitted = _settings.get().scales.fitted_bits(factors.view(np.uint32)).view(np.float32)
-        words = pack_config(
-            fitted if is_row else fitted[0], offset or 0, element is not Element.UINT8
-        )
+        factors = scale.read().low[0, : values.shape[1]] if is_row else scale
         chosen = (
             QuantMode[mode]
             if mode
             else _mode(tile.storage.element, element, scale is not None, is_row)
         )
-        alpha = negative_scale(leaky_relu, None if is_row else scale, _settings.get().scales)
-        values = converted(values, chosen, words, bool(relu), element, alpha)
+        epilogue = Epilogue(chosen, factors, offset or 0, bool(relu), leaky_relu)
+        values = converted(values, epilogue, element, _settings.get().scales)
     values = values.map(np.transpose) if turned else values
     sizes = iter(values.shape[-sum(isinstance(each, slice) for each in key) :])
     key = tuple(slice(e.start, e.start + next(sizes)) if isinstance(e, slice) else e for e in key)

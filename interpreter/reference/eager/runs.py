@@ -20,7 +20,7 @@ def run_eagerly(body: Callable[..., object], types: Types, given: Mapping[str, o
     """Written arrays change in place. A mistake raises an ordinary exception, for the debugger."""
     sizes: dict[str, int] = {}
     arguments = {name: _argument(name, each, given[name], sizes) for name, each in types.items()}
-    with running(Settings(Scales.NEAREST, keeps_bounds=False)):
+    with running(Settings(Scales.EXACT, keeps_bounds=False)):
         body(**arguments)
 
 
