@@ -13,8 +13,8 @@ from ..dialect.target.quant import Scales
 class LoweringPass(ModulePass, ABC):
     """A step of the lowering, or several. All take `scales`, so a script can give it to each."""
 
-    scales: Literal["nearest", "truncate", "exact"] = field(default="nearest", kw_only=True)
-    """How a scale is fitted into the hardware's 10 mantissa bits."""
+    scales: Literal["nearest", "truncate", "exact"] = field(default="exact", kw_only=True)
+    """What becomes of a scale that does not fit the copy-out's 10 mantissa bits."""
 
     @property
     def policy(self) -> Scales:

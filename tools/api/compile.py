@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 def compile(
     source: "PathLike[str] | str | ModuleOp | TileProgram",
     *,
-    scales: str = "nearest",
+    scales: str = "exact",
     api: str = "portable",
     soc: str | None = None,
     schedule: Schedule | None = None,

@@ -47,7 +47,7 @@ class Kernel:
     """Whether new diagnostics also go to the logger `xdsl_ascend`."""
     original: Callable[[], ModuleOp] | None = field(default=None, repr=False)
     """Gives a copy of the linalg or the tile program that was lowered, if there was one."""
-    scales: Scales = Scales.NEAREST
+    scales: Scales = Scales.EXACT
     schedule: Schedule | None = None
     """The matmul's schedule, pins included. `None` if the program has its own loops."""
     program: "TileProgram | None" = field(default=None, repr=False)

@@ -61,7 +61,7 @@ def matmul(
     name: str = "matmul",
     schedule: Schedule | None = None,
     tune: bool = False,
-    scales: str = "nearest",
+    scales: str = "exact",
     api: str = "portable",
     soc: str | None = None,
     werror: bool = False,

@@ -7,8 +7,8 @@ from ...dialect.target.quant import Scales
 from .options import one_of
 
 
-def fit_scales(values: ArrayLike, scales: str = "nearest") -> NDArray[np.float32]:
-    """The float32 values that the copy-out multiplies by in place of these, under a policy.
+def fit_scales(values: ArrayLike, scales: str = "exact") -> NDArray[np.float32]:
+    """The float32 values that a kernel multiplies by in place of these, under a policy.
 
     "nearest" rounds each to 10 mantissa bits, "truncate" cuts it, and "exact" keeps it. A kernel
     fits a scale in several parts as one: give their product in float32.

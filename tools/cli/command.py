@@ -108,12 +108,12 @@ def allow_unproved_argument(parser: ArgumentParser) -> None:
     )
 
 
-def scales_argument(parser: ArgumentParser) -> None:
+def scales_argument(parser: ArgumentParser, default: Scales = Scales.EXACT) -> None:
     parser.add_argument(
         "--scales",
         choices=[each.value for each in Scales],
-        default=Scales.NEAREST.value,
-        help="how a scale is fitted into 10 mantissa bits (default: %(default)s)",
+        default=default.value,
+        help="what becomes of a scale that does not fit 10 mantissa bits (default: %(default)s)",
     )
 
 

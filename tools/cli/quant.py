@@ -52,7 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         add = each.add_argument
         add("--offset", metavar="N", type=_offset, default=0, help="the zero point (default: 0)")
         add("--unsigned", action="store_true", help="for a uint8 result, and not int8")
-        scales_argument(each)
+        # A word cannot hold more bits, so `exact` could only refuse.
+        scales_argument(each, Scales.NEAREST)
     for each in (pack, unpack, table):
         werror_argument(each)
 
