@@ -52,3 +52,25 @@ def approximated(name: str, x: Enclosure, type_: Float) -> Enclosure:
     low, high = moved(exact.low, -1), moved(exact.high, 1)
     bounds = flushed(Enclosure.of(low.clip(0), high)) if name == "exp" else Enclosure.of(low, high)
     return arithmetic.rounded(type_.unknown(exact.is_unknown(), bounds.map(F32.rounded)), type_)
+
+
+def power(base: Enclosure, exponent: Enclosure, type_: Float) -> Enclosure:
+    """A whole power is a chain of products in `type_`, and any other is exp(y * log x) in f32."""
+    exponent = exponent.map(lambda each: each.astype(np.float64))
+    y, exact = exponent.low, float_op(np.power, [base, exponent], type_)
+    is_whole = (y == np.rint(y)) & ~exponent.is_inexact()
+    spans_zero = (base.low <= 0) & (base.high >= 0) & base.is_inexact()
+
+    def moved(numbers: Numbers, sign: int) -> Numbers:
+        # The last product's rounding follows below, so a square is exact.
+        products = np.expm1((np.abs(y) - 2 + (y < 0)).clip(0) * type_.error)
+        error = np.where(is_whole, products, (8 + 6 * np.abs(np.log(numbers))) * F32.error)
+        is_plain = np.isfinite(numbers) & (numbers != 0)
+        return np.where(is_plain, numbers + sign * error * np.abs(numbers), numbers)
+
+    low = np.where(spans_zero, np.minimum(exact.low, 0), exact.low)
+    bounds = Enclosure.of(moved(low, -1), moved(exact.high, 1))
+    is_lost = (
+        exact.is_unknown() | (spans_zero & (y < 0)) | (exponent.is_inexact() & (base.low <= 0))
+    )
+    return arithmetic.rounded(type_.unknown(is_lost, flushed(bounds)), type_)

@@ -1,7 +1,8 @@
 """Walks a source function: its loops, its tensors and its memrefs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import product
 from typing import Any, cast
 
@@ -30,6 +31,8 @@ from .structured import Nest
 from .sums import closed
 
 Value = Enclosure | Buffer
+Observed = Mapping[SSAValue, Callable[[tuple[int, ...]], Numbers | None]]
+"""For some values: what a kernel computed for it, in the given shape, or `None` if that differs."""
 
 _NEW = (tensor.EmptyOp, memref.AllocOp, memref.AllocaOp, bufferization.AllocTensorOp)
 _SAME = (tensor.CastOp, memref.CastOp, memref.MemorySpaceCastOp, memref.AssumeAlignmentOp)
@@ -38,16 +41,21 @@ _EXPANSIONS = (tensor.ExpandShapeOp, memref.ExpandShapeOp)
 
 
 def evaluate(
-    function: func.FuncOp, arguments: Sequence[Any], relaxations: Relaxations
+    function: func.FuncOp, arguments: Sequence[Any], relaxations: Relaxations, observed: Observed
 ) -> dict[SSAValue, Enclosure]:
-    """The function's results, then its memref arguments' contents. Raises `CompileError`."""
+    """The function's results, its memref arguments' contents, and then the observed values.
+
+    The evaluation goes on from what was observed, so each bound covers only the steps since the
+    observed values before it. Raises `CompileError`.
+    """
     with np.errstate(all="ignore"):
-        walker = _Walker(relaxations)
+        walker = _Walker(relaxations, observed)
         given = [_argument(*each) for each in zip(function.args, arguments, strict=True)]
         walker.call(function.body.block, given)
         returned = cast(Operation, function.body.block.last_op).operands
         buffers = (each for each in function.args if isinstance(each.type, MemRefType))
-        held = {each: walker.scalars.held(each) for each in (*returned, *buffers)}
+        held = {each: walker.scalars.held(each) for each in (*returned, *buffers, *observed)}
+        held |= walker.replaced
         return {value: closed(each).simplified() for value, each in held.items()}
 
 
@@ -57,7 +65,10 @@ def _argument(parameter: SSAValue, argument: Any) -> Value:
 
 
 class _Walker:
-    def __init__(self, relaxations: Relaxations) -> None:
+    def __init__(self, relaxations: Relaxations, observed: Observed) -> None:
+        self.replaced: dict[SSAValue, Enclosure] = {}
+        """The bounds of each value whose place an observed one has taken."""
+        self._observed = observed
         self.scalars = Scalars(relaxations)
         self._values = self.scalars.values
         self._globals: dict[Operation, Buffer] = {}
@@ -79,6 +90,16 @@ class _Walker:
                 message = f"{op.name} does not fit its operands: {error}"
                 raise refuse(location_of(op), faults.OUT_OF_BOUNDS(message, "")) from None
             self._values.update(zip(op.results, results, strict=True))
+            for value in filter(self._observed.__contains__, op.results):
+                self._observe(value)
+
+    def _observe(self, value: SSAValue) -> None:
+        """A memref may still be written, so it is only judged, at the end."""
+        bounds = self.scalars.held(value)
+        numbers = self._observed[value](bounds.shape)
+        if numbers is not None and not isinstance(value.type, MemRefType):
+            self.replaced[value] = closed(bounds)
+            self._values[value] = format_for(value).read(numbers)
 
     def _results(self, op: Operation) -> Sequence[Value]:
         match op:
@@ -102,7 +123,7 @@ class _Walker:
             case func.CallOp():
                 callee = cast(func.FuncOp, SymbolTable.lookup_symbol(op, op.callee))
                 return self.call(callee.body.block, [self._values[each] for each in op.operands])
-            case cf.AssertOp() if not self._number(op.arg):
+            case cf.AssertOp() if self._fails(op):
                 raise ValueError(op.msg.data)
             case cf.AssertOp() | memref.DeallocOp():
                 pass
@@ -158,15 +179,35 @@ class _Walker:
                 shape = self._shape(op.result, op.dynamicSizes)
                 return held(op.input).map(lambda each: np.broadcast_to(each, shape))
             case tensor.FromElementsOp():
-                elements = (
-                    self.scalars.numbers(each).with_planes(2).planes for each in op.elements
-                )
-                stacked = Enclosure.of(*map(np.stack, zip(*elements, strict=True)))
-                return stacked.map(lambda each: each.reshape(shape_of(op.result))).simplified()
+                stacked = _joined(np.stack, map(self.scalars.numbers, op.elements))
+                return stacked.map(lambda each: each.reshape(shape_of(op.result)))
+            case tensor.ConcatOp():
+                join = partial(np.concatenate, axis=op.dim.value.data)
+                return _joined(join, map(self.scalars.numbers, op.inputs))
+            case tensor.PadOp():
+                return self._padded(op)
             case memref.GetGlobalOp():
                 return self._global(op)
             case _:
                 return self.scalars.compute(op)
+
+    def _fails(self, op: cf.AssertOp) -> bool:
+        """In a structured op's body the condition is an array, and it may not be known."""
+        return bool((self.scalars.numbers(op.arg, unsigned=True).high == 0).any())
+
+    def _padded(self, op: tensor.PadOp) -> Enclosure:
+        source = self.scalars.held(op.source)
+        lows = self._mixed(op.static_low.get_values(), op.low)
+        highs = self._mixed(op.static_high.get_values(), op.high)
+        if min((*lows, *highs), default=0) < 0:
+            raise Unsupported("a negative padding")
+        shape = [sum(each) for each in zip(lows, source.shape, highs, strict=True)]
+        self.call(op.region.block, map(Enclosure.of, np.ix_(*map(np.arange, shape))))
+        padding = self.scalars.held(cast(Operation, op.region.block.last_op).operands[0])
+        whole = Buffer.holding(padding.map(lambda each: np.broadcast_to(each, shape)))
+        inside = [slice(low, low + size) for low, size in zip(lows, source.shape, strict=True)]
+        _write(whole.map(lambda each: each[*inside, ...]), source)
+        return whole.contents()
 
     def _view(self, value: SSAValue) -> Buffer:
         return cast(Buffer, self._values[value])
@@ -285,6 +326,11 @@ class _Walker:
                 part = results[op.shared_outputs.index(whole)].map(self._window(insert, source))
                 _write(part, self.scalars.held(source))
         return results
+
+
+def _joined(join: Callable[[Any], Numbers], parts: Iterable[Enclosure]) -> Enclosure:
+    ends = zip(*(each.ends for each in parts), strict=True)
+    return Enclosure.of(*map(join, ends)).simplified()
 
 
 def _write(part: Buffer, contents: Enclosure) -> None:

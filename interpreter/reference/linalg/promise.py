@@ -2,21 +2,23 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import dropwhile
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from xdsl.dialects import arith, func
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects.builtin import MemRefType
+from xdsl.ir import Operation, OpResult, SSAValue
 
-from ....dialect.analysis.slicing import callee_of
+from ....dialect.analysis.slicing import callee_of, closure
 from ....dialect.diagnostics import Location
 from ....dialect.ops import location_of
 from ....dialect.target.quant import Scales
 from ....dialect.upstream.structured import Iterator, StructuredOp
 from ..enclosures import Enclosure
 from .arithmetic import rounded
-from .evaluate import evaluate
+from .evaluate import Observed, evaluate
 from .formats import Float, Integer
 from .liveness import dead_ops
 from .scalars import FOLDING, Relaxations, format_for
@@ -42,23 +44,25 @@ def promised(
     arguments: Sequence[Any],
     announced: Announced = Announced(),  # noqa: B008
     unsigned: Collection[SSAValue] = (),
+    observed: Observed | None = None,
 ) -> dict[SSAValue, Enclosure]:
-    """Bounds on each result of the function, and on each memref argument afterwards.
+    """Bounds on each result, on each memref argument afterwards, and on each observed value.
 
     Integers are signed, but for those in `unsigned`. Raises `CompileError`.
     """
-    ops = _ops_of(function)
-    matmuls = [body for op in ops if (body := _contraction(op))]
-    converted = _after_conversion(ops)
-    relaxations = _relaxations(ops, matmuls, converted, announced)
+    observed = observed or {}
+    stages = [_Stage.of(each) for each in _between(function, observed)]
+    relaxations = reduce(Relaxations.union, (_relaxations(*each, announced) for each in stages))
     saturates = announced.saturates and any(
-        isinstance(x.add, arith.AddiOp) or x.add in converted for x in matmuls
+        isinstance(x.add, arith.AddiOp) or x.add in each.converted
+        for each in stages
+        for x in each.matmuls
     )
 
     def outputs(relaxations: Relaxations) -> dict[SSAValue, Enclosure]:
         return {
             value: _stored(value, bounds, value in unsigned, saturates)
-            for value, bounds in evaluate(function, arguments, relaxations).items()
+            for value, bounds in evaluate(function, arguments, relaxations, observed).items()
         }
 
     with np.errstate(all="ignore"):
@@ -66,7 +70,12 @@ def promised(
             return outputs(relaxations)
         least, most = _FITTING_ERRORS[announced.scale_fitted]
         error = Enclosure.of(least * FOLDING.low, most * FOLDING.high)
-        scaled = _scaled_by(ops, matmuls, relaxations.integer_biases)
+        scaled = [
+            op
+            for ops, matmuls, _ in stages
+            if matmuls
+            for op in _scaled_by(ops, matmuls, relaxations.integer_biases)
+        ]
         fitted = outputs(replace(relaxations, scale_errors=dict.fromkeys(scaled, error)))
         if announced.scale_fitted is Scales.TRUNCATE:
             return fitted
@@ -74,6 +83,38 @@ def promised(
             value: _within_one_step(value, fitted[value], bounds)
             for value, bounds in outputs(relaxations).items()
         }
+
+
+class _Stage(NamedTuple):
+    """The ops that one kernel computes. What is announced for it loosens no other stage."""
+
+    ops: Sequence[Operation]
+    matmuls: Sequence[Contraction]
+    converted: set[Operation]
+
+    @classmethod
+    def of(cls, ops: Sequence[Operation]) -> "_Stage":
+        return cls(ops, [body for op in ops if (body := _contraction(op))], _after_conversion(ops))
+
+
+def _between(function: func.FuncOp, observed: Collection[SSAValue]) -> list[list[Operation]]:
+    """For each observed value and each result, the ops since the observed values before it."""
+    ops, block = _ops_of(function), function.body.block
+    # Data flow says nothing about memory, or about which call an op is there for.
+    if not observed or any(
+        isinstance(op, func.CallOp) or any(isinstance(e, MemRefType) for e in op.operand_types)
+        for op in function.walk()
+    ):
+        return [ops]
+
+    def sources(op: Operation) -> list[Operation]:
+        used = (value for each in op.walk() for value in each.operands if value not in observed)
+        return [each.op for each in used if isinstance(each, OpResult) and each.op.parent is block]
+
+    ends = dict.fromkeys((*observed, *cast(Operation, block.last_op).operands))
+    slices = (closure([each.op], sources) for each in ends if isinstance(each, OpResult))
+    stages = ({inner for op in each for inner in op.walk()} for each in slices)
+    return [[op for op in ops if op in each] for each in stages]
 
 
 def _ops_of(function: func.FuncOp) -> list[Operation]:

@@ -15,7 +15,7 @@ from ....dialect.upstream.arith import IndexCastUIOp, OtherRoundingOp
 from ....dialect.upstream.structured import element_of
 from ..enclosures import Enclosure
 from . import arithmetic, sums
-from .approximations import APPROXIMATIONS, approximated, flushed
+from .approximations import APPROXIMATIONS, approximated, flushed, power
 from .arithmetic import FLOAT_EXACT, FLOAT_ROUNDING, INTEGER, float_op, is_unsigned
 from .buffers import Buffer
 from .formats import Float, Format, Integer, Unsupported, format_of
@@ -38,6 +38,14 @@ class Relaxations:
     """A factor on the result of an op, before it is rounded."""
     keeping_nan: Collection[Operation] = ()
     """Ops that replace a NaN, where the kernel may propagate it."""
+
+    def union(self, other: "Relaxations") -> "Relaxations":
+        return Relaxations(
+            {*self.unrounded, *other.unrounded},
+            {*self.integer_biases, *other.integer_biases},
+            {**self.scale_errors, **other.scale_errors},
+            {*self.keeping_nan, *other.keeping_nan},
+        )
 
 
 def format_for(value: SSAValue) -> Format:
@@ -130,6 +138,8 @@ class Scalars:
             return float_op(FLOAT_EXACT[op.name], operands, type_)
         if (name := op.name.removeprefix("math.")) in APPROXIMATIONS and type_.digits <= F32.digits:
             return approximated(name, operands[0], type_)
+        if name in ("fpowi", "powf"):
+            return power(operands[0], operands[1], type_)
         if name == "copysign":
             size, sign = float_op(np.abs, operands[:1], type_), operands[1]
             is_negative = Enclosure.of(np.signbit(sign.high), np.signbit(sign.low))

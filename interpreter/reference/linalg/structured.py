@@ -1,5 +1,6 @@
 """Runs a structured op on whole arrays, which get one axis for each of its loops."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import product
@@ -15,9 +16,11 @@ from ..enclosures import Enclosure, Numbers
 from . import sums
 from .arithmetic import integer_op
 from .formats import Integer, Unsupported
+from .reductions import reductions_of, rounded_sum
 from .scalars import Scalars, format_for
 
 _WIDENINGS = (arith.ExtFOp, arith.ExtSIOp, arith.ExtUIOp)
+_TERMS_AT_ONCE = 1 << 22
 
 
 class Contraction(NamedTuple):
@@ -69,6 +72,10 @@ def _spread(map_: AffineMap, counters: Sequence[Numbers], array: Numbers) -> Num
     return np.expand_dims(array[*picks, ...].transpose(np.argsort(loops)), others)
 
 
+def _filling(sizes: Sequence[int], array: Numbers) -> Numbers:
+    return np.broadcast_to(array, np.broadcast_shapes(array.shape, tuple(sizes)))
+
+
 def _gathered(
     map_: AffineMap, sizes: Sequence[int], shape: Sequence[int], array: Numbers
 ) -> Numbers:
@@ -110,7 +117,8 @@ class Nest:
         ]
         summed = [each for each in range(len(sizes)) if each not in loops]
         total = self._contracted(spread, summed) if summed else None
-        results = [total] if total else self._iterated(spread, summed)
+        reduced = self._reduced(spread, summed) if summed and not total else None
+        results = [total] if total else reduced or self._iterated(spread, summed)
         return [
             each.map(partial(_gathered, map_, sizes, shape))
             for each, map_, shape in zip(results, maps, shapes, strict=True)
@@ -144,6 +152,30 @@ class Nest:
             outputs = [self._scalars.held(each) for each in self._op.yielded]
         return outputs
 
+    def _reduced(self, spread: Sequence[Enclosure], summed: Sequence[int]) -> list[Enclosure]:
+        """The outputs, from many iterations at once. It is empty if their order matters."""
+        if (found := reductions_of(self._op)) is None:
+            return []
+        (reductions, needed), scalars = found, self._scalars
+        idle = [op for op in self._op.body.ops if op.results and needed.isdisjoint(op.results)]
+        totals, axis = list(spread[self._first_output :]), summed[0]
+        size = self._sizes[axis]
+        step = max(1, size * _TERMS_AT_ONCE // max(math.prod(self._sizes), 1))
+        for start in range(0, size if all(self._sizes) else 0, step):
+            full = [count if loop in summed else 1 for loop, count in enumerate(self._sizes)]
+            full[axis] = min(step, size - start)
+
+            def part(array: Numbers, span: slice = slice(start, start + step)) -> Numbers:
+                return array[*[slice(None)] * axis, span] if array.shape[axis] > 1 else array
+
+            self._run_body([e.map(part) for e in spread], list(map(part, self._counters)), idle)
+            for at, reduction in reductions.items():
+                terms = scalars.numbers(reduction.term).map(partial(_filling, full))
+                totals[at] = reduction.joined(scalars, totals[at], terms, summed)
+        for at, reduction in reductions.items():
+            totals[at] = reduction.finished(scalars, totals[at])
+        return totals
+
     def _contracted(self, spread: Sequence[Enclosure], summed: Sequence[int]) -> Enclosure | None:
         """The result by BLAS, if the body sums products that are not rounded or wrapped first."""
         if (body := contraction_of(self._op)) is None:
@@ -152,9 +184,7 @@ class Nest:
         full = [size if loop in summed else 1 for loop, size in enumerate(self._sizes)]
         unsigned = isinstance(body.own[1], arith.ExtUIOp)
         left, right = (
-            self._scalars.numbers(each, unsigned).map(
-                lambda x: np.broadcast_to(x, np.broadcast_shapes(x.shape, full))
-            )
+            self._scalars.numbers(each, unsigned).map(partial(_filling, full))
             for each in body.multiply.operands
         )
         type_, product_type = (format_for(each.results[0]) for each in (body.add, body.multiply))
@@ -165,10 +195,7 @@ class Nest:
                 return None
             terms = spread[-1], sums.integer_products(left, right, summed, type_)
             return integer_op("arith.addi", [type_.signed(each) for each in terms], type_)
-        relaxations = self._scalars.relaxations
-        if is_narrow and body.multiply not in relaxations.unrounded:
+        if is_narrow and body.multiply not in self._scalars.relaxations.unrounded:
             return None
         total = sums.joined(spread[-1], sums.float_products(left, right, summed))
-        if type_ == sums.F32 or body.add in relaxations.unrounded:
-            return self._scalars.rounded(body.add, total)
-        return sums.closed(total, type_)
+        return rounded_sum(self._scalars, body.add, total)

@@ -40,6 +40,13 @@ def integer_products(
 ) -> Enclosure:
     count = math.prod(left.shape[axis] for axis in summed)
     most = count * largest_size(left) * largest_size(right)
+    if not (left.is_point and right.is_point) and most <= 2**51:  # Midpoints may be halves.
+        (a, a_radius), (b, b_radius) = left.centred(), right.centred()
+        centre = contract(a, b, summed)
+        radius = contract(abs(a) + a_radius, abs(b) + b_radius, summed)
+        radius -= contract(abs(a), abs(b), summed)
+        ends = Enclosure.of(np.ceil(centre - radius), np.floor(centre + radius))
+        return ends.map(lambda each: each.astype(np.int64)).simplified()
     dtype = np.float32 if most <= 2**24 else np.float64 if most <= 2**53 else np.int64
     total = Enclosure.of(contract(left.low.astype(dtype), right.low.astype(dtype), summed))
     in_rows, in_columns = (
@@ -61,6 +68,15 @@ def float_products(left: Enclosure, right: Enclosure, summed: Sequence[int]) -> 
     most = contract(a_sizes + a_radius, b_sizes + b_radius, summed)
     bounds = Enclosure.of(total - (most - mass), total + (most - mass), most, roundings, 0.0)
     return F32.unknown(~np.isfinite(total + most), bounds)
+
+
+def of_terms(terms: Enclosure, summed: Sequence[int]) -> Enclosure:
+    """The sum of the terms along the axes `summed`, still open to more."""
+    axes, (sizes, _, grids) = tuple(summed), terms.terms
+    low, high, mass = (each.sum(axes, keepdims=True) for each in (*terms.ends, sizes))
+    roundings = float(math.prod(terms.shape[axis] for axis in axes))
+    bounds = Enclosure.of(low, high, mass, roundings, grids.min(axes, keepdims=True))
+    return F32.unknown(terms.is_unknown().any(axes, keepdims=True), bounds)
 
 
 def joined(first: Enclosure, second: Enclosure) -> Enclosure:
