@@ -7,7 +7,7 @@ from ..dialect.scalars import wrapped
 from ..dialect.target.elements import Element
 from ..dialect.target.instruction import Api
 from ..dialect.target.instructions.vector import Port
-from ..dialect.target.lanes import COMPARISONS, REDUCTIONS, Primitive, Step
+from ..dialect.target.lanes import COMPARISONS, LANES, REDUCTIONS, Primitive, Step
 from ..dialect.target.quant import float_from_bits
 from .expressions import real
 from .names import Names
@@ -119,6 +119,10 @@ class RegisterPrinter:
         result = self._define(step, name, step.type)
         if primitive is P.CONSTANT:
             self.call("duplicate_scalar", result, _literal(step.literal, step.type), ALL)
+        elif primitive is P.ROW:
+            self.call("duplicate_scalar", result, "static_cast<int32_t>(row)", ALL)
+        elif primitive is P.COLUMN:
+            self.call("arange", result, f"static_cast<int32_t>(part * {LANES})")
         elif primitive in REDUCTIONS:
             self.call(name, result, self._gathered[step][0], ALL)
         elif takes_scalar(step):

@@ -1,10 +1,9 @@
 """`ascend.map`: elementwise work and row reductions on whole arrays."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, MemRefType, StringAttr, i32
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, MemRefType, StringAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
@@ -29,12 +28,12 @@ from .diagnostics import alternatives, choose_from
 from .epilogue import EpilogueInput, YieldOp
 from .hardware_op import NeedsLowering
 from .target.hardware import Space
+from .vector.index import INDEX_NAME, IndexOp
 from .vector.op import SCALAR_TYPES
 from .vector.region import REDUCTIONS
 
 UNIT = "0"
 """The index of an axis that has one entry."""
-_INDEX_NAME = re.compile(r"m|n|b(0|[1-9][0-9]?)")
 
 
 @irdl_op_definition
@@ -85,35 +84,6 @@ class ReduceOp(IRDLOperation):
         printer.print_string(f" : {self.result.type}")
 
 
-@irdl_op_definition
-class IndexOp(IRDLOperation):
-    """The position of the element along an index, from 0, as an i32.
-
-    %column = ascend.index n
-    """
-
-    name = "ascend.index"
-
-    axis = prop_def(StringAttr)
-    result = result_def(i32)
-
-    traits = traits_def(Pure())
-
-    def __init__(self, axis: str) -> None:
-        super().__init__(result_types=[i32], properties={"axis": StringAttr(axis)})
-
-    def verify_(self) -> None:
-        if not _INDEX_NAME.fullmatch(self.axis.data):
-            raise VerifyException(f"there is no index '{self.axis.data}'; use m, n, b0, b1...")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        return cls(parser.parse_identifier(context_msg=" that names an index"))
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string(f" {self.axis.data}")
-
-
 class MapEffects(MemoryEffect):
     """A map reads its inputs and writes its outputs."""
 
@@ -129,7 +99,7 @@ class MapEffects(MemoryEffect):
 class ArrayMapOp(IRDLOperation):
     """Compute a kernel's arrays from others, element by element, on the vector cores.
 
-        ascend.map ins(%e: f32 = %x[b0, m, n], %g: f32 = %gamma[n]) outs(%y[m, b0, n], %top[b0, m]) {
+        ascend.map ins(%e: f32 = %x[b0, m, n], %g: f32 = %w[n]) outs(%y[m, b0, n], %top[b0, m]) {
           %scaled = arith.mulf %e, %g : f32
           %peak = ascend.reduce max %scaled : f32
           %shifted = arith.subf %scaled, %peak : f32
@@ -295,7 +265,7 @@ def _verify_operand(name: str, operand: EpilogueInput) -> None:
     for axis, size in zip(axes, _shape(operand), strict=True):
         if axis == UNIT and size != 1:
             raise VerifyException(f"{name} is a {type_}; use the index 0 only on an axis of 1")
-        if axis != UNIT and not _INDEX_NAME.fullmatch(axis):
+        if axis != UNIT and not INDEX_NAME.fullmatch(axis):
             raise VerifyException(
                 f"{name} cannot have the index '{axis}'; use m, n, b0, b1... or 0"
             )

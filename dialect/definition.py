@@ -3,7 +3,7 @@
 from xdsl.ir import Dialect
 
 from . import instruction_ops
-from .array_map import MAP_OPS, ArrayMapOp, IndexOp, ReduceOp
+from .array_map import MAP_OPS, ArrayMapOp, ReduceOp
 from .assertions import ASSERTIONS, AssertInBoundsOp, CheckInBoundsOp, RequireOp
 from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
 from .epilogue import ConvertOp, YieldOp
@@ -39,6 +39,7 @@ from .tiles import BarrierOp as TileBarrierOp
 from .tiles import LoadOp as TileLoadOp
 from .tiles import MmadOp as TileMmadOp
 from .tiles import StoreOp as TileStoreOp
+from .vector.index import IndexOp
 from .vector.op import VectorOp, VectorOperand
 
 Ascend = Dialect(

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import ArrayAttr, StringAttr
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.irdl import AnyAttr, irdl_op_definition, prop_def, region_def, traits_def, var_operand_def
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsolatedFromAbove
 
 from .arguments import parse_argument, print_argument
@@ -19,6 +21,7 @@ from .mixed_fields import Accepts, Field, FieldError
 from .target.instruction import Instruction
 from .target.instructions.vector import VectorFunction
 from .tiles import Index, LoadOp, TileAccessOp, TileType, TileWindow, tile_of
+from .vector.index import IndexOp
 from .vector.op import SCALAR_TYPES
 from .vector.region import REDUCTIONS, lane_type
 
@@ -75,7 +78,7 @@ class MapOp(TileAccessOp):
     it is R x 1 and takes the `sum`, `max` or `min` of each row. It may also be an input.
 
     At an edge, the map ends with the shortest input that is not broadcast along that axis, and so
-    do its outputs and its reductions. The lowering fills in those `rows` and `columns`.
+    do its outputs and its reductions. `rows` and `columns` cut it shorter, as they do a load.
 
     `ascend.tile.load` fills a tile in UB from a window of an array; an R x 1 tile may come from a
     transposed row. `ascend.tile.store` takes an accumulator to a tile in UB, and a tile in UB to
@@ -131,6 +134,19 @@ class MapOp(TileAccessOp):
     @property
     def instruction(self) -> type[Instruction]:
         return VectorFunction
+
+    def add_scalar(self, scalar: SSAValue) -> SSAValue:
+        """Adds a scalar to the inputs, and returns the region's argument for it."""
+        self.inputs = [*self.inputs, scalar]
+        return self.body.block.insert_arg(scalar.type, len(self.body.block.args))
+
+    def offset_index(self, index: IndexOp, start: SSAValue) -> None:
+        """Makes an `ascend.index` of the region count from the i32 scalar `start`."""
+        users = list(index.result.uses)
+        shifted = arith.AddiOp(index.result, self.add_scalar(start))
+        Rewriter.insert_op(shifted, InsertPoint.after(index))
+        for use in users:
+            use.operation.operands[use.index] = shifted.result
 
     def verify_(self) -> None:
         super().verify_()

@@ -16,7 +16,7 @@ class Level(IntEnum):
 
 _PREFIXES = {
     Level.LINALG: ("linalg.", "tensor."),
-    Level.MATMUL: ("ascend.matmul",),
+    Level.MATMUL: ("ascend.matmul", "ascend.map"),
     Level.TILES: ("ascend.tile.",),
 }
 

@@ -22,6 +22,10 @@ class Primitive(Enum):
     """The input whose number is the literal, in every lane."""
     CONSTANT = auto()
     """The literal is the bits of a lane."""
+    ROW = auto()
+    """The number of the row, in every lane."""
+    COLUMN = auto()
+    """The number of each lane's column."""
     BITCAST = auto()
     CONVERT = auto()
     """To nearest even without saturation, but from f32 to i32 toward zero with saturation."""

@@ -19,6 +19,7 @@ from ..target.elements import Element
 from ..target.lanes import LaneProgram, Stage, Step
 from ..upstream.arith import OtherRoundingOp
 from . import floats, integers
+from .index import IndexOp
 from .integers import Integer
 from .steps import F32, I32, P, StepBuilder
 
@@ -72,19 +73,22 @@ def _unchanged(_: StepBuilder, value: Value) -> Value:
     return value
 
 
-_ROUNDED: dict[str, Callable[..., Value]] = {
-    "arith.addf": _primitive(P.ADD),
-    "arith.subf": _primitive(P.SUB),
-    "arith.mulf": _primitive(P.MUL),
+_COSTLY: dict[str, Callable[..., Value]] = {
     "arith.divf": floats.divide,
-    "arith.truncf": _unchanged,
-    "math.fma": _primitive(P.MADD),
     "math.exp": _primitive(P.EXP),
     "math.log": floats.log,
     "math.sqrt": floats.sqrt,
     "math.rsqrt": floats.rsqrt,
     "math.erf": floats.erf,
     "math.tanh": floats.tanh,
+}
+_ROUNDED: dict[str, Callable[..., Value]] = {
+    "arith.addf": _primitive(P.ADD),
+    "arith.subf": _primitive(P.SUB),
+    "arith.mulf": _primitive(P.MUL),
+    "arith.truncf": _unchanged,
+    "math.fma": _primitive(P.MADD),
+    **_COSTLY,
 }
 """These work in f32, which is wide enough that rounding again to a narrower type does no harm."""
 
@@ -119,6 +123,7 @@ _LOGIC = {"arith.andi": P.AND, "arith.ori": P.OR, "arith.xori": P.XOR}
 _RESIZES = ("arith.extsi", "arith.extui", "arith.trunci")
 _TO_FLOAT, _FROM_FLOAT = ("arith.sitofp", "arith.uitofp"), ("arith.fptosi", "arith.fptoui")
 _UNSIGNED = ("arith.extui", "arith.uitofp", "arith.fptoui")
+_POSITIONS = {"m": (P.ROW, Stage.ROW_START), "n": (P.COLUMN, Stage.REGISTER)}
 _ORDERS = (P.LT, P.LE, P.GT, P.GE)
 _INTEGER_PREDICATES = (
     *((each, True) for each in (P.EQ, P.NE, *_ORDERS)),
@@ -133,6 +138,10 @@ OPS = (
 
 def op_problem(op: Operation) -> Problem | None:
     """Why the vector cores cannot compute a well-formed op, if so."""
+    if isinstance(op, IndexOp):
+        message = f"this region has no index {op.axis.data}"
+        fix = "use m for the row or n for the column, and pass any other position as a scalar"
+        return None if op.axis.data in _POSITIONS else faults.INVALID_IR(message, fix)
     if op.name not in OPS:
         fix = "use the arith and math ops that docs/vector.md lists"
         return faults.NOT_MODELLED(f"the vector cores cannot compute {op.name}", fix)
@@ -176,14 +185,24 @@ def _malformation(op: Operation) -> Problem | None:
     return faults.INVALID_IR(f"{op.name} cannot make {result} of {given}", "check its types")
 
 
-def region_findings(block: Block) -> Generator[tuple[Operation, Problem]]:
-    """Each op before the terminator that the vector cores cannot compute, with the reason."""
+def is_costly(op: Operation) -> bool:
+    """Whether the op needs the chip's divide, exp, ln or sqrt, which take several cycles."""
+    return op.name in _COSTLY
+
+
+def region_findings(
+    block: Block, also: tuple[type[Operation], ...] = ()
+) -> Generator[tuple[Operation, Problem]]:
+    """Each op before the terminator that the vector cores cannot compute, with the reason.
+
+    Ops of the types in `also` are accepted, since a lowering replaces them.
+    """
     defined: set[SSAValue] = set(block.args)
     for op in block.ops:
         if not defined.issuperset(op.operands):
             message = f"{op.name} uses a value that its region has not defined yet"
             yield op, faults.INVALID_IR(message, "pass the value as an input, or define it here")
-        elif op is not block.last_op and (problem := op_problem(op)):
+        elif op is not block.last_op and not isinstance(op, also) and (problem := op_problem(op)):
             yield op, problem
         defined.update(op.results)
 
@@ -248,6 +267,9 @@ def _expanded(b: StepBuilder, op: Operation, operands: Sequence[Any]) -> Value:
             if _is_float(type_) or type_ == i1:
                 return b.constant(number, None if type_ == i1 else F32)
             return integers.constant(b, number, width)
+        case IndexOp():
+            primitive, stage = _POSITIONS[op.axis.data]
+            return Integer(32, b.step(primitive, I32, stage=stage))
         case arith.SelectOp():
             is_integer = isinstance(operands[1], Integer)
             return integers.select(b, *operands) if is_integer else b.select(*operands)

@@ -46,6 +46,10 @@ def compute(step: Step, operands: list[Lanes], shape: tuple[int, int], ulp: int)
     primitive = step.primitive
     if primitive is P.CONSTANT:
         return _filled(step.literal, step.type)
+    if primitive is P.ROW:
+        return np.arange(shape[0], dtype=np.int32)[:, None]
+    if primitive is P.COLUMN:
+        return np.arange(shape[1], dtype=np.int32)[None, :]
     if primitive is P.BITCAST:
         return operands[0].view(lane_dtype(step.type))
     if primitive is P.CONVERT:

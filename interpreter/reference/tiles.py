@@ -218,7 +218,7 @@ class _TileProgram(Program[_Core]):
     def _value(self, argument: Argument | None) -> Any:
         return self.values[self.slot(argument)] if isinstance(argument, SSAValue) else argument
 
-    def _extents(self, op: LoadOp | StoreOp, rows: int, columns: int) -> tuple[int, int]:
+    def _extents(self, op: LoadOp | StoreOp | MapOp, rows: int, columns: int) -> tuple[int, int]:
         """`rows` and `columns`, cut shorter if the op says so."""
         pairs = (rows, op.rows), (columns, op.columns)
         limits = [size if own is None else self._value(own) for size, own in pairs]
@@ -285,6 +285,7 @@ class _TileProgram(Program[_Core]):
         given = {each: self._value(each) for each in op.inputs}
         tiles = {key: e.for_reading() for key, e in given.items() if isinstance(e, _Matrix)}
         extent = common_extent(op.shape, [(tile_of(key)[:2], e.shape) for key, e in tiles.items()])
+        extent = self._extents(op, *extent)
         inputs = [
             tiles[each].corner(*extent) if each in tiles else Enclosure.of(given[each])
             for each in op.inputs

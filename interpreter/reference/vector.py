@@ -12,6 +12,7 @@ from xdsl.ir import Block
 
 from ...dialect.attributes import IR_TYPES
 from ...dialect.target.elements import Element
+from ...dialect.vector.index import IndexOp
 from .cube import dtype_of
 from .enclosures import Enclosure
 from .linalg import arithmetic, sums
@@ -63,6 +64,10 @@ def reduced(name: str, values: Enclosure, type_: Format) -> Enclosure:
     return type_.unknown(values.is_unknown().any(axis=1, keepdims=True), result)
 
 
+def _positions(op: IndexOp, extent: Shape) -> Enclosure:
+    return Enclosure.of(np.indices(extent, np.int64, sparse=True)["mn".index(op.axis.data)])
+
+
 @np.errstate(all="ignore")
 def evaluate_region(
     block: Block, inputs: Sequence[Enclosure], outputs: Sequence[tuple[Element, str]], extent: Shape
@@ -71,7 +76,8 @@ def evaluate_region(
     arguments: Any = zip(block.args, (widened(each).simplified() for each in inputs), strict=True)
     lanes, (*body, end) = Scalars(Relaxations(), dict(arguments)), block.ops
     for op in body:
-        lanes.values[op.results[0]] = lanes.compute(op)
+        is_index = isinstance(op, IndexOp)
+        lanes.values[op.results[0]] = _positions(op, extent) if is_index else lanes.compute(op)
     results: list[Enclosure] = []
     for value, (element, reduction) in zip(end.operands, outputs, strict=True):
         numbers = lanes.numbers(value, is_unsigned(element))

@@ -3,6 +3,7 @@
 from typing import Any, cast
 
 from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ...dialect import faults
@@ -14,6 +15,7 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space
 from ...dialect.tile_map import MapOp, lane_type_of
 from ...dialect.tiles import LoadOp, StoreOp, TileType, tile_of
+from ...dialect.vector.index import IndexOp
 from ...dialect.vector.op import VectorOp, VectorOperand
 from ..optimize.index_builder import Condition
 from ..tile.context import Lowering, put_before
@@ -38,12 +40,16 @@ def select_map(lowering: Lowering, pointers: Pointers, op: MapOp) -> Operation:
             axes, pitch, reduction = ("mn", placed.layout.rows, "") if pitch else ("", None, "")
         return VectorOperand(placed.buffer, axes, builder.argument(placed.offset), pitch, reduction)
 
+    body = op.body.clone()
+    for index in body.ops if as_one_row else ():
+        if isinstance(index, IndexOp):
+            index.axis = StringAttr("n" if index.axis.data == "m" else "m")
     return VectorOp(
         rows=1 if as_one_row else cast(Any, op.rows),
         columns=cast(Any, op.rows if as_one_row else op.columns),
         inputs=[*map(operand, op.inputs)],
         outputs=[*map(operand, op.outputs, op.reductions)],
-        body=op.body.clone(),
+        body=body,
     )
 
 

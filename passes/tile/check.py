@@ -55,7 +55,6 @@ _DECIDED_LATER: dict[type[TileOp], tuple[str, ...]] = {
     AllocOp: ("rows", "columns", "slot", "address"),
     MmadOp: ("depth", "last"),
     StoreOp: ("negative_scale", "split"),
-    MapOp: ("rows", "columns"),
 }
 _FOREIGN = (InstructionOp, func.CallOp, IsAicOp, IsAivOp, SubBlockIdOp)
 

@@ -4,7 +4,8 @@ from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import ClassVar, cast
 
-from xdsl.dialects import func
+from xdsl.dialects import arith, func
+from xdsl.dialects.builtin import i32
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -26,8 +27,9 @@ from ...dialect.tiles import (
     alloc_of,
     tile_of,
 )
+from ...dialect.vector.index import IndexOp
 from .accesses import accesses_of
-from .context import Lowering, influenced_by, moved_origin
+from .context import Lowering, influenced_by, moved_origin, put_before
 from .inputs import Prerequisite
 from .scales import SCALES_FITTED
 from .tails import TAILS_CUT
@@ -211,10 +213,19 @@ class _Halves:
         else:
             own = -least(NO_FACTS, 0, -least(NO_FACTS, half, rows - start))
         self._set_rows(op, own)
+        if isinstance(op, MapOp):
+            self._count_rows_from(op, start)
         if not isinstance(op, MapOp) and len(_in_ub(op)) == 1:
             window = op.src_window if isinstance(op, LoadOp) else op.dst_window
             origin = moved_origin(lowering, window, -1 if op.transposed else -2, start)
             op.move(window.name, window.base, origin)
+
+    def _count_rows_from(self, op: MapOp, start: Value) -> None:
+        """An `ascend.index` gives the row in the whole tile, and not in the core's half."""
+        for index in list(op.body.block.ops):
+            if isinstance(index, IndexOp) and index.axis.data == "m":
+                put_before(op, first := arith.IndexCastOp(self._lowering.builder.value(start), i32))
+                op.offset_index(index, first.result)
 
     def _set_rows(self, op: VectorWork, rows: Value) -> None:
         op.rows = self._lowering.builder.argument(rows, "own_rows")

@@ -17,7 +17,7 @@ from .layouts import Layouts
 from .liveness import live_ranges, pack
 from .tile_pass import TilePass
 
-_SPARE_BYTES = 256
+SPARE_BYTES = 256
 """A vector function loads whole registers, so it may read this far past its last tile."""
 
 
@@ -49,7 +49,7 @@ class PlanMemoryPass(TilePass):
                 else ranges[each]
                 for each in allocs
             ]
-            spare = _SPARE_BYTES if space is Space.UB and lowering.ops(MapOp) else 0
+            spare = SPARE_BYTES if space is Space.UB and lowering.ops(MapOp) else 0
             starts, end = pack(sizes, lives, space.capacity - spare)
             addresses.update(zip(allocs, starts, strict=True))
             if end + spare > space.capacity:

@@ -23,13 +23,14 @@ from .copy_loops import (
 from .copy_out import atomic_problem
 from .ub_copy_settings import SetCopyPadVal
 
+MAX_BURSTS = 4095
 _MOVABLE = of_width(8, 16, 32)
 
 
 class BlockCopy(Instruction, family=True):
     dst: Pointer = pointer(Space.UB, c_type="void*")
     src: Pointer = pointer(Space.UB, c_type="void*")
-    burst_count: int = u16("bursts", 1, 4095, default=1)
+    burst_count: int = u16("bursts", 1, MAX_BURSTS, default=1)
     burst_len: int = u16("32 bytes", low=1)
     src_gap: int = u16("32 bytes", default=0)
     dst_gap: int = u16("32 bytes", default=0)
@@ -95,7 +96,7 @@ class ByteCopy(Instruction, family=True):
     runs_on = AIV_ONLY
     dst: Pointer = pointer(Space.UB, c_type="void*")
     src: Pointer = pointer(Space.GM, c_type="void*")
-    burst_count: int = u16("bursts", 1, 4095, default=1)
+    burst_count: int = u16("bursts", 1, MAX_BURSTS, default=1)
     burst_len: int = u16("bytes", low=1)
     src_stride: int = u16("bytes", default=0)
     dst_stride: int = u16("bytes", default=0)

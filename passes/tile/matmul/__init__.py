@@ -15,6 +15,8 @@ from ....dialect.interface import CONSTANT, attributes_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.ops import location_of
 from ....dialect.target.elements import Element
+from ..array_map.program import write_map_tiles
+from ..array_map.support import maps_in
 from ..inputs import require_structure
 from .legality import conflicts
 from .program import write_tiles
@@ -36,7 +38,11 @@ class TileMatmulPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with pass_report() as report, collecting(report):
             matmuls = matmuls_in(op, self.name, "run ascend-match and ascend-schedule first")
+            maps = maps_in(op)
             require_structure(op, report)
+            for each in maps:
+                write_map_tiles(each)
+                Rewriter.erase_op(each)
             for matmul in matmuls:
                 convert, work = conversion_of(matmul), workload_of(matmul)
                 if problem := _schedule_problem(matmul, work):

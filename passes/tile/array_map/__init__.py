@@ -1,0 +1,1 @@
+"""The lowering of `ascend.map` to a tile program, which is a part of `ascend-tile`."""

@@ -1,0 +1,188 @@
+"""Chooses the tiles of an `ascend.map`: the indices that they span, and their size."""
+
+import math
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from xdsl.ir import BlockArgument
+
+from ....dialect.analysis.layouts import tile_layout
+from ....dialect.array_map import UNIT, ArrayMapOp
+from ....dialect.epilogue import EpilogueInput
+from ....dialect.target.elements import Element
+from ....dialect.target.hardware import Soc, Space, ceil_div, round_up
+from ....dialect.target.instructions.ub_copies import MAX_BURSTS
+from ....dialect.target.lanes import LANES
+from ....dialect.target.rates import CORE_LOAD_RATE, load_weight
+from ....dialect.target.vector_costs import DRAIN_CYCLES, START_CYCLES
+from ..planning import SPARE_BYTES
+from .stages import Stage, TileAxes, element_in, reductions_of, stages_of
+
+BUFFERS = 2
+"""The slots of a tile that is copied in a loop, so that the copies overlap the arithmetic."""
+_LIKELY_ROW, _LIKELY_ROWS, _LIKELY_BATCH = 1024, 512, 4
+"""What a run-time size is taken to be."""
+_COPY_CYCLES = 230
+"""How long a copy holds its pipe, beyond the time of its bytes."""
+_MAX_SIDE = 2**15
+
+Sizes = Mapping[str, int | None]
+"""The size of each index. `None` is one that only the launch knows."""
+
+
+class Tiling(NamedTuple):
+    axes: TileAxes
+    rows: int
+    columns: int
+    stages: Sequence[Stage]
+    is_chunked: bool
+    """Each stage loops over chunks of the row. Otherwise a tile is loaded once for all stages."""
+
+    def step(self, index: str) -> int:
+        return {self.axes.row: self.rows, self.axes.column: self.columns}.get(index, 1)
+
+    def shape(self, axes: TileAxes) -> tuple[int, int]:
+        return self.rows if axes.row else 1, self.columns if axes.column else 1
+
+
+def best_tiling(op: ArrayMapOp, sizes: Sizes, soc: Soc) -> Tiling | None:
+    """The tiling that is estimated to be fastest, unless none fits."""
+    search = _Search(op, sizes, soc)
+    return min(search.candidates(), key=search.cycles, default=None)
+
+
+class _Buffer(NamedTuple):
+    """A tile in UB."""
+
+    axes: TileAxes
+    element: Element
+    array: EpilogueInput | None
+    """What it is loaded from or stored to."""
+
+
+def _sides(size: int | None, multiple: int, parts: int) -> list[int]:
+    """A side of a tile: a power of two, or an even share of the size. The largest comes first."""
+    sides = {1 << power for power in range(1, _MAX_SIDE.bit_length())}
+    if size is not None:
+        sides |= {ceil_div(size, count * each) for count in range(1, 5) for each in (1, parts)}
+    limit = min(size or _MAX_SIDE, _MAX_SIDE)
+    return sorted({min(round_up(each, multiple), limit) for each in sides} - {1}, reverse=True)
+
+
+@dataclass
+class _Search:
+    op: ArrayMapOp
+    sizes: Sizes
+    soc: Soc
+
+    def __post_init__(self) -> None:
+        self._reduces, self._inputs = bool(reductions_of(self.op)), self.op.inputs
+        self._buffers: dict[tuple[TileAxes, bool], list[_Buffer]] = {}
+
+    @cached_property
+    def _likely(self) -> dict[str, int]:
+        guesses = {"n": _LIKELY_ROW, "m": _LIKELY_ROWS}
+        return {name: e or guesses.get(name, _LIKELY_BATCH) for name, e in self.sizes.items()}
+
+    def candidates(self) -> Generator[Tiling]:
+        long = [name for name, size in self.sizes.items() if size != 1]
+        lasts = {each.axes[-1] for each in self.op.indexed_operands if each.axes}
+        for column in ["n"] if self._reduces else [*(e for e in long if e in lasts), None]:
+            for row in (*(each for each in long if each != column), None):
+                yield from filter(self._fits, self._along(TileAxes(row, column)))
+
+    def _along(self, axes: TileAxes) -> Generator[Tiling]:
+        cores = self.soc.cube_cores
+        heights = _sides(self.sizes[axes.row], 2, cores) if axes.row else [1]
+        length = self.sizes[axes.column] if axes.column else 1
+        widths = _sides(length, LANES, cores) if length != 1 else []
+        # With one column, a reduction runs across the rows of an array that has `n` in front.
+        widths += [1] if self._reduces or not axes.column else []
+        staged: dict[bool, list[Stage]] = {}
+        for columns in widths:
+            is_chunked = self._reduces and columns != length
+            if is_chunked not in staged:
+                staged[is_chunked] = stages_of(self.op, axes, keeps_rows=not is_chunked)
+            for rows in heights:
+                yield Tiling(axes, rows, columns, staged[is_chunked], is_chunked)
+
+    def _buffers_of(self, tiling: Tiling) -> list[_Buffer]:
+        key = tiling.axes, tiling.is_chunked
+        if key not in self._buffers:
+            self._buffers[key] = list(self._find_buffers(tiling))
+        return self._buffers[key]
+
+    def _find_buffers(self, tiling: Tiling) -> Generator[_Buffer]:
+        loaded: set[int] = set()
+        for stage in tiling.stages:
+            for at in (each.index for each in stage.reads if isinstance(each, BlockArgument)):
+                array = self._inputs[at]
+                axes = tiling.axes.among(array.axes)
+                if not array.is_scalar and (
+                    at not in loaded or (tiling.is_chunked and axes.column)
+                ):
+                    loaded.add(at)
+                    yield _Buffer(axes, element_in(array), array)
+            for result in stage.results:
+                if result.reduction:  # The whole row's, in two slots, and one chunk's.
+                    yield from [_Buffer(stage.axes._replace(column=None), result.element, None)] * 3
+                else:
+                    yield _Buffer(stage.axes, result.element, result.output)
+            if stage.filler:
+                yield _Buffer(stage.axes, stage.filler.element, None)
+
+    def _fits(self, tiling: Tiling) -> bool:
+        total = SPARE_BYTES
+        for axes, element, array in self._buffers_of(tiling):
+            rows, columns = tiling.shape(axes)
+            if array and not _is_copyable(array, axes, (rows, columns)):
+                return False
+            own = ceil_div(rows, 2), columns
+            size = tile_layout(own, element, Space.UB, packs_column=True).slot_bytes
+            total += size * (BUFFERS if array else 1)
+        return total <= Space.UB.capacity
+
+    def cycles(self, tiling: Tiling) -> float:
+        """An estimate for the busiest vector core, whose pipes overlap after the first tile."""
+        counts = {name: ceil_div(size, tiling.step(name)) for name, size in self._likely.items()}
+        chunks = counts.pop("n") if tiling.is_chunked else 1
+        pipes = {"loads": 0.0, "stores": 0.0, "vector": 0.0}
+        for axes, element, array in self._buffers_of(tiling):
+            if array:
+                count, length = _bursts(array, axes, tiling.shape(axes))
+                size = element.bytes(length)
+                time = _COPY_CYCLES + count * size * load_weight(size, 0) / CORE_LOAD_RATE
+                pipe = "loads" if array in self._inputs else "stores"
+                pipes[pipe] += time * (chunks if axes.column else 1)
+        for stage in tiling.stages:
+            rows, columns = tiling.shape(stage.axes)
+            own = ceil_div(rows, 2)
+            # A tile of one column is computed as one row. Each other row has a start and an end.
+            registers = (
+                ceil_div(own, LANES) if columns == 1 else own * (ceil_div(columns, LANES) + 1)
+            )
+            time = START_CYCLES + DRAIN_CYCLES + registers * (1 + len(stage.ops) / 2)
+            pipes["vector"] += time * (chunks if stage.axes.column else 1)
+        turns = ceil_div(math.prod(counts.values()), self.soc.cube_cores)
+        slowest = max(pipes.values())
+        return turns * slowest + (sum(pipes.values()) - slowest) / chunks
+
+
+def _bursts(array: EpilogueInput, axes: TileAxes, shape: tuple[int, int]) -> tuple[int, int]:
+    """How many runs of the array one vector core copies for a tile, and the elements of each."""
+    rows, columns = ceil_div(shape[0], 2), shape[1]
+    last = array.axes[-1] if array.axes else UNIT
+    if columns > 1:
+        return (rows, columns) if last == axes.column else (columns, 1)
+    return (1, rows) if last == axes.row else (rows, 1)
+
+
+def _is_copyable(array: EpilogueInput, axes: TileAxes, shape: tuple[int, int]) -> bool:
+    """Whether one copy moves the tile. None can transpose a matrix, or move half a byte."""
+    count, length = _bursts(array, axes, shape)
+    in_rows = shape[1] > 1 and array.axes[-1] == axes.column
+    if element_in(array) is Element.INT4:
+        return in_rows and length % 2 == 0 and count <= MAX_BURSTS
+    return (in_rows or 1 in shape) and count <= MAX_BURSTS
