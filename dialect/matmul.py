@@ -263,6 +263,13 @@ class MatmulOp(IRDLOperation):
         return IndexedArray(self.bias, ("0", "n")).with_batch_axes(len(self.batch_sizes))
 
     @property
+    def indexed_arrays(self) -> list[IndexedArray]:
+        """`out`, and then each array that is read."""
+        arrays = (self.indexed("out"), self.indexed("a"), self.indexed("b"), self.indexed_bias)
+        inputs = (IndexedArray.of_input(e) for e in self.epilogue_inputs if not e.is_scalar)
+        return [*filter(None, arrays), *inputs]
+
+    @property
     def batch_sizes(self) -> dict[str, int]:
         """The size along each batch index, from `b0` upward."""
         out = self.indexed("out")

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from .diagnostics import alternatives, choose_from
+from .epilogue import EpilogueInput
 from .tiles import flattened_at
 
 Role = Literal["a", "b", "out"]
@@ -36,6 +37,13 @@ class IndexedArray(NamedTuple):
     """The array is one matrix, whose rows are counted by this many axes."""
     is_nz: bool = False
     """The last three axes hold one matrix, in slabs."""
+
+    @classmethod
+    def of_input(cls, given: EpilogueInput) -> "IndexedArray":
+        """An epilogue's input that is an array."""
+        if given.flatten is None:
+            return cls(given.value, tuple(given.axes))
+        return cls(given.value, tuple(e if e in given.axes else "0" for e in "mn"), given.flatten)
 
     @property
     def shape(self) -> tuple[int, ...]:

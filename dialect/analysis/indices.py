@@ -141,9 +141,20 @@ class IndexAnalysis:
                 return self._unknown(value, 0, max(high_of(count) - 1, 0))
         elif (expr := self.result_of(cast(Operation, value.owner))) is not None:
             return expr
+        elif isinstance(op := value.owner, arith.DivSIOp | arith.RemSIOp) and value.type == INDEX:
+            return self._unknown(value, *self._division_bounds(op))
         half = 1 << width_of(value.type) - 1
         is_bit = value.type == i1 or isinstance(value.owner, SubBlockIdOp)
         return self._unknown(value, *((0, 1) if is_bit else (-half, half - 1)))
+
+    def _division_bounds(self, op: arith.DivSIOp | arith.RemSIOp) -> tuple[int, int]:
+        """Neither result is larger than the dividend, and a remainder is below the divisor."""
+        dividend, divisor = self.expr(op.lhs), self.expr(op.rhs)
+        low, high = min(low_of(dividend), 0), max(high_of(dividend), 0)
+        if isinstance(op, arith.RemSIOp):
+            most = max(-low_of(divisor), high_of(divisor), 2) - 1
+            return max(low, -most), min(high, most)
+        return (low, high) if low_of(divisor) >= 0 else (min(low, -high), max(high, -low))
 
     def result_of(self, op: Operation) -> Value | None:
         """The expression of an op's result, if that is an index and follows from its operands."""

@@ -9,6 +9,8 @@ from ..diagnostics import Problem
 
 _INT32 = range(-(2**31), 2**31)
 _INT8_LOW, _INT8_HIGH = -128, 127
+LONGEST_SAFE_SUM = _INT32[-1] // _INT8_LOW**2
+"""The most products of unknown int8 operands whose sum is sure to stay inside int32."""
 
 
 class ColumnWeights(NamedTuple):

@@ -9,7 +9,7 @@ from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, rou
 from ...dialect.target.instructions.multiply import MAX_EXTENT
 from ...dialect.target.rates import FULL_ROW, SECTOR
 from ..tile.check import MAX_BIAS_COLUMNS
-from ..tile.matmul.legality import can_stay, clipped
+from ..tile.matmul.legality import can_stay, clipped, dynamic_obstacles
 from ..tile.matmul.orders import piece_of, pieces_in
 from ..tile.matmul.store_paths import ub_obstacle
 from ..tile.matmul.workload import Workload
@@ -39,7 +39,7 @@ def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair
         return [clipped(work, pinned.tile)]
     cores, fewest = pinned.cores or work.soc.cube_cores, ceil_div(work.m, USUAL_SIDE)
     heights = {min(work.m, each) for each in _SIDES[2:]}
-    if work.dynamic != "m":
+    if "m" not in work.dynamic:
         counts = fewest, fewest + 1, 2 * fewest, ceil_div(fewest, 2)
         heights |= {_even(work.m, each, max(32, work.a.line_multiple)) for each in counts[2:]}
         is_small = work.tile_count((_SIDES[2], USUAL_SIDE)) < cores
@@ -67,10 +67,10 @@ def _widths(work: Workload, height: int, cores: int) -> set[int]:
     # Beyond this width, two loads of full rows do not fit L1.
     with_full_rows = (Space.L1.capacity // (2 * FULL_ROW) - height) // aligned * aligned
     widths = {min(work.n, each) for each in (most, max(with_full_rows, aligned), *_WIDTHS)}
-    for each in work.likely:
+    for each in () if "n" in work.dynamic else work.likely:
         rows = ceil_div(each.m, height) * math.prod(each.batches)
         rounds = ceil_div(rows * ceil_div(work.n, most), cores)
-        for turns in (rounds,) if work.dynamic else (rounds, rounds + 1):
+        for turns in (rounds,) if work.has_dynamic_grid else (rounds, rounds + 1):
             parts = max(1, turns * cores // rows)
             widths |= {_even(work.n, parts, each) for each in (aligned, work.b.line_multiple)}
     return {each for each in widths if each <= most}
@@ -100,8 +100,8 @@ def usual_schedule(
     two_fit = 2 * accumulator_bytes(work, tile, through_ub=through_ub) <= Space.L0C.capacity
     has_two = two_fit and not pinned.unit_flag
     has_rounds = work.tile_count(tile) > cores
-    has_bands = has_rounds and work.dynamic != "m" and work.m > tile[0] and work.n > tile[1]
-    order = pinned.order or ("bands" if has_bands else "rows")
+    has_bands = has_rounds and not work.forced_order and work.m > tile[0] and work.n > tile[1]
+    order = pinned.order or work.forced_order or ("bands" if has_bands else "rows")
     return CompleteSchedule(
         tile=tile,
         k_l0=k_l0,
@@ -129,7 +129,7 @@ def _finest_split(work: Workload, tile: Pair, cores: int, order: Order) -> Pair:
     """The cut with the least to load for each piece, among those that the idle cores allow."""
     count = work.tile_count(tile)
     idle = cores // (count % cores or cores)
-    if work.dynamic or order == "blocks" or count < cores or idle < 2:
+    if work.has_dynamic_grid or order == "blocks" or count < cores or idle < 2:
         return UNCUT
     # Of two that tie, the one that cuts M keeps the rows of the result long.
     cuts = [(each, min(idle // each, _MOST_CUTS)) for each in range(min(idle, _MOST_CUTS), 0, -1)]
@@ -166,7 +166,9 @@ def residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> l
     )
     if loads > 1 and (schedule.k_l1 % work.depth_multiple == 0 or schedule.k_l1 == work.k):
         sides: list[tuple[Resident, int]] = [("b", work.n), ("a", work.m)]
-        for name, extent in sides[: 1 if work.dynamic == "m" else 2]:
+        for name, extent in sides:
+            if dynamic_obstacles(work, "resident", name):
+                continue
             size = work.size * work.k * round_up(extent, FRACTAL_ROWS)
             if size < Space.L1.capacity and can_stay(work, schedule.tile, name):
                 found.append(name)

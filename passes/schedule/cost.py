@@ -25,7 +25,7 @@ _STEP_DELAY = rates.MMAD_LATENCY + rates.ON_CHIP_LATENCY + 2 * rates.FITTED.sign
 
 def cycles(work: Workload, schedule: CompleteSchedule) -> float:
     """The estimated cycles of the whole launch."""
-    tile = min(schedule.tile[0], work.m), schedule.tile[1]
+    tile = min(schedule.tile[0], work.m), min(schedule.tile[1], work.n)
     tiles = work.tile_count(tile)
     cores = min(schedule.cores, tiles)
     rounds, spare = divmod(tiles, cores)

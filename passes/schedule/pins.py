@@ -33,7 +33,7 @@ def as_built(work: Workload, schedule: CompleteSchedule) -> CompleteSchedule:
     schedule = schedule._replace(
         band=schedule.band and min(schedule.band, ceil_div(work.m, schedule.tile[0]))
     )
-    if work.dynamic:
+    if work.has_dynamic_grid:
         return schedule
     count, split = work.tile_count(schedule.tile), UNCUT
     if schedule.order == "blocks":

@@ -131,10 +131,12 @@ def _as_tiled(
             )
         )
     if not pinned.order:
-        if work.dynamic == "m" and not tiling.rows_outermost:
-            changes.append(RETILED("a run-time M goes outermost", "loop over the rows first"))
-        by_rows = tiling.rows_outermost or work.dynamic == "m"
-        pinned = replace(pinned, order="rows" if by_rows else "columns")
+        order = "rows" if tiling.rows_outermost else "columns"
+        if work.forced_order not in (None, order):
+            size = "M" if work.forced_order == "rows" else "N"
+            fix = f"loop over the {work.forced_order} first"
+            changes.append(RETILED(f"a run-time {size} goes outermost", fix))
+        pinned = replace(pinned, order=work.forced_order or order)
     pinned = replace(
         pinned, tail_split=pinned.tail_split or UNCUT, resident=pinned.resident or "none"
     )
@@ -142,8 +144,10 @@ def _as_tiled(
     def suits(schedule: Schedule) -> bool:
         return not any(conflicts(work, schedule)) and bool(_starts(work, schedule))
 
-    whole = USUAL_SIDE if work.dynamic == "m" else work.m
-    tile: Pair = (tiling.m or whole, tiling.n or work.n)
+    tile: Pair = (
+        tiling.m or (USUAL_SIDE if "m" in work.dynamic else work.m),
+        tiling.n or (USUAL_SIDE if "n" in work.dynamic else work.n),
+    )
     if not pinned.tile and suits(kept := replace(pinned, tile=tile)):
         pinned = kept
     elif not pinned.tile:

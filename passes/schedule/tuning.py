@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from typing import cast
 
 from xdsl.context import Context
+from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
+from ...dialect.analysis.views import subviews_to
 from ...dialect.diagnostics import CompileError, Report, collecting
-from ...dialect.kernel import kernels_of
+from ...dialect.kernel import KernelFunction, kernels_of
 from ...dialect.matmul import MatmulOp
 from ...dialect.matmul_attributes import ScheduleAttr
 from ...dialect.schedule import CompleteSchedule
@@ -58,11 +60,11 @@ def fastest_schedule(matmul: MatmulOp, search: Search, scales: Scales) -> Comple
 
 
 def _estimate(
-    matmul: MatmulOp, schedule: CompleteSchedule, likely_sizes: tuple[int, ...], scales: Scales
+    matmul: MatmulOp, schedule: CompleteSchedule, likely_sizes: list[dict[str, int]], scales: Scales
 ) -> float:
     """The microseconds of a copy of the matmul's kernel, lowered with this schedule.
 
-    With a run-time size, it is their geometric mean over the likely sizes.
+    With run-time sizes, it is their geometric mean over the likely sizes.
     """
     function, outer = (
         cast(Operation, matmul.parent_op()),
@@ -71,14 +73,28 @@ def _estimate(
     module = ModuleOp([function.clone()], dict(outer.attributes))
     copy = next(op for op in module.walk() if isinstance(op, MatmulOp))
     copy.schedule = ScheduleAttr(schedule.as_pins())
+    launches = [_by_name(copy, each) for each in likely_sizes]
     try:
         with collecting(Report()):
             for each in (TileMatmulPass(), *tile_passes(scales, is_generated=True)):
                 each.apply(Context(), module)
             (kernel,) = kernels_of(module)
-            sizes = [dict.fromkeys(kernel.dynamic_sizes, each) for each in likely_sizes]
-            times = [estimate(kernel, each).microseconds for each in sizes or [{}]]
+            times = [estimate(kernel, each).microseconds for each in launches]
     except CompileError:
         # If all fail, the default wins, and compiling it reports why.
         return math.inf
     return math.prod(times) ** (1 / len(times))
+
+
+def _by_name(matmul: MatmulOp, sizes: dict[str, int]) -> dict[str, int]:
+    """The kernel's run-time sizes for a launch with these sizes along the matmul's indices."""
+    kernel = KernelFunction(cast(func.FuncOp, matmul.parent_op()))
+    shapes = {cast(SSAValue, each.value): each.shape for each in kernel.parameters}
+    found = dict.fromkeys(kernel.dynamic_sizes, max(sizes.values(), default=1))
+    for array in matmul.indexed_arrays:
+        if array.flatten is None:
+            pairs = zip(shapes.get(subviews_to(array.value)[0], ()), array.indices, strict=False)
+            found |= {
+                e: sizes[index] for e, index in pairs if isinstance(e, str) and index in sizes
+            }
+    return found

@@ -13,7 +13,7 @@ from ...dialect.analysis.affine import Affine, Value, unknowns_of
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.indices import IndexAnalysis
 from ...dialect.analysis.slicing import dependents_of, trace_forward
-from ...dialect.analysis.solver import NO_FACTS, Facts, assume, implies
+from ...dialect.analysis.solver import Facts, assume, implies
 from ...dialect.analysis.views import kept_axes, offsets_of, sizes_of, subviews_to
 from ...dialect.arguments import Argument
 from ...dialect.assertions import RequireOp
@@ -34,6 +34,7 @@ from ...dialect.tiles import (
     flattened_at,
 )
 from ..optimize.index_builder import Condition, IndexBuilder, blocks_in_scope
+from .guards import Guards
 
 BAD_TILE = Kind("bad-tile", Severity.ERROR, "A tile op asks for what the chip cannot do.")
 
@@ -62,6 +63,11 @@ class Lowering:
     @cached_property
     def builder(self) -> IndexBuilder:
         return IndexBuilder.extending(self.indices)
+
+    @cached_property
+    def required(self) -> Facts:
+        """What the kernel's requirements say."""
+        return Guards(self.indices).facts_in(self.function.body.block)
 
     @cached_property
     def _data(self) -> set[SSAValue]:
@@ -117,7 +123,7 @@ class Lowering:
         for op in subviews:
             for at, (start, size) in enumerate(zip(offsets_of(op), sizes_of(op), strict=True)):
                 offsets[axes[at]] += self.expr(start)
-                sizes[at] = least(NO_FACTS, self.expr(size), sizes[at] - self.expr(start))
+                sizes[at] = least(self.required, self.expr(size), sizes[at] - self.expr(start))
             kept = kept_axes(op)
             axes, sizes = [axes[at] for at in kept], [sizes[at] for at in kept]
         return View(array, offsets, axes, sizes)

@@ -244,7 +244,7 @@ class _Tails:
                 subject = f"the subview's first index on axis {axis} in {source}"
                 self._indexed.append(_Index(op, start, size, subject))
 
-    def _size(self, op: LoadOp | StoreOp, *limits: Extents) -> Extents:
+    def _size(self, op: LoadOp | StoreOp | MapOp, *limits: Extents) -> Extents:
         rows, columns = (
             _least(
                 *(each[axis] for each in limits), *[self._lowering.expr(own)] * (own is not None)
@@ -308,7 +308,7 @@ class _Tails:
             _least(whole, *(extents[axis] for tile, extents in held if tile[axis] == whole != 1))
             for axis, whole in enumerate(op.shape)
         )
-        self._sizes[op] = {"rows": rows, "columns": columns}
+        rows, columns = self._size(op, (rows, columns))
         for tile, reduction in zip(op.outputs, op.reductions, strict=True):
             extents = rows, 1 if reduction else columns
             self._fill(tile, _Filled(extents, extents, op, is_constant=not data))
@@ -333,7 +333,7 @@ class _Tails:
             self._require_row(op, bias, columns)
 
     def _require_row(self, op: TileOp, row: TileWindow, columns: Value) -> None:
-        if not _at_most(columns, self._left(op, row)[1]):
+        if not implies(self._lowering.required, self._left(op, row)[1] - columns):
             fix = "give it one entry for each column, from the tile's first column on"
             self._refuse(op, f"the {row.name} may end before the tile does", fix)
 

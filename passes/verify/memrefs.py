@@ -3,7 +3,7 @@
 from collections.abc import Generator, Sequence
 from typing import cast
 
-from xdsl.dialects import func, memref
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
@@ -12,10 +12,10 @@ from ...dialect.analysis.views import offsets_of, sizes_of, steps_of
 from ...dialect.arguments import constant_of
 from ...dialect.attributes import IR_TYPES, pointer_of
 from ...dialect.diagnostics import Problem, alternatives
-from ...dialect.kernel import ADDRESS, CORE, Allocation, integer_attribute, shape_of
+from ...dialect.hardware_op import NeedsLowering
+from ...dialect.kernel import ADDRESS, Allocation, integer_attribute, is_entry_point, shape_of
 from ...dialect.target.hardware import Space
 from ...dialect.target.operands import Pointer
-from ...dialect.tiles import TileOp
 
 MEMREF_OPS = (
     memref.AllocOp,
@@ -68,7 +68,10 @@ def _is_view_for_tiles(op: Operation) -> bool:
     if not isinstance(op, memref.SubviewOp | memref.CastOp):
         return False
     users = (use.operation for use in op.results[0].uses)
-    return all(isinstance(e, TileOp | memref.DimOp) or _is_view_for_tiles(e) for e in users)
+    return all(
+        e.has_trait(NeedsLowering) or isinstance(e, memref.DimOp) or _is_view_for_tiles(e)
+        for e in users
+    )
 
 
 def _strides(type_: MemRefType) -> list[int | None]:
@@ -96,9 +99,8 @@ def _allocation_problems(op: Allocation) -> Generator[Problem]:
 def _dim_problems(op: memref.DimOp) -> Generator[Problem]:
     owner = op.source.block.parent_op() if isinstance(op.source, BlockArgument) else None
     axis, rank = constant_of(op.index), len(shape_of(op.source))
-    is_argument = isinstance(owner, func.FuncOp) and CORE in owner.attributes
-    has_tiles = any(isinstance(use.operation, TileOp) for use in op.source.uses)
-    if not is_argument and not has_tiles:
+    has_tiles = any(use.operation.has_trait(NeedsLowering) for use in op.source.uses)
+    if not is_entry_point(owner) and not has_tiles:
         fix = "take it of the argument, and pass the size on"
         yield faults.NOT_MODELLED("memref.dim works on a kernel's arguments only", fix)
     elif axis not in range(rank):

@@ -4,6 +4,7 @@ from collections.abc import Generator
 
 from ....dialect.diagnostics import Problem
 from ....dialect.faults import BAD_SCHEDULE
+from ....dialect.matmul_layouts import is_batch_index
 from ....dialect.schedule import UNCUT, Pair, Resident, Schedule, spelled
 from ....dialect.target.hardware import BLOCK
 from ....dialect.target.instructions.multiply import MAX_EXTENT
@@ -13,7 +14,10 @@ from .workload import Workload
 
 def clipped(work: Workload, tile: Pair) -> Pair:
     """The tile, made no larger than the result."""
-    return tile[0] if work.dynamic == "m" else min(tile[0], work.m), min(tile[1], work.n)
+    return (
+        tile[0] if "m" in work.dynamic else min(tile[0], work.m),
+        tile[1] if "n" in work.dynamic else min(tile[1], work.n),
+    )
 
 
 def can_stay(work: Workload, tile: Pair, resident: Resident) -> bool:
@@ -29,8 +33,8 @@ def can_stay(work: Workload, tile: Pair, resident: Resident) -> bool:
 def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     """The faults in the pins that no choice of the open fields can mend."""
     for name, value in pinned.pins.items():
-        if work.dynamic and _needs_static(work.dynamic, name, value):
-            size = "M" if work.dynamic == "m" else "the batch size"
+        if index := min(dynamic_obstacles(work, name, value), default=None):
+            size = "the batch size" if is_batch_index(index) else index.upper()
             message = f"{name}={spelled(value)} needs {size} to be known when compiling"
             yield BAD_SCHEDULE(message, f"leave {name} out, or give {size}")
     if (pinned.cores or 0) > (most := work.soc.cube_cores):
@@ -51,12 +55,15 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
         yield from unit_flag_conflicts(work, pinned.tile, through_ub=bool(pinned.through_ub))
 
 
-def _needs_static(size: str, pin: str, value: object) -> bool:
-    if pin == "tail_split":
-        return value != UNCUT
-    if pin == "order":
-        return value != "rows" if size == "m" else value == "blocks"
-    return size == "m" and (pin, value) == ("resident", "a")
+def dynamic_obstacles(work: Workload, pin: str, value: object) -> frozenset[str]:
+    """The indices whose sizes a pin needs when compiling, but which are known only at run time."""
+    if (pin == "tail_split" and value != UNCUT) or (pin, value) == ("order", "blocks"):
+        return work.dynamic - {"k"}
+    if pin == "order" and value != work.forced_order:
+        return work.dynamic & {"m", "n"}
+    if pin == "resident" and value != "none":
+        return work.dynamic & {"m" if value == "a" else "n", "k"}
+    return frozenset()
 
 
 def _depth_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:

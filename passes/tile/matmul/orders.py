@@ -1,12 +1,17 @@
 """The order in which the cores take a matmul's tiles."""
 
 import math
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple, cast
 
-from ....dialect.builder import block_loop, minimum, select, when
-from ....dialect.builder.scalars import Condition, Integer
+from xdsl.dialects import arith
+
+from ....dialect.builder import block_loop, minimum, require, select, when
+from ....dialect.builder.scalars import Condition, Index, Integer, is_same, value_of
+from ....dialect.builder.trace import current
+from ....dialect.kernel import MAX_SIZE
+from ....dialect.matmul_layouts import batch_indices
 from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
 from ....dialect.target.hardware import ceil_div, round_up
 from .workload import Workload
@@ -27,6 +32,11 @@ class TilePosition(NamedTuple):
     batch: list[Integer]
     rows: IndexRange
     columns: IndexRange
+
+    @property
+    def by_index(self) -> dict[str, Integer | IndexRange]:
+        batch = zip(batch_indices(len(self.batch)), self.batch, strict=True)
+        return {**dict(batch), "m": self.rows, "n": self.columns}
 
 
 def piece_of(tile: Pair, cuts: Pair) -> Pair:
@@ -56,30 +66,51 @@ def regions_of(work: Workload, schedule: CompleteSchedule) -> tuple[int, Pair]:
     return work.tile_count((down * tile_m, across * tile_n)), (down, across)
 
 
-def places(work: Workload, schedule: CompleteSchedule, size: Integer) -> Generator[TilePosition]:
-    """Writes the loop over one core's tiles. `size` is the dynamic one, if there is one."""
+def places(
+    work: Workload, schedule: CompleteSchedule, sizes: Mapping[str, Integer]
+) -> Generator[TilePosition]:
+    """Writes the loop over one core's tiles. `sizes` has the size along each index."""
     if schedule.order == "blocks":
         return _by_regions(work, schedule)
-    if work.dynamic == "m":
-        return _by_dynamic_rows(work, schedule, size)
     if schedule.tail_split != UNCUT:
         return _with_split_tail(work, schedule)
-    count = work.tile_count(schedule.tile)
-    numbers = block_loop(count // work.batches[0] * size if work.dynamic else count, schedule.cores)
-    return (_place(*_position(work, schedule, each), schedule.tile) for each in numbers)
+    return _in_turn(work, schedule, sizes)
 
 
-def _by_dynamic_rows(
-    work: Workload, schedule: CompleteSchedule, m: Integer
+def _in_turn(
+    work: Workload, schedule: CompleteSchedule, sizes: Mapping[str, Integer]
 ) -> Generator[TilePosition]:
-    """The rows go outermost, so that nothing divides by their number."""
+    """The cores take the tiles of all batches in turn, in one loop."""
+    batches = [sizes[index] for index in work.batch_sizes]
     rows, columns = (
-        (m + (schedule.tile[0] - 1)) // schedule.tile[0],
-        ceil_div(work.n, schedule.tile[1]),
+        (sizes[index] + (side - 1)) // side for index, side in zip("mn", schedule.tile, strict=True)
     )
-    for tile in block_loop(rows * columns * math.prod(work.batches), schedule.cores):
-        row, *batch, column = _digits(tile, [None, *work.batches, columns])
+    counts = [*batches, rows, columns] if work.forced_order else [*batches, rows * columns]
+    for tile in block_loop(_product(counts), schedule.cores):
+        if work.forced_order:
+            *batch, row, column = _coordinates(tile, counts)
+        else:
+            *batch, number = _coordinates(tile, counts)
+            row, column = _row_and_column(work, schedule, number)
         yield _place(batch, row, column, schedule.tile)
+
+
+def _product(counts: Sequence[Integer]) -> Integer:
+    """The number of tiles in a grid. The launcher keeps a product of run-time counts below 2^31."""
+    dynamic = [each for each in counts if not isinstance(each, int)]
+    total: Integer = dynamic[0] if dynamic else 1
+    for count in dynamic[1:]:
+        require(total * count <= MAX_SIZE, "there are fewer than 2^31 tiles")
+        # The minimum changes nothing, but shows the lowering that no index can overflow.
+        total = minimum(total * count, MAX_SIZE)
+    return total * math.prod(each for each in counts if isinstance(each, int))
+
+
+def _coordinates(number: Integer, counts: Sequence[Integer]) -> list[Integer]:
+    """A number's place in a grid. Run-time counts vary slowest, so the fewest divide by them."""
+    axes = sorted(range(len(counts)), key=lambda axis: isinstance(counts[axis], int))
+    digits = dict(zip(axes, _digits(number, [counts[axis] for axis in axes]), strict=True))
+    return [digits[axis] for axis in range(len(counts))]
 
 
 def _with_split_tail(work: Workload, schedule: CompleteSchedule) -> Generator[TilePosition]:
@@ -126,14 +157,22 @@ def _by_regions(work: Workload, schedule: CompleteSchedule) -> Generator[TilePos
 def _position(
     work: Workload, schedule: CompleteSchedule, tile: Integer
 ) -> tuple[list[Integer], Integer, Integer]:
-    """The batch, row and column of a tile. Rows that fill no band join the last."""
+    """The batch, row and column of a tile."""
     rows, columns = ceil_div(work.m, schedule.tile[0]), ceil_div(work.n, schedule.tile[1])
     *batch, tile = _digits(tile, [*work.batches, rows * columns])
+    return batch, *_row_and_column(work, schedule, tile)
+
+
+def _row_and_column(
+    work: Workload, schedule: CompleteSchedule, tile: Integer
+) -> tuple[Integer, Integer]:
+    """Where a tile lies in its matrix. Rows that fill no band join the last."""
+    rows, columns = ceil_div(work.m, schedule.tile[0]), ceil_div(work.n, schedule.tile[1])
     height = band_height(schedule, rows)
     bands = rows // height
     if bands == 1 or columns == 1:
         column, row = _digits(tile, [columns, rows])
-        return batch, row, column
+        return row, column
     last, start = rows - (bands - 1) * height, (bands - 1) * height * columns
     is_last = last != height and tile >= start
     band = select(is_last, bands - 1, tile // (height * columns))
@@ -141,7 +180,7 @@ def _position(
     column = select(is_last, (tile - start) // last, tile // height % columns)
     if schedule.order == "bands":
         column = select(band % 2 == 0, column, columns - 1 - column)
-    return batch, row, column
+    return row, column
 
 
 def _place(batch: list[Integer], row: Integer, column: Integer, tile: Pair) -> TilePosition:
@@ -159,13 +198,22 @@ def _cut(start: Integer, size: int, piece: int, number: Integer, is_piece: Condi
     return IndexRange(first, minimum(first + size, first + length))
 
 
-def _digits(number: Integer, radices: Sequence[int | None]) -> list[Integer]:
-    """A number's mixed-radix digits, most significant first. The first radix may be unknown."""
+def _digits(number: Integer, radices: Sequence[Integer]) -> list[Integer]:
+    """A number's mixed-radix digits, most significant first."""
     digits: list[Integer] = []
-    for radix in reversed(cast(Sequence[int], radices[1:])):
-        digits.insert(0, number % radix if radix > 1 else 0)
-        number //= radix
-    return [0 if radices[0] == 1 else number, *digits]
+    for radix in reversed(radices[1:]):
+        number, digit = _divide(number, radix)
+        digits.insert(0, digit)
+    return [0 if is_same(radices[0], 1) else number, *digits]
+
+
+def _divide(number: Integer, count: Integer) -> tuple[Integer, Integer]:
+    """The quotient and the remainder. Neither operand is negative, so C's rounding serves."""
+    if isinstance(count, int):
+        return number // count, number % count if count > 1 else 0
+    operands = value_of(number), value_of(count)
+    quotient, rest = (current().append(op(*operands)) for op in (arith.DivSIOp, arith.RemSIOp))
+    return Index(quotient.result), Index(rest.result)
 
 
 def _only_if(conditions: Iterable[Condition | bool]) -> AbstractContextManager[None]:

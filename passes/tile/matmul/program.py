@@ -1,10 +1,10 @@
 """Writes the tile program of a scheduled `ascend.matmul`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Literal, cast
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import BlockArgument, SSAValue
 
 from ....dialect.builder import (
@@ -15,57 +15,57 @@ from ....dialect.builder import (
     loop,
     minimum,
     mmad,
-    require,
     store,
     tracing,
 )
 from ....dialect.builder.scalars import Integer
 from ....dialect.builder.trace import current
 from ....dialect.epilogue import ConvertOp, EpilogueInput
-from ....dialect.kernel import KernelFunction, shape_of
 from ....dialect.matmul import MatmulOp
+from ....dialect.matmul_layouts import IndexedArray
 from ....dialect.schedule import CompleteSchedule, Pair
 from ....dialect.target.elements import Element
 from ....dialect.tile_map import MapOp
 from ....dialect.tiles import StoreOp
-from .orders import IndexRange, TilePosition, places
+from .orders import IndexRange, places
+from .requirements import required_sizes
 from .store_paths import ub_slots
 from .workload import Workload
+
+Picks = Mapping[str, Integer | IndexRange]
+"""For each index, the entry or the range that a window takes."""
 
 
 def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> None:
     """Appends the tile program to the matmul's kernel. `convert` is its epilogue's, if any."""
     kernel, schedule = cast(func.FuncOp, matmul.parent_op()), matmul.pins.complete()
     with tracing(kernel, work.soc, matmul):
-        a = _Operand("a", Matrix.whole(matmul.a, matmul.flatten("a")), work, schedule)
-        b = _Operand("b", Matrix.whole(matmul.b, matmul.flatten("b")), work, schedule)
-        out = Matrix.whole(matmul.out, matmul.flatten("out"))
-        size = _dynamic_size(out)
-        _require_one_dynamic_size(matmul, KernelFunction(kernel), size)
-        sums = DataType(work.accumulator)
-        for batch, rows, columns in places(work, schedule, size):
+        a = _Operand("a", matmul.indexed("a"), work, schedule)
+        b = _Operand("b", matmul.indexed("b"), work, schedule)
+        sizes, sums = required_sizes(matmul, work), DataType(work.accumulator)
+        out, depth = matmul.indexed("out"), sizes["k"]
+        for position in places(work, schedule, sizes):
             if work.b.is_nz:  # Its rows are padded, so its edge is not that of the result.
-                columns = IndexRange(columns.start, minimum(columns.stop, work.n))
+                start, stop = position.columns
+                position = position._replace(columns=IndexRange(start, minimum(stop, work.n)))
+            picks = position.by_index
             acc = alloc(
                 schedule.tile, sums, buffers=schedule.accumulators, unit_flag=schedule.unit_flag
             )
-            bias = matmul.bias and _window(Matrix.whole(matmul.bias), batch, 0, columns)
-            for k in loop(0, work.k, schedule.k_l1):
+            bias = matmul.indexed_bias and _window(matmul.indexed_bias, picks)
+            for k in loop(0, depth, schedule.k_l1):
                 cast(SSAValue, k.term).name_hint = "k"
-                a.load_chunk(batch, rows, k)
-                b.load_chunk(batch, columns, k)
-                for step in loop(0, minimum(schedule.k_l1, work.k - k), schedule.k_l0):
+                a.load_chunk(picks, k)
+                b.load_chunk(picks, k)
+                for step in loop(0, minimum(schedule.k_l1, depth - k), schedule.k_l0):
                     cast(SSAValue, step.term).name_hint = "slice"
                     first = (k == 0) & (step == 0)
                     mmad(acc, a.load_slice(step), b.load_slice(step), first=first, bias=bias)
             if work.vector:
-                result = _mapped(matmul, work, acc, TilePosition(batch, rows, columns))
-                store(_window(out, batch, rows, columns), result)
+                store(_window(out, picks), _mapped(matmul, work, acc, picks))
                 continue
             staged = _tile_in_ub(work, schedule.tile, work.out) if schedule.through_ub else None
-            spans = (columns, rows) if work.out_transposed else (rows, columns)
-            scale = _scale(matmul, convert, columns)
-            window = _window(out, batch, *spans)
+            scale, window = _scale(matmul, convert, position.columns), _window(out, picks)
             store(
                 staged or window,
                 acc.T if work.out_transposed else acc,
@@ -77,47 +77,20 @@ def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> 
             )
             if staged:
                 store(window, staged)
-    _name_position(matmul.out, is_transposed=work.out_transposed)
+    _name_position(out)
     if convert is not None:  # A remark on the scale belongs to the conversion's line.
         for op in kernel.walk():
             if isinstance(op, StoreOp):
                 op.location = convert.location
 
 
-def _name_position(out: SSAValue, *, is_transposed: bool) -> None:
+def _name_position(out: IndexedArray) -> None:
     """Names where a tile starts in the result, for the emitted code."""
-    names = ("row", "column") if is_transposed else ("column", "row")
-    for op in (use.operation for use in out.uses):
+    for op in (use.operation for use in out.value.uses):
         origin = op.origin if isinstance(op, StoreOp) else ()
-        for index, name in zip(reversed(origin), names, strict=False):
-            if isinstance(index, SSAValue) and not index.name_hint:
-                index.name_hint = name
-
-
-def _dynamic_size(array: Matrix) -> Integer:
-    """The size of the array's axis that is known only at run time, or 0 if it has none."""
-    return next((each for each in array.shape if not isinstance(each, int)), 0)
-
-
-def _require_one_dynamic_size(matmul: MatmulOp, kernel: KernelFunction, size: Integer) -> None:
-    """Has the launcher compare each operand's run-time size with `size`, which is that of `out`.
-
-    Sizes that have one name in `ascend.dims` are equal already.
-    """
-    shapes = {cast(SSAValue, each.value): each.shape for each in kernel.parameters}
-
-    def names_in(array: SSAValue) -> object:
-        if array not in shapes:
-            return array
-        return sorted(each for each in shapes[array] if isinstance(each, str))
-
-    arrays = (matmul.a, matmul.flatten("a")), (matmul.b, matmul.flatten("b")), (matmul.bias, None)
-    inputs = ((each.value, each.flatten) for each in matmul.epilogue_inputs if each.axes)
-    for array, flatten in (*arrays, *inputs):
-        if array is None or DYNAMIC_INDEX not in shape_of(array):
-            continue
-        if (names_in(array), flatten) != (names_in(matmul.out), matmul.flatten("out")):
-            require(_dynamic_size(Matrix.whole(array, flatten)) == size)
+        for start, index in zip(reversed(origin), reversed(out.indices), strict=False):
+            if isinstance(start, SSAValue) and not start.name_hint:
+                start.name_hint = {"m": "row", "n": "column"}.get(index)
 
 
 def _scale(
@@ -131,46 +104,42 @@ def _scale(
     return Matrix.whole(given)[slice(*columns)] if isinstance(given.type, MemRefType) else given
 
 
-def _window(
-    array: Matrix, batch: Sequence[Integer], rows: IndexRange | int, columns: IndexRange
-) -> Matrix:
-    """A tile's window of an array. An axis that is missing, or has one entry, is broadcast."""
-    picks = [*[0] * len(array.axes), *batch, rows, columns][-len(array.axes) :]
-    keys: list[slice | Integer] = []
-    for pick, axis in zip(picks, array.axes, strict=True):
-        is_single = isinstance(axis.stop, int) and axis.stop == 1
-        keys.append(slice(*pick) if isinstance(pick, IndexRange) else 0 if is_single else pick)
-    return array[tuple(keys)]
+def _window(array: IndexedArray, picks: Picks) -> Matrix:
+    """The part of an array that `picks` take. It always has a range of the last axis."""
+    whole = Matrix.whole(array.value, array.flatten)
+    chosen = (0 if index == "0" else picks[index] for index in array.indices)
+    *keys, last = (slice(*each) if isinstance(each, IndexRange) else each for each in chosen)
+    last = last if isinstance(last, slice) else slice(last, last + 1)
+    return (whole.nz if array.is_nz else whole)[(*keys, last)]
 
 
 class _Operand:
     """One operand of the matmul. Its `lines` are the rows of A, or the columns of B."""
 
     def __init__(
-        self, name: Literal["a", "b"], array: Matrix, work: Workload, schedule: CompleteSchedule
+        self,
+        name: Literal["a", "b"],
+        array: IndexedArray,
+        work: Workload,
+        schedule: CompleteSchedule,
     ) -> None:
-        self._name, self._depth, self._schedule = name, work.k, schedule
-        self._side, extent = (work.a, work.m) if name == "a" else (work.b, work.n)
-        self._array = array.nz if self._side.is_nz else array
+        self._name, self._array, self._depth, self._schedule = name, array, work.k, schedule
+        self._index, extent = ("m", work.m) if name == "a" else ("n", work.n)
         self._mutex = 0 if schedule.serial else None
-        self._lines = IndexRange(0, extent)
+        self._lines: Integer | IndexRange = IndexRange(0, extent)
         self._k: Integer = 0
         if schedule.resident == name:
-            self._tile = load(self._part(self._array, [], self._lines, IndexRange(0, work.k)), "l1")
+            whole = {self._index: self._lines, "k": IndexRange(0, work.k)}
+            self._tile = load(_window(array, whole), "l1")
 
-    def _part(
-        self, array: Matrix, batch: Sequence[Integer], lines: IndexRange, ks: IndexRange
-    ) -> Matrix:
-        return _window(array, batch, *((lines, ks) if self._side.is_k_contiguous else (ks, lines)))
-
-    def load_chunk(self, batch: Sequence[Integer], lines: IndexRange, k: Integer) -> None:
+    def load_chunk(self, picks: Picks, k: Integer) -> None:
         """Loads a chunk of K from GM to L1. For a resident operand, only notes where it lies."""
         schedule = self._schedule
         if schedule.resident == self._name:
-            self._lines, self._k = lines, k
+            self._lines, self._k = picks[self._index], k
             return
-        stop = minimum(k + schedule.k_l1, self._depth) if self._side.is_nz else k + schedule.k_l1
-        window = self._part(self._array, batch, lines, IndexRange(k, stop))
+        stop = minimum(k + schedule.k_l1, self._depth) if self._array.is_nz else k + schedule.k_l1
+        window = _window(self._array, {**picks, "k": IndexRange(k, stop)})
         self._tile = load(window, "l1", buffers=schedule.l1_buffers, mutex=self._mutex)
         self._lines = IndexRange(0, schedule.tile[self._name == "b"])
 
@@ -180,8 +149,9 @@ class _Operand:
         stop = start + schedule.k_l0
         if schedule.resident == self._name:
             stop = minimum(minimum(stop, self._k + schedule.k_l1), self._depth)
-        window = self._part(self._tile, [], self._lines, IndexRange(start, stop))
-        turned = window if self._side.is_k_contiguous == (self._name == "a") else window.T
+        in_l1 = IndexedArray(self._tile.base, self._array.stored_order(self._index, "k"))
+        window = _window(in_l1, {self._index: self._lines, "k": IndexRange(start, stop)})
+        turned = window if in_l1.indices in (("m", "k"), ("k", "n")) else window.T
         return load(turned, f"l0{self._name}", buffers=schedule.l0_buffers, mutex=self._mutex)
 
 
@@ -189,11 +159,11 @@ def _tile_in_ub(work: Workload, tile: Pair, element: Element) -> Matrix:
     return alloc(tile, DataType(element), "ub", buffers=ub_slots(work, tile))
 
 
-def _mapped(matmul: MatmulOp, work: Workload, acc: Matrix, position: TilePosition) -> Matrix:
+def _mapped(matmul: MatmulOp, work: Workload, acc: Matrix, picks: Picks) -> Matrix:
     """A tile in UB with the epilogue of the sums in `acc`."""
     tile = cast(Pair, acc.shape)
     # The inputs come first, so that they arrive while the cube is still at work.
-    inputs = [_map_input(each, position, ub_slots(work, tile)) for each in matmul.epilogue_inputs]
+    inputs = [_map_input(each, picks, ub_slots(work, tile)) for each in matmul.epilogue_inputs]
     sums = _tile_in_ub(work, tile, work.accumulator)
     sums.base.name_hint = "sums_ub"
     store(sums, acc)
@@ -202,17 +172,10 @@ def _mapped(matmul: MatmulOp, work: Workload, acc: Matrix, position: TilePositio
     return result
 
 
-def _map_input(given: EpilogueInput, position: TilePosition, slots: int) -> SSAValue:
+def _map_input(given: EpilogueInput, picks: Picks, slots: int) -> SSAValue:
     """A scalar, or a tile in UB with the part of an epilogue's input that a result tile needs."""
     if given.is_scalar:
         return given.value
-    axes = given.axes
-    if given.flatten is not None:
-        axes = [axis if axis in axes else "0" for axis in "mn"]
-    picks: dict[str, slice | Integer] = {f"b{at}": e for at, e in enumerate(position.batch)}
-    picks |= {"0": 0, "m": slice(*position.rows), "n": slice(*position.columns)}
-    *keys, last = (picks[axis] for axis in axes)
-    last = last if isinstance(last, slice) else slice(last, last + 1)
-    window = Matrix.whole(given.value, given.flatten)[(*keys, last)]
-    is_turned = axes[-1] == "m" or "n" in axes[:-1]
+    array = IndexedArray.of_input(given)
+    window, is_turned = _window(array, picks), array.stored_order("m", "n") == ("n", "m")
     return load(window.T if is_turned else window, "ub", buffers=slots).base

@@ -72,7 +72,7 @@ def unit_flag_conflicts(
             continue
         cause, remedy = _TURNED if side.line_multiple > read else _NARROW
         pads = f"the unit flag cannot be used: {cause} pads {name.upper()} to a multiple of 32"
-        sizes = (1,) if work.dynamic == name else (min(lines, extent), extent % lines)
+        sizes = (1,) if name in work.dynamic else (min(lines, extent), extent % lines)
         if any(may_gain_a_fractal(each, _TWO_FRACTALS) for each in sizes):
             message = f"{pads}, so the multiply and the store differ by a fractal"
             yield BAD_SCHEDULE(message, f"leave unit_flag out, or {remedy}")

@@ -81,7 +81,7 @@ def _conversion_findings(matmul: MatmulOp) -> Findings:
 
 def _vector_findings(matmul: MatmulOp) -> Findings:
     yield from region_findings(matmul.epilogue.block)
-    if matmul.layout("out") == "nm":
+    if matmul.indexed("out").stored_order("m", "n") == ("n", "m"):
         message = "the vector cores, which compute this epilogue, cannot store it transposed"
         yield matmul, faults.NOT_MODELLED(message, "swap a and b, with their layouts, instead")
     if matmul.accumulate:

@@ -6,14 +6,12 @@ from typing import Literal, NamedTuple, cast
 from xdsl.dialects import func
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 
-from ....dialect import faults
 from ....dialect.analysis.layouts import load_unit
 from ....dialect.attributes import element_of, pointer_of
-from ....dialect.diagnostics import refuse
 from ....dialect.kernel import KernelFunction
 from ....dialect.matmul import MatmulOp
-from ....dialect.ops import location_of
-from ....dialect.schedule import Pair
+from ....dialect.matmul_layouts import batch_indices, is_batch_index
+from ....dialect.schedule import Order, Pair
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import Soc, ceil_div
 from ....dialect.target.lanes import LaneProgram
@@ -21,8 +19,10 @@ from ....dialect.target.operands import Pointer
 from ....dialect.target.rates import is_in_sectors
 from ....dialect.vector.region import RegionInput, RegionOutput, expand
 
-_LIKELY = {"m": (16, 256, 4096), "batch": (1, 8, 64)}
-"""A size that is known only at run time is scheduled for all of these values."""
+
+def likely_values(index: str) -> tuple[int, ...]:
+    """A run-time size is scheduled for a small, a middling and a large value."""
+    return (1, 8, 64) if is_batch_index(index) else (16, 256, 4096)
 
 
 class Side(NamedTuple):
@@ -51,10 +51,10 @@ class Workload(NamedTuple):
     soc: Soc
     batches: tuple[int, ...]
     m: int
-    dynamic: Literal["m", "batch"] | None
-    """The size that is known only at run time. Its field holds the largest likely value."""
     k: int
     n: int
+    dynamic: frozenset[str]
+    """The indices with run-time sizes. The fields above hold their largest likely values."""
     a: Side
     b: Side
     size: int
@@ -77,15 +77,37 @@ class Workload(NamedTuple):
         return self.accumulator if self.vector else self.out
 
     @property
-    def likely_sizes(self) -> tuple[int, ...]:
-        return _LIKELY[self.dynamic] if self.dynamic else ()
+    def batch_sizes(self) -> dict[str, int]:
+        return dict(zip(batch_indices(len(self.batches)), self.batches, strict=True))
+
+    @property
+    def likely_sizes(self) -> list[dict[str, int]]:
+        """The launches to schedule for, with the run-time sizes all small, middling or large."""
+        indices = sorted(self.dynamic)
+        launches = zip(*map(likely_values, indices), strict=True)
+        return [dict(zip(indices, each, strict=True)) for each in launches] or [{}]
 
     @property
     def likely(self) -> "list[Workload]":
-        """The workloads to schedule for: one for each likely value of the run-time size."""
-        if self.dynamic == "batch":
-            return [self._replace(batches=(e, *self.batches[1:])) for e in self.likely_sizes]
-        return [self._replace(m=each) for each in self.likely_sizes] or [self]
+        return [
+            self._replace(
+                batches=tuple(sizes.get(index, e) for index, e in self.batch_sizes.items()),
+                m=sizes.get("m", self.m),
+                n=sizes.get("n", self.n),
+                k=sizes.get("k", self.k),
+            )
+            for sizes in self.likely_sizes
+        ]
+
+    @property
+    def has_dynamic_grid(self) -> bool:
+        """Whether the number of tiles is known only at run time."""
+        return bool(self.dynamic - {"k"})
+
+    @property
+    def forced_order(self) -> Order | None:
+        """A run-time M, or else N, varies slowest, so that nothing divides by its tile count."""
+        return "rows" if "m" in self.dynamic else "columns" if "n" in self.dynamic else None
 
     def stores_sectors(self, tile: Pair) -> bool:
         """Whether the rows that the tiles store start and end on sectors."""
@@ -97,41 +119,29 @@ class Workload(NamedTuple):
 
 
 def workload_of(matmul: MatmulOp) -> Workload:
-    """Raises `CompileError` for run-time sizes that no schedule can serve."""
-    *outer, m, n, k = matmul.sizes.values()
-    batches = tuple(outer)
-    sizes = [(size, "batch" if axis == 0 else "inner batch") for axis, size in enumerate(batches)]
-    sizes += [(m, "m"), (k, "k"), (n, "n")]
-    dynamic = None
-    match [name for size, name in sizes if size == DYNAMIC_INDEX]:
-        case []:
-            pass
-        case ["m"]:
-            dynamic, m = "m", max(_LIKELY["m"])
-        case ["batch"]:
-            dynamic, batches = "batch", (max(_LIKELY["batch"]), *batches[1:])
-        case _:
-            message = "only M, or else the first batch size, may be known at run time"
-            fix = "give K, N and the other sizes"
-            raise refuse(location_of(matmul), faults.NOT_MODELLED(message, fix))
+    dynamic = frozenset(index for index, size in matmul.sizes.items() if size == DYNAMIC_INDEX)
+    *batches, m, n, k = (
+        max(likely_values(index)) if index in dynamic else size
+        for index, size in matmul.sizes.items()
+    )
     bias = matmul.bias and cast(Pointer, pointer_of(matmul.bias.type))
     has_column_scales = any(each.axes == ("n",) for each in matmul.epilogue_inputs)
     vector = _vector_work(matmul) if matmul.needs_vector_cores else None
     a = _side(matmul, "a")
     return Workload(
         soc=KernelFunction(cast(func.FuncOp, matmul.parent_op())).soc,
-        batches=batches,
+        batches=tuple(batches),
         m=m,
-        dynamic=dynamic,
         k=k,
         n=n,
+        dynamic=dynamic,
         a=a,
         b=_side(matmul, "b"),
         size=a.element.bytes(),
         depth_multiple=load_unit(a.element, turns_fractals=True)[1],
         accumulator=matmul.accumulator,
         out=matmul.element("out"),
-        out_transposed=matmul.layout("out") == "nm",
+        out_transposed=matmul.indexed("out").stored_order("m", "n") == ("n", "m"),
         accumulates=matmul.accumulate is not None,
         bias_bytes=bias.element.bytes() if bias else 0,
         scale_bytes=Element.INT64.bytes() if has_column_scales and not vector else 0,
@@ -149,8 +159,7 @@ def _vector_work(matmul: MatmulOp) -> VectorWork:
 
 
 def _side(matmul: MatmulOp, role: Literal["a", "b"]) -> Side:
-    element, layout = matmul.element(role), matmul.layout(role)
-    is_k_contiguous = layout in ("mk", "nk", "nz")
-    is_shared = not matmul.indexed(role).batch_indices
+    element, array = matmul.element(role), matmul.indexed(role)
+    is_k_contiguous = array.stored_order("m" if role == "a" else "n", "k")[1] == "k"
     line_multiple, _ = load_unit(element, turns_fractals=not is_k_contiguous)
-    return Side(element, is_k_contiguous, is_shared, layout == "nz", line_multiple)
+    return Side(element, is_k_contiguous, not array.batch_indices, array.is_nz, line_multiple)
