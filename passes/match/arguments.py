@@ -1,22 +1,23 @@
 """Checks and launch requirements, where a kernel takes less than the function's types allow."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Mapping
 from functools import reduce
-from operator import mul
-from typing import cast
+from operator import add, floordiv, mod, mul
+from typing import Any
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, TensorType
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
-from ...dialect.analysis.affine import Value, unknowns_of
-from ...dialect.builder import Index, require, tracing
+from ...dialect.analysis.affine import Affine, Atom, Shape, Value, unknowns_of
+from ...dialect.builder import minimum, require, select, tracing
 from ...dialect.builder.scalars import dimension
 from ...dialect.diagnostics import Problem
 from ...dialect.kernel import KernelFunction
+from .polynomial import Polynomial, value_of_atom
 from .sizes import NARROWED, Monomial, Sizes
-from .terms import NO_MATMUL, Indices, Refusal, Source
+from .terms import NO_MATMUL, Refusal, Source
 from .views import dense_strides
 
 
@@ -60,55 +61,93 @@ def layout_warnings(function: func.FuncOp) -> Generator[tuple[Operation, Problem
         yield function, NARROWED(message, fix)
 
 
-def check_result_sizes(function: func.FuncOp, own: list[Source], result: Indices) -> None:
-    """A kernel allocates a result from its arguments' sizes, and computes none of them."""
-    for axis, size in enumerate(result):
-        if not isinstance(size, int) and all(size not in each.shape for each in own):
-            message = f"axis {axis} of the result has a run-time size that no argument has"
-            fix = (
-                "give the result the leading axes of an argument, or write it to a memref argument"
-            )
-            raise Refusal(function.body.block.last_op or function, NO_MATMUL, message, fix)
+class RunTimeSizes:
+    """Computes sizes in a kernel or a launcher, from the shapes of its arguments."""
+
+    def __init__(self, function: func.FuncOp, own: list[Source]) -> None:
+        self._function = function
+        self.places: dict[Value, tuple[int, int]] = {}
+        """The first argument and axis that has each size."""
+        for number, source in enumerate(own):
+            for axis, size in enumerate(source.shape):
+                if not isinstance(size, int):
+                    self.places.setdefault(size, (number, axis))
+
+    def of(self, size: Value) -> Any:
+        if size in self.places:
+            number, axis = self.places[size]
+            return dimension(self._function.args[number], axis)
+        return self.from_parts(size)
+
+    def from_parts(self, size: Value) -> Any:
+        terms = [
+            reduce(mul, [*map(self._atom, factors), *[by] * (by != 1 or not factors)])
+            for factors, by in Polynomial.of(size).terms
+        ]
+        return reduce(add, terms) if terms else 0
+
+    def _atom(self, atom: Atom) -> Any:
+        if atom.parts:
+            return _ON_SIZES[atom.shape](*map(self.of, atom.parts))
+        if (value := value_of_atom(atom)) in self.places:
+            return self.of(value)
+        for size in self.places:
+            if (factor := self.multiple_of(size)) and size == value * factor:
+                return self.of(size) // factor
+        message = "a reshape ties an argument's size to a size that no argument has"
+        fix = "give the arguments the same leading axes, and reshape them outside"
+        raise Refusal(self._function, NO_MATMUL, message, fix)
+
+    def multiple_of(self, size: Value) -> int | None:
+        """The factor, if the size is just a multiple of a number that no argument has as a size."""
+        monomial = Monomial.of(size)
+        if monomial and len(monomial.sizes) == 1 and monomial.sizes[0] not in self.places:
+            return monomial.constant
+        return None
+
+    def text(self, size: Value) -> str:
+        if size in self.places:
+            number, axis = self.places[size]
+            return f"axis {axis} of %{self._function.args[number].name_hint}"
+        return self.formula(size)
+
+    def formula(self, size: Value) -> str:
+        def named(atom: Atom) -> str:
+            value = value_of_atom(atom)
+            return self.text(value) if value in self.places else "a size"
+
+        terms = (
+            " times ".join([str(by)] * (by != 1 or not factors) + [*map(named, factors)])
+            for factors, by in Polynomial.of(size).terms
+        )
+        return " plus ".join(terms) or "0"
+
+
+_ON_SIZES: Mapping[Shape, Callable[..., Any]] = {
+    Shape.QUOTIENT: floordiv,
+    Shape.REMAINDER: mod,
+    Shape.MINIMUM: minimum,
+    Shape.CHOICE: lambda test, first, second: select(test >= 0, first, second),
+    Shape.RATIO: lambda value, divisor, _: value // divisor,
+    Shape.MODULO: lambda value, divisor, _: value % divisor,
+}
 
 
 def require_sizes(kernel: func.FuncOp, own: list[Source], sizes: Sizes) -> None:
-    """Adds a launch check for each size that a reshape has made a multiple of others.
+    """Adds a launch check for each size that a reshape or an assertion has made of others.
 
     Equal sizes need none, since they have one name.
     """
-    places: dict[Value, tuple[int, int]] = {}
-    for number, source in enumerate(own):
-        for axis, size in enumerate(source.shape):
-            if not isinstance(size, int):
-                places.setdefault(size, (number, axis))
-
-    def run_time(size: Value) -> Index:
-        number, axis = places[size]
-        return dimension(kernel.args[number], axis)
-
-    def name(size: Value) -> str:
-        number, axis = places[size]
-        return f"axis {axis} of %{kernel.args[number].name_hint}"
-
-    for size, (number, axis) in places.items():
-        monomial = cast(Monomial, Monomial.of(size))
-        if monomial.sizes == [size]:
+    run_time, divided = RunTimeSizes(kernel, own), set[Atom]()
+    for size, (number, axis) in run_time.places.items():
+        if isinstance(size, Affine) and size.atom and not size.atom.parts:
             continue
-        op = sizes.tied_by[own[number].origin, axis]
-        with tracing(kernel, KernelFunction(kernel).soc, op):
-            if all(each in places for each in monomial.sizes):
-                wanted = reduce(mul, map(run_time, monomial.sizes)) * monomial.constant
-                parts = [str(monomial.constant)] * (monomial.constant != 1)
-                formula = " times ".join([*parts, *map(name, monomial.sizes)])
-                require(run_time(size) == wanted, f"{name(size)} must be {formula}")
-            elif len(monomial.sizes) == 1 and _stands_alone(size, places):
-                message = f"{name(size)} must be a multiple of {monomial.constant}"
-                require(run_time(size) % monomial.constant == 0, message)
+        name, given = run_time.text(size), run_time.of(size)
+        with tracing(kernel, KernelFunction(kernel).soc, sizes.tied_by[own[number].origin, axis]):
+            # The first multiple of a hidden number is where its value comes from.
+            if (factor := run_time.multiple_of(size)) and divided.isdisjoint(unknowns_of(size)):
+                divided |= unknowns_of(size)
+                require(given % factor == 0, f"{name} must be a multiple of {factor}")
             else:
-                message = f"{op.name} ties {name(size)} to a size that no argument has"
-                fix = "give the arguments the same leading axes, and reshape them outside"
-                raise Refusal(op, NO_MATMUL, message, fix)
-
-
-def _stands_alone(size: Value, others: Iterable[Value]) -> bool:
-    return all(each == size or unknowns_of(each).isdisjoint(unknowns_of(size)) for each in others)
+                message = f"{name} must be {run_time.formula(size)}"
+                require(given == run_time.from_parts(size), message)

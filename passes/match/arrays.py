@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, cast
 
-from xdsl.dialects import func
+from xdsl.dialects import func, scf
 from xdsl.ir import Operation
 
 from ...dialect.analysis.affine import Affine, Value, minimum
 from ...dialect.analysis.solver import NO_FACTS, implies
-from .terms import BAD_TILING, NO_MATMUL, Indices, NoReading, Refusal, Term, flattened
+from ...dialect.upstream.scf import ForallOp
+from .positions import Positions
+from .terms import BAD_TILING, NO_MATMUL, Indices, Load, Node, Refusal, Source, Term, flattened
 
 Elements = Callable[[Indices], Term]
-Merged = dict[tuple[Value, Indices], Indices]
-"""For a position among axes of these sizes, the indices that a reshape has made it from."""
 
 
 class AxisRange(NamedTuple):
@@ -69,6 +69,13 @@ def _covers(outer: Window, inner: Window) -> bool:
     )
 
 
+class Pieced(Exception):
+    """An element of an array that was written in pieces is needed. Only memory can join those."""
+
+    def __init__(self, node: Node, layers: tuple[Layer, ...]) -> None:
+        self.node, self.layers = node, layers
+
+
 class Array(Protocol):
     @property
     def shape(self) -> Indices: ...
@@ -83,12 +90,19 @@ class Array(Protocol):
     def write(self, layer: Layer) -> None: ...
 
 
+class Result(NamedTuple):
+    target: Source | None
+    """The argument that it is written to, if it is not returned."""
+    array: Array
+
+
 @dataclass(eq=False)
 class Buffer:
     """An array as layers of writes. The first is whole, and each hides a part of those before."""
 
     shape: Indices
     layers: tuple[Layer, ...]
+    _joined: dict[tuple[Layer, ...], Node] = field(default_factory=dict[tuple[Layer, ...], Node])
 
     @classmethod
     def of(cls, shape: Indices, at: Elements, op: Operation) -> "Buffer":
@@ -110,9 +124,17 @@ class Buffer:
         top = self.layers[-1]
         if len(self.layers) == 1 or _covers(top.window, window):
             return top.at
+        if not any(isinstance(each.op, scf.ForOp | ForallOp) for each in self.layers[1:]):
+            return self._pieced(self.layers).at
         message = f"{top.op.name} writes {_text(top.window)}, but {_text(window)} is needed"
         fix = "cover each axis with one loop from 0 to its size, and shorten the last tile"
         return refusing(Refusal(top.op, BAD_TILING, message, f"{fix} with affine.min"))
+
+    def _pieced(self, layers: tuple[Layer, ...]) -> Node:
+        def compute(_: Indices) -> Term:
+            raise Pieced(self._joined[layers], layers)
+
+        return self._joined.setdefault(layers, Node(layers[-1].op, self.shape, compute))
 
     def write(self, layer: Layer) -> None:
         first, *others = self.layers
@@ -183,7 +205,7 @@ class Reshape:
     groups: tuple[tuple[Sequence[int], Sequence[int]], ...]
     """Each group is some axes of the parent, and the axes of this array that they become."""
     op: Operation
-    merged: Merged
+    positions: Positions
 
     @property
     def root(self) -> Buffer:
@@ -192,9 +214,15 @@ class Reshape:
     def read(self, window: Window) -> Elements:
         outer = self.parent.read(whole(self.parent.shape))
         is_argument = isinstance(self.parent, Buffer) and self.parent.holds_argument
-        return lambda indices: outer(
-            self._converted(indices, self.shape, self.parent.shape, 1, is_argument)
-        )
+        node = Node(self.op, self.parent.shape, outer)
+
+        def at(indices: Indices) -> Term:
+            if node.stored:
+                reshaped = Source(node.stored.origin, self.shape)
+                return Load(self.op, reshaped.type, reshaped, indices)
+            return outer(self._converted(indices, self.shape, node.shape, 1, node, is_argument))
+
+        return at
 
     def write(self, layer: Layer) -> None:
         if layer.window != whole(self.shape):
@@ -207,9 +235,14 @@ class Reshape:
         self.parent.write(Layer(whole(self.parent.shape), at, layer.op))
 
     def _converted(
-        self, indices: Indices, old: Indices, new: Indices, side: int, by_address: bool = False
+        self,
+        indices: Indices,
+        old: Indices,
+        new: Indices,
+        side: int,
+        node: Node | None = None,
+        by_address: bool = False,
     ) -> Indices:
-        """With `by_address` only the position in row order counts, so an index may overrun."""
         result: list[Value] = [0] * len(new)
         for group in self.groups:
             given, wanted = group[side], [axis for axis in group[1 - side] if new[axis] != 1]
@@ -217,25 +250,13 @@ class Reshape:
                 continue
             position = flattened(tuple(indices[i] for i in given), [old[i] for i in given])
             kept = [axis for axis in given if old[axis] != 1]
-            self.merged[position, tuple(old[i] for i in kept)] = tuple(indices[i] for i in kept)
-            parts = self._split(position, tuple(new[axis] for axis in wanted), by_address)
+            key = position, tuple(old[i] for i in kept)
+            self.positions.merged[key] = tuple(indices[i] for i in kept)
+            sizes = tuple(new[axis] for axis in wanted)
+            parts = self.positions.split(position, sizes, self.op, node, by_address)
             for axis, index in zip(wanted, parts, strict=True):
                 result[axis] = index
         return tuple(result)
-
-    def _split(self, position: Value, sizes: Indices, by_address: bool) -> Indices:
-        if len(sizes) == 1:
-            return (position,)
-        if isinstance(size := sizes[-1], int):
-            outer = self._split(position // max(size, 1), sizes[:-1], by_address)
-            return *outer, position % max(size, 1)
-        if known := self.merged.get((position, sizes)):
-            return known
-        if by_address:
-            return *[0] * (len(sizes) - 1), position
-        message = f"{self.op.name} merges a dynamic axis with the one before it"
-        fix = "give the result the same axes again, or merge them outside the function"
-        raise NoReading(self.op, NO_MATMUL, message, fix)
 
 
 def product_of(sizes: Sequence[Value]) -> Value:

@@ -10,7 +10,7 @@ from ...dialect.matmul_attributes import SourceTiling
 from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand
-from .terms import BAD_TILING, NO_MATMUL, Indices, Load, NoReading, Refusal, Sum
+from .terms import BAD_TILING, BeyondOneMatmul, Indices, Load, NoReading, Sum
 
 Axis = tuple[Value, Value]
 """An index, and its size."""
@@ -39,8 +39,7 @@ class Axes(NamedTuple):
     def as_columns(self, total: Sum) -> Columns:
         index, count = self.columns
         if not isinstance(count, int) or not isinstance(total.size, int):
-            message = f"{'K' if isinstance(count, int) else 'N'} of {total.op.name} is dynamic"
-            raise Refusal(total.op, NO_MATMUL, message, "make K and N static; M may be dynamic")
+            raise BeyondOneMatmul
         return Columns(index, count)
 
     def tiling(self, total: Sum) -> tuple[SourceTiling, Operation] | None:
@@ -84,13 +83,7 @@ def readings(contraction: Contraction, indices: Indices, shape: Indices) -> Gene
         raise NoReading(
             loops[-1], BAD_TILING, message, "loop from 0 to K, with a shorter last tile"
         )
-    shapes = " and ".join(_shape_text(each.load) for each in contraction.operands)
-    message = f"{total.op.name} is not a matmul of all of its arrays, {shapes}"
-    fix = (
-        "use each array whole, with the batch axes first and the matrix in the last two; "
-        "slice it beforehand, and reshape it only by merging neighbouring axes into a matrix"
-    )
-    raise NoReading(total.op, NO_MATMUL, message, fix)
+    raise BeyondOneMatmul
 
 
 def _stored(
@@ -122,8 +115,3 @@ def _transposed(load: Load, side: Axis, depth: Axis, batches: list[Axis]) -> boo
 
 def is_axis(axis: Axis, other: Axis) -> bool:
     return axis[0] == other[0] and equal(axis[1], other[1])
-
-
-def _shape_text(load: Load) -> str:
-    sizes = (str(each) if isinstance(each, int) else "?" for each in load.source.shape)
-    return "x".join([*sizes, str(load.type)])

@@ -14,6 +14,7 @@ from ...dialect.analysis.affine import Value, high_of, low_of
 from ...dialect.analysis.arithmetic import symbolic_result
 from ...dialect.analysis.solver import Facts
 from .arrays import least
+from .polynomial import Polynomial
 from .terms import NO_MATMUL, Refusal
 
 _COUNTING_TYPES = (IndexType(), i64, i1)
@@ -35,6 +36,17 @@ def counted(op: Operation, operands: list[Value], facts: Facts) -> Value | None:
         return None
     if isinstance(op, arith.MinSIOp):
         return least(*operands)
+    if isinstance(op, arith.MuliOp) and not any(isinstance(each, int) for each in operands):
+        return operands[0] * operands[1]  # No array has so many elements that this wraps.
+    if isinstance(op, arith.DivSIOp | arith.DivUIOp) and low_of(operands[1]) >= 0:
+        dividend, divisor = map(Polynomial.of, operands)
+        if divisor and low_of(operands[0]) >= 0 and (whole := dividend.exact_quotient(divisor)):
+            return whole.value
+    if any(high_of(each) > 2**32 and not isinstance(each, int) for each in operands):
+        if isinstance(op, arith.MuliOp | arith.AddiOp):
+            return operands[0] * operands[1] if isinstance(op, arith.MuliOp) else sum(operands)
+        if isinstance(op, arith.IndexCastOp):
+            return operands[0]
     number = symbolic_result(op, operands, facts)
     return (
         number if number is None or -(2**63) <= low_of(number) <= high_of(number) < 2**63 else None

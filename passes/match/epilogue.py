@@ -16,11 +16,11 @@ from ...dialect.interface import FACTOR_ELEMENTS
 from ...dialect.target.elements import Element
 from .bounds import Clamp
 from .columns import Columns, Factor, inverted, rounded
-from .operands import WIDENINGS, bits_of
+from .operands import WIDENINGS
 from .precision import Roundings
 from .scale import Bias, Scale
 from .steps import Step
-from .terms import Apply, BeyondCopyOut, Term
+from .terms import Apply, BeyondCopyOut, Term, bits_of
 
 _MAX_OFFSET = 1 << 16
 _EXACT_IN_F32 = 1 << 24

@@ -24,13 +24,32 @@ from ...dialect.analysis.solver import Facts, assume, implies
 from ...dialect.kernel import shape_of
 from ...dialect.upstream.scf import ForallOp
 from ...dialect.upstream.structured import StructuredOp, element_of
-from .arrays import Array, Buffer, Elements, Layer, refusing, whole
+from .arrays import Array, AxisRange, Buffer, Elements, Layer, Slice, refusing, whole
 from .counting import counted
 from .loops import Loop, iterations
 from .sizes import Sizes
 from .structured import Nest, Scalar, check_overlaps, may_have_effects, scalar_term
-from .terms import BAD_TILING, ELSEWHERE, NO_MATMUL, Apply, Constant, Indices, Refusal, Term
-from .views import constant_array, regrouped, require_type, reshaped, slice_of
+from .synthetic import inlined
+from .terms import (
+    BAD_TILING,
+    ELSEWHERE,
+    NO_MATMUL,
+    Constant,
+    Indices,
+    Node,
+    Position,
+    Refusal,
+    Term,
+)
+from .views import (
+    concatenated,
+    constant_array,
+    mixed_list,
+    regrouped,
+    require_type,
+    reshaped,
+    slice_of,
+)
 
 _MAX_STEPS = 100_000
 
@@ -59,7 +78,7 @@ class Evaluation:
             self.steps[0] += 1
             if self.steps[0] > _MAX_STEPS:
                 message = f"the function and its callees run more than {_MAX_STEPS} ops"
-                raise Refusal(op, faults.LIMIT, message, "keep one matmul in each function")
+                raise Refusal(op, faults.LIMIT, message, "compile it in parts")
             self._values.update(zip(op.results, self._results(op), strict=True))
         if end.successors:
             raise _unknown(end)
@@ -81,9 +100,11 @@ class Evaluation:
         known = self._known(value, user)
         if isinstance(known, int):
             return lambda: Constant(user, value.type, known)
+        if isinstance(known, Affine):
+            return lambda: Position(user, value.type, known)
         if callable(known):
             return known
-        message = f"{user.name} computes elements from a size, a position or a whole array"
+        message = f"{user.name} computes an element from a whole array"
         at = refusing(Refusal(user, NO_MATMUL, message, f"do this step {ELSEWHERE}"))
         return partial(at, ())
 
@@ -100,6 +121,12 @@ class Evaluation:
         if isinstance(value.type, MemRefType):
             self.memory.append(buffer)
         return buffer
+
+    def _made(
+        self, op: Operation, shape: Indices, at: Elements, value: SSAValue | None
+    ) -> Elements:
+        """The elements of what `op` computes. Outside loops, a kernel may be asked to store them."""
+        return at if self.loops else Node(op, shape, at, value).at
 
     def _shape(self, op: Operation, dynamic: Sequence[SSAValue]) -> Indices:
         static = shape_of(op.results[0])
@@ -170,6 +197,11 @@ class Evaluation:
                 return [array(0) if view is array(0) else copied(view)]
             case "tensor.insert_slice":
                 return [self._inserted(op, array(1))]
+            case "tensor.pad":
+                return [self._padded(op, array(0))]
+            case "tensor.concat":
+                parts = [self._array(each, op) for each in op.operands]
+                return [concatenated(parts, fields.dim.value.data, op, self.sizes)]
             case "memref.collapse_shape" | "memref.expand_shape":
                 return [regrouped(array(0), op, self._output_shape(op), self.sizes)]
             case "tensor.collapse_shape" | "tensor.expand_shape":
@@ -233,11 +265,28 @@ class Evaluation:
         self._store(op, self._array(source, op), target)
         return result
 
+    def _padded(self, op: Operation, source: Array) -> Buffer:
+        *body, end = op.regions[0].block.ops
+        for inner in body:
+            self._values.update(zip(inner.results, self._results(inner), strict=True))
+        filler = self._scalar(end.operands[0], op)
+        low, high = (
+            mixed_list(op, name, partial(self._number, user=op)) for name in ("low", "high")
+        )
+        shape = tuple(a + size + b for a, size, b in zip(low, source.shape, high, strict=True))
+        result, window = Buffer.of(shape, lambda _: filler(), op), map(AxisRange, low, source.shape)
+        self._store(op, source, Slice(result, tuple(window), tuple(range(len(shape)))))
+        return result
+
     def _computed(self, op: Operation, result: SSAValue) -> Known:
         """A scalar, or a tensor with the same scalar work on each element."""
         operands = [self._known(each, op) for each in op.operands]
         if isinstance(op, arith.SelectOp) and isinstance(operands[0], int):
             return operands[1 if operands[0] else 2]
+        if isinstance(op, arith.MaxUIOp) and all(isinstance(each, Affine) for each in operands):
+            # This is how torch broadcasts two batch sizes. A kernel shares only a static 1.
+            if self.sizes.require_equal(*cast("tuple[Value, Value]", operands), op):
+                return operands[0]
         if all(isinstance(each, int | Affine) for each in operands) and not op.regions:
             number = counted(op, cast("list[Value]", operands), self.facts)
             if number is not None:
@@ -257,9 +306,9 @@ class Evaluation:
         reads = [each.read(whole(each.shape)) for each in arrays]
 
         def at(indices: Indices) -> Term:
-            return Apply(op, element_of(result), tuple(read(indices) for read in reads))
+            return inlined(op, element_of(result), tuple(read(indices) for read in reads))
 
-        return Buffer.of(arrays[0].shape, cache(at), op)
+        return Buffer.of(arrays[0].shape, self._made(op, arrays[0].shape, cache(at), result), op)
 
     def _assertion(self, op: Operation) -> list[Known]:
         condition = op.operands[0]
@@ -287,14 +336,18 @@ class Evaluation:
             return self._array(value, op) if is_array else self._scalar(value, op)
 
         operands = [operand(each) for each in op.operands]
-        captured: dict[SSAValue, Scalar] = {}
+        captured: dict[SSAValue, Array | Scalar] = {}
         defined: set[SSAValue] = set(op.body.args)
         for inner in op.body.ops:
-            captured |= {e: self._scalar(e, inner) for e in inner.operands if e not in defined}
+            captured |= {e: operand(e) for e in inner.operands if e not in defined}
             defined.update(inner.results)
         nest = Nest(op, operands, captured, self.sizes, self.loops)
         outputs = cast("list[Array]", operands[len(op.inputs) :])
-        written = [(each, nest.output(i, each.shape)) for i, each in enumerate(outputs)]
+        results = [*op.results] or [None] * len(outputs)
+        written = [
+            (each, self._made(op, each.shape, nest.output(i, each.shape), results[i]))
+            for i, each in enumerate(outputs)
+        ]
         if op.results:
             return [Buffer.of(each.shape, at, op) for each, at in written]
         check_overlaps(op, operands)
@@ -385,4 +438,4 @@ def _is_dense(attribute: object) -> bool:
 
 def _unknown(op: Operation) -> Refusal:
     fix = f"keep the function to linalg ops, views and loops over tiles; do the rest {ELSEWHERE}"
-    return Refusal(op, NO_MATMUL, f"this {op.name} has no place in a matmul", fix)
+    return Refusal(op, NO_MATMUL, f"this {op.name} is not supported", fix)

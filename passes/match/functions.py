@@ -1,4 +1,4 @@
-"""Finds each function's one result, and puts a kernel in the function's place."""
+"""Finds each function's results, and puts the kernels that compute them in its place."""
 
 from contextlib import suppress
 from functools import partial
@@ -18,17 +18,18 @@ from ...dialect.ops import location_of
 from ...dialect.target.quant import Scales
 from ...dialect.tiles import flattened_at
 from ...dialect.upstream.structured import element_of
-from ..verify.ops import add_findings, note
-from .arguments import check_layouts, check_result_sizes, layout_warnings, require_sizes
-from .arrays import Array, Buffer, Reshape, whole
+from ..verify.ops import add_findings
+from .arguments import check_layouts, layout_warnings, require_sizes
+from .arrays import Array, Buffer, Pieced, Reshape, Result, whole
 from .evaluation import Evaluation, Known
+from .positions import Indivisible, Positions
+from .product import Remarks
 from .recognition import Match, recognise
 from .signature import kernel_and_matmul
-from .sizes import Sizes, SizesMerged
+from .sizes import NARROWED, Sizes, SizesMerged
 from .terms import (
-    ELSEWHERE,
     NO_MATMUL,
-    TILE_PROGRAM,
+    BeyondOneMatmul,
     Indices,
     Load,
     NoReading,
@@ -39,11 +40,11 @@ from .terms import (
 
 
 def match_functions(module: ModuleOp, scales: Scales) -> None:
-    """Replaces each public function in linalg by a kernel that holds an `ascend.matmul`.
+    """Replaces each public function in linalg by a kernel, or by a launcher and its kernels.
 
     The helper functions and constants that only those functions used are erased.
     """
-    found: dict[func.FuncOp, func.FuncOp] = {}
+    found: dict[func.FuncOp, list[func.FuncOp]] = {}
     symbols = {_name(op): op for op in module.ops if _name(op)}
     functions = [op for op in module.ops if isinstance(op, func.FuncOp)]
     used = {each: _used_by(each, symbols) for each in functions}
@@ -51,14 +52,16 @@ def match_functions(module: ModuleOp, scales: Scales) -> None:
         each
         for each in functions
         if CORE not in each.attributes
-        and any(op.dialect_name() == "linalg" for part in used[each] for op in part.walk())
+        and any(
+            op.dialect_name() in ("linalg", "tensor") for part in used[each] for op in part.walk()
+        )
     ]
     with pass_report() as report:
         for function in in_linalg:
             if function.sym_visibility and function.sym_visibility.data != "public":
                 continue
             try:
-                found[function] = _kernel_for(function, scales, report)
+                found[function] = _lowered(function, scales, report)
             except Refusal as refusal:
                 report.add(refusal.location, refusal.problem)
             except RecursionError:
@@ -70,8 +73,8 @@ def match_functions(module: ModuleOp, scales: Scales) -> None:
     kept = {part for each in functions if CORE in each.attributes for part in used[each]}
     gone = {part for each in in_linalg for part in used[each]} - kept - found.keys()
     gone |= {op for op in module.ops if op.name in ("memref.global", "ml_program.global")}
-    for function, kernel in found.items():
-        Rewriter.replace_op(function, kernel)
+    for function, made in found.items():
+        Rewriter.replace_op(function, made)
     for op in gone:
         Rewriter.erase_op(op)
 
@@ -90,7 +93,8 @@ def _used_by(function: Operation, symbols: dict[str | None, Operation]) -> list[
     return reached
 
 
-def _kernel_for(function: func.FuncOp, scales: Scales, report: Report) -> func.FuncOp:
+def _lowered(function: func.FuncOp, scales: Scales, report: Report) -> list[func.FuncOp]:
+    """One kernel, or a launcher and its kernels."""
     if len(function.body.blocks) != 1:
         message = f"@{function.sym_name.data} has branches"
         raise Refusal(function, NO_MATMUL, message, "write its loops with scf.for")
@@ -99,34 +103,41 @@ def _kernel_for(function: func.FuncOp, scales: Scales, report: Report) -> func.F
     while True:
         try:
             own = [_source(each, sizes) for each in function.args]
-            target, result = _result(function, own, sizes)
-            if min(map(high_of, result.shape), default=0) < 1:
-                message = "the result has no axes, or no elements"
-                raise Refusal(function, NO_MATMUL, message, "return a vector or a matrix")
-            term, indices = _element(result)
+            results = _results(function, own, sizes)
             break
         except SizesMerged:
-            continue
-    check_result_sizes(function, own, result.shape)
-    if not term.has_sum:
-        message = "the result is no matmul, and the cube computes nothing else"
-        raise Refusal(term.op, NO_MATMUL, message, f"compute it {ELSEWHERE}")
+            sizes.warnings[:] = (e for e in sizes.warnings if e[1].kind is NARROWED)
     try:
-        match, flatten = recognise(term, indices, result.shape, target, scales), None
-    except NoReading:
+        kernel, remarks = _one_kernel(function, own, results, sizes, scales)
+        made = [kernel]
+    except (BeyondOneMatmul, Indivisible, Pieced):
+        from .partition import partitioned
+
+        made, remarks = partitioned(function, own, results, sizes)
+    add_findings([*layout_warnings(function), *sizes.warnings, *remarks], report)
+    return made
+
+
+def _one_kernel(
+    function: func.FuncOp, own: list[Source], results: list[Result], sizes: Sizes, scales: Scales
+) -> tuple[func.FuncOp, Remarks]:
+    """The kernel of a function that is one matmul of whole arguments, and elementwise work."""
+    (target, result), *others = results
+    named = {size for each in own for size in each.shape}
+    if others or not result.shape or any(not isinstance(e, int) for e in {*result.shape} - named):
+        raise BeyondOneMatmul
+    try:
+        match, flatten = recognise(*_element(result), result.shape, target, scales), None
+    except (NoReading, BeyondOneMatmul):
         if not (found := _as_one_matrix(result, function, target, scales)):
             raise
         match, flatten = found
-    if target and any(each is target.origin for each in match.reads):
-        message = f"{match.total.op.name} reads the argument that the result is written to"
-        raise Refusal(match.total.op, NO_MATMUL, message, "write to another argument")
-    if match.total.size == 0:
-        raise Refusal(match.total.op, NO_MATMUL, "K is 0", "fill the result on the host")
-    add_findings([*layout_warnings(function), *sizes.warnings, *match.remarks], report)
+    if match.total.size == 0 or (target and any(each is target.origin for each in match.reads)):
+        raise BeyondOneMatmul
     kernel, matmul = kernel_and_matmul(function, own, target, result.shape, match, flatten)
     require_sizes(kernel, own, sizes)
     kernel.body.block.insert_op_before(matmul, cast(Operation, kernel.body.block.last_op))
-    return kernel
+    return kernel, match.remarks
 
 
 def _element(array: Array) -> tuple[Term, Indices]:
@@ -142,8 +153,9 @@ def _as_one_matrix(
     rank = len(result.shape)
     for axis in range(rank - 1, 0, -1) if rank > 2 else ():
         groups = (range(axis), [0]), (range(axis, rank), [1])
-        matrix = Reshape(result, tuple(flattened_at(axis, result.shape)), groups, function, {})
-        with suppress(NoReading):
+        shape = tuple(flattened_at(axis, result.shape))
+        matrix = Reshape(result, shape, groups, function, Positions())
+        with suppress(NoReading, BeyondOneMatmul):
             return recognise(*_element(matrix), matrix.shape, target, scales), axis
     return None
 
@@ -154,8 +166,8 @@ def _source(argument: BlockArgument, sizes: Sizes) -> Source:
     return Source(argument, tuple(shape))
 
 
-def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Source | None, Array]:
-    """The one array that the function returns or writes, and its argument if it has one."""
+def _results(function: func.FuncOp, own: list[Source], sizes: Sizes) -> list[Result]:
+    """The arrays that the function writes, and then those that it returns."""
     arguments: list[Known] = []
     memory: dict[Buffer, Source] = {}
     for argument, source in zip(function.args, own, strict=True):
@@ -171,20 +183,17 @@ def _result(function: func.FuncOp, own: list[Source], sizes: Sizes) -> tuple[Sou
     # Bufferization returns the argument that it has written.
     results = written + [each for each in returned if each not in written]
     end = function.body.block.last_op or function
-    if len(results) != 1:
-        message = f"the function gives {len(results)} results, and a kernel gives one"
-        notes = (note(each.layers[-1].op, "an argument is written here") for each in written)
-        fix = (
-            TILE_PROGRAM
-            if results
-            else "return the matmul's result, or write it to a memref argument"
-        )
-        raise Refusal(end, NO_MATMUL, message, fix, *notes)
-    (result,) = results
-    if callable(result) or isinstance(result, int | Affine):
-        raise Refusal(end, NO_MATMUL, "the result is a scalar", "return a tensor")
-    if written:
-        for span, size in zip(written[0].layers[-1].window, result.shape, strict=True):
+    if not results:
+        fix = "return a tensor, or write to a memref argument"
+        raise Refusal(end, NO_MATMUL, "the function gives no result", fix)
+    for result in results:
+        if callable(result) or isinstance(result, int | Affine):
+            raise Refusal(end, NO_MATMUL, "a result is a scalar", "return a tensor of rank 0")
+        if min(map(high_of, result.shape), default=1) < 1:
+            raise Refusal(end, NO_MATMUL, "a result has no elements", "leave it out")
+    arrays = cast("list[Buffer]", results)
+    for buffer in written:
+        for span, size in zip(buffer.layers[-1].window, buffer.shape, strict=True):
             if span.start == 0 and sizes.is_dynamic(span.size) and sizes.is_dynamic(size):
-                sizes.require_equal(span.size, size, written[0].layers[-1].op)
-    return (memory[written[0]] if written else None), result
+                sizes.require_equal(span.size, size, buffer.layers[-1].op)
+    return [Result(memory[each] if each in written else None, each) for each in arrays]

@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.ir import BlockArgument
 
+from ...dialect.attributes import element_of
 from ...dialect.kernel import shape_of
 from ...dialect.target.elements import Element
 from ...dialect.target.instructions.copy_out_settings import coefficient_problem
 from ...dialect.target.quant import Scales, float_bits, stays_finite
+from .columns import Columns
 from .ending import result_element
 from .epilogue import Epilogue
 from .nans import nan_remarks
-from .operands import bits_of
 from .precision import Roundings
-from .product import Product, Remarks
+from .product import INT8_LIMIT, Product, Remarks
 from .scale import Scale
 from .steps import Step, chain_of
-from .terms import BeyondCopyOut, Term
+from .terms import BeyondCopyOut, Term, bits_of
 
 _TAME = 2.0**90
 """No i32 leaves the normal range of f32 or bf16 when it is multiplied or divided by this."""
@@ -66,6 +67,34 @@ def fuse(
     return Fusion(epilogue, element, accumulate, remarks, is_exact)
 
 
+def fuse_exactly(result: Term, cube: Term, depth: int, columns: Columns) -> Fusion | None:
+    """The epilogue that gives every bit of `result`, from a sum of at most `depth` products."""
+    accumulator = cast(Element, element_of(cube.type))
+    largest = min(depth * INT8_LIMIT**2, 2**31 - 1)
+    epilogue = Epilogue(accumulator, largest, columns, Roundings())
+    try:
+        _follow(epilogue, steps := chain_of(result)[1])
+        element, scale = result_element(epilogue, result), epilogue.scale
+    except BeyondCopyOut:
+        return None
+    bias = epilogue.bias.value
+    if (
+        scale.arguments
+        or any(coefficient_problem("the scale", float_bits(each)) for each in scale.constant)
+        or not all(scale.fits())
+        or epilogue.roundings.remarks(epilogue.may_fit)
+        or (not epilogue.is_integer and nan_remarks(steps))
+        or (
+            epilogue.is_integer
+            and isinstance(bias, list)
+            and max(map(abs, bias)) + largest >= 2**31
+        )
+        or not _keeps_extremes(epilogue, element)
+    ):
+        return None
+    return Fusion(epilogue, element, False, [], True)
+
+
 def _epilogue(product: Product, start: Term | None, steps: list[Step]) -> Epilogue:
     total, columns, roundings = product.total, product.columns, Roundings()
     epilogue = Epilogue(product.accumulator, product.largest_sum, columns, roundings)
@@ -84,9 +113,14 @@ def _epilogue(product: Product, start: Term | None, steps: list[Step]) -> Epilog
         roundings.add(total)
     if product.zero_point:
         epilogue.bias.add(product.correction(), product.axes.a.shifts[0][0].op)
+    _follow(epilogue, steps)
+    return epilogue
+
+
+def _follow(epilogue: Epilogue, steps: list[Step]) -> None:
     epilogue.follow(steps)
     bias = epilogue.bias.value
-    if isinstance(bias, BlockArgument) and shape_of(bias)[-1:] != (columns.count,):
+    if isinstance(bias, BlockArgument) and shape_of(bias)[-1:] != (epilogue.columns.count,):
         raise BeyondCopyOut
     if (
         isinstance(bias, list)
@@ -94,7 +128,6 @@ def _epilogue(product: Product, start: Term | None, steps: list[Step]) -> Epilog
         and not -(2**31) <= max(bias, key=abs) < 2**31
     ):
         raise BeyondCopyOut
-    return epilogue
 
 
 def _keeps_extremes(epilogue: Epilogue, element: Element) -> bool:

@@ -23,7 +23,19 @@ from ...dialect.analysis.affine import (
 )
 from ..verify.ops import note
 from .arrays import AxisRange, Buffer, Layer, equal, least, refusing, whole
-from .terms import BAD_TILING, Apply, Constant, Cut, Indices, Load, Refusal, Sum, Term, is_zero
+from .terms import (
+    BAD_TILING,
+    Apply,
+    Constant,
+    Cut,
+    Indices,
+    Load,
+    Position,
+    Refusal,
+    Sum,
+    Term,
+    is_zero,
+)
 
 _FIX = "let each iteration take the next tile of one axis, from the same place in every operand"
 
@@ -194,6 +206,8 @@ class Loop:
                     return replace(term, load=None if moves else leaving(load))
                 case Load():
                     return replace(term, indices=fixed(term.indices))
+                case Position():
+                    return replace(term, value=fixed((term.value,))[0])
                 case Carried() if term.carry.loop is not self:
                     indices = fixed(term.indices)
                     return replace(term, indices=indices, first=leaving(term.first))
@@ -225,6 +239,6 @@ def _as_one_sum(term: Term) -> Term:
     """A tile's own sum that is added to the total continues that total."""
     if isinstance(term, Apply) and term.name in ("arith.addi", "arith.addf"):
         for total, part in (term.operands, term.operands[::-1]):
-            if isinstance(part, Sum) and is_zero(part.start):
+            if isinstance(part, Sum) and part.is_addition and is_zero(part.start):
                 return replace(part, start=total)
     return term

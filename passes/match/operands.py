@@ -4,34 +4,28 @@ from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from typing import cast
 
-from xdsl.ir import Operation
-
 from ...dialect.analysis.affine import Value, high_of, unknown
 from ...dialect.attributes import element_of
-from ...dialect.scalars import width_of
 from ...dialect.target.elements import Element
 from ...dialect.target.instructions.multiply import ACCUMULATORS
 from ...dialect.tiles import flattened_at
-from ..verify.ops import note
 from .terms import (
-    ELSEWHERE,
-    NO_MATMUL,
-    TILE_PROGRAM,
     Apply,
+    BeyondOneMatmul,
     Constant,
     Load,
-    Refusal,
     Source,
     Sum,
     Term,
+    bits_of,
     flattened,
     varies_with,
 )
 
 WIDENINGS = ("arith.extsi", "arith.extf")
-_SHIFTS = {"arith.subi": 1, "arith.subf": 1, "arith.addi": -1, "arith.addf": -1}
-_QUANTISERS = ("arith.fptosi", "arith.fptoui")
-_UNSIGNED = ("arith.extui", "arith.uitofp", "builtin.unrealized_conversion_cast")
+SHIFTS = {"arith.subi": 1, "arith.subf": 1, "arith.addi": -1, "arith.addf": -1}
+"""The sign with which the other operand of each is a zero point."""
+UNSIGNED = ("arith.extui", "arith.uitofp")
 
 
 @dataclass
@@ -72,76 +66,65 @@ class Contraction:
     def of(cls, total: Sum) -> "Contraction":
         # Never a constant, so that the operands can be told from their scales when K is 1.
         k = unknown(0, max(high_of(total.size) - 1, 1))
-        term = total.summand(k)
-        while isinstance(term, Apply) and term.name in WIDENINGS:
-            term = term.operands[0]
-        if not (isinstance(term, Apply) and term.name in ("arith.muli", "arith.mulf")):
-            message = f"{total.op.name} sums something other than the products of two operands"
-            raise Refusal(total.op, NO_MATMUL, message, f"do this step {ELSEWHERE}")
-        first, second = (_operand(each, k, total.op) for each in term.operands)
-        types = first.load.type, second.load.type
-        elements = cast("tuple[Element, Element]", tuple(map(element_of, types)))
-        if elements not in ACCUMULATORS:
-            message = f"the cube cannot multiply {types[0]} by {types[1]}"
-            fix = "give both operands one type: i8, f16, bf16, f32, or an 8-bit float"
-            raise Refusal(total.op, NO_MATMUL, message, fix)
-        return cls(total, k, (first, second), term, ACCUMULATORS[elements])
+        if not total.is_addition or not (multiply := multiply_of(total.summand(k))):
+            raise BeyondOneMatmul
+        first, second = (_operand(each, k) for each in multiply.operands)
+        elements = element_of(first.load.type), element_of(second.load.type)
+        if not (accumulator := ACCUMULATORS.get(cast("tuple[Element, Element]", elements))):
+            raise BeyondOneMatmul
+        return cls(total, k, (first, second), multiply, accumulator)
 
 
-def _operand(term: Term, k: Value, multiply: Operation) -> Operand:
-    steps: list[tuple[Apply, Term | None]] = []
-    while isinstance(term, Apply) and not term.has_sum:
+Steps = list[tuple[Apply, Term | None]]
+"""Ops on an operand, the innermost first, each with its other operand if it has one."""
+
+
+def multiply_of(summand: Term) -> Apply | None:
+    while isinstance(summand, Apply) and summand.name in WIDENINGS:
+        summand = summand.operands[0]
+    is_product = isinstance(summand, Apply) and summand.name in ("arith.muli", "arith.mulf")
+    return cast(Apply, summand) if is_product else None
+
+
+def peeled(term: Term, k: Value) -> tuple[Term, Steps]:
+    """An operand without its casts, zero points and scales, none of which varies along K."""
+    steps: Steps = []
+    while isinstance(term, Apply) and bits_of(term) > 8:
         varying = [each for each in term.operands if varies_with(each, k)] or term.operands[:1]
         others = [each for each in term.operands if each is not varying[0]]
         commutes = term.name in ("arith.mulf", "arith.addf", "arith.addi")
         is_binary = commutes or (
-            term.name in ("arith.divf", *_SHIFTS) and varying[0] is term.operands[0]
+            term.name in ("arith.divf", *SHIFTS) and varying[0] is term.operands[0]
         )
         if is_binary and len(varying) == 1 and others:
             steps.append((term, others[0]))
-        elif term.name in (*WIDENINGS, "arith.sitofp", "arith.truncf"):
+        elif term.name in (*WIDENINGS, *UNSIGNED, "arith.sitofp", "arith.truncf"):
             steps.append((term, None))
         else:
-            raise _misfit(term, multiply)
+            break
         term = varying[0]
+    return term.load if isinstance(term, Constant) and term.load else term, steps[::-1]
+
+
+def _operand(term: Term, k: Value) -> Operand:
     if term.has_sum:
-        message = f"an operand of {multiply.name} is itself made by a matmul or a reduction"
-        raise Refusal(multiply, NO_MATMUL, message, TILE_PROGRAM)
-    if isinstance(term, Constant) and term.load:
-        term = term.load
-    if not isinstance(term, Load):
-        message = f"an operand of {multiply.name} is filled with one number"
-        raise Refusal(multiply, NO_MATMUL, message, "pass it as an argument or a dense constant")
-    operand, is_integer = Operand(term), element_of(term.type) is Element.INT8
-    for step, other in reversed(steps):
-        is_shift, width = step.name in _SHIFTS, bits_of(step)
-        if (is_shift and (operand.scales or width <= 8 or not is_integer)) or (
-            step.name == "arith.truncf" and (width <= 8 or not (is_integer or operand.scales))
+        raise BeyondOneMatmul
+    base, steps = peeled(term, k)
+    if not isinstance(base, Load):
+        raise BeyondOneMatmul
+    operand, is_integer = Operand(base), element_of(base.type) is Element.INT8
+    for step, other in steps:
+        is_shift, width = step.name in SHIFTS, bits_of(step)
+        if (
+            step.name in UNSIGNED
+            or (is_shift and (operand.scales or not is_integer))
+            or (step.name == "arith.truncf" and not (is_integer or operand.scales))
         ):
-            raise _misfit(step, multiply)
+            raise BeyondOneMatmul
         if width < 32 and step.name not in WIDENINGS:
             operand.narrowings.append(step)
         if other and is_shift:
-            operand.shifts.append((step, other, _SHIFTS[step.name]))
+            operand.shifts.append((step, other, SHIFTS[step.name]))
         elif other:
             operand.scales.append((step, other))
     return operand
-
-
-def bits_of(term: Term) -> int:
-    return getattr(term.type, "bitwidth", None) or width_of(term.type)
-
-
-def _misfit(term: Apply, multiply: Operation) -> Refusal:
-    message = f"the cube cannot apply {term.name} to an operand before it multiplies"
-    fix = f"do this step {ELSEWHERE}, and pass its result as the argument"
-    if term.name in _QUANTISERS:
-        message = f"{term.name} quantises an operand, and the cube only loads its operands"
-        fix = f"quantise it {ELSEWHERE}, and pass the i8 array as the argument"
-    elif term.name in _UNSIGNED or (term.name in _SHIFTS and bits_of(term) == 8):
-        message = f"{term.name} reads an operand as unsigned, but the cube multiplies signed int8"
-        fix = "pass it as signed i8, with 128 taken from each element and from its zero point"
-    elif term.name in ("arith.mulf", "arith.divf"):
-        message = f"{term.name} scales an operand along K, and the cube scales only finished sums"
-        fix = f"quantise with one scale for each column, or dequantise {ELSEWHERE}"
-    return Refusal(term.op, NO_MATMUL, message, fix, note(multiply, "the matmul is here"))

@@ -6,8 +6,7 @@ from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.diagnostics import Problem
-from .operands import bits_of
-from .terms import BeyondCopyOut, Term
+from .terms import BeyondCopyOut, Term, bits_of
 
 _PRECISIONS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 

@@ -12,17 +12,17 @@ from ...dialect.diagnostics import Problem
 from ...dialect.target.elements import Element
 from .axes import Axes
 from .columns import Numbers
-from .operands import Contraction, Operand, bits_of
+from .operands import Contraction, Operand
 from .precision import keeps_f32, precision_of
-from .terms import ELSEWHERE, NO_MATMUL, Refusal, is_power_of_two
+from .terms import BeyondOneMatmul, bits_of, is_power_of_two
 
-_INT8_LIMIT = 128
+INT8_LIMIT = 128
 
 Remarks = list[tuple[Operation, Problem]]
 
 
 class Product:
-    """One reading of a contraction as A times B. Raises `Refusal` if the cube cannot sum it."""
+    """One reading of a contraction as A times B. Raises `BeyondOneMatmul` if it needs more."""
 
     def __init__(self, contraction: Contraction, axes: Axes) -> None:
         self.total, self.multiply, self.axes = contraction.total, contraction.multiply, axes
@@ -32,39 +32,28 @@ class Product:
         self.scales = [each for operand in (axes.a, axes.b) for each in operand.scales]
         self.zero_point, other = map(self._zero_point, (axes.a, axes.b))
         if other or (self.zero_point and axes.b.load.source.argument):
-            op = (axes.b if other else axes.a).shifts[0][0].op
-            side, sums = ("B", "row sums of A") if other else ("A", "column sums of B")
-            message = (
-                f"{side} has the zero point {other or self.zero_point}, which needs the {sums}"
-            )
-            fix = f"make B a constant, or add {-self.zero_point} times its column sums to the bias"
-            fix = "quantise the weights symmetrically, with a zero point of 0" if other else fix
-            raise Refusal(op, NO_MATMUL, message, fix)
-        largest = (_INT8_LIMIT + abs(self.zero_point)) * _INT8_LIMIT
+            raise BeyondOneMatmul
+        largest = (INT8_LIMIT + abs(self.zero_point)) * INT8_LIMIT
         self.largest_sum = largest * cast(int, self.total.size)
         for term, limit in ((self.multiply, largest), (self.total, self.largest_sum)):
             if self.is_integer and limit >= 1 << min(bits_of(term), 32) - 1 and bits_of(term) != 32:
-                message = f"{term.op.name} may overflow in {term.type} where the cube's i32 differs"
-                raise Refusal(term.op, NO_MATMUL, message, "multiply and sum in i32")
+                raise BeyondOneMatmul
 
     def _zero_point(self, operand: Operand) -> int:
         total = 0
         for step, other, sign in operand.shifts:
             number = self.columns.number(other)
-            if number is None or number % 1 or abs(total + sign * number) > _INT8_LIMIT:
-                message = "the zero point of an operand is not one constant integer in [-128, 128]"
-                fix = "make it a constant; for the weights, make it 0"
-                raise Refusal(step.op, NO_MATMUL, message, fix)
+            if number is None or number % 1 or abs(total + sign * number) > INT8_LIMIT:
+                raise BeyondOneMatmul
             total += sign * int(number)
             if isinstance(step.type, IntegerType) and bits_of(step) < 16:
-                raise Refusal(step.op, NO_MATMUL, f"{step.name} may wrap", "compute it in i32")
+                raise BeyondOneMatmul
         return total
 
     def correction(self) -> Numbers:
         """What the zero point of A adds to the sums of each column."""
         if math.prod(cast("tuple[int, ...]", self.axes.b.load.source.shape[:-2])) > 1:
-            message = "the zero point of A would need a bias for each batch of B"
-            raise Refusal(self.total.op, NO_MATMUL, message, "quantise A with a zero point of 0")
+            raise BeyondOneMatmul
         return [-self.zero_point * (e.positive + e.negative) for e in self._column_weights()]
 
     def _column_weights(self) -> list[ColumnWeights]:
@@ -113,10 +102,8 @@ class Product:
             )
         ]
         rounding += [each for each in (self.total, self.multiply) if bits_of(each) < 32]
-        if coarse := next((each for each in rounding if not precision_of(each)), None):
-            message = f"{coarse.op.name} rounds to {coarse.type} before the sum is complete"
-            fix = f"sum in f32, and round an operand {ELSEWHERE}"
-            raise Refusal(coarse.op, NO_MATMUL, message, fix)
+        if not all(map(precision_of, rounding)):
+            raise BeyondOneMatmul
         if self.accumulator is Element.INT32:
             what = "sums dequantised operands as floats, where the kernel sums exact integers"
             return {self.total.op: what} if rounding or not (is_exact and sum_is_exact) else {}

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...dialect.target.quant import Scales
-from ..verify.ops import note
 from .axes import Axes, readings
 from .fusion import Fusion, fuse
 from .operands import Contraction
@@ -12,17 +11,15 @@ from .product import Product, Remarks
 from .split import Split, split
 from .steps import is_same
 from .terms import (
-    NO_MATMUL,
-    TILE_PROGRAM,
-    Apply,
     BeyondCopyOut,
+    BeyondOneMatmul,
     Indices,
     Load,
-    Refusal,
     Source,
     Sum,
     Term,
     flattened,
+    sums_in,
 )
 
 
@@ -54,12 +51,9 @@ def recognise(
         return isinstance(term, Load) and (term.source, term.address) == place
 
     products: list[Product] = []
-    refusals: list[Refusal] = []
     for axes in readings(contraction, indices, shape):
-        try:
+        with suppress(BeyondOneMatmul):
             products.append(Product(contraction, axes))
-        except Refusal as refusal:
-            refusals.append(refusal)
     inexact: Fusion | None = None
     for product in products:
         with suppress(BeyondCopyOut):
@@ -68,47 +62,25 @@ def recognise(
                 return Match(total, product.axes, fusion)
             inexact = inexact or fusion
     if not products:
-        raise refusals[0]
+        raise BeyondOneMatmul
     # The vector cores cannot store a tile transposed, but A and B can trade places.
     product = min(products, key=lambda each: each.axes.out_transposed)
-    try:
-        ending = split(product, result, is_target, policy, inexact and inexact.element)
-    except Refusal as refusal:
-        if inexact:
-            fix = f"{refusal.problem.fix}; or use the policy 'nearest', which may change last bits"
-            refusal.problem = refusal.problem._replace(fix=fix)
-        raise
+    ending = split(product, result, is_target, policy, inexact and inexact.element)
     return Match(total, product.axes, ending)
 
 
 def _contraction_in(result: Term) -> Contraction:
     """The one matmul of which `result` uses one element, as often as it likes."""
-    total, *others = _sums_in(result)
-    if total.start.has_sum:
-        first = _sums_in(total.start)[0].op
-        message = f"{total.op.name} adds to the result of another matmul"
-        fix = f"cover K with one loop whose last tile is shorter; or {TILE_PROGRAM}"
-        raise Refusal(total.op, NO_MATMUL, message, fix, note(first, "the other is here"))
-    if ops := [each.op for each in others if each.op is not total.op]:
-        message = "the result combines several matmuls or reductions, and a kernel has one"
-        notes = (note(op, "one is here") for op in dict.fromkeys([total.op, *ops]))
-        raise Refusal(result.op, NO_MATMUL, message, TILE_PROGRAM, *notes)
+    if not result.has_sum:
+        raise BeyondOneMatmul
+    total, *others = sums_in(result)
+    if total.start.has_sum or any(each.op is not total.op for each in others):
+        raise BeyondOneMatmul
     contraction = Contraction.of(total)
     for other in others:
         summands = (each.summand(contraction.k) for each in (total, other))
         if not (
             other.size == total.size and is_same(*summands) and is_same(total.start, other.start)
         ):
-            message = f"one element of the result combines several sums of {total.op.name}"
-            raise Refusal(result.op, NO_MATMUL, message, TILE_PROGRAM, note(total.op, "it is here"))
+            raise BeyondOneMatmul
     return contraction
-
-
-def _sums_in(term: Term) -> list[Sum]:
-    reached, seen = [term], {term}
-    for each in reached:
-        for operand in each.operands if isinstance(each, Apply) else ():
-            if operand.has_sum and operand not in seen:
-                seen.add(operand)
-                reached.append(operand)
-    return [each for each in reached if isinstance(each, Sum)]

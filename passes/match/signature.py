@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import (
     UnitAttr,
     f32,
 )
-from xdsl.ir import Attribute, BlockArgument, Region, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
 
 from ...dialect.analysis.affine import Value
 from ...dialect.attributes import IR_TYPES, CoreAttr
@@ -34,7 +34,7 @@ from .recognition import Match
 from .split import Split
 from .terms import Indices, Source
 
-_NAMELESS = re.compile(r"(arg_?\d*)?")
+NAMELESS = re.compile(r"(arg_?\d*)?")
 
 
 def kernel_and_matmul(
@@ -47,7 +47,10 @@ def kernel_and_matmul(
 ) -> tuple[func.FuncOp, MatmulOp]:
     """A kernel whose body only returns, and the matmul on its arguments. Neither is inserted."""
     axes, ending = match.axes, match.ending
-    kernel = _Kernel(function, match)
+    size_names: dict[Value, str] = {axes.rows[1]: "m"}
+    for _, size in axes.batches:
+        size_names.setdefault(size, fresh_name("batch", [*size_names.values()]))
+    kernel = KernelBuilder(function, function.sym_name.data, size_names)
     fused = ending.epilogue if isinstance(ending, Fusion) else None
     roles: dict[object, str] = {}
     if isinstance(ending, Split):
@@ -62,7 +65,7 @@ def kernel_and_matmul(
     for source in own:
         argument = cast(BlockArgument, source.argument)
         name = argument.name_hint or ""
-        name = roles.get(argument, "unused") if _NAMELESS.fullmatch(name) else name
+        name = roles.get(argument, "unused") if NAMELESS.fullmatch(name) else name
         type_ = IR_TYPES[ending.element] if source is target else element_of(argument)
         is_array = argument.type != element_of(argument)
         kernel.add(name, type_, source.shape if is_array else None)
@@ -80,48 +83,42 @@ def kernel_and_matmul(
             a_flatten, out_flatten = len(axes.a.load.source.shape) - 1, len(shape) - 1
             indices = cast("list[tuple[str, ...]]", merged)
     a, b = kernel.array("a", axes.a.load.source), kernel.array("b", axes.b.load.source)
-    bias, scale = (kernel.bias(fused), kernel.scale(fused)) if fused else (None, None)
-    values = [kernel.array(each.role, each.source) for each in splits]
-    inputs = list(map(EpilogueInput, values, indices))
-    if isinstance(scale, SSAValue):
-        inputs = [EpilogueInput(scale, "n" if shape_of(scale) else "")]
-    matmul = MatmulOp(
-        a=a,
-        b=b,
-        out=out,
-        bias=bias,
-        inputs=inputs,
-        epilogue=Region(ending.block) if isinstance(ending, Split) else None,
-        a_layout="km" if axes.a_transposed else "mk",
-        b_layout="nk" if axes.b_transposed else "kn",
-        out_layout="nm" if axes.out_transposed else "mn",
-        a_flatten=a_flatten,
-        b_flatten=axes.b.flatten,
-        out_flatten=out_flatten,
-        accumulate=isinstance(ending, Fusion) and ending.accumulate,
-        source_tiling=tiling,
-        source_loop=None if loop is None else location_of(loop),
-    )
-    matmul.location = match.total.op.location
-    if fused:
-        matmul.with_conversion(scale=scale, offset=fused.bounds.offset, relu=fused.relu)
-        for op in matmul.epilogue.ops:
-            op.location = (fused.scale.source or matmul).location
+    operands: dict[str, Any] = {
+        "a": a,
+        "b": b,
+        "out": out,
+        "a_layout": "km" if axes.a_transposed else "mk",
+        "b_layout": "nk" if axes.b_transposed else "kn",
+        "out_layout": "nm" if axes.out_transposed else "mn",
+        "a_flatten": a_flatten,
+        "b_flatten": axes.b.flatten,
+        "out_flatten": out_flatten,
+        "source_tiling": tiling,
+        "source_loop": None if loop is None else location_of(loop),
+    }
+    if isinstance(ending, Fusion):
+        operands["accumulate"] = ending.accumulate
+        matmul = kernel.fused_matmul(ending.epilogue, operands, match.total.op)
+    else:
+        values = [kernel.array(each.role, each.source) for each in splits]
+        inputs = list(map(EpilogueInput, values, indices))
+        matmul = MatmulOp(**operands, inputs=inputs, epilogue=Region(ending.block))
+        matmul.location = match.total.op.location
     return kernel.function, matmul
 
 
-class _Kernel:
-    def __init__(self, source: func.FuncOp, match: Match) -> None:
-        self.function = func.FuncOp(source.sym_name.data, ((), ()))
+class KernelBuilder:
+    """A function whose body only returns, and to which arguments are added."""
+
+    def __init__(self, source: func.FuncOp, name: str, size_names: dict[Value, str]) -> None:
+        self.function = func.FuncOp(name, ((), ()))
         self.function.body.block.add_op(end := func.ReturnOp())
         self.function.location = end.location = source.location
         self.function.attributes[CORE] = CoreAttr(CUBE_KERNEL)
         if BLOCKS in source.attributes:
             self.function.attributes[BLOCKS] = source.attributes[BLOCKS]
-        self._count = cast(int, match.axes.columns[1])
-        self._size_names: dict[Value, str] = {match.axes.rows[1]: "m"}
-        for _, size in match.axes.batches:
-            self._size_names.setdefault(size, _fresh("batch", [*self._size_names.values()]))
+        self.size_names = size_names
+        """The name of each run-time size. `add` names those that it does not find."""
 
     def own(self, argument: BlockArgument) -> BlockArgument:
         return self.function.args[argument.index]
@@ -136,39 +133,51 @@ class _Kernel:
         """Adds an argument to the kernel. A scalar has no shape."""
         attributes = attributes or {}
         if shape is not None:
-            names = self._size_names
+            names = self.size_names
             if dynamic := [each for each in shape if not isinstance(each, int)]:
                 for each in dynamic:
-                    names.setdefault(each, _fresh("size", [*names.values()]))
+                    names.setdefault(each, fresh_name("size", [*names.values()]))
                 attributes[DIMS] = ArrayAttr(StringAttr(names[each]) for each in dynamic)
             type_ = MemRefType(type_, [e if isinstance(e, int) else DYNAMIC_INDEX for e in shape])
         taken = [each.name_hint or "" for each in self.function.args]
-        return add_argument(self.function, _fresh(name, taken), type_, attributes)
+        return add_argument(self.function, fresh_name(name, taken), type_, attributes)
 
-    def _constant(self, name: str, type_: Attribute, shape: Indices, data: bytes) -> BlockArgument:
+    def constant(self, name: str, type_: Attribute, shape: Indices, data: bytes) -> BlockArgument:
         memref = MemRefType(type_, cast("tuple[int, ...]", shape))
         return self.add(name, type_, shape, {CONSTANT: constant_attribute(memref, data)})
 
     def _row(self, name: str, element: Element, values: Numbers) -> BlockArgument:
-        values = values * (self._count // len(values))
         if element is Element.F32:
             values = [rounded(each, f32) for each in values]
-        data = struct.pack(f"<{self._count}{'f' if element is Element.F32 else 'i'}", *values)
-        return self._constant(name, IR_TYPES[element], (self._count,), data)
+        data = struct.pack(f"<{len(values)}{'f' if element is Element.F32 else 'i'}", *values)
+        return self.constant(name, IR_TYPES[element], (len(values),), data)
 
     def array(self, name: str, source: Source) -> SSAValue:
         if argument := source.argument:
             return self.own(argument)
         dense = cast(Any, source.origin)
-        return self._constant(name, dense.get_element_type(), source.shape, dense.data.data)
+        return self.constant(name, dense.get_element_type(), source.shape, dense.data.data)
 
-    def bias(self, epilogue: Epilogue) -> SSAValue | None:
+    def fused_matmul(self, epilogue: Epilogue, operands: dict[str, Any], at: Operation) -> MatmulOp:
+        """A matmul whose epilogue the copy-out computes. `operands` are its other fields."""
+        bias, scale = self._bias(epilogue), self._scale(epilogue)
+        is_input = isinstance(scale, SSAValue)
+        inputs = [EpilogueInput(scale, "n" if shape_of(scale) else "")] if is_input else []
+        matmul = MatmulOp(**operands, bias=bias, inputs=inputs)
+        matmul.location = at.location
+        matmul.with_conversion(scale=scale, offset=epilogue.bounds.offset, relu=epilogue.relu)
+        for op in matmul.epilogue.ops:
+            op.location = (epilogue.scale.source or matmul).location
+        return matmul
+
+    def _bias(self, epilogue: Epilogue) -> SSAValue | None:
         bias = epilogue.bias
         if isinstance(bias.value, list):
-            return self._row("bias", epilogue.accumulator, bias.value)
+            copies = epilogue.columns.count // len(bias.value)
+            return self._row("bias", epilogue.accumulator, bias.value * copies)
         return bias.value and self.own(bias.value)
 
-    def scale(self, epilogue: Epilogue) -> SSAValue | float | None:
+    def _scale(self, epilogue: Epilogue) -> SSAValue | float | None:
         scale = epilogue.scale
         if not scale.arguments:
             values = scale.constant
@@ -178,7 +187,8 @@ class _Kernel:
         parts = [(each.divides, self._part(each)) for each in scale.factors]
         times, over = (tuple(e for divides, e in parts if divides == side) for side in (0, 1))
         checked = tuple(sorted({each.index for each in scale.not_negative}))
-        shape = (self._count,) if any(each.per_column for each in scale.factors) else None
+        is_row = any(each.per_column for each in scale.factors)
+        shape = (epilogue.columns.count,) if is_row else None
         if len(parts) == len(times) == 1 and not checked:
             only = self.function.args[cast(int, times[0])]
             if only.type == (MemRefType(f32, shape) if shape else f32):
@@ -194,7 +204,7 @@ class _Kernel:
         return rounded(factor.value[0], f32)
 
 
-def _fresh(name: str, taken: list[str]) -> str:
+def fresh_name(name: str, taken: list[str]) -> str:
     """A name that is not taken. It has no underscore before its number, which xDSL would drop."""
     numbered = (f"{name}{number}" for number in range(2, len(taken) + 2))
     return next(each for each in (name, *numbered) if each not in taken)

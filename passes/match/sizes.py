@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, Operation
 
-from ...dialect.analysis.affine import Affine, Atom, Shape, Value, substitute, unknown, unknowns_of
+from ...dialect.analysis.affine import Atom, Shape, Value, substitute, unknown, unknowns_of
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
-from .arrays import Merged, equal, product_of
+from .arrays import equal, product_of
+from .polynomial import Polynomial, value_of_atom
+from .positions import Positions
 
 NARROWED = Kind(
     "narrowed-argument", Severity.WARNING, "A kernel takes less than an argument's type allows."
@@ -50,23 +52,16 @@ class Monomial(NamedTuple):
 
     @property
     def sizes(self) -> list[Value]:
-        return [*map(_size, self.factors)]
+        return [*map(value_of_atom, self.factors)]
 
     @property
     def value(self) -> Value:
         return self.constant * product_of(self.sizes)
 
 
-def _size(atom: Atom) -> Value:
-    return Affine(((atom, 1),), 0)
-
-
 def same_size(left: Value, right: Value) -> bool:
     """As `equal`, and whatever the order of a product's factors."""
-    first, second = Monomial.of(left), Monomial.of(right)
-    if first is None or second is None:
-        return equal(left, right)
-    return (first.constant, Counter(first.factors)) == (second.constant, Counter(second.factors))
+    return Polynomial.of(left) == Polynomial.of(right) or equal(left, right)
 
 
 class Sizes:
@@ -74,7 +69,7 @@ class Sizes:
 
     def __init__(self) -> None:
         self._values: dict[Hashable, Value] = {}
-        self.merged: Merged = {}
+        self.positions = Positions()
         self.warnings: list[tuple[Operation, Problem]] = []
         self.tied_by: dict[Hashable, Operation] = {}
         """The last op that has changed each size."""
@@ -96,8 +91,10 @@ class Sizes:
         if same_size(left, right):
             return True
         first, second = Monomial.of(left), Monomial.of(right)
-        if first is None or second is None or not self.are_fixed_by_arguments(left, right):
+        if not self.are_fixed_by_arguments(left, right):
             return False
+        if first is None or second is None:
+            return self._require_equal_sums(Polynomial.of(left) - Polynomial.of(right), op)
         first, second = first.without_common(second), second.without_common(first)
         for old, new in ((second, first), (first, second)):
             if old.constant == 1 and len(old.factors) == 1 and new.constant >= 0:
@@ -109,7 +106,17 @@ class Sizes:
             )
             self.warnings.append((op, NARROWED(message, "give both arrays the same leading sizes")))
             pairs = zip(second.factors, first.factors, strict=True)
-            raise self._replaced({old: _size(new) for old, new in pairs}, op)
+            raise self._replaced({old: value_of_atom(new) for old, new in pairs}, op)
+        return False
+
+    def _require_equal_sums(self, gap: Polynomial, op: Operation) -> bool:
+        """Solves for a size that stands alone, as a mask's length does beside two that are joined."""
+        for factors, by in reversed(gap.terms):
+            if len(factors) == 1 and not factors[0].parts:
+                rest = Polynomial(((factors, by),)) - gap
+                new = rest.exact_quotient(Polynomial.of(by))
+                if new is not None and factors[0] not in new.atoms and new.is_never_negative:
+                    raise self._replaced({factors[0]: new.value}, op)
         return False
 
     def require_multiple(self, size: Value, divisor: int, op: Operation) -> None:

@@ -10,11 +10,19 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr
 
 from ...dialect.analysis.affine import Value
-from ...dialect.upstream.structured import Iterator, StructuredOp
-from .arrays import Array, Elements, whole
-from .counting import affine_value
+from ...dialect.analysis.solver import NO_FACTS
+from ...dialect.arguments import constant_of
+from ...dialect.diagnostics import Kind, Severity
+from ...dialect.upstream.structured import IndexOp, Iterator, StructuredOp
+from .arrays import Array, Elements, product_of, whole
+from .counting import affine_value, counted
 from .sizes import Sizes
-from .terms import ELSEWHERE, NO_MATMUL, Apply, Constant, Indices, Refusal, Sum, Term
+from .synthetic import REDUCTION_KINDS, identity_of, inlined
+from .terms import ELSEWHERE, NO_MATMUL, Constant, Indices, Position, Refusal, Sum, Term
+
+ASSERTION_DROPPED = Kind(
+    "assertion-dropped", Severity.REMARK, "An assertion on elements is left out of the kernel."
+)
 
 Scalar = Callable[[], Term]
 """Raises a `Refusal` if the value cannot be told."""
@@ -37,7 +45,7 @@ def scalar_term(op: Operation, operands: Callable[[SSAValue], Term], result: SSA
     if op.dialect_name() in ("linalg", "tensor", "affine") or len(op.results) > 1:
         message = f"a kernel cannot compute an element with {op.name}"
         raise Refusal(op, NO_MATMUL, message, f"do this step {ELSEWHERE}")
-    return Apply(op, result.type, tuple(map(operands, op.operands)))
+    return inlined(op, result.type, tuple(map(operands, op.operands)))
 
 
 class Nest:
@@ -47,11 +55,14 @@ class Nest:
         self,
         op: StructuredOp,
         operands: Sequence[Array | Scalar],
-        captured: Mapping[SSAValue, Scalar],
+        captured: Mapping[SSAValue, Array | Scalar],
         sizes: Sizes,
         loops: frozenset[object],
     ) -> None:
-        self._op, self._captured, self._loops = op, captured, loops
+        self._op, self._loops = op, loops
+        self._scalars = {value: each for value, each in captured.items() if callable(each)}
+        self._arrays = {v: e.read(whole(e.shape)) for v, e in captured.items() if not callable(e)}
+        self._positions = sizes.positions
         self._maps = [each.results for each in op.indexing_maps]
         self._first_output = len(operands) - len(op.outputs)
         self._reductions = [i for i, e in enumerate(op.iterator_types) if e is Iterator.REDUCTION]
@@ -69,9 +80,47 @@ class Nest:
                         message = f"the operands of {op.name} differ in size along loop {index}"
                         raise self._refusal(message, "give their tiles the same size")
         for inner in op.body.ops:
-            if inner.regions or may_have_effects(inner):
+            if inner.name == "cf.assert":
+                message = "a kernel cannot stop, so it computes on where this assertion fails"
+                sizes.warnings.append((inner, ASSERTION_DROPPED(message, "")))
+            elif pair := self._broadcast_at_run_time(inner):
+                size, loop = self._number(pair[0], []), self._sizes[pair[1]]
+                if not sizes.require_equal(size, loop, inner):
+                    message = "an axis is broadcast if its size turns out to be 1"
+                    raise Refusal(inner, NO_MATMUL, message, "give it the static size 1, or none")
+            elif inner.regions or may_have_effects(inner):
                 message = f"the body of {op.name} holds {inner.name}"
                 raise Refusal(inner, NO_MATMUL, message, "use only arith and math ops there")
+
+    def _broadcast_at_run_time(self, op: Operation) -> tuple[SSAValue, int] | None:
+        """The size and the loop of torch's `size == 1 ? 0 : counter`. We take them to be equal."""
+        if not isinstance(op, arith.SelectOp):
+            return None
+        test, counter = op.cond.owner, op.rhs.owner
+        if isinstance(test, arith.CmpiOp) and isinstance(counter, IndexOp):
+            numbers = constant_of(test.rhs), constant_of(op.lhs)
+            if test.predicate.value.data == 0 and numbers == (1, 0) and test.lhs in self._scalars:
+                return test.lhs, counter.dim.value.data
+        return None
+
+    def _number(self, value: SSAValue, counters: list[Value]) -> Value:
+        """An index that the body computes."""
+        op, number = cast(Operation, value.owner), None
+        if value in self._scalars:
+            term = self._scalars[value]()
+            number = cast(Value, term.value) if isinstance(term, Constant | Position) else None
+        elif isinstance(op, IndexOp):
+            number = counters[op.dim.value.data]
+        elif isinstance(op, arith.ConstantOp):
+            number = cast(Value, constant_of(value))
+        elif isinstance(value, OpResult):
+            if pair := self._broadcast_at_run_time(op):
+                return counters[pair[1]]
+            number = counted(op, [self._number(each, counters) for each in op.operands], NO_FACTS)
+        if number is None:
+            message = f"{self._op.name} gathers: which element it reads depends on data"
+            raise self._refusal(message, f"look the elements up {ELSEWHERE}, and pass those")
+        return number
 
     def _refusal(self, message: str, fix: str) -> Refusal:
         return Refusal(self._op, NO_MATMUL, message, fix)
@@ -94,22 +143,39 @@ class Nest:
         yielded = self._op.yielded[number]
         if not summed or (self._sizes[summed[0]] == 1 and summed[0] not in self._reductions):
             return self._evaluator(counters, False)(yielded)
-        if len(summed) > 1:
-            message = f"{name} sums over {len(summed)} loops, and a matmul over one"
-            raise self._refusal(message, "merge those axes of the arguments into one")
-        (loop,), total, add = summed, self._op.body.args[position], yielded.owner
-        is_add = isinstance(add, arith.AddiOp | arith.AddfOp) and total in add.operands
-        if not is_add or loop not in self._reductions:
-            message = f"{name} reduces a loop with something other than an addition to its output"
-            raise self._refusal(message, f"do this step {ELSEWHERE}")
-        left, right = cast(Operation, add).operands
+        total, combiner = self._op.body.args[position], yielded.owner
+        if not (
+            isinstance(combiner, Operation)
+            and combiner.name in REDUCTION_KINDS
+            and total in combiner.operands
+            and set(summed) <= set(self._reductions)
+        ):
+            message = f"{name} reduces a loop with something other than one op on its output"
+            fix = (
+                f"reduce with a sum, a maximum or a minimum; do others, such as argmax, {ELSEWHERE}"
+            )
+            raise self._refusal(message, fix)
+        left, right = combiner.operands
+        part, column = right if left is total else left, indices[-1] if indices else 0
 
-        def summand(k: Value) -> Term:
-            at = [k if each == loop else counter for each, counter in enumerate(counters)]
-            return self._evaluator(at, True)(right if left is total else left)
+        def reduced(start: Term, loops: list[int], inner: list[int], at: list[Value]) -> Sum:
+            sizes = tuple(self._sizes[each] for each in loops)
 
-        start, column = self._reads[position](indices), indices[-1] if indices else 0
-        return Sum(self._op, total.type, start, summand, self._sizes[loop], column, self._loops)
+            def summand(k: Value) -> Term:
+                moved = dict(zip(loops, self._positions.split(k, sizes, self._op), strict=True))
+                point = [moved.get(loop, counter) for loop, counter in enumerate(at)]
+                if inner:
+                    return reduced(identity_of(combiner), inner, [], point)
+                return self._evaluator(point, True)(part)
+
+            size = product_of(sizes)
+            return Sum(self._op, total.type, combiner, start, summand, size, column, self._loops)
+
+        # Rows are reduced first, so that all cores have work. A matmul takes all loops as its K.
+        is_product = isinstance(part.owner, arith.MuliOp | arith.MulfOp)
+        is_matmul = is_product and len(set(cast(Operation, part.owner).operands)) > 1
+        cut = len(summed) if is_matmul or len(summed) == 1 else -1
+        return reduced(self._reads[position](indices), summed[:cut], summed[cut:], counters)
 
     def _evaluator(self, counters: list[Value], is_summand: bool) -> Callable[[SSAValue], Term]:
         terms: dict[SSAValue, Term] = {}
@@ -120,8 +186,13 @@ class Nest:
             return terms[value]
 
         def compute(value: SSAValue) -> Term:
-            if value in self._captured:
-                return self._captured[value]()
+            if value in self._scalars:
+                return self._scalars[value]()
+            if isinstance(value, OpResult) and value.op.name == "tensor.extract":
+                array, *indices = value.op.operands
+                return self._arrays[array](tuple(self._number(each, counters) for each in indices))
+            if isinstance(value.owner, IndexOp):
+                return Position(value.owner, value.type, counters[value.owner.dim.value.data])
             if isinstance(value, OpResult):
                 return scalar_term(value.op, evaluate, value)
             position = cast(BlockArgument, value).index

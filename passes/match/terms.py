@@ -3,26 +3,28 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
-from xdsl.ir import Attribute, BlockArgument, Operation
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
-from ...dialect.analysis.affine import Shape, Value, combine, unknowns_of
+from ...dialect.analysis.affine import Atom, Shape, Value, combine, unknowns_of
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
+from ...dialect.scalars import width_of
 from ...dialect.upstream.arith import OtherRoundingOp
+from ...dialect.upstream.structured import element_of
 
-NO_MATMUL = Kind(
-    "no-product", Severity.ERROR, "A linalg function is not one matmul that the cube has."
+NO_MATMUL = Kind("no-product", Severity.ERROR, "No kernels compute what a linalg function does.")
+NO_EPILOGUE = Kind(
+    "no-epilogue", Severity.ERROR, "No core has a scalar op or a type of the source."
 )
-NO_EPILOGUE = Kind("no-epilogue", Severity.ERROR, "No core can do an op that follows the matmul.")
 BAD_TILING = Kind(
     "bad-tiling", Severity.ERROR, "Loops over tiles do not cover their work exactly once."
 )
 
 ELSEWHERE = "outside the function"
-TILE_PROGRAM = "give each matmul a function of its own, or write a tile program"
 
 Indices = tuple[Value, ...]
 
@@ -41,13 +43,17 @@ class NoReading(Refusal):
     """The arrays are no matrices of a matmul, though another shape of the result may be."""
 
 
+class BeyondOneMatmul(Exception):
+    """A function is more than one matmul of its arguments as they are, so it is partitioned."""
+
+
 class BeyondCopyOut(Exception):
     """The copy-out does not compute an epilogue, which is then left to the vector cores."""
 
 
 @dataclass(eq=False)
 class Source:
-    """An argument or a constant array. A scalar has no axes."""
+    """An argument, a temporary or a constant array. A scalar has no axes."""
 
     origin: "BlockArgument | DenseIntOrFPElementsAttr[Any]"
     shape: Indices
@@ -56,11 +62,50 @@ class Source:
     def argument(self) -> BlockArgument | None:
         return self.origin if isinstance(self.origin, BlockArgument) else None
 
+    @property
+    def type(self) -> Attribute:
+        """The type of an element."""
+        origin = self.origin
+        return (
+            element_of(origin) if isinstance(origin, BlockArgument) else origin.get_element_type()
+        )
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.argument is not None and self.argument.type == self.type
+
+
+@dataclass(eq=False)
+class Node:
+    """An array that `op` makes, and that a kernel may compute into memory for others to load."""
+
+    op: Operation
+    shape: Indices
+    compute: "Callable[[Indices], Term]"
+    value: SSAValue | None = None
+    """The tensor of the source that it is."""
+    stored: Source | None = None
+
+    def at(self, indices: Indices) -> "Term":
+        if self.stored:
+            return Load(self.op, self.stored.type, self.stored, indices)
+        term = self.compute(indices)
+        if isinstance(term, Apply | Sum) and not term.place and self.op.is_ancestor(term.op):
+            term.place = Place(self, indices)
+        return term
+
+
+class Place(NamedTuple):
+    node: Node
+    indices: Indices
+
 
 @dataclass(eq=False)
 class Term:
     op: Operation
     type: Attribute
+    place: Place | None = field(default=None, init=False)
+    """The element of an array that the term is, if it is one."""
     has_sum = False
 
 
@@ -95,6 +140,35 @@ class Apply(Term):
         self.has_sum = any(each.has_sum for each in self.operands)
 
 
+@dataclass(eq=False)
+class CubeTotal(Term):
+    """The sum that the cube leaves in L0C."""
+
+    has_sum = True
+
+
+@dataclass(eq=False)
+class Position(Term):
+    """An index or a size, used as data."""
+
+    value: Value
+
+
+@dataclass(eq=False)
+class Index(Term):
+    """A kernel's own index of this name, as an i32."""
+
+    axis: str
+
+
+@dataclass(eq=False)
+class Reduced(Term):
+    """The "sum", "max" or "min" of `row` along the last index of a kernel."""
+
+    kind: str
+    row: Term
+
+
 class Cut(NamedTuple):
     """A loop that takes `size` steps `along` an index at a time, or along K if there is none."""
 
@@ -105,8 +179,10 @@ class Cut(NamedTuple):
 
 @dataclass(eq=False)
 class Sum(Term):
-    """`start` plus `summand(k)` for each k below `size`."""
+    """`start` combined with `summand(k)` for each k below `size`. Any reduction counts as a sum."""
 
+    combiner: Operation
+    """The scalar op that joins two parts, such as an `arith.addf` or an `arith.maxsi`."""
     start: Term
     summand: Callable[[Value], Term]
     size: Value
@@ -117,6 +193,10 @@ class Sum(Term):
     cuts: tuple[Cut, ...] = ()
     """The loops that tile this sum, the innermost first."""
     has_sum = True
+
+    @property
+    def is_addition(self) -> bool:
+        return self.combiner.name in ("arith.addi", "arith.addf")
 
 
 def flattened(indices: Indices, shape: Sequence[Value]) -> Value:
@@ -139,17 +219,74 @@ def _rejoined(value: Value) -> Value:
     return value
 
 
+def subterms(term: Term, enters: Callable[[Term], bool] = lambda _: True) -> list[Term]:
+    """The term and all that it is made of, each once, outermost first. Sums are not entered."""
+    reached, seen = [term], {term}
+    for each in reached:
+        for operand in operands_of(each) if enters(each) else ():
+            if operand not in seen:
+                seen.add(operand)
+                reached.append(operand)
+    return reached
+
+
+def operands_of(term: Term) -> tuple[Term, ...]:
+    if isinstance(term, Reduced):
+        return (term.row,)
+    return term.operands if isinstance(term, Apply) else ()
+
+
+def sums_in(term: Term) -> list[Sum]:
+    return [each for each in subterms(term, lambda each: each.has_sum) if isinstance(each, Sum)]
+
+
+def rewritten(term: Term, replacement: Callable[[Term], Term | None]) -> Term:
+    """The term with each outermost part replaced for which `replacement` gives another."""
+    return rewriter(replacement)(term)
+
+
+def rewriter(replacement: Callable[[Term], Term | None]) -> Callable[[Term], Term]:
+    """As `rewritten`, for several terms, which still share their common parts afterwards."""
+
+    @cache
+    def visit(old: Term) -> Term:
+        if new := replacement(old):
+            return new
+        if (operands := tuple(map(visit, operands_of(old)))) == operands_of(old):
+            return old
+        if isinstance(old, Reduced):
+            new = Reduced(old.op, old.type, old.kind, *operands)
+        else:
+            new = Apply(old.op, old.type, operands)
+        new.place = old.place
+        return new
+
+    return visit
+
+
+def unknowns_in(term: Term) -> frozenset[Atom]:
+    """The indices and the sizes that a term may vary with."""
+    found: set[Atom] = set()
+
+    def is_placed(each: Term) -> bool:
+        return each.place is not None and (each.has_sum or isinstance(each, Reduced))
+
+    for each in subterms(term, lambda each: not is_placed(each)):
+        if each.place and is_placed(each):  # Following its sums would mean following the program.
+            found |= unknowns_of(*each.place.indices)
+        elif isinstance(each, Load | Position):
+            found |= unknowns_of(*(each.indices if isinstance(each, Load) else [each.value]))
+        elif isinstance(each, Sum):
+            found |= unknowns_in(each.start) | unknowns_in(each.summand(0)) | unknowns_of(each.size)
+    return frozenset(found)
+
+
 def varies_with(term: Term, index: Value) -> bool:
-    """A sum is taken to vary with everything."""
-    unknowns, seen, pending = unknowns_of(index), {term}, [term]
-    while pending and not term.has_sum:
-        each = pending.pop()
-        if isinstance(each, Load) and not unknowns.isdisjoint(unknowns_of(*each.indices)):
-            return True
-        if isinstance(each, Apply):
-            pending += set(each.operands) - seen
-            seen.update(each.operands)
-    return term.has_sum
+    return not unknowns_of(index).isdisjoint(unknowns_in(term))
+
+
+def bits_of(term: Term) -> int:
+    return getattr(term.type, "bitwidth", None) or width_of(term.type)
 
 
 def is_zero(term: Term) -> bool:

@@ -1,4 +1,4 @@
-"""The arrays that constants, slices and reshapes are."""
+"""The arrays that constants, slices, concatenations and reshapes are."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,9 +16,15 @@ from ...dialect.analysis.solver import Facts, assume, example
 from ...dialect.constants import splat_element
 from ...dialect.kernel import shape_of
 from ...dialect.upstream.structured import element_of
-from .arrays import Array, AxisRange, Buffer, Layer, Reshape, Slice, product_of, whole
+from .arrays import Array, AxisRange, Buffer, Layer, Reshape, Slice, product_of, refusing, whole
 from .sizes import Sizes, same_size
 from .terms import BAD_TILING, NO_MATMUL, Constant, Indices, Load, Refusal, Source, Term
+
+
+def mixed_list(op: Operation, name: str, number: Callable[[SSAValue | int], Value]) -> list[Value]:
+    """The entries of a list that MLIR keeps as `static_NAME` and the operands `NAME`."""
+    static = getattr(op, f"static_{name}").get_values()
+    return list(map(number, get_dynamic_index_list(static, getattr(op, name), DYNAMIC_INDEX)))
 
 
 def slice_of(
@@ -29,14 +35,9 @@ def slice_of(
     facts: Facts,
 ) -> Array:
     """`part` is the operand or result that has the slice's type, which may lack unit axes."""
-
-    def listed(name: str) -> list[SSAValue | int]:
-        static = getattr(op, f"static_{name}").get_values()
-        if len(static) != len(parent.shape):
-            raise _malformed(op)
-        return list(get_dynamic_index_list(static, getattr(op, name), DYNAMIC_INDEX))
-
-    starts, sizes, strides = (map(number, listed(e)) for e in ("offsets", "sizes", "strides"))
+    starts, sizes, strides = (mixed_list(op, e, number) for e in ("offsets", "sizes", "strides"))
+    if {len(starts), len(sizes), len(strides)} != {len(parent.shape)}:
+        raise _malformed(op)
     window = tuple(map(AxisRange, starts, sizes))
     if any(stride != 1 and span.size != 1 for stride, span in zip(strides, window, strict=True)):
         message = f"{op.name} takes elements that are not next to each other"
@@ -64,6 +65,23 @@ def slice_of(
     return parent if is_all else Slice(parent, window, tuple(axes))
 
 
+def concatenated(parts: Sequence[Array], axis: int, op: Operation, sizes: Sizes) -> Buffer:
+    shape = list(parts[0].shape)
+    for part in parts[1:]:
+        others = (e for at, e in enumerate(zip(shape, part.shape, strict=True)) if at != axis)
+        if not all(sizes.require_equal(*pair, op) for pair in others):
+            raise _malformed(op)
+        shape[axis] += part.shape[axis]
+    result, start = Buffer.of(tuple(shape), refusing(_malformed(op)), op), 0
+    for part in parts:
+        window = list(whole(part.shape))
+        window[axis] = AxisRange(start, part.shape[axis])
+        layer = Layer(whole(part.shape), part.read(whole(part.shape)), op)
+        Slice(result, tuple(window), tuple(range(len(shape)))).write(layer)
+        start += part.shape[axis]
+    return result
+
+
 def _may_hold(facts: Facts, value: Value) -> bool:
     """Whether an example shows that the value can be 0 or more."""
     return (both := assume(facts, value)) is not None and example(both) is not None
@@ -83,7 +101,7 @@ def regrouped(parent: Array, op: Operation, given: Sequence[Value | None], sizes
     if is_collapse:
         shape = tuple(product_of([old[axis] for axis in group]) for group in groups)
         pairs = tuple((group, [axis]) for axis, group in enumerate(groups))
-        return Reshape(parent, shape, pairs, op, sizes.merged)
+        return Reshape(parent, shape, pairs, op, sizes.positions)
     if len(given) != len(static):
         raise _malformed(op)
     parts = (
@@ -92,7 +110,7 @@ def regrouped(parent: Array, op: Operation, given: Sequence[Value | None], sizes
     )
     shape = tuple(chain.from_iterable(parts)) if groups else static
     pairs = tuple(([axis], group) for axis, group in enumerate(groups))
-    return Reshape(parent, shape, pairs, op, sizes.merged)
+    return Reshape(parent, shape, pairs, op, sizes.positions)
 
 
 def reshaped(parent: Array, op: Operation, given: Sequence[Value | None], sizes: Sizes) -> Reshape:
@@ -112,7 +130,7 @@ def reshaped(parent: Array, op: Operation, given: Sequence[Value | None], sizes:
             ends.append((i, j))
     pairs = pairwise([*ends, (len(old), len(new))])
     groups = tuple((range(i, last_i), range(j, last_j)) for (i, j), (last_i, last_j) in pairs)
-    return Reshape(parent, new, groups, op, sizes.merged)
+    return Reshape(parent, new, groups, op, sizes.positions)
 
 
 def _split(

@@ -1,0 +1,165 @@
+"""Writes a sum of products as the cube's sum of two plain operands, and work on that sum."""
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IntegerType, f32, i8, i32, i64
+from xdsl.ir import Attribute
+
+from ....dialect.analysis.affine import Value, high_of
+from ....dialect.attributes import element_of
+from ....dialect.epilogue import signless
+from ....dialect.target.elements import Element
+from ....dialect.target.instructions.multiply import ACCUMULATORS
+from ..columns import Columns
+from ..operands import SHIFTS, UNSIGNED, multiply_of, peeled
+from ..ranges import Ranges
+from ..split import source_sum
+from ..synthetic import applied, resized, with_number
+from ..terms import Apply, Constant, Position, Sum, Term, bits_of, is_zero
+
+_SIGN_BIT = 128
+_INT32 = 1 << 31
+
+
+class CubeOperand(NamedTuple):
+    """The source's operand is `(stored(base) - zero_point) * scales`."""
+
+    base: Term
+    type: Attribute
+    """The type in which the cube loads `base`."""
+    is_unsigned: bool = False
+    zero_point: Term | None = None
+    scales: tuple[tuple[Apply, Term], ...] = ()
+    reach: float = 0
+    """The largest magnitude of `stored - zero_point`."""
+
+    @property
+    def is_flipped(self) -> bool:
+        """The cube has no unsigned bytes. With its top bit flipped, one is 128 less and signed."""
+        return self.is_unsigned and self.base.type == i8
+
+    def stored(self, base: Term) -> Term:
+        """What the cube loads, given `base` or another element of its array."""
+        if self.is_flipped:
+            return with_number(arith.XOrIOp, base, -_SIGN_BIT, base.op)
+        return resized(base, self.type, base.op, is_unsigned=self.is_unsigned)
+
+
+class CubeSum(NamedTuple):
+    total: Sum
+    operands: tuple[CubeOperand, CubeOperand]
+    accumulator: Attribute
+    longest: int | None = None
+    """The greatest K for which the sum, with its zero points, surely fits i32, if it has to."""
+
+    def source_value(self, cube: Term, sum_of: Callable[[int], Term]) -> Term:
+        """`total`, from the cube's sum. `sum_of` sums one of the stored operands along K."""
+        op, (a, b), value = self.total.op, self.operands, cube
+
+        def less(term: Term, factor: Term, other: Term) -> Term:
+            return applied(arith.SubiOp, op, term, applied(arith.MuliOp, op, factor, other))
+
+        # The sum of (a - y)(b - z) is that of ab, less y times that of (b - z), less z times a's.
+        if a.zero_point:
+            shifted = sum_of(1)
+            if b.zero_point:
+                size = self.total.size
+                count = (
+                    Constant(op, i32, size) if isinstance(size, int) else Position(op, i32, size)
+                )
+                shifted = less(shifted, b.zero_point, count)
+            value = less(value, a.zero_point, shifted)
+        if b.zero_point:
+            value = less(value, b.zero_point, sum_of(0))
+        return source_sum(self.total, value, [*a.scales, *b.scales])
+
+
+def cube_sum(total: Sum, k: Value) -> CubeSum | None:
+    """`None` if the cube's sum would not be the source's, whatever is done before and after it."""
+    multiply = multiply_of(total.summand(k)) if total.is_addition else None
+    if multiply is None or bits_of(total) > (64 if multiply.name == "arith.muli" else 32):
+        return None
+    first, second = (_quantised(each, k) for each in multiply.operands)
+    if first and second and (found := _in_integers(total, multiply, first, second)):
+        return found
+    if multiply.name == "arith.muli" or multiply.type != total.type or bits_of(total) < 16:
+        return None
+    bases = [_unwidened(each) for each in multiply.operands]
+    pair = cast("tuple[Element, Element]", tuple(element_of(each.type) for each in bases))
+    a, b = (CubeOperand(each, each.type if pair in ACCUMULATORS else f32) for each in bases)
+    return CubeSum(total, (a, b), f32)
+
+
+def _in_integers(total: Sum, multiply: Apply, a: CubeOperand, b: CubeOperand) -> CubeSum | None:
+    is_integer, largest = multiply.name == "arith.muli", a.reach * b.reach
+    if is_integer and bits_of(multiply) != 32 and largest >= 1 << bits_of(multiply) - 1:
+        return None
+    # What wraps to 32 bits or fewer in the source may wrap on the way. The cube itself saturates.
+    wraps = is_integer and bits_of(total) <= 32
+    longest = int((_INT32 - 1) // (_SIGN_BIT**2 if wraps else max(largest, _SIGN_BIT**2)))
+    if isinstance(total.size, int) and total.size > longest:
+        return None
+    return CubeSum(total, (a, b), i32, longest if high_of(total.size) > longest else None)
+
+
+def _unwidened(term: Term) -> Term:
+    while isinstance(term, Apply) and term.name == "arith.extf":
+        term = term.operands[0]
+    return term
+
+
+def _quantised(operand: Term, k: Value) -> CubeOperand | None:
+    """The operand as integers of at most 8 bits, less an integer, times scales."""
+    base, steps = peeled(operand, k)
+    if not isinstance(base.type, IntegerType) or bits_of(base) > 8:
+        return None
+    op, ranges = base.op, Ranges()
+    is_unsigned = bool(steps) and steps[0][0].name in UNSIGNED
+    count = 1 << bits_of(base)
+    low, high = (0, count - 1) if is_unsigned else (-count // 2, count // 2 - 1)
+    zero_point: Term | None = Constant(op, i32, -_SIGN_BIT) if high >= _SIGN_BIT else None
+    scales: list[tuple[Apply, Term]] = []
+    for step, other in steps:
+        if step.name in UNSIGNED and low < 0:
+            return None
+        if other and step.name in SHIFTS:
+            if scales or (shift := _integer(other)) is None:
+                return None
+            ends = [SHIFTS[step.name] * each for each in ranges.of(shift)]
+            low, high = low - max(ends), high - min(ends)
+            join = arith.AddiOp if SHIFTS[step.name] > 0 else arith.SubiOp
+            if not is_zero(shift):
+                zero_point = applied(join, op, zero_point or Constant(op, i32, 0), shift)
+        elif other:
+            scales.append((step, other))
+        is_narrow = isinstance(step.type, IntegerType) and bits_of(step) != 32
+        if is_narrow and max(-low, high + 1) > 1 << bits_of(step) - 1:
+            return None
+    if zero_point and Columns(0, 1).number(zero_point) == 0:
+        zero_point = None
+    return CubeOperand(base, i8, is_unsigned, zero_point, tuple(scales), max(-low, high))
+
+
+def _integer(term: Term) -> Term | None:
+    """A zero point as an i32, if it surely is a whole number."""
+    number = Columns(0, 1).number(term)
+    if number is not None:
+        return (
+            Constant(term.op, i32, int(number))
+            if number % 1 == 0 and abs(number) < _INT32
+            else None
+        )
+    if isinstance(term, Apply) and term.name in ("arith.sitofp", "arith.uitofp"):
+        source = term.operands[0]
+        wide = resized(source, i64, term.op, is_unsigned=term.name in UNSIGNED)
+        is_exact = max(map(abs, Ranges().of(wide))) <= 1 << 8  # Even bf16 holds those.
+        return (
+            resized(source, i32, term.op, is_unsigned=term.name in UNSIGNED) if is_exact else None
+        )
+    if isinstance(term, Apply) and term.name in ("arith.extsi", "arith.extui"):
+        if bits_of(source := term.operands[0]) < 32:
+            return resized(source, i32, term.op, is_unsigned=term.name in UNSIGNED)
+    is_integer = isinstance(signless(term.type), IntegerType)
+    return resized(term, i32, term.op) if is_integer and Ranges().fits_i32(term) else None

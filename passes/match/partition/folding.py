@@ -1,0 +1,231 @@
+"""Computes, when compiling, the arrays that depend on no argument."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import (
+    BytesAttr,
+    DenseIntOrFPElementsAttr,
+    IndexType,
+    IntegerType,
+    TensorType,
+    f64,
+    i1,
+    i32,
+)
+from xdsl.ir import Attribute
+
+from ....dialect.analysis.affine import Affine, Atom, Shape, Value, unknowns_of
+from ....dialect.attributes import element_of
+from ....dialect.target.elements import Element
+from ....interpreter.numerics import dtype_of
+from ..polynomial import value_of_atom
+from ..positions import Positions
+from ..synthetic import converted, resized
+from ..terms import Apply, Constant, Load, Position, Source, Sum, Term, bits_of, sums_in
+
+Values = NDArray[Any]
+"""Floats are held as f64, and integers sign-extended to i64."""
+
+_CHUNK = 1 << 20
+"""The elements that are computed at a time, so that weights of any size take little memory."""
+
+
+def _round_away(values: Values) -> Values:
+    whole = np.trunc(values)
+    return whole + np.where(np.abs(values - whole) >= 0.5, np.sign(values), values * 0).clip(-1, 1)
+
+
+def _extreme(pick: np.ufunc, zero: float) -> Callable[[Values, Values], Values]:
+    """NumPy does not say which of two zeros it picks."""
+    return lambda a, b: np.where(
+        a == b, np.where(np.signbit(a) == np.signbit(zero), a, b), pick(a, b)
+    )
+
+
+def _same(values: Values) -> Values:
+    return values
+
+
+_FUNCTIONS: Mapping[str, Callable[..., Values]] = {
+    **dict.fromkeys(("addf", "addi"), np.add),
+    **dict.fromkeys(("subf", "subi"), np.subtract),
+    **dict.fromkeys(("mulf", "muli"), np.multiply),
+    **dict.fromkeys(("maxsi", "maxui"), np.maximum),
+    **dict.fromkeys(("minsi", "minui"), np.minimum),
+    **dict.fromkeys(("absf", "absi"), np.abs),
+    **dict.fromkeys(("shrsi", "shrui"), np.right_shift),
+    **dict.fromkeys(("powf", "fpowi"), np.power),
+    **dict.fromkeys(("extf", "truncf", "extsi", "extui", "trunci", "index_cast"), _same),
+    **dict.fromkeys(("sitofp", "uitofp", "fptosi", "fptoui"), _same),
+    **{name: getattr(np, name) for name in ("floor", "ceil", "trunc", "copysign", "sqrt")},
+    **{name: getattr(np, name) for name in ("exp", "log", "tanh", "sin", "cos")},
+    "divf": np.divide,
+    "negf": np.negative,
+    "divsi": lambda a, b: np.sign(a) * np.sign(b) * (np.abs(a) // np.abs(b)),
+    "remsi": np.fmod,
+    "andi": np.bitwise_and,
+    "ori": np.bitwise_or,
+    "xori": np.bitwise_xor,
+    "shli": np.left_shift,
+    "maximumf": _extreme(np.maximum, 0.0),
+    "minimumf": _extreme(np.minimum, -0.0),
+    "maxnumf": np.fmax,
+    "minnumf": np.fmin,
+    "roundeven": np.rint,
+    "round": _round_away,
+    "rsqrt": lambda values: 1 / np.sqrt(values),
+    "erf": np.vectorize(math.erf, otypes=[float]),
+    "select": np.where,
+}
+_UNSIGNED = ("extui", "uitofp", "shrui", "maxui", "minui")
+_ORDERS = {"eq": np.equal, "lt": np.less, "le": np.less_equal, "gt": np.greater}
+_ORDERS |= {"ge": np.greater_equal, "ne": lambda a, b: (a < b) | (a > b)}
+
+
+def _function(term: Apply) -> Callable[..., Values] | None:
+    name, types = term.name.partition(".")[2], [term.type, *(each.type for each in term.operands)]
+    if not all(map(_dtype, types)):
+        return None
+    compute, is_unsigned = _FUNCTIONS.get(name), name in _UNSIGNED
+    if isinstance(term.op, arith.CmpiOp):
+        predicate = arith.CMPI_COMPARISON_OPERATIONS[term.op.predicate.value.data]
+        compute, is_unsigned = _ORDERS[predicate[-2:]], predicate[0] == "u"
+    elif isinstance(term.op, arith.CmpfOp):
+        predicate = arith.CMPF_COMPARISON_OPERATIONS[term.op.predicate.value.data]
+        if not (order := _ORDERS.get(predicate[1:])):
+            return None
+        return lambda a, b: order(a, b) | ((np.isnan(a) | np.isnan(b)) & (predicate[0] == "u"))
+    elif (
+        name == "unrealized_conversion_cast"
+        and len({bits_of(term), bits_of(term.operands[0])}) == 1
+    ):
+        return _same if all(isinstance(each, IntegerType) for each in types) else None
+    # An i64 has no wider type in which to read it as unsigned.
+    width = bits_of(term.operands[0])
+    if compute is None or not is_unsigned:
+        return compute
+    return None if width == 64 else lambda *values: compute(*(e & (1 << width) - 1 for e in values))
+
+
+def _dtype(type_: Attribute) -> np.dtype[Any] | None:
+    """How a dense attribute stores an element. `None` for a type that is not folded."""
+    if isinstance(type_, IntegerType | IndexType):
+        return np.dtype(f"<i{type_.compile_time_size if isinstance(type_, IntegerType) else 8}")
+    element = element_of(type_)
+    if type_ == f64 or element in (None, Element.HIF8):
+        return np.dtype("<f8") if type_ == f64 else None
+    return dtype_of(cast(Element, element))
+
+
+def _as_type(values: Values, term: Term) -> Values:
+    """Rounds or wraps to the term's type."""
+    if not isinstance(term.type, IntegerType | IndexType):
+        return values.astype(_dtype(term.type)).astype(np.float64)
+    spare = 64 - bits_of(term)
+    return values.astype(np.int64) << spare >> spare
+
+
+def can_fold(term: Term) -> bool:
+    """Whether the term's own step can be computed, once its parts have been."""
+    if isinstance(term, Apply):
+        return _function(term) is not None
+    if isinstance(term, Sum):
+        name = term.combiner.name.partition(".")[2]
+        return isinstance(term.size, int) and isinstance(_FUNCTIONS.get(name), np.ufunc)
+    if isinstance(term, Load):
+        return not term.source.argument and _dtype(term.type) is not None
+    return isinstance(term, Constant | Position)
+
+
+def folded(term: Term, indices: Sequence[Atom], positions: Positions) -> Term:
+    """A constant, or a load of a new dense array with an axis for each of the indices."""
+    shape = tuple(cast(int, positions.extents[each].value) for each in indices)
+    result = np.empty(shape, _dtype(term.type))
+    rows = max(_CHUNK // max(math.prod(shape[1:]) * _depth(term), 1), 1)
+    with np.errstate(all="ignore"):
+        for start in range(0, shape[0] if shape else 1, rows):
+            part = result[start : start + rows] if shape else result
+            grid = [*np.indices(part.shape, sparse=True)]
+            grid[:1] = [each + start for each in grid[:1]]
+            part[...] = _values(term, dict(zip(indices, grid, strict=True)), positions)
+    if not shape:
+        is_integer = result.dtype.kind == "i"
+        return Constant(term.op, term.type, int(result) if is_integer else float(result))
+    type_ = term.type
+    if result.dtype == np.int64 and np.array_equal(narrow := result.astype(np.int32), result):
+        result, type_ = narrow, i32  # The vector cores load no i64.
+    data = (result & 1 if type_ == i1 else result).tobytes()
+    dense: Any = DenseIntOrFPElementsAttr(TensorType(cast(Any, type_), shape), BytesAttr(data))
+    load = Load(term.op, type_, Source(dense, shape), tuple(map(value_of_atom, indices)))
+    return load if type_ == term.type else _widened(load, term)
+
+
+def _widened(load: Load, term: Term) -> Term:
+    if isinstance(term.type, IndexType):
+        return converted(arith.IndexCastOp, load, term.type, term.op)
+    return resized(load, term.type, term.op)
+
+
+def _depth(term: Term) -> int:
+    """How many summands an element takes at most, short of nested sums."""
+    return max((cast(int, each.size) for each in sums_in(term)), default=1)
+
+
+def _values(root: Term, grid: Mapping[Atom, Values], positions: Positions) -> Values:
+    @cache
+    def visit(term: Term) -> Values:
+        match term:
+            case Constant():
+                values = np.asarray(term.value)
+            case Position():
+                values = _positions(term.value, grid)
+            case Load():
+                data = cast(Any, term.source.origin).data.data
+                elements = np.frombuffer(data, _dtype(term.type))
+                values = elements[0 if elements.size == 1 else _positions(term.address, grid)]
+            case Sum():
+                join = cast(np.ufunc, _FUNCTIONS[term.combiner.name.partition(".")[2]])
+                values = join(visit(term.start), _reduced(term, join, grid, positions))
+            case _:
+                step = cast(Apply, term)
+                values = cast(Any, _function(step))(*map(visit, step.operands))
+        return _as_type(np.asarray(values), term)
+
+    return visit(root)
+
+
+def _reduced(
+    total: Sum, join: np.ufunc, grid: Mapping[Atom, Values], positions: Positions
+) -> Values:
+    k, size = positions.index(total.size), cast(int, total.size)
+    inner = {index: each[..., None] for index, each in grid.items()}
+    inner |= dict.fromkeys(unknowns_of(k), np.arange(size))
+    parts = _values(total.summand(k), inner, positions)
+    return join.reduce(np.broadcast_to(parts, (*parts.shape[:-1], size)), axis=-1)
+
+
+def _positions(value: Value, grid: Mapping[Atom, Values]) -> Values:
+    if not isinstance(value, Affine):
+        return np.asarray(value)
+    total = np.asarray(value.constant)
+    for atom, factor in value.terms:
+        parts = [_positions(each, grid) for each in atom.parts]
+        total = total + factor * (_ON_POSITIONS[atom.shape](*parts) if parts else grid[atom])
+    return total
+
+
+_ON_POSITIONS: Mapping[Shape, Callable[..., Values]] = {
+    Shape.QUOTIENT: np.floor_divide,
+    Shape.REMAINDER: np.mod,
+    Shape.MINIMUM: np.minimum,
+    Shape.PRODUCT: np.multiply,
+    Shape.CHOICE: lambda test, first, second: np.where(test >= 0, first, second),
+    Shape.RATIO: lambda value, divisor, _: value // divisor,
+    Shape.MODULO: lambda value, divisor, _: value % divisor,
+}

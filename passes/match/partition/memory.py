@@ -1,0 +1,214 @@
+"""Which arrays of the source are in memory, and puts more of them there on request."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+from xdsl.dialects import func
+
+from ....dialect.analysis.affine import Atom, Value, unknowns_of
+from ..arrays import Elements, Layer, Pieced, equal
+from ..polynomial import ONE, Polynomial, product, value_of_atom
+from ..positions import Indivisible, Positions
+from ..region import is_storable, stored_element
+from ..terms import (
+    Indices,
+    Load,
+    Node,
+    Place,
+    Source,
+    Sum,
+    Term,
+    flattened,
+    rewritten,
+    subterms,
+    unknowns_in,
+)
+from .accesses import in_order, size_of
+from .constants import Constants
+from .plan import Holding, MapStage, Plan, Write
+from .reductions import joined
+from .spaces import over
+
+AddStage = Callable[[Term, Load, list[Atom]], None]
+"""Plans the kernel that makes one write for each value of the indices."""
+
+
+class Memory:
+    def __init__(
+        self, function: func.FuncOp, positions: Positions, plan: Plan, add_stage: AddStage
+    ) -> None:
+        self._positions, self._plan, self._add_stage = positions, plan, add_stage
+        self.constants = Constants(function, positions)
+        self._in_passing: dict[Node, tuple[MapStage, Term]] = {}
+        """The arrays that a planned kernel computes without storing them, and its term for each."""
+        self._conversions: dict[tuple[Node, object], Node] = {}
+        self.overwritten: dict[object, Source] = {}
+        """The arguments that the function writes."""
+        self._copies: dict[object, Source] = {}
+
+    def resolved(self, root: Term) -> Term:
+        """The term with a load for each part that is in memory, and with its constants folded."""
+
+        def replacement(term: Term) -> Term | None:
+            if term.place:
+                if term.has_sum and term.place.node in self._in_passing:
+                    self._keep(term.place.node)
+                if term.place.node.stored:
+                    return term.place.node.at(term.place.indices)
+            if isinstance(term, Load) and term.source.argument in self.overwritten:
+                return self._before_writes(term)
+            if isinstance(term, Sum) and term.size in (0, 1):
+                return self.resolved(joined(term, term.summand(0)) if term.size else term.start)
+            return self.constants.simplified(term)
+
+        return rewritten(root, replacement)
+
+    def note_in_passing(self, stage: MapStage) -> None:
+        """Lets later kernels have the arrays that this one computes whole on its way."""
+        rows = set(stage.indices) - set(stage.row)
+        for term in (part for each in stage.writes for part in subterms(each.term)):
+            if term.place and not term.place.node.stored and is_storable(term.type):
+                node, indices = term.place
+                used = unknowns_of(*indices) & self._positions.extents.keys()
+                count = product(map(Polynomial.of, node.shape))
+                if (
+                    used >= rows
+                    and size_of(used, self._positions) == count
+                    and self._is_dense(term)
+                ):
+                    self._in_passing.setdefault(node, (stage, term))
+
+    def _is_dense(self, term: Term) -> bool:
+        node, indices = cast(Place, term.place)
+        address = Polynomial.of(flattened(indices, node.shape))
+        strides, offset = address.linear_in(self._positions.extents)
+        count = product(map(Polynomial.of, node.shape))
+        sizes = {atom for each in strides.values() for atom in each.atoms}
+        is_linear = not offset and all(e.unknowns.isdisjoint(strides) for e in sizes)
+        return is_linear and self._positions.largest(address) == count - ONE
+
+    def _keep(self, node: Node) -> None:
+        stage, term = self._in_passing.pop(node)
+        if not node.stored:
+            node.stored = self._temporary_for(node, term)
+            stage.writes.append(Write(term, cast(Load, node.at(cast(Place, term.place).indices))))
+
+    def _temporary_for(self, node: Node, term: Term) -> Source:
+        stored_element(term)
+        array = self._plan.new_temporary(term.type, node.shape)
+        if node.value:
+            self._plan.holdings[array] = Holding(node.value)
+        return array
+
+    def _before_writes(self, load: Load) -> Load:
+        """Loads an argument that the function overwrites from a copy, which is made first."""
+        argument = self.overwritten[load.source.origin]
+        if argument.origin not in self._copies:
+            copy = self._copies[argument.origin] = self._plan.new_temporary(
+                load.type, argument.shape
+            )
+
+            def stage(at: Indices, indices: list[Atom]) -> MapStage:
+                old, new = (Load(load.op, load.type, each, at) for each in (argument, copy))
+                return MapStage(load.op, indices, [Write(old, new)], [])
+
+            self._plan.stages.insert(0, over(argument.shape, self._positions, stage))
+        copy = Source(self._copies[argument.origin].origin, load.source.shape)
+        return Load(load.op, load.type, copy, load.indices)
+
+    def write(self, at: Elements, shape: Indices, to: Callable[[Term, Indices], Load]) -> None:
+        """Plans the kernels that compute each element, and store it where `to` says."""
+
+        def stage(position: Indices, indices: list[Atom]) -> None:
+            term = at(position)
+            self._add_stage(term, to(term, position), indices)
+
+        while True:
+            try:
+                return over(shape, self._positions, stage)
+            except Pieced as pieced:
+                if not pieced.node.stored:
+                    self.join(pieced.node, pieced.layers)
+            except Indivisible as indivisible:
+                if indivisible.node is None or indivisible.node.stored:
+                    raise
+                self.store(indivisible.node)
+
+    def store(self, node: Node, into: Source | None = None) -> None:
+        if node in self._in_passing and not into:
+            self._keep(node)
+        if node.stored:
+            return
+        target = [into] if into else []
+
+        def to(term: Term, position: Indices) -> Load:
+            target[:] = target or [self._temporary_for(node, term)]
+            return Load(node.op, term.type, target[0], position)
+
+        self.write(node.at, node.shape, to)
+        node.stored = target[0]
+
+    def join(self, node: Node, layers: Sequence[Layer], into: Source | None = None) -> None:
+        """Stores an array that was written in pieces, with a kernel for each."""
+        target = [into] if into else []
+        for layer in layers[1:] if _tile(layers[1:], node.shape) else layers:
+            starts, sizes = zip(*layer.window, strict=True)
+
+            def moved(position: Indices, starts: Indices = starts) -> Indices:
+                return tuple(map(operator.add, position, starts))
+
+            def to(term: Term, position: Indices, moved: Any = moved) -> Load:
+                target[:] = target or [self._temporary_for(node, term)]
+                return Load(node.op, term.type, target[0], moved(position))
+
+            if 0 not in sizes:
+                self.write(lambda e, at=layer.at, moved=moved: at(moved(e)), sizes, to)
+        node.stored = target[0]
+
+    def cut(self, term: Term) -> Load:
+        """Stores the array that the term is an element of, and loads the term from there."""
+        if term.place is None:
+            return self.copy(term, self.indices_of(term))
+        self.store(term.place.node)
+        return cast(Load, term.place.node.at(term.place.indices))
+
+    def cut_converted(self, base: Term, convert: Callable[[Term], Term], how: object) -> Load:
+        """As `cut`, for an array that is stored with another element type. `how` names that."""
+        node, indices = cast(Place, base.place)
+        new = Node(node.op, node.shape, lambda position: convert(node.at(position)))
+        self.store(new := self._conversions.setdefault((node, how), new))
+        return cast(Load, new.at(indices))
+
+    def copy(self, term: Term, indices: list[Atom]) -> Load:
+        """Stores the term in a new dense array, which has an axis for each of the indices."""
+        extents = [self._positions.extents[each].value for each in indices]
+        if self.constants.is_constant(term) and all(isinstance(each, int) for each in extents):
+            if isinstance(array := self.constants.array(term, indices), Load):
+                return array
+        stored_element(term)
+        temporary = self._plan.new_temporary(term.type, tuple(extents))
+        to = Load(term.op, term.type, temporary, tuple(map(value_of_atom, indices)))
+        self._add_stage(term, to, indices)
+        return to
+
+    def indices_of(self, term: Term) -> list[Atom]:
+        return in_order(unknowns_in(term) & self._positions.extents.keys())
+
+
+def _tile(layers: Sequence[Layer], shape: Indices) -> bool:
+    """Whether the layers follow one another along one axis, and fill the array."""
+    for axis, size in enumerate(shape):
+        others = [at for at in range(len(shape)) if at != axis]
+        if all(
+            e.window[at].start == 0 and equal(e.window[at].size, shape[at])
+            for e in layers
+            for at in others
+        ):
+            ends = {Polynomial.of(e.window[axis].start): sum(e.window[axis]) for e in layers}
+            reached: Value = 0
+            while (start := Polynomial.of(reached)) in ends:
+                reached = ends.pop(start)
+            if equal(reached, size):
+                return True
+    return False

@@ -1,0 +1,296 @@
+"""Decides what each kernel of a function computes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import cast
+
+from xdsl.dialects import arith, func
+from xdsl.dialects.builtin import i8, i32
+
+from ....dialect.analysis.affine import Atom, Value, substitute
+from ....dialect.diagnostics import Kind, Severity
+from ..arrays import Result, product_of, whole
+from ..operands import multiply_of
+from ..polynomial import Polynomial, product, value_of_atom
+from ..positions import Positions
+from ..precision import more_precise
+from ..ranges import Ranges
+from ..synthetic import applied, resized
+from ..terms import (
+    Constant,
+    CubeTotal,
+    Indices,
+    Load,
+    Node,
+    Position,
+    Reduced,
+    Source,
+    Sum,
+    Term,
+    flattened,
+    rewritten,
+    subterms,
+    sums_in,
+)
+from .accesses import access_of, in_order, merged
+from .contractions import CubeOperand, CubeSum, cube_sum
+from .cuts import outermost_cut, shared_cut
+from .memory import Memory
+from .plan import Holding, Limit, MapStage, MatmulStage, Plan, Stage, Write
+from .reductions import row_reduction
+from .spaces import over
+
+OFF_THE_CUBE = Kind(
+    "off-the-cube", Severity.WARNING, "The vector cores compute a matmul that the cube lacks."
+)
+
+
+class Planner:
+    def __init__(self, function: func.FuncOp, positions: Positions) -> None:
+        self._positions, self._plan = positions, Plan()
+        self._memory = Memory(function, positions, self._plan, self._add_stage)
+        self._order = {op: at for at, op in enumerate(function.walk())}
+        self._matmuls: dict[Sum, bool] = {}
+        self._isolated: set[Node] = set()
+
+    def plan(self, results: list[Result]) -> Plan:
+        self._memory.overwritten = {
+            each.target.origin: each.target for each in results if each.target
+        }
+        for result in results:
+            self._add_result(result)
+        self._plan.drop_unused()
+        self._plan.remarks = list(dict.fromkeys(self._plan.remarks))
+        return self._plan
+
+    def _add_result(self, result: Result) -> None:
+        shape, at = result.array.shape, result.array.read(whole(result.array.shape))
+        target, written = [result.target] if result.target else [], list[Write]()
+
+        def to(term: Term, position: Indices) -> Load:
+            target[:] = target or [self._plan.new_array(term.type, shape)]
+            written[:] = [Write(term, Load(term.op, term.type, target[0], position))]
+            return written[0].to
+
+        self._memory.write(at, shape, to)
+        (term, load), array = written[0], target[0]
+        self._plan.results += [array] * (result.target is None)
+        if term.type == i8 and Ranges().is_unsigned(term):
+            self._plan.unsigned.add(array)
+        if term.place and not (node := term.place.node).stored and not result.target:
+            counts = {product(map(Polynomial.of, each)) for each in (shape, node.shape)}
+            if len(counts) == 1 and flattened(term.place.indices, node.shape) == load.address:
+                node.stored = Source(array.origin, node.shape)
+
+    def _add_stage(self, term: Term, to: Load, indices: list[Atom]) -> None:
+        access_of(to, self._positions)
+        self._isolate_matmuls(self._memory.resolved(term), is_reduced=False)
+        term = self._memory.resolved(term)
+        matmuls = [e for e in sums_in(term) if self._is_matmul(e) and self._spans(e, indices)]
+        if matmuls:
+            last = max(matmuls, key=lambda each: self._order.get(each.op, 0))
+            over((last.size,), self._positions, partial(self._add_matmul, term, to, indices, last))
+        else:
+            self._add_map(term, to, indices)
+
+    def _spans(self, term: Term, indices: list[Atom]) -> bool:
+        return self._memory.indices_of(term) == in_order(indices)
+
+    def _is_matmul(self, total: Sum) -> bool:
+        """Whether the cube can take the sum, and one operand serves several of its results."""
+
+        def decide(position: Indices, depth: list[Atom]) -> bool:
+            if not total.is_addition or not (multiply := multiply_of(total.summand(*position))):
+                return False
+            found = cube_sum(total, *position)
+            sides = [each.base for each in found.operands] if found else multiply.operands
+            first, second = (set(self._memory.indices_of(each)) for each in sides)
+            if first == second or first.isdisjoint(depth) or second.isdisjoint(depth):
+                return False
+            if not found:
+                message = f"the cube cannot sum these products in {total.type}, so this is slow"
+                fix = "multiply i8 in i32, with K below 131072, or floats in the type of their sum"
+                self._plan.remarks.append((total.op, OFF_THE_CUBE(message, fix)))
+            return found is not None
+
+        if total not in self._matmuls:
+            self._matmuls[total] = over((total.size,), self._positions, decide)
+        return self._matmuls[total]
+
+    def _isolate_matmuls(self, term: Term, *, is_reduced: bool) -> None:
+        """Stores each matmul that is reduced, as the scores of a softmax are."""
+        for total in sums_in(term):
+            node = total.place and total.place.node
+            if node in self._isolated:
+                continue
+            if not self._is_matmul(total):
+                over((total.size,), self._positions, partial(self._isolate_in_summand, total))
+                self._isolated |= {node} if node else set()
+            elif is_reduced and total in sums_in(now := self._memory.resolved(term)):
+                if cut := shared_cut(now, total, self._is_matmul):
+                    self._memory.cut(cut)
+
+    def _isolate_in_summand(self, total: Sum, position: Indices, _: list[Atom]) -> None:
+        self._isolate_matmuls(self._memory.resolved(total.summand(*position)), is_reduced=True)
+
+    def _without(
+        self, term: Term, is_foreign: Callable[[Term], bool], must_stay: Callable[[Term], bool]
+    ) -> Term:
+        """Loads from memory each part of the term that holds a foreign one."""
+        while cut := outermost_cut(term := self._memory.resolved(term), is_foreign, must_stay):
+            load = self._memory.cut(cut)
+            term = rewritten(term, {cut: load}.get)
+        return term
+
+    def _add(self, stage: Stage) -> None:
+        for each in (*stage.loads, *(e for w in stage.writes for e in subterms(w.term))):
+            if isinstance(each, Load | Position):
+                access_of(each, self._positions)
+        self._plan.stages.append(stage)
+
+    def _add_map(self, term: Term, to: Load, indices: list[Atom]) -> None:
+        """The kernel takes the reductions that run along one axis, and loads the others."""
+        for total in (each for each in sums_in(term) if not self._is_matmul(each)):
+            row = [each for each in indices if each not in self._memory.indices_of(total)]
+            if not row:
+                finish = partial(self._add_rows, term, to, indices, total.size)
+                return over((total.size,), self._positions, finish)
+            if [self._positions.extents[each] for each in row] == [Polynomial.of(total.size)]:
+                rows = [each for each in indices if each not in row]
+                return self._add_rows(term, to, rows, total.size, (value_of_atom(*row),), row)
+        return self._add_rows(term, to, indices, None, (0,), [])
+
+    def _add_rows(
+        self,
+        root: Term,
+        to: Load,
+        rows: list[Atom],
+        size: Value | None,
+        position: Indices,
+        row: list[Atom],
+    ) -> None:
+        def is_own(term: Term) -> bool:
+            return (
+                isinstance(term, Sum)
+                and size is not None
+                and Polynomial.of(term.size) == Polynomial.of(size)
+                and self._spans(term, rows)
+                and not self._is_matmul(term)
+            )
+
+        reductions: dict[object, Term] = {}
+
+        def reduction(total: Term) -> Term | None:
+            if not isinstance(total, Sum):
+                return None
+            if (key := total.place or total) not in reductions:
+                # Where a reshape has split the row, only a copy has it as one axis again.
+                along = computed if len(row) < 2 else partial(self._memory.copy, indices=rows + row)
+                value = row_reduction(total, total.summand(*position), along)
+                reductions[key] = value = computed(value)
+                value.place = value.place or total.place
+            return reductions[key]
+
+        def computed(term: Term) -> Term:
+            def stays(each: Term) -> bool:
+                return is_own(each) or isinstance(each, Reduced)
+
+            term = self._without(term, lambda e: isinstance(e, Sum) and not is_own(e), stays)
+            return rewritten(term, reduction)
+
+        term = computed(root)
+        self._add(stage := MapStage(root.op, rows + row, [Write(term, to)], row))
+        self._memory.note_in_passing(stage)
+
+    def _add_matmul(
+        self,
+        root: Term,
+        to: Load,
+        indices: list[Atom],
+        total: Sum,
+        position: Indices,
+        depth: list[Atom],
+    ) -> None:
+        found = cast(CubeSum, cube_sum(total, *position))
+        out = access_of(to, self._positions)
+        sides = [set(self._memory.indices_of(each.base)) for each in found.operands]
+        own = in_order(sides[0] ^ sides[1])
+        if own and out.fastest not in own:
+            # The cube stores rows of the matrix, so the vector cores put it in this order.
+            order = [each for each in indices if each not in own] + own
+            return self._add_stage(self._memory.copy(root, order), to, indices)
+        second = int(out.fastest not in sides[0] - sides[1])
+        fastest = [
+            set(sides[at] - sides[1 - at]) if at != second else {out.fastest} for at in (0, 1)
+        ]
+        loads = [self._operand(e, depth, f) for e, f in zip(found.operands, fastest, strict=True)]
+        cube = CubeTotal(total.op, found.accumulator)
+        value = found.source_value(cube, lambda at: self._sum_along(loads[at], depth, total))
+        value.place = value.place or total.place
+        term = self._without(
+            rewritten(root, {total: value}.get),
+            lambda each: isinstance(each, Sum | Position) and self._needs_kernel(each),
+            lambda each: each is cube,
+        )
+        if cube not in subterms(term):  # An operand's kernel has stored it meanwhile.
+            return self._add_stage(term, to, indices)
+        term = rewritten(term, lambda each: self._in_order_of(out.fastest, each, indices))
+        a, b = loads[1 - second], loads[second]
+        self._add(MatmulStage(total.op, indices, [Write(term, to)], depth, a, b, cube))
+        if found.longest:
+            reason = "or the sums of int8 could leave i32"
+            self._plan.limits.append(Limit(total.size, found.longest, reason, total.op))
+        if found.accumulator == i32 and total.combiner.name == "arith.addf":
+            what = "sums dequantised operands as floats, where the kernel sums exact integers"
+            self._plan.remarks += more_precise({total.op: what})
+
+    def _needs_kernel(self, term: Sum | Position) -> bool:
+        """An epilogue can have a size, but no index."""
+        return isinstance(term, Sum) or bool(self._memory.indices_of(term))
+
+    def _operand(self, operand: CubeOperand, depth: list[Atom], fastest: set[Atom | None]) -> Load:
+        """A load of the operand with one stride along K, in which K or one of `fastest` is last."""
+        memory, base = self._memory, operand.base
+        term, indices = memory.resolved(stored := operand.stored(base)), memory.indices_of(base)
+        if not isinstance(term, Load) and not memory.constants.is_constant(base) and base.place:
+            if stored is base:
+                term = memory.cut(base)
+            else:
+                term = memory.cut_converted(
+                    base, operand.stored, (operand.type, operand.is_unsigned)
+                )
+                if operand.is_flipped and (value := base.place.node.value):
+                    self._plan.holdings[term.source] = Holding(value, is_top_bit_flipped=True)
+        if isinstance(term, Load) and not term.source.is_scalar:
+            access = access_of(term, self._positions)
+            in_steps = merged(depth, [access], self._positions) == [tuple(depth)]
+            if (
+                in_steps
+                and depth[-1] in access.strides
+                and access.fastest in {depth[-1], *fastest} - {None}
+            ):
+                return term
+        return memory.copy(term, [each for each in indices if each not in depth] + depth)
+
+    def _sum_along(self, operand: Load, depth: list[Atom], total: Sum) -> Term:
+        """The sum of an int8 operand along K."""
+        op, step = total.op, access_of(operand, self._positions).strides[depth[-1]]
+        first = substitute(operand.address, dict.fromkeys(depth, 0))
+        flat = Source(operand.source.origin, (product_of(operand.source.shape),))
+
+        def summand(k: Value) -> Term:
+            return resized(Load(op, operand.type, flat, (first + k * step.value,)), i32, op)
+
+        zero = Constant(op, i32, 0)
+        add = applied(arith.AddiOp, op, zero, zero).op
+        return Sum(op, i32, add, zero, summand, total.size, 0, frozenset())
+
+    def _in_order_of(self, column: Atom | None, term: Term, indices: list[Atom]) -> Term | None:
+        """A copy of an epilogue's input that has rows and columns, unless its columns are last."""
+        if not isinstance(term, Load):
+            return None
+        access = access_of(term, self._positions)
+        if column not in access.strides or len(access.strides) == 1 or access.fastest is column:
+            return None
+        rows = [each for each in indices if each in access.strides and each is not column]
+        return self._memory.copy(term, [*rows, column])

@@ -1,0 +1,76 @@
+"""Terms for arithmetic that the source does not spell, though it means it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IntegerType, f32
+from xdsl.ir import Attribute, Block, Operation
+
+from .terms import Apply, Constant, Term, bits_of
+
+REDUCTION_KINDS = {
+    **dict.fromkeys(("arith.addf", "arith.addi"), "sum"),
+    **dict.fromkeys(("arith.maximumf", "arith.maxnumf", "arith.maxsi", "arith.ori"), "max"),
+    **dict.fromkeys(("arith.minimumf", "arith.minnumf", "arith.minsi", "arith.andi"), "min"),
+}
+"""The ops that may join the parts of a reduction. The two bitwise ones may join only i1."""
+_KEEP_SMALL_INTEGERS = ("arith.sitofp", "arith.truncf", "arith.extf")
+
+
+def identity_of(combiner: Operation) -> Constant:
+    """The value that changes nothing when it is joined with another."""
+    type_: Any = combiner.results[0].type
+    if combiner.name in ("arith.maxnumf", "arith.minnumf"):
+        return Constant(combiner, type_, math.nan)
+    if combiner.name in ("arith.ori", "arith.andi"):
+        return Constant(combiner, type_, -(combiner.name == "arith.andi"))
+    low, high = (-math.inf, math.inf)
+    if isinstance(type_, IntegerType):
+        low, high = -(1 << type_.bitwidth - 1), (1 << type_.bitwidth - 1) - 1
+    number = {"sum": 0, "max": low, "min": high}[REDUCTION_KINDS[combiner.name]]
+    return Constant(combiner, type_, number)
+
+
+def applied(make: Callable[..., Operation], at: Operation, *operands: Term) -> Apply:
+    """`make` builds the op from a value for each operand. It gets the location of `at`."""
+    op = make(*Block(arg_types=[each.type for each in operands]).args)
+    op.location = at.location
+    return Apply(op, op.results[0].type, operands)
+
+
+def converted(cast: Callable[..., Operation], term: Term, type_: Attribute, at: Operation) -> Apply:
+    return applied(lambda value: cast(value, type_), at, term)
+
+
+def resized(term: Term, type_: Any, at: Operation, *, is_unsigned: bool = False) -> Term:
+    """The term in another width of its kind of type."""
+    if term.type == type_:
+        return term
+    widens: bool = type_.bitwidth > bits_of(term)
+    casts = (arith.TruncFOp, arith.ExtFOp)
+    if isinstance(type_, IntegerType):
+        casts = (arith.TruncIOp, arith.ExtUIOp if is_unsigned else arith.ExtSIOp)
+    return converted(casts[widens], term, type_, at)
+
+
+def with_number(make: Callable[..., Operation], term: Term, number: float, at: Operation) -> Apply:
+    return applied(make, at, term, Constant(at, term.type, number))
+
+
+def inlined(op: Operation, type_: Attribute, operands: tuple[Term, ...]) -> Term:
+    """The term of a scalar op. A small whole power, which no core has, becomes multiplies."""
+    exponent = operands[-1] if op.name in ("math.powf", "math.fpowi") else None
+    while isinstance(exponent, Apply) and exponent.name in _KEEP_SMALL_INTEGERS:
+        exponent = exponent.operands[0]
+    if not isinstance(exponent, Constant) or exponent.value not in (1, 2, 3):
+        return Apply(op, type_, operands)
+    # A square is rounded once in any type. A cube is taken in f32, like the other functions.
+    base = operands[0]
+    if exponent.value == 3 and bits_of(base) < 32:
+        base = resized(base, f32, op)
+    power = base
+    for _ in range(int(exponent.value) - 1):
+        power = applied(arith.MulfOp, op, power, base)
+    return resized(power, type_, op)
