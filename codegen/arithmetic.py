@@ -92,6 +92,13 @@ def scalar_expression(op: Operation, operands: Sequence[Expression]) -> Expressi
     return _narrowed(_read(operands[0], source_width, isinstance(op, arith.ExtUIOp)), width)
 
 
+def may_wrap(op: Operation, operands: Sequence[Expression]) -> bool:
+    """Whether the bounds allow an op of `BINARY`, or a cast, a result that its type cannot hold."""
+    bounds = [each.bounds for each in operands]
+    result = _bounds(type(op), *bounds) if type(op) in BINARY else bounds[0]
+    return not result.within(IntegerRange.of_width(width_of(op.results[0].type)))
+
+
 def linear(terms: Sequence[tuple[Expression, int]]) -> Expression:
     """The sum of each index times its stride. It cannot overflow while it stays in an array."""
     fixed = sum(stride * (index.constant or 0) for index, stride in terms)

@@ -1,7 +1,7 @@
 """Prints the body of one function as C++ statements."""
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import cast as assume
@@ -14,10 +14,10 @@ from ..dialect import faults
 from ..dialect.analysis.slicing import callee_of
 from ..dialect.analysis.views import subviews_to
 from ..dialect.arguments import Argument
-from ..dialect.assertions import ASSERTIONS, RequireOp
+from ..dialect.assertions import ASSERTIONS
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report, refuse
-from ..dialect.kernel import Allocation, KernelFunction, element_steps
+from ..dialect.kernel import Allocation, Buffer, element_steps
 from ..dialect.ops import (
     BlockIdxOp,
     BlockNumOp,
@@ -63,7 +63,7 @@ class Helper:
 class Unit:
     """What the functions of one kernel share."""
 
-    kernel: KernelFunction
+    buffers: Mapping[SSAValue, Buffer]
     api: Api
     helpers: dict[Operation, Helper]
     report: Report
@@ -108,14 +108,6 @@ class Body:
         array, _ = subviews_to(pointer)
         return self.values[array].text if array in self.values else array.name_hint or "a buffer"
 
-    def write_requirements(self, refusal: str) -> None:
-        """Writes the launcher's checks, which execute `refusal` if a requirement is broken."""
-        for op in self.unit.kernel.launch_checks:
-            if not isinstance(op, RequireOp):
-                self._statement(op)
-                continue
-            self.out.line(f"if (!{self.values[op.condition].operand(Precedence.ATOM)}) {refusal}")
-
     def _statements(self, block: Block, yielded_to: Sequence[Expression] = ()) -> None:
         previous: Operation | None = None
         stages = stages_in(block)
@@ -130,9 +122,9 @@ class Body:
             if isinstance(op, scf.YieldOp):
                 self._assign(yielded_to, self._operands(op))
             else:
-                self._statement(op)
+                self.statement(op)
 
-    def _statement(self, op: Operation) -> None:
+    def statement(self, op: Operation) -> None:
         match op:
             case VectorOp():
                 write_vector_call(op, self.unit.helpers[op].name, self._index, self.names, self.out)
@@ -148,7 +140,7 @@ class Body:
                 for result in self._operands(op):
                     self.out.line(f"return {result};")
             case memref.AllocOp() | memref.AllocaOp():
-                buffer = self.unit.kernel.buffers[op.memref]
+                buffer = self.unit.buffers[op.memref]
                 self.define(op.memref, buffer_start(buffer, self.arrays), buffer.name)
             case IsAicOp() | IsAivOp():
                 self.values[op.results[0]] = Expression(op.c_expression, "bool")

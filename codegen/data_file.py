@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from xdsl.ir import SSAValue
+
 from ..dialect.diagnostics import Kind, Problem, Severity
 from ..dialect.interface import Origin
 from ..dialect.kernel import Parameter
@@ -25,13 +27,16 @@ class DataFile:
 
     def __init__(self, launchers: Sequence[Launcher], source_name: str) -> None:
         self.name = f"{source_name}.data"
-        sizes = {
-            each: pattern.size
+        # Several launchers may run one kernel, whose constants the file then holds once.
+        self._constants = {
+            each.value: each
             for launcher in launchers
             for each in launcher.supplied
-            if each.origin is Origin.CONSTANT and not (pattern := each.pattern).repeats
+            if each.origin is Origin.CONSTANT
         }
-        self.offsets: dict[Parameter, int] = {}
+        patterns = ((value, each.pattern) for value, each in self._constants.items())
+        sizes = {value: pattern.size for value, pattern in patterns if not pattern.repeats}
+        self.offsets: dict[SSAValue, int] = {}
         """Where each constant starts. It is empty if the source holds them all."""
         self.size = DATA_TAG_BYTES
         if sum(sizes.values()) > _MOST_IN_SOURCE:
@@ -49,7 +54,7 @@ class DataFile:
         return NEEDS_DATA_FILE(message, fix)
 
     def held(self, parameters: Iterable[Parameter]) -> list[Parameter]:
-        return [each for each in parameters if each in self.offsets]
+        return [each for each in parameters if each.value in self.offsets]
 
     @property
     def literal(self) -> str:
@@ -74,6 +79,6 @@ class DataFile:
     def _pieces(self) -> list[bytes]:
         pieces, end = list[bytes](), DATA_TAG_BYTES
         for each, offset in self.offsets.items():
-            pieces += bytes(offset - end), each.constant
+            pieces += bytes(offset - end), self._constants[each].constant
             end = offset + len(pieces[-1])
         return pieces

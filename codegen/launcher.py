@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
+from xdsl.dialects import func
 from xdsl.dialects.builtin import AnyFloat, ModuleOp
 
 from ..dialect.interface import Origin
-from ..dialect.kernel import KernelFunction, Parameter, kernels_of
+from ..dialect.kernel import EntryPoint, Parameter
+from ..dialect.launcher import LauncherFunction, entry_points_of
 from .names import Names
 from .pointers import c_type_of, host_element
+
+WORKSPACE, WORKSPACE_BYTES = "workspace", "workspace_bytes"
 
 
 class HostParameter(NamedTuple):
@@ -17,14 +21,19 @@ class HostParameter(NamedTuple):
 
 
 class Launcher(NamedTuple):
-    """The function through which the host runs a kernel. Its first parameter is the stream."""
+    """The C function that runs an entry point. Its first parameter is the stream."""
 
-    kernel: KernelFunction
+    function: EntryPoint
     stem: str
     names: list[str]
-    """The C++ name of each parameter of the kernel, host-only ones included."""
+    """The C++ name of each parameter of the entry point, host-only ones included."""
     sizes: dict[str, str]
     """The name in C++ of each dynamic size."""
+    by_function: "dict[func.FuncOp, Launcher]"
+    """Those of the whole file. A kernel that only a launcher runs has one for its names."""
+
+    def launcher_of(self, kernel: EntryPoint) -> "Launcher":
+        return self.by_function[kernel.function]
 
     @property
     def name(self) -> str:
@@ -44,8 +53,20 @@ class Launcher(NamedTuple):
         return f"load_{self.stem}"
 
     @property
+    def workspace_size(self) -> str:
+        return f"workspace_size_{self.stem}"
+
+    @property
+    def layout(self) -> str:
+        return f"lay_out_{self.stem}"
+
+    @property
+    def has_workspace(self) -> bool:
+        return isinstance(self.function, LauncherFunction)
+
+    @property
     def passed(self) -> list[Parameter]:
-        return [each for each in self.kernel.parameters if each.is_on_device]
+        return [each for each in self.function.parameters if each.is_on_device]
 
     @property
     def supplied(self) -> list[Parameter]:
@@ -55,7 +76,7 @@ class Launcher(NamedTuple):
     @property
     def factors(self) -> list[Parameter]:
         """The parameters that the preparer reads."""
-        return [each for each in self.kernel.parameters_from(Origin.OWN) if each.is_factor]
+        return [each for each in self.function.parameters_from(Origin.OWN) if each.is_factor]
 
     @property
     def parameters(self) -> list[HostParameter]:
@@ -65,10 +86,14 @@ class Launcher(NamedTuple):
             )
             for each in self.sizes.values()
         )
-        return [*map(self._parameter, self.passed), *sizes]
+        workspace = [
+            HostParameter(WORKSPACE, "void*", "device memory for the temporaries, of any contents"),
+            HostParameter(WORKSPACE_BYTES, "int64_t", f"at least what {self.workspace_size} gives"),
+        ]
+        return [*map(self._parameter, self.passed), *sizes, *workspace * self.has_workspace]
 
     def name_of(self, parameter: Parameter) -> str:
-        return self.names[parameter.value.index]
+        return self.names[parameter.position]
 
     def array_type(self, parameter: Parameter) -> str:
         shape = "".join(f"[{self.sizes.get(str(size), size)}]" for size in parameter.shape)
@@ -93,15 +118,18 @@ class Launcher(NamedTuple):
 
 
 def launchers_of(module: ModuleOp) -> list[Launcher]:
-    stems = Names()
-    launchers: list[Launcher] = []
-    for kernel in kernels_of(module):
-        stem = stems.fresh(kernel.name)
-        names = Names(["stream", f"{stem}_kernel"])
-        parameters = [names.fresh(each.name) for each in kernel.parameters]
-        sizes = {each: names.fresh(each) for each in kernel.dynamic_sizes}
-        launchers.append(Launcher(kernel, stem, parameters, sizes))
-    return launchers
+    """One for each function that a user can run."""
+    stems, entry_points = Names(), entry_points_of(module)
+    launchers: dict[func.FuncOp, Launcher] = {}
+    for each in (*entry_points, *(kernel for e in entry_points for kernel in e.kernels)):
+        if each.function not in launchers:
+            stem = stems.fresh(each.name)
+            workspace = [WORKSPACE, WORKSPACE_BYTES] * isinstance(each, LauncherFunction)
+            names = Names(["stream", f"{stem}_kernel", *workspace])
+            parameters = [names.fresh(parameter.name) for parameter in each.parameters]
+            sizes = {size: names.fresh(size) for size in each.dynamic_sizes}
+            launchers[each.function] = Launcher(each, stem, parameters, sizes, launchers)
+    return [launchers[each.function] for each in entry_points]
 
 
 def host_type(parameter: Parameter) -> str:

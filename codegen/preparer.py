@@ -97,16 +97,20 @@ def write_preparer(launcher: Launcher, data: DataFile, out: Writer) -> None:
 def _write_body(launcher: Launcher, data: DataFile, path: str, names: Names, out: Writer) -> None:
     with out.braces():
         tables: dict[int, str] = {}
-        for each in launcher.kernel.parameters_from(Origin.CONSTANT):
+        for each in launcher.function.parameters_from(Origin.CONSTANT):
             if each.is_factor:
-                table = tables[each.value.index] = names.fresh(each.name, "_values")
+                table = tables[each.position] = names.fresh(each.name, "_values")
                 values = [str(real(value)) for value in _floats(each)]
                 out.listing(f"static const float {table}[] = {{", values, "};")
         for each in launcher.supplied:
             out.blank()
-            if each in data.offsets:
+            if each.value in data.offsets:
                 status = names.inner().fresh("status")
-                place = [str(data.offsets[each]), launcher.name_of(each), str(each.pattern.size)]
+                place = [
+                    str(data.offsets[each.value]),
+                    launcher.name_of(each),
+                    str(each.pattern.size),
+                ]
                 given = [path, str(data.size), f'"{data.tag}"', *place]
                 out.listing(f"if (int {status} = read_data_file(", given, f")) return {status};")
             elif each.origin is Origin.CONSTANT:
@@ -143,7 +147,7 @@ def _write_constant(name: str, pattern: Pattern, names: Names, out: Writer) -> N
 def _write_scales(
     launcher: Launcher, parameter: Parameter, tables: dict[int, str], names: Names, out: Writer
 ) -> None:
-    expression, parameters = parameter.host_expression, launcher.kernel.parameters
+    expression, parameters = parameter.host_expression, launcher.function.parameters
     columns = max((parameters[each].length for each in expression.positions), default=1)
     column, scale, bits, index = map(names.fresh, ("column", "product", "bits", "index"))
 

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.constants import Pattern
 from ..dialect.interface import Origin
-from ..dialect.kernel import KernelFunction, Parameter
+from ..dialect.kernel import EntryPoint, Parameter
 from ..dialect.target.elements import Element
 from ..dialect.target.quant import float_bits
 from .expressions import number, real
@@ -44,7 +44,7 @@ def data_file(run: int, parameter: int) -> str:
     return f"run{run}_argument{parameter}.bin"
 
 
-def runner_source(source: str, kernel: KernelFunction, runs: Sequence[Arguments]) -> str:
+def runner_source(source: str, kernel: EntryPoint, runs: Sequence[Arguments]) -> str:
     """`source` with a `main` that reads each array's pattern from its `data_file`.
 
     After each run it stores the written and the prepared arguments, whole, in the same files.
@@ -65,7 +65,7 @@ def runner_source(source: str, kernel: KernelFunction, runs: Sequence[Arguments]
 
 def program_source(
     source: str,
-    kernel: KernelFunction,
+    kernel: EntryPoint,
     arguments: Arguments,
     expected: dict[int, Expected],
     file: str,
@@ -103,9 +103,9 @@ def program_source(
     )
 
 
-def _launcher(kernel: KernelFunction) -> Launcher:
+def _launcher(kernel: EntryPoint) -> Launcher:
     module = cast(ModuleOp, kernel.function.get_toplevel_object())
-    return next(each for each in launchers_of(module) if each.kernel == kernel)
+    return next(each for each in launchers_of(module) if each.function == kernel)
 
 
 def _included(name: str) -> str:
@@ -119,10 +119,10 @@ def _array(launcher: Launcher, index: int) -> str:
 def _write_run(
     launcher: Launcher, arguments: Arguments, sources: Sequence[str], out: Writer
 ) -> None:
-    parameters = launcher.kernel.parameters
+    parameters = launcher.function.parameters
 
     def passed(parameter: Parameter, side: str) -> str:
-        index, c_type = parameter.value.index, host_type(parameter)
+        index, c_type = parameter.position, host_type(parameter)
         if parameter.pointer:
             return f"reinterpret_cast<{c_type}>({_array(launcher, index)}.{side})"
         if parameter.is_supplied:
@@ -141,11 +141,16 @@ def _write_run(
         given = [passed(each, "host") for each in (*launcher.factors, *launcher.supplied)]
         out.listing(f"check::require_prepared({launcher.preparer}(", given, "));")
         for each in launcher.supplied:
-            out.line(f"{_array(launcher, each.value.index)}.upload();")
+            out.line(f"{_array(launcher, each.position)}.upload();")
     given = [passed(each, "device") for each in launcher.passed]
-    sizes = map(str, arguments[len(parameters) :])
+    sizes, workspace = [*map(str, arguments[len(parameters) :])], list[str]()
+    if launcher.has_workspace:
+        out.listing(f"check::Array workspace({launcher.workspace_size}(", sizes, "));")
+        workspace = ["workspace.device", "int64_t(workspace.size)"]
     out.listing(
-        f"check::require_launched({launcher.name}(", ["device.stream", *given, *sizes], "));"
+        f"check::require_launched({launcher.name}(",
+        ["device.stream", *given, *sizes, *workspace],
+        "));",
     )
     out.line("ACL_CHECK(aclrtSynchronizeStream(device.stream));")
 

@@ -1,8 +1,9 @@
-"""A whole `.asc` file: for each kernel its helpers, its entry and its host functions."""
+"""A whole `.asc` file: each kernel with its helpers, and then the host functions."""
 
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from typing import cast as assume
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
@@ -11,16 +12,16 @@ from xdsl.ir import Operation
 from ..dialect.analysis.slicing import reachable_functions
 from ..dialect.assertions import CheckInBoundsOp, RequireOp
 from ..dialect.diagnostics import Report, pass_report
-from ..dialect.kernel import MAX_SIZE, Allocation, KernelFunction, Parameter
+from ..dialect.kernel import Allocation, KernelFunction, Parameter
 from ..dialect.ops import InstructionOp, location_of
-from ..dialect.scalars import width_of
 from ..dialect.target.hardware import NPU_ARCH, Space, round_up
 from ..dialect.target.instruction import Api
 from ..dialect.vector.op import VectorOp
 from .body import Body, Helper, Unit
 from .data_file import DataFile
-from .expressions import Expression, IntegerRange, cast, number
+from .expressions import Expression, cast, number
 from .initialisation import initialisation_advice
+from .launch_function import SIZES, WORKSPACE_ADDRESS_MULTIPLE, write_launch_function
 from .launcher import HostParameter, Launcher, host_type, launchers_of
 from .names import Names
 from .pointers import RAW_SPACES, c_type_of
@@ -30,9 +31,6 @@ from .vector import VectorFunctionPrinter
 from .writer import Writer
 
 COMPILER = "bisheng"
-
-_SIZES = IntegerRange(0, MAX_SIZE)
-_LAST_ERROR = "aclrtGetLastError(ACL_RT_THREAD_LEVEL)"
 
 
 def kernel_source(module: ModuleOp, api: Api = Api.PORTABLE, file: str = "") -> str:
@@ -74,41 +72,82 @@ def _header(launchers: Sequence[Launcher], api: Api, build: str, data: DataFile)
             _describe(preparer_parameters(launcher), out)
         if held := data.held(launcher.supplied):
             out.comment(loader_summary(launcher, data))
-            places = (f"{launcher.array_type(each)} at byte {data.offsets[each]}" for each in held)
+            places = (
+                f"{launcher.array_type(each)} at byte {data.offsets[each.value]}" for each in held
+            )
             _table([*zip(map(launcher.name_of, held), places, strict=True)], out)
         out.comment("")
-        blocks = launcher.kernel.blocks
-        out.comment(
-            f"{launcher.name} queues {blocks} block{'s' * (blocks > 1)} on a stream, and returns "
-            "the status of that launch."
-        )
-        if launcher.kernel.cores.mixed and blocks > 1:
-            out.comment(
-                f"The kernel is a mixed one, so on a part with fewer than {blocks} cube cores it "
-                "queues nothing and returns ACL_ERROR_INVALID_PARAM. Name that part with --soc."
-            )
+        _describe_launches(launcher, out)
         _describe(launcher.parameters, out)
         for advice in initialisation_advice(launcher):
             out.comment(advice)
-        required = (op for op in launcher.kernel.launch_checks if isinstance(op, RequireOp))
+        if launcher.has_workspace:
+            out.comment(_workspace_summary(launcher))
+        function = launcher.function
+        parts = [*dict.fromkeys([function, *function.kernels])]
+        # A kernel's conditions name its own sizes, which may not be the launcher's.
+        labels = {e: "" if e is function else f"in {launcher.launcher_of(e).stem}: " for e in parts}
         _list(
             "It queues nothing and returns ACL_ERROR_INVALID_PARAM unless:",
             [
-                op.message.data or f"the requirement on line {location_of(op).line} holds"
-                for op in required
+                labels[each]
+                + (op.message.data or f"the requirement on line {location_of(op).line} holds")
+                for each in parts
+                for op in each.launch_checks
+                if isinstance(op, RequireOp)
             ],
             out,
         )
-        checks = (op for op in launcher.kernel.walk() if isinstance(op, CheckInBoundsOp))
+        checks = (op for op in function.walk() if isinstance(op, CheckInBoundsOp))
         _list(
             "These indices depend on integers in its arrays. One that is out of range is clamped, "
             "which gives a wrong result and no error:",
             [*dict.fromkeys(f"{op.subject.data} (line {location_of(op).line})" for op in checks)],
             out,
         )
-        _list("UNPROVED: it was compiled with --allow-unproved.", launcher.kernel.unproved, out)
+        unproved = [
+            labels[kernel] + each for kernel in function.kernels for each in kernel.unproved
+        ]
+        _list("UNPROVED: it was compiled with --allow-unproved.", unproved, out)
     standard = "#include <cstdint>\n" + "#include <cstdio>\n" * bool(data)
     return f'{out}\n{standard}\n#include "acl/acl.h"\n#include "c_api/asc_simd.h"\n'
+
+
+def _describe_launches(launcher: Launcher, out: Writer) -> None:
+    def blocks(kernel: KernelFunction) -> str:
+        return f"{kernel.blocks} block{'s' * (kernel.blocks > 1)}"
+
+    function = launcher.function
+    if isinstance(function, KernelFunction):
+        out.comment(
+            f"{launcher.name} queues {blocks(function)} on a stream, and returns the status of "
+            "that launch."
+        )
+    else:
+        kernels = (each.kernel for each in function.launches)
+        listed = ", ".join(
+            f"{launcher.launcher_of(each).stem} ({blocks(each)})" for each in kernels
+        )
+        out.comment(
+            f"{launcher.name} queues these kernels on a stream, in order: {listed}. It stops at "
+            "a launch that fails, and returns the status of the last that it made."
+        )
+    if (most := max((e.blocks for e in function.kernels if e.cores.mixed), default=0)) > 1:
+        out.comment(
+            f"{'A' if launcher.has_workspace else 'The'} kernel is a mixed one, so on a part with "
+            f"fewer than {most} cube cores it queues nothing and returns ACL_ERROR_INVALID_PARAM. "
+            "Name that part with --soc."
+        )
+
+
+def _workspace_summary(launcher: Launcher) -> str:
+    return (
+        f"{launcher.workspace_size}({', '.join(launcher.sizes.values())}) gives the workspace's "
+        "bytes, or -1 for sizes that are out of range. The workspace is in use until the kernels "
+        "have finished. One that is too small, or not at a multiple of "
+        f"{WORKSPACE_ADDRESS_MULTIPLE} bytes, is refused with ACL_ERROR_INVALID_PARAM, and so is a "
+        "computed size that is out of range."
+    )
 
 
 def _list(heading: str, items: Sequence[str], out: Writer) -> None:
@@ -132,19 +171,19 @@ def _definitions(launchers: Sequence[Launcher], api: Api, data: DataFile) -> str
     device, device_support, host, host_support = Writer(), Writer(), Writer(), Writer()
     # Files that link together differ in their launchers' names, and so in this one.
     namespace = "_".join(["xdsl_ascend", *(each.stem for each in launchers[:1])])
-    names = Names(each.entry for each in launchers)
+    kernels = {e.function: one.launcher_of(e) for one in launchers for e in one.function.kernels}
+    names = Names(each.entry for each in kernels.values())
     with pass_report() as report:
-        for launcher in launchers:
-            _write_kernel(launcher, api, report, names, device)
-            if launcher.supplied:
-                write_preparer(launcher, data, host)
-            own = Names(["stream", *launcher.names, *launcher.sizes.values()])
-            body = Body(Unit(launcher.kernel, api, {}, report), own, host)
-            _write_launcher(launcher, namespace, body)
+        for each in kernels.values():
+            _write_kernel(each, api, report, names, device)
+    for launcher in launchers:
+        if launcher.supplied:
+            write_preparer(launcher, data, host)
+        write_launch_function(launcher, namespace, host)
     _write_support(HOST_DEFINITIONS, "static inline", host, host_support)
     _write_support(DEFINITIONS, "__aicore__ inline", device, device_support)
-    kernels = f"namespace {namespace} {{\n\n{device_support}{device}}} // namespace {namespace}"
-    return f"\n{kernels}\n\n{host_support}{host}".removesuffix("\n")
+    scope = f"namespace {namespace} {{\n\n{device_support}{device}}} // namespace {namespace}"
+    return f"\n{scope}\n\n{host_support}{host}".removesuffix("\n")
 
 
 def _write_support(
@@ -165,7 +204,7 @@ def _write_support(
 
 
 def _write_kernel(launcher: Launcher, api: Api, report: Report, names: Names, out: Writer) -> None:
-    kernel = launcher.kernel
+    kernel = assume(KernelFunction, launcher.function)
     helpers: dict[Operation, Helper] = {
         each: Helper(names.fresh(each.sym_name.data, "_helper"), _spaces(kernel, each))
         for each in kernel.functions[:-1]
@@ -173,14 +212,14 @@ def _write_kernel(launcher: Launcher, api: Api, report: Report, names: Names, ou
     for op in (op for op in kernel.walk() if isinstance(op, VectorOp)):
         helpers[op] = Helper(names.fresh(op.outputs[0].value.name_hint or "compute", "_vf"), ())
         VectorFunctionPrinter(op, api, out).write(helpers[op].name)
-    unit = Unit(kernel, api, helpers, report)
+    unit = Unit(kernel.buffers, api, helpers, report)
     for function in kernel.functions:
         body, legend = Body(unit, names.inner(), out), Writer()
         with out.preceded_by(legend):
             if function in helpers:
                 _write_helper(function, body)
             else:
-                _write_entry(launcher, body)
+                _write_entry(launcher, kernel, body)
             if rows := body.legend(function):
                 legend.comment("Synchronisation:")
                 _table(rows, legend)
@@ -214,8 +253,8 @@ def _shape(parameter: Parameter, sizes: Mapping[str, Expression]) -> list[Expres
     return [sizes[each] if isinstance(each, str) else number(each) for each in parameter.shape]
 
 
-def _write_entry(launcher: Launcher, body: Body) -> None:
-    kernel, out = launcher.kernel, body.out
+def _write_entry(launcher: Launcher, kernel: KernelFunction, body: Body) -> None:
+    out = body.out
     received: list[Expression] = []
     for parameter, host in zip(launcher.passed, launcher.parameters, strict=False):
         c_type = "__gm__ " * bool(parameter.pointer) + host_type(parameter)
@@ -224,7 +263,7 @@ def _write_entry(launcher: Launcher, body: Body) -> None:
         else:
             received.append(Expression(body.names.fresh(host.name, "_bits"), c_type))
     sizes = {
-        size: Expression(body.names.fresh(size), "int64_t", _SIZES) for size in kernel.dynamic_sizes
+        size: Expression(body.names.fresh(size), "int64_t", SIZES) for size in kernel.dynamic_sizes
     }
     declared = [f"{each.c_type} {each}" for each in (*received, *sizes.values())]
     out.listing(f"__global__ {kernel.cores.qualifier} void {launcher.entry}(", declared, ")")
@@ -253,33 +292,3 @@ def _reset_loop_counts(kernel: KernelFunction, out: Writer) -> None:
         for name in setters:
             out.line(f"{name}(1, 1);")
         out.blank()
-
-
-def _write_launcher(launcher: Launcher, namespace: str, body: Body) -> None:
-    kernel, out, refusal = launcher.kernel, body.out, "return ACL_ERROR_INVALID_PARAM;"
-    declared = [f"{each.c_type} {each.name}" for each in launcher.parameters]
-    out.listing(f'extern "C" aclError {launcher.name}(', ["aclrtStream stream", *declared], ")")
-    with out.braces():
-        for size in launcher.sizes.values():
-            out.line(f"if ({size} < 0 || {size} > {MAX_SIZE:#x}) {refusal}")
-        sizes = {size: Expression(name, "int64_t", _SIZES) for size, name in launcher.sizes.items()}
-        for parameter in kernel.parameters:
-            body.shapes[parameter.value] = _shape(parameter, sizes)
-            if not parameter.pointer:
-                bounds = IntegerRange.of_width(width_of(parameter.value.type))
-                name = launcher.name_of(parameter)
-                body.values[parameter.value] = Expression(name, host_type(parameter), bounds)
-        body.write_requirements(refusal)
-        if kernel.cores.mixed:
-            out.line(f"if (lacks_vector_cores({kernel.cores.vector * kernel.blocks})) {refusal}")
-        out.line(f"(void){_LAST_ERROR}; // Clears the error of any earlier call.")
-        launch = f"{namespace}::{launcher.entry}<<<{launcher.kernel.blocks}, 0, stream>>>("
-        arguments = [each.name for each in launcher.parameters]
-        inputs = [(at, e) for at, e in enumerate(launcher.passed) if e.pointer and not e.is_written]
-        if inputs:
-            out.comment("The C API takes no pointers to const. The kernel does not write to these.")
-        for at, parameter in inputs:
-            arguments[at] = f"const_cast<{host_type(parameter)}>({arguments[at]})"
-        out.listing(launch, arguments, ");")
-        out.line(f"return {_LAST_ERROR};")
-    out.blank()

@@ -1,5 +1,6 @@
 """The small functions that an emitted file defines when it needs them."""
 
+from ..dialect.launcher import MAX_WORKSPACE, WORKSPACE_ALIGNMENT
 from ..dialect.target.instructions.control import Init
 from ..dialect.target.quant import OFFSET_MASK, OFFSET_SHIFT, SCALE_MASK, SIGNED_SHIFT
 from ..dialect.target.registers import CTRL_FIELDS
@@ -120,6 +121,24 @@ HOST_DEFINITIONS = {
         "    std::fseek(file, offset, SEEK_SET) == 0 && std::fread(to, 1, count, file) == count;",
         "std::fclose(file);",
         f"return is_read ? 0 : {DATA_MISMATCHED};",
+    ),
+    **{
+        f"size_{name}": (
+            f"int64_t size_{name}(int64_t a, int64_t b)",
+            "int64_t result;",
+            "if (a < 0 || b < 0) return -1;",
+            f"return __builtin_{builtin}_overflow(a, b, &result) ? INT64_MAX : result;",
+        )
+        for name, builtin in (("sum", "add"), ("product", "mul"))
+    },
+    "extend_workspace": (
+        "int64_t extend_workspace(int64_t end, int64_t start, int64_t count, int64_t bits)",
+        "// The end once an array lies at start. After one failure it stays -1.",
+        f"const int64_t limit = {MAX_WORKSPACE:#x}, alignment = {WORKSPACE_ALIGNMENT};",
+        "if (end < 0 || count < 0 || count > limit) return -1;",
+        "const int64_t bytes = (count * bits + 7) / 8;",
+        "const int64_t own_end = (start + bytes + alignment - 1) / alignment * alignment;",
+        "return own_end > limit ? -1 : own_end > end ? own_end : end;",
     ),
     "lacks_vector_cores": (
         "bool lacks_vector_cores(int64_t needed)",

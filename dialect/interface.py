@@ -77,6 +77,15 @@ class HostExpression(NamedTuple):
         """The positions of the factors that are arguments."""
         return [each for each in (*self.times, *self.over) if isinstance(each, int)]
 
+    def renumbered(self, positions: Mapping[int, int]) -> "HostExpression":
+        """The same expression, for a function that has the factors at other positions."""
+
+        def moved(factors: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(positions[each] if isinstance(each, int) else each for each in factors)
+
+        times, over, checked = map(moved, (self.times, self.over, self.not_negative))
+        return self._replace(times=times, over=over, not_negative=checked)
+
     def formula(self, names: Sequence[str]) -> str:
         """The expression as text, given the name of each argument."""
 

@@ -4,7 +4,8 @@ Everything here takes IR whose structure has been verified.
 """
 
 import math
-from collections.abc import Generator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -23,13 +24,16 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.traits import MemoryEffectKind, RecursiveMemoryEffect, get_effects
 
+from .analysis.polynomials import size_of
 from .analysis.slicing import backward_slice, reachable_functions, roots
+from .arguments import constant_of
 from .assertions import RequireOp
 from .attributes import CORE, CoreAttr, element_of, pointer_of
 from .constants import Pattern, pattern_of
 from .diagnostics import Problem
 from .hardware_op import HardwareOp
 from .interface import CONSTANT, PREPARED, HostExpression, Origin, attributes_of
+from .launch import LAUNCHER
 from .scalars import SCALAR_OPS
 from .target import hazards
 from .target.elements import Element
@@ -51,6 +55,8 @@ MAX_SIZE = 2**31 - 1
 """The largest size of an axis whose size is known only at run time."""
 
 Allocation = memref.AllocOp | memref.AllocaOp
+Size = int | str | SSAValue
+"""A static size, the name of a run-time size, or a size that a launcher computes."""
 
 
 class Parameter(NamedTuple):
@@ -59,12 +65,31 @@ class Parameter(NamedTuple):
     pointer: Pointer | None
     """The array's memory and element type, or `None` for a scalar."""
     shape: tuple[int | str, ...]
-    """The size of each axis. A dynamic size is given by its name."""
-    is_read: bool
-    is_written: bool
+    """The size of each axis. A dynamic size is given by its name, or on a result by a formula."""
     origin: Origin
-    is_factor: bool
+    position: int
+    """Its place in `parameters`. Those that a launcher has from its kernels are no arguments."""
+    expression: HostExpression | None
+    is_read: bool = False
+    is_written: bool = False
+    is_factor: bool = False
     """Whether a host expression uses the parameter."""
+    is_on_device: bool = True
+
+    @classmethod
+    def of(cls, value: BlockArgument) -> "Parameter":
+        """What the signature says of an argument, which is all but how it is used."""
+        name, attributes = value.name_hint or f"arg{value.index}", attributes_of(value)
+        pointer, named = pointer_of(value.type), attributes.get(DIMS)
+        names = iter(cast(ArrayAttr[StringAttr], named).data if named else ())
+        shape = tuple(
+            size
+            if size != DYNAMIC_INDEX
+            else next(names, StringAttr(f"{name}_{value.index}_dim{axis}")).data
+            for axis, size in enumerate(shape_of(value) if pointer else ())
+        )
+        expression = HostExpression.of(attributes[PREPARED]) if PREPARED in attributes else None
+        return cls(value, name, pointer, shape, Origin.of(attributes), value.index, expression)
 
     @property
     def element(self) -> Element:
@@ -75,10 +100,6 @@ class Parameter(NamedTuple):
     def length(self) -> int:
         """The number of elements. Needs a static shape."""
         return math.prod(cast(tuple[int, ...], self.shape))
-
-    @property
-    def is_on_device(self) -> bool:
-        return bool(self.value.uses) or not self.is_factor
 
     @property
     def is_supplied(self) -> bool:
@@ -95,7 +116,7 @@ class Parameter(NamedTuple):
 
     @property
     def host_expression(self) -> HostExpression:
-        return HostExpression.of(attributes_of(self.value)[PREPARED])
+        return cast(HostExpression, self.expression)
 
     @property
     def strides(self) -> tuple[int, ...] | None:
@@ -109,7 +130,7 @@ class Parameter(NamedTuple):
         return 1 + sum((size - 1) * step for size, step in zip(shape, self.strides, strict=True))
 
     def shape_for(self, sizes: Mapping[str, int]) -> tuple[int, ...]:
-        return tuple(sizes[each] if isinstance(each, str) else each for each in self.shape)
+        return tuple(size_of(each, sizes) for each in self.shape)
 
 
 class Buffer(NamedTuple):
@@ -120,21 +141,43 @@ class Buffer(NamedTuple):
     size: int
 
 
+class Launch(NamedTuple):
+    """One run of a kernel, in terms of the entry point that makes it."""
+
+    op: Operation
+    kernel: "KernelFunction"
+    arguments: list[Parameter | SSAValue]
+    """For each of the kernel's parameters: the entry point's, a temporary or a scalar."""
+    sizes: dict[str, Size]
+    """Each of the kernel's run-time sizes."""
+
+    def shape_of(self, parameter: Parameter) -> list[Size]:
+        return [self.sizes[each] if isinstance(each, str) else each for each in parameter.shape]
+
+
 @dataclass(frozen=True)
-class KernelFunction:
+class EntryPoint(ABC):
+    """A function that the host calls: a launcher, or a kernel, which makes one launch of itself."""
+
     function: func.FuncOp
+
+    @property
+    @abstractmethod
+    def parameters(self) -> list[Parameter]:
+        """The parameters. An array that is only added to atomically is not `is_read`."""
+
+    @property
+    @abstractmethod
+    def launches(self) -> list[Launch]:
+        """The launches, in order."""
+
+    @abstractmethod
+    def walk(self) -> Generator[Operation]:
+        """The ops of the function, and of all that it calls or launches."""
 
     @property
     def name(self) -> str:
         return self.function.sym_name.data
-
-    @property
-    def cores(self) -> Cores:
-        return cast(CoreAttr, self.function.attributes[CORE]).data
-
-    @property
-    def blocks(self) -> int:
-        return integer_attribute(self.function, BLOCKS) or 1
 
     @property
     def soc(self) -> Soc:
@@ -142,41 +185,10 @@ class KernelFunction:
         part = cast(Operation, module).attributes.get(SOC)
         return SOCS[part.data] if isinstance(part, StringAttr) else DEFAULT_SOC
 
-    @cached_property
-    def functions(self) -> list[func.FuncOp]:
-        return reachable_functions(self.function)
-
-    def walk(self) -> Generator[Operation]:
-        for function in self.functions:
-            yield from function.walk()
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        """The kernel's parameters. An array that is only added to atomically is not `is_read`."""
-        read: set[SSAValue] = set()
-        written: set[SSAValue] = set()
-        for op in self.walk():
-            for value, writes in _memory_accesses(op):
-                (written if writes else read).update(roots(value))
-        expressions = filter(
-            None, (attributes_of(each).get(PREPARED) for each in self.function.args)
-        )
-        factors = {
-            position for each in expressions for position in HostExpression.of(each).positions
-        }
-        return [
-            Parameter(
-                value,
-                name := value.name_hint or f"arg{value.index}",
-                pointer_of(value.type),
-                self._shape(value, name),
-                value in read,
-                value in written,
-                Origin.of(attributes_of(value)),
-                value.index in factors,
-            )
-            for value in self.function.args
-        ]
+    @property
+    def kernels(self) -> "list[KernelFunction]":
+        """The kernels that it launches, each once."""
+        return list(dict.fromkeys(each.kernel for each in self.launches))
 
     def parameters_from(self, origin: Origin) -> list[Parameter]:
         return [each for each in self.parameters if each.origin is origin]
@@ -187,36 +199,83 @@ class KernelFunction:
         written = (each for each in self.parameters_from(Origin.OWN) if each.is_written)
         return [*self.parameters_from(Origin.RESULT), *written]
 
-    def _shape(self, value: BlockArgument, name: str) -> tuple[int | str, ...]:
-        if pointer_of(value.type) is None:
-            return ()
-        named = attributes_of(value).get(DIMS)
-        names = iter(cast(ArrayAttr[StringAttr], named).data if named else ())
-        return tuple(
-            size
-            if size != DYNAMIC_INDEX
-            else next(names, StringAttr(f"{name}_{value.index}_dim{axis}")).data
-            for axis, size in enumerate(shape_of(value))
-        )
-
     @property
     def dynamic_sizes(self) -> list[str]:
-        """The names of the dynamic sizes, which in C are the kernel's last parameters."""
-        sizes = (size for each in self.parameters for size in each.shape)
-        return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
+        """The names of the dynamic sizes, which in C follow the other parameters."""
+        return _named_sizes(self.parameters_from(Origin.OWN))
+
+    @property
+    def derived_sizes(self) -> list[str]:
+        """The sizes of results that are formulas of the dynamic sizes, such as "batch*m"."""
+        told = self.dynamic_sizes
+        return [e for e in _named_sizes(self.parameters_from(Origin.RESULT)) if e not in told]
+
+    def size_read_by(self, op: memref.DimOp) -> int | str:
+        array = self.parameters[cast(BlockArgument, op.source).index]
+        return array.shape[cast(int, constant_of(op.index))]
+
+    @property
+    def launch_checks(self) -> list[Operation]:
+        """The requirements and the ops that compute their conditions, in program order."""
+        return self.ops_for(op for op in self.function.body.block.ops if isinstance(op, RequireOp))
+
+    def ops_for(self, ops: Iterable[Operation]) -> list[Operation]:
+        """Ops of the function's top level, and those that they depend on, in program order."""
+        needed = backward_slice(ops)
+        return [op for op in self.function.body.block.ops if op in needed]
+
+
+@dataclass(frozen=True)
+class KernelFunction(EntryPoint):
+    @property
+    def cores(self) -> Cores:
+        return cast(CoreAttr, self.function.attributes[CORE]).data
+
+    @property
+    def blocks(self) -> int:
+        return integer_attribute(self.function, BLOCKS) or 1
+
+    @cached_property
+    def functions(self) -> list[func.FuncOp]:
+        return reachable_functions(self.function)
+
+    def walk(self) -> Generator[Operation]:
+        for function in self.functions:
+            yield from function.walk()
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return self._parameters
+
+    @cached_property
+    def _parameters(self) -> list[Parameter]:
+        read: set[SSAValue] = set()
+        written: set[SSAValue] = set()
+        for op in self.walk():
+            for value, writes in memory_accesses(op):
+                (written if writes else read).update(roots(value))
+        declared = [Parameter.of(each) for each in self.function.args]
+        factors = {at for each in declared if each.expression for at in each.expression.positions}
+        return [
+            each._replace(
+                is_read=each.value in read,
+                is_written=each.value in written,
+                is_factor=each.position in factors,
+                is_on_device=bool(each.value.uses) or each.position not in factors,
+            )
+            for each in declared
+        ]
+
+    @property
+    def launches(self) -> list[Launch]:
+        sizes: dict[str, Size] = {each: each for each in self.dynamic_sizes}
+        return [Launch(self.function, self, [*self.parameters], sizes)]
 
     def input_name(self, scalar: SSAValue | int) -> str:
         """The name of an integer argument, or of the size at a position of `dynamic_sizes`."""
         if isinstance(scalar, int):
             return self.dynamic_sizes[scalar]
         return next(each.name for each in self.parameters if each.value is scalar)
-
-    @property
-    def launch_checks(self) -> list[Operation]:
-        """The requirements and the ops that compute their conditions, in program order."""
-        ops = list(self.function.body.block.ops)
-        needed = backward_slice(op for op in ops if isinstance(op, RequireOp))
-        return [op for op in ops if op in needed]
 
     @property
     def unproved(self) -> list[str]:
@@ -253,7 +312,12 @@ class KernelFunction:
                 yield outside[0].op, hazards.capacity(space, max(ends), sizes)
 
 
-def _memory_accesses(op: Operation) -> list[tuple[SSAValue, bool]]:
+def _named_sizes(parameters: Iterable[Parameter]) -> list[str]:
+    sizes = (size for each in parameters for size in each.shape)
+    return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
+
+
+def memory_accesses(op: Operation) -> list[tuple[SSAValue, bool]]:
     """Each memref or tile that the op itself accesses, and whether it writes there."""
     if type(op) in SCALAR_OPS:
         return []
@@ -268,6 +332,10 @@ def _memory_accesses(op: Operation) -> list[tuple[SSAValue, bool]]:
         for each in get_effects(op) or ()
         if isinstance(each.value, SSAValue) and each.value in op.operands
     ]
+
+
+def is_entry_point(op: Operation | None) -> bool:
+    return isinstance(op, func.FuncOp) and (CORE in op.attributes or LAUNCHER in op.attributes)
 
 
 def kernels_of(module: ModuleOp) -> list[KernelFunction]:

@@ -1,5 +1,6 @@
 """Turns a verified kernel into closures, once, and runs them on the machine."""
 
+import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import singledispatchmethod
@@ -10,33 +11,27 @@ from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialect import faults, ops, scalars
-from ..dialect.analysis.slicing import backward_slice, callee_of
+from ..dialect.analysis.slicing import callee_of
 from ..dialect.arguments import Argument, constant_of
-from ..dialect.assertions import REQUIREMENT, InBoundsOp, RequireOp
+from ..dialect.assertions import InBoundsOp, RequireOp
 from ..dialect.attributes import pointer_of
-from ..dialect.diagnostics import Location, Problem, Report
-from ..dialect.kernel import Allocation, KernelFunction, element_steps
+from ..dialect.diagnostics import Location, Report
+from ..dialect.kernel import Allocation, EntryPoint, KernelFunction, element_steps
+from ..dialect.launch_plan import Allocated, Stop, plan_launches
 from ..dialect.ops import OFFSET, location_of
 from ..dialect.target import hazards
-from ..dialect.target.hardware import CoreKind
+from ..dialect.target.hardware import CoreKind, Space
 from ..dialect.target.instruction import Instruction
 from ..dialect.target.operands import Pointer, Real, operand_value
-from .machine import Address, Core, Machine, global_array, on_chip_array
+from .machine import Address, Array, Core, Machine, on_chip_array
 from .machine.inspection import Inspector
-from .machine.memory import Bytes
+from .machine.memory import Bytes, Memory
 from .progress import showing_progress
 
 Closure = Callable[[], object]
 Issuer = Callable[[Instruction, tuple[Address, ...]], object]
 
 MAX_ITERATIONS = 10**8
-
-
-class Stop(Exception):
-    """A fault after which the kernel cannot go on."""
-
-    def __init__(self, op: Operation, problem: Problem) -> None:
-        self.op, self.problem = op, problem
 
 
 class _Identity(Protocol):
@@ -54,43 +49,67 @@ AnyCore = TypeVar("AnyCore", bound=_Identity)
 
 
 def run_kernel(
-    kernel: KernelFunction,
+    entry: EntryPoint,
     arguments: Sequence[Bytes | int | float],
     sizes: Mapping[str, int],
     report: Report,
     inspector: Inspector | None = None,
-) -> None:
-    for op, problem in kernel.buffer_problems():
+) -> dict[Allocated, Bytes]:
+    """Runs a kernel, or a launcher's kernels up to the first that faults. Gives the temporaries."""
+    for op, problem in (each for kernel in entry.kernels for each in kernel.buffer_problems()):
         report.add(location_of(op), problem)
+    # Each temporary has a memory of its own, so that a read of what no launch wrote shows.
+    temporaries: dict[Allocated, Memory] = {}
+
+    def memory_of(argument: object) -> Memory | None:
+        if isinstance(argument, np.ndarray):
+            return Memory(cast(Bytes, argument), written=True)
+        if not isinstance(argument, Allocated):
+            return None
+        if argument not in temporaries:
+            size = argument.temporary.element.bytes(math.prod(argument.shape))
+            temporaries[argument] = Memory(np.zeros(size, np.uint8), written=False)
+        return temporaries[argument]
+
+    try:
+        for launch, given, own_sizes in plan_launches(entry, arguments, sizes):
+            values = [memory_of(each) or each for each in given]
+            _launch(launch.kernel, values, own_sizes, report, inspector)
+            if report.failed:
+                break
+    except Stop as stop:
+        report.add(location_of(stop.op), stop.problem)
+    return {each: memory.data for each, memory in temporaries.items()}
+
+
+def _launch(
+    kernel: KernelFunction,
+    arguments: Sequence[object],
+    sizes: Mapping[str, int],
+    report: Report,
+    inspector: Inspector | None,
+) -> None:
     program = _MachineProgram(kernel, sizes, report, MAX_ITERATIONS)
     program.inspector = inspector
     location = location_of(kernel.function)
-    for parameter, argument in zip(kernel.parameters, arguments, strict=True):
-        value: object = argument
-        if isinstance(argument, np.ndarray):
-            value = global_array(parameter.name, argument, location, written=True), 0
+    for parameter, value in zip(kernel.parameters, arguments, strict=True):
+        if isinstance(value, Memory):
+            value = Array(parameter.name, Space.GM, 0, value.data.size, location, value), 0
         program.values[program.slot(parameter.value)] = value
     body = program.block(kernel.function.body.block)
     new_core = inspector.new_core if inspector else None
     machine = Machine(report, kernel.soc, shared_lines=False, new_core=new_core)
-    try:
-        program.check_launch()
-        with showing_progress():
-            for program.core in machine.launch(kernel.cores, kernel.blocks, location):
-                body()
-    except Stop as stop:
-        report.add(location_of(stop.op), stop.problem)
+    with showing_progress():
+        for program.core in machine.launch(kernel.cores, kernel.blocks, location):
+            body()
 
 
 def meets_requirements(
-    kernel: KernelFunction, arguments: Sequence[object], sizes: Mapping[str, int]
+    entry: EntryPoint, arguments: Sequence[object], sizes: Mapping[str, int]
 ) -> bool:
     """Whether the launcher would take these sizes and scalars. It reads no array."""
-    program = Program[Core](kernel, sizes, Report(), 0)
-    for parameter, argument in zip(kernel.parameters, arguments, strict=True):
-        program.values[program.slot(parameter.value)] = argument
     try:
-        program.check_launch()
+        plan_launches(entry, arguments, sizes)
     except Stop:
         return False
     return True
@@ -136,24 +155,6 @@ class Program(Generic[AnyCore]):
                 step()
 
         return run
-
-    def check_launch(self) -> None:
-        """Raises `Stop` at the first requirement that the sizes and the arguments' slots break."""
-        for op in self._kernel.launch_checks:
-            if step := self._step(op):
-                step()
-            if isinstance(op, RequireOp) and not self.values[self.slot(op.condition)]:
-                used = {value for each in backward_slice([op]) for value in each.operands}
-                given: dict[str, object] = {}
-                for each in self._kernel.parameters:
-                    if each.value in used and each.pointer is None:
-                        given[each.name] = self.values[self.slot(each.value)]
-                    elif each.value in used:
-                        given |= {e: self._sizes[e] for e in each.shape if isinstance(e, str)}
-                launch = ", ".join(f"{name} = {value}" for name, value in given.items())
-                reason = f": {op.message.data}" if op.message.data else ""
-                message = f"a launch with {launch} breaks this requirement{reason}"
-                raise Stop(op, REQUIREMENT(message, "give sizes and integers that meet it"))
 
     def closure(self, op: Operation) -> Closure | None:
         return self._step(op)
@@ -209,7 +210,7 @@ class Program(Generic[AnyCore]):
 
     @_step.register
     def _(self, op: RequireOp) -> None:
-        """A requirement needs no closure: `check_launch` has tested it."""
+        """A requirement needs no closure: `plan_launches` has tested it."""
 
     @_step.register
     def _(self, op: InBoundsOp) -> Closure:

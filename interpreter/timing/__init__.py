@@ -6,5 +6,6 @@
 from .chip import Chip
 from .profile import Activity, Profile
 from .recording import Recorder, Recording
+from .sequence import LauncherProfile
 
-__all__ = ["Activity", "Chip", "Profile", "Recorder", "Recording"]
+__all__ = ["Activity", "Chip", "LauncherProfile", "Profile", "Recorder", "Recording"]

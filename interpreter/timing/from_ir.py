@@ -1,33 +1,36 @@
 """Records a kernel in IR with no data. A loop that has run with the same inputs is not rerun."""
 
-from collections.abc import Callable, Mapping
-from numbers import Integral
+from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import memref, scf
 from xdsl.dialects.builtin import IndexType, IntegerType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from ...dialect import faults, ops, scalars
+from ...dialect import faults, ops
 from ...dialect.analysis import affine
 from ...dialect.analysis.views import offsets_of, subviews_to
 from ...dialect.arguments import Argument, constant_of
 from ...dialect.assertions import ASSERTIONS
 from ...dialect.attributes import pointer_of
-from ...dialect.diagnostics import Kind, Report, Severity, choose_from, refuse
-from ...dialect.kernel import MAX_SIZE, KernelFunction
+from ...dialect.diagnostics import Kind, Report, Severity, refuse
+from ...dialect.kernel import EntryPoint, KernelFunction, Parameter
+from ...dialect.launch import LaunchOp
+from ...dialect.launch_plan import Stop, checked_sizes, plan_launches
+from ...dialect.launcher import LauncherFunction
 from ...dialect.ops import location_of
 from ...dialect.target import hazards
 from ...dialect.target.hardware import Space
 from ...dialect.target.instructions.control import Init, SetCtrl
 from ...dialect.target.operands import Pointer
 from ...dialect.target.registers import Register
-from ..ir_driver import Closure, Issuer, Program, Stop
+from ..ir_driver import Closure, Issuer, Program
 from ..machine import Address, Array
 from .chip import Chip
 from .demand import PURE, Repeatable, kernel_demand, repeatable
 from .profile import Profile
 from .recording import Patches, Recorder, Recording, Run
+from .sequence import LauncherProfile
 from .steps import Buffer
 
 MAX_WALKED_ITERATIONS = 2 * 10**6
@@ -41,6 +44,51 @@ PROFILE_SIZE = Kind(
 def estimate(kernel: KernelFunction, sizes: Mapping[str, int] | None = None) -> Profile:
     """Profiles a kernel. `sizes` names the sizes and integer arguments that affect its time."""
     return Profile(Chip(record(kernel, sizes or {})))
+
+
+def estimate_launcher(launcher: LauncherFunction, sizes: Mapping[str, int]) -> LauncherProfile:
+    """Profiles each launch, with the sizes and integers that the launcher gives it."""
+    demands = {each: kernel_demand(each.walk()) for each in launcher.kernels}
+    needed = {
+        each
+        for each in launcher.function.args
+        if any(not isinstance(use.operation, LaunchOp) for use in each.uses)
+    }
+    for launch in launcher.launches:
+        needed.update(e for e in launch.sizes.values() if isinstance(e, BlockArgument))
+        for parameter, source in zip(launch.kernel.parameters, launch.arguments, strict=True):
+            if isinstance(source, Parameter) and parameter.value in demands[launch.kernel]:
+                needed.add(source.value)
+    sizes = _checked(launcher, sizes, needed)
+    arguments = [sizes.get(each.name, 0) for each in launcher.parameters]
+    try:
+        planned = plan_launches(launcher, arguments, sizes, checks=False)
+    except Stop as stop:
+        raise refuse(location_of(stop.op), stop.problem) from None
+    profiles: list[Profile] = []
+    for launch, given, own in planned:
+        integers = {each.name: given[each.position] for each in _integers_of(launch.kernel)}
+        profiles.append(estimate(launch.kernel, own | integers))
+    return LauncherProfile(launcher.name, profiles)
+
+
+def _integers_of(entry: EntryPoint) -> list[Parameter]:
+    return [e for e in entry.parameters if isinstance(e.value.type, IndexType | IntegerType)]
+
+
+def _checked(
+    entry: EntryPoint, sizes: Mapping[str, int], needed: Container[SSAValue]
+) -> dict[str, int]:
+    """The sizes and integers, which must include the integer arguments that are `needed`."""
+    integers = {each.name: each.value for each in _integers_of(entry)}
+    sizes = checked_sizes(entry, sizes, integers, PROFILE_SIZE)
+    names = entry.dynamic_sizes + [name for name, value in integers.items() if value in needed]
+    if missing := [name for name in names if name not in sizes]:
+        message = f"the time of @{entry.name} depends on {', '.join(missing)}"
+        given = [f"{name}=N" for name in missing]
+        fix = f"call profile({', '.join(given)}), or give ascend-run --size {' '.join(given)}"
+        raise refuse(location_of(entry.function), PROFILE_SIZE(message, fix))
+    return sizes
 
 
 def record(kernel: KernelFunction, sizes: Mapping[str, int], *, walk: bool = False) -> Recording:
@@ -79,41 +127,12 @@ class _TimedProgram(Program[Recorder]):
         self.core, self._walk = recorder, walk
         self._demand = kernel_demand(kernel.walk())
         self._closures: dict[Operation, Closure | None] = {}
-        self._check(sizes)
-        self._sizes = sizes = {name: int(value) for name, value in sizes.items()}
+        self._sizes = sizes = _checked(kernel, sizes, self._demand)
         for each in kernel.parameters:
             value: object = sizes.get(each.name, 0)
             if each.pointer:
                 value = Array(each.name, Space.GM, 0, 0, recorder.recording.location), 0
             self.values[self.slot(each.value)] = value
-
-    def _check(self, sizes: Mapping[str, object]) -> None:
-        kernel, location = self._kernel, self.core.recording.location
-        integers = {
-            each.name: each.value
-            for each in kernel.parameters
-            if each.pointer is None and isinstance(each.value.type, IndexType | IntegerType)
-        }
-        names = [*kernel.dynamic_sizes, *integers]
-        for name, value in sizes.items():
-            if name not in names:
-                message = f"@{kernel.name} has no size or integer argument '{name}'"
-                raise refuse(location, PROFILE_SIZE(message, choose_from(name, names)))
-            low, high = 0, MAX_SIZE
-            if name in integers:
-                half = 2 ** (scalars.width_of(integers[name].type) - 1)
-                low, high = (-half, half - 1) if half > 1 else (0, 1)
-            if not isinstance(value, Integral) or not low <= int(value) <= high:
-                fix = f"give an integer from {low} to {high}"
-                raise refuse(location, PROFILE_SIZE(f"{name} cannot be {value!r}", fix))
-        needed = kernel.dynamic_sizes + [
-            name for name, value in integers.items() if value in self._demand
-        ]
-        if missing := [name for name in needed if name not in sizes]:
-            message = f"the time of @{kernel.name} depends on {', '.join(missing)}"
-            given = [f"{name}=N" for name in missing]
-            fix = f"call profile({', '.join(given)}), or give ascend-run --size {' '.join(given)}"
-            raise refuse(location, PROFILE_SIZE(message, fix))
 
     def closure(self, op: Operation) -> Closure | None:
         self._closures[op] = closure = self._needed(op)

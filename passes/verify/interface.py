@@ -22,6 +22,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BlockArgument
 
+from ...dialect.analysis.polynomials import parse_formula
 from ...dialect.attributes import element_of, pointer_of
 from ...dialect.constants import dense_type
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
@@ -36,6 +37,7 @@ from ...dialect.interface import (
     attributes_of,
 )
 from ...dialect.kernel import DIMS, kernels_of, shape_of, strides_of
+from ...dialect.launch import LAUNCHER, LaunchOp
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import OFFSET_RANGE
 from .ops import Findings
@@ -79,8 +81,10 @@ _FIELDS: dict[str, tuple[Callable[[Any], bool], str]] = {
 
 def is_host_scalar(argument: BlockArgument) -> bool:
     """A factor that stays on the host may be an f16 or a bf16, which other scalars may not."""
-    if argument.uses or element_of(argument.type) not in FACTOR_ELEMENTS:
+    if element_of(argument.type) not in FACTOR_ELEMENTS:
         return False
+    if argument.uses:  # A launcher may pass one on.
+        return all(isinstance(use.operation, LaunchOp) for use in argument.uses)
     expressions = filter(None, (attributes_of(each).get(PREPARED) for each in argument.block.args))
     # A host expression that cannot be read has an error of its own.
     return any(
@@ -155,7 +159,11 @@ def _result_faults(
     elif _length(argument) is None:
         own = (each for each in arguments if _origin(each) is Origin.OWN)
         told = {name for each in own for name in _size_names(each)}
-        if unknown := [each for each in _size_names(argument) or ["?"] if each not in told]:
+        unknown = [each for each in _size_names(argument) or ["?"] if each not in told]
+        if LAUNCHER in cast(func.FuncOp, argument.block.parent_op()).attributes:
+            factors = (e for each in unknown for term in parse_formula(each) for e in term)
+            unknown = [each for each in factors if isinstance(each, str) and each not in told]
+        if unknown:
             message = f"is a result with the size '{unknown[0]}', which no argument tells"
             yield message, f"give it the name of an argument's size, with {DIMS} on both"
 

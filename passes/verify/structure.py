@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import (
     ModuleOp,
     NoneAttr,
     StringAttr,
+    UnitAttr,
     f32,
     i1,
 )
@@ -34,9 +35,11 @@ from ...dialect.kernel import (
     UNPROVED,
     Allocation,
     integer_attribute,
+    is_entry_point,
     shape_of,
     strides_of,
 )
+from ...dialect.launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, QueryOp, location_of
 from ...dialect.scalars import DIVISIONS, SCALAR_OPS, SCALAR_TYPES
 from ...dialect.target.elements import Element
@@ -45,22 +48,25 @@ from ...dialect.vector.op import VectorOp
 from ...dialect.vector.region import region_findings
 from .calls import call_findings
 from .interface import BAD_ATTRIBUTE, interface_problems, is_host_scalar, overwritten_findings
+from .launchers import host_op_problems, launcher_findings, misplaced_problem
 from .memrefs import MEMREF_OPS, memref_problems, memref_type_problem
 from .ops import Findings, note
 
 SIGNATURE = Kind("signature", Severity.ERROR, "A function cannot be launched or called as written.")
 
-_CONTROL_OPS = (func.CallOp, func.ReturnOp, scf.ForOp, scf.IfOp, scf.YieldOp)
+_CONTROL_OPS = (func.CallOp, func.ReturnOp, LaunchOp, scf.ForOp, scf.IfOp, scf.YieldOp)
 _BODY_OPS = (InstructionOp, QueryOp, *ASSERTIONS, *_CONTROL_OPS, *SCALAR_OPS, *MEMREF_OPS)
 _CHECKED_BY_TYPE = {*SCALAR_OPS, scf.YieldOp} - {arith.ConstantOp, arith.SelectOp, arith.CmpiOp}
 _ON_ARGUMENTS = (DIMS, RESULT, CONSTANT, PREPARED, PARTLY_WRITTEN)
 _HOMES = {
     SOC: "the module",
     CORE: "a function",
+    LAUNCHER: "a function that is no kernel",
     BLOCKS: "a kernel",
     UNPROVED: "a kernel",
     **dict.fromkeys(_ON_ARGUMENTS, "a kernel's argument"),
     ADDRESS: "an allocation",
+    **dict.fromkeys((HOLDS, TOP_BIT_FLIPPED), "a launcher's allocation"),
 }
 
 
@@ -70,7 +76,8 @@ def needs_lowering(op: Operation) -> bool:
 
 def structure_findings(module: ModuleOp) -> Findings:
     """What the module holds that is not modelled. Its ops must have passed `check_ops`."""
-    return list(_module_findings(module)) or overwritten_findings(module)
+    found = list(_module_findings(module))
+    return found or [*overwritten_findings(module), *launcher_findings(module)]
 
 
 def _module_findings(module: ModuleOp) -> Findings:
@@ -97,7 +104,9 @@ def _block_findings(block: Block, defined: set[SSAValue]) -> Findings:
         for value in op.operands:
             if value not in defined:
                 yield op, _early_use(value)
-        if isinstance(op, VectorOp):
+        if problem := misplaced_problem(op):
+            yield op, problem
+        elif isinstance(op, VectorOp):
             yield from ((op, each) for each in _op_problems(op))
             yield from region_findings(op.body.block)
         elif _is_modelled(type(op)):
@@ -123,13 +132,18 @@ def _early_use(value: SSAValue) -> Problem:
 
 def function_problems(function: func.FuncOp) -> Generator[Problem]:
     name, is_kernel = f"@{function.sym_name.data}", CORE in function.attributes
-    yield from _stray_attributes(function.attributes, CORE, *[BLOCKS, UNPROVED] * is_kernel)
+    legal = (CORE, BLOCKS, UNPROVED) if is_kernel else (CORE, LAUNCHER)
+    yield from _stray_attributes(function.attributes, *legal)
+    is_entry = is_entry_point(function)
+    if not isinstance(marker := function.attributes.get(LAUNCHER, UnitAttr()), UnitAttr):
+        yield BAD_ATTRIBUTE(f"{LAUNCHER} cannot be {marker}", f"write {LAUNCHER} with no value")
     if len(function.body.blocks) != 1:
         yield SIGNATURE(f"{name} needs a body of one block", "define it here, and branch with scf")
         return
     results = len(function.function_type.outputs)
-    if is_kernel and results:
-        yield SIGNATURE(f"the kernel {name} returns a value", "write results to a memref argument")
+    if is_entry and results:
+        message = f"the {'kernel' if is_kernel else 'launcher'} {name} returns a value"
+        yield SIGNATURE(message, "write results to a memref argument")
     elif results > 1:
         yield SIGNATURE(f"{name} has {results} results", "return at most one")
     if is_kernel:
@@ -143,12 +157,14 @@ def function_problems(function: func.FuncOp) -> Generator[Problem]:
     problems: list[Problem] = []
     for value in function.args:
         own: Mapping[str, Attribute] = attributes[value.index] if attributes else {}
-        problems += _stray_attributes(own, *_ON_ARGUMENTS * is_kernel)
-        if (problem := _type_problem(value.type)) and not (is_kernel and is_host_scalar(value)):
+        problems += _stray_attributes(
+            own, *(_ON_ARGUMENTS if is_kernel else (DIMS, RESULT) * is_entry)
+        )
+        if (problem := _type_problem(value.type)) and not (is_entry and is_host_scalar(value)):
             problems.append(problem)
-        elif is_kernel:
+        elif is_entry:
             problems += _parameter_problems(value, own.get(DIMS))
-    yield from problems or (interface_problems(function) if is_kernel else ())
+    yield from problems or (interface_problems(function) if is_entry else ())
 
 
 def _launch_problems(kernel: func.FuncOp) -> Generator[Problem]:
@@ -223,11 +239,15 @@ def _loads_unsigned_byte(op: Operation) -> bool:
 
 
 def _op_problems(op: Operation) -> Generator[Problem]:
-    yield from _stray_attributes(op.attributes, *[ADDRESS] * isinstance(op, Allocation))
+    is_on_host = LAUNCHER in cast(Operation, op.parent_op()).attributes
+    legal = (HOLDS, TOP_BIT_FLIPPED) if is_on_host else (ADDRESS,)
+    yield from _stray_attributes(op.attributes, *legal * isinstance(op, Allocation))
     types = () if _loads_unsigned_byte(op) else op.result_types
     if problems := [problem for each in types if (problem := _type_problem(each))]:
         yield from problems
         return
+    if is_on_host:
+        yield from host_op_problems(op)
     if type(op) in _CHECKED_BY_TYPE or isinstance(op, InstructionOp):
         return
     match op:
@@ -240,6 +260,11 @@ def _op_problems(op: Operation) -> Generator[Problem]:
         case func.CallOp() if CORE in callee_of(op).attributes:
             fix = "move the shared code to a function without ascend.core"
             yield SIGNATURE(f"{op.callee} is a kernel, which only the host can launch", fix)
+        case func.CallOp() if LAUNCHER in callee_of(op).attributes:
+            fix = "move the shared code to a function without ascend.launcher"
+            yield SIGNATURE(f"{op.callee} is a launcher, which only the host can call", fix)
+        case memref.AllocOp() if is_on_host:
+            pass
         case RequireOp():
             yield from _requirement_problems(op)
         case scf.ForOp():
@@ -267,7 +292,7 @@ def _op_problems(op: Operation) -> Generator[Problem]:
 def _requirement_problems(op: RequireOp) -> Generator[Problem]:
     """The host has to evaluate the condition, and must not trap while it does."""
     holder = cast(Operation, op.parent_op())
-    if CORE not in holder.attributes:
+    if not is_entry_point(holder):
         fix = "move it to the top level of the kernel's body"
         yield faults.INVALID_IR(
             f"{op.name} is checked before the launch, not inside the kernel", fix

@@ -37,6 +37,8 @@ def portable_dtype(element: Element) -> np.dtype[Any]:
 def to_bytes(array: NDArray[Any], parameter: Parameter) -> Bytes:
     """Flat, little-endian and in row order, with int4 packed; a view if it can. Checks the type."""
     element = parameter.element
+    if array.dtype == np.bool_ and element is Element.INT8:  # A source's i1 is held as 0 or 1.
+        return array.astype(np.uint8).ravel()
     if array.dtype.name not in (element.dtype_name, portable_dtype(element).name):
         raise bad_argument(
             parameter,
@@ -60,8 +62,13 @@ def from_bytes(
     dtype: np.dtype[Any] | None = None,
 ) -> NDArray[Any]:
     """Undoes `to_bytes`. The defaults are the parameter's static shape and its own type."""
-    element = parameter.element
     shape = cast(Sequence[int], parameter.shape) if shape is None else shape
+    return array_of(data, parameter.element, shape, dtype)
+
+
+def array_of(
+    data: Bytes, element: Element, shape: Sequence[int], dtype: np.dtype[Any] | None = None
+) -> NDArray[Any]:
     dtype = dtype_of(element) if dtype is None else dtype.newbyteorder("=")
     if element is Element.INT4:
         data = unpack_int4(data)[: math.prod(shape)]

@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import AnyFloat
 
 from ...dialect.diagnostics import refuse
 from ...dialect.interface import Origin
-from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.ops import location_of
 from ...dialect.scalars import width_of, wrapped
 from ...interpreter.numerics import as_array, dtype_of
@@ -31,7 +31,7 @@ from .preparation import Value, supplied_value
 class Binding:
     """The arguments of one run, checked. Written ones are copied, so a fault leaves them alone."""
 
-    def __init__(self, kernel: KernelFunction, arguments: Sequence[object]) -> None:
+    def __init__(self, kernel: EntryPoint, arguments: Sequence[object]) -> None:
         self._kernel, own = kernel, kernel.parameters_from(Origin.OWN)
         if len(arguments) != len(own):
             names = ", ".join(f"%{each.name}" for each in own)
@@ -76,7 +76,7 @@ class Binding:
 
     def results(self) -> list[NDArray[Any]]:
         return [
-            from_bytes(cast(Bytes, self.values[each.value.index]), each, each.shape_for(self.sizes))
+            from_bytes(cast(Bytes, self.values[each.position]), each, each.shape_for(self.sizes))
             for each in self._kernel.parameters_from(Origin.RESULT)
         ]
 

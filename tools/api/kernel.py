@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -17,7 +17,9 @@ from ...dialect.diagnostics import (
     collecting,
     refuse,
 )
-from ...dialect.kernel import KernelFunction, kernels_of
+from ...dialect.kernel import EntryPoint, KernelFunction
+from ...dialect.launch_plan import Stop, checked_sizes, workspace_size
+from ...dialect.launcher import LauncherFunction, entry_points_of
 from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
 from ...dialect.target.instruction import Api
@@ -26,18 +28,24 @@ from .limits import within_limits
 from .storage import StoredModule, module_text
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from xdsl.dialects import memref
+
     from ...interpreter.machine.inspection import Inspector
     from ...interpreter.machine.snapshots import Snapshot
-    from ...interpreter.timing import Profile
+    from ...interpreter.timing import LauncherProfile, Profile
     from ..frontends.python.program import TileProgram
 
 SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
 NO_SUCH_KERNEL = Kind("no-such-kernel", Severity.ERROR, "A file has no kernel of the given name.")
+WORKSPACE_SIZE = Kind(
+    "workspace-size", Severity.ERROR, "A size that a workspace needs is missing or wrong."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A verified kernel. Call it with one array or number for each argument of the function."""
+    """A verified kernel or launcher. Call it with an array or a number for each argument."""
 
     module: ModuleOp = field(repr=False)
     api: Api
@@ -57,16 +65,16 @@ class Kernel:
 
     @property
     def names(self) -> list[str]:
-        """The functions that it can run: all of the module's kernels, or the chosen one."""
+        """The functions that it can run: the module's launchers and kernels, or the chosen one."""
         return [each.name for each in self._functions]
 
     @property
-    def _functions(self) -> list[KernelFunction]:
-        return [each for each in kernels_of(self.module) if self.chosen in (None, each.name)]
+    def _functions(self) -> list[EntryPoint]:
+        return [each for each in entry_points_of(self.module) if self.chosen in (None, each.name)]
 
     def select(self, name: str) -> "Kernel":
         """The kernel that runs one function. Its source, data and IR are still the whole file's."""
-        names = [each.name for each in kernels_of(self.module)]
+        names = [each.name for each in entry_points_of(self.module)]
         if name not in names:
             problem = NO_SUCH_KERNEL(f"there is no kernel @{name}", choose_from(name, names))
             with collecting(self.new_report()):
@@ -74,7 +82,7 @@ class Kernel:
         return replace(self, chosen=name)
 
     @cached_property
-    def function(self) -> KernelFunction:
+    def function(self) -> EntryPoint:
         first, *others = self._functions
         if others:
             problem = SEVERAL_KERNELS(
@@ -116,18 +124,28 @@ class Kernel:
 
         Written arguments change in place, unless the run faults.
         """
+        results, _ = self.trace(*arguments, inspector=inspector)
+        return tuple(results) if len(results) > 1 else next(iter(results), None)
+
+    def trace(
+        self, *arguments: object, inspector: "Inspector | None" = None
+    ) -> "tuple[list[NDArray[Any]], list[tuple[memref.AllocOp, NDArray[Any]]]]":
+        """Run like a call. Return the results, and each temporary as its last launch left it."""
         # These load NumPy, which compiling does without.
         from ...interpreter.blas import one_blas_thread
         from ...interpreter.ir_driver import run_kernel
+        from .arrays import array_of
         from .binding import Binding
 
         with collecting(self.new_report()) as report, one_blas_thread():
             binding = Binding(self.function, arguments)
-            run_kernel(self.function, binding.values, binding.sizes, report, inspector)
+            held = run_kernel(self.function, binding.values, binding.sizes, report, inspector)
         self.conclude(report)
         binding.write_back()
-        results = binding.results()
-        return tuple(results) if len(results) > 1 else next(iter(results), None)
+        return binding.results(), [
+            (temporary.op, array_of(data, temporary.element, shape))
+            for (temporary, shape), data in held.items()
+        ]
 
     def inspect(
         self, *arguments: object, line: int, name: str | None = None, block: int = 0, file: str = ""
@@ -142,15 +160,34 @@ class Kernel:
         place = Location(file or location_of(self.function.function).file, line)
         return snapshots_of(self, arguments, place, name, block, log_report)
 
-    def profile(self, /, **sizes: int) -> "Profile":
+    def profile(self, /, **sizes: int) -> "Profile | LauncherProfile":
         """Estimate the time on the target part. It needs no data, and checks nothing.
 
-        Name each dynamic size, and each integer argument that the time depends on.
+        Name each dynamic size, and each integer argument that the time depends on. A launcher's
+        estimate is the sum of its `launches`.
         """
-        from ...interpreter.timing.from_ir import estimate
+        from ...interpreter.timing.from_ir import estimate, estimate_launcher
 
         with collecting(self.new_report()):
-            return estimate(self.function, sizes)
+            if isinstance(self.function, LauncherFunction):
+                return estimate_launcher(self.function, sizes)
+            return estimate(cast(KernelFunction, self.function), sizes)
+
+    def workspace_size(self, /, **sizes: int) -> int:
+        """The bytes of workspace that the emitted launcher needs. Name each dynamic size."""
+        function = self.function
+        with collecting(self.new_report()):
+            sizes = checked_sizes(function, sizes, {}, WORKSPACE_SIZE)
+            if missing := [each for each in function.dynamic_sizes if each not in sizes]:
+                problem = WORKSPACE_SIZE(
+                    f"the workspace of @{function.name} needs the size {', '.join(missing)}",
+                    f"call workspace_size({', '.join(f'{e}=N' for e in function.dynamic_sizes)})",
+                )
+                raise refuse(location_of(function.function), problem)
+            try:
+                return workspace_size(function, sizes)
+            except Stop as stop:
+                raise refuse(location_of(stop.op), stop.problem) from None
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickles the IR as text, since its linked ops would overflow Python's stack."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...dialect.diagnostics import Kind, Severity
 from ...dialect.interface import Origin
-from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.target.quant import Scales
 from ...interpreter.numerics import pack_config
 from ...interpreter.numerics.formats import Floats
@@ -21,7 +21,7 @@ Given = Callable[[int], Value]
 """The value of the function's own argument at a position."""
 
 
-def supplied_value(kernel: KernelFunction, parameter: Parameter, given: Given) -> Value:
+def supplied_value(kernel: EntryPoint, parameter: Parameter, given: Given) -> Value:
     if parameter.origin is Origin.CONSTANT:
         return np.frombuffer(parameter.constant, np.uint8)
     expression, scales = parameter.host_expression, _scales(kernel, parameter, given)
@@ -33,7 +33,7 @@ def supplied_value(kernel: KernelFunction, parameter: Parameter, given: Given) -
     return np.asarray(pack_config(padded, expression.offset, expression.signed)).view(np.uint8)
 
 
-def factor_values(kernel: KernelFunction, factor: int | float, given: Given) -> Floats:
+def factor_values(kernel: EntryPoint, factor: int | float, given: Given) -> Floats:
     """One, or one for each column."""
     if isinstance(factor, float):
         return np.array([factor], np.float32)
@@ -43,7 +43,7 @@ def factor_values(kernel: KernelFunction, factor: int | float, given: Given) -> 
     return np.asarray(numbers).astype(np.float32).ravel()
 
 
-def _scales(kernel: KernelFunction, parameter: Parameter, given: Given) -> Floats:
+def _scales(kernel: EntryPoint, parameter: Parameter, given: Given) -> Floats:
     expression = parameter.host_expression
     for factor in expression.not_negative:
         if (negative := np.flatnonzero((values := factor_values(kernel, factor, given)) < 0)).size:
@@ -66,5 +66,5 @@ def _scales(kernel: KernelFunction, parameter: Parameter, given: Given) -> Float
     return (expression.scales.fitted_bits(bits) if expression.scales else bits).view(np.float32)
 
 
-def _formula(kernel: KernelFunction, parameter: Parameter) -> str:
+def _formula(kernel: EntryPoint, parameter: Parameter) -> str:
     return parameter.host_expression.formula([f"%{each.name}" for each in kernel.parameters])

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import AnyFloat
 
 from ...dialect import faults
 from ...dialect.diagnostics import CompileError, Location, refuse
-from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.scalars import width_of
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import ceil_div
@@ -32,7 +32,7 @@ def check_size(parameter: Parameter, shape: Sequence[int]) -> None:
         raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
 
 
-def check_static_sizes(kernel: KernelFunction) -> None:
+def check_static_sizes(kernel: EntryPoint) -> None:
     for parameter in kernel.parameters:
         check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...dialect.diagnostics import CompileError, refuse
 from ...dialect.interface import Origin
-from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.ops import location_of
 from ...interpreter.machine.inspection import Inspector
 from ...interpreter.numerics import code_dtype, decode
@@ -54,7 +54,7 @@ def _is_input(parameter: Parameter) -> bool:
 
 
 def _miscounted(
-    function: KernelFunction, option: str, wanted: Sequence[Parameter], given: int
+    function: EntryPoint, option: str, wanted: Sequence[Parameter], given: int
 ) -> CompileError:
     names = ", ".join(f"%{each.name}" for each in wanted)
     message = f"@{function.name} takes {len(wanted)} after {option}, got {given}"
@@ -70,7 +70,7 @@ def _random_arguments(kernel: Kernel) -> dict[Parameter, object]:
     return {each: data if _is_input(each) else np.zeros_like(data) for each, data in samples}
 
 
-def _read_arguments(function: KernelFunction, texts: Sequence[str]) -> dict[Parameter, object]:
+def _read_arguments(function: EntryPoint, texts: Sequence[str]) -> dict[Parameter, object]:
     parameters = function.parameters_from(Origin.OWN)
     inputs = parameters if len(texts) == len(parameters) else list(filter(_is_input, parameters))
     if len(texts) != len(inputs):

@@ -81,7 +81,7 @@ def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[R
             report.add(location_of(function.function), problem)
         report.raise_if_failed()
         stored = [
-            each.value.index
+            each.position
             for each in function.parameters
             if each.is_written or each.origin is Origin.PREPARED
         ]

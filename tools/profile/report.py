@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...dialect.diagnostics import Kind, Location, Severity, refuse
-from ...dialect.kernel import KernelFunction
-from ...interpreter.timing import Profile
+from ...dialect.kernel import EntryPoint
+from ...interpreter.timing import LauncherProfile, Profile
 from ..api.binding import Binding
 from ..frontends.files import STANDARD_STREAM, write_files
 from .timeline import timeline_svg
@@ -16,7 +16,7 @@ from .trace import trace_json
 NO_LAUNCH = Kind("no-launch", Severity.ERROR, "A program to profile launches no kernel.")
 
 
-def sizes_in(kernel: KernelFunction, arguments: Sequence[object]) -> dict[str, int]:
+def sizes_in(kernel: EntryPoint, arguments: Sequence[object]) -> dict[str, int]:
     """The dynamic sizes and the integers of a run."""
     binding = Binding(kernel, arguments)
     values = zip(kernel.parameters, binding.values, strict=True)
@@ -24,7 +24,7 @@ def sizes_in(kernel: KernelFunction, arguments: Sequence[object]) -> dict[str, i
 
 
 def show_profiles(
-    profiles: Sequence[Profile],
+    profiles: Sequence[Profile | LauncherProfile],
     options: Namespace,
     results: Mapping[Path, bytes],
     schedule: object = None,
@@ -37,10 +37,15 @@ def show_profiles(
         problem = NO_LAUNCH("the program launched no kernel", "launch one, or leave the option out")
         raise refuse(Location(str(options.file)), problem)
     files = dict(results)
+    launches = [
+        launch
+        for each in profiles
+        for launch in (each.launches if isinstance(each, LauncherProfile) else [each])
+    ]
     if options.trace:
-        files[options.trace] = trace_json(profiles).encode()
+        files[options.trace] = trace_json(launches).encode()
     if options.timeline:
-        longest = max(profiles, key=lambda each: each.microseconds)
+        longest = max(launches, key=lambda each: each.microseconds)
         files[options.timeline] = timeline_svg(longest).encode()
     write_files(files)
     if options.profile:
