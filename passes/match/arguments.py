@@ -7,12 +7,12 @@ from typing import Any
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, TensorType
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ...dialect.analysis.affine import Affine, Atom, Shape, Value, unknowns_of
 from ...dialect.builder import minimum, require, select, tracing
-from ...dialect.builder.scalars import dimension
+from ...dialect.builder.scalars import dimension, value_of
 from ...dialect.diagnostics import Problem
 from ...dialect.kernel import KernelFunction
 from .polynomial import Polynomial, value_of_atom
@@ -66,6 +66,7 @@ class RunTimeSizes:
 
     def __init__(self, function: func.FuncOp, own: list[Source]) -> None:
         self._function = function
+        self._values: dict[Value, SSAValue] = {}
         self.places: dict[Value, tuple[int, int]] = {}
         """The first argument and axis that has each size."""
         for number, source in enumerate(own):
@@ -78,6 +79,12 @@ class RunTimeSizes:
             number, axis = self.places[size]
             return dimension(self._function.args[number], axis)
         return self.from_parts(size)
+
+    def value(self, size: Value) -> SSAValue:
+        """Writes the ops that compute a size, the first time that it is needed."""
+        if size not in self._values:
+            self._values[size] = value_of(self.of(size))
+        return self._values[size]
 
     def from_parts(self, size: Value) -> Any:
         terms = [

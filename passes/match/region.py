@@ -31,7 +31,7 @@ from ...dialect.vector.region import ELEMENTS, op_problem
 from .columns import Columns, Numbers
 from .inputs import InputAxes
 from .ranges import Ranges
-from .synthetic import resized, with_number
+from .synthetic import in_f32, resized, with_number
 from .terms import (
     ELSEWHERE,
     NO_EPILOGUE,
@@ -166,7 +166,7 @@ class RegionWriter:
     def _input(
         self, source: Source, axes: InputAxes, type_: Attribute, user: Operation
     ) -> SSAValue:
-        if (key := (id(source.origin), axes)) not in self._elements:
+        if (key := (id(source.origin), source.shape, axes)) not in self._elements:
             self.inputs.append(Input(source, axes, _ROLES.get(user.name, "input")))
             self._elements[key] = self.block.insert_arg(type_, len(self.block.args))
         return self._elements[key]
@@ -180,6 +180,8 @@ class RegionWriter:
         if term.name == "arith.sitofp" and given[0].type == i64 and self.ranges.fits_i32(given[0]):
             # ONNX takes zero points off in i64, which the vector cores convert only by way of i32.
             given = (resized(given[0], i32, op),)
+        if term.name == "arith.truncf" and (single := in_f32(term)):
+            return self._value(single, op)
         operands = [self._value(each, op) for each in given]
         if term.name in _RETYPES and [each.type for each in operands] == [type_]:
             return operands[0]

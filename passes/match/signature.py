@@ -34,7 +34,10 @@ from .recognition import Match
 from .split import Split
 from .terms import Indices, Source
 
-NAMELESS = re.compile(r"(arg_?\d*)?")
+
+def own_name(argument: BlockArgument) -> str | None:
+    """An argument's name, unless that only numbers it."""
+    return None if re.fullmatch(r"arg_?\d*", argument.name_hint or "") else argument.name_hint
 
 
 def kernel_and_matmul(
@@ -64,8 +67,7 @@ def kernel_and_matmul(
         roles[fused.bias.value] = "bias"
     for source in own:
         argument = cast(BlockArgument, source.argument)
-        name = argument.name_hint or ""
-        name = roles.get(argument, "unused") if NAMELESS.fullmatch(name) else name
+        name = own_name(argument) or roles.get(argument, "unused")
         type_ = IR_TYPES[ending.element] if source is target else element_of(argument)
         is_array = argument.type != element_of(argument)
         kernel.add(name, type_, source.shape if is_array else None)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IntegerType, f32
+from xdsl.dialects import math as math_ops
+from xdsl.dialects.builtin import IntegerType, f32, f64
 from xdsl.ir import Attribute, Block, Operation
 
 from .terms import Apply, Constant, Term, bits_of
@@ -16,7 +18,7 @@ REDUCTION_KINDS = {
     **dict.fromkeys(("arith.minimumf", "arith.minnumf", "arith.minsi", "arith.andi"), "min"),
 }
 """The ops that may join the parts of a reduction. The two bitwise ones may join only i1."""
-_KEEP_SMALL_INTEGERS = ("arith.sitofp", "arith.truncf", "arith.extf")
+_KEEP_SMALL_NUMBERS = ("arith.sitofp", "arith.truncf", "arith.extf")
 
 
 def identity_of(combiner: Operation) -> Constant:
@@ -60,17 +62,33 @@ def with_number(make: Callable[..., Operation], term: Term, number: float, at: O
 
 
 def inlined(op: Operation, type_: Attribute, operands: tuple[Term, ...]) -> Term:
-    """The term of a scalar op. A small whole power, which no core has, becomes multiplies."""
+    """The term of a scalar op. No core has powers, so the common ones become other ops."""
     exponent = operands[-1] if op.name in ("math.powf", "math.fpowi") else None
-    while isinstance(exponent, Apply) and exponent.name in _KEEP_SMALL_INTEGERS:
+    while isinstance(exponent, Apply) and exponent.name in _KEEP_SMALL_NUMBERS:
         exponent = exponent.operands[0]
-    if not isinstance(exponent, Constant) or exponent.value not in (1, 2, 3):
+    if not isinstance(exponent, Constant) or exponent.value not in (0.5, 1, 2, 3):
         return Apply(op, type_, operands)
-    # A square is rounded once in any type. A cube is taken in f32, like the other functions.
     base = operands[0]
+    if exponent.value == 0.5:  # Unlike the root, the power of -0 is 0, and that of -inf is inf.
+        is_infinite = with_number(partial(arith.CmpfOp, arg="oeq"), base, -math.inf, op)
+        root = applied(arith.SelectOp, op, is_infinite, base, applied(math_ops.SqrtOp, op, base))
+        return applied(math_ops.AbsFOp, op, root)
+    # A square is rounded once in any type. A cube is taken in f32, like the other functions.
     if exponent.value == 3 and bits_of(base) < 32:
         base = resized(base, f32, op)
     power = base
     for _ in range(int(exponent.value) - 1):
         power = applied(arith.MulfOp, op, power, base)
     return resized(power, type_, op)
+
+
+def in_f32(narrowing: Apply) -> Term | None:
+    """The same value without f64, if that is one step on two f32: rounding twice does no harm."""
+    step = narrowing.operands[0]
+    if (step.type, narrowing.type) != (f64, f32) or not isinstance(step, Apply):
+        return None
+    extended = [e for e in step.operands if isinstance(e, Apply) and e.name == "arith.extf"]
+    sources = [resized(each.operands[0], f32, each.op) for each in extended]
+    if step.name in ("arith.addf", "arith.subf", "arith.mulf", "arith.divf") and len(sources) == 2:
+        return applied(type(step.op), step.op, *sources)
+    return resized(step.operands[0], f32, step.op) if step.name == "arith.extf" else None

@@ -1,15 +1,15 @@
 """What one element of an array is, as an expression over the function's arguments."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
-from ...dialect.analysis.affine import Atom, Shape, Value, combine, unknowns_of
+from ...dialect.analysis.affine import Atom, Shape, Value, combine, substitute, unknowns_of
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
 from ...dialect.scalars import width_of
@@ -254,14 +254,38 @@ def rewriter(replacement: Callable[[Term], Term | None]) -> Callable[[Term], Ter
             return new
         if (operands := tuple(map(visit, operands_of(old)))) == operands_of(old):
             return old
-        if isinstance(old, Reduced):
-            new = Reduced(old.op, old.type, old.kind, *operands)
-        else:
-            new = Apply(old.op, old.type, operands)
+        new = _with_operands(old, operands)
         new.place = old.place
         return new
 
     return visit
+
+
+def reindexer(values: Mapping[Atom, Value]) -> Callable[[Term], Term]:
+    """Replaces indices in terms that hold no `Sum`."""
+
+    def moved(indices: Indices) -> Indices:
+        return tuple(substitute(each, values) for each in indices)
+
+    @cache
+    def visit(old: Term) -> Term:
+        match old:
+            case Load():
+                return replace(old, indices=moved(old.indices))
+            case Position():
+                return replace(old, value=substitute(old.value, values))
+            case _:
+                new = _with_operands(old, tuple(map(visit, operands_of(old))))
+                new.place = old.place and Place(old.place.node, moved(old.place.indices))
+                return new
+
+    return visit
+
+
+def _with_operands(term: Term, operands: tuple[Term, ...]) -> Term:
+    if isinstance(term, Reduced):
+        return Reduced(term.op, term.type, term.kind, *operands)
+    return Apply(term.op, term.type, operands) if isinstance(term, Apply) else term
 
 
 def unknowns_in(term: Term) -> frozenset[Atom]:

@@ -5,9 +5,10 @@ from functools import cache
 
 from xdsl.ir import SSAValue
 
+from ....dialect.analysis.affine import Atom
 from ....dialect.upstream.structured import StructuredOp
 from ..region import is_storable
-from ..terms import Apply, Sum, Term, bits_of, operands_of, subterms
+from ..terms import Apply, Sum, Term, bits_of, operands_of, subterms, unknowns_in
 
 _VIEWS = ("tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape", "tensor.cast")
 
@@ -15,12 +16,18 @@ _VIEWS = ("tensor.collapse_shape", "tensor.expand_shape", "tensor.reshape", "ten
 def outermost_cut(
     root: Term, is_foreign: Callable[[Term], bool], must_stay: Callable[[Term], bool]
 ) -> Term | None:
-    """A largest part of `root` that holds a foreign term, and none that must stay in the kernel."""
+    """A largest part of `root` that holds a foreign term, and none that must stay in the kernel.
+
+    It has no more elements than its foreign terms: a row's peak is stored, and not the scaled row.
+    """
     holds_foreign, stays = holding(is_foreign), holding(must_stay)
 
     def can_cut(term: Term) -> bool:
         is_array = term.place is not None or is_foreign(term)
-        return term is not root and is_array and is_storable(term.type) and not stays(term)
+        if term is root or not is_array or not is_storable(term.type) or stays(term):
+            return False
+        foreign = filter(is_foreign, subterms(term, holds_foreign))
+        return unknowns_in(term) <= frozenset[Atom]().union(*map(unknowns_in, foreign))
 
     parts = subterms(root, lambda each: holds_foreign(each) and not can_cut(each))
     found = next((each for each in parts if holds_foreign(each) and can_cut(each)), None)

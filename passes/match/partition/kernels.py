@@ -26,7 +26,7 @@ from ..fusion import Fusion, fuse_exactly
 from ..polynomial import ONE, ZERO, Polynomial, product
 from ..positions import Positions
 from ..region import RegionWriter, stored_type
-from ..signature import KernelBuilder
+from ..signature import KernelBuilder, own_name
 from ..synthetic import applied, converted, resized
 from ..terms import Constant, Index, Load, Position, Source, Term, rewriter, subterms
 from .accesses import Access, Group, ViewAxis, access_of, is_whole, merged, size_of, view_of
@@ -54,7 +54,7 @@ def kernel_of(stage: Stage, source: func.FuncOp, name: str, positions: Positions
     else:
         names = _map_indices(cast(MapStage, stage), accesses, positions)
     kernel = _Kernel(stage, source, name, names, positions)
-    kernel.add_arguments([*stage.loads, *stores], counted)
+    kernel.add_arguments(stage.loads, stores, counted)
     op = _matmul(stage, kernel) if isinstance(stage, MatmulStage) else _map(stage, kernel)
     op.location = stage.op.location
     return kernel.finished(op)
@@ -122,13 +122,15 @@ class _Kernel:
         self._arguments: list[Source | Polynomial] = []
         self._limits: list[Limit] = []
         self._views: dict[Load, tuple[Load, tuple[str, ...]]] = {}
-        self._axes: dict[Load, tuple[str, ...]] = {}
+        self._axes: dict[Source, tuple[str, ...]] = {}
         self._windows: dict[object, SSAValue] = {}
         self._scalars: dict[Polynomial, BlockArgument] = {}
 
-    def add_arguments(self, loads: Sequence[Load], counted: Sequence[Position]) -> None:
+    def add_arguments(
+        self, loads: Sequence[Load], stores: Sequence[Load], counted: Sequence[Position]
+    ) -> None:
         """The arguments that the launcher gives come first, and then the constants."""
-        views = {each: self._view(each) for each in loads}
+        views = {each: self._view(each) for each in (*loads, *stores)}
         parts = {
             e for view in views.values() for axis in view if not is_whole(view) for e in axis[2:]
         }
@@ -141,10 +143,10 @@ class _Kernel:
         for load in sorted(views, key=lambda each: not each.source.argument):
             view = views[load]
             if (key := (id(load.source.origin), view)) not in made:
-                made[key] = self._source(load, view, is_written=load is loads[-1])
+                made[key] = self._source(load, view, is_written=load in stores)
             axes = tuple(self._names.get(each.group, UNIT) for each in view)
             seen = Load(load.op, load.type, made[key], tuple(self.indices.get(e, 0) for e in axes))
-            self._views[load], self._axes[seen] = (seen, axes), axes
+            self._views[load], self._axes[seen.source] = (seen, axes), axes
 
     def _view(self, load: Load) -> tuple[ViewAxis, ...]:
         view = view_of(load, list(self._names), self._positions)
@@ -156,7 +158,7 @@ class _Kernel:
         if not load.source.argument and is_whole(view) and type_ == load.source.type:
             return Source(origin, shape)  # It becomes an argument only if the op needs it.
         if isinstance(origin, BlockArgument):
-            name = origin.name_hint or ("out" if is_written else "input")
+            name = own_name(origin) or ("out" if is_written else "input")
             argument = self.builder.add(name, type_, None if load.source.is_scalar else extents)
             self._arguments.append(load.source)
         else:
@@ -184,7 +186,7 @@ class _Kernel:
             if not (each.extent - each.start - each.size).is_never_negative:
                 end, reason = (each.start + each.size).value, "where the array of a slice ends"
                 self._limits.append(Limit(end, each.extent.value, reason, self._op))
-        return self._append(memref.SubviewOp.get(argument, type_, starts, sizes, [1] * len(view)))
+        return self._append(memref.SubviewOp.get(argument, starts, sizes, [1] * len(view), type_))
 
     def _append(self, op: Operation) -> SSAValue:
         block = self.builder.function.body.block
@@ -208,8 +210,7 @@ class _Kernel:
         def number(value: Polynomial) -> Term:
             if not value.atoms:
                 return Constant(op, i32, cast(int, value.value))
-            self._axes[load := Load(op, i32, Source(self._scalars[value], ()), ())] = ()
-            return load
+            return Load(op, i32, Source(self._scalars[value], ()), ())
 
         parts = [number(offset)] if offset or not strides else []
         for group, name in self._names.items():
@@ -224,7 +225,7 @@ class _Kernel:
         return resized(total, position.type, op)
 
     def axes_of(self, load: Load) -> tuple[str, ...]:
-        return self._axes[load]
+        return self._axes.get(load.source, ())
 
     def value_of(self, source: Source, name: str) -> SSAValue:
         return self._windows.get(source.origin) or self.builder.array(name, source)

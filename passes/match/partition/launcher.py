@@ -16,7 +16,6 @@ from xdsl.ir import Attribute, BlockArgument, OpResult, SSAValue
 
 from ....dialect.analysis.affine import Value
 from ....dialect.builder import require, tracing
-from ....dialect.builder.scalars import value_of
 from ....dialect.builder.trace import current
 from ....dialect.interface import RESULT
 from ....dialect.kernel import KernelFunction
@@ -24,7 +23,7 @@ from ....dialect.launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
 from ..arguments import RunTimeSizes, require_sizes
 from ..polynomial import Polynomial, value_of_atom
 from ..region import stored_type
-from ..signature import NAMELESS, KernelBuilder, fresh_name
+from ..signature import KernelBuilder, fresh_name, own_name
 from ..sizes import Sizes
 from ..terms import NO_MATMUL, Refusal, Source
 from .kernels import kernel_of
@@ -69,12 +68,12 @@ def launcher_and_kernels(
     def argument(given: Source | Polynomial) -> SSAValue:
         if isinstance(given, Source):
             return arrays[given.origin]
-        return current().append(arith.IndexCastOp(value_of(run_time.of(given.value)), i32)).result
+        return current().append(arith.IndexCastOp(run_time.value(given.value), i32)).result
 
     for stage, launch in zip(plan.stages, launches, strict=True):
         with tracing(launcher, KernelFunction(launcher).soc, stage.op) as trace:
             arguments = list(map(argument, launch.arguments))
-            counts = [value_of(run_time.of(each)) for each in launch.sizes]
+            counts = list(map(run_time.value, launch.sizes))
             trace.append(LaunchOp(launch.kernel.sym_name.data, arguments, counts))
     return [launcher, *(each.kernel for each in launches)]
 
@@ -96,11 +95,7 @@ def _add_arguments(builder: KernelBuilder, own: list[Source], plan: Plan) -> dic
     arrays: dict[object, SSAValue] = {}
     for each in own:
         argument = cast(BlockArgument, each.argument)
-        name = (
-            "input"
-            if NAMELESS.fullmatch(argument.name_hint or "")
-            else cast(str, argument.name_hint)
-        )
+        name = own_name(argument) or "input"
         arrays[argument] = builder.add(name, type_of(each), None if each.is_scalar else each.shape)
     for each in plan.results:
         for size in each.shape:
@@ -126,7 +121,7 @@ def _formula(size: Value, builder: KernelBuilder) -> str:
 
 def _allocation(temporary: Source, run_time: RunTimeSizes) -> memref.AllocOp:
     shape = [each if isinstance(each, int) else DYNAMIC_INDEX for each in temporary.shape]
-    dynamic = [value_of(run_time.of(each)) for each in temporary.shape if not isinstance(each, int)]
+    dynamic = [run_time.value(each) for each in temporary.shape if not isinstance(each, int)]
     type_ = stored_type(temporary.type)
     allocation = current().append(memref.AllocOp.get(type_, shape=shape, dynamic_sizes=dynamic))
     allocation.memref.name_hint = "temporary"

@@ -26,7 +26,7 @@ from ..terms import (
 )
 from .accesses import in_order, size_of
 from .constants import Constants
-from .plan import Holding, MapStage, Plan, Write
+from .plan import Holding, MapStage, Plan, Stage, Write
 from .reductions import joined
 from .spaces import over
 
@@ -40,7 +40,7 @@ class Memory:
     ) -> None:
         self._positions, self._plan, self._add_stage = positions, plan, add_stage
         self.constants = Constants(function, positions)
-        self._in_passing: dict[Node, tuple[MapStage, Term]] = {}
+        self._in_passing: dict[Node, tuple[Stage, Term]] = {}
         """The arrays that a planned kernel computes without storing them, and its term for each."""
         self._conversions: dict[tuple[Node, object], Node] = {}
         self.overwritten: dict[object, Source] = {}
@@ -64,9 +64,9 @@ class Memory:
 
         return rewritten(root, replacement)
 
-    def note_in_passing(self, stage: MapStage) -> None:
+    def note_in_passing(self, stage: Stage) -> None:
         """Lets later kernels have the arrays that this one computes whole on its way."""
-        rows = set(stage.indices) - set(stage.row)
+        rows = set(stage.indices) - set(cast(MapStage, stage).row)
         for term in (part for each in stage.writes for part in subterms(each.term)):
             if term.place and not term.place.node.stored and is_storable(term.type):
                 node, indices = term.place

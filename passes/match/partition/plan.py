@@ -1,14 +1,16 @@
 """The kernels of a function in the order in which they run, and the arrays between them."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....dialect.analysis.affine import Atom, Value
+from ..polynomial import value_of_atom
+from ..positions import Positions
 from ..product import Remarks
-from ..terms import Indices, Load, Source, Term, subterms
+from ..terms import Indices, Load, Source, Term, reindexer, subterms
 
 
 class Write(NamedTuple):
@@ -85,6 +87,28 @@ class Plan:
     def new_temporary(self, type_: Attribute, shape: Indices) -> Source:
         self.temporaries.append(array := self.new_array(type_, shape))
         return array
+
+    def add(self, stage: Stage, positions: Positions) -> Stage:
+        """Appends the stage, unless the last one can do its work in the same pass over an array."""
+        last = self.stages[-1] if self.stages else None
+        if isinstance(stage, MapStage) and isinstance(last, MapStage):
+            shapes = [[positions.extents[index] for index in e.indices] for e in (stage, last)]
+            loaded, shared = ({id(e.source.origin) for e in each.loads} for each in (stage, last))
+            touched = loaded | {id(each.to.source.origin) for each in stage.writes}
+            if (
+                (shapes[0], len(stage.row)) == (shapes[1], len(last.row))
+                and loaded & shared
+                and touched.isdisjoint(id(each.to.source.origin) for each in last.writes)
+            ):
+                moved = reindexer(
+                    dict(zip(stage.indices, map(value_of_atom, last.indices), strict=True))
+                )
+                last.writes += [
+                    Write(moved(term), cast(Load, moved(to))) for term, to in stage.writes
+                ]
+                return last
+        self.stages.append(stage)
+        return stage
 
     def drop_unused(self) -> None:
         """Removes the writes to temporaries that nothing loads, which an abandoned try leaves."""

@@ -142,11 +142,11 @@ class Planner:
             term = rewritten(term, {cut: load}.get)
         return term
 
-    def _add(self, stage: Stage) -> None:
+    def _add(self, stage: Stage) -> Stage:
         for each in (*stage.loads, *(e for w in stage.writes for e in subterms(w.term))):
             if isinstance(each, Load | Position):
                 access_of(each, self._positions)
-        self._plan.stages.append(stage)
+        return self._plan.add(stage, self._positions)
 
     def _add_map(self, term: Term, to: Load, indices: list[Atom]) -> None:
         """The kernel takes the reductions that run along one axis, and loads the others."""
@@ -199,8 +199,9 @@ class Planner:
             return rewritten(term, reduction)
 
         term = computed(root)
-        self._add(stage := MapStage(root.op, rows + row, [Write(term, to)], row))
-        self._memory.note_in_passing(stage)
+        self._memory.note_in_passing(
+            self._add(MapStage(root.op, rows + row, [Write(term, to)], row))
+        )
 
     def _add_matmul(
         self,
