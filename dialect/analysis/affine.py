@@ -96,7 +96,7 @@ class Affine:
         return atom if factor == 1 and not others and not self.constant else None
 
     def _factored(self) -> "tuple[int, Affine]":
-        common = math.gcd(self.constant, *(factor for _, factor in self.terms))
+        common = content_of(self)
         terms = tuple((atom, factor // common) for atom, factor in self.terms)
         return common, Affine(terms, self.constant // common)
 
@@ -185,6 +185,13 @@ def low_of(value: Value) -> int:
 
 def high_of(value: Value) -> int:
     return value if isinstance(value, int) else value.high
+
+
+def content_of(value: Value) -> int:
+    """The greatest common divisor of its factors and its constant."""
+    if isinstance(value, int):
+        return abs(value)
+    return math.gcd(value.constant, *(factor for _, factor in value.terms))
 
 
 def depth_of(value: object) -> int:
@@ -336,6 +343,25 @@ def replaced(value: Value, old: Atom, new: Value) -> Value:
             new if atom is old else Affine(((atom, 1),), 0) if is_kept else _rebuilt(atom, parts)
         )
     return total
+
+
+NONLINEAR = (Shape.PRODUCT, Shape.RATIO, Shape.MODULO)
+
+
+@lru_cache(maxsize=1 << 14)
+def linearised(value: Value) -> Value:
+    """`value` with an unknown for each product and run-time division. It says less, but quickly."""
+    if isinstance(value, int):
+        return value
+    return value.constant + sum(factor * _linearised(atom) for atom, factor in value.terms)
+
+
+@lru_cache(maxsize=1 << 14)
+def _linearised(atom: Atom) -> Value:
+    if atom.shape in NONLINEAR:
+        return unknown(atom.low, atom.high, atom.depth)
+    parts = [*map(linearised, atom.parts)]
+    return Affine(((atom, 1),), 0) if tuple(parts) == atom.parts else _rebuilt(atom, parts)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -22,6 +22,7 @@ class Differences:
         others: Iterable[Value],
     ) -> None:
         """The solutions agree on `same` and `known`. `others` may be asked about too."""
+        self._same = same
         self.atoms: dict[Atom, None] = {}
         self._ranges: dict[Value, int] = dict.fromkeys(known, 0)
         for each in (*known, *others):
@@ -41,6 +42,15 @@ class Differences:
 
     def is_zero(self, value: Value) -> bool:
         return not any(self._row(value))
+
+    def agree_on(self, value: Value) -> bool:
+        """Like `is_zero`, term by term, for an expression that need not be among those given."""
+        return isinstance(value, int) or all(self._agree_on(atom) for atom, _ in value.terms)
+
+    def _agree_on(self, atom: Atom) -> bool:
+        if atom in self.atoms and self.is_zero(Affine(((atom, 1),), 0)):
+            return True
+        return all(map(self.agree_on, atom.parts)) if atom.parts else atom in self._same
 
     def _enter(self, value: Value) -> None:
         for atom, _ in () if isinstance(value, int) else value.terms:

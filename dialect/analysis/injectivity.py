@@ -85,8 +85,24 @@ def _shared_tests(facts: Facts, digits: list[Affine], differences: Differences) 
     yield from filter(differences.is_zero, tests)
     alone = [Affine(((each, 1),), 0) for each in choices]
     for expr in dict.fromkeys([*filter(differences.is_zero, alone), *digits]):
-        own = dict.fromkeys(e.parts[0] for e, _ in expr.terms if e.shape is Shape.CHOICE)
-        yield from (test for test in own if _tells(facts, expr, test))
+        own = [atom for atom, _ in expr.terms if atom.shape is Shape.CHOICE]
+        for test in dict.fromkeys(each.parts[0] for each in own):
+            if _passes_a_bound(facts, expr, test, differences) or _tells(facts, expr, test):
+                yield test
+
+
+def _passes_a_bound(facts: Facts, expr: Affine, test: Value, differences: Differences) -> bool:
+    """Whether one side of the test adds a bound that agrees, and that the other stays below.
+
+    So the second vector core's rows start where those of the first end, in a tile of any size.
+    """
+    for holds in (True, False):
+        greater, lesser = decided(expr, test, holds), decided(expr, test, not holds)
+        if differences.agree_on(bound := greater - lesser):
+            above, below = _case(facts, test, holds), _case(facts, test, not holds)
+            if above and below and implies(above, lesser) and implies(below, bound - 1 - lesser):
+                return True
+    return False
 
 
 def _tells(facts: Facts, expr: Affine, test: Value) -> bool:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from .affine import (
+    NONLINEAR,
     Affine,
     Atom,
     Shape,
@@ -135,8 +136,7 @@ def _solve(facts: Facts) -> tuple[bool, Example | None]:
 
 def _sizes_in(facts: list[Value]) -> frozenset[Atom]:
     """Unknowns whose values would make every product and ratio linear."""
-    nonlinear = (Shape.PRODUCT, Shape.RATIO, Shape.MODULO)
-    return unknowns_of(*(each.parts[1] for each in _rows(facts)[1] if each.shape in nonlinear))
+    return unknowns_of(*(each.parts[1] for each in _rows(facts)[1] if each.shape in NONLINEAR))
 
 
 def _example_with_fixed(facts: Facts, sizes: frozenset[Atom], guess: Example) -> Example | None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 
-from ....dialect.analysis.affine import Affine, Value, exprs_in, unknowns_of
+from ....dialect.analysis.affine import Affine, Value, exprs_in, linearised, unknowns_of
 from ....dialect.analysis.cases import Case, TooHard, explore, value_count
 from ....dialect.analysis.solver import Facts, bearing_on
 from ....dialect.target import hazards
@@ -97,11 +97,13 @@ class Analyses:
         """Whether a multiply needs a barrier depends on its own size, which the path may know."""
 
         def orders_itself(case: Case) -> bool:
-            call = visit.call(self._cores, case.number).issued
+            call = visit.call(self._cores, lambda each: case.number(linearised(each))).issued
             return hazards.manner_of(call, Space.L0C, writes=True).orders_itself
 
         if (analysis := self._known.get((shared, key, facts))) is None:
-            answers = {answer for _, answer in explore(facts, orders_itself)}
+            # How a tile's place follows from its number has no bearing, and is slow to solve.
+            linear = frozenset(exprs_in(tuple(map(linearised, facts))))
+            answers = {answer for _, answer in explore(linear, orders_itself)}
             analysis = self._known[shared, key, facts] = copy(shared)
             writes = [each for each in shared.accesses if each.manner.writes]
             # Where none is left, the path is one that cannot be taken.

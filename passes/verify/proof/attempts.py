@@ -1,18 +1,19 @@
 """Runs the prover over all launches of a kernel, in as few cases as it can."""
 
 from collections.abc import Callable
+from itertools import combinations
 from typing import NamedTuple
 
 from xdsl.ir import Operation
 
 from ....dialect.analysis.affine import Affine, high_of, low_of
-from ....dialect.analysis.solver import upper_bound
+from ....dialect.analysis.solver import implies, upper_bound
 from ....dialect.diagnostics import Kind, Severity
 from ....dialect.kernel import KernelFunction
 from .evaluator import GiveUp, Refused
 from .issuing import MayBeEmpty
 from .obligations import Status
-from .prover import Limits, Prover
+from .prover import Input, Limits, Prover
 
 _MAX_SPLITS = 4
 
@@ -51,28 +52,35 @@ def prove(
     If the first attempt fails and `is_enough` for the caller, no other is made.
     """
     try:
-        limits = _required_limits(kernel)
+        limits, aliases = _required_of_inputs(kernel)
     except Refused as refused:
         return [Attempt(Prover(kernel, {}), refused)]
-    first = _attempt(Prover(kernel, limits))
+    first = _attempt(Prover(kernel, limits, aliases))
     return [first] if first.has_errors and is_enough(first) else _retry(first, _MAX_SPLITS)
 
 
-def _required_limits(kernel: KernelFunction) -> Limits:
-    """The solver bounds a product by the ranges of its factors, so those should be narrow."""
+def _required_of_inputs(kernel: KernelFunction) -> tuple[Limits, dict[Input, Input]]:
+    """The range that the requirements leave each input, and for a size the first that it equals.
+
+    The solver bounds a product by the ranges of its factors, so those should be narrow. It takes an
+    address apart by its sizes, so equal ones should be one unknown.
+    """
     if not kernel.launch_checks:
-        return {}
+        return {}, {}
     prover = Prover(kernel, {})
-    facts = prover.enter().facts
-    return {
-        name: (-upper_bound(facts, -value), upper_bound(facts, value))
-        for name, value in prover.inputs.items()
-    }
+    facts, inputs = prover.enter().facts, prover.inputs
+    limits = {name: (-upper_bound(facts, -e), upper_bound(facts, e)) for name, e in inputs.items()}
+    aliases: dict[Input, Input] = {}
+    for first, later in combinations(range(len(kernel.dynamic_sizes)), 2):
+        gap = inputs[later] - inputs[first]
+        if later not in aliases and implies(facts, gap) and implies(facts, -gap):
+            aliases[later] = first
+    return limits, aliases
 
 
 def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
     """A call that may be empty leaves no one state, so an input that may be 0 makes two cases."""
-    kernel, limits = attempt.prover.kernel, attempt.prover.limits
+    kernel, limits, aliases = attempt.prover.kernel, attempt.prover.limits, attempt.prover.aliases
     if attempt.is_proof or isinstance(attempt.stop, Refused):
         return []
     if isinstance(attempt.stop, MayBeEmpty) and splits_left:
@@ -80,14 +88,15 @@ def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
             low, high = low_of(value), high_of(value)
             is_used = isinstance(value, Affine) and value.unknowns <= attempt.stop.unknowns
             if is_used and low <= 0 < high:
-                cases = (Prover(kernel, {**limits, name: each}) for each in ((1, high), (low, 0)))
+                halves = ({**limits, name: each} for each in ((1, high), (low, 0)))
+                cases = (Prover(kernel, each, aliases) for each in halves)
                 found = [e for case in cases for e in _retry(_attempt(case), splits_left - 1)]
                 is_size = isinstance(name, int)
                 return found if is_size else [e._replace(is_case_of_a_scalar=True) for e in found]
     if not attempt.stop and all(e.status is Status.ON_INPUTS for e in attempt.prover.obligations):
         return [attempt]
     # What a call touches in any iteration may be much more than it does in one.
-    again = _attempt(Prover(kernel, limits, generalises=False))
+    again = _attempt(Prover(kernel, limits, aliases, generalises=False))
     if again.is_proof:
         return []
     # Each attempt stands alone, so a second that only adds open obligations tells nothing.

@@ -1,5 +1,6 @@
 """Whether two accesses to GM can share a byte, in any iterations and in any blocks."""
 
+import math
 from collections.abc import Callable, Generator
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from ....dialect.analysis.affine import (
     Value,
     choice,
     combine,
+    content_of,
     high_of,
     substitute,
     unknown,
@@ -175,23 +177,30 @@ def _address_tells(
 
 def _either(first: Box, second: Box) -> Box:
     """One box that an unknown makes the first or the second."""
-
-    def either(one: Value, other: Value) -> Value:
-        mine, theirs = (() if isinstance(each, int) else each.terms for each in (one, other))
-        shared = combine(set(mine) & set(theirs), 0)
-        return shared + choice(_IS_FIRST, one - shared, other - shared)
-
     own = [choice(_IS_FIRST, each, 0) for each in first.facts - second.facts]
     own += (choice(_IS_FIRST, 0, each) for each in second.facts - first.facts)
     axes = zip(first.axes, second.axes, strict=True)
     return first._replace(
-        start=either(first.start, second.start),
+        start=_either_address(first.start, second.start),
         run=choice(_IS_FIRST, first.run, second.run),
         axes=tuple(
             (choice(_IS_FIRST, count, other), stride) for (count, stride), (other, _) in axes
         ),
         facts=first.facts & second.facts | {each for each in own if isinstance(each, Affine)},
     )
+
+
+def _either_address(one: Value, other: Value) -> Value:
+    """The choice goes inside each product and multiple, so that the address keeps its digits."""
+    if isinstance(one, Affine) and isinstance(other, Affine):
+        for size in (each for each in one.sizes() if each in other.sizes()):
+            counts, rests = zip(one.split_by(size), other.split_by(size), strict=True)
+            return _either_address(*counts) * size + _either_address(*rests)
+    mine, theirs = (() if isinstance(each, int) else each.terms for each in (one, other))
+    shared = combine(set(mine) & set(theirs), 0)
+    one, other = one - shared, other - shared
+    step = math.gcd(content_of(one), content_of(other)) or 1
+    return shared + step * choice(_IS_FIRST, one // step, other // step)
 
 
 def _differences(left: tuple[Value, ...], right: tuple[Value, ...]) -> Generator[Value]:

@@ -3,7 +3,7 @@
 What is proved of these holds for every visit, so it is proved once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
 from itertools import takewhile
@@ -13,7 +13,7 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect import ops
-from ....dialect.analysis.affine import Value, unknown
+from ....dialect.analysis.affine import Value
 from ....dialect.analysis.solver import Facts, assume, upper_bound
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
@@ -47,12 +47,16 @@ class General(Evaluator[Any]):
         core: CoreId,
         block: Value,
         argument: Callable[[SSAValue | int, int, int, None], Value],
+        fresh: Callable[[Hashable, int, int, int], Value],
         required: Facts,
     ) -> None:
-        """`required` is what the kernel's requirements say."""
+        """`required` is what the kernel's requirements say.
+
+        `fresh` gives all cores one unknown for a loop's iteration, so their addresses look alike.
+        """
         super().__init__(kernel)
         self._core, self._block, self._argument = core, block, argument
-        self._required = required
+        self._fresh, self._required = fresh, required
         self._values = _OnDemand(self._value)
         self._values.update(self.arguments())
         self.scope, self.before = cache(self._scope), cache(self._before)
@@ -81,7 +85,8 @@ class General(Evaluator[Any]):
         if not isinstance(step, int) or step <= 0:
             self._unknown(op)
         reach = stop - 1 - start
-        number = unknown(0, max(upper_bound(outer.facts, reach // step), 0), len(iterations) + 1)
+        last = max(upper_bound(outer.facts, reach // step), 0)
+        number = self._fresh((General, op), 0, last, len(iterations) + 1)
         self._values[block.args[0]] = start + step * number
         return self._with(assume(outer.facts, reach - step * number), (*iterations, number))
 

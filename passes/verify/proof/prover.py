@@ -52,13 +52,20 @@ Limits = Mapping[Input, tuple[int, int]]
 
 
 class Prover(SymbolicWalker):
-    def __init__(self, kernel: KernelFunction, limits: Limits, *, generalises: bool = True) -> None:
-        """The proof covers the launches whose inputs lie within `limits`.
+    def __init__(
+        self,
+        kernel: KernelFunction,
+        limits: Limits,
+        aliases: Mapping[Input, Input] = {},
+        *,
+        generalises: bool = True,
+    ) -> None:
+        """The proof covers launches whose inputs lie within `limits` and equal their `aliases`.
 
         With `generalises`, an op that is sound in all iterations at once is analysed only once.
         """
         super().__init__(kernel)
-        self.limits = limits
+        self.limits, self.aliases = limits, aliases
         self.opaque_values: dict[Atom, SSAValue] = {}
         self.required: Facts = frozenset()
         self.inputs: dict[Input, Value] = {}
@@ -91,7 +98,7 @@ class Prover(SymbolicWalker):
         return points
 
     def _general(self, core: CoreId) -> General:
-        return General(self.kernel, core, self._block, self.input, self.required)
+        return General(self.kernel, core, self._block, self.input, self.fresh, self.required)
 
     def enter(self) -> Path[State]:
         """Makes the unknowns of the launch, and assumes the kernel's requirements."""
@@ -133,8 +140,9 @@ class Prover(SymbolicWalker):
                     self.obligations.add(*found, Status.OPEN)
 
     def input(self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None) -> Value:
-        low, high = self.limits.get(value, (low, high))
-        self.inputs[value] = number = self.fresh(at or value, low, high, depth_of(at and at.offset))
+        name = self.aliases.get(value, value)
+        low, high = self.limits.get(name, (low, high))
+        self.inputs[value] = number = self.fresh(at or name, low, high, depth_of(at and at.offset))
         if isinstance(value, SSAValue):
             self.obligations.inputs |= unknowns_of(number)
         if at is not None:
