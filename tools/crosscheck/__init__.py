@@ -7,6 +7,7 @@ from ...interpreter.progress import showing_progress, stage
 from ..api.kernel import Kernel
 from ..cli.array_files import check_static_sizes
 from .sampling import Sampler
+from .source import linalg_source
 
 __all__ = ["check", "checking_program", "sample_arguments"]
 
@@ -49,7 +50,7 @@ def _sampler(kernel: Kernel, seed: int) -> Sampler:
     report = kernel.new_report()
     with collecting(report):
         check_static_sizes(kernel.function)
-        sampler = Sampler(kernel.function, seed, report)
+        sampler = Sampler(kernel.function, seed, report, linalg_source(kernel))
     for problem in sampler.weaknesses():
         report.add(location_of(kernel.function.function), problem)
     kernel.conclude(report)

@@ -5,16 +5,19 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import SSAValue
 
 from ...codegen.program import Arguments
 from ...dialect.constants import Pattern
 from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
-from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.kernel import EntryPoint, Parameter
+from ...dialect.launch import HOLDS
+from ...dialect.launch_plan import Allocated
 from ...dialect.scalars import width_of, wrapped
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import SCALE_MASK, Scales
@@ -23,6 +26,8 @@ from ...interpreter.ir_driver import run_kernel
 from ...interpreter.numerics import dtype_of, pack_config
 from ..api.arrays import from_bytes, without_gaps
 from ..api.preparation import Value, factor_values, supplied_value
+from .draws import drawn
+from .purposes import Purpose
 from .roles import Meaning, Role, Roles
 from .tables import entries_within
 from .values import Bytes, Numbers, bytes_of, extremes
@@ -89,7 +94,7 @@ class Case(NamedTuple):
 
     def given(self, parameter: Parameter) -> Any:
         """The argument as a user would give it: a fresh, shaped and typed array, or a number."""
-        value = self.value(parameter.value.index)
+        value = self.value(parameter.position)
         return self.array(parameter, value) if isinstance(value, np.ndarray) else value
 
     def array(self, parameter: Parameter, memory: Bytes) -> Any:
@@ -97,9 +102,9 @@ class Case(NamedTuple):
         shape = self.shape(parameter)
         return from_bytes(without_gaps(memory, parameter, shape), parameter, shape)
 
-    def prepared(self, kernel: KernelFunction) -> Results:
+    def prepared(self, kernel: EntryPoint) -> Results:
         """The values that the emitted host code has to prepare."""
-        indices = (each.value.index for each in kernel.parameters_from(Origin.PREPARED))
+        indices = (each.position for each in kernel.parameters_from(Origin.PREPARED))
         values = {index: self.value(index) for index in indices}
         return {
             index: each if isinstance(each, np.ndarray) else np.array([each], "<f4").view(np.uint8)
@@ -112,29 +117,39 @@ def filled(pattern: Pattern) -> Bytes:
     return np.tile(np.frombuffer(pattern.data, np.uint8), copies)[: pattern.size]
 
 
-def interpret(kernel: KernelFunction, case: Case, report: Report) -> Results:
+class Outcome(NamedTuple):
+    results: Results
+    temporaries: Mapping[Allocated, Bytes]
+    """Those of a launcher's temporaries that hold a value of its source."""
+
+
+def interpret(kernel: EntryPoint, case: Case, report: Report) -> Outcome:
     arguments = case.fresh_arguments()
-    run_kernel(kernel, arguments, case.sizes, report)
+    temporaries = run_kernel(kernel, arguments, case.sizes, report)
     if sum(each.size for each in case.arguments if isinstance(each, Pattern)) > _LARGE_RUN:
         gc.collect()  # A finished run holds its arrays in reference cycles.
-    return {
+    results = {
         index: each
         for index, each in enumerate(arguments)
         if kernel.parameters[index].is_written and isinstance(each, np.ndarray)
     }
+    held = {e: data for e, data in temporaries.items() if HOLDS in e.temporary.op.attributes}
+    return Outcome(results, held)
 
 
-def make_case(kernel: KernelFunction, roles: Roles, plan: CasePlan) -> Case:
+def make_case(kernel: EntryPoint, roles: Roles, plan: CasePlan) -> Case:
     return _Maker(kernel, roles, plan).case
 
 
 class _Maker:
-    def __init__(self, kernel: KernelFunction, roles: Roles, plan: CasePlan) -> None:
+    def __init__(self, kernel: EntryPoint, roles: Roles, plan: CasePlan) -> None:
         self._kernel, self._roles, self._plan = kernel, roles, plan
         names = kernel.dynamic_sizes
         # Sizes differ where they can, so that mixing two up shows.
         order = np.random.default_rng([plan.seed, plan.draw]).permutation(plan.sizes)
         sizes = dict(zip(names, np.resize(order, len(names)).tolist(), strict=True))
+        for at, name in enumerate(each for each in names if each in roles.batch_sizes):
+            sizes[name] = min(sizes[name], 2 + (at + plan.draw) % 2)
         sizes |= {names[at]: size for at, size in plan.pinned.items() if isinstance(at, int)}
         sizes |= {plan.empty: 0} if plan.empty else {}
         arguments: list[Pattern | int | float] = []
@@ -167,7 +182,7 @@ class _Maker:
                 Pattern(factors.tobytes(), factors.nbytes) if parameter.pointer else factors.item()
             )
         if parameter.pointer is None:
-            value = plan.pinned.get(parameter.value, self._settings(meaning, 1)[0].item())
+            value = plan.pinned.get(parameter.value, self._scalar(meaning, parameter))
             if isinstance(value, float):
                 return value
             return wrapped(value, width_of(parameter.value.type))
@@ -178,6 +193,8 @@ class _Maker:
         match meaning.role:
             case Role.OPERAND:
                 data = bytes_of(self._operand(index, element, count), element)
+            case Role.SETTING:
+                data = bytes_of(self._drawn(meaning, element, count), element)
             case Role.BIAS:
                 data = bytes_of(self._bias(element, count), element)
             case Role.RESULT:
@@ -187,6 +204,19 @@ class _Maker:
             case _:
                 data = bytes_of(self._settings(meaning, count), element)
         return Pattern(data[:size], size)
+
+    def _scalar(self, meaning: Meaning, parameter: Parameter) -> int | float:
+        if meaning.purpose is None:
+            return self._settings(meaning, 1)[0].item()
+        if isinstance(parameter.value.type, AnyFloat):
+            return float(
+                self._drawn(meaning, Element.F32, 1).astype(dtype_of(parameter.element))[0]
+            )
+        return self._drawn(meaning, Element.INT32, 1).item()
+
+    def _drawn(self, meaning: Meaning, element: Element, count: int) -> Numbers:
+        purpose, is_coarse = cast(Purpose, meaning.purpose), self._plan.data is Data.TIES
+        return drawn(purpose, element, count, self._random, self._plan.level, is_coarse)
 
     def _settings(self, meaning: Meaning, count: int) -> Numbers:
         match meaning.role:
@@ -248,7 +278,7 @@ class _Maker:
         fractions = self._random.uniform(0.75, 1.35, parameter.length)
         if is_exact or self._plan.data is Data.TIES:
             fractions = np.ones(parameter.length)
-        factors = np.ldexp(fractions, self._exponents[parameter.value.index])
+        factors = np.ldexp(fractions, self._exponents[parameter.position])
         return factors.astype(dtype_of(parameter.element))
 
     def _offsets(self, count: int) -> Numbers:
@@ -278,7 +308,10 @@ class _Maker:
             # Runs of one value give the largest sums.
             numbers[: count // 8], numbers[count - count // 8 :] = low, high
             return numbers
-        numbers = self._multiples(*self._grid(index), count)
+        if (meaning := self._roles.meanings[index]).purpose:
+            numbers = self._drawn(meaning, element, count)
+        else:
+            numbers = self._multiples(*self._grid(index), count)
         if data is Data.INFINITIES and has_infinity(element):
             numbers[self._random.integers(count, size=2)] = np.inf, -np.inf
         return numbers if low else np.abs(numbers)

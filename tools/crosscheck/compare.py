@@ -6,7 +6,7 @@ import numpy as np
 
 from ...dialect.constants import Pattern
 from ...dialect.diagnostics import Kind, Severity
-from ...dialect.kernel import KernelFunction
+from ...dialect.kernel import EntryPoint
 from ...dialect.ops import location_of
 from ...interpreter.progress import stage
 from ..api.kernel import Kernel
@@ -26,7 +26,7 @@ def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
     """The lines that say what was compared. Raises `CompileError` unless all agrees."""
     function, report = kernel.function, sampler.report
     with stage("running the interpreter"):
-        runs = [Run(function, *each) for each in sampler.cases()]
+        runs = [Run(function, case, *outcome) for case, outcome in sampler.cases()]
     if not any(map(_writes, runs)):
         problem = NOTHING_COMPARED(
             f"@{function.name} wrote nothing in {len(runs)} runs, so there is nothing to compare",
@@ -56,7 +56,7 @@ def _writes(run: Run) -> bool:
     return any(not np.array_equal(run.case.value(at), data) for at, data in run.results.items())
 
 
-def _settings(kernel: KernelFunction, case: Case) -> str:
+def _settings(kernel: EntryPoint, case: Case) -> str:
     scalars = [
         f"%{parameter.name} = {value:{'#x' if isinstance(value, int) and value >> 24 > 0 else ''}}"
         for parameter, value in zip(kernel.parameters, case.arguments, strict=True)

@@ -1,13 +1,12 @@
 """The reference that evaluates a linalg source, as it was written, on plain arrays."""
 
-from collections.abc import Generator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import MemRefType
-from xdsl.ir import Operation, SSAValue
-from xdsl.traits import SymbolTable
+from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.diagnostics import Location, Report, alternatives, collecting
@@ -16,12 +15,14 @@ from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import Scales
-from ...dialect.upstream.structured import StructuredOp
-from ...interpreter.reference.linalg import Announced, Enclosure, promised
+from ...interpreter.reference.linalg import Announced, is_unbounded, promised
 from ..api.kernel import Kernel
-from .blocks import Block, blocks_of
+from .blocks import blocks_of
+from .cases import Data
+from .observations import observations_of, values_of
 from .reference import Run, Tally, Verdict
-from .values import Numbers
+from .sampling import NOTHING_COMPARED
+from .source import linalg_source
 
 _FITTING = {
     Scales.NEAREST: "the rounded scale",
@@ -30,33 +31,56 @@ _FITTING = {
 
 
 def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
-    module = kernel.original() if kernel.original else None
-    if module is None:
+    if (source := linalg_source(kernel)) is None:
         return None
-    source = cast(func.FuncOp, SymbolTable.lookup_symbol(module, kernel.function.name))
-    ops = list(KernelFunction(source).walk())
-    if not any(isinstance(op, StructuredOp) for op in ops):
-        return None
+    module, ops = cast(Operation, source.parent_op()), KernelFunction(source).walk()
     announced = _announced(kernel, {*map(location_of, module.walk())} - {*map(location_of, ops)})
-    tally = Tally()
+    tally, judged = Tally(), dict[str, bool]()
     for run in runs:
         with collecting(report):
-            _judge(source, announced, run, tally)
+            counts = _judge(source, announced, run, tally)
+        for name, count in counts.items() if run.case.plan.data is Data.RANDOM else ():
+            judged[name] = judged.get(name, False) or count > 0
+    for name in (each for each, is_judged in judged.items() if not is_judged):
+        problem = NOTHING_COMPARED(
+            f"on random data the source allows anything for every element of %{name}",
+            "look for an overflow, a conversion out of range or a read of an empty tensor",
+        )
+        report.add(location_of(source), problem)
     standard = f"exactly on {tally.exact} elements"
     if tally.bounded > 0:
         standard += f", and within bounds on {tally.bounded} that {_reasons(announced)} moves"
     if tally.unbounded:
         standard += f"; {tally.unbounded} more may be anything, as after an overflow"
+    if count := max(len(each.temporaries) for each in runs):
+        standard += f" (of the results and {count} {'temporaries' if count > 1 else 'temporary'})"
     return Verdict("the linalg source on plain arrays", standard, tally.differences)
 
 
-def _judge(source: func.FuncOp, announced: Announced, run: Run, tally: Tally) -> None:
-    own = run.function.parameters_from(Origin.OWN)
-    for block in blocks_of(source, list(map(_telling, own, run.arguments))):
-        for parameter, bounds, got in _outputs(block, announced, run):
-            if parameter.is_written:
-                tally.count(got, bounds.is_inexact(), bounds.is_unknown())
-            tally.judge(run, parameter, bounds, got, block.window)
+def _judge(source: func.FuncOp, announced: Announced, run: Run, tally: Tally) -> Counter[str]:
+    """Gives the number of elements of each result that the source puts any bound on."""
+    arguments = list(map(_telling, run.function.parameters_from(Origin.OWN), run.arguments))
+    observations, strays = observations_of(source, arguments, run)
+    tally.differences += [(run, each) for each in strays]
+    bounded = Counter[str]()
+    for number, block in enumerate(blocks_of(source, arguments)):
+        copies = dict(zip(values_of(source), values_of(block.function), strict=True))
+        parts = [each.within(copies[each.value], block.window) for each in observations]
+        unsigned = {each.value for each in parts if each.is_unsigned}
+        observed = {each.value: each.numbers for each in parts if each.is_checkpoint}
+        bounds = promised(block.function, block.arguments, announced, unsigned, observed)
+        for part in parts:
+            limits = bounds[part.value]
+            if (got := part.numbers(limits.shape, part.value in unsigned)) is None:
+                tally.differences.append((run, part.misfit(limits.shape)))
+            elif part.window or not number:  # One that is not cut is the same in every block.
+                is_free = is_unbounded(part.value, limits)
+                if part.is_written:
+                    tally.count(got, limits.is_inexact(), is_free)
+                if part.is_result and got.size:
+                    bounded[part.name] += got.size - int(np.count_nonzero(is_free))
+                tally.judge(run, part, limits, got, part.window)
+    return bounded
 
 
 def _announced(kernel: Kernel, elsewhere: set[Location]) -> Announced:
@@ -80,27 +104,3 @@ def _telling(parameter: Parameter, argument: Any) -> Any:
     """An i32 array that the kernel ignores may be a bias that it lost, so it is made large."""
     is_ignored = parameter.pointer and not (parameter.is_read or parameter.is_written)
     return argument << 12 if is_ignored and parameter.element is Element.INT32 else argument
-
-
-def _outputs(
-    block: Block, announced: Announced, run: Run
-) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
-    """Each output, with the bounds that the source allows and the interpreter's result.
-
-    A buffer that the kernel leaves alone is among them, since the source must then do so too.
-    """
-    own = run.function.parameters_from(Origin.OWN)
-    source, arguments, window = block
-    returned = cast(Operation, source.body.block.last_op).operands
-    results = run.function.parameters_from(Origin.RESULT)
-    # A function may also return the memref that it writes, and its kernel then has no result.
-    values: dict[Parameter, SSAValue] = dict(zip(results, returned, strict=bool(results)))
-    for parameter, value in zip(own, source.args, strict=True):
-        if isinstance(value.type, MemRefType):
-            values[parameter] = value
-    after = dict(zip(own, arguments, strict=True)) | run.outputs
-    unsigned = [value for each, value in values.items() if after[each].dtype.kind == "u"]
-    bounds = promised(source, arguments, announced, unsigned)
-    for parameter, value in values.items():
-        dtype = np.float64 if parameter.element.is_float else np.int64
-        yield parameter, bounds[value], after[parameter][*window, ...].astype(dtype)

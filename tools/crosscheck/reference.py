@@ -6,29 +6,31 @@ A reference is a function `(kernel, runs, report) -> Verdict | None`, listed in
 `run.arguments`, and judges `run.outputs` by bytes or by bounds. `difference` words a disagreement.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
-from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.kernel import EntryPoint, Parameter
+from ...dialect.launch_plan import Allocated
 from ...interpreter.reference.enclosures import Enclosure
 from ..api.kernel import Kernel
 from .cases import Case, Results
-from .values import Numbers
+from .values import Bytes, Numbers
 
 
 @dataclass(frozen=True)
 class Run:
     """One case, with what the interpreter made of it. Arrays have their shapes and own types."""
 
-    function: KernelFunction
+    function: EntryPoint
     case: Case
     results: Results
+    temporaries: Mapping[Allocated, Bytes]
 
     @property
     def arguments(self) -> list[Any]:
@@ -39,9 +41,16 @@ class Run:
     def outputs(self) -> dict[Parameter, NDArray[Any]]:
         """The function's results in order, then the written arguments, after the run."""
         return {
-            each: self.case.array(each, self.results[each.value.index])
+            each: self.case.array(each, self.results[each.position])
             for each in self.function.outputs
         }
+
+
+class Named(Protocol):
+    """An array that a message can name: a parameter, or a temporary."""
+
+    @property
+    def name(self) -> str: ...
 
 
 class Verdict(NamedTuple):
@@ -73,7 +82,7 @@ class Tally:
     def judge(
         self,
         run: Run,
-        parameter: Parameter,
+        array: Named,
         limits: Enclosure,
         got: Numbers,
         window: Sequence[slice] = (),
@@ -81,11 +90,11 @@ class Tally:
         """Judges the part of an output that `window` indexes."""
         if (wrong := ~limits.holds(got)).any():
             nearest = np.where(got > limits.high, limits.high, limits.low)
-            self.differences.append((run, difference(parameter, wrong, nearest, got, window)))
+            self.differences.append((run, difference(array, wrong, nearest, got, window)))
 
 
 def difference(
-    parameter: Parameter,
+    array: Named,
     wrong: NDArray[np.bool_],
     theirs: Numbers,
     interpreted: Numbers,
@@ -94,7 +103,7 @@ def difference(
     """Says where and by how much a reference's numbers differ from the interpreter's."""
     first = tuple(map(int, np.unravel_index(np.argmax(wrong), wrong.shape)))
     ranges = ", ".join(f"{each.start or ''}:{each.stop or ''}" for each in window)
-    name = f"%{parameter.name}[{ranges}]" if window else f"%{parameter.name}"
+    name = f"%{array.name}[{ranges}]" if window else f"%{array.name}"
     with np.errstate(all="ignore"):
         errors = np.abs(theirs[wrong].astype(np.float64) - interpreted[wrong].astype(np.float64))
     largest = np.fmax.reduce(errors)

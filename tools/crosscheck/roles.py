@@ -5,13 +5,13 @@ from collections.abc import Generator, Iterable
 from enum import Enum, auto
 from typing import NamedTuple, cast
 
-from xdsl.dialects import memref
+from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import f32
 from xdsl.ir import SSAValue, Use
 
 from ...dialect.analysis.slicing import closure, destinations_of, roots, trace_forward
 from ...dialect.attributes import pointer_of
-from ...dialect.kernel import KernelFunction, Parameter
+from ...dialect.kernel import EntryPoint, KernelFunction, Parameter
 from ...dialect.ops import InstructionOp
 from ...dialect.scalars import CASTS
 from ...dialect.target.elements import Element
@@ -22,6 +22,7 @@ from ...dialect.target.instructions.copy_out_settings import SetPrequant
 from ...dialect.target.instructions.multiply import Mmad
 from ...dialect.target.operands import Choice, Integer, Operand, Pointer
 from ...dialect.target.quant import QuantMode, Scaling
+from .purposes import Purpose, Quantity, purposes_of
 from .tables import IndexLimit, limits_of
 
 
@@ -38,6 +39,8 @@ class Role(Enum):
     CTRL = auto()
     INTEGER = auto()
     """A count, a position, a mode or a flag."""
+    SETTING = auto()
+    """A scale, a mask or the like of a whole function, which has no edge values."""
     RESULT = auto()
     FACTOR = auto()
     """A factor from which the host computes scales."""
@@ -51,6 +54,8 @@ class Meaning(NamedTuple):
     """The values that instructions accept, for an integer that reaches them unchanged."""
     limits: tuple[IndexLimit, ...] = ()
     """For an array whose entries are indices."""
+    purpose: Purpose | None = None
+    """What the linalg source uses it for. That then decides its numbers."""
 
 
 _TABLES = {Space.FB: Role.WORD, Space.FB_RELU: Role.SCALE, Space.BT: Role.BIAS}
@@ -63,18 +68,31 @@ _OPERAND_ROLES = {
 
 
 class Roles:
-    def __init__(self, kernel: KernelFunction) -> None:
-        self._kernel = kernel
-        self._copies: dict[SSAValue, set[SSAValue]] = defaultdict(set)
-        self._loads: dict[SSAValue, list[SSAValue]] = defaultdict(list)
-        self._results: list[tuple[QuantMode, Element]] = []
-        for op in kernel.walk():
-            if isinstance(op, memref.LoadOp):
-                for root in roots(op.memref):
-                    self._loads[root].append(op.res)
-            elif isinstance(op, InstructionOp):
-                self._note(op)
-        self.meanings = [self._meaning(each) for each in kernel.parameters]
+    def __init__(self, entry: EntryPoint, source: func.FuncOp | None = None) -> None:
+        """A whole function's instructions hide what its arguments are for, so `source` tells."""
+        kernels = {each: _KernelRoles(each) for each in entry.kernels}
+        self._results = [each for roles in kernels.values() for each in roles.results]
+        reached: dict[int, Meaning] = {}
+        for launch in reversed(entry.launches):
+            for given, meaning in zip(
+                launch.arguments, kernels[launch.kernel].meanings, strict=True
+            ):
+                if isinstance(given, Parameter) and meaning.role is not Role.RESULT:
+                    reached[given.position] = (
+                        meaning if launch.kernel is entry else _outside(meaning)
+                    )
+        self.meanings = [
+            _plain_meaning(e) or reached.get(e.position, Meaning(Role.INTEGER))
+            for e in entry.parameters
+        ]
+        is_whole = not isinstance(entry, KernelFunction) or not kernels[entry].multiplies
+        for at, purpose in enumerate(purposes_of(source) if source and is_whole else ()):
+            if self.meanings[at].role is not Role.FACTOR and not entry.parameters[at].is_written:
+                role = Role.OPERAND if purpose.quantity is Quantity.DATA else Role.SETTING
+                self.meanings[at] = Meaning(role, purpose=purpose)
+        arrays = entry.parameters if is_whole else []
+        self.batch_sizes = {e for each in arrays for e in each.shape[:-2] if isinstance(e, str)}
+        """A whole function's run-time sizes that only repeat its work, and so are kept small."""
 
     @property
     def signed(self) -> bool:
@@ -85,28 +103,56 @@ class Roles:
     def uses_offset(self) -> bool:
         return all(mode.uses_offset for mode, _ in self._results)
 
+
+def _plain_meaning(parameter: Parameter) -> Meaning | None:
+    """The meaning of a parameter whose value no instruction reads as it is."""
+    if parameter.is_supplied or parameter.is_factor:
+        return Meaning(Role.SUPPLIED if parameter.is_supplied else Role.FACTOR)
+    return Meaning(Role.RESULT) if parameter.pointer and not parameter.is_read else None
+
+
+def _outside(meaning: Meaning) -> Meaning:
+    """A launcher does not know its kernels' sizes by name, so it takes the least of them."""
+    limits = (e._replace(size=1) if isinstance(e.size, str) else e for e in meaning.limits)
+    return meaning._replace(limits=tuple(limits))
+
+
+class _KernelRoles:
+    def __init__(self, kernel: KernelFunction) -> None:
+        self._kernel = kernel
+        self._copies: dict[SSAValue, set[SSAValue]] = defaultdict(set)
+        self._loads: dict[SSAValue, list[SSAValue]] = defaultdict(list)
+        self.results: list[tuple[QuantMode, Element]] = []
+        self.multiplies = False
+        for op in kernel.walk():
+            if isinstance(op, memref.LoadOp):
+                for root in roots(op.memref):
+                    self._loads[root].append(op.res)
+            elif isinstance(op, InstructionOp):
+                self._note(op)
+        self.meanings = [self._meaning(each) for each in kernel.parameters]
+
     def _note(self, op: InstructionOp) -> None:
         if op.instruction is CopyL0c:
+            self.multiplies = True
             copy = cast(CopyL0c, op.known_call())
             if copy.quant_pre_mode.scaling is not Scaling.NONE:
-                self._results.append((copy.quant_pre_mode, copy.result))
+                self.results.append((copy.quant_pre_mode, copy.result))
         elif op.instruction is not Mmad and len(op.instruction.pointers) == 2:
             dst, src = (cast(SSAValue, op.arguments[each.name]) for each in op.instruction.pointers)
             for root in roots(src):
                 self._copies[root] |= roots(dst)
 
     def _meaning(self, parameter: Parameter) -> Meaning:
-        if parameter.is_supplied or parameter.is_factor:
-            return Meaning(Role.SUPPLIED if parameter.is_supplied else Role.FACTOR)
+        if plain := _plain_meaning(parameter):
+            return plain
         if parameter.pointer is None:
             return _scalar_meaning([parameter.value])
-        if not parameter.is_read:
-            return Meaning(Role.RESULT)
         if loaded := self._loads.get(parameter.value):
             return _scalar_meaning(loaded)._replace(limits=limits_of(self._kernel, loaded))
         reached = closure(self._copies[parameter.value], self._copies.__getitem__)
         ends = [cast(Pointer, pointer_of(each.type)) for each in reached]
-        element = parameter.pointer.element
+        element = parameter.element
         # One buffer in L1 may stage several things in turn, so the type has to fit too.
         if not any(each in ends for each in ((Space.L0A, element), (Space.L0B, element))):
             tables = [each for each in _TABLES if any(end.space is each for end in ends)]

@@ -1,20 +1,36 @@
 """Finds arguments that a kernel accepts and that test it well, by trying them out."""
 
 import math
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple, cast
 
 import numpy as np
+from xdsl.dialects import arith, func
+from xdsl.dialects.builtin import i1
+from xdsl.ir import SSAValue
 
+from ...dialect.arguments import constant_of
 from ...dialect.constants import Pattern
 from ...dialect.diagnostics import CompileError, Kind, Problem, Report, Severity
-from ...dialect.kernel import KernelFunction
+from ...dialect.interface import Origin
+from ...dialect.kernel import EntryPoint, KernelFunction
+from ...dialect.launch_plan import Stop, workspace_size
 from ...dialect.ops import location_of
 from ...interpreter.ir_driver import meets_requirements
 from ...passes.verify.requirements import launch_example
-from .cases import Case, CasePlan, Data, Results, filled, has_infinity, interpret, make_case
+from .cases import (
+    Case,
+    CasePlan,
+    Data,
+    Outcome,
+    Results,
+    filled,
+    has_infinity,
+    interpret,
+    make_case,
+)
 from .roles import Role, Roles
 from .values import codes_of, extremes, numbers_of
 
@@ -30,6 +46,8 @@ _SEVERAL_TILES = range(513, 640, 2)
 _MAX_ELEMENTS = 2**25
 _MAX_ELEMENTS_AT_ONCE = 2**22
 """Beyond this, several sizes that are each large in turn test as much, in far less time."""
+_MAX_LAUNCHER_ELEMENTS, _MAX_WORKSPACE = 2**19, 2**23
+_LARGE_IN_TURN = (_SEVERAL_TILES[0], 145)
 _DRAWS = 2
 _MOST_SATURATED = 0.05
 _LEAST_LIVELY = 0.3
@@ -63,8 +81,12 @@ class Quality(NamedTuple):
 
 class Trial(NamedTuple):
     case: Case
-    results: Results
+    outcome: Outcome
     qualities: dict[int, Quality]
+
+    @property
+    def results(self) -> Results:
+        return self.outcome.results
 
     @property
     def score(self) -> float:
@@ -84,9 +106,17 @@ class Trial(NamedTuple):
 class Sampler:
     """Tries only launches that meet the kernel's requirements. Any fault raises `CompileError`."""
 
-    def __init__(self, kernel: KernelFunction, seed: int, report: Report) -> None:
+    def __init__(
+        self, kernel: EntryPoint, seed: int, report: Report, source: func.FuncOp | None = None
+    ) -> None:
         self.kernel, self._seed, self.report = kernel, seed, report
-        self._roles = Roles(kernel)
+        self._roles = Roles(kernel, source)
+        types = source.function_type.outputs if source else ()
+        results = zip(kernel.parameters_from(Origin.RESULT), types, strict=False)
+        self._masks = {
+            e.position for e, type_ in results if getattr(type_, "element_type", type_) == i1
+        }
+        """The results that can only be 0 or 1, so that no data makes them varied."""
         self._accepted = self._accepted_plans()
         self.random = self._tuned(*self._first_accepted())
 
@@ -99,7 +129,7 @@ class Sampler:
                     "a result that is mostly saturated or constant proves little; check the scale",
                 )
 
-    def cases(self) -> list[tuple[Case, Results]]:
+    def cases(self) -> list[tuple[Case, Outcome]]:
         """The random case, one with other sizes and integers if there are any, and the edges."""
         kinds = [Data.TIES, Data.EXTREMES, Data.ZEROS]
         operands = zip(self.kernel.parameters, self._roles.meanings, strict=True)
@@ -118,23 +148,32 @@ class Sampler:
         trials = [self.random]
         if other := next(self._accepted, None):
             trials.append(self._tuned(*other))
-        cases = [(each.case, each.results) for each in trials]
+        cases = [(each.case, each.outcome) for each in trials]
         return cases + [(each, interpret(self.kernel, each, self.report)) for each in edges]
 
     def _large(self, plan: CasePlan) -> list[CasePlan]:
         """Sizes of several tiles: all at once, or else each in turn, if the arrays stay small."""
         names, usual = self.kernel.dynamic_sizes, self.random.case.sizes
+        is_launcher = not isinstance(self.kernel, KernelFunction)
 
         def stays_small(sizes: dict[str, int], most: int = _MAX_ELEMENTS) -> bool:
-            growing = (e for e in self.kernel.parameters if not set(e.shape).isdisjoint(names))
-            return all(math.prod(each.shape_for(sizes)) <= most for each in growing)
+            growing = (e for e in self.kernel.parameters if str in map(type, e.shape))
+            if is_launcher:  # Its reference has many arrays to compute, and not one.
+                most = _MAX_LAUNCHER_ELEMENTS
+            try:
+                is_roomy = workspace_size(self.kernel, sizes) <= _MAX_WORKSPACE
+            except Stop:
+                return False
+            return is_roomy and all(math.prod(e.shape_for(sizes)) <= most for e in growing)
 
         at_once = _MAX_ELEMENTS_AT_ONCE if len(names) > 1 else _MAX_ELEMENTS
         if stays_small(dict.fromkeys(names, _SEVERAL_TILES[0]), at_once):
             return [replace(plan, sizes=_SEVERAL_TILES)]
-        large = _SEVERAL_TILES[0]
-        in_turn = (at for at, name in enumerate(names) if stays_small(usual | {name: large}))
-        return [replace(plan, pinned={at: large}) for at in in_turn]
+        plans: list[CasePlan] = []
+        for at, name in enumerate(names):
+            fitting = [each for each in _LARGE_IN_TURN if stays_small(usual | {name: each})]
+            plans += [replace(plan, pinned={**plan.pinned, at: each}) for each in fitting[:1]]
+        return plans
 
     def _make(self, plan: CasePlan) -> Case:
         return make_case(self.kernel, self._roles, plan)
@@ -153,9 +192,24 @@ class Sampler:
             _SIZES if has_sizes else _SIZES[:1], _INTEGERS if has_integers else _INTEGERS[:1]
         ):
             yield (CasePlan(self._seed, sizes, integers, draw) for draw in range(draws))
+        usual = CasePlan(self._seed, _SIZES[0], _INTEGERS[0])
+        if not isinstance(self.kernel, KernelFunction):
+            yield (replace(usual, pinned=each) for each in self._guesses())
+            return
         for least in (17, 1, 0) if self.kernel.launch_checks else ():
             if (pinned := launch_example(self.kernel, least)) is not None:
-                yield [CasePlan(self._seed, _SIZES[0], _INTEGERS[0], pinned=pinned)]
+                yield [replace(usual, pinned=pinned)]
+
+    def _guesses(self) -> Generator[Mapping[SSAValue | int, int]]:
+        """A launcher's requirements mostly tie a few sizes to each other, or to their constants."""
+        checks = (op for each in (self.kernel, *self.kernel.kernels) for op in each.launch_checks)
+        constants = (constant_of(op.result) for op in checks if isinstance(op, arith.ConstantOp))
+        sizes = {1, _RAGGED[0]} | {e for e in constants if isinstance(e, int) and 0 < e <= 4096}
+        positions = range(len(self.kernel.dynamic_sizes))
+        for count in positions:
+            for chosen in combinations(positions, count + 1 if count < 3 else len(positions)):
+                for size in sorted(sizes, reverse=True):
+                    yield dict.fromkeys(chosen, size)
 
     def _accepted_plans(self) -> Generator[tuple[CasePlan, Results]]:
         """The plans under which the kernel writes something, with its results for zeros."""
@@ -165,7 +219,7 @@ class Sampler:
             for plan in group:
                 if not self._is_launchable(case := self._make(replace(plan, data=Data.ZEROS))):
                     continue
-                at_rest = interpret(self.kernel, case, self.report)
+                at_rest = interpret(self.kernel, case, self.report).results
                 self.report.raise_if_failed()
                 if all(np.array_equal(case.value(index), each) for index, each in at_rest.items()):
                     idle.append((plan, at_rest))
@@ -191,10 +245,12 @@ class Sampler:
 
         def attempt(plan: CasePlan) -> Trial:
             case = self._make(plan)
-            results = interpret(self.kernel, case, self.report)
+            results, _ = outcome = interpret(self.kernel, case, self.report)
             self.report.raise_if_failed()
-            qualities = {each: self._quality(case, each, results, at_rest) for each in results}
-            return Trial(case, results, qualities)
+            varied = (each for each in results if each not in self._masks)
+            return Trial(
+                case, outcome, {e: self._quality(case, e, results, at_rest) for e in varied}
+            )
 
         best = attempt(plan)
         if self._has(Role.SCALE, Role.WORD, Role.FACTOR):

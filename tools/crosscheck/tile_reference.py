@@ -24,7 +24,7 @@ def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdi
     originals = kernels_of(kernel.original()) if kernel.original else []
     originals = [each for each in originals if each.name == kernel.function.name]
     # A Python function is its own reference, even if its translation has no tile op left.
-    tiled = originals or [kernel.function] if kernel.program else filter(is_tile_program, originals)
+    tiled = originals or kernel.function.kernels if kernel.program else filter(is_tile_program, originals)
     if not (original := next(iter(tiled), None)):
         return None
     tally = Tally()
@@ -58,7 +58,7 @@ def _outputs(
 
     # The lowering keeps the function's own arguments in place, and the results in order.
     results = (each.parameters_from(Origin.RESULT) for each in (original, run.function))
-    moved = {old.value.index: new.value.index for old, new in zip(*results, strict=True)}
+    moved = {old.position: new.position for old, new in zip(*results, strict=True)}
     values = [run.case.value(moved[i]) if i in moved else v for i, v in enumerate(binding.values)]
     arguments = [
         numbers(parameter, each) if isinstance(each, np.ndarray) else each

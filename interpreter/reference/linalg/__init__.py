@@ -4,6 +4,6 @@ It judges the matcher and the copy-out arithmetic, so it uses neither.
 """
 
 from ..enclosures import Enclosure
-from .promise import Announced, promised
+from .promise import Announced, is_unbounded, promised
 
-__all__ = ["Announced", "Enclosure", "promised"]
+__all__ = ["Announced", "Enclosure", "is_unbounded", "promised"]

@@ -1,13 +1,14 @@
 """Walks a source function: its loops, its tensors and its memrefs."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, cast
 
 import numpy as np
-from xdsl.dialects import affine, bufferization, cf, func, memref, scf, tensor
+from xdsl.dialects import affine, arith, bufferization, cf, func, memref, scf, tensor
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, IntegerAttr, MemRefType, UnitAttr
 from xdsl.dialects.utils import get_dynamic_index_list
 from xdsl.ir import Block, Operation, SSAValue
@@ -51,10 +52,11 @@ def evaluate(
     with np.errstate(all="ignore"):
         walker = _Walker(relaxations, observed)
         given = [_argument(*each) for each in zip(function.args, arguments, strict=True)]
-        walker.call(function.body.block, given)
         returned = cast(Operation, function.body.block.last_op).operands
         buffers = (each for each in function.args if isinstance(each.type, MemRefType))
-        held = {each: walker.scalars.held(each) for each in (*returned, *buffers, *observed)}
+        wanted = dict.fromkeys((*returned, *buffers, *observed))
+        walker.run_function(function.body.block, given, wanted)
+        held = {each: walker.scalars.held(each) for each in wanted}
         held |= walker.replaced
         return {value: closed(each).simplified() for value, each in held.items()}
 
@@ -72,6 +74,28 @@ class _Walker:
         self.scalars = Scalars(relaxations)
         self._values = self.scalars.values
         self._globals: dict[Operation, Buffer] = {}
+
+    def run_function(
+        self, block: Block, arguments: Iterable[Value], kept: Collection[SSAValue]
+    ) -> None:
+        """Forgets each value after its last use, since a layer has hundreds."""
+        self._values.update(zip(block.args, arguments, strict=True))
+        *ops, _ = block.ops
+        last_users = {
+            value: op
+            for op in ops
+            for inner in op.walk()
+            for value in _values_at(inner)
+        }
+        expiring: dict[Operation, list[SSAValue]] = defaultdict(list)
+        for value in last_users.keys() - kept:
+            if isinstance(value.type, MemRefType):
+                continue  # `to_buffer` may lead back to it.
+            expiring[last_users[value]].append(value)
+        for op in ops:
+            self._run([op])
+            for value in expiring[op]:
+                self._values.pop(value, None)
 
     def call(self, block: Block, arguments: Iterable[Value]) -> list[Value]:
         self._values.update(zip(block.args, arguments, strict=True))
@@ -326,6 +350,14 @@ class _Walker:
                 part = results[op.shared_outputs.index(whole)].map(self._window(insert, source))
                 _write(part, self.scalars.held(source))
         return results
+
+
+def _values_at(op: Operation) -> list[SSAValue]:
+    """The values that the op defines or reads. A select reads what its condition compares."""
+    arguments = [each for region in op.regions for block in region.blocks for each in block.args]
+    test = op.cond.owner if isinstance(op, arith.SelectOp) else None
+    compared = test.operands if isinstance(test, Operation) else ()
+    return [*op.operands, *op.results, *arguments, *compared]
 
 
 def _joined(join: Callable[[Any], Numbers], parts: Iterable[Enclosure]) -> Enclosure:

@@ -16,7 +16,7 @@ from ....dialect.diagnostics import Location
 from ....dialect.ops import location_of
 from ....dialect.target.quant import Scales
 from ....dialect.upstream.structured import Iterator, StructuredOp
-from ..enclosures import Enclosure
+from ..enclosures import Enclosure, Mask
 from .arithmetic import rounded
 from .evaluate import Observed, evaluate
 from .formats import Float, Integer
@@ -83,6 +83,13 @@ def promised(
             value: _within_one_step(value, fitted[value], bounds)
             for value, bounds in outputs(relaxations).items()
         }
+
+
+def is_unbounded(value: SSAValue, bounds: Enclosure) -> Mask:
+    """Where the bounds that `promised` gave for the value allow anything."""
+    if isinstance(type_ := format_for(value), Float):
+        return bounds.is_unknown()
+    return bounds.high.astype(np.float64) - bounds.low >= 2.0**type_.width - 1
 
 
 class _Stage(NamedTuple):
