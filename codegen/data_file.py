@@ -28,7 +28,7 @@ class DataFile:
     def __init__(self, launchers: Sequence[Launcher], source_name: str) -> None:
         self.name = f"{source_name}.data"
         # Several launchers may run one kernel, whose constants the file then holds once.
-        self._constants = {
+        self._constants: dict[SSAValue, Parameter] = {
             each.value: each
             for launcher in launchers
             for each in launcher.supplied

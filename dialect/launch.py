@@ -17,6 +17,8 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
 
+from .arguments import parse_argument
+
 LAUNCHER = "ascend.launcher"
 """The unit attribute that makes a function a launcher."""
 HOLDS = "ascend.holds"
@@ -59,8 +61,14 @@ class LaunchOp(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
+        def operand() -> SSAValue:
+            start = parser.pos
+            if not isinstance(value := parse_argument(parser), SSAValue):
+                parser.raise_error("expected a %value; write a number as an arith.constant", start)
+            return value
+
         def operands() -> list[SSAValue]:
-            return parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_operand)
+            return parser.parse_comma_separated_list(parser.Delimiter.PAREN, operand)
 
         callee, arguments = parser.parse_symbol_name().data, operands()
         op = cls(callee, arguments, operands() if parser.parse_optional_keyword("sizes") else ())

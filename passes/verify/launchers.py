@@ -8,14 +8,15 @@ from typing import cast
 from xdsl.dialects import arith, func, memref
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
+    I64,
     DenseArrayBase,
     MemRefType,
     ModuleOp,
     UnitAttr,
-    i64,
 )
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.traits import SymbolTable
+from xdsl.utils.hints import isa
 
 from ...dialect import faults
 from ...dialect.analysis.atomics import added_to
@@ -99,10 +100,8 @@ def _allocation_problems(op: memref.AllocOp) -> Generator[Problem]:
         message = f"the workspace cannot depend on {_name(scalar)}, which is no size of an array"
         yield faults.NOT_MODELLED(message, "compute the sizes from memref.dim and constants")
     holds, flipped = op.attributes.get(HOLDS), op.attributes.get(TOP_BIT_FLIPPED)
-    pair = cast(DenseArrayBase, holds) if isinstance(holds, DenseArrayBase) else None
-    if holds is not None and not (
-        pair is not None and pair.elt_type == i64 and len(pair) == 2 and min(pair.get_values()) >= 0
-    ):
+    pair = holds.get_values() if isa(holds, DenseArrayBase[I64]) else ()
+    if holds is not None and (len(pair) != 2 or min(pair) < 0):
         fix = "give the position of an op and the number of its result: array<i64: 3, 0>"
         yield BAD_ATTRIBUTE(f"{HOLDS} cannot be {holds}", fix)
     if flipped is not None and (holds is None or not isinstance(flipped, UnitAttr)):
