@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
+from ...dialect.analysis.solver import NO_FACTS, implies
 from ...dialect.target.hardware import Pipe
-from ...dialect.tiles import TileAccessOp
+from ...dialect.tiles import StoreOp, TileAccessOp
+from .context import Lowering
 
 
 class TileAccess(NamedTuple):
@@ -25,6 +27,21 @@ def accesses_of(ops: Iterable[TileAccessOp]) -> dict[SSAValue, list[TileAccess]]
         for each in op.accesses:
             found.setdefault(each.value, []).append(TileAccess(op, pipe, each.writes))
     return found
+
+
+def may_collide(lowering: Lowering, first: StoreOp, second: StoreOp) -> bool:
+    """Whether the order of two stores to one array or tile may show."""
+
+    def ends_before(one: StoreOp, other: StoreOp) -> bool:
+        starts, other_starts = (lowering.origin(each.dst_window) for each in (one, other))
+        sizes = lowering.extents(one)[:: -1 if one.transposed else 1]
+        axes = zip(starts, [*[1] * (len(starts) - 2), *sizes], other_starts, strict=True)
+        return any(implies(NO_FACTS, limit - start - size) for start, size, limit in axes)
+
+    are_atomic = first.accumulate and second.accumulate
+    if (first.flatten, first.row_axis) != (second.flatten, second.row_axis):  # Other axes.
+        return not are_atomic
+    return not (are_atomic or ends_before(first, second) or ends_before(second, first))
 
 
 def by_core(accesses: Iterable[TileAccess]) -> list[list[TileAccess]]:

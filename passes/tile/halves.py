@@ -187,9 +187,9 @@ class _Halves:
             if isinstance(op, StoreOp) and _is_from_cube(op) and (op.quant_mode or op.relu):
                 reason = "a copy to both cores cannot convert or apply ReLU"
                 yield op, reason, "store the accumulator as it is, and convert it in UB"
-            if isinstance(op, StoreOp) and _is_from_cube(op) and op.transposed:
-                reason = "a copy to both cores cannot transpose"
-                yield op, reason, "swap the operands of the multiply instead"
+            if isinstance(op, StoreOp) and StoreOp.split.given(op) is False:
+                reason = "its store is transposed, goes to UB, or may overlap another"
+                yield op, reason, "store it to a window of its own, and not transposed"
             if any(self._lowering.origin(each)[0] != 0 for each in _in_ub(op)):
                 yield op, "its rows are taken in parts", "use one tile for each part"
         for access in (each for tile in rows for each in self._accesses[tile]):

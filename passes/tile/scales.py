@@ -59,11 +59,12 @@ class FitScalesPass(TilePass):
     """
 
     name = "ascend-tile-scales"
-    needs: ClassVar = (TAILS_CUT, VIEWS_FOLDED)
+    needs: ClassVar = (VIEWS_FOLDED,)
 
     def lower(self, lowering: Lowering) -> None:
         scales = self.policy
         if scales is Scales.EXACT and (stores := _beyond_the_copy_out(lowering)):
+            TAILS_CUT.require(lowering.function, self.name, lowering.report)
             scale_on_vector_cores(lowering, stores)
             lowering = Lowering(lowering.function, lowering.report)
         users: dict[tuple[SSAValue, int, bool], list[StoreOp]] = {}

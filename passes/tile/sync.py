@@ -8,7 +8,6 @@ from xdsl.dialects import arith, func
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect.analysis.affine import Value, high_of, low_of, unknowns_of
-from ...dialect.analysis.solver import NO_FACTS, implies
 from ...dialect.ops import InstructionOp
 from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space
 from ...dialect.target.instructions.multiply import SELF_ORDERING_TILES
@@ -16,7 +15,7 @@ from ...dialect.target.instructions.sync import Lock, SyncPipe, Unlock
 from ...dialect.tile_map import MapOp
 from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileAccessOp, alloc_of
 from ..optimize.index_builder import Condition
-from .accesses import TileAccess, accesses_of
+from .accesses import TileAccess, accesses_of, may_collide
 from .barriers import place_barriers
 from .buffering import SLOTS_ROTATED
 from .context import Lowering, loops_around, put_after, put_before
@@ -171,22 +170,9 @@ def _order_stores(lowering: Lowering, accesses: list[TileAccess]) -> None:
         earlier = (each for each, its_pipe in stores[:place] if its_pipe is pipe)
         is_scatter = any(map(lowering.depends_on_data, op.origin)) and bool(loops_around(op))
         collides = (is_scatter and not op.accumulate) or any(
-            _may_collide(lowering, each, op) for each in earlier
+            may_collide(lowering, each, op) for each in earlier
         )
         put_before(op, lowering.call(SyncPipe, on=pipe), condition=collides)
-
-
-def _may_collide(lowering: Lowering, first: StoreOp, second: StoreOp) -> bool:
-    def ends_before(one: StoreOp, other: StoreOp) -> bool:
-        starts, other_starts = (lowering.origin(each.dst_window) for each in (one, other))
-        sizes = lowering.extents(one)[:: -1 if one.transposed else 1]
-        axes = zip(starts, [*[1] * (len(starts) - 2), *sizes], other_starts, strict=True)
-        return any(implies(NO_FACTS, limit - start - size) for start, size, limit in axes)
-
-    are_atomic = first.accumulate and second.accumulate
-    if (first.flatten, first.row_axis) != (second.flatten, second.row_axis):  # Other axes.
-        return not are_atomic
-    return not (are_atomic or ends_before(first, second) or ends_before(second, first))
 
 
 def _hand_over_bytes(

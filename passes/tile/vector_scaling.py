@@ -28,6 +28,7 @@ from ...dialect.target.hardware import FRACTAL_ROWS, Space, ceil_div, round_up
 from ...dialect.target.quant import LARGEST_FLOATS, OFFSET_MASK, OFFSET_RANGE, SATURATIONS
 from ...dialect.tile_map import MapOp, lane_type_of
 from ...dialect.tiles import AllocOp, LoadOp, StoreOp, Tile, TileOp, alloc_of, tile_of
+from .accesses import may_collide
 from .context import Lowering, moved_origin, put_before, put_tile_before, users_of
 
 _RESERVE = 1024
@@ -40,25 +41,24 @@ class _Route(NamedTuple):
 
     conversion: StoreOp
     last: StoreOp
+    is_on_one_core: bool
 
     @property
     def result(self) -> Element:
         return self.conversion.dst_window.pointer.element
-
-    @property
-    def is_on_one_core(self) -> bool:
-        """Whether the rows may stay whole, as `ascend-tile-halves` will decide."""
-        return self.conversion.transposed or self.last.dst_window.pointer.space is Space.UB
 
 
 def scale_on_vector_cores(lowering: Lowering, stores: Sequence[StoreOp]) -> None:
     """Replaces stores of accumulators, whose sizes are known. `lowering` is stale afterwards."""
     # Flags are few, so stores share the tile that takes their sums from the cube where they can.
     groups: dict[object, list[_Route]] = {}
-    for op in stores:
-        route = _Route(op, _store_onward(op) or op)
-        key = lowering.expr(route.last.rows), tile_of(op.src).element, op.transposed
-        groups.setdefault((key, route.is_on_one_core), []).append(route)
+    lasts = [_store_onward(op) or op for op in stores]
+    for op, last in zip(stores, lasts, strict=True):
+        # A copy to both cores cannot transpose, and a tile in UB may be whole on the first.
+        is_alone = op.transposed or last.dst_window.pointer.space is Space.UB
+        is_alone = is_alone or any(_would_race(lowering, last, each) for each in lasts)
+        key = lowering.expr(last.rows), tile_of(op.src).element, op.transposed, is_alone
+        groups.setdefault(key, []).append(_Route(op, last, is_alone))
     routes = [route for group in groups.values() for route in group]
     bypassed = {each.conversion.dst for each in routes if each.last is not each.conversion}
     taken = sum(
@@ -88,6 +88,16 @@ def _store_onward(op: StoreOp) -> StoreOp | None:
     return None if later.src_origin or later.transposed or later.dst_window.is_tile else later
 
 
+def _would_race(lowering: Lowering, one: StoreOp, other: StoreOp) -> bool:
+    """Whether two stores may overlap in rows that fall to different vector cores."""
+
+    def rows(op: StoreOp) -> object:
+        start = lowering.origin(op.dst_window)[-2]
+        return start, lowering.expr(op.rows), op.transposed, op.flatten, op.row_axis
+
+    return one.dst is other.dst and rows(one) != rows(other) and may_collide(lowering, one, other)
+
+
 def _sums_tile(lowering: Lowering, group: Sequence[_Route], room: int) -> Tile:
     """The tile for one strip of sums, which with its results and scales takes `room` at most."""
     first = group[0].conversion
@@ -111,7 +121,7 @@ def _sums_tile(lowering: Lowering, group: Sequence[_Route], room: int) -> Tile:
 
 
 def _replace(lowering: Lowering, route: _Route, sums: SSAValue) -> None:
-    op, last = route
+    op, last, _ = route
     width = tile_of(sums)[:2][not op.transposed]
     columns, builder = lowering.extents(last)[1], lowering.builder
     if min(high_of(columns), tile_of(op.src).columns) <= width:
@@ -139,7 +149,7 @@ def _put_strip(
     lowering: Lowering, route: _Route, sums: SSAValue, place: Operation, start: Value, width: Value
 ) -> None:
     """Inserts, before `place`, the ops for `width` columns from the column `start` on."""
-    (op, last), tile = route, tile_of(sums)
+    (op, last, is_on_one_core), tile = route, tile_of(sums)
     turn = -1 if op.transposed else 1
     rows, columns = last.rows, lowering.builder.argument(width, "columns")
     inputs = _run_time_inputs(lowering, op, place)
@@ -152,12 +162,9 @@ def _put_strip(
         put_before(place, load)
         inputs["scale"] = scales
     origin = moved_origin(lowering, op.src_window, -1, start)
-    put_before(
-        place,
-        StoreOp(
-            sums, op.src, src_origin=origin, transposed=op.transposed, rows=rows, columns=columns
-        ),
-    )
+    fill = StoreOp(sums, op.src, src_origin=origin, transposed=op.transposed)
+    fill.rows, fill.columns, fill.split = rows, columns, False if is_on_one_core else None
+    put_before(place, fill)
     result = put_tile_before(place, "result_ub", tile._replace(element=route.result))
     mapped = MapOp([sums, *inputs.values()], [result], _conversion(op, {"sum": sums, **inputs}))
     onward = StoreOp(

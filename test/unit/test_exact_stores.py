@@ -134,6 +134,18 @@ def test_stores_to_one_window_keep_their_order_on_either_kind_of_core(first):
     check(layer, (x, w, SCALE), parts[0] + parts[1] + parts[2], start=9)
 
 
+def test_stores_that_overlap_in_other_rows_keep_their_order():
+    @xa.kernel
+    def layer(x: xa.i8[32, K], w: xa.i8[K, 40], out: xa.f16[40, 40]):
+        acc = product(x, w, (32, 40))
+        xa.store(out[:32], acc, scale=0.3)
+        xa.store(out[8:], acc, scale=0.7)
+
+    x, w, _ = operands(32, 40)
+    first, second = (stored(x, w, np.float32(each), "f16") for each in (0.3, 0.7))
+    check(layer, (x, w), np.vstack([first[:8], second]))
+
+
 @pytest.mark.parametrize("memory", ["l1", "gm"])
 def test_a_result_is_handed_on_to_the_next_multiply(memory):
     @xa.kernel
