@@ -18,7 +18,7 @@ from xdsl_ascend.dialect.target.hardware import DEFAULT_SOC, SOCS, Soc, Space, c
 
 BF16 = {"a": "bf16", "out": "bf16"}
 F16 = {"a": "f16", "out": "f16"}
-W8A8 = {"a": "i8", "out": "f16", "bias": True, "scale": "column"}
+W8A8 = {"a": "i8", "out": "f16", "bias": True, "scale": "column", "scales": "nearest"}
 SUMS = {"a": "i8", "out": "i32"}
 """The cube's part of dynamic W8A8. The scales of the rows are work for a vector core."""
 DECODE = (1, 16, 64)

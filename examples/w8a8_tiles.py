@@ -25,8 +25,8 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     x, w = (rng.integers(-128, 128, shape, np.int8) for shape in ((300, K), (N, K)))
     bias, scales = rng.integers(-9999, 9999, N, np.int32), rng.uniform(1e-4, 2e-4, N)
-    out = np.empty((300, N), np.float16)
-    xa.compile(w8a8)(x, w, bias, scales.astype(np.float32), out)
-    exact = (x.astype(np.int32) @ w.T.astype(np.int32) + bias) * scales
-    np.testing.assert_allclose(out, exact, rtol=2**-10, atol=2**-24)
+    scales, out = scales.astype(np.float32), np.empty((300, N), np.float16)
+    xa.compile(w8a8)(x, w, bias, scales, out)
+    sums = (x.astype(np.int32) @ w.T.astype(np.int32) + bias).astype(np.float32)
+    np.testing.assert_array_equal(out, (sums * scales).astype(np.float16))
     print("the kernel agrees with NumPy")

@@ -308,7 +308,7 @@ def test_branches_may_reuse_names_and_stores_may_overlap():
 
 
 def test_an_offset_that_narrows_the_results_is_remarked_on():
-    kernel = xa.matmul(1, 32, 16, out="u8", scale=8.0, offset=-50)
+    kernel = xa.matmul(1, 32, 16, out="u8", scale=8.0, offset=-50, scales="nearest")
     assert "results stay in [0, 205]" in str(kernel.report)
     assert (kernel(np.ones((1, 32), np.int8), np.full((32, 16), 9, np.int8)) == 205).all()
     assert not xa.matmul(1, 32, 16, out="i8", scale=8.0, offset=-50).report.diagnostics

@@ -5,8 +5,14 @@ import pytest
 
 from xdsl_ascend import pack_config, quantize
 from xdsl_ascend.dialect.target.elements import Element
-from xdsl_ascend.dialect.target.quant import QuantMode
-from xdsl_ascend.interpreter.reference.cube import added, anything, converted, multiply_add
+from xdsl_ascend.dialect.target.quant import QuantMode, Scales
+from xdsl_ascend.interpreter.reference.cube import (
+    Epilogue,
+    added,
+    anything,
+    converted,
+    multiply_add,
+)
 from xdsl_ascend.interpreter.reference.enclosures import Enclosure
 
 F32 = Element.F32
@@ -43,7 +49,8 @@ def test_two_layers_hold_every_order(kind):
     a, b = operands(kind, random)
     c, word = random.normal(size=(24, 8)).astype(np.float32), pack_config(-0.75)
     first = multiply_add(ZERO, exact(a), exact(b), F32)
-    hidden = converted(first, QuantMode.QF322F16_PRE, word, True, Element.F16)
+    epilogue = Epilogue(QuantMode.QF322F16_PRE, -0.75, offset=0, relu=True, leaky_relu=None)
+    hidden = converted(first, epilogue, Element.F16, Scales.EXACT)
     second = multiply_add(ZERO, hidden, exact(c), F32)
     for _ in range(20):
         one = summed(a, b, random.permutation(24))

@@ -55,8 +55,7 @@ def test_example_computes_the_formula_in_its_header(name):
 def test_example_passes_the_cross_check_without_a_warning(path, capfd):
     status = check.main([str(path)])
     kinds = re.findall(r"\[([a-z-]+)\]$", capfd.readouterr().err, re.MULTILINE)
-    fits_a_scale = path.stem in ("w8a8_linalg", "w8a8_tiles")
-    assert (status, kinds) == (0, ["scale-fitted"] * fits_a_scale)
+    assert (status, kinds) == (0, ["vector-scale"] * (path.stem == "w8a8_tiles"))
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)

@@ -182,6 +182,18 @@ EXTREMES = {
         *("i32", np.int8(1), [np.int32([2**31 - 1, 0])], [31 - 2**31, 32]),
     ),
     "NaN at a clamp": (TO_I8.replace("%m :", "%s :"), "i8", np.float16(NAN), [], [-128, -128]),
+    "NaN at a ReLU": (
+        "%c = arith.constant 0.0 : f32; %r = arith.maxnumf %s, %c : f32",
+        *("f32", np.float16(NAN), [], [0, 0]),
+    ),
+    "division by f16": (
+        f"{BIASED} %w = arith.extf %x1 : f16 to f32; %m = arith.divf %f, %w : f32; {TO_I8}",
+        *("i8", np.int8(1), [np.int32([-23, -11]), np.float16([6, 6])], [2, 4]),
+    ),
+    "overflow of f16 with no scale": (
+        f"{BIASED} %r = arith.truncf %f : f32 to f16",
+        *("f16", np.int8(1), [np.int32([70000, -70000])], [INF, -INF]),
+    ),
     "negative zero": (
         RELU.format("%s") + "%d = arith.constant -2.0 : f32; %r = arith.mulf %q, %d : f32",
         *("f32", np.float16(-100), [], [-0.0, -0.0]),
@@ -208,15 +220,32 @@ NAMES = {"int8": "i8", "int32": "i32", "float16": "f16", "float32": "f32"}
 
 
 @pytest.mark.parametrize("name", EXTREMES)
-def test_exact_keeps_what_nearest_lets_go(name):
+def test_the_default_keeps_what_nearest_lets_go(name):
     body, out, first, inputs, expected = EXTREMES[name]
     extras = [(NAMES[each.dtype.name], "n") for each in inputs]
     source = layer(body, *extras, operands=NAMES[first.dtype.name], out=out)
     a, b = np.ones((1, 32), first.dtype), np.ones((32, 2), first.dtype)
     a[0, 0] = first
-    got = xa.compile(source, scales="exact")(a, b, *inputs)
+    got = xa.compile(source)(a, b, *inputs)
     assert repr(got.astype(float).tolist()) == repr([[float(each) for each in expected]])
     assert not is_split(xa.compile(source, scales="nearest"))
+
+
+def test_the_default_reaches_the_whole_range_after_a_negative_offset():
+    a, b = np.ones((1, 30), np.int8), np.full((30, 2), 10, np.int8)
+    options = {"out": "u8", "scale": 1.0, "offset": -100}
+    assert xa.matmul(1, 30, 2, **options)(a, b).tolist() == [[200, 200]]
+    assert xa.matmul(1, 30, 2, **options, scales="nearest")(a, b).tolist() == [[155, 155]]
+
+
+def test_a_float_bias_is_free_only_in_the_order_of_the_sum():
+    source = layer("%r = arith.addf %s, %x0 : f32", ("f32", "n"), operands="f32", out="f32")
+    a, b, bias = np.zeros((1, 32), np.float32), np.ones((32, 2), np.float32), np.float32([1, 3])
+    a[0, [0, -1]] = 1, -1
+    kernel = xa.compile(source)
+    assert kernel(a, b, bias).tolist() == [[1, 3]]
+    # Next to terms of 1e8, the bias may be lost, by no more than a sum of 33 terms can be off.
+    assert (abs(kernel(a, b * 1e8, bias) - bias) <= 33 * 2**-24 * 2e8).all()
 
 
 @pytest.mark.parametrize(("scale", "splits"), [(3 / 2048, False), (0.001, True)])

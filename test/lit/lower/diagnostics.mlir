@@ -1,4 +1,4 @@
-// RUN: ascend-opt %s -p ascend-lower --split-input-file --verify-diagnostics
+// RUN: ascend-opt %s -p 'ascend-lower{scales=nearest}' --split-input-file --verify-diagnostics
 
 func.func @sound(%a: memref<32x64xi8>, %b: memref<64x32xi8>, %row: memref<32xi32>, %floats: memref<32xf32>, %s: f32, %out: memref<32x32xi8>) attributes {ascend.core = #ascend.core<aic>} {
   %a0 = ascend.tile.alloc : !ascend.tile<32x64xi8, l0a>

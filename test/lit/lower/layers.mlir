@@ -1,4 +1,4 @@
-// RUN: ascend-opt %s --print-op-generic | ascend-opt -p ascend-lower | filecheck %s
+// RUN: ascend-opt %s --print-op-generic | ascend-opt -p 'ascend-lower{scales=nearest}' | filecheck %s
 
 // Two layers through GM. The first has a leaky ReLU, and the second a row of scales for each block.
 // CHECK-LABEL: @layers

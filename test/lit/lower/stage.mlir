@@ -1,4 +1,4 @@
-// RUN: ascend-opt %S/Inputs/w8a8.mlir -p ascend-tile-tails,ascend-tile-scales,ascend-tile-stage | filecheck %s
+// RUN: ascend-opt %S/Inputs/w8a8.mlir -p 'ascend-tile-tails,ascend-tile-scales{scales=nearest},ascend-tile-stage' | filecheck %s
 
 // Scales become words that the host prepares. Rows that no pass changes are loaded once.
 // CHECK:      %scales_words: memref<72xi64> {ascend.prepared = {times = [3 : i64], scales = "nearest"}}

@@ -1,4 +1,4 @@
-// RUN: ascend-opt %S/Inputs/w8a8.mlir -p ascend-tile-check,ascend-tile-tails,ascend-tile-scales,ascend-tile-stage,ascend-tile-buffers,ascend-tile-memory,ascend-tile-unit-flags,ascend-tile-sync | filecheck %s
+// RUN: ascend-opt %S/Inputs/w8a8.mlir -p 'ascend-tile-check,ascend-tile-tails,ascend-tile-scales{scales=nearest},ascend-tile-stage,ascend-tile-buffers,ascend-tile-memory,ascend-tile-unit-flags,ascend-tile-sync' | filecheck %s
 
 // Tiles that are filled and read together share a mutex for each slot. The unit flag hands the
 // accumulator over, so it has none.

@@ -1,6 +1,6 @@
 // Epilogues that match. Their near misses are in epilogues_refused.mlir.
-// RUN: ascend-opt %s -p ascend-match-linalg | filecheck %s
-// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
+// RUN: ascend-opt %s -p 'ascend-match-linalg{scales=nearest}' | filecheck %s
+// RUN: ascend-opt %s -p 'ascend-match-linalg{scales=nearest}' --split-input-file --verify-diagnostics
 
 !a = tensor<16x32xi8>
 !b = tensor<32x32xi8>

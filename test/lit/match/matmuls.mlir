@@ -1,6 +1,6 @@
 // The ways to write a matmul. Their near misses are in matmuls_refused.mlir.
-// RUN: ascend-opt %s -p ascend-match-linalg | filecheck %s
-// RUN: ascend-opt %s -p ascend-match-linalg --split-input-file --verify-diagnostics
+// RUN: ascend-opt %s -p 'ascend-match-linalg{scales=nearest}' | filecheck %s
+// RUN: ascend-opt %s -p 'ascend-match-linalg{scales=nearest}' --split-input-file --verify-diagnostics
 
 !a = tensor<16x32xi8>
 !b = tensor<32x48xi8>

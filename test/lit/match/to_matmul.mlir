@@ -1,7 +1,7 @@
 // ascend-match alone leaves an ascend.matmul with no schedule, which can be read back and lowered.
-// RUN: ascend-opt %s -p ascend-match | filecheck %s
-// RUN: ascend-opt %s -p ascend-match | ascend-opt -p ascend-schedule | ascend-opt -p ascend-tile > %t
-// RUN: ascend-opt %s -p ascend-match-linalg | ascend-opt | diff - %t
+// RUN: ascend-opt %s -p 'ascend-match{scales=nearest}' | filecheck %s
+// RUN: ascend-opt %s -p 'ascend-match{scales=nearest}' | ascend-opt -p 'ascend-schedule{scales=nearest}' | ascend-opt -p ascend-tile > %t
+// RUN: ascend-opt %s -p 'ascend-match-linalg{scales=nearest}' | ascend-opt | diff - %t
 
 // CHECK-LABEL: @plain(
 // CHECK-NEXT: ascend.matmul %a, %b into %out{{$}}
