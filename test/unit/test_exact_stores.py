@@ -15,7 +15,7 @@ TYPES = {
     "u8": np.uint8,
     "i4": ml_dtypes.int4,
 }
-K = 32
+M, K = "m", 32
 SCALE = np.float32(0.0123)
 
 
@@ -60,7 +60,7 @@ def test_each_type_with_a_scale_for_each_column(operand, result):
     offset = {"i8": 3, "u8": -20, "i4": -2}.get(result, 0)
 
     @xa.kernel
-    def layer(x: a["m", K], w: a[K, 100], s: xa.f32[100], out: y["m", 100]):
+    def layer(x: a[M, K], w: a[K, 100], s: xa.f32[100], out: y[M, 100]):
         for i, j in xa.grid(out.shape, (32, 64)):
             acc = product(x[i : i + 32], w[:, j : j + 64], (32, 64), sums)
             xa.store(out[i : i + 32, j : j + 64], acc, scale=s[j : j + 64], offset=offset)
