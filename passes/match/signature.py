@@ -2,6 +2,7 @@
 
 import re
 import struct
+from contextlib import AbstractContextManager
 from typing import Any, cast
 
 from xdsl.dialects import func
@@ -17,10 +18,11 @@ from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
 
 from ...dialect.analysis.affine import Value
 from ...dialect.attributes import IR_TYPES, CoreAttr
+from ...dialect.builder.trace import Trace, tracing
 from ...dialect.constants import constant_attribute
 from ...dialect.epilogue import EpilogueInput
 from ...dialect.interface import CONSTANT, PREPARED, RESULT, HostExpression, add_argument
-from ...dialect.kernel import BLOCKS, CORE, DIMS, shape_of
+from ...dialect.kernel import BLOCKS, CORE, DIMS, KernelFunction, shape_of
 from ...dialect.matmul import MatmulOp
 from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
@@ -121,6 +123,10 @@ class KernelBuilder:
             self.function.attributes[BLOCKS] = source.attributes[BLOCKS]
         self.size_names = size_names
         """The name of each run-time size. `add` names those that it does not find."""
+
+    def tracing(self, at: Operation) -> AbstractContextManager[Trace]:
+        """Lets the builder's functions append ops, which get the location of `at`."""
+        return tracing(self.function, KernelFunction(self.function).soc, at)
 
     def own(self, argument: BlockArgument) -> BlockArgument:
         return self.function.args[argument.index]

@@ -44,15 +44,13 @@ def narrowest(term: Term, holds_foreign: Callable[[Term], bool]) -> Term:
     return best
 
 
-def shared_cut(root: Term, matmul: Sum, is_matmul: Callable[[Sum], bool]) -> Term | None:
+def shared_cut(root: Term, matmul: Sum) -> Term | None:
     """Where to end the epilogue of a matmul that `root` reduces.
 
     That is the last value that several ops use, so that none of them needs the matmul again.
     """
     holds_it = holding(lambda each: each is matmul)
-    holds_other = holding(lambda each: isinstance(each, Sum) and not is_matmul(each))
     parts = [e for e in subterms(root, holds_it) if e.place and holds_it(e) and is_storable(e.type)]
-    parts = [each for each in parts if not holds_other(each)]
     found = next((each for each in parts if _is_shared(each)), parts[0] if parts else None)
     return found and narrowest(found, lambda each: each.has_sum)
 

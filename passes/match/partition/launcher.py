@@ -15,10 +15,9 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument, OpResult, SSAValue
 
 from ....dialect.analysis.affine import Value
-from ....dialect.builder import require, tracing
+from ....dialect.builder import require
 from ....dialect.builder.trace import current
 from ....dialect.interface import RESULT
-from ....dialect.kernel import KernelFunction
 from ....dialect.launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
 from ..arguments import RunTimeSizes, require_sizes
 from ..polynomial import Polynomial, value_of_atom
@@ -49,12 +48,12 @@ def launcher_and_kernels(
     ]
     run_time = RunTimeSizes(launcher, own)
     for limit in dict.fromkeys([*plan.limits, *(e for each in launches for e in each.limits)]):
-        with tracing(launcher, KernelFunction(launcher).soc, limit.op):
+        with builder.tracing(limit.op):
             size, most = map(run_time.text, limit[:2])
             holds = run_time.of(limit.size) <= run_time.of(limit.most)
             require(holds, f"{size} must be at most {most}, {limit.reason}")
     positions = {op: at for at, op in enumerate(source.body.block.ops)}
-    with tracing(launcher, KernelFunction(launcher).soc, source):
+    with builder.tracing(source):
         for temporary in plan.temporaries:
             allocation = _allocation(temporary, run_time)
             holding = plan.holdings.get(temporary)
@@ -71,7 +70,7 @@ def launcher_and_kernels(
         return current().append(arith.IndexCastOp(run_time.value(given.value), i32)).result
 
     for stage, launch in zip(plan.stages, launches, strict=True):
-        with tracing(launcher, KernelFunction(launcher).soc, stage.op) as trace:
+        with builder.tracing(stage.op) as trace:
             arguments = list(map(argument, launch.arguments))
             counts = list(map(run_time.value, launch.sizes))
             trace.append(LaunchOp(launch.kernel.sym_name.data, arguments, counts))

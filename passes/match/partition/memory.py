@@ -34,6 +34,13 @@ AddStage = Callable[[Term, Load, list[Atom]], None]
 """Plans the kernel that makes one write for each value of the indices."""
 
 
+class StoreFirst(Exception):
+    """The kernel that is being planned is to start again, once this array is in memory."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+
 class Memory:
     def __init__(
         self, function: func.FuncOp, positions: Positions, plan: Plan, add_stage: AddStage
@@ -127,6 +134,8 @@ class Memory:
         while True:
             try:
                 return over(shape, self._positions, stage)
+            except StoreFirst as request:
+                self.store(request.node)
             except Pieced as pieced:
                 if not pieced.node.stored:
                     self.join(pieced.node, pieced.layers)

@@ -35,7 +35,7 @@ from ..terms import (
 from .accesses import access_of, in_order, merged
 from .contractions import CubeOperand, CubeSum, cube_sum
 from .cuts import outermost_cut, shared_cut
-from .memory import Memory
+from .memory import Memory, StoreFirst
 from .plan import Holding, Limit, MapStage, MatmulStage, Plan, Stage, Write
 from .reductions import row_reduction
 from .spaces import over
@@ -50,7 +50,7 @@ class Planner:
         self._positions, self._plan = positions, Plan()
         self._memory = Memory(function, positions, self._plan, self._add_stage)
         self._order = {op: at for at, op in enumerate(function.walk())}
-        self._matmuls: dict[Sum, bool] = {}
+        self._matmuls: dict[Sum | Node, bool] = {}
         self._isolated: set[Node] = set()
 
     def plan(self, results: list[Result]) -> Plan:
@@ -98,40 +98,57 @@ class Planner:
 
     def _is_matmul(self, total: Sum) -> bool:
         """Whether the cube can take the sum, and one operand serves several of its results."""
+        if (key := total.place.node if total.place else total) not in self._matmuls:
+            own = total
+            if isinstance(key, Node):  # A reshape behind it may hide which index is whose.
+                own = cast(Sum, key.compute(tuple(map(self._positions.index, key.shape))))
+            self._matmuls[key] = over((own.size,), self._positions, partial(self._fits_cube, own))
+        return self._matmuls[key]
 
-        def decide(position: Indices, depth: list[Atom]) -> bool:
-            if not total.is_addition or not (multiply := multiply_of(total.summand(*position))):
-                return False
-            found = cube_sum(total, *position)
-            sides = [each.base for each in found.operands] if found else multiply.operands
-            first, second = (set(self._memory.indices_of(each)) for each in sides)
-            if first == second or first.isdisjoint(depth) or second.isdisjoint(depth):
-                return False
-            if not found:
-                message = f"the cube cannot sum these products in {total.type}, so this is slow"
-                fix = "multiply i8 in i32, with K below 131072, or floats in the type of their sum"
-                self._plan.remarks.append((total.op, OFF_THE_CUBE(message, fix)))
-            return found is not None
-
-        if total not in self._matmuls:
-            self._matmuls[total] = over((total.size,), self._positions, decide)
-        return self._matmuls[total]
+    def _fits_cube(self, total: Sum, position: Indices, depth: list[Atom]) -> bool:
+        if not total.is_addition or not (multiply := multiply_of(total.summand(*position))):
+            return False
+        found = cube_sum(total, *position)
+        sides = [each.base for each in found.operands] if found else multiply.operands
+        first, second = (set(self._memory.indices_of(each)) for each in sides)
+        if first == second or first.isdisjoint(depth) or second.isdisjoint(depth):
+            return False
+        if not found:
+            message = f"the cube cannot sum these products in {total.type}, so this is slow"
+            fix = "multiply i8 in i32, with K below 131072, or floats in the type of their sum"
+            self._plan.remarks.append((total.op, OFF_THE_CUBE(message, fix)))
+        return found is not None
 
     def _isolate_matmuls(self, term: Term, *, is_reduced: bool) -> None:
         """Stores each matmul that is reduced, as the scores of a softmax are."""
         for total in sums_in(term):
             node = total.place and total.place.node
-            if node in self._isolated:
-                continue
-            if not self._is_matmul(total):
+            if node not in self._isolated and not self._is_matmul(total):
                 over((total.size,), self._positions, partial(self._isolate_in_summand, total))
                 self._isolated |= {node} if node else set()
-            elif is_reduced and total in sums_in(now := self._memory.resolved(term)):
-                if cut := shared_cut(now, total, self._is_matmul):
-                    self._memory.cut(cut)
+        while is_reduced:
+            term = self._memory.resolved(term)
+            cuts = (shared_cut(term, each) for each in sums_in(term) if self._is_matmul(each))
+            if not (cut := next(filter(None, cuts), None)):
+                break
+            self._memory.cut(cut)
 
-    def _isolate_in_summand(self, total: Sum, position: Indices, _: list[Atom]) -> None:
-        self._isolate_matmuls(self._memory.resolved(total.summand(*position)), is_reduced=True)
+    def _isolate_in_summand(self, total: Sum, position: Indices, row: list[Atom]) -> None:
+        summand = self._memory.resolved(total.summand(*position))
+        self._store_before_reshape(summand, row)
+        self._isolate_matmuls(summand, is_reduced=True)
+
+    def _store_before_reshape(self, term: Term, summed: list[Atom]) -> None:
+        """Has a matmul whose axes are merged into the summed one store its result in that order.
+
+        So the heads of an attention come out side by side, with no copy after it.
+        """
+        for total in filter(self._is_matmul, sums_in(term)):
+            indices = total.place.indices if total.place else ()
+            for atom in in_order({e for each in indices for e in Polynomial.of(each).atoms}):
+                node = self._positions.reshaped.get(atom)
+                if node and not node.stored and not atom.unknowns.isdisjoint(summed):
+                    raise StoreFirst(node)
 
     def _without(
         self, term: Term, is_foreign: Callable[[Term], bool], must_stay: Callable[[Term], bool]
@@ -212,6 +229,8 @@ class Planner:
         position: Indices,
         depth: list[Atom],
     ) -> None:
+        for index in total.place.indices if total.place else ():
+            access_of(Position(total.op, i32, index), self._positions)  # Splits what needs it.
         found = cast(CubeSum, cube_sum(total, *position))
         out = access_of(to, self._positions)
         sides = [set(self._memory.indices_of(each.base)) for each in found.operands]
@@ -219,7 +238,8 @@ class Planner:
         if own and out.fastest not in own:
             # The cube stores rows of the matrix, so the vector cores put it in this order.
             order = [each for each in indices if each not in own] + own
-            return self._add_stage(self._memory.copy(root, order), to, indices)
+            self._add_stage(self._memory.copy(root, order), to, indices)
+            return
         second = int(out.fastest not in sides[0] - sides[1])
         fastest = [
             set(sides[at] - sides[1 - at]) if at != second else {out.fastest} for at in (0, 1)
@@ -234,7 +254,8 @@ class Planner:
             lambda each: each is cube,
         )
         if cube not in subterms(term):  # An operand's kernel has stored it meanwhile.
-            return self._add_stage(term, to, indices)
+            self._add_stage(term, to, indices)
+            return
         term = rewritten(term, lambda each: self._in_order_of(out.fastest, each, indices))
         a, b = loads[1 - second], loads[second]
         self._add(MatmulStage(total.op, indices, [Write(term, to)], depth, a, b, cube))
@@ -252,16 +273,16 @@ class Planner:
     def _operand(self, operand: CubeOperand, depth: list[Atom], fastest: set[Atom | None]) -> Load:
         """A load of the operand with one stride along K, in which K or one of `fastest` is last."""
         memory, base = self._memory, operand.base
-        term, indices = memory.resolved(stored := operand.stored(base)), memory.indices_of(base)
-        if not isinstance(term, Load) and not memory.constants.is_constant(base) and base.place:
-            if stored is base:
-                term = memory.cut(base)
-            else:
-                term = memory.cut_converted(
-                    base, operand.stored, (operand.type, operand.is_unsigned)
-                )
-                if operand.is_flipped and (value := base.place.node.value):
-                    self._plan.holdings[term.source] = Holding(value, is_top_bit_flipped=True)
+        stored, indices = operand.stored(base), memory.indices_of(base)
+        if not base.place or memory.constants.is_constant(base):
+            term = memory.resolved(stored)
+        elif stored is base:
+            self._store_before_reshape(base, depth)
+            term = memory.cut(base)
+        else:
+            term = memory.cut_converted(base, operand.stored, (operand.type, operand.is_unsigned))
+            if operand.is_flipped and (value := base.place.node.value):
+                self._plan.holdings[term.source] = Holding(value, is_top_bit_flipped=True)
         if isinstance(term, Load) and not term.source.is_scalar:
             access = access_of(term, self._positions)
             in_steps = merged(depth, [access], self._positions) == [tuple(depth)]
