@@ -217,7 +217,7 @@ class _LaunchBody(_HostBody):
         self.refuse_if(
             f"{needed} < 0 || {WORKSPACE_BYTES} < {needed} || ({needed} && !{WORKSPACE})"
         )
-        self.refuse_if(f"reinterpret_cast<uintptr_t>({WORKSPACE}) % {WORKSPACE_ADDRESS_MULTIPLE}")
+        self.refuse_if(f"reinterpret_cast<uint64_t>({WORKSPACE}) % {WORKSPACE_ADDRESS_MULTIPLE}")
         slots = {each.op: at for at, slot in enumerate(function.slots) for each in slot}
         pointers: dict[SSAValue, Expression] = {}
         for value, each in function.temporaries.items():

@@ -88,14 +88,14 @@ class LauncherFunction(EntryPoint):
         for value in self.function.args:
             inner = receivers[value]
             is_factor = any(each.is_factor for each in inner)
-            is_computed_with = any(not isinstance(use.operation, LaunchOp) for use in value.uses)
+            is_needed = any(each.is_on_device for each in inner) or any(
+                not isinstance(use.operation, LaunchOp) for use in value.uses
+            )
             argument = Parameter.of(value)._replace(
                 is_read=any(each.is_read for each in inner),
                 is_written=any(each.is_written for each in inner),
                 is_factor=is_factor,
-                is_on_device=is_computed_with
-                or not is_factor
-                or any(each.value.uses for each in inner),
+                is_on_device=is_needed or not is_factor,
             )
             arguments.append(argument)
         return arguments

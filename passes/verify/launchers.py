@@ -224,7 +224,8 @@ def _name(value: SSAValue) -> str:
 def _flow_findings(launcher: LauncherFunction) -> Findings:
     """Temporaries and results hold nothing until a launch writes them."""
     results = launcher.parameters_from(Origin.RESULT)
-    unwritten = {*launcher.temporaries, *(each.value for each in results)}
+    arrays = (*launcher.temporaries, *(each.value for each in results))
+    unwritten = {each for each in arrays if 0 not in shape_of(each)}
     for launch in launcher.launches:
         kernel = launch.kernel
         for value, parameter in zip(
@@ -233,9 +234,7 @@ def _flow_findings(launcher: LauncherFunction) -> Findings:
             if value not in unwritten or not (parameter.is_read or parameter.is_written):
                 continue
             unwritten.remove(value)
-            # The caller can zero a result, as for a lone kernel, but not a part of the workspace.
-            is_added_to = not _is_argument(value) and parameter.value in added_to(kernel)
-            if is_added_to or not _is_overwritten(kernel, parameter):
+            if parameter.value in added_to(kernel) or not _is_overwritten(kernel, parameter):
                 use = "adds to" if parameter.is_written else "reads"
                 problem = UNWRITTEN_ARRAY(
                     f"@{kernel.name} {use} {_name(value)}, which no launch has written yet",
