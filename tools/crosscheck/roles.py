@@ -90,9 +90,9 @@ class Roles:
             if self.meanings[at].role is not Role.FACTOR and not entry.parameters[at].is_written:
                 role = Role.OPERAND if purpose.quantity is Quantity.DATA else Role.SETTING
                 self.meanings[at] = Meaning(role, purpose=purpose)
-        arrays = entry.parameters if is_whole else []
+        arrays = entry.parameters if is_whole or len(entry.dynamic_sizes) > 1 else []
         self.batch_sizes = {e for each in arrays for e in each.shape[:-2] if isinstance(e, str)}
-        """A whole function's run-time sizes that only repeat its work, and so are kept small."""
+        """The run-time sizes that only repeat the work of the others, and so are kept small."""
 
     @property
     def signed(self) -> bool:

@@ -48,6 +48,8 @@ _MAX_ELEMENTS_AT_ONCE = 2**22
 """Beyond this, several sizes that are each large in turn test as much, in far less time."""
 _MAX_LAUNCHER_ELEMENTS, _MAX_WORKSPACE = 2**19, 2**23
 _LARGE_IN_TURN = (_SEVERAL_TILES[0], 145)
+_MANY_BATCHES = 67
+"""More than the cores of any part, so that some core takes several."""
 _DRAWS = 2
 _MOST_SATURATED = 0.05
 _LEAST_LIVELY = 0.3
@@ -166,14 +168,20 @@ class Sampler:
                 return False
             return is_roomy and all(math.prod(e.shape_for(sizes)) <= most for e in growing)
 
+        def in_turn(name: str, sizes: Iterable[int], base: CasePlan) -> list[CasePlan]:
+            others = self._make(base).sizes
+            fitting = [each for each in sizes if stays_small(others | {name: each})]
+            return [
+                replace(base, pinned={**plan.pinned, names.index(name): e}) for e in fitting[:1]
+            ]
+
+        batches = [each for each in names if each in self._roles.batch_sizes]
+        inner, short = [e for e in names if e not in batches], replace(plan, sizes=_SMALL)
+        plans = [each for name in batches for each in in_turn(name, [_MANY_BATCHES], short)]
         at_once = _MAX_ELEMENTS_AT_ONCE if len(names) > 1 else _MAX_ELEMENTS
-        if stays_small(dict.fromkeys(names, _SEVERAL_TILES[0]), at_once):
-            return [replace(plan, sizes=_SEVERAL_TILES)]
-        plans: list[CasePlan] = []
-        for at, name in enumerate(names):
-            fitting = [each for each in _LARGE_IN_TURN if stays_small(usual | {name: each})]
-            plans += [replace(plan, pinned={**plan.pinned, at: each}) for each in fitting[:1]]
-        return plans
+        if inner and stays_small(usual | dict.fromkeys(inner, _SEVERAL_TILES[0]), at_once):
+            return [*plans, replace(plan, sizes=_SEVERAL_TILES)]
+        return plans + [each for name in inner for each in in_turn(name, _LARGE_IN_TURN, plan)]
 
     def _make(self, plan: CasePlan) -> Case:
         return make_case(self.kernel, self._roles, plan)

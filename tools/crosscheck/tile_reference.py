@@ -24,7 +24,11 @@ def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdi
     originals = kernels_of(kernel.original()) if kernel.original else []
     originals = [each for each in originals if each.name == kernel.function.name]
     # A Python function is its own reference, even if its translation has no tile op left.
-    tiled = originals or kernel.function.kernels if kernel.program else filter(is_tile_program, originals)
+    tiled = (
+        originals or kernel.function.kernels
+        if kernel.program
+        else filter(is_tile_program, originals)
+    )
     if not (original := next(iter(tiled), None)):
         return None
     tally = Tally()
