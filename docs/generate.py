@@ -108,7 +108,8 @@ which moves later ones: give `ascend.address` to a table that a setting refers t
 
 _OTHER_OPS = """\
 These are no calls of the C API. They have pages of their own: [`ascend.matmul`](matmul.md) and its
-epilogue, [tiles](tiles.md), and [requirements](verification.md#requirements)."""
+epilogue, [tiles](tiles.md), [launchers](matmul.md#launchers), and
+[requirements](verification.md#requirements)."""
 
 _SECTIONS: dict[ModuleType, str] = {
     instructions.loads_to_l1: "Loads to L1",

@@ -127,3 +127,8 @@ func.func @vector_function(%ub: memref<512xf32, #ascend.space<ub>>, %rows: index
   }
   func.return
 }
+
+func.func @launcher(%x: memref<?xi8>, %scale: f32, %m: index) attributes {ascend.launcher} {
+  ascend.launch @kernel(%x, %scale) sizes(%m)
+  func.return
+}
