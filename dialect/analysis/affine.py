@@ -142,6 +142,18 @@ class Affine:
         count = sum(cofactor(atom, size) * factor for atom, factor in multiples)
         return count, self - combine(multiples, 0)
 
+    def split_whole(self, size: "Value") -> "tuple[Value, Value]":
+        """Like `split_by`, but a constant multiple of `size` counts as a product with it too."""
+        count, rest = self.split_by(size)
+        if isinstance(size, Affine) and isinstance(rest, Affine) and size.atom:
+            times = dict(rest.terms).get(size.atom, 0)
+            return count + times, rest - times * size
+        return count, rest
+
+    def without(self, unknowns: frozenset[Atom]) -> "Value":
+        """The terms that depend on more than these unknowns."""
+        return combine((term for term in self.terms if not term[0].unknowns <= unknowns), 0)
+
 
 Value = int | Affine
 

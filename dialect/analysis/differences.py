@@ -1,6 +1,6 @@
 """The integer lattice of the ways in which two solutions can differ."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from math import gcd
 
 from .affine import Affine, Atom, Shape, Value, ratio
@@ -17,12 +17,12 @@ class Differences:
     def __init__(
         self,
         facts: Facts,
-        same: Container[Atom],
+        same: frozenset[Atom],
         known: Sequence[Value],
         others: Iterable[Value],
     ) -> None:
         """The solutions agree on `same` and `known`. `others` may be asked about too."""
-        self._same = same
+        self.same = same
         self.atoms: dict[Atom, None] = {}
         self._ranges: dict[Value, int] = dict.fromkeys(known, 0)
         for each in (*known, *others):
@@ -50,7 +50,7 @@ class Differences:
     def _agree_on(self, atom: Atom) -> bool:
         if atom in self.atoms and self.is_zero(Affine(((atom, 1),), 0)):
             return True
-        return all(map(self.agree_on, atom.parts)) if atom.parts else atom in self._same
+        return all(map(self.agree_on, atom.parts)) if atom.parts else atom in self.same
 
     def _enter(self, value: Value) -> None:
         for atom, _ in () if isinstance(value, int) else value.terms:

@@ -6,9 +6,19 @@ about one: where an expression's digits lie, and which side of a choice gives wh
 
 from collections.abc import Generator, Iterable, Sequence
 from functools import lru_cache
-from math import gcd
 
-from .affine import Affine, Atom, Shape, Value, decided, factors_of, high_of, low_of, unknowns_of
+from .affine import (
+    Affine,
+    Atom,
+    Shape,
+    Value,
+    content_of,
+    decided,
+    factors_of,
+    high_of,
+    low_of,
+    unknowns_of,
+)
 from .differences import Differences
 from .solver import Facts, assume, example, implies, upper_bound, value_in
 
@@ -69,13 +79,14 @@ def _splits(value: Affine, same: frozenset[Atom]) -> Generator[tuple[Value, Valu
     """Ways to write it as `high * radix + low`, but for a constant, with a radix that agrees."""
     for size in dict.fromkeys(each for atom, _ in value.terms for each in factors_of(atom)):
         if unknowns_of(size) <= same:
-            common = gcd(*(factor for atom, factor in value.terms if size in factors_of(atom)))
-            count, low = value.split_by(size)
-            yield count // common, low, size * common
+            for count, low in dict.fromkeys([value.split_by(size), value.split_whole(size)]):
+                common = content_of(count) or 1
+                yield count // common, low, size * common
     for radix in sorted({abs(factor) for _, factor in value.terms}, reverse=True):
         high, low = value.split(radix)
         if isinstance(low, Affine):
-            yield high, low, radix
+            # An offset that agrees, such as a subview's, need not be a multiple of the radix.
+            yield from ((high, each, radix) for each in dict.fromkeys([low, low.without(same)]))
 
 
 def _shared_tests(facts: Facts, digits: list[Affine], differences: Differences) -> Generator[Value]:
@@ -98,7 +109,8 @@ def _passes_a_bound(facts: Facts, expr: Affine, test: Value, differences: Differ
     """
     for holds in (True, False):
         greater, lesser = decided(expr, test, holds), decided(expr, test, not holds)
-        if differences.agree_on(bound := greater - lesser):
+        if differences.agree_on(bound := greater - lesser) and isinstance(lesser, Affine):
+            lesser = lesser.without(differences.same)
             above, below = _case(facts, test, holds), _case(facts, test, not holds)
             if above and below and implies(above, lesser) and implies(below, bound - 1 - lesser):
                 return True

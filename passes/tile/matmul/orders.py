@@ -14,6 +14,7 @@ from ....dialect.kernel import MAX_SIZE
 from ....dialect.matmul_layouts import batch_indices
 from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
 from ....dialect.target.hardware import ceil_div, round_up
+from .requirements import as_size
 from .workload import Workload
 
 _PIECE_MULTIPLE = 32
@@ -101,8 +102,7 @@ def _product(counts: Sequence[Integer]) -> Integer:
     total: Integer = dynamic[0] if dynamic else 1
     for count in dynamic[1:]:
         require(total * count <= MAX_SIZE, "there are fewer than 2^31 tiles")
-        # The minimum changes nothing, but shows the lowering that no index can overflow.
-        total = minimum(total * count, MAX_SIZE)
+        total = as_size(total * count)
     return total * math.prod(each for each in counts if isinstance(each, int))
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import cast
 
 from xdsl.dialects import func
-from xdsl.ir import SSAValue
+from xdsl.ir import BlockArgument, SSAValue
 
 from ....dialect.analysis.affine import Value, low_of
 from ....dialect.analysis.indices import IndexAnalysis
 from ....dialect.analysis.saturation import LONGEST_SAFE_SUM
 from ....dialect.analysis.views import offsets_of, sizes_of, subviews_to
-from ....dialect.builder import Matrix, require
-from ....dialect.builder.scalars import Index, Integer
+from ....dialect.builder import Matrix, minimum, require
+from ....dialect.builder.scalars import Index, Integer, is_same, maximum
 from ....dialect.kernel import MAX_SIZE, shape_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.matmul_layouts import IndexedArray
@@ -41,6 +41,11 @@ def required_sizes(matmul: MatmulOp, work: Workload) -> dict[str, Integer]:
     return sizes
 
 
+def as_size(value: Integer) -> Integer:
+    """Changes nothing where the requirements hold, but shows the lowering the range of a size."""
+    return maximum(minimum(value, MAX_SIZE), 0)
+
+
 def _require_agreement(
     analysis: IndexAnalysis, arrays: Sequence[IndexedArray], dynamic: frozenset[str]
 ) -> dict[str, Integer]:
@@ -49,16 +54,22 @@ def _require_agreement(
     Sizes that have one name in `ascend.dims` are equal already.
     """
     sizes, known = dict[str, Integer](), dict[str, list[Value]]()
+    owners: dict[str, SSAValue] = {}
     for array in arrays:
         axes = range(len(shape_of(array.value)))
         exprs = flattened_at(array.flatten, [analysis.size(array.value, each) for each in axes])
         shape = Matrix.whole(array.value, array.flatten).shape
         for index, size, expr in zip(array.indices, shape, exprs, strict=False):
-            if index in dynamic and expr not in known.setdefault(index, []):
-                if known[index]:
-                    require(size == sizes[index])
-                sizes.setdefault(index, size)
-                known[index].append(expr)
+            if index not in dynamic or expr in known.get(index, ()):
+                continue
+            if index in known:
+                pair = f"{_name_of(array.value)} and {_name_of(owners[index])}"
+                message = f"{pair} have one size along {index}" if len(dynamic) > 1 else ""
+                require(size == sizes[index], message)
+            else:
+                is_view = bool(subviews_to(array.value)[1])
+                sizes[index], owners[index] = as_size(size) if is_view else size, array.value
+            known.setdefault(index, []).append(expr)
     return sizes
 
 
@@ -75,7 +86,7 @@ def _require_views_inside(analysis: IndexAnalysis, value: SSAValue) -> None:
             tests = (first, start >= 0), (count, length >= 0), (rest, start + length <= ends[axis])
             for margin, holds in tests:
                 if low_of(margin) < 0:
-                    require(holds)
+                    require(holds, f"the subview of {_name_of(value)} lies inside axis {axis}")
 
 
 def _require_short_pitch(array: IndexedArray) -> None:
@@ -85,7 +96,16 @@ def _require_short_pitch(array: IndexedArray) -> None:
     if not rows or array.is_nz or array.flatten is not None:
         return
     inner = Matrix.whole(root).shape[rows[0] + 1 :]
-    factors = [each for each in inner if not isinstance(each, int) or each > 1]
-    if len(factors) > 1 and not isinstance(pitch := math.prod(cast(list[int], factors)), int):
-        name = root.name_hint or "an array"
-        require(pitch <= MAX_SIZE, f"the rows of {name} are less than 2^31 elements apart")
+    pitch: Integer = math.prod(each for each in inner if isinstance(each, int))
+    # One factor at a time, so that no condition overflows itself.
+    for size in (each for each in inner if not isinstance(each, int)):
+        is_one_size, pitch = is_same(pitch, 1), pitch * size
+        if not is_one_size:
+            require(
+                pitch <= MAX_SIZE, f"the rows of {_name_of(root)} are under 2^31 elements apart"
+            )
+
+
+def _name_of(array: SSAValue) -> str:
+    root = cast(BlockArgument, subviews_to(array)[0])
+    return root.name_hint or f"arg{root.index}"

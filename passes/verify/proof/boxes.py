@@ -14,6 +14,7 @@ from ....dialect.analysis.affine import (
     choice,
     combine,
     content_of,
+    exprs_in,
     high_of,
     substitute,
     unknown,
@@ -179,9 +180,11 @@ def _either(first: Box, second: Box) -> Box:
     """One box that an unknown makes the first or the second."""
     own = [choice(_IS_FIRST, each, 0) for each in first.facts - second.facts]
     own += (choice(_IS_FIRST, 0, each) for each in second.facts - first.facts)
+    addresses = exprs_in((first.any_byte()[0], second.start))
+    sizes = (size for each in addresses for size in each.sizes())
     axes = zip(first.axes, second.axes, strict=True)
     return first._replace(
-        start=_either_address(first.start, second.start),
+        start=_either_address(first.start, second.start, list(dict.fromkeys(sizes))),
         run=choice(_IS_FIRST, first.run, second.run),
         axes=tuple(
             (choice(_IS_FIRST, count, other), stride) for (count, stride), (other, _) in axes
@@ -190,15 +193,20 @@ def _either(first: Box, second: Box) -> Box:
     )
 
 
-def _either_address(one: Value, other: Value) -> Value:
+def _either_address(one: Value, other: Value, sizes: list[Value]) -> Value:
     """The choice goes inside each product and multiple, so that the address keeps its digits."""
-    if isinstance(one, Affine) and isinstance(other, Affine):
-        for size in (each for each in one.sizes() if each in other.sizes()):
-            counts, rests = zip(one.split_by(size), other.split_by(size), strict=True)
-            return _either_address(*counts) * size + _either_address(*rests)
-    mine, theirs = (() if isinstance(each, int) else each.terms for each in (one, other))
-    shared = combine(set(mine) & set(theirs), 0)
+    (mine, start), (theirs, other_start) = (
+        ((), each) if isinstance(each, int) else (each.terms, each.constant)
+        for each in (one, other)
+    )
+    shared = combine(set(mine) & set(theirs), min(start, other_start))
     one, other = one - shared, other - shared
+    for size in sizes:
+        parts = ((0, e) if isinstance(e, int) else e.split_whole(size) for e in (one, other))
+        (count, rest), (other_count, other_rest) = parts
+        if count != 0 or other_count != 0:
+            either_count = _either_address(count, other_count, sizes)
+            return shared + either_count * size + _either_address(rest, other_rest, sizes)
     step = math.gcd(content_of(one), content_of(other)) or 1
     return shared + step * choice(_IS_FIRST, one // step, other // step)
 

@@ -1,5 +1,6 @@
 """The values of a kernel's scalars and memrefs, as numbers or as affine expressions."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -10,9 +11,10 @@ from xdsl.dialects.builtin import f32
 from xdsl.ir import Operation, SSAValue
 
 from ....dialect import ops, scalars
-from ....dialect.analysis.affine import Affine, Value, bare_test, choice, high_of, low_of
+from ....dialect.analysis.affine import Affine, Shape, Value, bare_test, choice, high_of, low_of
 from ....dialect.analysis.arithmetic import result_in_a_proof, symbolic_result
-from ....dialect.analysis.solver import Facts, assume, implies
+from ....dialect.analysis.slicing import backward_slice
+from ....dialect.analysis.solver import Facts, assume, implies, upper_bound
 from ....dialect.arguments import Argument, constant_of
 from ....dialect.assertions import RequireOp
 from ....dialect.attributes import pointer_of
@@ -142,13 +144,16 @@ class Evaluator(ABC, Generic[S]):
     def launch(self, cores: Sequence[CoreId], state: S) -> Path[S]:
         """The path at the kernel's entry, on which its requirements hold."""
         path = Path(self.arguments(), frozenset(), cores, state)
-        for op in self.kernel.launch_checks:
-            if not isinstance(op, RequireOp):
-                path.values[op.results[0]] = self.evaluate(op, path)
-            elif (facts := assume(path.facts, path[op.condition] - 1)) is None:
-                raise Refused(op)
-            else:
-                path.facts = facts
+        checks = self.kernel.launch_checks
+        for required in (op for op in checks if isinstance(op, RequireOp)):
+            # Each condition is evaluated under those before it, which may rule out its overflow.
+            needed = backward_slice([required])
+            for op in checks:
+                if op in needed and op.results and op.results[0] not in path.values:
+                    path.values[op.results[0]] = self.evaluate(op, path)
+            if (facts := assume(path.facts, path[required.condition] - 1)) is None:
+                raise Refused(required)
+            path.facts = facts
         return path
 
     def _size(self, size: int | str) -> Value:
@@ -261,7 +266,22 @@ class Evaluator(ABC, Generic[S]):
 def _is_within(facts: Facts, value: Value, low: int, high: int) -> bool:
     if low <= low_of(value) and high_of(value) <= high:
         return True
+    if _magnitude(facts, value) <= min(-low, high):
+        return True
     return implies(facts, value - low) and implies(facts, high - value)
+
+
+def _magnitude(facts: Facts, value: Value) -> int:
+    """A bound on the absolute value, in which the facts narrow the factors of each product."""
+    if isinstance(value, int):
+        return abs(value)
+    total = abs(value.constant)
+    for atom, factor in value.terms:
+        most = max(-atom.low, atom.high)
+        if atom.shape is Shape.PRODUCT:
+            most = math.prod(max(upper_bound(facts, e), upper_bound(facts, -e)) for e in atom.parts)
+        total += abs(factor) * most
+    return total
 
 
 def range_of(value: SSAValue) -> tuple[int, int]:
