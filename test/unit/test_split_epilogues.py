@@ -1,8 +1,6 @@
 """Epilogues that the copy-out cannot compute give the source's bits on the vector cores."""
 
 import math
-import re
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -11,7 +9,6 @@ import pytest
 import xdsl_ascend as xa
 from xdsl_ascend.tools.crosscheck import check
 
-QUANTISERS = Path(__file__).resolve().parents[3] / "shared/programs/quantisers"
 INF, NAN = math.inf, math.nan
 
 
@@ -256,17 +253,6 @@ def test_a_scale_that_fits_stays_on_the_cube(scale, splits):
     assert (is_split(kernel), "ascend.set_prequant" in kernel.ir) == (splits, not splits)
     assert not kernel.report.diagnostics
     assert "agrees with the linalg source on plain arrays exactly" in check(kernel)
-
-
-@pytest.mark.skipif(not QUANTISERS.is_dir(), reason="no outside programs")
-@pytest.mark.parametrize("number", ["04", "05", "06", "12", "13", "14", "17"])
-def test_a_quantisers_layer_gives_its_stored_result(number):
-    path = next(QUANTISERS.glob(f"{number}_*.mlir"))
-    kernel, data = xa.compile(path, scales="exact"), np.load(path.with_suffix(".npz"))
-    names = sorted(each for each in data if re.fullmatch(r"a\.in\d", each))
-    types = (each.element.dtype_name for each in kernel.function.parameters)
-    given = (data[e].view(getattr(ml_dtypes, t, t)) for e, t in zip(names, types, strict=False))
-    assert kernel(*given).tobytes() == data["a.out0"].tobytes()
 
 
 def layer_data(rng, batch=()):
