@@ -21,7 +21,8 @@ class RandomProduct(NamedTuple):
     expected: np.ndarray
 
     def compile(self, **more):
-        return xa.matmul(*self.sizes, **self.options | more)
+        """The kernel on the cube alone, unless `more` names another policy."""
+        return xa.matmul(*self.sizes, **{"scales": "nearest"} | self.options | more)
 
     def matches(self, result):
         return result.shape == self.expected.shape and result.tobytes() == self.expected.tobytes()

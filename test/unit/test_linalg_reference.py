@@ -132,16 +132,17 @@ def test_a_kernel_keeps_its_promise(name, scales):
         ("dequantised", "maximumf %real,", "maximumf %sum,"),
     ],
 )
-def test_a_kernel_of_another_program_fails(name, written, compiled):
+@pytest.mark.parametrize("scales", ["exact", "nearest"])
+def test_a_kernel_of_another_program_fails(name, written, compiled, scales):
     source = SOURCES[name].replace("%zeros =", "%zero0 = arith.constant 0.0 : f16 %zeros =")
     assert written in source
-    kernel = xa.compile(source.replace(written, compiled))
+    kernel = xa.compile(source.replace(written, compiled), scales=scales)
     with pytest.raises(xa.CompileError, match=r"of %out differ by up to \d.*, the first at \[\d+,"):
         check(replace(kernel, original=lambda: read_module(source, Report())))
 
 
 def test_a_cut_scale_is_never_the_larger():
-    rounded_up = xa.compile(SOURCES["half"])
+    rounded_up = xa.compile(SOURCES["half"], scales="nearest")
     with pytest.raises(xa.CompileError, match="differ by up to"):
         check(replace(rounded_up, scales=Scales.TRUNCATE))
 
@@ -151,7 +152,7 @@ def test_a_cut_scale_is_never_the_larger():
     [("fitted", faults.SCALE_FITTED), ("float", faults.MORE_PRECISE), ("nan", faults.KEEPS_NAN)],
 )
 def test_what_was_not_announced_is_a_mismatch(name, kind):
-    kernel, silent = xa.compile(SOURCES[name]), Report()
+    kernel, silent = xa.compile(SOURCES[name], scales="nearest"), Report()
     assert [each.problem.kind for each in kernel.report.diagnostics] == [kind]
     with pytest.raises(xa.CompileError, match="the linalg source on plain arrays and the interp"):
         check(replace(kernel, report=silent))

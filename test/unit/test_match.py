@@ -43,11 +43,13 @@ def tiling_of(source):
 
 @needs_programs
 @pytest.mark.parametrize("number", ["01", "02", "04", "05", "06", "07", "09", "10", "11", "12"])
-def test_real_program_passes_the_cross_check_in_both_forms(number, monkeypatch):
-    custom, generic = (xa.compile(program(number, form)) for form in ("", "generic"))
+@pytest.mark.parametrize("scales", ["exact", "nearest"])
+def test_real_program_passes_the_cross_check_in_both_forms(number, scales, monkeypatch):
+    custom, generic = (xa.compile(program(number, form), scales=scales) for form in ("", "generic"))
+    remarks = REMARKS.get(number, []) if scales == "nearest" else []
     assert custom.ir == generic.ir
     for kernel in (custom, generic):
-        assert [e.problem.kind.name for e in kernel.report.diagnostics] == REMARKS.get(number, [])
+        assert [e.problem.kind.name for e in kernel.report.diagnostics] == remarks
         assert "agrees with the linalg source" in check(kernel)
         monkeypatch.setattr(
             compare, "REFERENCES", [linalg_reference]
@@ -80,13 +82,15 @@ def test_tiling_names_only_the_axes_that_loops_cut():
 
 
 @pytest.mark.parametrize("name", IDIOMS)
-def test_idiom_agrees_with_its_source(name, monkeypatch):
+@pytest.mark.parametrize("scales", ["exact", "nearest"])
+def test_idiom_agrees_with_its_source(name, scales, monkeypatch):
     monkeypatch.setattr(compare, "REFERENCES", [linalg_reference])
-    assert "agrees with the linalg source" in check(xa.compile(idiom(name)))
+    assert "agrees with the linalg source" in check(xa.compile(idiom(name), scales=scales))
 
 
 def test_negative_scale_before_a_relu_is_refused_at_the_call():
-    kernel, rng = xa.compile(idiom("relu_after_a_run_time_scale")), np.random.default_rng(0)
+    kernel = xa.compile(idiom("relu_after_a_run_time_scale"), scales="nearest")
+    rng = np.random.default_rng(0)
     a, b = (rng.integers(-128, 128, shape, np.int8) for shape in ((16, 32), (32, 32)))
     scales = np.full(32, 2**-6, np.float32)
     expected = np.maximum(a.astype(np.float32) @ b * scales, 0).astype(np.float16)

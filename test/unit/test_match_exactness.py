@@ -46,8 +46,8 @@ def layer(k, bias, weights=None):
     ],
 )
 def test_a_constant_bias_gets_a_warning_just_where_it_can_saturate(k, bias, weights, step):
-    assert kinds(xa.compile(layer(k, bias, weights))) == []
-    assert kinds(xa.compile(layer(k, bias + step, weights))) == ["may-saturate"]
+    assert kinds(xa.compile(layer(k, bias, weights), scales="nearest")) == []
+    assert kinds(xa.compile(layer(k, bias + step, weights), scales="nearest")) == ["may-saturate"]
 
 
 @pytest.mark.parametrize(("k", "expected"), [(2**17 - 32, []), (2**17, ["may-saturate"])])
@@ -84,23 +84,29 @@ def by_tiles(scale, **options):
 
 
 @pytest.mark.parametrize("run", [by_matmul, by_tiles])
-def test_an_f32_result_refuses_a_constant_scale_that_does_not_fit(run):
-    assert (run(0.125) == 37.5).all()
+def test_under_nearest_an_f32_result_refuses_a_constant_scale_that_does_not_fit(run):
+    assert (run(0.125, scales="nearest") == 37.5).all()
+    assert (run(0.1) == 300 * np.float32(0.1)).all()
     assert (run(0.1, scales="truncate") == np.float32(300 * 0.0999755859375)).all()
     with pytest.raises(xa.CompileError, match="which an f32 result would show"):
-        run(0.1)
+        run(0.1, scales="nearest")
 
 
 @pytest.mark.parametrize(
     ("kind", "fits", "does_not"),
     [("scalar", 0.125, 0.1), ("column", np.float32([0.125] * 2), np.float32([0.125, 0.1]))],
 )
-def test_an_f32_result_refuses_a_run_time_scale_that_does_not_fit(kind, fits, does_not):
-    kernel = xa.matmul(1, 30, 2, a="f16", out="f32", scale=kind)
+def test_under_nearest_an_f32_result_refuses_a_run_time_scale_that_does_not_fit(
+    kind, fits, does_not
+):
+    kernel = xa.matmul(1, 30, 2, a="f16", out="f32", scale=kind, scales="nearest")
     assert (kernel(A, B, fits) == 37.5).all()
     with pytest.raises(xa.CompileError, match="not exact in 10 mantissa bits"):
         kernel(A, B, does_not)
-    assert xa.matmul(1, 30, 2, a="f16", out="f16", scale=kind)(A, B, does_not)[0, 1] == 30
+    assert (
+        xa.matmul(1, 30, 2, a="f16", out="f16", scale=kind, scales="nearest")(A, B, does_not)[0, 1]
+        == 30
+    )
 
 
 def rounded_by(add, rounding, clamp="math.clampf %n to [%low, %high] : f32"):

@@ -13,16 +13,18 @@ from xdsl_ascend.tools.crosscheck import check
 
 
 def remarks_of(kernel):
-    return {each.problem.kind.name for each in kernel.report.diagnostics} - {"scale-fitted"}
+    on_scales = "vector-scale" if kernel.scales == "exact" else "scale-fitted"
+    return {each.problem.kind.name for each in kernel.report.diagnostics} - {on_scales}
 
 
+@pytest.mark.parametrize("scales", ["exact", "nearest"])
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("make", PROGRAMS)
-def test_program_matches_numpy(make, seed):
+def test_program_matches_numpy(make, seed, scales):
     rng = random.Random(seed)
     rows = rng.choice([1, 17, 100, 333])
     program = make(rng, None if seed % 2 else rows)
-    kernel = xa.compile(program.kernel)
+    kernel = xa.compile(program.kernel, scales=scales)
     for count in [rows, 0] if seed % 2 else [rows]:
         arrays = arguments_for(program, seed, count)
         expected = program.formula(*(each.astype(np.float64) for each in arrays))
@@ -31,9 +33,10 @@ def test_program_matches_numpy(make, seed):
     assert not remarks_of(kernel), str(kernel.report)
 
 
+@pytest.mark.parametrize("scales", ["exact", "nearest"])
 @pytest.mark.parametrize("make", PROGRAMS)
-def test_program_agrees_with_its_emitted_source_and_its_plain_evaluation(make):
-    said = check(xa.compile(make(random.Random(7), 70).kernel))
+def test_program_agrees_with_its_emitted_source_and_its_plain_evaluation(make, scales):
+    said = check(xa.compile(make(random.Random(7), 70).kernel, scales=scales))
     assert "the emitted source" in said
     assert "tile program" in said
 
@@ -49,6 +52,14 @@ def test_product_matches_numpy(seed):
     pins = (product.options.get("schedule") or xa.Schedule()).pins
     is_reduced = any(getattr(kernel.schedule, name) != pins[name] for name in pins)
     assert remarks_of(kernel) == ({"pin-reduced"} if is_reduced else set()), str(kernel.report)
+
+
+@pytest.mark.parametrize("seed", [6, 7, 8, 10, 11, 12, 15, 17, 19, 20, 21, 23, 24, 25])
+def test_the_vector_cores_convert_as_each_mode_does(seed):
+    product = random_product(seed)
+    kernel = product.compile(scales="exact", mode=list(QuantMode)[seed].name)
+    assert "ascend.vector" in kernel.ir
+    assert product.matches(kernel(*product.arguments))
 
 
 @pytest.mark.parametrize("seed", [3, 7, 12, 19])
