@@ -1,13 +1,11 @@
 """The evaluation of linalg sources, against NumPy written out for each program."""
 
 import itertools
-from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 import pytest
 from reading import read_module
-from xdsl.dialects import func
+from shared_programs import EXPECTED, PROGRAMS, exact_arguments, function_of
 from xdsl.dialects.builtin import bf16, f8E4M3FN, f8E5M2, f16
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
@@ -16,17 +14,12 @@ from xdsl_ascend.interpreter.reference.linalg.formats import format_of
 from xdsl_ascend.interpreter.reference.linalg.scalars import Relaxations, Scalars
 from xdsl_ascend.tools.api.storage import module_text
 
-PROGRAMS = Path(__file__).parents[3] / "shared" / "programs"
 NAMES = {"int8": "i8", "int32": "i32", "float16": "f16", "bfloat16": "bf16", "float32": "f32"}
 
 
 @pytest.fixture
 def random():
     return np.random.default_rng(6)
-
-
-def function_of(source):
-    return next(op for op in read_module(source, Report()).walk() if isinstance(op, func.FuncOp))
 
 
 def bounds_of(source, *arguments):
@@ -263,44 +256,105 @@ def test_what_cannot_be_evaluated_is_refused_at_its_op(op, message):
         bounds_of(f"func.func @f(%t: tensor<4xf32>) {{\n%r = {op}\nreturn }}", np.zeros(4))
 
 
-def requantised(sums, scale, offset):
-    return (np.rint(np.float32(sums) * np.float32(scale)) + offset).clip(-128, 127)
-
-
-def product(a, b):
-    return a.astype(np.float64) @ b.astype(np.float64)
-
-
-def bfloat(numbers):
-    return np.float32(numbers).astype(ml_dtypes.bfloat16)
-
-
-EXPECTED = {
-    "01": lambda a, b: requantised(product(a, b), 3 / 2048, 3),
-    "04": lambda a, b, bias, scale: np.float16(np.float32(product(a, b.T) + bias) * scale),
-    "05": lambda a, b, bias: np.maximum(np.float16(product(a, b.T)) + bias, 0),
-    "06": lambda a, b: bfloat(product(a, b)) / 8,
-    "07": lambda a, b: bfloat(product(a, b.T) * 3 / 2048),
-    "09": lambda a, b, columns, rows: bfloat(np.float32(product(a, b)) * columns * rows),
-    "10": lambda a, b: (np.floor(product(a, b) / 512 + 0.5) - 3).clip(-128, 127),
-    "11": lambda a, b: requantised(product(a, b), 1 / 1024, 5),
-    "12": lambda a, b, _: product(a, b),
-}
-
-
 @pytest.mark.parametrize("path", sorted(PROGRAMS.glob("*.mlir")), ids=lambda path: path.stem)
 def test_real_programs_mean_the_same_in_every_form(random, path):
-    arguments = []
-    for each in function_of(path).args:
-        type_ = format_of(each.type.element_type).dtype
-        whole = int8(random, *(size if size >= 0 else 7 for size in each.type.get_shape()))
-        divisor = 1 if type_.kind == "i" else 1024 if whole.ndim == 1 else 64
-        arguments.append((whole / divisor).astype(type_))
+    arguments = exact_arguments(path, random)
     forms = [path, PROGRAMS / "generic" / path.name]
     forms += [module_text(read_module(x, Report()), generic=x is path) for x in forms]
     first, *others = (bounds_of(each, *arguments)[-1] for each in forms)
     assert all(np.array_equal(first.planes, each.planes) for each in others)
     assert np.unique(first.low).size > 30
-    if expected := EXPECTED.get(path.name[:2]):
-        assert not first.is_inexact().any()
-        assert np.array_equal(first.low, expected(*arguments))
+    assert first.holds(EXPECTED[path.name[:2]](*arguments).astype(float)).all()
+    assert path.name.startswith("08") or not first.is_inexact().any()
+
+
+def reduction(combine, x, start, axes):
+    kept = np.full([size for at, size in enumerate(x.shape) if at not in axes], start, x.dtype)
+    result = type_of(kept[None]).replace("<1x", "<")
+    source = f"""func.func @f(%x: {type_of(x)}, %start: {result}) -> {result} {{
+      %r = linalg.reduce {{ arith.{combine} }} ins(%x : {type_of(x)}) outs(%start : {result})
+        dimensions = {list(axes)}
+      return %r : {result}
+    }}"""
+    return bounds_of(source, x, kept)[0]
+
+
+@pytest.mark.parametrize("axes", [(2,), (0,), (0, 2), (0, 1, 2)], ids=str)
+def test_a_float_sum_is_enclosed_in_every_order(random, axes):
+    x = np.float32(random.normal(size=(7, 5, 33)))
+    bounds = reduction("addf", x, 0, axes)
+    terms = np.moveaxis(x, axes, range(len(axes))).reshape(-1, *bounds.shape)
+    for _ in range(8):
+        assert bounds.holds(np.cumsum(random.permutation(terms), 0)[-1]).all()
+    assert not bounds.holds(terms.sum(0) + np.abs(terms).sum(0) * 2.0**-12).any()
+
+
+@pytest.mark.parametrize(("combine", "function"), [("maximumf", np.maximum), ("minnumf", np.fmin)])
+def test_an_extreme_treats_nan_as_its_op_does(random, combine, function):
+    x = np.float32(random.normal(size=(3, 13)))
+    x[1, 12] = np.nan
+    bounds = reduction(combine, x, 0.5, (1,))
+    assert bounds.is_point
+    np.testing.assert_array_equal(bounds.low, function.reduce(x, 1, initial=0.5))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_softmax_is_enclosed_tightly(random, axis):
+    x, type_ = np.float32(random.normal(size=(5, 9)) * 40), "tensor<?x?xf32>"
+    (bounds,) = bounds_of(
+        f"""func.func @f(%x: {type_}) -> {type_} {{
+      %y = linalg.softmax dimension({axis}) ins(%x : {type_}) outs(%x : {type_}) -> {type_}
+      return %y : {type_} }}""",
+        x,
+    )
+    powers = np.exp(np.float64(x - x.max(axis, keepdims=True)))
+    assert bounds.holds(np.float32(powers / powers.sum(axis, keepdims=True))).all()
+    # To either side: 10 roundings in the sum, 3 in each of two exps, and those of the quotient.
+    assert (bounds.high - bounds.low).max() < 2 * (10 + 6 + 4) * 2.0**-24
+
+
+def test_padding_joining_and_a_product_of_sizes(random):
+    x = np.float32(random.normal(size=(2, 3)))
+    padded, joined, size = exactly(
+        """func.func @f(%x: tensor<?x?xf32>) -> (tensor<?x?xf32>, tensor<?x?xf32>, index) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %seven = arith.constant 7.0 : f32
+      %m = tensor.dim %x, %c0 : tensor<?x?xf32>
+      %n = tensor.dim %x, %c1 : tensor<?x?xf32>
+      %padded = tensor.pad %x low[1, 0] high[0, %m] {
+      ^bb0(%i: index, %j: index):
+        tensor.yield %seven : f32
+      } : tensor<?x?xf32> to tensor<?x?xf32>
+      %joined = tensor.concat dim(1) %x, %x : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+      %size = affine.apply affine_map<()[s0, s1] -> (s0 * s1 + s1 mod s0)>()[%m, %n]
+      return %padded, %joined, %size : tensor<?x?xf32>, tensor<?x?xf32>, index }""",
+        x,
+    )
+    np.testing.assert_array_equal(padded, np.pad(x, ((1, 0), (0, 2)), constant_values=7))
+    np.testing.assert_array_equal(joined, np.hstack([x, x]))
+    assert size == 7
+
+
+def test_an_assertion_in_a_body_holds_for_every_element():
+    x = np.int32([3, 2, 1])
+    tail = """(%in: i32) { %zero = arith.constant 0 : i32
+      %positive = arith.cmpi sgt, %in, %zero : i32
+      cf.assert %positive, "not positive"
+      linalg.yield %in : i32 }"""
+    source = one_op("map", x, x, tail=tail)
+    np.testing.assert_array_equal(*exactly(source, x, x), x)
+    with pytest.raises(CompileError, match="not positive"):
+        bounds_of(source, x - 1, x)
+
+
+@pytest.mark.parametrize("exponent", [2, 3, -2])
+def test_a_whole_power_is_a_chain_of_products(random, exponent):
+    x = np.float32(random.normal(size=500))
+    tail = f"""(%in: f32) {{ %n = arith.constant {exponent} : i64
+      %power = math.fpowi %in, %n : f32, i64
+      linalg.yield %power : f32 }}"""
+    (bounds,) = bounds_of(one_op("map", x, x, tail=tail), x, x)
+    assert bounds.holds({2: x * x, 3: x * x * x, -2: 1 / (x * x)}[exponent]).all()
+    assert bounds.is_point == (exponent == 2)
+    assert not bounds.holds(np.float64(x) ** exponent * (1 + 2.0**-21)).any()
