@@ -16,7 +16,18 @@ from ..diagnostics import Note
 from ..kernel import BLOCKS, integer_attribute
 from ..ops import BlockIdxOp, BlockNumOp, location_of
 from ..scalars import INDEX
-from .scalars import Index, Integer, Node, Truth, bit_of, flag_of, integer, maximum, value_of
+from .scalars import (
+    Index,
+    Integer,
+    Node,
+    Truth,
+    bit_of,
+    flag_of,
+    integer,
+    is_same,
+    maximum,
+    value_of,
+)
 from .trace import current, misuse
 
 
@@ -120,6 +131,8 @@ class Grid(Iterations):
     counts: Sequence[Integer]
     steps: Sequence[int]
     blocks: int | None
+    turn: Integer = 0
+    """Each block takes the tiles of the one that is this many further on. It is not negative."""
 
     @classmethod
     def over(
@@ -145,7 +158,7 @@ class Grid(Iterations):
     def open(self) -> OpenLoop:
         counts = self.counts
         count: Integer = math.prod(cast(list[int], counts))
-        op, tile = _block_loop(count, self.blocks)
+        op, tile = _block_loop(count, self.blocks, self.turn)
         # A count that is known only at run time goes outermost, so that nothing divides by it.
         order = sorted(range(len(counts)), key=lambda axis: isinstance(counts[axis], int))
         digits = list[Integer](self.steps)
@@ -171,7 +184,7 @@ class Grid(Iterations):
         return OpenLoop(op, item, iteration, count)
 
 
-def _block_loop(count: Integer, blocks: int | None) -> tuple[scf.ForOp, Index]:
+def _block_loop(count: Integer, blocks: int | None, turn: Integer = 0) -> tuple[scf.ForOp, Index]:
     trace = current()
     if outer := grid_around(trace.blocks[-1]):
         raise misuse(
@@ -183,7 +196,9 @@ def _block_loop(count: Integer, blocks: int | None) -> tuple[scf.ForOp, Index]:
     wanted = max(1, min(blocks, count)) if isinstance(count, int) else blocks
     most = max(wanted, integer_attribute(trace.function, BLOCKS) or 1)
     trace.function.attributes[BLOCKS] = IntegerAttr(most, i64)
-    op, tile = _new_loop(Index(Node(BlockIdxOp, ())), count, Index(Node(BlockNumOp, ())))
+    block = Index(Node(BlockIdxOp, ()))
+    first = block if is_same(turn, 0) else (block + turn) % most
+    op, tile = _new_loop(first, count, Index(Node(BlockNumOp, ())))
     op.body.block.args[0].name_hint = "tile"
     return op, tile
 

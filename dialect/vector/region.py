@@ -268,7 +268,8 @@ def _expanded(b: StepBuilder, op: Operation, operands: Sequence[Any]) -> Value:
                 return b.constant(number, None if type_ == i1 else F32)
             return integers.constant(b, number, width)
         case IndexOp():
-            primitive, stage = _POSITIONS[op.axis.data]
+            # An epilogue may be expanded for its cost while it still has a batch index.
+            primitive, stage = _POSITIONS.get(op.axis.data, _POSITIONS["m"])
             return Integer(32, b.step(primitive, I32, stage=stage))
         case arith.SelectOp():
             is_integer = isinstance(operands[1], Integer)

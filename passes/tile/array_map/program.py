@@ -1,10 +1,8 @@
 """Writes the tile program of an `ascend.map`."""
 
 import math
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import nullcontext
-from functools import reduce
-from operator import and_
+from collections.abc import Collection, Generator, Mapping, Sequence
+from dataclasses import replace
 from typing import cast
 
 from xdsl.dialects import arith, func
@@ -13,7 +11,7 @@ from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ....dialect import faults
 from ....dialect.array_map import UNIT, ArrayMapOp, ReduceOp
-from ....dialect.builder import loop, minimum, require, tracing, when
+from ....dialect.builder import Index, loop, minimum, tracing
 from ....dialect.builder.allocation import allocate
 from ....dialect.builder.control import Grid
 from ....dialect.builder.scalars import Integer, argument_of, value_of
@@ -24,12 +22,15 @@ from ....dialect.kernel import KernelFunction
 from ....dialect.ops import location_of
 from ....dialect.target.elements import Element
 from ....dialect.tile_map import MapOp, lane_type_of
-from ....dialect.tiles import Index, LoadOp, StoreOp, tile_of
+from ....dialect.tiles import LoadOp, StoreOp, tile_of
 from ..positions import place_indices
-from .sizes import checked_sizes
-from .stages import Result, Stage, TileAxes, element_in, widen_reductions
+from .parts import parts_of
+from .sizes import checked_sizes, require_short_pitch
+from .stages import Result, Stage, TileAxes, element_in
 from .tiling import BUFFERS, Tiling, best_tiling
 
+_TURN = 13
+"""By how many blocks each grid starts later than the last. It spreads small grids evenly."""
 _JOINS: dict[str, tuple[type[Operation], type[Operation]]] = {
     "sum": (arith.AddfOp, arith.AddiOp),
     "max": (arith.MaximumfOp, arith.MaxSIOp),
@@ -42,13 +43,14 @@ _IDENTITIES = {"sum": (0.0, 0), "max": (-math.inf, -(2**31)), "min": (math.inf, 
 def write_map_tiles(op: ArrayMapOp) -> None:
     """Appends the tile program to the map's kernel."""
     kernel = KernelFunction(cast(func.FuncOp, op.parent_op()))
-    widen_reductions(op)
     with tracing(kernel.function, kernel.soc, op):
         sizes = checked_sizes(op)
         known = {name: size if isinstance(size, int) else None for name, size in sizes.items()}
-        if (tiling := best_tiling(op, known, kernel.soc)) is None:
-            raise refuse(location_of(op), _no_tiling(op))
-        _Program(op, sizes, tiling).write()
+        for part, own in parts_of(op, known):
+            if (tiling := best_tiling(part, own, kernel.soc)) is None:
+                raise refuse(location_of(op), _no_tiling(part))
+            _Program(part, {name: own[name] or sizes[name] for name in sizes}, tiling).write()
+            part.erase()
 
 
 def _no_tiling(op: ArrayMapOp) -> Problem:
@@ -67,24 +69,24 @@ class _Program:
         self._inputs = dict(zip(op.body.block.args, op.inputs, strict=True))
         self._origin: dict[str, Integer] = {}
         """Where the current tile starts, along each index that has one yet."""
+        self._extent: dict[str | None, SSAValue | int] = {}
         self._tiles: dict[SSAValue, SSAValue] = {}
         """The tile that holds each value of the region, or the scalar that it is."""
 
     def write(self) -> None:
         tiling, sizes = self._tiling, self._sizes
         reads = [each for stage in tiling.stages for each in stage.reads]
-        for array in (e for e in self._op.indexed_operands if e.axes):
-            if element_in(array) is Element.INT4 and not isinstance(sizes[array.axes[-1]], int):
-                require(sizes[array.axes[-1]] % 2 == 0, "the rows of an i4 array are whole bytes")
-        is_whole = {
-            name: isinstance(e, int) and e <= tiling.step(name) for name, e in sizes.items()
-        }
-        self._origin = {UNIT: 0} | {name: 0 for name in sizes if is_whole[name]}
-        self._load(reads, buffers=1)
-        dealt = [
-            name for name in sizes if not (is_whole[name] or (tiling.is_chunked and name == "n"))
-        ]
-        for _ in self._each_tile(dealt):
+        for name, size in {**sizes, UNIT: 1}.items():
+            if isinstance(size, int) and size <= tiling.step(name):
+                self._start(name, 0)
+        loaded = (array for value, array in self._inputs.items() if value in reads)
+        for array, names in (*loaded, *self._op.outputs):
+            for at, name in enumerate(names):
+                if tiling.step(name) > 1:
+                    require_short_pitch(array, at)
+        self._load(reads, buffers=1)  # What all tiles share.
+        chunked = {"n"} if tiling.is_chunked else set[str]()
+        for _ in self._each_tile(sizes.keys() - self._origin.keys() - chunked):
             self._load(reads)
             for stage in tiling.stages:
                 if tiling.is_chunked and stage.axes.column:
@@ -92,29 +94,47 @@ class _Program:
                 else:
                     self._run(stage)
 
-    def _each_tile(self, indices: list[str]) -> Generator[None]:
+    def _each_tile(self, indices: Collection[str]) -> Generator[None]:
         """The blocks take the tiles in turn, in the order in which an output holds them."""
-        order = max((each.axes for each in self._op.outputs), key=len)
-        indices = sorted(indices, key=lambda each: order.index(each) if each in order else -1)
-        counts = [self._sizes[each] for each in indices] or [1]
-        for origin in Grid.over(counts, [*map(self._tiling.step, indices)] or [1]).each():
-            for name, start in zip(indices, origin, strict=False):
-                self._start(name, start)
-            yield
+        order = [*max((each.axes for each in self._op.outputs), key=len), *self._sizes]
+        names = [name for name in dict.fromkeys(order) if name in indices]
+        dynamic = [name for name in names if not isinstance(self._sizes[name], int)]
+        # A grid of two run-time counts would divide by one, which makes proofs slow or fail.
+        outer = sorted(dynamic, key=lambda name: name == self._tiling.axes.row)[:-1]
+        inner = [name for name in names if name not in outer]
+        extents, steps = [self._sizes[e] for e in inner], [*map(self._tiling.step, inner)]
+        for turn in self._each_entry(outer):
+            for origin in replace(Grid.over(extents or 1, steps or 1), turn=turn).each():
+                for name, start in zip(inner, origin, strict=False):
+                    self._start(name, start)
+                yield
+
+    def _each_entry(self, indices: Sequence[str], turn: Integer = 0) -> Generator[Integer]:
+        """Loops that every block runs in full. They give the `turn` for the grid inside them."""
+        if not indices:
+            yield turn
+            return
+        (name, *inner), step = indices, self._tiling.step(indices[0])
+        for count in loop(0, (self._sizes[name] + (step - 1)) // step, 1):
+            self._start(name, count * step)
+            yield from self._each_entry(inner, (count + turn) * _TURN)
 
     def _start(self, index: str, start: Integer) -> None:
-        axes = self._tiling.axes
+        """Notes where the current tile starts along an index, and so how far it goes."""
+        axes, step = self._tiling.axes, self._tiling.step(index)
         hint = {axes.row: "row", axes.column: "column"}.get(index, index)
+        if not isinstance(start, int):
+            start = Index(value_of(start, hint))
         self._origin[index] = start
-        value_of(start, hint)
+        if step > 1:
+            extent = minimum(step, self._sizes[index] - start)
+            self._extent[index] = (
+                extent if isinstance(extent, int) else value_of(extent, f"{hint}s")
+            )
 
-    def _extents(self, axes: TileAxes) -> tuple[Index, Index]:
+    def _extents(self, axes: TileAxes) -> tuple[SSAValue | int, SSAValue | int]:
         """The real rows and columns of the current tile."""
-        rows, columns = (
-            minimum(step, self._sizes[name] - self._origin[name]) if name and step > 1 else 1
-            for name, step in zip(axes, self._tiling.shape(axes), strict=True)
-        )
-        return argument_of(rows), argument_of(columns)
+        return self._extent.get(axes.row, 1), self._extent.get(axes.column, 1)
 
     def _allocate(self, name: str, axes: TileAxes, element: Element, buffers: int = 1) -> SSAValue:
         return allocate(name, self._tiling.shape(axes), element, "ub", buffers=buffers)
@@ -148,13 +168,6 @@ class _Program:
                 self._tiles[value] = self._allocate(name, axes, element_in(array), buffers)
                 self._copy(self._tiles[value], array, is_load=True)
 
-    def _store(self, tile: SSAValue, output: EpilogueInput) -> None:
-        """Only the first of the tiles along an index stores an output that lacks the index."""
-        starts = (start for name, start in self._origin.items() if name not in output.axes)
-        is_first = [start == 0 for start in starts if not isinstance(start, int)]
-        with when(reduce(and_, is_first)) if is_first else nullcontext():
-            self._copy(tile, output, is_load=False)
-
     def _run(self, stage: Stage) -> None:
         """Computes a stage for the current tile, and stores its outputs."""
         given = [self._held_as(each, stage.axes) for each in stage.results]
@@ -171,7 +184,7 @@ class _Program:
             self._compute(stage, computed)
         for result, tile in zip(stage.results, tiles, strict=True):
             if result.output:
-                self._store(tile, result.output)
+                self._copy(tile, result.output, is_load=False)
             else:
                 self._tiles[result.value] = tile
 

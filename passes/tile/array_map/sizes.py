@@ -1,9 +1,7 @@
 """The size of each index of an `ascend.map`, and what the launcher has to check of them."""
 
-from typing import cast
-
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType
 from xdsl.ir import SSAValue
 
 from ....dialect.analysis.affine import Value
@@ -11,10 +9,10 @@ from ....dialect.analysis.indices import IndexAnalysis
 from ....dialect.analysis.solver import NO_FACTS, implies
 from ....dialect.analysis.views import kept_axes, offsets_of, sizes_of, subviews_to
 from ....dialect.array_map import UNIT, ArrayMapOp
-from ....dialect.builder import Index, require
-from ....dialect.builder.scalars import Integer, dimension
+from ....dialect.builder import Index, Matrix, require
+from ....dialect.builder.scalars import Integer, dimension, is_same
 from ....dialect.builder.trace import current
-from ....dialect.kernel import shape_of
+from ....dialect.kernel import MAX_SIZE, shape_of
 
 
 def checked_sizes(op: ArrayMapOp) -> dict[str, Integer]:
@@ -31,11 +29,14 @@ def checked_sizes(op: ArrayMapOp) -> dict[str, Integer]:
     for name, given in found.items():
         sizes[name], *others = sorted(given.values(), key=lambda each: not isinstance(each, int))
         for other in others:
-            require(other == sizes[name], f"the operands of the map have one size along {name}")
-    for name, size in sizes.items():
-        # An output that lacks an index is stored with the first tile along it. There must be one.
-        if not isinstance(size, int) and any(name not in each.axes for each in op.outputs):
-            require(size >= 1, f"the map is not empty along {name}")
+            # The solver uses two bounds at once, where `==` would make it try cases.
+            is_equal = (other >= sizes[name]) & (other <= sizes[name])
+            require(is_equal, f"the operands of the map have one size along {name}")
+    for array in op.indexed_operands:
+        if array.element_type == IntegerType(4) and array.axes:
+            length = sizes.get(array.axes[-1], 1)
+            if not isinstance(length, int):
+                require(length % 2 == 0, "the rows of an i4 array are whole bytes")
     for view in dict.fromkeys(each for array in op.operands for each in subviews_to(array)[1]):
         _require_inside(view, indices)
     return {"n": 1} | sizes
@@ -64,5 +65,21 @@ def _require_inside(view: memref.SubviewOp, indices: IndexAnalysis) -> None:
             (room, first + count <= _size(view.source, axis)),
         ):
             if not implies(NO_FACTS, known):
-                source = cast(SSAValue, view.source).name_hint or "its source"
+                source = view.source.name_hint or "its source"
                 require(holds, f"the subview lies inside axis {axis} of {source}")
+
+
+def require_short_pitch(array: SSAValue, axis: int) -> None:
+    """A copy that steps along an axis takes the step in 40 bits, which one size alone fits."""
+    root, views = subviews_to(array)
+    for view in reversed(views):
+        axis = kept_axes(view)[axis]
+    inner = [each for each in Matrix.whole(root).shape[axis + 1 :] if not is_same(each, 1)]
+    if len(inner) > 1 and not all(isinstance(each, int) for each in inner):
+        why = f"the entries of axis {axis} of {root.name_hint or 'an array'} are under 2^31 apart"
+        pitch: Integer = 1
+        for at, each in enumerate(reversed(inner)):
+            pitch = each * pitch
+            # Each step is checked, so that the launcher's own product cannot overflow.
+            if at and not isinstance(pitch, int):
+                require(pitch <= MAX_SIZE, why)

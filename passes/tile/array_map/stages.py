@@ -4,10 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import IntegerType, f32, i32
 from xdsl.ir import BlockArgument, Operation, SSAValue
-from xdsl.rewriter import InsertPoint, Rewriter
 
 from ....dialect.analysis.slicing import closure
 from ....dialect.array_map import ArrayMapOp, ReduceOp
@@ -56,25 +53,6 @@ class Stage:
     results: Sequence[Result]
     filler: Result | None
     """A tile that nothing reads. It gives the map its width where no other tile has columns."""
-
-
-def widen_reductions(op: ArrayMapOp) -> None:
-    """Makes each reduction one of f32 or i32, so that the parts of a long row join unrounded."""
-    for old in [each for each in op.body.block.ops if isinstance(each, ReduceOp)]:
-        if (narrow := old.result.type) in (f32, i32):
-            continue
-        extend, truncate, wide = (
-            (arith.ExtSIOp, arith.TruncIOp, i32)
-            if isinstance(narrow, IntegerType)
-            else (arith.ExtFOp, arith.TruncFOp, f32)
-        )
-        widened = extend.create(operands=[old.value], result_types=[wide])
-        new = ReduceOp(old.kind.data, widened.results[0])
-        narrowed = truncate.create(operands=[new.result], result_types=[narrow])
-        for each in (widened, new, narrowed):
-            each.location = old.location
-        Rewriter.insert_op([widened, new], InsertPoint.before(old))
-        Rewriter.replace_op(old, narrowed)
 
 
 def element_in(array: EpilogueInput) -> Element:

@@ -1,26 +1,43 @@
 """Which maps can be tiled: where they stand, and what their operands and regions hold."""
 
+from itertools import permutations, product
+from typing import cast
+
+from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp, i64
+from xdsl.ir import SSAValue
 
 from ....dialect import faults
+from ....dialect.analysis.solver import implies
+from ....dialect.analysis.views import subviews_to
 from ....dialect.array_map import ArrayMapOp, ReduceOp
 from ....dialect.attributes import pointer_of
-from ....dialect.diagnostics import alternatives, pass_report
+from ....dialect.diagnostics import Report, alternatives, pass_report
 from ....dialect.kernel import shape_of
 from ....dialect.target.elements import Element
 from ....dialect.vector.index import IndexOp
 from ....dialect.vector.region import ELEMENTS, TYPES, region_findings
 from ...verify.ops import Findings, add_findings
+from ..context import Lowering
 from ..placement import placement_findings
 
 
 def maps_in(module: ModuleOp) -> list[ArrayMapOp]:
-    """The module's maps. Raises `CompileError` if one cannot be tiled."""
+    """The module's maps. Raises `CompileError` if one cannot be tiled.
+
+    Needs a module whose structure has been verified.
+    """
     maps = [op for op in module.walk() if isinstance(op, ArrayMapOp)]
     with pass_report() as report:
         for op in maps:
-            for check in (placement_findings, _operand_findings, _region_findings):
-                add_findings(check(op), report)
+            for check in (
+                placement_findings,
+                _operand_findings,
+                _region_findings,
+                _aliasing_findings,
+            ):
+                if add_findings(check(op), report):
+                    break
     return maps
 
 
@@ -34,6 +51,28 @@ def _operand_findings(op: ArrayMapOp) -> Findings:
         if 0 in shape_of(operand.value):
             message = f"an operand of the map is a {operand.value.type}, which has no elements"
             yield op, faults.NOT_MODELLED(message, "leave the map out, or make that size '?'")
+
+
+def _aliasing_findings(op: ArrayMapOp) -> Findings:
+    """Tiles are stored in no fixed order, so an element may replace only its own input."""
+    for source, output in product(op.inputs, op.outputs):
+        array = subviews_to(output.value)[0]
+        is_shared = source != output and subviews_to(source.value)[0] is array
+        if is_shared and not _are_apart(op, source.value, output.value):
+            message = f"the map may overwrite elements of {array.name_hint} before it reads them"
+            fix = "write another array, or the same view with the same indices"
+            yield op, faults.RACE(message, fix)
+
+
+def _are_apart(op: ArrayMapOp, *views: SSAValue) -> bool:
+    """Whether two views of one array lie one after the other along some axis."""
+    lowering = Lowering(cast(func.FuncOp, op.parent_op()), Report())
+    for first, second in permutations(map(lowering.view, views)):
+        sizes = dict(zip(first.axes, first.sizes, strict=True))
+        for axis, (start, limit) in enumerate(zip(first.offsets, second.offsets, strict=True)):
+            if implies(lowering.required, limit - start - sizes.get(axis, 1)):
+                return True
+    return False
 
 
 def _region_findings(op: ArrayMapOp) -> Findings:

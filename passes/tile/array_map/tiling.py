@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from xdsl.ir import BlockArgument
@@ -22,8 +20,8 @@ from .stages import Stage, TileAxes, element_in, reductions_of, stages_of
 
 BUFFERS = 2
 """The slots of a tile that is copied in a loop, so that the copies overlap the arithmetic."""
-_LIKELY_ROW, _LIKELY_ROWS, _LIKELY_BATCH = 1024, 512, 4
-"""What a run-time size is taken to be."""
+_GUESSES, _BATCH_GUESSES = {"m": (128, 4096), "n": (128, 4096)}, (2, 256)
+"""A small and a large value that a run-time size may have."""
 _COPY_CYCLES = 230
 """How long a copy holds its pipe, beyond the time of its bytes."""
 _MAX_SIDE = 2**15
@@ -50,7 +48,7 @@ class Tiling(NamedTuple):
 def best_tiling(op: ArrayMapOp, sizes: Sizes, soc: Soc) -> Tiling | None:
     """The tiling that is estimated to be fastest, unless none fits."""
     search = _Search(op, sizes, soc)
-    return min(search.candidates(), key=search.cycles, default=None)
+    return min(search.candidates(), key=search.cost, default=None)
 
 
 class _Buffer(NamedTuple):
@@ -60,6 +58,7 @@ class _Buffer(NamedTuple):
     element: Element
     array: EpilogueInput | None
     """What it is loaded from or stored to."""
+    pipe: str = "stores"
 
 
 def _sides(size: int | None, multiple: int, parts: int) -> list[int]:
@@ -71,32 +70,31 @@ def _sides(size: int | None, multiple: int, parts: int) -> list[int]:
     return sorted({min(round_up(each, multiple), limit) for each in sides} - {1}, reverse=True)
 
 
-@dataclass
-class _Search:
-    op: ArrayMapOp
-    sizes: Sizes
-    soc: Soc
+def _likely_launches(sizes: Sizes) -> list[dict[str, int]]:
+    """All run-time sizes small, and then each of them large in turn."""
+    guesses = {name: _GUESSES.get(name, _BATCH_GUESSES) for name, e in sizes.items() if not e}
+    small = {name: size or guesses[name][0] for name, size in sizes.items()}
+    return [small, *(small | {name: large} for name, (_, large) in guesses.items())]
 
-    def __post_init__(self) -> None:
-        self._reduces, self._inputs = bool(reductions_of(self.op)), self.op.inputs
+
+class _Search:
+    def __init__(self, op: ArrayMapOp, sizes: Sizes, soc: Soc) -> None:
+        self._op, self._sizes, self._blocks = op, sizes, soc.cube_cores
+        self._reduces, self._inputs = bool(reductions_of(op)), op.inputs
+        self._likely_launches = _likely_launches(sizes)
         self._buffers: dict[tuple[TileAxes, bool], list[_Buffer]] = {}
 
-    @cached_property
-    def _likely(self) -> dict[str, int]:
-        guesses = {"n": _LIKELY_ROW, "m": _LIKELY_ROWS}
-        return {name: e or guesses.get(name, _LIKELY_BATCH) for name, e in self.sizes.items()}
-
     def candidates(self) -> Generator[Tiling]:
-        long = [name for name, size in self.sizes.items() if size != 1]
-        lasts = {each.axes[-1] for each in self.op.indexed_operands if each.axes}
+        long = [name for name, size in self._sizes.items() if size != 1]
+        lasts = {each.axes[-1] for each in self._op.indexed_operands if each.axes}
         for column in ["n"] if self._reduces else [*(e for e in long if e in lasts), None]:
             for row in (*(each for each in long if each != column), None):
                 yield from filter(self._fits, self._along(TileAxes(row, column)))
 
     def _along(self, axes: TileAxes) -> Generator[Tiling]:
-        cores = self.soc.cube_cores
-        heights = _sides(self.sizes[axes.row], 2, cores) if axes.row else [1]
-        length = self.sizes[axes.column] if axes.column else 1
+        cores = self._blocks
+        heights = _sides(self._sizes[axes.row], 2, cores) if axes.row else [1]
+        length = self._sizes[axes.column] if axes.column else 1
         widths = _sides(length, LANES, cores) if length != 1 else []
         # With one column, a reduction runs across the rows of an array that has `n` in front.
         widths += [1] if self._reduces or not axes.column else []
@@ -104,7 +102,7 @@ class _Search:
         for columns in widths:
             is_chunked = self._reduces and columns != length
             if is_chunked not in staged:
-                staged[is_chunked] = stages_of(self.op, axes, keeps_rows=not is_chunked)
+                staged[is_chunked] = stages_of(self._op, axes, keeps_rows=not is_chunked)
             for rows in heights:
                 yield Tiling(axes, rows, columns, staged[is_chunked], is_chunked)
 
@@ -124,7 +122,7 @@ class _Search:
                     at not in loaded or (tiling.is_chunked and axes.column)
                 ):
                     loaded.add(at)
-                    yield _Buffer(axes, element_in(array), array)
+                    yield _Buffer(axes, element_in(array), array, "loads")
             for result in stage.results:
                 if result.reduction:  # The whole row's, in two slots, and one chunk's.
                     yield from [_Buffer(stage.axes._replace(column=None), result.element, None)] * 3
@@ -135,7 +133,7 @@ class _Search:
 
     def _fits(self, tiling: Tiling) -> bool:
         total = SPARE_BYTES
-        for axes, element, array in self._buffers_of(tiling):
+        for axes, element, array, _ in self._buffers_of(tiling):
             rows, columns = tiling.shape(axes)
             if array and not _is_copyable(array, axes, (rows, columns)):
                 return False
@@ -144,28 +142,33 @@ class _Search:
             total += size * (BUFFERS if array else 1)
         return total <= Space.UB.capacity
 
-    def cycles(self, tiling: Tiling) -> float:
+    def cost(self, tiling: Tiling) -> float:
+        """Times are multiplied, so that a launch of small sizes counts as much as a large one."""
+        return math.prod(self._cycles(tiling, each) for each in self._likely_launches)
+
+    def _cycles(self, tiling: Tiling, sizes: Mapping[str, int]) -> float:
         """An estimate for the busiest vector core, whose pipes overlap after the first tile."""
-        counts = {name: ceil_div(size, tiling.step(name)) for name, size in self._likely.items()}
+        counts = {name: ceil_div(size, tiling.step(name)) for name, size in sizes.items()}
         chunks = counts.pop("n") if tiling.is_chunked else 1
+        height, width = (min(tiling.step(e), sizes[e]) if e else 1 for e in tiling.axes)
+        real = tiling._replace(rows=height, columns=width)
         pipes = {"loads": 0.0, "stores": 0.0, "vector": 0.0}
-        for axes, element, array in self._buffers_of(tiling):
+        for axes, element, array, pipe in self._buffers_of(tiling):
             if array:
-                count, length = _bursts(array, axes, tiling.shape(axes))
+                count, length = _bursts(array, axes, real.shape(axes))
                 size = element.bytes(length)
                 time = _COPY_CYCLES + count * size * load_weight(size, 0) / CORE_LOAD_RATE
-                pipe = "loads" if array in self._inputs else "stores"
                 pipes[pipe] += time * (chunks if axes.column else 1)
         for stage in tiling.stages:
-            rows, columns = tiling.shape(stage.axes)
+            rows, columns = real.shape(stage.axes)
             own = ceil_div(rows, 2)
-            # A tile of one column is computed as one row. Each other row has a start and an end.
+            # A tile of one column is computed as one row. Any other row has a start and an end.
             registers = (
-                ceil_div(own, LANES) if columns == 1 else own * (ceil_div(columns, LANES) + 1)
+                own * (ceil_div(columns, LANES) + 1) if columns > 1 else ceil_div(own, LANES)
             )
             time = START_CYCLES + DRAIN_CYCLES + registers * (1 + len(stage.ops) / 2)
             pipes["vector"] += time * (chunks if stage.axes.column else 1)
-        turns = ceil_div(math.prod(counts.values()), self.soc.cube_cores)
+        turns = ceil_div(math.prod(counts.values()), self._blocks)
         slowest = max(pipes.values())
         return turns * slowest + (sum(pipes.values()) - slowest) / chunks
 

@@ -21,6 +21,7 @@ from ..inputs import require_structure
 from .legality import conflicts
 from .program import write_tiles
 from .support import conversion_of, matmuls_in
+from .transposition import swapped_if_needed
 from .workload import Workload, workload_of
 
 
@@ -31,6 +32,8 @@ class TileMatmulPass(ModulePass):
     The schedule has to be complete, as `ascend-schedule` leaves it. An `ascend.convert` in the
     epilogue becomes part of the store. Any other epilogue becomes an `ascend.tile.map` on the sums,
     which go to UB for it.
+
+    Each `ascend.map` becomes a tile program too. It has no schedule: this pass chooses its tiles.
     """
 
     name = "ascend-tile"
@@ -38,12 +41,11 @@ class TileMatmulPass(ModulePass):
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with pass_report() as report, collecting(report):
             matmuls = matmuls_in(op, self.name, "run ascend-match and ascend-schedule first")
-            maps = maps_in(op)
             require_structure(op, report)
-            for each in maps:
+            for each in maps_in(op):
                 write_map_tiles(each)
                 Rewriter.erase_op(each)
-            for matmul in matmuls:
+            for matmul in map(swapped_if_needed, matmuls):
                 convert, work = conversion_of(matmul), workload_of(matmul)
                 if problem := _schedule_problem(matmul, work):
                     raise refuse(location_of(matmul), problem)

@@ -27,6 +27,7 @@ from ....dialect.schedule import CompleteSchedule, Pair
 from ....dialect.target.elements import Element
 from ....dialect.tile_map import MapOp
 from ....dialect.tiles import StoreOp
+from ..positions import place_indices
 from .orders import IndexRange, places
 from .requirements import required_sizes
 from .store_paths import ub_slots
@@ -168,7 +169,10 @@ def _mapped(matmul: MatmulOp, work: Workload, acc: Matrix, picks: Picks) -> Matr
     sums.base.name_hint = "sums_ub"
     store(sums, acc)
     result = _tile_in_ub(work, tile, work.out)
-    current().append(MapOp([sums.base, *inputs], [result.base], matmul.epilogue.clone()))
+    op = MapOp([sums.base, *inputs], [result.base], matmul.epilogue.clone())
+    origin = {name: e.start if isinstance(e, IndexRange) else e for name, e in picks.items()}
+    place_indices(op, "m", "n", origin)
+    current().append(op)
     return result
 
 

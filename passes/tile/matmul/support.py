@@ -8,17 +8,19 @@ from ....dialect import faults
 from ....dialect.assertions import RequireOp
 from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import alternatives, pass_report, refuse
-from ....dialect.epilogue import ConvertOp, EpilogueInput
+from ....dialect.epilogue import ConvertOp, EpilogueInput, is_loadable, transposed
 from ....dialect.kernel import CORE
 from ....dialect.matmul import MatmulOp
 from ....dialect.ops import location_of
 from ....dialect.scalars import SCALAR_OPS
+from ....dialect.vector.index import IndexOp
 from ....dialect.vector.op import SCALAR_TYPES
 from ....dialect.vector.region import ELEMENTS, region_findings
 from ...verify.memrefs import MEMREF_OPS
 from ...verify.ops import Findings, add_findings, note
 from ...verify.structure import function_problems
 from ...verify.target import part_findings
+from ..check import bias_type_problems
 
 _BESIDE_A_MATMUL = (*SCALAR_OPS, *MEMREF_OPS, RequireOp, func.ReturnOp)
 """None of these writes to memory, so the tile program may follow them all."""
@@ -80,10 +82,9 @@ def _conversion_findings(matmul: MatmulOp) -> Findings:
 
 
 def _vector_findings(matmul: MatmulOp) -> Findings:
-    yield from region_findings(matmul.epilogue.block)
-    if matmul.indexed("out").stored_order("m", "n") == ("n", "m"):
-        message = "the vector cores, which compute this epilogue, cannot store it transposed"
-        yield matmul, faults.NOT_MODELLED(message, "swap a and b, with their layouts, instead")
+    yield from region_findings(matmul.epilogue.block, also=(IndexOp,))
+    if matmul.is_out_transposed:
+        yield from _transposition_findings(matmul)
     if matmul.accumulate:
         message = "the vector cores, which compute this epilogue, do not accumulate"
         yield matmul, faults.NOT_MODELLED(message, "take out as an input, %out[m, n], and add it")
@@ -96,6 +97,19 @@ def _vector_findings(matmul: MatmulOp) -> Findings:
             message = f"the vector cores take no scalar of {each.element_type}"
             fix = f"give {alternatives(SCALAR_TYPES)}, or an array of one element"
             yield matmul, faults.WRONG_TYPE(message, fix)
+
+
+def _transposition_findings(matmul: MatmulOp) -> Findings:
+    """What keeps the operands from being swapped, as a transposed vector epilogue needs."""
+    cause = "the vector cores compute this transposed result as b.T @ a.T"
+    if matmul.layout("b") == "nz":
+        yield matmul, faults.NOT_MODELLED(f"{cause}, and b is in nz", "use the layout nk")
+    for position, each in enumerate(matmul.epilogue_inputs, 1):
+        if not is_loadable(transposed(each.axes)):
+            message = f"{cause}, and epilogue input {position} is not transposed"
+            yield matmul, faults.NOT_MODELLED(message, "store it with m last, as out is")
+    if matmul.bias is not None and (bias := pointer_of(matmul.bias.type)):
+        yield from ((matmul, each) for each in bias_type_problems(matmul.accumulator, bias.element))
 
 
 def conversion_of(matmul: MatmulOp) -> ConvertOp | None:
