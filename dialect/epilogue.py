@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -75,7 +75,7 @@ class EpilogueInput(NamedTuple):
             return None
         return axes.index("n") if "n" in axes else len(axes) - axes[::-1].index("m")
 
-    def misfit(self, sizes: Mapping[str, int]) -> str | None:
+    def misfit(self, sizes: Mapping[str, int], *, may_be_transposed: bool = False) -> str | None:
         """What to change, unless the indices, which have these `sizes`, suit the value."""
         type_, axes = self.value.type, list(self.axes)
         shape = type_.get_shape() if isa(type_, MemRefType) else ()
@@ -83,7 +83,7 @@ class EpilogueInput(NamedTuple):
             return "give an index for each axis of an array, as in %scales[n]"
         if not sizes.keys() >= set(axes):
             return f"index it by {alternatives(sizes)}"
-        if not is_loadable(axes):
+        if not (is_loadable(axes) or (may_be_transposed and is_loadable(transposed(axes)))):
             return "keep the columns on its last axis, and the axes that share an index together"
         pairs = [(axis, size) for axis, size in zip(axes, shape, strict=True) if axis != "0"]
         counted = [(axis, [e for _, e in run]) for axis, run in groupby(pairs, lambda e: e[0])]
@@ -93,6 +93,11 @@ class EpilogueInput(NamedTuple):
                 wanted = "?" if sizes[axis] == DYNAMIC_INDEX else sizes[axis]
                 return f"the index {axis} needs an axis of {wanted}"
         return None
+
+
+def transposed(indices: Iterable[str]) -> tuple[str, ...]:
+    """The indices with `m` and `n` exchanged."""
+    return tuple({"m": "n", "n": "m"}.get(each, each) for each in indices)
 
 
 def is_loadable(axes: Sequence[str]) -> bool:

@@ -257,6 +257,10 @@ class MatmulOp(IRDLOperation):
         return array._replace(indices=(*batch_indices(rank - 2), *indices)[-rank:])
 
     @property
+    def is_out_transposed(self) -> bool:
+        return self.indexed("out").stored_order("m", "n") == ("n", "m")
+
+    @property
     def indexed_bias(self) -> IndexedArray | None:
         if self.bias is None:
             return None
@@ -361,7 +365,7 @@ class MatmulOp(IRDLOperation):
         for position, each in enumerate(self.epilogue_inputs, 1):
             if isa(each.value.type, MemRefType):
                 _verify_in_gm(f"epilogue input {position}", each.value.type)
-            if fix := each.misfit(sizes):
+            if fix := each.misfit(sizes, may_be_transposed=self.is_out_transposed):
                 raise VerifyException(f"epilogue input {position} is a {each.value.type}; {fix}")
 
     def _verify_epilogue(self) -> None:

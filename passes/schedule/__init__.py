@@ -12,6 +12,7 @@ from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
 from ..policy import LoweringPass
 from ..tile.matmul.support import matmuls_in
+from ..tile.matmul.transposition import swapped_if_needed
 from .search import Search
 
 
@@ -21,6 +22,7 @@ class SchedulePass(LoweringPass):
 
     A matmul's own `schedule` attribute holds its pins, and the option `pins` overrides those field
     by field. A `source_tiling` is kept where it fits and no pin overrides it, and is then removed.
+    A matmul whose transposed result the vector cores compute first has its operands swapped.
     """
 
     name = "ascend-schedule"
@@ -36,7 +38,7 @@ class SchedulePass(LoweringPass):
             if not matmuls and (self.pins or self.tune):
                 message = "this program has its own loops, so there is no schedule to choose"
                 report.add(location_of(op), BAD_SCHEDULE(message, "leave the option out"))
-            for matmul in matmuls:
+            for matmul in map(swapped_if_needed, matmuls):
                 try:
                     pinned = Schedule(**matmul.pins.pins | Schedule.parse(self.pins).pins)
                 except ValueError as error:

@@ -200,13 +200,18 @@ def _mmad_problems(op: MmadOp) -> Problems:
         yield from _bias_problems(op, bias)
 
 
+def bias_type_problems(accumulator: Element, bias: Element) -> Problems:
+    if bias not in (legal := _BIASES.get(accumulator, (bias,))):
+        message = f"a sum in {accumulator} cannot start from a bias of {bias}"
+        yield faults.WRONG_TYPE(message, f"make the bias {alternatives(legal)}")
+
+
 def _bias_problems(op: MmadOp, bias: TileWindow) -> Problems:
     acc, (space, element) = tile_of(op.acc), bias.pointer
     if space not in (Space.GM, Space.L1) or (bias.is_tile and tile_of(bias.base).rows > 1):
         yield BAD_TILE(f"a bias cannot be {bias.base.type}", "give an array, or one row in L1")
-    elif element not in (legal := _BIASES.get(acc.element, (element,))):
-        message = f"a sum in {acc.element} cannot start from a bias of {element}"
-        yield faults.WRONG_TYPE(message, f"make the bias {alternatives(legal)}")
+    else:
+        yield from bias_type_problems(acc.element, element)
     if acc.columns > MAX_BIAS_COLUMNS:
         message = f"the bias table holds {MAX_BIAS_COLUMNS} columns, but the tile has {acc.columns}"
         yield faults.CAPACITY(message, "use a narrower tile")

@@ -138,7 +138,7 @@ def random_indexed_matmul(seed):
         return " ".join([*rng.sample(others, len(others)), last])
 
     has_mask, share = rng.random() < 0.5, rng.choice([0, 0.5, 0.5, 1])
-    out = layout("mn", 0, ("n" if "n" in matrix else "0") if has_mask else None)
+    out = layout("mn", 0)
     own = rng.choice(["mn", "mn", "m", "n"])
     return IndexedMatmul(
         layout("mk", 0.2),

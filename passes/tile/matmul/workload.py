@@ -141,7 +141,7 @@ def workload_of(matmul: MatmulOp) -> Workload:
         depth_multiple=load_unit(a.element, turns_fractals=True)[1],
         accumulator=matmul.accumulator,
         out=matmul.element("out"),
-        out_transposed=matmul.indexed("out").stored_order("m", "n") == ("n", "m"),
+        out_transposed=matmul.is_out_transposed,
         accumulates=matmul.accumulate is not None,
         bias_bytes=bias.element.bytes() if bias else 0,
         scale_bytes=Element.INT64.bytes() if has_column_scales and not vector else 0,

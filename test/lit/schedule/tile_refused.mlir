@@ -57,9 +57,31 @@ func.func @conversion_by_rows(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: 
 
 // -----
 
-func.func @transposed_arithmetic(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<48x16xi32>) attributes {ascend.core = #ascend.core<aic>} {
-  // expected-error @below {{cannot store it transposed}}
-  ascend.matmul %a, %b into %out, out_layout = nm epilogue(%sum: i32) {
+func.func @transposed_nz(%a: memref<16x32xi8>, %b: memref<1x48x32xi8>, %out: memref<48x16xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{compute this transposed result as b.T @ a.T, and b is in nz}}
+  ascend.matmul %a, %b into %out, b_layout = nz, out_layout = nm epilogue(%sum: i32) {
+    %0 = arith.muli %sum, %sum : i32
+    ascend.yield %0 : i32
+  }
+  func.return
+}
+
+// -----
+
+func.func @transposed_bias(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %bias: memref<48xf32>, %out: memref<48x16xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{cannot start from a bias of}}
+  ascend.matmul %a, %b into %out, bias = %bias, out_layout = nm epilogue(%sum: i32) {
+    %0 = arith.muli %sum, %sum : i32
+    ascend.yield %0 : i32
+  }
+  func.return
+}
+
+// -----
+
+func.func @input_not_transposed(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %mask: memref<16x48xi32>, %out: memref<48x16xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{epilogue input 1 is not transposed}}
+  ascend.matmul %a, %b into %out, out_layout = nm epilogue(%sum: i32, %e: i32 = %mask[m, n]) {
     %0 = arith.muli %sum, %sum : i32
     ascend.yield %0 : i32
   }
