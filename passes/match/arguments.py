@@ -1,8 +1,8 @@
 """Checks and launch requirements, where a kernel takes less than the function's types allow."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Generator
 from functools import reduce
-from operator import add, floordiv, mod, mul
+from operator import add, mul
 from typing import Any
 
 from xdsl.dialects import func
@@ -10,12 +10,12 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, Tenso
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ...dialect.analysis.affine import Affine, Atom, Shape, Value, unknowns_of
+from ...dialect.analysis.affine import Affine, Atom, Value, unknowns_of
 from ...dialect.builder import minimum, require, select, tracing
 from ...dialect.builder.scalars import dimension, value_of
 from ...dialect.diagnostics import Problem
 from ...dialect.kernel import KernelFunction
-from .polynomial import Polynomial, value_of_atom
+from .polynomial import Polynomial, computed, value_of_atom
 from .sizes import NARROWED, Monomial, Sizes
 from .terms import NO_MATMUL, Refusal, Source
 from .views import dense_strides
@@ -95,7 +95,7 @@ class RunTimeSizes:
 
     def _atom(self, atom: Atom) -> Any:
         if atom.parts:
-            return _ON_SIZES[atom.shape](*map(self.of, atom.parts))
+            return computed(atom, list(map(self.of, atom.parts)), minimum, select)
         if (value := value_of_atom(atom)) in self.places:
             return self.of(value)
         for size in self.places:
@@ -128,16 +128,6 @@ class RunTimeSizes:
             for factors, by in Polynomial.of(size).terms
         )
         return " plus ".join(terms) or "0"
-
-
-_ON_SIZES: Mapping[Shape, Callable[..., Any]] = {
-    Shape.QUOTIENT: floordiv,
-    Shape.REMAINDER: mod,
-    Shape.MINIMUM: minimum,
-    Shape.CHOICE: lambda test, first, second: select(test >= 0, first, second),
-    Shape.RATIO: lambda value, divisor, _: value // divisor,
-    Shape.MODULO: lambda value, divisor, _: value % divisor,
-}
 
 
 def require_sizes(kernel: func.FuncOp, own: list[Source], sizes: Sizes) -> None:

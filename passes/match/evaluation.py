@@ -125,7 +125,7 @@ class Evaluation:
     def _made(
         self, op: Operation, shape: Indices, at: Elements, value: SSAValue | None
     ) -> Elements:
-        """The elements of what `op` computes. Outside loops, a kernel may be asked to store them."""
+        """The elements of what `op` computes. Outside loops, a kernel may store them."""
         return at if self.loops else Node(op, shape, at, value).at
 
     def _shape(self, op: Operation, dynamic: Sequence[SSAValue]) -> Indices:
@@ -283,10 +283,12 @@ class Evaluation:
         operands = [self._known(each, op) for each in op.operands]
         if isinstance(op, arith.SelectOp) and isinstance(operands[0], int):
             return operands[1 if operands[0] else 2]
-        if isinstance(op, arith.MaxUIOp) and all(isinstance(each, Affine) for each in operands):
-            # This is how torch broadcasts two batch sizes. A kernel shares only a static 1.
-            if self.sizes.require_equal(*cast("tuple[Value, Value]", operands), op):
-                return operands[0]
+        # This is how torch broadcasts two batch sizes. A kernel shares only a static 1.
+        is_broadcast = isinstance(op, arith.MaxUIOp) and all(
+            isinstance(e, Affine) for e in operands
+        )
+        if is_broadcast and self.sizes.require_equal(*cast("tuple[Value, Value]", operands), op):
+            return operands[0]
         if all(isinstance(each, int | Affine) for each in operands) and not op.regions:
             number = counted(op, cast("list[Value]", operands), self.facts)
             if number is not None:

@@ -78,17 +78,14 @@ def fuse_exactly(result: Term, cube: Term, depth: int, columns: Columns) -> Fusi
     except BeyondCopyOut:
         return None
     bias = epilogue.bias.value
+    largest_bias = max(max(bias), -min(bias)) if isinstance(bias, list) else 0
     if (
         scale.arguments
         or any(coefficient_problem("the scale", float_bits(each)) for each in scale.constant)
         or not all(scale.fits())
         or epilogue.roundings.remarks(epilogue.may_fit)
         or (not epilogue.is_integer and nan_remarks(steps))
-        or (
-            epilogue.is_integer
-            and isinstance(bias, list)
-            and max(map(abs, bias)) + largest >= 2**31
-        )
+        or (epilogue.is_integer and largest_bias + largest >= 2**31)
         or not _keeps_extremes(epilogue, element)
     ):
         return None

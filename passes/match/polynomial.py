@@ -2,9 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from ...dialect.analysis.affine import Affine, Atom, Shape, Value, low_of
 
@@ -100,6 +101,23 @@ ZERO, ONE = Polynomial(), Polynomial((((), 1),))
 
 def value_of_atom(atom: Atom) -> Affine:
     return Affine(((atom, 1),), 0)
+
+
+def computed(
+    atom: Atom, parts: list[Any], minimum: Callable[..., Any], select: Callable[..., Any]
+) -> Any:
+    """An atom's value from those of its parts, in any arithmetic that has these two functions."""
+    match atom.shape:
+        case Shape.QUOTIENT | Shape.RATIO:
+            return parts[0] // parts[1]
+        case Shape.REMAINDER | Shape.MODULO:
+            return parts[0] % parts[1]
+        case Shape.PRODUCT:
+            return parts[0] * parts[1]
+        case Shape.MINIMUM:
+            return minimum(*parts)
+        case _:
+            return select(parts[0] >= 0, *parts[1:])
 
 
 def product(sizes: Iterable[Polynomial]) -> Polynomial:

@@ -1,6 +1,7 @@
 """Writes terms op by op, as a region for the vector cores."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import arith
@@ -92,7 +93,7 @@ class RegionWriter:
         self.block = Block()
         self.inputs: list[Input] = []
         self.loads: list[Load] = []
-        self._elements: dict[tuple[object, InputAxes], SSAValue] = {}
+        self._elements: dict[object, SSAValue] = {}
         self._values: dict[Term, SSAValue] = {}
         if total:
             self._values[total] = self.block.insert_arg(total.type, 0)
@@ -117,7 +118,7 @@ class RegionWriter:
         match term:
             case Load() if term.type == i1:
                 byte = Load(term.op, i8, term.source, term.indices)
-                differs = with_number(lambda a, b: arith.CmpiOp(a, b, "ne"), byte, 0, user)
+                differs = with_number(partial(arith.CmpiOp, arg="ne"), byte, 0, user)
                 return self._applied(differs)
             case Load():
                 return self._load(term, user)

@@ -110,7 +110,7 @@ class Sizes:
         return False
 
     def _require_equal_sums(self, gap: Polynomial, op: Operation) -> bool:
-        """Solves for a size that stands alone, as a mask's length does beside two that are joined."""
+        """Solves for a size that stands alone, as a mask's length does beside a sum of two."""
         for factors, by in reversed(gap.terms):
             if len(factors) == 1 and not factors[0].parts:
                 rest = Polynomial(((factors, by),)) - gap

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerType, TensorType, f32, i8, i32
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, TensorType, f32, i8, i32
 from xdsl.ir import Block
 
 from ...dialect.attributes import IR_TYPES
@@ -78,14 +78,14 @@ def _corrected(cube: Term, product: Product) -> Term:
 def source_sum(total: Sum, products: Term, scales: Sequence[tuple[Apply, Term]]) -> Term:
     """The source's sum, given the sum of the products of its operands without their scales."""
     op, type_, value = total.op, signless(total.type), products
-    is_integer = isinstance(type_, IntegerType)
+    is_integer = total.combiner.name == "arith.addi"
     if not is_integer and value.type == i32:
         value = converted(arith.SIToFPOp, value, f32, op)
     for step, other in scales:
         scaling = arith.DivfOp if step.name == "arith.divf" else arith.MulfOp
         value = applied(scaling, step.op, value, resized(other, f32, step.op))
     if Columns(0, 1).number(total.start) != 0:
-        wide = type_ if is_integer else f32
+        wide: Any = type_ if is_integer else f32
         terms = (resized(each, wide, op) for each in (value, total.start))
         value = applied(arith.AddiOp if is_integer else arith.AddfOp, op, *terms)
     return resized(value, type_, op)

@@ -8,7 +8,7 @@ from typing import Any
 from xdsl.dialects import arith
 from xdsl.dialects import math as math_ops
 from xdsl.dialects.builtin import IntegerType, f32, f64
-from xdsl.ir import Attribute, Block, Operation
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from .terms import Apply, Constant, Term, bits_of
 
@@ -29,7 +29,7 @@ def identity_of(combiner: Operation) -> Constant:
     if combiner.name in ("arith.ori", "arith.andi"):
         return Constant(combiner, type_, -(combiner.name == "arith.andi"))
     low, high = (-math.inf, math.inf)
-    if isinstance(type_, IntegerType):
+    if not combiner.name.endswith("f"):
         low, high = -(1 << type_.bitwidth - 1), (1 << type_.bitwidth - 1) - 1
     number = {"sum": 0, "max": low, "min": high}[REDUCTION_KINDS[combiner.name]]
     return Constant(combiner, type_, number)
@@ -43,7 +43,10 @@ def applied(make: Callable[..., Operation], at: Operation, *operands: Term) -> A
 
 
 def converted(cast: Callable[..., Operation], term: Term, type_: Attribute, at: Operation) -> Apply:
-    return applied(lambda value: cast(value, type_), at, term)
+    def make(value: SSAValue) -> Operation:
+        return cast(value, type_)
+
+    return applied(make, at, term)
 
 
 def resized(term: Term, type_: Any, at: Operation, *, is_unsigned: bool = False) -> Term:
@@ -52,7 +55,7 @@ def resized(term: Term, type_: Any, at: Operation, *, is_unsigned: bool = False)
         return term
     widens: bool = type_.bitwidth > bits_of(term)
     casts = (arith.TruncFOp, arith.ExtFOp)
-    if isinstance(type_, IntegerType):
+    if isinstance(term.type, IntegerType):
         casts = (arith.TruncIOp, arith.ExtUIOp if is_unsigned else arith.ExtSIOp)
     return converted(casts[widens], term, type_, at)
 

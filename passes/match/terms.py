@@ -245,6 +245,10 @@ def rewritten(term: Term, replacement: Callable[[Term], Term | None]) -> Term:
     return rewriter(replacement)(term)
 
 
+def substituted(term: Term, old: Term, new: Term) -> Term:
+    return rewritten(term, lambda each: new if each is old else None)
+
+
 def rewriter(replacement: Callable[[Term], Term | None]) -> Callable[[Term], Term]:
     """As `rewritten`, for several terms, which still share their common parts afterwards."""
 

@@ -158,8 +158,8 @@ def _integer(term: Term) -> Term | None:
         return (
             resized(source, i32, term.op, is_unsigned=term.name in UNSIGNED) if is_exact else None
         )
-    if isinstance(term, Apply) and term.name in ("arith.extsi", "arith.extui"):
-        if bits_of(source := term.operands[0]) < 32:
-            return resized(source, i32, term.op, is_unsigned=term.name in UNSIGNED)
+    is_extension = isinstance(term, Apply) and term.name in ("arith.extsi", "arith.extui")
+    if is_extension and bits_of(source := cast(Apply, term).operands[0]) < 32:
+        return resized(source, i32, term.op, is_unsigned=term.op.name in UNSIGNED)
     is_integer = isinstance(signless(term.type), IntegerType)
     return resized(term, i32, term.op) if is_integer and Ranges().fits_i32(term) else None

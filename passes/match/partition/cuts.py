@@ -35,7 +35,7 @@ def outermost_cut(
 
 
 def narrowest(term: Term, holds_foreign: Callable[[Term], bool]) -> Term:
-    """Passes over steps that only widen a value, such as dequantising it: they are cheap to redo."""
+    """Passes over steps that widen a value, such as dequantising it: they are cheap to redo."""
     best = term
     while isinstance(term, Apply) and len(inner := {*filter(holds_foreign, term.operands)}) == 1:
         (term,) = inner

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 import numpy as np
@@ -20,11 +20,12 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute
 
-from ....dialect.analysis.affine import Affine, Atom, Shape, Value, unknowns_of
+from ....dialect.analysis.affine import Affine, Atom, Value, unknowns_of
 from ....dialect.attributes import element_of
+from ....dialect.epilogue import signless
 from ....dialect.target.elements import Element
 from ....interpreter.numerics import dtype_of
-from ..polynomial import value_of_atom
+from ..polynomial import computed, value_of_atom
 from ..positions import Positions
 from ..synthetic import converted, resized
 from ..terms import Apply, Constant, Load, Position, Source, Sum, Term, bits_of, sums_in
@@ -41,11 +42,25 @@ def _round_away(values: Values) -> Values:
     return whole + np.where(np.abs(values - whole) >= 0.5, np.sign(values), values * 0).clip(-1, 1)
 
 
-def _extreme(pick: np.ufunc, zero: float) -> Callable[[Values, Values], Values]:
+def _extreme(pick: np.ufunc, zero: float) -> Callable[..., Values]:
     """NumPy does not say which of two zeros it picks."""
-    return lambda a, b: np.where(
-        a == b, np.where(np.signbit(a) == np.signbit(zero), a, b), pick(a, b)
-    )
+
+    def extreme(a: Values, b: Values) -> Values:
+        return np.where(a == b, np.where(np.signbit(a) == np.signbit(zero), a, b), pick(a, b))
+
+    return extreme
+
+
+def _quotient(a: Values, b: Values) -> Values:
+    return (a - np.fmod(a, b)) // b
+
+
+def _inverse_root(values: Values) -> Values:
+    return 1 / np.sqrt(values)
+
+
+def _differ(a: Values, b: Values) -> Values:
+    return (a < b) | (a > b)
 
 
 def _same(values: Values) -> Values:
@@ -67,7 +82,7 @@ _FUNCTIONS: Mapping[str, Callable[..., Values]] = {
     **{name: getattr(np, name) for name in ("exp", "log", "tanh", "sin", "cos")},
     "divf": np.divide,
     "negf": np.negative,
-    "divsi": lambda a, b: np.sign(a) * np.sign(b) * (np.abs(a) // np.abs(b)),
+    "divsi": _quotient,
     "remsi": np.fmod,
     "andi": np.bitwise_and,
     "ori": np.bitwise_or,
@@ -79,38 +94,48 @@ _FUNCTIONS: Mapping[str, Callable[..., Values]] = {
     "minnumf": np.fmin,
     "roundeven": np.rint,
     "round": _round_away,
-    "rsqrt": lambda values: 1 / np.sqrt(values),
+    "rsqrt": _inverse_root,
     "erf": np.vectorize(math.erf, otypes=[float]),
     "select": np.where,
 }
 _UNSIGNED = ("extui", "uitofp", "shrui", "maxui", "minui")
-_ORDERS = {"eq": np.equal, "lt": np.less, "le": np.less_equal, "gt": np.greater}
-_ORDERS |= {"ge": np.greater_equal, "ne": lambda a, b: (a < b) | (a > b)}
+_ORDERS: Mapping[str, Callable[..., Values]] = {
+    "eq": np.equal,
+    "ne": _differ,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}
 
 
 def _function(term: Apply) -> Callable[..., Values] | None:
     name, types = term.name.partition(".")[2], [term.type, *(each.type for each in term.operands)]
-    if not all(map(_dtype, types)):
+    if any(_dtype(each) is None for each in types):
         return None
+    if isinstance(term.op, arith.CmpfOp):
+        predicate = arith.CMPF_COMPARISON_OPERATIONS[term.op.predicate.value.data]
+        order = _ORDERS.get(predicate[1:])
+        return order and partial(_compared, order, predicate[0] == "u")
+    if name == "unrealized_conversion_cast":
+        return _same if len(set(map(signless, types))) == 1 else None
     compute, is_unsigned = _FUNCTIONS.get(name), name in _UNSIGNED
     if isinstance(term.op, arith.CmpiOp):
         predicate = arith.CMPI_COMPARISON_OPERATIONS[term.op.predicate.value.data]
         compute, is_unsigned = _ORDERS[predicate[-2:]], predicate[0] == "u"
-    elif isinstance(term.op, arith.CmpfOp):
-        predicate = arith.CMPF_COMPARISON_OPERATIONS[term.op.predicate.value.data]
-        if not (order := _ORDERS.get(predicate[1:])):
-            return None
-        return lambda a, b: order(a, b) | ((np.isnan(a) | np.isnan(b)) & (predicate[0] == "u"))
-    elif (
-        name == "unrealized_conversion_cast"
-        and len({bits_of(term), bits_of(term.operands[0])}) == 1
-    ):
-        return _same if all(isinstance(each, IntegerType) for each in types) else None
-    # An i64 has no wider type in which to read it as unsigned.
-    width = bits_of(term.operands[0])
     if compute is None or not is_unsigned:
         return compute
-    return None if width == 64 else lambda *values: compute(*(e & (1 << width) - 1 for e in values))
+    # An i64 has no wider type in which to read it as unsigned.
+    width = bits_of(term.operands[0])
+    return partial(_unsigned, compute, (1 << width) - 1) if width < 64 else None
+
+
+def _compared(order: Callable[..., Values], if_unordered: bool, a: Values, b: Values) -> Values:
+    return np.where(np.isnan(a) | np.isnan(b), if_unordered, order(a, b))
+
+
+def _unsigned(compute: Callable[..., Values], mask: int, *operands: Values) -> Values:
+    return compute(*(each & mask for each in operands))
 
 
 def _dtype(type_: Attribute) -> np.dtype[Any] | None:
@@ -216,16 +241,6 @@ def _positions(value: Value, grid: Mapping[Atom, Values]) -> Values:
     total = np.asarray(value.constant)
     for atom, factor in value.terms:
         parts = [_positions(each, grid) for each in atom.parts]
-        total = total + factor * (_ON_POSITIONS[atom.shape](*parts) if parts else grid[atom])
+        own = computed(atom, parts, np.minimum, np.where) if parts else grid[atom]
+        total = total + factor * own
     return total
-
-
-_ON_POSITIONS: Mapping[Shape, Callable[..., Values]] = {
-    Shape.QUOTIENT: np.floor_divide,
-    Shape.REMAINDER: np.mod,
-    Shape.MINIMUM: np.minimum,
-    Shape.PRODUCT: np.multiply,
-    Shape.CHOICE: lambda test, first, second: np.where(test >= 0, first, second),
-    Shape.RATIO: lambda value, divisor, _: value // divisor,
-    Shape.MODULO: lambda value, divisor, _: value % divisor,
-}

@@ -50,8 +50,14 @@ def _named(
     return {group: f"b{at}" for at, group in enumerate(batches)} | names
 
 
-def _longest(groups: list[Group], positions: Positions) -> Group | None:
-    return max(groups, key=lambda each: size_of(each, positions).magnitude, default=None)
+def _rows(groups: list[Group], order: Access, positions: Positions) -> Group | None:
+    """The innermost group that can fill a tile's rows, or else the longest."""
+
+    def merit(group: Group) -> tuple[int, int]:
+        size = min(size_of(group, positions).magnitude, _SHORT_ROW)
+        return size, -order.strides.get(group[-1], ZERO).magnitude
+
+    return max(groups, key=merit, default=None)
 
 
 def _map_indices(stage: MapStage, accesses: list[Access], positions: Positions) -> dict[Group, str]:
@@ -62,7 +68,7 @@ def _map_indices(stage: MapStage, accesses: list[Access], positions: Positions) 
         while group[-1] is row[-1] and len(row) < len(group) - 1 and _is_short(row, positions):
             row = group[-len(row) - 1 :]
     groups = merged([each for each in stage.indices if each not in row], accesses, positions)
-    return _named(groups, {"m": _longest(groups, positions), "n": row}, out)
+    return _named(groups, {"m": _rows(groups, out, positions), "n": row}, out)
 
 
 def _is_short(row: Group, positions: Positions) -> bool:
@@ -78,7 +84,7 @@ def _matmul_indices(
         [each for each in groups if each[-1] in own.strides and each[-1] not in other.strides]
         for own, other in ((a, b), (b, a))
     )
-    rows = next((each for each in of_a if each[-1] is a.fastest), _longest(of_a, positions))
+    rows = next((each for each in of_a if each[-1] is a.fastest), _rows(of_a, out, positions))
     columns = next((each for each in of_b if each[-1] is out.fastest), None)
     return _named(groups, {"m": rows, "n": columns, "k": tuple(stage.depth)}, out)
 

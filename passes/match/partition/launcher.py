@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import (
     i32,
     i64,
 )
-from xdsl.ir import Attribute, BlockArgument, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, OpResult, SSAValue
 
 from ....dialect.analysis.affine import Value
 from ....dialect.builder import require
@@ -39,7 +39,9 @@ def launcher_and_kernels(
     launcher.attributes = {LAUNCHER: UnitAttr()}
     arrays = _add_arguments(builder, own, plan)
     require_sizes(launcher, own, sizes)
-    taken = [getattr(each, "sym_name", source.sym_name).data for each in source.parent.ops]
+    taken = [
+        getattr(each, "sym_name", source.sym_name).data for each in cast(Block, source.parent).ops
+    ]
     launches = [
         kernel_of(
             stage, source, fresh_name(f"{launcher.sym_name.data}_{at}", taken), sizes.positions

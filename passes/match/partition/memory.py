@@ -1,6 +1,5 @@
 """Which arrays of the source are in memory, and puts more of them there on request."""
 
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -165,7 +164,7 @@ class Memory:
             starts, sizes = zip(*layer.window, strict=True)
 
             def moved(position: Indices, starts: Indices = starts) -> Indices:
-                return tuple(map(operator.add, position, starts))
+                return tuple(a + b for a, b in zip(position, starts, strict=True))
 
             def to(term: Term, position: Indices, moved: Any = moved) -> Load:
                 target[:] = target or [self._temporary_for(node, term)]
@@ -192,9 +191,9 @@ class Memory:
     def copy(self, term: Term, indices: list[Atom]) -> Load:
         """Stores the term in a new dense array, which has an axis for each of the indices."""
         extents = [self._positions.extents[each].value for each in indices]
-        if self.constants.is_constant(term) and all(isinstance(each, int) for each in extents):
-            if isinstance(array := self.constants.array(term, indices), Load):
-                return array
+        can_fold = self.constants.is_constant(term) and all(isinstance(e, int) for e in extents)
+        if can_fold and isinstance(array := self.constants.array(term, indices), Load):
+            return array
         stored_element(term)
         temporary = self._plan.new_temporary(term.type, tuple(extents))
         to = Load(term.op, term.type, temporary, tuple(map(value_of_atom, indices)))

@@ -1,6 +1,6 @@
 """Decides what each kernel of a function computes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import partial
 from typing import cast
 
@@ -29,6 +29,7 @@ from ..terms import (
     Term,
     flattened,
     rewritten,
+    substituted,
     subterms,
     sums_in,
 )
@@ -156,7 +157,7 @@ class Planner:
         """Loads from memory each part of the term that holds a foreign one."""
         while cut := outermost_cut(term := self._memory.resolved(term), is_foreign, must_stay):
             load = self._memory.cut(cut)
-            term = rewritten(term, {cut: load}.get)
+            term = substituted(term, cut, load)
         return term
 
     def _add(self, stage: Stage) -> Stage:
@@ -249,7 +250,7 @@ class Planner:
         value = found.source_value(cube, lambda at: self._sum_along(loads[at], depth, total))
         value.place = value.place or total.place
         term = self._without(
-            rewritten(root, {total: value}.get),
+            substituted(root, total, value),
             lambda each: isinstance(each, Sum | Position) and self._needs_kernel(each),
             lambda each: each is cube,
         )
@@ -270,7 +271,7 @@ class Planner:
         """An epilogue can have a size, but no index."""
         return isinstance(term, Sum) or bool(self._memory.indices_of(term))
 
-    def _operand(self, operand: CubeOperand, depth: list[Atom], fastest: set[Atom | None]) -> Load:
+    def _operand(self, operand: CubeOperand, depth: list[Atom], fastest: Set[Atom | None]) -> Load:
         """A load of the operand with one stride along K, in which K or one of `fastest` is last."""
         memory, base = self._memory, operand.base
         stored, indices = operand.stored(base), memory.indices_of(base)

@@ -1,4 +1,4 @@
-"""The arguments of a stage's kernel: a view of an array for each load, and the sizes that it needs."""
+"""The arguments of a stage's kernel: a view of an array for each load, and sizes."""
 
 from collections.abc import Sequence
 from functools import reduce
