@@ -18,7 +18,7 @@ from xdsl_ascend.dialect.target.hardware import DEFAULT_SOC, SOCS, Soc, Space, c
 
 BF16 = {"a": "bf16", "out": "bf16"}
 F16 = {"a": "f16", "out": "f16"}
-W8A8 = {"a": "i8", "out": "f16", "bias": True, "scale": "column", "scales": "nearest"}
+W8A8 = {"a": "i8", "out": "f16", "bias": True, "scale": "column"}
 SUMS = {"a": "i8", "out": "i32"}
 """The cube's part of dynamic W8A8. The scales of the rows are work for a vector core."""
 DECODE = (1, 16, 64)
@@ -52,7 +52,8 @@ class Case(NamedTuple):
     options: dict[str, Any]
 
     def kernel(self, **more: Any) -> "xa.Kernel":
-        return xa.matmul(self.m, self.k, self.n, **self.options | more)
+        """On the cube alone, like the vendor's kernels that it is compared with."""
+        return xa.matmul(self.m, self.k, self.n, scales="nearest", **self.options | more)
 
     def element(self, role: str) -> Element:
         return next(e for e in Element if self.options[role] in (e.ir_name, e.name.lower()))

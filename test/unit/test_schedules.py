@@ -61,8 +61,8 @@ def test_real_layers_are_proved(layer):
     _, rows, k, n, options = layer
     layouts = ("nk", "kn") if n % 3 else ("kn", "nk")
     for m, layout in zip((rows[0], rows[-1]), layouts, strict=True):
-        built = xa.matmul(m, k, n, b_layout=layout, **options)
-        matched = xa.compile(linalg_layer(m, k, n, b_layout=layout, **options))
+        built = xa.matmul(m, k, n, b_layout=layout, scales="nearest", **options)
+        matched = xa.compile(linalg_layer(m, k, n, b_layout=layout, **options), scales="nearest")
         assert "unproved" not in kinds_in(built) | kinds_in(matched)
         assert built.schedule == matched.schedule
 

@@ -86,7 +86,6 @@ def test_a_pass_alone_works_or_names_the_pass_to_run_first(name):
         "clamps",
         "tails",
         "sums",
-        "scales",
         "buffers",
         "memory",
         "indices",

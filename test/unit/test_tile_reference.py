@@ -113,7 +113,7 @@ func.func @matmul(%a: memref<{M}x{K}x{operand}>, %b: memref<{N}x{K}x{operand}>,
 
 
 def paired(mode, prequant, original):
-    kernel = xa.compile(matmul_ir(mode, prequant))
+    kernel = xa.compile(matmul_ir(mode, prequant), scales="nearest")
     return replace(kernel, original=lambda: read_module(original, Report()))
 
 
