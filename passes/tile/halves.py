@@ -169,6 +169,8 @@ class _Halves:
             and all(self._is_steady(count, each) for each in tiles)
         )
         count, obstacle = next(usable, None), next(self._obstacles(ops, rows), None)
+        if count is None and not from_cube:  # No op has more rows than its tile, proved or not.
+            count = counts[-1]
         if count is None:
             reason = "the accumulators that it takes may have other rows than its tiles"
             obstacle = obstacle or (from_cube[0], reason, "allocate the tiles in UB beside them")

@@ -2,9 +2,10 @@
 
 from typing import cast
 
+from xdsl.builder import Builder, ImplicitBuilder
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IntegerType, f32, i32
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import AnyFloat, IntegerType, f32, i32
+from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ....dialect.array_map import ArrayMapOp, ReduceOp
@@ -49,18 +50,20 @@ def _simplify_reductions(op: ArrayMapOp, *, is_single: bool) -> None:
     for old in [each for each in op.body.block.ops if isinstance(each, ReduceOp)]:
         if is_single:
             Rewriter.replace_op(old, [], [old.value])
-            continue
-        if (narrow := old.result.type) in (f32, i32):
-            continue
-        extend, truncate, wide = (
-            (arith.ExtSIOp, arith.TruncIOp, i32)
-            if isinstance(narrow, IntegerType)
-            else (arith.ExtFOp, arith.TruncFOp, f32)
-        )
-        widened = extend.create(operands=[old.value], result_types=[wide])
-        new = ReduceOp(old.kind.data, widened.results[0])
-        narrowed = truncate.create(operands=[new.result], result_types=[narrow])
-        for each in (widened, new, narrowed):
-            each.location = old.location
-        Rewriter.insert_op([widened, new], InsertPoint.before(old))
-        Rewriter.replace_op(old, narrowed)
+        elif old.result.type not in (f32, i32):
+            with ImplicitBuilder(Builder(InsertPoint.before(old))):
+                result = _widened(old.kind.data, old.value)
+            result.name_hint = old.result.name_hint
+            Rewriter.replace_op(old, [], [result])
+
+
+def _widened(kind: str, value: SSAValue) -> SSAValue:
+    if not isinstance(narrow := value.type, IntegerType):
+        wide = ReduceOp(kind, arith.ExtFOp(value, f32).result).result
+        return arith.TruncFOp(wide, cast(AnyFloat, narrow)).result
+    wide = ReduceOp(kind, arith.ExtSIOp(value, i32).result).result
+    if kind != "sum":  # An empty row gives the identity of i32, which has to become the type's own.
+        half = 1 << narrow.bitwidth - 1
+        clamp, limit = (arith.MaxSIOp, -half) if kind == "max" else (arith.MinSIOp, half - 1)
+        wide = clamp(wide, arith.ConstantOp.from_int_and_width(limit, i32)).result
+    return arith.TruncIOp(wide, narrow).result

@@ -1,7 +1,7 @@
 """The size of each index of an `ascend.map`, and what the launcher has to check of them."""
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType
+from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import SSAValue
 
 from ....dialect.analysis.affine import Value
@@ -32,11 +32,6 @@ def checked_sizes(op: ArrayMapOp) -> dict[str, Integer]:
             # The solver uses two bounds at once, where `==` would make it try cases.
             is_equal = (other >= sizes[name]) & (other <= sizes[name])
             require(is_equal, f"the operands of the map have one size along {name}")
-    for array in op.indexed_operands:
-        if array.element_type == IntegerType(4) and array.axes:
-            length = sizes.get(array.axes[-1], 1)
-            if not isinstance(length, int):
-                require(length % 2 == 0, "the rows of an i4 array are whole bytes")
     for view in dict.fromkeys(each for array in op.operands for each in subviews_to(array)[1]):
         _require_inside(view, indices)
     return {"n": 1} | sizes

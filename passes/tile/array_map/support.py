@@ -4,7 +4,7 @@ from itertools import permutations, product
 from typing import cast
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, i64
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, i64
 from xdsl.ir import SSAValue
 
 from ....dialect import faults
@@ -48,6 +48,10 @@ def _operand_findings(op: ArrayMapOp) -> Findings:
         if pointer.element not in ELEMENTS:
             message = f"the vector cores cannot compute in {pointer.element}"
             yield op, faults.WRONG_TYPE(message, f"use {alternatives(ELEMENTS)}")
+        elif pointer.element is Element.INT4:
+            if (1, *shape_of(subviews_to(operand.value)[0]))[-1] == DYNAMIC_INDEX:
+                message = f"the rows of a {operand.value.type} may end inside a byte"
+                yield op, faults.MISALIGNED(message, "give its last axis a static, even size")
         if 0 in shape_of(operand.value):
             message = f"an operand of the map is a {operand.value.type}, which has no elements"
             yield op, faults.NOT_MODELLED(message, "leave the map out, or make that size '?'")
