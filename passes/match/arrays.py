@@ -124,13 +124,19 @@ class Buffer:
         top = self.layers[-1]
         if len(self.layers) == 1 or _covers(top.window, window):
             return top.at
-        if not any(isinstance(each.op, scf.ForOp | ForallOp) for each in self.layers[1:]):
-            return self._pieced(self.layers).at
+        if pieces := self.pieces:
+            return pieces.at
         message = f"{top.op.name} writes {_text(top.window)}, but {_text(window)} is needed"
         fix = "cover each axis with one loop from 0 to its size, and shorten the last tile"
         return refusing(Refusal(top.op, BAD_TILING, message, f"{fix} with affine.min"))
 
-    def _pieced(self, layers: tuple[Layer, ...]) -> Node:
+    @property
+    def pieces(self) -> Node | None:
+        """The array as it is now, if ops wrote parts of it. A loop that writes a part has a gap."""
+        layers = self.layers
+        if len(layers) == 1 or any(isinstance(e.op, scf.ForOp | ForallOp) for e in layers[1:]):
+            return None
+
         def compute(_: Indices) -> Term:
             raise Pieced(self._joined[layers], layers)
 

@@ -150,7 +150,7 @@ class Nest:
             and total in combiner.operands
             and set(summed) <= set(self._reductions)
         ):
-            message = f"{name} reduces a loop with something other than one op on its output"
+            message = f"{name} reduces a loop with something other than a sum or an extreme"
             fix = (
                 f"reduce with a sum, a maximum or a minimum; do others, such as argmax, {ELSEWHERE}"
             )

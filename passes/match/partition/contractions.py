@@ -94,10 +94,11 @@ def cube_sum(total: Sum, k: Value) -> CubeSum | None:
 
 def _in_integers(total: Sum, multiply: Apply, a: CubeOperand, b: CubeOperand) -> CubeSum | None:
     is_integer, largest = multiply.name == "arith.muli", a.reach * b.reach
-    if is_integer and bits_of(multiply) != 32 and largest >= 1 << bits_of(multiply) - 1:
-        return None
     # What wraps to 32 bits or fewer in the source may wrap on the way. The cube itself saturates.
     wraps = is_integer and bits_of(total) <= 32
+    may_overflow = is_integer and largest >= 1 << bits_of(multiply) - 1
+    if may_overflow and not (wraps and bits_of(multiply) == bits_of(total)):
+        return None
     longest = int((_INT32 - 1) // (_SIGN_BIT**2 if wraps else max(largest, _SIGN_BIT**2)))
     if isinstance(total.size, int) and total.size > longest:
         return None

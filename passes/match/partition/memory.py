@@ -1,7 +1,7 @@
 """Which arrays of the source are in memory, and puts more of them there on request."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import cast
 
 from xdsl.dialects import func
 
@@ -29,6 +29,8 @@ from .plan import Holding, MapStage, Plan, Stage, Write
 from .reductions import joined
 from .spaces import over
 
+Destination = Callable[[Term, Indices], Load]
+"""Where the element with these indices is stored. Its term gives a new array its type."""
 AddStage = Callable[[Term, Load, list[Atom]], None]
 """Plans the kernel that makes one write for each value of the indices."""
 
@@ -123,7 +125,7 @@ class Memory:
         copy = Source(self._copies[argument.origin].origin, load.source.shape)
         return Load(load.op, load.type, copy, load.indices)
 
-    def write(self, at: Elements, shape: Indices, to: Callable[[Term, Indices], Load]) -> None:
+    def write(self, at: Elements, shape: Indices, to: Destination) -> None:
         """Plans the kernels that compute each element, and store it where `to` says."""
 
         def stage(position: Indices, indices: list[Atom]) -> None:
@@ -136,43 +138,44 @@ class Memory:
             except StoreFirst as request:
                 self.store(request.node)
             except Pieced as pieced:
-                if not pieced.node.stored:
-                    self.join(pieced.node, pieced.layers)
+                self.store(pieced.node, pieced.layers)
             except Indivisible as indivisible:
                 if indivisible.node is None or indivisible.node.stored:
                     raise
                 self.store(indivisible.node)
 
-    def store(self, node: Node, into: Source | None = None) -> None:
-        if node in self._in_passing and not into:
+    def write_pieces(
+        self, layers: Sequence[Layer], shape: Indices, to: Destination, *, has_base: bool = True
+    ) -> None:
+        """Writes each layer in turn. The first is left out if it is a base that the rest hide."""
+        for layer in layers[has_base and _tile(layers[1:], shape) :]:
+            if all(span.size != 0 for span in layer.window):
+                self._write_piece(layer, to)
+
+    def _write_piece(self, layer: Layer, to: Destination) -> None:
+        def moved(position: Indices) -> Indices:
+            return tuple(a + span.start for a, span in zip(position, layer.window, strict=True))
+
+        sizes = tuple(span.size for span in layer.window)
+        self.write(lambda at: layer.at(moved(at)), sizes, lambda term, at: to(term, moved(at)))
+
+    def store(self, node: Node, layers: Sequence[Layer] = ()) -> None:
+        """Puts an array in a temporary. One that was written in pieces comes with its layers."""
+        if node in self._in_passing:
             self._keep(node)
         if node.stored:
             return
-        target = [into] if into else []
+        made: list[Source] = []
 
         def to(term: Term, position: Indices) -> Load:
-            target[:] = target or [self._temporary_for(node, term)]
-            return Load(node.op, term.type, target[0], position)
+            made[:] = made or [self._temporary_for(node, term)]
+            return Load(node.op, term.type, made[0], position)
 
-        self.write(node.at, node.shape, to)
-        node.stored = target[0]
-
-    def join(self, node: Node, layers: Sequence[Layer], into: Source | None = None) -> None:
-        """Stores an array that was written in pieces, with a kernel for each."""
-        target = [into] if into else []
-        for layer in layers[1:] if _tile(layers[1:], node.shape) else layers:
-            starts, sizes = zip(*layer.window, strict=True)
-
-            def moved(position: Indices, starts: Indices = starts) -> Indices:
-                return tuple(a + b for a, b in zip(position, starts, strict=True))
-
-            def to(term: Term, position: Indices, moved: Any = moved) -> Load:
-                target[:] = target or [self._temporary_for(node, term)]
-                return Load(node.op, term.type, target[0], moved(position))
-
-            if 0 not in sizes:
-                self.write(lambda e, at=layer.at, moved=moved: at(moved(e)), sizes, to)
-        node.stored = target[0]
+        if layers:
+            self.write_pieces(layers, node.shape, to)
+        else:
+            self.write(node.at, node.shape, to)
+        node.stored = made[0]
 
     def cut(self, term: Term) -> Load:
         """Stores the array that the term is an element of, and loads the term from there."""

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import i8, i32
 
 from ....dialect.analysis.affine import Atom, Value, substitute
 from ....dialect.diagnostics import Kind, Severity
-from ..arrays import Result, product_of, whole
+from ..arrays import Buffer, Result, product_of, whole
 from ..operands import multiply_of
 from ..polynomial import Polynomial, product, value_of_atom
 from ..positions import Positions
@@ -58,30 +58,40 @@ class Planner:
         self._memory.overwritten = {
             each.target.origin: each.target for each in results if each.target
         }
-        for result in results:
-            self._add_result(result)
+        # In the source's order, so that a later result can load an earlier one from its place.
+        order = sorted(results, key=lambda e: self._order.get(e.array.root.layers[-1].op, 0))
+        arrays = {id(each): self._add_result(each) for each in order}
+        self._plan.results = [arrays[id(each)] for each in results if not each.target]
         self._plan.drop_unused()
         self._plan.remarks = list(dict.fromkeys(self._plan.remarks))
         return self._plan
 
-    def _add_result(self, result: Result) -> None:
-        shape, at = result.array.shape, result.array.read(whole(result.array.shape))
-        target, written = [result.target] if result.target else [], list[Write]()
+    def _add_result(self, result: Result) -> Source:
+        array, written = result.array, list[Write]()
 
-        def to(term: Term, position: Indices) -> Load:
-            target[:] = target or [self._plan.new_array(term.type, shape)]
-            written[:] = [Write(term, Load(term.op, term.type, target[0], position))]
-            return written[0].to
+        def to(term: Term, indices: Indices) -> Load:
+            known = written[0].to.source if written else result.target
+            load = Load(
+                term.op, term.type, known or self._plan.new_array(term.type, array.shape), indices
+            )
+            written.append(Write(term, load))
+            return load
 
-        self._memory.write(at, shape, to)
-        (term, load), array = written[0], target[0]
-        self._plan.results += [array] * (result.target is None)
+        node = array.pieces if isinstance(array, Buffer) else None
+        if node and not node.stored:
+            layers = cast(Buffer, array).layers
+            # What the function does not write of an argument is in its place already.
+            is_kept = result.target is not None and isinstance(layers[0].op, func.FuncOp)
+            self._memory.write_pieces(layers[is_kept:], array.shape, to, has_base=not is_kept)
+        else:
+            self._memory.write(array.read(whole(array.shape)), array.shape, to)
+            node = _node_in_order(*written[-1])
+        term, load = written[-1]
         if term.type == i8 and Ranges().is_unsigned(term):
-            self._plan.unsigned.add(array)
-        if term.place and not (node := term.place.node).stored and not result.target:
-            counts = {product(map(Polynomial.of, each)) for each in (shape, node.shape)}
-            if len(counts) == 1 and flattened(term.place.indices, node.shape) == load.address:
-                node.stored = Source(array.origin, node.shape)
+            self._plan.unsigned.add(load.source)
+        if node and not node.stored and not result.target:
+            node.stored = Source(load.source.origin, node.shape)
+        return load.source
 
     def _add_stage(self, term: Term, to: Load, indices: list[Atom]) -> None:
         access_of(to, self._positions)
@@ -293,7 +303,12 @@ class Planner:
                 and access.fastest in {depth[-1], *fastest} - {None}
             ):
                 return term
-        return memory.copy(term, [each for each in indices if each not in depth] + depth)
+        lines = [each for each in indices if each not in depth]
+        # The cube transposes for free, so the copy keeps the order of the array that it reads.
+        read = [access_of(e, self._positions) for e in subterms(term) if isinstance(e, Load)]
+        widest = max(read, key=lambda each: len(each.strides), default=None)
+        last = [each for each in lines if each in fastest and widest and each is widest.fastest]
+        return memory.copy(term, [each for each in lines if each not in last] + depth + last)
 
     def _sum_along(self, operand: Load, depth: list[Atom], total: Sum) -> Term:
         """The sum of an int8 operand along K."""
@@ -317,3 +332,12 @@ class Planner:
             return None
         rows = [each for each in indices if each in access.strides and each is not column]
         return self._memory.copy(term, [*rows, column])
+
+
+def _node_in_order(term: Term, to: Load) -> Node | None:
+    """The array that the term is an element of, if `to` holds all of it in row order."""
+    if term.place is None:
+        return None
+    node, indices = term.place
+    counts = {product(map(Polynomial.of, each)) for each in (to.source.shape, node.shape)}
+    return node if len(counts) == 1 and flattened(indices, node.shape) == to.address else None

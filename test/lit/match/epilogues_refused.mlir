@@ -43,22 +43,3 @@ func.func @in_f64(%a: !a, %b: !b) -> !f16 {
   } -> !f16
   return %out : !f16
 }
-
-func.func @transposed_residual(%a: !b, %b: !b, %c: tensor<32x32xi32>) -> tensor<32x32xi32> {
-  %zeros = arith.constant dense<0> : tensor<32x32xi32>
-  %sums = linalg.matmul ins(%a, %b : !b, !b) outs(%zeros : tensor<32x32xi32>) -> tensor<32x32xi32>
-  %turned = linalg.transpose ins(%c : tensor<32x32xi32>) outs(%zeros : tensor<32x32xi32>) permutation = [1, 0]
-  // expected-error @below {{takes a part of an array, or takes it transposed}}
-  %out = arith.addi %sums, %turned : tensor<32x32xi32>
-  return %out : tensor<32x32xi32>
-}
-
-func.func @two_of_its_sums(%a: !b, %b: !b) -> tensor<32x32xi32> {
-  %zeros = arith.constant dense<0> : tensor<32x32xi32>
-  // expected-note @below {{it is here}}
-  %sums = linalg.matmul ins(%a, %b : !b, !b) outs(%zeros : tensor<32x32xi32>) -> tensor<32x32xi32>
-  %turned = linalg.transpose ins(%sums : tensor<32x32xi32>) outs(%zeros : tensor<32x32xi32>) permutation = [1, 0]
-  // expected-error @below {{combines several sums of linalg.matmul}}
-  %out = arith.addi %sums, %turned : tensor<32x32xi32>
-  return %out : tensor<32x32xi32>
-}
