@@ -333,15 +333,15 @@ class Evaluation:
         return inner.run(callee.body.block, [self._known(each, op) for each in op.operands])
 
     def _structured(self, op: StructuredOp) -> list[Known]:
-        def operand(value: SSAValue) -> Array | Scalar:
+        def operand(value: SSAValue, user: Operation = op) -> Array | Scalar:
             is_array = isinstance(value.type, ShapedType)
-            return self._array(value, op) if is_array else self._scalar(value, op)
+            return self._array(value, user) if is_array else self._scalar(value, user)
 
         operands = [operand(each) for each in op.operands]
         captured: dict[SSAValue, Array | Scalar] = {}
         defined: set[SSAValue] = set(op.body.args)
         for inner in op.body.ops:
-            captured |= {e: operand(e) for e in inner.operands if e not in defined}
+            captured |= {e: operand(e, inner) for e in inner.operands if e not in defined}
             defined.update(inner.results)
         nest = Nest(op, operands, captured, self.sizes, self.loops)
         outputs = cast("list[Array]", operands[len(op.inputs) :])
