@@ -5,7 +5,7 @@ from collections.abc import Generator
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.faults import BAD_SCHEDULE
 from ...dialect.schedule import UNCUT, CompleteSchedule, Schedule, spelled
-from ...dialect.target.hardware import ceil_div
+from ...dialect.target.hardware import Space, ceil_div
 from ..tile.matmul.orders import pieces_in, regions_of
 from ..tile.matmul.workload import Workload
 from .candidates import fitted, tiles, usual_schedule
@@ -24,6 +24,8 @@ def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
     if (lacking := overflow(work, schedule)) is None:
         return BAD_SCHEDULE(f"no tile suits {pinned}", "pin the tile too")
     space, needed = lacking
+    if space is Space.UB and work.vector:
+        fix += "; the policy 'nearest' keeps a plain scale out of UB"
     message = f"{pinned} needs at least {needed} bytes of {space}, which has {space.capacity}"
     return BAD_SCHEDULE(message, fix)
 

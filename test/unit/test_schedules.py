@@ -67,6 +67,7 @@ def test_real_layers_are_proved(layer):
         assert built.schedule == matched.schedule
 
 
+COLUMNS_ON_THE_CUBE = {"out": "f16", "scale": "column", "scales": "nearest"}
 BASE = "tile=64x64,k_l0=32,k_l1=64,l1_buffers=2,l0_buffers=2,accumulators=1,cores=4"
 PINS = [
     "tile=48x96",
@@ -224,10 +225,12 @@ def test_pins_that_contradict_themselves(text, message):
         ("tile=24x64,unit_flag=true", {"m": 216, "a_layout": "km"}, "tile a multiple of 32"),
         ("block=64x7", {"out": "i4", "scale": 1.0}, "no tile suits"),
         ("through_ub=true", {"out": "i4", "scale": 1.0}, "through UB, since it has 4 bits"),
-        ("through_ub=true,tile=16x528", {"out": "f16", "scale": "column"}, "more than 512 columns"),
+        ("through_ub=true,tile=16x528", COLUMNS_ON_THE_CUBE, "more than 512 columns"),
         ("through_ub=true,tile=256x256", {}, "262144 bytes of UB, which has 253952"),
-        ("unit_flag=true,tile=16x528", {"out": "f16", "scale": "column"}, "more than 512 columns"),
+        ("unit_flag=true,tile=16x528", COLUMNS_ON_THE_CUBE, "more than 512 columns"),
         ("cores=33", {}, "950PR_9589 has 32 cube cores"),
+        ("through_ub=false", {"out": "f16", "scale": "column"}, "'nearest'"),
+        ("tile=256x256", {"a": "f16", "out": "f32", "scale": "column"}, "'nearest'"),
         ("order=columns", {"m": None}, "needs M to be known"),
         ("tail_split=2x2", {"m": None}, "needs M to be known"),
         ("resident=a", {"m": None}, "needs M to be known"),

@@ -48,7 +48,8 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
         yield BAD_SCHEDULE(message, "leave through_ub out")
     if work.vector and pinned.through_ub is False:
         message = "the result has to go through UB, since the vector cores compute its epilogue"
-        yield BAD_SCHEDULE(message, "leave through_ub out")
+        fix = "leave through_ub out, or keep a plain scale on the cube with the policy 'nearest'"
+        yield BAD_SCHEDULE(message, fix)
     yield from _depth_conflicts(work, pinned)
     yield from _tile_conflicts(work, pinned)
     if pinned.unit_flag:
