@@ -288,7 +288,14 @@ def conjuncts(test: Value) -> list[Value]:
     test = bare_test(test)
     if isinstance(test, int) or any(atom.shape is not Shape.CHOICE for atom, _ in test.terms):
         return [test]
-    if len(test.terms) == 1 or test.high:
+    if len(test.terms) == 1:
+        ((atom, factor),) = test.terms
+        condition, *outcomes = atom.parts
+        chosen, otherwise = (factor * each + test.constant for each in outcomes)
+        # An equality is a choice on one bound, which holds only with the other.
+        is_chain = isinstance(otherwise, int) and otherwise < 0 and bare_test(chosen) != chosen
+        return [*conjuncts(condition), *conjuncts(chosen)] if is_chain else [test]
+    if test.high:
         return [test]
     terms = (Affine((term,), 0) for term in test.terms)
     return [part for term in terms for part in conjuncts(term - term.high)]

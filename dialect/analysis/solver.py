@@ -20,6 +20,7 @@ from .affine import (
     evaluate,
     factors_of,
     high_of,
+    linearised,
     low_of,
     replaced,
     substitute,
@@ -115,6 +116,12 @@ def _may_hold(facts: Facts, added: Facts) -> bool:
     """A recent example often fits, and trying it costs far less than solving."""
     if any(_satisfies(values, (*added, *facts)) for values in tuple(_recent)):
         return True
+    # A product ties together sizes that have no bearing on one another, and uses up the cases.
+    asked = unknowns_of(*added)
+    if any(_has_product(each) and not each.unknowns <= asked for each in facts):
+        own = frozenset(each for each in facts if each.unknowns <= asked)
+        if not _solve(own | added)[0]:
+            return False
     is_possible, found = _solve(facts | added)
     if found is not None:
         _recent.appendleft(found)
@@ -257,7 +264,9 @@ def _greatest(facts: Facts, value: Value) -> int:
     ratios = [e for e, f in value.terms if e.shape is Shape.RATIO and f > 0]
     lasts = (value + dict(value.terms)[e] * (e.parts[2] - Affine(((e, 1),), 0)) for e in ratios)
     bounds = [_greatest(facts, each) for each in (*_relaxations(facts, value), *lasts)]
-    return min(bounds) if bounds else upper_bound(facts, value)
+    # The rows of a flattened array are a product of sizes, and a tile ends where they do.
+    whole = upper_bound(NO_FACTS, linearised(value))
+    return min(whole, *bounds) if bounds else upper_bound(facts, value)
 
 
 def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:

@@ -7,7 +7,7 @@ from typing import cast
 from xdsl.dialects import func
 from xdsl.ir import BlockArgument, SSAValue
 
-from ....dialect.analysis.affine import Value, low_of
+from ....dialect.analysis.affine import Value, high_of, low_of
 from ....dialect.analysis.indices import IndexAnalysis
 from ....dialect.analysis.saturation import LONGEST_SAFE_SUM
 from ....dialect.analysis.views import offsets_of, sizes_of, subviews_to
@@ -34,8 +34,6 @@ def required_sizes(matmul: MatmulOp, work: Workload) -> dict[str, Integer]:
         if work.accumulator is Element.INT32:
             why = "the chip could saturate a longer sum to int32"
             require(sizes["k"] <= LONGEST_SAFE_SUM, f"K <= {LONGEST_SAFE_SUM} ({why})")
-    if work.out.bits == 4 and (last := "m" if work.out_transposed else "n") in work.dynamic:
-        require(sizes[last] % 2 == 0, f"{last.upper()} is even (the result has 4 bits)")
     for each in arrays:
         _require_short_pitch(each)
     return sizes
@@ -59,7 +57,7 @@ def _require_agreement(
         axes = range(len(shape_of(array.value)))
         exprs = flattened_at(array.flatten, [analysis.size(array.value, each) for each in axes])
         shape = Matrix.whole(array.value, array.flatten).shape
-        for index, size, expr in zip(array.indices, shape, exprs, strict=False):
+        for at, (index, size, expr) in enumerate(zip(array.indices, shape, exprs, strict=False)):
             if index not in dynamic or expr in known.get(index, ()):
                 continue
             if index in known:
@@ -67,8 +65,14 @@ def _require_agreement(
                 message = f"{pair} have one size along {index}" if len(dynamic) > 1 else ""
                 require(size == sizes[index], message)
             else:
-                is_view = bool(subviews_to(array.value)[1])
-                sizes[index], owners[index] = as_size(size) if is_view else size, array.value
+                # Rows that are the only run-time size are multiplied by no other count.
+                is_product = high_of(expr) > MAX_SIZE and dynamic != {"m"}
+                if is_product and array.flatten is not None:
+                    axes = Matrix.whole(array.value).shape
+                    factors = axes[array.flatten :] if at else axes[: array.flatten]
+                    _require_small_product(factors, f"{index.upper()} is under 2^31")
+                is_bounded = not (is_product or subviews_to(array.value)[1])
+                sizes[index], owners[index] = size if is_bounded else as_size(size), array.value
             known.setdefault(index, []).append(expr)
     return sizes
 
@@ -83,7 +87,7 @@ def _require_views_inside(analysis: IndexAnalysis, value: SSAValue) -> None:
             )
             first, count = analysis.expr(offset), analysis.expr(size)
             rest = analysis.size(view.source, axis) - first - count
-            tests = (first, start >= 0), (count, length >= 0), (rest, start + length <= ends[axis])
+            tests = (first, start >= 0), (count, length >= 0), (rest, length <= ends[axis] - start)
             for margin, holds in tests:
                 if low_of(margin) < 0:
                     require(holds, f"the subview of {_name_of(value)} lies inside axis {axis}")
@@ -95,15 +99,17 @@ def _require_short_pitch(array: IndexedArray) -> None:
     root = subviews_to(array.value)[0]
     if not rows or array.is_nz or array.flatten is not None:
         return
-    inner = Matrix.whole(root).shape[rows[0] + 1 :]
-    pitch: Integer = math.prod(each for each in inner if isinstance(each, int))
-    # One factor at a time, so that no condition overflows itself.
-    for size in (each for each in inner if not isinstance(each, int)):
-        is_one_size, pitch = is_same(pitch, 1), pitch * size
+    message = f"the rows of {_name_of(root)} are under 2^31 elements apart"
+    _require_small_product(Matrix.whole(root).shape[rows[0] + 1 :], message)
+
+
+def _require_small_product(sizes: Sequence[Integer], message: str) -> None:
+    """Bounds it one factor at a time, so that no condition overflows itself."""
+    total: Integer = math.prod(each for each in sizes if isinstance(each, int))
+    for size in (each for each in sizes if not isinstance(each, int)):
+        is_one_size, total = is_same(total, 1), total * size
         if not is_one_size:
-            require(
-                pitch <= MAX_SIZE, f"the rows of {_name_of(root)} are under 2^31 elements apart"
-            )
+            require(total <= MAX_SIZE, message)
 
 
 def _name_of(array: SSAValue) -> str:

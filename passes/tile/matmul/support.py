@@ -1,7 +1,7 @@
 """Which matmuls can be scheduled and tiled today: where they stand, and what their epilogues do."""
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.ir import Operation
 
 from ....dialect import faults
@@ -41,6 +41,7 @@ def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[Ma
             add_findings(_placement_findings(matmul), report)
             check = _vector_findings if matmul.needs_vector_cores else _conversion_findings
             add_findings(check(matmul), report)
+            add_findings(_result_findings(matmul), report)
     return matmuls
 
 
@@ -61,6 +62,12 @@ def _placement_findings(matmul: MatmulOp) -> Findings:
             message = f"{op.name} cannot share a kernel with an ascend.matmul"
             fix = "give the matmul a kernel of its own, or write both as one tile program"
             yield op, faults.NOT_MODELLED(message, fix, note(matmul, "the matmul is here"))
+
+
+def _result_findings(matmul: MatmulOp) -> Findings:
+    if matmul.element("out").bits == 4 and matmul.indexed("out").shape[-1] == DYNAMIC_INDEX:
+        message = "the rows of a 4-bit result need a length that is known when compiling"
+        yield matmul, faults.NOT_MODELLED(message, "give the last size of out, or store i8")
 
 
 def _conversion_findings(matmul: MatmulOp) -> Findings:

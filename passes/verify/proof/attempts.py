@@ -60,7 +60,7 @@ def prove(
 
 
 def _required_of_inputs(kernel: KernelFunction) -> tuple[Limits, dict[Input, Input]]:
-    """The range that the requirements leave each input, and for a size the first that it equals.
+    """The range that the requirements leave each input, and the first size that it equals.
 
     The solver bounds a product by the ranges of its factors, so those should be narrow. It takes an
     address apart by its sizes, so equal ones should be one unknown.
@@ -71,9 +71,10 @@ def _required_of_inputs(kernel: KernelFunction) -> tuple[Limits, dict[Input, Inp
     facts, inputs = prover.enter().facts, prover.inputs
     limits = {name: (-upper_bound(facts, -e), upper_bound(facts, e)) for name, e in inputs.items()}
     aliases: dict[Input, Input] = {}
-    for first, later in combinations(range(len(kernel.dynamic_sizes)), 2):
+    for first, later in combinations(inputs, 2):
         gap = inputs[later] - inputs[first]
-        if later not in aliases and implies(facts, gap) and implies(facts, -gap):
+        is_open = isinstance(first, int) and later not in aliases
+        if is_open and implies(facts, gap) and implies(facts, -gap):
             aliases[later] = first
     return limits, aliases
 
