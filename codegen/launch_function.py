@@ -6,13 +6,13 @@ from functools import reduce
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
-from ..dialect.analysis.polynomials import parse_formula
 from ..dialect.assertions import RequireOp
 from ..dialect.diagnostics import Report
 from ..dialect.kernel import MAX_SIZE, Launch, Parameter, Size
 from ..dialect.launch_plan import refuses_overflow
 from ..dialect.launcher import LauncherFunction
 from ..dialect.scalars import width_of
+from ..dialect.size_formulas import parse_formula
 from ..dialect.target.instruction import Api
 from .arithmetic import may_wrap, scalar_expression
 from .body import Body, Unit

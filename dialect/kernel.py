@@ -24,7 +24,6 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.traits import MemoryEffectKind, RecursiveMemoryEffect, get_effects
 
-from .analysis.polynomials import size_of
 from .analysis.slicing import backward_slice, reachable_functions, roots
 from .arguments import constant_of
 from .assertions import RequireOp
@@ -35,6 +34,7 @@ from .hardware_op import HardwareOp
 from .interface import CONSTANT, PREPARED, HostExpression, Origin, attributes_of
 from .launch import LAUNCHER
 from .scalars import SCALAR_OPS
+from .size_formulas import size_of
 from .target import hazards
 from .target.elements import Element
 from .target.hardware import DEFAULT_SOC, SOCS, Cores, Soc, Space, buffer_alignment, round_up

@@ -9,7 +9,6 @@ from xdsl.dialects import arith, memref
 from xdsl.ir import Operation, SSAValue
 
 from . import faults, scalars
-from .analysis.polynomials import size_of
 from .analysis.slicing import backward_slice
 from .arguments import constant_of
 from .assertions import REQUIREMENT, RequireOp
@@ -23,6 +22,7 @@ from .launcher import (
     Temporary,
 )
 from .ops import location_of
+from .size_formulas import size_of
 from .target.hardware import round_up
 
 ELEMENT_COUNT = Kind(

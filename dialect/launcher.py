@@ -4,6 +4,7 @@ Everything here takes IR whose structure has been verified.
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.traits import SymbolTable
 
-from .analysis.polynomials import Polynomial, parse_formula
+from .analysis.affine import unknown
+from .analysis.polynomials import ZERO, Polynomial, product
 from .arguments import constant_of
 from .assertions import RequireOp
 from .attributes import CORE, pointer_of
@@ -22,6 +24,7 @@ from .interface import Origin
 from .kernel import EntryPoint, KernelFunction, Launch, Parameter, Size, shape_of
 from .launch import LAUNCHER, LaunchOp
 from .scalars import INDEX
+from .size_formulas import parse_formula
 from .target.elements import Element
 from .target.operands import Pointer
 
@@ -200,15 +203,23 @@ class LauncherFunction(EntryPoint):
         return self.ops_for(_defining_ops(sizes))
 
     def _count(self, shape: Sequence[Size]) -> Polynomial:
-        return Polynomial.product(map(self._polynomial, shape))
+        return product(map(self._polynomial, shape))
 
     def _polynomial(self, size: Size) -> Polynomial:
         if isinstance(size, SSAValue):
-            return self._indices.get(size, Polynomial.of(size))
+            return self._indices[size] if size in self._indices else self._leaf(size)
         if size not in self.derived_sizes:
-            return Polynomial.of(size)
-        terms = (Polynomial.product(map(Polynomial.of, e)) for e in parse_formula(str(size)))
-        return sum(terms, Polynomial.of(0))
+            return self._leaf(size)
+        terms = (product(map(self._leaf, e)) for e in parse_formula(str(size)))
+        return sum(terms, ZERO)
+
+    def _leaf(self, factor: object) -> Polynomial:
+        """An integer, or anything else as an unknown."""
+        return Polynomial.of(factor) if isinstance(factor, int) else self._unknowns[factor]
+
+    @cached_property
+    def _unknowns(self) -> dict[object, Polynomial]:
+        return defaultdict(lambda: Polynomial.of(unknown(0, MAX_WORKSPACE)))
 
     @cached_property
     def _indices(self) -> dict[SSAValue, Polynomial]:
@@ -217,9 +228,9 @@ class LauncherFunction(EntryPoint):
         for op in self.function.body.block.ops:
             if op.result_types != (INDEX,):
                 continue
-            operands = [known.get(each, Polynomial.of(each)) for each in op.operands]
+            operands = [known.get(each, self._leaf(each)) for each in op.operands]
             if isinstance(op, arith.ConstantOp):
-                known[op.result] = Polynomial.of(constant_of(op.result))
+                known[op.result] = self._leaf(constant_of(op.result))
             elif isinstance(op, memref.DimOp):
                 known[op.result] = self._polynomial(self.size_read_by(op))
             elif type(op) in EXACT_OPS and all(len(e.terms) <= _MAX_TERMS for e in operands):

@@ -1,77 +1,141 @@
-"""Sums of products of sizes: as text in `ascend.dims`, and in a normal form to compare."""
+"""Sizes and addresses with their products multiplied out, so that equal ones compare equal."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
-Formula = list[list[int | str]]
-"""The terms of a sum, each as its factors: integers and the names of sizes."""
+from .affine import Affine, Atom, Shape, Value, low_of
 
-
-def parse_formula(text: str) -> Formula:
-    """Reads text such as "batch*m + 1". Whatever is no number is taken for a name."""
-    terms = ([each.strip() for each in term.split("*")] for term in text.split("+"))
-    return [[int(e) if re.fullmatch("[0-9]{1,18}", e) else e for e in term] for term in terms]
-
-
-def size_of(size: int | str, sizes: Mapping[str, int]) -> int:
-    """The value of a static size, of a named one, or of a formula of named ones."""
-    if isinstance(size, int):
-        return size
-    if size in sizes:
-        return sizes[size]
-    terms = parse_formula(size)
-    return sum(math.prod(e if isinstance(e, int) else sizes[e] for e in term) for term in terms)
-
-
-_Monomial = frozenset[tuple[Hashable, int]]
-"""Each unknown with its power."""
+Factors = tuple[Atom, ...]
 
 
 @dataclass(frozen=True)
 class Polynomial:
-    """A polynomial with integer coefficients. Two that agree everywhere are `==`."""
-
-    terms: frozenset[tuple[_Monomial, int]]
-
-    @classmethod
-    def of(cls, factor: Hashable) -> "Polynomial":
-        """An integer, or anything else as an unknown."""
-        term = (_Monomial(), factor) if isinstance(factor, int) else (frozenset([(factor, 1)]), 1)
-        return cls._collected([term])
+    terms: tuple[tuple[Factors, int], ...] = ()
+    """The factors and the coefficient of each term, those of the highest degree first."""
 
     @classmethod
-    def product(cls, factors: "Iterable[Polynomial]") -> "Polynomial":
-        result = cls.of(1)
-        for each in factors:
-            result *= each
-        return result
+    def of(cls, value: Value) -> "Polynomial":
+        return _expanded(value)
 
     @classmethod
-    def _collected(cls, terms: Iterable[tuple[_Monomial, int]]) -> "Polynomial":
-        sums = Counter[_Monomial]()
-        for monomial, coefficient in terms:
-            sums[monomial] += coefficient
-        return cls(frozenset(term for term in sums.items() if term[1]))
+    def sum_of(cls, terms: Iterable[tuple[Iterable[Atom], int]]) -> "Polynomial":
+        totals = Counter[Factors]()
+        for factors, coefficient in terms:
+            totals[tuple(sorted(factors, key=lambda each: each.serial))] += coefficient
+        kept = (each for each in totals.items() if each[1])
+        return cls(tuple(sorted(kept, key=lambda e: (-len(e[0]), [a.serial for a in e[0]]))))
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
 
     def __add__(self, other: "Polynomial") -> "Polynomial":
-        return self._collected([*self.terms, *other.terms])
+        return Polynomial.sum_of([*self.terms, *other.terms])
 
     def __sub__(self, other: "Polynomial") -> "Polynomial":
-        return self + other * self.of(-1)
+        return Polynomial.sum_of([*self.terms, *((e, -by) for e, by in other.terms)])
 
     def __mul__(self, other: "Polynomial") -> "Polynomial":
-        return self._collected(
-            (frozenset((Counter(dict(left)) + Counter(dict(right))).items()), first * second)
-            for left, first in self.terms
-            for right, second in other.terms
-        )
+        return Polynomial.sum_of((a + b, x * y) for a, x in self.terms for b, y in other.terms)
+
+    def __divmod__(self, divisor: "Polynomial") -> "tuple[Polynomial, Polynomial]":
+        """Long division. What it leaves need not be less than the divisor."""
+        (lead, by), quotient, left, rest = divisor.terms[0], ZERO, ZERO, self
+        while rest:
+            factors, coefficient = rest.terms[0]
+            if not Counter(lead) - Counter(factors) and (times := coefficient // by):
+                step = Polynomial.sum_of([((Counter(factors) - Counter(lead)).elements(), times)])
+                quotient, rest = quotient + step, rest - step * divisor
+            else:
+                left, rest = left + Polynomial(rest.terms[:1]), Polynomial(rest.terms[1:])
+        return quotient, left
+
+    def exact_quotient(self, divisor: "Polynomial") -> "Polynomial | None":
+        quotient, rest = divmod(self, divisor)
+        return None if rest else quotient
+
+    @property
+    def atoms(self) -> set[Atom]:
+        return {atom for factors, _ in self.terms for atom in factors}
+
+    @property
+    def value(self) -> Value:
+        total: Value = 0
+        for factors, coefficient in self.terms:
+            product: Value = coefficient
+            for atom in factors:
+                product *= value_of_atom(atom)
+            total += product
+        return total
+
+    @property
+    def is_never_negative(self) -> bool:
+        return low_of(self.value) >= 0
+
+    @property
+    def magnitude(self) -> int:
+        """The value where all run-time sizes are large. It orders strides that divide others."""
+        return sum(by * math.prod(max(a.high, 2) for a in each) for each, by in self.terms)
 
     def at(self, number: int) -> int:
-        """The value when every unknown is `number`."""
-        return sum(
-            coefficient * number ** sum(power for _, power in monomial)
-            for monomial, coefficient in self.terms
-        )
+        """The value when every atom is `number`."""
+        return sum(by * number ** len(factors) for factors, by in self.terms)
+
+    def linear_in(
+        self, indices: Mapping[Atom, object]
+    ) -> "tuple[dict[Atom, Polynomial], Polynomial]":
+        """The coefficient of each of the indices that occurs, and the terms without any."""
+        strides: dict[Atom, Polynomial] = {}
+        offset = ZERO
+        for factors, coefficient in self.terms:
+            if index := next((each for each in factors if each in indices), None):
+                others = Counter(factors) - Counter([index])
+                stride = Polynomial.sum_of([(others.elements(), coefficient)])
+                strides[index] = strides.get(index, ZERO) + stride
+            else:
+                offset += Polynomial(((factors, coefficient),))
+        return strides, offset
+
+
+ZERO, ONE = Polynomial(), Polynomial((((), 1),))
+
+
+def value_of_atom(atom: Atom) -> Affine:
+    return Affine(((atom, 1),), 0)
+
+
+def computed(
+    atom: Atom, parts: list[Any], minimum: Callable[..., Any], select: Callable[..., Any]
+) -> Any:
+    """An atom's value from those of its parts, in any arithmetic that has these two functions."""
+    match atom.shape:
+        case Shape.QUOTIENT | Shape.RATIO:
+            return parts[0] // parts[1]
+        case Shape.REMAINDER | Shape.MODULO:
+            return parts[0] % parts[1]
+        case Shape.PRODUCT:
+            return parts[0] * parts[1]
+        case Shape.MINIMUM:
+            return minimum(*parts)
+        case _:
+            return select(parts[0] >= 0, *parts[1:])
+
+
+def product(sizes: Iterable[Polynomial]) -> Polynomial:
+    return math.prod(sizes, start=ONE)
+
+
+@lru_cache(maxsize=1 << 12)
+def _expanded(value: Value) -> Polynomial:
+    if isinstance(value, int):
+        return Polynomial.sum_of([((), value)])
+    total = _expanded(value.constant)
+    for atom, factor in value.terms:
+        if atom.shape is Shape.PRODUCT:
+            total += product(map(_expanded, (*atom.parts, factor)))
+        else:
+            total += Polynomial((((atom,), factor),))
+    return total

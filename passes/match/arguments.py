@@ -11,11 +11,11 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from ...dialect.analysis.affine import Affine, Atom, Value, unknowns_of
+from ...dialect.analysis.polynomials import Polynomial, computed, value_of_atom
 from ...dialect.builder import minimum, require, select, tracing
 from ...dialect.builder.scalars import dimension, value_of
 from ...dialect.diagnostics import Problem
 from ...dialect.kernel import KernelFunction
-from .polynomial import Polynomial, computed, value_of_atom
 from .sizes import NARROWED, Monomial, Sizes
 from .terms import NO_MATMUL, Refusal, Source
 from .views import dense_strides

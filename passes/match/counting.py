@@ -12,9 +12,9 @@ from xdsl.ir.affine import AffineDimExpr, AffineExpr
 from ...dialect import scalars
 from ...dialect.analysis.affine import Value, high_of, low_of
 from ...dialect.analysis.arithmetic import symbolic_result
+from ...dialect.analysis.polynomials import Polynomial
 from ...dialect.analysis.solver import Facts
 from .arrays import least
-from .polynomial import Polynomial
 from .terms import NO_MATMUL, Refusal
 
 _COUNTING_TYPES = (IndexType(), i64, i1)

@@ -5,7 +5,7 @@ from typing import cast
 from xdsl.ir import Operation
 
 from ...dialect.analysis.affine import Affine, Atom, Shape, Value, high_of, unknown
-from .polynomial import ONE, ZERO, Polynomial
+from ...dialect.analysis.polynomials import ONE, ZERO, Polynomial
 from .terms import NO_MATMUL, Indices, Node, NoReading
 
 

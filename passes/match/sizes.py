@@ -8,10 +8,10 @@ from typing import NamedTuple
 from xdsl.ir import BlockArgument, Operation
 
 from ...dialect.analysis.affine import Atom, Shape, Value, substitute, unknown, unknowns_of
+from ...dialect.analysis.polynomials import Polynomial, value_of_atom
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
 from .arrays import equal, product_of
-from .polynomial import Polynomial, value_of_atom
 from .positions import Positions
 
 NARROWED = Kind(

@@ -22,7 +22,6 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, BlockArgument
 
-from ...dialect.analysis.polynomials import parse_formula
 from ...dialect.attributes import element_of, pointer_of
 from ...dialect.constants import dense_type
 from ...dialect.diagnostics import Kind, Problem, Severity, alternatives, choose_from
@@ -38,6 +37,7 @@ from ...dialect.interface import (
 )
 from ...dialect.kernel import DIMS, kernels_of, shape_of, strides_of
 from ...dialect.launch import LAUNCHER, LaunchOp
+from ...dialect.size_formulas import parse_formula
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import OFFSET_RANGE
 from .ops import Findings

@@ -5,7 +5,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from ....dialect.analysis.affine import Atom, Shape
-from ..polynomial import ONE, ZERO, Polynomial, product
+from ....dialect.analysis.polynomials import ONE, ZERO, Polynomial, product
 from ..positions import Indivisible, Positions
 from ..terms import ELSEWHERE, NO_MATMUL, Load, Position, Refusal
 

@@ -21,11 +21,11 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute
 
 from ....dialect.analysis.affine import Affine, Atom, Value, unknowns_of
+from ....dialect.analysis.polynomials import computed, value_of_atom
 from ....dialect.attributes import element_of
 from ....dialect.epilogue import signless
 from ....dialect.target.elements import Element
 from ....interpreter.numerics import dtype_of
-from ..polynomial import computed, value_of_atom
 from ..positions import Positions
 from ..synthetic import converted, resized
 from ..terms import Apply, Constant, Load, Position, Source, Sum, Term, bits_of, sums_in

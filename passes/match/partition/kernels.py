@@ -7,12 +7,12 @@ from xdsl.dialects import func
 from xdsl.ir import Operation, Region
 
 from ....dialect.analysis.affine import high_of
+from ....dialect.analysis.polynomials import ZERO
 from ....dialect.array_map import ArrayMapOp
 from ....dialect.attributes import IR_TYPES
 from ....dialect.epilogue import EpilogueInput
 from ....dialect.matmul import MatmulOp
 from ..fusion import Fusion, fuse_exactly
-from ..polynomial import ZERO
 from ..positions import Positions
 from ..region import RegionWriter
 from ..terms import Position, subterms

@@ -15,12 +15,12 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, BlockArgument, OpResult, SSAValue
 
 from ....dialect.analysis.affine import Value
+from ....dialect.analysis.polynomials import Polynomial, value_of_atom
 from ....dialect.builder import require
 from ....dialect.builder.trace import current
 from ....dialect.interface import RESULT
 from ....dialect.launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
 from ..arguments import RunTimeSizes, require_sizes
-from ..polynomial import Polynomial, value_of_atom
 from ..region import stored_type
 from ..signature import KernelBuilder, fresh_name, own_name
 from ..sizes import Sizes

@@ -6,8 +6,8 @@ from typing import cast
 from xdsl.dialects import func
 
 from ....dialect.analysis.affine import Atom, Value, unknowns_of
+from ....dialect.analysis.polynomials import ONE, Polynomial, product, value_of_atom
 from ..arrays import Elements, Layer, Pieced, equal
-from ..polynomial import ONE, Polynomial, product, value_of_atom
 from ..positions import Indivisible, Positions
 from ..region import is_storable, stored_element
 from ..terms import (

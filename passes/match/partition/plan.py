@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....dialect.analysis.affine import Atom, Value
-from ..polynomial import value_of_atom
+from ....dialect.analysis.polynomials import value_of_atom
 from ..positions import Positions
 from ..product import Remarks
 from ..terms import Indices, Load, Source, Term, reindexer, subterms

@@ -8,10 +8,10 @@ from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import i8, i32
 
 from ....dialect.analysis.affine import Atom, Value, substitute
+from ....dialect.analysis.polynomials import Polynomial, product, value_of_atom
 from ....dialect.diagnostics import Kind, Severity
 from ..arrays import Buffer, Result, product_of, whole
 from ..operands import multiply_of
-from ..polynomial import Polynomial, product, value_of_atom
 from ..positions import Positions
 from ..precision import more_precise
 from ..ranges import Ranges

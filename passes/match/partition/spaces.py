@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from ....dialect.analysis.affine import Affine, Atom, Value
-from ..polynomial import ONE, Polynomial
+from ....dialect.analysis.polynomials import ONE, Polynomial
 from ..positions import Indivisible, Positions
 from ..terms import Indices, flattened
 

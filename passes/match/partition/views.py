@@ -16,12 +16,12 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ....dialect.analysis.affine import Value, high_of, unknown
+from ....dialect.analysis.polynomials import ONE, ZERO, Polynomial, product
 from ....dialect.array_map import UNIT
 from ....dialect.builder.scalars import dimension, value_of
 from ....dialect.epilogue import EpilogueInput
 from ....dialect.kernel import KernelFunction
 from ..columns import Columns
-from ..polynomial import ONE, ZERO, Polynomial, product
 from ..positions import Positions
 from ..region import RegionWriter, stored_type
 from ..signature import KernelBuilder, own_name
