@@ -16,6 +16,7 @@ from .affine import (
     Value,
     cofactor,
     conjuncts,
+    content_of,
     decided,
     evaluate,
     factors_of,
@@ -260,7 +261,11 @@ def _greatest(facts: Facts, value: Value) -> int:
     if isinstance(value, int):
         return value
     if not _has_product(value):
-        return _upper_bound(bearing_on(facts, value.unknowns), value, is_linear=True)
+        bound = _upper_bound(bearing_on(facts, value.unknowns), value, is_linear=True)
+        # Elimination loses some rounding, and with it that a row lies before its array's end.
+        below_zero = -content_of(value)
+        is_loose = below_zero < bound < value.high and implies(facts, below_zero - value)
+        return below_zero if is_loose else bound
     ratios = [e for e, f in value.terms if e.shape is Shape.RATIO and f > 0]
     lasts = (value + dict(value.terms)[e] * (e.parts[2] - Affine(((e, 1),), 0)) for e in ratios)
     bounds = [_greatest(facts, each) for each in (*_relaxations(facts, value), *lasts)]

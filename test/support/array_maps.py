@@ -195,7 +195,7 @@ class RandomMap:
         named = {axis for each in (*self.inputs, *self.outputs) for axis in each.axes}
         drawn = self._sizes()
         fixed = math.prod(each or 1 for each in self.sizes.values())
-        sizes = {name: 1 for name in ("b0", "b1", "m", "n")}
+        sizes = dict.fromkeys(("b0", "b1", "m", "n"), 1)
         for name in sorted(named - {"0"}):
             sizes[name] = self.sizes[name] or (drawn[name] if fixed * drawn[name] < 20_000 else 2)
             fixed *= 1 if self.sizes[name] else sizes[name]

@@ -94,6 +94,12 @@ def test_quantising_each_token_is_exact(m, n, dynamic):
     np.testing.assert_array_equal(codes, np.rint(x / steps[:, None]))
 
 
+def test_ragged_rows_between_two_run_time_sizes_are_proved():
+    x, y = floats(3, 33, 50).astype(np.float16), np.zeros((3, 33, 50), np.float32)
+    compiled(["x f16 b0 m n"], ["y f32 b0 m n"], SOFTMAX, "b0 n", b0=3, m=33, n=50)(x, y)
+    np.testing.assert_allclose(y.sum(-1), 1, rtol=1e-5)
+
+
 @pytest.mark.parametrize("dynamic", ["", "b0 m n"])
 @pytest.mark.parametrize("order", [(0, 2, 1, 3), (0, 1, 3, 2), (3, 2, 1, 0)])
 def test_a_transpose_keeps_every_bit(order, dynamic):
@@ -154,11 +160,15 @@ def test_a_matmul_epilogue_takes_positions():
     kernel(a, b, y := np.zeros((2, 301, 300), np.int32))
     batch, row, column = np.indices(y.shape)
     np.testing.assert_array_equal(y, a.astype(int) @ b + (row << batch) - column)
+    assert "agrees with the emitted source" in check(kernel)
 
 
 @pytest.mark.parametrize("dynamic", ["", "m"])
 def test_int4_weights_are_dequantised_by_row(dynamic):
-    body = "%f = arith.sitofp %w_in : i4 to f32\n%p = arith.mulf %f, %s_in : f32\nascend.yield %p : f32"
+    body = """
+      %code = arith.sitofp %w_in : i4 to f32
+      %weight = arith.mulf %code, %s_in : f32
+      ascend.yield %weight : f32"""
     w, s = (floats(37, 70) * 3).clip(-8, 7).astype(np.int8), floats(37)
     kernel = compiled(["w i4 m n", "s f32 m"], ["y f32 m n"], body, dynamic, m=37, n=70)
     kernel(w.astype(ml_dtypes.int4), s, y := np.zeros(w.shape, np.float32))
@@ -193,6 +203,25 @@ def test_subviews_are_read_written_and_kept_inside_their_source():
     for start in (21, -1):
         with pytest.raises(xa.CompileError, match="the subview lies inside axis 0 of x"):
             kernel(x, 0.3, start, y)
+
+
+def test_a_mask_and_an_i64_of_each_row_cross_a_stage():
+    body = """
+      %zero = arith.constant 0 : i32
+      %shift = arith.constant 33 : i64
+      %total = ascend.reduce sum %x_in : i32
+      %is_negative = arith.cmpi slt, %total, %zero : i32
+      %wide = arith.extsi %total : i32 to i64
+      %element = arith.extsi %x_in : i32 to i64
+      %product = arith.muli %wide, %element : i64
+      %high = arith.shrsi %product, %shift : i64
+      %low = arith.trunci %high : i64 to i32
+      %result = arith.select %is_negative, %x_in, %low : i32
+      ascend.yield %result : i32"""
+    x, y = (floats(70, 90) * 1e6).astype(np.int32), np.zeros((70, 90), np.int32)
+    compiled(["x i32 m n"], ["y i32 m n"], body, m=70, n=90)(x, y)
+    totals = x.sum(1, np.int64, keepdims=True)
+    np.testing.assert_array_equal(y, np.where(totals < 0, x, totals * x >> 33))
 
 
 @pytest.mark.parametrize("seed", range(24))

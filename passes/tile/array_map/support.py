@@ -48,10 +48,10 @@ def _operand_findings(op: ArrayMapOp) -> Findings:
         if pointer.element not in ELEMENTS:
             message = f"the vector cores cannot compute in {pointer.element}"
             yield op, faults.WRONG_TYPE(message, f"use {alternatives(ELEMENTS)}")
-        elif pointer.element is Element.INT4:
-            if (1, *shape_of(subviews_to(operand.value)[0]))[-1] == DYNAMIC_INDEX:
-                message = f"the rows of a {operand.value.type} may end inside a byte"
-                yield op, faults.MISALIGNED(message, "give its last axis a static, even size")
+        whole = shape_of(subviews_to(operand.value)[0])
+        if pointer.element is Element.INT4 and DYNAMIC_INDEX in whole[-1:]:
+            message = f"the rows of a {operand.value.type} may end inside a byte"
+            yield op, faults.MISALIGNED(message, "give its last axis a static, even size")
         if 0 in shape_of(operand.value):
             message = f"an operand of the map is a {operand.value.type}, which has no elements"
             yield op, faults.NOT_MODELLED(message, "leave the map out, or make that size '?'")
