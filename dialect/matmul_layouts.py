@@ -63,6 +63,17 @@ class IndexedArray(NamedTuple):
     def batch_indices(self) -> IndexList:
         return tuple(filter(is_batch_index, self.indices))
 
+    @property
+    def row_axis(self) -> int | None:
+        """The axis before the last that has one of the matrix's indices, if there is one."""
+        axes = enumerate(self.indices[:-1])
+        return next((axis for axis, index in axes if index in ("m", "n", "k")), None)
+
+    @property
+    def has_adjacent_rows(self) -> bool:
+        """Whether no batch lies between one row of a matrix and the next."""
+        return self.row_axis is None or not any(map(is_batch_index, self.indices[self.row_axis :]))
+
     def stored_order(self, rows: str, columns: str) -> tuple[str, str]:
         """The matrix's two indices, with the one on the last axis second.
 

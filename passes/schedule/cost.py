@@ -205,7 +205,7 @@ def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> 
         return costs.weighted_load(count, work.size * row, work.size * pitch) if row else 0
 
     is_one_run = chunk >= work.k if side.is_k_contiguous else lines >= extent
-    if side.is_nz or is_one_run:
+    if side.is_nz or (is_one_run and side.has_adjacent_rows):
         return work.size * lines * work.k
     if not side.is_k_contiguous:
         return weighed(work.k, lines, math.gcd(lines, extent))

@@ -14,7 +14,7 @@ from ....dialect.kernel import MAX_SIZE
 from ....dialect.matmul_layouts import batch_indices
 from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
 from ....dialect.target.hardware import ceil_div, round_up
-from .requirements import as_size
+from ..requirements import as_size
 from .workload import Workload
 
 _PIECE_MULTIPLE = 32

@@ -33,6 +33,7 @@ class Side(NamedTuple):
     is_shared: bool
     """All batches use the same matrix."""
     is_nz: bool
+    has_adjacent_rows: bool
     line_multiple: int
     """On chip, the number of lines is padded to a multiple of this."""
 
@@ -162,4 +163,5 @@ def _side(matmul: MatmulOp, role: Literal["a", "b"]) -> Side:
     element, array = matmul.element(role), matmul.indexed(role)
     is_k_contiguous = array.stored_order("m" if role == "a" else "n", "k")[1] == "k"
     line_multiple, _ = load_unit(element, turns_fractals=not is_k_contiguous)
-    return Side(element, is_k_contiguous, not array.batch_indices, array.is_nz, line_multiple)
+    is_shared, is_dense = not array.batch_indices, array.has_adjacent_rows
+    return Side(element, is_k_contiguous, is_shared, array.is_nz, is_dense, line_multiple)

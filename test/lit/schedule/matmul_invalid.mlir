@@ -113,3 +113,90 @@ func.func @bad_pin(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x4
   ascend.matmul %a, %b into %out, schedule = #ascend.schedule<l1_buffers = 9>
   func.return
 }
+
+// -----
+
+func.func @sound_list(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  ascend.matmul %a, %b into %out, a_layout = [m, b0, k]
+  func.return
+}
+
+// -----
+
+func.func @short_list(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{give an index for each of the 3 axes of a}}
+  ascend.matmul %a, %b into %out, a_layout = [m, k]
+  func.return
+}
+
+// -----
+
+func.func @foreign_index(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{index a by m, k, b0, b1... or 0}}
+  ascend.matmul %a, %b into %out, a_layout = [m, n, k]
+  func.return
+}
+
+// -----
+
+func.func @repeated_index(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{name each index once}}
+  ascend.matmul %a, %b into %out, a_layout = [m, m, k]
+  func.return
+}
+
+// -----
+
+func.func @long_unit_axis(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{keep 0 for an axis of size 1}}
+  ascend.matmul %a, %b into %out, a_layout = [m, 0, k]
+  func.return
+}
+
+// -----
+
+func.func @batch_last(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{put m or k on the last axis}}
+  ascend.matmul %a, %b into %out, a_layout = [m, k, b0]
+  func.return
+}
+
+// -----
+
+func.func @gap(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{number the batch indices from b0}}
+  ascend.matmul %a, %b into %out, a_layout = [m, b0, k], out_layout = [b1, m, n]
+  func.return
+}
+
+// -----
+
+func.func @batch_that_out_lacks(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{a_layout names b1, and out_layout does not}}
+  ascend.matmul %a, %b into %out, a_layout = [m, b1, k]
+  func.return
+}
+
+// -----
+
+func.func @other_batch_size(%a: memref<16x3x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{b0 has the size 3 in a and 2 in out}}
+  ascend.matmul %a, %b into %out, a_layout = [m, b0, k]
+  func.return
+}
+
+// -----
+
+func.func @flattened_list(%a: memref<16x2x32xi8>, %b: memref<2x32x48xi8>, %out: memref<2x16x48xi32>) {
+  // expected-error @below {{a_layout indexes every axis}}
+  ascend.matmul %a, %b into %out, a_layout = [m, b0, k], a_flatten = 2
+  func.return
+}
+
+// -----
+
+func.func @dynamic_nz(%a: memref<16x2x32xi8>, %b: memref<1x?x32xi8>, %out: memref<2x16x?xi32>) {
+  // expected-error @below {{its K and N cannot be run-time sizes}}
+  ascend.matmul %a, %b into %out, a_layout = [m, b0, k], b_layout = nz
+  func.return
+}

@@ -26,3 +26,12 @@ func.func @syntax(%a: memref<2x16x32xi8>, %b: memref<48x32xi8>, %nz: memref<1x48
   }
   func.return
 }
+
+func.func @index_lists(%q: memref<?x?x3x64xf16>, %w: memref<64x?xf16>, %out: memref<?x3x?x?xf32>,
+                       %row: memref<64xf16>, %sums: memref<?x3x?x1xf32>) {
+  // CHECK: ascend.matmul %q, %w into %out, a_layout = [b0, m, b1, k], out_layout = [b0, b1, n, m]{{$}}
+  ascend.matmul %q, %w into %out, out_layout = [b0, b1, n, m], a_layout = [b0, m, b1, k]
+  // CHECK: ascend.matmul %q, %row into %sums, a_layout = [b0, m, b1, k], b_layout = nk, out_layout = [b0, b1, m, 0]{{$}}
+  ascend.matmul %q, %row into %sums, a_layout = [b0, m, b1, k], b_layout = nk, out_layout = [b0, b1, m, 0]
+  func.return
+}

@@ -103,3 +103,30 @@ func.func @two_cores_too_many(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: 
   ascend.matmul %a, %b into %out, schedule = #ascend.schedule<cores = 99>
   func.return
 }
+
+// -----
+
+func.func @int4_rows(%a: memref<16x32xi8>, %b: memref<32x?xi8>, %out: memref<16x?xi4>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{the rows of a 4-bit result need a length that is known when compiling}}
+  ascend.matmul %a, %b into %out epilogue(%sum: i32) {
+    %0 = ascend.convert %sum, scale = 0.5 : i32 to i4
+    ascend.yield %0 : i4
+  }
+  func.return
+}
+
+// -----
+
+func.func @resident_with_any_k(%a: memref<16x?xi8>, %b: memref<?x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{resident=b needs K to be known when compiling}}
+  ascend.matmul %a, %b into %out, schedule = #ascend.schedule<resident = b>
+  func.return
+}
+
+// -----
+
+func.func @bands_with_any_n(%a: memref<16x32xi8>, %b: memref<32x?xi8>, %out: memref<16x?xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  // expected-error @below {{order=bands needs N to be known when compiling}}
+  ascend.matmul %a, %b into %out, schedule = #ascend.schedule<order = bands>
+  func.return
+}
