@@ -158,3 +158,30 @@ def test_a_result_that_may_be_anything_was_not_checked():
     with pytest.raises(xa.CompileError, match="allows anything for every element"):
         check(xa.compile(source))
     assert "exactly on" in check(xa.compile(source.replace("1.0e30", "1.0e3")))
+
+
+@pytest.mark.usefixtures("only_linalg")
+def test_data_that_the_source_asserts_against_is_not_judged():
+    source = """!rows = tensor<8x32xf32>
+    func.func @asserting(%x: !rows) -> !rows {
+      %y = linalg.map ins(%x : !rows) outs(%x : !rows) (%in: f32) {
+        %zero = arith.constant 0.0 : f32
+        %is_legal = arith.cmpf one, %in, %zero : f32
+        cf.assert %is_legal, "illegal"
+        %square = arith.mulf %in, %in : f32
+        linalg.yield %square : f32
+      }
+      return %y : !rows
+    }"""
+    assert "assertions rule out 2 of the 5 runs" in check(xa.compile(source))
+    with pytest.raises(xa.CompileError, match="random data fails this assertion: illegal"):
+        check(xa.compile(source.replace("cmpf one", "cmpf ogt")))
+
+
+@pytest.mark.usefixtures("only_linalg")
+@pytest.mark.parametrize("scales", ["nearest", "truncate"])
+def test_a_fitted_scale_loosens_only_its_own_step(scales):
+    assert "agrees with the linalg source" in check(xa.compile(BLOCK, scales=scales))
+    kernel = xa.compile(BLOCK.replace("constant 1.0e-3", "constant 2.0e-3"), scales=scales)
+    with pytest.raises(xa.CompileError, match=DISAGREES):
+        check(replace(kernel, original=lambda: read_module(BLOCK, Report())))

@@ -9,7 +9,7 @@ from shared_programs import EXPECTED, PROGRAMS, exact_arguments, function_of
 from xdsl.dialects.builtin import bf16, f8E4M3FN, f8E5M2, f16
 
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
-from xdsl_ascend.interpreter.reference.linalg import Enclosure, promised
+from xdsl_ascend.interpreter.reference.linalg import Aborted, Enclosure, promised
 from xdsl_ascend.interpreter.reference.linalg.formats import format_of
 from xdsl_ascend.interpreter.reference.linalg.scalars import Relaxations, Scalars
 from xdsl_ascend.tools.api.storage import module_text
@@ -344,7 +344,7 @@ def test_an_assertion_in_a_body_holds_for_every_element():
       linalg.yield %in : i32 }"""
     source = one_op("map", x, x, tail=tail)
     np.testing.assert_array_equal(*exactly(source, x, x), x)
-    with pytest.raises(CompileError, match="not positive"):
+    with pytest.raises(Aborted, match="not positive"):
         bounds_of(source, x - 1, x)
 
 

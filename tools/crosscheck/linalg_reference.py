@@ -15,7 +15,7 @@ from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import Scales
-from ...interpreter.reference.linalg import Announced, is_unbounded, promised
+from ...interpreter.reference.linalg import Aborted, Announced, is_unbounded, promised
 from ..api.kernel import Kernel
 from .blocks import blocks_of
 from .cases import Data
@@ -35,11 +35,20 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
         return None
     module, ops = cast(Operation, source.parent_op()), KernelFunction(source).walk()
     announced = _announced(kernel, {*map(location_of, module.walk())} - {*map(location_of, ops)})
-    tally, judged = Tally(), dict[str, bool]()
+    tally, judged, aborted = Tally(), dict[str, bool](), 0
     for run in runs:
-        with collecting(report):
-            counts = _judge(source, announced, run, tally)
-        for name, count in counts.items() if run.case.plan.data is Data.RANDOM else ():
+        is_random = run.case.plan.data is Data.RANDOM
+        try:
+            with collecting(report):
+                counts = _judge(source, announced, run, tally)
+        except Aborted as failure:
+            if is_random:
+                fix = "run it on arguments of your own, with ascend-run"
+                problem = NOTHING_COMPARED(f"random data fails this assertion: {failure}", fix)
+                report.add(location_of(failure.op), problem)
+            aborted += 1
+            continue
+        for name, count in counts.items() if is_random else ():
             judged[name] = judged.get(name, False) or count > 0
     for name in (each for each, is_judged in judged.items() if not is_judged):
         problem = NOTHING_COMPARED(
@@ -54,6 +63,8 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
         standard += f"; {tally.unbounded} more may be anything, as after an overflow"
     if count := max(len(each.temporaries) for each in runs):
         standard += f" (of the results and {count} {'temporaries' if count > 1 else 'temporary'})"
+    if aborted:
+        standard += f"; the source's assertions rule out {aborted} of the {len(runs)} runs"
     return Verdict("the linalg source on plain arrays", standard, tally.differences)
 
 

@@ -41,13 +41,21 @@ _COLLAPSES = (tensor.CollapseShapeOp, memref.CollapseShapeOp)
 _EXPANSIONS = (tensor.ExpandShapeOp, memref.ExpandShapeOp)
 
 
+class Aborted(Exception):
+    """An assertion on elements fails, so the source gives no result for this data."""
+
+    def __init__(self, op: cf.AssertOp) -> None:
+        super().__init__(op.msg.data)
+        self.op = op
+
+
 def evaluate(
     function: func.FuncOp, arguments: Sequence[Any], relaxations: Relaxations, observed: Observed
 ) -> dict[SSAValue, Enclosure]:
     """The function's results, its memref arguments' contents, and then the observed values.
 
     The evaluation goes on from what was observed, so each bound covers only the steps since the
-    observed values before it. Raises `CompileError`.
+    observed values before it. Raises `CompileError`, or `Aborted`.
     """
     with np.errstate(all="ignore"):
         walker = _Walker(relaxations, observed)
@@ -81,12 +89,7 @@ class _Walker:
         """Forgets each value after its last use, since a layer has hundreds."""
         self._values.update(zip(block.args, arguments, strict=True))
         *ops, _ = block.ops
-        last_users = {
-            value: op
-            for op in ops
-            for inner in op.walk()
-            for value in _values_at(inner)
-        }
+        last_users = {value: op for op in ops for inner in op.walk() for value in _values_at(inner)}
         expiring: dict[Operation, list[SSAValue]] = defaultdict(list)
         for value in last_users.keys() - kept:
             if isinstance(value.type, MemRefType):
@@ -148,7 +151,8 @@ class _Walker:
                 callee = cast(func.FuncOp, SymbolTable.lookup_symbol(op, op.callee))
                 return self.call(callee.body.block, [self._values[each] for each in op.operands])
             case cf.AssertOp() if self._fails(op):
-                raise ValueError(op.msg.data)
+                is_on_elements = isinstance(op.parent_op(), StructuredOp)
+                raise Aborted(op) if is_on_elements else ValueError(op.msg.data)
             case cf.AssertOp() | memref.DeallocOp():
                 pass
             case MaterializeInDestinationOp() if op.results:

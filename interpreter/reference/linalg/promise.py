@@ -48,7 +48,7 @@ def promised(
 ) -> dict[SSAValue, Enclosure]:
     """Bounds on each result, on each memref argument afterwards, and on each observed value.
 
-    Integers are signed, but for those in `unsigned`. Raises `CompileError`.
+    Integers are signed, but for those in `unsigned`. Raises `CompileError`, or `Aborted`.
     """
     observed = observed or {}
     stages = [_Stage.of(each) for each in _between(function, observed)]
