@@ -5,7 +5,6 @@ from typing import Any, cast
 
 from xdsl.ir import Operation
 
-from ...dialect.ops import IsAicOp, IsAivOp
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, CoreKind, Space
 from ...dialect.target.instructions import control, copy_out_settings
@@ -13,7 +12,7 @@ from ...dialect.target.instructions.common import UnitFlag
 from ...dialect.target.instructions.copy_out import DualDst
 from ...dialect.target.quant import QuantMode, Relu, Scaling
 from ...dialect.tiles import MmadOp, StoreOp, alloc_of
-from ..tile.context import Lowering, branch, users_of
+from ..tile.context import Lowering, on_core_of, users_of
 from ..tile.layouts import columns_stored_together, up
 from .operands import Pointers
 
@@ -87,16 +86,12 @@ def select_store(lowering: Lowering, pointers: Pointers, op: StoreOp) -> Generat
 def select_atomic_mode(lowering: Lowering, op: StoreOp) -> Generator[Operation]:
     """The mode that a store to an array needs, if its kind of core adds to any."""
     adders = {core for each in lowering.ops(StoreOp) if each.accumulate for core in each.runs_on}
-    if (core := op.runs_on[0]) not in adders:
+    if op.runs_on[0] not in adders:
         return
     result = op.dst_window.pointer.element
     call = lowering.call(control.ATOMIC_ADDS[result] if op.accumulate else control.DisableDmaAtomic)
-    if CoreKind.AIV in adders:
-        # Each core has a mode of its own, and the call does not say whose is meant.
-        yield (test := IsAivOp() if core is CoreKind.AIV else IsAicOp())
-        call.location = op.location
-        call = branch(test.result, call)
-    yield call
+    # Each core has a mode of its own, and the call does not say whose is meant.
+    yield from on_core_of(op, call) if CoreKind.AIV in adders else [call]
 
 
 def _destination(lowering: Lowering, pointers: Pointers, op: StoreOp) -> tuple[Any, Any]:

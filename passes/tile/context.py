@@ -19,7 +19,8 @@ from ...dialect.arguments import Argument
 from ...dialect.assertions import RequireOp
 from ...dialect.diagnostics import Kind, Problem, Report, Severity
 from ...dialect.kernel import shape_of, strides_of
-from ...dialect.ops import OFFSET, OPS, location_of
+from ...dialect.ops import OFFSET, OPS, IsAicOp, IsAivOp, location_of
+from ...dialect.target.hardware import CoreKind
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.operands import PointerOperand
 from ...dialect.tile_map import MapOp
@@ -221,6 +222,13 @@ def moved_origin(lowering: Lowering, window: TileWindow, axis: int, distance: Va
 
 def branch(condition: SSAValue, *ops: Operation) -> scf.IfOp:
     return scf.IfOp(condition, [], Region(Block([*ops, scf.YieldOp()])))
+
+
+def on_core_of(op: TileAccessOp, call: Operation) -> list[Operation]:
+    """A call that any core could make, under a test for the kind of core that runs `op`."""
+    test = IsAivOp() if CoreKind.AIV in op.runs_on else IsAicOp()
+    call.location = op.location
+    return [test, branch(test.result, call)]
 
 
 def _put(

@@ -19,7 +19,7 @@ from ...dialect.target.instructions import sync
 from ...dialect.target.instructions.sync import CrossCore
 from ...dialect.tiles import AllocOp, BarrierOp, TileAccessOp, TileOp
 from .accesses import TileAccess, accesses_of, by_core, crosses_cores
-from .context import BAD_TILE, Lowering, put_after, put_before
+from .context import BAD_TILE, Lowering, on_core_of, put_after, put_before
 from .halves import uses_both_vector_cores
 
 _FLAG_IDS = 11
@@ -77,10 +77,10 @@ def pass_between_cores(
         # Every slot starts free, and the kernel ends once all are free again.
         for flag in range(free, first_id):
             start = cast(Operation, body.find_ancestor_op_in_block(first))
-            put_before(start, replace(consumer, sent=flag).arrive())
+            put_before(start, *replace(consumer, sent=flag).arrive())
         _hand_over(cast(Block, alloc.parent) if alloc else body, own, producer, consumer)
         for flag in range(free, first_id):
-            put_before(cast(Operation, body.last_op), replace(producer, awaited=flag).wait())
+            put_before(cast(Operation, body.last_op), *replace(producer, awaited=flag).wait())
 
 
 @dataclass(frozen=True)
@@ -97,21 +97,28 @@ class _Side:
     awaited: Value
     sent: Value
 
-    def wait(self) -> Operation:
-        return self.lowering.call(self.calls[0], on=self.accesses[0].pipe, flag_id=self.awaited)
+    def wait(self) -> list[Operation]:
+        return self._call(self.calls[0], self.accesses[0], self.awaited)
 
-    def arrive(self) -> Operation:
-        return self.lowering.call(self.calls[1], on=self.accesses[-1].pipe, flag_id=self.sent)
+    def arrive(self) -> list[Operation]:
+        return self._call(self.calls[1], self.accesses[-1], self.sent)
+
+    def _call(self, kind: type[CrossCore], access: TileAccess, flag: Value) -> list[Operation]:
+        call = self.lowering.call(kind, on=access.pipe, flag_id=flag)
+        if access.pipe is not Pipe.MTE2:
+            return [call]
+        # Both kinds of core load on this pipe, so it does not say whose call this is.
+        return on_core_of(access.op, call)
 
     def bracket(self, ops: dict[Operation, list[TileAccess]]) -> None:
         side = replace(self, accesses=[each for own in ops.values() for each in own])
-        put_before(next(iter(ops)), side.wait())
-        put_after(next(reversed(ops)), side.arrive())
+        put_before(next(iter(ops)), *side.wait())
+        put_after(next(reversed(ops)), *side.arrive())
 
-    def pass_on(self) -> tuple[Operation, Operation]:
+    def pass_on(self) -> list[Operation]:
         """A core that has nothing to do in a round passes the tile straight on."""
         side = replace(self, accesses=self.accesses[-1:])
-        return side.wait(), side.arrive()
+        return side.wait() + side.arrive()
 
 
 def _hand_over(block: Block, accesses: list[TileAccess], producer: _Side, consumer: _Side) -> None:
