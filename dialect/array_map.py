@@ -1,7 +1,7 @@
 """`ascend.map`: elementwise work and row reductions on whole arrays."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Self, cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, MemRefType, StringAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -25,12 +25,13 @@ from xdsl.utils.hints import isa
 from .attributes import pointer_of
 from .clauses import parse_value
 from .diagnostics import alternatives, choose_from
-from .epilogue import EpilogueInput, YieldOp
+from .epilogue import EpilogueInput
 from .hardware_op import NeedsLowering
 from .target.hardware import Space
 from .vector.index import INDEX_NAME, IndexOp
 from .vector.op import SCALAR_TYPES
 from .vector.region import REDUCTIONS
+from .vector.signature import parse_inputs, parse_outputs, print_operands, signature_mismatch
 
 UNIT = "0"
 """The index of an axis that has one entry."""
@@ -178,16 +179,10 @@ class ArrayMapOp(IRDLOperation):
         self._verify_region(self.body.block)
 
     def _verify_region(self, block: Block) -> None:
-        if not isinstance(end := block.last_op, YieldOp):
-            raise VerifyException("the region does not end in ascend.yield; add one")
-        for verb, types, side, operands in (
-            ("takes", block.arg_types, "input", self.inputs),
-            ("yields", end.operand_types, "output", self.outputs),
-        ):
-            if types != (wanted := tuple(each.element_type for each in operands)):
-                given, needed = (", ".join(map(str, each)) for each in (types, wanted))
-                fix = f"it needs ({needed}): an element of each {side}"
-                raise VerifyException(f"the region {verb} ({given}); {fix}")
+        types = ([each.element_type for each in side] for side in (self.inputs, self.outputs))
+        if mismatch := signature_mismatch(block, *types):
+            raise VerifyException("; ".join(mismatch))
+        end = cast(Operation, block.last_op)
         variation = self.variation
         for at, (value, output) in enumerate(zip(end.operands, self.outputs, strict=True), 1):
             if lacked := sorted(variation.get(value, frozenset[str]()) - set(output.axes)):
@@ -197,36 +192,15 @@ class ArrayMapOp(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        arguments: list[Parser.Argument] = []
-
-        def parse_input() -> EpilogueInput:
-            arguments.append(parser.parse_argument())
-            parser.parse_punctuation("=", " and the input that this is an element of")
-            return _parse_operand(parser)
-
-        parens = Parser.Delimiter.PAREN
-        has_inputs = parser.parse_optional_keyword("ins")
-        inputs = parser.parse_comma_separated_list(parens, parse_input) if has_inputs else []
-        parser.parse_keyword("outs")
-        outputs = parser.parse_comma_separated_list(parens, lambda: _parse_operand(parser))
+        arguments, inputs = parse_inputs(parser, _parse_operand)
+        outputs = parse_outputs(parser, _parse_operand)
         attributes = parser.parse_optional_attr_dict_with_keyword()
         op = cls(inputs, outputs, parser.parse_region(arguments))
         op.attributes |= attributes.data if attributes else {}
         return op
 
     def print(self, printer: Printer) -> None:
-        def print_input(at: int) -> None:
-            printer.print_block_argument(self.body.block.args[at])
-            printer.print_string(" = ")
-            _print_operand(printer, self.inputs[at])
-
-        if self.input_values:
-            printer.print_string(" ins")
-            with printer.in_parens():
-                printer.print_list(range(len(self.input_values)), print_input)
-        printer.print_string(" outs")
-        with printer.in_parens():
-            printer.print_list(self.outputs, lambda each: _print_operand(printer, each))
+        print_operands(printer, self.body.block, self.inputs, self.outputs, _print_operand)
         printer.print_op_attributes(self.attributes, print_keyword=True)
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False)

@@ -15,7 +15,6 @@ from xdsl.traits import IsolatedFromAbove
 from .arguments import parse_argument, print_argument
 from .clauses import parse_value
 from .diagnostics import alternatives, choose_from
-from .epilogue import YieldOp
 from .hardware_op import OperandAccess
 from .mixed_fields import Accepts, Field, FieldError
 from .target.instruction import Instruction
@@ -24,6 +23,7 @@ from .tiles import Index, LoadOp, TileAccessOp, TileType, TileWindow, tile_of
 from .vector.index import IndexOp
 from .vector.op import SCALAR_TYPES
 from .vector.region import REDUCTIONS, lane_type
+from .vector.signature import parse_inputs, parse_outputs, print_operands, signature_mismatch
 
 
 def _is_tile(value: Any) -> bool:
@@ -155,43 +155,20 @@ class MapOp(TileAccessOp):
         for each in self.reductions:
             if each and each not in REDUCTIONS:
                 raise FieldError(f"there is no reduction '{each}'", choose_from(each, REDUCTIONS))
-        block = self.body.block
-        if not isinstance(end := block.last_op, YieldOp):
-            raise FieldError("the region does not end in ascend.yield", "add one")
-        for verb, types, side, values in (
-            ("takes", block.arg_types, "input", self.inputs),
-            ("yields", end.operand_types, "output", self.outputs),
-        ):
-            if types != (wanted := tuple(map(lane_type_of, values))):
-                given, needed = (", ".join(map(str, each)) for each in (types, wanted))
-                fix = f"it needs ({needed}): an element of each {side}"
-                raise FieldError(f"the region {verb} ({given})", fix)
+        types = ([*map(lane_type_of, side)] for side in (self.inputs, self.outputs))
+        if mismatch := signature_mismatch(self.body.block, *types):
+            raise FieldError(*mismatch)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        start, sizes, arguments = parser.pos, dict[str, Any](), list[Parser.Argument]()
+        start, sizes = parser.pos, dict[str, Any]()
         for name in ("rows", "columns"):
             if parser.parse_optional_keyword(name):
                 parser.parse_punctuation("=")
                 sizes[name] = parse_argument(parser)
                 parser.parse_optional_punctuation(",")
-
-        def parse_input() -> SSAValue:
-            arguments.append(parser.parse_argument())
-            parser.parse_punctuation("=", " and the input that it is an element of")
-            return parse_value(parser)
-
-        def parse_output() -> tuple[SSAValue, str]:
-            tile = parse_value(parser)
-            return tile, parser.parse_identifier() if parser.parse_optional_keyword(
-                "reduce"
-            ) else ""
-
-        inputs: list[SSAValue] = []
-        if parser.parse_optional_keyword("ins"):
-            inputs = parser.parse_comma_separated_list(Parser.Delimiter.PAREN, parse_input)
-        parser.parse_keyword("outs")
-        outputs = parser.parse_comma_separated_list(Parser.Delimiter.PAREN, parse_output)
+        arguments, inputs = parse_inputs(parser, parse_value)
+        outputs = parse_outputs(parser, _parse_output)
         body = parser.parse_region(arguments)
         try:
             op = cls(inputs, [e for e, _ in outputs], body, reductions=[e for _, e in outputs])
@@ -207,24 +184,19 @@ class MapOp(TileAccessOp):
                 printer.print_string(f"{separator}{name} = ")
                 print_argument(printer, size)
                 separator = ", "
-
-        def print_input(index: int) -> None:
-            printer.print_block_argument(self.body.block.args[index])
-            printer.print_string(" = ")
-            printer.print_ssa_value(self.inputs[index])
-
-        def print_output(index: int) -> None:
-            printer.print_ssa_value(self.outputs[index])
-            if reduction := self.reductions[index]:
-                printer.print_string(f" reduce {reduction}")
-
-        for keyword, values, print_one in (
-            (" ins", self.inputs, print_input),
-            (" outs", self.outputs, print_output),
-        ):
-            if values:
-                printer.print_string(keyword)
-                with printer.in_parens():
-                    printer.print_list(range(len(values)), print_one)
+        inputs = [(each, "") for each in self.inputs]
+        outputs = [*zip(self.outputs, self.reductions, strict=True)]
+        print_operands(printer, self.body.block, inputs, outputs, _print_operand)
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False)
+
+
+def _parse_output(parser: Parser) -> tuple[SSAValue, str]:
+    tile = parse_value(parser)
+    return tile, parser.parse_identifier() if parser.parse_optional_keyword("reduce") else ""
+
+
+def _print_operand(printer: Printer, operand: tuple[SSAValue, str]) -> None:
+    value, reduction = operand
+    printer.print_ssa_value(value)
+    printer.print_string(f" reduce {reduction}" if reduction else "")

@@ -1,6 +1,6 @@
 """`ascend.vector`: one fused vector function over windows of UB."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple, Self, cast
 
 from xdsl.dialects.builtin import (
@@ -36,7 +36,6 @@ from ..arguments import OFFSET, Argument, is_integer, parse_argument, print_argu
 from ..attributes import IR_TYPES, element_of, pointer_of
 from ..clauses import parse_value
 from ..diagnostics import Note, Problem, alternatives, choose_from
-from ..epilogue import YieldOp
 from ..hardware_op import OperandAccess
 from ..ops import InstructionOp, location_of
 from ..target.elements import Element
@@ -51,6 +50,7 @@ from .region import (
     lane_type,
     region_findings,
 )
+from .signature import parse_inputs, parse_outputs, print_operands, signature_mismatch
 
 SCALAR_TYPES = (f32, i32, i16, i8)
 _AXES = ("mn", "n", "m", "")
@@ -265,17 +265,9 @@ class VectorOp(IRDLOperation, InstructionOp):
         yield from filter(None, problems if any(problems) else [self._signature_problem()])
 
     def _signature_problem(self) -> Problem | None:
-        block = self.body.block
-        if not isinstance(end := block.last_op, YieldOp):
-            return faults.INVALID_IR("the region does not end in ascend.yield", "add one")
-        for verb, types, side, ports in (
-            ("takes", block.arg_types, "input", self.inputs),
-            ("yields", end.operand_types, "output", self.outputs),
-        ):
-            if types != (wanted := tuple(each.lane_type for each in ports)):
-                fix = f"it needs ({_listed(wanted)}): an element of each {side}"
-                return faults.INVALID_IR(f"the region {verb} ({_listed(types)})", fix)
-        return None
+        types = ([each.lane_type for each in side] for side in (self.inputs, self.outputs))
+        mismatch = signature_mismatch(self.body.block, *types)
+        return faults.INVALID_IR(*mismatch) if mismatch else None
 
     def problems(self) -> list[Problem]:
         return InstructionOp.problems(self) or [e for _, e in region_findings(self.body.block)]
@@ -292,20 +284,8 @@ class VectorOp(IRDLOperation, InstructionOp):
             parser.parse_keyword(name)
             parser.parse_punctuation("=")
             sizes.append(_parse_index(parser))
-        arguments: list[Parser.Argument] = []
-
-        def parse_input() -> VectorOperand:
-            arguments.append(parser.parse_argument())
-            parser.parse_punctuation("=", " and the input that it is an element of")
-            return _parse_operand(parser)
-
-        inputs: list[VectorOperand] = []
-        if parser.parse_optional_keyword("ins"):
-            inputs = parser.parse_comma_separated_list(Parser.Delimiter.PAREN, parse_input)
-        parser.parse_keyword("outs")
-        outputs = parser.parse_comma_separated_list(
-            Parser.Delimiter.PAREN, lambda: _parse_operand(parser)
-        )
+        arguments, inputs = parse_inputs(parser, _parse_operand)
+        outputs = parse_outputs(parser, _parse_operand)
         attributes = parser.parse_optional_attr_dict_with_keyword()
         body = parser.parse_region(arguments)
         op = cls(rows=sizes[0], columns=sizes[1], inputs=inputs, outputs=outputs, body=body)
@@ -316,26 +296,10 @@ class VectorOp(IRDLOperation, InstructionOp):
         for prefix, size in ((" rows = ", self.rows), (", columns = ", self.columns)):
             printer.print_string(prefix)
             print_argument(printer, size)
-
-        def print_input(index: int) -> None:
-            printer.print_block_argument(self.body.block.args[index])
-            printer.print_string(" = ")
-            _print_operand(printer, self.inputs[index])
-
-        if self.inputs:
-            printer.print_string(" ins")
-            with printer.in_parens():
-                printer.print_list(range(len(self.inputs)), print_input)
-        printer.print_string(" outs")
-        with printer.in_parens():
-            printer.print_list(self.outputs, lambda each: _print_operand(printer, each))
+        print_operands(printer, self.body.block, self.inputs, self.outputs, _print_operand)
         printer.print_op_attributes(self.attributes, print_keyword=True)
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False)
-
-
-def _listed(types: Iterable[Attribute]) -> str:
-    return ", ".join(map(str, types))
 
 
 def _port_problem(name: str, port: VectorOperand) -> Problem | None:

@@ -230,7 +230,7 @@ class _TileProgram(Program[_Core]):
         matrix, axis = self._value(window.base), window.flatten
         indices = window.rows_last([self._value(each) for each in window.origin])
         held: Enclosure = matrix.for_writing() if writes else matrix.for_reading()
-        if axis:
+        if axis is not None:
             held = held.map(lambda each: each.reshape(flattened_at(axis, each.shape)))
         if window.row_axis is not None:
             held = held.map(lambda each: each.transpose(window.rows_last(range(each.ndim))))

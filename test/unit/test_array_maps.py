@@ -141,6 +141,14 @@ def test_a_causal_mask_takes_any_sizes_and_agrees_with_its_source():
     assert "agrees with the emitted source" in check(kernel)
 
 
+def test_a_whole_array_is_reduced_to_one_of_rank_0():
+    body = "%r = ascend.reduce max %x_in : f32\nascend.yield %r : f32"
+    kernel = compiled(["x f32 n"], ["y f32"], body, n=300)
+    kernel(x := floats(300), y := np.zeros((), np.float32))
+    assert y == x.max()
+    assert "agrees with the tile program" in check(kernel)
+
+
 def test_a_matmul_epilogue_takes_positions():
     kernel = xa.compile("""
     func.func @f(%a: memref<2x?x32xi8>, %b: memref<32x300xi8>, %y: memref<2x?x300xi32>)

@@ -66,4 +66,4 @@ def _widened(kind: str, value: SSAValue) -> SSAValue:
         half = 1 << narrow.bitwidth - 1
         clamp, limit = (arith.MaxSIOp, -half) if kind == "max" else (arith.MinSIOp, half - 1)
         wide = clamp(wide, arith.ConstantOp.from_int_and_width(limit, i32)).result
-    return arith.TruncIOp(wide, narrow).result
+    return arith.TruncIOp(wide, IntegerType(narrow.bitwidth)).result
