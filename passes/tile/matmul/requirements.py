@@ -29,7 +29,7 @@ class _Axis(NamedTuple):
     """An axis of one array's matrices, whose size is known only at run time."""
 
     array: IndexedArray
-    index: str
+    along: str
     size: Integer
     expr: Value
 
@@ -41,7 +41,7 @@ def required_sizes(matmul: MatmulOp, work: Workload) -> dict[str, Integer]:
     sizes: dict[str, Integer] = {**matmul.sizes}
     axes = [axis for each in arrays for axis in _axes_of(analysis, each)]
     for index in (each for each in sizes if each in work.dynamic):
-        own = [each for each in axes if each.index == index]
+        own = [each for each in axes if each.along == index]
         sizes[index] = _bounded(own[0], work)
         _require_agreement(own, is_only_size=len(work.dynamic) == 1)
     if "k" in work.dynamic:
@@ -66,10 +66,10 @@ def _bounded(axis: _Axis, work: Workload) -> Integer:
     """The axis's size, in a form that shows that counts of tiles cannot overflow."""
     value, indices, flatten, _ = axis.array
     # Rows that are the only run-time size are multiplied by no other count.
-    if flatten is not None and high_of(axis.expr) > MAX_SIZE and work.dynamic != {"m"}:
+    if flatten is not None and high_of(axis.expr) > MAX_SIZE and work.dynamic - {"m"}:
         stored = Matrix.whole(value).shape
-        factors = stored[:flatten] if axis.index == indices[0] else stored[flatten:]
-        require_small_product(factors, f"{axis.index.upper()} is under 2^31")
+        factors = stored[:flatten] if axis.along == indices[0] else stored[flatten:]
+        require_small_product(factors, f"{axis.along.upper()} is under 2^31")
         return as_size(axis.size)
     return as_size(axis.size) if subviews_to(value)[1] else axis.size
 
@@ -81,5 +81,5 @@ def _require_agreement(axes: Sequence[_Axis], *, is_only_size: bool) -> None:
         if each.expr not in known:
             known.add(each.expr)
             pair = " and ".join(argument_name(e.array.value) for e in (each, first))
-            message = "" if is_only_size else f"{pair} have one size along {each.index}"
+            message = "" if is_only_size else f"{pair} have one size along {each.along}"
             require(each.size == first.size, message)
