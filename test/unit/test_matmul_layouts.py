@@ -54,7 +54,7 @@ def test_one_attention_kernel_serves_every_size(case):
 
 
 def test_rows_of_a_run_time_pitch_may_hold_run_time_batches():
-    case = IndexedMatmul("m b0 b1 k", "k n", "m b1 b0 n", SIZES, "b0 b1 m k")
+    case = IndexedMatmul("m b0 b1 k", "k n", "m b1 b0 n", SIZES, "b0 b1 m n")
     assert_right(xa.compile(case.ir), case)
 
 

@@ -87,11 +87,15 @@ def _in_turn(
         (sizes[index] + (side - 1)) // side for index, side in zip("mn", schedule.tile, strict=True)
     )
     counts = [*batches, rows, columns] if work.forced_order else [*batches, rows * columns]
-    for tile in block_loop(_product(counts), schedule.cores):
+    axes = _slowest_first(counts, len(batches))
+    radices = [counts[axis] for axis in axes]
+    for tile in block_loop(_product(radices), schedule.cores):
+        digits = dict(zip(axes, _digits(tile, radices), strict=True))
+        coordinates = [digits[axis] for axis in range(len(counts))]
         if work.forced_order:
-            *batch, row, column = _coordinates(tile, counts)
+            *batch, row, column = coordinates
         else:
-            *batch, number = _coordinates(tile, counts)
+            *batch, number = coordinates
             row, column = _row_and_column(work, schedule, number)
         yield _place(batch, row, column, schedule.tile)
 
@@ -106,11 +110,12 @@ def _product(counts: Sequence[Integer]) -> Integer:
     return total * math.prod(each for each in counts if isinstance(each, int))
 
 
-def _coordinates(number: Integer, counts: Sequence[Integer]) -> list[Integer]:
-    """A number's place in a grid. Run-time counts vary slowest, so the fewest divide by them."""
-    axes = sorted(range(len(counts)), key=lambda axis: isinstance(counts[axis], int))
-    digits = dict(zip(axes, _digits(number, [counts[axis] for axis in axes]), strict=True))
-    return [digits[axis] for axis in range(len(counts))]
+def _slowest_first(counts: Sequence[Integer], batch_axes: int) -> list[int]:
+    """The axes of a grid. Run-time counts vary slowest, so the fewest digits divide by them."""
+    dynamic = [axis for axis, count in enumerate(counts) if not isinstance(count, int)]
+    # If the two slowest digits were batch indices, the proofs would merge them in an address.
+    dynamic[1:] = sorted(dynamic[1:], key=lambda axis: axis < batch_axes)
+    return dynamic + [axis for axis in range(len(counts)) if axis not in dynamic]
 
 
 def _with_split_tail(work: Workload, schedule: CompleteSchedule) -> Generator[TilePosition]:
