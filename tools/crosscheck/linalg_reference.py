@@ -1,7 +1,8 @@
 """The reference that evaluates a linalg source, as it was written, on plain arrays."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,7 @@ from ...dialect.target.elements import Element
 from ...dialect.target.quant import Scales
 from ...interpreter.reference.linalg import Aborted, Announced, is_unbounded, promised
 from ..api.kernel import Kernel
-from .blocks import blocks_of
+from . import blocks
 from .cases import Data
 from .observations import observations_of, values_of
 from .reference import Run, Tally, Verdict
@@ -74,7 +75,7 @@ def _judge(source: func.FuncOp, announced: Announced, run: Run, tally: Tally) ->
     observations, strays = observations_of(source, arguments, run)
     tally.differences += [(run, each) for each in strays]
     bounded = Counter[str]()
-    for number, block in enumerate(blocks_of(source, arguments)):
+    for number, block in enumerate(_blocks(source, arguments, run)):
         copies = dict(zip(values_of(source), values_of(block.function), strict=True))
         parts = [each.within(copies[each.value], block.window) for each in observations]
         unsigned = {each.value for each in parts if each.is_unsigned}
@@ -92,6 +93,14 @@ def _judge(source: func.FuncOp, announced: Announced, run: Run, tally: Tally) ->
                     bounded[part.name] += got.size - int(np.count_nonzero(is_free))
                 tally.judge(run, part, limits, got, part.window)
     return bounded
+
+
+def _blocks(source: func.FuncOp, arguments: Sequence[Any], run: Run) -> Iterable[blocks.Block]:
+    """The source's types do not tell how large a run is, and a small one needs no cutting."""
+    shapes = [*map(run.case.shape, run.function.parameters), *(e.shape for e in run.temporaries)]
+    if max(map(math.prod, shapes), default=0) > blocks.BLOCK_ELEMENTS:
+        return blocks.blocks_of(source, arguments)
+    return [blocks.Block(source, arguments, ())]
 
 
 def _announced(kernel: Kernel, elsewhere: set[Location]) -> Announced:
