@@ -11,7 +11,7 @@ Formula = list[list[int | str]]
 def parse_formula(text: str) -> Formula:
     """Reads text such as "batch*m + 1". Whatever is no number is taken for a name."""
     terms = ([each.strip() for each in term.split("*")] for term in text.split("+"))
-    return [[int(e) if re.fullmatch("[0-9]{1,18}", e) else e for e in term] for term in terms]
+    return [[int(e) if re.fullmatch("-?[0-9]{1,18}", e) else e for e in term] for term in terms]
 
 
 def size_of(size: int | str, sizes: Mapping[str, int]) -> int:

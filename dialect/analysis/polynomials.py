@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from .affine import Affine, Atom, Shape, Value, low_of
+from .affine import Affine, Atom, Shape, Value, evaluate, low_of, unknowns_of
 
 Factors = tuple[Atom, ...]
 
@@ -78,7 +78,7 @@ class Polynomial:
     @property
     def magnitude(self) -> int:
         """The value where all run-time sizes are large. It orders strides that divide others."""
-        return sum(by * math.prod(max(a.high, 2) for a in each) for each, by in self.terms)
+        return evaluate(value := self.value, {each: each.high for each in unknowns_of(value)})
 
     def at(self, number: int) -> int:
         """The value when every atom is `number`."""

@@ -10,12 +10,12 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, Tenso
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ...dialect.analysis.affine import Affine, Atom, Value, unknowns_of
+from ...dialect.analysis.affine import Affine, Atom, Value, high_of, unknowns_of
 from ...dialect.analysis.polynomials import Polynomial, computed, value_of_atom
 from ...dialect.builder import minimum, require, select, tracing
 from ...dialect.builder.scalars import dimension, value_of
 from ...dialect.diagnostics import Problem
-from ...dialect.kernel import KernelFunction
+from ...dialect.kernel import MAX_SIZE, KernelFunction
 from .sizes import NARROWED, Monomial, Sizes
 from .terms import NO_MATMUL, Refusal, Source
 from .views import dense_strides
@@ -137,10 +137,15 @@ def require_sizes(kernel: func.FuncOp, own: list[Source], sizes: Sizes) -> None:
     """
     run_time, divided = RunTimeSizes(kernel, own), set[Atom]()
     for size, (number, axis) in run_time.places.items():
-        if isinstance(size, Affine) and size.atom and not size.atom.parts:
+        is_free = isinstance(size, Affine) and size.atom is not None and not size.atom.parts
+        if is_free and high_of(size) == MAX_SIZE:
             continue
         name, given = run_time.text(size), run_time.of(size)
         with tracing(kernel, KernelFunction(kernel).soc, sizes.tied_by[own[number].origin, axis]):
+            if high_of(size) < MAX_SIZE // 2:
+                require(given <= high_of(size), f"{name} must be at most {high_of(size)}")
+            if is_free:
+                continue
             # The first multiple of a hidden number is where its value comes from.
             if (factor := run_time.multiple_of(size)) and divided.isdisjoint(unknowns_of(size)):
                 divided |= unknowns_of(size)

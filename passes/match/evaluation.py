@@ -191,9 +191,9 @@ class Evaluation:
                 at = array(0).read(whole(array(0).shape))
                 return [partial(at, tuple(map(number, op.operands[1:])))]
             case "memref.subview":
-                return [slice_of(array(0), op, op.results[0], number, self.facts)]
+                return [slice_of(array(0), op, op.results[0], number, self.facts, self.sizes)]
             case "tensor.extract_slice":
-                view = slice_of(array(0), op, op.results[0], number, self.facts)
+                view = slice_of(array(0), op, op.results[0], number, self.facts, self.sizes)
                 return [array(0) if view is array(0) else copied(view)]
             case "tensor.insert_slice":
                 return [self._inserted(op, array(1))]
@@ -261,7 +261,9 @@ class Evaluation:
 
     def _inserted(self, op: Operation, into: Array) -> Buffer:
         result, source = into.root.copy(), op.operands[0]
-        target = slice_of(result, op, source, partial(self._number, user=op), self.facts)
+        target = slice_of(
+            result, op, source, partial(self._number, user=op), self.facts, self.sizes
+        )
         self._store(op, self._array(source, op), target)
         return result
 

@@ -38,6 +38,7 @@ from .terms import (
 )
 
 _FIX = "let each iteration take the next tile of one axis, from the same place in every operand"
+_FIX += "; unroll a loop over anything else, such as layers"
 
 
 def iterations(extent: Value, step: int) -> Value:

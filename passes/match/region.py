@@ -35,6 +35,7 @@ from .ranges import Ranges
 from .synthetic import in_f32, resized, with_number
 from .terms import (
     ELSEWHERE,
+    LOOKUP,
     NO_EPILOGUE,
     Apply,
     BeyondOneMatmul,
@@ -45,6 +46,7 @@ from .terms import (
     Source,
     Term,
     bits_of,
+    gather,
 )
 
 _RETYPES = ("builtin.unrealized_conversion_cast", "arith.bitcast")
@@ -174,6 +176,8 @@ class RegionWriter:
 
     def _applied(self, term: Apply) -> SSAValue:
         op, type_, given = term.op, _lane_type(term.type), term.operands
+        if term.name == LOOKUP:
+            raise gather(op)
         if term.name == "arith.index_cast":
             wide = Term(op, _lane_type(given[0].type))
             self._values[wide] = self._value(given[0], op)

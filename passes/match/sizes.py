@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable
-from typing import NamedTuple
+from collections.abc import Generator, Hashable
+from itertools import product
+from typing import NamedTuple, cast
 
 from xdsl.ir import BlockArgument, Operation
 
-from ...dialect.analysis.affine import Atom, Shape, Value, substitute, unknown, unknowns_of
+from ...dialect.analysis.affine import Affine, Atom, Shape, Value, substitute, unknown, unknowns_of
 from ...dialect.analysis.polynomials import Polynomial, value_of_atom
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
@@ -59,6 +60,13 @@ class Monomial(NamedTuple):
         return self.constant * product_of(self.sizes)
 
 
+def _constants_in(value: Value) -> Generator[int]:
+    yield abs(value if isinstance(value, int) else value.constant)
+    for atom, _ in () if isinstance(value, int) else value.terms:
+        for part in atom.parts:
+            yield from _constants_in(part)
+
+
 def same_size(left: Value, right: Value) -> bool:
     """As `equal`, and whatever the order of a product's factors."""
     return Polynomial.of(left) == Polynomial.of(right) or equal(left, right)
@@ -94,6 +102,7 @@ class Sizes:
         if not self.are_fixed_by_arguments(left, right):
             return False
         if first is None or second is None:
+            self._require_within_table(left, right, op)
             return self._require_equal_sums(Polynomial.of(left) - Polynomial.of(right), op)
         first, second = first.without_common(second), second.without_common(first)
         for old, new in ((second, first), (first, second)):
@@ -109,13 +118,33 @@ class Sizes:
             raise self._replaced({old: value_of_atom(new) for old, new in pairs}, op)
         return False
 
+    def _require_within_table(self, left: Value, right: Value, op: Operation) -> None:
+        """Bounds S, if that makes the two equal: `table[:S]` has min(S, its length) rows."""
+        for size, most in product(
+            unknowns_of(left, right), sorted({*_constants_in(left - right)}, reverse=True)
+        ):
+            bounded = {size: unknown(0, most)} if 1 < most < size.high else {}
+            if bounded and same_size(substitute(left, bounded), substitute(right, bounded)):
+                raise self._replaced(bounded, op)
+
+    def require_at_most(self, size: Value, most: int, op: Operation) -> None:
+        """Makes that a condition on the arguments, if the size is one `?` and a constant."""
+        if isinstance(size, Affine) and self.is_dynamic(bare := size - size.constant):
+            atom, high = cast(Affine, bare).atom, most - size.constant
+            if atom and 1 < high < atom.high:
+                raise self._replaced({atom: unknown(0, high)}, op)
+
     def _require_equal_sums(self, gap: Polynomial, op: Operation) -> bool:
         """Solves for a size that stands alone, as a mask's length does beside a sum of two."""
         for factors, by in reversed(gap.terms):
             if len(factors) == 1 and not factors[0].parts:
                 rest = Polynomial(((factors, by),)) - gap
                 new = rest.exact_quotient(Polynomial.of(by))
-                if new is not None and factors[0] not in new.atoms and new.is_never_negative:
+                if (
+                    new is not None
+                    and factors[0] not in unknowns_of(new.value)
+                    and new.is_never_negative
+                ):
                     raise self._replaced({factors[0]: new.value}, op)
         return False
 

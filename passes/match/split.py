@@ -81,9 +81,15 @@ def source_sum(total: Sum, products: Term, scales: Sequence[tuple[Apply, Term]])
     is_integer = total.combiner.name == "arith.addi"
     if not is_integer and value.type == i32:
         value = converted(arith.SIToFPOp, value, f32, op)
-    for step, other in scales:
+    if scales:
+        # The scales meet first: the source never has the sum with only some of them.
+        (step, first), *others = sorted(scales, key=lambda each: each[0].name == "arith.divf")
+        scale = resized(first, f32, step.op)
+        for other, factor in others:
+            join = arith.MulfOp if other.name == step.name else arith.DivfOp
+            scale = applied(join, other.op, scale, resized(factor, f32, other.op))
         scaling = arith.DivfOp if step.name == "arith.divf" else arith.MulfOp
-        value = applied(scaling, step.op, value, resized(other, f32, step.op))
+        value = applied(scaling, step.op, value, scale)
     if Columns(0, 1).number(total.start) != 0:
         wide: Any = type_ if is_integer else f32
         terms = (resized(each, wide, op) for each in (value, total.start))

@@ -1,6 +1,7 @@
 """The elements that one structured linalg op writes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, cast
 
@@ -9,7 +10,7 @@ from xdsl.dialects.builtin import FloatAttr, IntegerAttr, MemRefType
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr, AffineExpr
 
-from ...dialect.analysis.affine import Value
+from ...dialect.analysis.affine import Affine, Value, unknown
 from ...dialect.analysis.solver import NO_FACTS
 from ...dialect.arguments import constant_of
 from ...dialect.diagnostics import Kind, Severity
@@ -18,7 +19,20 @@ from .arrays import Array, Elements, product_of, whole
 from .counting import affine_value, counted
 from .sizes import Sizes
 from .synthetic import REDUCTION_KINDS, identity_of, inlined
-from .terms import ELSEWHERE, NO_MATMUL, Constant, Indices, Position, Refusal, Sum, Term
+from .terms import (
+    ELSEWHERE,
+    LOOKUP,
+    NO_MATMUL,
+    Apply,
+    Constant,
+    Indices,
+    Load,
+    Position,
+    Refusal,
+    Sum,
+    Term,
+    gather,
+)
 
 ASSERTION_DROPPED = Kind(
     "assertion-dropped", Severity.REMARK, "An assertion on elements is left out of the kernel."
@@ -84,8 +98,8 @@ class Nest:
                 message = "a kernel cannot stop, so it computes on where this assertion fails"
                 sizes.warnings.append((inner, ASSERTION_DROPPED(message, "")))
             elif pair := self._broadcast_at_run_time(inner):
-                size, loop = self._number(pair[0], []), self._sizes[pair[1]]
-                if not sizes.require_equal(size, loop, inner):
+                size, loop = self._number(self._scalars[pair[0]]()), self._sizes[pair[1]]
+                if size is None or not sizes.require_equal(size, loop, inner):
                     message = "an axis is broadcast if its size turns out to be 1"
                     raise Refusal(inner, NO_MATMUL, message, "give it the static size 1, or none")
             elif inner.regions or may_have_effects(inner):
@@ -103,24 +117,28 @@ class Nest:
                 return test.lhs, counter.dim.value.data
         return None
 
-    def _number(self, value: SSAValue, counters: list[Value]) -> Value:
-        """An index that the body computes."""
-        op, number = cast(Operation, value.owner), None
-        if value in self._scalars:
-            term = self._scalars[value]()
-            number = cast(Value, term.value) if isinstance(term, Constant | Position) else None
-        elif isinstance(op, IndexOp):
-            number = counters[op.dim.value.data]
-        elif isinstance(op, arith.ConstantOp):
-            number = cast(Value, constant_of(value))
-        elif isinstance(value, OpResult):
-            if pair := self._broadcast_at_run_time(op):
-                return counters[pair[1]]
-            number = counted(op, [self._number(each, counters) for each in op.operands], NO_FACTS)
-        if number is None:
-            message = f"{self._op.name} gathers: which element it reads depends on data"
-            raise self._refusal(message, f"look the elements up {ELSEWHERE}, and pass those")
-        return number
+    def _number(self, term: Term) -> Value | None:
+        """An index that the body computes, unless it comes from an array."""
+        if isinstance(term, Constant | Position):
+            return term.value if isinstance(term.value, int | Affine) else None
+        if not isinstance(term, Apply):
+            return None
+        if self._broadcast_at_run_time(term.op):
+            return self._number(term.operands[2])
+        operands = list(map(self._number, term.operands))
+        return (
+            None if None in operands else counted(term.op, cast("list[Value]", operands), NO_FACTS)
+        )
+
+    def _extracted(self, op: Operation, indices: list[Term]) -> Term:
+        at, numbers = self._arrays[op.operands[0]], tuple(map(self._number, indices))
+        if None not in numbers:
+            return at(cast(Indices, numbers))
+        probe = tuple(unknown(0, 1) for _ in indices)
+        table = at(probe)
+        if isinstance(table, Load) and table.indices == probe and not table.source.argument:
+            return Apply(op, table.type, (replace(table, indices=(0,) * len(probe)), *indices))
+        raise gather(op)
 
     def _refusal(self, message: str, fix: str) -> Refusal:
         return Refusal(self._op, NO_MATMUL, message, fix)
@@ -150,10 +168,8 @@ class Nest:
             and total in combiner.operands
             and set(summed) <= set(self._reductions)
         ):
-            message = f"{name} reduces a loop with something other than a sum or an extreme"
-            fix = (
-                f"reduce with a sum, a maximum or a minimum; do others, such as argmax, {ELSEWHERE}"
-            )
+            message = f"{name} reduces a loop by an op that the vector cores cannot reduce by"
+            fix = f"use a sum, or a float or signed extreme; do others, such as argmax, {ELSEWHERE}"
             raise self._refusal(message, fix)
         left, right = combiner.operands
         part, column = right if left is total else left, indices[-1] if indices else 0
@@ -188,9 +204,8 @@ class Nest:
         def compute(value: SSAValue) -> Term:
             if value in self._scalars:
                 return self._scalars[value]()
-            if isinstance(value, OpResult) and value.op.name == "tensor.extract":
-                array, *indices = value.op.operands
-                return self._arrays[array](tuple(self._number(each, counters) for each in indices))
+            if isinstance(value, OpResult) and value.op.name == LOOKUP:
+                return self._extracted(value.op, list(map(evaluate, value.op.operands[1:])))
             if isinstance(value.owner, IndexOp):
                 return Position(value.owner, value.type, counters[value.owner.dim.value.data])
             if isinstance(value, OpResult):

@@ -69,12 +69,13 @@ def inlined(op: Operation, type_: Attribute, operands: tuple[Term, ...]) -> Term
     exponent = operands[-1] if op.name in ("math.powf", "math.fpowi") else None
     while isinstance(exponent, Apply) and exponent.name in _KEEP_SMALL_NUMBERS:
         exponent = exponent.operands[0]
-    if not isinstance(exponent, Constant) or exponent.value not in (0.5, 1, 2, 3):
+    if not isinstance(exponent, Constant) or exponent.value not in (-0.5, 0.5, 1, 2, 3):
         return Apply(op, type_, operands)
     base = operands[0]
-    if exponent.value == 0.5:  # Unlike the root, the power of -0 is 0, and that of -inf is inf.
+    if abs(exponent.value) == 0.5:  # Unlike a root, a power takes -0 and -inf for 0 and inf.
         is_infinite = with_number(partial(arith.CmpfOp, arg="oeq"), base, -math.inf, op)
-        root = applied(arith.SelectOp, op, is_infinite, base, applied(math_ops.SqrtOp, op, base))
+        base = applied(arith.SelectOp, op, is_infinite, Constant(op, type_, math.inf), base)
+        root = applied(math_ops.SqrtOp if exponent.value > 0 else math_ops.RsqrtOp, op, base)
         return applied(math_ops.AbsFOp, op, root)
     # A square is rounded once in any type. A cube is taken in f32, like the other functions.
     if exponent.value == 3 and bits_of(base) < 32:

@@ -25,6 +25,8 @@ BAD_TILING = Kind(
 )
 
 ELSEWHERE = "outside the function"
+LOOKUP = "tensor.extract"
+"""The name of an `Apply` whose operands are a load of a constant table, and indices into it."""
 
 Indices = tuple[Value, ...]
 
@@ -37,6 +39,11 @@ class Refusal(Exception):
         self.location = location_of(op)
         elsewhere = tuple(each for each in notes if each.location != self.location)
         self.problem = Problem(kind, message, fix, elsewhere)
+
+
+def gather(op: Operation) -> Refusal:
+    message = f"this {op.name} gathers: which element it reads comes from an array"
+    return Refusal(op, NO_MATMUL, message, f"look the elements up {ELSEWHERE}, and pass those")
 
 
 class NoReading(Refusal):

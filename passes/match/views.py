@@ -16,7 +16,18 @@ from ...dialect.analysis.solver import Facts, assume, example
 from ...dialect.constants import splat_element
 from ...dialect.kernel import shape_of
 from ...dialect.upstream.structured import element_of
-from .arrays import Array, AxisRange, Buffer, Layer, Reshape, Slice, product_of, refusing, whole
+from .arrays import (
+    Array,
+    AxisRange,
+    Buffer,
+    Layer,
+    Reshape,
+    Slice,
+    Window,
+    product_of,
+    refusing,
+    whole,
+)
 from .sizes import Sizes, same_size
 from .terms import BAD_TILING, NO_MATMUL, Constant, Indices, Load, Refusal, Source, Term
 
@@ -33,16 +44,25 @@ def slice_of(
     part: SSAValue,
     number: Callable[[SSAValue | int], Value],
     facts: Facts,
+    known: Sizes,
 ) -> Array:
     """`part` is the operand or result that has the slice's type, which may lack unit axes."""
     starts, sizes, strides = (mixed_list(op, e, number) for e in ("offsets", "sizes", "strides"))
     if {len(starts), len(sizes), len(strides)} != {len(parent.shape)}:
         raise _malformed(op)
     window = tuple(map(AxisRange, starts, sizes))
-    if any(stride != 1 and span.size != 1 for stride, span in zip(strides, window, strict=True)):
-        message = f"{op.name} takes elements that are not next to each other"
-        raise Refusal(op, NO_MATMUL, message, "use strides of 1")
+    steps = tuple(1 if span.size == 1 else by for by, span in zip(strides, window, strict=True))
+    if any(each != 1 for each in steps):
+        if op.name != "tensor.extract_slice" or not all(
+            isinstance(e, int) and e > 0 for e in steps
+        ):
+            message = f"{op.name} takes elements that are not next to each other"
+            raise Refusal(op, NO_MATMUL, message, "use strides of 1")
+        parent = _sampled(parent, window, steps, op)
+        window = whole(parent.shape)
     for axis, ((start, size), limit) in enumerate(zip(window, parent.shape, strict=True)):
+        if isinstance(limit, int):
+            known.require_at_most(start + size, limit, op)
         if isinstance(limit, int) and any(
             _may_hold(facts, e) for e in (start + size - limit - 1, -start - 1)
         ):
@@ -63,6 +83,16 @@ def slice_of(
         raise _malformed(op)
     is_all = window == whole(parent.shape) and len(axes) == len(window)
     return parent if is_all else Slice(parent, window, tuple(axes))
+
+
+def _sampled(parent: Array, window: Window, steps: Indices, op: Operation) -> Buffer:
+    at = parent.read(whole(parent.shape))
+
+    def sample(indices: Indices) -> Term:
+        axes = zip(window, steps, indices, strict=True)
+        return at(tuple(span.start + step * index for span, step, index in axes))
+
+    return Buffer.of(tuple(span.size for span in window), sample, op)
 
 
 def concatenated(parts: Sequence[Array], axis: int, op: Operation, sizes: Sizes) -> Buffer:

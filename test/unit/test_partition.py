@@ -45,6 +45,16 @@ CASES = {
     ),
     "weights_are_computed": ((A,), sums(A, np.outer(range(32), range(32)).astype(np.int8))),
     "joined_rows": ((X[:5], Y[:19]), np.concatenate([X[:5], Y[:19]])),
+    "last_of_each_batch": ((X.reshape(4, 32, 8),), X.reshape(4, 32, 8)[:, -1]),
+    "table_cut_to_length": ((X[:19], Y), X[:19] + Y[:19]),
+    "odd_columns": ((X,), X[:, 1::2]),
+    "signed_and_unsigned_pieces": ((A, np.ones((32, 32), "f4")), np.concatenate([A, A * 0 + 1])),
+    "folded_extremes": (
+        (np.ones(3, "f4"), np.ones(3, "i4")),
+        ([-2, -np.inf, np.inf], [0, 2**24, 2**4]),
+    ),
+    "any_zero_point": ((A * 0, B, 2**24), np.tile(B.sum(0) * -(2.0**24), (32, 1))),
+    "scales_that_cancel": ((A, B, 2.0**115, 2.0**-115), sums(A, B)),
 }
 
 

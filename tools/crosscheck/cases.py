@@ -314,6 +314,8 @@ class _Maker:
             numbers = self._multiples(*self._grid(index), count)
         if data is Data.INFINITIES and has_infinity(element):
             numbers[self._random.integers(count, size=2)] = np.inf, -np.inf
+            if meaning.purpose:  # A whole function may compare, and so drop or keep a NaN.
+                numbers[self._random.integers(count)] = np.nan
         return numbers if low else np.abs(numbers)
 
     def _bias(self, element: Element, count: int) -> Numbers:

@@ -47,7 +47,7 @@ def _require_only_sizes(
 
 
 def _irregular(term: Load | Position) -> Refusal:
-    message = "an array is read backwards, in overlapping windows or in steps that are not equal"
+    message = "an array is read backwards, along a diagonal, in overlapping windows or unevenly"
     return Refusal(term.op, NO_MATMUL, message, f"rearrange it {ELSEWHERE}")
 
 
@@ -93,6 +93,8 @@ def view_of(load: Load, groups: Sequence[Group], positions: Positions) -> tuple[
         if not stride.is_never_negative or (extent := outer.exact_quotient(stride)) is None:
             raise _irregular(load)
         start, offset = divmod(offset, stride)
+        if offset.magnitude < 0:  # As for the last of a run-time number of rows.
+            start, offset = start - ONE, offset + stride
         size, outer = size_of(group, positions), stride
         spare = (extent - start - size).value
         if isinstance(spare, int) and spare < 0:

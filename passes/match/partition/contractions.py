@@ -21,6 +21,8 @@ from ..terms import Apply, Constant, Position, Sum, Term, bits_of, is_zero
 
 _SIGN_BIT = 128
 _INT32 = 1 << 31
+_USUAL_DEPTH = 1 << 13
+"""A run-time K is limited for the sake of an integer sum only if it may still be this long."""
 
 
 class CubeOperand(NamedTuple):
@@ -100,7 +102,7 @@ def _in_integers(total: Sum, multiply: Apply, a: CubeOperand, b: CubeOperand) ->
     if may_overflow and not (wraps and bits_of(multiply) == bits_of(total)):
         return None
     longest = int((_INT32 - 1) // (_SIGN_BIT**2 if wraps else max(largest, _SIGN_BIT**2)))
-    if isinstance(total.size, int) and total.size > longest:
+    if longest < (total.size if isinstance(total.size, int) else _USUAL_DEPTH):
         return None
     return CubeSum(total, (a, b), i32, longest if high_of(total.size) > longest else None)
 

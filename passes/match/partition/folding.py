@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import (
     f64,
     i1,
     i32,
+    i64,
 )
 from xdsl.ir import Attribute
 
@@ -27,8 +28,8 @@ from ....dialect.epilogue import signless
 from ....dialect.target.elements import Element
 from ....interpreter.numerics import dtype_of
 from ..positions import Positions
-from ..synthetic import converted, resized
-from ..terms import Apply, Constant, Load, Position, Source, Sum, Term, bits_of, sums_in
+from ..synthetic import applied, converted, resized, with_number
+from ..terms import LOOKUP, Apply, Constant, Load, Position, Source, Sum, Term, bits_of, sums_in
 
 Values = NDArray[Any]
 """Floats are held as f64, and integers sign-extended to i64."""
@@ -39,7 +40,7 @@ _CHUNK = 1 << 20
 
 def _round_away(values: Values) -> Values:
     whole = np.trunc(values)
-    return whole + np.where(np.abs(values - whole) >= 0.5, np.sign(values), values * 0).clip(-1, 1)
+    return np.where(np.abs(values - whole) >= 0.5, whole + np.sign(values), whole)
 
 
 def _extreme(pick: np.ufunc, zero: float) -> Callable[..., Values]:
@@ -125,17 +126,15 @@ def _function(term: Apply) -> Callable[..., Values] | None:
         compute, is_unsigned = _ORDERS[predicate[-2:]], predicate[0] == "u"
     if compute is None or not is_unsigned:
         return compute
-    # An i64 has no wider type in which to read it as unsigned.
-    width = bits_of(term.operands[0])
-    return partial(_unsigned, compute, (1 << width) - 1) if width < 64 else None
+    return partial(_unsigned, compute, bits_of(term.operands[0]))
 
 
 def _compared(order: Callable[..., Values], if_unordered: bool, a: Values, b: Values) -> Values:
     return np.where(np.isnan(a) | np.isnan(b), if_unordered, order(a, b))
 
 
-def _unsigned(compute: Callable[..., Values], mask: int, *operands: Values) -> Values:
-    return compute(*(each & mask for each in operands))
+def _unsigned(compute: Callable[..., Values], width: int, *operands: Values) -> Values:
+    return compute(*(each.astype(np.uint64) & np.uint64(2**width - 1) for each in operands))
 
 
 def _dtype(type_: Attribute) -> np.dtype[Any] | None:
@@ -159,7 +158,7 @@ def _as_type(values: Values, term: Term) -> Values:
 def can_fold(term: Term) -> bool:
     """Whether the term's own step can be computed, once its parts have been."""
     if isinstance(term, Apply):
-        return _function(term) is not None
+        return term.name == LOOKUP or _function(term) is not None
     if isinstance(term, Sum):
         name = term.combiner.name.partition(".")[2]
         return isinstance(term.size, int) and isinstance(_FUNCTIONS.get(name), np.ufunc)
@@ -182,19 +181,23 @@ def folded(term: Term, indices: Sequence[Atom], positions: Positions) -> Term:
     if not shape:
         is_integer = result.dtype.kind == "i"
         return Constant(term.op, term.type, int(result) if is_integer else float(result))
-    type_ = term.type
-    if result.dtype == np.int64 and np.array_equal(narrow := result.astype(np.int32), result):
-        result, type_ = narrow, i32  # The vector cores load no i64.
-    data = (result & 1 if type_ == i1 else result).tobytes()
-    dense: Any = DenseIntOrFPElementsAttr(TensorType(cast(Any, type_), shape), BytesAttr(data))
-    load = Load(term.op, type_, Source(dense, shape), tuple(map(value_of_atom, indices)))
-    return load if type_ == term.type else _widened(load, term)
+    if result.dtype != np.int64:
+        return _dense(result & 1 if term.type == i1 else result, term.type, term, indices)
+    # The vector cores load no i64, so it comes in halves.
+    op, low = term.op, _dense(result.astype(np.int32), i32, term, indices)
+    wide = resized(low, i64, op)
+    if not np.array_equal(result.astype(np.int32), result):
+        high = resized(_dense((result >> 32).astype(np.int32), i32, term, indices), i64, op)
+        high = with_number(arith.ShLIOp, high, 32, op)
+        wide = applied(arith.OrIOp, op, high, resized(low, i64, op, is_unsigned=True))
+    return wide if term.type == i64 else converted(arith.IndexCastOp, wide, term.type, op)
 
 
-def _widened(load: Load, term: Term) -> Term:
-    if isinstance(term.type, IndexType):
-        return converted(arith.IndexCastOp, load, term.type, term.op)
-    return resized(load, term.type, term.op)
+def _dense(values: Values, type_: Any, term: Term, indices: Sequence[Atom]) -> Load:
+    dense: Any = DenseIntOrFPElementsAttr(
+        TensorType(type_, values.shape), BytesAttr(values.tobytes())
+    )
+    return Load(term.op, type_, Source(dense, values.shape), tuple(map(value_of_atom, indices)))
 
 
 def _depth(term: Term) -> int:
@@ -211,9 +214,12 @@ def _values(root: Term, grid: Mapping[Atom, Values], positions: Positions) -> Va
             case Position():
                 values = _positions(term.value, grid)
             case Load():
-                data = cast(Any, term.source.origin).data.data
-                elements = np.frombuffer(data, _dtype(term.type))
-                values = elements[0 if elements.size == 1 else _positions(term.address, grid)]
+                values = _elements(term, _positions(term.address, grid))
+            case Apply() if term.name == LOOKUP:
+                table, *indices = term.operands
+                shape = cast("tuple[int, ...]", cast(Load, table).source.shape)
+                address = np.ravel_multi_index(list(map(visit, indices)), shape, mode="clip")
+                values = _elements(cast(Load, table), address)
             case Sum():
                 join = cast(np.ufunc, _FUNCTIONS[term.combiner.name.partition(".")[2]])
                 values = join(visit(term.start), _reduced(term, join, grid, positions))
@@ -223,6 +229,11 @@ def _values(root: Term, grid: Mapping[Atom, Values], positions: Positions) -> Va
         return _as_type(np.asarray(values), term)
 
     return visit(root)
+
+
+def _elements(load: Load, addresses: Any) -> Values:
+    elements = np.frombuffer(cast(Any, load.source.origin).data.data, _dtype(load.type))
+    return elements[0 if elements.size == 1 else addresses]
 
 
 def _reduced(

@@ -111,7 +111,7 @@ def _formula(size: Value, builder: KernelBuilder) -> str:
     terms: list[str] = []
     for factors, coefficient in Polynomial.of(size).terms:
         names = [builder.size_names.get(value_of_atom(each), "") for each in factors]
-        if coefficient < 0 or not all(names):
+        if not all(names):
             message = (
                 "a result has a run-time size that is no sum of products of the arguments' sizes"
             )

@@ -86,8 +86,8 @@ class Planner:
         else:
             self._memory.write(array.read(whole(array.shape)), array.shape, to)
             node = _node_in_order(*written[-1])
-        term, load = written[-1]
-        if term.type == i8 and Ranges().is_unsigned(term):
+        load = written[-1].to
+        if all(each.term.type == i8 and Ranges().is_unsigned(each.term) for each in written):
             self._plan.unsigned.add(load.source)
         if node and not node.stored and not result.target:
             node.stored = Source(load.source.origin, node.shape)

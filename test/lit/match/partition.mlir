@@ -7,6 +7,7 @@
 !out = memref<32x32xi32>
 #all = affine_map<(i, j) -> (i, j)>
 #row = affine_map<(i, j) -> (i)>
+#matmul = {indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>], iterator_types = ["parallel", "parallel", "reduction"]}
 #by_row = {indexing_maps = [#all, #row, #all], iterator_types = ["parallel", "parallel"]}
 
 func.func private @sums(%a: !i8, %b: !i8) -> !i32 {
@@ -226,4 +227,102 @@ func.func @weights_are_computed(%a: !i8) -> !i32 {
 func.func @joined_rows(%x: tensor<?x32xi32>, %y: tensor<?x32xi32>) -> tensor<?x32xi32> {
   %0 = tensor.concat dim(0) %x, %y : (tensor<?x32xi32>, tensor<?x32xi32>) -> tensor<?x32xi32>
   return %0 : tensor<?x32xi32>
+}
+
+// CHECK-LABEL: func.func @last_of_each_batch(
+func.func @last_of_each_batch(%x: tensor<?x?x8xi32>) -> tensor<?x8xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %batch = tensor.dim %x, %c0 : tensor<?x?x8xi32>
+  %length = tensor.dim %x, %c1 : tensor<?x?x8xi32>
+  %last = arith.subi %length, %c1 : index
+  %0 = tensor.extract_slice %x[0, %last, 0] [%batch, 1, 8] [1, 1, 1] : tensor<?x?x8xi32> to tensor<?x8xi32>
+  return %0 : tensor<?x8xi32>
+}
+
+// CHECK-LABEL: func.func @table_cut_to_length(
+// CHECK: axis 0 of %x must be at most 32
+func.func @table_cut_to_length(%x: tensor<?x32xi32>, %table: !i32) -> tensor<?x32xi32> {
+  %c0 = arith.constant 0 : index
+  %c32 = arith.constant 32 : index
+  %length = tensor.dim %x, %c0 : tensor<?x32xi32>
+  %rows = arith.minsi %length, %c32 : index
+  %part = tensor.extract_slice %table[0, 0] [%rows, 32] [1, 1] : !i32 to tensor<?x32xi32>
+  %0 = arith.addi %x, %part : tensor<?x32xi32>
+  return %0 : tensor<?x32xi32>
+}
+
+// CHECK-LABEL: func.func @odd_columns(
+func.func @odd_columns(%x: !i32) -> tensor<32x16xi32> {
+  %0 = tensor.extract_slice %x[0, 1] [32, 16] [1, 2] : !i32 to tensor<32x16xi32>
+  return %0 : tensor<32x16xi32>
+}
+
+// One piece is in [0, 255] and the other is signed, so the result stays i8.
+// CHECK-LABEL: func.func @signed_and_unsigned_pieces(
+// CHECK-SAME: memref<64x32xi8>
+func.func @signed_and_unsigned_pieces(%a: !i8, %x: !f32) -> tensor<64x32xi8> {
+  %codes = linalg.map ins(%x : !f32) outs(%a : !i8) (%real: f32) {
+    %code = arith.fptoui %real : f32 to i8
+    linalg.yield %code : i8
+  }
+  %0 = tensor.concat dim(0) %a, %codes : (!i8, !i8) -> tensor<64x32xi8>
+  return %0 : tensor<64x32xi8>
+}
+
+// Constants are rounded and shifted as the source would, at the ends of their types too.
+// CHECK-LABEL: func.func @folded_extremes(
+func.func @folded_extremes(%x: tensor<3xf32>, %y: tensor<3xi32>) -> (tensor<3xf32>, tensor<3xi32>) {
+  %reals = arith.constant dense<[-2.5, 0xFF800000, 0x7F800000]> : tensor<3xf32>
+  %rounded = math.round %reals : tensor<3xf32>
+  %0 = arith.addf %x, %rounded : tensor<3xf32>
+  %ones = arith.constant dense<-1> : tensor<3xi64>
+  %shifts = arith.constant dense<[2, 20, 40]> : tensor<3xi64>
+  %masks = arith.shrui %ones, %shifts : tensor<3xi64>
+  %1 = linalg.map ins(%y, %masks : tensor<3xi32>, tensor<3xi64>) outs(%y : tensor<3xi32>) (%e: i32, %mask: i64) {
+    %wide = arith.extsi %e : i32 to i64
+    %sum = arith.addi %wide, %mask : i64
+    %twenty = arith.constant 20 : i64
+    %high = arith.shrsi %sum, %twenty : i64
+    %low = arith.trunci %high : i64 to i32
+    linalg.yield %low : i32
+  }
+  return %0, %1 : tensor<3xf32>, tensor<3xi32>
+}
+
+// With a zero point that may be any i32, the sum may not fit i32, so it is taken in floats.
+// CHECK-LABEL: func.func @any_zero_point(
+// CHECK: ascend.matmul
+// CHECK-NOT: %sum: i32
+func.func @any_zero_point(%a: tensor<32x?xi8>, %b: tensor<?x32xi8>, %zero: i32) -> !f32 {
+  %zeros = arith.constant dense<0.0> : !f32
+  %0 = linalg.generic #matmul ins(%a, %b : tensor<32x?xi8>, tensor<?x32xi8>) outs(%zeros : !f32) {
+  ^bb0(%x: i8, %y: i8, %sum: f32):
+    %wide = arith.extsi %x : i8 to i32
+    %shifted = arith.subi %wide, %zero : i32
+    %left = arith.sitofp %shifted : i32 to f32
+    %right = arith.sitofp %y : i8 to f32
+    %product = arith.mulf %left, %right : f32
+    %next = arith.addf %sum, %product : f32
+    linalg.yield %next : f32
+  } -> !f32
+  return %0 : !f32
+}
+
+// The scales meet before they meet the sum, which the first alone would take to infinity.
+// CHECK-LABEL: func.func @scales_that_cancel(
+func.func @scales_that_cancel(%a: !i8, %b: !i8, %s: f32, %t: f32) -> !f32 {
+  %zeros = arith.constant dense<0.0> : !f32
+  // expected-remark @below {{sums dequantised operands as floats}}
+  %0 = linalg.generic #matmul ins(%a, %b : !i8, !i8) outs(%zeros : !f32) {
+  ^bb0(%x: i8, %y: i8, %sum: f32):
+    %p = arith.sitofp %x : i8 to f32
+    %q = arith.sitofp %y : i8 to f32
+    %left = arith.mulf %p, %s : f32
+    %right = arith.mulf %q, %t : f32
+    %product = arith.mulf %left, %right : f32
+    %next = arith.addf %sum, %product : f32
+    linalg.yield %next : f32
+  } -> !f32
+  return %0 : !f32
 }

@@ -14,10 +14,10 @@ func.func @reversed(%x: !row) -> !row {
 }
 
 func.func @gathered(%table: !row, %places: !row) -> !row {
-  // expected-error @below {{gathers: which element it reads depends on data}}
   %0 = linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel"]} ins(%places : !row) outs(%places : !row) {
   ^bb0(%place: i32, %old: i32):
     %at = arith.index_cast %place : i32 to index
+    // expected-error @below {{gathers: which element it reads comes from an array}}
     %e = tensor.extract %table[%at] : !row
     linalg.yield %e : i32
   } -> !row
@@ -26,7 +26,7 @@ func.func @gathered(%table: !row, %places: !row) -> !row {
 
 func.func @product_of_all(%x: !row) -> tensor<i32> {
   %one = arith.constant dense<1> : tensor<i32>
-  // expected-error @below {{reduces a loop with something other than a sum or an extreme}}
+  // expected-error @below {{reduces a loop by an op that the vector cores cannot reduce by}}
   %0 = linalg.reduce { arith.muli } ins(%x : !row) outs(%one : tensor<i32>) dimensions = [0]
   return %0 : tensor<i32>
 }

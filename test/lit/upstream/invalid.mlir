@@ -74,6 +74,6 @@ func.func @f(%a: !torch.vtensor<[4,4],f32>) {
 // -----
 func.func @f(%a: memref<4x4xf32>) {
   // expected-error @below {{linalg.conv_2d is not modelled}}
-  // expected-fix @below {{give one matmul}}
+  // expected-fix @below {{write it as matmuls}}
   linalg.conv_2d ins(%a, %a : memref<4x4xf32>, memref<4x4xf32>) outs(%a : memref<4x4xf32>)
 }
