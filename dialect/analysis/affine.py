@@ -87,6 +87,11 @@ class Affine:
             atom = quotient.atom
             if atom and atom.shape is Shape.RATIO and atom.parts[1] == divisor:
                 return a * b * (atom.parts[0] - modulo(*atom.parts))
+        return self.times(other)
+
+    def times(self, other: "Affine") -> "Value":
+        """Like `*`, but a ratio times its divisor stays a product, as in an address."""
+        (a, left), (b, right) = self._factored(), other._factored()
         return a * b * _product(left, right)
 
     @property

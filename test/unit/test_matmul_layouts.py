@@ -53,8 +53,14 @@ def test_one_attention_kernel_serves_every_size(case):
         assert_right(kernel, case._replace(sizes=sizes))
 
 
-def test_rows_of_a_run_time_pitch_may_hold_run_time_batches():
-    case = IndexedMatmul("m b0 b1 k", "k n", "m b1 b0 n", SIZES, "b0 b1 m n")
+@pytest.mark.parametrize(
+    "case",
+    [
+        IndexedMatmul("m b0 b1 k", "k n", "m b1 b0 n", SIZES, "b0 b1 m n"),
+        IndexedMatmul("b0 m k", "b1 n k", "b0 b2 m b1 n", SIZES, "b0 b1", mask="m b1 n"),
+    ],
+)
+def test_run_time_batches_may_lie_between_the_rows(case):
     assert_right(xa.compile(case.ir), case)
 
 

@@ -9,15 +9,17 @@ from functools import cache
 from itertools import takewhile
 from typing import Any, NamedTuple, NoReturn, cast
 
-from xdsl.dialects import scf
+from xdsl.dialects import arith, scf
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect import ops
-from ....dialect.analysis.affine import Value
+from ....dialect.analysis.affine import Affine, Value
 from ....dialect.analysis.solver import Facts, assume, upper_bound
+from ....dialect.arguments import constant_of
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
+from ....dialect.scalars import INDEX
 from .evaluator import CoreId, Evaluator, GiveUp, MemrefValue, Path
 from .walker import is_compound
 
@@ -57,6 +59,9 @@ class General(Evaluator[Any]):
         super().__init__(kernel)
         self._core, self._block, self._argument = core, block, argument
         self._fresh, self._required = fresh, required
+        self._takes_remainders = any(
+            type(op) is arith.RemSIOp and constant_of(op.rhs) is None for op in kernel.walk()
+        )
         self._values = _OnDemand(self._value)
         self._values.update(self.arguments())
         self.scope, self.before = cache(self._scope), cache(self._before)
@@ -70,7 +75,20 @@ class General(Evaluator[Any]):
             self._unknown(cast(Operation, owner.parent_op()))
         if is_compound(owner):
             self._unknown(owner)
+        if self._is_in_an_address(owner):
+            left, right = (self._values[each] for each in owner.operands)
+            if isinstance(left, Affine) and isinstance(right, Affine):
+                return left.times(right)
         return self.evaluate(owner, self.scope(cast(Block, owner.parent)).path)
+
+    def _is_in_an_address(self, op: Operation) -> bool:
+        """Whether `op` multiplies a digit by a size, so that the two should stay apart.
+
+        Without `remsi`, or in a subtraction, the product may be part of `x - x // d * d`.
+        """
+        if not (self._takes_remainders and type(op) is arith.MuliOp and op.result.type == INDEX):
+            return False
+        return not any(isinstance(use.operation, arith.SubiOp) for use in op.result.uses)
 
     def _scope(self, block: Block) -> BlockFacts:
         op = cast(Operation, block.parent_op())
