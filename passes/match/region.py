@@ -96,6 +96,7 @@ class RegionWriter:
         self.inputs: list[Input] = []
         self.loads: list[Load] = []
         self._elements: dict[object, SSAValue] = {}
+        self._results: dict[object, SSAValue] = {}
         self._values: dict[Term, SSAValue] = {}
         if total:
             self._values[total] = self.block.insert_arg(total.type, 0)
@@ -132,9 +133,15 @@ class RegionWriter:
                 return self._applied(cast(Apply, term))
 
     def _placed(self, op: Operation, source: Operation) -> SSAValue:
-        op.location = attribute_of(location_of(source))
-        self.block.add_op(op)
-        return op.results[0]
+        """Appends the op, unless its twin is there: a reduction may repeat a part of its user."""
+        key = op.name, *op.operands, *op.result_types, *op.properties.values()
+        if key in self._results:
+            op.drop_all_references()
+        else:
+            op.location = attribute_of(location_of(source))
+            self.block.add_op(op)
+            self._results[key] = op.results[0]
+        return self._results[key]
 
     def _add(self, op: Operation, source: Operation) -> SSAValue:
         if problem := op_problem(op):

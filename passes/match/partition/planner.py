@@ -33,7 +33,7 @@ from ..terms import (
     subterms,
     sums_in,
 )
-from .accesses import access_of, in_order, merged
+from .accesses import access_of, in_order, merged, view_of
 from .contractions import CubeOperand, CubeSum, cube_sum
 from .cuts import outermost_cut, shared_cut
 from .memory import Memory, StoreFirst
@@ -267,7 +267,7 @@ class Planner:
         if cube not in subterms(term):  # An operand's kernel has stored it meanwhile.
             self._add_stage(term, to, indices)
             return
-        term = rewritten(term, lambda each: self._in_order_of(out.fastest, each, indices))
+        term = rewritten(term, lambda each: self._as_input(each, out.fastest, indices))
         a, b = loads[1 - second], loads[second]
         self._add(MatmulStage(total.op, indices, [Write(term, to)], depth, a, b, cube))
         if found.longest:
@@ -323,12 +323,16 @@ class Planner:
         add = applied(arith.AddiOp, op, zero, zero).op
         return Sum(op, i32, add, zero, summand, total.size, 0, frozenset())
 
-    def _in_order_of(self, column: Atom | None, term: Term, indices: list[Atom]) -> Term | None:
-        """A copy of an epilogue's input that has rows and columns, unless its columns are last."""
+    def _as_input(self, term: Term, column: Atom | None, indices: list[Atom]) -> Term | None:
+        """A copy of an array with rows and columns, if an epilogue cannot load it as it is."""
         if not isinstance(term, Load):
             return None
         access = access_of(term, self._positions)
-        if column not in access.strides or len(access.strides) == 1 or access.fastest is column:
+        if column not in access.strides or len(access.strides) == 1:
+            return None
+        # The prover cannot follow a matmul's tiles into a table that a run-time size cuts short.
+        view = view_of(term, [(each,) for each in indices], self._positions)
+        if access.fastest is column and not any(e.size.atoms and not e.extent.atoms for e in view):
             return None
         rows = [each for each in indices if each in access.strides and each is not column]
         return self._memory.copy(term, [*rows, column])
