@@ -89,7 +89,8 @@ def result_in_a_proof(op: Operation, inputs: Sequence[Any], facts: Facts) -> Val
     if not (implies(facts, value) and implies(facts, divisor - 1)):
         return None
     # A tile's number is below `rows * columns`, so its row is below `rows`.
-    counts = counts_of(facts, value, divisor)
+    # That count is the latest product: the others bound pitches, and are slow to rule out.
+    counts = reversed(counts_of(facts, value, divisor))
     lasts = (each - 1 for each in counts if implies(facts, each * divisor - 1 - value))
     whole = ratio(value, divisor, next(lasts, value))
     return whole if isinstance(op, _FLOORS) else value - whole * divisor
