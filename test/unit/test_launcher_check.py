@@ -173,8 +173,8 @@ def test_data_that_the_source_asserts_against_is_not_judged():
       }
       return %y : !rows
     }"""
-    assert "assertions rule out 2 of the 5 runs" in check(xa.compile(source))
-    with pytest.raises(xa.CompileError, match="random data fails this assertion: illegal"):
+    assert "gives no result in 2 of the 5 runs" in check(xa.compile(source))
+    with pytest.raises(xa.CompileError, match="stops here on random data: illegal"):
         check(xa.compile(source.replace("cmpf one", "cmpf ogt")))
 
 

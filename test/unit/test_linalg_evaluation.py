@@ -358,3 +358,12 @@ def test_a_whole_power_is_a_chain_of_products(random, exponent):
     assert bounds.holds({2: x * x, 3: x * x * x, -2: 1 / (x * x)}[exponent]).all()
     assert bounds.is_point == (exponent == 2)
     assert not bounds.holds(np.float64(x) ** exponent * (1 + 2.0**-21)).any()
+
+
+def test_a_size_divided_by_zero_gives_no_result():
+    source = """func.func @f(%count: i64, %rows: i64) -> i64 {
+      %columns = arith.divsi %count, %rows : i64
+      return %columns : i64 }"""
+    assert exactly(source, 6, 2) == [3]
+    with pytest.raises(Aborted, match="division by zero"):
+        bounds_of(source, 0, 0)

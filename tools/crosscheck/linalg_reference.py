@@ -45,7 +45,7 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
         except Aborted as failure:
             if is_random:
                 fix = "run it on arguments of your own, with ascend-run"
-                problem = NOTHING_COMPARED(f"random data fails this assertion: {failure}", fix)
+                problem = NOTHING_COMPARED(f"the source stops here on random data: {failure}", fix)
                 report.add(location_of(failure.op), problem)
             aborted += 1
             continue
@@ -65,7 +65,7 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
     if count := max(len(each.temporaries) for each in runs):
         standard += f" (of the results and {count} {'temporaries' if count > 1 else 'temporary'})"
     if aborted:
-        standard += f"; the source's assertions rule out {aborted} of the {len(runs)} runs"
+        standard += f"; the source gives no result in {aborted} of the {len(runs)} runs"
     return Verdict("the linalg source on plain arrays", standard, tally.differences)
 
 

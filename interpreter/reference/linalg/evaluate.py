@@ -42,10 +42,10 @@ _EXPANSIONS = (tensor.ExpandShapeOp, memref.ExpandShapeOp)
 
 
 class Aborted(Exception):
-    """An assertion on elements fails, so the source gives no result for this data."""
+    """The source gives no result for this data: it asserts against it, or divides a size by 0."""
 
-    def __init__(self, op: cf.AssertOp) -> None:
-        super().__init__(op.msg.data)
+    def __init__(self, op: Operation, reason: str) -> None:
+        super().__init__(reason)
         self.op = op
 
 
@@ -152,7 +152,9 @@ class _Walker:
                 return self.call(callee.body.block, [self._values[each] for each in op.operands])
             case cf.AssertOp() if self._fails(op):
                 is_on_elements = isinstance(op.parent_op(), StructuredOp)
-                raise Aborted(op) if is_on_elements else ValueError(op.msg.data)
+                raise Aborted(op, op.msg.data) if is_on_elements else ValueError(op.msg.data)
+            case arith.DivSIOp() | arith.DivUIOp() if self._divides_size_by_zero(op):
+                raise Aborted(op, "division by zero")
             case cf.AssertOp() | memref.DeallocOp():
                 pass
             case MaterializeInDestinationOp() if op.results:
@@ -222,6 +224,13 @@ class _Walker:
     def _fails(self, op: cf.AssertOp) -> bool:
         """In a structured op's body the condition is an array, and it may not be known."""
         return bool((self.scalars.numbers(op.arg, unsigned=True).high == 0).any())
+
+    def _divides_size_by_zero(self, op: Operation) -> bool:
+        """An importer finds the -1 of a reshape so, which is undefined for an empty tensor."""
+        if isinstance(op.parent_op(), StructuredOp) or shape_of(op.results[0]):
+            return False
+        divisor = self.scalars.numbers(op.operands[1])
+        return bool(divisor.low == divisor.high == 0)
 
     def _padded(self, op: tensor.PadOp) -> Enclosure:
         source = self.scalars.held(op.source)
