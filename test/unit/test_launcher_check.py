@@ -173,7 +173,8 @@ def test_data_that_the_source_asserts_against_is_not_judged():
       }
       return %y : !rows
     }"""
-    assert "gives no result in 2 of the 5 runs" in check(xa.compile(source))
+    # The zeros and the ties hold a zero, and the infinities a NaN.
+    assert "gives no result in 3 of the 5 runs" in check(xa.compile(source))
     with pytest.raises(xa.CompileError, match="stops here on random data: illegal"):
         check(xa.compile(source.replace("cmpf one", "cmpf ogt")))
 

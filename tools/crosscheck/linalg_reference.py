@@ -38,7 +38,7 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
     announced = _announced(kernel, {*map(location_of, module.walk())} - {*map(location_of, ops)})
     tally, judged, aborted = Tally(), dict[str, bool](), 0
     for run in runs:
-        is_random = run.case.plan.data is Data.RANDOM
+        is_random = run.case.plan.data is Data.RANDOM and not run.case.plan.empty
         try:
             with collecting(report):
                 counts = _judge(source, announced, run, tally)
