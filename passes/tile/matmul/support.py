@@ -1,29 +1,23 @@
 """Which matmuls can be scheduled and tiled today: where they stand, and what their epilogues do."""
 
-from xdsl.dialects import func
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.ir import Operation
 
 from ....dialect import faults
-from ....dialect.assertions import RequireOp
 from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import alternatives, pass_report, refuse
 from ....dialect.epilogue import ConvertOp, EpilogueInput, is_loadable, transposed
 from ....dialect.kernel import CORE
 from ....dialect.matmul import MatmulOp
 from ....dialect.ops import location_of
-from ....dialect.scalars import SCALAR_OPS
 from ....dialect.vector.index import IndexOp
 from ....dialect.vector.op import SCALAR_TYPES
 from ....dialect.vector.region import ELEMENTS, region_findings
-from ...verify.memrefs import MEMREF_OPS
-from ...verify.ops import Findings, add_findings, note
-from ...verify.structure import function_problems
+from ...verify.ops import Findings, add_findings
 from ...verify.target import part_findings
 from ..check import bias_type_problems
+from ..placement import placement_findings
 
-_BESIDE_A_MATMUL = (*SCALAR_OPS, *MEMREF_OPS, RequireOp, func.ReturnOp)
-"""None of these writes to memory, so the tile program may follow them all."""
 _ONE_CONVERSION = "write one ascend.convert of the sum and yield it, or only arith and math ops"
 
 
@@ -38,7 +32,7 @@ def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[Ma
                 message = f"{pass_name} takes ascend.matmul, and not {op.name}"
                 raise refuse(location_of(op), faults.NOT_MODELLED(message, fix_for_linalg))
         for matmul in matmuls:
-            add_findings(_placement_findings(matmul), report)
+            add_findings(placement_findings(matmul), report)
             check = _vector_findings if matmul.needs_vector_cores else _conversion_findings
             add_findings(check(matmul), report)
             add_findings(_result_findings(matmul), report)
@@ -47,21 +41,6 @@ def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[Ma
 
 def _is_in_a_kernel(op: Operation | None) -> bool:
     return op is not None and (CORE in op.attributes or _is_in_a_kernel(op.parent_op()))
-
-
-def _placement_findings(matmul: MatmulOp) -> Findings:
-    kernel = matmul.parent_op()
-    if not (isinstance(kernel, func.FuncOp) and CORE in kernel.attributes):
-        message = "ascend.matmul stands only at the top level of a kernel"
-        fix = f"put it directly in a function with {CORE} = #ascend.core<aic>"
-        yield matmul, faults.NOT_MODELLED(message, fix)
-        return
-    yield from ((kernel, each) for each in function_problems(kernel))
-    for op in (each for block in kernel.body.blocks for each in block.ops):
-        if op is not matmul and not isinstance(op, _BESIDE_A_MATMUL):
-            message = f"{op.name} cannot share a kernel with an ascend.matmul"
-            fix = "give the matmul a kernel of its own, or write both as one tile program"
-            yield op, faults.NOT_MODELLED(message, fix, note(matmul, "the matmul is here"))
 
 
 def _result_findings(matmul: MatmulOp) -> Findings:
