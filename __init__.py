@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .dialect.builder.types import bf16, e4m3, e5m2, f16, f32, hif8, i4, i8, i32, u8
+    from .dialect.builder.groups import i64
+    from .dialect.builder.types import bf16, e1m2, e2m1, e4m3, e5m2, e8m0, f16, f32, hif8, i4, i8, i32, u8
     from .dialect.diagnostics import CompileError
     from .dialect.schedule import Schedule
     from .interpreter.numerics import pack_config, quantize, unpack_config
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
         floor,
         gelu,
         grid,
+        grouped_tiles,
         load,
         log,
         maximum,
@@ -54,8 +56,11 @@ __all__ = [
     "ceil",
     "clip",
     "compile",
+    "e1m2",
+    "e2m1",
     "e4m3",
     "e5m2",
+    "e8m0",
     "erf",
     "exp",
     "f16",
@@ -64,10 +69,12 @@ __all__ = [
     "floor",
     "gelu",
     "grid",
+    "grouped_tiles",
     "hif8",
     "i4",
     "i8",
     "i32",
+    "i64",
     "kernel",
     "load",
     "load_asc",
@@ -98,11 +105,12 @@ __all__ = [
 # Loaded on first use: compiling needs no NumPy, and the arithmetic needs no xDSL.
 _NAMES = {
     ".tools.frontends.python.language": (
-        "alloc barrier grid load maximum minimum mmad range require select store when "
+        "alloc barrier grid grouped_tiles load maximum minimum mmad range require select store when "
         "ceil clip erf exp floor gelu log rint rsqrt sigmoid silu sqrt tanh where"
     ),
     ".tools.frontends.python.program": "kernel",
-    ".dialect.builder.types": "bf16 e4m3 e5m2 f16 f32 hif8 i4 i8 i32 u8",
+    ".dialect.builder.groups": "i64",
+    ".dialect.builder.types": "bf16 e1m2 e2m1 e4m3 e5m2 e8m0 f16 f32 hif8 i4 i8 i32 u8",
     ".dialect.diagnostics": "CompileError",
     ".interpreter.numerics": "pack_config quantize unpack_config",
     ".dialect.schedule": "Schedule",

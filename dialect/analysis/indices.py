@@ -31,20 +31,6 @@ def is_small(expr: Value) -> bool:
     return max(-low_of(expr), high_of(expr)) < 2**62
 
 
-def _divisor_of(op: arith.SubiOp) -> int | None:
-    """The d of `x - x // d * d`."""
-    if isinstance(whole := op.rhs.owner, arith.MuliOp):
-        quotient, divisor = whole.lhs.owner, constant_of(whole.rhs)
-        if (
-            isinstance(quotient, arith.FloorDivSIOp)
-            and quotient.lhs is op.lhs
-            and isinstance(divisor, int)
-            and 0 < divisor == constant_of(quotient.rhs)
-        ):
-            return divisor
-    return None
-
-
 class IndexAnalysis:
     """Finds expressions on demand. A value that is not affine becomes an unknown.
 
@@ -147,6 +133,18 @@ class IndexAnalysis:
         is_bit = value.type == i1 or isinstance(value.owner, SubBlockIdOp)
         return self._unknown(value, *((0, 1) if is_bit else (-half, half - 1)))
 
+    def _divisor_of(self, op: arith.SubiOp) -> int | None:
+        """The constant d of `x - x // d * d`."""
+        if (
+            isinstance(whole := op.rhs.owner, arith.MuliOp)
+            and isinstance(quotient := whole.lhs.owner, arith.FloorDivSIOp)
+            and quotient.lhs is op.lhs
+            and isinstance(divisor := self.expr(whole.rhs), int)
+            and 0 < divisor == self.expr(quotient.rhs)
+        ):
+            return divisor
+        return None
+
     def _division_bounds(self, op: arith.DivSIOp | arith.RemSIOp) -> tuple[int, int]:
         """Neither result is larger than the dividend, and a remainder is below the divisor."""
         dividend, divisor = self.expr(op.lhs), self.expr(op.rhs)
@@ -175,7 +173,7 @@ class IndexAnalysis:
                 known = constant_of(op.cond)
                 condition = op.cond if known is None else bool(known)
                 return self.select(condition, self.expr(op.lhs), self.expr(op.rhs))
-            case arith.SubiOp() if (divisor := _divisor_of(op)) is not None:
+            case arith.SubiOp() if (divisor := self._divisor_of(op)) is not None:
                 return self.expr(op.lhs) % divisor
             case _ if isinstance(op, SCALAR_OPS) and op.operands[0].type != i1:
                 inputs = [self.expr(each) for each in op.operands]

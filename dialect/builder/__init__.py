@@ -1,6 +1,7 @@
 """Writes tile programs from Python code, for the Python frontend and for passes."""
 
 from .control import block_loop, loop, require, when
+from .groups import grouped_tiles
 from .scalars import Index, minimum, select
 from .tiles import Matrix, alloc, load, mmad, store
 from .trace import tracing
@@ -12,6 +13,7 @@ __all__ = [
     "Matrix",
     "alloc",
     "block_loop",
+    "grouped_tiles",
     "load",
     "loop",
     "minimum",

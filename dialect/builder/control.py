@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn, cast
+from typing import Any, ClassVar, NamedTuple, NoReturn, cast
 
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import IntegerAttr, i64
@@ -46,16 +46,18 @@ def _region(*arguments: Attribute) -> Region:
     return Region(Block([scf.YieldOp()], arg_types=arguments))
 
 
-def _new_loop(*bounds: Integer) -> tuple[scf.ForOp, Index]:
-    start, stop, step = (value_of(each) for each in bounds)
-    op = current().append(scf.ForOp(start, stop, step, [], _region(INDEX)))
+def new_loop(*bounds: Integer, carried: Sequence[Integer] = ()) -> tuple[scf.ForOp, Index]:
+    """A loop with an empty body. The caller yields the next values of those that are `carried`."""
+    start, stop, step, *initial = (value_of(each) for each in (*bounds, *carried))
+    body = _region(INDEX, *(each.type for each in initial))
+    op = current().append(scf.ForOp(start, stop, step, initial, body))
     return op, Index(op.body.block.args[0])
 
 
 class OpenLoop(NamedTuple):
     op: scf.ForOp
     item: Callable[[], Any]
-    """Gives what Python's loop variable would hold. It is called inside the body."""
+    """Called inside the body, it gives Python's loop variable, or a nest's inner `Iterations`."""
     iteration: Integer
     """Counts from 0, in the order in which Python would run them."""
     iterations: Integer
@@ -63,6 +65,9 @@ class OpenLoop(NamedTuple):
 
 class Iterations(ABC):
     """What a loop of the kernel runs over."""
+
+    is_shared_out: ClassVar[bool] = False
+    """Whether each block runs only its own share of the items."""
 
     @abstractmethod
     def open(self) -> OpenLoop:
@@ -72,7 +77,8 @@ class Iterations(ABC):
         """For a pass that writes tile programs: one item, while ops go into the loop's body."""
         opened = self.open()
         with inside(opened.op.body.block):
-            yield opened.item()
+            item = opened.item()
+            yield from item.each() if isinstance(item, Iterations) else [item]
 
     def __iter__(self) -> NoReturn:
         raise misuse(
@@ -103,7 +109,7 @@ class Range(Iterations):
         return cls(first, end, stride)
 
     def open(self) -> OpenLoop:
-        op, index = _new_loop(self.start, self.stop, self.step)
+        op, index = new_loop(self.start, self.stop, self.step)
         iteration = _quotient(index - self.start, self.step)
         count = maximum(_quotient(self.stop - self.start + self.step - 1, self.step), 0)
         return OpenLoop(op, lambda: index if self.sign > 0 else -index, iteration, count)
@@ -133,6 +139,8 @@ class Grid(Iterations):
     blocks: int | None
     turn: Integer = 0
     """Each block takes the tiles of the one that is this many further on. It is not negative."""
+
+    is_shared_out = True
 
     @classmethod
     def over(
@@ -197,10 +205,15 @@ def _block_loop(count: Integer, blocks: int | None, turn: Integer = 0) -> tuple[
     most = max(wanted, integer_attribute(trace.function, BLOCKS) or 1)
     trace.function.attributes[BLOCKS] = IntegerAttr(most, i64)
     block = Index(Node(BlockIdxOp, ()))
-    first = block if is_same(turn, 0) else (block + turn) % most
-    op, tile = _new_loop(first, count, Index(Node(BlockNumOp, ())))
+    first = block if is_same(turn, 0) else (block + turn) % block_count()
+    op, tile = new_loop(first, count, block_count())
     op.body.block.args[0].name_hint = "tile"
     return op, tile
+
+
+def block_count() -> Index:
+    """The number of blocks, which a later grid of the kernel may still raise."""
+    return Index(Node(BlockNumOp, ()))
 
 
 def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:
@@ -215,7 +228,7 @@ def loop(start: Integer, stop: Integer, step: Integer) -> Generator[Index]:
 
 
 def is_grid(op: Operation) -> bool:
-    return isinstance(op, scf.ForOp) and isinstance(op.lb.owner, BlockIdxOp)
+    return isinstance(op, scf.ForOp) and isinstance(op.step.owner, BlockNumOp)
 
 
 def grid_around(inner: Block) -> Operation | None:

@@ -100,7 +100,7 @@ class Control:
     def loop(
         self,
         iterations: Iterations,
-        assigned: Iterable[tuple[Scope, Collection[str]]],
+        assigned: Collection[tuple[Scope, Collection[str]]],
         body: Callable[[Any], None],
     ) -> None:
         """`assigned` has all the variables that `body` may assign, which gets the loop's index."""
@@ -124,7 +124,10 @@ class Control:
         entered = list(map(loop.enter, (name for _, name in variables), before))
         with self._region(op.body.block, loop.origin):
             assign(entered)
-            body(index())
+            if isinstance(item := index(), Iterations):
+                self.loop(item, assigned, body)
+            else:
+                body(item)
         assign(list(map(loop.leave, before, entered, values())))
         loop.finish()
         self.loops.append(loop)

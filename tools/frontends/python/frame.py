@@ -13,7 +13,7 @@ from functools import cache, partial
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple, cast
 
-from ....dialect.builder.control import Grid, Iterations, When, require
+from ....dialect.builder.control import Iterations, When, require
 from ....dialect.builder.scalars import Condition, truth_of
 from ....dialect.builder.trace import current, misuse
 from ....dialect.diagnostics import CompileError, Location
@@ -251,7 +251,7 @@ class _Frame(Operators):
         if isinstance(values, _Generator) and values.is_fresh and not leaves:
             values.translate(_Consumer(partial(self._iterate, body), assigned))
         elif isinstance(values, Iterations):
-            if leaves and isinstance(values, Grid):
+            if leaves and values.is_shared_out:
                 self._locate(leaves[0])
                 raise misuse(
                     "the blocks run a grid's tiles side by side, so one tile cannot end the grid",

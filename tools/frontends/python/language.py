@@ -7,7 +7,7 @@ from functools import wraps
 from numbers import Real
 from typing import Any, ParamSpec
 
-from ....dialect.builder import control, elementwise, scalars, tiles
+from ....dialect.builder import control, elementwise, groups, scalars, tiles
 from ....dialect.builder.trace import TRACING, is_tracing, misuse
 from ....dialect.diagnostics import refuse
 from .source import caller_location
@@ -28,7 +28,11 @@ def _require_signature(
         raise misuse(f"xa.{name}: {error}", f"it takes {', '.join(signature.parameters)}") from None
 
 
-def _call(name: str, write: Callable[Arguments, object]) -> Callable[Arguments, Any]:
+def _call(
+    name: str, write: Callable[Arguments, object], plain: Callable[..., object] | None = None
+) -> Callable[Arguments, Any]:
+    """An eager run calls `plain`, or else its operation of this name."""
+
     @wraps(write, updated=())
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
         if is_tracing():
@@ -39,7 +43,7 @@ def _call(name: str, write: Callable[Arguments, object]) -> Callable[Arguments, 
         if not operations.is_running():
             problem = TRACING("no kernel is running", "call this inside an @xa.kernel function")
             raise refuse(caller_location(), problem)
-        return getattr(operations, name)(*arguments, **keywords)
+        return (plain or getattr(operations, name))(*arguments, **keywords)
 
     call.__name__ = call.__qualname__ = name
     return call
@@ -74,6 +78,7 @@ def _select(condition: object, chosen: object, otherwise: object) -> object:
 alloc = _call("alloc", tiles.alloc)
 barrier = _call("barrier", tiles.barrier)
 grid = _call("grid", control.Grid.over)
+grouped_tiles = _call("grouped_tiles", groups.Groups.over, groups.tiles_on_numbers)
 load = _call("load", tiles.load)
 mmad = _call("mmad", tiles.mmad)
 range = _call("range", control.Range.like_python)
