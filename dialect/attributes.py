@@ -46,7 +46,7 @@ class SpaceAttr(KeywordAttr[Space]):
     """The memory of a memref, such as `#ascend.space<l0c>`. A memref without one is in GM."""
 
     name = "ascend.space"
-    keywords: ClassVar = {space.name.lower(): space for space in Space}
+    keywords: ClassVar = {space.name.lower(): space for space in Space if space.qualifier}
 
 
 @irdl_attr_definition
@@ -64,6 +64,13 @@ class HiFloat8Type(ParametrizedAttribute, TypeAttribute):
     name = "ascend.hif8"
 
 
+@irdl_attr_definition
+class Float4E1M2Type(ParametrizedAttribute, TypeAttribute):
+    """The 4-bit float with one exponent bit, which MLIR lacks: `!ascend.e1m2`."""
+
+    name = "ascend.e1m2"
+
+
 def _integer(bits: int, signedness: Signedness = Signedness.SIGNLESS) -> Attribute:
     return builtin.IntegerType(bits, signedness)
 
@@ -77,6 +84,9 @@ IR_TYPES: dict[Element, Attribute] = {
     Element.E4M3: builtin.f8E4M3FN,
     Element.E5M2: builtin.f8E5M2,
     Element.HIF8: HiFloat8Type(),
+    Element.E2M1: builtin.Float4E2M1FNType(),
+    Element.E1M2: Float4E1M2Type(),
+    Element.E8M0: builtin.Float8E8M0FNUType(),
     Element.F16: builtin.f16,
     Element.BF16: builtin.bf16,
     Element.F32: builtin.f32,

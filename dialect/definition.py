@@ -5,7 +5,7 @@ from xdsl.ir import Dialect
 from . import instruction_ops
 from .array_map import MAP_OPS, ArrayMapOp, ReduceOp
 from .assertions import ASSERTIONS, AssertInBoundsOp, CheckInBoundsOp, RequireOp
-from .attributes import CoreAttr, HiFloat8Type, SpaceAttr
+from .attributes import CoreAttr, Float4E1M2Type, HiFloat8Type, SpaceAttr
 from .epilogue import ConvertOp, YieldOp
 from .hardware_op import HardwareOp, NeedsLowering
 from .instruction_ops import *  # noqa: F403
@@ -55,7 +55,7 @@ Ascend = Dialect(
         *MAP_OPS,
         LaunchOp,
     ],
-    [SpaceAttr, CoreAttr, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
+    [SpaceAttr, CoreAttr, Float4E1M2Type, HiFloat8Type, TileType, *MATMUL_ATTRIBUTES],
 )
 
 __all__ = [
@@ -76,6 +76,7 @@ __all__ = [
     "DualDst",
     "Element",
     "EpilogueInput",
+    "Float4E1M2Type",
     "GetCtrlOp",
     "HardwareOp",
     "Hf32Rounding",

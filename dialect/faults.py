@@ -41,6 +41,9 @@ OUT_OF_BOUNDS = Kind("out-of-bounds", _ERROR, "An access leaves its array or its
 CAPACITY = Kind("capacity", _ERROR, "The arrays of a memory do not fit in it.")
 OVERLAP = Kind("overlap", _ERROR, "A buffer is overwritten through another while it is live.")
 UNWRITTEN = Kind("unwritten", _ERROR, "Bytes that nothing wrote reach a result.")
+MISSING_SCALES = Kind(
+    "missing-scales", _ERROR, "An MX operand has no scales, or those of the operand before it."
+)
 PITCH = Kind("pitch", _ERROR, "A reader assumes another pitch than the writer used.")
 GEMV_LAYOUT = Kind("gemv-layout", _ERROR, "The GEMV flag disagrees with the layout of A.")
 

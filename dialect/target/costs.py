@@ -16,7 +16,7 @@ class Cost(NamedTuple):
 
 def mmad(m: int, k: int, n: int, element: Element, *, hf32: bool = False) -> Cost:
     """The cost of one multiply of M x K by K x N."""
-    steps = round_up(k, BLOCK // element.bytes()) // rates.cube_depth(element, hf32=hf32)
+    steps = round_up(k, 8 * BLOCK // element.bits) // rates.cube_depth(element, hf32=hf32)
     fractals = ceil_div(m, FRACTAL_ROWS) * ceil_div(n, FRACTAL_ROWS)
     return Cost(fractals * steps + rates.MMAD_GAP, rates.MMAD_LATENCY)
 

@@ -99,6 +99,17 @@ class Widen(NamedTuple):
         return (self.src,)
 
 
+class TransposeNibbles(NamedTuple):
+    """Transposes squares of 64 x 64 half bytes. The last axis of each window is a square's rows."""
+
+    dst: Window
+    src: Window
+
+    @property
+    def reads(self) -> tuple[Window, ...]:
+        return (self.src,)
+
+
 class Multiply(NamedTuple):
     """The windows are whole fractals, with the axes (slab, row)."""
 
@@ -107,10 +118,12 @@ class Multiply(NamedTuple):
     b: Window
     start: Window | None
     """The bias row, `dst` itself, or nothing for zero."""
+    scales: tuple[Window, ...] = ()
+    """In an MX multiply those of A and of B, with the axes (16 lines, pair, line)."""
 
     @property
     def reads(self) -> tuple[Window, ...]:
-        return (self.a, self.b, self.start) if self.start else (self.a, self.b)
+        return (self.a, self.b, *self.scales, *([self.start] if self.start else []))
 
 
 class Convert(NamedTuple):
@@ -133,7 +146,7 @@ class Compute(NamedTuple):
     reads: tuple[Window, ...]
 
 
-Effect = Copy | Fill | Widen | Multiply | Convert | Compute
+Effect = Copy | Fill | Widen | TransposeNibbles | Multiply | Convert | Compute
 
 
 def copy(item: int, *axes: tuple[int, int, int], dst: int = 0, src: int = 0) -> Copy:

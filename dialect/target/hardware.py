@@ -12,6 +12,12 @@ L0C_FRACTAL = FRACTAL_ROWS * L0C_ROW
 RELU_AREA = 0x10000
 """Added to an FB address, selects the ReLU area."""
 MAX_BLOCKS = 65535
+MX_BLOCK = 32
+"""Elements along K that share one scale."""
+MX_PAIR = 2 * MX_BLOCK
+"""Elements along K under one pair of scales. The hardware moves only pairs."""
+MX_ADDRESS_RATIO = 16
+"""An operand's scales lie at its address in L0A or L0B, divided by this."""
 
 
 def ceil_div(value: int, divisor: int) -> int:
@@ -34,6 +40,8 @@ class Space(Enum):
     FB = "FB", "__fbuf__", 4 << 10, 128
     FB_RELU = "the ReLU area of FB", "__fbuf__", 2 << 10, 64
     UB = "UB", "__ubuf__", 248 << 10, 32
+    L0A_MX = "L0A_MX", "", 4 << 10, 32
+    L0B_MX = "L0B_MX", "", 4 << 10, 32
 
     def __init__(self, label: str, qualifier: str, capacity: int, alignment: int) -> None:
         self.label = label
@@ -45,6 +53,10 @@ class Space(Enum):
         return self.label
 
     __hash__ = object.__hash__  # Enum's is Python code, and the prover calls it very often.
+
+
+SCALE_SPACES = {Space.L0A: Space.L0A_MX, Space.L0B: Space.L0B_MX}
+"""The hidden memory that holds the MX scales of each operand. No pointer leads into one."""
 
 
 class Pipe(IntEnum):

@@ -102,6 +102,9 @@ class Instruction(Described):
     """Whether the call may read the bias table or FB, for which it has no pointer operand."""
     has_layout: ClassVar[bool] = False
     """Whether its pitches must agree with those of the calls before and after it."""
+    scale_pointers: ClassVar[Mapping[str, str]] = {}
+    """The names by which its effects refer to hidden MX scales, each with the pointer to the
+    operand whose scales they are."""
     loop_setter: ClassVar[str | None] = None
     """The C function that sets how often the hardware repeats this copy. The previous kernel may
     have left any counts, so an emitted kernel starts by setting them to 1."""
@@ -157,6 +160,12 @@ class Instruction(Described):
         with suppress(Undecided):
             return bool(capture.when(self))
         return True
+
+    @property
+    def destination(self) -> str:
+        """The name under which the call's effects write its first result."""
+        first = self.pointers[0].name
+        return next((name for name, each in self.scale_pointers.items() if each == first), first)
 
     def reads(self) -> list[Register]:
         """The registers that the call reads, or may read for some value that is unknown."""

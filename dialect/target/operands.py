@@ -12,6 +12,8 @@ from .hardware import Space
 from .registers import Register
 
 REQUIRED: Any = object()
+CARRIER = "Carrier*"
+"""The C type of a pointer that is passed as one to its element's `carrier`."""
 
 
 class Undecided(Exception):
@@ -65,7 +67,7 @@ class Operand(Field):
 
 @dataclass(eq=False, kw_only=True)
 class PointerOperand(Operand):
-    """A pointer. Its `c_type` is `T*`, `void*`, or `uint64_t` for a bare address."""
+    """A pointer. Its `c_type` is `T*`, `CARRIER`, `void*`, or `uint64_t` for a bare address."""
 
     spaces: tuple[Space, ...]
     elements: Collection[Element]

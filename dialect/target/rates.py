@@ -19,7 +19,9 @@ MMAD_GAP = 2
 MMAD_LATENCY = 95
 """A latency delays whoever waits for the result, but not the pipe's next instruction."""
 ON_CHIP_LATENCY = 30
-L1_READ_RATES = {Space.L0A: 256, Space.L0B: 256, Space.BT: 32, Space.FB: 32, Space.FB_RELU: 32}
+L1_READ_RATES = {Space.L0A: 256, Space.L0B: 256} | dict.fromkeys(
+    (Space.BT, Space.FB, Space.FB_RELU, Space.L0A_MX, Space.L0B_MX), 32
+)
 COPY_RATE = 128
 """The rate of a copy out of L0C, and of any other copy between on-chip memories."""
 COPY_OUT_ELEMENTS = 64
@@ -65,7 +67,7 @@ FITTED = Fitted()
 
 def cube_depth(element: Element, *, hf32: bool = False) -> int:
     """The elements of K that the cube sums in one cycle, for 16 x 16 results."""
-    return 1 if element is Element.F32 and not hf32 else BLOCK // element.bytes()
+    return 1 if element is Element.F32 and not hf32 else 8 * BLOCK // element.bits
 
 
 def is_in_sectors(element: Element, row: int, pitch: int) -> bool:

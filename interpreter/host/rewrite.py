@@ -14,7 +14,9 @@ from ...dialect.target.hardware import Space
 
 INCLUDE = Path(__file__).parent / "include"
 
-_SPACES = {space.qualifier: space for space in Space if space is not Space.FB_RELU}
+_SPACES = {
+    space.qualifier: space for space in Space if space.qualifier and space is not Space.FB_RELU
+}
 _ON_CHIP = "|".join(name for name, space in _SPACES.items() if space is not Space.GM)
 _CORES = r"\b(?:__cube__|__vector__|__mix__\s*\(([^()]*)\))"
 _QUALIFIER = re.compile(rf"\b(?:__global__|{'|'.join(_SPACES)})\b|{_CORES}")

@@ -1,12 +1,23 @@
-"""Loads from L1 to L0A, L0B, the bias table and FB."""
+"""Loads from L1 to L0A, L0B, their MX scale buffers, the bias table and FB."""
 
+import math
 from collections.abc import Generator
 from typing import ClassVar
 
 from ... import faults
 from ...diagnostics import Problem
-from ..effects import BlockedMatrix, Effect, Fill, Matrices, Widen, copy, plain_run
-from ..elements import Element, of_width
+from ..effects import (
+    BlockedMatrix,
+    Copy,
+    Effect,
+    Fill,
+    Matrices,
+    TransposeNibbles,
+    Widen,
+    copy,
+    plain_run,
+)
+from ..elements import FP4, Element, of_width
 from ..hardware import BLOCK, FRACTAL, FRACTAL_ROWS, Pipe, Space
 from ..instruction import Api, Instruction, Spelling, rule
 from ..operands import Pointer, integer, pointer, u16
@@ -14,14 +25,21 @@ from .common import SameElements, disjoint, multiple_of
 
 _MOVABLE = of_width(8, 16, 32)
 _IN_SQUARES = tuple(each for each in _MOVABLE if each not in (Element.INT16, Element.UINT16))
+_IN_FRACTALS = (*_MOVABLE, *FP4)
+
+
+def _times(value: int, numerator: int, denominator: int) -> int:
+    """`value` times a fraction in lowest terms, which keeps the prover's expressions simple."""
+    common = math.gcd(numerator, denominator)
+    return value * (numerator // common) // (denominator // common)
 
 
 class LoadFractals(SameElements, family=True):
     pipe = Pipe.MTE1
     has_layout = True
     transposes: ClassVar[bool] = False
-    dst: Pointer = pointer(Space.L0A, of=_MOVABLE)
-    src: Pointer = pointer(Space.L1, of=_MOVABLE)
+    dst: Pointer = pointer(Space.L0A, of=_IN_FRACTALS)
+    src: Pointer = pointer(Space.L1, of=_IN_FRACTALS)
     m_start_position: int = u16("16 source rows", default=0)
     k_start_position: int = u16("source slabs", default=0)
     m_step: int = integer("uint8_t", 0, 255, "16 source rows")
@@ -34,8 +52,8 @@ class LoadFractals(SameElements, family=True):
         """The slabs of the result, and the fractals in each."""
         if not self.transposes:
             return self.k_step, self.m_step
-        size = self.dst.element.bytes()
-        return self.m_step * size // 2, self.k_step * 2 // size
+        bits = self.dst.element.bits
+        return _times(self.m_step, bits, 16), _times(self.k_step, 16, bits)
 
     def effects(self) -> Generator[Effect]:
         src_pitch, dst_pitch = FRACTAL * self.src_stride, FRACTAL * self.dst_stride
@@ -44,15 +62,15 @@ class LoadFractals(SameElements, family=True):
             yield copy(FRACTAL * self.m_step, (self.k_step, dst_pitch, src_pitch), src=start)
             return
         size = self.dst.element.bytes()
-        c0 = BLOCK // size
-        yield copy(
-            size,
+        c0 = 8 * BLOCK // self.dst.element.bits
+        squares = (
             (self.result_shape[0], dst_pitch, c0 * BLOCK),
             (self.k_step, c0 * BLOCK, src_pitch),
-            (c0, BLOCK, size),
-            (c0, size, BLOCK),
-            src=start,
         )
+        if self.dst.element in FP4:
+            yield TransposeNibbles(*copy(BLOCK, *squares, (c0, BLOCK, BLOCK), src=start))
+        else:
+            yield copy(size, *squares, (c0, BLOCK, size), (c0, size, BLOCK), src=start)
 
     @property
     def keeps_layout(self) -> bool:
@@ -80,8 +98,8 @@ class LoadFractals(SameElements, family=True):
     def whole_squares(self) -> Problem | None:
         if not self.transposes or self.dst.element.bits == 16:
             return None
-        name = "m_step" if self.dst.element.bits == 8 else "k_step"
-        return multiple_of(2, name, getattr(self, name), f"to transpose {self.dst.element}")
+        step, name = {4: (4, "m_step"), 8: (2, "m_step"), 32: (2, "k_step")}[self.dst.element.bits]
+        return multiple_of(step, name, getattr(self, name), f"to transpose {self.dst.element}")
 
     @rule
     def slabs_are_disjoint(self) -> Problem | None:
@@ -102,14 +120,14 @@ class CopyL12l0aTranspose(LoadFractals):
 class CopyL12l0b(LoadFractals):
     """Load whole fractals of B, stored as [N, K], into L0B."""
 
-    dst: Pointer = pointer(Space.L0B, of=_MOVABLE)
+    dst: Pointer = pointer(Space.L0B, of=_IN_FRACTALS)
 
 
 class CopyL12l0bTranspose(CopyL12l0b):
     """Load B, stored as [K, N], into L0B.
 
     An 8-bit result has an even number of fractals in each slab, so round the multiply's `n` up
-    to 32.
+    to 32. For fp4, round it up to 64.
     """
 
     transposes = True
@@ -153,6 +171,52 @@ class CopyL12l0bTrans(SameElements):
     def fractals_are_disjoint(self) -> Problem | None:
         square = 1 if self.dst.element.bits == 16 else 2, self.dst_frac_gap + 1
         return disjoint("dst_gap", 1, (self.repeat, self.dst_gap + 1), square)
+
+
+class CopyL12l0aMx(Instruction):
+    """Load the MX scales of the operand at `dst` into the hidden buffer beside L0A.
+
+    It leaves the operand itself alone. C takes the operand's address divided by 16. `dst_stride`
+    must be the multiply's `k / 64`, and `src_stride` the pitch with which L1 was filled.
+    """
+
+    pipe = Pipe.MTE1
+    has_layout = True
+    scale_pointers: ClassVar = {"scales": "dst"}
+    dst: Pointer = pointer(Space.L0A, c_type="uint64_t")
+    src: Pointer = pointer(Space.L1, of=(Element.E8M0,))
+    x_start_pos: int = u16("16 rows of A, or 16 columns of B", default=0)
+    y_start_pos: int = u16("pairs of scales: 64 of K", default=0)
+    x_step: int = integer("uint8_t", 0, 255, "16 rows of A, or 16 columns of B")
+    y_step: int = integer("uint8_t", 0, 255, "pairs of scales")
+    src_stride: int = u16("32 bytes, from 16 lines to the next")
+    dst_stride: int = u16("32 bytes, from 16 lines to the next")
+
+    def effects(self) -> Generator[Effect]:
+        src_pitch = BLOCK * self.src_stride
+        start = self.x_start_pos * src_pitch + BLOCK * self.y_start_pos
+        groups = self.x_step, BLOCK * self.dst_stride, src_pitch
+        dst, src = copy(BLOCK * self.y_step, groups, src=start)
+        yield Copy(dst._replace(base=self.destination), src)
+
+    def matrices(self) -> Matrices:
+        pairs, groups = self.y_start_pos + self.y_step, self.x_start_pos + self.x_step
+        return {
+            "scales": BlockedMatrix(
+                BLOCK * self.dst_stride, BLOCK, self.y_step, BLOCK * self.x_step
+            ),
+            "src": BlockedMatrix(BLOCK * self.src_stride, BLOCK, pairs, BLOCK * groups),
+        }
+
+    @rule
+    def groups_are_disjoint(self) -> Problem | None:
+        return disjoint("dst_stride", self.y_step, (self.x_step, self.dst_stride))
+
+
+class CopyL12l0bMx(CopyL12l0aMx):
+    """Load the MX scales of the operand at `dst` into the hidden buffer beside L0B."""
+
+    dst: Pointer = pointer(Space.L0B, c_type="uint64_t")
 
 
 class CopyL12bt(Instruction):

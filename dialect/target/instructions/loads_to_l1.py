@@ -1,16 +1,16 @@
 """Loads from GM to L1, and their registers."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from enum import IntEnum
 from typing import ClassVar
 
 from ... import faults
 from ...diagnostics import Problem
 from ..effects import BlockedMatrix, Effect, Fill, Matrices, Window, copy, plain_run
-from ..elements import Element, of_width
+from ..elements import FP4, MX_ONLY, Element, of_width
 from ..hardware import BLOCK, FRACTAL, Pipe, Space, ceil_div, round_up
 from ..instruction import Api, Instruction, Spelling, rule
-from ..operands import Pointer, captured, choice, flag, integer, pointer, reserved, u16
+from ..operands import CARRIER, Pointer, captured, choice, flag, integer, pointer, reserved, u16
 from ..registers import Register
 from .common import SameElements, disjoint, load_cache, multiple_of
 from .copy_loops import (
@@ -45,8 +45,8 @@ class LoadToNz(SameElements, family=True):
     pipe = Pipe.MTE2
     has_layout = True
     transposes: ClassVar[bool]
-    dst: Pointer = pointer(Space.L1, of=_MOVABLE)
-    src: Pointer = pointer(Space.GM, of=_MOVABLE)
+    dst: Pointer = pointer(Space.L1, of=(*_MOVABLE, *MX_ONLY), c_type=CARRIER)
+    src: Pointer = pointer(Space.GM, of=(*_MOVABLE, *MX_ONLY), c_type=CARRIER)
     loop1_src_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes between stored rows")
     l2_cache_ctl: int = load_cache()
     n_value: int = u16("rows of the result")
@@ -56,8 +56,13 @@ class LoadToNz(SameElements, family=True):
 
     geometry: SetGm2l1NzPara = captured(Register.NZ_PARA)
 
+    @property
+    def width(self) -> int:
+        """The bytes in a row of the result."""
+        return self.dst.element.carrier.bytes(self.d_value)
+
     def effects(self) -> Generator[Effect]:
-        size, geometry = self.dst.element.bytes(), self.geometry
+        size, geometry = self.dst.element.carrier.bytes(), self.geometry
         c0 = BLOCK // size
         stored = self.loop1_src_stride
         row_stride, column_stride = (size, stored) if self.transposes else (stored, size)
@@ -80,14 +85,26 @@ class LoadToNz(SameElements, family=True):
     def matrices(self) -> Matrices:
         if self.geometry.dst_nz_n_stride != 1:
             return {}
-        pitch, width = BLOCK * self.geometry.dst_nz_c0_stride, self.dst.element.bytes(self.d_value)
-        return {"dst": BlockedMatrix(pitch, BLOCK, self.n_value, round_up(width, BLOCK))}
+        pitch = BLOCK * self.geometry.dst_nz_c0_stride
+        return {"dst": BlockedMatrix(pitch, BLOCK, self.n_value, round_up(self.width, BLOCK))}
 
     @rule
     def no_small_c0(self) -> Problem | None:
         if self.smallc0_en:
             return faults.NOT_MODELLED("small-C0 mode is not modelled", "pass false for smallc0_en")
         return None
+
+    def address_problems(self, addresses: Mapping[str, int]) -> Generator[Problem]:
+        if self.src.element is Element.E8M0 and addresses["src"] % 2 != 0:
+            message = "src is inside a pair of scales, and the hardware moves only pairs"
+            yield faults.MISALIGNED(message, "start at an even scale")
+
+    @rule
+    def transposes_elements(self) -> Problem | None:
+        if not self.transposes or self.dst.element not in FP4:
+            return None
+        message = f"this load would transpose the bytes of {self.dst.element}, not its elements"
+        return faults.WRONG_TYPE(message, "load it with nd2nz, and transpose it on the way to L0")
 
     @rule
     def rows_are_disjoint(self) -> Problem | None:
@@ -96,19 +113,25 @@ class LoadToNz(SameElements, family=True):
             "each stride of set_gm2l1_nz_para",
             1,
             (self.n_value, geometry.dst_nz_n_stride),
-            (ceil_div(self.dst.element.bytes(self.d_value), BLOCK), geometry.dst_nz_c0_stride),
+            (ceil_div(self.width, BLOCK), geometry.dst_nz_c0_stride),
             (geometry.matrix_num, geometry.dst_nz_matrix_stride),
         )
 
 
 class CopyGm2l1Nd2nz(LoadToNz):
-    """Load `n_value` rows of `d_value` elements into Nz. The last slab is filled with zeros."""
+    """Load `n_value` rows of `d_value` elements into Nz. The last slab is filled with zeros.
+
+    fp4 travels as `uint8_t` and MX scales as `half`, so `d_value` counts two of them as one.
+    """
 
     transposes = False
 
 
 class CopyGm2l1Dn2nz(LoadToNz):
-    """Load `d_value` stored rows of `n_value` elements, transposed, into Nz."""
+    """Load `d_value` stored rows of `n_value` elements, transposed, into Nz.
+
+    MX scales travel as `half`, so `n_value` counts pairs.
+    """
 
     transposes = True
 
@@ -199,8 +222,8 @@ class CopyGm2l1Fractals(SameElements):
     """Load fractals of one slab of a matrix that is already Nz in GM: the 2D `asc_copy_gm2l1`."""
 
     pipe = Pipe.MTE2
-    dst: Pointer = pointer(Space.L1, of=(*_MOVABLE, Element.VOID))
-    src: Pointer = pointer(Space.GM, of=(*_MOVABLE, Element.VOID))
+    dst: Pointer = pointer(Space.L1, of=(*_MOVABLE, *FP4, Element.VOID))
+    src: Pointer = pointer(Space.GM, of=(*_MOVABLE, *FP4, Element.VOID))
     m_start_position: int = integer("uint32_t", 0, 2**32 - 1, "16 rows", default=0)
     k_start_position: int = integer("uint32_t", 0, 2**32 - 1, "slabs", default=0)
     dst_stride: int = u16("512 bytes", high=4095, default=0)
