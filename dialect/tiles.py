@@ -279,6 +279,10 @@ class LoadOp(TileAccessOp):
     the origin is still a row and a column of that matrix. With `flatten`, the array is one matrix,
     whose rows are counted by that many axes and whose columns by the rest. With `row_axis`, the
     window's rows run along that axis of the array, not along the last but one.
+
+    With `scales`, a tile in L0A or L0B is an MX operand. They are a window of an e8m0 tile in L1,
+    with a row for each row of A or column of B, and a column for each 32 elements of K. The slabs
+    of an array of scales are one pair wide, so `nz` takes it as pair-major: [pairs, rows, 2].
     """
 
     name = "ascend.tile.load"
@@ -292,6 +296,8 @@ class LoadOp(TileAccessOp):
     row_axis = Field[int | None](_NUMBER)
     rows = Field[Index | None](_INDEX)
     columns = Field[Index | None](_INDEX)
+    scales = Field[SSAValue | None](_MATRIX)
+    scales_origin = IndicesField(_INDEX, of="scales")
 
     def __init__(
         self,
@@ -305,6 +311,8 @@ class LoadOp(TileAccessOp):
         row_axis: int | None = None,
         rows: Index | None = None,
         columns: Index | None = None,
+        scales: SSAValue | None = None,
+        scales_origin: Sequence[Index] = (),
     ) -> None:
         super().__init__(
             {
@@ -317,6 +325,8 @@ class LoadOp(TileAccessOp):
                 "row_axis": row_axis,
                 "rows": rows,
                 "columns": columns,
+                "scales": scales,
+                "scales_origin": _unless_corner(scales, scales_origin),
             }
         )
 
@@ -325,8 +335,19 @@ class LoadOp(TileAccessOp):
         return TileWindow.of("src", self.src, self.origin, self.flatten, self.row_axis)
 
     @property
+    def scales_window(self) -> TileWindow | None:
+        scales = self.scales
+        return None if scales is None else TileWindow.of("scales", scales, self.scales_origin)
+
+    @property
     def windows(self) -> list[TileWindow]:
-        return [TileWindow.of("dst", self.dst), self.src_window]
+        windows = [TileWindow.of("dst", self.dst), self.src_window]
+        return [*windows, scales] if (scales := self.scales_window) else windows
+
+    def lines_and_depth(self, rows_and_columns: Sequence[Any]) -> tuple[Any, Any]:
+        """Two sizes of the tile in L0, as that along M or N and that along K."""
+        rows, columns = rows_and_columns
+        return (columns, rows) if tile_of(self.dst).space is Space.L0B else (rows, columns)
 
     @property
     def turns_fractals(self) -> bool:
@@ -352,12 +373,22 @@ class LoadOp(TileAccessOp):
         return loads_to_l1.CopyGm2l1Dn2nz if self.transposed else loads_to_l1.CopyGm2l1Nd2nz
 
 
+def loads_into(tile: SSAValue) -> list[LoadOp]:
+    users = dict.fromkeys(use.operation for use in tile.uses)
+    return [each for each in users if isinstance(each, LoadOp) and each.dst is tile]
+
+
+def has_scales(operand: SSAValue) -> bool:
+    """Whether a tile in L0A or L0B is an MX operand."""
+    return any(each.scales is not None for each in loads_into(operand))
+
+
 @irdl_op_definition
 class MmadOp(TileAccessOp):
     """Add the product of an M x K tile in L0A and a K x N tile in L0B to an accumulator.
 
-    Where `first` holds, the sum starts anew: from zero, or from a row of `bias`.
-    The lowering fills in `depth` and `last`.
+    Where `first` holds, the sum starts anew: from zero, or from a row of `bias`. Operands that
+    were loaded with `scales` make it an MX multiply. The lowering fills in `depth` and `last`.
     """
 
     name = "ascend.tile.mmad"

@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 
 from ..kernel import shape_of
 from ..target.elements import Element
-from ..target.hardware import Space
+from ..target.hardware import Space, ceil_div, round_up
 from ..tiles import (
     BarrierOp,
     Conversion,
@@ -43,6 +43,7 @@ from .scalars import (
 from .trace import current, misuse
 from .types import DataType
 
+MX_BLOCK = 32
 _ENTRY_TYPES = (Element.INT32, Element.INT8, Element.UINT8, Element.F32)
 
 
@@ -64,7 +65,7 @@ class Matrix(Elementwise):
     is_nz: bool = False
     flatten: int | None = None
 
-    ATTRIBUTES: ClassVar = "shape, ndim, dtype, T, nz"
+    ATTRIBUTES: ClassVar = "shape, ndim, dtype, T, nz, pair_major"
     INSTEAD: ClassVar = {
         "reshape": "give the argument that shape; a window may slice any one axis and the last",
         "transpose": "write .T",
@@ -95,6 +96,17 @@ class Matrix(Elementwise):
         """The matrix that an array of the shape [..., slabs, rows, 32 bytes] holds."""
         if self.is_window or len(self.axes) < 3:
             raise misuse("only a whole array of three axes or more is Nz", "write w.nz[...]")
+        return self._from_slabs()
+
+    @property
+    def pair_major(self) -> "Matrix":
+        """The MX scales [..., rows, 2 * pairs] that an array [..., pairs, rows, 2] holds."""
+        if self.is_window or len(self.axes) < 3 or self.dtype.element is not Element.E8M0:
+            message = "only a whole e8m0 array of the shape [..., pairs, rows, 2] is pair-major"
+            raise misuse(message, "write scales.pair_major[...]")
+        return self._from_slabs()
+
+    def _from_slabs(self) -> "Matrix":
         *batch, slabs, rows, width = self.axes
         columns = Axis(0, cast(Integer, slabs.stop) * cast(Integer, width.stop))
         return Matrix(self.base, (*batch, rows, columns), is_nz=True)
@@ -281,13 +293,24 @@ def alloc(
 
 
 def load(
-    source: Matrix | Computed, memory: str, *, buffers: int | None = None, mutex: int | None = None
+    source: Matrix | Computed,
+    memory: str,
+    *,
+    buffers: int | None = None,
+    mutex: int | None = None,
+    scales: Matrix | None = None,
 ) -> Matrix:
     """A new tile in "l1", "l0a", "l0b" or "ub" that holds a window, or the result of arithmetic.
 
     With `buffers=2`, the next load fills a second slot while this one is read. There is one by
     default, but in UB a loop gets two where there is room.
+
+    With `scales`, a tile in "l0a" or "l0b" is an MX operand. They are a window of e8m0, in an array
+    or in L1, with a row for each row of A or column of B and a column for each 32 elements of K.
     """
+    if scales is not None and memory not in ("l0a", "l0b"):
+        fix = 'give them to the load to "l0a" or "l0b"; they go to "l1" in a load of their own'
+        raise misuse(f"a load to {memory!r} takes no scales", fix)
     slots = 1 if buffers is None and memory != "ub" else buffers
     options: dict[str, Any] = {"buffers": slots, "mutex": mutex}
     if isinstance(source, Computed):
@@ -306,6 +329,10 @@ def load(
         raise misuse(message, "use the window of the array that it was loaded from")
     origin = source.origin
     (rows, row_limit), (columns, column_limit) = source.extents()
+    if scales is not None:
+        lines, depth = (rows, columns) if memory == "l0a" else (columns, rows)
+        scales = _scales_in_l1(scales, lines, depth, buffers)
+    scales_tile, scales_origin = (None, ()) if scales is None else (scales.base, scales.origin)
     tile = allocate("tile", (rows, columns), source.dtype.element, memory, **options)
     tile.name_hint = f"{source.name}_{memory}"
     if (source.space, memory) in ((Space.L0C, "ub"), (Space.UB, "l1")):
@@ -322,9 +349,29 @@ def load(
             row_axis=source.row_axis,
             rows=row_limit,
             columns=column_limit,
+            scales=scales_tile,
+            scales_origin=scales_origin,
         )
     )
     return Matrix.whole(tile)
+
+
+def _scales_in_l1(value: object, lines: int, depth: int, buffers: int | None) -> Matrix:
+    """The scales of an operand with so many rows of A or columns of B, and so much of K."""
+    scales = _matrix(value, "the scales")
+    if scales.dtype.element is not Element.E8M0:
+        fix = "give a window of an xa.e8m0 array, such as xa.quantize_mx makes"
+        raise misuse(f"the scales cannot be {scales!r}", fix)
+    (rows, _), (columns, _) = scales.extents()
+    blocks = ceil_div(depth, MX_BLOCK)
+    if scales.is_transposed or rows != lines or columns not in (blocks, round_up(blocks, 2)):
+        given = f"{rows} x {columns}{', transposed' * scales.is_transposed}"
+        raise misuse(
+            f"the scales are {given}, but this operand takes {lines} x {round_up(blocks, 2)}",
+            f"give a row for each row of A or column of B, and a column for each {MX_BLOCK} of K, "
+            "without .T",
+        )
+    return load(scales, "l1", buffers=buffers) if scales.space is Space.GM else scales
 
 
 def mmad(
