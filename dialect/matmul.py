@@ -40,24 +40,31 @@ from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
 from .diagnostics import Location, alternatives
 from .epilogue import ConvertOp, EpilogueInput, YieldOp, signless
 from .hardware_op import NeedsLowering
+from .kernel import shape_of
 from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
 from .matmul_layouts import (
+    GROUP,
     LAYOUT_NAMES,
+    LINE_INDICES,
     ALayout,
     BLayout,
     IndexedArray,
     IndexList,
+    Operand,
     OutLayout,
     Role,
     batch_indices,
     verify_index_list,
     verify_layout_name,
 )
+from .matmul_scales import indexed_scales, verify_scales
 from .schedule import Schedule
 from .target.elements import Element
-from .target.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, round_up
-from .target.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
+from .target.hardware import BLOCK, FRACTAL_ROWS, Space, round_up
+from .target.instructions.multiply import ACCUMULATORS, MX_ACCUMULATORS, OPERAND_TYPES
 from .target.operands import Pointer
+
+_OPTIONAL_ARRAYS = ("bias", "a_scales", "b_scales", "groups")
 
 
 class MatmulEffects(MemoryEffect):
@@ -66,7 +73,8 @@ class MatmulEffects(MemoryEffect):
     @classmethod
     def get_effects(cls, op: Operation) -> set[EffectInstance]:
         assert isinstance(op, MatmulOp)
-        read = [op.a, op.b, op.bias, *op.inputs, op.out if op.accumulate else None]
+        read = [op.a, op.b, op.bias, op.a_scales, op.b_scales, op.groups, *op.inputs]
+        read.append(op.out if op.accumulate else None)
         arrays = (each for each in read if each is not None and isinstance(each.type, MemRefType))
         reads = {EffectInstance(MemoryEffectKind.READ, each) for each in arrays}
         return {*reads, EffectInstance(MemoryEffectKind.WRITE, op.out)}
@@ -88,6 +96,14 @@ class MatmulOp(IRDLOperation):
     layout `nz` is `nk` in slabs: [K slabs, N rounded up to 16, 32 bytes]. With `a_flatten` and its
     like, the array is one matrix, whose rows are counted by that many axes. Any size may be `?`.
 
+    With `a_scales` and `b_scales`, it is an MX matmul: 32 elements along K share an e8m0 scale, and
+    a line has an even number of those. They are row-major with the operand's batch axes, unless
+    `a_scales_layout` or `b_scales_layout` lists their indices. `[k, n, k]` is pair-major.
+
+    `groups` holds the number of rows in each group, or with `group_ends` the row where each ends.
+    The groups share out the rows of `a` and `out` in order, and rows past the last are not written.
+    In place of batch indices there is then `g`, for `b`, its scales, the bias and the inputs.
+
     The epilogue's block takes one sum and one element of each extra input, and yields the element
     that is stored. It holds one `ascend.convert`, which the copy out of L0C computes, or any
     `arith` and `math` ops, which the vector cores compute. Without an epilogue, the sum is stored
@@ -103,11 +119,17 @@ class MatmulOp(IRDLOperation):
     b = operand_def(MemRefType)
     out = operand_def(MemRefType)
     bias = opt_operand_def(MemRefType)
+    a_scales = opt_operand_def(MemRefType)
+    b_scales = opt_operand_def(MemRefType)
+    groups = opt_operand_def(MemRefType)
     inputs = var_operand_def()
 
     a_layout = opt_prop_def(StringAttr | ArrayAttr[StringAttr])
     b_layout = opt_prop_def(StringAttr | ArrayAttr[StringAttr])
     out_layout = opt_prop_def(StringAttr | ArrayAttr[StringAttr])
+    a_scales_layout = opt_prop_def(ArrayAttr[StringAttr])
+    b_scales_layout = opt_prop_def(ArrayAttr[StringAttr])
+    group_ends = opt_prop_def(UnitAttr)
     a_flatten = opt_prop_def(IntegerAttr[I64])
     b_flatten = opt_prop_def(IntegerAttr[I64])
     out_flatten = opt_prop_def(IntegerAttr[I64])
@@ -130,11 +152,17 @@ class MatmulOp(IRDLOperation):
         b: SSAValue,
         out: SSAValue,
         bias: SSAValue | None = None,
+        a_scales: SSAValue | None = None,
+        b_scales: SSAValue | None = None,
+        groups: SSAValue | None = None,
         inputs: Sequence[EpilogueInput] = (),
         epilogue: Region | None = None,
         a_layout: ALayout | IndexList = "mk",
         b_layout: BLayout | IndexList = "kn",
         out_layout: OutLayout | IndexList = "mn",
+        a_scales_layout: IndexList | None = None,
+        b_scales_layout: IndexList | None = None,
+        group_ends: bool = False,
         a_flatten: int | None = None,
         b_flatten: int | None = None,
         out_flatten: int | None = None,
@@ -153,6 +181,7 @@ class MatmulOp(IRDLOperation):
             epilogue = Region(block)
         properties: dict[str, Attribute | None] = {
             "accumulate": UnitAttr() if accumulate else None,
+            "group_ends": UnitAttr() if group_ends else None,
             "schedule": schedule and ScheduleAttr(schedule),
             "source_tiling": source_tiling and SourceTilingAttr(source_tiling),
             "source_loop": None if source_loop is None else StringAttr(str(source_loop)),
@@ -166,7 +195,10 @@ class MatmulOp(IRDLOperation):
                 properties[f"{role}_layout"] = StringAttr(layout)
             if flatten is not None:
                 properties[f"{role}_flatten"] = IntegerAttr(flatten, i64)
-        operands = [a, b, out, bias, [each.value for each in inputs]]
+        for role, indices in (("a", a_scales_layout), ("b", b_scales_layout)):
+            if indices is not None:
+                properties[f"{role}_scales_layout"] = ArrayAttr(map(StringAttr, indices))
+        operands = [a, b, out, bias, a_scales, b_scales, groups, [each.value for each in inputs]]
         super().__init__(operands=operands, properties=properties, regions=[epilogue])
 
     def with_conversion(
@@ -252,9 +284,18 @@ class MatmulOp(IRDLOperation):
         if not isinstance(layout, str):
             return array
         if role != "out":
-            return array.with_batch_axes(len(self.batch_sizes))
+            return array.with_batch_axes([*(self.batch_sizes if role == "a" else self.outer_sizes)])
         rank = len(array.shape)
         return array._replace(indices=(*batch_indices(rank - 2), *indices)[-rank:])
+
+    def scales_layout(self, role: Operand) -> IndexList | None:
+        given = self.a_scales_layout if role == "a" else self.b_scales_layout
+        return None if given is None else tuple(each.data for each in given)
+
+    def indexed_scales(self, role: Operand) -> IndexedArray | None:
+        if (scales := self.a_scales if role == "a" else self.b_scales) is None:
+            return None
+        return indexed_scales(role, scales, self.scales_layout(role), self.indexed(role))
 
     @property
     def is_out_transposed(self) -> bool:
@@ -264,20 +305,28 @@ class MatmulOp(IRDLOperation):
     def indexed_bias(self) -> IndexedArray | None:
         if self.bias is None:
             return None
-        return IndexedArray(self.bias, ("0", "n")).with_batch_axes(len(self.batch_sizes))
+        has_a_row_each = self.groups is not None and len(shape_of(self.bias)) == 2
+        row = IndexedArray(self.bias, ("n",) if has_a_row_each else ("0", "n"))
+        return row.with_batch_axes([*self.outer_sizes])
 
     @property
     def indexed_arrays(self) -> list[IndexedArray]:
         """`out`, and then each array that is read."""
         arrays = (self.indexed("out"), self.indexed("a"), self.indexed("b"), self.indexed_bias)
         inputs = (IndexedArray.of_input(e) for e in self.epilogue_inputs if not e.is_scalar)
-        return [*filter(None, arrays), *inputs]
+        groups = self.groups and IndexedArray(self.groups, (GROUP,))
+        return [*filter(None, (*arrays, *map(self.indexed_scales, LINE_INDICES), groups)), *inputs]
 
     @property
     def batch_sizes(self) -> dict[str, int]:
         """The size along each batch index, from `b0` upward."""
         out = self.indexed("out")
         return {index: out.size(index) for index in batch_indices(len(out.batch_indices))}
+
+    @property
+    def outer_sizes(self) -> dict[str, int]:
+        """The batch sizes, or the number of groups."""
+        return self.batch_sizes if self.groups is None else {GROUP: shape_of(self.groups)[0]}
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -288,20 +337,61 @@ class MatmulOp(IRDLOperation):
     def verify_(self) -> None:
         for role in LAYOUT_NAMES:
             self._verify_array(role)
-        if _accumulator_of(self.a, self.b) is None:
-            pair = f"{self.element('a').ir_name} by {self.element('b').ir_name}"
-            legal = alternatives(each.ir_name for each in OPERAND_TYPES)
-            raise VerifyException(f"the cube cannot multiply {pair}; give both {legal}")
+        self._verify_types()
+        self._verify_groups()
         self._verify_sizes()
+        self._verify_scales()
         self._verify_inputs()
         self._verify_epilogue()
+
+    def _verify_types(self) -> None:
+        elements = self.element("a"), self.element("b")
+        pair = " by ".join(each.ir_name for each in elements)
+        if (self.a_scales is None) != (self.b_scales is None):
+            fix = "give both a_scales and b_scales; the byte 127 leaves a block unscaled"
+            raise VerifyException(f"only one operand has MX scales; {fix}")
+        if self.a_scales is not None and elements not in MX_ACCUMULATORS:
+            fix = "give two fp8 types, or two fp4 types"
+            raise VerifyException(f"the cube cannot multiply {pair} with MX scales; {fix}")
+        if self.a_scales is None and elements not in ACCUMULATORS:
+            fix = f"give both {alternatives(each.ir_name for each in OPERAND_TYPES)}"
+            if elements in MX_ACCUMULATORS:
+                pair, fix = f"{pair} without MX scales", "give a_scales and b_scales"
+            raise VerifyException(f"the cube cannot multiply {pair}; {fix}")
+
+    def _verify_groups(self) -> None:
+        if self.groups is None:
+            if self.group_ends is not None:
+                raise VerifyException("group_ends describes groups; give groups, or leave it out")
+            return
+        type_, shape = self.groups.type, shape_of(self.groups)
+        pointers = (Space.GM, Element.INT64), (Space.GM, Element.INT32)
+        if pointer_of(type_) not in pointers or len(shape) != 1 or shape[0] < 1:
+            fix = "give an array of i64 or i32 in GM, with one axis of a known size"
+            raise VerifyException(f"groups cannot be a {type_}; {fix}")
+        if self.batch_sizes:
+            fix = "make a and out one matrix each, with the groups' rows in order"
+            raise VerifyException(f"a grouped matmul has no batches; {fix}")
+
+    def _verify_scales(self) -> None:
+        for role, line in LINE_INDICES.items():
+            name, lines = f"{role}_scales", self.sizes[line]
+            if (scales := self.indexed_scales(role)) is None:
+                if self.scales_layout(role) is not None:
+                    raise VerifyException(f"{name}_layout describes {name}; give that too")
+                continue
+            verify_scales(role, scales, self.indexed(role), self.sizes["k"])
+            if scales.size(line) != lines:
+                fix = f"give it the size {_sizes_text([lines])} along {line}"
+                raise VerifyException(f"{name} is a {scales.value.type}; {fix}")
+            self._verify_batches(name, scales, scales.indices)
 
     def _verify_array(self, role: Role) -> None:
         type_, layout, flatten = self.array(role).type, self.layout(role), self.flatten(role)
         _verify_in_gm(role, type_)
         if isinstance(layout, str):
             verify_layout_name(role, layout)
-        shape, width = type_.get_shape(), BLOCK // self.element(role).bytes()
+        shape, width = type_.get_shape(), 8 * BLOCK // self.element(role).bits
         if not shape or 0 in shape:
             raise VerifyException(f"{role} is a {type_}; give an array with axes and elements")
         if not isinstance(layout, str):
@@ -312,6 +402,9 @@ class MatmulOp(IRDLOperation):
         if flatten is not None and not 0 < flatten < len(shape):
             message = f"{role}_flatten is {flatten}, but {role} has {len(shape)} axes"
             raise VerifyException(f"{message}; leave the rows and the columns at least one each")
+        if role != "out" and self.element(role).bits == 4 and shape[-1] > 0 and shape[-1] % 2:
+            message = f"{role} is a {type_}, so its rows end inside a byte"
+            raise VerifyException(f"{message}; pad the last axis to an even size")
         if layout == "nz" and (len(shape) < 3 or shape[-1] != width or flatten is not None):
             message = f"a b in nz has the shape [..., K slabs, N, {width}] and is not flattened"
             raise VerifyException(f"{message}, got {type_}")
@@ -326,8 +419,7 @@ class MatmulOp(IRDLOperation):
             if DYNAMIC_INDEX in (k, n):
                 message = "a b in nz is padded, so its K and N cannot be run-time sizes"
                 raise VerifyException(f"{message}; give them, or use the layout nk")
-            width = BLOCK // self.element("b").bytes()
-            k, n = ceil_div(k, width) * width, round_up(n, FRACTAL_ROWS)
+            k, n = round_up(k, 8 * BLOCK // self.element("b").bits), round_up(n, FRACTAL_ROWS)
         if m != out[0] or b != [k, n]:
             message = "a is {}, b is {} and out is {}".format(*map(_sizes_text, (a, b, out)))
             raise VerifyException(f"{message}; by their layouts, give M x K, K x N and M x N")
@@ -335,17 +427,24 @@ class MatmulOp(IRDLOperation):
             self._verify_batches(role, self.indexed(role), self.layout(role))
         if self.bias is not None:
             _verify_in_gm("the bias", self.bias.type)
-            shape = cast(MemRefType, self.bias.type).get_shape()
-            if shape[-2:] not in ((out[1],), (1, out[1])):
+            bias = cast(IndexedArray, self.indexed_bias)
+            row = bias.shape[-1:] if bias.indices[-2:-1] == (GROUP,) else bias.shape[-2:]
+            if row not in ((out[1],), (1, out[1])):
                 wanted = f"one row of {_sizes_text(out[1:])} columns"
                 raise VerifyException(f"the bias is a {self.bias.type}; give {wanted}")
-            self._verify_batches("the bias", cast(IndexedArray, self.indexed_bias))
+            self._verify_batches("the bias", bias)
 
     def _verify_batches(self, name: str, array: IndexedArray, layout: str | IndexList = "") -> None:
-        sizes = self.batch_sizes
+        sizes = self.outer_sizes
         for index in array.batch_indices:
             if array.size(index) == sizes.get(index):
                 continue
+            if self.groups is not None:
+                message = f"{name} is a {array.value.type}, for {sizes[GROUP]} groups"
+                fix = "make it one matrix" if name == "a" else "give it one axis of that size first"
+                raise VerifyException(f"{message}; {fix}")
+            if index == GROUP:
+                raise VerifyException(f"{name}_layout names {GROUP}; give groups too")
             if isinstance(layout, str):
                 own, wanted = _sizes_text(array.shape[:-2]), _sizes_text([*sizes.values()])
                 message = f"{name} has the batch sizes [{own}] and out [{wanted}]"
@@ -361,7 +460,7 @@ class MatmulOp(IRDLOperation):
         if len(self.input_axes) != len(self.inputs):
             raise VerifyException("input_axes needs a list of indices for each epilogue input")
         out = self.indexed("out")
-        sizes = {"m": out.size("m"), "n": out.size("n"), "0": 1} | self.batch_sizes
+        sizes = {"m": out.size("m"), "n": out.size("n"), "0": 1} | self.outer_sizes
         for position, each in enumerate(self.epilogue_inputs, 1):
             if isa(each.value.type, MemRefType):
                 _verify_in_gm(f"epilogue input {position}", each.value.type)
@@ -400,8 +499,15 @@ class MatmulOp(IRDLOperation):
             indices = parse_optional_indices(parser)
             return parser.parse_identifier() if indices is None else indices
 
+        def parse_indices() -> IndexList:
+            return parse_optional_indices(parser) or parser.raise_error(
+                "expected a list of indices"
+            )
+
         known: Mapping[str, ClauseParser] = {
-            "bias": lambda: parse_value(parser),
+            **dict.fromkeys(_OPTIONAL_ARRAYS, lambda: parse_value(parser)),
+            "group_ends": None,
+            **{f"{role}_scales_layout": parse_indices for role in LINE_INDICES},
             **{f"{role}_layout": parse_layout for role in LAYOUT_NAMES},
             **{f"{role}_flatten": parser.parse_integer for role in LAYOUT_NAMES},
             "accumulate": None,
@@ -418,7 +524,8 @@ class MatmulOp(IRDLOperation):
         return op
 
     def print(self, printer: Printer) -> None:
-        operands = {" ": self.a, ", ": self.b, " into ": self.out, ", bias = ": self.bias}
+        operands = {" ": self.a, ", ": self.b, " into ": self.out}
+        operands |= {f", {name} = ": getattr(self, name) for name in _OPTIONAL_ARRAYS}
         for prefix, value in operands.items():
             if value is not None:
                 printer.print_string(prefix)
@@ -428,7 +535,10 @@ class MatmulOp(IRDLOperation):
                 print_clauses(printer, self, [f"{role}_layout"])
             else:
                 printer.print_string(f", {role}_layout = [{', '.join(layout)}]")
-        names = [f"{role}_flatten" for role in LAYOUT_NAMES]
+        for role in LINE_INDICES:
+            if (indices := self.scales_layout(role)) is not None:
+                printer.print_string(f", {role}_scales_layout = [{', '.join(indices)}]")
+        names = ["group_ends", *(f"{role}_flatten" for role in LAYOUT_NAMES)]
         print_clauses(printer, self, [*names, "accumulate", "schedule", "source_tiling"])
         if self.source_loop is not None:
             printer.print_string(", source_loop = ")
@@ -474,7 +584,11 @@ def _parse_epilogue(parser: Parser) -> tuple[list[EpilogueInput], Region]:
 
 def _accumulator_of(a: SSAValue, b: SSAValue) -> Element | None:
     left, right = pointer_of(a.type), pointer_of(b.type)
-    return ACCUMULATORS.get((left.element, right.element)) if left and right else None
+    return (
+        (ACCUMULATORS | MX_ACCUMULATORS).get((left.element, right.element))
+        if left and right
+        else None
+    )
 
 
 def _verify_in_gm(name: str, type_: Attribute) -> None:

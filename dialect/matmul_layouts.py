@@ -14,11 +14,16 @@ from .epilogue import EpilogueInput
 from .tiles import flattened_at
 
 Role = Literal["a", "b", "out"]
+Operand = Literal["a", "b"]
 ALayout = Literal["mk", "km"]
 BLayout = Literal["kn", "nk", "nz"]
 OutLayout = Literal["mn", "nm"]
 IndexList = tuple[str, ...]
 """An index for each axis: `m`, `n`, `k`, a batch index (`b0`, `b1`...), or `0` for a size of 1."""
+GROUP = "g"
+"""The batch index of a grouped matmul, which picks the matrix for each group of rows."""
+LINE_INDICES: dict[Operand, str] = {"a": "m", "b": "n"}
+"""An operand's lines run along K: the rows of A, and the columns of B."""
 
 LAYOUT_NAMES: dict[Role, tuple[str, ...]] = {
     "a": get_args(ALayout),
@@ -37,6 +42,8 @@ class IndexedArray(NamedTuple):
     """The array is one matrix, whose rows are counted by this many axes."""
     is_nz: bool = False
     """The last three axes hold one matrix, in slabs."""
+    is_pair_major: bool = False
+    """The last three axes hold one matrix of MX scales, as [pairs, lines, 2]."""
 
     @classmethod
     def of_input(cls, given: EpilogueInput) -> "IndexedArray":
@@ -50,7 +57,7 @@ class IndexedArray(NamedTuple):
         """The size along each of `indices`. Those of an array in `nz` include padding."""
         stored = cast(MemRefType, self.value.type).get_shape()
         sizes = flattened_at(self.flatten, [math.inf if e == DYNAMIC_INDEX else e for e in stored])
-        if self.is_nz:
+        if self.is_nz or self.is_pair_major:
             *outer, slabs, lines, width = sizes
             sizes = [*outer, lines, slabs * width]
         return tuple(DYNAMIC_INDEX if each == math.inf else int(each) for each in sizes)
@@ -83,14 +90,15 @@ class IndexedArray(NamedTuple):
         is_turned = last == rows or (last != columns and columns in self.indices)
         return (columns, rows) if is_turned else (rows, columns)
 
-    def with_batch_axes(self, count: int) -> "IndexedArray":
-        """Gives the axes before `indices` the last of `count` batch indices, as NumPy broadcasts.
+    def with_batch_axes(self, names: Sequence[str]) -> "IndexedArray":
+        """Gives the axes before `indices` the last of these batch indices, as NumPy broadcasts.
 
         An axis that is shared gets `0`.
         """
         sizes = self.shape[: -len(self.indices)]
-        numbered = enumerate(sizes, count - len(sizes))
-        batch = ("0" if size == 1 else f"b{number}" for number, size in numbered)
+        # An axis too many gets an index that the verifier refuses.
+        named = zip([*["b"] * len(sizes), *names][len(names) :], sizes, strict=True)
+        batch = ("0" if size == 1 else index for index, size in named)
         return self._replace(indices=(*batch, *self.indices)[-len(self.shape) :])
 
 
@@ -99,7 +107,7 @@ def batch_indices(count: int) -> IndexList:
 
 
 def is_batch_index(index: str) -> bool:
-    return index.startswith("b")
+    return index.startswith("b") or index == GROUP
 
 
 def verify_layout_name(role: Role, name: str) -> None:
@@ -114,7 +122,7 @@ def verify_index_list(role: Role, indices: IndexList, shape: Sequence[int]) -> N
     batch = sorted(each for each in named if re.fullmatch("b(0|[1-9][0-9]*)", each))
     if len(indices) != len(shape):
         fix = f"give an index for each of the {len(shape)} axes of {role}"
-    elif not {*matrix, *batch} >= set(named):
+    elif not {*matrix, *batch, *[GROUP] * (role == "b")} >= set(named):
         fix = f"index {role} by {alternatives([*matrix, 'b0, b1...', '0'])}"
     elif len(set(named)) < len(named):
         fix = "name each index once"
