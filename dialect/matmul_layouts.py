@@ -42,6 +42,8 @@ class IndexedArray(NamedTuple):
     """The array is one matrix, whose rows are counted by this many axes."""
     is_nz: bool = False
     """The last three axes hold one matrix, in slabs."""
+    is_scales: bool = False
+    """It holds MX scales, so each entry along `k` stands for a block of elements."""
     is_pair_major: bool = False
     """The last three axes hold one matrix of MX scales, as [pairs, lines, 2]."""
 
@@ -61,6 +63,13 @@ class IndexedArray(NamedTuple):
             *outer, slabs, lines, width = sizes
             sizes = [*outer, lines, slabs * width]
         return tuple(DYNAMIC_INDEX if each == math.inf else int(each) for each in sizes)
+
+    @property
+    def counted(self) -> IndexList:
+        """What each axis counts: its index, but for the `scales` or `pairs` of them along K."""
+        if self.is_pair_major:
+            return (*self.indices[:-2], "pairs", self.indices[-2], "0")
+        return (*self.indices[:-1], "scales") if self.is_scales else self.indices
 
     def size(self, index: str) -> int:
         """The size along an index, which is 1 if the array lacks it."""

@@ -24,13 +24,13 @@ def indexed_scales(
     if layout is not None:
         is_pair_major = layout[-3:] == ("k", line, "k")
         indices = (*layout[:-3], line, "k") if is_pair_major else layout
-        return IndexedArray(scales, indices, is_pair_major=is_pair_major)
+        return IndexedArray(scales, indices, is_scales=True, is_pair_major=is_pair_major)
     if operand.flatten is not None:
-        return IndexedArray(scales, (line, "k"), rank - 1 if rank > 2 else None)
+        return IndexedArray(scales, (line, "k"), rank - 1 if rank > 2 else None, is_scales=True)
     indices = (*(each for each in operand.indices if each != "k" and each != line), line, "k")
     if len(indices) != rank:
         indices = tuple(each for each in indices if each != "0" and each in (*operand.indices, "k"))
-    return IndexedArray(scales, indices)
+    return IndexedArray(scales, indices, is_scales=True)
 
 
 def verify_scales(role: Operand, scales: IndexedArray, operand: IndexedArray, k: int) -> None:

@@ -32,6 +32,8 @@ class Schedule:
     """How much of K one multiply takes. The last of a load takes what is left."""
     k_l1: int | None = None
     """How much of K one load to L1 takes."""
+    k_scales: int | None = None
+    """For how much of K one load to L1 takes MX scales. It is rounded up to a multiple of k_l1."""
     l1_buffers: int | None = None
     l0_buffers: int | None = None
     accumulators: int | None = None
@@ -93,7 +95,7 @@ class Schedule:
     @property
     def open_fields(self) -> list[str]:
         """The fields that have to be chosen before the matmul can be tiled."""
-        optional = ("unit_flag", "block", *["band"] * (self.order != "bands"))
+        optional = ("k_scales", "unit_flag", "block", *["band"] * (self.order != "bands"))
         names = (each.name for each in fields(self) if each.name not in optional)
         return [name for name in names if getattr(self, name) is None]
 
@@ -129,6 +131,7 @@ class CompleteSchedule(NamedTuple):
     through_ub: bool
     cores: int
     serial: bool
+    k_scales: int | None = None
 
     def as_pins(self) -> Schedule:
         return Schedule(**self._asdict())

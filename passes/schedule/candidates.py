@@ -28,6 +28,8 @@ _LOW_HEIGHTS = (16, 32, 48)
 _MOST_STEPS = 8
 """Multiplies for one load to L1. More would fill MTE1's queue, and hold up the next load."""
 _MOST_CUTS = 8
+_USUAL_K_SCALES = 2048
+"""A row of MX scales for less of K than this is a very short load."""
 
 
 def tiles(work: Workload, pinned: Schedule, *, every: bool = False) -> list[Pair]:
@@ -93,7 +95,8 @@ def usual_schedule(
     rows, columns = padded(work, tile)
     k_l1 = min(pinned.k_l1 or work.k, work.k)
     l0_buffers = pinned.l0_buffers or 2
-    deepest = min(Space.L0A.capacity // (l0_buffers * work.size * max(rows, columns)), MAX_EXTENT)
+    slot = Space.L0A.capacity // l0_buffers
+    deepest = min(work.elements_in(slot // max(rows, columns)), MAX_EXTENT)
     k_l0 = k_l1 if round_up(k_l1, work.depth_multiple) <= deepest else _power_of_two(deepest)
     k_l0 = min(pinned.k_l0 or max(k_l0, work.depth_multiple), k_l1)
     cores = pinned.cores or work.soc.cube_cores
@@ -105,7 +108,8 @@ def usual_schedule(
     return CompleteSchedule(
         tile=tile,
         k_l0=k_l0,
-        k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(FULL_ROW // work.size, k_l0)),
+        k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(work.elements_in(FULL_ROW), k_l0)),
+        k_scales=min(pinned.k_scales or _USUAL_K_SCALES, work.k) if work.is_mx else None,
         l1_buffers=pinned.l1_buffers or 2,
         l0_buffers=l0_buffers,
         accumulators=pinned.accumulators or (2 if has_two and has_rounds else 1),
@@ -133,7 +137,7 @@ def _finest_split(work: Workload, tile: Pair, cores: int, order: Order) -> Pair:
         return UNCUT
     # Of two that tie, the one that cuts M keeps the rows of the result long.
     cuts = [(each, min(idle // each, _MOST_CUTS)) for each in range(min(idle, _MOST_CUTS), 0, -1)]
-    return pieces_in(tile, min(cuts, key=lambda each: sum(piece_of(tile, each))))
+    return pieces_in(work, tile, min(cuts, key=lambda each: sum(piece_of(work, tile, each))))
 
 
 def fitted(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> CompleteSchedule:
@@ -145,6 +149,8 @@ def fitted(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> Comp
             schedule = schedule._replace(
                 k_l1=round_up(schedule.k_l1, schedule.k_l0) - schedule.k_l0
             )
+        elif in_l1 and not pinned.k_scales and (schedule.k_scales or 0) > schedule.k_l1:
+            schedule = schedule._replace(k_scales=schedule.k_l1)
         elif in_l1 and not (pinned.k_l1 or pinned.k_l0) and 0 < shorter < schedule.k_l0:
             schedule = schedule._replace(k_l0=shorter, k_l1=shorter)
         elif in_l1 and not pinned.l1_buffers and schedule.l1_buffers > 1:
@@ -169,7 +175,7 @@ def residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> l
         for name, extent in sides:
             if dynamic_obstacles(work, "resident", name):
                 continue
-            size = work.size * work.k * round_up(extent, FRACTAL_ROWS)
+            size = work.bytes(work.k * round_up(extent, FRACTAL_ROWS))
             if size < Space.L1.capacity and can_stay(work, schedule.tile, name):
                 found.append(name)
     return found
@@ -193,10 +199,13 @@ def bufferings(
     if not pinned.k_l1:
         lengths |= {min(work.k, schedule.k_l0 * each) for each in (1, 2, 3, 4, 6, _MOST_STEPS)}
         lengths |= {_even(work.k, ceil_div(work.k, each), schedule.k_l0) for each in lengths}
-        lengths = {e for e in lengths if e == schedule.k_l1 or work.size * e >= 2 * SECTOR}
+        lengths = {e for e in lengths if e == schedule.k_l1 or work.bytes(e) >= 2 * SECTOR}
     depths = [pinned.l1_buffers] if pinned.l1_buffers else (2, 3, 4)
-    for k_l1, depth in product(sorted(lengths), depths):
-        yield schedule._replace(k_l1=k_l1, l1_buffers=depth)
+    spans = [schedule.k_scales]
+    if work.is_mx and not pinned.k_scales:
+        spans = sorted({min(work.k, _USUAL_K_SCALES * each // 2) for each in (1, 2, 4, 8)})
+    for k_l1, depth, span in product(sorted(lengths), depths, spans):
+        yield schedule._replace(k_l1=k_l1, l1_buffers=depth, k_scales=span)
 
 
 def tile_orders(

@@ -6,6 +6,7 @@ Like the model, it sees rounds in which each core does one tile, and they share 
 import math
 from typing import NamedTuple
 
+from ...dialect.matmul_scales import scale_count
 from ...dialect.schedule import CompleteSchedule, Pair
 from ...dialect.target import costs, rates
 from ...dialect.target.hardware import Space, ceil_div
@@ -18,6 +19,8 @@ from .footprint import padded
 
 _CALLS_IN_A_STEP = 11
 """One K step issues two loads, a multiply, and their locks."""
+_CALLS_FOR_SCALES = 6
+"""An MX step also loads the scales of both operands, each under a lock."""
 _LOAD_START = rates.FITTED.load_start
 _LOAD_DELAY = rates.LOAD_LATENCY - 2 * _LOAD_START + rates.FITTED.cold_latency
 _STEP_DELAY = rates.MMAD_LATENCY + rates.ON_CHIP_LATENCY + 2 * rates.FITTED.signal_latency
@@ -29,7 +32,7 @@ def cycles(work: Workload, schedule: CompleteSchedule) -> float:
     tiles = work.tile_count(tile)
     cores = min(schedule.cores, tiles)
     rounds, spare = divmod(tiles, cores)
-    whole, piece = _Tile.of(work, schedule, tile), piece_of(tile, schedule.tail_split)
+    whole, piece = _Tile.of(work, schedule, tile), piece_of(work, tile, schedule.tail_split)
     misses, spill = _misses(work, schedule, tile, cores), _spill_share(work)
     # Tiles at the edges are smaller, which leaves more of the stores' bandwidth to the others.
     filled = math.prod(work.batches) * work.m * work.n / (tiles * tile[0] * tile[1])
@@ -40,7 +43,7 @@ def cycles(work: Workload, schedule: CompleteSchedule) -> float:
         if count := min(count, rounds):
             prices = whole.prices(cores, lines * cores, spill, 0 if stretches else kept)
             if kept and not stretches:
-                total += prices.of(work.size * work.k * kept, transfers=1)
+                total += prices.of(work.bytes(work.k) * kept, transfers=1)
             stretches.append((count, whole.pace(prices, cores * filled, spill)))
             rounds -= count
     if spare:
@@ -71,7 +74,7 @@ def _misses(
     a = work.m * (1 if work.a.is_shared else batch) * (schedule.resident != "a")
     b = work.n * (1 if work.b.is_shared else batch) * (schedule.resident != "b")
     band_of_a = a * height / rows
-    if work.size * work.k * (b + band_of_a) > 0.8 * work.soc.l2_bytes * batch:
+    if work.bytes(work.k) * (b + band_of_a) > 0.8 * work.soc.l2_bytes * batch:
         b *= rows // height
     if batch > 1 or tiles <= cores:
         return [(1, (a + b) / tiles), (tiles, (a + b) / tiles)]
@@ -85,7 +88,7 @@ def _spill_share(work: Workload) -> float:
     """The results that L2 writes back, for each byte that takes room in it."""
     batch = math.prod(work.batches)
     written = work.out.bytes(batch * work.m * work.n)
-    touched = written + work.size * batch * work.k * (work.m + work.n)
+    touched = written + work.bytes(work.k) * batch * (work.m + work.n)
     return max(0, 1 - work.soc.l2_bytes / touched) * written / touched
 
 
@@ -132,19 +135,23 @@ class _Tile(NamedTuple):
         rows, columns = tile
         steps = ceil_div(work.k, schedule.k_l0)
         m, n = padded(work, tile)
-        multiply = costs.mmad(m, work.k, n, work.a.element)
+        multiply = costs.mmad(m, work.padded_depth(work.k), n, work.a.element)
         gap = rates.MMAD_GAP if is_self_ordering(*tile) else multiply.latency
         cube = multiply.cycles + steps * gap
-        to_l0 = costs.on_chip_copy(work.size * work.k * (m + n), Space.L0A).cycles
+        to_l0 = costs.on_chip_copy(work.bytes(work.k) * (m + n), Space.L0A).cycles
+        calls = _CALLS_IN_A_STEP
+        if work.is_mx:
+            to_l0 += costs.on_chip_copy(scale_count(work.k) * (m + n), Space.L0A_MX).cycles
+            calls += _CALLS_FOR_SCALES
         handover = (cube + to_l0 + steps * _STEP_DELAY) / schedule.l0_buffers
-        on_chip = max(cube, to_l0, handover, steps * _CALLS_IN_A_STEP * rates.CALL_CYCLES)
+        on_chip = max(cube, to_l0, handover, steps * calls * rates.CALL_CYCLES)
         lines, loads = 0, list[float]()
         if schedule.resident != "a":
             lines += rows
-            loads.append(_loaded(work, work.a, rows, work.m, schedule.k_l1))
+            loads.append(_loaded(work, work.a, rows, work.m, schedule))
         if schedule.resident != "b":
             lines += columns
-            loads.append(_loaded(work, work.b, columns, work.n, schedule.k_l1))
+            loads.append(_loaded(work, work.b, columns, work.n, schedule))
         copy_out = costs.copy_out(rows * columns, work.copied_out).cycles
         epilogue = 0
         if work.vector:
@@ -158,7 +165,7 @@ class _Tile(NamedTuple):
         Each also loads the `kept` lines of a resident operand.
         """
         work, lines = self.work, self.lines + kept
-        weight = (sum(self.loads) / (work.size * work.k) + kept) / lines
+        weight = (sum(self.loads) / work.bytes(work.k) + kept) / lines
         miss_share = min(1, (missed_lines + kept) / (busy * lines))
         miss_share *= (1 + spill) * min(1, rates.MAX_HBM_WEIGHT / weight)
         return _Prices(*(rates.load_cycles_per_byte(work.soc, busy, e) for e in (0, miss_share)))
@@ -169,6 +176,8 @@ class _Tile(NamedTuple):
         chunks, share = ceil_div(work.k, schedule.k_l1), min(1, schedule.k_l1 / work.k)
         load = sum([prices.of(each, chunks) for each in self.loads])
         load += _LOAD_START * (bool(work.bias_bytes) + bool(work.scale_bytes))
+        if work.is_mx:
+            load += _LOAD_START * len(self.loads) * ceil_div(work.k, work.scale_loads(schedule)[0])
         # A slot of L1 is free again once its last slices are in L0.
         reading = max(0, on_chip - chunks * self.step)
         flow = max(on_chip, load, (load + reading + chunks * _LOAD_DELAY) / schedule.l1_buffers)
@@ -200,13 +209,28 @@ class _Tile(NamedTuple):
         return _Pace(period, store if from_ub else copy_out, ends - (period - flow))
 
 
-def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
+def _loaded(
+    work: Workload, side: Side, lines: int, extent: int, schedule: CompleteSchedule
+) -> float:
+    """The weighted bytes of a tile's part of an operand, and of its scales."""
+    data = _data_loaded(work, side, lines, extent, schedule.k_l1)
+    if side.scales is None:
+        return data
+    count, span = scale_count(work.k), scale_count(work.scale_loads(schedule)[0])
+    if side.scales == "pairs":
+        return data + costs.weighted_load(count // 2, 2 * lines, 2 * math.gcd(lines, extent))
+    if span >= count:
+        return data + lines * count
+    return data + costs.weighted_load(lines, span, math.gcd(span, count)) * count / span
+
+
+def _data_loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
     def weighed(count: int, row: int, pitch: int) -> float:
-        return costs.weighted_load(count, work.size * row, work.size * pitch) if row else 0
+        return costs.weighted_load(count, work.bytes(row), work.bytes(pitch)) if row else 0
 
     is_one_run = chunk >= work.k if side.is_k_contiguous else lines >= extent
     if side.is_nz or (is_one_run and side.has_adjacent_rows):
-        return work.size * lines * work.k
+        return work.bytes(lines * work.k)
     if not side.is_k_contiguous:
         return weighed(work.k, lines, math.gcd(lines, extent))
     (chunks, rest), pitch = divmod(work.k, chunk), math.gcd(chunk, work.k)

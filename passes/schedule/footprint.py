@@ -3,7 +3,9 @@
 from functools import lru_cache
 
 from ...dialect.analysis.layouts import load_unit, tile_layout
+from ...dialect.matmul_scales import scale_count
 from ...dialect.schedule import CompleteSchedule, Pair
+from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space, round_up
 from ..tile.matmul.store_paths import ub_columns, ub_slot_bytes
 from ..tile.matmul.workload import Side, Workload
@@ -33,12 +35,15 @@ def overflow(work: Workload, schedule: CompleteSchedule) -> tuple[Space, int] | 
     (rows, columns), (_, table_length) = schedule.tile, padded(work, schedule.tile)
     l1 = _TABLE_SLOTS * (work.bias_bytes + work.scale_bytes) * table_length
     for name, side, lines, extent in (("a", work.a, rows, work.m), ("b", work.b, columns, work.n)):
+        loads = (schedule.k_l1, schedule.l1_buffers), work.scale_loads(schedule)
         if schedule.resident == name:
-            l1 += _operand_bytes(side, extent, work.k, Space.L1)
-        else:
-            l1 += _operand_bytes(side, lines, schedule.k_l1, Space.L1) * schedule.l1_buffers
+            lines, loads = extent, ((work.k, 1), (work.k, 1))
+        (depth, slots), (scaled_depth, scale_slots) = loads
+        l1 += _operand_bytes(side, lines, work.padded_depth(depth), Space.L1) * slots
+        if side.scales:
+            l1 += _scales_bytes(side, lines, scaled_depth) * scale_slots
     sums = accumulator_bytes(work, schedule.tile, through_ub=schedule.through_ub)
-    step, slots = schedule.k_l0, schedule.l0_buffers
+    step, slots = work.padded_depth(schedule.k_l0), schedule.l0_buffers
     for space, needed in (
         (Space.L0C, sums * schedule.accumulators),
         (Space.L0A, _operand_bytes(work.a, rows, step, Space.L0A) * slots),
@@ -50,6 +55,12 @@ def overflow(work: Workload, schedule: CompleteSchedule) -> tuple[Space, int] | 
         if needed > space.capacity:
             return space, needed
     return None
+
+
+def _scales_bytes(side: Side, lines: int, depth: int) -> int:
+    """The size of one slot of L1 that holds the MX scales for `depth` elements of each line."""
+    shape = round_up(lines, side.line_multiple), scale_count(depth)
+    return tile_layout(shape, Element.E8M0, Space.L1).slot_bytes
 
 
 @lru_cache(4096)  # A search asks for the same few tiles many times.

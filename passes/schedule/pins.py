@@ -44,7 +44,7 @@ def as_built(work: Workload, schedule: CompleteSchedule) -> CompleteSchedule:
         turns = ceil_div(regions, cores) * size[0] * size[1]
     else:
         if spare := count % schedule.cores:
-            split = pieces_in(schedule.tile, schedule.tail_split)
+            split = pieces_in(work, schedule.tile, schedule.tail_split)
         count += spare * (split[0] * split[1] - 1)
         # Fewer cores would leave no partial round to split.
         cores = min(schedule.cores, count) if split == UNCUT else schedule.cores

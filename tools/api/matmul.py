@@ -14,11 +14,12 @@ from ...dialect.epilogue import EpilogueInput
 from ...dialect.interface import FACTOR_ELEMENTS, RESULT
 from ...dialect.kernel import MAX_SIZE
 from ...dialect.matmul import MatmulOp
-from ...dialect.matmul_layouts import ALayout, BLayout
+from ...dialect.matmul_layouts import GROUP, LINE_INDICES, ALayout, BLayout, IndexList
+from ...dialect.matmul_scales import scale_count
 from ...dialect.schedule import Schedule
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, ceil_div, round_up
-from ...dialect.target.instructions.multiply import ACCUMULATORS, OPERAND_TYPES
+from ...dialect.target.instructions.multiply import ACCUMULATORS, MX_ACCUMULATORS, OPERAND_TYPES
 from ...dialect.target.quant import SATURATIONS, QuantMode, Scales, modes_for
 from .compile import compile_module, logged
 from .formula import ACTIVATIONS, VECTOR_RESULTS, Formula
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from numpy import dtype
 
 TypeName: TypeAlias = "str | DataType | type[Any] | dtype[Any]"
+ScalesLayout: TypeAlias = Literal["rows", "pairs"]
 
 _ELEMENTS = {
     name: each
@@ -50,6 +52,11 @@ def matmul(
     a_layout: ALayout = "mk",
     b_layout: BLayout = "kn",
     batch: int | None = None,
+    groups: int | None = None,
+    group_ends: bool = False,
+    mx: bool | None = None,
+    a_scales_layout: ScalesLayout = "rows",
+    b_scales_layout: ScalesLayout = "rows",
     bias: "bool | TypeName | None" = False,
     scale: float | Literal["scalar", "column"] | None = None,
     row_scale: bool = False,
@@ -68,36 +75,71 @@ def matmul(
     allow_unproved: bool = False,
 ) -> Kernel:
     """The kernel of `activation(relu(a @ b + bias) * scale * row_scale + float_bias)`, rounded to
-    `out`. Call it with a, b, bias, scale, row_scale and float_bias, in that order, as far as it has
-    them; it returns the result.
+    `out`. Call it with a, b, counts, bias, a_scales, b_scales, scale, row_scale and float_bias, in
+    that order, as far as it has them; it returns the result.
 
     `m=None` leaves M to run time. A type is a name, `xa.f16` or a NumPy type. `b` defaults to `a`,
     and `out` to the accumulator's type, as does a `bias` that is just true. "nz" weights have the
     shape [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or "column" is a float32
     argument, and so is `row_scale`, with an entry for each row of each batch. `float_bias` is f32
     if it is just true. The other options are those of `compile` and of a tile's store.
+
+    With `mx`, which fp4 types imply, both operands have e8m0 scales as `quantize_mx` lays them out.
+
+    With `groups`, the rows of A are in that many groups, and `counts` is an int64 array of their
+    sizes. `group_ends` puts `ends` in its place, the row at which each ends. B, its scales, the
+    biases and a `scale` that is an argument have a first axis for the group. Rows of the result
+    past the last group are not written.
     """
     m, k, n = None if m is None else _size("m", m), _size("k", k), _size("n", n)
+    switches = {"relu": relu, "row_scale": row_scale, "group_ends": group_ends, "mx": mx or False}
+    for option, switch in switches.items():
+        if switch not in (True, False):
+            raise TypeError(f"{option} must be True or False, got {switch!r}")
     outer = [] if batch is None else [_size("batch", batch)]
+    each_group = [] if groups is None else [_size("groups", groups)]
+    if outer and each_group:
+        raise ValueError("a grouped matmul has no batches; give batch or groups")
+    if group_ends and not each_group:
+        raise ValueError("group_ends describes groups; give groups too")
     options = Options.checked(scales, soc, api, schedule, tune, allow_unproved)
     left, right = _element("a", a), _element("b", a if b is None else b)
-    if (accumulator := ACCUMULATORS.get((left, right))) is None:
-        legal = ", ".join(each.name.lower() for each in OPERAND_TYPES)
-        pair = f"{left.name.lower()} by {right.name.lower()}"
-        raise ValueError(f"the cube cannot multiply {pair}; give both one of {legal}")
-    rows, width = "m" if m is None else m, BLOCK // right.bytes()
+    mx = any(e.is_float and e.bits == 4 for e in (left, right)) if mx is None else mx
+    accumulator = _accumulator(left, right, mx=mx)
+    rows, width = "m" if m is None else m, 8 * BLOCK // right.bits
     inputs = {"mk": (rows, k), "km": (k, rows)}
     slabs = ceil_div(k, width), round_up(n, FRACTAL_ROWS), width
     weights = {"kn": (k, n), "nk": (n, k), "nz": slabs}
     arguments = {
         "a": DataType(left, (*outer, *one_of("a_layout", a_layout, inputs))),
-        "b": DataType(right, (*outer, *one_of("b_layout", b_layout, weights))),
+        "b": DataType(right, (*outer, *each_group, *one_of("b_layout", b_layout, weights))),
     }
+    for role, layout in (("a", a_layout), ("b", b_layout)):
+        if left.bits == 4 and (size := {"m": m, "k": k, "n": n}.get(layout[1])) and size % 2:
+            message = f"a byte holds two fp4 elements of {role}, so {layout[1]} must be even"
+            raise ValueError(f"{message}, got {size}; pad {role} with zeros")
+    counts = "ends" if group_ends else "counts"
+    if each_group:
+        arguments[counts] = DataType(Element.INT64, (*each_group,))
+    row = (*each_group, n)
     if bias is not False and bias is not None:
-        arguments["bias"] = DataType(accumulator if bias is True else _element("bias", bias), (n,))
+        arguments["bias"] = DataType(accumulator if bias is True else _element("bias", bias), row)
+    scales_layouts: dict[str, Any] = {}
+    for role, layout, lines in (("a", a_scales_layout, rows), ("b", b_scales_layout, n)):
+        option, line = f"{role}_scales_layout", LINE_INDICES[role]
+        shapes = {"rows": (lines, scale_count(k)), "pairs": (scale_count(k) // 2, lines, 2)}
+        shape = one_of(option, layout, shapes)
+        if mx:
+            first = outer or (each_group if role == "b" else [])
+            arguments[f"{role}_scales"] = DataType(Element.E8M0, (*first, *shape))
+            if layout == "pairs":
+                index = "0" if first == [1] else "b0" if outer else GROUP
+                scales_layouts[option] = (*[index] * len(first), "k", line, "k")
+        elif layout != "rows":
+            raise ValueError(f"{option} describes MX scales; give mx=True too")
     constant = None
     if isinstance(scale, str):
-        shape = one_of("scale", scale, {"scalar": None, "column": (n,)})
+        shape = one_of("scale", scale, {"scalar": (*each_group,) or None, "column": row})
         arguments["scale"] = DataType(Element.F32, shape)
     elif scale is not None:
         constant = _constant_scale(scale)
@@ -105,15 +147,13 @@ def matmul(
         raise ValueError(f"offset must fit 64 bits, got {offset}")
     if mode is not None:
         one_of("mode", mode, QuantMode.__members__)
-    for option, switch in (("relu", relu), ("row_scale", row_scale)):
-        if switch not in (True, False):
-            raise TypeError(f"{option} must be True or False, got {switch!r}")
-    axes: dict[str, tuple[str, ...]] = {"scale": ("n",) if scale == "column" else ()}
+    by_column: IndexList = (GROUP,) * len(each_group) + ("n",)
+    axes: dict[str, IndexList] = {"scale": by_column if scale == "column" else by_column[:-1]}
     if row_scale:
         arguments["row_scale"] = DataType(Element.F32, (*outer, rows))
         axes["row_scale"] = ("b0",) * len(outer) + ("m",)
     if float_bias is not False:
-        arguments["float_bias"], axes["float_bias"] = DataType(_float(float_bias), (n,)), ("n",)
+        arguments["float_bias"], axes["float_bias"] = DataType(_float(float_bias), row), by_column
     if activation is not None:
         one_of("activation", activation, ACTIVATIONS)
     if not (isinstance(cast(object, name), str) and name.isascii() and name.isidentifier()):
@@ -133,10 +173,15 @@ def matmul(
         b=values["b"],
         out=declare(kernel, "out", result, {RESULT: UnitAttr()}),
         bias=values.get("bias"),
+        a_scales=values.get("a_scales"),
+        b_scales=values.get("b_scales"),
+        groups=values.get(counts),
+        group_ends=bool(group_ends),
         inputs=[*given.values()],
         epilogue=formula.region() if is_split else None,
         a_layout=a_layout,
         b_layout=b_layout,
+        **scales_layouts,
     )
     if not is_split:
         factor = values.get("scale") or constant
@@ -145,6 +190,18 @@ def matmul(
         each.location = kernel.location
     kernel.body.block.insert_op_before(op, cast(Operation, kernel.body.block.last_op))
     return logged(compile_module(module_of(kernel), options, Report(werror)))
+
+
+def _accumulator(left: Element, right: Element, *, mx: bool) -> Element:
+    if accumulator := (MX_ACCUMULATORS if mx else ACCUMULATORS).get((left, right)):
+        return accumulator
+    pair = f"{left.name.lower()} by {right.name.lower()}"
+    fix = f"give both one of {', '.join(each.name.lower() for each in OPERAND_TYPES)}"
+    if mx:
+        pair, fix = f"{pair} with MX scales", "give two of e4m3 and e5m2, or two of e2m1 and e1m2"
+    elif (left, right) in MX_ACCUMULATORS:
+        pair, fix = f"{pair} without MX scales", "leave mx out"
+    raise ValueError(f"the cube cannot multiply {pair}; {fix}")
 
 
 def _needs_vector_cores(formula: Formula, mode: str | None, policy: Scales, reach: int) -> bool:

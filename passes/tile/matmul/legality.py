@@ -36,12 +36,18 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
         if index := min(dynamic_obstacles(work, name, value), default=None):
             size = "the batch size" if is_batch_index(index) else index.upper()
             message = f"{name}={spelled(value)} needs {size} to be known when compiling"
-            yield BAD_SCHEDULE(message, f"leave {name} out, or give {size}")
+            fix = f"leave {name} out, or give {size}"
+            if index == "m" and work.group_rows:
+                message, fix = f"{name}={spelled(value)} does not suit groups", f"leave {name} out"
+            yield BAD_SCHEDULE(message, fix)
+    if pinned.k_scales and not work.is_mx:
+        yield BAD_SCHEDULE("k_scales is for MX scales, and there are none", "leave k_scales out")
     if (pinned.cores or 0) > (most := work.soc.cube_cores):
         message = f"cores is {pinned.cores}, but {work.soc.name} has {most} cube cores"
         yield BAD_SCHEDULE(message, f"give at most {most}, or name another part")
     if pinned.resident in ("a", "b") and not getattr(work, pinned.resident).is_shared:
-        message = f"{pinned.resident} cannot be resident, since each batch has its own"
+        owner = "group" if work.group_rows else "batch"
+        message = f"{pinned.resident} cannot be resident, since each {owner} has its own"
         yield BAD_SCHEDULE(message, "leave resident out")
     if pinned.through_ub and (obstacle := ub_obstacle(work, pinned.tile)):
         message = f"the result cannot go through UB, since {obstacle}"
@@ -69,14 +75,14 @@ def dynamic_obstacles(work: Workload, pin: str, value: object) -> frozenset[str]
 
 def _depth_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     k_l0, k_l1 = min(pinned.k_l0 or 0, work.k), min(pinned.k_l1 or work.k, work.k)
-    if k_l0 > MAX_EXTENT:
-        message = f"k_l0 is {pinned.k_l0}, but one multiply takes at most {MAX_EXTENT}"
+    if k_l0 > (most := MAX_EXTENT - MAX_EXTENT % work.padded_depth(1)):
+        message = f"k_l0 is {pinned.k_l0}, but one multiply takes at most {most}"
         yield BAD_SCHEDULE(message, "make it shorter")
     if k_l0 < k_l1 and k_l0 % (multiple := work.depth_multiple):
         message = f"k_l0 is {k_l0}, so a load from L1 would start inside a fractal"
         yield BAD_SCHEDULE(message, f"make k_l0 a multiple of {multiple}")
-    multiple = BLOCK // work.size if work.b.is_nz else 1
-    multiple = work.depth_multiple if pinned.resident in ("a", "b") else multiple
+    multiple = work.elements_in(BLOCK) if work.b.is_nz else 1
+    multiple = work.depth_multiple if work.is_mx or pinned.resident in ("a", "b") else multiple
     if k_l1 < work.k and k_l1 % multiple:
         message = f"k_l1 is {k_l1}, so a load would start inside a fractal"
         yield BAD_SCHEDULE(message, f"make k_l1 a multiple of {multiple}")
@@ -89,6 +95,13 @@ def _tile_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     if work.out.bits == 4 and tile[not work.out_transposed] % 2:
         message = f"a tile of {spelled(tile)} would end inside a byte of the 4-bit result"
         yield BAD_SCHEDULE(message, "give it an even number of columns")
+    for name, side, lines, extent in zip(
+        "ab", (work.a, work.b), tile, (work.m, work.n), strict=True
+    ):
+        if side.element.bits == 4 and not side.is_k_contiguous and lines % 2 and lines != extent:
+            message = f"a tile of {spelled(tile)} would end inside a byte of {name}"
+            noun = "rows" if name == "a" else "columns"
+            yield BAD_SCHEDULE(message, f"give it an even number of {noun}")
     if not can_stay(work, tile, pinned.resident or "none"):
         side, lines = (work.a, "rows") if pinned.resident == "a" else (work.b, "columns")
         message = f"a tile of {spelled(tile)} would start inside a fractal of the resident operand"

@@ -7,18 +7,19 @@ from typing import NamedTuple, cast
 
 from xdsl.dialects import arith
 
-from ....dialect.builder import block_loop, minimum, require, select, when
+from ....dialect.builder import Matrix, block_loop, grouped_tiles, minimum, require, select, when
 from ....dialect.builder.scalars import Condition, Index, Integer, is_same, value_of
 from ....dialect.builder.trace import current
 from ....dialect.kernel import MAX_SIZE
-from ....dialect.matmul_layouts import batch_indices
+from ....dialect.matmul import MatmulOp
+from ....dialect.matmul_layouts import GROUP, batch_indices
 from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
 from ....dialect.target.hardware import ceil_div, round_up
 from ..requirements import as_size
 from .workload import Workload
 
 _PIECE_MULTIPLE = 32
-"""A piece starts on a fractal, whatever the type and the layout."""
+"""A piece starts on a fractal. Only that of a transposed 4-bit operand is wider than this."""
 
 
 class IndexRange(NamedTuple):
@@ -33,25 +34,26 @@ class TilePosition(NamedTuple):
     batch: list[Integer]
     rows: IndexRange
     columns: IndexRange
+    group: Integer = 0
 
     @property
     def by_index(self) -> dict[str, Integer | IndexRange]:
         batch = zip(batch_indices(len(self.batch)), self.batch, strict=True)
-        return {**dict(batch), "m": self.rows, "n": self.columns}
+        return {**dict(batch), GROUP: self.group, "m": self.rows, "n": self.columns}
 
 
-def piece_of(tile: Pair, cuts: Pair) -> Pair:
+def piece_of(work: Workload, tile: Pair, cuts: Pair) -> Pair:
     """The size of one piece of a tile that is cut into `cuts` rows and columns."""
-    rows, columns = tile
-    return (
-        min(rows, round_up(ceil_div(rows, cuts[0]), _PIECE_MULTIPLE)),
-        min(columns, round_up(ceil_div(columns, cuts[1]), _PIECE_MULTIPLE)),
+    rows, columns = (
+        min(size, round_up(ceil_div(size, parts), max(_PIECE_MULTIPLE, side.line_multiple)))
+        for size, parts, side in zip(tile, cuts, (work.a, work.b), strict=True)
     )
+    return rows, columns
 
 
-def pieces_in(tile: Pair, cuts: Pair) -> Pair:
+def pieces_in(work: Workload, tile: Pair, cuts: Pair) -> Pair:
     """The rows and columns of pieces in a tile: fewer than `cuts`, if those would be too small."""
-    rows, columns = piece_of(tile, cuts)
+    rows, columns = piece_of(work, tile, cuts)
     return ceil_div(tile[0], rows), ceil_div(tile[1], columns)
 
 
@@ -68,9 +70,15 @@ def regions_of(work: Workload, schedule: CompleteSchedule) -> tuple[int, Pair]:
 
 
 def places(
-    work: Workload, schedule: CompleteSchedule, sizes: Mapping[str, Integer]
+    matmul: MatmulOp, work: Workload, schedule: CompleteSchedule, sizes: Mapping[str, Integer]
 ) -> Generator[TilePosition]:
     """Writes the loop over one core's tiles. `sizes` has the size along each index."""
+    if matmul.groups is not None:
+        counts, ends = Matrix.whole(matmul.groups), matmul.group_ends is not None
+        tiles = grouped_tiles(
+            counts, sizes["m"], sizes["n"], schedule.tile, ends=ends, blocks=schedule.cores
+        )
+        return (TilePosition([], IndexRange(*m), IndexRange(*n), group) for group, m, n in tiles)
     if schedule.order == "blocks":
         return _by_regions(work, schedule)
     if schedule.tail_split != UNCUT:
@@ -122,9 +130,9 @@ def _with_split_tail(work: Workload, schedule: CompleteSchedule) -> Generator[Ti
     """The tiles of the full rounds come first, and then the pieces of the others."""
     (tile_m, tile_n), (piece_m, piece_n) = (
         schedule.tile,
-        piece_of(schedule.tile, schedule.tail_split),
+        piece_of(work, schedule.tile, schedule.tail_split),
     )
-    down, across = pieces_in(schedule.tile, schedule.tail_split)
+    down, across = pieces_in(work, schedule.tile, schedule.tail_split)
     pieces, spare = down * across, work.tile_count(schedule.tile) % schedule.cores
     whole = work.tile_count(schedule.tile) - spare
     for number in block_loop(whole + spare * pieces, schedule.cores):

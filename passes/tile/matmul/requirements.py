@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from xdsl.dialects.builtin import DYNAMIC_INDEX
+
 from ....dialect.analysis.affine import Value, high_of
 from ....dialect.analysis.indices import IndexAnalysis
 from ....dialect.analysis.saturation import LONGEST_SAFE_SUM
@@ -14,6 +16,7 @@ from ....dialect.kernel import MAX_SIZE, shape_of
 from ....dialect.matmul import MatmulOp
 from ....dialect.matmul_layouts import IndexedArray
 from ....dialect.target.elements import Element
+from ....dialect.target.hardware import MX_PAIR
 from ....dialect.tiles import flattened_at
 from ..requirements import (
     argument_name,
@@ -40,15 +43,24 @@ def required_sizes(matmul: MatmulOp, work: Workload) -> dict[str, Integer]:
     require_views_inside(analysis, (each.value for each in arrays))
     sizes: dict[str, Integer] = {**matmul.sizes}
     axes = [axis for each in arrays for axis in _axes_of(analysis, each)]
-    for index in (each for each in sizes if each in work.dynamic):
+    dynamic = [index for index, size in matmul.sizes.items() if size == DYNAMIC_INDEX]
+    for index in dynamic:
         own = [each for each in axes if each.along == index]
         sizes[index] = _bounded(own[0], work)
-        _require_agreement(own, is_only_size=len(work.dynamic) == 1)
+        _require_agreement(own, is_only_size=len(dynamic) == 1)
     if "k" in work.dynamic:
         require(sizes["k"] >= 1, "K >= 1 (the cube cannot sum no terms)")
+        for each in (each for each in axes if each.along in ("scales", "pairs")):
+            pairs = (sizes["k"] + (MX_PAIR - 1)) // MX_PAIR
+            message = f"{argument_name(each.array.value)} has a pair of scales for each 64 of K"
+            require(each.size == (pairs if each.along == "pairs" else 2 * pairs), message)
         if work.accumulator is Element.INT32:
             why = "the chip could saturate a longer sum to int32"
             require(sizes["k"] <= LONGEST_SAFE_SUM, f"K <= {LONGEST_SAFE_SUM} ({why})")
+    for role in ("a", "b"):
+        array = matmul.indexed(role)
+        if matmul.element(role).bits == 4 and (last := array.indices[-1]) in dynamic:
+            require(sizes[last] % 2 == 0, f"{last.upper()} is even (a byte of {role} holds two)")
     for each in arrays:
         if each.row_axis is not None and each.flatten is None and not each.is_nz:
             require_short_pitch(each.value, each.row_axis)
@@ -58,13 +70,13 @@ def required_sizes(matmul: MatmulOp, work: Workload) -> dict[str, Integer]:
 def _axes_of(analysis: IndexAnalysis, array: IndexedArray) -> list[_Axis]:
     stored = [analysis.size(array.value, axis) for axis in range(len(shape_of(array.value)))]
     sizes = Matrix.whole(array.value, array.flatten).shape
-    triples = zip(array.indices, sizes, flattened_at(array.flatten, stored), strict=False)
+    triples = zip(array.counted, sizes, flattened_at(array.flatten, stored), strict=False)
     return [_Axis(array, *each) for each in triples if not isinstance(each[1], int)]
 
 
 def _bounded(axis: _Axis, work: Workload) -> Integer:
     """The axis's size, in a form that shows that counts of tiles cannot overflow."""
-    value, indices, flatten, _ = axis.array
+    value, indices, flatten, *_ = axis.array
     # Rows that are the only run-time size are multiplied by no other count.
     if flatten is not None and high_of(axis.expr) > MAX_SIZE and work.dynamic - {"m"}:
         stored = Matrix.whole(value).shape

@@ -12,8 +12,8 @@ from ..staging import FB_COLUMNS
 from .workload import Workload
 
 _IN_PARTS = f"a tile has more than {FB_COLUMNS} columns, each with its own scale"
-_TWO_FRACTALS = 2 * FRACTAL_ROWS
-_TURNED = "a transposed 8-bit load", "store the operand with K last"
+_WHOLE_UNITS = (4 * FRACTAL_ROWS, 4 * FRACTAL_ROWS)
+"""Stands for a tile that is not chosen yet: no load or store pads it."""
 _NARROW = "an 8-bit store to UB", "leave through_ub out"
 
 
@@ -66,18 +66,20 @@ def unit_flag_conflicts(
         yield BAD_SCHEDULE(message, "leave unit_flag out, or make the tile narrower")
     stored = FRACTAL_ROWS, ub_columns(work, FRACTAL_ROWS) if through_ub else FRACTAL_ROWS
     for name, side, read, lines, extent in zip(
-        "mn", (work.a, work.b), stored, tile or [_TWO_FRACTALS] * 2, (work.m, work.n), strict=True
+        "mn", (work.a, work.b), stored, tile or _WHOLE_UNITS, (work.m, work.n), strict=True
     ):
         if side.line_multiple == read:
             continue
-        cause, remedy = _TURNED if side.line_multiple > read else _NARROW
-        pads = f"the unit flag cannot be used: {cause} pads {name.upper()} to a multiple of 32"
+        turned = f"a transposed {side.element.bits}-bit load", "store the operand with K last"
+        cause, remedy = turned if side.line_multiple > read else _NARROW
+        unit = max(side.line_multiple, read)
+        pads = f"the unit flag cannot be used: {cause} pads {name.upper()} to a multiple of {unit}"
         sizes = (1,) if name in work.dynamic else (min(lines, extent), extent % lines)
-        if any(may_gain_a_fractal(each, _TWO_FRACTALS) for each in sizes):
+        if any(may_gain_a_fractal(each, unit) for each in sizes):
             message = f"{pads}, so the multiply and the store differ by a fractal"
             yield BAD_SCHEDULE(message, f"leave unit_flag out, or {remedy}")
         # The lowering sees the size at an edge as `extent - lines * i`, for any `i`.
-        elif lines < extent and lines % _TWO_FRACTALS:
+        elif lines < extent and lines % unit:
             message = f"{pads}, so in tiles of {lines} the multiply and the store may differ"
-            fix = "leave unit_flag out, or make that side of the tile a multiple of 32"
+            fix = f"leave unit_flag out, or make that side of the tile a multiple of {unit}"
             yield BAD_SCHEDULE(message, fix)

@@ -9,6 +9,7 @@ from ....dialect.diagnostics import alternatives, pass_report, refuse
 from ....dialect.epilogue import ConvertOp, EpilogueInput, is_loadable, transposed
 from ....dialect.kernel import CORE
 from ....dialect.matmul import MatmulOp
+from ....dialect.matmul_layouts import GROUP
 from ....dialect.ops import location_of
 from ....dialect.vector.index import IndexOp
 from ....dialect.vector.op import SCALAR_TYPES
@@ -18,6 +19,7 @@ from ...verify.target import part_findings
 from ..check import bias_type_problems
 from ..placement import placement_findings
 
+_SCALE_AXES = (("n",), (GROUP,), (GROUP, "n"))
 _ONE_CONVERSION = "write one ascend.convert of the sum and yield it, or only arith and math ops"
 
 
@@ -35,7 +37,7 @@ def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[Ma
             add_findings(placement_findings(matmul), report)
             check = _vector_findings if matmul.needs_vector_cores else _conversion_findings
             add_findings(check(matmul), report)
-            add_findings(_result_findings(matmul), report)
+            add_findings(_packing_findings(matmul), report)
     return matmuls
 
 
@@ -43,17 +45,22 @@ def _is_in_a_kernel(op: Operation | None) -> bool:
     return op is not None and (CORE in op.attributes or _is_in_a_kernel(op.parent_op()))
 
 
-def _result_findings(matmul: MatmulOp) -> Findings:
+def _packing_findings(matmul: MatmulOp) -> Findings:
+    """A window of 4-bit elements has to start and end on a byte."""
     if matmul.element("out").bits == 4 and matmul.indexed("out").shape[-1] == DYNAMIC_INDEX:
         message = "the rows of a 4-bit result need a length that is known when compiling"
         yield matmul, faults.NOT_MODELLED(message, "give the last size of out, or store i8")
+    for role in ("a", "out") if matmul.groups is not None else ():
+        if matmul.element(role).bits == 4 and matmul.indexed(role).indices[-1] == "m":
+            message = f"a group could start inside a byte of {role}, which has m last"
+            yield matmul, faults.NOT_MODELLED(message, f"leave {role}_layout out")
 
 
 def _conversion_findings(matmul: MatmulOp) -> Findings:
     *steps, end = matmul.epilogue.ops
     value, *elements = matmul.epilogue.block.args
     inputs = dict(zip(elements, matmul.epilogue_inputs, strict=True))
-    scales = [e for e, given in inputs.items() if given.axes == ("n",) or given.is_scalar]
+    scales = [e for e, given in inputs.items() if given.axes in _SCALE_AXES or given.is_scalar]
     for op in steps:
         if not isinstance(op, ConvertOp):
             message = f"{op.name} cannot share an epilogue with ascend.convert"
@@ -88,6 +95,8 @@ def _vector_findings(matmul: MatmulOp) -> Findings:
 def _transposition_findings(matmul: MatmulOp) -> Findings:
     """What keeps the operands from being swapped, as a transposed vector epilogue needs."""
     cause = "the vector cores compute this transposed result as b.T @ a.T"
+    if matmul.groups is not None:
+        yield matmul, faults.NOT_MODELLED(f"{cause}, and only rows have groups", "store it as mn")
     if matmul.layout("b") == "nz":
         yield matmul, faults.NOT_MODELLED(f"{cause}, and b is in nz", "use the layout nk")
     for position, each in enumerate(matmul.epilogue_inputs, 1):

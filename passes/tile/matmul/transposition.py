@@ -31,15 +31,20 @@ def swapped_if_needed(matmul: MatmulOp) -> MatmulOp:
     tiling = matmul.source_tiling and matmul.source_tiling.data
     if tiling:
         tiling = tiling._replace(m=tiling.n, n=tiling.m, rows_outermost=not tiling.rows_outermost)
+    a_scales_layout, b_scales_layout = matmul.scales_layout("b"), matmul.scales_layout("a")
     swapped = MatmulOp(
         a=matmul.b,
         b=matmul.a,
         out=matmul.out,
+        a_scales=matmul.b_scales,
+        b_scales=matmul.a_scales,
         inputs=inputs,
         epilogue=epilogue,
         a_layout=_layout(matmul, "b"),
         b_layout=_layout(matmul, "a"),
         out_layout=_layout(matmul, "out"),
+        a_scales_layout=a_scales_layout and transposed(a_scales_layout),
+        b_scales_layout=b_scales_layout and transposed(b_scales_layout),
         a_flatten=matmul.flatten("b"),
         b_flatten=matmul.flatten("a"),
         out_flatten=matmul.flatten("out"),

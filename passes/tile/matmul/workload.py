@@ -10,10 +10,10 @@ from ....dialect.analysis.layouts import load_unit
 from ....dialect.attributes import element_of, pointer_of
 from ....dialect.kernel import KernelFunction
 from ....dialect.matmul import MatmulOp
-from ....dialect.matmul_layouts import batch_indices, is_batch_index
-from ....dialect.schedule import Order, Pair
+from ....dialect.matmul_layouts import Operand, batch_indices, is_batch_index
+from ....dialect.schedule import CompleteSchedule, Order, Pair
 from ....dialect.target.elements import Element
-from ....dialect.target.hardware import Soc, ceil_div
+from ....dialect.target.hardware import MX_PAIR, Soc, ceil_div, round_up
 from ....dialect.target.lanes import LaneProgram
 from ....dialect.target.operands import Pointer
 from ....dialect.target.rates import is_in_sectors
@@ -23,6 +23,13 @@ from ....dialect.vector.region import RegionInput, RegionOutput, expand
 def likely_values(index: str) -> tuple[int, ...]:
     """A run-time size is scheduled for a small, a middling and a large value."""
     return (1, 8, 64) if is_batch_index(index) else (16, 256, 4096)
+
+
+def _likely_group_rows(m: int, groups: int) -> tuple[int, ...]:
+    """A known M gives the mean size of a group, about which a router's choices scatter."""
+    if m == DYNAMIC_INDEX:
+        return likely_values("m")
+    return tuple(min(m, math.ceil(share * m / groups)) for share in (0.7, 1, 1.3))
 
 
 class Side(NamedTuple):
@@ -36,6 +43,8 @@ class Side(NamedTuple):
     has_adjacent_rows: bool
     line_multiple: int
     """On chip, the number of lines is padded to a multiple of this."""
+    scales: Literal["rows", "pairs"] | None
+    """The layout of its MX scales."""
 
 
 class VectorWork(NamedTuple):
@@ -47,7 +56,10 @@ class VectorWork(NamedTuple):
 
 
 class Workload(NamedTuple):
-    """A matmul's sizes and types, and the part that it runs on."""
+    """A matmul's sizes and types, and the part that it runs on.
+
+    Groups count as batches, with the rows of one as a run-time M.
+    """
 
     soc: Soc
     batches: tuple[int, ...]
@@ -56,10 +68,10 @@ class Workload(NamedTuple):
     n: int
     dynamic: frozenset[str]
     """The indices with run-time sizes. The fields above hold their largest likely values."""
+    group_rows: tuple[int, ...]
+    """The likely sizes of a group. A matmul without groups has none."""
     a: Side
     b: Side
-    size: int
-    """The bytes of an element of either operand."""
     depth_multiple: int
     """A load from L1 can start along K at multiples of this."""
     accumulator: Element
@@ -71,6 +83,27 @@ class Workload(NamedTuple):
     scale_bytes: int
     """The bytes of config word for each column."""
     vector: VectorWork | None
+
+    @property
+    def is_mx(self) -> bool:
+        return self.a.scales is not None
+
+    def bytes(self, count: int) -> int:
+        """The size of so many elements of either operand."""
+        return self.a.element.bytes(count)
+
+    def elements_in(self, size: int) -> int:
+        return 8 * size // self.a.element.bits
+
+    def padded_depth(self, depth: int) -> int:
+        """A stretch of K, with the zeros that an MX multiply takes beyond it."""
+        return round_up(depth, MX_PAIR) if self.is_mx else depth
+
+    def scale_loads(self, schedule: CompleteSchedule) -> tuple[int, int]:
+        """For how much of K one load to L1 takes MX scales, and the slots that it has there."""
+        depth = round_up(min(schedule.k_scales or 1, self.k), schedule.k_l1)
+        depth = depth if "k" in self.dynamic else min(depth, self.k)
+        return depth, schedule.l1_buffers if depth <= schedule.k_l1 else min(schedule.l1_buffers, 2)
 
     @property
     def copied_out(self) -> Element:
@@ -85,7 +118,8 @@ class Workload(NamedTuple):
     def likely_sizes(self) -> list[dict[str, int]]:
         """The launches to schedule for, with the run-time sizes all small, middling or large."""
         indices = sorted(self.dynamic)
-        launches = zip(*map(likely_values, indices), strict=True)
+        values = ((each == "m" and self.group_rows) or likely_values(each) for each in indices)
+        launches = zip(*values, strict=True)
         return [dict(zip(indices, each, strict=True)) for each in launches] or [{}]
 
     @property
@@ -125,8 +159,13 @@ def workload_of(matmul: MatmulOp) -> Workload:
         max(likely_values(index)) if index in dynamic else size
         for index, size in matmul.sizes.items()
     )
+    group_rows: tuple[int, ...] = ()
+    if matmul.groups is not None:
+        batches, dynamic = [*matmul.outer_sizes.values()], dynamic | {"m"}
+        group_rows = _likely_group_rows(matmul.sizes["m"], *batches)
+        m = max(group_rows)
     bias = matmul.bias and cast(Pointer, pointer_of(matmul.bias.type))
-    has_column_scales = any(each.axes == ("n",) for each in matmul.epilogue_inputs)
+    has_column_scales = any("n" in each.axes for each in matmul.epilogue_inputs)
     vector = _vector_work(matmul) if matmul.needs_vector_cores else None
     a = _side(matmul, "a")
     return Workload(
@@ -136,10 +175,10 @@ def workload_of(matmul: MatmulOp) -> Workload:
         k=k,
         n=n,
         dynamic=dynamic,
+        group_rows=group_rows,
         a=a,
         b=_side(matmul, "b"),
-        size=a.element.bytes(),
-        depth_multiple=load_unit(a.element, turns_fractals=True)[1],
+        depth_multiple=MX_PAIR if a.scales else load_unit(a.element, turns_fractals=True)[1],
         accumulator=matmul.accumulator,
         out=matmul.element("out"),
         out_transposed=matmul.is_out_transposed,
@@ -159,9 +198,18 @@ def _vector_work(matmul: MatmulOp) -> VectorWork:
     return VectorWork(tuple(inputs), program)
 
 
-def _side(matmul: MatmulOp, role: Literal["a", "b"]) -> Side:
+def _side(matmul: MatmulOp, role: Operand) -> Side:
     element, array = matmul.element(role), matmul.indexed(role)
     is_k_contiguous = array.stored_order("m" if role == "a" else "n", "k")[1] == "k"
     line_multiple, _ = load_unit(element, turns_fractals=not is_k_contiguous)
-    is_shared, is_dense = not array.batch_indices, array.has_adjacent_rows
-    return Side(element, is_k_contiguous, is_shared, array.is_nz, is_dense, line_multiple)
+    is_shared = not (array.batch_indices or (role == "a" and matmul.groups))
+    scales = matmul.indexed_scales(role)
+    return Side(
+        element=element,
+        is_k_contiguous=is_k_contiguous,
+        is_shared=is_shared,
+        is_nz=array.is_nz,
+        has_adjacent_rows=array.has_adjacent_rows,
+        line_multiple=line_multiple,
+        scales=None if scales is None else "pairs" if scales.is_pair_major else "rows",
+    )
