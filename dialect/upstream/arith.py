@@ -1,9 +1,9 @@
-"""The flags of arith ops that xDSL does not know, and `arith.index_castui`."""
+"""The flags of arith ops that xDSL does not know, and the ops that it lacks."""
 
 from functools import cache
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, UnitAttr, i32
+from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType, UnitAttr, i32
 from xdsl.ir import Attribute, Operation
 from xdsl.irdl import (
     IRDLOperation,
@@ -34,6 +34,22 @@ class IndexCastUIOp(IRDLOperation):
 
     traits = traits_def(Pure())
     assembly_format = "$input attr-dict `:` type($input) `to` type($result)"
+
+
+@irdl_op_definition
+class ScalingExtFOp(IRDLOperation):
+    """An element of a microscaled array times its block's scale, in a wider type."""
+
+    name = "arith.scaling_extf"
+
+    input = operand_def(AnyFloat)
+    scale = operand_def(AnyFloat)
+    result = result_def(AnyFloat)
+
+    traits = traits_def(Pure())
+    assembly_format = (
+        "$input `,` $scale attr-dict `:` type($input) `,` type($scale) `to` type($result)"
+    )
 
 
 class OtherRoundingOp(Operation):
@@ -98,4 +114,4 @@ def settle_flags(op: IRDLOperation) -> Operation:
     )
 
 
-DIALECT = extended(arith.Arith, IndexCastUIOp)
+DIALECT = extended(arith.Arith, IndexCastUIOp, ScalingExtFOp)

@@ -2,6 +2,7 @@
 
 from typing import ClassVar, Self
 
+from xdsl.dialects.builtin import AnyFloat
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 from xdsl.parser import Parser
@@ -9,6 +10,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from ..kernel import shape_of
+from .arith import ScalingExtFOp
 from .bodies import ARITIES, Body
 from .extending import parse_result_types
 from .generic import ImpliedBodyOp, KindAttr, loop_map, parse_operands
@@ -49,7 +51,7 @@ class NamedOp(ImpliedBodyOp):
         )
 
     def print(self, printer: Printer) -> None:
-        if self.name == "linalg.contract" or self.indexing_maps != self.implied_maps():
+        if self.name.endswith("contract") or self.indexing_maps != self.implied_maps():
             printer.print_string(f" {MAPS} = {self.properties[MAPS]}")
         printer.print_op_attributes(
             self.properties | self.attributes, reserved_attr_names=[MAPS, SEGMENTS, "kind"]
@@ -79,6 +81,22 @@ class ContractionOp(NamedOp):
             factors.append(body.cast(value))
             if zero_points := body.inputs[2:]:
                 factors[-1] = body.apply("sub", factors[-1], body.cast(zero_points[number]))
+        return body.apply("add", body.output, body.apply("mul", *factors))
+
+
+class ScaledContractOp(ContractionOp):
+    """Its inputs are A, the scales of A, B and the scales of B."""
+
+    name = "linalg.scaled_contract"
+
+    def input_count(self) -> int:
+        return 4
+
+    def compute(self, body: Body) -> SSAValue:
+        pairs = body.inputs[:2], body.inputs[2:]
+        if not all(isinstance(each.type, AnyFloat) for each in (*body.inputs, body.output)):
+            raise VerifyException(f"{self.name} is read only with float elements and scales")
+        factors = [body.add(ScalingExtFOp, each, body.output.type) for each in pairs]
         return body.apply("add", body.output, body.apply("mul", *factors))
 
 
@@ -163,6 +181,7 @@ def _named(name: str, base: type[NamedOp], **members: str) -> type[Operation]:
 
 NAMED_OPS = (
     ElementwiseOp,
+    ScaledContractOp,
     *(_named(name, NamedOp) for name in ("fill", "copy")),
     *(_named(name, ContractionOp, subscripts=each) for name, each in _CONTRACTIONS.items()),
     *(_named(name, FunctionOp, default_function=each) for name, each in _FUNCTIONS.items()),

@@ -11,6 +11,8 @@ InputAxes = tuple[str, ...]
 
 def input_axes(load: Load, axes: Axes) -> InputAxes | None:
     """`None` if the load takes only a part of its array, or takes it in another order."""
+    if load.type != load.source.type:  # Only a launcher can pass an array as another type.
+        return None
     named = {"0": UNIT, "m": axes.rows, "n": axes.columns}
     named |= {f"b{at}": each for at, each in enumerate(axes.batches)}
 

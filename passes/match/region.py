@@ -26,11 +26,13 @@ from ...dialect.builder.trace import attribute_of
 from ...dialect.diagnostics import alternatives
 from ...dialect.epilogue import YieldOp, signless
 from ...dialect.ops import location_of
+from ...dialect.scalars import wrapped
 from ...dialect.target.elements import Element
 from ...dialect.vector.op import SCALAR_TYPES
 from ...dialect.vector.region import ELEMENTS, op_problem
 from .columns import Columns, Numbers
 from .inputs import InputAxes
+from .microscaled import BITS, decoded
 from .ranges import Ranges
 from .synthetic import in_f32, resized, with_number
 from .terms import (
@@ -39,6 +41,7 @@ from .terms import (
     NO_EPILOGUE,
     Apply,
     BeyondOneMatmul,
+    Constant,
     Index,
     Load,
     Reduced,
@@ -65,8 +68,13 @@ def stored_type(type_: Attribute) -> Attribute:
     return i8 if type_ == i1 else type_
 
 
+def loaded_type(type_: Attribute) -> Attribute:
+    """The type as which the vector cores load and store an element."""
+    return BITS.get(type_) or stored_type(type_)
+
+
 def is_storable(type_: Attribute) -> bool:
-    return element_of(stored_type(type_)) in ELEMENTS
+    return element_of(loaded_type(type_)) in ELEMENTS
 
 
 def stored_element(term: Term) -> Element:
@@ -74,7 +82,7 @@ def stored_element(term: Term) -> Element:
         message = f"the vector cores cannot store {term.type}"
         fix = f"return {alternatives(IR_TYPES[e] for e in ELEMENTS)}, and convert that {ELSEWHERE}"
         raise Refusal(term.op, NO_EPILOGUE, message, fix)
-    return cast(Element, element_of(stored_type(term.type)))
+    return cast(Element, element_of(loaded_type(term.type)))
 
 
 class RegionWriter:
@@ -115,7 +123,7 @@ class RegionWriter:
         return self._values[term]
 
     def _written(self, term: Term, user: Operation) -> SSAValue:
-        numbers = self._columns.numbers(term)
+        numbers = None if term.type in BITS else self._columns.numbers(term)
         if numbers and (len(numbers) == 1 or 1 < bits_of(term) <= 32):
             return self._numbers(numbers, _lane_type(term.type), user)
         match term:
@@ -123,6 +131,13 @@ class RegionWriter:
                 byte = Load(term.op, i8, term.source, term.indices)
                 differs = with_number(partial(arith.CmpiOp, arg="ne"), byte, 0, user)
                 return self._applied(differs)
+            case Load() if term.type in BITS:
+                return self._load(Load(term.op, BITS[term.type], term.source, term.indices), user)
+            case Constant() if term.type in BITS:
+                code = cast(Any, term.type).pack([term.value])[0]
+                return self._value(
+                    Constant(term.op, BITS[term.type], wrapped(code, bits_of(term))), user
+                )
             case Load():
                 return self._load(term, user)
             case Index():
@@ -181,14 +196,24 @@ class RegionWriter:
             self._elements[key] = self.block.insert_arg(type_, len(self.block.args))
         return self._elements[key]
 
+    def _in_lanes(self, term: Term, user: Operation) -> Term:
+        """The term's value, with the type that it has in the region."""
+        retyped = Term(user, _lane_type(term.type))
+        self._values[retyped] = self._value(term, user)
+        return retyped
+
     def _applied(self, term: Apply) -> SSAValue:
         op, type_, given = term.op, _lane_type(term.type), term.operands
         if term.name == LOOKUP:
             raise gather(op)
         if term.name == "arith.index_cast":
-            wide = Term(op, _lane_type(given[0].type))
-            self._values[wide] = self._value(given[0], op)
-            return self._value(resized(wide, type_, op), op)
+            return self._value(resized(self._in_lanes(given[0], op), type_, op), op)
+        if term.name == "arith.extf" and given[0].type in BITS:
+            real = decoded(self._in_lanes(given[0], op), given[0].type, op)
+            return self._value(resized(real, type_, op), op)
+        if term.type in BITS:
+            message = f"the vector cores cannot compute {term.name} to {term.type}"
+            raise Refusal(op, NO_EPILOGUE, message, f"quantise {ELSEWHERE}, as xa.quantize_mx does")
         if term.name == "arith.sitofp" and given[0].type == i64 and self.ranges.fits_i32(given[0]):
             # ONNX takes zero points off in i64, which the vector cores convert only by way of i32.
             given = (resized(given[0], i32, op),)
@@ -204,4 +229,4 @@ class RegionWriter:
 
 
 def _lane_type(type_: Attribute) -> Attribute:
-    return i64 if isinstance(type_, IndexType) else signless(type_)
+    return i64 if isinstance(type_, IndexType) else BITS.get(type_) or signless(type_)

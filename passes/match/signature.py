@@ -152,6 +152,8 @@ class KernelBuilder:
 
     def constant(self, name: str, type_: Attribute, shape: Indices, data: bytes) -> BlockArgument:
         memref = MemRefType(type_, cast("tuple[int, ...]", shape))
+        if getattr(type_, "bitwidth", 0) == 4:
+            data = _packed(data)
         return self.add(name, type_, shape, {CONSTANT: constant_attribute(memref, data)})
 
     def _row(self, name: str, element: Element, values: Numbers) -> BlockArgument:
@@ -210,6 +212,14 @@ class KernelBuilder:
         if factor.per_column:
             return self._row("scale", Element.F32, factor.value).index
         return rounded(factor.value[0], f32)
+
+
+def _packed(nibbles: bytes) -> bytes:
+    """Two to a byte, the even one low. A splat stays one byte."""
+    import numpy as np  # Only here: compiling is otherwise without it.
+
+    codes = np.frombuffer(nibbles + nibbles[-1:] * (len(nibbles) % 2), np.uint8) & 15
+    return (codes[::2] | codes[1::2] << 4).tobytes()
 
 
 def fresh_name(name: str, taken: list[str]) -> str:

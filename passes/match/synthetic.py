@@ -7,7 +7,7 @@ from typing import Any
 
 from xdsl.dialects import arith
 from xdsl.dialects import math as math_ops
-from xdsl.dialects.builtin import IntegerType, f32, f64
+from xdsl.dialects.builtin import Float8E8M0FNUType, IntegerType, f32, f64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from .terms import Apply, Constant, Term, bits_of
@@ -66,6 +66,8 @@ def with_number(make: Callable[..., Operation], term: Term, number: float, at: O
 
 def inlined(op: Operation, type_: Attribute, operands: tuple[Term, ...]) -> Term:
     """The term of a scalar op. No core has powers, so the common ones become other ops."""
+    if op.name == "arith.scaling_extf" and isinstance(operands[1].type, Float8E8M0FNUType):
+        return applied(arith.MulfOp, op, *(resized(each, type_, op) for each in operands))
     exponent = operands[-1] if op.name in ("math.powf", "math.fpowi") else None
     while isinstance(exponent, Apply) and exponent.name in _KEEP_SMALL_NUMBERS:
         exponent = exponent.operands[0]

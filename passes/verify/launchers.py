@@ -184,11 +184,13 @@ def _can_pass(value: SSAValue, parameter: Parameter) -> bool:
         layouts = ((strides_of(e), shape_of(e)[1:]) for e in (value, parameter.value))
         if len(set(layouts)) > 1:
             return False
-    return _signless(given.element) == _signless(taken.element)
+    return _as_bits(given.element) == _as_bits(taken.element)
 
 
-def _signless(element: Element) -> str:
-    return element.name.removeprefix("U")
+def _as_bits(element: Element) -> Element | int:
+    """The vector cores move the types that they lack as integers, whose sign means nothing."""
+    is_code = element in (Element.E8M0, Element.E2M1, Element.E1M2)
+    return element if element.is_float and not is_code else element.bits
 
 
 def _what_suits(parameter: Parameter) -> str:

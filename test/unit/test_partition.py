@@ -12,6 +12,7 @@ PROGRAMS = Path(__file__).parents[1] / "lit" / "match" / "partition.mlir"
 RNG = np.random.default_rng(0)
 A, B = RNG.integers(-128, 128, (2, 32, 32), np.int8)
 X, Y = RNG.integers(-(2**20), 2**20, (2, 32, 32), np.int32)
+ROWS = X.reshape(-1, 4)[:40]
 TALL = np.concatenate([A, B])
 WITH_NANS = np.where(RNG.random((32, 32)) < np.arange(32)[:, None] / 20, np.nan, X).astype("f4")
 
@@ -47,6 +48,10 @@ CASES = {
     "joined_rows": ((X[:5], Y[:19]), np.concatenate([X[:5], Y[:19]])),
     "last_of_each_batch": ((X.reshape(4, 32, 8),), X.reshape(4, 32, 8)[:, -1]),
     "table_cut_to_length": ((X[:19], Y), X[:19] + Y[:19]),
+    "split_window": (
+        (ROWS,),
+        np.concatenate([ROWS[32:], ROWS[:32].reshape(2, 16, 4).transpose(1, 0, 2).reshape(32, 4)]),
+    ),
     "odd_columns": ((X,), X[:, 1::2]),
     "signed_and_unsigned_pieces": ((A, np.ones((32, 32), "f4")), np.concatenate([A, A * 0 + 1])),
     "folded_extremes": (

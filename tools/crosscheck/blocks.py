@@ -39,10 +39,11 @@ class Block(NamedTuple):
 def blocks_of(function: func.FuncOp, arguments: Sequence[Any]) -> Generator[Block]:
     """Blocks along the results' last axis that can be cut, or else the whole function."""
     returned = cast(Operation, function.body.block.last_op).operands
+    longest = _longest_run_time_size(function, arguments)
     for axis in reversed(range(min((len(shape_of(each)) for each in returned), default=0))):
         if cuts := _cuts(function, axis):
             size = shape_of(returned[0])[axis]
-            largest = max(abs(math.prod(shape_of(each))) for each in cuts)
+            largest = max(math.prod(e if e >= 0 else longest for e in shape_of(x)) for x in cuts)
             if largest > BLOCK_ELEMENTS and size > 1:
                 step = max(1, size * BLOCK_ELEMENTS // largest)
                 for start in range(0, size, step):
@@ -50,6 +51,13 @@ def blocks_of(function: func.FuncOp, arguments: Sequence[Any]) -> Generator[Bloc
                     yield Block(*_narrowed(function, arguments, cuts, part), _window(axis, part))
                 return
     yield Block(function, arguments, ())
+
+
+def _longest_run_time_size(function: func.FuncOp, arguments: Sequence[Any]) -> int:
+    """It stands in for each `?` of a value inside the function."""
+    arrays = zip(map(shape_of, function.args), arguments, strict=True)
+    axes = (given.shape[at] for shape, given in arrays for at, size in enumerate(shape) if size < 0)
+    return max(axes, default=1)
 
 
 def _window(axis: int, part: slice) -> tuple[slice, ...]:

@@ -7,11 +7,16 @@ from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    Float8E8M0FNUType,
+    FloatAttr,
+    IntegerAttr,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ....dialect.upstream.arith import IndexCastUIOp, OtherRoundingOp
+from ....dialect.upstream.arith import IndexCastUIOp, OtherRoundingOp, ScalingExtFOp
 from ....dialect.upstream.structured import element_of
 from ..enclosures import Enclosure
 from . import arithmetic, sums
@@ -138,6 +143,8 @@ class Scalars:
             return float_op(FLOAT_EXACT[op.name], operands, type_)
         if (name := op.name.removeprefix("math.")) in APPROXIMATIONS and type_.digits <= F32.digits:
             return approximated(name, operands[0], type_)
+        if isinstance(op, ScalingExtFOp) and isinstance(op.scale.type, Float8E8M0FNUType):
+            return self.rounded(op, float_op(np.multiply, operands, type_))
         if name in ("fpowi", "powf"):
             return power(operands[0], operands[1], type_)
         if name == "copysign":

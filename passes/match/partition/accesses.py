@@ -84,6 +84,7 @@ def view_of(load: Load, groups: Sequence[Group], positions: Positions) -> tuple[
     """A shape for the array in which each group that the load uses counts one axis."""
     strides, offset = access_of(load, positions)
     steps = [(each, strides[each[-1]]) for each in groups if each[-1] in strides]
+    assert strides.keys() <= {index for each in groups for index in each}
     steps.sort(key=lambda each: -each[1].magnitude)
     outer = product(map(Polynomial.of, load.source.shape))
     if (steps[-1][1] if steps else outer) != ONE:
@@ -101,6 +102,14 @@ def view_of(load: Load, groups: Sequence[Group], positions: Positions) -> tuple[
             raise _irregular(load)
         axes.append(ViewAxis(group, extent, start, size))
     return tuple(axes)
+
+
+def has_view(load: Load, positions: Positions) -> bool:
+    try:
+        view_of(load, [(each,) for each in access_of(load, positions).strides], positions)
+    except Refusal:
+        return False
+    return True
 
 
 def is_whole(view: Iterable[ViewAxis]) -> bool:

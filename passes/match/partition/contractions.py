@@ -7,18 +7,22 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import IntegerType, f32, i8, i32, i64
 from xdsl.ir import Attribute
 
-from ....dialect.analysis.affine import Value, high_of
-from ....dialect.attributes import element_of
+from ....dialect.analysis.affine import Value, high_of, unknowns_of
+from ....dialect.attributes import IR_TYPES, element_of
 from ....dialect.epilogue import signless
 from ....dialect.target.elements import Element
-from ....dialect.target.instructions.multiply import ACCUMULATORS
+from ....dialect.target.instructions.multiply import ACCUMULATORS, MX_ACCUMULATORS
 from ..columns import Columns
+from ..microscaled import E2M1, E8M0
 from ..operands import SHIFTS, UNSIGNED, multiply_of, peeled
+from ..positions import Positions
 from ..ranges import Ranges
 from ..split import source_sum
 from ..synthetic import applied, resized, with_number
-from ..terms import Apply, Constant, Position, Sum, Term, bits_of, is_zero
+from ..terms import Apply, Constant, Position, Sum, Term, bits_of, is_zero, unknowns_in
 
+MX_BLOCK = 32
+_E4M3 = IR_TYPES[Element.E4M3]
 _SIGN_BIT = 128
 _INT32 = 1 << 31
 _USUAL_DEPTH = 1 << 13
@@ -36,6 +40,8 @@ class CubeOperand(NamedTuple):
     scales: tuple[tuple[Apply, Term], ...] = ()
     reach: float = 0
     """The largest magnitude of `stored - zero_point`."""
+    block_scale: Callable[[Value], Term] | None = None
+    """For an MX operand, the scale of each block of 32 along K."""
 
     @property
     def is_flipped(self) -> bool:
@@ -46,6 +52,8 @@ class CubeOperand(NamedTuple):
         """What the cube loads, given `base` or another element of its array."""
         if self.is_flipped:
             return with_number(arith.XOrIOp, base, -_SIGN_BIT, base.op)
+        if base.type == E2M1 != self.type:
+            base = resized(base, f32, base.op)
         return resized(base, self.type, base.op, is_unsigned=self.is_unsigned)
 
 
@@ -78,7 +86,7 @@ class CubeSum(NamedTuple):
         return source_sum(self.total, value, [*a.scales, *b.scales])
 
 
-def cube_sum(total: Sum, k: Value) -> CubeSum | None:
+def cube_sum(total: Sum, k: Value, positions: Positions) -> CubeSum | None:
     """`None` if the cube's sum would not be the source's, whatever is done before and after it."""
     multiply = multiply_of(total.summand(k)) if total.is_addition else None
     if multiply is None or bits_of(total) > (64 if multiply.name == "arith.muli" else 32):
@@ -88,6 +96,8 @@ def cube_sum(total: Sum, k: Value) -> CubeSum | None:
         return found
     if multiply.name == "arith.muli" or multiply.type != total.type or bits_of(total) < 16:
         return None
+    if total.type == f32 and (found := _microscaled(total, multiply, positions)):
+        return found
     bases = [_unwidened(each) for each in multiply.operands]
     pair = cast("tuple[Element, Element]", tuple(element_of(each.type) for each in bases))
     a, b = (CubeOperand(each, each.type if pair in ACCUMULATORS else f32) for each in bases)
@@ -105,6 +115,47 @@ def _in_integers(total: Sum, multiply: Apply, a: CubeOperand, b: CubeOperand) ->
     if longest < (total.size if isinstance(total.size, int) else _USUAL_DEPTH):
         return None
     return CubeSum(total, (a, b), i32, longest if high_of(total.size) > longest else None)
+
+
+def _microscaled(total: Sum, multiply: Apply, positions: Positions) -> CubeSum | None:
+    """The sum, if both operands are fp8 or fp4 times an e8m0 scale for each block of K."""
+    sides = [_elements_and_scale(each) for each in multiply.operands]
+    if None in sides:
+        return None
+
+    def scale_at(side: int, k: Value) -> Term:
+        operand = cast(Apply, multiply_of(total.summand(k))).operands[side]
+        return cast("tuple[Term, Term]", _elements_and_scale(operand))[1]
+
+    block, inside = positions.index(blocks_in(total.size)), positions.index(MX_BLOCK)
+    bases = [each[0] for each in sides if each]
+    for side, base in enumerate(bases):
+        # A scale varies only with its block, and with the line of elements that it belongs to.
+        used = unknowns_in(scale_at(side, block * MX_BLOCK + inside)) & positions.extents.keys()
+        if not used <= unknowns_in(base) | unknowns_of(block):
+            return None
+    is_mixed = len(set(map(bits_of, bases))) > 1  # The cube has no such pair, but fp8 holds fp4.
+    a, b = (
+        CubeOperand(
+            base,
+            _E4M3 if is_mixed and base.type == E2M1 else base.type,
+            block_scale=lambda block, side=side: scale_at(side, block * MX_BLOCK),
+        )
+        for side, base in enumerate(bases)
+    )
+    pair = cast("tuple[Element, Element]", (element_of(a.type), element_of(b.type)))
+    return CubeSum(total, (a, b), f32) if pair in MX_ACCUMULATORS else None
+
+
+def blocks_in(depth: Value) -> Value:
+    return (depth + (MX_BLOCK - 1)) // MX_BLOCK
+
+
+def _elements_and_scale(operand: Term) -> tuple[Term, Term] | None:
+    if not isinstance(operand, Apply) or operand.name != "arith.mulf":
+        return None
+    elements, scale = sorted(map(_unwidened, operand.operands), key=lambda e: e.type == E8M0)
+    return (elements, scale) if scale.type == E8M0 and bits_of(elements) <= 8 else None
 
 
 def _unwidened(term: Term) -> Term:

@@ -20,6 +20,8 @@ from .accesses import Access, Group, access_of, merged, size_of
 from .plan import MapStage, MatmulStage, Stage
 from .views import Launch, StageFunction
 
+_BLOCKS = "blocks"
+"""Starts the name of an index that counts the scales of an MX operand along K."""
 _SHORT_ROW = 64
 """A row of fewer elements leaves lanes of a vector register idle."""
 
@@ -86,7 +88,9 @@ def _matmul_indices(
     )
     rows = next((each for each in of_a if each[-1] is a.fastest), _rows(of_a, out, positions))
     columns = next((each for each in of_b if each[-1] is out.fastest), None)
-    return _named(groups, {"m": rows, "n": columns, "k": tuple(stage.depth)}, out)
+    blocks = (group for each in stage.scales for group in each.along)
+    matrix = {"m": rows, "n": columns, "k": tuple(stage.depth)}
+    return _named(groups, matrix | {f"{_BLOCKS}{at}": e for at, e in enumerate(blocks)}, out)
 
 
 def _inputs(writer: RegionWriter, kernel: StageFunction) -> list[EpilogueInput]:
@@ -106,6 +110,9 @@ def _matmul(stage: MatmulStage, kernel: StageFunction) -> Operation:
     a, b, out = (kernel.operand(*each) for each in ((stage.a, "a"), (stage.b, "b"), (to, "out")))
     operands: dict[str, Any] = {"a": a.value, "b": b.value, "out": out.value}
     operands |= {"a_layout": a.axes, "b_layout": b.axes, "out_layout": out.axes}
+    for role, scales in zip(("a_scales", "b_scales"), stage.scales, strict=False):
+        operands[role], axes = kernel.operand(scales.load, role)
+        operands[f"{role}_layout"] = tuple("k" if e.startswith(_BLOCKS) else e for e in axes)
     depth = high_of(kernel.sizes["k"])
     fusion = fuse_exactly(term, stage.total, depth, kernel.columns)
     if fusion and _fits(fusion, kernel) and IR_TYPES[fusion.element] == to.source.type:

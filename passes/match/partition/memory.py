@@ -7,7 +7,7 @@ from xdsl.dialects import func
 
 from ....dialect.analysis.affine import Atom, Value, unknowns_of
 from ....dialect.analysis.polynomials import ONE, Polynomial, product, value_of_atom
-from ..arrays import Elements, Layer, Pieced, equal
+from ..arrays import Elements, Layer, Pieced, equal, product_of
 from ..positions import Indivisible, Positions
 from ..region import is_storable, stored_element
 from ..terms import (
@@ -23,7 +23,7 @@ from ..terms import (
     subterms,
     unknowns_in,
 )
-from .accesses import in_order, size_of
+from .accesses import access_of, has_view, in_order, merged, size_of
 from .constants import Constants
 from .plan import Holding, MapStage, Plan, Stage, Write
 from .reductions import joined
@@ -46,7 +46,8 @@ class Memory:
     def __init__(
         self, function: func.FuncOp, positions: Positions, plan: Plan, add_stage: AddStage
     ) -> None:
-        self._positions, self._plan, self._add_stage = positions, plan, add_stage
+        self._positions, self._plan, self.add_stage = positions, plan, add_stage
+        self.new_temporary = plan.new_temporary
         self.constants = Constants(function, positions)
         self._in_passing: dict[Node, tuple[Stage, Term]] = {}
         """The arrays that a planned kernel computes without storing them, and its term for each."""
@@ -130,7 +131,7 @@ class Memory:
 
         def stage(position: Indices, indices: list[Atom]) -> None:
             term = at(position)
-            self._add_stage(term, to(term, position), indices)
+            self.add_stage(term, to(term, position), indices)
 
         while True:
             try:
@@ -200,8 +201,33 @@ class Memory:
         stored_element(term)
         temporary = self._plan.new_temporary(term.type, tuple(extents))
         to = Load(term.op, term.type, temporary, tuple(map(value_of_atom, indices)))
-        self._add_stage(term, to, indices)
+        self.add_stage(term, to, indices)
         return to
+
+    def staged(self, load: Load, *, is_written: bool) -> tuple[Load, Stage] | None:
+        """A dense stand-in for an access that has no view, and the copy between the two.
+
+        An axis of 40 has none for its first 32 entries as 2 x 16, though it has one for 32.
+        """
+        positions, access = self._positions, access_of(load, self._positions)
+        groups = merged(in_order(access.strides), [access], positions)
+        if len(groups) == len(access.strides) or has_view(load, positions):
+            return None
+        sizes = tuple(size_of(each, positions).value for each in groups)
+        dense, whole = self.new_temporary(load.type, sizes), tuple(map(positions.index, sizes))
+        steps = (at * access.strides[e[-1]].value for at, e in zip(whole, groups, strict=True))
+        flat = Source(load.source.origin, (product_of(load.source.shape),))
+        ends = [
+            Load(load.op, load.type, flat, (sum(steps, access.offset.value),)),
+            Load(load.op, load.type, dense, whole),
+        ]
+        write = Write(*ends[:: -1 if is_written else 1])
+        indices = tuple(
+            flattened(tuple(map(value_of_atom, e)), [positions.extents[i].value for i in e])
+            for e in groups
+        )
+        copy = MapStage(load.op, in_order(unknowns_of(*whole)), [write], [])
+        return Load(load.op, load.type, dense, indices), copy
 
     def indices_of(self, term: Term) -> list[Atom]:
         return in_order(unknowns_in(term) & self._positions.extents.keys())

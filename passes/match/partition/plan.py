@@ -38,6 +38,14 @@ class MapStage(Stage):
     """Those of the indices that its reductions run along."""
 
 
+class BlockScales(NamedTuple):
+    """The scales of an MX operand."""
+
+    load: Load
+    along: list[tuple[Atom, ...]]
+    """The indices of each of its axes that run along K: one if it is row-major, else two."""
+
+
 @dataclass(eq=False)
 class MatmulStage(Stage):
     """Its one write uses `total`, which is the sum of `a` times `b` along `depth`."""
@@ -46,10 +54,12 @@ class MatmulStage(Stage):
     a: Load
     b: Load
     total: Term
+    scales: list[BlockScales]
+    """Those of A and of B, or none."""
 
     @property
     def loads(self) -> list[Load]:
-        return [self.a, self.b, *super().loads]
+        return [self.a, self.b, *(each.load for each in self.scales), *super().loads]
 
 
 class Holding(NamedTuple):

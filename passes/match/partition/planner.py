@@ -33,7 +33,8 @@ from ..terms import (
     subterms,
     sums_in,
 )
-from .accesses import access_of, in_order, merged, view_of
+from .accesses import access_of, has_view, in_order, merged, view_of
+from .block_scales import block_scales
 from .contractions import CubeOperand, CubeSum, cube_sum
 from .cuts import outermost_cut, shared_cut
 from .memory import Memory, StoreFirst
@@ -119,10 +120,14 @@ class Planner:
     def _fits_cube(self, total: Sum, position: Indices, depth: list[Atom]) -> bool:
         if not total.is_addition or not (multiply := multiply_of(total.summand(*position))):
             return False
-        found = cube_sum(total, *position)
+        found = cube_sum(total, position[0], self._positions)
         sides = [each.base for each in found.operands] if found else multiply.operands
         first, second = (set(self._memory.indices_of(each)) for each in sides)
         if first == second or first.isdisjoint(depth) or second.isdisjoint(depth):
+            return False
+        # The cube does not round products. For one row or column, it would not be faster either.
+        is_vector = first < second or second < first
+        if is_vector and multiply.name == "arith.mulf" and not total.op.is_ancestor(multiply.op):
             return False
         if not found:
             message = f"the cube cannot sum these products in {total.type}, so this is slow"
@@ -171,10 +176,25 @@ class Planner:
         return term
 
     def _add(self, stage: Stage) -> Stage:
-        for each in (*stage.loads, *(e for w in stage.writes for e in subterms(w.term))):
-            if isinstance(each, Load | Position):
+        """Raises `Indivisible` unless every access of the stage is strided."""
+        ((term, to),) = stage.writes
+        for each in subterms(term):
+            if isinstance(each, Position):
                 access_of(each, self._positions)
-        return self._plan.add(stage, self._positions)
+        stage.writes = [Write(rewritten(term, self._viewable), to)]
+        if not (staged := self._memory.staged(to, is_written=True)):
+            return self._plan.add(stage, self._positions)
+        stage.writes = [stage.writes[0]._replace(to=staged[0])]
+        self._plan.stages += [stage, staged[1]]
+        return stage
+
+    def _viewable(self, term: Term) -> Load | None:
+        if not isinstance(term, Load) or not (
+            staged := self._memory.staged(term, is_written=False)
+        ):
+            return None
+        self._plan.stages.append(staged[1])
+        return staged[0]
 
     def _add_map(self, term: Term, to: Load, indices: list[Atom]) -> None:
         """The kernel takes the reductions that run along one axis, and loads the others."""
@@ -242,7 +262,7 @@ class Planner:
     ) -> None:
         for index in total.place.indices if total.place else ():
             access_of(Position(total.op, i32, index), self._positions)  # Splits what needs it.
-        found = cast(CubeSum, cube_sum(total, *position))
+        found = cast(CubeSum, cube_sum(total, position[0], self._positions))
         out = access_of(to, self._positions)
         sides = [set(self._memory.indices_of(each.base)) for each in found.operands]
         own = in_order(sides[0] ^ sides[1])
@@ -256,6 +276,12 @@ class Planner:
             set(sides[at] - sides[1 - at]) if at != second else {out.fastest} for at in (0, 1)
         ]
         loads = [self._operand(e, depth, f) for e, f in zip(found.operands, fastest, strict=True)]
+        scales = [
+            block_scales(each.block_scale, lines, total.size, self._memory, self._positions)
+            for each, load in zip(found.operands, loads, strict=True)
+            if each.block_scale
+            for lines in [[e for e in self._memory.indices_of(load) if e not in depth]]
+        ]
         cube = CubeTotal(total.op, found.accumulator)
         value = found.source_value(cube, lambda at: self._sum_along(loads[at], depth, total))
         value.place = value.place or total.place
@@ -269,7 +295,18 @@ class Planner:
             return
         term = rewritten(term, lambda each: self._as_input(each, out.fastest, indices))
         a, b = loads[1 - second], loads[second]
-        self._add(MatmulStage(total.op, indices, [Write(term, to)], depth, a, b, cube))
+        self._add(
+            MatmulStage(
+                total.op,
+                indices,
+                [Write(term, to)],
+                depth,
+                a,
+                b,
+                cube,
+                scales[:: 1 if second else -1],
+            )
+        )
         if found.longest:
             reason = "or the sums of int8 could leave i32"
             self._plan.limits.append(Limit(total.size, found.longest, reason, total.op))
@@ -295,6 +332,7 @@ class Planner:
             if operand.is_flipped and (value := base.place.node.value):
                 self._plan.holdings[term.source] = Holding(value, is_top_bit_flipped=True)
         if isinstance(term, Load) and not term.source.is_scalar:
+            term = self._viewable(term) or term
             access = access_of(term, self._positions)
             in_steps = merged(depth, [access], self._positions) == [tuple(depth)]
             if (
@@ -325,7 +363,7 @@ class Planner:
 
     def _as_input(self, term: Term, column: Atom | None, indices: list[Atom]) -> Term | None:
         """A copy of an array with rows and columns, if an epilogue cannot load it as it is."""
-        if not isinstance(term, Load):
+        if not isinstance(term, Load) or not has_view(term, self._positions):
             return None
         access = access_of(term, self._positions)
         if column not in access.strides or len(access.strides) == 1:

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     i32,
 )
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ....dialect.analysis.affine import Value, high_of, unknown
 from ....dialect.analysis.polynomials import ONE, ZERO, Polynomial, product
@@ -23,12 +23,12 @@ from ....dialect.epilogue import EpilogueInput
 from ....dialect.kernel import KernelFunction
 from ..columns import Columns
 from ..positions import Positions
-from ..region import RegionWriter, stored_type
+from ..region import RegionWriter, loaded_type
 from ..signature import KernelBuilder, own_name
 from ..synthetic import applied, converted, resized
 from ..terms import Constant, Index, Load, Position, Source, Term, rewriter
 from .accesses import Access, Group, ViewAxis, access_of, is_whole, size_of, view_of
-from .plan import Limit, Stage
+from .plan import Limit, MatmulStage, Stage
 
 
 class Launch(NamedTuple):
@@ -55,6 +55,8 @@ class StageFunction:
         self.indices = {name: unknown(0, high_of(size) - 1) for name, size in self.sizes.items()}
         self.builder = KernelBuilder(source, name, {v: k for k, v in reversed(self.sizes.items())})
         self.builder.function.sym_visibility = StringAttr("private")
+        is_matmul = isinstance(stage, MatmulStage)
+        self._multiplied = [stage.a, stage.b, *(e.load for e in stage.scales)] if is_matmul else []
         self._arguments: list[Source | Polynomial] = []
         self._limits: list[Limit] = []
         self._seen: dict[Load, Load] = {}
@@ -92,6 +94,9 @@ class StageFunction:
             indices = tuple(self.indices.get(each, 0) for each in axes)
             self._seen[load] = Load(load.op, load.type, source, indices)
 
+    def _type_of(self, load: Load) -> Attribute:
+        return load.source.type if load in self._multiplied else loaded_type(load.source.type)
+
     def _view(self, load: Load) -> tuple[ViewAxis, ...]:
         view = view_of(load, list(self._names), self._positions)
         return view or (() if load.source.is_scalar else (ViewAxis((), ONE, ZERO, ONE),))
@@ -100,14 +105,14 @@ class StageFunction:
         source = load.source
         name = own_name(cast(BlockArgument, source.argument)) or ("out" if is_written else "input")
         extents = None if source.is_scalar else tuple(each.extent.value for each in view)
-        argument = self.builder.add(name, stored_type(source.type), extents)
+        argument = self.builder.add(name, self._type_of(load), extents)
         self._arguments.append(source)
         self._dimensions |= {each.extent: (argument, axis) for axis, each in enumerate(view)}
         return argument
 
     def _constant(self, load: Load, view: tuple[ViewAxis, ...]) -> Any:
         """A whole constant becomes an argument only if the op needs it as it is."""
-        dense, type_ = cast(Any, load.source.origin), stored_type(load.source.type)
+        dense, type_ = cast(Any, load.source.origin), self._type_of(load)
         if is_whole(view) and type_ == load.source.type:
             return dense
         extents = tuple(each.extent.value for each in view)

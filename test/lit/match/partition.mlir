@@ -326,3 +326,16 @@ func.func @scales_that_cancel(%a: !i8, %b: !i8, %s: f32, %t: f32) -> !f32 {
   } -> !f32
   return %0 : !f32
 }
+
+// 40 rows have no view of their first 32 as 2 x 16, so those go through a dense array.
+// CHECK-LABEL: func.func @split_window(
+func.func @split_window(%x: tensor<40x4xi32>) -> tensor<40x4xi32> {
+  %top = tensor.extract_slice %x[0, 0] [32, 4] [1, 1] : tensor<40x4xi32> to tensor<32x4xi32>
+  %rest = tensor.extract_slice %x[32, 0] [8, 4] [1, 1] : tensor<40x4xi32> to tensor<8x4xi32>
+  %split = tensor.expand_shape %top [[0, 1], [2]] output_shape [2, 16, 4] : tensor<32x4xi32> into tensor<2x16x4xi32>
+  %room = tensor.empty() : tensor<16x2x4xi32>
+  %turned = linalg.transpose ins(%split : tensor<2x16x4xi32>) outs(%room : tensor<16x2x4xi32>) permutation = [1, 0, 2]
+  %merged = tensor.collapse_shape %turned [[0, 1], [2]] : tensor<16x2x4xi32> into tensor<32x4xi32>
+  %0 = tensor.concat dim(0) %rest, %merged : (tensor<8x4xi32>, tensor<32x4xi32>) -> tensor<40x4xi32>
+  return %0 : tensor<40x4xi32>
+}
