@@ -105,8 +105,8 @@ __all__ = [
 # Loaded on first use: compiling needs no NumPy, and the arithmetic needs no xDSL.
 _NAMES = {
     ".tools.frontends.python.language": (
-        "alloc barrier grid grouped_tiles load maximum minimum mmad range require select store when "
-        "ceil clip erf exp floor gelu log rint rsqrt sigmoid silu sqrt tanh where"
+        "alloc barrier grid grouped_tiles load maximum minimum mmad range require select store "
+        "when ceil clip erf exp floor gelu log rint rsqrt sigmoid silu sqrt tanh where"
     ),
     ".tools.frontends.python.program": "kernel",
     ".dialect.builder.groups": "i64",

@@ -1,5 +1,6 @@
 """The affine expression that each index value of a function computes. It never changes the IR."""
 
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
 from xdsl.dialects import arith, func, memref, scf
@@ -12,6 +13,7 @@ from ..ops import BlockIdxOp, BlockNumOp, SubBlockIdOp
 from ..scalars import DIVISIONS, INDEX, SCALAR_OPS, binary_function, width_of
 from .affine import Affine, Atom, Value, choice, high_of, low_of, unknown
 from .arithmetic import symbolic_result
+from .induction import Invariants, invariants_of
 from .views import kept_axes, sizes_of
 
 
@@ -25,6 +27,8 @@ class ArraySize(NamedTuple):
 Source = SSAValue | ArraySize | type[BlockIdxOp]
 """What an unknown stands for. A size or the block's index need not be in the IR yet."""
 
+_EXTREMES = arith.MinSIOp | arith.MaxSIOp
+
 
 def is_small(expr: Value) -> bool:
     """Whether a value is far from wrapping around, which affine expressions do not do."""
@@ -35,7 +39,7 @@ class IndexAnalysis:
     """Finds expressions on demand. A value that is not affine becomes an unknown.
 
     A loop's counter has bounds only if the loop counts from 0 by 1, as `ascend-clean-indices`
-    makes it do.
+    makes it do. An index that a loop carries has those that induction proves.
     """
 
     def __init__(self, function: func.FuncOp) -> None:
@@ -43,6 +47,7 @@ class IndexAnalysis:
         self._kernel = KernelFunction(function) if CORE in function.attributes else None
         self._exprs: dict[SSAValue, Value] = {}
         self._block_index: Value | None = None
+        self._invariants: dict[scf.ForOp, Invariants] = {}
         self.sources: dict[Atom, Source] = {}
         self.sizes: dict[str, Value] = {}
         """The run-time sizes that have been asked for, by name."""
@@ -110,6 +115,26 @@ class IndexAnalysis:
         is_simple = isinstance(step, int) and step > 0 and is_small(span)
         return (span + (step - 1)) // cast(int, step) if is_simple else None
 
+    def invariants(self, loop: scf.ForOp) -> Invariants:
+        """The bounds of the indices that a loop carries, as far as it has any."""
+
+        def assuming(guesses: Invariants) -> Callable[[SSAValue], Value]:
+            trial = IndexAnalysis(self.function)
+            trial._invariants = self._invariants | {loop: guesses}
+            return trial.expr
+
+        if loop not in self._invariants:
+            # Those of the loops around come first, or each trial would work them out again.
+            outer = loop.parent_op()
+            while outer and not isinstance(outer, scf.ForOp):
+                outer = outer.parent_op()
+            if outer:
+                self.invariants(outer)
+            count = self.iterations(loop) if loop.iter_args else None
+            trips = None if count is None else max(high_of(count), 0)
+            self._invariants[loop] = invariants_of(loop, trips, assuming)
+        return self._invariants[loop]
+
     def _unknown(self, source: Source, low: int, high: int) -> Value:
         expr = unknown(low, high)
         if isinstance(expr, Affine):
@@ -125,10 +150,18 @@ class IndexAnalysis:
                 and (count := self.iterations(loop)) is not None
             ):
                 return self._unknown(value, 0, max(high_of(count) - 1, 0))
+            if isinstance(loop, scf.ForOp) and value.index and value in self.invariants(loop):
+                return self._unknown(value, 0, self.invariants(loop)[value].high)
         elif (expr := self.result_of(cast(Operation, value.owner))) is not None:
             return expr
         elif isinstance(op := value.owner, arith.DivSIOp | arith.RemSIOp) and value.type == INDEX:
             return self._unknown(value, *self._division_bounds(op))
+        elif isinstance(op, _EXTREMES) and value.type == INDEX:
+            pick, sides = (
+                min if isinstance(op, arith.MinSIOp) else max,
+                [*map(self.expr, op.operands)],
+            )
+            return self._unknown(value, pick(map(low_of, sides)), pick(map(high_of, sides)))
         half = 1 << width_of(value.type) - 1
         is_bit = value.type == i1 or isinstance(value.owner, SubBlockIdOp)
         return self._unknown(value, *((0, 1) if is_bit else (-half, half - 1)))
@@ -181,6 +214,9 @@ class IndexAnalysis:
                     return None
                 if len(inputs) == 2 and all(isinstance(each, int) for each in inputs):
                     return binary_function(op)(*cast(list[int], inputs))
+                # A minimum may be written back as the maximum of its negated operands.
+                if isinstance(op, _EXTREMES) and min(map(low_of, inputs)) <= -(2**63):
+                    return None
                 expr = symbolic_result(op, inputs, frozenset())
                 # A choice that no condition of the program makes could not be written back.
                 is_plain = not isinstance(op, arith.AndIOp | arith.OrIOp) or high_of(inputs[0]) > 1

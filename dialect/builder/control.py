@@ -30,6 +30,8 @@ from .scalars import (
 )
 from .trace import current, misuse
 
+_BLOCK_COUNT = Index(Node(BlockNumOp, ()))
+
 
 @contextmanager
 def inside(block: Block, before: Operation | None = None) -> Generator[None]:
@@ -205,15 +207,15 @@ def _block_loop(count: Integer, blocks: int | None, turn: Integer = 0) -> tuple[
     most = max(wanted, integer_attribute(trace.function, BLOCKS) or 1)
     trace.function.attributes[BLOCKS] = IntegerAttr(most, i64)
     block = Index(Node(BlockIdxOp, ()))
-    first = block if is_same(turn, 0) else (block + turn) % block_count()
-    op, tile = new_loop(first, count, block_count())
+    first = block if is_same(turn, 0) else among_blocks(block + turn)
+    op, tile = new_loop(first, count, _BLOCK_COUNT)
     op.body.block.args[0].name_hint = "tile"
     return op, tile
 
 
-def block_count() -> Index:
-    """The number of blocks, which a later grid of the kernel may still raise."""
-    return Index(Node(BlockNumOp, ()))
+def among_blocks(value: Integer) -> Index:
+    """`value` modulo the number of blocks, which a later grid of the kernel may still raise."""
+    return Index.remainder(value, Index.quotient(value, _BLOCK_COUNT), _BLOCK_COUNT)
 
 
 def block_loop(count: Integer, blocks: int | None = None) -> Generator[Index]:

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 
 from ..target.elements import Element
 from ..target.hardware import Space
-from .control import Grid, Iterations, OpenLoop, block_count, new_loop
+from .control import Grid, Iterations, OpenLoop, among_blocks, new_loop
 from .scalars import Index, Integer, describe, element, integer, maximum, minimum, value_of
 from .tiles import Matrix
 from .trace import misuse
@@ -105,7 +105,7 @@ class Groups(Iterations):
         stop = Index(value_of(minimum(end, self.m), "stop"))
         grid = replace(Grid.over((stop - start, self.n), self.tile, blocks=self.blocks), turn=turn)
         rows, columns = grid.counts
-        next_turn = value_of((turn - rows * columns) % block_count(), "next_turn")
+        next_turn = value_of(among_blocks(turn - rows * columns), "next_turn")
         cast(Operation, op.body.block.last_op).operands = [value_of(stop), next_turn]
         return _TilesOfGroup(group, (start, stop), grid)
 

@@ -19,4 +19,4 @@ def test_the_second_half_of_a_tile_may_not_start_inside_the_first(margin, overla
         return Box(4 * (16 * tile + margin + start) * n, 16, ((count, 4 * n),), facts, (), (tile,))
 
     first, second = box(0, half), box(half - overlap, rows - half)
-    assert meet_in_one_block(first, second, same_op=False) == bool(overlap)
+    assert meet_in_one_block(first, second, {}, same_op=False) == bool(overlap)

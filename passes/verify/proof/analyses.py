@@ -71,21 +71,20 @@ class Analyses:
         shared = self._shared(visit, path) if visit.references and not site[0] else None
         if shared and isinstance(call, Mmad):
             return call, self._on_path(shared, visit, key, bearing_on(path.facts, unknowns))
-        found = call, shared or self._analysis(visit, key, unknowns, path.facts, site)
+        box = Box(0, 0, (), path.facts, *site)
+        found = call, shared or self._analysis(visit, key, unknowns, box)
         has_fixed_registers = not any(each.operands for each in visit.registers.values())
         if (shared and has_fixed_registers) or not (unknowns or visit.references):
             self._settled[key] = found
         return found
 
     def _analysis(
-        self, visit: Visit, key: Hashable, unknowns: frozenset[Any], facts: Facts, site: Site
+        self, visit: Visit, key: Hashable, unknowns: frozenset[Any], box: Box
     ) -> Analysis:
-        if any(
+        if not any(
             each.extent.space is Space.GM and each.extent.is_written for each in visit.references
         ):
-            box = Box(0, 0, (), facts, *site)
-        else:
-            box = Box(0, 0, (), bearing_on(facts, unknowns), (), ())
+            box = Box(0, 0, (), bearing_on(box.facts, unknowns), (), ())
         if (analysis := self._known.get((key, box))) is None:
             build = partial(visit.call, self._cores)
             analysis = self._known[key, box] = Analysis(
@@ -121,9 +120,9 @@ class Analyses:
             if not iterations or (general := self._generalised(visit, path, anywhere)) is None:
                 return None
             unknowns = unknowns_of(*exprs_in(general.values))
-            analysis = self._analysis(
-                general, general.key, unknowns, anywhere.facts, ((), iterations)
-            )
+            loops = self._general(visit.core).recurrences(op)
+            box = Box(0, 0, (), anywhere.facts, (), iterations, loops)
+            analysis = self._analysis(general, general.key, unknowns, box)
             # The prover parts the paths on which a vector function is empty from the others.
             may_be_empty = analysis.empty_cases and not issubclass(op.instruction, VectorFunction)
             if not (analysis.faults or analysis.is_faulty or may_be_empty):

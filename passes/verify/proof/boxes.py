@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from xdsl.ir import Operation
@@ -22,6 +22,7 @@ from ....dialect.analysis.affine import (
 )
 from ....dialect.analysis.injectivity import determines
 from ....dialect.analysis.solver import Facts, assume, implies
+from .recurrences import Addresses, Differs, Recurrence
 
 _IS_FIRST = unknown(-1, 0, depth=1)
 
@@ -36,14 +37,11 @@ class Box(NamedTuple):
     calls: tuple[Operation, ...]
     iterations: tuple[Value, ...]
     """The iteration of each loop around it. With `calls` they tell one execution from another."""
+    loops: tuple[Recurrence, ...] = ()
+    """The outermost of those loops, if its place may depend on what they carry."""
 
-    def renamed(self, differs: Callable[[Atom], bool], block: Value) -> tuple["Box", Value]:
-        values = self.start, self.run, *sum(self.axes, ()), *self.facts, *self.iterations, block
-        twins = {a: _twin(a) for a in unknowns_of(*values) if differs(a)}
-
-        def twin(value: Value) -> Value:
-            return substitute(value, twins)
-
+    def renamed(self, differs: Differs, block: Value) -> tuple["Box", Value]:
+        twin = partial(_renamed, differs=differs)
         box = self._replace(
             start=twin(self.start),
             run=twin(self.run),
@@ -109,6 +107,11 @@ class Stripes(NamedTuple):
         return False
 
 
+def _renamed(value: Value, differs: Differs) -> Value:
+    """The value in the other of two executions."""
+    return substitute(value, {each: _twin(each) for each in unknowns_of(value) if differs(each)})
+
+
 @lru_cache(maxsize=1 << 12)
 def _twin(atom: Atom) -> Value:
     """Always the same one, so that what the solver has found is found again."""
@@ -133,38 +136,67 @@ def _split(value: Value, line: Value) -> tuple[Value, Value]:
     return lines, value - lines * line
 
 
-def meet_in_one_block(first: Box, second: Box, *, same_op: bool) -> bool:
-    def differs(atom: Atom) -> bool:
-        return atom.depth > 0
-
+def meet_in_one_block(first: Box, second: Box, addresses: Addresses, *, same_op: bool) -> bool:
     counts_iterations = same_op and first.calls == second.calls
     goals = (
         [first.iterations] if counts_iterations and first.iterations == second.iterations else []
     )
-    if _address_tells(first, second, differs, goals):
-        return False
-    twin, _ = second.renamed(differs, 0)
-    return _meet(
-        first,
-        twin,
-        list(_differences(first.iterations, twin.iterations)) if counts_iterations else [0],
-    )
+
+    def meet(differs: Differs) -> bool:
+        if _address_tells(first, second, differs, goals):
+            return False
+        twin, _ = second.renamed(differs, 0)
+        return _meet(
+            first,
+            twin,
+            list(_differences(first.iterations, twin.iterations)) if counts_iterations else [0],
+        )
+
+    return _meet_in_any_iterations(first, second, lambda atom: atom.depth > 0, addresses, meet)
 
 
-def meet_across_blocks(first: Box, second: Box, block: Value, uniform: set[Atom]) -> bool:
+def meet_across_blocks(
+    first: Box, second: Box, block: Value, uniform: set[Atom], addresses: Addresses
+) -> bool:
     """`uniform` holds the unknowns that are the same in every block."""
 
-    def differs(atom: Atom) -> bool:
-        return atom not in uniform
+    def meet(differs: Differs) -> bool:
+        if _address_tells(first, second, differs, [(block,)]):
+            return False
+        twin, other_block = second.renamed(differs, block)
+        return _meet(first, twin, list(_differences((block,), (other_block,))))
 
-    if _address_tells(first, second, differs, [(block,)]):
-        return False
-    twin, other_block = second.renamed(differs, block)
-    return _meet(first, twin, list(_differences((block,), (other_block,))))
+    return _meet_in_any_iterations(first, second, lambda atom: atom not in uniform, addresses, meet)
+
+
+def _meet_in_any_iterations(
+    first: Box, second: Box, differs: Differs, addresses: Addresses, meet: Callable[[Differs], bool]
+) -> bool:
+    """Loop by loop, rules out two different iterations. `meet` then has less that differs."""
+    narrowed = differs
+    for loop, other in zip(first.loops, second.loops, strict=False):
+        within = loop.within(narrowed, addresses)
+        if loop != other or _meet_in_two_iterations(first, second, loop, narrowed, within):
+            break
+        narrowed = within
+    return meet(narrowed)
+
+
+def _meet_in_two_iterations(
+    first: Box, second: Box, loop: Recurrence, differs: Differs, within: Differs
+) -> bool:
+    """Whether they may overlap in different iterations of a loop around both."""
+    for value, _, following, never_shrinks in loop.carried:
+        if never_shrinks and not any(map(within, unknowns_of(value))):
+            twin, _ = second.renamed(differs, 0)
+            its_value, its_following = (_renamed(each, differs) for each in (value, following))
+            if not _meet(first, twin, [its_value - following, value - its_following]):
+                return False
+    return not _address_tells(first, second, differs, [(loop.number,)])
 
 
 def _address_tells(
-    first: Box, second: Box, differs: Callable[[Atom], bool], goals: list[tuple[Value, ...]]
+    first: Box, second: Box, differs: Differs, goals: list[tuple[Value, ...]]
 ) -> bool:
     """Whether a byte's address determines which box it lies in, or every value of some goal."""
     if first != second:

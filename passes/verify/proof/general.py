@@ -14,13 +14,15 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect import ops
 from ....dialect.analysis.affine import Affine, Value
-from ....dialect.analysis.solver import Facts, assume, upper_bound
+from ....dialect.analysis.induction import Invariants, steps_of
+from ....dialect.analysis.solver import Facts, assume, implies, upper_bound
 from ....dialect.arguments import constant_of
 from ....dialect.assertions import AssertInBoundsOp
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
 from ....dialect.scalars import INDEX
 from .evaluator import CoreId, Evaluator, GiveUp, MemrefValue, Path
+from .recurrences import Carried, Recurrence
 from .walker import is_compound
 
 
@@ -41,15 +43,16 @@ class _OnDemand(dict[SSAValue, Any]):
 
 
 class General(Evaluator[Any]):
-    """Evaluates what follows from the arguments, the block and loop indices, and nothing else."""
+    """Evaluates what follows from the arguments, the block, loop indices and loaded integers."""
 
     def __init__(
         self,
         kernel: KernelFunction,
         core: CoreId,
         block: Value,
-        argument: Callable[[SSAValue | int, int, int, None], Value],
+        argument: Callable[[SSAValue | int, int, int, MemrefValue | None], Value],
         fresh: Callable[[Hashable, int, int, int], Value],
+        invariants: Callable[[scf.ForOp], Invariants],
         required: Facts,
     ) -> None:
         """`required` is what the kernel's requirements say.
@@ -58,7 +61,7 @@ class General(Evaluator[Any]):
         """
         super().__init__(kernel)
         self._core, self._block, self._argument = core, block, argument
-        self._fresh, self._required = fresh, required
+        self._fresh, self._invariants, self._required = fresh, invariants, required
         self._takes_remainders = any(
             type(op) is arith.RemSIOp and constant_of(op.rhs) is None for op in kernel.walk()
         )
@@ -106,7 +109,33 @@ class General(Evaluator[Any]):
         last = max(upper_bound(outer.facts, reach // step), 0)
         number = self._fresh((General, op), 0, last, len(iterations) + 1)
         self._values[block.args[0]] = start + step * number
-        return self._with(assume(outer.facts, reach - step * number), (*iterations, number))
+        holds = [reach - step * number]
+        for argument, (high, limits) in self._invariants(op).items():
+            carried = self._fresh((General, argument), 0, high, len(iterations) + 1)
+            self._values[argument] = carried
+            holds += (self._values[each] - carried for each in limits)
+        return self._with(assume(outer.facts, *holds), (*iterations, number))
+
+    def recurrences(self, op: Operation) -> tuple[Recurrence, ...]:
+        """The loops around an op, outermost first, down to the last that carries a known step."""
+        around = op.parent_op()
+        while around and not (isinstance(around, scf.ForOp) and self._invariants(around)):
+            around = around.parent_op()
+        found: list[Recurrence] = []
+        while around:
+            if isinstance(around, scf.ForOp):
+                found.insert(0, self._recurrence(around))
+            around = around.parent_op()
+        return tuple(found)
+
+    def _recurrence(self, loop: scf.ForOp) -> Recurrence:
+        (path, iterations), carried = self.scope(loop.body.block), list[Carried]()
+        for argument, step in steps_of(loop).items():
+            with suppress(GiveUp):
+                value, initial, following = (self.exact(e, path) for e in (argument, *step))
+                grows = implies(path.facts, following - value)
+                carried.append(Carried(value, initial, following, grows))
+        return Recurrence(iterations[-1], tuple(carried))
 
     def _before(self, op: Operation) -> BlockFacts:
         """What holds at an op. The prover checks the assertions before it on their own."""
@@ -134,7 +163,7 @@ class General(Evaluator[Any]):
         raise GiveUp(op, "it has no general expression")
 
     def input(self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None) -> Value:
-        return self._argument(value, low, high, None)
+        return self._argument(value, low, high, at)
 
     def query(self, op: ops.QueryOp, path: Path[Any]) -> Value:
         return self._block if isinstance(op, ops.BlockIdxOp) else self._unknown(op)
@@ -143,7 +172,7 @@ class General(Evaluator[Any]):
         self._unknown(self.kernel.function)
 
     def load(self, op: Operation, at: MemrefValue, size: int, path: Path[Any]) -> None:
-        self._unknown(op)
+        """The prover's own walk checks the address, and that the kernel does not write there."""
 
     def require(self, op: Operation, path: Path[Any], holds: Value, problem: Problem) -> None:
         if assume(path.facts, -holds - 1) is not None:

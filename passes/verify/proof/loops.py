@@ -56,10 +56,11 @@ class LoopProof:
         self._step, self._reach = step, stop - 1 - self._start
         self._trips = self._reach // step + 1
         self._initial = [entry[each] for each in op.iter_args]
-        self._listed: set[BlockArgument] = set()
+        self._invariants = prover.invariants(op)
+        self._listed = {each for each in self._block.args if each in self._invariants}
         """Carried values that do not grow evenly. Their values are listed one by one."""
-        self._opaque: set[BlockArgument] = set()
-        """Carried integers that neither grow evenly nor repeat. They may be anything."""
+        self._opaque = set(self._listed)
+        """Carried integers that neither grow evenly nor repeat. Only their bounds are known."""
         self._counter = cache(self._new_counter)
 
     def exits(self) -> list[Path[State]]:
@@ -159,7 +160,9 @@ class LoopProof:
         def value_of(argument: BlockArgument, first: Any, value: Any) -> Any:
             if argument in self._opaque:
                 key = argument, is_last, self._prover.calls, *self._entry.cores
-                anything = self._prover.fresh(key, *range_of(argument), self._depth + (not is_last))
+                known = self._invariants.get(argument)
+                bounds = (0, known.high) if known else range_of(argument)
+                anything = self._prover.fresh(key, *bounds, self._depth + (not is_last))
                 self._prover.obligations.opaque |= unknowns_of(anything)
                 return anything
             return first + self._growth[argument] * number if argument in self._growth else value
@@ -169,6 +172,8 @@ class LoopProof:
     def _iteration(self, path: Path[State], number: Value, phase: int, carried: list[Any]) -> None:
         block = self._block
         path.assign(block.args, [self._start + self._step * number, *carried])
+        gaps = (path[e] - path[each] for each, its in self._invariants.items() for e in its.limits)
+        path.facts = assume(path.facts, *gaps) or path.facts
         for end in self._body([path], number):
             listed = self._carried_on(carried, yielded(end, block))
             end.state.leave_iteration(self._depth)

@@ -38,6 +38,7 @@ from .lockstep import Lockstep, must_interleave
 from .loops import LoopProof
 from .obligations import Status
 from .ordering import Ledger, MemoryUse, Ordering, conflict
+from .recurrences import Addresses
 from .state import State
 from .symbolic import SymbolicWalker
 
@@ -70,7 +71,8 @@ class Prover(SymbolicWalker):
         self.required: Facts = frozenset()
         self.inputs: dict[Input, Value] = {}
         self._block = unknown(0, kernel.blocks - 1)
-        self._ledger = Ledger(_may_overlap)
+        self._addresses: dict[Atom, Value] = {}
+        self._ledger = Ledger(partial(_may_overlap, self._addresses))
         self._last_uses, self._conditions = cache(last_uses), cache(_conditions_of)
         self._read_after = cache(partial(buffers_read_after, kernel))
         self._branches: dict[tuple[scf.ForOp, Value, Facts, Value], None] = {}
@@ -98,7 +100,9 @@ class Prover(SymbolicWalker):
         return points
 
     def _general(self, core: CoreId) -> General:
-        return General(self.kernel, core, self._block, self.input, self.fresh, self.required)
+        return General(
+            self.kernel, core, self._block, self.input, self.fresh, self.invariants, self.required
+        )
 
     def enter(self) -> Path[State]:
         """Makes the unknowns of the launch, and assumes the kernel's requirements."""
@@ -136,7 +140,7 @@ class Prover(SymbolicWalker):
                 if self._issuer.barriers.keep_in_order(bit, other_bit):
                     continue
                 boxes = cast(Box, first.expr), cast(Box, second.expr)
-                if meet_across_blocks(*boxes, self._block, self._uniform):
+                if meet_across_blocks(*boxes, self._block, self._uniform, self._addresses):
                     self.obligations.add(*found, Status.OPEN)
 
     def input(self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None) -> Value:
@@ -147,6 +151,7 @@ class Prover(SymbolicWalker):
             self.obligations.inputs |= unknowns_of(number)
         if at is not None:
             self.obligations.loaded |= unknowns_of(number)
+            self._addresses.update(dict.fromkeys(unknowns_of(number), at.offset))
         if at is None or unknowns_of(at.offset) <= self._uniform:
             self._uniform |= unknowns_of(number)
         return number
@@ -284,7 +289,7 @@ def _conditions_of(op: Operation) -> list[SSAValue]:
     return [each for each in dict.fromkeys(used) if not op.is_ancestor(each.owner)]
 
 
-def _may_overlap(first: MemoryUse, second: MemoryUse) -> bool:
+def _may_overlap(addresses: Addresses, first: MemoryUse, second: MemoryUse) -> bool:
     if not first.may_overlap(second):
         return False
     if isinstance(first.expr, Stripes) and isinstance(second.expr, Stripes):
@@ -292,4 +297,4 @@ def _may_overlap(first: MemoryUse, second: MemoryUse) -> bool:
     if not isinstance(first.expr, Box) or not isinstance(second.expr, Box):
         return True
     same_op = (first.op, first.core) == (second.op, second.core)
-    return meet_in_one_block(first.expr, second.expr, same_op=same_op)
+    return meet_in_one_block(first.expr, second.expr, addresses, same_op=same_op)

@@ -1,11 +1,13 @@
 """The part of the prover that its proofs of loops and of cores in lockstep rely on."""
 
 from collections.abc import Hashable
-from functools import cache
+from functools import cache, partial
 
 from ....dialect.analysis.affine import Value, unknown
+from ....dialect.analysis.indices import IndexAnalysis
 from ....dialect.kernel import KernelFunction
 from .obligations import Obligations
+from .recurrences import loaded_invariants
 from .state import State
 from .traits import traits_of
 from .walker import Walker
@@ -21,6 +23,7 @@ class SymbolicWalker(Walker[State]):
         self.iterations: tuple[Value, ...] = ()
         """The iteration number of each loop around the op being walked."""
         self.traits = cache(traits_of)
+        self.invariants = cache(partial(loaded_invariants, IndexAnalysis(kernel.function)))
         self.obligations = Obligations()
         self._unknowns: dict[Hashable, Value] = {}
 
