@@ -5,8 +5,8 @@ from xdsl.ir import Attribute
 from ..dialect.attributes import pointer_of
 from ..dialect.kernel import Buffer
 from ..dialect.target.elements import Element
-from ..dialect.target.hardware import RELU_AREA, Space
-from ..dialect.target.operands import Pointer, PointerOperand
+from ..dialect.target.hardware import MX_ADDRESS_RATIO, RELU_AREA, SCALE_SPACES, Space
+from ..dialect.target.operands import CARRIER, Pointer, PointerOperand
 from .arithmetic import linear, scalar_c_type
 from .expressions import Expression, binary, cast, number
 
@@ -17,7 +17,7 @@ RAW_SPACES = {Space.BT: 0, Space.FB: 0, Space.FB_RELU: RELU_AREA}
 def pointer_c_type(pointer: Pointer) -> str:
     if pointer.space in RAW_SPACES:
         return "uint64_t"
-    # C++ cannot count in half bytes.
+    # C++ cannot count in half bytes. A pointer to fp4 counts bytes as it is.
     element = Element.UINT8 if pointer.element is Element.INT4 else pointer.element
     return f"{pointer.space.qualifier} {element}*"
 
@@ -44,7 +44,7 @@ def buffer_start(buffer: Buffer, arrays: dict[Space, Expression]) -> Expression:
 
 def advanced(start: Expression, pointer: Pointer, elements: Expression) -> Expression:
     step = elements
-    if pointer.element is Element.INT4:
+    if pointer.element.bits == 4:
         halved = binary(elements, "/", number(2), elements.c_type)
         step = halved if elements.constant is None else number(elements.constant // 2)
     elif pointer.space in RAW_SPACES:
@@ -53,8 +53,11 @@ def advanced(start: Expression, pointer: Pointer, elements: Expression) -> Expre
 
 
 def as_parameter(value: Expression, pointer: Pointer, operand: PointerOperand) -> Expression:
+    if pointer.space in SCALE_SPACES and not operand.c_type.endswith("*"):
+        address = Expression(f"reinterpret_cast<uint64_t>({value})", "uint64_t")
+        return binary(address, "/", number(MX_ADDRESS_RATIO), "uint64_t")
     if not operand.c_type.endswith("*"):
         return value
-    return cast(
-        value, f"{pointer.space.qualifier} {operand.c_type.replace('T', pointer.element.c_name)}"
-    )
+    element = pointer.element
+    c_types = {"T*": f"{element}*", CARRIER: f"{element.carrier}*"}
+    return cast(value, f"{pointer.space.qualifier} {c_types.get(operand.c_type, operand.c_type)}")

@@ -12,6 +12,7 @@ from ..dialect.hardware_op import HardwareOp
 from ..dialect.ops import InstructionOp
 from ..dialect.target.hardware import Pipe, Space
 from ..dialect.target.instructions import control, sync
+from ..dialect.target.instructions.loads_to_l0 import CopyL12l0aMx
 from ..dialect.target.instructions.multiply import Mmad
 from ..dialect.target.operands import Pointer
 
@@ -76,6 +77,8 @@ def describe_stage(work: Sequence[HardwareOp], name_of: NameOf) -> str:
             return "Wait until every pipe has finished."
         case _ if _is(work[0], Mmad):
             return f"Multiply {operands(1)} by {operands(2)}, summing in {operands(0)}."
+        case _ if all(_is(each, CopyL12l0aMx) for each in work):
+            return f"Load {operands(1)} from L1 as the MX scales of {operands(0)}."
         case (target, source) if isinstance(work[0], InstructionOp):
             verb = "Store" if source is Space.L0C or target is Space.GM else "Load"
             place = operands(0) if target is Space.GM else _MEMORIES.get(target, target.name)

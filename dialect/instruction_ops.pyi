@@ -40,6 +40,8 @@ __all__ = [  # noqa: RUF022
     "CopyL12l0bOp",
     "CopyL12l0bTransposeOp",
     "CopyL12l0bTransOp",
+    "CopyL12l0aMxOp",
+    "CopyL12l0bMxOp",
     "CopyL12btOp",
     "CopyL12fbOp",
     "SetGm2l1NzParaOp",
@@ -55,6 +57,7 @@ __all__ = [  # noqa: RUF022
     "CopyGm2l1AlignOp",
     "FillL1Op",
     "MmadOp",
+    "MmadMxOp",
     "SetCopyPadValOp",
     "SetGm2ubLoopSizeOp",
     "SetGm2ubLoop1StrideOp",
@@ -469,7 +472,7 @@ class CopyL12l0bTransposeOp(InstructionOp):
     """Load B, stored as [K, N], into L0B.
 
     An 8-bit result has an even number of fractals in each slab, so round the multiply's `n` up
-    to 32.
+    to 32. For fp4, round it up to 64.
     """
 
     dst: Final[SSAValue]
@@ -521,6 +524,66 @@ class CopyL12l0bTransOp(InstructionOp):
         dst_gap: int | SSAValue | Operation = 0,
         dst_frac_gap: int | SSAValue | Operation = 0,
         src_frac_gap: int | SSAValue | Operation = 0,
+        dst_offset: int | SSAValue | Operation = 0,
+        src_offset: int | SSAValue | Operation = 0,
+    ) -> None: ...
+
+class CopyL12l0aMxOp(InstructionOp):
+    """Load the MX scales of the operand at `dst` into the hidden buffer beside L0A.
+
+    It leaves the operand itself alone. C takes the operand's address divided by 16. `dst_stride`
+    must be the multiply's `k / 64`, and `src_stride` the pitch with which L1 was filled.
+    """
+
+    dst: Final[SSAValue]
+    src: Final[SSAValue]
+    x_start_pos: Final[int | SSAValue]
+    y_start_pos: Final[int | SSAValue]
+    x_step: Final[int | SSAValue]
+    y_step: Final[int | SSAValue]
+    src_stride: Final[int | SSAValue]
+    dst_stride: Final[int | SSAValue]
+    dst_offset: Final[int | SSAValue]
+    src_offset: Final[int | SSAValue]
+    def __init__(
+        self,
+        dst: SSAValue | Operation,
+        src: SSAValue | Operation,
+        *,
+        x_start_pos: int | SSAValue | Operation = 0,
+        y_start_pos: int | SSAValue | Operation = 0,
+        x_step: int | SSAValue | Operation,
+        y_step: int | SSAValue | Operation,
+        src_stride: int | SSAValue | Operation,
+        dst_stride: int | SSAValue | Operation,
+        dst_offset: int | SSAValue | Operation = 0,
+        src_offset: int | SSAValue | Operation = 0,
+    ) -> None: ...
+
+class CopyL12l0bMxOp(InstructionOp):
+    """Load the MX scales of the operand at `dst` into the hidden buffer beside L0B."""
+
+    dst: Final[SSAValue]
+    src: Final[SSAValue]
+    x_start_pos: Final[int | SSAValue]
+    y_start_pos: Final[int | SSAValue]
+    x_step: Final[int | SSAValue]
+    y_step: Final[int | SSAValue]
+    src_stride: Final[int | SSAValue]
+    dst_stride: Final[int | SSAValue]
+    dst_offset: Final[int | SSAValue]
+    src_offset: Final[int | SSAValue]
+    def __init__(
+        self,
+        dst: SSAValue | Operation,
+        src: SSAValue | Operation,
+        *,
+        x_start_pos: int | SSAValue | Operation = 0,
+        y_start_pos: int | SSAValue | Operation = 0,
+        x_step: int | SSAValue | Operation,
+        y_step: int | SSAValue | Operation,
+        src_stride: int | SSAValue | Operation,
+        dst_stride: int | SSAValue | Operation,
         dst_offset: int | SSAValue | Operation = 0,
         src_offset: int | SSAValue | Operation = 0,
     ) -> None: ...
@@ -596,7 +659,10 @@ class SetGm2l1NzParaOp(InstructionOp):
     ) -> None: ...
 
 class CopyGm2l1Nd2nzOp(InstructionOp):
-    """Load `n_value` rows of `d_value` elements into Nz. The last slab is filled with zeros."""
+    """Load `n_value` rows of `d_value` elements into Nz. The last slab is filled with zeros.
+
+    fp4 travels as `uint8_t` and MX scales as `half`, so `d_value` counts two of them as one.
+    """
 
     dst: Final[SSAValue]
     src: Final[SSAValue]
@@ -624,7 +690,10 @@ class CopyGm2l1Nd2nzOp(InstructionOp):
     ) -> None: ...
 
 class CopyGm2l1Dn2nzOp(InstructionOp):
-    """Load `d_value` stored rows of `n_value` elements, transposed, into Nz."""
+    """Load `d_value` stored rows of `n_value` elements, transposed, into Nz.
+
+    MX scales travel as `half`, so `n_value` counts pairs.
+    """
 
     dst: Final[SSAValue]
     src: Final[SSAValue]
@@ -822,6 +891,47 @@ class MmadOp(InstructionOp):
 
     There are no strides: the pitches are `m` and `n`, rounded up to 16. The sum starts from zero
     with `c_matrix_init_val`, else from the bias table with `c_matrix_source`, else from L0C.
+    """
+
+    c_matrix: Final[SSAValue]
+    a_matrix: Final[SSAValue]
+    b_matrix: Final[SSAValue]
+    m: Final[int | SSAValue]
+    k: Final[int | SSAValue]
+    n: Final[int | SSAValue]
+    unit_flag_mode: Final[UnitFlag | SSAValue]
+    disable_gemv: Final[bool | SSAValue]
+    c_matrix_source: Final[bool | SSAValue]
+    c_matrix_init_val: Final[bool | SSAValue]
+    bias: Final[int | SSAValue]
+    c_matrix_offset: Final[int | SSAValue]
+    a_matrix_offset: Final[int | SSAValue]
+    b_matrix_offset: Final[int | SSAValue]
+    def __init__(
+        self,
+        c_matrix: SSAValue | Operation,
+        a_matrix: SSAValue | Operation,
+        b_matrix: SSAValue | Operation,
+        *,
+        m: int | SSAValue | Operation,
+        k: int | SSAValue | Operation,
+        n: int | SSAValue | Operation,
+        unit_flag_mode: UnitFlag | _UnitFlagName | SSAValue | Operation = "DISABLE",
+        disable_gemv: bool | SSAValue | Operation = True,
+        c_matrix_source: bool | SSAValue | Operation = False,
+        c_matrix_init_val: bool | SSAValue | Operation = False,
+        bias: int | SSAValue | Operation = 0,
+        c_matrix_offset: int | SSAValue | Operation = 0,
+        a_matrix_offset: int | SSAValue | Operation = 0,
+        b_matrix_offset: int | SSAValue | Operation = 0,
+    ) -> None: ...
+
+class MmadMxOp(InstructionOp):
+    """Multiply as `mmad` does, with a scale for each 32 elements along K of A and of B.
+
+    The scales are those that `copy_l12l0a_mx` and `copy_l12l0b_mx` loaded for the two pointers.
+    `k` is a multiple of 64, and padding takes part, so it must be zero. fp8 operands are aligned to
+    1024 bytes.
     """
 
     c_matrix: Final[SSAValue]

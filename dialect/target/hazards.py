@@ -27,6 +27,10 @@ LASTING_MODES = (*REGISTERS_AT_LAUNCH, *_LASTING_CTRL)
 """The modes that the next kernel inherits."""
 
 
+REPLACES_OPERAND = "replaces the operand here, and leaves the scales of the one before"
+"""What the load did after which a multiply lacks its MX scales."""
+
+
 class Manner(NamedTuple):
     """What decides whether an access conflicts with another to the same bytes."""
 
@@ -130,6 +134,14 @@ def unwritten(call: Instruction, buffer: str, origin: Note | None) -> Problem:
     return faults.UNWRITTEN(
         f"{call.name} writes a result to {buffer} that depends on bytes that nothing wrote",
         "load them first, or check the sizes, strides and start flags; padding is undefined",
+        *([origin] if origin else []),
+    )
+
+
+def missing_scales(call: Instruction, scales: str, origin: Note | None) -> Problem:
+    return faults.MISSING_SCALES(
+        f"{call.name} reads {scales}, but none were loaded for this operand",
+        "with each load of the operand, load its scales: copy_l12l0a_mx or copy_l12l0b_mx",
         *([origin] if origin else []),
     )
 

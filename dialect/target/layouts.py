@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .. import faults
 from ..diagnostics import Location, Note, Problem
-from .hardware import BLOCK, L0C_ROW, Pipe, Space
+from .hardware import BLOCK, L0C_ROW, SCALE_SPACES, Pipe, Space
 from .instruction import Instruction
 
 ROW_PITCH = BLOCK
@@ -34,7 +34,7 @@ def check_layouts(
 
     `reads` holds, for each pointer that the call reads through, the latest write to those bytes.
     """
-    result = pitches.get(call.pointers[0].name)
+    result = pitches.get(call.destination)
     if getattr(call, "keeps_layout", False):
         source = reads["src"][1].pitch if "src" in reads else None
         if source in (None, ROW_PITCH):
@@ -58,6 +58,14 @@ def pitch_problem(
         return faults.GEMV_LAYOUT(
             f"mmad reads {buffer} as {layouts[0]}, but it was loaded as {layouts[1]}",
             "pass true for disable_gemv" if gemv else "load A with a pitch of 16 rows",
+            note,
+        )
+    if call.scale_pointers and space not in (*SCALE_SPACES, Space.L0C):
+        stride = "src_stride the writer's" if space is Space.L1 else "dst_stride this call's k / 64"
+        return faults.PITCH(
+            f"{call.name} assumes {assumed // BLOCK} pairs of scales for each line in {buffer}, "
+            f"but {written // BLOCK} were written",
+            f"make the scale load's {stride}",
             note,
         )
     row = L0C_ROW if space is Space.L0C else BLOCK

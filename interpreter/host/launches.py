@@ -11,7 +11,7 @@ from ...dialect.target import hazards
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
 from ...dialect.target.instruction import Instruction
-from ...dialect.target.operands import Flag, Pointer, operand_value
+from ...dialect.target.operands import CARRIER, Flag, Pointer, operand_value
 from ...dialect.target.registers import Register
 from ..machine import Address, Array, Core, Machine
 from ..machine.vector_work import VectorWork
@@ -227,12 +227,13 @@ class Launches:
             if not isinstance(value, PointerField):
                 is_flag = isinstance(operand, Flag)
                 values[key] = bool(value) if is_flag else operand_value(operand, value)
-            elif value.element in _ELEMENTS:
-                space = Space.FB_RELU if in_relu_area and value.space is Space.FB else value.space
-                values[key] = Pointer(space, _ELEMENTS[value.element])
-            else:
-                message = f"{key} holds {value.element}, and the MX types are not modelled"
-                return faults.NOT_MODELLED(message, "use an 8-, 16- or 32-bit type")
+                continue
+            element = _ELEMENTS[value.element]
+            if operand.c_type == CARRIER and element.carrier is not element:
+                message = f"{key} holds {element}, which asc_{name} does not take"
+                return faults.WRONG_TYPE(message, f"cast both pointers to {element.carrier}")
+            space = Space.FB_RELU if in_relu_area and value.space is Space.FB else value.space
+            values[key] = Pointer(space, element)
         names = [each.name for each in instruction.pointers]
         pointers = tuple((key, fields[key].slot, fields[key].space) for key in names)
         call = instruction(**values)

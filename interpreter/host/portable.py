@@ -9,6 +9,10 @@ _INCLUDE_ALL = 'include "c_api/asc_simd.h", and pass integers for the enums'
 _COPY_OUT = "dst, src, n_size, m_size, dst_stride, src_stride"
 _MODES = "clip_relu_pre, unit_flag, quant_pre, relu_pre, channel_split, nz2nd, 0, 0, 0, 0, 0, 0"
 _LEAKY_RELU = "write asc_set_l0c2gm_lrelu_alpha(alpha), where alpha is a variable and not const"
+_MULTIPLY = (
+    "pass (c, a, b, m, k, n, unit_flag, disable_gemv, from_bias, from_zero); "
+    f"for a bias at an address other than 0, {_NONE}"
+)
 _BARRIER = "write the call without _sync, and then asc_sync_pipe(PIPE_ALL)"
 
 NEWER_NAMES = {
@@ -47,8 +51,8 @@ NEWER_OVERLOADS = {
     f"for DN, and for bfloat16_t, fp8 or hifloat8_t results, {_NONE}",
     "asc_copy_l0c2ub": f"pass ({_COPY_OUT}, dual_dst, sub_blockid, {_MODES}, 0, nz2dn)",
     "asc_fill_l1": "fill 16- or 32-bit elements, and pass the four-byte pattern as a uint32_t",
-    "asc_mmad": "pass (c, a, b, m, k, n, unit_flag, disable_gemv, from_bias, from_zero); "
-    f"for a bias at an address other than 0, {_NONE}",
+    "asc_mmad": _MULTIPLY,
+    "asc_mmad_mx": _MULTIPLY,
     "asc_set_gm2l1_nz_para": "pass one uint64_t: "
     "matrix_num | n_stride << 16 | c0_stride << 32 | matrix_stride << 48",
     "asc_set_l0c2gm_lrelu_alpha": _LEAKY_RELU,

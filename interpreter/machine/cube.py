@@ -18,6 +18,7 @@ from ...dialect.target.quant import Relu, Scaling, config_fields
 from ..numerics import convert, pack_int4
 from .memory import Bytes, strided
 from .moves import Site, store
+from .scales import note_use
 from .sums import Factor, Sum, SumFormat, Term
 from .views import View
 
@@ -26,13 +27,18 @@ class Multiplication:
     """A multiply at its addresses. It keeps the marks of undefined bytes, and `Sum` the values."""
 
     def __init__(
-        self, site: Site, _: Multiply, c: View, a: View, b: View, start: View | None = None
+        self, site: Site, effect: Multiply, c: View, a: View, b: View, *more: View
     ) -> None:
         call = self._call = cast(Mmad, site.plan.call)
+        start, scales = more[-1] if effect.start else None, more[: len(effect.scales)]
         self._site, self._c, self._start = site, c, start
         (slabs, _slab), (pitch, _row) = c.window.axes
         self._is_whole = call.m == pitch and call.n == 16 * slabs
-        self._a, self._b = _Operand(call, a, call.m), _Operand(call, b, call.n)
+        self._a, self._b = (
+            _Operand(call, a, call.m, *scales[:1]),
+            _Operand(call, b, call.n, *scales[1:]),
+        )
+        self._scales = [*zip(scales, (call.m, call.n), strict=False)]
         known = vars(call)
         self._form = SumFormat(
             self._a.factor(call.a_matrix.element, call.m),
@@ -41,10 +47,12 @@ class Multiplication:
             ties_away=bool(known.get("ties_away")),
             saturates=not known.get("keep_inf_nan", True),
             assumes_saturation_bit=site.plan.assumes_saturation_bit,
+            is_scaled=bool(scales),
         )
         self._term = Term(
             a.region.bytes_in(a.memory.data),
             b.region.bytes_in(b.memory.data),
+            tuple(each.bytes_in(each.memory.data) for each in scales),
             call.k,
             call.a_matrix.element.bytes(call.k) % BLOCK != 0,
             self._report_saturation,
@@ -60,6 +68,8 @@ class Multiplication:
         self._site.report(faults.SATURATED(message, fix))
 
     def __call__(self) -> None:
+        for view, lines in self._scales:
+            note_use(self._site, view, lines)
         total = self._site.accumulators.sums.get(self._c.region)
         if total is None or not self._continues(total):
             total = self._open()
@@ -84,6 +94,8 @@ class Multiplication:
         first = tile if start is c else None
         if start and start is not c:
             first = strided(start.memory.data, start.start, dtype, ((slabs, 64), (16, 4))).copy()
+            if self._scales and self._form.saturates:
+                first[np.isnan(first)] = 0
         stale = self._marks()
         if stale is None:
             c.set_defined()
@@ -116,8 +128,8 @@ class Multiplication:
 class _Operand:
     """A or B, as lines along K: the rows of A, or the columns of B."""
 
-    def __init__(self, call: Mmad, view: View, lines: int) -> None:
-        self._call, self._view, self._lines = call, view, lines
+    def __init__(self, call: Mmad, view: View, lines: int, scales: View | None = None) -> None:
+        self._call, self._view, self._lines, self._scales = call, view, lines, scales
         self._region = view.region
 
     def factor(self, element: Element, rows: int) -> Factor:
@@ -127,6 +139,13 @@ class _Operand:
 
     def is_defined(self) -> bool:
         """Whether all of the operand's lines are defined, to the end of their last slab."""
+        scales = self._scales
+        if (
+            scales
+            and not scales.is_defined
+            and self._scale_marks(scales.bytes_in(scales.memory.stale)).any()
+        ):
+            return False
         if self._region.is_defined or self._view.is_defined:
             return True
         return not self._view.bytes_in(self._view.memory.stale)[:, : self._lines].any()
@@ -141,7 +160,12 @@ class _Operand:
             view = other._view
             counts = other._by_line(view.bytes_in(view.memory.data) | site.stale(view))
             marks = marks * counts.any(0)
+        if self._scales:
+            return np.maximum(marks.max(1), self._scale_marks(site.stale(self._scales)))
         return marks.max(1)
+
+    def _scale_marks(self, marks: Bytes) -> Bytes:
+        return marks.max((1, 3)).ravel()[: self._lines]
 
     def _by_line(self, blocked: Bytes) -> Bytes:
         lines = blocked[:, : self._lines].transpose(1, 0, 2).reshape(self._lines, -1)

@@ -4,8 +4,20 @@ from ...dialect import faults
 from ...dialect.diagnostics import Kind, Location, Note, Problem, Report
 from .memory import NEVER_WRITTEN
 
-_MISREADS = (faults.PITCH, faults.GEMV_LAYOUT, faults.OUT_OF_BOUNDS, faults.OVERLAP)
-_ABOUT_CONTENTS = {faults.UNWRITTEN, faults.PITCH, faults.GEMV_LAYOUT, faults.OVERLAP}
+_MISREADS = (
+    faults.PITCH,
+    faults.GEMV_LAYOUT,
+    faults.OUT_OF_BOUNDS,
+    faults.OVERLAP,
+    faults.MISSING_SCALES,
+)
+_ABOUT_CONTENTS = {
+    faults.UNWRITTEN,
+    faults.PITCH,
+    faults.GEMV_LAYOUT,
+    faults.OVERLAP,
+    faults.MISSING_SCALES,
+}
 _ABOUT_ORDER = {faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.FLAG_MISUSE}
 
 

@@ -15,6 +15,7 @@ from ...dialect.target.registers import CTRL_AT_LAUNCH, Register
 from .core import Chip, Core, Shared
 from .memory import Address, Array
 from .pipes import PipeState, Task
+from .scales import with_scales
 from .snapshots import Placement, Snapshot, Tile, call_text, register_fields
 from .vector_work import VectorWork
 
@@ -250,7 +251,7 @@ class _InspectedCore(Core):
     def _last_written(self, name: str | None) -> list[Placement]:
         """A buffer that the call does not touch: its matrix, or all of it if it holds several."""
         for array, pieces in reversed(self._writes.items()):
-            if array.name == name:
+            if array.name == name and array.space.qualifier:
                 *others, last = pieces.values()
                 if array.space is Space.UB and self.kind is CoreKind.AIV:
                     last = last._replace(memory=self._memory_of(array, None))
@@ -269,20 +270,23 @@ class _InspectedCore(Core):
         matrices = call.matrices()
         if isinstance(call, LoadToNz) and matrices:
             # The zeros that fill the last slab are no part of the matrix.
-            matrices["dst"] = matrices["dst"]._replace(width=call.dst.element.bytes(call.d_value))
+            matrices["dst"] = matrices["dst"]._replace(width=call.width)
         placements: list[Placement] = []
-        for operand, (array, offset) in zip(call.pointers, addresses, strict=True):
-            window = windows[operand.name]
+        for name, (array, offset) in with_scales(call, addresses).items():
+            if (window := windows.get(name)) is None:
+                continue
             memory = self._memory_of(array, window.sub_block)
-            layout = matrices.get(operand.name, window)
-            element = _element_at(call, operand.name, array.space)
-            is_written = any(each.dst.base == operand.name for each in effects)
+            layout = matrices.get(name, window)
+            element = _element_at(call, name, array.space)
+            is_written = any(each.dst.base == name for each in effects)
             placements.append(Placement(array, memory, offset, layout, element, is_written))
         return sorted(placements, key=lambda each: not each.is_written)
 
 
 def _element_at(call: Instruction, pointer: str, space: Space) -> Element:
     """The type of what a call finds at a pointer, whatever that is declared as."""
+    if pointer in call.scale_pointers:
+        return Element.E8M0
     if space is Space.BT:
         return Element.INT32 if vars(call)["src"].element is Element.INT32 else Element.F32
     if space in (Space.FB, Space.FB_RELU):

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ...dialect.diagnostics import Location
 from ...dialect.target.effects import Axis, overlap
-from ...dialect.target.hardware import Space
+from ...dialect.target.hardware import MX_ADDRESS_RATIO, SCALE_SPACES, Space
 from ...dialect.target.hazards import Manner
 from ...dialect.target.layouts import ArrayId, Written
 
@@ -68,6 +68,8 @@ class Memory:
         self.data = data
         self.is_defined = written
         """No byte is stale, and `stale` need not exist."""
+        self.used: Bytes | None = None
+        """In a memory of MX scales, the bytes that a multiply has read since they were loaded."""
         self.forget_regions()
 
     @cached_property
@@ -83,8 +85,14 @@ class Memory:
     def power_on(self) -> None:
         """Makes every byte undefined. The regions stay, since bound calls refer to them."""
         self.stale.fill(NEVER_WRITTEN)
+        self.used = None
         for region in self._regions.values():
             region.forget()
+
+    def recheck_regions(self) -> None:
+        """To be called when `stale` was changed other than through a region."""
+        for region in self._regions.values():
+            region.is_defined = False
 
     def region(self, start: int, run: int, axes: tuple[Axis, ...], *, writes: bool) -> Region:
         # Reads cannot race with reads, so an input's regions are never compared.
@@ -130,6 +138,12 @@ class Array:
 
     def __str__(self) -> str:
         return f"'{self.name}' in {self.space}" if self.name else str(self.space)
+
+    @cached_property
+    def scales(self) -> "Array":
+        """The part of the hidden memory that belongs to this array in L0A or L0B."""
+        start, size = self.start // MX_ADDRESS_RATIO, self.size // MX_ADDRESS_RATIO
+        return Array(self.name, SCALE_SPACES[self.space], start, size, self.location)
 
     @cached_property
     def place(self) -> ArrayId:

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from ...dialect import faults
 from ...dialect.diagnostics import Location, Note, Problem
 from ...dialect.target import hazards
-from ...dialect.target.effects import Copy, Fill, Widen
+from ...dialect.target.effects import Copy, Fill, TransposeNibbles, Widen
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space
 from ...dialect.target.registers import ATOMIC_TYPES
-from ..numerics import code_dtype, decode, encode
+from ..numerics import code_dtype, decode, encode, transpose_nibbles
 from .findings import Findings
 from .memory import Bytes
 from .plan import CallPlan
@@ -92,6 +92,16 @@ def copy(site: Site, _: Copy, dst: View, src: View) -> None:
 def widen(site: Site, effect: Widen, dst: View, src: View) -> None:
     stale = None if src.is_defined else site.stale(src).max(-1, keepdims=True)
     store(site, dst, decode(src.items, effect.element).view(np.uint32), stale)
+
+
+def transpose(site: Site, _: TransposeNibbles, dst: View, src: View) -> None:
+    dst.bytes_in(dst.memory.data)[...] = transpose_nibbles(src.bytes_in(src.memory.data))
+    if src.is_defined:
+        dst.set_defined()
+    else:
+        marks = site.stale(src)
+        pairs = np.maximum(marks[..., 0::2, :], marks[..., 1::2, :])
+        dst.set_stale(pairs.swapaxes(-1, -2).repeat(2, axis=-2))
 
 
 def fill(site: Site, effect: Fill, dst: View) -> None:

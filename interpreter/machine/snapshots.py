@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...dialect.diagnostics import Location
 from ...dialect.target.effects import BlockedMatrix, Window, runs_of
-from ...dialect.target.elements import Element
+from ...dialect.target.elements import FP4, Element
 from ...dialect.target.hardware import Space
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.instructions.copy_out_settings import SetPrequant
@@ -84,6 +84,8 @@ class Tile:
             stale |= memory.stale[inside] != 0
         if element is Element.INT4:
             values, mask = unpack_int4(data).view(np.int8) << 4 >> 4, stale.repeat(2, axis=1)
+        elif element in FP4:
+            values, mask = decode(unpack_int4(data), element), stale.repeat(2, axis=1)
         else:
             codes = data.view(code_dtype(element))
             is_native = element is not Element.HIF8 and hasattr(np, element.dtype_name)

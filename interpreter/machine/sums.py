@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ...dialect.target.elements import Element
-from ...dialect.target.hardware import BLOCK, Space
-from ..numerics import code_dtype, decode, round_hf32
+from ...dialect.target.hardware import BLOCK, MX_BLOCK, Space
+from ..numerics import E8M0_BIAS, code_dtype, decode, round_hf32, unpack_int4
 from .memory import Bytes, Region
 
 _LARGEST_INT8_PRODUCT = 128 * 128
@@ -22,6 +22,9 @@ DEPTH = 2**24 // _LARGEST_INT8_PRODUCT
 _INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
 _CHUNK = 1 << 16
 """Elements decoded at a time, so that they stay in the processor's cache."""
+_MODERATE_EXPONENT = 40
+"""With MX scales up to this far from 1, no product or sum leaves the normal range of float32."""
+_LARGEST_E5M2 = 57344
 _ROW = np.dtype(f"V{BLOCK}")
 
 Floats = NDArray[np.float32]
@@ -44,6 +47,7 @@ class SumFormat(NamedTuple):
     ties_away: bool
     saturates: bool
     assumes_saturation_bit: bool
+    is_scaled: bool
 
 
 class Term(NamedTuple):
@@ -51,6 +55,8 @@ class Term(NamedTuple):
 
     a: Bytes
     b: Bytes
+    scales: tuple[Bytes, ...]
+    """Their MX scales if they have any, live too, with the axes (16 lines, pair, line, scale)."""
     depth: int
     ends_inside_a_slab: bool
     saturated: Callable[[int, int, int], None]
@@ -125,11 +131,12 @@ class Sum:
         self._a = scratch.array("a", np.uint8, max(form.a.pitch * row, Space.L0A.capacity))
         self._b = scratch.array("b", np.uint8, max(form.b.pitch * row, Space.L0B.capacity))
         self._terms: list[Term] = []
+        self._scales: list[list[Bytes]] = []
         self._depth = self._a_end = self._b_end = 0
 
     def add(self, term: Term) -> None:
         """Operands are stored slab after slab, so joining their bytes joins them along K."""
-        a, b, depth, ends_inside_a_slab, _, _ = term
+        a, b, scales, depth, ends_inside_a_slab, _, _ = term
         if self._depth + depth > DEPTH:
             self._settle()
         a_start, b_start = self._a_end, self._b_end
@@ -138,6 +145,8 @@ class Sum:
         self._b[b_start : self._b_end] = b
         self._depth += depth
         self._terms.append(term)
+        if scales:
+            self._scales.append([each.copy() for each in scales])
         if ends_inside_a_slab:
             self._settle()
 
@@ -151,6 +160,8 @@ class Sum:
         with np.errstate(all="ignore"):
             left = self._values("left", self._a[: self._a_end], self.form.a)
             right = self._values("right", self._b[: self._b_end], self.form.b)
+            if self.form.is_scaled:
+                left, right = self._scaled(left, right)
             add = self._add_integers if self._tile.dtype == np.int32 else self._add_floats
             if not add(left, right, None):
                 # Each multiply saturates by itself, so an overflow needs them one at a time.
@@ -159,23 +170,43 @@ class Sum:
                     start, end = end, end + term.depth
                     add(left[:, start:end], right[:, start:end], term)
                     self._start = self._tile
-        self._start, self._terms = self._tile, []
+        self._start, self._terms, self._scales = self._tile, [], []
         self._depth = self._a_end = self._b_end = 0
 
     def _values(self, name: str, blocked: Bytes, factor: Factor) -> Floats:
         """An operand with K as its last axis."""
         slabs = blocked.view(_ROW).reshape(-1, factor.pitch)[:, : factor.rows].T
         code = code_dtype(factor.element)
-        width = slabs.shape[1] * BLOCK // code.itemsize
+        width = slabs.shape[1] * BLOCK * 8 // factor.element.bits
         values = self._scratch.array(name, np.float32, factor.rows, width)
         step = min(_CHUNK // width, factor.rows)
         rows = self._scratch.array("rows", _ROW, step, slabs.shape[1])
         for first in range(0, factor.rows, step):
             part = rows[: factor.rows - first]
             part[...] = slabs[first : first + step]
-            decode(part.view(code), factor.element, values[first : first + step])
+            codes = unpack_int4(part.view(code)) if factor.element.bits == 4 else part.view(code)
+            decode(codes, factor.element, values[first : first + step])
         values = values[:, : self._depth]
         return round_hf32(values, self.form.ties_away) if self.form.hf32 else values
+
+    def _scaled(self, *operands: Floats) -> list[NDArray[Any]]:
+        """The operands times their MX scales, in float64 if float32 could lose some of that."""
+        scales: list[Bytes] = []
+        for values, parts in zip(operands, zip(*self._scales, strict=True), strict=True):
+            by_line = np.concatenate(parts, axis=1).transpose(0, 2, 1, 3)
+            scales.append(by_line.reshape(-1, self._depth // MX_BLOCK)[: len(values)])
+        blocks = [each.reshape(len(each), -1, MX_BLOCK) for each in operands]
+        for values, codes in zip(blocks, scales, strict=True):
+            if self.form.saturates and not np.isfinite(values).all():
+                np.nan_to_num(values, copy=False, posinf=_LARGEST_E5M2, neginf=-_LARGEST_E5M2)
+            # Padding is zeros under a scale of 2^-127, which is no reason to be slow.
+            extreme = np.abs(codes.astype(np.int16) - E8M0_BIAS) > _MODERATE_EXPONENT
+            codes[extreme] = np.where(values[extreme].any(-1), codes[extreme], E8M0_BIAS)
+        if max(np.abs(e.astype(np.int16) - E8M0_BIAS).max() for e in scales) > _MODERATE_EXPONENT:
+            blocks = [each.astype(np.float64) for each in blocks]
+        for values, codes in zip(blocks, scales, strict=True):
+            values *= decode(codes, Element.E8M0)[..., None]
+        return [each.reshape(len(each), -1) for each in blocks]
 
     def _product(self, left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
         # BLAS is up to twice as fast on a thin product when its long side comes first.

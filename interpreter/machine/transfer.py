@@ -8,12 +8,21 @@ from typing import cast
 
 from ...dialect.diagnostics import Location, Problem
 from ...dialect.target import hazards
-from ...dialect.target.effects import Convert, Copy, Effect, Fill, Multiply, Widen, Window
-from ...dialect.target.hardware import Pipe, Space
+from ...dialect.target.effects import (
+    Convert,
+    Copy,
+    Effect,
+    Fill,
+    Multiply,
+    TransposeNibbles,
+    Widen,
+    Window,
+)
+from ...dialect.target.hardware import SCALE_SPACES, Pipe, Space
 from ...dialect.target.hazards import Manner
 from ...dialect.target.instructions.vector import VectorFunction
 from ...dialect.target.layouts import ArrayId, Written, check_layouts
-from . import cube, moves
+from . import cube, moves, scales
 from .findings import Findings
 from .memory import Access, Address, Array, Memory, Region
 from .moves import Site
@@ -25,6 +34,7 @@ _SEMANTICS: dict[type[Effect], Callable[..., Callable[[], None]]] = {
     Copy: partial(partial, moves.copy),
     Fill: partial(partial, moves.fill),
     Widen: partial(partial, moves.widen),
+    TransposeNibbles: partial(partial, moves.transpose),
     Multiply: cube.Multiplication,
     Convert: partial(partial, cube.copy_out),
 }
@@ -44,13 +54,15 @@ class Transfer(Task):
         call = site.plan.call
         self.problems: list[Problem] = []
         self.runs = True
-        self._bases: dict[str | Space, Address] = {}
+        self._bases: dict[str | Space, Address] = dict(scales.with_scales(call, addresses).items())
         for operand, (array, offset) in zip(call.pointers, addresses, strict=True):
-            self._bases[operand.name] = array, offset
             alignment = operand.alignment(array.space)
             if (address := array.start + offset) % alignment:
                 problem = hazards.misaligned(operand.name, array.space, alignment, address)
                 self.problems.append(problem)
+        if not self.problems and site.plan.effects:
+            starts = {str(name): array.start + at for name, (array, at) in self._bases.items()}
+            self.problems += call.address_problems(starts)
         self._steps: list[Callable[[], None]] = []
         self._views: list[View] = []
         if isinstance(call, VectorFunction):
@@ -79,8 +91,16 @@ class Transfer(Task):
         reads = [dst if each is effect.dst else self._view(each) for each in effect.reads]
         if dst and all(reads):
             self._steps.append(_SEMANTICS[type(effect)](self.site, effect, dst, *reads))
+            self._track_scales(dst)
         elif isinstance(effect, Copy):
             self._bind_start_of(effect)
+
+    def _track_scales(self, dst: View) -> None:
+        if dst.array.space in SCALE_SPACES:
+            beside = self._memory_of(dst.array.scales, None)
+            self._steps.append(partial(scales.expire, self.site, beside, dst))
+        elif dst.array.space in SCALE_SPACES.values():
+            self._steps.append(partial(scales.note_load, dst))
 
     def _bind_start_of(self, copy: Copy) -> None:
         """A burst that runs off the end of an allocation still moves the bytes before that end."""
@@ -100,9 +120,6 @@ class Transfer(Task):
         }
         if all(views.values()):
             self._steps.append(VectorRun(self.site, cast(dict[str, View], views)))
-        if not self.problems:
-            starts = {name: view.start for name, view in views.items() if view}
-            self.problems += call.address_problems(starts)
 
     def _view(self, window: Window, *, writes: bool = False) -> View | None:
         call, base = self.site.plan.call, window.base

@@ -3,6 +3,8 @@
 from .api import Config, pack_config, quantize, unpack_config
 from .copy_out import convert
 from .formats import (
+    E8M0_BIAS,
+    E8M0_NAN,
     as_array,
     code_dtype,
     decode,
@@ -10,10 +12,13 @@ from .formats import (
     encode,
     pack_int4,
     round_hf32,
+    transpose_nibbles,
     unpack_int4,
 )
 
 __all__ = [
+    "E8M0_BIAS",
+    "E8M0_NAN",
     "Config",
     "as_array",
     "code_dtype",
@@ -25,6 +30,7 @@ __all__ = [
     "pack_int4",
     "quantize",
     "round_hf32",
+    "transpose_nibbles",
     "unpack_config",
     "unpack_int4",
 ]

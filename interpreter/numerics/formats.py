@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialect.target.elements import Element
+from ...dialect.target.elements import FP4, Element
 from . import hif8
 
 Codes = NDArray[np.unsignedinteger[Any]]
@@ -16,6 +16,8 @@ Floats = NDArray[np.float32]
 
 _FRACTION_BITS = 23
 _EXPONENT_MASK = 0x7F800000
+E8M0_BIAS = 127
+E8M0_NAN = 255
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,13 @@ SPECIAL_CODES = {
 }
 
 # Fraction bits and the smallest normal exponent of the formats with less range than float32.
-_MINIFLOATS = {Element.F16: (10, -14), Element.E4M3: (3, -6), Element.E5M2: (2, -14)}
+_MINIFLOATS = {
+    Element.F16: (10, -14),
+    Element.E4M3: (3, -6),
+    Element.E5M2: (2, -14),
+    Element.E2M1: (1, 0),
+    Element.E1M2: (2, 0),
+}
 
 
 @cache
@@ -54,7 +62,7 @@ def as_array(value: Any) -> NDArray[Any]:
     torch = sys.modules.get("torch")  # Whoever holds a tensor has loaded it.
     if torch is None or not isinstance(value, torch.Tensor):
         return np.asarray(value)
-    for element in (Element.BF16, Element.E4M3, Element.E5M2):
+    for element in (Element.BF16, Element.E4M3, Element.E5M2, Element.E8M0):
         if str(value.dtype) == f"torch.{element.dtype_name}":
             bits = value.detach().view(getattr(torch, f"int{element.bits}"))
             return np.asarray(bits).view(dtype_of(element))
@@ -80,6 +88,15 @@ def unpack_int4(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:
     pairs |= pairs << 4
     pairs &= 0x0F0F
     return pairs.view(np.uint8)
+
+
+def transpose_nibbles(squares: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Transposes packed half bytes over the last two axes."""
+    even, odd = squares[..., 0::2, :].swapaxes(-1, -2), squares[..., 1::2, :].swapaxes(-1, -2)
+    result = np.empty(squares.shape, np.uint8)
+    result[..., 0::2, :] = even & 0xF | odd << 4
+    result[..., 1::2, :] = even >> 4 | odd & 0xF0
+    return result
 
 
 def decode(codes: Codes, element: Element, out: Floats | None = None) -> Floats:
@@ -115,11 +132,13 @@ def _value_table(element: Element) -> Floats:
         return ((np.arange(16) ^ 8) - 8).astype(np.float32)
     if element is Element.HIF8:
         return hif8.value_table()
+    if element is Element.E8M0:
+        return np.append(2.0 ** (np.arange(E8M0_NAN) - E8M0_BIAS), np.nan).astype(np.float32)
     codes = np.arange(1 << (element.bits - 1))
-    special = SPECIAL_CODES[element]
     magnitudes = _minifloat_magnitudes(codes, element)
-    magnitudes[special.overflow] = np.inf
-    magnitudes[(codes > special.overflow) | (codes == special.nan)] = np.nan
+    if special := SPECIAL_CODES.get(element):
+        magnitudes[special.overflow] = np.inf
+        magnitudes[(codes > special.overflow) | (codes == special.nan)] = np.nan
     return np.concatenate([magnitudes, -magnitudes])
 
 
@@ -132,12 +151,21 @@ def _minifloat_magnitudes(codes: NDArray[np.intp], element: Element) -> Floats:
 
 
 def encode(values: Floats, element: Element) -> Codes:
-    """The nearest codes, overflowing as IEEE does. Ties go to even, in HiF8 away from zero."""
+    """The nearest codes, overflowing as IEEE does. Ties go to even, in HiF8 away from zero.
+
+    The MX types have no infinity, so they saturate. fp4 has no NaN either, and takes it as 0.
+    """
     flat = values.reshape(-1)
     with np.errstate(all="ignore"):
         codes = round_to_codes(flat, element)
-    codes[np.isnan(flat)] = SPECIAL_CODES[element].nan
+    codes[np.isnan(flat)] = _nan_code(element)
     return codes.reshape(values.shape)
+
+
+def _nan_code(element: Element) -> int:
+    if element in FP4:
+        return 0
+    return E8M0_NAN if element is Element.E8M0 else SPECIAL_CODES[element].nan
 
 
 def round_to_codes(values: Floats, element: Element) -> Codes:
@@ -148,6 +176,9 @@ def round_to_codes(values: Floats, element: Element) -> Codes:
         return _shift_to_even(values.view(np.uint32), 16).astype(np.uint16)
     if element is Element.HIF8:
         return hif8.round_half_away(values)
+    if element is Element.E8M0:
+        exponents = _shift_to_even(np.abs(values).view(np.uint32), _FRACTION_BITS)
+        return exponents.clip(0, E8M0_NAN - 1).astype(np.uint8)
     return _round_minifloat(values, element)
 
 
@@ -174,7 +205,8 @@ def _shift_to_even(bits: NDArray[np.uint32], count: int) -> NDArray[np.uint32]:
 @cache
 def _minifloat_limits(element: Element) -> tuple[np.float32, np.float32]:
     """The smallest normal magnitude, and the one that the overflow code would stand for."""
-    codes = np.array([1 << _MINIFLOATS[element][0], SPECIAL_CODES[element].overflow])
+    last = 0b111 if element in FP4 else SPECIAL_CODES[element].overflow
+    codes = np.array([1 << _MINIFLOATS[element][0], last])
     smallest, overflow = _minifloat_magnitudes(codes, element)
     return smallest, overflow
 
@@ -200,6 +232,8 @@ def _round_minifloat(values: Floats, element: Element) -> Codes:
     power += magnitude.view(np.uint32)
     codes: Codes = power.astype(code_dtype(element))
     codes -= ((127 + min_exponent + dropped) << fraction_bits) % (1 << element.bits)
+    if element in FP4:
+        codes &= 0xF
     sign: Codes = np.signbit(values).astype(codes.dtype)
     sign *= 1 << (element.bits - 1)
     codes |= sign

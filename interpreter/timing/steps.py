@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...dialect.diagnostics import Location
 from ...dialect.target import costs, rates
 from ...dialect.target.effects import Convert, Effect, Window, runs_of
-from ...dialect.target.hardware import FRACTAL_ROWS, Pipe, Space
+from ...dialect.target.hardware import FRACTAL_ROWS, SCALE_SPACES, Pipe, Space
 from ...dialect.target.instruction import Instruction
 from ...dialect.target.instructions.common import LoadCache, UnitFlag
 from ...dialect.target.instructions.copy_out import CopyL0c
@@ -151,7 +151,7 @@ def describe(
         work = _with_traffic(_copy(call, effects), access)
     pairs = zip(call.pointers, arrays, strict=True)
     buffers = {pointer.name: Buffer.of(e) for pointer, e in pairs if e.space is not Space.GM}
-    written = {each.dst.base for each in effects}
+    written = {call.scale_pointers.get(str(e.dst.base), e.dst.base) for e in effects}
     work = work._replace(
         reads=tuple(each for name, each in buffers.items() if name not in written),
         writes=tuple(each for name, each in buffers.items() if name in written),
@@ -184,7 +184,8 @@ def _copy(call: Instruction, effects: list[Effect]) -> Work:
         return Work(call.name, *cost, misaligned=_misaligned_rows(call))
     if spaces[-1] is Space.GM:
         return Work(call.name, 0, 0)
-    return Work(call.name, *costs.on_chip_copy(size, spaces[0]))
+    destination = SCALE_SPACES[spaces[0]] if call.scale_pointers else spaces[0]
+    return Work(call.name, *costs.on_chip_copy(size, destination))
 
 
 def _misaligned_rows(call: CopyL0c) -> int:

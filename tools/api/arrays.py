@@ -35,7 +35,7 @@ def portable_dtype(element: Element) -> np.dtype[Any]:
 
 
 def to_bytes(array: NDArray[Any], parameter: Parameter) -> Bytes:
-    """Flat, little-endian and in row order, with int4 packed; a view if it can. Checks the type."""
+    """Flat, little-endian and in row order, with 4-bit types packed. Checks the type."""
     element = parameter.element
     if array.dtype == np.bool_ and element is Element.INT8:  # A source's i1 is held as 0 or 1.
         return array.astype(np.uint8).ravel()
@@ -47,8 +47,11 @@ def to_bytes(array: NDArray[Any], parameter: Parameter) -> Bytes:
         )
     is_swapped = not array.dtype.isnative
     data = (array.byteswap() if is_swapped else array).ravel().view(np.uint8)
-    if element is not Element.INT4:
+    if element.bits != 4:
         return data
+    if array.dtype == np.uint8 and data.max(initial=0) > 0xF:
+        message = f"holds one 4-bit code for each element, but the array has {data.max()}"
+        raise bad_argument(parameter, message, "unpack each byte into two codes, the low one first")
     if array.dtype == np.int8 and ((array < -8) | (array > 7)).any():
         message = f"holds int4, but the array has values from {array.min()} to {array.max()}"
         raise bad_argument(parameter, message, "keep them in [-8, 7]")
@@ -70,7 +73,7 @@ def array_of(
     data: Bytes, element: Element, shape: Sequence[int], dtype: np.dtype[Any] | None = None
 ) -> NDArray[Any]:
     dtype = dtype_of(element) if dtype is None else dtype.newbyteorder("=")
-    if element is Element.INT4:
+    if element.bits == 4:
         data = unpack_int4(data)[: math.prod(shape)]
         if dtype == np.int8:
             data = (data ^ np.uint8(8)) - np.uint8(8)

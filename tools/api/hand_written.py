@@ -133,7 +133,7 @@ def argument_data(parameter: CParameter, argument: object, at: Location) -> Data
         if element not in _UNTYPED and array.dtype.name not in _dtype_names(element):
             wanted = _dtype_names(element)[0]
             message = f"points to {element}, but the array holds {array.dtype.name}"
-            packed = ", two elements to a byte" if element is Element.INT4 else ""
+            packed = ", two elements to a byte" if element.bits == 4 else ""
             raise bad_value(parameter, at, message, f"give an array of {wanted}{packed}")
         return Data(
             np.array(array, array.dtype.newbyteorder("="), order="C").ravel().view(np.uint8)
@@ -152,7 +152,7 @@ def bad_value(parameter: CParameter, at: Location, message: str, fix: str) -> Co
 
 
 def _dtype_names(element: Element) -> tuple[str, ...]:
-    if element is Element.INT4:
+    if element.bits == 4:
         return ("uint8",)
     return element.dtype_name, portable_dtype(element).name
 

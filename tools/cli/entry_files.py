@@ -18,7 +18,7 @@ from .array_files import MAX_ARRAY_BYTES, array_contents, number_in, read_untype
 _TYPES = {
     name: each
     for each in Element
-    if each not in (Element.VOID, Element.INT4)
+    if each is not Element.VOID and each.bits != 4
     for name in (each.c_name, each.ir_name, each.dtype_name, each.name.lower())
 } | {"u8": Element.UINT8, "uint8": Element.UINT8}
 _SHAPE = re.compile(r"(\d{1,12}(?:[x,]\d{1,12})*)(?:[x:](\w+))?")
@@ -123,7 +123,7 @@ def _takes_number(parameter: CParameter) -> bool:
 
 
 def _own_dtype(parameter: CParameter) -> np.dtype[Any]:
-    if parameter.element not in (None, Element.INT4):
+    if parameter.element and parameter.element.bits != 4:
         return portable_dtype(parameter.element)
     return np.dtype(np.uint8) if parameter.dtype.kind == "V" else parameter.dtype
 

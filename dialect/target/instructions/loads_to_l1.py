@@ -359,9 +359,13 @@ class FillL1(Instruction):
     blk_num: int = u16("32 bytes", 1, 32767)
     dst_gap: int = u16("32 bytes", high=32767, default=0)
 
+    @property
+    def runs(self) -> Window:
+        stride = BLOCK * (self.blk_num + self.dst_gap)
+        return Window("dst", 0, BLOCK * self.blk_num, ((self.repeat, stride),))
+
     def effects(self) -> Generator[Effect]:
-        runs = self.repeat, BLOCK * (self.blk_num + self.dst_gap)
-        yield Fill(Window("dst", 0, BLOCK * self.blk_num, (runs,)), self.value, 4)
+        yield Fill(self.runs, self.value, 4)
 
     def matrices(self) -> Matrices:
         return {"dst": plain_run(BLOCK * self.blk_num)} if self.repeat == 1 else {}

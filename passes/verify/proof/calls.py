@@ -16,7 +16,7 @@ from ....dialect.kernel import KernelFunction
 from ....dialect.ops import OFFSET, InstructionOp, location_of
 from ....dialect.target import hazards
 from ....dialect.target.effects import Window
-from ....dialect.target.hardware import CoreKind, Cores, Space
+from ....dialect.target.hardware import MX_ADDRESS_RATIO, CoreKind, Cores, Space
 from ....dialect.target.instruction import Instruction
 from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.operands import (
@@ -142,6 +142,16 @@ class Touch(NamedTuple):
     writes: bool
 
 
+def with_scales(
+    call: Instruction, places: dict[str, tuple[Extent, Any]]
+) -> dict[str, tuple[Extent, Any]]:
+    """The extent and the address of each pointer, and of the MX scales that they imply."""
+    return places | {
+        name: (places[pointer][0].scales, places[pointer][1] // MX_ADDRESS_RATIO)
+        for name, pointer in call.scale_pointers.items()
+    }
+
+
 class Call:
     def __init__(
         self,
@@ -213,10 +223,8 @@ class Call:
 
     def touches(self, references: tuple[MemrefValue, ...]) -> list[list[Touch]]:
         """For each effect, its destination and then its sources."""
-        bases: dict[object, tuple[Extent, Any]] = {
-            name: (extent, extent.start + bits // 8)
-            for name, extent, bits in self.bases(references)
-        }
+        starts = {name: (e, e.start + bits // 8) for name, e, bits in self.bases(references)}
+        bases = with_scales(self.issued, starts)
 
         def touch(window: Window, writes: bool) -> Touch:
             if isinstance(space := window.base, Space):

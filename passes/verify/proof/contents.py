@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from ....dialect.diagnostics import Note, Problem
 from ....dialect.ops import location_of
 from ....dialect.target import hazards
-from ....dialect.target.effects import Convert, Effect, Fill, Multiply
+from ....dialect.target.effects import Convert, Effect, Fill, Multiply, TransposeNibbles
 from ....dialect.target.elements import Element
-from ....dialect.target.hardware import Space
+from ....dialect.target.hardware import MX_ADDRESS_RATIO, SCALE_SPACES, Space, ceil_div
 from ....dialect.target.instructions.multiply import Mmad
 from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.layouts import ArrayId, Written, check_layouts
@@ -36,11 +36,20 @@ def _regrouped(marks: Marks, bits: int, new_bits: int) -> Marks:
     return marks.reshape(len(marks), -1, new_bits // bits).max(-1)
 
 
+def _window_in(marks: Marks, touch: Touch) -> Marks:
+    window = touch.window
+    shape, strides = zip(*window.axes, (window.item, 1), strict=True)
+    start = 2 * (touch.base + window.offset)
+    return np.ndarray(shape, np.uint16, marks, start, [2 * each for each in strides])
+
+
 class Contents:
     """A mark for each byte: zero, defined, never written, or the number of the read that met it."""
 
     def __init__(self) -> None:
         self._marks: dict[Hashable, Marks] = {}
+        self._used = {e: np.zeros(e.capacity, np.uint16) for e in SCALE_SPACES.values()}
+        """The MX scales that a multiply has read since they were loaded."""
         self._origins: list[Note | None] = [None] * (_FRESH + 1)
         self._writes: dict[Hashable, dict[Hashable, _Write]] = defaultdict(dict)
 
@@ -100,13 +109,17 @@ class Contents:
     ) -> Problem | None:
         dst, *sources = touches
         read = [self._read(call, each, core) for each in sources]
+        missing = self._track_scales(call, touches, core)
         marks: Marks | int
         if isinstance(effect, Fill):
             marks = _DEFINED if effect.value else _ZERO
             if effect.value is None:
                 marks = self._mark(call, "leaves filler here")
         elif isinstance(effect, Multiply):
-            marks = self._product(call, dst, read)
+            marks = _DEFINED if missing else self._product(call, dst, read)
+        elif isinstance(effect, TransposeNibbles):
+            pairs = np.maximum(read[0][..., 0::2, :], read[0][..., 1::2, :])
+            marks = pairs.swapaxes(-1, -2).repeat(2, axis=-2)
         elif isinstance(effect, Convert) or dst.window.item != sources[0].window.item:
             items: Marks = np.maximum.reduce([each.max(-1, initial=_DEFINED) for each in read])
             marks = items.reshape(*items.shape[: len(dst.window.axes)], -1).max(-1, keepdims=True)
@@ -116,16 +129,32 @@ class Contents:
             self._view(dst, core)[...] = marks
         elif (mark := int(np.max(marks))) > _DEFINED:
             return hazards.unwritten(call.issued, dst.extent.label, self._origins[mark])
-        return None
+        return missing
+
+    def _track_scales(self, call: Call, touches: list[Touch], core: CoreId) -> Problem | None:
+        """Used MX scales expire when their operand is replaced. Reports an operand without any."""
+        missing = None
+        for touch in touches:
+            window, extent, base, writes = touch
+            if extent.space in self._used:
+                _window_in(self._used[extent.space], touch)[...] = not writes
+                if not writes and (mark := int(self._view(touch, core).flat[0])) > _DEFINED:
+                    problem = hazards.missing_scales(call.issued, extent.label, self._origins[mark])
+                    missing = missing or problem
+            elif writes and extent.space in SCALE_SPACES:
+                first, end = base + window.offset, base + window.end
+                beside = slice(first // MX_ADDRESS_RATIO, ceil_div(end, MX_ADDRESS_RATIO))
+                if (used := self._used[SCALE_SPACES[extent.space]][beside]).any():
+                    mark = self._mark(call, hazards.REPLACES_OPERAND)
+                    self._marks[memory_of(extent.scales, core, None)][beside][used != 0] = mark
+                    used[...] = 0
+        return missing
 
     def _view(self, touch: Touch, core: CoreId) -> Marks:
-        window, extent = touch.window, touch.extent
-        memory = memory_of(extent, core, window.sub_block)
+        memory = memory_of(touch.extent, core, touch.window.sub_block)
         if memory not in self._marks:
-            self._marks[memory] = np.full(extent.space.capacity, _FRESH, np.uint16)
-        shape, strides = zip(*window.axes, (window.item, 1), strict=True)
-        start = 2 * (touch.base + window.offset)
-        return np.ndarray(shape, np.uint16, self._marks[memory], start, [2 * s for s in strides])
+            self._marks[memory] = np.full(touch.extent.space.capacity, _FRESH, np.uint16)
+        return _window_in(self._marks[memory], touch)
 
     def _read(self, call: Call, touch: Touch, core: CoreId) -> Marks:
         if touch.extent.space is Space.GM:
@@ -154,7 +183,11 @@ class Contents:
         if mmad.a_matrix.element is Element.INT8:  # Zeros cancel any integer, but not inf or NaN.
             a, b = a * b.any(0), b * a.any(0)
         valid = np.maximum(a.max(1, initial=_DEFINED)[:, None], b.max(1))
-        for start in read[2:]:
+        scales = read[2 : 2 + len(mmad.scale_pointers)]
+        if scales:
+            rows, columns = (each.max((1, 3)).ravel() for each in scales)
+            valid = np.maximum(valid, np.maximum(rows[: mmad.m, None], columns[: mmad.n]))
+        for start in read[2 + len(scales) :]:
             first = by_rows(start) if mmad.accumulates else start[None]
             valid = np.maximum(valid, first[: mmad.m, : 4 * mmad.n : 4])
         padding = self._mark(call, "leaves the padding of its tile")

@@ -21,7 +21,7 @@ from ....dialect.attributes import pointer_of
 from ....dialect.diagnostics import Problem
 from ....dialect.kernel import MAX_SIZE, KernelFunction, element_steps
 from ....dialect.target import hazards
-from ....dialect.target.hardware import CoreKind, Space
+from ....dialect.target.hardware import MX_ADDRESS_RATIO, SCALE_SPACES, CoreKind, Space
 from ....dialect.target.layouts import ArrayId
 from ....dialect.target.operands import Pointer
 
@@ -47,6 +47,14 @@ class Extent(NamedTuple):
     @property
     def place(self) -> ArrayId:
         return ArrayId(self.space, self.label, self.value)
+
+    @property
+    def scales(self) -> "Extent":
+        """The part of the hidden memory of MX scales that belongs to this buffer in L0A or L0B."""
+        space = SCALE_SPACES[self.space]
+        label = self.label.removesuffix(str(self.space)) + str(space)
+        start, size = self.start // MX_ADDRESS_RATIO, self.size // MX_ADDRESS_RATIO
+        return Extent(self.value, label, space, start, size, True)
 
 
 class MemrefValue(NamedTuple):

@@ -73,13 +73,15 @@ class Flow:
         self._call, self._places, self._core = call, places, core
         self._facts, self._tiles = facts, tiles
         self._matrices = cast("Mapping[str, Defined]", call.matrices())
+        self.scales: list[HeldTile] = []
+        """The MX scales that `results` has found the call to use."""
 
     def results(self) -> Results:
         if isinstance(call := self._call, VectorFunction):
             return {(name, 0): each for name, each in self._computed(call).items()}
         if isinstance(call, CopyL0c):
             return {("dst", share): each for share, each in enumerate(self._copied_out(call))}
-        return {(call.pointers[0].name, 0): self._result(call)}
+        return {(call.destination, 0): self._result(call)}
 
     def defines_all(self, name: str, result: Defined | None) -> bool:
         """Whether the call is a vector function that leaves only defined bytes at `name`."""
@@ -295,15 +297,41 @@ class Flow:
         rows, width = self._defined("src", skipped=skipped)
         if call.transposes:
             size = call.dst.element.bytes()
-            rows, width = width // size, rows * size
+            is_packed = call.dst.element.bits == 4
+            rows, width = (2 * width, rows // 2) if is_packed else (width // size, rows * size)
         return self._matrices["dst"]._replace(rows=rows, width=width)
+
+    @_result.register
+    def _(self, call: loads_to_l0.CopyL12l0aMx) -> Defined:
+        pairs, width = self._defined("src", skipped=(call.y_start_pos, BLOCK * call.x_start_pos))
+        return self._matrices[call.destination]._replace(rows=pairs, width=width)
+
+    def _scaled_lines(self, name: str) -> Value:
+        """How many lines of an operand have all the MX scales that the multiply reads."""
+        extent, address = self._places[name]
+        if (found := next(self._around(self._near(name), address), None)) is None:
+            raise Unproved(hazards.missing_scales(self._call, extent.label, None))
+        self.scales.append(found[0])
+        pairs, width = self._available(name, self._matrices[name])
+        self._require(self._holds(pairs - self._matrices[name].rows, width - 1))
+        return width // 2
 
     @_result.register
     def _(self, call: Mmad) -> Defined:
         self._require(call.disable_gemv or call.m == 1 or self._holds(call.m - 2))
+        scaled = [self._scaled_lines(name) for name in call.scale_pointers]
         rows, a_depth = self._available("a_matrix", self._matrices["a_matrix"])
         columns, b_depth = self._available("b_matrix", self._matrices["b_matrix"])
         self._require(self._holds(a_depth - call.depth, b_depth - call.depth))
+        if scaled:
+            rows, columns = (
+                held
+                if self._holds(lines - held) or self._holds(lines - wanted)
+                else self._least(held, lines)
+                for wanted, held, lines in zip(
+                    (call.m, call.n), (rows, columns), scaled, strict=True
+                )
+            )
         if call.kernel.vector:
             # With or without the second vector core's share, paths must agree on a whole operand.
             rows, columns = (

@@ -11,12 +11,13 @@ from ....dialect.analysis.solver import Facts, assume, implies
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
-from ....dialect.target.hardware import Space, ceil_div, round_up
+from ....dialect.target.hardware import MX_ADDRESS_RATIO, SCALE_SPACES, Space, ceil_div, round_up
 from ....dialect.target.instruction import Instruction
 from ....dialect.target.instructions import sync
 from ....dialect.target.instructions.common import UnitFlag
 from ....dialect.target.instructions.copy_out import CopyL0c
 from ....dialect.target.instructions.copy_out_settings import SetL0cCopyConfig, SetPrequant
+from ....dialect.target.instructions.loads_to_l1 import FillL1
 from ....dialect.target.instructions.multiply import Mmad
 from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.operands import Undecided
@@ -25,13 +26,13 @@ from .analyses import Analyses, Site, Visit
 from .analysis import Analysis
 from .barriers import Barrier, Barriers, joins_blocks
 from .boxes import Stripes
-from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of
+from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of, with_scales
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
 from .flow import Flow, Results, Unproved
 from .obligations import Obligation, Obligations, Status
 from .ordering import Ledger, MemoryUse
 from .state import FullTile, State
-from .tiles import Defined, HeldTile, covers
+from .tiles import Defined, HeldTile, Tiles, covers, padded
 
 _MAX_VALUES = 8
 _NOTHING = Defined(0, 0, 0, 0)
@@ -218,6 +219,7 @@ class Issuer:
             operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
             for operand, (extent, offset) in zip(call.pointers, references, strict=True)
         }
+        places = with_scales(call, places)
         flow, writes = Flow(call, places, core, path.facts, state.tiles), analysis.writes
         results: Results = {}
         try:
@@ -229,7 +231,10 @@ class Issuer:
                     facts, tuple(facts - path.facts), always=False, is_exact=path.state.is_exact
                 )
             self.obligations.add(op, unproved.problem, status, facts or path.facts, path.facts)
-        first = call.pointers[0].name
+        for scales in flow.scales:
+            state.tiles = {
+                e._replace(is_used=True) if e == scales else e: by for e, by in state.tiles.items()
+            }
         for name, own in writes.items():
             extent, start = places[name]
             memories = {each.memory for each in own if extent.space is not Space.GM}
@@ -238,11 +243,14 @@ class Issuer:
                 low = min(each.low for each in own if each.memory == memory)
                 high = max(each.high for each in own if each.memory == memory)
                 tile = HeldTile(memory, extent, start, defined or _NOTHING, low, high)
+                extended = _padded(path, call, tile) if isinstance(call, FillL1) else {}
                 _overwrite(path, tile, own, is_whole=flow.defines_all(name, defined))
-                if defined:
+                if extended:
+                    state.tiles.update(extended)
+                elif defined:
                     state.tiles[tile] = op
         if isinstance(call, Mmad | CopyL0c) and call.unit_flag_mode:
-            self._pass_unit_flags(op, call, places, writes[first][0], path)
+            self._pass_unit_flags(op, call, places, writes[call.destination][0], path)
 
     def _pass_unit_flags(
         self, op: Operation, call: Mmad | CopyL0c, places: Any, write: MemoryUse, path: Path[State]
@@ -286,12 +294,29 @@ def _by_emptiness(
     return path, idle
 
 
+def _padded(path: Path[State], fill: FillL1, written: HeldTile) -> Tiles:
+    """Takes out the matrix that a fill continues, if there is one, and gives it extended."""
+    tiles = path.state.tiles
+    for tile in reversed(tiles):
+        is_near = (
+            tile[:2] == written[:2] and cast(InstructionOp, tiles[tile]).instruction.has_layout
+        )
+        if is_near and (defined := padded(path.facts, tile, written.start, fill.runs)):
+            path.state.tiles = {each: op for each, op in tiles.items() if each is not tile}
+            high = max(tile.high, written.high)
+            return {tile._replace(defined=defined, high=high, is_padded=True): tiles[tile]}
+    return {}
+
+
 def _overwrite(
     path: Path[State], written: HeldTile, writes: list[MemoryUse], *, is_whole: bool
 ) -> None:
     """Drops the tiles that a write may spoil. In UB, a wholly defined one spoils none."""
 
     def survives(tile: HeldTile) -> bool:
+        if tile.is_used and tile.extent.space is SCALE_SPACES.get(written.extent.space):
+            low, high = MX_ADDRESS_RATIO * tile.low, MX_ADDRESS_RATIO * tile.high
+            return high <= written.low or written.high <= low
         if tile.memory != written.memory or tile.high <= written.low or written.high <= tile.low:
             return True
         if is_whole and tile.extent == written.extent:

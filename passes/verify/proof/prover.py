@@ -236,11 +236,16 @@ class Prover(SymbolicWalker):
         """What the vector cores hold, and have written to L1, that is yet to be read.
 
         Paths that differ in it stay apart, since a core with no rows skips each step on its own.
+        So do those on which a fill has padded a matrix, and those on which it needed none.
         """
         return frozenset(
             tile[:4]
             for tile, writer in path.state.tiles.items()
-            if (tile.extent.space is Space.UB or cast(InstructionOp, writer).pipe is Pipe.MTE3)
+            if (
+                tile.is_padded
+                or tile.extent.space is Space.UB
+                or cast(InstructionOp, writer).pipe is Pipe.MTE3
+            )
             and tile.extent.value in self._read_after(after)
         )
 

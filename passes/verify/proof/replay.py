@@ -47,7 +47,13 @@ class WitnessFindings:
 
     def mute(self, *kinds: Kind) -> None:
         """These would only follow from a fault that has been found."""
-        self._muted |= {faults.UNWRITTEN, faults.PITCH, faults.OVERLAP, *kinds}
+        self._muted |= {
+            faults.UNWRITTEN,
+            faults.PITCH,
+            faults.OVERLAP,
+            faults.MISSING_SCALES,
+            *kinds,
+        }
 
     def mute_unwritten(self) -> None:
         self._muted.add(faults.UNWRITTEN)

@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from ....dialect.analysis.affine import Value, high_of
 from ....dialect.analysis.arithmetic import least
 from ....dialect.analysis.solver import Facts, assume, implies
-from ....dialect.target.effects import BlockedMatrix
+from ....dialect.target.effects import BlockedMatrix, Window
 from ....dialect.target.hardware import BLOCK, ceil_div
 from .evaluator import Extent
 
@@ -23,6 +23,10 @@ class HeldTile(NamedTuple):
     defined: Defined
     low: int
     high: int
+    is_padded: bool = False
+    """A fill has extended it."""
+    is_used: bool = False
+    """It holds MX scales that a multiply has read, and that expire with their operand."""
 
     def lives_in(self, depth: int) -> bool:
         return all(isinstance(e, int) or e.depth <= depth for e in (self.start, *self.defined))
@@ -36,7 +40,11 @@ def common(mine: Tiles, theirs: Tiles) -> Tiles:
     """The tiles of both paths. Each path's facts may have bounded the same tile differently."""
     bounds = {tile[:4]: tile for tile in theirs}
     return {
-        HeldTile(*tile[:4], min(tile.low, other.low), max(tile.high, other.high)): op
+        tile._replace(
+            low=min(tile.low, other.low),
+            high=max(tile.high, other.high),
+            is_used=tile.is_used or other.is_used,
+        ): op
         for tile, op in mine.items()
         if (other := bounds.get(tile[:4]))
     }
@@ -53,6 +61,23 @@ def covers(facts: Facts, tile: HeldTile, other: HeldTile) -> bool:
     gaps = mine.rows - theirs.rows, mine.width - theirs.width
     is_alike = tile[:3] == other[:3] and mine[:2] == theirs[:2]
     return is_alike and all(implies(facts, each) for each in gaps)
+
+
+def padded(facts: Facts, tile: HeldTile, start: Value, fill: Window) -> Defined | None:
+    """A matrix with the slab to its right, or the rows below it, that a fill at `start` adds."""
+    pitch, row, rows, width = tile.defined
+    ((runs, stride),) = fill.axes
+    run, distance = fill.item, start - tile.start
+    if row != BLOCK or pitch == 0:
+        return None
+    is_below = are_equal(facts, distance, BLOCK * rows) and implies(facts, BLOCK * runs - width)
+    if is_below and (are_equal(facts, stride, pitch) or are_equal(facts, runs, 1)):
+        return tile.defined._replace(rows=rows + run // BLOCK)
+    length = runs * run if are_equal(facts, stride, run) else run
+    is_next_slab = are_equal(facts, BLOCK * distance, width * pitch)
+    if is_next_slab and are_equal(facts, width % BLOCK, 0) and implies(facts, length - row * rows):
+        return tile.defined._replace(width=width + BLOCK)
+    return None
 
 
 def joined(parts: Tiles, facts: Facts) -> Tiles:

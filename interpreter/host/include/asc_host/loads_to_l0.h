@@ -1,4 +1,4 @@
-// Loads from L1 to L0A, L0B, the bias table, FB and UB.
+// Loads from L1 to L0A, L0B, their MX scale buffers, the bias table, FB and UB.
 #pragma once
 
 #include "operands.h"
@@ -53,6 +53,25 @@ inline void asc_copy_l12l0b_trans(
 template <class T, If<std::is_same_v<T, bool>> = 0>
 void asc_copy_l12l0b_trans(L0b, L1, Int, Int, Int, Int, T enable_addr_decrement, Int) = delete;
 
+// Scales lie at their operand's address divided by 16, so multiplying gives the operand back.
+inline void asc_copy_l12l0a_mx(
+    uint64_t dst, L1 src, Int x_start_pos, Int y_start_pos, Int x_step, Int y_step, Int src_stride,
+    Int dst_stride, ASC_HOST_SITE) {
+    issue(at, "copy_l12l0a_mx", {
+        {"dst", Address{Space::L0A, "void", 16 * dst}}, {"src", src}, {"x_start_pos", x_start_pos},
+        {"y_start_pos", y_start_pos}, {"x_step", x_step}, {"y_step", y_step},
+        {"src_stride", src_stride}, {"dst_stride", dst_stride}});
+}
+
+inline void asc_copy_l12l0b_mx(
+    uint64_t dst, L1 src, Int x_start_pos, Int y_start_pos, Int x_step, Int y_step, Int src_stride,
+    Int dst_stride, ASC_HOST_SITE) {
+    issue(at, "copy_l12l0b_mx", {
+        {"dst", Address{Space::L0B, "void", 16 * dst}}, {"src", src}, {"x_start_pos", x_start_pos},
+        {"y_start_pos", y_start_pos}, {"x_step", x_step}, {"y_step", y_step},
+        {"src_stride", src_stride}, {"dst_stride", dst_stride}});
+}
+
 inline void asc_copy_l12bt(
     uint64_t dst, L1 src, Int conv_control, Int n_burst, Int len_burst, Int source_gap,
     Int dst_gap, ASC_HOST_SITE) {
@@ -95,6 +114,8 @@ ASC_HOST_TWIN_OF_ONE_FORM(asc_copy_l12fb_sync, 3)
 #define asc_copy_l12l0b_transpose_sync(...) \
     ASC_HOST_CUBE_SYNC(asc_copy_l12l0b_transpose(__VA_ARGS__))
 #define asc_copy_l12l0b_trans_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12l0b_trans(__VA_ARGS__))
+#define asc_copy_l12l0a_mx_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12l0a_mx(__VA_ARGS__))
+#define asc_copy_l12l0b_mx_sync(...) ASC_HOST_CUBE_SYNC(asc_copy_l12l0b_mx(__VA_ARGS__))
 #define asc_copy_l12bt_sync(...) \
     ASC_HOST_CUBE_SYNC(ASC_HOST_CHECK_FORM(asc_copy_l12bt, __VA_ARGS__))
 #define asc_copy_l12fb_sync(...) \
