@@ -22,6 +22,8 @@ from ..synthetic import applied, resized, with_number
 from ..terms import Apply, Constant, Position, Sum, Term, bits_of, is_zero, unknowns_in
 
 MX_BLOCK = 32
+_BLOCK_LENGTHS = (MX_BLOCK, 64, 128, 256)
+"""A longer block's scale is repeated."""
 _E4M3 = IR_TYPES[Element.E4M3]
 _SIGN_BIT = 128
 _INT32 = 1 << 31
@@ -127,13 +129,15 @@ def _microscaled(total: Sum, multiply: Apply, positions: Positions) -> CubeSum |
         operand = cast(Apply, multiply_of(total.summand(k))).operands[side]
         return cast("tuple[Term, Term]", _elements_and_scale(operand))[1]
 
-    block, inside = positions.index(blocks_in(total.size)), positions.index(MX_BLOCK)
+    def is_blocked(side: int, length: int) -> bool:
+        """Whether the scale varies only with its block, and with the line that it belongs to."""
+        block = positions.index((total.size + (length - 1)) // length)
+        used = unknowns_in(scale_at(side, block * length + positions.index(length)))
+        return used & positions.extents.keys() <= unknowns_in(bases[side]) | unknowns_of(block)
+
     bases = [each[0] for each in sides if each]
-    for side, base in enumerate(bases):
-        # A scale varies only with its block, and with the line of elements that it belongs to.
-        used = unknowns_in(scale_at(side, block * MX_BLOCK + inside)) & positions.extents.keys()
-        if not used <= unknowns_in(base) | unknowns_of(block):
-            return None
+    if not all(any(is_blocked(side, each) for each in _BLOCK_LENGTHS) for side in (0, 1)):
+        return None
     is_mixed = len(set(map(bits_of, bases))) > 1  # The cube has no such pair, but fp8 holds fp4.
     a, b = (
         CubeOperand(
