@@ -5,7 +5,21 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .dialect.builder.groups import i64
-    from .dialect.builder.types import bf16, e1m2, e2m1, e4m3, e5m2, e8m0, f16, f32, hif8, i4, i8, i32, u8
+    from .dialect.builder.types import (
+        bf16,
+        e1m2,
+        e2m1,
+        e4m3,
+        e5m2,
+        e8m0,
+        f16,
+        f32,
+        hif8,
+        i4,
+        i8,
+        i32,
+        u8,
+    )
     from .dialect.diagnostics import CompileError
     from .dialect.schedule import Schedule
     from .interpreter.numerics import pack_config, quantize, unpack_config
@@ -13,6 +27,7 @@ if TYPE_CHECKING:
     from .tools.api.hand_written import load_asc
     from .tools.api.kernel import Kernel
     from .tools.api.matmul import matmul
+    from .tools.api.mx import quantize_mx
     from .tools.api.scales import fit_scales
     from .tools.frontends.python.language import (
         alloc,
@@ -85,6 +100,7 @@ __all__ = [
     "mmad",
     "pack_config",
     "quantize",
+    "quantize_mx",
     "range",
     "require",
     "rint",
@@ -118,6 +134,7 @@ _NAMES = {
     ".tools.api.hand_written": "load_asc",
     ".tools.api.kernel": "Kernel",
     ".tools.api.matmul": "matmul",
+    ".tools.api.mx": "quantize_mx",
     ".tools.api.scales": "fit_scales",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

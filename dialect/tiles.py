@@ -36,7 +36,7 @@ from .target.hardware import CoreKind, Pipe, Space
 from .target.instruction import Instruction
 from .target.instructions import loads_to_l0, loads_to_l1, ub_copies
 from .target.instructions.copy_out import CopyL0c
-from .target.instructions.multiply import Mmad
+from .target.instructions.multiply import Mmad, MmadMx
 from .target.instructions.vector import VectorFunction
 from .target.operands import Pointer
 from .target.quant import QuantMode, Scaling, modes_for
@@ -368,6 +368,8 @@ class LoadOp(TileAccessOp):
             return _LOADS_TO_TABLES[space]
         if space is Space.UB:
             return ub_copies.CopyGm2ub if element is Element.INT4 else ub_copies.CopyGm2ubAlign
+        if element is Element.E8M0:  # L1 holds scales with a row for each pair.
+            return loads_to_l1.CopyGm2l1Nd2nz if self.nz else loads_to_l1.CopyGm2l1Dn2nz
         if self.nz or element is Element.INT64:
             return loads_to_l1.CopyGm2l1
         return loads_to_l1.CopyGm2l1Dn2nz if self.transposed else loads_to_l1.CopyGm2l1Nd2nz
@@ -433,7 +435,7 @@ class MmadOp(TileAccessOp):
 
     @property
     def instruction(self) -> type[Instruction]:
-        return Mmad
+        return MmadMx if has_scales(self.a) else Mmad
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..target.elements import Element
-from ..target.hardware import BLOCK, FRACTAL_ROWS, Space, buffer_alignment, round_up
+from ..target.hardware import BLOCK, FRACTAL_ROWS, MX_PAIR, Space, buffer_alignment, round_up
 
 
 class TileLayout(NamedTuple):
@@ -21,11 +21,15 @@ def block_elements(element: Element) -> int:
     return BLOCK * 8 // element.bits
 
 
-def load_unit(element: Element, turns_fractals: bool) -> tuple[int, int]:
-    """The stored rows and columns that a load from L1 to L0 moves as one."""
-    width = BLOCK // element.bytes()
-    side = max(width, FRACTAL_ROWS)
-    return (side, side) if turns_fractals else (FRACTAL_ROWS, width)
+def load_unit(element: Element, turns_fractals: bool, has_scales: bool = False) -> tuple[int, int]:
+    """The stored rows and columns that a load from L1 to L0 moves as one.
+
+    An MX operand, which `has_scales`, moves by whole pairs of blocks along K.
+    """
+    width = block_elements(element)
+    lines = max(width, FRACTAL_ROWS) if turns_fractals else FRACTAL_ROWS
+    depth = MX_PAIR if has_scales else lines if turns_fractals else width
+    return (depth, lines) if turns_fractals else (lines, depth)
 
 
 @lru_cache(4096)  # A search for a schedule asks for the same few tiles many times.
@@ -48,11 +52,15 @@ def tile_layout(
     """
     width, (m, n) = block_elements(element), granules
     height, depth = (max(each) for each in zip((FRACTAL_ROWS, width), *load_units, strict=True))
+    # Only a load that turns fractals takes more than 16 rows as one, and those run along K.
+    k = height if height > FRACTAL_ROWS else depth
     match space:
+        case _ if element is Element.E8M0:
+            multiples = FRACTAL_ROWS, 2
         case Space.L0A:
-            multiples = m, depth
+            multiples = m, k
         case Space.L0B:
-            multiples = depth, n
+            multiples = k, n
         case Space.L0C:
             multiples = m, max(n, stored_together)
         case Space.UB:

@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 
 from ..kernel import shape_of
 from ..target.elements import Element
-from ..target.hardware import Space, ceil_div, round_up
+from ..target.hardware import MX_BLOCK, Space, ceil_div, round_up
 from ..tiles import (
     BarrierOp,
     Conversion,
@@ -43,7 +43,6 @@ from .scalars import (
 from .trace import current, misuse
 from .types import DataType
 
-MX_BLOCK = 32
 _ENTRY_TYPES = (Element.INT32, Element.INT8, Element.UINT8, Element.F32)
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...dialect.target.elements import Element
+from ...dialect.target.hardware import MX_BLOCK
 from ...dialect.target.quant import QuantMode, Scales, modes_for
 from ..numerics import code_dtype, decode, encode, pack_config, quantize, unpack_config
 from .enclosures import Enclosure, Mask, Numbers, finite_sizes, sum_error
@@ -22,6 +23,16 @@ _LARGEST, _TINIEST = float(_FLOAT32.max), float(_FLOAT32.smallest_subnormal)
 def anything(element: Element) -> Enclosure:
     """A scalar that may be any value of the type."""
     return Enclosure.of(*(np.array(each, dtype_of(element)) for each in _range(element)))
+
+
+def microscaled(operand: Enclosure, scales: Numbers, *, k_axis: int) -> Enclosure:
+    """An MX operand times its scales, a row for each line. Only float64 has the range."""
+    lines, depth = operand.shape if k_axis else operand.shape[::-1]
+    factors = np.repeat(scales[:lines].astype(np.float64), MX_BLOCK, axis=1)[:, :depth]
+    if factors.shape != (lines, depth):
+        held = " x ".join(map(str, scales.shape))
+        raise IndexError(f"{held} scales are too few for {lines} lines of {depth} elements")
+    return operand.map(lambda each: each * (factors if k_axis else factors.T))
 
 
 def _widened(values: Enclosure, where: Mask, element: Element) -> Enclosure:

@@ -33,7 +33,7 @@ from ...dialect.tiles import (
     tile_of,
 )
 from ..ir_driver import MAX_ITERATIONS, Closure, Program, Stop
-from .cube import Epilogue, added, anything, converted, multiply_add
+from .cube import Epilogue, added, anything, converted, microscaled, multiply_add
 from .enclosures import Enclosure, Numbers
 from .vector import common_extent, evaluate_region
 
@@ -279,6 +279,9 @@ class _TileProgram(Program[_Core]):
         source, tile = self._window(op.src_window, is_nz=op.nz), op.dst
         source = source.map(np.transpose) if op.transposed else source
         part = source.corner(*self._extents(op, *tile_of(tile)[:2]))
+        if scales := op.scales_window:
+            k_axis = op.lines_and_depth((0, 1))[1]
+            part = microscaled(part, self._window(scales).low, k_axis=k_axis)
         self._value(tile).replace(part.map(np.copy))
 
     def _map(self, op: MapOp) -> None:

@@ -5,29 +5,36 @@ from typing import Any
 
 from xdsl.ir import Operation
 
-from ...dialect.target.elements import Element
+from ...dialect.analysis.layouts import block_elements
+from ...dialect.target.elements import FP4, Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space
 from ...dialect.target.instructions import loads_to_l1
 from ...dialect.tiles import LoadOp, tile_of
 from ..tile.context import Lowering
 from ..tile.layouts import square_of, up
+from .microscaling import pad_depth, require_pairs, scales_to_l0, scales_to_l1
 from .operands import Pointers
 
 
 def select_load(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Operation]:
-    space = tile_of(op.dst).space
-    if space is Space.L1:
+    _, _, element, space = tile_of(op.dst)
+    if element is Element.E8M0:
+        yield from scales_to_l1(lowering, pointers, op)
+    elif space is Space.L1:
         yield from _to_l1(lowering, pointers, op)
+        yield from pad_depth(lowering, pointers, op)
     elif space in (Space.BT, Space.FB):
         yield _to_table(lowering, pointers, op, space)
     else:
         yield _to_l0(lowering, pointers, op, space)
+        if scales := op.scales_window:
+            yield scales_to_l0(lowering, pointers, op, scales)
 
 
 def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Operation]:
     dst, element = pointers.tile(op.dst), tile_of(op.dst).element
-    (rows, columns), size = lowering.extents(op), element.bytes()
-    width, pitch = BLOCK // size, dst.layout.rows
+    rows, columns = lowering.extents(op)
+    width, pitch = block_elements(element), dst.layout.rows
     if element is Element.INT64:
         source = pointers.array(op.src_window)
         yield lowering.call(op.instruction, dst=dst.at(), src=source, len_burst=columns // width)
@@ -44,12 +51,16 @@ def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Oper
             dst_stride=pitch,
         )
     else:
+        stride = lowering.strides(op.src_window)[-2]
+        if element in FP4:  # It travels as bytes.
+            require_pairs(lowering, pointers, op, "a byte holds two elements of fp4")
+            stride, columns = stride // 2, columns // 2
         yield lowering.call(loads_to_l1.SetGm2l1NzPara, dst_nz_c0_stride=pitch)
         yield lowering.call(
             op.instruction,
             dst=dst.at(),
             src=pointers.array(op.src_window),
-            loop1_src_stride=size * lowering.strides(op.src_window)[-2],
+            loop1_src_stride=element.carrier.bytes() * stride,
             n_value=rows,
             d_value=columns,
         )
@@ -60,7 +71,7 @@ def _to_l0(lowering: Lowering, pointers: Pointers, op: LoadOp, space: Space) -> 
     extents, source, square = lowering.extents(op), pointers.tile(op.src), square_of(op)
     rows, columns = extents[::-1] if op.transposed else extents
     row, column = pointers.origin(op, op.src_window, square)
-    width = BLOCK // tile_of(op.dst).element.bytes()
+    width = block_elements(tile_of(op.dst).element)
     pitch = pointers.layouts.multiplied(extents[space is Space.L0B], space)
     return lowering.call(
         op.instruction,

@@ -6,12 +6,12 @@ from typing import Any, cast
 from xdsl.ir import Operation
 
 from ...dialect.target.elements import Element
-from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, CoreKind, Space
+from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, MX_PAIR, CoreKind, Space
 from ...dialect.target.instructions import control, copy_out_settings
 from ...dialect.target.instructions.common import UnitFlag
 from ...dialect.target.instructions.copy_out import DualDst
 from ...dialect.target.quant import QuantMode, Relu, Scaling
-from ...dialect.tiles import MmadOp, StoreOp, alloc_of
+from ...dialect.tiles import MmadOp, StoreOp, alloc_of, has_scales
 from ..tile.context import Lowering, on_core_of, users_of
 from ..tile.layouts import columns_stored_together, up
 from .operands import Pointers
@@ -19,7 +19,7 @@ from .operands import Pointers
 
 def select_mmad(lowering: Lowering, pointers: Pointers, op: MmadOp) -> Generator[Operation]:
     acc, first = alloc_of(op.acc), op.starts_sum
-    rows, columns = lowering.extents(acc)
+    (rows, columns), depth = lowering.extents(acc), lowering.expr(op.depth)
     mode: Any = UnitFlag.DISABLE
     if acc.unit_flag:
         store = next(each for each in users_of(op.acc) if isinstance(each, StoreOp))
@@ -33,7 +33,7 @@ def select_mmad(lowering: Lowering, pointers: Pointers, op: MmadOp) -> Generator
         a_matrix=pointers.tile(op.a).at(),
         b_matrix=pointers.tile(op.b).at(),
         m=pointers.layouts.multiplied(rows, Space.L0A),
-        k=lowering.expr(op.depth),
+        k=up(depth, MX_PAIR) if has_scales(op.a) else depth,
         n=pointers.layouts.multiplied(columns, Space.L0B),
         unit_flag_mode=mode,
         **{"c_matrix_source" if op.bias is not None else "c_matrix_init_val": first},

@@ -10,15 +10,22 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialect import faults
+from ...dialect.analysis.layouts import block_elements
 from ...dialect.analysis.views import subviews_to
 from ...dialect.diagnostics import Kind, Problem, Report, Severity, alternatives
 from ...dialect.kernel import KernelFunction, shape_of, strides_of
 from ...dialect.ops import BlockIdxOp, InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
 from ...dialect.schedule import MAX_BUFFERS
-from ...dialect.target.elements import Element
-from ...dialect.target.hardware import BLOCK, VECTOR_KERNEL, Space
+from ...dialect.target.elements import FP4, Element, of_width
+from ...dialect.target.hardware import MX_PAIR, VECTOR_KERNEL, Space
 from ...dialect.target.instructions.control import ATOMIC_ADDS
-from ...dialect.target.instructions.multiply import ACCUMULATORS, MAX_EXTENT, OPERAND_TYPES
+from ...dialect.target.instructions.multiply import (
+    ACCUMULATORS,
+    MAX_EXTENT,
+    MX_ACCUMULATORS,
+    MX_OPERAND_TYPES,
+    OPERAND_TYPES,
+)
 from ...dialect.target.quant import OFFSET_RANGE, SATURATIONS, QuantMode, Scaling
 from ...dialect.tile_map import MapOp
 from ...dialect.tiles import (
@@ -30,9 +37,11 @@ from ...dialect.tiles import (
     TileAccessOp,
     TileOp,
     TileWindow,
+    has_scales,
     tile_of,
 )
 from .context import BAD_TILE, Lowering, influenced_by
+from .microscaling import load_problems, missing_scales
 from .tile_pass import TilePass
 from .vector_checks import load_to_ub_problems, map_findings, store_from_ub_problems
 from .windows import window_problems
@@ -44,12 +53,13 @@ MAX_TILE_OPS = 512
 MAX_BIAS_COLUMNS = Space.BT.capacity // 4
 
 _BIASES = {Element.INT32: (Element.INT32,), Element.F32: (Element.F32, Element.F16, Element.BF16)}
+_OPERANDS = tuple(dict.fromkeys([*OPERAND_TYPES, *MX_OPERAND_TYPES]))
 _HOLDS = {
-    Space.L1: (*OPERAND_TYPES, Element.INT32),
-    Space.L0A: OPERAND_TYPES,
-    Space.L0B: OPERAND_TYPES,
+    Space.L1: (*_OPERANDS, Element.INT32, Element.E8M0),
+    Space.L0A: _OPERANDS,
+    Space.L0B: _OPERANDS,
     Space.L0C: (Element.INT32, Element.F32),
-    Space.UB: tuple(each for each in Element if each.bits in (8, 16, 32) or each is Element.INT4),
+    Space.UB: (Element.INT4, *of_width(8, 16, 32)),
 }
 _DECIDED_LATER: dict[type[TileOp], tuple[str, ...]] = {
     AllocOp: ("rows", "columns", "slot", "address"),
@@ -170,11 +180,14 @@ def _load_problems(op: LoadOp) -> Problems:
     if element is not tile.element:
         message = f"a load converts nothing, but this one is from {element} to {tile.element}"
         yield faults.WRONG_TYPE(message, f"make the tile {element.ir_name}")
+    yield from load_problems(op)
+    is_scales = element is Element.E8M0
+    layout, width = ("pair-major", 2) if is_scales else ("in Nz", block_elements(element))
     if tile.space is Space.UB:
         yield from load_to_ub_problems(op)
-    elif op.nz and (source.is_tile or element.bytes(shape_of(source.base)[-1]) != BLOCK):
-        fix = f"give an array of the shape [slabs, rows, {BLOCK // element.bytes()}]"
-        yield BAD_TILE(f"{source.base.type} is not in Nz", fix)
+    elif op.nz and (source.is_tile or shape_of(source.base)[-1] != width):
+        fix = f"give an array of the shape [{'pairs' if is_scales else 'slabs'}, rows, {width}]"
+        yield BAD_TILE(f"{source.base.type} is not {layout}", fix)
     elif op.nz and op.transposed and not is_operand:
         yield BAD_TILE("Nz cannot be transposed on the way to L1", "transpose it from L1 to L0")
 
@@ -186,16 +199,23 @@ def _mmad_problems(op: MmadOp) -> Problems:
         if tile.space is not space:
             yield faults.WRONG_TYPE(f"{name} is in {tile.space}", f"give a tile in {space}")
             return
+    is_mx = has_scales(op.a) or has_scales(op.b)
+    deepest = MAX_EXTENT - MAX_EXTENT % MX_PAIR * is_mx
     if (a.rows, b.columns, a.columns) != (acc.rows, acc.columns, b.rows):
         shapes = [f"{each.rows} x {each.columns}" for each in tiles]
         fix = "give M x K and K x N for M x N; load weights stored as [N, K] transposed"
         yield BAD_TILE(f"cannot multiply {shapes[1]} by {shapes[2]} into {shapes[0]}", fix)
-    elif a.columns > MAX_EXTENT:
-        message = f"one multiply takes at most {MAX_EXTENT} elements of K, got {a.columns}"
+    elif a.columns > deepest:
+        message = f"one multiply takes at most {deepest} elements of K, got {a.columns}"
         yield faults.OUT_OF_RANGE(message, "loop over K in shorter slices")
-    if ACCUMULATORS.get((a.element, b.element)) is not acc.element:
+    yield from missing_scales(op)
+    # An operand of fp4 that has no scales is its load's fault.
+    is_mx = is_mx or a.element in FP4 or b.element in FP4
+    if (MX_ACCUMULATORS if is_mx else ACCUMULATORS).get((a.element, b.element)) is not acc.element:
         message = f"the cube cannot sum products of {a.element} and {b.element} in {acc.element}"
-        yield faults.WRONG_TYPE(message, "give both one type; int8 sums in i32, and floats in f32")
+        fix = "give both one type; int8 sums in i32, and floats in f32"
+        mx_fix = "with scales, give two fp8 types or two fp4 types, and sum in f32"
+        yield faults.WRONG_TYPE(message, mx_fix if is_mx else fix)
     if bias := op.bias_window:
         yield from _bias_problems(op, bias)
 

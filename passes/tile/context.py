@@ -9,7 +9,7 @@ from xdsl.dialects import func, memref, scf
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, Use
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...dialect.analysis.affine import Affine, Value, unknowns_of
+from ...dialect.analysis.affine import Affine, Value, residues, unknowns_of
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.indices import IndexAnalysis
 from ...dialect.analysis.slicing import dependents_of, trace_forward
@@ -80,19 +80,34 @@ class Lowering:
 
     def require_not_empty(self, op: Operation, extent: Value, facts: Facts, why: str) -> None:
         """Has the launcher refuse an empty array, where only that leaves `extent` below 1."""
-        body = self.function.body.block
         for name, size in self.indices.sizes.items():
-            stated = (each.message.data for each in body.ops if isinstance(each, RequireOp))
             if (
                 unknowns_of(extent) == unknowns_of(size)
-                and not any(each.startswith(f"{name} >= 1 (") for each in stated)
+                and not self._is_stated(f"{name} >= 1")
                 and not implies(facts, extent - 1)
                 and implies(assume(facts, size - 1) or facts, extent - 1)
             ):
-                holds = cast(SSAValue, self.builder.test("sge", size, 1))
-                required = RequireOp(holds, f"{name} >= 1 ({why})")
-                put_before(cast(Operation, body.find_ancestor_op_in_block(op)), required)
-                required.location = op.location
+                self._require(op, self.builder.test("sge", size, 1), f"{name} >= 1 ({why})")
+
+    def require_even(self, op: Operation, size: Value, subject: str, why: str) -> None:
+        """Refuses an array's size or stride that is odd, now or else in the launcher."""
+        if isinstance(size, int):
+            if size % 2:
+                self.add(op, BAD_TILE(f"{subject} is {size}, but {why}", f"pad it to {size + 1}"))
+        elif residues(size, 2) != {0}:
+            names = (name for name, each in self.indices.sizes.items() if each == size)
+            if not self._is_stated(claim := f"{next(names, subject)} is even"):
+                self._require(op, self.builder.test("eq", size % 2, 0), f"{claim} ({why})")
+
+    def _is_stated(self, claim: str) -> bool:
+        stated = (each for each in self.function.body.block.ops if isinstance(each, RequireOp))
+        return any(each.message.data.startswith(f"{claim} (") for each in stated)
+
+    def _require(self, op: Operation, holds: Condition, message: str) -> None:
+        required = RequireOp(cast(SSAValue, holds), message)
+        place = self.function.body.block.find_ancestor_op_in_block(op)
+        put_before(cast(Operation, place), required)
+        required.location = op.location
 
     def ops(self, type_: type[Op]) -> list[Op]:
         """The kernel's ops of a type, in program order."""

@@ -4,7 +4,8 @@ from typing import Any
 
 from ...dialect.analysis.affine import Value, residues
 from ...dialect.analysis.layouts import TileLayout, load_unit, tile_layout
-from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space
+from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space, round_up
+from ...dialect.target.instructions.multiply import MX_FP8_ALIGNMENT
 from ...dialect.tiles import AllocOp, LoadOp, StoreOp, tile_of
 from .context import Lowering, users_of
 
@@ -27,7 +28,7 @@ def padded_to(extent: Value, multiple: int) -> Value:
 
 def square_of(load: LoadOp) -> tuple[int, int]:
     """The stored rows and columns that a load from L1 moves as one."""
-    return load_unit(tile_of(load.dst).element, load.turns_fractals)
+    return load_unit(tile_of(load.dst).element, load.turns_fractals, load.scales is not None)
 
 
 def columns_stored_together(store: StoreOp) -> int:
@@ -49,6 +50,7 @@ class Layouts:
             if load.turns_fractals:
                 space = tile_of(load.dst).space
                 self._granules[space] = max(self._granules[space], square_of(load)[1])
+        self._has_scales = any(each.scales is not None for each in lowering.ops(LoadOp))
         # Copies from L0C and to L1 move whole blocks of each row.
         self.packs_columns = not any(
             tile_of(each.base).columns == 1 and each.pointer.space is Space.UB
@@ -69,7 +71,7 @@ class Layouts:
         users = users_of(alloc.result)
         loads = (each for each in users if isinstance(each, LoadOp))
         stores = (each for each in users if isinstance(each, StoreOp) and space is Space.L0C)
-        return tile_layout(
+        layout = tile_layout(
             (rows, columns),
             element,
             space,
@@ -78,3 +80,7 @@ class Layouts:
             stored_together=max(map(columns_stored_together, stores), default=1),
             packs_column=self.packs_columns,
         )
+        if self._has_scales and space in self._granules:
+            # An MX operand of fp8 starts at an even fractal, whatever lies before it.
+            return layout._replace(slot_bytes=round_up(layout.slot_bytes, MX_FP8_ALIGNMENT))
+        return layout

@@ -6,21 +6,32 @@ from typing import NamedTuple, cast
 from xdsl.dialects import memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialect.analysis.affine import Affine, Value, high_of, low_of, unknowns_of
+from ...dialect.analysis.affine import Affine, Value, high_of, low_of, residues, unknowns_of
 from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.solver import NO_FACTS, Facts, assume, implies
 from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
-from ...dialect.target.hardware import Space
+from ...dialect.target.elements import FP4
+from ...dialect.target.hardware import MX_BLOCK, MX_PAIR, Space
 from ...dialect.tile_map import MapOp
-from ...dialect.tiles import LoadOp, MmadOp, StoreOp, TileOp, TileWindow, alloc_of, tile_of
+from ...dialect.tiles import (
+    LoadOp,
+    MmadOp,
+    StoreOp,
+    TileOp,
+    TileWindow,
+    alloc_of,
+    has_scales,
+    tile_of,
+)
 from ..optimize.indices import clean_indices
 from .check import check_tiles
 from .context import BAD_TILE, Lowering, ops_in, put_before, users_of
 from .guards import Guards
 from .inputs import Prerequisite
+from .microscaling import is_whole_or_last
 from .tile_pass import TilePass
 
 UNEVEN_DEPTH = Kind("uneven-depth", Severity.WARNING, "A multiply's operands differ along K.")
@@ -158,10 +169,12 @@ class _Tails:
             self._lowering.require_not_empty(op, extent, facts_at(op), "a tile cannot be empty")
         for op, gap in self._uneven:
             if not all(implies(facts_at(op), guards.resolved(each)) for each in (gap, -gap)):
-                problem = UNEVEN_DEPTH(
-                    "A may have more or fewer columns than B has rows; "
-                    "the rest is left out of the sum",
-                    "give both arrays the same K, and both windows the same start along it",
+                message = "A may have more or fewer columns than B has rows"
+                fix = "give both arrays the same K, and both windows the same start along it"
+                problem = (
+                    BAD_TILE(f"{message}, which an MX multiply cannot take", fix)
+                    if has_scales(op.a)
+                    else UNEVEN_DEPTH(f"{message}; the rest is left out of the sum", fix)
                 )
                 self._lowering.add(op, problem)
 
@@ -284,6 +297,37 @@ class _Tails:
         self._fill(tile, _Filled(size := self._size(op, tile_of(tile)[:2], left), left, op))
         if tile_of(tile).space is Space.UB:
             self._not_empty += ((op, each) for each in size)
+        elif tile_of(tile).element in FP4 and not op.src_window.is_tile:
+            axis = 0 if op.transposed else 1
+            if not is_whole_or_last(self._lowering.required, size[axis], left[axis], 2):
+                message = "this window may end in the middle of a byte"
+                self._refuse(op, message, "give it an even size along the array's last axis")
+        if scales := op.scales_window:
+            self._scaled_load(op, scales, size, left)
+
+    def _scaled_load(self, op: LoadOp, scales: TileWindow, size: Extents, left: Extents) -> None:
+        """The multiply rounds K up, so what follows the window in L1 has to be zeros."""
+        lines, depth = op.lines_and_depth(size)
+        rows, columns = self._left(op, scales)
+        source = f"'{scales.base.name_hint}'" if scales.base.name_hint else "the scales"
+        self._indexed += (
+            _Index(op, lines - 1, rows, f"the operand's last row of scales in {source}"),
+            _Index(op, (depth - 1) // MX_BLOCK, columns, f"the operand's last block in {source}"),
+        )
+        if not op.src_window.is_tile:
+            return
+        message = (
+            f"an MX multiply takes K in steps of {MX_PAIR}, but this window may end within one"
+        )
+        if any(isinstance(each, StoreOp) for each in users_of(op.src)):
+            if residues(depth, MX_PAIR) != {0}:
+                fix = f"store a multiple of {MX_PAIR} along K; only a load pads with zeros"
+                self._refuse(op, message, fix)
+        elif not is_whole_or_last(
+            self._lowering.required, depth, op.lines_and_depth(left)[1], MX_PAIR
+        ):
+            fix = f"make it a multiple of {MX_PAIR} deep, or let it end where its tile in L1 does"
+            self._refuse(op, message, fix)
 
     def _map(self, op: MapOp) -> None:
         inputs = op.windows[len(op.outputs) :]

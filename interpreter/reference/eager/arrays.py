@@ -32,6 +32,8 @@ class Storage:
         self.name, self.element, self.planes = name, element, planes
         self.extent: tuple[int, ...] = planes[0].shape
         """How much holds data. In a tile at the edge of an array, that is less than its shape."""
+        self.scaled: Enclosure | None = None
+        """For an MX operand, its values times their scales."""
 
     def read(self, key: tuple[int | slice, ...]) -> Enclosure:
         return Enclosure(tuple(self._numbers(each[key]) for each in self.planes)).simplified()
@@ -209,6 +211,11 @@ class View(_Arithmetic):
         return View.whole(
             Storage(f"{storage.name}.nz", storage.element, tuple(map(matrix, storage.planes)))
         )
+
+    @property
+    def pair_major(self) -> "View":
+        """Pairs of scales lie as the slabs of Nz do."""
+        return self.nz
 
     def __getitem__(self, key: Any) -> Any:
         keys = list(cast("tuple[Any, ...]", key) if isinstance(key, tuple) else (key,))

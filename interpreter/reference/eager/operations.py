@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ....dialect.target.elements import Element
+from ....dialect.target.elements import FP4, Element
 from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
-from ..cube import Epilogue, added, anything, converted, multiply_add
+from ..cube import Epilogue, added, anything, converted, microscaled, multiply_add
 from ..enclosures import Enclosure
 from . import elementwise
 from .arrays import Storage, Tile, View, operand_of, tile_from
@@ -61,17 +61,33 @@ def alloc(shape: Sequence[int], dtype: Any, memory: str = "l0c", **placement: ob
     return tile
 
 
-def load(source: object, memory: str, **placement: object) -> Tile:
+def load(source: object, memory: str, *, scales: object = None, **placement: object) -> Tile:
     window = _view(source)
     values = window.read()
     asked = window.matrix_shape
     tile = _new_tile(f"{window.storage.name} in {memory}", asked, window.storage.element)
-    _view(tile).storage.fill(values)
+    storage = _view(tile).storage
+    storage.fill(values)
+    if scales is not None:
+        if memory not in ("l0a", "l0b") or _view(scales).storage.element is not Element.E8M0:
+            raise TypeError('scales are a window of e8m0, for a load to "l0a" or "l0b"')
+        storage.scaled = microscaled(values, _view(scales).read().low, k_axis=int(memory == "l0a"))
     return tile
 
 
+def _factors(*operands: View) -> list[Enclosure]:
+    """The values of a multiply's operands, which are MX if either has scales or is fp4."""
+    tiles = [each.storage for each in operands]
+    if not any(each.scaled is not None or each.element in FP4 for each in tiles):
+        return [each.read() for each in operands]
+    for name, tile in zip("ab", tiles, strict=True):
+        if tile.scaled is None:
+            raise TypeError(f"this is an MX multiply, but {name} has no scales; give its load some")
+    return [each.scaled for each in tiles if each.scaled is not None]
+
+
 def mmad(acc: object, a: object, b: object, *, first: object, bias: object = None) -> None:
-    total, left, right = _view(acc), _view(a).read(), _view(b).read()
+    total, (left, right) = _view(acc), _factors(_view(a), _view(b))
     (rows, depth), columns = (left.shape[0], min(left.shape[1], right.shape[0])), right.shape[1]
     left, right, element = (
         left.corner(rows, depth),
