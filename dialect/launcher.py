@@ -181,9 +181,11 @@ class LauncherFunction(EntryPoint):
             for parameter, source in zip(launch.kernel.parameters, launch.arguments, strict=True):
                 if parameter.pointer:
                     array = source if isinstance(source, Parameter) else self.temporaries[source]
-                    taken = launch.shape_of(parameter)
-                    if self._count(array.shape) != self._count(taken):
-                        checks.append(CountCheck(launch, parameter, array.shape, taken))
+                    given, taken = array.shape, launch.shape_of(parameter)
+                    if array.element.bits == 2 * parameter.element.bits:
+                        given = (*given, 2)
+                    if self._count(given) != self._count(taken):
+                        checks.append(CountCheck(launch, parameter, given, taken))
         return checks
 
     @property

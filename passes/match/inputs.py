@@ -1,5 +1,7 @@
 """How an epilogue's input is indexed by the rows, the columns and the batches of the result."""
 
+from xdsl.dialects.builtin import i64
+
 from ...dialect.epilogue import is_loadable
 from .arrays import product_of
 from .axes import UNIT, Axes, Axis, is_axis
@@ -11,7 +13,8 @@ InputAxes = tuple[str, ...]
 
 def input_axes(load: Load, axes: Axes) -> InputAxes | None:
     """`None` if the load takes only a part of its array, or takes it in another order."""
-    if load.type != load.source.type:  # Only a launcher can pass an array as another type.
+    # Only a launcher can pass an array as another type.
+    if load.type != load.source.type or (load.type == i64 and not load.source.is_scalar):
         return None
     named = {"0": UNIT, "m": axes.rows, "n": axes.columns}
     named |= {f"b{at}": each for at, each in enumerate(axes.batches)}

@@ -34,7 +34,7 @@ from .columns import Columns, Numbers
 from .inputs import InputAxes
 from .microscaled import BITS, decoded
 from .ranges import Ranges
-from .synthetic import in_f32, resized, with_number
+from .synthetic import in_f32, resized, wide_to_float, with_number
 from .terms import (
     ELSEWHERE,
     LOOKUP,
@@ -214,8 +214,9 @@ class RegionWriter:
         if term.type in BITS:
             message = f"the vector cores cannot compute {term.name} to {term.type}"
             raise Refusal(op, NO_EPILOGUE, message, f"quantise {ELSEWHERE}, as xa.quantize_mx does")
-        if term.name == "arith.sitofp" and given[0].type == i64 and self.ranges.fits_i32(given[0]):
-            # ONNX takes zero points off in i64, which the vector cores convert only by way of i32.
+        if term.name == "arith.sitofp" and given[0].type == i64 and bits_of(term) in (16, 32):
+            if not self.ranges.fits_i32(given[0]):
+                return self._value(wide_to_float(given[0], type_, op), op)
             given = (resized(given[0], i32, op),)
         if term.name == "arith.truncf" and (single := in_f32(term)):
             return self._value(single, op)

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from xdsl.dialects import arith
 from xdsl.dialects import math as math_ops
-from xdsl.dialects.builtin import Float8E8M0FNUType, IntegerType, f32, f64
+from xdsl.dialects.builtin import Float8E8M0FNUType, IntegerType, f32, f64, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from .terms import Apply, Constant, Term, bits_of
@@ -42,9 +42,9 @@ def applied(make: Callable[..., Operation], at: Operation, *operands: Term) -> A
     return Apply(op, op.results[0].type, operands)
 
 
-def converted(cast: Callable[..., Operation], term: Term, type_: Attribute, at: Operation) -> Apply:
+def converted(kind: Callable[..., Operation], term: Term, type_: Attribute, at: Operation) -> Apply:
     def make(value: SSAValue) -> Operation:
-        return cast(value, type_)
+        return kind(value, type_)
 
     return applied(make, at, term)
 
@@ -62,6 +62,32 @@ def resized(term: Term, type_: Any, at: Operation, *, is_unsigned: bool = False)
 
 def with_number(make: Callable[..., Operation], term: Term, number: float, at: Operation) -> Apply:
     return applied(make, at, term, Constant(at, term.type, number))
+
+
+def from_halves(low: Term, high: Term, at: Operation) -> Term:
+    """The i64 of two i32. The vector cores compute in i64, but load none."""
+    upper = with_number(arith.ShLIOp, resized(high, i64, at), 32, at)
+    return applied(arith.OrIOp, at, upper, resized(low, i64, at, is_unsigned=True))
+
+
+def wide_to_float(number: Term, type_: Attribute, at: Operation) -> Term:
+    """`sitofp` of an i64, by way of i32.
+
+    A large number is shifted until it fits, with a 1 in its last bit if any is lost. At least 26
+    bits stay, so it still rounds as it would have.
+    """
+    result: Term | None = None
+    for shift in range(35, -1, -5):
+        kept = with_number(arith.ShRSIOp, number, shift, at)
+        lost = with_number(arith.AndIOp, number, (1 << shift) - 1, at)
+        is_inexact = with_number(partial(arith.CmpiOp, arg="ne"), lost, 0, at)
+        short = resized(kept, i32, at)
+        odd = applied(arith.OrIOp, at, short, resized(is_inexact, i32, at, is_unsigned=True))
+        real = converted(arith.SIToFPOp, odd, type_, at)
+        real = resized(with_number(arith.MulfOp, resized(real, f32, at), 2.0**shift, at), type_, at)
+        fits = applied(partial(arith.CmpiOp, arg="eq"), at, resized(short, i64, at), kept)
+        result = applied(arith.SelectOp, at, fits, real, result) if result else real
+    return cast(Term, result)
 
 
 def inlined(op: Operation, type_: Attribute, operands: tuple[Term, ...]) -> Term:

@@ -184,6 +184,8 @@ def _can_pass(value: SSAValue, parameter: Parameter) -> bool:
         layouts = ((strides_of(e), shape_of(e)[1:]) for e in (value, parameter.value))
         if len(set(layouts)) > 1:
             return False
+    if (given.element, taken.element) == (Element.INT64, Element.INT32):
+        return not parameter.strides
     return _as_bits(given.element) == _as_bits(taken.element)
 
 

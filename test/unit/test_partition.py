@@ -13,6 +13,8 @@ RNG = np.random.default_rng(0)
 A, B = RNG.integers(-128, 128, (2, 32, 32), np.int8)
 X, Y = RNG.integers(-(2**20), 2**20, (2, 32, 32), np.int32)
 ROWS = X.reshape(-1, 4)[:40]
+# Of every length, and just off a tie, which two roundings would get wrong.
+WIDE = np.array([((2**24 + 1 << 38) >> e) * (-1) ** e + e % 3 - 1 for e in range(63)] + [-(2**63)])
 TALL = np.concatenate([A, B])
 WITH_NANS = np.where(RNG.random((32, 32)) < np.arange(32)[:, None] / 20, np.nan, X).astype("f4")
 
@@ -52,6 +54,7 @@ CASES = {
         (ROWS,),
         np.concatenate([ROWS[32:], ROWS[:32].reshape(2, 16, 4).transpose(1, 0, 2).reshape(32, 4)]),
     ),
+    "wide_integers": ((WIDE,), WIDE.astype("f4")),
     "odd_columns": ((X,), X[:, 1::2]),
     "signed_and_unsigned_pieces": ((A, np.ones((32, 32), "f4")), np.concatenate([A, A * 0 + 1])),
     "folded_extremes": (

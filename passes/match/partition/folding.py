@@ -28,7 +28,7 @@ from ....dialect.epilogue import signless
 from ....dialect.target.elements import Element
 from ....interpreter.numerics import dtype_of
 from ..positions import Positions
-from ..synthetic import applied, converted, resized, with_number
+from ..synthetic import converted, from_halves, resized
 from ..terms import LOOKUP, Apply, Constant, Load, Position, Source, Sum, Term, bits_of, sums_in
 
 Values = NDArray[Any]
@@ -187,9 +187,7 @@ def folded(term: Term, indices: Sequence[Atom], positions: Positions) -> Term:
     op, low = term.op, _dense(result.astype(np.int32), i32, term, indices)
     wide = resized(low, i64, op)
     if not np.array_equal(result.astype(np.int32), result):
-        high = resized(_dense((result >> 32).astype(np.int32), i32, term, indices), i64, op)
-        high = with_number(arith.ShLIOp, high, 32, op)
-        wide = applied(arith.OrIOp, op, high, resized(low, i64, op, is_unsigned=True))
+        wide = from_halves(low, _dense((result >> 32).astype(np.int32), i32, term, indices), op)
     return wide if term.type == i64 else converted(arith.IndexCastOp, wide, term.type, op)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from xdsl.dialects import func
+from xdsl.dialects.builtin import i32, i64
 
 from ....dialect.analysis.affine import Atom, Value, unknowns_of
 from ....dialect.analysis.polynomials import ONE, Polynomial, product, value_of_atom
 from ..arrays import Elements, Layer, Pieced, equal, product_of
 from ..positions import Indivisible, Positions
 from ..region import is_storable, stored_element
+from ..synthetic import from_halves
 from ..terms import (
     Indices,
     Load,
@@ -67,6 +69,8 @@ class Memory:
                     return term.place.node.at(term.place.indices)
             if isinstance(term, Load) and term.source.argument in self.overwritten:
                 return self._before_writes(term)
+            if isinstance(term, Load) and term.type == i64 and term.source.argument:
+                return None if term.source.is_scalar else _in_halves(term)
             if isinstance(term, Sum) and term.size in (0, 1):
                 return self.resolved(joined(term, term.summand(0)) if term.size else term.start)
             return self.constants.simplified(term)
@@ -231,6 +235,12 @@ class Memory:
 
     def indices_of(self, term: Term) -> list[Atom]:
         return in_order(unknowns_in(term) & self._positions.extents.keys())
+
+
+def _in_halves(load: Load) -> Term:
+    pairs = Source(load.source.origin, (*load.source.shape, 2))
+    low, high = (Load(load.op, i32, pairs, (*load.indices, half)) for half in (0, 1))
+    return from_halves(low, high, load.op)
 
 
 def _tile(layers: Sequence[Layer], shape: Indices) -> bool:

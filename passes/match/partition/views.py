@@ -95,7 +95,7 @@ class StageFunction:
             self._seen[load] = Load(load.op, load.type, source, indices)
 
     def _type_of(self, load: Load) -> Attribute:
-        return load.source.type if load in self._multiplied else loaded_type(load.source.type)
+        return load.type if load in self._multiplied else loaded_type(load.type)
 
     def _view(self, load: Load) -> tuple[ViewAxis, ...]:
         view = view_of(load, list(self._names), self._positions)

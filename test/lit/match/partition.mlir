@@ -339,3 +339,12 @@ func.func @split_window(%x: tensor<40x4xi32>) -> tensor<40x4xi32> {
   %0 = tensor.concat dim(0) %rest, %merged : (tensor<8x4xi32>, tensor<32x4xi32>) -> tensor<40x4xi32>
   return %0 : tensor<40x4xi32>
 }
+
+// An array of i64, such as an attention mask, is loaded in halves.
+// CHECK-LABEL: func.func @wide_integers(
+// CHECK: memref<64x2xi32>
+func.func @wide_integers(%x: tensor<64xi64>) -> tensor<64xf32> {
+  %room = tensor.empty() : tensor<64xf32>
+  %0 = linalg.copy ins(%x : tensor<64xi64>) outs(%room : tensor<64xf32>) -> tensor<64xf32>
+  return %0 : tensor<64xf32>
+}
