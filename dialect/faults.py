@@ -44,6 +44,7 @@ UNWRITTEN = Kind("unwritten", _ERROR, "Bytes that nothing wrote reach a result."
 MISSING_SCALES = Kind(
     "missing-scales", _ERROR, "An MX operand has no scales, or those of the operand before it."
 )
+STALE_PADDING = Kind("stale-padding", _ERROR, "An MX multiply sums padding from an earlier tile.")
 PITCH = Kind("pitch", _ERROR, "A reader assumes another pitch than the writer used.")
 GEMV_LAYOUT = Kind("gemv-layout", _ERROR, "The GEMV flag disagrees with the layout of A.")
 

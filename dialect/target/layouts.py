@@ -7,6 +7,7 @@ from .. import faults
 from ..diagnostics import Location, Note, Problem
 from .hardware import BLOCK, L0C_ROW, SCALE_SPACES, Pipe, Space
 from .instruction import Instruction
+from .padding import Leftover, padding_problem
 
 ROW_PITCH = BLOCK
 """The pitch of a matrix of one plain row, as GEMV reads it."""
@@ -25,6 +26,8 @@ class Written(NamedTuple):
     place: ArrayId
     pitch: int | None
     writer: Location
+    instruction: type[Instruction] | None = None
+    leftover: Leftover | None = None
 
 
 def check_layouts(
@@ -39,11 +42,13 @@ def check_layouts(
         source = reads["src"][1].pitch if "src" in reads else None
         if source in (None, ROW_PITCH):
             pitches, result = dict[str, int](), source
-    for name, (place, (other, pitch, writer)) in reads.items():
+    for name, (place, (other, pitch, writer, _, leftover)) in reads.items():
         if place.identity is not other.identity and place.identity and other.identity:
             return _overwritten(call, place.label, other.label, writer), result
         if pitch and (assumed := pitches.get(name, pitch)) != pitch:
             return pitch_problem(call, place.space, place.label, assumed, pitch, writer), result
+        if problem := padding_problem(call, place.label, leftover):
+            return problem, result
     return None, result
 
 

@@ -17,6 +17,7 @@ _ABOUT_CONTENTS = {
     faults.GEMV_LAYOUT,
     faults.OVERLAP,
     faults.MISSING_SCALES,
+    faults.STALE_PADDING,
 }
 _ABOUT_ORDER = {faults.RACE, faults.UNCONFIRMED, faults.LEFT_SET, faults.FLAG_MISUSE}
 

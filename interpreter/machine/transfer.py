@@ -1,9 +1,9 @@
 """A call that touches memory, at its addresses: bounds, races, pitches, then data."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import lru_cache, partial
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import cast
 
 from ...dialect.diagnostics import Location, Problem
@@ -22,6 +22,7 @@ from ...dialect.target.hardware import SCALE_SPACES, Pipe, Space
 from ...dialect.target.hazards import Manner
 from ...dialect.target.instructions.vector import VectorFunction
 from ...dialect.target.layouts import ArrayId, Written, check_layouts
+from ...dialect.target.padding import L1Write, Leftover, tail_of
 from . import cube, moves, scales
 from .findings import Findings
 from .memory import Access, Address, Array, Memory, Region
@@ -77,6 +78,8 @@ class Transfer(Task):
             if not each.manner.writes or each.manner.accumulates
         ]
         self._read_regions = [each.region for _, each in self._on_chip_reads]
+        self._tail = tail_of(call, self._on_chip_reads[0][1].start) if self._on_chip_reads else None
+        self._leftover: Leftover | None = None
         self._found: list[Written | None] | None = None
         self._layout_problem: Problem | None = None
         self._results: list[tuple[Region, Written]] = []
@@ -148,7 +151,9 @@ class Transfer(Task):
         for view in self._views:
             check_races(findings, location, pipe, view)
         found = [*map(_written_in, self._read_regions)]
-        if found != self._found:
+        leftover = self._tail and self._tail.leftover(_writes_to(self._read_regions[0]))
+        if found != self._found or leftover != self._leftover:
+            self._leftover = leftover
             self._check_layouts(found)
         if self._layout_problem:
             findings.add(location, self._layout_problem)
@@ -170,7 +175,10 @@ class Transfer(Task):
         self._found = found
         self._layout_problem, pitch = check_layouts(plan.call, plan.pitches, reads)
         self._results = [
-            (each.region, Written(each.array.place, pitch, location))
+            (
+                each.region,
+                Written(each.array.place, pitch, location, type(plan.call), self._leftover),
+            )
             for each in self._views
             if each.manner.writes and each.array.memory is None
         ]
@@ -179,6 +187,13 @@ class Transfer(Task):
 @lru_cache(maxsize=1024)
 def _unit_flag_mask(start: int, window: Window) -> int:
     return hazards.unit_flag_mask(start, [window])
+
+
+def _writes_to(region: Region) -> Generator[L1Write]:
+    """The latest write to each footprint that shares a byte with the region, newest first."""
+    owned = [(*each.own, each) for each in region.neighbours if each.own]
+    for _, written, each in sorted(owned, key=itemgetter(0), reverse=True):
+        yield L1Write(each.start, each.run, each.axes, written.instruction, written.writer)
 
 
 def note_write(region: Region, written: Written) -> None:

@@ -16,6 +16,7 @@ from ....dialect.target.hardware import MX_ADDRESS_RATIO, SCALE_SPACES, Space, c
 from ....dialect.target.instructions.multiply import Mmad
 from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.layouts import ArrayId, Written, check_layouts
+from ....dialect.target.padding import L1Write, Leftover, tail_of
 from .calls import Call, Touch
 from .evaluator import CoreId
 from .ordering import MemoryUse, memory_of
@@ -62,13 +63,24 @@ class Contents:
             if isinstance(name, str) and is_read and (written := self._latest(access)):
                 reads.setdefault(name, (touch.extent.place, written))
         problem, pitch = check_layouts(call.issued, call.pitches, reads)
+        leftover = self._leftover(call, on_chip[-1][1]) if on_chip else None
         for touch, access in on_chip:
             if touch.writes:
                 writes, key = self._writes[access.memory], (access.low, access.footprint)
                 writes.pop(key, None)
-                written = Written(touch.extent.place, pitch, location_of(access.op))
+                written = Written(
+                    touch.extent.place, pitch, location_of(access.op), type(call.issued), leftover
+                )
                 writes[key] = _Write(access, written)
         return problem
+
+    def _leftover(self, call: Call, source: MemoryUse) -> Leftover | None:
+        tail = tail_of(call.issued, source.low)
+        return tail and tail.leftover(
+            L1Write(access.low, *access.footprint, written.instruction, written.writer)
+            for access, written in reversed(self._writes[source.memory].values())
+            if access.footprint
+        )
 
     def _latest(self, access: MemoryUse) -> Written | None:
         writes = reversed(self._writes[access.memory].values())
