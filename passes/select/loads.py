@@ -12,7 +12,7 @@ from ...dialect.target.instructions import loads_to_l1
 from ...dialect.tiles import LoadOp, tile_of
 from ..tile.context import Lowering
 from ..tile.layouts import square_of, up
-from .microscaling import pad_depth, require_pairs, scales_to_l0, scales_to_l1
+from .microscaling import pad_depth, require_even_rows, scales_to_l0, scales_to_l1
 from .operands import Pointers
 
 
@@ -53,7 +53,7 @@ def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Oper
     else:
         stride = lowering.strides(op.src_window)[-2]
         if element in FP4:  # It travels as bytes.
-            require_pairs(lowering, pointers, op, "a byte holds two elements of fp4")
+            require_even_rows(lowering, op, "a byte holds two elements of fp4")
             stride, columns = stride // 2, columns // 2
         yield lowering.call(loads_to_l1.SetGm2l1NzPara, dst_nz_c0_stride=pitch)
         yield lowering.call(

@@ -9,6 +9,7 @@ from ...dialect.analysis.layouts import block_elements
 from ...dialect.kernel import strides_of
 from ...dialect.target.hardware import FRACTAL_ROWS, MX_PAIR, Space
 from ...dialect.target.instructions import loads_to_l0, loads_to_l1
+from ...dialect.target.instructions.sync import SyncPipe
 from ...dialect.tiles import LoadOp, TileWindow, tile_of
 from ..tile.context import BAD_TILE, Lowering, branch, users_of
 from ..tile.layouts import up
@@ -17,10 +18,9 @@ from .operands import Pointers
 _SCALE_LOADS = {Space.L0A: loads_to_l0.CopyL12l0aMx, Space.L0B: loads_to_l0.CopyL12l0bMx}
 
 
-def require_pairs(lowering: Lowering, pointers: Pointers, op: LoadOp, why: str) -> None:
-    """Each row of the window starts at an even element of its array, and ends before an odd one."""
+def require_even_rows(lowering: Lowering, op: LoadOp, why: str) -> None:
+    """For an array that is read two elements at a time. The proofs check where a window starts."""
     window, name = op.src_window, f"'{op.src.name_hint}'" if op.src.name_hint else "the array"
-    pointers.origin(op, window, (1, 2))
     lowering.require_even(op, lowering.sizes(window)[-1], f"the length of a row of {name}", why)
     for stride in (strides_of(op.src) or ())[:-1]:
         lowering.require_even(op, stride, f"a stride of {name}", why)
@@ -33,7 +33,7 @@ def scales_to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generato
         row, column = pointers.origin(op, window, (1, 2))
         source = pointers.array(window, [*lowering.origin(window)[:-2], column // 2, row, 0])
     else:
-        require_pairs(lowering, pointers, op, "scales move in pairs")
+        require_even_rows(lowering, op, "scales move in pairs")
         source = pointers.array(window)
     yield lowering.call(loads_to_l1.SetGm2l1NzPara, dst_nz_c0_stride=dst.layout.columns // 2)
     yield lowering.call(
@@ -95,8 +95,12 @@ def pad_depth(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[O
 def _zeros(
     lowering: Lowering, op: LoadOp, end: Value, padded: Value, **operands: object
 ) -> Generator[Operation]:
-    """A fill that runs if the data ends before its padding does."""
+    """A fill that runs if the data ends before its padding does.
+
+    It shares no byte with the load, but with ragged sizes the proofs see that only after a barrier.
+    """
     if (is_short := lowering.builder.test("slt", end, padded, "needs_padding")) is not False:
+        barrier = lowering.call(SyncPipe, on=op.pipe)
         fill = lowering.call(loads_to_l1.FillL1, value=0, **operands)
-        fill.location = op.location
-        yield fill if is_short is True else branch(is_short, fill)
+        barrier.location = fill.location = op.location
+        yield from [barrier, fill] if is_short is True else [branch(is_short, barrier, fill)]
