@@ -62,6 +62,7 @@ def expire(site: Site, scales: Memory, operand: View) -> None:
     beside = slice(operand.start // MX_ADDRESS_RATIO, ceil_div(end, MX_ADDRESS_RATIO))
     if (used := scales.used[beside]).any():
         origin = Note(site.location, f"{site.plan.call.name} {hazards.REPLACES_OPERAND}")
-        scales.stale[beside][used != 0] = site.findings.mark_for(origin)
+        marks = scales.stale[beside]
+        marks[(used != 0) & (marks == 0)] = site.findings.mark_for(origin)
         used[...] = 0
         scales.recheck_regions()

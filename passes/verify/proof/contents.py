@@ -157,8 +157,9 @@ class Contents:
                 first, end = base + window.offset, base + window.end
                 beside = slice(first // MX_ADDRESS_RATIO, ceil_div(end, MX_ADDRESS_RATIO))
                 if (used := self._used[SCALE_SPACES[extent.space]][beside]).any():
-                    mark = self._mark(call, hazards.REPLACES_OPERAND)
-                    self._marks[memory_of(extent.scales, core, None)][beside][used != 0] = mark
+                    marks = self._marks[memory_of(extent.scales, core, None)][beside]
+                    expired = (used != 0) & (marks <= _DEFINED)
+                    marks[expired] = self._mark(call, hazards.REPLACES_OPERAND)
                     used[...] = 0
         return missing
 

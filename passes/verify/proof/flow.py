@@ -323,23 +323,17 @@ class Flow:
         rows, a_depth = self._available("a_matrix", self._matrices["a_matrix"])
         columns, b_depth = self._available("b_matrix", self._matrices["b_matrix"])
         self._require(self._holds(a_depth - call.depth, b_depth - call.depth))
-        if scaled:
-            rows, columns = (
-                held
-                if self._holds(lines - held) or self._holds(lines - wanted)
-                else self._least(held, lines)
-                for wanted, held, lines in zip(
-                    (call.m, call.n), (rows, columns), scaled, strict=True
-                )
-            )
         if call.kernel.vector:
             # With or without the second vector core's share, paths must agree on a whole operand.
             rows, columns = (
                 wanted if self._holds(held - wanted) else held
                 for wanted, held in ((call.m, rows), (call.n, columns))
             )
-        rows, width = self._least(call.m, rows), 4 * self._least(call.n, columns)
-        result = self._matrices["c_matrix"]
+        rows, columns = self._least(call.m, rows), self._least(call.n, columns)
+        if scaled:
+            # Without the path's facts, so that paths agree on the tile.
+            rows, columns = map(partial(least, frozenset[Affine]()), (rows, columns), scaled)
+        result, width = self._matrices["c_matrix"], 4 * columns
         if call.accumulates:
             start = self._available("c_matrix", result)
             rows, width = self._least(start[0], rows), self._least(start[1], width)

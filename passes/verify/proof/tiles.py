@@ -70,13 +70,13 @@ def padded(facts: Facts, tile: HeldTile, start: Value, fill: Window) -> Defined 
     run, distance = fill.item, start - tile.start
     if row != BLOCK or pitch == 0:
         return None
-    is_below = are_equal(facts, distance, BLOCK * rows) and implies(facts, BLOCK * runs - width)
-    if is_below and (are_equal(facts, stride, pitch) or are_equal(facts, runs, 1)):
-        return tile.defined._replace(rows=rows + run // BLOCK)
     length = runs * run if are_equal(facts, stride, run) else run
     is_next_slab = are_equal(facts, BLOCK * distance, width * pitch)
     if is_next_slab and are_equal(facts, width % BLOCK, 0) and implies(facts, length - row * rows):
         return tile.defined._replace(width=width + BLOCK)
+    is_below = are_equal(facts, distance, BLOCK * rows) and implies(facts, BLOCK * runs - width)
+    if is_below and (are_equal(facts, stride, pitch) or are_equal(facts, runs, 1)):
+        return tile.defined._replace(rows=rows + run // BLOCK)
     return None
 
 
