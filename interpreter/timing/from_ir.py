@@ -1,22 +1,24 @@
 """Records a kernel in IR with no data. A loop that has run with the same inputs is not rerun."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, cast
 
+import numpy as np
+from numpy.typing import NDArray
 from xdsl.dialects import memref, scf
-from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...dialect import faults, ops
 from ...dialect.analysis import affine
+from ...dialect.analysis.slicing import roots
 from ...dialect.analysis.views import offsets_of, subviews_to
 from ...dialect.arguments import Argument, constant_of
 from ...dialect.assertions import ASSERTIONS
 from ...dialect.attributes import pointer_of
-from ...dialect.diagnostics import Kind, Report, Severity, refuse
-from ...dialect.kernel import EntryPoint, KernelFunction, Parameter
+from ...dialect.diagnostics import Location, Report, refuse
+from ...dialect.kernel import KernelFunction, Parameter
 from ...dialect.launch import LaunchOp
-from ...dialect.launch_plan import Stop, checked_sizes, plan_launches
+from ...dialect.launch_plan import Stop, plan_launches
 from ...dialect.launcher import LauncherFunction
 from ...dialect.ops import location_of
 from ...dialect.target import hazards
@@ -28,6 +30,7 @@ from ..ir_driver import Closure, Issuer, Program
 from ..machine import Address, Array
 from .chip import Chip
 from .demand import PURE, Repeatable, kernel_demand, repeatable
+from .given import checked, integers_of, loaded_arrays
 from .profile import Profile
 from .recording import Patches, Recorder, Recording, Run
 from .sequence import LauncherProfile
@@ -36,17 +39,13 @@ from .steps import Buffer
 MAX_WALKED_ITERATIONS = 2 * 10**6
 """Each iteration that is not skipped takes memory."""
 
-PROFILE_SIZE = Kind(
-    "profile-size", Severity.ERROR, "A size or an integer that a profile needs is missing or wrong."
-)
 
-
-def estimate(kernel: KernelFunction, sizes: Mapping[str, int] | None = None) -> Profile:
-    """Profiles a kernel. `sizes` names the sizes and integer arguments that affect its time."""
+def estimate(kernel: KernelFunction, sizes: Mapping[str, object] | None = None) -> Profile:
+    """Profiles a kernel. `sizes` names the sizes, integers and arrays that affect its time."""
     return Profile(Chip(record(kernel, sizes or {})))
 
 
-def estimate_launcher(launcher: LauncherFunction, sizes: Mapping[str, int]) -> LauncherProfile:
+def estimate_launcher(launcher: LauncherFunction, sizes: Mapping[str, object]) -> LauncherProfile:
     """Profiles each launch, with the sizes and integers that the launcher gives it."""
     demands = {each: kernel_demand(each.walk()) for each in launcher.kernels}
     needed = {
@@ -59,7 +58,7 @@ def estimate_launcher(launcher: LauncherFunction, sizes: Mapping[str, int]) -> L
         for parameter, source in zip(launch.kernel.parameters, launch.arguments, strict=True):
             if isinstance(source, Parameter) and parameter.value in demands[launch.kernel]:
                 needed.add(source.value)
-    sizes = _checked(launcher, sizes, needed)
+    sizes, entries = checked(launcher, sizes, needed)
     arguments = [sizes.get(each.name, 0) for each in launcher.parameters]
     try:
         planned = plan_launches(launcher, arguments, sizes, checks=False)
@@ -67,31 +66,20 @@ def estimate_launcher(launcher: LauncherFunction, sizes: Mapping[str, int]) -> L
         raise refuse(location_of(stop.op), stop.problem) from None
     profiles: list[Profile] = []
     for launch, given, own in planned:
-        integers = {each.name: given[each.position] for each in _integers_of(launch.kernel)}
-        profiles.append(estimate(launch.kernel, own | integers))
+        integers = {each.name: given[each.position] for each in integers_of(launch.kernel)}
+        loaded = loaded_arrays(launch.kernel)
+        arrays = {
+            parameter.name: entries[source.name].reshape(parameter.shape_for(own))
+            for parameter, source in zip(launch.kernel.parameters, launch.arguments, strict=True)
+            if isinstance(source, Parameter)
+            and source.name in entries
+            and parameter.value in loaded
+        }
+        profiles.append(estimate(launch.kernel, own | integers | arrays))
     return LauncherProfile(launcher.name, profiles)
 
 
-def _integers_of(entry: EntryPoint) -> list[Parameter]:
-    return [e for e in entry.parameters if isinstance(e.value.type, IndexType | IntegerType)]
-
-
-def _checked(
-    entry: EntryPoint, sizes: Mapping[str, int], needed: Container[SSAValue]
-) -> dict[str, int]:
-    """The sizes and integers, which must include the integer arguments that are `needed`."""
-    integers = {each.name: each.value for each in _integers_of(entry)}
-    sizes = checked_sizes(entry, sizes, integers, PROFILE_SIZE)
-    names = entry.dynamic_sizes + [name for name, value in integers.items() if value in needed]
-    if missing := [name for name in names if name not in sizes]:
-        message = f"the time of @{entry.name} depends on {', '.join(missing)}"
-        given = [f"{name}=N" for name in missing]
-        fix = f"call profile({', '.join(given)}), or give ascend-run --size {' '.join(given)}"
-        raise refuse(location_of(entry.function), PROFILE_SIZE(message, fix))
-    return sizes
-
-
-def record(kernel: KernelFunction, sizes: Mapping[str, int], *, walk: bool = False) -> Recording:
+def record(kernel: KernelFunction, sizes: Mapping[str, object], *, walk: bool = False) -> Recording:
     """Records the kernel's steps. With `walk`, no run of a loop is reused."""
     location = location_of(kernel.function)
     if problem := hazards.launch_problem(kernel.cores, kernel.blocks, kernel.soc):
@@ -121,13 +109,13 @@ class _Outcome(NamedTuple):
 
 class _TimedProgram(Program[Recorder]):
     def __init__(
-        self, kernel: KernelFunction, sizes: Mapping[str, int], recorder: Recorder, *, walk: bool
+        self, kernel: KernelFunction, sizes: Mapping[str, object], recorder: Recorder, *, walk: bool
     ) -> None:
+        self._demand, self._loaded = kernel_demand(kernel.walk()), loaded_arrays(kernel)
+        sizes, self._tables = checked(kernel, sizes, self._demand)
         super().__init__(kernel, sizes, Report(), MAX_WALKED_ITERATIONS)
         self.core, self._walk = recorder, walk
-        self._demand = kernel_demand(kernel.walk())
         self._closures: dict[Operation, Closure | None] = {}
-        self._sizes = sizes = _checked(kernel, sizes, self._demand)
         for each in kernel.parameters:
             value: object = sizes.get(each.name, 0)
             if each.pointer:
@@ -145,7 +133,7 @@ class _TimedProgram(Program[Recorder]):
             if self.values[slot := self.slot(op.results[0])] is None:
                 self.values[slot] = 0
             return None
-        if isinstance(op, memref.LoadOp):
+        if isinstance(op, memref.LoadOp) and not roots(op.memref) <= self._loaded:
             message = "the kernel's time depends on this value, and a profile has no data"
             raise refuse(location_of(op), faults.NOT_MODELLED(message, "pass it as an argument"))
         closure = super().closure(op)
@@ -168,6 +156,14 @@ class _TimedProgram(Program[Recorder]):
             run_loop()
 
         return run
+
+    def read_scalar(self, address: Address, size: int, location: Location) -> NDArray[np.uint8]:
+        array, offset = address
+        table = self._tables[array.name]
+        if not 0 <= (at := offset // size) < table.size:
+            span, label = f"{offset} to {offset + size - 1}", f"'{array.name}' in {Space.GM}"
+            raise refuse(location, hazards.out_of_bounds("load", False, label, span, table.nbytes))
+        return table.flat[at : at + 1].view(np.uint8)
 
     def issuer(self, op: ops.InstructionOp) -> Issuer:
         issue = self.core.issue

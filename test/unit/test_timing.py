@@ -308,7 +308,7 @@ def test_only_the_integers_that_matter_are_needed():
         estimate(function, {"n": 6, "step": 0})
 
 
-def test_a_time_that_depends_on_data_is_refused():
+def test_a_time_that_depends_on_data_needs_that_data():
     lines = (
         "%word = memref.load %counts[%c0] : memref<1xi32>",
         "%n = arith.index_cast %word : i32 to index",
@@ -316,8 +316,10 @@ def test_a_time_that_depends_on_data_is_refused():
     function = kernel(
         *lines, "scf.for %i = %c0 to %n step %c1 {", MMAD, "}", arguments=", %counts: memref<1xi32>"
     )
-    with pytest.raises(xa.CompileError, match="a profile has no data"):
+    with pytest.raises(xa.CompileError, match="depends on counts"):
         estimate(function)
+    few, many = (estimate(function, {"counts": [each]}).microseconds for each in (1, 100))
+    assert few < many
 
 
 def vector(rows, columns, body, axes="mn pitch 128"):

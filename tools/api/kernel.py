@@ -28,7 +28,7 @@ from .limits import within_limits
 from .storage import StoredModule, module_text
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
+    from numpy.typing import ArrayLike, NDArray
     from xdsl.dialects import memref
 
     from ...interpreter.machine.inspection import Inspector
@@ -160,11 +160,12 @@ class Kernel:
         place = Location(file or location_of(self.function.function).file, line)
         return snapshots_of(self, arguments, place, name, block, log_report)
 
-    def profile(self, /, **sizes: int) -> "Profile | LauncherProfile":
+    def profile(self, /, **sizes: "ArrayLike") -> "Profile | LauncherProfile":
         """Estimate the time on the target part. It needs no data, and checks nothing.
 
-        Name each dynamic size, and each integer argument that the time depends on. A launcher's
-        estimate is the sum of its `launches`.
+        Name each dynamic size, and each integer argument or array of integers that the time
+        depends on, such as a grouped matmul's counts. One integer stands for all entries of an
+        array. A launcher's estimate is the sum of its `launches`.
         """
         from ...interpreter.timing.from_ir import estimate, estimate_launcher
 

@@ -4,10 +4,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...dialect.diagnostics import Kind, Location, Severity, refuse
-from ...dialect.kernel import EntryPoint
+from ...dialect.kernel import EntryPoint, Origin
 from ...interpreter.timing import LauncherProfile, Profile
+from ...interpreter.timing.given import loaded_arrays
 from ..api.binding import Binding
 from ..frontends.files import STANDARD_STREAM, write_files
 from .timeline import timeline_svg
@@ -16,11 +18,16 @@ from .trace import trace_json
 NO_LAUNCH = Kind("no-launch", Severity.ERROR, "A program to profile launches no kernel.")
 
 
-def sizes_in(kernel: EntryPoint, arguments: Sequence[object]) -> dict[str, int]:
-    """The dynamic sizes and the integers of a run."""
+def sizes_in(kernel: EntryPoint, arguments: Sequence[object]) -> dict[str, Any]:
+    """The dynamic sizes, the integers and the arrays of a run that affect its time."""
     binding = Binding(kernel, arguments)
     values = zip(kernel.parameters, binding.values, strict=True)
-    return binding.sizes | {each.name: value for each, value in values if isinstance(value, int)}
+    integers = {each.name: value for each, value in values if isinstance(value, int)}
+    loaded, own = (
+        loaded_arrays(kernel),
+        zip(kernel.parameters_from(Origin.OWN), arguments, strict=True),
+    )
+    return binding.sizes | integers | {each.name: e for each, e in own if each.value in loaded}
 
 
 def show_profiles(
