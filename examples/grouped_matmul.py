@@ -34,10 +34,12 @@ def grouped_w8a8(
     out: xa.f16[M, N],
 ):
     # With ends=True the list would hold the row at which each group ends.
-    for expert, *spans in xa.grouped_tiles(counts, x.shape[0], N, (TILE_M, TILE_N)):
-        rows, columns = slice(*spans[0]), slice(*spans[1])
+    tiles = xa.grouped_tiles(counts, x.shape[0], N, (TILE_M, TILE_N))
+    for expert, (top, bottom), (left, right) in tiles:
+        rows, columns = slice(top, bottom), slice(left, right)
         sums = sums_of(x, w, expert, rows, columns).astype(xa.f32)
-        out[rows, columns] = sums * token_scales[rows, None] * column_scales[expert, columns]
+        by_token = token_scales[top : top + TILE_M, None]
+        out[rows, columns] = sums * by_token * column_scales[expert, columns]
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from xdsl.dialects import scf
 from xdsl.ir import Operation, SSAValue
 
 from ..scalars import INDEX
-from .affine import Affine, Value, high_of, low_of
+from .affine import Value, high_of, low_of
 from .slicing import trace_backward
 from .solver import NO_FACTS, assume, implies, upper_bound
 
@@ -51,37 +51,34 @@ def invariants_of(
 
     The loop runs at most `trips` times. `assuming` gives expressions under some bounds.
     """
-    steps = steps_of(loop)
+    if not (steps := steps_of(loop)):
+        return {}
+    before = assuming({})
     guesses = {
-        each: Invariant(_MOST, _outer_values(loop, step.following)) for each, step in steps.items()
+        argument: tuple(
+            limit
+            for limit in _outer_values(loop, following)
+            if implies(NO_FACTS, before(limit) - before(initial))
+        )
+        for argument, (initial, following) in steps.items()
+        if low_of(before(initial)) >= 0
     }
     while guesses:
-        expr = assuming(guesses)
-        gaps = (expr(limit) - expr(each) for each, e in guesses.items() for limit in e.limits)
-        # Guesses that contradict each other hold of no initial values, so some are dropped below.
-        facts = assume(NO_FACTS, *gaps) or NO_FACTS
-        kept: dict[SSAValue, Invariant] = {}
-        for each, guess in guesses.items():
-            initial, following = map(expr, steps[each])
-            high = upper_bound(facts, following)
+        expr = assuming({each: Invariant(_MOST, limits) for each, limits in guesses.items()})
+        gaps = (expr(limit) - expr(each) for each, limits in guesses.items() for limit in limits)
+        facts, kept = assume(NO_FACTS, *gaps) or NO_FACTS, dict[SSAValue, Invariant]()
+        for argument, guessed in guesses.items():
+            initial, following = map(expr, steps[argument])
+            limits = tuple(each for each in guessed if implies(facts, expr(each) - following))
+            highs = [upper_bound(facts, following), *(high_of(expr(each)) for each in limits)]
             if trips is not None:
-                growth = max(upper_bound(facts, following - expr(each)), 0)
-                high = min(high, high_of(initial) + trips * growth)
-            high = max(high, high_of(initial))
-            if high <= _MOST and low_of(initial) >= 0 and implies(facts, following):
-                limits = (
-                    limit
-                    for limit in guess.limits
-                    if isinstance(bound := expr(limit), Affine)
-                    and implies(NO_FACTS, bound - initial)
-                    and implies(facts, bound - following)
-                )
-                kept[each] = Invariant(high, tuple(limits))
-        if {each: e.limits for each, e in kept.items()} == {
-            k: e.limits for k, e in guesses.items()
-        }:
+                growth = max(upper_bound(facts, following - expr(argument)), 0)
+                highs.append(high_of(initial) + trips * growth)
+            if (high := max(min(highs), high_of(initial))) <= _MOST and implies(facts, following):
+                kept[argument] = Invariant(high, limits)
+        if guesses == (left := {each: invariant.limits for each, invariant in kept.items()}):
             return kept
-        guesses = {each: e._replace(high=_MOST) for each, e in kept.items()}
+        guesses = left
     return {}
 
 

@@ -113,7 +113,7 @@ class General(Evaluator[Any]):
         for argument, (high, limits) in self._invariants(op).items():
             carried = self._fresh((General, argument), 0, high, len(iterations) + 1)
             self._values[argument] = carried
-            holds += (self._values[each] - carried for each in limits)
+            holds += (self.exact(each, outer) - carried for each in limits)
         return self._with(assume(outer.facts, *holds), (*iterations, number))
 
     def recurrences(self, op: Operation) -> tuple[Recurrence, ...]:

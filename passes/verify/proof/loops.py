@@ -57,6 +57,11 @@ class LoopProof:
         self._trips = self._reach // step + 1
         self._initial = [entry[each] for each in op.iter_args]
         self._invariants = prover.invariants(op)
+        self._limits = [
+            (argument, prover.exact(limit, entry))
+            for argument, invariant in self._invariants.items()
+            for limit in invariant.limits
+        ]
         self._listed = {each for each in self._block.args if each in self._invariants}
         """Carried values that do not grow evenly. Their values are listed one by one."""
         self._opaque = set(self._listed)
@@ -172,7 +177,7 @@ class LoopProof:
     def _iteration(self, path: Path[State], number: Value, phase: int, carried: list[Any]) -> None:
         block = self._block
         path.assign(block.args, [self._start + self._step * number, *carried])
-        gaps = (path[e] - path[each] for each, its in self._invariants.items() for e in its.limits)
+        gaps = (limit - path[argument] for argument, limit in self._limits)
         path.facts = assume(path.facts, *gaps) or path.facts
         for end in self._body([path], number):
             listed = self._carried_on(carried, yielded(end, block))

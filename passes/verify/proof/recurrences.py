@@ -66,5 +66,7 @@ def loaded_invariants(indices: IndexAnalysis, loop: scf.ForOp) -> dict[SSAValue,
         for argument in loop.body.block.args[1:]
         if any(isinstance(each.owner, memref.LoadOp) for each in trace_backward([argument]))
     ]
-    known = indices.invariants(loop) if loaded and indices.function.is_ancestor(loop) else {}
+    if not (loaded and indices.function.is_ancestor(loop)):
+        return {}
+    known = indices.invariants(loop)
     return {each: known[each] for each in loaded if each in known}
