@@ -1,6 +1,6 @@
 """Estimate published runs: python bench/timing_model.py FILE.csv [--fit]
 
-Each f16 or bf16 row with a result in GM is built as a kernel with the row's schedule. Standard
+Each row of a known type with a result in GM is built as a kernel with the row's schedule. Standard
 output has `id microseconds` for each. Standard error names each row that is skipped, and has
 the errors where the file has times.
 """
@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import xdsl_ascend as xa
-from xdsl_ascend.dialect.diagnostics import decode
+from xdsl_ascend.dialect.diagnostics import alternatives, decode
 from xdsl_ascend.dialect.kernel import KernelFunction
 from xdsl_ascend.dialect.schedule import MAX_BUFFERS
 from xdsl_ascend.dialect.target.hardware import SOCS, Soc, canonical_part, ceil_div, round_up
@@ -36,6 +36,15 @@ PARTS = {
     "950DT": ("950DT_9581", "950DT_9571", "950DT_9591"),
 }
 """What stands for a family: its parts of 32, 28 and 36 cores with the fastest memory."""
+FITTED_TYPES = ("f16", "bf16")
+"""The constants are fitted to dense runs of these types only."""
+OPERANDS: dict[str, dict[str, Any]] = {
+    **{each: {"a": each} for each in FITTED_TYPES},
+    "mxfp8": {"a": "e4m3", "mx": True},
+    "mxfp4": {"a": "e2m1", "mx": True},
+    "w8a8": {"a": "i8", "scale": "column", "row_scale": True},
+}
+"""The options of `xa.matmul` for each `in_dtype`."""
 ORDERS = {"row": "rows", "col": "columns", "block": "blocks", "window": "bands"}
 
 
@@ -43,6 +52,14 @@ class Run(NamedTuple):
     row: Row
     chip: Chip
     measured: float
+
+    @property
+    def family(self) -> str:
+        """The runs with which it is scored."""
+        if self.row.get("groups"):
+            return "grouped"
+        element = self.row["in_dtype"].lower()
+        return "" if element in FITTED_TYPES else "MX" if is_mx(self.row) else element
 
     def error(self, fitted: Fitted) -> float:
         return Profile(self.chip, fitted).microseconds / self.measured - 1
@@ -89,6 +106,10 @@ def tail_split_of(row: Row, cores: int) -> tuple[int, int] | None:
     return side, side + (side * (side + 1) <= pieces)
 
 
+def is_mx(row: Row) -> bool:
+    return "mx" in OPERANDS[row["in_dtype"].lower()]
+
+
 def schedule_of(row: Row, soc: Soc) -> "xa.Schedule":
     """What the row leaves empty is left to the compiler."""
     cores = min(number(row, "cores") or soc.cube_cores, soc.cube_cores)
@@ -106,6 +127,7 @@ def schedule_of(row: Row, soc: Soc) -> "xa.Schedule":
         "tile": tile,
         "k_l0": min(k_l0, k_l1) if k_l0 and k_l1 else k_l0,
         "k_l1": k_l1,
+        "k_scales": number(row, "scale_k_l1") if is_mx(row) else None,
         "l1_buffers": None if l1_buffers is None else min(max(l1_buffers, 1), MAX_BUFFERS),
         "serial": l1_buffers == 0,
         "l0_buffers": number(row, "l0_buffers"),
@@ -116,19 +138,23 @@ def schedule_of(row: Row, soc: Soc) -> "xa.Schedule":
         "block": block,
         "tail_split": None if block else tail_split_of(row, cores),
         "resident": resident or None,
-        "through_ub": False,
+        "through_ub": None if row["in_dtype"].lower() == "w8a8" else False,
         "cores": cores,
     }
     return xa.Schedule(**{name: value for name, value in fields.items() if value is not None})
 
 
 def kernel_of(row: Row, soc: Soc, schedule: "xa.Schedule") -> KernelFunction:
-    element = row["in_dtype"].lower()
+    element, layout = row["in_dtype"].lower(), row.get("b_layout", "").lower() or "nk"
     return xa.matmul(
         *(int(row[each]) for each in "mkn"),
-        a=element,
-        out=row.get("out_dtype", "").lower() or element,
-        b_layout=row.get("b_layout", "").lower() or "nk",
+        **OPERANDS[element],
+        out=row.get("out_dtype", "").lower() or (element if element in FITTED_TYPES else "bf16"),
+        b_layout=layout,
+        # Scales are stored the same way round as their operand.
+        b_scales_layout="pairs" if is_mx(row) and layout == "kn" else "rows",
+        groups=number(row, "groups"),
+        activation=row.get("activation", "").lower() or None,
         soc=soc.name,
         schedule=schedule,
     ).function
@@ -143,14 +169,15 @@ def chip_of(row: Row) -> Chip:
         kernel = kernel_of(row, soc, schedule)
     except xa.CompileError as error:
         note(f"{row['id']}: warning: keeping only the tile and the cores of its schedule: {error}")
-        kept = xa.Schedule(tile=schedule.tile, through_ub=False, cores=schedule.cores)
+        kept = xa.Schedule(tile=schedule.tile, through_ub=schedule.through_ub, cores=schedule.cores)
         kernel = kernel_of(row, soc, kept)
-    return Chip(record(kernel, {}))
+    groups = number(row, "groups")
+    return Chip(record(kernel, {"counts": int(row["m"]) // groups} if groups else {}))
 
 
 def reason_to_skip(row: Row) -> str | None:
-    if row["in_dtype"].lower() not in ("f16", "bf16"):
-        return f"in_dtype is {row['in_dtype']!r}, not f16 or bf16"
+    if row["in_dtype"].lower() not in OPERANDS:
+        return f"in_dtype is {row['in_dtype']!r}, not {alternatives(OPERANDS)}"
     if row.get("out_path", "").lower() not in ("gm", ""):
         return f"out_path is {row['out_path']!r}, not gm"
     return None
@@ -244,9 +271,12 @@ def main() -> int:
         note(
             f"{name:32} {grade:1} measured {run.measured:12.2f} us, error {run.error(FITTED):+7.1%}"
         )
-    if scored := [each for each in runs if each.row.get("grade", "") in SCORED_GRADES]:
-        note(f"grades A and B: {summary(scored, [each.error(FITTED) for each in scored])}")
-        if options.fit:
+    graded = [each for each in runs if each.row.get("grade", "") in SCORED_GRADES]
+    for family in sorted({each.family for each in graded}, reverse=True):
+        scored = [each for each in graded if each.family == family]
+        errors = [each.error(FITTED) for each in scored]
+        note(f"{family and family + ', '}grades A and B: {summary(scored, errors)}")
+        if options.fit and not family:
             cross_validate(scored)
     return status
 

@@ -185,8 +185,12 @@ def _hardware() -> Generator[str]:
                 "Alignment in bytes": str(space.alignment),
             }
             for space in Space
-            if space is not Space.GM
+            if space.qualifier and space is not Space.GM
         ]
+    )
+    yield (
+        "L0A_MX and L0B_MX, of 4 KiB each, hold the MX scales of the operands in L0A and L0B, at a "
+        "sixteenth of the operand's address. They are never declared."
     )
     yield "Pipes run independently. An event orders two of them, but not every pair has events."
     yield table(
@@ -300,8 +304,10 @@ def _element_types(elements: set[Element]) -> str:
         return alternatives(f"`{each.ir_name}`" for each in Element if each in chosen)
 
     movable = set(of_width(8, 16, 32))
-    if elements > movable:
+    if elements == set(Element):
         return "any type"
+    if elements > movable:
+        return f"any type of 8 to 32 bits, or {listed(elements - movable)}"
     if elements <= movable and len(missing := movable - elements) <= 2:
         return "any type of 8 to 32 bits" + (f", but not {listed(missing)}" if missing else "")
     return listed(elements)

@@ -22,7 +22,7 @@ total_us,id,m,n,k,in_dtype,device,cores,tile_m,tile_n,k_l0,order,tail_split,out_
 ,open,300,200,100,bf16,950DT,28
 
 ,overflows,512,512,512,f16,,,256,256,512,col,,
-1,other-type,64,64,64,mxfp4
+1,other-type,64,64,64,mxfp6
 1,through-ub,64,64,64,f16,,,,,,,,ub
 """
 
@@ -58,11 +58,12 @@ def test_each_skipped_row_is_named_with_the_reason(bench):
     status, output, errors = bench(
         b"id,m,n,k,in_dtype,out_path\ntypo,8,8,8,fp16\n\nvector,8,8,8,f16,ub\nshort,8\n"
     )
+    known = "f16, bf16, mxfp8, mxfp4 or w8a8"
     assert (status, output) == (0, "")
     assert errors.splitlines() == [
-        "typo: skipped: in_dtype is 'fp16', not f16 or bf16",
+        f"typo: skipped: in_dtype is 'fp16', not {known}",
         "vector: skipped: out_path is 'ub', not gm",
-        "short: skipped: in_dtype is '', not f16 or bf16",
+        f"short: skipped: in_dtype is '', not {known}",
     ]
 
 
@@ -73,6 +74,13 @@ def test_the_published_runs(bench):
     assert status == 0
     assert float(words[words.index("error") + 1]) <= 5
     assert float(words[words.index("worst") + 1]) <= 30
+    assert "MX, grades A and B: 23 runs, mean error 20." in errors
+
+
+def test_the_published_grouped_run(bench):
+    status, output, errors = bench((ROOT / "bench/grouped_runs.csv").read_bytes())
+    assert status == 0 and "warning" not in errors
+    assert float(output.split()[1]) == pytest.approx(204.129, rel=0.1)
 
 
 @pytest.mark.skipif(not RUNS.exists(), reason="the published runs are not here")

@@ -131,7 +131,8 @@ def _hull(
     # Such bounds take no cases, and for a ragged tile can reach into the buffer's other slots.
     if low < first and implies(facts, start - first):
         low = first
-    return low, last if high > last and implies(facts, last - end) else high
+    ends = (each for each in sorted({first + slot, last}) if high > each)
+    return low, next((each for each in ends if implies(facts, each - end)), high)
 
 
 def _faults(cases: list[tuple[Facts, list[Problem]]]) -> Generator[Fault]:

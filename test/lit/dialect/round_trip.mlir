@@ -12,6 +12,9 @@ func.func @every_op(%gm_i8: memref<4096xi8>, %gm_f32: memref<4096xf32>, %scale: 
   %fb_f32 = memref.alloc() : memref<512xf32, #ascend.space<fb>>
   %c_f32 = memref.alloc() : memref<512xf32, #ascend.space<l0c>>
   %ub_f32 = memref.alloc() : memref<512xf32, #ascend.space<ub>>
+  %a_fp4 = memref.alloc() : memref<1024xf4E2M1FN, #ascend.space<l0a>>
+  %b_fp4 = memref.alloc() : memref<1024x!ascend.e1m2, #ascend.space<l0b>>
+  %l1_scales = memref.alloc() : memref<512xf8E8M0FNU, #ascend.space<l1>>
   %block = ascend.block_idx
   %blocks = ascend.block_num
   %sub_block = ascend.get_sub_block_id
@@ -48,6 +51,9 @@ func.func @every_op(%gm_i8: memref<4096xi8>, %gm_f32: memref<4096xf32>, %scale: 
   ascend.copy_l12l0b %b_f32, %l1_f32, m_step = 32, k_step = 32, src_stride = 32, dst_stride = 32
   ascend.copy_l12l0b_transpose %b_f32, %l1_f32, m_step = 32, k_step = 32, src_stride = 32, dst_stride = 32
   ascend.copy_l12l0b_trans %b_f32, %l1_f32, repeat = 1, src_stride = 2
+  ascend.copy_l12l0a_mx %a_fp4, %l1_scales, x_step = 1, y_step = 1, src_stride = 2, dst_stride = 1
+  ascend.copy_l12l0b_mx %b_fp4[%block], %l1_scales, y_start_pos = 1, x_step = 1, y_step = 1, src_stride = 2, dst_stride = 1
+  ascend.mmad_mx %c_f32, %a_fp4, %b_fp4, m = 16, k = 64, n = 16, c_matrix_init_val = true
   ascend.copy_l12bt %bt_f32, %l1_f32, len_burst = 32
   ascend.copy_l12fb %fb_f32, %l1_f32, len_burst = 32
   ascend.set_gm2l1_nz_para dst_nz_c0_stride = 32
