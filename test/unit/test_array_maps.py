@@ -209,7 +209,7 @@ def test_subviews_are_read_written_and_kept_inside_their_source():
     kernel(x, 0.3, 20, y)
     np.testing.assert_array_equal(y, expected)
     for start in (21, -1):
-        with pytest.raises(xa.CompileError, match="the subview lies inside axis 0 of x"):
+        with pytest.raises(xa.CompileError, match="the subview of x lies inside axis 0"):
             kernel(x, 0.3, start, y)
 
 

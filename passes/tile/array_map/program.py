@@ -24,8 +24,9 @@ from ....dialect.target.elements import Element
 from ....dialect.tile_map import MapOp, lane_type_of
 from ....dialect.tiles import LoadOp, StoreOp, tile_of
 from ..positions import place_indices
+from ..requirements import require_short_pitch
 from .parts import parts_of
-from .sizes import checked_sizes, require_short_pitch
+from .sizes import checked_sizes
 from .stages import Result, Stage, TileAxes, element_in
 from .tiling import BUFFERS, Tiling, best_tiling
 
