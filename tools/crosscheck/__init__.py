@@ -6,6 +6,7 @@ from ...dialect.ops import location_of
 from ...interpreter.progress import showing_progress, stage
 from ..api.kernel import Kernel
 from ..cli.array_files import check_static_sizes
+from .roles import Roles
 from .sampling import Sampler
 from .source import linalg_source
 
@@ -50,7 +51,9 @@ def _sampler(kernel: Kernel, seed: int) -> Sampler:
     report = kernel.new_report()
     with collecting(report):
         check_static_sizes(kernel.function)
-        sampler = Sampler(kernel.function, seed, report, linalg_source(kernel))
+        source = linalg_source(kernel)
+        roles = Roles(kernel.function, source, takes_any_scale=kernel.original is not None)
+        sampler = Sampler(kernel.function, roles, seed, report, source)
     for problem in sampler.weaknesses():
         report.add(location_of(kernel.function.function), problem)
     kernel.conclude(report)

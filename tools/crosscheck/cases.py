@@ -19,7 +19,7 @@ from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.launch import HOLDS
 from ...dialect.launch_plan import Allocated
 from ...dialect.scalars import width_of, wrapped
-from ...dialect.target.elements import Element
+from ...dialect.target.elements import FP4, Element
 from ...dialect.target.quant import SCALE_MASK, Scales
 from ...dialect.target.registers import CTRL_AT_LAUNCH, join_ctrl
 from ...interpreter.ir_driver import run_kernel
@@ -30,7 +30,7 @@ from .draws import drawn
 from .purposes import Purpose
 from .roles import Meaning, Role, Roles
 from .tables import entries_within
-from .values import Bytes, Numbers, bytes_of, extremes
+from .values import Bytes, Numbers, bytes_of, extremes, numbers_of
 
 Results = dict[int, Bytes]
 """The bytes of each written argument after a run, by its position."""
@@ -38,6 +38,8 @@ Results = dict[int, Bytes]
 # Arrays repeat, to keep a program small, after a prime count of elements that no stride shares.
 _PERIOD, _RESULT_PERIOD = 65521, 251
 _LARGE_RUN = 1 << 25
+_BLOCK_SPREAD, _EXTREME_BLOCK_SPREAD = 1, 12
+"""The powers of two by which MX scales stray from their middle. A small one keeps sums exact."""
 _EXACT_SUM = 1 << 22
 """Sums of products up to this, and a bias, stay within the 24 bits of a float."""
 _EXPONENTS = {
@@ -195,6 +197,8 @@ class _Maker:
                 data = bytes_of(self._operand(index, element, count), element)
             case Role.SETTING:
                 data = bytes_of(self._drawn(meaning, element, count), element)
+            case Role.BLOCK_SCALE:
+                data = bytes_of(self._block_scales(count), element)
             case Role.BIAS:
                 data = bytes_of(self._bias(element, count), element)
             case Role.RESULT:
@@ -221,9 +225,11 @@ class _Maker:
     def _settings(self, meaning: Meaning, count: int) -> Numbers:
         match meaning.role:
             case Role.SCALE:
-                return self._scales(count)
+                return self._scales(count, fitted=not self._roles.takes_any_scale)
             case Role.WORD:
-                words = pack_config(self._scales(count), self._offsets(count), self._roles.signed)
+                words = pack_config(
+                    self._scales(count, fitted=True), self._offsets(count), self._roles.signed
+                )
                 return np.asarray(words)
             case Role.OFFSET:
                 return self._offsets(count)
@@ -238,12 +244,21 @@ class _Maker:
                 choices = [each for each in wanted if legal is None or each in legal]
                 return self._random.choice(choices or list((legal or wanted)[:8]), count)
 
-    def _scales(self, count: int) -> Numbers:
+    def _scales(self, count: int, *, fitted: bool) -> Numbers:
         fractions = self._random.uniform(0.75, 1.5, count)
         if self._plan.data is Data.TIES:
             fractions = np.ones(count)
         scales = np.ldexp(fractions, self._plan.exponent).astype(np.float32)
-        return (scales.view(np.uint32) & np.uint32(SCALE_MASK)).view(np.float32)
+        return (
+            (scales.view(np.uint32) & np.uint32(SCALE_MASK)).view(np.float32) if fitted else scales
+        )
+
+    def _block_scales(self, count: int) -> Numbers:
+        """Powers of two that differ from block to block. They give fp4 its amplitude."""
+        plan = self._plan
+        spread = _EXTREME_BLOCK_SPREAD if plan.data is Data.EXTREMES else _BLOCK_SPREAD
+        middle = plan.level // 2 - 2 if set(FP4) & set(self._operands.values()) else 0
+        return np.ldexp(1.0, middle + self._random.integers(-spread, spread + 1, count))
 
     def _factor_exponents(self) -> dict[int, int]:
         """The powers of two nearest 1 that bring each host expression to the planned exponent."""
@@ -308,10 +323,14 @@ class _Maker:
             # Runs of one value give the largest sums.
             numbers[: count // 8], numbers[count - count // 8 :] = low, high
             return numbers
+        if element in FP4:
+            return numbers_of(self._random.integers(0, 16, count, np.uint8), element)
         if (meaning := self._roles.meanings[index]).purpose:
             numbers = self._drawn(meaning, element, count)
         else:
             numbers = self._multiples(*self._grid(index), count)
+            if meaning.is_for_epilogue and element is Element.F32 and data is Data.RANDOM:
+                numbers *= self._random.uniform(0.75, 1, count)  # So that every bit counts.
         if data is Data.INFINITIES and has_infinity(element):
             numbers[self._random.integers(count, size=2)] = np.inf, -np.inf
             if meaning.purpose:  # A whole function may compare, and so drop or keep a NaN.
@@ -332,4 +351,4 @@ class _Maker:
 
 
 def has_infinity(element: Element) -> bool:
-    return element.is_float and element is not Element.E4M3
+    return element.is_float and element is not Element.E4M3 and element not in FP4

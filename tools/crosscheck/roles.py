@@ -32,6 +32,8 @@ class Role(Enum):
     BIAS = auto()
     SCALE = auto()
     """A scale or a ReLU coefficient."""
+    BLOCK_SCALE = auto()
+    """The e8m0 scales of an MX operand."""
     WORD = auto()
     """A config word."""
     SIGN = auto()
@@ -56,8 +58,12 @@ class Meaning(NamedTuple):
     """For an array whose entries are indices."""
     purpose: Purpose | None = None
     """What the linalg source uses it for. That then decides its numbers."""
+    is_for_epilogue: bool = False
+    """An array that goes to the vector cores of a matmul, as exact scales do, not to the cube."""
 
 
+_SETTLED = (Role.FACTOR, Role.BLOCK_SCALE)
+"""The roles that no purpose in the source overrules."""
 _TABLES = {Space.FB: Role.WORD, Space.FB_RELU: Role.SCALE, Space.BT: Role.BIAS}
 _OPERAND_ROLES = {
     SetPrequant.operands["config"]: Role.WORD,
@@ -68,8 +74,12 @@ _OPERAND_ROLES = {
 
 
 class Roles:
-    def __init__(self, entry: EntryPoint, source: func.FuncOp | None = None) -> None:
+    def __init__(
+        self, entry: EntryPoint, source: func.FuncOp | None = None, *, takes_any_scale: bool = False
+    ) -> None:
         """A whole function's instructions hide what its arguments are for, so `source` tells."""
+        self.takes_any_scale = takes_any_scale
+        """The lowering answers for each scale, so it may have more bits than the cube keeps."""
         kernels = {each: _KernelRoles(each) for each in entry.kernels}
         self._results = [each for roles in kernels.values() for each in roles.results]
         reached: dict[int, Meaning] = {}
@@ -87,7 +97,7 @@ class Roles:
         ]
         is_whole = not isinstance(entry, KernelFunction) or not kernels[entry].multiplies
         for at, purpose in enumerate(purposes_of(source) if source and is_whole else ()):
-            if self.meanings[at].role is not Role.FACTOR and not entry.parameters[at].is_written:
+            if self.meanings[at].role not in _SETTLED and not entry.parameters[at].is_written:
                 role = Role.OPERAND if purpose.quantity is Quantity.DATA else Role.SETTING
                 self.meanings[at] = Meaning(role, purpose=purpose)
         arrays = entry.parameters if is_whole or len(entry.dynamic_sizes) > 1 else []
@@ -108,6 +118,8 @@ def _plain_meaning(parameter: Parameter) -> Meaning | None:
     """The meaning of a parameter whose value no instruction reads as it is."""
     if parameter.is_supplied or parameter.is_factor:
         return Meaning(Role.SUPPLIED if parameter.is_supplied else Role.FACTOR)
+    if parameter.pointer and parameter.element is Element.E8M0:
+        return Meaning(Role.BLOCK_SCALE)
     return Meaning(Role.RESULT) if parameter.pointer and not parameter.is_read else None
 
 
@@ -138,7 +150,7 @@ class _KernelRoles:
             copy = cast(CopyL0c, op.known_call())
             if copy.quant_pre_mode.scaling is not Scaling.NONE:
                 self.results.append((copy.quant_pre_mode, copy.result))
-        elif op.instruction is not Mmad and len(op.instruction.pointers) == 2:
+        elif not issubclass(op.instruction, Mmad) and len(op.instruction.pointers) == 2:
             dst, src = (cast(SSAValue, op.arguments[each.name]) for each in op.instruction.pointers)
             for root in roots(src):
                 self._copies[root] |= roots(dst)
@@ -159,6 +171,7 @@ class _KernelRoles:
             fitting = [each for each in tables if (each is Space.FB) == (element.bits == 64)]
             if spaces := fitting or tables:
                 return Meaning(_TABLES[spaces[0]])
+            return Meaning(Role.OPERAND, is_for_epilogue=self.multiplies)
         return Meaning(Role.OPERAND)
 
 

@@ -109,10 +109,15 @@ class Sampler:
     """Tries only launches that meet the kernel's requirements. Any fault raises `CompileError`."""
 
     def __init__(
-        self, kernel: EntryPoint, seed: int, report: Report, source: func.FuncOp | None = None
+        self,
+        kernel: EntryPoint,
+        roles: Roles,
+        seed: int,
+        report: Report,
+        source: func.FuncOp | None = None,
     ) -> None:
         self.kernel, self._seed, self.report = kernel, seed, report
-        self._roles = Roles(kernel, source)
+        self._roles = roles
         types = source.function_type.outputs if source else ()
         results = zip(kernel.parameters_from(Origin.RESULT), types, strict=False)
         self._masks = {

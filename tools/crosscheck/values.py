@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialect.target.elements import Element
+from ...dialect.target.elements import FP4, MX_ONLY, Element
 from ...interpreter.numerics import code_dtype, decode, encode, pack_int4, unpack_int4
 from ...interpreter.numerics.formats import SPECIAL_CODES
 
@@ -14,7 +14,7 @@ Numbers = NDArray[Any]
 
 
 def codes_of(data: Bytes, element: Element) -> Numbers:
-    return unpack_int4(data) if element is Element.INT4 else data.view(code_dtype(element))
+    return unpack_int4(data) if element.bits == 4 else data.view(code_dtype(element))
 
 
 def numbers_of(codes: Numbers, element: Element) -> Numbers:
@@ -27,7 +27,8 @@ def numbers_of(codes: Numbers, element: Element) -> Numbers:
 
 def bytes_of(numbers: Numbers, element: Element) -> bytes:
     if element.is_float:
-        return encode(numbers.astype(np.float32), element).tobytes()
+        codes = encode(numbers.astype(np.float32), element)
+        return (pack_int4(codes.astype(np.uint8)) if element in FP4 else codes).tobytes()
     if element is Element.INT4:
         return pack_int4(numbers.astype(np.int64).astype(np.uint8)).tobytes()
     return numbers.astype(np.int64).astype(element.dtype_name).tobytes()
@@ -35,6 +36,9 @@ def bytes_of(numbers: Numbers, element: Element) -> bytes:
 
 def extremes(element: Element) -> tuple[float, float]:
     """The least and the greatest finite value."""
+    if element in MX_ONLY:
+        values = decode(np.arange(1 << element.bits, dtype=np.uint8), element)
+        return float(np.nanmin(values)), float(np.nanmax(values))
     if element.is_float:
         code = np.array([SPECIAL_CODES[element].overflow - 1], code_dtype(element))
         largest = float(decode(code, element)[0])
