@@ -167,6 +167,7 @@ class MmadMx(Mmad):
 
     accumulators = MX_ACCUMULATORS
     scale_pointers: ClassVar = {"a_scales": "a_matrix", "b_scales": "b_matrix"}
+    c_matrix: Pointer = pointer(Space.L0C, of=(Element.F32,), alignment=L0C_FRACTAL)
     a_matrix: Pointer = pointer(Space.L0A, of=MX_OPERAND_TYPES)
     b_matrix: Pointer = pointer(Space.L0B, of=MX_OPERAND_TYPES)
 
