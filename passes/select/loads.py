@@ -1,10 +1,12 @@
 """The instructions of a tile's load."""
 
 from collections.abc import Generator
+from functools import partial
 from typing import Any
 
 from xdsl.ir import Operation
 
+from ...dialect.analysis.affine import Value
 from ...dialect.analysis.layouts import block_elements
 from ...dialect.target.elements import FP4, Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space
@@ -12,7 +14,7 @@ from ...dialect.target.instructions import loads_to_l1
 from ...dialect.tiles import LoadOp, tile_of
 from ..tile.context import Lowering
 from ..tile.layouts import square_of, up
-from .microscaling import pad_depth, require_even_rows, scales_to_l0, scales_to_l1
+from .microscaling import require_even_rows, scales_to_l0, scales_to_l1, with_padding
 from .operands import Pointers
 
 
@@ -21,8 +23,7 @@ def select_load(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator
     if element is Element.E8M0:
         yield from scales_to_l1(lowering, pointers, op)
     elif space is Space.L1:
-        yield from _to_l1(lowering, pointers, op)
-        yield from pad_depth(lowering, pointers, op)
+        yield from with_padding(lowering, pointers, op, partial(_to_l1, lowering, pointers, op))
     elif space in (Space.BT, Space.FB):
         yield _to_table(lowering, pointers, op, space)
     else:
@@ -31,9 +32,10 @@ def select_load(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator
             yield scales_to_l0(lowering, pointers, op, scales)
 
 
-def _to_l1(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Operation]:
+def _to_l1(
+    lowering: Lowering, pointers: Pointers, op: LoadOp, rows: Value, columns: Value
+) -> Generator[Operation]:
     dst, element = pointers.tile(op.dst), tile_of(op.dst).element
-    rows, columns = lowering.extents(op)
     width, pitch = block_elements(element), dst.layout.rows
     if element is Element.INT64:
         source = pointers.array(op.src_window)

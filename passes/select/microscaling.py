@@ -1,17 +1,19 @@
 """The instructions that an MX operand adds to its loads: its scales, and the zeros that pad K."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterable
+from typing import Any, NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.dialects import scf
+from xdsl.ir import Block, Operation, Region
 
-from ...dialect.analysis.affine import Value, residues
+from ...dialect.analysis.affine import Value, minimum, residues
 from ...dialect.analysis.layouts import block_elements
 from ...dialect.kernel import strides_of
 from ...dialect.target.hardware import FRACTAL_ROWS, MX_PAIR, Space
 from ...dialect.target.instructions import loads_to_l0, loads_to_l1
 from ...dialect.target.instructions.sync import SyncPipe
 from ...dialect.tiles import LoadOp, TileWindow, tile_of
-from ..tile.context import BAD_TILE, Lowering, branch, users_of
+from ..tile.context import BAD_TILE, Lowering, users_of
 from ..tile.layouts import up
 from .operands import Pointers
 
@@ -65,11 +67,52 @@ def scales_to_l0(
     )
 
 
-def pad_depth(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[Operation]:
-    """Zeros from the end of K to that of its last pair, in a tile in L1 that MX operands read.
+class _Padding(NamedTuple):
+    """The zeros that follow the rows (`axis` 0) or the columns of a tile in L1."""
 
-    They are part of the load, so whatever hands the tile on to its readers covers them too.
+    axis: int
+    enough: Value
+    """From this extent on, the load itself leaves nothing to fill."""
+    fill: dict[str, Any]
+
+
+def with_padding(
+    lowering: Lowering,
+    pointers: Pointers,
+    op: LoadOp,
+    load: Callable[[Value, Value], Iterable[Operation]],
+) -> list[Operation]:
+    """A `load` of so many rows and columns to L1, and the zeros that an MX operand's K needs.
+
+    The zeros are part of the tile op, so whatever hands the tile on to its readers covers them too.
     """
+
+    def calls(extents: list[Value], paddings: list[_Padding]) -> list[Operation]:
+        if not paddings:
+            return list(load(*extents))
+        (axis, enough, fill), *others = paddings
+        is_short = lowering.builder.test("slt", extents[axis], enough, "needs_padding")
+        if is_short is False:
+            return calls(extents, others)
+        # The fill shares no byte with the load, but the proofs need a barrier to see that.
+        padded = [*calls(extents, others), lowering.call(SyncPipe, on=op.pipe)]
+        padded.append(lowering.call(loads_to_l1.FillL1, value=0, **fill))
+        if is_short is True:
+            return padded
+        # The maximum changes nothing, but shows the proofs that both branches leave whole pairs.
+        whole = [
+            -minimum(-each, -enough) if at == axis else each for at, each in enumerate(extents)
+        ]
+        arms = (Region(Block([*each, scf.YieldOp()])) for each in (padded, calls(whole, others)))
+        choice = scf.IfOp(is_short, [], *arms)
+        for each in choice.walk():
+            each.location = op.location
+        return [choice]
+
+    return calls([*lowering.extents(op)], list(_paddings(lowering, pointers, op)))
+
+
+def _paddings(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[_Padding]:
     readers = [e for e in users_of(op.dst) if isinstance(e, LoadOp) and e.scales is not None]
     dst, width = pointers.tile(op.dst), block_elements(tile_of(op.dst).element)
     (rows, columns), pitch = lowering.extents(op), dst.layout.rows
@@ -77,30 +120,11 @@ def pad_depth(lowering: Lowering, pointers: Pointers, op: LoadOp) -> Generator[O
         if op.nz and residues(columns, width) != {0}:
             message = "Nz is loaded in whole slabs, so what follows this window would join the sum"
             lowering.add(op, BAD_TILE(message, f"make it a multiple of {width} deep"))
-        # The load itself pads its last slab.
-        end = up(columns, width)
+        # The load pads its own last slab, so at most one is missing.
         if any(0 < each <= MX_PAIR - width for each in residues(columns, MX_PAIR)):
-            slab = {"dst": dst.at(pitch * end), "blk_num": pitch}
-            yield from _zeros(lowering, op, end, up(columns, MX_PAIR), **slab)
+            slab = {"dst": dst.at(pitch * up(columns, width)), "blk_num": pitch}
+            yield _Padding(1, up(columns, MX_PAIR) - (width - 1), slab)
     if any(each.turns_fractals for each in readers) and residues(rows, MX_PAIR) != {0}:
-        missing = up(rows, MX_PAIR) - rows
-        runs = {
-            "repeat": up(columns, width) // width,
-            "blk_num": missing,
-            "dst_gap": pitch - missing,
-        }
-        yield from _zeros(lowering, op, rows, rows + missing, dst=dst.at(width * rows), **runs)
-
-
-def _zeros(
-    lowering: Lowering, op: LoadOp, end: Value, padded: Value, **operands: object
-) -> Generator[Operation]:
-    """A fill that runs if the data ends before its padding does.
-
-    It shares no byte with the load, but with ragged sizes the proofs see that only after a barrier.
-    """
-    if (is_short := lowering.builder.test("slt", end, padded, "needs_padding")) is not False:
-        barrier = lowering.call(SyncPipe, on=op.pipe)
-        fill = lowering.call(loads_to_l1.FillL1, value=0, **operands)
-        barrier.location = fill.location = op.location
-        yield from [barrier, fill] if is_short is True else [branch(is_short, barrier, fill)]
+        missing, slabs = up(rows, MX_PAIR) - rows, up(columns, width) // width
+        runs = {"repeat": slabs, "blk_num": missing, "dst_gap": pitch - missing}
+        yield _Padding(0, rows + missing, {"dst": dst.at(width * rows), **runs})

@@ -27,8 +27,11 @@ def scaled_matmul(scale_type, pick):
 def test_a_scale_cut_to_ten_bits_on_one_side_is_a_mismatch(scale_type, pick, monkeypatch):
     kernel = xa.compile(scaled_matmul(scale_type, pick))
     assert "exactly on" in check(kernel)
-    as_used = cube._as_used
-    monkeypatch.setattr(cube, "_as_used", lambda scale, _: as_used(scale, Scales.TRUNCATE))
+
+    def truncated(scale, _policy):
+        return Scales.TRUNCATE.fitted_bits(np.array(scale, np.float32).view(np.uint32)).view("f4")
+
+    monkeypatch.setattr(cube, "_as_used", truncated)
     with pytest.raises(xa.CompileError, match=r"\[mismatch\]"):
         check(kernel)
 
