@@ -24,7 +24,7 @@ def require_even_rows(lowering: Lowering, op: LoadOp, why: str) -> None:
     """For an array that is read two elements at a time. The proofs check where a window starts."""
     window, name = op.src_window, f"'{op.src.name_hint}'" if op.src.name_hint else "the array"
     lowering.require_even(op, lowering.sizes(window)[-1], f"the length of a row of {name}", why)
-    for stride in (strides_of(op.src) or ())[:-1]:
+    for stride in lowering.strides(window)[:-1] if strides_of(op.src) else ():
         lowering.require_even(op, stride, f"a stride of {name}", why)
 
 
@@ -103,8 +103,8 @@ def with_padding(
         whole = [
             -minimum(-each, -enough) if at == axis else each for at, each in enumerate(extents)
         ]
-        arms = (Region(Block([*each, scf.YieldOp()])) for each in (padded, calls(whole, others)))
-        choice = scf.IfOp(is_short, [], *arms)
+        arms = [Region(Block([*each, scf.YieldOp()])) for each in (padded, calls(whole, others))]
+        choice = scf.IfOp(is_short, [], arms[0], arms[1])
         for each in choice.walk():
             each.location = op.location
         return [choice]

@@ -176,3 +176,25 @@ def test_fp4_takes_an_odd_k_along_the_rows():
     types, both = (xa.e2m1, xa.e2m1), (True, True)
     kernel = matmul_kernel(types, (20, 71, 50, 2), both, both)
     assert_agrees([xa.compile(kernel)], np.random.default_rng(0), types, (20, 71, 50), both, both)
+
+
+def test_fp4_weights_in_nz_with_a_bias_and_arithmetic():
+    @xa.kernel
+    def layer(
+        x: xa.e2m1[24, 128],
+        xs: xa.e8m0[24, 4],
+        w: xa.e2m1[2, 48, 64],
+        ws: xa.e8m0[48, 4],
+        bias: xa.f32[48],
+        out: xa.f32[24, 48],
+    ):
+        acc = xa.alloc((24, 48), xa.f32)
+        a, b = xa.load(x, "l0a", scales=xs), xa.load(w.nz.T, "l0b", scales=ws)
+        xa.mmad(acc, a, b, first=True, bias=bias)
+        out[:, :] = xa.maximum(acc, 1.0)
+
+    random = np.random.default_rng(0)
+    (x, a), ((w, ws), b) = (operand(random, xa.e2m1, e, 128, False, False) for e in (24, 48))
+    bias, out = np.arange(48, dtype=np.float32), np.empty((24, 48), np.float32)
+    xa.compile(layer)(*x, w.reshape(48, 2, 64).swapaxes(0, 1).copy(), ws, bias, out)
+    np.testing.assert_array_equal(out, np.maximum(a @ b.T + bias, 1))
