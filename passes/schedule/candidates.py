@@ -104,11 +104,14 @@ def usual_schedule(
     has_two = two_fit and not pinned.unit_flag
     has_rounds = work.tile_count(tile) > cores
     has_bands = has_rounds and not work.forced_order and work.m > tile[0] and work.n > tile[1]
+    # With groups in bands, the proof of a store by both vector cores exceeds the solver's budget.
+    has_bands = has_bands and not work.group_rows
     order = pinned.order or work.forced_order or ("bands" if has_bands else "rows")
+    row = FULL_ROW // 2 if work.is_mx else FULL_ROW  # Two full rows leave L1 no room for scales.
     return CompleteSchedule(
         tile=tile,
         k_l0=k_l0,
-        k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(work.elements_in(FULL_ROW), k_l0)),
+        k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(work.elements_in(row), k_l0)),
         k_scales=min(pinned.k_scales or _USUAL_K_SCALES, work.k) if work.is_mx else None,
         l1_buffers=pinned.l1_buffers or 2,
         l0_buffers=l0_buffers,
@@ -197,7 +200,9 @@ def bufferings(
     """The schedule with other lengths of a load and other numbers of slots. They may not fit."""
     lengths = {schedule.k_l1}
     if not pinned.k_l1:
-        lengths |= {min(work.k, schedule.k_l0 * each) for each in (1, 2, 3, 4, 6, _MOST_STEPS)}
+        # Only a power of two lets the loads of MX scales start on sectors.
+        steps = (1, 2, 4, _MOST_STEPS) if work.is_mx else (1, 2, 3, 4, 6, _MOST_STEPS)
+        lengths |= {min(work.k, schedule.k_l0 * each) for each in steps}
         lengths |= {_even(work.k, ceil_div(work.k, each), schedule.k_l0) for each in lengths}
         lengths = {e for e in lengths if e == schedule.k_l1 or work.bytes(e) >= 2 * SECTOR}
     depths = [pinned.l1_buffers] if pinned.l1_buffers else (2, 3, 4)
@@ -216,6 +221,6 @@ def tile_orders(
     if schedule.order == "bands" and not pinned.band:
         orders.extend([("bands", 2), ("bands", 2 * USUAL_BAND)])
     if schedule.order == "bands" and not pinned.order:
-        orders.extend([("rows", None), ("columns", None)])
+        orders.extend([("rows", None)] if work.group_rows else [("rows", None), ("columns", None)])
     for (order, band), split in product(orders, {schedule.tail_split, pinned.tail_split or UNCUT}):
         yield schedule._replace(order=order, band=band, tail_split=split)

@@ -121,6 +121,8 @@ class _Tile(NamedTuple):
     """The rows of A and the columns of B that the tile loads from GM."""
     loads: list[float]
     """For each operand that is not resident: its bytes, weighed by the length of their rows."""
+    scale_loads: list[float]
+    """The same for its MX scales."""
     on_chip: float
     """The time to move the operands from L1 to L0 and multiply them."""
     step: float
@@ -145,19 +147,18 @@ class _Tile(NamedTuple):
             calls += _CALLS_FOR_SCALES
         handover = (cube + to_l0 + steps * _STEP_DELAY) / schedule.l0_buffers
         on_chip = max(cube, to_l0, handover, steps * calls * rates.CALL_CYCLES)
-        lines, loads = 0, list[float]()
-        if schedule.resident != "a":
-            lines += rows
-            loads.append(_loaded(work, work.a, rows, work.m, schedule))
-        if schedule.resident != "b":
-            lines += columns
-            loads.append(_loaded(work, work.b, columns, work.n, schedule))
+        sides = {"a": (work.a, rows, work.m), "b": (work.b, columns, work.n)}
+        loaded = [each for name, each in sides.items() if name != schedule.resident]
+        lines = sum(count for _, count, _ in loaded)
+        loads = [_loaded(work, *each, schedule.k_l1) for each in loaded]
+        scale_loads = [_scales_loaded(work, *each, schedule) for each in loaded if work.is_mx]
         copy_out = costs.copy_out(rows * columns, work.copied_out).cycles
         epilogue = 0
         if work.vector:
             epilogue = program_cost(work.vector.program, ceil_div(rows, 2), columns).cycles
         stored = _stored(work, schedule, tile)
-        return cls(work, schedule, lines, loads, on_chip, cube / steps, stored, copy_out, epilogue)
+        times = on_chip, cube / steps, stored, copy_out, epilogue
+        return cls(work, schedule, lines, loads, scale_loads, *times)
 
     def prices(self, busy: int, missed_lines: float, spill: float, kept: int) -> _Prices:
         """The load prices in a round whose `busy` cores together take `missed_lines` from HBM.
@@ -176,8 +177,9 @@ class _Tile(NamedTuple):
         chunks, share = ceil_div(work.k, schedule.k_l1), min(1, schedule.k_l1 / work.k)
         load = sum([prices.of(each, chunks) for each in self.loads])
         load += _LOAD_START * (bool(work.bias_bytes) + bool(work.scale_bytes))
-        if work.is_mx:
-            load += _LOAD_START * len(self.loads) * ceil_div(work.k, work.scale_loads(schedule)[0])
+        spans = ceil_div(work.k, work.scale_loads(schedule)[0]) if work.is_mx else 0
+        scales = sum([prices.of(each, spans) for each in self.scale_loads])
+        load += scales
         # A slot of L1 is free again once its last slices are in L0.
         reading = max(0, on_chip - chunks * self.step)
         flow = max(on_chip, load, (load + reading + chunks * _LOAD_DELAY) / schedule.l1_buffers)
@@ -185,6 +187,10 @@ class _Tile(NamedTuple):
             # A short last chunk hides little of the next tile's first load.
             hidden = on_chip * (work.k % schedule.k_l1 / work.k or share) + self.step
             flow = max(flow, on_chip + load * share + _LOAD_DELAY - hidden)
+        # Scales come in bursts, which only the chunks that are in L1 already can hide.
+        lead = (schedule.l1_buffers - 1) * on_chip * share + self.step
+        spare = max(0, lead - (load - scales) * share - _LOAD_DELAY)
+        flow = max(flow, on_chip + scales - spans * spare)
         to_gm = max(
             self.copy_out, self.stored * rates.store_cycles_per_byte(work.soc, storing, spill)
         )
@@ -209,22 +215,18 @@ class _Tile(NamedTuple):
         return _Pace(period, store if from_ub else copy_out, ends - (period - flow))
 
 
-def _loaded(
+def _scales_loaded(
     work: Workload, side: Side, lines: int, extent: int, schedule: CompleteSchedule
 ) -> float:
-    """The weighted bytes of a tile's part of an operand, and of its scales."""
-    data = _data_loaded(work, side, lines, extent, schedule.k_l1)
-    if side.scales is None:
-        return data
     count, span = scale_count(work.k), scale_count(work.scale_loads(schedule)[0])
     if side.scales == "pairs":
-        return data + costs.weighted_load(count // 2, 2 * lines, 2 * math.gcd(lines, extent))
+        return costs.weighted_load(count // 2, 2 * lines, 2 * math.gcd(lines, extent))
     if span >= count:
-        return data + lines * count
-    return data + costs.weighted_load(lines, span, math.gcd(span, count)) * count / span
+        return lines * count
+    return costs.weighted_load(lines, span, math.gcd(span, count)) * count / span
 
 
-def _data_loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
+def _loaded(work: Workload, side: Side, lines: int, extent: int, chunk: int) -> float:
     def weighed(count: int, row: int, pitch: int) -> float:
         return costs.weighted_load(count, work.bytes(row), work.bytes(pitch)) if row else 0
 

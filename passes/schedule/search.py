@@ -132,6 +132,7 @@ def _as_tiled(
         )
     if not pinned.order:
         order = "rows" if tiling.rows_outermost else "columns"
+        order = "rows" if work.group_rows else order
         if work.forced_order not in (None, order):
             size = "M" if work.forced_order == "rows" else "N"
             fix = f"loop over the {work.forced_order} first"

@@ -14,6 +14,8 @@ from ...dialect.diagnostics import CompileError, Report, collecting
 from ...dialect.kernel import KernelFunction, kernels_of
 from ...dialect.matmul import MatmulOp
 from ...dialect.matmul_attributes import ScheduleAttr
+from ...dialect.matmul_layouts import GROUP
+from ...dialect.matmul_scales import scale_count
 from ...dialect.schedule import CompleteSchedule
 from ...dialect.target.quant import Scales
 from ...interpreter.progress import showing_progress, stage
@@ -86,14 +88,27 @@ def _estimate(
     return math.prod(times) ** (1 / len(times))
 
 
-def _by_name(matmul: MatmulOp, sizes: dict[str, int]) -> dict[str, int]:
-    """The kernel's run-time sizes for a launch with these sizes along the matmul's indices."""
+def _by_name(matmul: MatmulOp, sizes: dict[str, int]) -> dict[str, object]:
+    """The kernel's run-time sizes for a launch with these sizes along the matmul's indices.
+
+    With groups, the size along `m` is that of each, and their counts are named too.
+    """
     kernel = KernelFunction(cast(func.FuncOp, matmul.parent_op()))
     shapes = {cast(SSAValue, each.value): each.shape for each in kernel.parameters}
-    found = dict.fromkeys(kernel.dynamic_sizes, max(sizes.values(), default=1))
+    found = dict[str, object].fromkeys(kernel.dynamic_sizes, max(sizes.values(), default=1))
+    if matmul.groups is not None:
+        rows, count = sizes["m"], matmul.outer_sizes[GROUP]
+        ends = [rows * (group + 1) for group in range(count)]
+        counts = subviews_to(matmul.groups)[0]
+        name = next(each.name for each in kernel.parameters if each.value is counts)
+        is_whole = counts is matmul.groups
+        found[name] = ends if matmul.group_ends is not None and is_whole else rows
+        sizes = sizes | {"m": ends[-1]}
+    if "k" in sizes:
+        sizes = sizes | {"scales": scale_count(sizes["k"]), "pairs": scale_count(sizes["k"]) // 2}
     for array in matmul.indexed_arrays:
         if array.flatten is None:
-            pairs = zip(shapes.get(subviews_to(array.value)[0], ()), array.indices, strict=False)
+            pairs = zip(shapes.get(subviews_to(array.value)[0], ()), array.counted, strict=False)
             found |= {
                 e: sizes[index] for e, index in pairs if isinstance(e, str) and index in sizes
             }

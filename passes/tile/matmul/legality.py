@@ -66,6 +66,8 @@ def dynamic_obstacles(work: Workload, pin: str, value: object) -> frozenset[str]
     """The indices whose sizes a pin needs when compiling, but which are known only at run time."""
     if (pin == "tail_split" and value != UNCUT) or (pin, value) == ("order", "blocks"):
         return work.dynamic - {"k"}
+    if pin == "order" and value in ("rows", "bands") and not work.forced_order:
+        return frozenset()
     if pin == "order" and value != work.forced_order:
         return work.dynamic & {"m", "n"}
     if pin == "resident" and value != "none":

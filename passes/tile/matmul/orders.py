@@ -3,9 +3,11 @@
 import math
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import NamedTuple, cast
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import arith
+from xdsl.ir import SSAValue
 
 from ....dialect.builder import Matrix, block_loop, grouped_tiles, minimum, require, select, when
 from ....dialect.builder.scalars import Condition, Index, Integer, is_same, value_of
@@ -16,6 +18,7 @@ from ....dialect.matmul_layouts import GROUP, batch_indices
 from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
 from ....dialect.target.hardware import ceil_div, round_up
 from ..requirements import as_size
+from .group_bands import GroupsInBands
 from .workload import Workload
 
 _PIECE_MULTIPLE = 32
@@ -74,16 +77,25 @@ def places(
 ) -> Generator[TilePosition]:
     """Writes the loop over one core's tiles. `sizes` has the size along each index."""
     if matmul.groups is not None:
-        counts, ends = Matrix.whole(matmul.groups), matmul.group_ends is not None
-        tiles = grouped_tiles(
-            counts, sizes["m"], sizes["n"], schedule.tile, ends=ends, blocks=schedule.cores
-        )
-        return (TilePosition([], IndexRange(*m), IndexRange(*n), group) for group, m, n in tiles)
+        return _by_groups(matmul, schedule, sizes)
     if schedule.order == "blocks":
         return _by_regions(work, schedule)
     if schedule.tail_split != UNCUT:
         return _with_split_tail(work, schedule)
     return _in_turn(work, schedule, sizes)
+
+
+def _by_groups(
+    matmul: MatmulOp, schedule: CompleteSchedule, sizes: Mapping[str, Integer]
+) -> Generator[TilePosition]:
+    """The cores take each group's tiles in turn, and carry on into the next group."""
+    grid = Matrix.whole(cast(SSAValue, matmul.groups)), sizes["m"], sizes["n"], schedule.tile
+    options: dict[str, Any] = {"ends": matmul.group_ends is not None, "blocks": schedule.cores}
+    tiles = grouped_tiles(*grid, **options)
+    if (band := schedule.band or 1) > 1:
+        tiles = replace(GroupsInBands.over(*grid, **options), band=band).each()
+    for group, rows, columns in tiles:
+        yield TilePosition([], IndexRange(*rows), IndexRange(*columns), group)
 
 
 def _in_turn(

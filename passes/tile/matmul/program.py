@@ -4,8 +4,10 @@ from collections.abc import Generator, Iterable, Mapping
 from typing import cast
 
 from xdsl.dialects import func
+from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import BlockArgument, SSAValue
 
+from ....dialect.analysis.views import subviews_to
 from ....dialect.builder import (
     DataType,
     Matrix,
@@ -20,6 +22,7 @@ from ....dialect.builder import (
 from ....dialect.builder.scalars import Integer
 from ....dialect.builder.trace import current
 from ....dialect.epilogue import ConvertOp, EpilogueInput
+from ....dialect.interface import PARTLY_WRITTEN, set_attribute
 from ....dialect.matmul import MatmulOp
 from ....dialect.matmul_layouts import GROUP, IndexedArray, Operand
 from ....dialect.matmul_scales import scale_count
@@ -82,6 +85,8 @@ def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> 
             if staged:
                 store(window, staged)
     _name_position(out)
+    if matmul.groups is not None:
+        set_attribute(cast(BlockArgument, subviews_to(matmul.out)[0]), PARTLY_WRITTEN, UnitAttr())
     if convert is not None:  # A remark on the scale belongs to the conversion's line.
         for op in kernel.walk():
             if isinstance(op, StoreOp):

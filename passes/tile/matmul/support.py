@@ -11,6 +11,7 @@ from ....dialect.kernel import CORE
 from ....dialect.matmul import MatmulOp
 from ....dialect.matmul_layouts import GROUP
 from ....dialect.ops import location_of
+from ....dialect.target.hardware import BLOCK
 from ....dialect.vector.index import IndexOp
 from ....dialect.vector.op import SCALAR_TYPES
 from ....dialect.vector.region import ELEMENTS, region_findings
@@ -46,10 +47,14 @@ def _is_in_a_kernel(op: Operation | None) -> bool:
 
 
 def _packing_findings(matmul: MatmulOp) -> Findings:
-    """A window of 4-bit elements has to start and end on a byte."""
+    """A window has to start and end on a byte, and one of MX weights in Nz on a slab."""
     if matmul.element("out").bits == 4 and matmul.indexed("out").shape[-1] == DYNAMIC_INDEX:
         message = "the rows of a 4-bit result need a length that is known when compiling"
         yield matmul, faults.NOT_MODELLED(message, "give the last size of out, or store i8")
+    slab = 8 * BLOCK // matmul.element("b").bits
+    if matmul.b_scales is not None and matmul.layout("b") == "nz" and matmul.sizes["k"] % slab:
+        message = f"an MX multiply would sum the padding of a b in nz, whose slabs are {slab} deep"
+        yield matmul, faults.NOT_MODELLED(message, "pad K in both operands, or use the layout nk")
     for role in ("a", "out") if matmul.groups is not None else ():
         if matmul.element(role).bits == 4 and matmul.indexed(role).indices[-1] == "m":
             message = f"a group could start inside a byte of {role}, which has m last"

@@ -141,7 +141,12 @@ class Workload(NamedTuple):
 
     @property
     def forced_order(self) -> Order | None:
-        """A run-time M, or else N, varies slowest, so that nothing divides by its tile count."""
+        """A run-time M, or else N, varies slowest, so that nothing divides by its tile count.
+
+        Groups can also go in bands.
+        """
+        if self.group_rows and "n" not in self.dynamic:
+            return None
         return "rows" if "m" in self.dynamic else "columns" if "n" in self.dynamic else None
 
     def stores_sectors(self, tile: Pair) -> bool:
