@@ -364,7 +364,7 @@ class _Inference:
             return
         case = [
             each
-            for name, (low, high) in prover.limits.items()
+            for name, (low, high, _) in prover.limits.items()
             for each in (self._inputs[name] - low, high - self._inputs[name])
         ]
 

@@ -128,8 +128,9 @@ def test_fp8_with_every_size_at_run_time(transposed):
     [
         (("m", 198, "n", 4), [(1, 198, 2), (70, 198, 66)]),
         ((33, "k", 70, "pairs"), [(33, 2, 70), (33, 128, 70), (33, 226, 70)]),
+        (("m", "k", "n", "pairs"), [(1, 2, 2), (70, 226, 66)]),
     ],
-    ids=["m and n", "k"],
+    ids=["m and n", "k", "all"],
 )
 def test_fp4_with_sizes_at_run_time(sizes, shapes):
     random, types, kn = np.random.default_rng(0), (xa.e1m2, xa.e2m1), (False, True)

@@ -13,7 +13,7 @@ from ....dialect.kernel import KernelFunction
 from .evaluator import GiveUp, Refused
 from .issuing import MayBeEmpty
 from .obligations import Status
-from .prover import Input, Limits, Prover
+from .prover import Input, Limit, Limits, Prover
 
 _MAX_SPLITS = 4
 
@@ -69,7 +69,11 @@ def _required_of_inputs(kernel: KernelFunction) -> tuple[Limits, dict[Input, Inp
         return {}, {}
     prover = Prover(kernel, {})
     facts, inputs = prover.enter().facts, prover.inputs
-    limits = {name: (-upper_bound(facts, -e), upper_bound(facts, e)) for name, e in inputs.items()}
+    limits: dict[Input, Limit] = {}
+    for name, value in inputs.items():
+        # As twice an unknown, a row of 4-bit elements has a whole number of bytes in every product.
+        step = 2 if isinstance(name, int) and implies(facts, -(value % 2)) else 1
+        limits[name] = Limit(-upper_bound(facts, -value), upper_bound(facts, value), step)
     aliases: dict[Input, Input] = {}
     for first, later in combinations(inputs, 2):
         gap = inputs[later] - inputs[first]
@@ -89,7 +93,8 @@ def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
             low, high = low_of(value), high_of(value)
             is_used = isinstance(value, Affine) and value.unknowns <= attempt.stop.unknowns
             if is_used and low <= 0 < high:
-                halves = ({**limits, name: each} for each in ((1, high), (low, 0)))
+                step = limits[name].step if name in limits else 1
+                halves = ({**limits, name: Limit(*each, step)} for each in ((1, high), (low, 0)))
                 cases = (Prover(kernel, each, aliases) for each in halves)
                 found = [e for case in cases for e in _retry(_attempt(case), splits_left - 1)]
                 is_size = isinstance(name, int)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
 from functools import cache, partial
-from typing import cast
+from typing import NamedTuple, cast
 
 from xdsl.dialects import arith, memref, scf
 from xdsl.dialects.builtin import i1
@@ -49,7 +49,17 @@ _MAX_APART = 32
 Paths = list[Path[State]]
 Input = SSAValue | int
 """An integer argument, a loaded integer, or the position of a run-time size."""
-Limits = Mapping[Input, tuple[int, int]]
+
+
+class Limit(NamedTuple):
+    """The values that an input may have: the multiples of `step` from `low` to `high`."""
+
+    low: int
+    high: int
+    step: int = 1
+
+
+Limits = Mapping[Input, Limit]
 
 
 class Prover(SymbolicWalker):
@@ -145,8 +155,9 @@ class Prover(SymbolicWalker):
 
     def input(self, value: SSAValue | int, low: int, high: int, at: MemrefValue | None) -> Value:
         name = self.aliases.get(value, value)
-        low, high = self.limits.get(name, (low, high))
-        self.inputs[value] = number = self.fresh(at or name, low, high, depth_of(at and at.offset))
+        low, high, step = self.limits.get(name, Limit(low, high))
+        count = self.fresh(at or name, -(-low // step), high // step, depth_of(at and at.offset))
+        self.inputs[value] = number = step * count
         if isinstance(value, SSAValue):
             self.obligations.inputs |= unknowns_of(number)
         if at is not None:

@@ -191,7 +191,7 @@ def _samples(prover: Prover) -> Generator[Inputs]:
     def nearest_to(number: int, zero: Input | None = None) -> Inputs:
         def within_limits(name: Input) -> int:
             wanted = 0 if name == zero else number
-            low, high = prover.limits.get(name, (wanted, wanted))
+            low, high = prover.limits.get(name, (wanted, wanted))[:2]
             return min(max(wanted, low), high)
 
         return within_limits
