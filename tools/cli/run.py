@@ -114,16 +114,16 @@ def _parser() -> ArgumentParser:
         action="extend",
         nargs="+",
         default=[],
-        help="a dynamic size or an integer argument, in place of -i",
+        help="a dynamic size, an integer argument or a list such as counts=3,0,5, in place of -i",
     )
     show_arguments(parser)
     return parser
 
 
-def _size(text: str) -> tuple[str, int]:
-    name, _, number = text.partition("=")
+def _size(text: str) -> tuple[str, int | list[int]]:
+    name, _, numbers = text.partition("=")
     try:
-        return name, int(number)
+        return name, list(map(int, numbers.split(","))) if "," in numbers else int(numbers)
     except ValueError:
         raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}") from None
 
