@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXTRAS := .venv/extras
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: example test test-wheel lint bench
+.PHONY: example test test-extras test-wheel lint bench
 
 example: .venv/installed
 	$(BIN)/ascend-compile examples/w8a8_linalg.mlir -o build/w8a8_linear.asc
@@ -14,6 +15,10 @@ test: .venv/installed-test
 	$(BIN)/lit -sv test/lit
 	$(BIN)/pytest -q -n auto
 
+# PyTorch and ONNX have an environment of their own, so that `make test` shows that it needs neither.
+test-extras: $(EXTRAS)/installed
+	PATH=$(CURDIR)/$(EXTRAS)/bin:$$PATH $(EXTRAS)/bin/pytest -q test/extras
+
 # The out-of-tree example, against a wheel in an environment of its own.
 test-wheel: .venv/installed-test
 	rm -rf build/wheel build/lib
@@ -22,10 +27,10 @@ test-wheel: .venv/installed-test
 	build/wheel/venv/bin/pip install --quiet build/wheel/*.whl lit filecheck
 	build/wheel/venv/bin/lit -sv examples/out_of_tree/test
 
-lint: .venv/installed-test .venv/installed-lint
+lint: .venv/installed-test .venv/installed-lint $(EXTRAS)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/pyright
+	$(BIN)/pyright --pythonpath $(EXTRAS)/bin/python
 
 # For example: make bench ARGS='--peers VENV compile kernel'. See docs/performance.md.
 bench: .venv/installed
@@ -35,6 +40,11 @@ bench: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	@mkdir -p build
+	@touch $@
+
+$(EXTRAS)/installed: pyproject.toml
+	$(PYTHON) -m venv $(EXTRAS)
+	$(EXTRAS)/bin/pip install --quiet --editable '.[onnx,torch,test-extras]'
 	@touch $@
 
 .venv/installed-%: .venv/installed

@@ -138,3 +138,12 @@ func.func @launcher(%x: memref<?xi8>, %scale: f32, %m: index) attributes {ascend
   ascend.launch @kernel(%x, %scale) sizes(%m)
   func.return
 }
+
+func.func @rows(%x: memref<4x8xi32>, %out: memref<4xi32>) {
+  ascend.map ins(%e: i32 = %x[m, n]) outs(%out[m]) {
+  %column = ascend.index n
+  %last = ascend.reduce max %column : i32
+  ascend.yield %last : i32
+  }
+  func.return
+}
