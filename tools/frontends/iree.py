@@ -1,0 +1,53 @@
+"""From the `torch` dialect, which IREE's importers of ONNX and PyTorch write, to linalg."""
+
+import re
+import subprocess
+from importlib.util import find_spec
+from typing import Literal
+
+from ...dialect.diagnostics import Kind, Location, Severity, refuse
+
+MISSING_EXTRA = Kind("missing-extra", Severity.ERROR, "The input needs an optional dependency.")
+NOT_IMPORTED = Kind(
+    "not-imported", Severity.ERROR, "IREE cannot turn an op of a model into linalg."
+)
+
+Source = Literal["onnx", "torch"]
+
+_TO_TORCH: dict[Source, str] = {
+    "onnx": "--torch-onnx-to-torch-backend-pipeline",
+    "torch": "--torchdynamo-export-to-torch-backend-pipeline",
+}
+_TO_LINALG = ("--torch-backend-to-linalg-on-tensors-backend-pipeline", "--symbol-dce")
+_ERROR = re.compile(r"^(?:(.*?):(\d+):(\d+): )?.*?error: (.*)", re.MULTILINE)
+
+
+def require_extra(source: Source, location: Location) -> None:
+    """Raises `CompileError`, with the install line, unless the extra of that name is installed."""
+    if not all(find_spec(each) for each in (source, "iree", "iree.compiler")):
+        fix = f'in a clone of xdsl-ascend, run: pip install ".[{source}]"'
+        raise refuse(location, MISSING_EXTRA(f"this input needs the extra '{source}'", fix))
+
+
+def linalg_of(module: object, source: Source, *, locations: bool = False) -> str:
+    """The linalg text of an importer's module, or of its text. Raises `CompileError`.
+
+    With `locations`, each op is followed by its `loc(...)`. IREE runs in a process of its own,
+    because it crashes on some input.
+    """
+    location = Location(f"<{source}>")
+    require_extra(source, location)
+    from iree.compiler.tools.binaries import find_tool
+
+    printing = ("--mlir-print-debuginfo", "--mlir-print-local-scope") if locations else ()
+    command = [find_tool("iree-opt"), _TO_TORCH[source], *_TO_LINALG, *printing]
+    command.append("--mlir-print-op-on-diagnostic=false")
+    done = subprocess.run(command, input=str(module).encode(), capture_output=True)
+    if done.returncode == 0:
+        return done.stdout.decode(errors="replace")
+    reason = f"it crashed with status {done.returncode}"
+    if error := _ERROR.search(done.stderr.decode(errors="replace")):
+        reason = error[4][:300]
+        if locations and error[1]:
+            location = Location(error[1], int(error[2]), int(error[3]))
+    raise refuse(location, NOT_IMPORTED(f"IREE cannot lower this to linalg: {reason}", ""))
