@@ -32,15 +32,7 @@ class Binding:
     """The arguments of one run, checked. Written ones are copied, so a fault leaves them alone."""
 
     def __init__(self, kernel: EntryPoint, arguments: Sequence[object]) -> None:
-        self._kernel, own = kernel, kernel.parameters_from(Origin.OWN)
-        if len(arguments) != len(own):
-            names = ", ".join(f"%{each.name}" for each in own)
-            receiving = ", with an array for each that is written"
-            problem = BAD_DATA(
-                f"@{kernel.name} takes {len(own)} arguments, got {len(arguments)}",
-                f"give ({names}){receiving * any(each.is_written for each in own)}",
-            )
-            raise refuse(location_of(kernel.function), problem)
+        self._kernel, own = kernel, own_parameters(kernel, arguments)
         self.sizes: dict[str, int] = {}
         self._arrays: list[tuple[Parameter, NDArray[Any], Bytes]] = []
         self.values = [self._given(*each) for each in zip(own, arguments, strict=True)]
@@ -79,6 +71,20 @@ class Binding:
             from_bytes(cast(Bytes, self.values[each.position]), each, each.shape_for(self.sizes))
             for each in self._kernel.parameters_from(Origin.RESULT)
         ]
+
+
+def own_parameters(kernel: EntryPoint, arguments: Sequence[object]) -> list[Parameter]:
+    """The parameters that a caller gives. Checks that there is an argument for each."""
+    own = kernel.parameters_from(Origin.OWN)
+    if len(arguments) != len(own):
+        names = ", ".join(f"%{each.name}" for each in own)
+        receiving = ", with an array for each that is written"
+        problem = BAD_DATA(
+            f"@{kernel.name} takes {len(own)} arguments, got {len(arguments)}",
+            f"give ({names}){receiving * any(each.is_written for each in own)}",
+        )
+        raise refuse(location_of(kernel.function), problem)
+    return own
 
 
 def _as_array(argument: object, parameter: Parameter) -> NDArray[Any]:

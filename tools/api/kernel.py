@@ -1,5 +1,6 @@
 """`Kernel`: a compiled kernel, which can be printed, run, profiled and pickled."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -122,9 +123,21 @@ class Kernel:
     def __call__(self, *arguments: object, inspector: "Inspector | None" = None) -> Any:
         """Run in the interpreter, and return the function's result, or a tuple of several.
 
-        Written arguments change in place, unless the run faults.
+        Written arguments change in place, unless the run faults. If an argument is a torch tensor,
+        so are the results.
         """
-        results, _ = self.trace(*arguments, inspector=inspector)
+
+        def run(*arrays: object) -> "list[NDArray[Any]]":
+            return self.trace(*arrays, inspector=inspector)[0]
+
+        torch = sys.modules.get("torch")  # Whoever holds a tensor has loaded it.
+        if torch and any(isinstance(each, torch.Tensor) for each in arguments):
+            from .torch.calls import run_on_model
+
+            with collecting(self.new_report()):
+                results = run_on_model(self.function, arguments, run)
+        else:
+            results = run(*arguments)
         return tuple(results) if len(results) > 1 else next(iter(results), None)
 
     def trace(
