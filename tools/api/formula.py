@@ -16,7 +16,23 @@ from ...dialect.lane_math import as_f32, narrowed, number, plus, rounded, times
 from ...dialect.target.elements import Element
 from ...dialect.target.instructions.copy_out_settings import coefficient_problem
 from ...dialect.target.quant import SATURATIONS, Scales, float_bits, float_from_bits, stays_finite
+from ...dialect.upstream.math import FmaOp
 from ...dialect.vector.region import ELEMENTS
+
+_LOG_NORMAL_TAIL = (
+    -math.log(2),
+    -0.797885299,
+    -0.318298876,
+    -0.0363875777,
+    0.00489599025,
+    -9.49175082e-05,
+    -0.00012905011,
+    2.72944926e-05,
+    -1.9650081e-06,
+)
+"""A minimax fit of `log(P(N > x))`, lowest power first. It puts P within 1e-8."""
+_GELU_LIMIT = 12
+"""From here on that tail is zero in f32, and must not multiply an infinity."""
 
 
 def _relu(x: SSAValue) -> SSAValue:
@@ -26,8 +42,12 @@ def _relu(x: SSAValue) -> SSAValue:
 
 
 def _gelu(x: SSAValue) -> SSAValue:
-    erf = math_ops.ErfOp(times(x, number(math.sqrt(0.5)))).result
-    return times(times(x, number(0.5)), plus(erf, number(1)))
+    """`max(x, 0) - |x| * P(N > |x|)` for a normal N. It takes 17 issue slots, and `erf` 23."""
+    size = arith.MinimumfOp(math_ops.AbsFOp(x), number(_GELU_LIMIT)).result
+    logarithm, *lower = map(number, reversed(_LOG_NORMAL_TAIL))
+    for coefficient in lower:
+        logarithm = FmaOp.create(operands=[logarithm, size, coefficient], result_types=[f32]).result
+    return arith.SubfOp(_relu(x), times(size, math_ops.ExpOp(logarithm).result)).result
 
 
 def _gelu_tanh(x: SSAValue) -> SSAValue:
