@@ -8,6 +8,7 @@ import argparse
 import logging
 import random
 from collections.abc import Iterator
+from itertools import product
 from statistics import geometric_mean
 from typing import Any, NamedTuple
 
@@ -71,6 +72,13 @@ PEAKS = [
     (0.85, Case("W8A8", 6001, 7003, 5005, W8A8)),
 ]
 """Large matmuls, each with the share of the cube's peak that is its target."""
+
+
+MX_SHAPES = ((8192, 8192, 8192), (8192, 16384, 8192), (16384, 16384, 16384))
+MX_LAYOUTS = (("nk", "rows"), ("kn", "pairs"))
+"""B and its scales, as frameworks hand them over."""
+GROUPED = {"out": "f16", "scale": "column", "row_scale": True, "activation": "gelu"}
+GROUP_COUNTS = [1024] * 8
 
 
 def in_both_layouts(case: Case) -> list[Case]:
@@ -196,14 +204,37 @@ def print_layers(soc: Soc, tune: bool) -> None:
 
 def print_peaks(soc: Soc, tune: bool) -> None:
     print_heading("Types", "M x K x N", "Target", "nk", "kn", "Vendor, nk", "Vendor, kn")
-    for target, product in PEAKS:
-        cases = in_both_layouts(product)
+    for target, large in PEAKS:
+        cases = in_both_layouts(large)
         kernels = [each.kernel(soc=soc.name, tune=tune) for each in cases]
         kernels += [vendor_kernel(each, soc) for each in cases]
         shares = (f"{each.profile().share_of_peak:.1%}" for each in kernels)
-        print_row(
-            product.name, f"{product.m} x {product.k} x {product.n}", f"{target:.0%}", *shares
+        print_row(large.name, f"{large.m} x {large.k} x {large.n}", f"{target:.0%}", *shares)
+
+
+def print_mx(soc: Soc, tune: bool) -> None:
+    print()
+    print_heading("Types", "M x K x N", *(f"{b}, scales in {scales}" for b, scales in MX_LAYOUTS))
+    for (name, type_), shape in product((("MXFP8", "e4m3"), ("MXFP4", "e2m1")), MX_SHAPES):
+        case = Case(name, *shape, {"a": type_, "mx": True, "out": "bf16"})
+        kernels = (
+            case.kernel(soc=soc.name, tune=tune, b_layout=b, b_scales_layout=scales)
+            for b, scales in MX_LAYOUTS
         )
+        shares = (f"{each.profile().share_of_peak:.1%}" for each in kernels)
+        print_row(name, " x ".join(map(str, shape)), *shares)
+
+
+def print_grouped(soc: Soc, tune: bool) -> None:
+    """The vendor's sample of a grouped W8A8 matmul: K is 1024, and N 8192."""
+    print()
+    print_heading("B", "Tile", "Order", "µs", "Share of the peak")
+    for layout in ("nz", *LAYOUTS):
+        options: dict[str, Any] = GROUPED | {"b_layout": layout, "soc": soc.name, "tune": tune}
+        kernel = xa.matmul(None, 1024, 8192, groups=len(GROUP_COUNTS), **options)
+        profile, chosen = kernel.profile(m=sum(GROUP_COUNTS), counts=GROUP_COUNTS), kernel.schedule
+        figures = f"{profile.microseconds:.1f}", f"{profile.share_of_peak:.1%}"
+        print_row(layout, "{} x {}".format(*chosen.tile), chosen.order, *figures)
 
 
 def print_random(soc: Soc, tune: bool, seed: int) -> None:
@@ -227,6 +258,8 @@ def main() -> None:
     logging.disable()  # The vendor's schedule is larger than some shapes, which gets remarks.
     print_layers(SOCS[options.soc], options.tune)
     print_peaks(SOCS[options.soc], options.tune)
+    print_mx(SOCS[options.soc], options.tune)
+    print_grouped(SOCS[options.soc], options.tune)
     print_random(SOCS[options.soc], options.tune, options.seed)
 
 

@@ -108,11 +108,12 @@ def usual_schedule(
     has_bands = has_bands and not work.group_rows
     order = pinned.order or work.forced_order or ("bands" if has_bands else "rows")
     row = FULL_ROW // 2 if work.is_mx else FULL_ROW  # Two full rows leave L1 no room for scales.
+    k_scales = pinned.k_scales or (_USUAL_K_SCALES if _loads_scales_ahead(work) else None)
     return CompleteSchedule(
         tile=tile,
         k_l0=k_l0,
         k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(work.elements_in(row), k_l0)),
-        k_scales=min(pinned.k_scales or _USUAL_K_SCALES, work.k) if work.is_mx else None,
+        k_scales=min(k_scales, work.k) if k_scales else None,
         l1_buffers=pinned.l1_buffers or 2,
         l0_buffers=l0_buffers,
         accumulators=pinned.accumulators or (2 if has_two and has_rounds else 1),
@@ -126,6 +127,11 @@ def usual_schedule(
         cores=cores,
         serial=pinned.serial,
     )
+
+
+def _loads_scales_ahead(work: Workload) -> bool:
+    """That takes a third loop along K, which with a run-time K has too many paths to prove."""
+    return work.is_mx and "k" not in work.dynamic
 
 
 def _power_of_two(most: int) -> int:
@@ -207,7 +213,7 @@ def bufferings(
         lengths = {e for e in lengths if e == schedule.k_l1 or work.bytes(e) >= 2 * SECTOR}
     depths = [pinned.l1_buffers] if pinned.l1_buffers else (2, 3, 4)
     spans = [schedule.k_scales]
-    if work.is_mx and not pinned.k_scales:
+    if _loads_scales_ahead(work) and not pinned.k_scales:
         spans = sorted({min(work.k, _USUAL_K_SCALES * each // 2) for each in (1, 2, 4, 8)})
     for k_l1, depth, span in product(sorted(lengths), depths, spans):
         yield schedule._replace(k_l1=k_l1, l1_buffers=depth, k_scales=span)

@@ -13,7 +13,7 @@ from ....dialect.matmul import MatmulOp
 from ....dialect.matmul_layouts import Operand, batch_indices, is_batch_index
 from ....dialect.schedule import CompleteSchedule, Order, Pair
 from ....dialect.target.elements import Element
-from ....dialect.target.hardware import MX_PAIR, Soc, ceil_div, round_up
+from ....dialect.target.hardware import FRACTAL_ROWS, MX_PAIR, Soc, ceil_div, round_up
 from ....dialect.target.lanes import LaneProgram
 from ....dialect.target.operands import Pointer
 from ....dialect.target.rates import is_in_sectors
@@ -168,7 +168,7 @@ def workload_of(matmul: MatmulOp) -> Workload:
     if matmul.groups is not None:
         batches, dynamic = [*matmul.outer_sizes.values()], dynamic | {"m"}
         group_rows = _likely_group_rows(matmul.sizes["m"], *batches)
-        m = max(group_rows)
+        m = round_up(max(group_rows), FRACTAL_ROWS)
     bias = matmul.bias and cast(Pointer, pointer_of(matmul.bias.type))
     has_column_scales = any("n" in each.axes for each in matmul.epilogue_inputs)
     vector = _vector_work(matmul) if matmul.needs_vector_cores else None
