@@ -524,7 +524,7 @@ class MatmulOp(IRDLOperation):
         return op
 
     def print(self, printer: Printer) -> None:
-        operands = {" ": self.a, ", ": self.b, " into ": self.out}
+        operands: dict[str, SSAValue | None] = {" ": self.a, ", ": self.b, " into ": self.out}
         operands |= {f", {name} = ": getattr(self, name) for name in _OPTIONAL_ARRAYS}
         for prefix, value in operands.items():
             if value is not None:

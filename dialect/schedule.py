@@ -33,7 +33,7 @@ class Schedule:
     k_l1: int | None = None
     """How much of K one load to L1 takes."""
     k_scales: int | None = None
-    """For how much of K one load to L1 takes MX scales: `k_l1`, or else rounded up to a multiple."""
+    """For how much of K one load to L1 takes MX scales. It is rounded up to whole `k_l1`."""
     l1_buffers: int | None = None
     l0_buffers: int | None = None
     accumulators: int | None = None

@@ -95,7 +95,7 @@ def _by_name(matmul: MatmulOp, sizes: dict[str, int]) -> dict[str, object]:
     """
     kernel = KernelFunction(cast(func.FuncOp, matmul.parent_op()))
     shapes = {cast(SSAValue, each.value): each.shape for each in kernel.parameters}
-    found = dict[str, object].fromkeys(kernel.dynamic_sizes, max(sizes.values(), default=1))
+    found: dict[str, object] = dict.fromkeys(kernel.dynamic_sizes, max(sizes.values(), default=1))
     if matmul.groups is not None:
         rows, count = sizes["m"], matmul.outer_sizes[GROUP]
         ends = [rows * (group + 1) for group in range(count)]

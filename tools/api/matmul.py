@@ -125,8 +125,9 @@ def matmul(
     if bias is not False and bias is not None:
         arguments["bias"] = DataType(accumulator if bias is True else _element("bias", bias), row)
     scales_layouts: dict[str, Any] = {}
-    for role, layout, lines in (("a", a_scales_layout, rows), ("b", b_scales_layout, n)):
-        option, line = f"{role}_scales_layout", LINE_INDICES[role]
+    given_layouts = (a_scales_layout, rows), (b_scales_layout, n)
+    for (role, line), (layout, lines) in zip(LINE_INDICES.items(), given_layouts, strict=True):
+        option = f"{role}_scales_layout"
         shapes = {"rows": (lines, scale_count(k)), "pairs": (scale_count(k) // 2, lines, 2)}
         shape = one_of(option, layout, shapes)
         if mx:
