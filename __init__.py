@@ -26,8 +26,10 @@ if TYPE_CHECKING:
     from .tools.api.compile import compile
     from .tools.api.hand_written import load_asc
     from .tools.api.kernel import Kernel
+    from .tools.api.library import write_library
     from .tools.api.matmul import matmul
     from .tools.api.mx import quantize_mx
+    from .tools.api.packing import pack_nz
     from .tools.api.scales import fit_scales
     from .tools.frontends.python.language import (
         alloc,
@@ -99,6 +101,7 @@ __all__ = [
     "minimum",
     "mmad",
     "pack_config",
+    "pack_nz",
     "quantize",
     "quantize_mx",
     "range",
@@ -115,6 +118,7 @@ __all__ = [
     "unpack_config",
     "when",
     "where",
+    "write_library",
 ]
 # fmt: on
 
@@ -133,8 +137,10 @@ _NAMES = {
     ".tools.api.compile": "compile",
     ".tools.api.hand_written": "load_asc",
     ".tools.api.kernel": "Kernel",
+    ".tools.api.library": "write_library",
     ".tools.api.matmul": "matmul",
     ".tools.api.mx": "quantize_mx",
+    ".tools.api.packing": "pack_nz",
     ".tools.api.scales": "fit_scales",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

@@ -17,7 +17,7 @@ from ..dialect.target.instruction import Api
 from .arithmetic import may_wrap, scalar_expression
 from .body import Body, Unit
 from .expressions import INT64, Expression, IntegerRange, Precedence, binary, number
-from .launcher import WORKSPACE, WORKSPACE_BYTES, Launcher, host_type
+from .launcher import WORKSPACE, WORKSPACE_BYTES, Launcher, declarations, host_type
 from .names import Names
 from .pointers import host_element
 from .writer import Writer
@@ -37,7 +37,7 @@ _OVERFLOW_TESTS: dict[type[Operation], str] = {
 def write_launch_function(launcher: Launcher, namespace: str, out: Writer) -> None:
     if isinstance(launcher.function, LauncherFunction):
         _write_workspace_functions(launcher, launcher.function, out)
-    declared = [f"{each.c_type} {each.name}" for each in launcher.parameters]
+    declared = declarations(launcher.parameters)
     out.listing(f'extern "C" aclError {launcher.name}(', ["aclrtStream stream", *declared], ")")
     with out.braces():
         _LaunchBody(launcher, out).write(namespace)
@@ -45,7 +45,7 @@ def write_launch_function(launcher: Launcher, namespace: str, out: Writer) -> No
 
 
 def _write_workspace_functions(launcher: Launcher, function: LauncherFunction, out: Writer) -> None:
-    declared = [f"int64_t {each}" for each in launcher.sizes.values()]
+    declared = declarations(launcher.size_parameters)
     body = _HostBody(launcher, "return -1;", out)
     offsets, end = map(body.names.fresh, ("offsets", "end"))
     out.comment("Gives the workspace's size, or -1, and the offset of each of its parts.")

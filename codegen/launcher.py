@@ -1,5 +1,6 @@
 """The functions through which the host uses a kernel: their names and their parameters."""
 
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from xdsl.dialects import func
@@ -18,6 +19,10 @@ class HostParameter(NamedTuple):
     name: str
     c_type: str
     meaning: str
+
+
+def declarations(parameters: Iterable[HostParameter]) -> list[str]:
+    return [f"{each.c_type} {each.name}" for each in parameters]
 
 
 class Launcher(NamedTuple):
@@ -79,18 +84,18 @@ class Launcher(NamedTuple):
         return [each for each in self.function.parameters_from(Origin.OWN) if each.is_factor]
 
     @property
+    def size_parameters(self) -> list[HostParameter]:
+        meaning = "a size in [0, 2^31); any other returns ACL_ERROR_INVALID_PARAM"
+        return [HostParameter(each, "int64_t", meaning) for each in self.sizes.values()]
+
+    @property
     def parameters(self) -> list[HostParameter]:
-        sizes = (
-            HostParameter(
-                each, "int64_t", "a size in [0, 2^31); any other returns ACL_ERROR_INVALID_PARAM"
-            )
-            for each in self.sizes.values()
-        )
         workspace = [
             HostParameter(WORKSPACE, "void*", "device memory for the temporaries, of any contents"),
             HostParameter(WORKSPACE_BYTES, "int64_t", f"at least what {self.workspace_size} gives"),
         ]
-        return [*map(self._parameter, self.passed), *sizes, *workspace * self.has_workspace]
+        passed = map(self._parameter, self.passed)
+        return [*passed, *self.size_parameters, *workspace * self.has_workspace]
 
     def name_of(self, parameter: Parameter) -> str:
         return self.names[parameter.position]
@@ -117,13 +122,14 @@ class Launcher(NamedTuple):
         return HostParameter(self.name_of(parameter), c_type, meaning)
 
 
-def launchers_of(module: ModuleOp) -> list[Launcher]:
-    """One for each function that a user can run."""
-    stems, entry_points = Names(), entry_points_of(module)
+def launchers_of(module: ModuleOp, renamed: Mapping[str, str] | None = None) -> list[Launcher]:
+    """One for each function that a user can run. `renamed` has stems, by the functions' names."""
+    renamed = renamed or {}
+    stems, entry_points = Names(renamed.values()), entry_points_of(module)
     launchers: dict[func.FuncOp, Launcher] = {}
     for each in (*entry_points, *(kernel for e in entry_points for kernel in e.kernels)):
         if each.function not in launchers:
-            stem = stems.fresh(each.name)
+            stem = renamed.get(each.name) or stems.fresh(each.name)
             workspace = [WORKSPACE, WORKSPACE_BYTES] * isinstance(each, LauncherFunction)
             names = Names(["stream", f"{stem}_kernel", *workspace])
             parameters = [names.fresh(parameter.name) for parameter in each.parameters]

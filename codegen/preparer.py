@@ -9,7 +9,7 @@ from ..dialect.target.elements import Element
 from ..dialect.target.quant import SCALE_MASK, Scales, config_word, float_from_bits
 from .data_file import DataFile
 from .expressions import real
-from .launcher import HostParameter, Launcher, host_type
+from .launcher import HostParameter, Launcher, declarations, host_type
 from .names import Names
 from .support import DATA_MISMATCHED, DATA_UNREADABLE
 from .writer import WIDTH, Writer
@@ -54,6 +54,11 @@ def preparer_parameters(launcher: Launcher) -> list[HostParameter]:
     ]
 
 
+def path_parameter(launcher: Launcher) -> HostParameter:
+    """What the loader takes before the preparer's parameters."""
+    return HostParameter(Names(launcher.names).fresh("path"), "const char*", "the data file")
+
+
 def _input(launcher: Launcher, factor: Parameter) -> HostParameter:
     where, const = (" in host memory", "const ") if factor.pointer else ("", "")
     bits = ", as its bits" * (factor.element in _WIDENING)
@@ -78,20 +83,19 @@ def _output(launcher: Launcher, parameter: Parameter) -> HostParameter:
 
 def write_preparer(launcher: Launcher, data: DataFile, out: Writer) -> None:
     parameters = preparer_parameters(launcher)
-    declared = [f"{each.c_type} {each.name}" for each in parameters]
-    names, has_loader = Names(launcher.names), data.held(launcher.supplied)
-    path = names.fresh("path") if has_loader else ""
+    has_loader = data.held(launcher.supplied)
     if has_loader:
-        out.listing(f'extern "C" int {launcher.loader}(', [f"const char* {path}", *declared], ")")
-        _write_body(launcher, data, path, names, out)
-    out.listing(f'extern "C" int {launcher.preparer}(', declared, ")")
+        path = path_parameter(launcher)
+        out.listing(f'extern "C" int {launcher.loader}(', declarations([path, *parameters]), ")")
+        _write_body(launcher, data, path.name, Names([*launcher.names, path.name]), out)
+    out.listing(f'extern "C" int {launcher.preparer}(', declarations(parameters), ")")
     if has_loader:
         with out.braces():
             given = [data.literal, *(each.name for each in parameters)]
             out.listing(f"return ::{launcher.loader}(", given, ");")
         out.blank()
     else:
-        _write_body(launcher, data, path, names, out)
+        _write_body(launcher, data, "", Names(launcher.names), out)
 
 
 def _write_body(launcher: Launcher, data: DataFile, path: str, names: Names, out: Writer) -> None:

@@ -10,22 +10,27 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ..dialect.analysis.slicing import reachable_functions
-from ..dialect.assertions import CheckInBoundsOp, RequireOp
 from ..dialect.diagnostics import Report, pass_report
 from ..dialect.kernel import Allocation, KernelFunction, Parameter
-from ..dialect.ops import InstructionOp, location_of
+from ..dialect.ops import InstructionOp
 from ..dialect.target.hardware import NPU_ARCH, Space, round_up
 from ..dialect.target.instruction import Api
 from ..dialect.vector.op import VectorOp
 from .body import Body, Helper, Unit
 from .data_file import DataFile
+from .documentation import (
+    describe_conditions,
+    describe_launcher,
+    describe_loader,
+    describe_preparer,
+    describe_workspace,
+)
 from .expressions import Expression, cast, number
-from .initialisation import initialisation_advice
-from .launch_function import SIZES, WORKSPACE_ADDRESS_MULTIPLE, write_launch_function
-from .launcher import HostParameter, Launcher, host_type, launchers_of
+from .launch_function import SIZES, write_launch_function
+from .launcher import Launcher, host_type, launchers_of
 from .names import Names
 from .pointers import RAW_SPACES, c_type_of
-from .preparer import loader_summary, preparer_parameters, preparer_summary, write_preparer
+from .preparer import write_preparer
 from .support import DEFINITIONS, HOST_DEFINITIONS
 from .vector import VectorFunctionPrinter
 from .writer import Writer
@@ -36,15 +41,22 @@ COMPILER = "bisheng"
 def kernel_source(module: ModuleOp, api: Api = Api.PORTABLE, file: str = "") -> str:
     """The kernels of a verified module, and a launcher for each. Its build line names `file`."""
     launchers = launchers_of(module)
+    return source_of(launchers, api, file, _data_file(launchers, file))
+
+
+def source_of(launchers: Sequence[Launcher], api: Api, file: str, data: DataFile) -> str:
+    """The host functions of these launchers, and the kernels that they queue."""
     name, stem = file_names(launchers, file)
     build = shlex.join(build_command(name, f"{stem}.o", "-c"))
-    data = data_file_of(module, file)
     return _header(launchers, api, build, data) + _definitions(launchers, api, data)
 
 
 def data_file_of(module: ModuleOp, file: str = "") -> DataFile:
     """The data file that goes with `kernel_source`. It is false if the source needs none."""
-    launchers = launchers_of(module)
+    return _data_file(launchers_of(module), file)
+
+
+def _data_file(launchers: Sequence[Launcher], file: str) -> DataFile:
     return DataFile(launchers, file or file_names(launchers, file)[0])
 
 
@@ -68,103 +80,16 @@ def _header(launchers: Sequence[Launcher], api: Api, build: str, data: DataFile)
     for launcher in launchers:
         if launcher.supplied:
             out.comment("")
-            out.comment(preparer_summary(launcher))
-            _describe(preparer_parameters(launcher), out)
-        if held := data.held(launcher.supplied):
-            out.comment(loader_summary(launcher, data))
-            places = (
-                f"{launcher.array_type(each)} at byte {data.offsets[each.value]}" for each in held
-            )
-            _table([*zip(map(launcher.name_of, held), places, strict=True)], out)
+            describe_preparer(launcher, out)
+        if data.held(launcher.supplied):
+            describe_loader(launcher, data, out)
         out.comment("")
-        _describe_launches(launcher, out)
-        _describe(launcher.parameters, out)
-        for advice in initialisation_advice(launcher):
-            out.comment(advice)
+        describe_launcher(launcher, out)
         if launcher.has_workspace:
-            out.comment(_workspace_summary(launcher))
-        function = launcher.function
-        parts = [*dict.fromkeys([function, *function.kernels])]
-        # A kernel's conditions name its own sizes, which may not be the launcher's.
-        labels = {e: "" if e is function else f"in {launcher.launcher_of(e).stem}: " for e in parts}
-        _list(
-            "It queues nothing and returns ACL_ERROR_INVALID_PARAM unless:",
-            [
-                labels[each]
-                + (op.message.data or f"the requirement on line {location_of(op).line} holds")
-                for each in parts
-                for op in each.launch_checks
-                if isinstance(op, RequireOp)
-            ],
-            out,
-        )
-        checks = (op for op in function.walk() if isinstance(op, CheckInBoundsOp))
-        _list(
-            "These indices depend on integers in its arrays. One that is out of range is clamped, "
-            "which gives a wrong result and no error:",
-            [*dict.fromkeys(f"{op.subject.data} (line {location_of(op).line})" for op in checks)],
-            out,
-        )
-        unproved = [
-            labels[kernel] + each for kernel in function.kernels for each in kernel.unproved
-        ]
-        _list("UNPROVED: it was compiled with --allow-unproved.", unproved, out)
+            describe_workspace(launcher, out)
+        describe_conditions(launcher, out)
     standard = "#include <cstdint>\n" + "#include <cstdio>\n" * bool(data)
     return f'{out}\n{standard}\n#include "acl/acl.h"\n#include "c_api/asc_simd.h"\n'
-
-
-def _describe_launches(launcher: Launcher, out: Writer) -> None:
-    def blocks(kernel: KernelFunction) -> str:
-        return f"{kernel.blocks} block{'s' * (kernel.blocks > 1)}"
-
-    function = launcher.function
-    if isinstance(function, KernelFunction):
-        out.comment(
-            f"{launcher.name} queues {blocks(function)} on a stream, and returns the status of "
-            "that launch."
-        )
-    else:
-        kernels = (each.kernel for each in function.launches)
-        listed = ", ".join(
-            f"{launcher.launcher_of(each).stem} ({blocks(each)})" for each in kernels
-        )
-        out.comment(
-            f"{launcher.name} queues these kernels on a stream, in order: {listed}. It stops at "
-            "a launch that fails, and returns the status of the last that it made."
-        )
-    if (most := max((e.blocks for e in function.kernels if e.cores.mixed), default=0)) > 1:
-        out.comment(
-            f"{'A' if launcher.has_workspace else 'The'} kernel is a mixed one, so on a part with "
-            f"fewer than {most} cube cores it queues nothing and returns ACL_ERROR_INVALID_PARAM. "
-            "Name that part with --soc."
-        )
-
-
-def _workspace_summary(launcher: Launcher) -> str:
-    return (
-        f"{launcher.workspace_size}({', '.join(launcher.sizes.values())}) gives the workspace's "
-        "bytes, or -1 for sizes that are out of range. The workspace is in use until the kernels "
-        "have finished. One that is too small, or not at a multiple of "
-        f"{WORKSPACE_ADDRESS_MULTIPLE} bytes, is refused with ACL_ERROR_INVALID_PARAM, and so is a "
-        "computed size that is out of range."
-    )
-
-
-def _list(heading: str, items: Sequence[str], out: Writer) -> None:
-    if items:
-        out.comment(heading)
-    for each in items:
-        out.comment(f"  - {each}", hang=4)
-
-
-def _describe(parameters: Sequence[HostParameter], out: Writer) -> None:
-    _table([(each.name, each.meaning) for each in parameters], out)
-
-
-def _table(rows: Sequence[tuple[str, str]], out: Writer) -> None:
-    width = max((len(name) for name, _ in rows), default=0)
-    for name, meaning in rows:
-        out.comment(f"  {name:{width}}  {meaning}", hang=width + 4)
 
 
 def _definitions(launchers: Sequence[Launcher], api: Api, data: DataFile) -> str:
@@ -222,7 +147,7 @@ def _write_kernel(launcher: Launcher, api: Api, report: Report, names: Names, ou
                 _write_entry(launcher, kernel, body)
             if rows := body.legend(function):
                 legend.comment("Synchronisation:")
-                _table(rows, legend)
+                legend.table(rows)
 
 
 def _spaces(kernel: KernelFunction, function: func.FuncOp) -> list[Space]:

@@ -29,6 +29,12 @@ class Writer:
         else:
             self._lines.append(start.rstrip())
 
+    def table(self, rows: Sequence[tuple[str, str]]) -> None:
+        """Writes a comment in two columns."""
+        width = max((len(name) for name, _ in rows), default=0)
+        for name, meaning in rows:
+            self.comment(f"  {name:{width}}  {meaning}", hang=width + 4)
+
     def _fill(self, text: str, first: str, rest: str) -> None:
         if len(first) + len(text) <= WIDTH:
             self._lines.append(first + text)

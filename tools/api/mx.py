@@ -9,6 +9,7 @@ from ...dialect.builder.types import DataType
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import MX_BLOCK, MX_PAIR, ceil_div
 from ...interpreter.numerics import E8M0_BIAS, E8M0_NAN, as_array, dtype_of, encode
+from .packing import lines_of
 
 _LARGEST = {Element.E4M3: 448.0, Element.E5M2: 57344.0, Element.E2M1: 6.0, Element.E1M2: 1.75}
 
@@ -35,12 +36,7 @@ def quantize_mx(array: Any, type: DataType, axis: int = -1, layout: str = "rows"
         raise TypeError(f"MX has no type {type!r}; give xa.e4m3, xa.e5m2, xa.e2m1 or xa.e1m2")
     if layout not in ("rows", "pairs"):
         raise ValueError(f'there is no layout {layout!r}; give "rows" or "pairs"')
-    if values.ndim < 2 or axis not in (-2, -1, values.ndim - 2, values.ndim - 1):
-        raise ValueError(
-            f"axis {axis} of an array of the shape {values.shape} cannot be K; "
-            "give a matrix, or a batch of them, and one of its last two axes"
-        )
-    lines = np.moveaxis(values, axis, -1).astype(np.float32)
+    lines = lines_of(values, axis).astype(np.float32)
     *outer, depth = lines.shape
     count, pairs = ceil_div(depth, MX_BLOCK), ceil_div(depth, MX_PAIR)
     blocks = _padded(lines, count * MX_BLOCK).reshape(*outer, count, MX_BLOCK)

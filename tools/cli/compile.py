@@ -2,15 +2,17 @@
 
 Its header has the bisheng line that builds it. Nothing is written if a check fails.
 Over 1 MiB of constants go to OUT.data, beside the source, which reads them at run time.
+With --library, any number of files become sources, a C header and a CMake target in a folder.
 
 examples:
   ascend-compile linear.mlir -o linear.asc
   ascend-compile tiles.py --emit mlir
   ascend-compile kernel.mlir --emit program --soc Ascend950PR_9599 -o self_test.asc
+  ascend-compile --library layers up=first.mlir down=second.mlir -o generated
 """
 
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,10 +51,44 @@ _FORMS: dict[str, Callable[["Kernel", str], str]] = {
 }
 
 
+def _named_file(word: Path) -> tuple[str | None, Path]:
+    """Splits `NAME=FILE`, unless the whole word is the path of a file."""
+    name, equals, file = str(word).partition("=")
+    is_named = equals and os.sep not in name and not os.path.exists(word)
+    return (name, Path(file)) if is_named else (None, word)
+
+
+def _write_library(parser: ArgumentParser, options: Namespace, report: Report) -> None:
+    from ..api.library import checked_name, write_members
+
+    if options.output == STANDARD_STREAM:
+        parser.error("--library writes several files; give their folder with -o")
+    if options.emit != "asc":
+        parser.error(f"a library holds sources; leave out --emit {options.emit}")
+    files = [*map(_named_file, [options.file, *options.more_files])]
+    try:
+        for name in (options.library, *(name for name, _ in files if name is not None)):
+            checked_name(name)
+    except ValueError as error:
+        parser.error(str(error))
+    members = [
+        (name, kernel_from(Namespace(**vars(options) | {"file": file}), report))
+        for name, file in files
+    ]
+    write_members(members, options.output, options.library, report)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = new_parser("ascend-compile", __doc__)
     kernel_arguments(parser)
     add = parser.add_argument
+    add("more_files", metavar="FILE", type=Path, nargs="*", default=[], help="with --library, more")
+    add(
+        "--library",
+        metavar="NAME",
+        help="write NAME.h, NAME.cmake and a source for each FILE to the folder OUT; "
+        "the form KERNEL=FILE renames a file's kernel",
+    )
     add("-o", dest="output", metavar="OUT", type=Path, default="-", help="default: standard output")
     add(
         "--emit",
@@ -63,9 +99,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
 
     def compile_file(options: Namespace, report: Report) -> None:
-        protect_source(parser, options.file, [options.output])
         if options.function is not None and options.emit != "program":
             parser.error("--function is for --emit program; the other forms hold every function")
+        if options.library is not None:
+            _write_library(parser, options, report)
+            return
+        if options.more_files:
+            parser.error("several files make a library; give --library NAME and -o FOLDER")
+        protect_source(parser, options.file, [options.output])
         kernel = kernel_from(options, report)
         files = {} if options.emit == "mlir" else _data_files(kernel, options.output)
         protect_source(parser, options.file, files)
