@@ -104,8 +104,8 @@ def usual_schedule(
     has_two = two_fit and not pinned.unit_flag
     has_rounds = work.tile_count(tile) > cores
     has_bands = has_rounds and not work.forced_order and work.m > tile[0] and work.n > tile[1]
-    # With groups in bands, the proof of a store by both vector cores exceeds the solver's budget.
-    has_bands = has_bands and not work.group_rows
+    # With groups in bands, a ragged last column of tiles can exceed the solver's budget.
+    has_bands = has_bands and not (work.group_rows and work.n % tile[1])
     order = pinned.order or work.forced_order or ("bands" if has_bands else "rows")
     row = FULL_ROW // 2 if work.is_mx else FULL_ROW  # Two full rows leave L1 no room for scales.
     k_scales = pinned.k_scales or (_USUAL_K_SCALES if _loads_scales_ahead(work) else None)

@@ -41,7 +41,7 @@ from .proof.obligations import Obligation
 from .proof.prover import Input, Prover
 from .proof.verdict import ON_EVERY_PATH, is_witnessed
 
-_BUDGET = 2_000_000
+_BUDGET = 4_000_000
 """Rows of the solver for one kernel, inference included: some seconds."""
 _MAX_ROUNDS = 8
 _MAX_EXCLUSIONS = 24

@@ -225,6 +225,12 @@ def test_groups_in_bands_with_rows_left_over():
     check(200, 64, 100, counts=[3, 150, 33], pins="tile=32x32,band=2,cores=5")
 
 
+def test_groups_with_a_vector_epilogue_go_in_bands_and_are_proved():
+    epilogue = {"out": "f16", "scale": "column", "row_scale": True, "activation": "gelu"}
+    kernel = xa.matmul(None, 1024, 8192, groups=8, **epilogue)
+    assert kernel.profile(m=8192, counts=[1024] * 8).microseconds <= 175
+
+
 def test_tuning_gives_the_model_counts_and_scales():
     check(40, 64, 16, counts=[9, 30], a="e4m3", mx=True, group_ends=True, tune=True)
 

@@ -188,11 +188,26 @@ def _meet_in_two_iterations(
     """Whether they may overlap in different iterations of a loop around both."""
     for value, _, following, never_shrinks in loop.carried:
         if never_shrinks and not any(map(within, unknowns_of(value))):
+            if _keep_to_rows((first, second), value, following):
+                return False
             twin, _ = second.renamed(differs, 0)
             its_value, its_following = (_renamed(each, differs) for each in (value, following))
             if not _meet(first, twin, [its_value - following, value - its_following]):
                 return False
     return not _address_tells(first, second, differs, [(loop.number,)])
+
+
+def _keep_to_rows(boxes: tuple[Box, Box], start: Value, stop: Value) -> bool:
+    """Whether both lie in these rows. Asking of each alone is far cheaper than comparing them."""
+
+    def is_inside(box: Box, line: Value) -> bool:
+        if (spans := box.spans(line)) is None:
+            return False
+        first, last = spans[0]
+        return implies(box.facts, first - start) and implies(box.facts, stop - 1 - last)
+
+    lines = (stride for _, stride in boxes[0].axes if isinstance(stride, Affine) or stride > 0)
+    return any(all(is_inside(box, line) for box in boxes) for line in lines)
 
 
 def _address_tells(
