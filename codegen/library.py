@@ -75,11 +75,13 @@ def _write_declarations(launcher: Launcher, data: DataFile, out: Writer) -> None
         out.listing(f"{result} {name}(", declarations(parameters) or ["void"], ");")
         out.blank()
 
-    prepared = preparer_parameters(launcher)
+    prepared, has_loader = preparer_parameters(launcher), data.held(launcher.supplied)
     if launcher.supplied:
         describe_preparer(launcher, out)
+        if has_loader:
+            out.comment(f"It reads a data file, so it can also fail as {launcher.loader} does.")
         declare("int", launcher.preparer, prepared)
-    if data.held(launcher.supplied):
+    if has_loader:
         describe_loader(launcher, data, out)
         declare("int", launcher.loader, [path_parameter(launcher), *prepared])
     if launcher.has_workspace:

@@ -64,12 +64,6 @@ def _typed(numbers, element):
     return numbers.astype(element.dtype_name)
 
 
-def _in_slabs(weights, width):
-    *batch, n, k = weights.shape
-    padded = np.pad(weights, [*[(0, 0)] * len(batch), (0, -n % 16), (0, -k % width)])
-    return padded.reshape(*padded.shape[:-1], -1, width).swapaxes(-2, -3)
-
-
 def random_product(seed):
     rng, data = random.Random(seed), np.random.default_rng(seed)
     mode = list(QuantMode)[seed % len(QuantMode)]
@@ -87,11 +81,10 @@ def random_product(seed):
     options |= {"mode": mode.name if "HYBRID" in mode.name else None, "relu": rng.random() < 0.3}
     outer = [batch] * bool(batch)
     a, b = data.integers(-4, 5, (*outer, m, k)), data.integers(-4, 5, (*outer, k, n))
-    turned = b.swapaxes(-1, -2)
-    weights = {"kn": b, "nk": turned, "nz": _in_slabs(turned, 32 // right.bytes())}[b_layout]
+    weights = _typed(b if b_layout == "kn" else b.swapaxes(-1, -2), right)
     arguments = [
         _typed(a if a_layout == "mk" else a.swapaxes(-1, -2), left),
-        _typed(weights, right),
+        xa.pack_nz(weights, options["b"]) if b_layout == "nz" else weights,
     ]
     total = a @ b
     if rng.random() < 0.5:

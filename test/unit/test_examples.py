@@ -11,6 +11,8 @@ import xdsl_ascend as xa
 from xdsl_ascend.tools.cli import check
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+TILE_PROGRAMS = sorted(e for e in EXAMPLES.glob("*.py") if "\n@xa.kernel" in e.read_text())
+KERNELS = [*sorted(EXAMPLES.glob("*.mlir")), *TILE_PROGRAMS]
 
 
 def product(a, b):
@@ -51,14 +53,14 @@ def test_example_computes_the_formula_in_its_header(name):
     np.testing.assert_array_equal(out, expected)
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.*")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
 def test_example_passes_the_cross_check_without_a_warning(path, capfd):
     status = check.main([str(path)])
     kinds = re.findall(r"\[([a-z-]+)\]$", capfd.readouterr().err, re.MULTILINE)
     assert (status, kinds) == (0, ["vector-scale"] * (path.stem == "w8a8_tiles"))
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", TILE_PROGRAMS, ids=lambda path: path.stem)
 def test_tile_program_agrees_with_its_own_numpy_formula(path, capsys):
     runpy.run_path(str(path), run_name="__main__")
     assert "agrees" in capsys.readouterr().out

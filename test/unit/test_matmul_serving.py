@@ -43,10 +43,7 @@ def stored(lines, layout, type_):
     """An operand whose last axis is K, in a layout."""
     if layout != "nz":
         return lines if layout[1] == "k" else lines.swapaxes(-1, -2).copy()
-    (*outer, n, k), width = lines.shape, 64 if type_ in ("e2m1", "e1m2") else 32 // lines.itemsize
-    padded = np.zeros((*outer, n + -n % 16, k + -k % width), lines.dtype)
-    padded[..., :n, :k] = lines
-    return padded.reshape(*padded.shape[:-1], -1, width).swapaxes(-3, -2).copy()
+    return xa.pack_nz(lines, type_)
 
 
 def check(m, k, n, *, counts=None, is_dynamic=False, pins="", **options):

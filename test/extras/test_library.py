@@ -1,0 +1,34 @@
+"""The example that goes from a safetensors checkpoint to checked kernels."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+import xdsl_ascend as xa
+
+EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples/checkpoint_to_kernel.py"))
+
+
+def test_each_scheme_agrees_with_its_formula_and_joins_a_library(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["example", "--library", str(tmp_path)])
+    EXAMPLE["main"]()
+    assert capsys.readouterr().out.count("agrees with the formula") == 3
+    assert (tmp_path / "kernels.h").read_text().count("int launch_model_layers_0_mlp_") == 3
+
+
+def test_wrongly_packed_weights_do_not_pass(tmp_path, monkeypatch):
+    EXAMPLE["write_checkpoint"](tmp_path)
+    pack_nz = xa.pack_nz
+    monkeypatch.setattr(xa, "pack_nz", lambda weights: pack_nz(weights.flip(1)))
+    with pytest.raises(SystemExit, match="differ from the formula of W8A8"):
+        next(EXAMPLE["checked_kernels"](tmp_path, "gate_proj"))
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.float8_e4m3fn], ids=str)
+def test_a_tensor_is_packed_as_its_bytes_are(dtype):
+    weights = torch.arange(-60, 60).reshape(3, 40).to(dtype)
+    as_bytes = weights.view(torch.int8).numpy()
+    assert xa.pack_nz(weights).tobytes() == xa.pack_nz(as_bytes).tobytes()
