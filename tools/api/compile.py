@@ -22,6 +22,7 @@ from ...passes.pipeline import LowerPass
 from ...passes.verify.ops import check_ops
 from ...passes.verify.placement import no_kernel
 from ..frontends.mlir import is_python, new_context, parse_module, read_text
+from ..frontends.onnx import imported, is_onnx
 from .kernel import Kernel, log_report
 from .limits import within_limits
 from .options import Options
@@ -43,8 +44,10 @@ def compile(
 ) -> Kernel:
     """Lower and verify a program. Raises `CompileError`.
 
-    A `Path` is read, a `str` is IR text, a `ModuleOp` is copied and left unchanged, and an
-    `@xa.kernel` function is translated. `scales` says how a scale is fitted to the hardware, `api`
+    A `Path` (of MLIR, Python or ONNX) is read, a `str` is IR text, a `ModuleOp` is copied and left
+    unchanged, and an `@xa.kernel` function is translated.
+
+    `scales` says how a scale is fitted to the hardware, `api`
     is the generation of the C API to write, and `soc` overrides the module's part. For linalg and
     `ascend.matmul`, `schedule` pins choices, and `tune` searches wider with the timing model.
     `werror` makes errors of warnings, and `allow_unproved` accepts a kernel that is neither proved
@@ -74,6 +77,9 @@ def _compile_program(program: "TileProgram", options: Options, report: Report) -
 
 def compile_text(source: Path | str, options: Options, report: Report) -> Kernel:
     """Compiles a file, or IR text. The kernel's diagnostics go to `report`, and not to the log."""
+    if is_onnx(source):
+        with imported(Path(source), report) as module:
+            return compile_module(module, options, report)
     name, text = read_text(source, report)
     with collecting(report), within_limits(Location(name)):
         if is_python(source):

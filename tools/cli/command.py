@@ -61,8 +61,8 @@ def file_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
         type=Path,
         nargs="?" if optional else None,
         default=STANDARD_STREAM,
-        help="MLIR text (linalg, tile ops or instructions; - is standard input), or a .py file "
-        "with one @xa.kernel tile program, which is run to find it",
+        help="MLIR text (linalg, tile ops or instructions; - is standard input), an .onnx "
+        "model, or a .py file with one @xa.kernel tile program, which is run to find it",
     )
     werror_argument(parser)
 

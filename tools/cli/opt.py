@@ -10,7 +10,7 @@ examples:
 import re
 from argparse import Namespace
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from io import StringIO
 from pathlib import Path
@@ -44,8 +44,9 @@ from ...passes.verify.ops import check_ops
 from ...passes.verify.properties import ProofPass
 from ..api.limits import within_limits
 from ..api.storage import module_text
-from ..frontends.files import write_files
+from ..frontends.files import name_of, write_files
 from ..frontends.mlir import has_code, is_python, new_context, parse_module, read_text
+from ..frontends.onnx import imported, is_onnx
 from ..universe import TARGETS
 from .command import (
     allow_unproved_argument,
@@ -96,19 +97,20 @@ def _optimise(options: Namespace, report: Report) -> None:
     if options.allow_unproved:
         provers = (ProofPass, PASSES["ascend-lower"]())
         passes = [replace(e, allow_unproved=True) if isinstance(e, provers) else e for e in passes]
-    name, text = read_text(options.file, report)
+    name, text = (
+        (str(options.file), "") if is_onnx(options.file) else read_text(options.file, report)
+    )
     is_checked = options.verify_diagnostics and has_expectations(text)
     outputs: list[str] = []
     produced: list[Diagnostic] = []
     for first_line, chunk in _chunks(text) if options.split_input_file else [(1, text)]:
         own, output = Report(report.werror, report.sources), ""
-        with suppress(CompileError), collecting(own), within_limits(Location(name)):
-            if is_python(options.file):
-                from ..frontends.python.files import program_in
-
-                module = program_in(options.file).translate(DEFAULT_SOC)
-            else:
-                module = parse_module(new_context(), name, chunk, own, first_line)
+        with (
+            suppress(CompileError),
+            collecting(own),
+            within_limits(Location(name)),
+            _module_in(options.file, chunk, first_line, own) as module,
+        ):
             _apply(passes, module, own)
             output = _emit(module, targets, options.print_op_generic)
         if is_checked:
@@ -123,6 +125,18 @@ def _optimise(options: Namespace, report: Report) -> None:
     report.raise_if_failed()
     result = f"{_SEPARATOR}\n".join(outputs)
     write_files({options.output: result.encode(errors="surrogateescape")})
+
+
+def _module_in(
+    file: Path, text: str, first_line: int, report: Report
+) -> AbstractContextManager[ModuleOp]:
+    if is_onnx(file):
+        return imported(file, report)
+    if is_python(file):
+        from ..frontends.python.files import program_in
+
+        return nullcontext(program_in(file).translate(DEFAULT_SOC))
+    return nullcontext(parse_module(new_context(), name_of(file), text, report, first_line))
 
 
 def _chunks(text: str) -> list[tuple[int, str]]:

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Literal
 
@@ -19,7 +20,7 @@ _TO_TORCH: dict[Source, str] = {
     "torch": "--torchdynamo-export-to-torch-backend-pipeline",
 }
 _TO_LINALG = ("--torch-backend-to-linalg-on-tensors-backend-pipeline", "--symbol-dce")
-_ERROR = re.compile(r"^(?:(.*?):(\d+):(\d+): )?.*?error: (.*)", re.MULTILINE)
+_ERROR = re.compile(r"^.*?error: (?:loc\(.*?\): )?(.*)", re.MULTILINE)
 
 
 def require_extra(source: Source, location: Location) -> None:
@@ -29,25 +30,28 @@ def require_extra(source: Source, location: Location) -> None:
         raise refuse(location, MISSING_EXTRA(f"this input needs the extra '{source}'", fix))
 
 
-def linalg_of(module: object, source: Source, *, locations: bool = False) -> str:
+def linalg_of(
+    module: object, source: Source, locate: Callable[[str], Location] | None = None
+) -> str:
     """The linalg text of an importer's module, or of its text. Raises `CompileError`.
 
-    With `locations`, each op is followed by its `loc(...)`. IREE runs in a process of its own,
-    because it crashes on some input.
+    With `locate`, which finds the place that a line of IREE's names, each op is followed by its
+    `loc(...)`. IREE runs in a process of its own, because it crashes on some input.
     """
     location = Location(f"<{source}>")
     require_extra(source, location)
     from iree.compiler.tools.binaries import find_tool
 
-    printing = ("--mlir-print-debuginfo", "--mlir-print-local-scope") if locations else ()
+    printing = ("--mlir-print-debuginfo",) if locate else ()
     command = [find_tool("iree-opt"), _TO_TORCH[source], *_TO_LINALG, *printing]
     command.append("--mlir-print-op-on-diagnostic=false")
     done = subprocess.run(command, input=str(module).encode(), capture_output=True)
     if done.returncode == 0:
         return done.stdout.decode(errors="replace")
-    reason = f"it crashed with status {done.returncode}"
+    reason, line = f"it crashed with status {done.returncode}", ""
     if error := _ERROR.search(done.stderr.decode(errors="replace")):
-        reason = error[4][:300]
-        if locations and error[1]:
-            location = Location(error[1], int(error[2]), int(error[3]))
+        reason, line = error[1][:300], error[0]
+    if reason.startswith("failed to legalize"):
+        reason = "it lacks the op, or these attributes or types of it"
+    location = locate(line) if locate else location
     raise refuse(location, NOT_IMPORTED(f"IREE cannot lower this to linalg: {reason}", ""))

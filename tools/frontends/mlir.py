@@ -78,15 +78,23 @@ def has_code(text: str) -> bool:
 
 
 def parse_module(
-    context: Context, name: str, text: str, report: Report, first_line: int = 1
+    context: Context,
+    name: str,
+    text: str,
+    report: Report,
+    first_line: int = 1,
+    origins: Sequence[Location] = (),
 ) -> ModuleOp:
-    """Parses and verifies. A malformed op raises `CompileError`; a bad value is only reported."""
+    """Parses and verifies. A malformed op raises `CompileError`; a bad value is only reported.
+
+    Generated text has `origins`: for each line, the place in the user's file that it comes from.
+    """
     with collecting(report):
         if not has_code(text):
             fix = "write a func.func with the attribute ascend.core, or one in linalg"
             raise refuse(Location(name), faults.INVALID_IR("the file holds no ops", fix))
-        _check_strings(code := abridged(text), _Lines(name, code, first_line))
-        module = _parse(context, text, _Lines(name, text, first_line))
+        _check_strings(code := abridged(text), _Lines(name, code, first_line, origins))
+        module = _parse(context, text, _Lines(name, text, first_line, origins))
     if not check_ops(module, report):
         raise CompileError(report)
     return module
@@ -95,8 +103,8 @@ def parse_module(
 class _Lines:
     """Turns positions into locations. Counting on from the last one keeps parsing linear."""
 
-    def __init__(self, name: str, text: str, first_line: int) -> None:
-        self._name, self._text = name, text
+    def __init__(self, name: str, text: str, first_line: int, origins: Sequence[Location]) -> None:
+        self._name, self._text, self._origins = name, text, origins
         self._position, self._line, self._line_start = 0, first_line, 0
 
     def locate(self, position: int) -> Location:
@@ -106,6 +114,8 @@ class _Lines:
             self._line += crossed
             self._line_start = text.rfind("\n", 0, position) + 1
         self._position = position
+        if self._origins:
+            return self._origins[self._line - 1]
         return Location(self._name, self._line, position - self._line_start + 1)
 
     def attribute(self, position: int) -> FileLineColLoc:
@@ -229,7 +239,7 @@ class _LocatingParser(UpstreamParser):
         prefix = name.partition(".")[0] + "."
         known = [op.name for op in self.ctx.loaded_ops]
         fix = choose_from(name, [each for each in known if each.startswith(prefix)] or known)
-        if name.lower().endswith((".mlir", ".py")):
+        if name.lower().endswith((".mlir", ".onnx", ".py")):
             fix = "a str is IR text; to read a file, pass a pathlib.Path"
         problem = faults.INVALID_IR(f"there is no op '{name[:80]}'", fix if len(fix) < 200 else "")
         raise self._refusal(self.op_start, problem)

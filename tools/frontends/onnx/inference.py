@@ -1,0 +1,61 @@
+"""The types of a model's tensors: ONNX's inference, and rules for the ops of onnxruntime."""
+
+from onnx import ModelProto, NodeProto, TypeProto, helper, shape_inference
+
+from .model import RUNTIME_DOMAIN, attributes_of
+
+Size = int | str | None
+
+_LIKE_FIRST_OPERAND = ("Gelu", "QLinearLeakyRelu", "QLinearSigmoid")
+_BROADCASTING = ("QLinearAdd", "QLinearMul")
+
+
+def inferred_types(proto: ModelProto) -> dict[str, TypeProto.Tensor]:
+    """The type of each tensor whose element type and rank can be known."""
+    while True:
+        proto = shape_inference.infer_shapes(proto, data_prop=True)
+        graph = proto.graph
+        types = {
+            each.name: each.type.tensor_type
+            for each in (*graph.value_info, *graph.output, *graph.input)
+            if each.type.tensor_type.elem_type and each.type.tensor_type.HasField("shape")
+        }
+        for each in graph.initializer:
+            types[each.name] = helper.make_tensor_type_proto(each.data_type, each.dims).tensor_type
+        found = {
+            node.output[0]: type_
+            for node in graph.node
+            if node.domain == RUNTIME_DOMAIN
+            and node.output[0] not in types
+            and all(each in types for each in filter(None, node.input))
+            and (type_ := _result_type(node, types))
+        }
+        if not found:
+            return types
+        declared = {each.name: each for each in (*graph.value_info, *graph.output)}
+        for name, type_ in found.items():
+            (declared.get(name) or graph.value_info.add(name=name)).type.CopyFrom(type_)
+
+
+def shape_of(type_: TypeProto.Tensor) -> list[Size]:
+    """Each size as a number, a symbol, or None. Some exporters write -1 for a run-time size."""
+    return [
+        each.dim_value
+        if each.HasField("dim_value") and each.dim_value >= 0
+        else each.dim_param or None
+        for each in type_.shape.dim
+    ]
+
+
+def _result_type(node: NodeProto, types: dict[str, TypeProto.Tensor]) -> TypeProto | None:
+    first = types[node.input[0]]
+    shape = shape_of(first)
+    if node.op_type == "MatMulNBits":
+        shape[-1] = attributes_of(node)["N"]
+    elif node.op_type in _BROADCASTING:
+        short, shape = sorted((shape, shape_of(types[node.input[3]])), key=len)
+        for axis, size in enumerate(short, len(shape) - len(short)):
+            shape[axis] = size if shape[axis] == 1 else shape[axis]
+    elif node.op_type not in _LIKE_FIRST_OPERAND:
+        return None
+    return helper.make_tensor_type_proto(first.elem_type, shape)
