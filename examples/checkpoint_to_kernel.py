@@ -33,7 +33,7 @@ def w8a8(layer, x):
     xq = xq.clamp(-128, 127).to(torch.int8)
 
     # quant_bias has the correction for input_offset, and the layer's own bias, folded in.
-    kernel = xa.matmul(None, k, n, b_layout="nz", bias=True, scale="column", out=name_of(out))
+    kernel = xa.matmul(None, k, n, b_layout="nz", bias=True, scale="column", out=out)
     expected = (xq.double() @ weight.double().T + bias).float() * scale
     return kernel, (xq, xa.pack_nz(weight), bias, scale), expected.to(out), 0
 
@@ -47,8 +47,7 @@ def mxfp8(layer, x):
     scales = torch.nn.functional.pad(scales, (0, scales.shape[1] % 2))  # They move in pairs.
 
     kernel = xa.matmul(None, k, n, a="e4m3", mx=True, b_layout="nk", bias=True, out="bf16")
-    a = expanded(torch.from_numpy(xq.astype("f4")), torch.from_numpy(x_scales.view("u1")))
-    b = expanded(weight, scales)
+    a, b = expanded(xq, x_scales), expanded(weight, scales)
     expected = a @ b.T + bias
     # The rounding to bf16, and that of an f32 sum in any order.
     allowed = 2**-8 * expected.abs() + (k + 1) * 2**-23 * (a.abs() @ b.abs().T + bias.abs())
@@ -56,12 +55,8 @@ def mxfp8(layer, x):
 
 
 def expanded(elements, scales):
-    powers = 2.0 ** (scales.double() - 127)
+    powers = 2.0 ** (scales.view(torch.uint8).double() - 127)
     return elements.double() * powers.repeat_interleave(32, 1)[:, : elements.shape[1]]
-
-
-def name_of(dtype):
-    return str(dtype).removeprefix("torch.")
 
 
 SCHEMES = {"W8A8": w8a8, "W8A8_MXFP8": mxfp8}
@@ -85,15 +80,12 @@ def write_checkpoint(folder, n=72, k=160):
     static = {
         "weight": int8,
         "input_scale": torch.tensor([input_scale], dtype=torch.bfloat16),
-        "input_offset": torch.tensor([input_offset], dtype=torch.bfloat16),
+        "input_offset": torch.tensor([input_offset], dtype=torch.int8),
         "quant_bias": (-input_offset * int8.sum(1)).to(torch.int32),
         "deq_scale": input_scale * weight_scale,
     }
     elements, scales = xa.quantize_mx(weight, xa.e4m3)
-    microscaled = {
-        "weight": torch.from_numpy(elements.view("u1")).view(torch.float8_e4m3fn),
-        "weight_scale": torch.from_numpy(scales.view("u1"))[:, : -(-k // 32)],
-    }
+    microscaled = {"weight": elements, "weight_scale": scales.view(torch.uint8)[:, : -(-k // 32)]}
     layers = {
         "gate_proj": ("W8A8", static),
         "up_proj": ("W8A8", static | {"deq_scale": static["deq_scale"].view(torch.int32).long()}),

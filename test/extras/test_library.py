@@ -27,8 +27,13 @@ def test_wrongly_packed_weights_do_not_pass(tmp_path, monkeypatch):
         next(EXAMPLE["checked_kernels"](tmp_path, "gate_proj"))
 
 
-@pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.float8_e4m3fn], ids=str)
+@pytest.mark.parametrize(
+    "dtype", [torch.int8, torch.bfloat16, torch.float8_e4m3fn, torch.float4_e2m1fn_x2], ids=str
+)
 def test_a_tensor_is_packed_as_its_bytes_are(dtype):
-    weights = torch.arange(-60, 60).reshape(3, 40).to(dtype)
-    as_bytes = weights.view(torch.int8).numpy()
-    assert xa.pack_nz(weights).tobytes() == xa.pack_nz(as_bytes).tobytes()
+    data = torch.arange(-120, 120, dtype=torch.int8).reshape(3, 80)
+    expected = torch.from_numpy(xa.pack_nz(data.numpy()))
+    weights = data.view(dtype)
+    for packed in (xa.pack_nz(weights), xa.pack_nz(weights.T, dtype, axis=0)):
+        assert packed.dtype is dtype
+        assert torch.equal(packed.view(torch.int8), expected)
