@@ -1,0 +1,242 @@
+"""`torch.compile(backend="xdsl_ascend")`, against PyTorch's eager run of the same code."""
+
+import copy
+import logging
+import re
+import runpy
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+from torch.testing import assert_close
+
+from xdsl_ascend.tools.frontends.torch import Placements
+
+with warnings.catch_warnings(action="ignore"):
+    from torchao import quantization
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:(torch|importlib|sys)")
+
+
+@pytest.fixture(autouse=True)
+def fresh_start():
+    torch.compiler.reset()
+    torch.manual_seed(0)
+    with torch.no_grad():
+        yield
+
+
+def compiled(function, dynamic=None, **options):
+    placements = Placements()
+    options["placements"] = placements
+    settings = {"dynamic": dynamic, "options": options, "fullgraph": True}
+    return torch.compile(function, backend="xdsl_ascend", **settings), placements
+
+
+def check(ours, theirs, *inputs, **tolerances):
+    assert_close(ours(*inputs), theirs(*inputs), check_stride=True, equal_nan=True, **tolerances)
+
+
+def left_to_pytorch(placements):
+    return {each.ops[0]: each.reason for each in placements.in_pytorch}
+
+
+def test_equal_layers_share_a_kernel_that_takes_every_size():
+    model = nn.Sequential(*(each for _ in range(2) for each in (nn.Linear(32, 32), nn.GELU())))
+    ours, placements = compiled(model, dynamic=True, soc="950DT_9591")
+    for sizes in (3, 5), (2, 19), (7, 2):
+        check(ours, model, torch.randn(*sizes, 32))
+    parts = [(each.module, each.ops, each.calls) for each in placements.on_kernels]
+    assert parts == [("0", ["addmm", "gelu"], 3), ("2", ["addmm", "gelu"], 3)]
+    assert "950DT_9591" in placements.kernels[0].ir
+    assert str(placements) == "kernel 0: 0: addmm, gelu\nkernel 0: 2: addmm, gelu"
+
+
+def test_sizes_become_dynamic_once_they_change():
+    layer = nn.Linear(32, 16)
+    ours, placements = compiled(layer)
+    for rows in 3, 5, 9, 40:
+        check(ours, layer, torch.randn(rows, 32))
+    assert [each.calls for each in placements.on_kernels] == [1, 3]
+
+
+def test_attention_with_run_time_batch_and_length():
+    def attention(x, mask):
+        q, k, v = x.unflatten(-1, (3, 2, 16)).permute(2, 0, 3, 1, 4)
+        return functional.scaled_dot_product_attention(q, k, v, mask).transpose(1, 2).flatten(2)
+
+    ours, placements = compiled(attention, dynamic=True)
+    for batch, length in (4, 5), (3, 9):
+        mask = torch.rand(batch, 1, length, length) < 0.7
+        mask[0, 0, 1] = False
+        check(ours, attention, torch.randn(batch, length, 96), mask)
+    assert [(each.ops[0], each.calls) for each in placements.on_kernels] == [("bmm", 2)] * 2
+    assert "exp" in placements.on_kernels[1].ops
+
+
+@pytest.mark.parametrize(
+    ("config", "matmul"),
+    [("Int8DynamicActivationInt8WeightConfig", "_int_mm"), ("Int8WeightOnlyConfig", "mm")],
+)
+def test_torchao(config, matmul):
+    model = nn.Sequential(nn.Linear(64, 32), nn.LayerNorm(32))
+    quantization.quantize_(model, getattr(quantization, config)())
+    ours, placements = compiled(model, dynamic=True)
+    for sizes in (3, 5), (4, 7):
+        check(ours, model, torch.randn(*sizes, 64))
+    assert [(each.ops[0], each.calls) for each in placements.on_kernels] == [(matmul, 2)]
+    assert placements.in_pytorch == []
+
+
+def test_int_mm_and_integer_work_are_exact():
+    def layer(x, weight, bias, unsigned):
+        sums = torch._int_mm(x, weight.T) + bias
+        small = (sums / 512).round().clamp(-128, 127).to(torch.int8)
+        large = (sums / 256).clamp(0, 255).to(torch.uint8)
+        wrapped = small * 3, large + unsigned
+        return sums, *wrapped, large > 130, large.amax(1), sums >= 2.5, small.clamp(-0.5, 2.5)
+
+    x, weight = (torch.randint(-128, 128, (rows, 64), dtype=torch.int8) for rows in (20, 32))
+    bias = torch.randint(-999, 999, (32,), dtype=torch.int32)
+    ours, placements = compiled(layer)
+    unsigned = torch.randint(0, 256, (32,), dtype=torch.uint8)
+    check(ours, layer, x, weight, bias, unsigned, rtol=0, atol=0)
+    assert placements.in_pytorch == []
+
+
+def test_nan_and_infinity_go_where_pytorch_sends_them():
+    def function(x, weight, special):
+        y = x @ weight + special
+        extrema = torch.maximum(y, x), torch.maximum(x, y), torch.minimum(y, x), y.amax(0)
+        return *extrema, y.clamp(-1, 1), y.clamp(max=0), y.relu(), y**0.5, y == 0.1, y != 3, y >= x
+
+    special = torch.tensor([torch.nan, torch.inf, -torch.inf, 0.1, 3, -2, 0, 0.5]).repeat(4, 2)
+    ours, placements = compiled(function)
+    check(ours, function, torch.randn(4, 16), torch.zeros(16, 16), special)
+    assert placements.in_pytorch == []
+
+
+def test_bf16_ops_round_once():
+    def function(x, weight):
+        y = x @ weight
+        return functional.gelu(y * 0.1), y.softmax(-1), y.sum(-1)
+
+    x = torch.randn(8, 64).bfloat16() * 10
+    ours, placements = compiled(function)
+    check(ours, function, x, torch.eye(64).bfloat16(), rtol=2**-7, atol=1e-6)
+    assert placements.in_pytorch == []
+
+
+def test_results_have_pytorchs_strides_and_aliases():
+    def function(x, weight):
+        y = x @ weight
+        return y, y.T, y.T * 2, (y.T + 1).T.view(-1), y[1:, ::2]
+
+    inputs = torch.randn(16, 8).T, torch.randn(16, 24)
+    ours, _ = compiled(function)
+    check(ours, function, *inputs)
+    y, transposed, *_ = ours(*inputs)
+    assert y.data_ptr() == transposed.data_ptr()
+
+
+def test_a_transposed_result_of_a_kernel_keeps_its_strides():
+    def function(x, weight, residual):
+        return residual + x @ weight
+
+    ours, placements = compiled(function)
+    check(ours, function, torch.randn(8, 16), torch.randn(16, 24), torch.randn(24, 8).T)
+    assert placements.on_kernels[0].ops == ["mm", "add"]
+
+
+def test_a_refused_part_keeps_its_matmul_and_says_why(caplog):
+    def function(x, weight):
+        return (x.abs() ** 1.7 @ weight).relu().sin()
+
+    ours, placements = compiled(function)
+    with caplog.at_level(logging.WARNING, "xdsl_ascend"):
+        check(ours, function, torch.rand(8, 16), torch.randn(16, 24))
+    assert [each.ops for each in placements.on_kernels] == [["mm", "relu"]]
+    reasons = left_to_pytorch(placements)
+    assert reasons.keys() == {"abs", "pow", "sin"}
+    assert re.match("refused: .*pow", reasons["pow"])
+    assert reasons["sin"] == "kernels do not have this op"
+    assert f"PyTorch runs 2 ops beside the mm of the top level: {reasons['pow']}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("x", "reason"),
+    [(torch.ones(4, 4).double(), "do not compute in torch.float64"), (torch.ones(0, 4), "empty")],
+)
+def test_a_matmul_that_is_left_to_pytorch_is_logged(x, reason, caplog):
+    ours, placements = compiled(lambda x: x @ x.T)
+    assert_close(ours(x), x @ x.T)
+    assert placements.on_kernels == []
+    assert reason in left_to_pytorch(placements)["mm"]
+    assert reason in caplog.text
+
+
+def test_gradients():
+    model = nn.Sequential(nn.Linear(16, 24), nn.Tanh())
+    twin = copy.deepcopy(model)
+    ours, placements = compiled(model)
+    inputs = [torch.linspace(-1, 1, 128).view(8, 16).requires_grad_() for _ in range(2)]
+    with torch.enable_grad():
+        for function, x in zip((ours, twin), inputs, strict=True):
+            function(x).square().sum().backward()
+    gradients = [[each.grad for each in m.parameters()] for m in (model, twin)]
+    assert_close([inputs[0].grad, gradients[0]], [inputs[1].grad, gradients[1]])
+    assert [each.calls for each in placements.on_kernels] == [1, 1, 1]
+
+
+def test_gradients_of_causal_attention_with_grouped_heads():
+    def attention(q, k, v):
+        return functional.scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)
+
+    inputs = [torch.randn(2, heads, 5, 16, requires_grad=True) for heads in (4, 2, 2)]
+    ours, placements = compiled(attention)
+    with torch.enable_grad():
+        results = [each(*inputs) for each in (ours, attention)]
+        gradients = [torch.autograd.grad(each.square().sum(), inputs) for each in results]
+    assert_close((results[0], gradients[0]), (results[1], gradients[1]))
+    assert [each.calls for each in placements.on_kernels] == [1, 1]
+
+
+def test_mutated_inputs():
+    def step(state, weight):
+        before = state @ weight
+        state[:4].add_(before[4:])
+        return before + state @ weight
+
+    state, weight = torch.randn(8, 16), torch.randn(16, 16)
+    twin = state.clone()
+    ours, placements = compiled(step)
+    assert_close((ours(state, weight), state), (step(twin, weight), twin))
+    assert len(placements.on_kernels) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sok": "x"}, "no option 'sok'; did you mean 'soc'"),
+        ({"soc": "Ascend910"}, "soc cannot be 'Ascend910'"),
+        ({"scales": "near"}, "did you mean 'nearest'"),
+        ({"placements": []}, r"must be a Placements\(\)"),
+    ],
+)
+def test_a_wrong_option_is_an_error(options, message):
+    with pytest.raises(Exception, match=message):
+        torch.compile(torch.mm, backend="xdsl_ascend", options=options)(*torch.ones(2, 4, 4))
+
+
+def test_minilm_runs_with_every_linear_layer_on_kernels(monkeypatch, capsys):
+    example = Path(__file__).parents[2] / "examples/minilm_w8a8.py"
+    monkeypatch.setattr(sys, "argv", [example.name])
+    runpy.run_path(str(example), run_name="__main__")
+    output = capsys.readouterr().out
+    assert "linear layers on int8 kernels: 37 of 37" in output
+    assert "matmuls on kernels: 49\ndistinct kernels: 7" in output
+    assert float(re.search(r"(\S+)  kernels and PyTorch's W8A8", output)[1]) > 0.99
