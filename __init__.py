@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from .tools.api.mx import quantize_mx
     from .tools.api.packing import pack_nz
     from .tools.api.scales import fit_scales
+    from .tools.api.torch.operator import torch_operator
     from .tools.frontends.python.language import (
         alloc,
         barrier,
@@ -114,6 +115,7 @@ __all__ = [
     "sqrt",
     "store",
     "tanh",
+    "torch_operator",
     "u8",
     "unpack_config",
     "when",
@@ -142,6 +144,7 @@ _NAMES = {
     ".tools.api.mx": "quantize_mx",
     ".tools.api.packing": "pack_nz",
     ".tools.api.scales": "fit_scales",
+    ".tools.api.torch.operator": "torch_operator",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 

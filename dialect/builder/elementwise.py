@@ -30,7 +30,7 @@ from .expressions import (
 )
 from .scalars import describe
 from .trace import is_tracing, misuse
-from .types import DataType
+from .types import DataType, element_named
 
 _Op = type[Operation] | None
 _OPS: dict[str, tuple[_Op, _Op, _Op, _Op]] = {
@@ -134,9 +134,9 @@ class Elementwise(ABC):
         """The values that it holds now, in UB."""
 
     def astype(self, dtype: object) -> "Computed":
-        if not isinstance(dtype, DataType):
+        if (element := element_named(dtype)) is None:
             raise misuse(f"{dtype!r} is no element type", "give one such as xa.i32 or xa.f32")
-        return Computed(converted(self.expression(), dtype.element))
+        return Computed(converted(self.expression(), element))
 
     sum, max, min = _reduction("sum"), _reduction("max"), _reduction("min")
 

@@ -41,7 +41,7 @@ from .scalars import (
     value_of,
 )
 from .trace import current, misuse
-from .types import DataType
+from .types import DataType, element_named
 
 _ENTRY_TYPES = (Element.INT64, Element.INT32, Element.INT8, Element.UINT8, Element.F32)
 
@@ -276,18 +276,18 @@ def _factor(value: object, name: str) -> SSAValue | float | None:
 
 def alloc(
     shape: Sequence[int],
-    dtype: DataType,
+    dtype: object,
     memory: str = "l0c",
     *,
     buffers: int = 1,
     unit_flag: bool | None = None,
 ) -> Matrix:
     """An accumulator, or a tile in "l1" or "ub" to store into."""
-    if not isinstance(cast(object, dtype), DataType):
+    if (element := element_named(dtype)) is None:
         raise misuse(f"{dtype!r} is no element type", "give one such as xa.i32 or xa.f32")
     unit_flag = None if unit_flag is None else _switch(unit_flag, "unit_flag")
     name = "acc" if memory == "l0c" else "result_l1" if memory == "l1" else "result_ub"
-    tile = allocate(name, shape, dtype.element, memory, buffers=buffers, unit_flag=unit_flag)
+    tile = allocate(name, shape, element, memory, buffers=buffers, unit_flag=unit_flag)
     return Matrix.whole(tile)
 
 

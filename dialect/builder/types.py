@@ -29,3 +29,16 @@ hif8 = DataType(Element.HIF8)
 f16 = DataType(Element.F16)
 bf16 = DataType(Element.BF16)
 f32 = DataType(Element.F32)
+
+_TORCH_ELEMENTS = {each.dtype_name: each for each in Element} | {
+    "uint8": Element.UINT8,
+    "float4_e2m1fn_x2": Element.E2M1,
+}
+
+
+def element_named(given: object) -> Element | None:
+    """The element of one of these types, or of a torch dtype, which is known by its name."""
+    if isinstance(given, DataType):
+        return given.element
+    is_torch = (type(given).__module__, type(given).__name__) == ("torch", "dtype")
+    return _TORCH_ELEMENTS.get(str(given).removeprefix("torch.")) if is_torch else None

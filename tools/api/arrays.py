@@ -1,7 +1,7 @@
 """Between users' arrays and the raw bytes that a kernel works on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -25,6 +25,22 @@ def bad_argument(
 ) -> CompileError:
     function = cast(Operation, parameter.value.owner.parent_op())
     return refuse(location_of(function), kind(f"%{parameter.name} {message}", fix))
+
+
+def shared_memory(written: Parameter, other: Parameter) -> CompileError:
+    message = f"is written, and shares memory with %{other.name}"
+    return bad_argument(written, message, "pass a copy for one of them")
+
+
+def wrong_shape(
+    parameter: Parameter, shape: Sequence[int], sizes: Mapping[str, int]
+) -> CompileError:
+    wanted = (f"{each}={sizes[each]}" if each in sizes else each for each in parameter.shape)
+    return bad_argument(
+        parameter,
+        f"has shape ({', '.join(map(str, wanted))}), but the array has {tuple(shape)}",
+        "give the arrays in argument order, each in its argument's shape",
+    )
 
 
 def portable_dtype(element: Element) -> np.dtype[Any]:
@@ -109,12 +125,7 @@ def match_shape(parameter: Parameter, shape: Sequence[int], sizes: dict[str, int
         for wanted, size in zip(parameter.shape, shape, strict=True)
     )
     if not fits:
-        wanted = (f"{each}={sizes[each]}" if each in sizes else each for each in parameter.shape)
-        raise bad_argument(
-            parameter,
-            f"has shape ({', '.join(map(str, wanted))}), but the array has {tuple(shape)}",
-            "give the arrays in argument order, each in its argument's shape",
-        )
+        raise wrong_shape(parameter, shape, sizes)
     for name, size in found.items():
         if size > MAX_SIZE:
             message = f"has the size {name} = {size}, but a run-time size must be below 2^31"

@@ -21,6 +21,7 @@ from .arrays import (
     bad_argument,
     from_bytes,
     match_shape,
+    shared_memory,
     to_bytes,
     with_gaps,
     without_gaps,
@@ -39,14 +40,13 @@ class Binding:
         """One for each parameter of the kernel."""
         for (written, array, _), (other, other_array, _) in permutations(self._arrays, 2):
             if written.is_written and np.shares_memory(array, other_array):
-                message = f"is written, and shares memory with %{other.name}"
-                raise bad_argument(written, message, "pass a copy for one of them")
+                raise shared_memory(written, other)
         self.values += [self._added(each) for each in kernel.parameters[len(own) :]]
 
     def _given(self, parameter: Parameter, argument: object) -> Value:
         if parameter.pointer is None:
-            return _scalar(argument, parameter)
-        array = _array(argument, parameter)
+            return checked_scalar(argument, parameter)
+        array = checked_array(argument, parameter)
         match_shape(parameter, array.shape, self.sizes)
         data = with_gaps(to_bytes(array, parameter), parameter, array.shape)
         if parameter.is_written and np.may_share_memory(data, array):
@@ -95,7 +95,7 @@ def _as_array(argument: object, parameter: Parameter) -> NDArray[Any]:
         raise bad_argument(parameter, message, "give a NumPy array or a number") from None
 
 
-def _array(argument: object, parameter: Parameter) -> NDArray[Any]:
+def checked_array(argument: object, parameter: Parameter) -> NDArray[Any]:
     array = _as_array(argument, parameter)
     if parameter.is_written and array.size:
         if getattr(argument, "requires_grad", False):
@@ -110,7 +110,7 @@ def _array(argument: object, parameter: Parameter) -> NDArray[Any]:
     return array
 
 
-def _scalar(argument: object, parameter: Parameter) -> int | float:
+def checked_scalar(argument: object, parameter: Parameter) -> int | float:
     type_ = parameter.value.type
     array = _as_array(argument, parameter)
     number = array.item() if array.ndim == 0 else None

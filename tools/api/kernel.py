@@ -1,7 +1,7 @@
 """`Kernel`: a compiled kernel, which can be printed, run, profiled and pickled."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
@@ -30,12 +30,14 @@ from .storage import StoredModule, module_text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+    from torch import Tensor
     from xdsl.dialects import memref
 
     from ...interpreter.machine.inspection import Inspector
     from ...interpreter.machine.snapshots import Snapshot
     from ...interpreter.timing import LauncherProfile, Profile
     from ..frontends.python.program import TileProgram
+    from .torch.npu import NpuKernel
 
 SEVERAL_KERNELS = Kind("several-kernels", Severity.ERROR, "A file to run has more than one kernel.")
 NO_SUCH_KERNEL = Kind("no-such-kernel", Severity.ERROR, "A file has no kernel of the given name.")
@@ -124,21 +126,34 @@ class Kernel:
         """Run in the interpreter, and return the function's result, or a tuple of several.
 
         Written arguments change in place, unless the run faults. If an argument is a torch tensor,
-        so are the results.
+        so are the results. On NPU tensors, the kernel is built and launched on their device.
         """
+        if not any(map(is_tensor, arguments)):
+            return returned(self.trace(*arguments, inspector=inspector)[0])
+        call = self.call_on_tensors
+        if "torch._dynamo" in sys.modules:  # torch.compile would trace into the interpreter.
+            call = sys.modules["torch"].compiler.disable(call)
+        return returned(call(arguments, inspector))
 
-        def run(*arrays: object) -> "list[NDArray[Any]]":
-            return self.trace(*arrays, inspector=inspector)[0]
+    def call_on_tensors(
+        self, arguments: Sequence[object], inspector: "Inspector | None" = None
+    ) -> "list[Tensor]":
+        """Run like a call, and return the results as a list of torch tensors."""
+        from .torch.calls import call_on_tensors
 
-        torch = sys.modules.get("torch")  # Whoever holds a tensor has loaded it.
-        if torch and any(isinstance(each, torch.Tensor) for each in arguments):
-            from .torch.calls import run_on_model
+        with collecting(self.new_report()):
+            return call_on_tensors(
+                self.function,
+                arguments,
+                lambda arrays: self.trace(*arrays, inspector=inspector)[0],
+                lambda tensors, device: self._on_npu(tensors, device),
+            )
 
-            with collecting(self.new_report()):
-                results = run_on_model(self.function, arguments, run)
-        else:
-            results = run(*arguments)
-        return tuple(results) if len(results) > 1 else next(iter(results), None)
+    @cached_property
+    def _on_npu(self) -> "NpuKernel":
+        from .torch.npu import NpuKernel
+
+        return NpuKernel(self.module, self.function, self.source)
 
     def trace(
         self, *arguments: object, inspector: "Inspector | None" = None
@@ -171,7 +186,11 @@ class Kernel:
         from .inspection import snapshots_of
 
         place = Location(file or location_of(self.function.function).file, line)
-        return snapshots_of(self, arguments, place, name, block, log_report)
+        # A shallow copy of a tensor shares its memory.
+        given = [
+            cast(Any, e).detach().to("cpu", copy=True) if is_tensor(e) else e for e in arguments
+        ]
+        return snapshots_of(self, given, place, name, block, log_report)
 
     def profile(self, /, **sizes: "ArrayLike") -> "Profile | LauncherProfile":
         """Estimate the time on the target part. It needs no data, and checks nothing.
@@ -227,6 +246,16 @@ class Kernel:
         news = self.report.merge(report)
         if self.logs:
             log_report(news)
+
+
+def is_tensor(value: object) -> bool:
+    torch = sys.modules.get("torch")  # Whoever holds a tensor has loaded it.
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def returned(results: Sequence[object]) -> Any:
+    """What a call gives: the one result, a tuple of several, or `None`."""
+    return tuple(results) if len(results) > 1 else next(iter(results), None)
 
 
 def log_report(report: Report) -> None:

@@ -9,6 +9,7 @@ from xdsl.ir import Operation
 
 from ...dialect.builder import DataType
 from ...dialect.builder.program import declare, module_of, new_kernel
+from ...dialect.builder.types import element_named
 from ...dialect.diagnostics import Location, Report, alternatives
 from ...dialect.epilogue import EpilogueInput
 from ...dialect.interface import FACTOR_ELEMENTS, RESULT
@@ -27,9 +28,10 @@ from .kernel import Kernel
 from .options import Options, one_of
 
 if TYPE_CHECKING:
+    import torch
     from numpy import dtype
 
-TypeName: TypeAlias = "str | DataType | type[Any] | dtype[Any]"
+TypeName: TypeAlias = "str | DataType | type[Any] | dtype[Any] | torch.dtype"
 ScalesLayout: TypeAlias = Literal["rows", "pairs"]
 
 _ELEMENTS = {
@@ -78,11 +80,12 @@ def matmul(
     `out`. Call it with a, b, counts, bias, a_scales, b_scales, scale, row_scale and float_bias, in
     that order, as far as it has them; it returns the result.
 
-    `m=None` leaves M to run time. A type is a name, `xa.f16` or a NumPy type. `b` defaults to `a`,
-    and `out` to the accumulator's type, as does a `bias` that is just true. "nz" weights have the
-    shape [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or "column" is a float32
-    argument, and so is `row_scale`, with an entry for each row of each batch. `float_bias` is f32
-    if it is just true. The other options are those of `compile` and of a tile's store.
+    `m=None` leaves M to run time. A type is a name, `xa.f16`, or a type of NumPy or torch. `b`
+    defaults to `a`, and `out` to the accumulator's type, as does a `bias` that is just true. "nz"
+    weights have the shape [K slabs, N rounded up to 16, 32 bytes]. A `scale` of "scalar" or
+    "column" is a float32 argument, and so is `row_scale`, with an entry for each row of each batch.
+    `float_bias` is f32 if it is just true.
+    The other options are those of `compile` and of a tile's store.
 
     With `mx`, which fp4 types imply, both operands have e8m0 scales as `quantize_mx` lays them out.
 
@@ -253,8 +256,8 @@ def _constant_scale(value: object) -> float:
 
 
 def _element(role: str, given: object) -> Element:
-    """The element type given by a name, one of `xa`'s types, or a NumPy type or dtype."""
-    if isinstance(given, DataType) and given.shape is None:
-        return given.element
+    """The element type given by a name, one of `xa`'s types, or a NumPy or torch type."""
+    if getattr(given, "shape", None) is None and (element := element_named(given)):
+        return element
     name = given.__name__ if isinstance(given, type) else str(given)
     return one_of(role, name, _ELEMENTS)

@@ -5,22 +5,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...dialect.builder.types import DataType
+from ...dialect.builder.types import element_named
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import MX_BLOCK, MX_PAIR, ceil_div
 from ...interpreter.numerics import E8M0_BIAS, E8M0_NAN, as_array, dtype_of, encode
+from .kernel import is_tensor
 from .packing import lines_of
 
 _LARGEST = {Element.E4M3: 448.0, Element.E5M2: 57344.0, Element.E2M1: 6.0, Element.E1M2: 1.75}
 
 
 class Microscaled(NamedTuple):
-    elements: NDArray[Any]
-    """In the array's shape, one entry for each element."""
-    scales: NDArray[Any]
+    """Arrays, or CPU tensors if a tensor was quantised."""
+
+    elements: Any
+    """In the array's shape, one entry for each element. A tensor of e2m1 is packed."""
+    scales: Any
 
 
-def quantize_mx(array: Any, type: DataType, axis: int = -1, layout: str = "rows") -> Microscaled:
+def quantize_mx(array: Any, type: object, axis: int = -1, layout: str = "rows") -> Microscaled:
     """The elements of `type` and the e8m0 scales, one for each block of 32 along `axis`.
 
     `axis` is K: the last axis, or the last but one. With R entries on the other of these two, the
@@ -31,7 +34,7 @@ def quantize_mx(array: Any, type: DataType, axis: int = -1, layout: str = "rows"
     largest power of two. Elements round to nearest even and saturate. A block that holds an
     infinity or a NaN gets the scale NaN, and elements of zero.
     """
-    element, values = getattr(type, "element", None), as_array(array)
+    element, values = element_named(type), as_array(array)
     if element not in _LARGEST:
         raise TypeError(f"MX has no type {type!r}; give xa.e4m3, xa.e5m2, xa.e2m1 or xa.e1m2")
     if layout not in ("rows", "pairs"):
@@ -46,6 +49,10 @@ def quantize_mx(array: Any, type: DataType, axis: int = -1, layout: str = "rows"
     scales = _padded(scales, 2 * pairs)
     if layout == "pairs":
         scales = scales.reshape(*outer, pairs, 2).swapaxes(-3, -2)
+    if is_tensor(array):
+        from .torch.tensors import tensor_of
+
+        return Microscaled(tensor_of(codes, element), tensor_of(scales, Element.E8M0))
     return Microscaled(
         np.ascontiguousarray(codes).view(dtype_of(element)),
         np.ascontiguousarray(scales).view(dtype_of(Element.E8M0)),

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ....dialect.builder.types import DataType
+from ....dialect.builder.types import DataType, element_named
 from ....dialect.target.elements import Element
 from ...numerics import code_dtype, decode, encode
 from ..enclosures import Enclosure, Numbers
@@ -165,8 +165,8 @@ class _Arithmetic:
     __ipow__ = __pow__
 
     def astype(self, dtype: Any, *others: Any, **options: Any) -> Any:
-        if isinstance(dtype, DataType) and isinstance(x := operand_of(self), Operand):
-            return tile_from(elementwise.converted(x, dtype.element))
+        if (element := element_named(dtype)) and isinstance(x := operand_of(self), Operand):
+            return tile_from(elementwise.converted(x, element))
         return _plain([self])[0].astype(dtype, *others, **options)
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from ....dialect.builder.types import element_named
 from ....dialect.target.elements import FP4, Element
 from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
 from ..cube import Epilogue, added, anything, converted, microscaled, multiply_add
@@ -56,7 +57,9 @@ def _new_tile(name: str, shape: Sequence[int], element: Element) -> Tile:
 
 
 def alloc(shape: Sequence[int], dtype: Any, memory: str = "l0c", **placement: object) -> Tile:
-    tile = _new_tile(f"the tile in {memory}", shape, dtype.element)
+    if (element := element_named(dtype)) is None:
+        raise TypeError(f"{dtype!r} is no element type; give one such as xa.i32 or xa.f32")
+    tile = _new_tile(f"the tile in {memory}", shape, element)
     _view(tile).storage.extent = 0, 0
     return tile
 

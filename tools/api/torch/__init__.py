@@ -1,1 +1,1 @@
-"""Kernels on torch tensors. Its modules import torch, so they are loaded only on demand."""
+"""Kernels on torch tensors. Most of its modules import torch, so they are loaded on demand."""

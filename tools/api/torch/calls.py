@@ -1,36 +1,61 @@
-"""A call of a kernel that has tensors among its arguments."""
+"""A call of a kernel on tensors. Their device decides between the model and the NPU."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
 from ....dialect.interface import Origin
-from ....dialect.kernel import EntryPoint
+from ....dialect.kernel import EntryPoint, Parameter
+from ..arrays import bad_argument
 from ..binding import own_parameters
-from .tensors import PACKED_FP4, check_tensor, fp4_codes, store_fp4_codes, tensor_of
+from .tensors import check_overlaps, check_tensor, store_codes, tensor_of, unpacked
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from numpy.typing import NDArray
+OnModel = Callable[[Sequence[object]], list[NDArray[Any]]]
+OnNpu = Callable[[Sequence[object], torch.device], list[torch.Tensor]]
 
 
-def run_on_model(
-    function: EntryPoint, arguments: Sequence[object], run: "Callable[..., list[NDArray[Any]]]"
+def call_on_tensors(
+    function: EntryPoint, arguments: Sequence[object], on_model: OnModel, on_npu: OnNpu
 ) -> list[torch.Tensor]:
-    """`run` takes arrays and CPU tensors with an entry for each element, and gives the results."""
-    given = list(arguments)
-    written: list[tuple[torch.Tensor, torch.Tensor]] = []
-    for parameter, tensor in zip(own_parameters(function, arguments), arguments, strict=True):
-        if parameter.pointer and isinstance(tensor, torch.Tensor):
+    """Checks the tensors among the arguments, runs the kernel, and gives its results."""
+    pairs = zip(own_parameters(function, arguments), arguments, strict=True)
+    tensors = [(parameter, each) for parameter, each in pairs if isinstance(each, torch.Tensor)]
+    for parameter, tensor in tensors:
+        if tensor.device.type not in ("cpu", "npu"):
+            message = f"is on the device {tensor.device}, where the kernel cannot run"
+            raise bad_argument(parameter, message, "give a CPU or an NPU tensor")
+        if parameter.pointer:
             check_tensor(tensor, parameter)
-            unpacked = fp4_codes(tensor) if tensor.dtype is PACKED_FP4 else tensor
-            given[parameter.position] = unpacked
-            written += [(tensor, unpacked)] * parameter.is_written
-    arrays = run(*given)
-    for tensor, unpacked in written:
-        if unpacked is not tensor:
-            store_fp4_codes(tensor, unpacked)
-        torch.autograd.graph.increment_version(tensor)
-    return [*map(tensor_of, arrays, function.parameters_from(Origin.RESULT))]
+    check_overlaps(tensors)
+    device = device_of([each for _, each in tensors])
+    if device.type == "npu":
+        results = on_npu(arguments, device)
+    else:
+        results = _run_on_model(function, arguments, tensors, on_model)
+    # Autograd must notice if a tensor that it saved has changed.
+    torch.autograd.graph.increment_version(
+        [tensor for each, tensor in tensors if each.is_written and not tensor.is_inference()]
+    )
+    return results
+
+
+def device_of(tensors: Sequence[torch.Tensor]) -> torch.device:
+    """The device of a call. Scalars and the factors of scales may stay on the CPU beside it."""
+    return next((each.device for each in tensors if not each.is_cpu), torch.device("cpu"))
+
+
+def _run_on_model(
+    function: EntryPoint,
+    arguments: Sequence[object],
+    tensors: Sequence[tuple[Parameter, torch.Tensor]],
+    run: OnModel,
+) -> list[torch.Tensor]:
+    entries = {parameter.position: unpacked(tensor) for parameter, tensor in tensors}
+    arrays = run([entries.get(at, each) for at, each in enumerate(arguments)])
+    for parameter, tensor in tensors:
+        if parameter.is_written and entries[parameter.position] is not tensor:
+            store_codes(tensor, entries[parameter.position])
+    results = function.parameters_from(Origin.RESULT)
+    return [tensor_of(array, each.element) for array, each in zip(arrays, results, strict=True)]

@@ -1,7 +1,9 @@
 """How a torch tensor holds a kernel's array: its dtype, and its shape if it is packed."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar, cast
+from itertools import permutations
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,43 +12,63 @@ from numpy.typing import NDArray
 from ....dialect.kernel import Parameter
 from ....dialect.target.elements import Element
 from ....interpreter.numerics import pack_int4
-from ..arrays import bad_argument, portable_dtype
+from ..arrays import bad_argument, portable_dtype, shared_memory
 
 PACKED_FP4 = torch.float4_e2m1fn_x2
-Extent = TypeVar("Extent", int, Any)
 
 
 def torch_dtype(element: Element) -> torch.dtype:
-    """torch's own type. It has none that can hold int4, e1m2 or HiF8: those are a byte each."""
+    """torch's own type. It has none for int4, e1m2 or HiF8, whose elements take a byte each."""
     if element is Element.E2M1:
         return PACKED_FP4
     return torch.int8 if element is Element.INT4 else getattr(torch, element.dtype_name)
 
 
+def bits_of(tensor: torch.Tensor) -> torch.Tensor:
+    """A view as integers, which have operators that the small float types lack."""
+    return tensor.detach().view(getattr(torch, f"int{8 * tensor.element_size()}"))
+
+
 def check_tensor(tensor: torch.Tensor, parameter: Parameter) -> None:
-    """The checks that need no data, and that are the same on every device."""
+    """The checks that need neither data nor sizes, and that are the same on every device."""
     element, wanted = parameter.element, torch_dtype(parameter.element)
-    if tensor.layout is not torch.strided or tensor.is_nested:
-        raise bad_argument(
-            parameter, "is an array, but the tensor is not dense", "give a dense one"
-        )
+    if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_neg():
+        message = "is a dense array, but the tensor is sparse, nested or a negated view"
+        raise bad_argument(parameter, message, "give a dense tensor that holds its values")
     legal = [wanted, getattr(torch, portable_dtype(element).name)]
     if tensor.dtype not in legal + [torch.bool] * (element is Element.INT8):
-        raise bad_argument(
-            parameter,
-            f"holds {element.dtype_name}, but the tensor holds {tensor.dtype}",
-            f"give a tensor of {wanted}",
-        )
-    if not parameter.is_written:
-        return
-    if tensor.requires_grad:
+        message = f"holds {element.ir_name}, but the tensor holds {tensor.dtype}"
+        raise bad_argument(parameter, message, f"give a tensor of {wanted}")
+    if parameter.is_written and tensor.requires_grad:
         message = "is written in place, which autograd would not see"
         raise bad_argument(parameter, message, "give tensor.detach()")
-    if any(
-        step == 0 and size > 1 for size, step in zip(tensor.shape, tensor.stride(), strict=True)
-    ):
-        message = "is written in place, but the tensor is expanded, so its elements share memory"
-        raise bad_argument(parameter, message, "give tensor.contiguous()")
+
+
+def check_overlaps(tensors: Sequence[tuple[Parameter, torch.Tensor]]) -> None:
+    """Refuses a written tensor that shares memory with itself, or with another."""
+    for parameter, tensor in tensors:
+        axes = zip(tensor.shape, tensor.stride(), strict=True)
+        if parameter.is_written and tensor.numel() and any(n > 1 and not step for n, step in axes):
+            message = "is written, but the tensor is expanded, so its elements share memory"
+            raise bad_argument(parameter, message, "give tensor.contiguous()")
+    for (written, first), (other, second) in permutations(tensors, 2):
+        is_candidate = written.is_written and first.device == second.device
+        if is_candidate and np.shares_memory(_addresses(first), _addresses(second)):
+            raise shared_memory(written, other)
+
+
+def _addresses(tensor: torch.Tensor) -> NDArray[Any]:
+    """An array at the tensor's addresses, for NumPy's exact test. It must never be read."""
+    if not tensor.numel():
+        return np.empty(0)
+    size = tensor.element_size()
+    interface = {
+        "data": (tensor.data_ptr(), True),
+        "shape": tuple(tensor.shape),
+        "strides": tuple(size * each for each in tensor.stride()),
+        "typestr": f"|V{size}",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
 def packed_axis(tensor: torch.Tensor) -> int:
@@ -56,45 +78,51 @@ def packed_axis(tensor: torch.Tensor) -> int:
 
 
 def array_shape(tensor: torch.Tensor) -> tuple[int, ...]:
-    """The shape in elements."""
+    """The tensor's shape in elements."""
     doubled = packed_axis(tensor) if tensor.dtype is PACKED_FP4 else None
     return tuple(2 * size if at == doubled else size for at, size in enumerate(tensor.shape))
 
 
-def tensor_shape(parameter: Parameter, shape: Sequence[Extent]) -> tuple[Extent, ...]:
-    """The shape of the tensor that holds a result of this many elements."""
-    if parameter.element is not Element.E2M1:
-        return tuple(shape)
-    if not shape or shape[-1] % 2:
-        message = f"has the shape {tuple(shape)}, but {PACKED_FP4} needs an even last axis"
-        raise bad_argument(parameter, message, "pad that axis, or give NumPy arrays")
-    return (*shape[:-1], shape[-1] // 2)
+def empty_tensor(element: Element, shape: Sequence[int], device: torch.device) -> torch.Tensor:
+    """A tensor for an array of this shape. fp4 rows that end inside a byte are left unpacked."""
+    dtype = torch_dtype(element)
+    if dtype is PACKED_FP4 and shape and shape[-1] % 2 == 0:
+        shape = (*shape[:-1], shape[-1] // 2)
+    elif dtype is PACKED_FP4:
+        dtype = torch.uint8
+    return torch.empty(shape, dtype=dtype, device=device)
 
 
-def fp4_codes(tensor: torch.Tensor) -> torch.Tensor:
-    """A packed tensor's elements, one code to a byte."""
-    axis, pairs = packed_axis(tensor), tensor.view(torch.uint8)
-    return torch.stack([pairs & 0xF, pairs >> 4], axis + 1).reshape(array_shape(tensor))
-
-
-def store_fp4_codes(tensor: torch.Tensor, codes: torch.Tensor) -> None:
-    """Undoes `fp4_codes`, in place."""
-    axis = packed_axis(tensor)
-    low, high = codes.reshape(*tensor.shape[: axis + 1], 2, *tensor.shape[axis + 1 :]).unbind(
-        axis + 1
-    )
-    tensor.view(torch.uint8).copy_(low | high << 4)
-
-
-def tensor_of(array: NDArray[Any], parameter: Parameter) -> torch.Tensor:
-    """A result as a tensor, in memory of torch's own."""
-    element = parameter.element
-    tensor = torch.empty(
-        tensor_shape(parameter, array.shape), dtype=torch_dtype(element), device="cpu"
-    )
-    data = array.reshape(-1).view(np.uint8)
-    if element is Element.INT4:
-        data = array.astype(np.int8).reshape(-1).view(np.uint8)
-    memory = cast(NDArray[np.uint8], np.asarray(tensor.reshape(-1).view(torch.uint8)))
-    memory[:] = pack_int4(data) if element is Element.E2M1 else data
+def tensor_of(array: NDArray[Any], element: Element) -> torch.Tensor:
+    """A copy of an array, in a CPU tensor."""
+    tensor = empty_tensor(element, array.shape, torch.device("cpu"))
+    data = (array.astype(np.int8) if element is Element.INT4 else array).ravel().view(np.uint8)
+    memory = np.asarray(bits_of(tensor)).reshape(-1).view(np.uint8)
+    memory[:] = pack_int4(data) if tensor.dtype is PACKED_FP4 else data
     return tensor
+
+
+def unpacked(tensor: torch.Tensor) -> torch.Tensor:
+    """The tensor with an entry for each element: itself, or the codes of a packed one."""
+    if tensor.dtype is not PACKED_FP4:
+        return tensor
+    return split_nibbles(tensor.view(torch.uint8), packed_axis(tensor))
+
+
+def store_codes(tensor: torch.Tensor, codes: torch.Tensor) -> None:
+    """Writes 4-bit codes, one to a byte, into a tensor of either form."""
+    if tensor.dtype is PACKED_FP4:
+        tensor.view(torch.uint8).copy_(join_nibbles(codes, packed_axis(tensor)))
+    else:
+        tensor.copy_((codes.view(torch.int8) ^ 8) - 8 if tensor.dtype is torch.int8 else codes)
+
+
+def split_nibbles(pairs: torch.Tensor, axis: int) -> torch.Tensor:
+    """Doubles an axis of bytes, the low half of each first."""
+    return torch.stack([pairs & 0xF, pairs >> 4], axis + 1).flatten(max(axis, 0), axis + 1)
+
+
+def join_nibbles(codes: torch.Tensor, axis: int) -> torch.Tensor:
+    """Undoes `split_nibbles`."""
+    pairs = codes.reshape(*codes.shape[:axis], codes.shape[axis] // 2, 2, *codes.shape[axis + 1 :])
+    return pairs.select(axis + 1, 0) & 0xF | pairs.select(axis + 1, 1) << 4
