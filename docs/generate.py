@@ -344,7 +344,11 @@ def diagnostics_page() -> Paragraphs:
     for folder in ("dialect", "passes", "interpreter", "codegen", "tools"):
         package = importlib.import_module(f"xdsl_ascend.{folder}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            importlib.import_module(module.name)
+            try:
+                importlib.import_module(module.name)
+            except ModuleNotFoundError as error:  # A module that needs an extra defines no kind.
+                if error.name not in ("torch", "onnx", "iree"):
+                    raise
     yield _DIAGNOSTICS_INTRODUCTION
     for severity in Severity:
         yield f"## {severity.capitalize()}s"
