@@ -261,3 +261,8 @@ def test_the_launcher_says_that_rows_past_the_groups_are_not_written():
 def test_options_that_contradict(options, message):
     with pytest.raises(ValueError, match=message):
         xa.matmul(16, 64, 33, **options)
+
+
+def test_mx_weights_in_nz_need_whole_pairs_of_blocks_for_run_time_rows():
+    with pytest.raises(xa.CompileError, match="pad K to a multiple of 64"):
+        xa.matmul(None, 96, 64, a="e4m3", mx=True, b_layout="nz")

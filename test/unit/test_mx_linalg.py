@@ -70,6 +70,7 @@ def program(arrays, m, n, block, b_is_kn, constant_b, dynamic_m):
         (E2M1, E2M1, 70, 32, "b_is_kn constant_b", 3),
         (E5M2, E4M3, 50, 32, "constant_b", 1),
         (E4M3, E4M3, 256, 128, "", 3),
+        (E4M3, E4M3, 320, 128, "", 7),
         (E4M3, E2M1, 64, 32, "", 2),
         (E4M3, E2M1, 64, 32, "constant_b", 1),
     ],

@@ -9,7 +9,7 @@ from ..microscaled import E8M0
 from ..positions import Positions
 from ..terms import Constant, Indices, Load, Term
 from .accesses import access_of, is_whole, view_of
-from .contractions import blocks_in
+from .contractions import CubeOperand, blocks_in
 from .memory import Memory
 from .plan import BlockScales
 from .spaces import over
@@ -18,14 +18,14 @@ _PAIR = Polynomial.of(2)
 
 
 def block_scales(
-    scale_at: Callable[[Value], Term],
+    operand: CubeOperand,
     lines: list[Atom],
     depth: Value,
     memory: Memory,
     positions: Positions,
 ) -> BlockScales:
     """`lines` are the operand's indices but for K. The scales are copied only if they must be."""
-    count = blocks_in(depth)
+    scale_at, count = cast("Callable[[Value], Term]", operand.block_scale), blocks_in(depth)
     pairs = (count + 1) // 2
     pair, half = positions.index(pairs), positions.index(2)
     along = [cast(Atom, each.atom) for each in (pair, half) if not isinstance(each, int)]
@@ -47,7 +47,12 @@ def block_scales(
 
     if count != 2 * pairs:  # The spare scale meets only zeros, but it must not be NaN.
         write(2 * pairs - 1, lambda _: Constant(op, E8M0, 1.0), 1)
-    write(0, scale_at, count)
+    # A long block that K cuts short is copied apart from the whole ones.
+    rest = count % operand.repeats if isinstance(count, int) else 0
+    if rest:
+        write(count - rest, lambda _: scale_at(count - rest), rest)
+    if count != rest:
+        write(0, scale_at, count - rest)
     return BlockScales(Load(op, E8M0, copy, (*at, 2 * pair + half)), [tuple(along)])
 
 

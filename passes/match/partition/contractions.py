@@ -44,6 +44,8 @@ class CubeOperand(NamedTuple):
     """The largest magnitude of `stored - zero_point`."""
     block_scale: Callable[[Value], Term] | None = None
     """For an MX operand, the scale of each block of 32 along K."""
+    repeats: int = 1
+    """How many of those blocks in a row share a scale."""
 
     @property
     def is_flipped(self) -> bool:
@@ -136,7 +138,8 @@ def _microscaled(total: Sum, multiply: Apply, positions: Positions) -> CubeSum |
         return used & positions.extents.keys() <= unknowns_in(bases[side]) | unknowns_of(block)
 
     bases = [each[0] for each in sides if each]
-    if not all(any(is_blocked(side, each) for each in _BLOCK_LENGTHS) for side in (0, 1)):
+    lengths = [next((e for e in _BLOCK_LENGTHS if is_blocked(side, e)), 0) for side in (0, 1)]
+    if not all(lengths):
         return None
     is_mixed = len(set(map(bits_of, bases))) > 1  # The cube has no such pair, but fp8 holds fp4.
     a, b = (
@@ -144,6 +147,7 @@ def _microscaled(total: Sum, multiply: Apply, positions: Positions) -> CubeSum |
             base,
             _E4M3 if is_mixed and base.type == E2M1 else base.type,
             block_scale=lambda block, side=side: scale_at(side, block * MX_BLOCK),
+            repeats=lengths[side] // MX_BLOCK,
         )
         for side, base in enumerate(bases)
     )
