@@ -3,6 +3,7 @@
 import re
 import subprocess
 from collections.abc import Callable
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Literal
 
@@ -40,8 +41,7 @@ def linalg_of(
     """
     location = Location(f"<{source}>")
     require_extra(source, location)
-    from iree.compiler.tools.binaries import find_tool
-
+    find_tool = import_module("iree.compiler.tools.binaries").find_tool
     printing = ("--mlir-print-debuginfo",) if locate else ()
     command = [find_tool("iree-opt"), _TO_TORCH[source], *_TO_LINALG, *printing]
     command.append("--mlir-print-op-on-diagnostic=false")

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import onnx
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from onnx.inliner import inline_local_functions
 from ....dialect.diagnostics import CompileError, Kind, Location, Severity, refuse
 from ..files import read_bytes
 from .inference import inferred_types
-from .model import STANDARD_DOMAINS, Model, quoted
+from .model import FIRST_AXIS, STANDARD_DOMAINS, Model, attributes_of, quoted
 
 BAD_MODEL = Kind("bad-model", Severity.ERROR, "An ONNX file is damaged, or breaks ONNX's rules.")
 
@@ -115,7 +115,7 @@ def _check(proto: ModelProto) -> None:
     copy.graph.name = "graph"
     for output in copy.graph.output:
         output.type.CopyFrom(helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, []))
-    onnx.checker.check_model(copy.SerializeToString())
+    cast(Any, onnx.checker).check_model(copy.SerializeToString())
 
 
 def _opsets(proto: ModelProto) -> dict[str, int]:
@@ -131,23 +131,21 @@ def _place(file: str, position: int, node: NodeProto) -> Location:
 
 
 def _converted(proto: ModelProto) -> ModelProto:
-    """A node that the converter adds takes the place of its neighbour."""
-    if _opsets(proto)[""] < 13:
-        # The converter puts reshapes around a softmax, unless its axis is written as -1.
-        types = inferred_types(proto)
-        for node in proto.graph.node:
-            if node.op_type in ("Softmax", "LogSoftmax") and node.input[0] in types:
-                last = len(types[node.input[0]].shape.dim) - 1
-                for axis in (each for each in node.attribute if each.i == last):
-                    axis.i = -1
+    """The model in `OPSET`. A node that the converter adds takes the place of the one it serves."""
+    places = {each: node.name for node in proto.graph.node for each in node.output}
+    # The converter would put reshapes around each softmax whose operand's rank it cannot infer.
+    hidden: dict[str, tuple[str, int]] = {}
+    for node in proto.graph.node if _opsets(proto)[""] < 13 else ():
+        if node.op_type in ("Softmax", "LogSoftmax"):
+            hidden[node.output[0]] = node.op_type, attributes_of(node).get("axis", 1)
+            node.op_type = "Identity"
+            del node.attribute[:]
     proto = version_converter.convert_version(proto, OPSET)
-    named = [node for node in proto.graph.node if node.name]
-    giving = {each: node.name for node in named for each in node.output}
-    taking = {each: node.name for node in named for each in node.input}
-    originals = {each.name for each in proto.graph.output}
-    last = "0"
-    for node in proto.graph.node:
-        after = [taking[each] for each in node.output if each in taking and each not in originals]
-        before = [giving[each] for each in node.input if each in giving]
-        last = node.name = node.name or next(iter(after + before), last)
+    for node in reversed(proto.graph.node):
+        node.name = node.name or next((places[e] for e in node.output if e in places), "0")
+        for each in node.input:
+            places.setdefault(each, node.name)
+        if node.output[0] in hidden:
+            node.op_type, axis = hidden[node.output[0]]
+            node.attribute.append(helper.make_attribute(FIRST_AXIS, axis))
     return proto

@@ -3,10 +3,9 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from importlib import import_module
 from itertools import count
-from typing import Any, cast
 
-from iree.compiler.extras import onnx_importer
 from onnx import ModelProto, NodeProto, ValueInfoProto, helper, numpy_helper
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
@@ -17,10 +16,10 @@ from ..mlir import new_context, parse_module
 from .files import LARGEST_INLINE
 from .inference import shape_of
 from .model import Model
+from .repairs import repair
 from .rewrites import rewritten
 from .signature import give_signature
 from .support import check_elements, check_support
-from .unsigned import convert_as_unsigned
 
 _NODE_OR_ALIAS = re.compile(r'"node (\d+)"|#loc\d*')
 _ALIAS = re.compile(r"^(#loc\d*) = (.*)", re.MULTILINE)
@@ -45,7 +44,7 @@ def module_of(model: Model, report: Report) -> ModuleOp:
     origins = _origins(lines, list(map(locate, lines)), whole)
     module = parse_module(new_context(), model.file, text, report, origins=origins)
     function = next(op for op in module.ops if isinstance(op, func.FuncOp))
-    convert_as_unsigned(function, model)
+    repair(function, model)
     give_signature(function, model, weights)
     return module
 
@@ -55,7 +54,7 @@ def _live(model: Model) -> Model:
 
 
 def _torch_text(model: Model, weights: list[str]) -> str:
-    importer = cast(Any, onnx_importer)
+    importer = import_module("iree.compiler.extras.onnx_importer")
     try:
         info = importer.ModelInfo(_anonymous(model, weights))
         module = info.create_module().operation

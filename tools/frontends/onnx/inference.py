@@ -12,8 +12,19 @@ _BROADCASTING = ("QLinearAdd", "QLinearMul")
 
 def inferred_types(proto: ModelProto) -> dict[str, TypeProto.Tensor]:
     """The type of each tensor whose element type and rank can be known."""
+    try:
+        return _inferred(proto)
+    except shape_inference.InferenceError:
+        # Editing a graph leaves stale shapes behind, which onnxruntime ignores too.
+        del proto.graph.value_info[:]
+        for each in proto.graph.output:
+            each.type.tensor_type.ClearField("shape")
+        return _inferred(proto)
+
+
+def _inferred(proto: ModelProto) -> dict[str, TypeProto.Tensor]:
     while True:
-        proto = shape_inference.infer_shapes(proto, data_prop=True)
+        proto = shape_inference.infer_shapes(proto, strict_mode=True, data_prop=True)
         graph = proto.graph
         types = {
             each.name: each.type.tensor_type

@@ -12,6 +12,8 @@ from ....dialect.diagnostics import Location
 STANDARD_DOMAINS = ("", "ai.onnx")
 RUNTIME_DOMAIN = "com.microsoft"
 """That of onnxruntime's own ops."""
+FIRST_AXIS = "first_axis"
+"""Our attribute of a softmax from before opset 13, which spans all axes from that one on."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Model:
 
     def place_of(self, node: NodeProto) -> Location:
         return self.places[int(node.name)]
+
+    def unsigned_width(self, name: str) -> int | None:
+        """The bits of a tensor's elements, if they are unsigned."""
+        dtype = helper.tensor_dtype_to_np_dtype(self.types[name].elem_type)
+        return 8 * dtype.itemsize if dtype.kind == "u" else None
 
     def part(self, outputs: Sequence[str], given: Collection[str]) -> "Model":
         """What computes `outputs`. Its inputs are the tensors of `given` that it needs."""

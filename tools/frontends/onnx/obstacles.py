@@ -99,7 +99,7 @@ def _likeness(model: Model) -> Hashable:
 
 
 def _refusal(alone: Model, node: NodeProto) -> tuple[int, Problem] | None:
-    """Tries a node, after those that give it shapes and constants. Which one is refused, and why."""
+    """Tries a node after those that give it shapes and constants. Says which fails, and why."""
     nodes, outputs, types = list(alone.nodes), list(alone.outputs), dict(alone.types)
     for at, name in enumerate(outputs):
         # A kernel cannot return an int64, but may compute with one.

@@ -6,7 +6,6 @@ from functools import partial, reduce
 from math import prod
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
@@ -14,10 +13,9 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from ....dialect.diagnostics import CompileError, refuse
 from ..iree import NOT_IMPORTED
 from .inference import Size, shape_of
-from .model import Model, attributes_of
-from .unsigned import unsigned_width
+from .model import FIRST_AXIS, Model, attributes_of
 
-_FLOAT8 = (TensorProto.FLOAT8E4M3FN, TensorProto.FLOAT8E5M2)
+_LARGEST_FLOAT8: dict[int, int] = {TensorProto.FLOAT8E4M3FN: 448, TensorProto.FLOAT8E5M2: 57344}
 
 
 def rewritten(model: Model) -> Model:
@@ -96,13 +94,12 @@ def _dynamic_quantize(graph: _Graph, node: NodeProto) -> bool:
 
 def _quantize(graph: _Graph, node: NodeProto) -> bool:
     """The importer does not saturate an 8-bit float."""
-    element = graph.element(node.output[0])
-    if element not in _FLOAT8 or not attributes_of(node).get("saturate", 1):
+    most = _LARGEST_FLOAT8.get(graph.element(node.output[0]))
+    if most is None or not attributes_of(node).get("saturate", 1):
         return False
     x, scale, *zero_point = node.input
     if not graph.is_scalar(scale):
         raise graph.refusal("quantising to an 8-bit float takes only one scale for the tensor")
-    most = float(ml_dtypes.finfo(helper.tensor_dtype_to_np_dtype(element)).max)
     low, high, one = (graph.constant(each, graph.element(x)) for each in (-most, most, 1))
     clipped = graph.op("Clip", graph.op("Div", x, scale), low, high)
     graph.give(node.output[0], node.op_type, clipped, one, *zero_point, **attributes_of(node))
@@ -197,10 +194,26 @@ def _sizes_in_full(graph: _Graph, x: str, new: list[Size]) -> str | None:
     return graph.op("Concat", *parts, shape=[len(new)], axis=0)
 
 
+def _softmax(graph: _Graph, node: NodeProto) -> bool:
+    if (axis := attributes_of(node).get(FIRST_AXIS)) is None:
+        return False
+    (x,), (y,) = node.input, node.output
+    shape = graph.shape(x)
+    if len(shape[axis:]) == 1:
+        graph.give(y, node.op_type, x, axis=-1)
+        return True
+    parts = shape[:axis], shape[axis:]
+    matrix = [_static_product(p) if all(isinstance(e, int) for e in p) else None for p in parts]
+    rows = graph.op(node.op_type, graph.op("Flatten", x, shape=matrix, axis=axis), axis=-1)
+    sizes = graph.op("Shape", x, element=TensorProto.INT64, shape=[len(shape)])
+    graph.give(y, "Reshape", rows, sizes, allowzero=1)
+    return True
+
+
 def _widened(graph: _Graph, node: NodeProto) -> bool:
     """The importer takes this op's unsigned operands for signed. In int32 they are the same."""
     element, (y,) = graph.element(node.input[0]), node.output
-    if not (width := unsigned_width(graph.model, y)):
+    if not (width := graph.model.unsigned_width(y)):
         return False
     if width >= 32:
         raise graph.refusal(f"the importer would take uint{width} for signed", "use int32")
@@ -218,6 +231,7 @@ def _widened(graph: _Graph, node: NodeProto) -> bool:
 
 _REWRITES: dict[str, Callable[[_Graph, NodeProto], bool]] = {
     **dict.fromkeys(("Abs", "Clip", "ReduceMax", "ReduceMin"), _widened),
+    **dict.fromkeys(("LogSoftmax", "Softmax"), _softmax),
     "DequantizeLinear": _dequantize,
     "DynamicQuantizeLinear": _dynamic_quantize,
     "QLinearMatMul": _quantized_matmul,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, cast
 
+from onnx import TensorProto
 from xdsl.dialects import arith, func, tensor
 from xdsl.dialects.builtin import (
     BytesAttr,
@@ -19,7 +20,6 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ....passes.match.signature import fresh_name
 from .model import Model
-from .unsigned import unsigned_width
 
 
 def give_signature(function: func.FuncOp, model: Model, weights: Sequence[str]) -> None:
@@ -39,7 +39,8 @@ def give_signature(function: func.FuncOp, model: Model, weights: Sequence[str]) 
         block.erase_arg(argument)
     taken: list[str] = []
     for argument, name in zip(block.args, model.inputs, strict=True):
-        if unsigned := _unsigned_type(argument, model, name):
+        if model.unsigned_width(name):
+            unsigned = _with_sign(argument, Signedness.UNSIGNED)
             retype = UnrealizedConversionCastOp.get([], [argument.type])
             argument.replace_all_uses_with(inserted(retype, start))
             argument = Rewriter.replace_value_with_new_type(argument, unsigned)
@@ -51,18 +52,27 @@ def give_signature(function: func.FuncOp, model: Model, weights: Sequence[str]) 
         if is_empty:  # A function that only returns would be taken for a kernel, and not a copy.
             same = tensor.CastOp(end.operands[at], cast(Any, end.operands[at].type))
             end.operands[at] = inserted(same, InsertPoint.before(end))
-        if unsigned := _unsigned_type(end.operands[at], model, name):
-            retype = UnrealizedConversionCastOp.get([end.operands[at]], [unsigned])
+        if (sign := _result_sign(model, name)) is not None:
+            result = end.operands[at]
+            retype = UnrealizedConversionCastOp.get([result], [_with_sign(result, sign)])
             end.operands[at] = inserted(retype, InsertPoint.before(end))
     function.update_function_type()
     function.sym_name = StringAttr(_identifier(model.name, "model"))
 
 
-def _unsigned_type(value: SSAValue, model: Model, name: str) -> Attribute | None:
-    if not (width := unsigned_width(model, name)):
-        return None
-    element = IntegerType(width, Signedness.UNSIGNED)
-    return TensorType(element, cast("TensorType[Attribute]", value.type).get_shape())
+def _with_sign(value: SSAValue, signedness: Signedness) -> Attribute:
+    type_ = cast("TensorType[IntegerType]", value.type)
+    return TensorType(IntegerType(type_.element_type.bitwidth, signedness), type_.get_shape())
+
+
+def _result_sign(model: Model, name: str) -> Signedness | None:
+    if model.unsigned_width(name):
+        return Signedness.UNSIGNED
+    # A signless byte that is cut from a number in [0, 255] would be returned as unsigned.
+    is_cast = any(node.op_type == "Cast" and name in node.output for node in model.nodes)
+    return (
+        Signedness.SIGNED if is_cast and model.types[name].elem_type == TensorProto.INT8 else None
+    )
 
 
 def _identifier(name: str, default: str) -> str:
