@@ -160,7 +160,11 @@ def test_scales_that_a_captured_graph_reads_are_never_freed(monkeypatch):
     [
         ("2x2xi4", torch.tensor([[1, 7], [-8, -1]], dtype=torch.int8).T, [0x81, 0xF7]),
         ("1x3xf4E2M1FN", torch.tensor([[1, 15, 9]], dtype=torch.uint8), [0xF1, 0x09]),
-        ("2x2xf4E2M1FN", torch.tensor([[0x21], [0x43]]).byte().view(PACKED_FP4).T, [0x31, 0x42]),
+        (
+            "4x2xf4E2M1FN",
+            torch.tensor([[0x21, 0x43], [0x65, 0x87]]).byte().view(PACKED_FP4).T,
+            [0x51, 0x62, 0x73, 0x84],
+        ),
         ("2x2xi8, strided<[3, 1]>", torch.tensor([[1, 2], [3, 4]]).char(), [1, 2, 0x7F, 3, 4]),
     ],
 )

@@ -35,10 +35,12 @@ def shared_memory(written: Parameter, other: Parameter) -> CompileError:
 def wrong_shape(
     parameter: Parameter, shape: Sequence[int], sizes: Mapping[str, int]
 ) -> CompileError:
-    wanted = (f"{each}={sizes[each]}" if each in sizes else each for each in parameter.shape)
+    wanted = (
+        f"{each}={sizes[each]}" if each in sizes else each for each in map(str, parameter.shape)
+    )
     return bad_argument(
         parameter,
-        f"has shape ({', '.join(map(str, wanted))}), but the array has {tuple(shape)}",
+        f"has shape ({', '.join(wanted)}), but the array has {tuple(shape)}",
         "give the arrays in argument order, each in its argument's shape",
     )
 

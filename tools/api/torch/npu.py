@@ -103,7 +103,7 @@ class NpuKernel:
             plan_launches(function, [known.get(e.position) for e in function.parameters], sizes)
         except Stop as stop:
             return refuse(location_of(stop.op), stop.problem)
-        fix = f"look that aclError up in CANN's log, and check that this is an {function.soc.name}"
+        fix = f"look that aclError up in CANN's log, and check that the part is {function.soc.name}"
         return refuse(self._location, NPU_LAUNCH(message, fix))
 
     @cached_property

@@ -14,7 +14,7 @@ from ..kernel import Kernel, returned
 
 if TYPE_CHECKING:
     from torch import Tensor
-    from torch.library import CustomOpDef
+    from torch._library.custom_ops import CustomOpDef
 
 _IDENTIFIER = "[A-Za-z][A-Za-z0-9_]*"
 
