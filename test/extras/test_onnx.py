@@ -92,7 +92,8 @@ def test_quantisers_files_give_their_results(number):
 
 def test_dynamic_quantisation_with_a_high_zero_point_and_of_zeros(saved):
     model = model_of(
-        "(float[M,32] x) => (uint8[M,32] y, float s, uint8 z) { y, s, z = DynamicQuantizeLinear(x) }"
+        """(float[M,32] x) => (uint8[M,32] y, float s, uint8 z)
+        { y, s, z = DynamicQuantizeLinear(x) }"""
     )
     assert assert_agrees(path := saved(model), inputs_for(model))[2] > 127
     assert assert_agrees(path, {"x": np.zeros((2, 32), np.float32)})[1] == 1
@@ -177,6 +178,16 @@ def test_every_command_takes_a_model(saved, capsys):
         assert expected in capsys.readouterr().out
 
 
+def test_unsigned_arguments_and_results_pass_the_cross_check(saved):
+    model = model_of(
+        """(uint8[4,32] x, uint8[32,16] w) => (uint8[4,16] y)
+        <uint8 a = {200}, uint8 b = {130}, float s = {0.125}, float t = {16}>
+        { y = QLinearMatMul(x, s, a, w, s, b, t, a) }"""
+    )
+    assert_agrees(path := saved(model), inputs_for(model), by_reference)
+    assert check.main([str(path)]) == 0
+
+
 def test_odd_names_stay_text(saved, capsys):
     odd = '"); */ \n#error é\x1b \\'
     model = model_of("(float[M,8] a, float[M,8] b, float[M,8] c) => (float[M,8] y) { y = Sum(a) }")
@@ -185,7 +196,8 @@ def test_odd_names_stay_text(saved, capsys):
         each.name = name
     (node,) = model.graph.node
     node.input[:], node.name, model.graph.name = names, odd, f"int{odd}"
-    assert compile.main([str(path := saved(model)), "-o", "-"]) == 0
+    path = saved(model)
+    assert compile.main([str(path), "-o", "-"]) == 0
     source = capsys.readouterr().out
     assert re.search(r"int_error\(.*\binput1,.*\binput12,.*\binput0_error,", source, re.DOTALL)
     assert "#error é" not in source

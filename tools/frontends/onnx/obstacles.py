@@ -20,7 +20,7 @@ from ....dialect.diagnostics import (
     collecting,
 )
 from ....passes.match import MatchPass
-from ....passes.match.terms import NO_EPILOGUE, NO_MATMUL
+from ....passes.match.terms import BAD_TILING, NO_EPILOGUE, NO_MATMUL
 from ..iree import NOT_IMPORTED
 from .importer import module_of
 from .inference import shape_of
@@ -28,7 +28,14 @@ from .model import Model, operands_of
 
 IN_THE_WAY = Kind("nodes-in-the-way", Severity.ERROR, "Some nodes of an ONNX model do not compile.")
 
-_REFUSALS = (NOT_IMPORTED, NO_MATMUL, NO_EPILOGUE, faults.NOT_MODELLED, faults.INVALID_IR)
+_REFUSALS = (
+    NOT_IMPORTED,
+    NO_MATMUL,
+    NO_EPILOGUE,
+    BAD_TILING,
+    faults.NOT_MODELLED,
+    faults.INVALID_IR,
+)
 _NARROWER: dict[int, int] = {TensorProto.INT64: TensorProto.INT32}
 _MATMULS = ("Gemm", "MatMul", "MatMulInteger", "MatMulNBits", "QLinearMatMul")
 
