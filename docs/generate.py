@@ -9,7 +9,6 @@ import itertools
 import pkgutil
 import textwrap
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -346,8 +345,6 @@ def diagnostics_page() -> Paragraphs:
         package = importlib.import_module(f"xdsl_ascend.{folder}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             try:
-                # A module that needs an extra declares no diagnostic. test/extras holds it to that.
-            with suppress(ModuleNotFoundError):
                 importlib.import_module(module.name)
             except ModuleNotFoundError as error:  # A module that needs an extra defines no kind.
                 if error.name not in ("torch", "onnx", "iree"):

@@ -23,6 +23,9 @@ class Microscaled(NamedTuple):
     scales: Any
 
 
+_NAMES = {each.name.lower(): each for each in _LARGEST}
+
+
 def quantize_mx(array: Any, type: object, axis: int = -1, layout: str = "rows") -> Microscaled:
     """The elements of `type` and the e8m0 scales, one for each block of 32 along `axis`.
 
@@ -34,7 +37,7 @@ def quantize_mx(array: Any, type: object, axis: int = -1, layout: str = "rows") 
     largest power of two. Elements round to nearest even and saturate. A block that holds an
     infinity or a NaN gets the scale NaN, and elements of zero.
     """
-    element, values = element_named(type), as_array(array)
+    element, values = _NAMES.get(str(type)) or element_named(type), as_array(array)
     if element not in _LARGEST:
         raise TypeError(f"MX has no type {type!r}; give xa.e4m3, xa.e5m2, xa.e2m1 or xa.e1m2")
     if layout not in ("rows", "pairs"):

@@ -52,14 +52,15 @@ def _packing_findings(matmul: MatmulOp) -> Findings:
         message = "the rows of a 4-bit result need a length that is known when compiling"
         yield matmul, faults.NOT_MODELLED(message, "give the last size of out, or store i8")
     slab = 8 * BLOCK // matmul.element("b").bits
-    if matmul.b_scales is not None and matmul.layout("b") == "nz" and matmul.sizes["k"] % slab:
+    is_mx_in_nz = matmul.b_scales is not None and matmul.layout("b") == "nz"
+    counts_rows_late = matmul.groups is not None or matmul.sizes["m"] == DYNAMIC_INDEX
+    if is_mx_in_nz and matmul.sizes["k"] % slab:
         message = f"an MX multiply would sum the padding of a b in nz, whose slabs are {slab} deep"
         yield matmul, faults.NOT_MODELLED(message, "pad K in both operands, or use the layout nk")
-    elif matmul.b_scales is not None and matmul.layout("b") == "nz" and matmul.sizes["k"] % 64:
-        if matmul.groups is not None or matmul.sizes["m"] == DYNAMIC_INDEX:
-            message = "with rows that are counted at run time, the padding of a b in nz is unproved"
-            fix = "pad K to a multiple of 64 in both operands, or use the layout nk"
-            yield matmul, faults.NOT_MODELLED(message, fix)
+    elif is_mx_in_nz and counts_rows_late and matmul.sizes["k"] % 64:
+        message = "with rows that are counted at run time, the padding of a b in nz is unproved"
+        fix = "pad K to a multiple of 64 in both operands, or use the layout nk"
+        yield matmul, faults.NOT_MODELLED(message, fix)
     for role in ("a", "out") if matmul.groups is not None else ():
         if matmul.element(role).bits == 4 and matmul.indexed(role).indices[-1] == "m":
             message = f"a group could start inside a byte of {role}, which has m last"
