@@ -1,5 +1,4 @@
 import re
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -121,9 +120,8 @@ def test_a_run_needs_one_kernel():
         xa.compile(TEXT + COPY_ROWS)()
 
 
-def chain_of_calls(depth):
-    """Each function calls the next twice, so the paths double at every level."""
-    calls = (f"func.call @f{level + 1}() : () -> () " * 2 for level in range(depth))
+def chain_of_calls(depth, calls_each=1):
+    calls = (f"func.call @f{level + 1}() : () -> () " * calls_each for level in range(depth))
     first, *rest = (f"{{ {each} func.return }}" for each in (*calls, "ascend.init"))
     helpers = "".join(f"func.func @f{level}() {body}\n" for level, body in enumerate(rest, 1))
     return f"{helpers}func.func @f0() attributes {{ascend.core = #ascend.core<aic>}} {first}"
@@ -136,12 +134,14 @@ def nest_of_branches(depth):
 
 @pytest.mark.parametrize("program", [chain_of_calls, nest_of_branches])
 def test_nesting_limit(program):
-    # No proof follows 2^64 calls.
-    compile = partial(xa.compile, allow_unproved=program is chain_of_calls)
-    assert "asc_init" in compile(compile(program(64)).ir).source
+    assert "asc_init" in xa.compile(xa.compile(program(64)).ir).source
     for depth in (65, 200):
         with pytest.raises(xa.CompileError, match="nested more than 64 deep"):
             xa.compile(program(depth))
+
+
+def test_calls_that_double_at_every_level_compile_without_a_proof():
+    assert "asc_init" in xa.compile(chain_of_calls(64, 2), allow_unproved=True).source
 
 
 def test_damaged_text_gives_only_diagnostics():
