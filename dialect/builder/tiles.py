@@ -195,7 +195,7 @@ class Matrix(Elementwise):
         kind, indices = self.dtype.element, [each.start for each in self.axes]
         if isinstance(self.base.type, TileType) or self.is_nz or kind not in _ENTRY_TYPES:
             raise misuse(
-                "a kernel reads single entries only of i64, i32, i8 and u8 arrays, and scales of f32",
+                "a kernel reads single entries only of i64, i32, i8 and u8, and scales of f32",
                 "slice the last axis, as in j : j + 1",
             )
         if kind is Element.F32:
