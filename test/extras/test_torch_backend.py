@@ -123,7 +123,7 @@ def test_nan_and_infinity_go_where_pytorch_sends_them():
 def test_bf16_ops_round_once():
     def function(x, weight):
         y = x @ weight
-        return functional.gelu(y * 0.1), y.softmax(-1), y.sum(-1)
+        return functional.gelu(y * 0.1), y.softmax(-1), y.sum(-1), functional.layer_norm(y, [64])
 
     x = torch.randn(8, 64).bfloat16() * 10
     ours, placements = compiled(function)

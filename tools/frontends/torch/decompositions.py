@@ -9,6 +9,8 @@ from torch import _decomp
 from .ops import aten
 from .sizes import axis_order
 
+prims: Any = torch.ops.prims
+
 
 def decompositions() -> dict[Any, Callable[..., Any]]:
     """Rewrites to core ATen, in which norms and attention are also ops of one result."""
@@ -16,6 +18,7 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
     return {
         **registry.core_aten_decompositions(),
         **registry.get_decompositions([aten.native_layer_norm]),
+        prims.convert_element_type.default: torch.Tensor.to,
         aten.var_mean.correction: _var_mean,
         aten._scaled_dot_product_flash_attention_for_cpu.default: _attention,
     }

@@ -89,8 +89,9 @@ def _module_of(node: Node) -> str:
     stack = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack")
     if not stack:
         return ""
-    source, _ = list(stack.values())[-1]  # Such as "L['self'].layers[0].up".
-    return ".".join(each for each in re.findall(r"\w+", source)[2:] if each != "_modules")
+    source, _ = list(stack.values())[-1]  # Such as "L['self'].layers.0.up" or "L['args'][0].up".
+    path = source.partition(".")[2]
+    return ".".join(each for each in re.findall(r"\w+", path) if each != "_modules")
 
 
 def _described(node: Node) -> str:
