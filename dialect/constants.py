@@ -53,7 +53,7 @@ def splat_element(dense: DenseIntOrFPElementsAttr[Any]) -> bytes | None:
 
 
 def dense_type(memref: MemRefType) -> TensorType[Any]:
-    """The type of a dense `ascend.constant`. Packed 4-bit types and HiF8 are given as their bytes."""
+    """The type of a dense `ascend.constant`. 4-bit types and HiF8 are given as their bytes."""
     element, shape = cast(Pointer, pointer_of(memref)).element, memref.get_shape()
     if element.bits == 4 or element is Element.HIF8:
         return TensorType(i8, [element.bytes(math.prod(shape))])

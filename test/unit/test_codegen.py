@@ -70,7 +70,9 @@ def agreed_results(parameters, lines, results, inputs):
     # These kernels test the printer on arithmetic that lies beyond the proofs.
     kernel, report = compile(revealing(parameters, lines, results), allow_unproved=True), Report()
     cases = [Case(None, [Pattern(b"?", 64 * len(results)), *each], {}) for each in inputs]
-    expected = [interpret(kernel.function, each, report).results[0].view("<u4")[::8] for each in cases]
+    expected = [
+        interpret(kernel.function, each, report).results[0].view("<u4")[::8] for each in cases
+    ]
     report.raise_if_failed()
     emitted = run_emitted(kernel, cases, report)
     for arguments, wanted, got in zip(inputs, expected, emitted, strict=True):

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper, version_converter
 from onnx.inliner import inline_local_functions
 
-from ....dialect.diagnostics import CompileError, Kind, Location, Severity, refuse
+from ....dialect.diagnostics import CompileError, Location, refuse
 from ..files import read_bytes
+from .faults import BAD_MODEL
 from .inference import inferred_types
 from .model import FIRST_AXIS, STANDARD_DOMAINS, Model, attributes_of, quoted
-
-BAD_MODEL = Kind("bad-model", Severity.ERROR, "An ONNX file is damaged, or breaks ONNX's rules.")
 
 OPSET = 17
 """Older models are converted to it: the importer gives some ops only their newer meaning."""

@@ -11,7 +11,6 @@ from xdsl.context import Context
 from ....dialect import faults
 from ....dialect.diagnostics import (
     CompileError,
-    Kind,
     Location,
     Note,
     Problem,
@@ -22,11 +21,10 @@ from ....dialect.diagnostics import (
 from ....passes.match import MatchPass
 from ....passes.match.terms import BAD_TILING, NO_EPILOGUE, NO_MATMUL
 from ..iree import NOT_IMPORTED
+from .faults import IN_THE_WAY
 from .importer import module_of
 from .inference import shape_of
 from .model import Model, operands_of
-
-IN_THE_WAY = Kind("nodes-in-the-way", Severity.ERROR, "Some nodes of an ONNX model do not compile.")
 
 _REFUSALS = (
     NOT_IMPORTED,
