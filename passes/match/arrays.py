@@ -134,7 +134,7 @@ class Buffer:
     def pieces(self) -> Node | None:
         """The array as it is now, if ops wrote parts of it. A loop that writes a part has a gap."""
         layers = self.layers
-        if len(layers) == 1 or any(isinstance(e.op, scf.ForOp | ForallOp) for e in layers[1:]):
+        if len(layers) == 1 or any(_is_in_a_loop(each.op) for each in layers[1:]):
             return None
 
         def compute(_: Indices) -> Term:
@@ -152,6 +152,12 @@ class Buffer:
         else:
             kept = (each for each in others if not _covers(layer.window, each.window))
             self.layers = (first, *kept, layer)
+
+
+def _is_in_a_loop(op: Operation | None) -> bool:
+    return op is not None and (
+        isinstance(op, scf.ForOp | ForallOp) or _is_in_a_loop(op.parent_op())
+    )
 
 
 def _text(window: Window) -> str:

@@ -62,6 +62,8 @@ def corpus(level):
     for path in sorted(each for name in folders for each in (ROOT / name).rglob(f"*.{suffix}")):
         for part in re.split(r"(?m)^// -----.*", path.read_text(encoding="utf-8")):
             code = re.sub(r"(?m)^\s*//.*\n", "", part.partition("\nif __name__")[0])
+            if suffix == "py" and "@xa.kernel" not in code:
+                continue
             if code.strip() and (suffix != "mlir" or level_of(code) == level):
                 texts += [code] * (1 if "expected-error" in part else 4)
     return texts

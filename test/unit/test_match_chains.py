@@ -45,6 +45,11 @@ def outcome(rng, policy):
     is_split = "ascend.vector" in kernel.ir
     if is_split or policy == "exact":
         assert not kernel.report.diagnostics, text
+        last = evaluate(chain[:-1], a, b, named, skipped)
+        if chain[-1][0].with_ == "i8" and last.dtype.kind == "f" and last.min() > 127:
+            with pytest.raises(xa.CompileError, match="allows anything"):  # It is all poison.
+                check(kernel)
+            return "undefined"
         assert "agrees with the linalg source" in check(kernel), text
     elif operands == "i8" and got.dtype == DTYPES["f16"]:
         expected = np.clip(expected, -65504, 65504)

@@ -128,8 +128,9 @@ def test_sizes_that_are_split_in_the_other_order_are_not_taken_for_the_same():
     before = f"""%turned = tensor.empty(%s, %b) : {X}
       %t = linalg.transpose ins(%x : {X}) outs(%turned : {X}) permutation = [1, 0, 2]
       %a = tensor.collapse_shape %t [[0, 1], [2]] : {X} into !rows"""
-    with pytest.raises(xa.CompileError, match="give the result the same axes again"):
-        xa.compile(on_tensors(X, before, EXPAND, RESULT))
+    kernel, x = xa.compile(on_tensors(X, before, EXPAND, RESULT)), int8(3, 5, 32)
+    expected = x.transpose(1, 0, 2).astype(np.int32) @ W
+    np.testing.assert_array_equal(kernel(x, W), expected.reshape(3, 5, 16))
 
 
 def test_an_output_shape_ties_the_argument_that_it_is_taken_from():
@@ -142,10 +143,10 @@ def test_an_output_shape_ties_the_argument_that_it_is_taken_from():
         kernel(int8(3, 4, 32), W, int8(2))
 
 
-def test_a_result_whose_size_no_argument_has_is_refused_at_the_return():
+def test_a_result_whose_size_no_argument_has_gets_a_formula():
     source = on_tensors(X, collapse(X), "%r = tensor.cast %p : !sums to !sums", "!sums")
-    with pytest.raises(xa.CompileError, match=r":16:\d+: error: axis 0 of the result has"):
-        xa.compile(source)
+    x = int8(3, 5, 32)
+    np.testing.assert_array_equal(xa.compile(source)(x, W), x.reshape(15, 32).astype(np.int32) @ W)
 
 
 def test_a_cast_of_a_merged_size_narrows_the_argument_with_a_warning():

@@ -1,4 +1,4 @@
-"""A random loop nest is accepted just when counting shows that it does each multiplication once."""
+"""A random loop nest is one tiled matmul just when counting shows each multiplication once."""
 
 import itertools
 from collections import Counter
@@ -8,6 +8,7 @@ import numpy as np
 from matching import matched
 from reading import read_module
 
+import xdsl_ascend as xa
 from xdsl_ascend.dialect.diagnostics import CompileError, Report
 
 ARRAYS = {"a": "mk", "b": "kn", "c": "mn"}
@@ -24,10 +25,13 @@ class Loop(NamedTuple):
     size: int
     limit: int
 
-    def covers_once(self):
+    def indices(self):
         starts = range(self.start, self.end, self.step)
         tiles = (range(i, min(i + self.size, self.limit)) for i in starts)
-        return list(itertools.chain(*tiles)) == list(range(self.extent))
+        return list(itertools.chain(*tiles))
+
+    def covers_once(self):
+        return self.indices() == list(range(self.extent))
 
 
 def random_loop(rng):
@@ -60,6 +64,16 @@ def nest_ir(loops):
     return "\n".join([*lines, "} } }", "return }"])
 
 
+def assert_multiplies_the_slices(loops, rng):
+    shapes = ([loops[axis].extent for axis in axes] for axes in ARRAYS.values())
+    a, b, c = (rng.integers(-8, 8, shape).astype(np.float32) for shape in shapes)
+    m, n, k = (loops[axis].indices() for axis in "mnk")
+    expected = c.copy()
+    expected[np.ix_(m, n)] += a[np.ix_(m, k)] @ b[np.ix_(k, n)]
+    xa.compile(nest_ir(loops))(a, b, c)
+    np.testing.assert_array_equal(c, expected)
+
+
 def outcome(rng):
     loops = {str(axis): random_loop(rng) for axis in rng.permutation(list("mnk"))}
     module = read_module(nest_ir(loops), Report())
@@ -71,7 +85,12 @@ def outcome(rng):
         has_idle_pass = any(each.end > each.extent for each in loops.values())
         assert not is_sound or has_idle_pass, loops
         return "refused"
-    assert is_sound, loops
+    if not is_sound:  # With no second iteration, it is a matmul of slices, which has a launcher.
+        assert all(
+            len(range(e.start, e.end, e.step)) == 1 for e in loops.values() if not e.covers_once()
+        )
+        assert_multiplies_the_slices(loops, rng)
+        return "sliced"
     cut = [e.step if len(range(0, e.end, e.step)) > 1 else None for e in map(loops.get, "mnk")]
     assert list(matmul.source_tiling.data[:3] if matmul.source_tiling else [None] * 3) == cut, loops
     return "accepted"
