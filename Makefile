@@ -3,13 +3,15 @@ BIN := .venv/bin
 EXTRAS := .venv/extras
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: example test test-extras test-wheel lint bench
+.PHONY: example install test test-extras test-wheel lint bench
 
 example: .venv/installed
 	$(BIN)/ascend-compile examples/w8a8_linalg.mlir -o build/w8a8_linear.asc
 	@cat build/w8a8_linear.asc
 	$(BIN)/ascend-check examples/w8a8_linalg.mlir
 	$(BIN)/ascend-run examples/w8a8_linalg.mlir
+
+install: .venv/installed-test .venv/installed-lint $(EXTRAS)/installed
 
 test: .venv/installed-test
 	$(BIN)/lit -sv test/lit
@@ -27,7 +29,7 @@ test-wheel: .venv/installed-test
 	build/wheel/venv/bin/pip install --quiet build/wheel/*.whl lit filecheck
 	build/wheel/venv/bin/lit -sv examples/out_of_tree/test
 
-lint: .venv/installed-test .venv/installed-lint $(EXTRAS)/installed
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonpath $(EXTRAS)/bin/python

@@ -61,9 +61,6 @@ class Transfer(Task):
             if (address := array.start + offset) % alignment:
                 problem = hazards.misaligned(operand.name, array.space, alignment, address)
                 self.problems.append(problem)
-        if not self.problems and site.plan.effects:
-            starts = {str(name): array.start + at for name, (array, at) in self._bases.items()}
-            self.problems += call.address_problems(starts)
         self._steps: list[Callable[[], None]] = []
         self._views: list[View] = []
         if isinstance(call, VectorFunction):
@@ -71,6 +68,9 @@ class Transfer(Task):
         else:
             for effect in site.plan.effects:
                 self._bind(effect)
+        if not self.problems and site.plan.effects:
+            starts = {str(name): array.start + at for name, (array, at) in self._bases.items()}
+            self.problems += call.address_problems(starts)
         self._on_chip_reads = [
             (each.window.base, each)
             for each in self._views
