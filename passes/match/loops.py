@@ -37,8 +37,10 @@ from .terms import (
     is_zero,
 )
 
-_FIX = "let each iteration take the next tile of one axis, from the same place in every operand"
-_FIX += "; unroll a loop over anything else, such as layers"
+_FIX = (
+    "let each iteration take the next tile of one axis, from the same place in every operand; "
+    "unroll a loop over anything else, such as layers"
+)
 
 
 def iterations(extent: Value, step: int) -> Value:

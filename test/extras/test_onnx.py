@@ -16,6 +16,7 @@ import xdsl_ascend as xa
 from xdsl_ascend.tools.cli import check, compile, opt, run
 
 QUANTISERS = Path(__file__).parents[3] / "shared" / "programs" / "quantisers"
+ONE = np.array(1, np.float32)
 SIZES = {"B": 2, "S": 3, "M": 5}
 
 
@@ -258,3 +259,46 @@ def test_all_nodes_in_the_way_are_listed_and_the_advised_part_compiles(saved):
 def test_a_bad_file_is_explained(tmp_path, data, expected):
     (path := tmp_path / "bad.onnx").write_bytes(data)
     assert expected in refusal_of(path)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = ReduceMean(x, axes)",
+        "y = ReduceL2(x, axes)",
+        "t = Transpose(x) y = Gemm<alpha = 0.0009765625>(x, t)",
+    ],
+)
+def test_a_16_bit_sum_is_scaled_before_it_is_rounded(saved, body):
+    text = f"(float16[1, 512] x) => (float16[1, 1] y) {{ {body} }}"
+    path = saved(model_of(text, axes=np.array([1])))
+    (result,) = assert_agrees(path, {"x": np.full((1, 512), 300, np.float16)})
+    assert np.isfinite(result).all()
+
+
+def test_extremes_keep_a_nan(saved):
+    results = "(float[M] a, float[M] b, float[M] c)"
+    body = "a = Max(x, low) b = Min(high, x) c = Clip(x, low, high)"
+    path = saved(model_of(f"(float[M] x) => {results} {{ {body} }}", low=np.array(-ONE), high=ONE))
+    for result in assert_agrees(path, {"x": np.float32([np.nan, -3, 0.5, 3])}):
+        assert np.isnan(result[0])
+
+
+def test_an_int8_output_is_signed_whatever_gives_it(saved):
+    body = "c = Clip(x, low, high) q = Cast<to = 3>(c) y = Transpose(q)"
+    limits = {"low": np.array(0, np.int32), "high": np.array(255, np.int32)}
+    path = saved(model_of(f"(int32[2, 3] x) => (int8[3, 2] y) {{ {body} }}", **limits))
+    assert_agrees(path, {"x": np.full((2, 3), 200, np.int32)})
+
+
+def test_no_output_replaces_the_models_weights(saved, tmp_path, capsys):
+    model = model_of(
+        "(float[4, 512] x) => (float[4, 640] y) { y = MatMul(x, w) }", w=normal(512, 640)
+    )
+    path = saved(model, save_as_external_data=True, location="layer.data")
+    before = (tmp_path / "layer.data").read_bytes()
+    for output in ("layer", "layer.data"):
+        with pytest.raises(SystemExit):
+            compile.main([str(path), "-o", str(tmp_path / output)])
+        assert "would replace the input's weights" in capsys.readouterr().err
+    assert (tmp_path / "layer.data").read_bytes() == before

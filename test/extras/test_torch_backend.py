@@ -240,3 +240,34 @@ def test_minilm_runs_with_every_linear_layer_on_kernels(monkeypatch, capsys):
     assert "linear layers on int8 kernels: 37 of 37" in output
     assert "matmuls on kernels: 49\ndistinct kernels: 7" in output
     assert float(re.search(r"(\S+)  kernels and PyTorch's W8A8", output)[1]) > 0.99
+
+
+def test_a_scalars_softmax_and_a_factor_of_zero_stay_in_pytorch():
+    def function(a, b, c):
+        return (a @ b).squeeze().softmax(-1), torch.addmm(c, a / 0, b, alpha=0)
+
+    check(compiled(function)[0], function, torch.randn(1, 8), torch.randn(8, 1), torch.randn(1, 1))
+
+
+def test_an_int32_is_rounded_to_a_16_bit_scales_type_first():
+    def function(a, b, scale):
+        return torch._int_mm(a, b) * scale
+
+    a, b = (torch.randint(-128, 128, shape, dtype=torch.int8) for shape in ((32, 64), (64, 32)))
+    ours, placements = compiled(function)
+    check(ours, function, a, b, torch.rand(32, dtype=torch.float16), rtol=0, atol=0)
+    assert not placements.in_pytorch
+
+
+def test_a_negated_view_is_an_operand():
+    negated = torch.randn(4, 8, dtype=torch.complex64).conj().imag
+    check(compiled(torch.mm)[0], torch.mm, negated, torch.randn(8, 3))
+
+
+def test_sizes_that_a_kernel_refuses_run_in_pytorch(caplog):
+    def function(a, b):
+        return torch._int_mm(a, b)
+
+    a, b = (torch.ones(shape, dtype=torch.int8) for shape in ((3, 140000), (140000, 2)))
+    check(compiled(function, dynamic=True)[0], function, a, b)
+    assert "its kernel refuses these sizes" in caplog.text

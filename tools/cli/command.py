@@ -20,6 +20,7 @@ from ...dialect.target.hardware import DEFAULT_SOC
 from ...dialect.target.instruction import Api
 from ...dialect.target.quant import Scales
 from ..frontends.files import FILE_ERROR, STANDARD_STREAM
+from ..frontends.onnx import data_files_of
 
 if TYPE_CHECKING:
     from ..api.kernel import Kernel
@@ -145,9 +146,11 @@ def kernel_from(options: Namespace, report: Report) -> "Kernel":
 
 
 def protect_source(parser: ArgumentParser, source: Path, outputs: Iterable[Path]) -> None:
+    kept = {os.path.realpath(each): "the input's weights" for each in data_files_of(source)}
+    kept[os.path.realpath(source)] = "the input itself"
     for output in outputs:
-        if output != STANDARD_STREAM and os.path.realpath(output) == os.path.realpath(source):
-            parser.error(f"the output {output} would replace the input itself")
+        if output != STANDARD_STREAM and (what := kept.get(os.path.realpath(output))):
+            parser.error(f"the output {output} would replace {what}")
 
 
 def run_command(

@@ -21,6 +21,8 @@ _TO_TORCH: dict[Source, str] = {
     "torch": "--torchdynamo-export-to-torch-backend-pipeline",
 }
 _TO_LINALG = ("--torch-backend-to-linalg-on-tensors-backend-pipeline", "--symbol-dce")
+_MAX_SECONDS = 120
+"""Some input sends IREE into an endless loop. Large weights never reach it."""
 _ERROR = re.compile(r"^.*?error: (?:loc\(.*?\): )?(.*)", re.MULTILINE)
 
 
@@ -45,7 +47,12 @@ def linalg_of(
     printing = ("--mlir-print-debuginfo",) if locate else ()
     command = [find_tool("iree-opt"), _TO_TORCH[source], *_TO_LINALG, *printing]
     command.append("--mlir-print-op-on-diagnostic=false")
-    done = subprocess.run(command, input=str(module).encode(), capture_output=True)
+    try:
+        text = str(module).encode()
+        done = subprocess.run(command, input=text, capture_output=True, timeout=_MAX_SECONDS)
+    except subprocess.TimeoutExpired:
+        message = f"IREE has not lowered this to linalg after {_MAX_SECONDS} seconds"
+        raise refuse(location, NOT_IMPORTED(message, "compile the model in parts")) from None
     if done.returncode == 0:
         return done.stdout.decode(errors="replace")
     reason, line = f"it crashed with status {done.returncode}", ""

@@ -36,7 +36,18 @@ MAX_CODE_LENGTH = 16 << 20
 _CODE = re.compile(r"^[^\S\n]*(?!//)\S", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+(?P<end>"?)')
 _FLOAT_WITHOUT_POINT = re.compile(r"(?<![\w.%@])(\d+)([eE][-+]?\d+)")
-_HIGHER_DIALECTS = ("chlo", "flow", "hal", "mhlo", "onnx", "stablehlo", "torch", "tosa", "util")
+_HIGHER_DIALECTS = (
+    "tm_tensor",
+    "chlo",
+    "flow",
+    "hal",
+    "mhlo",
+    "onnx",
+    "stablehlo",
+    "torch",
+    "tosa",
+    "util",
+)
 _OTHER_LINALG = re.compile(r"linalg\.((depthwise_)?conv_|pooling_|winograd_|(un)?pack)")
 
 

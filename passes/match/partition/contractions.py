@@ -1,6 +1,7 @@
 """Writes a sum of products as the cube's sum of two plain operands, and work on that sum."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, cast
 
 from xdsl.dialects import arith
@@ -131,6 +132,9 @@ def _microscaled(total: Sum, multiply: Apply, positions: Positions) -> CubeSum |
         operand = cast(Apply, multiply_of(total.summand(k))).operands[side]
         return cast("tuple[Term, Term]", _elements_and_scale(operand))[1]
 
+    def block_scale(side: int, block: Value) -> Term:
+        return scale_at(side, block * MX_BLOCK)
+
     def is_blocked(side: int, length: int) -> bool:
         """Whether the scale varies only with its block, and with the line that it belongs to."""
         block = positions.index((total.size + (length - 1)) // length)
@@ -146,7 +150,7 @@ def _microscaled(total: Sum, multiply: Apply, positions: Positions) -> CubeSum |
         CubeOperand(
             base,
             _E4M3 if is_mixed and base.type == E2M1 else base.type,
-            block_scale=lambda block, side=side: scale_at(side, block * MX_BLOCK),
+            block_scale=partial(block_scale, side),
             repeats=lengths[side] // MX_BLOCK,
         )
         for side, base in enumerate(bases)

@@ -1,7 +1,7 @@
 """ONNX models, which need the extra `onnx`. Only this file can be imported without it."""
 
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
@@ -12,6 +12,17 @@ from ..iree import require_extra
 
 def is_onnx(source: Path | str) -> bool:
     return isinstance(source, Path) and source.suffix.lower() == ".onnx"
+
+
+def data_files_of(source: Path) -> list[Path]:
+    """The files that hold a model's weights. A model that cannot be read is reported elsewhere."""
+    if is_onnx(source):
+        with suppress(CompileError), collecting(Report()):
+            require_extra("onnx", Location(str(source)))
+            from .files import external_files
+
+            return external_files(source)
+    return []
 
 
 @contextmanager

@@ -53,6 +53,15 @@ def read_model(path: Path) -> Model:
     return Model(file, name, _opsets(proto), inputs, outputs, nodes, places, constants, types)
 
 
+def external_files(path: Path) -> list[Path]:
+    data = read_bytes(path, _MAX_FILE_BYTES)
+    with _explained(str(path), "the file is not an ONNX model, or is damaged", _advice(data)):
+        graph = onnx.load_model_from_string(data).graph
+    tensors = [*graph.initializer, *(each.t for node in graph.node for each in node.attribute)]
+    entries = (entry for tensor in tensors for entry in tensor.external_data)
+    return [path.parent / name for name in {e.value for e in entries if e.key == "location"}]
+
+
 def _advice(data: bytes) -> str:
     if data.startswith(b"version https://git-lfs"):
         return "it is a pointer of Git LFS; fetch the model with git lfs pull"

@@ -15,6 +15,7 @@ from ..iree import NOT_IMPORTED
 from .inference import Size, shape_of
 from .model import FIRST_AXIS, Model, attributes_of
 
+_HALVES = (TensorProto.FLOAT16, TensorProto.BFLOAT16)
 _LARGEST_FLOAT8: dict[int, int] = {TensorProto.FLOAT8E4M3FN: 448, TensorProto.FLOAT8E5M2: 57344}
 
 
@@ -212,12 +213,23 @@ def _softmax(graph: _Graph, node: NodeProto) -> bool:
 
 def _widened(graph: _Graph, node: NodeProto) -> bool:
     """The importer takes this op's unsigned operands for signed. In int32 they are the same."""
-    element, (y,) = graph.element(node.input[0]), node.output
-    if not (width := graph.model.unsigned_width(y)):
+    if not (width := graph.model.unsigned_width(node.output[0])):
         return False
     if width >= 32:
         raise graph.refusal(f"the importer would take uint{width} for signed", "use int32")
-    wide = TensorProto.INT32
+    _compute_in(TensorProto.INT32, graph, node)
+    return True
+
+
+def _in_float32(graph: _Graph, node: NodeProto) -> bool:
+    """The importer rounds a sum to 16 bits before it is scaled down, so that it may overflow."""
+    if is_narrow := graph.element(node.output[0]) in _HALVES:
+        _compute_in(TensorProto.FLOAT, graph, node)
+    return is_narrow
+
+
+def _compute_in(wide: int, graph: _Graph, node: NodeProto) -> None:
+    element, (y,) = graph.element(node.input[0]), node.output
     operands = [
         graph.op("Cast", each, element=wide, to=wide)
         if each and graph.element(each) == element
@@ -226,11 +238,29 @@ def _widened(graph: _Graph, node: NodeProto) -> bool:
     ]
     result = graph.op(node.op_type, *operands, shape=graph.shape(y), **attributes_of(node))
     graph.give(y, "Cast", result, to=element)
+
+
+def _keeping_nan(graph: _Graph, node: NodeProto) -> bool:
+    """The importer's extremes drop a NaN."""
+    (y,) = node.output
+    if graph.element(y) not in (TensorProto.FLOAT, *_HALVES):
+        return node.op_type == "Clip" and _widened(graph, node)
+    shape = graph.shape(y)
+    result = graph.op(node.op_type, *node.input, shape=shape, **attributes_of(node))
+    for x in node.input[:1] if node.op_type == "Clip" else node.input:
+        if x not in graph.constants or np.isnan(graph.constants[x]).any():
+            is_number = graph.op("Equal", x, x, element=TensorProto.BOOL)
+            result = graph.op("Where", is_number, result, x, element=graph.element(y), shape=shape)
+    graph.give(y, "Identity", result)
     return True
 
 
+_SCALED_SUMS = ("Gemm", "LpNormalization", "Mean", "MeanVarianceNormalization", "ReduceL2")
+_SCALED_SUMS += ("ReduceLogSum", "ReduceMean", "Sum")
 _REWRITES: dict[str, Callable[[_Graph, NodeProto], bool]] = {
-    **dict.fromkeys(("Abs", "Clip", "ReduceMax", "ReduceMin"), _widened),
+    **dict.fromkeys(("Abs", "ReduceMax", "ReduceMin"), _widened),
+    **dict.fromkeys(("Clip", "Max", "Min"), _keeping_nan),
+    **dict.fromkeys(_SCALED_SUMS, _in_float32),
     **dict.fromkeys(("LogSoftmax", "Softmax"), _softmax),
     "DequantizeLinear": _dequantize,
     "DynamicQuantizeLinear": _dynamic_quantize,

@@ -69,10 +69,11 @@ def _result_sign(model: Model, name: str) -> Signedness | None:
     if model.unsigned_width(name):
         return Signedness.UNSIGNED
     # A signless byte that is cut from a number in [0, 255] would be returned as unsigned.
-    is_cast = any(node.op_type == "Cast" and name in node.output for node in model.nodes)
-    return (
-        Signedness.SIGNED if is_cast and model.types[name].elem_type == TensorProto.INT8 else None
-    )
+    # A quantiser clamps to the signed range itself.
+    makers = [node.op_type for node in model.nodes if name in node.output]
+    is_byte = model.types[name].elem_type == TensorProto.INT8
+    is_quantised = any(each.startswith(("QLinear", "Quantize")) for each in makers)
+    return Signedness.SIGNED if is_byte and not is_quantised else None
 
 
 def _identifier(name: str, default: str) -> str:

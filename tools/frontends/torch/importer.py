@@ -15,6 +15,7 @@ from .sizes import InputSizes, symbolic_shape
 
 _COMPARISONS = (aten.eq, aten.ne, aten.lt, aten.le, aten.gt, aten.ge)
 _LOGIC = (aten.logical_not.default, aten.any.dim)
+_SCALINGS = ("aten.mul.", "aten.div.")
 _EXTREMA = (aten.maximum.default, aten.minimum.default)
 _ROOTS: dict[object, Any] = {0.5: aten.sqrt.default, -0.5: aten.rsqrt.default}
 _MOVES = (aten._to_copy.default, aten.full_like.default, aten.scalar_tensor.default)
@@ -78,6 +79,14 @@ class _Rewriter:
             return self._add(node.target, operands, result, options)
         return self._cast(self._arithmetic(node, options), result.dtype)
 
+    def _promoted(self, operand: Node, user: Node) -> Node:
+        """PyTorch first rounds an operand to a 16-bit result's type, but for a scalar factor."""
+        dtype, is_scaling = tensor_of(user).dtype, str(user.target).startswith(_SCALINGS)
+        is_kept = is_scaling and not tensor_of(operand).dim()
+        return (
+            operand if is_kept or _wide(dtype) is not torch.float32 else self._cast(operand, dtype)
+        )
+
     def _arithmetic(self, node: Node, options: dict[str, Any]) -> Node:
         """Computes an op in 32 bits and leaves one rounding to the caller, as PyTorch does.
 
@@ -95,7 +104,7 @@ class _Rewriter:
         for index, each in enumerate(operands):
             is_condition = target is aten.where.self and index == 0
             if isinstance(each, Node) and not is_condition:
-                operands[index] = self._cast(each, dtype)
+                operands[index] = self._cast(self._promoted(each, node), dtype)
         options.pop("dtype", None)
         result = result.to(dtype)
         if target is aten.pow.Tensor_Scalar and (root := _ROOTS.get(operands[1])):

@@ -1,12 +1,14 @@
 """Compiles the graph of a part to a kernel, and calls that kernel in the graph's place."""
 
+import logging
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
 import torch
-from torch.fx import Graph, Node
+from torch.fx import Graph, Interpreter, Node
 
+from ....dialect.assertions import REQUIREMENT
 from ....dialect.diagnostics import CompileError, Report, collecting
 from ....dialect.interface import Origin
 from ...api.arrays import match_shape
@@ -50,13 +52,20 @@ class KernelCall(torch.nn.Module):
 
     def __init__(self, part: Graph, kernel: Kernel, placement: Placement) -> None:
         super().__init__()
-        self._kernel, self._placement = kernel, placement
+        self._part, self._kernel, self._placement = part, kernel, placement
         results = map(tensor_of, cast(tuple[Node, ...], part.output_node().args[0]))
         self._results = [(each.dtype, axis_order(each)) for each in results]
 
     def forward(self, *inputs: object) -> tuple[torch.Tensor, ...]:
-        tensors = [_signless(each.detach()) for each in inputs if isinstance(each, torch.Tensor)]
-        returned: Any = self._kernel(*tensors)
+        tensors = [e.detach().resolve_neg() for e in inputs if isinstance(e, torch.Tensor)]
+        try:
+            returned: Any = self._kernel(*map(_signless, tensors))
+        except CompileError as error:
+            if any(each.problem.kind is not REQUIREMENT for each in error.report.diagnostics):
+                raise
+            log = logging.getLogger("xdsl_ascend")
+            log.warning("PyTorch runs a part, since its kernel refuses these sizes:\n%s", error)
+            return tuple(Interpreter(self, graph=self._part).run(*inputs))
         self._placement.calls += 1
         results = returned if len(self._results) > 1 else [returned]
         return tuple(

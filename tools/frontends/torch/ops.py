@@ -87,6 +87,8 @@ def obstacle(node: Node) -> str | None:
         wanted = {torch.int8} if node.target is aten._int_mm.default else _FLOATS
         if others := [each.dtype for each in operands if each.dtype not in wanted]:
             return f"the cube does not have this matmul in {others[0]}"
-        if node.kwargs.get("beta") == 0:
-            return "beta=0 ignores a NaN in the bias, and a kernel would not"
+        if 0 in (node.kwargs.get("alpha"), node.kwargs.get("beta")):
+            return "a factor of 0 ignores a NaN beside it, and a kernel would not"
+    if "softmax" in str(node.target) and not result.dim():
+        return "IREE cannot lower the softmax of a scalar"
     return None
