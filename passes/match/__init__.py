@@ -1,4 +1,4 @@
-"""`ascend-match`: recognises a function in linalg as one matmul and its epilogue."""
+"""`ascend-match`: turns a function in linalg into matmuls and maps on whole arrays."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,8 @@ class MatchPass(LoweringPass):
     The matmul has no schedule yet. If the function has loops over tiles, their sizes and order
     become its `source_tiling`. Kernels, at any level, stay as they are. An epilogue becomes an
     `ascend.convert` if the copy-out computes it, as closely as `scales` asks. Any other is written
-    op by op, for the vector cores.
+    op by op, for the vector cores. A function that is more than one matmul becomes a launcher,
+    and a kernel for each `ascend.matmul` or `ascend.map` that it runs.
     """
 
     name = "ascend-match"
