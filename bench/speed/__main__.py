@@ -32,7 +32,7 @@ GROUPS = {
     "ascend-quant": commands.quant_command,
 }
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
-_VERDICT = re.compile(r"(\|[^|]*){2}\|$")
+_VERDICT = re.compile(r"(\|[^|]*){2}\|$", re.MULTILINE)
 """The last two columns, which judge a figure and stay out of the manual."""
 
 

@@ -20,6 +20,7 @@ from ...dialect.target.hardware import DEFAULT_SOC
 from ...dialect.target.instruction import Api
 from ...dialect.target.quant import Scales
 from ..frontends.files import FILE_ERROR, STANDARD_STREAM
+from ..frontends.onnx import data_files_of
 
 if TYPE_CHECKING:
     from ..api.kernel import Kernel
@@ -145,8 +146,6 @@ def kernel_from(options: Namespace, report: Report) -> "Kernel":
 
 
 def protect_source(parser: ArgumentParser, source: Path, outputs: Iterable[Path]) -> None:
-    from ..frontends.onnx import data_files_of  # Not above: it loads xDSL.
-
     kept = {os.path.realpath(each): "the input's weights" for each in data_files_of(source)}
     kept[os.path.realpath(source)] = "the input itself"
     for output in outputs:

@@ -3,11 +3,13 @@
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from xdsl.dialects.builtin import ModuleOp
+from typing import TYPE_CHECKING
 
 from ....dialect.diagnostics import CompileError, Location, Report, collecting
 from ..iree import require_extra
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
 
 
 def is_onnx(source: Path | str) -> bool:
@@ -26,7 +28,7 @@ def data_files_of(source: Path) -> list[Path]:
 
 
 @contextmanager
-def imported(path: Path, report: Report) -> Generator[ModuleOp]:
+def imported(path: Path, report: Report) -> "Generator[ModuleOp]":
     """The model as a function in linalg, whose ops are located at its nodes.
 
     If the import or the body of the `with` refuses a node, the error lists all such nodes.
