@@ -255,8 +255,10 @@ def _keeping_nan(graph: _Graph, node: NodeProto) -> bool:
     return True
 
 
-_SCALED_SUMS = ("Gemm", "LpNormalization", "Mean", "MeanVarianceNormalization", "ReduceL2")
-_SCALED_SUMS += ("ReduceLogSum", "ReduceMean", "Sum")
+_SCALED_SUMS = (
+    *("Gemm", "LpNormalization", "Mean", "MeanVarianceNormalization"),
+    *("ReduceL2", "ReduceLogSum", "ReduceMean", "Sum"),
+)
 _REWRITES: dict[str, Callable[[_Graph, NodeProto], bool]] = {
     **dict.fromkeys(("Abs", "ReduceMax", "ReduceMin"), _widened),
     **dict.fromkeys(("Clip", "Max", "Min"), _keeping_nan),
