@@ -16,7 +16,6 @@ from xdsl_ascend.tools.crosscheck.linalg_reference import linalg_reference
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT.parent / "shared/programs"
-REFUSED_AT = {"03": "arith.addi", "08": "arith.fptosi"}
 REMARKS = {"02": ["scale-fitted"], "04": ["scale-fitted"], "05": ["more-precise"]}
 IDIOMS = {
     name: path
@@ -42,11 +41,12 @@ def tiling_of(source):
 
 
 @needs_programs
-@pytest.mark.parametrize("number", ["01", "02", "04", "05", "06", "07", "09", "10", "11", "12"])
+@pytest.mark.parametrize("number", [f"{each:02}" for each in range(1, 13)])
 @pytest.mark.parametrize("scales", ["exact", "nearest"])
 def test_real_program_passes_the_cross_check_in_both_forms(number, scales, monkeypatch):
     custom, generic = (xa.compile(program(number, form), scales=scales) for form in ("", "generic"))
     remarks = REMARKS.get(number, []) if scales == "nearest" else []
+    remarks = ["more-precise"] if number == "08" else remarks  # Its floats become an int8 matmul.
     assert custom.ir == generic.ir
     for kernel in (custom, generic):
         assert [e.problem.kind.name for e in kernel.report.diagnostics] == remarks
@@ -54,18 +54,6 @@ def test_real_program_passes_the_cross_check_in_both_forms(number, scales, monke
         monkeypatch.setattr(
             compare, "REFERENCES", [linalg_reference]
         )  # The other legs see the same kernel.
-
-
-@needs_programs
-@pytest.mark.parametrize("form", ["", "generic"])
-@pytest.mark.parametrize("number", REFUSED_AT)
-def test_real_program_is_refused_at_the_op_that_does_not_fit(number, form):
-    with pytest.raises(xa.CompileError) as caught:
-        xa.compile(program(number, form))
-    (error,) = caught.value.report.diagnostics
-    line = program(number, form).read_text().splitlines()[error.location.line - 1]
-    assert REFUSED_AT[number] in line
-    assert error.problem.fix
 
 
 @needs_programs
