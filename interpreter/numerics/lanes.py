@@ -41,15 +41,15 @@ def lane_dtype(type_: Element | None) -> str:
     return cast(Element, type_).dtype_name
 
 
-def compute(step: Step, operands: list[Lanes], shape: tuple[int, int], ulp: int) -> Lanes:
+def compute(step: Step, operands: list[Lanes], shape: tuple[int, ...], ulp: int) -> Lanes:
     """The result of any step but an input. Float warnings must be switched off."""
     primitive = step.primitive
     if primitive is P.CONSTANT:
         return _filled(step.literal, step.type)
     if primitive is P.ROW:
-        return np.arange(shape[0], dtype=np.int32)[:, None]
+        return np.arange(shape[-2], dtype=np.int32)[:, None]
     if primitive is P.COLUMN:
-        return np.arange(shape[1], dtype=np.int32)[None, :]
+        return np.arange(shape[-1], dtype=np.int32)[None, :]
     if primitive is P.BITCAST:
         return operands[0].view(lane_dtype(step.type))
     if primitive is P.CONVERT:
@@ -98,14 +98,14 @@ def _is_normal(values: Floats) -> Lanes:
 
 
 def _reduced(values: Lanes, step: Step) -> Lanes:
-    (rows, columns), combine = values.shape, _FUNCTIONS[REDUCTIONS[step.primitive]]
-    padded = _filled(step.identity, step.type, (rows, round_up(columns, LANES)))
-    padded[:, :columns] = values
+    (*rows, columns), combine = values.shape, _FUNCTIONS[REDUCTIONS[step.primitive]]
+    padded = _filled(step.identity, step.type, (*rows, round_up(columns, LANES)))
+    padded[..., :columns] = values
     gathered = _filled(step.identity, step.type)
     for start in range(0, columns, LANES):
-        gathered = combine(gathered, padded[:, start : start + LANES])
-    while gathered.shape[1] > 1:  # Of two NaNs, the one in the lower lane stays.
-        gathered = combine(gathered[:, 1::2], gathered[:, 0::2])
+        gathered = combine(gathered, padded[..., start : start + LANES])
+    while gathered.shape[-1] > 1:  # Of two NaNs, the one in the lower lane stays.
+        gathered = combine(gathered[..., 1::2], gathered[..., 0::2])
     return gathered
 
 
