@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
@@ -34,7 +34,6 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 from .arguments import parse_argument, print_argument
 from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
@@ -64,7 +63,7 @@ class EpilogueInput(NamedTuple):
     @property
     def element_type(self) -> Attribute:
         type_ = self.value.type
-        return signless(type_.element_type if isa(type_, MemRefType) else type_)
+        return signless(type_ if self.is_scalar else cast(MemRefType, type_).element_type)
 
     @property
     def flatten(self) -> int | None:
@@ -78,7 +77,7 @@ class EpilogueInput(NamedTuple):
     def misfit(self, sizes: Mapping[str, int], *, may_be_transposed: bool = False) -> str | None:
         """What to change, unless the indices, which have these `sizes`, suit the value."""
         type_, axes = self.value.type, list(self.axes)
-        shape = type_.get_shape() if isa(type_, MemRefType) else ()
+        shape = () if self.is_scalar else cast(MemRefType, type_).get_shape()
         if len(shape) != len(axes):
             return "give an index for each axis of an array, as in %scales[n]"
         if not sizes.keys() >= set(axes):

@@ -33,7 +33,6 @@ from xdsl.printer import Printer
 from xdsl.rewriter import InsertPoint
 from xdsl.traits import EffectInstance, IsolatedFromAbove, MemoryEffect, MemoryEffectKind
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 from .attributes import IR_TYPES, pointer_of
 from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
@@ -267,10 +266,10 @@ class MatmulOp(IRDLOperation):
 
     def layout(self, role: Role) -> str | IndexList:
         """The layout as it is written: a name, or a list of indices."""
-        given = self.properties.get(f"{role}_layout")
-        if isa(given, ArrayAttr[StringAttr]):
-            return tuple(each.data for each in given)
-        return given.data if isinstance(given, StringAttr) else LAYOUT_NAMES[role][0]
+        given = cast("StringAttr | ArrayAttr[StringAttr] | None", getattr(self, f"{role}_layout"))
+        if given is None:
+            return LAYOUT_NAMES[role][0]
+        return given.data if isinstance(given, StringAttr) else tuple(each.data for each in given)
 
     def flatten(self, role: Role) -> int | None:
         given = self.properties.get(f"{role}_flatten")
@@ -462,7 +461,7 @@ class MatmulOp(IRDLOperation):
         out = self.indexed("out")
         sizes = {"m": out.size("m"), "n": out.size("n"), "0": 1} | self.outer_sizes
         for position, each in enumerate(self.epilogue_inputs, 1):
-            if isa(each.value.type, MemRefType):
+            if not each.is_scalar:
                 _verify_in_gm(f"epilogue input {position}", each.value.type)
             if fix := each.misfit(sizes, may_be_transposed=self.is_out_transposed):
                 raise VerifyException(f"epilogue input {position} is a {each.value.type}; {fix}")

@@ -96,6 +96,10 @@ class Groups(Iterations):
             argument.name_hint = name
         return OpenLoop(op, lambda: self._tiles_of(op, group), group, groups)
 
+    def grid_of(self, rows: Integer, turn: Integer) -> Grid:
+        """The tiles of a group of so many rows. A subclass may take them in another order."""
+        return replace(Grid.over((rows, self.n), self.tile, blocks=self.blocks), turn=turn)
+
     def _tiles_of(self, op: scf.ForOp, group: Index) -> _TilesOfGroup:
         """Writes what one group's iteration computes before its tiles, and what it hands on."""
         start, turn = map(Index, op.body.block.args[1:3])
@@ -103,7 +107,7 @@ class Groups(Iterations):
         entry = minimum(maximum(element(self.counts.base, [group]), 0), self.m)
         end = maximum(entry, start) if self.ends else start + entry
         stop = Index(value_of(minimum(end, self.m), "stop"))
-        grid = replace(Grid.over((stop - start, self.n), self.tile, blocks=self.blocks), turn=turn)
+        grid = self.grid_of(stop - start, turn)
         rows, columns = grid.counts
         next_turn = value_of(among_blocks(turn - rows * columns), "next_turn")
         cast(Operation, op.body.block.last_op).operands = [value_of(stop), next_turn]

@@ -1,9 +1,7 @@
 """The order "bands" within each group of a grouped matmul."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import cast
-
-from xdsl.dialects import scf
 
 from ....dialect.builder import select
 from ....dialect.builder.control import Grid, OpenLoop
@@ -39,6 +37,5 @@ class GroupsInBands(Groups):
 
     band: int = 1
 
-    def _tiles_of(self, op: scf.ForOp, group: Index):
-        tiles = super()._tiles_of(op, group)
-        return replace(tiles, grid=_GridInBands(**vars(tiles.grid), band=self.band))
+    def grid_of(self, rows: Integer, turn: Integer) -> Grid:
+        return _GridInBands(**vars(super().grid_of(rows, turn)), band=self.band)
