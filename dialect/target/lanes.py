@@ -4,8 +4,8 @@ A lane is 32 bits wide, so a register holds 64 elements of any type: narrow ones
 the low bits of their lanes. The interpreter, the printer and the timing model read one program.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 
 from .elements import Element
@@ -116,6 +116,19 @@ class LaneProgram:
     """Those that some result needs, each after its operands."""
     results: Sequence[Step]
     """What is stored to each output. A narrow integer is the low bits of an i32."""
+    corrections: Mapping[Step, Step]
+    """Each step that rounds an approximate result correctly, and the estimate that it corrects."""
+
+    def without_corrections(self) -> "LaneProgram":
+        """An equal program, for a chip whose estimates are already correctly rounded."""
+        copies: dict[Step, Step] = {}
+        for step in self.steps:
+            if step in self.corrections:
+                copies[step] = copies[self.corrections[step]]
+            else:
+                copies[step] = replace(step, operands=tuple(copies[e] for e in step.operands))
+        results = [copies[each] for each in self.results]
+        return LaneProgram(needed(list(dict.fromkeys(copies.values())), results), results, {})
 
     def inputs_of(self, result: Step) -> set[int]:
         """The inputs in memory that a result is computed from."""

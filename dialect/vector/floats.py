@@ -43,7 +43,8 @@ def divide(b: StepBuilder, dividend: Step, divisor: Step) -> Step:
         neighbour = b.bitcast(b(P.ADD, b.bitcast(estimate, I32), distance), F32)
         best = b.select(b(P.LT, residual(neighbour), residual(estimate)), neighbour, best)
     size = b(P.ABS, estimate)
-    return b.select(b(P.AND, b(P.GT, size, 0), b(P.LT, size, math.inf)), best, estimate)
+    is_normal = b(P.AND, b(P.GT, size, 0), b(P.LT, size, math.inf))
+    return b.correction(estimate, b.select(is_normal, best, estimate))
 
 
 def _made_normal(b: StepBuilder, x: Step) -> tuple[Step, Step]:

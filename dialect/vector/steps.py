@@ -14,6 +14,7 @@ F32, I32, U32 = Element.F32, Element.INT32, Element.UINT32
 class StepBuilder:
     def __init__(self) -> None:
         self._steps: dict[object, Step] = {}
+        self._corrections: dict[Step, Step] = {}
 
     def step(
         self,
@@ -80,5 +81,10 @@ class StepBuilder:
         count = count if isinstance(count, Step) else self.constant(count, I32)
         return self.bitcast(self(primitive, self.bitcast(value, U32), count), I32)
 
+    def correction(self, estimate: Step, corrected: Step) -> Step:
+        """Records that `corrected` has the bits of `estimate`, if that is correctly rounded."""
+        self._corrections[corrected] = estimate
+        return corrected
+
     def program(self, results: Sequence[Step]) -> LaneProgram:
-        return LaneProgram(needed(list(self._steps.values()), results), results)
+        return LaneProgram(needed(list(self._steps.values()), results), results, self._corrections)
