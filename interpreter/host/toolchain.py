@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity, decode
+from ..build_cache import building, cache_folder
 from .choice import choose_kernel
 from .compile_errors import is_in_headers, report_errors
 from .entry import Entry
@@ -221,8 +221,7 @@ def _executable(compiler: list[str], units: Sequence[_Unit]) -> Path:
 
 
 def _cached(key: bytes, suffix: str, make: Callable[[str], None]) -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    folder = Path(home).absolute() / "xdsl-ascend"
+    folder = cache_folder()
     path = folder / (hashlib.sha256(key).hexdigest()[:32] + suffix)
     with suppress(FileNotFoundError):
         os.utime(path)
@@ -232,8 +231,6 @@ def _cached(key: bytes, suffix: str, make: Callable[[str], None]) -> Path:
         with suppress(OSError):
             if old.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                 old.unlink()
-    # A file appears whole or not at all, so concurrent runs need no lock.
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        make(str(Path(scratch, path.name)))
-        Path(scratch, path.name).replace(path)
+    with building(path) as built:
+        make(str(built))
     return path

@@ -7,10 +7,10 @@ import stat
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ....codegen.source import COMPILER, build_command
 from ....dialect.diagnostics import Location, refuse
+from ....interpreter.build_cache import building, cache_folder
 from .faults import NPU_BUILD
 
 _SOURCE, _LIBRARY = "kernel.asc", "kernel.so"
@@ -49,8 +49,8 @@ def _toolkit(compiler: str) -> object:
 
 def _private_folder(at: Location) -> Path:
     """The libraries run in this process, so nobody else may be able to replace one."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")).absolute()
-    for folder in (home / "xdsl-ascend", libraries := home / "xdsl-ascend" / "npu"):
+    libraries = cache_folder() / "npu"
+    for folder in (libraries.parent, libraries):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = folder.stat()
         if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
@@ -75,9 +75,9 @@ def _is_intact(path: Path, key: bytes) -> bool:
 
 
 def _build(command: list[str], source: str, path: Path, key: bytes, at: Location) -> None:
-    # A file appears whole or not at all, so concurrent processes need no lock.
-    with TemporaryDirectory(dir=path.parent) as scratch:
-        Path(scratch, _SOURCE).write_text(source, encoding="utf-8")
+    with building(path) as sealed:
+        scratch = sealed.parent
+        (scratch / _SOURCE).write_text(source, encoding="utf-8")
         done = subprocess.run(
             command,
             cwd=scratch,
@@ -93,6 +93,5 @@ def _build(command: list[str], source: str, path: Path, key: bytes, at: Location
                 "the text is kernel.source, whose second line names the toolkits that it is for",
             )
             raise refuse(at, problem)
-        contents = (library := Path(scratch, _LIBRARY)).read_bytes()
-        library.write_bytes(contents + _seal(key, contents))
-        library.replace(path)
+        contents = (scratch / _LIBRARY).read_bytes()
+        sealed.write_bytes(contents + _seal(key, contents))
