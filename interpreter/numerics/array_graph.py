@@ -17,6 +17,7 @@ Shape = tuple[int, ...]
 
 CHUNK = 1 << 17
 """The most elements of a chunk, unless one row has more."""
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,17 +115,22 @@ class Evaluation:
     def __call__(self, inputs: Sequence[Array], shape: Shape, out: Sequence[Array]) -> None:
         """Stores the low bits of each result's elements in its array of `out`."""
         whole = [*inputs, *self._constants]
-        out = [_bits(each) for each in out]
         with np.errstate(all="ignore"):
             _run(self._whole, whole, shape)
+            if math.prod(shape) <= CHUNK:
+                self._compute_chunk(whole, shape, out)
+                return
             for chunk in _chunks(shape):
                 values = whole.copy()
                 for position in self._sliced:
                     values[position] = _part(whole[position], chunk)
                 extent = tuple(len(range(size)[at]) for size, at in zip(shape, chunk, strict=True))
-                _run(self._chunked, values, extent)
-                for array, position in zip(out, self._results, strict=True):
-                    np.copyto(array[chunk], _bits(values[position]), "unsafe")
+                self._compute_chunk(values, extent, [each[chunk] for each in out])
+
+    def _compute_chunk(self, values: list[Any], shape: Shape, out: Sequence[Array]) -> None:
+        _run(self._chunked, values, shape)
+        for array, position in zip(out, self._results, strict=True):
+            _bits(array)[...] = _bits(values[position])
 
 
 def _is_fresh(node: Node) -> bool:
@@ -165,4 +171,4 @@ def _part(array: Array, chunk: tuple[slice, ...]) -> Array:
 
 
 def _bits(array: Array) -> Array:
-    return array.view(f"u{array.itemsize}")
+    return array.view(_UNSIGNED[array.itemsize])

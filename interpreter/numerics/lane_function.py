@@ -40,6 +40,7 @@ class LaneFunction:
 
     def __init__(self, description: type[VectorFunction]) -> None:
         self._inputs, self._outputs = description.inputs, description.outputs
+        self._input_types = [_input_type(each) for each in self._inputs]
         program = description.program()
         self._programs = {-1: program, 0: program.without_corrections(), 1: program}
         """By the ulps that approximate results are moved."""
@@ -110,15 +111,23 @@ class LaneFunction:
         if (evaluation := self._evaluations.get(key := (tuple(results), ulp))) is None:
             evaluation = _Lowering(self._inputs, self._programs[ulp], results, ulp).evaluation()
             self._evaluations[key] = evaluation
-        arrays = [_lanes_of(*each) for each in zip(self._inputs, inputs, strict=True)]
-        rows, columns = (np.arange(size, dtype=np.int32) for size in shape[-2:])
-        evaluation([*arrays, rows[:, None], columns[None, :]], shape, out)
+        arrays = [
+            np.array(given, type_, ndmin=2) if is_scalar else np.atleast_2d(given).view(type_)
+            for given, (is_scalar, type_) in zip(inputs, self._input_types, strict=True)
+        ]
+        evaluation([*arrays, *_positions(*shape[-2:])], shape, out)
 
 
-def _lanes_of(port: Port, given: ArrayLike) -> Lanes:
+@lru_cache(maxsize=256)
+def _positions(rows: int, columns: int) -> Sequence[Lanes]:
+    return np.indices((rows, columns), np.int32, sparse=True)
+
+
+def _input_type(port: Port) -> tuple[bool, np.dtype[Any]]:
+    """Whether an input is a scalar, and the type of its array."""
     if port.axes is None:
-        return np.array(given, "f4" if port.element is Element.F32 else "i4", ndmin=2)
-    return np.array(given, copy=None, ndmin=2).view(code_dtype(port.element))
+        return True, np.dtype("f4" if port.element is Element.F32 else "i4")
+    return False, code_dtype(port.element)
 
 
 class _Lowering:
