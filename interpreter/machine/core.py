@@ -26,6 +26,7 @@ from .memory import Address, Array, Bytes, Memory
 from .moves import Site
 from .pipes import Broadcast, FullBarrier, Issue, PipeBarrier, PipeState, Task
 from .plan import CallPlan
+from .semantics import Semantics
 from .signals import CoreSignals, Flags
 from .sums import Accumulators
 from .transfer import Transfer, check_races, record
@@ -68,8 +69,11 @@ class Use(NamedTuple):
 class Shared:
     """What the cores of one launch have in common."""
 
-    def __init__(self, findings: Findings, kernel: Cores, progress: Stage) -> None:
+    def __init__(
+        self, findings: Findings, kernel: Cores, progress: Stage, semantics: Semantics
+    ) -> None:
         self.findings, self.kernel, self.progress = findings, kernel, progress
+        self.semantics = semantics
         self.flags = Flags(findings, progress.blocks)
         self.global_memories: set[Memory] = set()
         self.reached: set[Use] = set()
@@ -100,7 +104,7 @@ class Core:
         self._signals = CoreSignals(self._findings)
 
     def finish(self) -> None:
-        self.chip.accumulators.close_all()
+        self._shared.semantics.complete_sums(self.chip.accumulators)
         self._signals.report_leftovers()
         for register, problem in hazards.modes_left_on(self._registers):
             self._findings.add(self._set_at[register], problem)
@@ -183,7 +187,7 @@ class Core:
         transfer = self._transfers.get((plan, addresses))
         if transfer is None:
             site = Site(plan, location, self._findings, self.chip.accumulators)
-            transfer = Transfer(site, addresses, self._memory_of)
+            transfer = Transfer(site, addresses, self._memory_of, self._shared.semantics)
             self._remember((plan, addresses), transfer)
         if transfer.problems:
             self._findings.in_this_call = set()

@@ -1,26 +1,38 @@
-"""The multiply and the copy out of L0C, on blocked bytes."""
+"""The multiply, on blocked bytes."""
 
-from functools import lru_cache
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...dialect import faults
-from ...dialect.diagnostics import Problem
-from ...dialect.target.effects import Convert, Multiply
+from ...dialect.target.effects import Multiply
 from ...dialect.target.elements import Element
-from ...dialect.target.hardware import BLOCK
-from ...dialect.target.instructions.copy_out import CopyL0c, sign_problem
-from ...dialect.target.instructions.copy_out_settings import coefficient_problem, word_problem
 from ...dialect.target.instructions.multiply import Mmad
-from ...dialect.target.quant import Relu, Scaling, config_fields
-from ..numerics import convert, pack_int4
 from .memory import Bytes, strided
-from .moves import Site, store
+from .moves import Site
 from .scales import note_use
 from .sums import Factor, Sum, SumFormat, Term
 from .views import View
+
+
+def sum_format(site: Site, a: View, b: View) -> SumFormat:
+    call = cast(Mmad, site.plan.call)
+    known = vars(call)
+
+    def factor(element: Element, lines: int, view: View) -> Factor:
+        if element is Element.E4M3 and known.get("as_hif8"):
+            element = Element.HIF8
+        return Factor(element, lines, view.window.axes[1][0])
+
+    return SumFormat(
+        factor(call.a_matrix.element, call.m, a),
+        factor(call.b_matrix.element, call.n, b),
+        hf32=bool(known.get("hf32")),
+        ties_away=bool(known.get("ties_away")),
+        saturates=not known.get("keep_inf_nan", True),
+        assumes_saturation_bit=site.plan.assumes_saturation_bit,
+        is_scaled=bool(call.scale_pointers),
+    )
 
 
 class Multiplication:
@@ -39,22 +51,12 @@ class Multiplication:
             _Operand(call, b, call.n, *scales[1:]),
         )
         self._scales = [*zip(scales, (call.m, call.n), strict=False)]
-        known = vars(call)
-        self._form = SumFormat(
-            self._a.factor(call.a_matrix.element, call.m),
-            self._b.factor(call.b_matrix.element, 16 * slabs),
-            hf32=bool(known.get("hf32")),
-            ties_away=bool(known.get("ties_away")),
-            saturates=not known.get("keep_inf_nan", True),
-            assumes_saturation_bit=site.plan.assumes_saturation_bit,
-            is_scaled=bool(scales),
-        )
+        self._form = sum_format(site, a, b)
         self._term = Term(
             a.region.bytes_in(a.memory.data),
             b.region.bytes_in(b.memory.data),
             tuple(each.bytes_in(each.memory.data) for each in scales),
             call.k,
-            call.a_matrix.element.bytes(call.k) % BLOCK != 0,
             self._report_saturation,
             site.depended_on_saturation_bit,
         )
@@ -71,17 +73,17 @@ class Multiplication:
         for view, lines in self._scales:
             note_use(self._site, view, lines)
         total = self._site.accumulators.sums.get(self._c.region)
-        if total is None or not self._continues(total):
+        if total is None or self._start is not self._c or total.form != self._form:
             total = self._open()
+        elif not self._keeps_marks(total):
+            self._mark(total)
         total.add(self._term)
 
-    def _continues(self, total: Sum) -> bool:
-        """Whether this multiply extends the open sum, and leaves the tile's marks unchanged."""
-        if self._start is not self._c or total.form != self._form:
-            return False
+    def _keeps_marks(self, total: Sum) -> bool:
+        """Whether this multiply leaves the marks of the open sum unchanged."""
         if total.stale is not None or not self._is_whole:
-            _, location, findings, _ = self._site
-            if total.opener != (location, self._call.n) or location in findings.misreaders:
+            location = self._site.location
+            if total.marker != location or location in self._site.findings.misreaders:
                 return False
         return self._a.is_defined() and self._b.is_defined()
 
@@ -96,14 +98,17 @@ class Multiplication:
             first = strided(start.memory.data, start.start, dtype, ((slabs, 64), (16, 4))).copy()
             if self._scales and self._form.saturates:
                 first[np.isnan(first)] = 0
+        total = site.accumulators.sums[c.region] = Sum(site.accumulators, self._form, tile, first)
+        self._mark(total)
+        return total
+
+    def _mark(self, total: Sum) -> None:
         stale = self._marks()
         if stale is None:
-            c.set_defined()
+            self._c.set_defined()
         else:
-            c.set_stale(stale)
-        total = Sum(site.accumulators, self._form, tile, first, stale, (site.location, call.n))
-        site.accumulators.sums[c.region] = total
-        return total
+            self._c.set_stale(stale)
+        total.mark(stale, self._site.location)
 
     def _marks(self) -> Bytes | None:
         """Which elements of the tile are undefined, in its own layout."""
@@ -131,11 +136,6 @@ class _Operand:
     def __init__(self, call: Mmad, view: View, lines: int, scales: View | None = None) -> None:
         self._call, self._view, self._lines, self._scales = call, view, lines, scales
         self._region = view.region
-
-    def factor(self, element: Element, rows: int) -> Factor:
-        if element is Element.E4M3 and vars(self._call).get("as_hif8"):
-            element = Element.HIF8
-        return Factor(element, rows, self._view.window.axes[1][0])
 
     def is_defined(self) -> bool:
         """Whether all of the operand's lines are defined, to the end of their last slab."""
@@ -170,55 +170,3 @@ class _Operand:
     def _by_line(self, blocked: Bytes) -> Bytes:
         lines = blocked[:, : self._lines].transpose(1, 0, 2).reshape(self._lines, -1)
         return lines[:, : self._call.a_matrix.element.bytes(self._call.k)]
-
-
-def copy_out(site: Site, effect: Convert, dst: View, src: View, *tables: View) -> None:
-    call = cast(CopyL0c, site.plan.call)
-    site.accumulators.close(src.region)
-    mode, relu = call.quant_pre_mode, call.relu_pre_mode
-    word: Any = call.prequant.word if mode.scaling is Scaling.SCALAR else 0
-    alpha: Any = call.leak.alpha if relu is Relu.SCALAR else 0.0
-    if effect.words:
-        word = _columns(site, call, tables[0])
-    if effect.alphas:
-        alpha = _columns(site, call, tables[-1]).view(np.float32)
-    accumulators = src.items.view(call.src.element.dtype_name)
-    saturate = call.may_saturate and not call.keep_inf_nan
-    keep_nan = bool(vars(call).get("keep_fp8_nan"))
-    codes = convert(accumulators, mode, word, relu, alpha, saturate, keep_nan)
-    stale = None
-    for view in (src, *tables):
-        if not view.is_defined:
-            marks = site.stale(view).max(-1, keepdims=True)
-            stale = marks if stale is None else np.maximum(stale, marks)
-    if site.plan.assumes_saturation_bit and stale is None:
-        saturated = convert(accumulators, mode, word, relu, alpha, True, keep_nan)
-        if not np.array_equal(codes, saturated):
-            site.depended_on_saturation_bit()
-    if call.result is Element.INT4:
-        codes = pack_int4(codes)[..., 0]
-        stale = None if stale is None else stale.max(-2)
-    store(site, dst, codes, stale)
-
-
-def _columns(site: Site, call: CopyL0c, table: View) -> NDArray[Any]:
-    """The table's entries, once each, shaped to broadcast against the accumulators."""
-    entries = table.items[tuple(slice(None if stride else 1) for _, stride in table.window.axes)]
-    if table.is_defined:
-        result = call.result if call.quant_pre_mode.uses_sign else None
-        if problem := _table_problem(entries.tobytes(), entries.itemsize, result):
-            site.report(problem)
-    return entries
-
-
-@lru_cache(maxsize=1024)
-def _table_problem(table: bytes, width: int, result: Element | None) -> Problem | None:
-    for entry in np.unique(np.frombuffer(table, f"u{width}")).tolist():
-        if width == 4:
-            problem = coefficient_problem("a ReLU coefficient in FB", entry)
-        else:
-            signed = bool(config_fields(entry)[2])
-            problem = word_problem(entry) or (result and sign_problem(signed, result))
-        if problem:
-            return problem
-    return None

@@ -9,6 +9,7 @@ from ..progress import stage
 from .core import Chip, Core, Shared
 from .findings import Findings
 from .pipes import PipeState
+from .semantics import Semantics
 
 
 class Machine:
@@ -19,10 +20,11 @@ class Machine:
         *,
         shared_lines: bool = True,
         new_core: Callable[[Shared, Chip, CoreKind, int], Core] | None = None,
+        semantics: Semantics | None = None,
     ) -> None:
         """With `shared_lines`, a core may reach a call for the other kind, if that one does too."""
         self._report, self._soc, self._shared_lines = report, soc, shared_lines
-        self._new_core = new_core or Core
+        self._new_core, self._semantics = new_core or Core, semantics or Semantics()
 
     def launch(self, cores: Cores, blocks: int, location: Location) -> Generator[Core]:
         """Yields each core in turn, for the driver to run the kernel's body on it."""
@@ -31,7 +33,7 @@ class Machine:
             findings.add(location, problem)
             return
         with stage("simulating", blocks) as progress:
-            shared = Shared(findings, cores, progress)
+            shared = Shared(findings, cores, progress, self._semantics)
             try:
                 yield from self._run(shared)
             finally:

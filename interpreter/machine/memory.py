@@ -40,7 +40,7 @@ class Region:
 
     __slots__ = (
         *("start", "run", "axes", "neighbours"),
-        *("reads", "writes", "own", "written", "is_defined"),
+        *("reads", "writes", "own", "written", "is_defined", "contents"),
     )
 
     def __init__(self, start: int, run: int, axes: tuple[Axis, ...]) -> None:
@@ -58,6 +58,8 @@ class Region:
         """The last write to any of its bytes."""
         self.is_defined = False
         """The region has no stale byte, so `Memory.stale` need not be read."""
+        self.contents: Any = None
+        """What the last write to this footprint left, for semantics that move no bytes."""
 
     def bytes_in(self, buffer: Bytes) -> Bytes:
         return strided(buffer, self.start, np.uint8, (*self.axes[::-1], (self.run, 1)))

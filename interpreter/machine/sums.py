@@ -13,21 +13,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, MX_BLOCK, Space
-from ..numerics import E8M0_BIAS, code_dtype, decode, round_hf32, unpack_int4
+from ..numerics import products, round_hf32
+from ..numerics.formats import Floats
+from ..numerics.products import DEPTH, INT32_MAX, INT32_MIN, LARGEST_INT8_PRODUCT
 from .memory import Bytes, Region
 
-_LARGEST_INT8_PRODUCT = 128 * 128
-DEPTH = 2**24 // _LARGEST_INT8_PRODUCT
-"""How much of K is gathered at most. Up to here, float32 sums int8 products exactly."""
-_INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
-_CHUNK = 1 << 16
-"""Elements decoded at a time, so that they stay in the processor's cache."""
-_MODERATE_EXPONENT = 40
-"""With MX scales up to this far from 1, no product or sum leaves the normal range of float32."""
-_LARGEST_E5M2 = 57344
 _ROW = np.dtype(f"V{BLOCK}")
-
-Floats = NDArray[np.float32]
 
 
 class Factor(NamedTuple):
@@ -49,6 +40,17 @@ class SumFormat(NamedTuple):
     assumes_saturation_bit: bool
     is_scaled: bool
 
+    def rounded(self, values: Floats) -> Floats:
+        """An operand as the cube multiplies it."""
+        return round_hf32(values, self.ties_away) if self.hf32 else values
+
+    def ends_before(self, gathered: int, depth: int) -> bool:
+        """Whether a matmul with `gathered` elements of K is computed before `depth` more come.
+
+        These cuts fix the order of a float sum.
+        """
+        return gathered + depth > DEPTH or self.a.element.bytes(gathered) % BLOCK != 0
+
 
 class Term(NamedTuple):
     """One multiply. `a` and `b` are its operands, live in L0A and L0B."""
@@ -58,7 +60,6 @@ class Term(NamedTuple):
     scales: tuple[Bytes, ...]
     """Their MX scales if they have any, live too, with the axes (16 lines, pair, line, scale)."""
     depth: int
-    ends_inside_a_slab: bool
     saturated: Callable[[int, int, int], None]
     """Takes the row, the column and the exact value of an integer sum that leaves int32."""
     overflowed: Callable[[], None]
@@ -100,7 +101,7 @@ class Accumulators:
 
     def headroom(self, wanted: int) -> int:
         if self._headroom < wanted:
-            self._headroom = _headroom(self._values)
+            self._headroom = products.headroom(self._values)
         return self._headroom
 
     def limit_headroom(self, left: int) -> None:
@@ -116,14 +117,13 @@ class Sum:
         form: SumFormat,
         tile: NDArray[Any],
         start: NDArray[Any] | None,
-        stale: Bytes | None,
-        opener: object,
     ) -> None:
-        """`tile` has the axes (row, slab, column). `start` is it, a bias or nothing for zero.
-
-        `stale` marks the tile's undefined bytes, and `opener` stands for the call that set those.
-        """
-        self.form, self.stale, self.opener = form, stale, opener
+        """`tile` has the axes (row, slab, column). `start` is it, a bias or nothing for zero."""
+        self.form = form
+        self.stale: Bytes | None = None
+        """The marks of the tile's undefined bytes."""
+        self.marker: object = None
+        """The place of the call that set those."""
         self._owner, self._tile, self._start = owner, tile, start
         self._scratch = scratch = owner.spare.pop() if owner.spare else Scratch()
         # One multiply may be deeper than `DEPTH`, but its operands fit in L0A and L0B.
@@ -136,8 +136,8 @@ class Sum:
 
     def add(self, term: Term) -> None:
         """Operands are stored slab after slab, so joining their bytes joins them along K."""
-        a, b, scales, depth, ends_inside_a_slab, _, _ = term
-        if self._depth + depth > DEPTH:
+        a, b, scales, depth, _, _ = term
+        if self.form.ends_before(self._depth, depth):
             self._settle()
         a_start, b_start = self._a_end, self._b_end
         self._a_end, self._b_end = a_start + a.size, b_start + b.size
@@ -147,8 +147,12 @@ class Sum:
         self._terms.append(term)
         if scales:
             self._scales.append([each.copy() for each in scales])
-        if ends_inside_a_slab:
-            self._settle()
+
+    def mark(self, stale: Bytes | None, marker: object) -> None:
+        """Sets which bytes are undefined from the next term on."""
+        if self._tile.dtype == np.int32 or self.form.assumes_saturation_bit:
+            self._settle()  # The overflows of earlier terms count where those were defined.
+        self.stale, self.marker = stale, marker
 
     def close(self) -> None:
         self._settle()
@@ -176,61 +180,43 @@ class Sum:
     def _values(self, name: str, blocked: Bytes, factor: Factor) -> Floats:
         """An operand with K as its last axis."""
         slabs = blocked.view(_ROW).reshape(-1, factor.pitch)[:, : factor.rows].T
-        code = code_dtype(factor.element)
         width = slabs.shape[1] * BLOCK * 8 // factor.element.bits
         values = self._scratch.array(name, np.float32, factor.rows, width)
-        step = min(_CHUNK // width, factor.rows)
-        rows = self._scratch.array("rows", _ROW, step, slabs.shape[1])
-        for first in range(0, factor.rows, step):
-            part = rows[: factor.rows - first]
-            part[...] = slabs[first : first + step]
-            codes = unpack_int4(part.view(code)) if factor.element.bits == 4 else part.view(code)
-            decode(codes, factor.element, values[first : first + step])
-        values = values[:, : self._depth]
-        return round_hf32(values, self.form.ties_away) if self.form.hf32 else values
+        products.operand_values(slabs, factor.element, values)
+        return self.form.rounded(values[:, : self._depth])
 
     def _scaled(self, *operands: Floats) -> list[NDArray[Any]]:
         """The operands times their MX scales, in float64 if float32 could lose some of that."""
-        scales: list[Bytes] = []
+        scaled: list[tuple[Floats, Bytes]] = []
         for values, parts in zip(operands, zip(*self._scales, strict=True), strict=True):
             by_line = np.concatenate(parts, axis=1).transpose(0, 2, 1, 3)
-            scales.append(by_line.reshape(-1, self._depth // MX_BLOCK)[: len(values)])
-        blocks = [each.reshape(len(each), -1, MX_BLOCK) for each in operands]
-        for values, codes in zip(blocks, scales, strict=True):
-            if self.form.saturates and not np.isfinite(values).all():
-                np.nan_to_num(values, copy=False, posinf=_LARGEST_E5M2, neginf=-_LARGEST_E5M2)
-            # Padding is zeros under a scale of 2^-127, which is no reason to be slow.
-            extreme = np.abs(codes.astype(np.int16) - E8M0_BIAS) > _MODERATE_EXPONENT
-            codes[extreme] = np.where(values[extreme].any(-1), codes[extreme], E8M0_BIAS)
-        if max(np.abs(e.astype(np.int16) - E8M0_BIAS).max() for e in scales) > _MODERATE_EXPONENT:
-            blocks = [each.astype(np.float64) for each in blocks]
-        for values, codes in zip(blocks, scales, strict=True):
-            values *= decode(codes, Element.E8M0)[..., None]
-        return [each.reshape(len(each), -1) for each in blocks]
+            scaled.append((values, by_line.reshape(-1, self._depth // MX_BLOCK)[: len(values)]))
+        fits = [products.prepare_mx_operand(*e, saturates=self.form.saturates) for e in scaled]
+        return [
+            products.apply_scales(values if all(fits) else values.astype(np.float64), scales)
+            for values, scales in scaled
+        ]
 
     def _product(self, left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
-        # BLAS is up to twice as fast on a thin product when its long side comes first.
-        if is_thin := 2 * len(left) <= len(right):
-            left, right = right, left
-        product = self._scratch.array("product", left.dtype, len(left), len(right))
-        np.matmul(left, right.T, out=product)
-        return (product.T if is_thin else product).reshape(self._tile.shape)
+        """The product in the tile's shape, whose last slab may have columns to spare."""
+        product = products.multiply(left, right, is_integer=self._tile.dtype == np.int32)
+        if spare := self._tile[0].size - len(right):
+            product = np.pad(product, ((0, 0), (0, spare)))
+        return product.reshape(self._tile.shape)
 
     def _add_integers(self, left: NDArray[Any], right: NDArray[Any], term: Term | None) -> bool:
         """Adds integer terms. Without a `term`, gives up if the sum could overflow."""
         start, tile, depth = self._start, self._tile, left.shape[1]
-        growth = depth * _LARGEST_INT8_PRODUCT
+        growth = depth * LARGEST_INT8_PRODUCT
         if start is None:
-            room = _INT32_MAX
+            room = INT32_MAX
         elif start is not tile or (room := self._owner.headroom(growth)) < growth:
-            room = _headroom(start)
+            room = products.headroom(start)
         if start is not None and room < growth:
             if term is None:
                 return False
             self._add_near_the_limit(start, left, right, term)
         else:
-            if depth > DEPTH:
-                left, right = left.astype(np.float64), right.astype(np.float64)
             product = self._product(left, right)
             if start is None:
                 tile[...] = product
@@ -251,12 +237,12 @@ class Sum:
         for first in range(0, term.depth, BLOCK):
             slab = slice(first, first + BLOCK)
             total += self._product(left[:, slab], right[:, slab]).astype(np.int64)
-            outside = ((total < _INT32_MIN) | (total > _INT32_MAX)) & watched
+            outside = ((total < INT32_MIN) | (total > INT32_MAX)) & watched
             if outside.any():
                 row, column = np.argwhere(outside.reshape(len(total), -1))[0].tolist()
                 term.saturated(row, column, int(total[outside][0]))
                 watched = np.False_
-        self._tile[...] = total.clip(_INT32_MIN, _INT32_MAX)
+        self._tile[...] = total.clip(INT32_MIN, INT32_MAX)
 
     def _add_floats(self, left: Floats, right: Floats, term: Term | None) -> bool:
         """Adds float terms. Without a `term`, gives up at an overflow that CTRL[48] affects."""
@@ -291,7 +277,3 @@ class Sum:
         if self.stale is None:
             return np.False_
         return self.stale[:, : len(self._tile), ::4].transpose(1, 0, 2) != 0
-
-
-def _headroom(values: NDArray[np.int32]) -> int:
-    return _INT32_MAX - max(int(values.max()), -int(values.min()))

@@ -8,38 +8,20 @@ from typing import cast
 
 from ...dialect.diagnostics import Location, Problem
 from ...dialect.target import hazards
-from ...dialect.target.effects import (
-    Convert,
-    Copy,
-    Effect,
-    Fill,
-    Multiply,
-    TransposeNibbles,
-    Widen,
-    Window,
-)
+from ...dialect.target.effects import Copy, Effect, Window
 from ...dialect.target.hardware import SCALE_SPACES, Pipe, Space
 from ...dialect.target.hazards import Manner
 from ...dialect.target.instructions.vector import VectorFunction
 from ...dialect.target.layouts import ArrayId, Written, check_layouts
 from ...dialect.target.padding import L1Write, Leftover, tail_of
-from . import cube, moves, scales
+from . import scales
 from .findings import Findings
 from .memory import Access, Address, Array, Memory, Region
 from .moves import Site
 from .pipes import PipeState, Task
-from .vector import VectorRun
+from .semantics import Semantics
 from .views import View, geometry_of
 
-_SEMANTICS: dict[type[Effect], Callable[..., Callable[[], None]]] = {
-    Copy: partial(partial, moves.copy),
-    Fill: partial(partial, moves.fill),
-    Widen: partial(partial, moves.widen),
-    TransposeNibbles: partial(partial, moves.transpose),
-    Multiply: cube.Multiplication,
-    Convert: partial(partial, cube.copy_out),
-}
-"""For each kind of effect, the function that binds it to its site and views."""
 _stamps = itertools.count()
 _written_in = attrgetter("written")
 
@@ -50,8 +32,9 @@ class Transfer(Task):
         site: Site,
         addresses: tuple[Address, ...],
         memory_of: Callable[[Array, int | None], Memory],
+        semantics: Semantics,
     ) -> None:
-        self.site, self._memory_of = site, memory_of
+        self.site, self._memory_of, self._semantics = site, memory_of, semantics
         call = site.plan.call
         self.problems: list[Problem] = []
         self.runs = True
@@ -93,7 +76,7 @@ class Transfer(Task):
         dst = self._view(effect.dst, writes=True)
         reads = [dst if each is effect.dst else self._view(each) for each in effect.reads]
         if dst and all(reads):
-            self._steps.append(_SEMANTICS[type(effect)](self.site, effect, dst, *reads))
+            self._steps.append(self._semantics.bind(self.site, effect, dst, *reads))
             self._track_scales(dst)
         elif isinstance(effect, Copy):
             self._bind_start_of(effect)
@@ -122,7 +105,9 @@ class Transfer(Task):
             for port in call.ports_in_memory()
         }
         if all(views.values()):
-            self._steps.append(VectorRun(self.site, cast(dict[str, View], views)))
+            self._steps.append(
+                self._semantics.bind_function(self.site, cast(dict[str, View], views))
+            )
 
     def _view(self, window: Window, *, writes: bool = False) -> View | None:
         call, base = self.site.plan.call, window.base

@@ -1,6 +1,6 @@
 """Runs a vector function on UB, with the marks of undefined lanes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -16,6 +16,17 @@ from ..numerics.lanes import ulp_setting
 from .memory import Bytes
 from .moves import Site
 from .views import View
+
+
+def lanes_of(port: Port, held: NDArray[Any], columns: int) -> NDArray[Any]:
+    """What memory holds for a port, with an item for each lane."""
+    return unpack_int4(held)[..., :columns] if port.element is Element.INT4 else held
+
+
+def as_held(ports: Sequence[Port], lanes: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+    """Undoes `lanes_of` for each port."""
+    pairs = zip(ports, lanes, strict=True)
+    return [pack_int4(each) if port.element is Element.INT4 else each for port, each in pairs]
 
 
 class VectorRun:
@@ -40,7 +51,7 @@ class VectorRun:
             for mark in reduced:
                 origin = self._site.findings.origin_of(mark)
                 self._site.report(hazards.unwritten_reduction(call.name, origin))
-        results = self._function(inputs, self._shape, self._ulp)
+        results = as_held(call.outputs, self._function(inputs, self._shape, self._ulp))
         for port, codes, undefined in zip(call.outputs, results, stale, strict=True):
             self._store(port, codes, undefined)
 
@@ -49,9 +60,7 @@ class VectorRun:
             return getattr(self._call, port.name)
         view = self._views[port.name]
         data = view.bytes_in(view.memory.data).reshape(-1, view.window.item)
-        if port.element is Element.INT4:
-            return unpack_int4(data)[:, : self._call.columns]
-        return data.view(code_dtype(port.element))
+        return lanes_of(port, data.view(code_dtype(port.element)), self._call.columns)
 
     def _marks(self, port: Port) -> Bytes | None:
         view = self._views[port.name]
@@ -64,12 +73,12 @@ class VectorRun:
         return stale
 
     def _store(self, port: Port, codes: NDArray[Any], stale: Bytes | None) -> None:
-        view, element, shape = self._views[port.name], port.element, codes.shape
-        data = (pack_int4(codes) if element is Element.INT4 else codes).view(np.uint8)
-        view.bytes_in(view.memory.data)[...] = data
+        view, element = self._views[port.name], port.element
+        shape = len(codes), self._call.columns if port.spans_columns else 1
+        view.bytes_in(view.memory.data)[...] = codes.view(np.uint8)
         if stale is None or not stale.any():
             view.set_defined()
         elif element is Element.INT4:
-            view.set_stale(np.broadcast_to(stale, shape).reshape(len(data), -1, 2).max(-1))
+            view.set_stale(np.broadcast_to(stale, shape).reshape(len(codes), -1, 2).max(-1))
         else:
             view.set_stale(np.broadcast_to(stale, shape).repeat(element.bytes(), axis=1))

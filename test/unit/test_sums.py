@@ -13,7 +13,7 @@ from xdsl_ascend.dialect.target.instructions.multiply import Mmad
 from xdsl_ascend.dialect.target.instructions.sync import SyncPipe
 from xdsl_ascend.dialect.target.operands import Pointer
 from xdsl_ascend.interpreter.machine import Machine, global_array, on_chip_array
-from xdsl_ascend.interpreter.machine.sums import DEPTH
+from xdsl_ascend.interpreter.numerics.products import DEPTH
 
 INT32 = np.iinfo(np.int32)
 LARGEST = np.finfo(np.float32).max
