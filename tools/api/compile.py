@@ -23,6 +23,7 @@ from ...passes.verify.ops import check_ops
 from ...passes.verify.placement import no_kernel
 from ..frontends.mlir import is_python, new_context, parse_module, read_text
 from ..frontends.onnx import imported, is_onnx
+from .garbage import collecting_seldom
 from .kernel import Kernel, log_report
 from .limits import within_limits
 from .options import Options
@@ -75,6 +76,7 @@ def _compile_program(program: "TileProgram", options: Options, report: Report) -
     return replace(compile_module(module, options, report), program=program)
 
 
+@collecting_seldom()
 def compile_text(source: Path | str, options: Options, report: Report) -> Kernel:
     """Compiles a file, or IR text. The kernel's diagnostics go to `report`, and not to the log."""
     if is_onnx(source):
@@ -90,6 +92,7 @@ def compile_text(source: Path | str, options: Options, report: Report) -> Kernel
     return compile_module(module, options, report)
 
 
+@collecting_seldom()
 def compile_module(module: ModuleOp, options: Options, report: Report) -> Kernel:
     """Lowers a module of well-formed ops in place, and makes it the kernel's."""
     pipeline = LowerPass(

@@ -4,13 +4,13 @@ import gc
 from functools import partial
 from importlib import import_module
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+from ..api.garbage import OBJECTS_BETWEEN_COLLECTIONS
 
 
 def _launch(name: str) -> int:
     # Most objects come from loading modules, and live to the end. The collector would scan them
     # again and again, and then take them apart on exit: a quarter of the time of a compile.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return import_module(f".{name}", __package__).main()
     finally:

@@ -27,6 +27,7 @@ from ..sizes import Sizes
 from ..terms import NO_MATMUL, Refusal, Source
 from .kernels import kernel_of
 from .plan import Plan
+from .sharing import with_shared_kernels
 
 _UNSIGNED_BYTE = IntegerType(8, Signedness.UNSIGNED)
 
@@ -42,12 +43,12 @@ def launcher_and_kernels(
     taken = [
         getattr(each, "sym_name", source.sym_name).data for each in cast(Block, source.parent).ops
     ]
-    launches = [
+    launches = with_shared_kernels(
         kernel_of(
             stage, source, fresh_name(f"{launcher.sym_name.data}_{at}", taken), sizes.positions
         )
         for at, stage in enumerate(plan.stages)
-    ]
+    )
     run_time = RunTimeSizes(launcher, own)
     for limit in dict.fromkeys([*plan.limits, *(e for each in launches for e in each.limits)]):
         with builder.tracing(limit.op):
@@ -76,7 +77,7 @@ def launcher_and_kernels(
             arguments = list(map(argument, launch.arguments))
             counts = list(map(run_time.value, launch.sizes))
             trace.append(LaunchOp(launch.kernel.sym_name.data, arguments, counts))
-    return [launcher, *(each.kernel for each in launches)]
+    return [launcher, *dict.fromkeys(each.kernel for each in launches)]
 
 
 def _size_names(own: list[Source]) -> dict[Value, str]:

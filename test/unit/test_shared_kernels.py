@@ -1,0 +1,79 @@
+"""Stages of a function that differ only in their arrays run one kernel."""
+
+import gc
+
+import numpy as np
+import pytest
+
+import xdsl_ascend as xa
+
+RNG = np.random.default_rng(0)
+X = RNG.integers(-8, 8, (16, 32)).astype("f4")
+W = RNG.integers(-1, 2, (32, 32)).astype("f4")
+ROWS, SQUARE = "tensor<16x32xf32>", "tensor<32x32xf32>"
+
+
+def layers(*floors, weights=None):
+    """A matmul for each number, whose results are replaced by that number where below -4."""
+    steps = []
+    for at, floor in enumerate(floors):
+        w = "%w"
+        if weights:
+            w, data = f"%w{at}", weights[at].tobytes().hex()
+            steps.append(f'{w} = arith.constant dense<"0x{data}"> : {SQUARE}')
+        steps.append(f"""
+            %floor{at} = arith.constant {floor} : f32
+            %sums{at} = linalg.matmul ins(%x{at}, {w} : {ROWS}, {SQUARE})
+                outs(%zeros : {ROWS}) -> {ROWS}
+            %x{at + 1} = linalg.map ins(%sums{at} : {ROWS}) outs(%room : {ROWS}) (%sum: f32) {{
+              %is_low = arith.cmpf olt, %sum, %limit : f32
+              %raised = arith.select %is_low, %floor{at}, %sum : f32
+              linalg.yield %raised : f32
+            }}""")
+    body = "\n".join(steps)
+    return f"""
+        func.func @layers(%x0: {ROWS}, %w: {SQUARE}) -> {ROWS} {{
+          %zero = arith.constant 0.0 : f32
+          %limit = arith.constant -4.0 : f32
+          %room = tensor.empty() : {ROWS}
+          %zeros = linalg.fill ins(%zero : f32) outs(%room : {ROWS}) -> {ROWS}
+          {body}
+          return %x{len(floors)} : {ROWS}
+        }}"""
+
+
+def expected(floors, weights):
+    x = X
+    for floor, w in zip(floors, weights, strict=True):
+        x = np.where(x @ w < -4, np.float32(floor), x @ w)
+    return x
+
+
+@pytest.mark.parametrize(
+    ("floors", "kernels"),
+    [
+        # The first layer's operand has a name of its own.
+        ((2.0, 2.0, 2.0, 2.0), 2),
+        ((2.0, 2.0, 3.0, 2.0), 3),
+        ((2.0, 0.0, -0.0), 3),
+    ],
+)
+def test_equal_layers_share_a_kernel(floors, kernels):
+    kernel = xa.compile(layers(*floors))
+    assert (len(kernel.function.launches), len(kernel.function.kernels)) == (len(floors), kernels)
+    assert kernel(X, W).tobytes() == expected(floors, [W] * len(floors)).tobytes()
+
+
+def test_each_layer_keeps_its_own_weights():
+    floors, weights = [2.0] * 4, [W, W.T.copy(), -W, W.T.copy()]
+    kernel = xa.compile(layers(*floors, weights=weights))
+    assert len(kernel.function.kernels) == 3
+    np.testing.assert_array_equal(kernel(X, W), expected(floors, weights))
+
+
+def test_a_compile_leaves_the_collector_as_it_was():
+    before = gc.get_threshold()
+    xa.compile(layers(2.0))
+    with pytest.raises(xa.CompileError):
+        xa.compile("not IR")
+    assert gc.get_threshold() == before
