@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from xdsl.dialects import arith, memref, scf
@@ -30,6 +31,7 @@ class Unknown:
 
 
 Number = int | Unknown
+Reader = Callable[[], tuple[Number, ...]]
 
 
 @dataclass(slots=True)
@@ -37,6 +39,9 @@ class _Cell:
     """Holds the present number of one SSA value, so that a step needs no look-up."""
 
     number: Any = field(default_factory=Unknown)
+
+
+_NUMBER = attrgetter("number")
 
 
 class TooLong(Exception):
@@ -91,16 +96,14 @@ class Evaluation:
         self._observers: Mapping[Operation, Step] = {}
         self._abridged: set[Operation] = set()
 
-    def number(self, argument: Argument | None) -> Number:
-        """The present value of an op's field. One that is left out counts as 0."""
-        if not isinstance(argument, SSAValue):
-            return int(argument or 0)
-        return self._cells[argument].number
+    def reader(self, *fields: Argument | None) -> Reader:
+        """Gives the present values of an op's fields. One that is left out counts as 0."""
+        cells = [self._cells[e] if isinstance(e, SSAValue) else _Cell(int(e or 0)) for e in fields]
+        return lambda: tuple(map(_NUMBER, cells))
 
-    def origin(self, window: TileWindow) -> tuple[Number, ...]:
-        """Where a window starts, in the order of `Launch.extents`."""
-        origin = window.rows_last([self.number(each) for each in window.origin])
-        return (0,) * (2 - len(origin)) + tuple(origin)
+    def origin_reader(self, window: TileWindow) -> Reader:
+        """Gives where a window starts, in the order of `Launch.extents`."""
+        return self.reader(*[0] * (2 - len(window.origin)), *window.rows_last(window.origin))
 
     def run(self, observers: Mapping[Operation, Step], abridged: Iterable[Operation] = ()) -> None:
         """Calls each op's observer wherever the op runs.
@@ -145,14 +148,15 @@ class Evaluation:
             case scf.IfOp():
                 return self._compile_branch(op)
             case arith.ConstantOp() if isinstance(constant := constant_of(op.result), int):
-                self._set(op.results, [constant])
+                self._cells[op.result].number = constant
             case BlockNumOp():
-                self._set(op.results, [self.launch.kernel.blocks])
+                self._cells[op.result].number = self.launch.kernel.blocks
             case memref.DimOp() if op.source in self.launch.kernel.function.args:
                 axis: int = self._cells[op.index].number
-                self._set(op.results, [self.launch.shape(op.source)[axis]])
+                self._cells[op.result].number = self.launch.shape(op.source)[axis]
             case BlockIdxOp():
-                return lambda: self._set(op.results, [self._block])
+                write = self._writer(op.results)
+                return lambda: write([self._block])
             case RequireOp():
                 return self._compile_assertion(op, bool)
             case AssertInBoundsOp():
@@ -164,36 +168,43 @@ class Evaluation:
             case _ if isinstance(op, arith.CmpiOp) or type(op) in BINARY:
                 return self._compile_scalar(op, binary_function(op))
             case _ if op.results:
-                return lambda: self._forget(op.results)
+                return self._forgetting(op.results)
             case _:
                 pass
         return None
 
     def _compile_scalar(self, op: Operation, compute: Callable[..., int]) -> Step:
-        operands, result = [self._cells[each] for each in op.operands], self._cells[op.results[0]]
+        read, result = self.reader(*op.operands), self._cells[op.results[0]]
 
         def run_scalar() -> None:
-            inputs = [each.number for each in operands]
+            inputs = read()
             result.number = Unknown() if Unknown in map(type, inputs) else compute(*inputs)
 
         return run_scalar
 
     def _compile_assertion(self, op: Operation, holds: Callable[..., bool]) -> Step:
+        read = self.reader(*op.operands)
+
         def run_assertion() -> None:
-            inputs = self._numbers(op.operands)
-            if not self.guesses and Unknown not in map(type, inputs) and not holds(*inputs):
+            if (
+                not self.guesses
+                and Unknown not in map(type, inputs := read())
+                and not holds(*inputs)
+            ):
                 raise IllegalLaunch
 
         return run_assertion
 
     def _compile_loop(self, loop: scf.ForOp) -> Step:
         block = loop.body.block
-        body, yielded = self._compile_block(block), _yielded(block)
+        body, operands = self._compile_block(block), self.reader(*loop.operands)
+        yielded, guess = self.reader(*_yielded(block)), self._guessing(loop, [body])
+        enter, leave = self._writer(block.args), self._writer(loop.results)
 
         def run_loop() -> None:
-            start, stop, step, *carried = self._numbers(loop.operands)
+            start, stop, step, *carried = operands()
             if not (isinstance(start, int) and isinstance(stop, int) and isinstance(step, int)):
-                self._guess(loop, [body])
+                guess()
                 return
             if step <= 0:
                 raise IllegalLaunch
@@ -201,45 +212,54 @@ class Evaluation:
             if loop in self._abridged and not carried and counters[2:]:
                 counters, self.is_exhaustive = (counters[0], counters[-1]), False
             for counter in counters:
-                self._set(block.args, (counter, *carried))
+                enter((counter, *carried))
                 body()
-                carried = self._numbers(yielded)
-            self._set(loop.results, carried)
+                carried = yielded()
+            leave(carried)
 
         return run_loop
 
     def _compile_branch(self, branch: scf.IfOp) -> Step:
         blocks = [block for region in branch.regions for block in region.blocks]
         arms = [self._compile_block(each) for each in blocks]
+        yielded, leave = [self.reader(*_yielded(e)) for e in blocks], self._writer(branch.results)
+        test, guess = self._cells[branch.cond], self._guessing(branch, arms)
 
         def run_branch() -> None:
-            if isinstance(condition := self.number(branch.cond), Unknown):
-                self._guess(branch, arms)
+            if isinstance(condition := test.number, Unknown):
+                guess()
             elif (taken := int(not condition)) < len(arms):
                 arms[taken]()
-                results = self._numbers(_yielded(blocks[taken]))
-                self._set(branch.results, results)
+                leave(yielded[taken]())
 
         return run_branch
 
-    def _guess(self, op: Operation, bodies: Sequence[Step]) -> None:
+    def _guessing(self, op: Operation, bodies: Sequence[Step]) -> Step:
         arguments = (each for region in op.regions for b in region.blocks for each in b.args)
-        self._forget([*arguments, *op.results])
-        self.is_exhaustive = False
-        self.guesses.append(op)
-        for body in bodies:
-            body()
-        self.guesses.pop()
+        forget = self._forgetting([*arguments, *op.results])
 
-    def _set(self, values: Sequence[SSAValue], numbers: Sequence[Number]) -> None:
-        for value, number in zip(values, numbers, strict=True):
-            self._cells[value].number = number
+        def guess() -> None:
+            forget()
+            self.is_exhaustive = False
+            self.guesses.append(op)
+            for body in bodies:
+                body()
+            self.guesses.pop()
 
-    def _forget(self, values: Sequence[SSAValue]) -> None:
-        self._set(values, [Unknown() for _ in values])
+        return guess
 
-    def _numbers(self, values: Iterable[SSAValue]) -> list[Number]:
-        return [self.number(each) for each in values]
+    def _writer(self, values: Sequence[SSAValue]) -> Callable[[Sequence[Number]], None]:
+        cells = [self._cells[each] for each in values]
+
+        def write(numbers: Sequence[Number]) -> None:
+            for cell, number in zip(cells, numbers, strict=True):
+                cell.number = number
+
+        return write
+
+    def _forgetting(self, values: Sequence[SSAValue]) -> Step:
+        write, count = self._writer(values), range(len(values))
+        return lambda: write([Unknown() for _ in count])
 
 
 def _is_in_bounds(index: int, size: int) -> bool:

@@ -1,7 +1,6 @@
 """Finds the parts of an output that no store writes."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple, cast
 
 from xdsl.dialects import memref, scf
@@ -12,7 +11,7 @@ from ....dialect.kernel import Parameter
 from ....dialect.tiles import LoadOp, StoreOp, TileWindow
 from ..context import ops_in
 from .boxes import Box, Interval, factors_of, gaps_between
-from .evaluation import Evaluation, Launch, Unknown
+from .evaluation import Evaluation, Launch, Step, Unknown
 
 UNWRITTEN_OUTPUT = Kind("unwritten-output", Severity.WARNING, "Part of an output is never written.")
 
@@ -37,17 +36,22 @@ def output_coverage(launch: Launch, output: Parameter) -> OutputCoverage:
     writers: dict[Box, StoreOp] = {}
     unplaced: list[StoreOp] = []
 
-    def observe(op: StoreOp) -> None:
-        origin = evaluation.origin(op.dst_window)
-        extents = [evaluation.number(op.rows), evaluation.number(op.columns)]
-        extents = [1] * (len(origin) - 2) + extents[:: -1 if op.transposed else 1]
-        if evaluation.guesses or Unknown in map(type, (*origin, *extents)):
-            unplaced.append(op)
-        elif min(sizes := cast(list[int], extents)) > 0:
-            starts = cast(Sequence[int], origin)
-            writers[tuple(Interval(a, a + n) for a, n in zip(starts, sizes, strict=True))] = op
+    def observer(op: StoreOp) -> Step:
+        read_origin = evaluation.origin_reader(window := op.dst_window)
+        lines = (op.rows, op.columns)[:: -1 if op.transposed else 1]
+        read_extents = evaluation.reader(*[1] * (len(window.origin) - 2), *lines)
 
-    evaluation.run({op: partial(observe, op) for op in stores})
+        def observe() -> None:
+            origin, extents = read_origin(), read_extents()
+            if evaluation.guesses or Unknown in map(type, origin + extents):
+                unplaced.append(op)
+            elif min(sizes := cast(Sequence[int], extents)) > 0:
+                pairs = zip(cast(Sequence[int], origin), sizes, strict=True)
+                writers[tuple(Interval(start, start + size) for start, size in pairs)] = op
+
+        return observe
+
+    evaluation.run({op: observer(op) for op in stores})
     shape = launch.extents(stores[0].dst_window)
     if not writers or (factors := factors_of(writers)) is None:
         return OutputCoverage(is_whole=False)

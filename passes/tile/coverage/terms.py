@@ -1,7 +1,6 @@
 """Follows tiles from their arrays to the multiplies, to learn which part of K each sum holds."""
 
-from collections.abc import Hashable
-from functools import partial
+from collections.abc import Callable, Hashable
 from typing import NamedTuple, cast
 
 from xdsl.dialects import scf
@@ -10,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from ....dialect.tiles import LoadOp, MmadOp, StoreOp, TileWindow, alloc_of
 from ..context import ops_in
 from .boxes import Interval
-from .evaluation import Evaluation, Launch, Number, Unknown
+from .evaluation import Evaluation, Launch, Number, Step, Unknown
 
 
 class Operands(NamedTuple):
@@ -65,22 +64,19 @@ class SumTrace:
         self._sources: dict[SSAValue, _Source] = {}
         self._terms: dict[SSAValue, list[Term] | None] = {}
         self._biases: dict[SSAValue, Hashable] = {}
-        ops = list(ops_in(launch.kernel.function))
+        ops = ops_in(launch.kernel.function)
         observers = {op: step for op in ops if (step := self._observer(op))}
         self._evaluation.run(observers, filter(_is_loop_over_tiles, ops) if abridge else ())
         self.is_exhaustive = self._evaluation.is_exhaustive and not self.has_unknown_terms
 
-    def _observer(self, op: Operation) -> partial[None] | None:
+    def _observer(self, op: Operation) -> Step | None:
         match op:
             case LoadOp():
-                window, sizes = op.src_window, (None, None)
-                if not window.is_tile and not op.nz:
-                    sizes = tuple(self._evaluation.launch.extents(window)[-2:])
-                return partial(self._load, op.dst, window, sizes, -1 if op.transposed else 1)
+                return self._load_observer(op)
             case MmadOp():
-                return partial(self._multiply, op)
+                return self._multiply_observer(op)
             case StoreOp():
-                return partial(self._store, op)
+                return self._store_observer(op)
             case _:
                 return None
 
@@ -89,55 +85,76 @@ class SumTrace:
             self._sources[tile] = _Source(tile, Unknown(), (0, 0), (None, None))
         return self._sources[tile]
 
-    def _may_be_skipped(self, tile: SSAValue) -> bool:
-        """Whether the running op is under a guess that the tile's allocation is not under."""
-        return any(not each.is_ancestor(alloc_of(tile)) for each in self._evaluation.guesses)
+    def _skip_test(self, tile: SSAValue) -> Callable[[], bool]:
+        """Tells whether the running op is under a guess that the tile's allocation is not under."""
+        guesses, around = self._evaluation.guesses, set[Operation]()
+        op = alloc_of(tile).parent_op()
+        while op is not None:
+            around.add(op)
+            op = op.parent_op()
+        return lambda: not around.issuperset(guesses)
 
-    def _load(
-        self, tile: SSAValue, window: TileWindow, sizes: tuple[int | None, ...], turn: int
-    ) -> None:
-        origin = self._evaluation.origin(window)
-        array, batch, corner = window.base, cast(Hashable, origin[:-2]), origin[-2:]
-        if window.is_tile:
-            array, batch, start, sizes = self._source(array)
-            corner = tuple(map(_plus, start, corner))
-        if self._may_be_skipped(tile):
-            corner = Unknown(), Unknown()
-        self._sources[tile] = _Source(array, batch, corner[::turn], sizes[::turn])
+    def _load_observer(self, op: LoadOp) -> Step:
+        tile, window, turn = op.dst, op.src_window, -1 if op.transposed else 1
+        read_origin, may_be_skipped = self._evaluation.origin_reader(window), self._skip_test(tile)
+        is_from_tile, array_sizes = window.is_tile, (None, None)
+        if not is_from_tile and not op.nz:
+            array_sizes = tuple(self._evaluation.launch.extents(window)[-2:])
 
-    def _multiply(self, op: MmadOp) -> None:
-        acc, number = op.acc, self._evaluation.number
-        first, depth = number(op.first), number(op.depth)
-        if first == 1:
-            bias = op.bias_window
-            self._terms[acc], self._biases[acc] = [], bias and self._place(bias)
-        a, b = self._source(op.a), self._source(op.b)
-        (row, a_k), (b_k, column) = a.corner, b.corner
-        if (
-            not (isinstance(a_k, int) and isinstance(b_k, int) and isinstance(depth, int))
-            or isinstance(first, Unknown)
-            or self._may_be_skipped(acc)
-        ):
-            self._terms[acc] = None
-        elif (terms := self._terms.get(acc)) is not None and depth > 0:
-            size = a.sizes[1] if a.sizes[1] == b.sizes[0] and a_k == b_k else None
-            operands = Operands(a.array, b.array, a_k - b_k, size)
-            lines = a.batch, row, b.batch, column
-            terms.append(Term(op, operands, lines, Interval(a_k, a_k + depth)))
+        def load() -> None:
+            origin, sizes = read_origin(), array_sizes
+            array, batch, corner = window.base, cast(Hashable, origin[:-2]), origin[-2:]
+            if is_from_tile:
+                array, batch, start, sizes = self._source(array)
+                corner = tuple(map(_plus, start, corner))
+            if may_be_skipped():
+                corner = Unknown(), Unknown()
+            self._sources[tile] = _Source(array, batch, corner[::turn], sizes[::turn])
 
-    def _store(self, op: StoreOp) -> None:
-        self._sources.pop(op.dst, None)
-        if (terms := self._terms.get(op.src)) is not None:
-            place = self._place(op.dst_window), self._evaluation.origin(op.src_window)
-            if self._evaluation.guesses:
-                place = Unknown()
-            self.sums.append(StoredSum(op, place, tuple(terms), self._biases[op.src]))
-        elif op.src in self._terms:
-            self.has_unknown_terms = True
+        return load
 
-    def _place(self, window: TileWindow) -> Hashable:
-        origin = self._evaluation.origin(window)
-        return (self._source(window.base) if window.is_tile else window.base), origin
+    def _multiply_observer(self, op: MmadOp) -> Step:
+        acc, tiles, read = op.acc, (op.a, op.b), self._evaluation.reader(op.first, op.depth)
+        bias_place = (bias := op.bias_window) and self._place_reader(bias)
+        may_be_skipped = self._skip_test(acc)
+
+        def multiply() -> None:
+            first, depth = read()
+            if first == 1:
+                self._terms[acc], self._biases[acc] = [], bias_place and bias_place()
+            a, b = map(self._source, tiles)
+            (row, a_k), (b_k, column) = a.corner, b.corner
+            if (
+                not (isinstance(a_k, int) and isinstance(b_k, int) and isinstance(depth, int))
+                or isinstance(first, Unknown)
+                or may_be_skipped()
+            ):
+                self._terms[acc] = None
+            elif (terms := self._terms.get(acc)) is not None and depth > 0:
+                size = a.sizes[1] if a.sizes[1] == b.sizes[0] and a_k == b_k else None
+                operands = Operands(a.array, b.array, a_k - b_k, size)
+                lines = a.batch, row, b.batch, column
+                terms.append(Term(op, operands, lines, Interval(a_k, a_k + depth)))
+
+        return multiply
+
+    def _store_observer(self, op: StoreOp) -> Step:
+        src, dst, evaluation = op.src, op.dst, self._evaluation
+        target, start = self._place_reader(op.dst_window), evaluation.origin_reader(op.src_window)
+
+        def store() -> None:
+            self._sources.pop(dst, None)
+            if (terms := self._terms.get(src)) is not None:
+                place = Unknown() if evaluation.guesses else (target(), start())
+                self.sums.append(StoredSum(op, place, tuple(terms), self._biases[src]))
+            elif src in self._terms:
+                self.has_unknown_terms = True
+
+        return store
+
+    def _place_reader(self, window: TileWindow) -> Callable[[], Hashable]:
+        base, is_tile, origin = window.base, window.is_tile, self._evaluation.origin_reader(window)
+        return lambda: (self._source(base) if is_tile else base, origin())
 
 
 def _plus(left: Number, right: Number) -> Number:
