@@ -16,7 +16,7 @@ from ...dialect.builder import minimum, require, select, tracing
 from ...dialect.builder.scalars import dimension, value_of
 from ...dialect.diagnostics import Problem
 from ...dialect.kernel import MAX_SIZE, KernelFunction
-from .sizes import NARROWED, Monomial, Sizes
+from .sizes import NARROWED, Sizes, as_product
 from .terms import NO_MATMUL, Refusal, Source
 from .views import dense_strides
 
@@ -107,9 +107,9 @@ class RunTimeSizes:
 
     def multiple_of(self, size: Value) -> int | None:
         """The factor, if the size is just a multiple of a number that no argument has as a size."""
-        monomial = Monomial.of(size)
-        if monomial and len(monomial.sizes) == 1 and monomial.sizes[0] not in self.places:
-            return monomial.constant
+        factors, constant = as_product(size) or ((), 0)
+        if len(factors) == 1 and value_of_atom(factors[0]) not in self.places:
+            return constant
         return None
 
     def text(self, size: Value) -> str:

@@ -17,13 +17,12 @@ from ...dialect.target.elements import Element
 from .bounds import Clamp
 from .columns import Columns, Factor, inverted, rounded
 from .operands import WIDENINGS
-from .precision import Roundings
+from .precision import EXACT_IN_F32, Roundings
 from .scale import Bias, Scale
 from .steps import Step
 from .terms import Apply, BeyondCopyOut, Term, bits_of
 
 _MAX_OFFSET = 1 << 16
-_EXACT_IN_F32 = 1 << 24
 _EXACT_FRACTION_BITS = 14
 """An f32 holds any number below 1024 that has this many fraction bits."""
 
@@ -71,7 +70,7 @@ class Epilogue:
     @property
     def sum_is_exact(self) -> bool:
         """Whether f32 holds every sum."""
-        return not self.is_integer or self.reach <= _EXACT_IN_F32
+        return not self.is_integer or self.reach <= EXACT_IN_F32
 
     @property
     def reach(self) -> float:

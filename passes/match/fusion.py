@@ -51,20 +51,16 @@ def fuse(
     is_plain = not scale.factors and not epilogue.relu and element is epilogue.accumulator
     if accumulate and not is_plain:
         raise BeyondCopyOut
-    if any(coefficient_problem("the scale", float_bits(each)) for each in scale.constant):
-        raise BeyondCopyOut
-    fits = scale.is_short_argument if scale.arguments else all(scale.fits())
-    if element is Element.F32 and policy is Scales.NEAREST and not fits:
+    if element is Element.F32 and policy is Scales.NEAREST and not _fits(scale):
         raise BeyondCopyOut  # An f32 result would show the rounded scale.
     if policy is Scales.EXACT and not scale.factors and result.type == product.total.type:
         for op in product.narrow_sum:
             epilogue.roundings.skipped.pop(op, None)
-    remarks = epilogue.roundings.remarks(epilogue.may_fit)
-    remarks += [] if epilogue.is_integer else nan_remarks(steps)
+    fusion = _judged(epilogue, element, steps)._replace(accumulate=accumulate)
     # A bias that is an argument counts as 0: only a run can tell more.
-    remarks += product.saturation(bias if isinstance(bias, list) else [0])
-    is_exact = fits and not remarks and _keeps_extremes(epilogue, element)
-    return Fusion(epilogue, element, accumulate, remarks, is_exact)
+    if saturation := product.saturation(bias if isinstance(bias, list) else [0]):
+        return fusion._replace(remarks=[*fusion.remarks, *saturation], is_exact=False)
+    return fusion
 
 
 def fuse_exactly(result: Term, cube: Term, depth: int, columns: Columns) -> Fusion | None:
@@ -74,22 +70,28 @@ def fuse_exactly(result: Term, cube: Term, depth: int, columns: Columns) -> Fusi
     epilogue = Epilogue(accumulator, largest, columns, Roundings())
     try:
         _follow(epilogue, steps := chain_of(result)[1])
-        element, scale = result_element(epilogue, result), epilogue.scale
+        fusion = _judged(epilogue, result_element(epilogue, result), steps)
     except BeyondCopyOut:
         return None
     bias = epilogue.bias.value
     largest_bias = max(max(bias), -min(bias)) if isinstance(bias, list) else 0
-    if (
-        scale.arguments
-        or any(coefficient_problem("the scale", float_bits(each)) for each in scale.constant)
-        or not all(scale.fits())
-        or epilogue.roundings.remarks(epilogue.may_fit)
-        or (not epilogue.is_integer and nan_remarks(steps))
-        or (epilogue.is_integer and largest_bias + largest >= 2**31)
-        or not _keeps_extremes(epilogue, element)
-    ):
-        return None
-    return Fusion(epilogue, element, False, [], True)
+    may_saturate = epilogue.is_integer and largest_bias + largest >= 2**31
+    return fusion if fusion.is_exact and not (epilogue.scale.arguments or may_saturate) else None
+
+
+def _judged(epilogue: Epilogue, element: Element, steps: list[Step]) -> Fusion:
+    """How close the copy-out comes to the steps. Raises `BeyondCopyOut` for an illegal scale."""
+    scale = epilogue.scale
+    if any(coefficient_problem("the scale", float_bits(each)) for each in scale.constant):
+        raise BeyondCopyOut
+    remarks = epilogue.roundings.remarks(epilogue.may_fit)
+    remarks += [] if epilogue.is_integer else nan_remarks(steps)
+    is_exact = _fits(scale) and not remarks and _keeps_extremes(epilogue, element)
+    return Fusion(epilogue, element, False, remarks, is_exact)
+
+
+def _fits(scale: Scale) -> bool:
+    return scale.is_short_argument if scale.arguments else all(scale.fits())
 
 
 def _epilogue(product: Product, start: Term | None, steps: list[Step]) -> Epilogue:

@@ -9,6 +9,8 @@ from ...dialect.diagnostics import Problem
 from .terms import BeyondCopyOut, Term, bits_of
 
 _PRECISIONS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
+EXACT_IN_F32 = 1 << _PRECISIONS["f32"]
+"""An f32 holds every whole number up to this."""
 
 
 def precision_of(term: Term) -> int:

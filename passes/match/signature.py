@@ -215,11 +215,13 @@ class KernelBuilder:
 
 
 def _packed(nibbles: bytes) -> bytes:
-    """Two to a byte, the even one low. A splat stays one byte."""
+    """An odd last one is its own partner, so that a splat stays one."""
     import numpy as np  # Only here: compiling is otherwise without it.
 
-    codes = np.frombuffer(nibbles + nibbles[-1:] * (len(nibbles) % 2), np.uint8) & 15
-    return (codes[::2] | codes[1::2] << 4).tobytes()
+    from ...interpreter.numerics import pack_int4
+
+    paired = nibbles + nibbles[-1:] * (len(nibbles) % 2)
+    return pack_int4(np.frombuffer(paired, np.uint8)).tobytes()
 
 
 def fresh_name(name: str, taken: list[str]) -> str:

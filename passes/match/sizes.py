@@ -4,12 +4,20 @@ import math
 from collections import Counter
 from collections.abc import Generator, Hashable
 from itertools import product
-from typing import NamedTuple, cast
+from typing import cast
 
 from xdsl.ir import BlockArgument, Operation
 
-from ...dialect.analysis.affine import Affine, Atom, Shape, Value, substitute, unknown, unknowns_of
-from ...dialect.analysis.polynomials import Polynomial, value_of_atom
+from ...dialect.analysis.affine import (
+    Affine,
+    Atom,
+    Value,
+    factors_of,
+    substitute,
+    unknown,
+    unknowns_of,
+)
+from ...dialect.analysis.polynomials import Factors, Polynomial, value_of_atom
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
 from .arrays import equal, product_of
@@ -24,40 +32,23 @@ class SizesMerged(Exception):
     """Two sizes have turned out to be equal. What was worked out before has to be done again."""
 
 
-class Monomial(NamedTuple):
-    """A constant times sizes, which is all that a reshape makes of sizes."""
+def as_product(size: Value) -> tuple[Factors, int] | None:
+    """The one term of a constant times sizes, which is all that a reshape makes of sizes.
 
-    constant: int
-    factors: list[Atom]
+    The factors keep the order of the reshape's axes, which a `Polynomial` forgets.
+    """
+    (factors, constant), *others = Polynomial.of(size).terms or [((), 0)]
+    if others or any(each.parts for each in factors):
+        return None
+    written = factors_of(size.terms[0][0]) if isinstance(size, Affine) else ()
+    places = {each: at for at, part in enumerate(written) for each in unknowns_of(part)}
+    return tuple(sorted(factors, key=lambda each: places.get(each, 0))), constant
 
-    @classmethod
-    def of(cls, value: Value) -> "Monomial | None":
-        if isinstance(value, int):
-            return cls(value, [])
-        (atom, constant), *others = value.terms
-        if others or value.constant:
-            return None
-        if atom.shape is Shape.UNKNOWN:
-            return cls(constant, [atom])
-        if atom.shape is not Shape.PRODUCT:
-            return None
-        left, right = map(cls.of, atom.parts)
-        if left is None or right is None:
-            return None
-        return cls(constant * left.constant * right.constant, left.factors + right.factors)
 
-    def without_common(self, other: "Monomial") -> "Monomial":
-        common = math.gcd(self.constant, other.constant) or 1
-        kept = Counter(self.factors) - Counter(other.factors)
-        return Monomial(self.constant // common, list(kept.elements()))
-
-    @property
-    def sizes(self) -> list[Value]:
-        return [*map(value_of_atom, self.factors)]
-
-    @property
-    def value(self) -> Value:
-        return self.constant * product_of(self.sizes)
+def _cancelled(own: tuple[Factors, int], other: tuple[Factors, int]) -> tuple[Factors, int]:
+    """A product, without what it has in common with another."""
+    kept = Counter(own[0]) - Counter(other[0])
+    return tuple(kept.elements()), own[1] // (math.gcd(own[1], other[1]) or 1)
 
 
 def _constants_in(value: Value) -> Generator[int]:
@@ -98,23 +89,25 @@ class Sizes:
         """Makes the equality a condition on the arguments. Returns false if it cannot be one."""
         if same_size(left, right):
             return True
-        first, second = Monomial.of(left), Monomial.of(right)
+        first, second = as_product(left), as_product(right)
         if not self.are_fixed_by_arguments(left, right):
             return False
         if first is None or second is None:
             self._require_within_table(left, right, op)
             return self._require_equal_sums(Polynomial.of(left) - Polynomial.of(right), op)
-        first, second = first.without_common(second), second.without_common(first)
-        for old, new in ((second, first), (first, second)):
-            if old.constant == 1 and len(old.factors) == 1 and new.constant >= 0:
-                raise self._replaced({old.factors[0]: new.value}, op)
-        if first.constant == second.constant and len(first.factors) == len(second.factors):
+        first, second = _cancelled(first, second), _cancelled(second, first)
+        for (old, old_constant), (new, constant) in ((second, first), (first, second)):
+            if old_constant == 1 and len(old) == 1 and constant >= 0:
+                value = constant * product_of([*map(value_of_atom, new)])
+                raise self._replaced({old[0]: value}, op)
+        (kept, constant), (replaced, other_constant) = first, second
+        if constant == other_constant and len(kept) == len(replaced):
             message = (
                 f"{op.name} needs only two products of sizes to be equal, "
                 "but the kernel needs each pair of their factors to be"
             )
             self.warnings.append((op, NARROWED(message, "give both arrays the same leading sizes")))
-            pairs = zip(second.factors, first.factors, strict=True)
+            pairs = zip(replaced, kept, strict=True)
             raise self._replaced({old: value_of_atom(new) for old, new in pairs}, op)
         return False
 
@@ -150,11 +143,11 @@ class Sizes:
 
     def require_multiple(self, size: Value, divisor: int, op: Operation) -> None:
         """Makes the size a multiple of `divisor`, if it has a single `?` in it."""
-        product = Monomial.of(size)
-        if product is None or len(product.factors) != 1 or not self.are_fixed_by_arguments(size):
+        factors, constant = as_product(size) or ((), 0)
+        if len(factors) != 1 or not self.are_fixed_by_arguments(size):
             return
-        if (missing := divisor // math.gcd(product.constant, divisor)) > 1:
-            (old,) = product.factors
+        if (missing := divisor // math.gcd(constant, divisor)) > 1:
+            (old,) = factors
             raise self._replaced({old: missing * unknown(0, old.high // missing)}, op)
 
     def _replaced(self, replacements: dict[Atom, Value], op: Operation) -> SizesMerged:

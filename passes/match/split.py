@@ -14,13 +14,11 @@ from ...dialect.target.elements import Element
 from ...dialect.target.quant import Scales
 from .columns import Columns
 from .inputs import input_axes
-from .precision import more_precise
+from .precision import EXACT_IN_F32, more_precise
 from .product import Product, Remarks
 from .region import Input, RegionWriter, stored_element
 from .synthetic import applied, converted, resized
 from .terms import Apply, BeyondOneMatmul, CubeTotal, Load, Source, Sum, Term, rewritten
-
-EXACT_IN_F32 = 1 << 24
 
 
 class Split(NamedTuple):

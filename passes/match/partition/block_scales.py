@@ -10,8 +10,8 @@ from ..positions import Positions
 from ..terms import Constant, Indices, Load, Term
 from .accesses import access_of, is_whole, view_of
 from .contractions import CubeOperand, blocks_in
-from .memory import Memory
-from .plan import BlockScales
+from .memory import AddStage, Memory
+from .plan import BlockScales, Plan
 from .spaces import over
 
 _PAIR = Polynomial.of(2)
@@ -23,6 +23,8 @@ def block_scales(
     depth: Value,
     memory: Memory,
     positions: Positions,
+    plan: Plan,
+    add_stage: AddStage,
 ) -> BlockScales:
     """`lines` are the operand's indices but for K. The scales are copied only if they must be."""
     scale_at, count = cast("Callable[[Value], Term]", operand.block_scale), blocks_in(depth)
@@ -35,13 +37,13 @@ def block_scales(
     if count == 2 * pairs and (found := _in_place(padded, lines, along, positions)):
         return found
     sizes = [positions.extents[each].value for each in lines]
-    copy, at = memory.new_temporary(E8M0, (*sizes, 2 * pairs)), tuple(map(value_of_atom, lines))
+    copy, at = plan.new_temporary(E8M0, (*sizes, 2 * pairs)), tuple(map(value_of_atom, lines))
     op = padded.op
 
     def write(first: Value, term_at: Callable[[Value], Term], size: Value) -> None:
         def stage(block: Indices, blocks: list[Atom]) -> None:
             to = Load(op, E8M0, copy, (*at, first + block[0]))
-            memory.add_stage(term_at(block[0]), to, lines + blocks)
+            add_stage(term_at(block[0]), to, lines + blocks)
 
         over((size,), positions, stage)
 

@@ -9,24 +9,25 @@ from xdsl.dialects.builtin import IntegerType, f32, i8, i32, i64
 from xdsl.ir import Attribute
 
 from ....dialect.analysis.affine import Value, high_of, unknowns_of
+from ....dialect.analysis.saturation import LONGEST_SAFE_SUM
 from ....dialect.attributes import IR_TYPES, element_of
 from ....dialect.epilogue import signless
 from ....dialect.target.elements import Element
+from ....dialect.target.hardware import MX_BLOCK
 from ....dialect.target.instructions.multiply import ACCUMULATORS, MX_ACCUMULATORS
 from ..columns import Columns
 from ..microscaled import E2M1, E8M0
 from ..operands import SHIFTS, UNSIGNED, multiply_of, peeled
 from ..positions import Positions
+from ..product import INT8_LIMIT
 from ..ranges import Ranges
 from ..split import source_sum
 from ..synthetic import applied, resized, with_number
 from ..terms import Apply, Constant, Position, Sum, Term, bits_of, is_zero, unknowns_in
 
-MX_BLOCK = 32
 _BLOCK_LENGTHS = (MX_BLOCK, 64, 128, 256)
 """A longer block's scale is repeated."""
 _E4M3 = IR_TYPES[Element.E4M3]
-_SIGN_BIT = 128
 _INT32 = 1 << 31
 _USUAL_DEPTH = 1 << 13
 """A run-time K is limited for the sake of an integer sum only if it may still be this long."""
@@ -56,7 +57,7 @@ class CubeOperand(NamedTuple):
     def stored(self, base: Term) -> Term:
         """What the cube loads, given `base` or another element of its array."""
         if self.is_flipped:
-            return with_number(arith.XOrIOp, base, -_SIGN_BIT, base.op)
+            return with_number(arith.XOrIOp, base, -INT8_LIMIT, base.op)
         if base.type == E2M1 != self.type:
             base = resized(base, f32, base.op)
         return resized(base, self.type, base.op, is_unsigned=self.is_unsigned)
@@ -116,7 +117,7 @@ def _in_integers(total: Sum, multiply: Apply, a: CubeOperand, b: CubeOperand) ->
     may_overflow = is_integer and largest >= 1 << bits_of(multiply) - 1
     if may_overflow and not (wraps and bits_of(multiply) == bits_of(total)):
         return None
-    longest = int((_INT32 - 1) // (_SIGN_BIT**2 if wraps else max(largest, _SIGN_BIT**2)))
+    longest = LONGEST_SAFE_SUM if wraps else min(LONGEST_SAFE_SUM, int((_INT32 - 1) // largest))
     if longest < (total.size if isinstance(total.size, int) else _USUAL_DEPTH):
         return None
     return CubeSum(total, (a, b), i32, longest if high_of(total.size) > longest else None)
@@ -185,7 +186,7 @@ def _quantised(operand: Term, k: Value) -> CubeOperand | None:
     is_unsigned = bool(steps) and steps[0][0].name in UNSIGNED
     count = 1 << bits_of(base)
     low, high = (0, count - 1) if is_unsigned else (-count // 2, count // 2 - 1)
-    zero_point: Term | None = Constant(op, i32, -_SIGN_BIT) if high >= _SIGN_BIT else None
+    zero_point: Term | None = Constant(op, i32, -INT8_LIMIT) if high >= INT8_LIMIT else None
     scales: list[tuple[Apply, Term]] = []
     for step, other in steps:
         if step.name in UNSIGNED and low < 0:

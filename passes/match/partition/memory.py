@@ -48,8 +48,7 @@ class Memory:
     def __init__(
         self, function: func.FuncOp, positions: Positions, plan: Plan, add_stage: AddStage
     ) -> None:
-        self._positions, self._plan, self.add_stage = positions, plan, add_stage
-        self.new_temporary = plan.new_temporary
+        self._positions, self._plan, self._add_stage = positions, plan, add_stage
         self.constants = Constants(function, positions)
         self._in_passing: dict[Node, tuple[Stage, Term]] = {}
         """The arrays that a planned kernel computes without storing them, and its term for each."""
@@ -81,22 +80,18 @@ class Memory:
         """Lets later kernels have the arrays that this one computes whole on its way."""
         rows = set(stage.indices) - set(cast(MapStage, stage).row)
         for term in (part for each in stage.writes for part in subterms(each.term)):
-            if term.place and not term.place.node.stored and is_storable(term.type):
-                node, indices = term.place
-                used = unknowns_of(*indices) & self._positions.extents.keys()
-                count = product(map(Polynomial.of, node.shape))
-                if (
-                    used >= rows
-                    and size_of(used, self._positions) == count
-                    and self._is_dense(term)
-                ):
-                    self._in_passing.setdefault(node, (stage, term))
+            is_new = term.place and not term.place.node.stored and is_storable(term.type)
+            if term.place and is_new and self._is_whole(term.place, rows):
+                self._in_passing.setdefault(term.place.node, (stage, term))
 
-    def _is_dense(self, term: Term) -> bool:
-        node, indices = cast(Place, term.place)
+    def _is_whole(self, place: Place, rows: set[Atom]) -> bool:
+        """Whether a kernel with these rows comes to each element of the place's array once."""
+        (node, indices), count = place, product(map(Polynomial.of, place.node.shape))
+        used = unknowns_of(*indices) & self._positions.extents.keys()
+        if not used >= rows or size_of(used, self._positions) != count:
+            return False
         address = Polynomial.of(flattened(indices, node.shape))
         strides, offset = address.linear_in(self._positions.extents)
-        count = product(map(Polynomial.of, node.shape))
         sizes = {atom for each in strides.values() for atom in each.atoms}
         is_linear = not offset and all(e.unknowns.isdisjoint(strides) for e in sizes)
         return is_linear and self._positions.largest(address) == count - ONE
@@ -135,7 +130,7 @@ class Memory:
 
         def stage(position: Indices, indices: list[Atom]) -> None:
             term = at(position)
-            self.add_stage(term, to(term, position), indices)
+            self._add_stage(term, to(term, position), indices)
 
         while True:
             try:
@@ -205,7 +200,7 @@ class Memory:
         stored_element(term)
         temporary = self._plan.new_temporary(term.type, tuple(extents))
         to = Load(term.op, term.type, temporary, tuple(map(value_of_atom, indices)))
-        self.add_stage(term, to, indices)
+        self._add_stage(term, to, indices)
         return to
 
     def staged(self, load: Load, *, is_written: bool) -> tuple[Load, Stage] | None:
@@ -218,7 +213,10 @@ class Memory:
         if len(groups) == len(access.strides) or has_view(load, positions):
             return None
         sizes = tuple(size_of(each, positions).value for each in groups)
-        dense, whole = self.new_temporary(load.type, sizes), tuple(map(positions.index, sizes))
+        dense, whole = (
+            self._plan.new_temporary(load.type, sizes),
+            tuple(map(positions.index, sizes)),
+        )
         steps = (at * access.strides[e[-1]].value for at, e in zip(whole, groups, strict=True))
         flat = Source(load.source.origin, (product_of(load.source.shape),))
         ends = [

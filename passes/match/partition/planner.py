@@ -277,7 +277,9 @@ class Planner:
         ]
         loads = [self._operand(e, depth, f) for e, f in zip(found.operands, fastest, strict=True)]
         scales = [
-            block_scales(each, lines, total.size, self._memory, self._positions)
+            block_scales(
+                each, lines, total.size, self._memory, self._positions, self._plan, self._add_stage
+            )
             for each, load in zip(found.operands, loads, strict=True)
             if each.block_scale
             for lines in [[e for e in self._memory.indices_of(load) if e not in depth]]
