@@ -11,6 +11,7 @@ from argparse import (
     RawDescriptionHelpFormatter,
 )
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn, cast
 
@@ -145,12 +146,23 @@ def kernel_from(options: Namespace, report: Report) -> "Kernel":
     return kernel if options.function is None else kernel.select(options.function.removeprefix("@"))
 
 
-def protect_source(parser: ArgumentParser, source: Path, outputs: Iterable[Path]) -> None:
-    kept = {os.path.realpath(each): "the input's weights" for each in data_files_of(source)}
-    kept[os.path.realpath(source)] = "the input itself"
-    for output in outputs:
-        if output != STANDARD_STREAM and (what := kept.get(os.path.realpath(output))):
-            parser.error(f"the output {output} would replace {what}")
+class SourceGuard:
+    """Refuses outputs that would replace an input file, or the files that hold its weights."""
+
+    def __init__(self, parser: ArgumentParser, source: Path) -> None:
+        self._parser, self._source = parser, source
+
+    @cached_property
+    def _weights(self) -> set[str]:
+        """Finding them means parsing a model, so it waits for an output that exists already."""
+        return {os.path.realpath(each) for each in data_files_of(self._source)}
+
+    def check(self, outputs: Iterable[Path]) -> None:
+        for output in (each for each in outputs if each != STANDARD_STREAM):
+            if (path := os.path.realpath(output)) == os.path.realpath(self._source):
+                self._parser.error(f"the output {output} would replace the input itself")
+            if os.path.isfile(path) and path in self._weights:
+                self._parser.error(f"the output {output} would replace the input's weights")
 
 
 def run_command(

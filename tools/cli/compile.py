@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 
 from ...dialect.diagnostics import Location, Report, refuse
 from ..frontends.files import STANDARD_STREAM, write_files
-from .command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
+from .command import SourceGuard, kernel_arguments, kernel_from, new_parser, run_command
 
 if TYPE_CHECKING:
     from ..api.kernel import Kernel
@@ -106,10 +106,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return
         if options.more_files:
             parser.error("several files make a library; give --library NAME and -o FOLDER")
-        protect_source(parser, options.file, [options.output])
+        guard = SourceGuard(parser, options.file)
+        guard.check([options.output])
         kernel = kernel_from(options, report)
         files = {} if options.emit == "mlir" else _data_files(kernel, options.output)
-        protect_source(parser, options.file, files)
+        guard.check(files)
         text = _FORMS[options.emit](kernel, options.output.name)
         report.raise_if_failed()
         write_files(files | {options.output: text.encode(errors="surrogateescape")})

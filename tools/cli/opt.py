@@ -49,10 +49,10 @@ from ..frontends.mlir import has_code, is_python, new_context, parse_module, rea
 from ..frontends.onnx import imported, is_onnx
 from ..universe import TARGETS
 from .command import (
+    SourceGuard,
     allow_unproved_argument,
     file_arguments,
     new_parser,
-    protect_source,
     run_command,
 )
 from .expectations import check_expectations, has_expectations
@@ -83,7 +83,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     add("--print-op-generic", action="store_true", help="print ops in the generic form")
 
     def optimise(options: Namespace, report: Report) -> None:
-        protect_source(parser, options.file, [options.output])
+        SourceGuard(parser, options.file).check([options.output])
         _optimise(options, report)
 
     return run_command(parser, optimise, arguments)

@@ -27,7 +27,7 @@ from ...dialect.target.quant import (
     float_from_bits,
 )
 from ..frontends.files import name_of, write_files
-from .command import new_parser, protect_source, run_command, scales_argument, werror_argument
+from .command import SourceGuard, new_parser, run_command, scales_argument, werror_argument
 
 _COMMAND = Location("ascend-quant")
 _MAX_WORDS = 1 << 20
@@ -59,7 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     def run(options: Namespace, report: Report) -> None:
         if options.action == "table":
-            protect_source(parser, options.file, [options.output])
+            SourceGuard(parser, options.file).check([options.output])
         if options.action != "unpack" and (problem := offset_problem(options.offset)):
             report.add(_COMMAND, problem)
             report.raise_if_failed()

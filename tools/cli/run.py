@@ -22,7 +22,7 @@ from ...dialect.diagnostics import Report, choose_from, decode
 from ...dialect.target.hardware import DEFAULT_SOC, SOCS, canonical_part
 from ...dialect.target.instruction import Api
 from ..frontends.files import read_bytes, require_text, write_files
-from .command import kernel_arguments, kernel_from, new_parser, protect_source, run_command
+from .command import SourceGuard, kernel_arguments, kernel_from, new_parser, run_command
 from .show import show_arguments, showing
 
 
@@ -37,9 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         is_program = any(each.suffix.lower() == ".asc" for each in sources)
         files = [*(_output_paths(options.outputs) if is_program else options.outputs), *pictures]
         for each in sources:
-            protect_source(parser, each, files)
+            SourceGuard(parser, each).check(files)
         for each in options.inputs:
-            protect_source(parser, Path(each), pictures)
+            SourceGuard(parser, Path(each)).check(pictures)
         if len({each.absolute() for each in files}) < len(files):
             parser.error("the outputs name one file twice")
         if is_program:
