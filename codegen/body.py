@@ -17,7 +17,8 @@ from ..dialect.arguments import Argument
 from ..dialect.assertions import ASSERTIONS
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report, refuse
-from ..dialect.kernel import Allocation, Buffer, element_steps
+from ..dialect.kernel import Buffer, element_steps
+from ..dialect.op_kinds import OpKinds
 from ..dialect.ops import (
     BlockIdxOp,
     BlockNumOp,
@@ -44,7 +45,10 @@ from .vector import write_vector_call
 from .writer import Writer
 
 _LONGEST_INLINED = 48
-_VALUE_OPS = (*SCALAR_OPS, QueryOp, memref.SubviewOp, memref.CastOp, memref.DimOp, memref.LoadOp)
+_SCALAR = OpKinds(SCALAR_OPS)
+_MEMREF_OPS = (memref.SubviewOp, memref.CastOp, memref.DimOp, memref.LoadOp)
+_ALLOCATION = OpKinds([memref.AllocOp, memref.AllocaOp])
+_OMITTED_IF_UNUSED = OpKinds([*_SCALAR, QueryOp, *_MEMREF_OPS, *_ALLOCATION, *ASSERTIONS])
 _QUERIES: dict[type[Operation], tuple[str, IntegerRange]] = {
     BlockIdxOp: ("block", IntegerRange(0, MAX_BLOCKS - 1)),
     BlockNumOp: ("blocks", IntegerRange(1, MAX_BLOCKS)),
@@ -94,9 +98,7 @@ class Body:
     def write(self, function: func.FuncOp) -> None:
         for op in reversed(list(function.walk())):
             users = (use.operation for each in op.results for use in each.uses)
-            if isinstance(op, (*_VALUE_OPS, Allocation, *ASSERTIONS)) and self._unused.issuperset(
-                users
-            ):
+            if _OMITTED_IF_UNUSED.has(op) and self._unused.issuperset(users):
                 self._unused.add(op)
         self._statements(function.body.block)
 
@@ -109,16 +111,15 @@ class Body:
         return self.values[array].text if array in self.values else array.name_hint or "a buffer"
 
     def _statements(self, block: Block, yielded_to: Sequence[Expression] = ()) -> None:
-        previous: Operation | None = None
-        stages = stages_in(block)
+        stages, follows_allocation = stages_in(block), False
         for op in block.ops:
             if op in self._unused:
                 continue
-            if op in stages or isinstance(previous, Allocation) != isinstance(op, Allocation):
+            if op in stages or follows_allocation != _ALLOCATION.has(op):
                 self.out.blank()
             if work := stages.get(op):
                 self.out.comment(describe_stage(work, self._array_name))
-            previous = op
+            follows_allocation = _ALLOCATION.has(op)
             if isinstance(op, scf.YieldOp):
                 self._assign(yielded_to, self._operands(op))
             else:
@@ -126,6 +127,8 @@ class Body:
 
     def statement(self, op: Operation) -> None:
         match op:
+            case _ if _SCALAR.has(op):
+                self._bind(op.results[0], scalar_expression(op, self._operands(op)))
             case VectorOp():
                 write_vector_call(op, self.unit.helpers[op].name, self._index, self.names, self.out)
             case InstructionOp():
@@ -160,8 +163,6 @@ class Body:
             case memref.DimOp():
                 axis = assume(int, self.values[op.index].constant)
                 self.values[op.result] = self.shapes[op.source][axis]
-            case _ if isinstance(op, SCALAR_OPS):
-                self._bind(op.results[0], scalar_expression(op, self._operands(op)))
             case _:
                 message = f"{op.name} cannot be written as C++"
                 raise refuse(location_of(op), faults.NOT_MODELLED(message, "run ascend-verify"))

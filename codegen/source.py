@@ -11,7 +11,8 @@ from xdsl.ir import Operation
 
 from ..dialect.analysis.slicing import reachable_functions
 from ..dialect.diagnostics import Report, pass_report
-from ..dialect.kernel import Allocation, KernelFunction, Parameter
+from ..dialect.kernel import KernelFunction, Parameter
+from ..dialect.op_kinds import of_kind
 from ..dialect.ops import InstructionOp
 from ..dialect.target.hardware import NPU_ARCH, Space, round_up
 from ..dialect.target.instruction import Api
@@ -115,7 +116,7 @@ def _write_support(
     definitions: Mapping[str, Sequence[str]], qualifiers: str, users: Writer, out: Writer
 ) -> None:
     # No name from the IR is one of these, so each that appears is a call.
-    words = set(re.findall(r"(\w+)\(", str(users)))
+    words = set(re.findall(r"\b(\w++)\(", str(users)))
     for name in reversed(list(definitions)):
         if name in words:
             words.update(re.findall(r"\w+", " ".join(definitions[name])))
@@ -134,7 +135,7 @@ def _write_kernel(launcher: Launcher, api: Api, report: Report, names: Names, ou
         each: Helper(names.fresh(each.sym_name.data, "_helper"), _spaces(kernel, each))
         for each in kernel.functions[:-1]
     }
-    for op in (op for op in kernel.walk() if isinstance(op, VectorOp)):
+    for op in of_kind(VectorOp, kernel.walk()):
         helpers[op] = Helper(names.fresh(op.outputs[0].value.name_hint or "compute", "_vf"), ())
         VectorFunctionPrinter(op, api, out).write(helpers[op].name)
     unit = Unit(kernel.buffers, api, helpers, report)
@@ -151,8 +152,8 @@ def _write_kernel(launcher: Launcher, api: Api, report: Report, names: Names, ou
 
 
 def _spaces(kernel: KernelFunction, function: func.FuncOp) -> list[Space]:
-    ops = (op for each in reachable_functions(function) for op in each.walk())
-    used = {kernel.buffers[op.memref].pointer.space for op in ops if isinstance(op, Allocation)}
+    functions, buffers = reachable_functions(function), kernel.buffers.values()
+    used = {e.pointer.space for e in buffers if any(each.is_ancestor(e.op) for each in functions)}
     return [each for each in Space if each in used and each not in RAW_SPACES]
 
 
@@ -211,7 +212,7 @@ def _write_entry(launcher: Launcher, kernel: KernelFunction, body: Body) -> None
 
 def _reset_loop_counts(kernel: KernelFunction, out: Writer) -> None:
     """Sets the copies' hardware loop counts to 1. A core without the copy ignores the call."""
-    ops = (op for each in kernel.functions for op in each.walk() if isinstance(op, InstructionOp))
+    ops = of_kind(InstructionOp, kernel.walk())
     if setters := sorted({name for op in ops if (name := op.instruction.loop_setter)}):
         out.comment("Copies repeat by these counts, which the previous kernel may have changed.")
         for name in setters:

@@ -22,8 +22,9 @@ class Writer:
 
     def comment(self, text: str, hang: int = 0) -> None:
         """Writes a comment. No line break, backslash or trigraph in a user's text escapes it."""
-        text = "".join(each if each.isprintable() and each != "\\" else " " for each in text)
-        text, start = text.replace("??/", "?? /"), f"{self._indent}// "
+        if not text.isprintable():
+            text = "".join(each if each.isprintable() else " " for each in text)
+        text, start = text.replace("\\", " ").replace("??/", "?? /"), f"{self._indent}// "
         if text:
             self._fill(text, start, start + " " * hang)
         else:

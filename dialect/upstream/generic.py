@@ -14,17 +14,17 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Data, Region, SSAValue
 from xdsl.ir.affine import AffineDimExpr, AffineMap
-from xdsl.irdl import irdl_attr_definition
+from xdsl.irdl import irdl_attr_definition, irdl_to_attr_constraint
 from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 from .bodies import ARITIES, Body, same_body
 from .extending import parse_result_types, parse_typed_operands
 from .structured import MAPS, SEGMENTS, Iterator, StructuredOp, element_of
 
 ITERATORS = "iterator_types"
+_INTEGERS = irdl_to_attr_constraint(DenseArrayBase[IntegerType])
 
 
 class WordAttr(Data[str]):
@@ -72,6 +72,13 @@ def parse_operands(parser: Parser) -> tuple[list[SSAValue], Attribute]:
     return inputs + outputs, DenseArrayBase.from_list(i32, [len(inputs), len(outputs)])
 
 
+def _lists(attribute: Attribute | None, *kinds: type[Attribute]) -> bool:
+    """As `isa` with an `ArrayAttr[...]`, which builds a constraint each time that it is asked."""
+    return isinstance(attribute, ArrayAttr) and all(
+        isinstance(each, kinds) for each in cast(ArrayAttr, attribute)
+    )
+
+
 class SpelledOp(StructuredOp):
     own_names: ClassVar[Sequence[str]] = ()
     """The op's properties, which older versions of MLIR write among the attributes."""
@@ -89,9 +96,9 @@ class SpelledOp(StructuredOp):
         if unknown := properties.keys() - {*cls.own_names, SEGMENTS}:
             raise VerifyException(f"{cls.name} has no property '{min(unknown)}'")
         own |= properties
-        if MAPS in own and not isa(own[MAPS], ArrayAttr[AffineMapAttr]):
+        if MAPS in own and not _lists(own[MAPS], AffineMapAttr):
             raise VerifyException(f"{MAPS} must be a list of affine maps, not {own[MAPS]}")
-        if SEGMENTS in own and not isa(own[SEGMENTS], DenseArrayBase[IntegerType]):
+        if SEGMENTS in own and not _INTEGERS.verifies(own[SEGMENTS]):
             raise VerifyException(f"{SEGMENTS} must be an array of integers, not {own[SEGMENTS]}")
         op = super().create(properties=own, attributes=others, **parts)
         # xDSL makes a clone with an empty region, and gives it its operands and body afterwards.
@@ -123,9 +130,9 @@ class GenericOp(SpelledOp):
 
     @property
     def iterator_types(self) -> tuple[Iterator, ...]:
-        listed = self.properties.get(ITERATORS)
-        if not isa(listed, ArrayAttr[StringAttr | WordAttr]) or any(
-            each.data not in tuple(Iterator) for each in listed
+        listed = cast("ArrayAttr[WordAttr]", self.properties.get(ITERATORS))
+        if not _lists(listed, WordAttr, StringAttr) or any(
+            each.data not in IteratorAttr.words for each in listed
         ):
             raise VerifyException(f'{ITERATORS} must list "parallel" or "reduction" for each loop')
         return tuple(Iterator(each.data) for each in listed)

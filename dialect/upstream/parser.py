@@ -41,6 +41,8 @@ _STRING_OR_ALIAS = re.compile(r'"(?:[^"\\]|\\.)*+"|[#!][\w$.-]++(?!<)')
 _RESOURCE = re.compile(
     r'(?:"(?P<quoted>[^"]*+)"|(?P<bare>[\w$.-]++))(?:\s*+:\s*+"0x(?P<hex>[^"]*+)")?'
 )
+_PLAIN_TYPE = re.compile(r"(?:tensor|memref)<[\w?]++>|(?:index|b?f\d++|[su]?i\d++)(?![\w$.])")
+"""A type whose text alone says what it is: it has no alias, layout or comment."""
 _ONE_NUMBER = re.compile(r"<\s*+[-\w]")
 _HEXADECIMAL = re.compile(r'<\s*+"0x')
 _ALIGNMENT_BYTES = 4
@@ -78,12 +80,23 @@ class UpstreamParser(Parser):
         lexer.pos = self.lexer.pos
         self._parser_state.lexer = lexer
         self._composites: list[Any] = []
+        self._types: dict[str, TypeAttribute | None] = {}
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
         module = super().parse_module(allow_implicit_module)
         for op in self._composites:
             op.decompose()
         return module
+
+    def parse_optional_type(self) -> TypeAttribute | None:
+        """A few types make up much of a file, so each is parsed and verified once."""
+        if not (found := _PLAIN_TYPE.match(self.lexer.input.content, self.pos)):
+            return super().parse_optional_type()
+        if (type_ := self._types.get(found[0])) is not None:
+            self._resume_from(found.end())
+            return type_
+        type_ = self._types[found[0]] = super().parse_optional_type()
+        return type_
 
     def parse_affine_map(self) -> AffineMap:
         return SemiAffineParser(self._parser_state).parse_affine_map()

@@ -5,45 +5,37 @@ from functools import cache
 from typing import cast
 
 from xdsl.dialects import arith, func, memref
-from xdsl.dialects.builtin import i1
+from xdsl.dialects.builtin import i1, i64
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsolatedFromAbove
 
 from ...dialect.analysis.affine import Affine, Atom, Shape, Value, combine, high_of, low_of
 from ...dialect.analysis.indices import ArraySize, IndexAnalysis
+from ...dialect.op_kinds import OpKinds
 from ...dialect.ops import BlockIdxOp, QueryOp
-from ...dialect.scalars import COMPARISONS, INDEX, SCALAR_OPS, index_constant
+from ...dialect.scalars import COMPARISONS, INDEX, SCALAR_OPS, integer_attr
 
 Condition = SSAValue | bool
 
 PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge")
 """The signed predicates of `arith.cmpi`, by their numbers."""
 
-
-# These are asked of every op in every pass, and `isinstance` is slow on xDSL's abstract classes.
-@cache
-def _is_arithmetic(kind: type[Operation]) -> bool:
-    return issubclass(kind, (*SCALAR_OPS, BlockIdxOp, memref.DimOp))
-
-
-@cache
-def _is_removable(kind: type[Operation]) -> bool:
-    return _is_arithmetic(kind) or issubclass(
-        kind, QueryOp | memref.SubviewOp | memref.CastOp | memref.LoadOp
-    )
+_ARITHMETIC = OpKinds([*SCALAR_OPS, BlockIdxOp, memref.DimOp])
+_REMOVABLE = OpKinds([*_ARITHMETIC, QueryOp, memref.SubviewOp, memref.CastOp, memref.LoadOp])
+_WITH_LITERAL = OpKinds([arith.ConstantOp, arith.CmpiOp])
 
 
 def erase_unused_indices(function: func.FuncOp) -> None:
     """Erases the scalar arithmetic, the queries, the views and the loads that nothing uses."""
     for op in reversed(list(function.walk())):
-        if _is_removable(type(op)) and op.results[0].first_use is None:
+        if _REMOVABLE.has(op) and op.results[0].first_use is None:
             Rewriter.erase_op(op)
 
 
 def _key(op: Operation) -> Hashable:
     """Ops with one key compute the same value."""
-    if isinstance(op, arith.ConstantOp | arith.CmpiOp):
+    if _WITH_LITERAL.has(op):
         return type(op), *op.operands, *op.properties.values()
     return type(op), *op.operands
 
@@ -77,7 +69,7 @@ class IndexBuilder:
     def _scan(self, block: Block) -> None:
         self.define(block.args, block)
         for op in block.ops:
-            if _is_arithmetic(type(op)):
+            if _ARITHMETIC.has(op):
                 rank = self._rank_after(op)
                 if self._ends[rank] is (op.prev_op or block):
                     self._ends[rank], self._ranks[result := op.results[0]] = op, rank
@@ -151,7 +143,9 @@ class IndexBuilder:
         low, high = low_of(gap), high_of(gap)
         if len({holds(each, 0) for each in (low, high, min(max(low, 0), high))}) == 1:
             return bool(holds(low, 0))
-        return self._unique(arith.CmpiOp(self.value(left), self.value(right), predicate), name)
+        number = integer_attr(PREDICATES.index(predicate), i64)
+        operands = self.value(left), self.value(right)
+        return self._op(arith.CmpiOp, operands, i1, name, predicate=number)
 
     def joined(self, op: type[Operation], conditions: Sequence[Condition], name: str) -> Condition:
         """The conditions joined by `arith.AndIOp` or `arith.OrIOp`."""
@@ -172,7 +166,7 @@ class IndexBuilder:
         return source if isinstance(source, SSAValue) else self._op(source, [], name="block")
 
     def _rank_after(self, op: Operation) -> int:
-        return max((self._ranks[each] for each in op.operands), default=0)
+        return max(map(self._ranks.__getitem__, op.operands), default=0)
 
     def _rank_of(self, atom: Atom) -> int:
         # A source is written when it is first asked for, so the order must not be the set's.
@@ -181,7 +175,7 @@ class IndexBuilder:
 
     def _write(self, expr: Value) -> SSAValue:
         if isinstance(expr, int):
-            return self._unique(index_constant(expr))
+            return self._op(arith.ConstantOp, (), value=integer_attr(expr, INDEX))
         *outer, (atom, factor) = sorted(expr.terms, key=lambda t: (self._rank_of(t[0]), -t[1]))
         if (rest := combine(outer, expr.constant)) != 0:
             term = self.value(combine([(atom, abs(factor))], 0))
@@ -227,24 +221,22 @@ class IndexBuilder:
         operands: Sequence[SSAValue],
         type_: Attribute = INDEX,
         name: str | None = None,
+        **properties: Attribute,
     ) -> SSAValue:
-        if (key := (op, *operands)) not in self._results:
-            self._results[key] = self.place(
-                op.create(operands=operands, result_types=[type_]), name
-            )
-        return self._results[key]
-
-    def _unique(self, op: Operation, name: str | None = None) -> SSAValue:
-        """The result of `op`, or of an equal op that is there already."""
-        if (key := _key(op)) in self._results:
-            op.drop_all_references()
-        else:
-            self._results[key] = self.place(op, name)
-        return self._results[key]
+        """The result of a new op, or of an equal one that is there already."""
+        if (result := self._results.get(key := (op, *operands, *properties.values()))) is None:
+            new = op.create(operands=operands, result_types=[type_], properties=properties)
+            result = self._results[key] = self.place(new, name)
+        return result
 
 
 def blocks_in_scope(op: Operation) -> list[Block]:
     """The op's blocks, unless they cannot use the values around it, like a vector function's."""
-    if not op.regions or op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
+    if not op.regions or _is_isolated(type(op)):
         return []
     return [block for region in op.regions for block in region.blocks]
+
+
+@cache
+def _is_isolated(kind: type[Operation]) -> bool:
+    return kind.has_trait(IsolatedFromAbove, value_if_unregistered=False)

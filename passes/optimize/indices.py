@@ -15,6 +15,7 @@ from ...dialect.analysis.indices import IndexAnalysis
 from ...dialect.arguments import constant_of
 from ...dialect.diagnostics import pass_report
 from ...dialect.kernel import kernels_of
+from ...dialect.op_kinds import OpKinds
 from ...dialect.scalars import DIVISIONS, INDEX, SCALAR_OPS
 from ..tile.inputs import require_kernels
 from .index_builder import (
@@ -24,6 +25,8 @@ from .index_builder import (
     blocks_in_scope,
     erase_unused_indices,
 )
+
+_MOVABLE = OpKinds({*SCALAR_OPS} - {*DIVISIONS})
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class _Cleaner:
     def _rewrite_operands(self, op: Operation) -> None:
         builder = self._builder
         op.operands = [*map(self._rewritten, op.operands)]
-        if isinstance(op, SCALAR_OPS) and not isinstance(op, DIVISIONS):
+        if _MOVABLE.has(op):
             op.detach()
             builder.place(op, op.results[0].name_hint)
             return

@@ -13,6 +13,7 @@ from ...dialect.analysis.cores import core_kinds
 from ...dialect.analysis.reaching import Setters, reaching_settings, setters
 from ...dialect.instruction_ops import SetL0cCopyConfigOp
 from ...dialect.kernel import KernelFunction
+from ...dialect.op_kinds import of_kind
 from ...dialect.ops import GetCtrlOp, InstructionOp
 from ...dialect.target.hardware import CoreKind
 from ...dialect.target.hazards import LASTING_MODES
@@ -34,7 +35,7 @@ class PlaceSettingsPass(InstructionPass):
 
     def apply_to_kernel(self, kernel: KernelFunction) -> None:
         # Until the kernel is split, it may hold calls for a kind of core that it does not have.
-        calls = (op.instruction for op in kernel.walk() if isinstance(op, InstructionOp))
+        calls = (op.instruction for op in of_kind(InstructionOp, kernel.walk()))
         needed = (each.runs_on[0] for each in calls if len(each.runs_on) == 1)
         cores = list(dict.fromkeys([*core_kinds(kernel), *needed]))
         _hoist(kernel, cores)
@@ -68,8 +69,8 @@ def _movable_setters(kernel: KernelFunction) -> list[InstructionOp]:
     """The ops that set one register, and do nothing else."""
     return [
         op
-        for op in kernel.function.walk()
-        if isinstance(op, InstructionOp) and len(op.registers_written) == 1
+        for op in of_kind(InstructionOp, kernel.function.walk())
+        if len(op.registers_written) == 1
         if not isinstance(op, SetL0cCopyConfigOp) or op.is_clean_unit_flag is False
     ]
 
@@ -124,7 +125,7 @@ def _can_leave(
             reaching <= inside if loop.is_ancestor(op) else reaching.isdisjoint(inside)
             for op, reaching in reads
         )
-        and not any(isinstance(each, func.CallOp) for each in loop.walk())
+        and not of_kind(func.CallOp, loop.walk())
     )
 
 

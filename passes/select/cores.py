@@ -6,7 +6,7 @@ from itertools import groupby, takewhile
 from typing import cast
 
 from xdsl.dialects import arith, func, memref, scf
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect.analysis.cores import core_kinds, is_core_branch
@@ -15,12 +15,14 @@ from ...dialect.attributes import CORE, CoreAttr
 from ...dialect.hardware_op import HardwareOp
 from ...dialect.instruction_ops import LockOp, UnlockOp
 from ...dialect.kernel import KernelFunction
+from ...dialect.op_kinds import of_kind
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
 from ...dialect.scalars import SCALAR_OPS, index_constant
 from ...dialect.target.hardware import MIXED_KERNEL, CoreKind, Pipe
 from ...dialect.target.instructions.control import ATOMIC_ADDS
 from ...dialect.target.instructions.sync import CrossCore, Event, Scope, Synchronisation
 from ...dialect.target.registers import Register
+from ..tile.context import branch
 from ..verify.check import InstructionPass
 
 CoreKinds = frozenset[CoreKind]
@@ -89,11 +91,11 @@ def _synchronisation(op: Operation) -> type[Synchronisation] | None:
 
 def _needs_both_vector_cores(op: Operation) -> bool:
     if (kind := _synchronisation(op)) and issubclass(kind, CrossCore):
-        branch = op.parent_op()
+        guard = op.parent_op()
         is_on_cube = (
-            isinstance(branch, scf.IfOp)
-            and isinstance(branch.cond.owner, IsAicOp)
-            and op.parent_region() is branch.true_region
+            isinstance(guard, scf.IfOp)
+            and isinstance(guard.cond.owner, IsAicOp)
+            and op.parent_region() is guard.true_region
         )
         # A barrier of the cube cores does not involve the vector cores.
         return kind.scope is not Scope.INTRA and not (kind.scope is Scope.INTER and is_on_cube)
@@ -197,8 +199,8 @@ class _Splitter:
         if core is CoreKind.AIV and not self._uses_both_vector_cores:
             sub_block, zero = SubBlockIdOp(), index_constant(0)
             is_first = arith.CmpiOp(sub_block, zero, "eq")
-            ops = [sub_block, zero, is_first, _branch(is_first.result, ops)]
-        guard = _branch(test, ops)
+            ops = [sub_block, zero, is_first, branch(is_first.result, *ops)]
+        guard = branch(test, *ops)
         guard.location = location
         Rewriter.insert_op(guard, InsertPoint.before(after))
 
@@ -208,15 +210,15 @@ def _sink_core_indices(function: func.FuncOp) -> None:
 
     def scalar_users(op: Operation) -> Iterable[Operation]:
         users = (use.operation for use in op.results[0].uses)
-        return (each for each in users if isinstance(each, SCALAR_OPS))
+        return (each for each in users if type(each) in SCALAR_OPS)
 
     ops = list(function.walk())
-    varying = set(closure((op for op in ops if isinstance(op, SubBlockIdOp)), scalar_users))
+    varying = set(closure(of_kind(SubBlockIdOp, ops), scalar_users))
     in_order, sunk = [op for op in ops if op in varying], set[Operation]()
-    for branch in ops if varying else ():
-        if not (isinstance(branch, scf.IfOp) and isinstance(branch.cond.owner, IsAivOp)):
+    for guard in of_kind(scf.IfOp, ops) if varying else ():
+        if not isinstance(guard.cond.owner, IsAivOp):
             continue
-        block, inside = branch.true_region.block, list(branch.true_region.walk())
+        block, inside = guard.true_region.block, list(guard.true_region.walk())
         needed = set(closure(inside, lambda op: varying & {each.owner for each in op.operands}))
         copies: dict[SSAValue, SSAValue] = {}
         start = InsertPoint.before(inside[0])
@@ -228,7 +230,3 @@ def _sink_core_indices(function: func.FuncOp) -> None:
     for op in reversed(in_order):
         if op in sunk and not op.results[0].uses:
             Rewriter.erase_op(op)
-
-
-def _branch(condition: SSAValue, ops: Sequence[Operation]) -> scf.IfOp:
-    return scf.IfOp(condition, [], Region(Block([*ops, scf.YieldOp()])))

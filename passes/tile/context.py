@@ -1,9 +1,8 @@
 """The tools that a tile pass works with. None of them outlives the pass."""
 
 import math
-from collections.abc import Generator
-from functools import cache, cached_property
-from typing import Any, NamedTuple, TypeGuard, TypeVar, cast
+from functools import cached_property
+from typing import Any, NamedTuple, TypeGuard, cast
 
 from xdsl.dialects import func, memref, scf
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue, Use
@@ -19,6 +18,7 @@ from ...dialect.arguments import Argument
 from ...dialect.assertions import RequireOp
 from ...dialect.diagnostics import Kind, Problem, Report, Severity
 from ...dialect.kernel import shape_of, strides_of
+from ...dialect.op_kinds import Op, of_kind
 from ...dialect.ops import OFFSET, OPS, IsAicOp, IsAivOp, location_of
 from ...dialect.target.hardware import CoreKind
 from ...dialect.target.instruction import Instruction
@@ -38,8 +38,6 @@ from ..optimize.index_builder import Condition, IndexBuilder, blocks_in_scope
 from .guards import Guards
 
 BAD_TILE = Kind("bad-tile", Severity.ERROR, "A tile op asks for what the chip cannot do.")
-
-Op = TypeVar("Op", bound=Operation)
 
 
 class View(NamedTuple):
@@ -111,7 +109,7 @@ class Lowering:
 
     def ops(self, type_: type[Op]) -> list[Op]:
         """The kernel's ops of a type, in program order."""
-        return cast(list[Op], [op for op in ops_in(self.function) if _is_a(type(op), type_)])
+        return of_kind(type_, ops_in(self.function))
 
     def add(self, op: Operation, problem: Problem) -> None:
         self.report.add(location_of(op), problem)
@@ -175,10 +173,6 @@ class Lowering:
         return OPS[instruction].of(arguments)
 
 
-_is_a = cache(issubclass)
-"""Ops are abstract classes, which makes `isinstance` slow."""
-
-
 def influenced_by(values: list[SSAValue]) -> set[SSAValue]:
     """`values`, what is computed from them, and the variables of the loops that they bound."""
 
@@ -190,13 +184,22 @@ def influenced_by(values: list[SSAValue]) -> set[SSAValue]:
     return set(trace_forward(values, step))
 
 
-def ops_in(holder: Operation) -> Generator[Operation]:
+def ops_in(holder: Operation) -> list[Operation]:
+    """The ops in an op's regions in program order, but for those of vector functions."""
+    ops: list[Operation] = []
+
+    def add(block: Block) -> None:
+        op = block.first_op
+        while op is not None:
+            ops.append(op)
+            for inner in blocks_in_scope(op) if op.regions else ():
+                add(inner)
+            op = op.next_op
+
     for region in holder.regions:
         for block in region.blocks:
-            for op in block.ops:
-                yield op
-                if blocks_in_scope(op):
-                    yield from ops_in(op)
+            add(block)
+    return ops
 
 
 def put_before(place: Operation, *ops: Operation, condition: Condition = True) -> None:
@@ -236,7 +239,9 @@ def moved_origin(lowering: Lowering, window: TileWindow, axis: int, distance: Va
 
 
 def branch(condition: SSAValue, *ops: Operation) -> scf.IfOp:
-    return scf.IfOp(condition, [], Region(Block([*ops, scf.YieldOp()])))
+    """An `scf.if` with no else. `create` leaves out the constructor's slow checks of its fields."""
+    body = Region(Block([*ops, scf.YieldOp.create()]))
+    return scf.IfOp.create(operands=[condition], regions=[body, Region()])
 
 
 def on_core_of(op: TileAccessOp, call: Operation) -> list[Operation]:

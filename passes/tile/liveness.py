@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import Block, Operation
 
+from ...dialect.op_kinds import of_kind
 from ...dialect.tiles import AllocOp
 from .context import Lowering, users_of
 
@@ -25,7 +26,7 @@ def live_ranges(lowering: Lowering) -> dict[AllocOp, LiveRange]:
     """When each tile is live. None outlives an iteration of a loop around its allocation."""
     places = {op: place for place, op in enumerate(lowering.ops(Operation))}
     ranges: dict[AllocOp, LiveRange] = {}
-    for alloc in (op for op in places if isinstance(op, AllocOp)):
+    for alloc in of_kind(AllocOp, places):
         block = cast(Block, alloc.parent)
         users = map(block.find_ancestor_op_in_block, users_of(alloc.results[0]))
         ops = sorted(filter(None, users), key=places.__getitem__) or [alloc]

@@ -9,6 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialect import faults
 from ...dialect.analysis.affine import Value
 from ...dialect.diagnostics import Kind, Severity
+from ...dialect.op_kinds import of_kind
 from ...dialect.target.hardware import Space
 from ...dialect.tiles import AllocOp, TileAccessOp
 from .accesses import TileAccess, by_core
@@ -70,8 +71,7 @@ def _phases(home: Block, accesses: list[TileAccess]) -> Hashable:
     """Tiles that are filled together and read together lose nothing by sharing a mutex."""
     phase, previous, phases = 0, None, dict[Operation, int]()
     for op in home.ops:
-        inner = (each for each in (op, *ops_in(op)) if isinstance(each, TileAccessOp))
-        if pipes := {each.pipe for each in inner}:
+        if pipes := {each.pipe for each in of_kind(TileAccessOp, [op, *ops_in(op)])}:
             phase, previous = phase + (pipes != previous), pipes
             phases[op] = phase
     return frozenset(

@@ -11,6 +11,7 @@ from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.solver import NO_FACTS, Facts, assume, implies
 from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
+from ...dialect.op_kinds import OpKinds
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
 from ...dialect.target.elements import FP4
@@ -37,6 +38,9 @@ from .tile_pass import TilePass
 UNEVEN_DEPTH = Kind("uneven-depth", Severity.WARNING, "A multiply's operands differ along K.")
 
 Extents = tuple[Value, Value]
+
+_SIZED = OpKinds([memref.LoadOp, TileOp])
+_CONSUMERS = OpKinds([MmadOp, StoreOp, MapOp])
 
 
 class _Filled(NamedTuple):
@@ -112,7 +116,7 @@ class _Tails:
         self._not_empty: list[tuple[TileOp, Value]] = []
         """The rows and the columns of each multiply, and of each load to UB."""
         self._uneven: list[tuple[MmadOp, Value]] = []
-        for op in lowering.ops(Operation):
+        for op in filter(_SIZED.has, lowering.ops(Operation)):
             match op:
                 case memref.LoadOp():
                     self._element(op)
@@ -182,7 +186,7 @@ class _Tails:
         """A loop over the slices of a short chunk stops where the chunk does."""
         shortened = False
         for loop in self._lowering.ops(scf.ForOp):
-            ops = [op for op in ops_in(loop) if isinstance(op, MmadOp | StoreOp | MapOp)]
+            ops = [*filter(_CONSUMERS.has, ops_in(loop))]
             fills = [self._filled.get(op.a) if isinstance(op, MmadOp) else None for op in ops]
             lefts = {each and each.left[1] for each in fills}
             counter = self._indices.expr(loop.body.block.args[0])

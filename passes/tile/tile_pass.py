@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialect.diagnostics import Report, pass_report
 from ...dialect.kernel import kernels_of
+from ...dialect.op_kinds import of_kind
 from ...dialect.tiles import TileAccessOp, TileOp
 from ..optimize.index_builder import erase_unused_indices
 from ..optimize.indices import clean_indices
@@ -52,7 +53,7 @@ class TilePass(LoweringPass):
             if not self.trust_input:
                 self.check_module(op, report)
             for function in (each.function for each in kernels_of(op)):
-                if any(isinstance(each, TileOp) for each in ops_in(function)):
+                if of_kind(TileOp, ops_in(function)):
                     if not self.trust_input:
                         self._prepare(function, report)
                     self.lower(Lowering(function, report))
