@@ -11,6 +11,7 @@ from typing import IO
 
 from ...dialect.diagnostics import Location, Report
 from ...dialect.target.hardware import DEFAULT_SOC, Soc
+from ..blas import one_blas_thread
 from ..machine import Machine
 from ..machine.inspection import Inspector
 from ..progress import showing_progress, stage
@@ -49,6 +50,7 @@ def run_program(
     here = Location(str(source))
     with ExitStack() as stack:
         stack.enter_context(showing_progress())
+        stack.enter_context(one_blas_thread())
         with stage("building"):
             program = build([source, *more_sources], options, report, entry, portable=portable)
         if program is None:

@@ -20,7 +20,13 @@ from xdsl_ascend.interpreter.host import run_program
 from xdsl_ascend.interpreter.numerics import pack_config, quantize
 from xdsl_ascend.tools.api.compile import compile
 from xdsl_ascend.tools.cli.check import main
-from xdsl_ascend.tools.crosscheck import check, checking_program, sample_arguments
+from xdsl_ascend.tools.crosscheck import (
+    check,
+    checking_program,
+    compare,
+    emitted_reference,
+    sample_arguments,
+)
 
 EXAMPLE = Path(__file__).parents[2] / "examples/quantized_matmul.mlir"
 REQ8 = matmul_ir(QuantMode.REQ8, "scale = 0.00048828125, offset = -3")
@@ -290,3 +296,34 @@ def test_npu_with_a_stand_in(build, status, shown, tmp_path, monkeypatch, capfd)
     assert main([str(EXAMPLE), "--npu"]) == status
     assert generate.call_count == 1
     assert shown in "".join(capfd.readouterr())
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Makes every check worth a second process. Records the runs of the source in this one."""
+    monkeypatch.setattr(compare, "_SECONDS_TO_START_A_PROCESS", -1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(emitted_reference, "run_program", runs := Mock(wraps=run_program))
+    return runs
+
+
+def test_a_second_process_compares_the_same(request):
+    alone = check(compile(REQ8))
+    runs = request.getfixturevalue("in_this_process")
+    assert check(compile(REQ8)) == alone
+    assert not runs.called
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("-3 & 0x1ff", "-2 & 0x1ff", "mismatch"),
+        ("/*dst_stride=*/48", "/*dst_stride=*/49", "out-of-bounds"),
+    ],
+)
+def test_a_second_process_hides_no_fault(old, new, fault, in_this_process):
+    kernel = compile(REQ8)
+    vars(kernel)["source"] = kernel.source.replace(old, new)
+    with pytest.raises(CompileError, match=rf"\[{fault}\]"):
+        check(kernel)
+    assert in_this_process.called == (fault != "mismatch")

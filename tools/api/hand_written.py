@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from ...dialect.diagnostics import CompileError, Location, Report, collecting, refuse
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import DEFAULT_SOC, SOCS, Soc, canonical_part
-from ...interpreter.blas import one_blas_thread
 from ...interpreter.host import MAX_SOURCE_BYTES, run_program
 from ...interpreter.host.entry import CParameter, Data, Entry
 from ...interpreter.machine.inspection import Inspector
@@ -62,7 +61,7 @@ class AscKernel:
             return given
 
         here = Location(str(self.sources[0]))
-        with collecting(Report(self.report.werror)) as report, one_blas_thread():
+        with collecting(Report(self.report.werror)) as report:
             status = run_program(
                 self.sources[0],
                 report,

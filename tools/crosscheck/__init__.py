@@ -3,6 +3,7 @@
 from ...dialect.diagnostics import collecting
 from ...dialect.interface import Origin
 from ...dialect.ops import location_of
+from ...interpreter.blas import one_blas_thread
 from ...interpreter.progress import showing_progress, stage
 from ..api.kernel import Kernel
 from ..cli.array_files import check_static_sizes
@@ -47,6 +48,7 @@ def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
     return "\n".join(lines)
 
 
+@one_blas_thread()
 def _sampler(kernel: Kernel, seed: int) -> Sampler:
     report = kernel.new_report()
     with collecting(report):

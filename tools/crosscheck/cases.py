@@ -22,8 +22,8 @@ from ...dialect.scalars import width_of, wrapped
 from ...dialect.target.elements import FP4, Element
 from ...dialect.target.quant import SCALE_MASK, Scales
 from ...dialect.target.registers import CTRL_AT_LAUNCH, join_ctrl
-from ...interpreter.ir_driver import run_kernel
 from ...interpreter.numerics import dtype_of, pack_config
+from ...interpreter.simulation import run_kernel
 from ..api.arrays import from_bytes, without_gaps
 from ..api.preparation import Value, factor_values, supplied_value
 from .draws import drawn

@@ -1,7 +1,12 @@
 """The reference that builds the emitted source with the host's compiler, and runs it."""
 
 import math
-from collections.abc import Sequence
+import os
+import subprocess
+import sys
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,16 +22,20 @@ from ...dialect.target.instruction import Api
 from ...interpreter.host import run_program
 from ..api.kernel import Kernel
 from .cases import Case, Results
-from .reference import Run, Verdict, difference
+from .reference import Awaited, Run, Verdict, difference
 from .values import Bytes, codes_of, numbers_of
 
 RUN_FAILED = Kind("run-failed", Severity.ERROR, "The emitted program did not build or finish.")
+
+_ASCEND_RUN = "import sys, xdsl_ascend.tools.cli.launch as c; sys.exit(c.ascend_run())"
 
 
 def emitted_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict:
     """Compares every byte that the kernel may write, and all that the host prepares for it."""
     function = kernel.function
-    emitted = run_emitted(kernel, [each.case for each in runs], report)
+    emitted = [results for each in runs if each.emitted and (results := each.emitted()) is not None]
+    if len(emitted) < len(runs):  # If the other process failed, this run reports why.
+        emitted = run_emitted(kernel, [each.case for each in runs], report)
     differences = [
         (run, _difference(function.parameters[index], run.case, got[index], expected))
         for run, got in zip(runs, emitted, strict=True)
@@ -55,22 +64,11 @@ def write_data_files(kernel: Kernel, folder: Path) -> None:
 
 def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[Results]:
     """Builds `kernel.source` once with the host's compiler, and runs it on the machine."""
-    function = kernel.function
-    runs = [[*case.arguments, *case.sizes.values()] for case in cases]
-    text = runner_source(kernel.source, function, runs)
-    with TemporaryDirectory(prefix="ascend-check-") as name:
-        folder = Path(name)
-        for run, arguments in enumerate(runs):
-            for index, argument in enumerate(arguments):
-                if isinstance(argument, Pattern) and not function.parameters[index].is_supplied:
-                    (folder / data_file(run, index)).write_bytes(argument.data)
-        write_data_files(kernel, folder)
-        source = folder / "emitted.asc"
-        source.write_text(text, encoding="utf-8")
-        report.sources[str(source)] = text
+    with _written_program(kernel, cases) as source:
+        report.sources[str(source)] = source.read_text(encoding="utf-8")
         # Its warnings would repeat the interpreter's, at lines of a file that the user never sees.
         own = Report(sources=report.sources)
-        status = run_program(source, own, cwd=folder, portable=kernel.api is Api.PORTABLE)
+        status = run_program(source, own, cwd=source.parent, portable=kernel.api is Api.PORTABLE)
         if own.failed:
             report.merge(own)
         elif status:
@@ -78,14 +76,54 @@ def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[R
                 f"the emitted program ended with status {status}",
                 "write it with ascend-compile --emit program, and give that to ascend-run",
             )
-            report.add(location_of(function.function), problem)
+            report.add(location_of(kernel.function.function), problem)
         report.raise_if_failed()
-        stored = [
-            each.position
-            for each in function.parameters
-            if each.is_written or each.origin is Origin.PREPARED
-        ]
-        return [
-            {index: np.fromfile(folder / data_file(run, index), np.uint8) for index in stored}
-            for run in range(len(runs))
-        ]
+        return [_stored(kernel, source.parent, run) for run in range(len(cases))]
+
+
+@contextmanager
+def running_aside(kernel: Kernel, cases: Sequence[Case]) -> Generator[list[Awaited]]:
+    """Starts `ascend-run` on the emitted source, so that another core runs the cases meanwhile."""
+    with _written_program(kernel, cases) as source:
+        process = subprocess.Popen(
+            [sys.executable, "-c", _ASCEND_RUN, source.name, "--api", kernel.api.value],
+            cwd=source.parent,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+
+        def results(run: int) -> Results | None:
+            return None if process.wait() else _stored(kernel, source.parent, run)
+
+        try:
+            yield [partial(results, run) for run in range(len(cases))]
+        finally:
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def _written_program(kernel: Kernel, cases: Sequence[Case]) -> Generator[Path]:
+    """The source of a program that runs the cases, in a temporary folder with their data."""
+    function = kernel.function
+    runs = [[*case.arguments, *case.sizes.values()] for case in cases]
+    text = runner_source(kernel.source, function, runs)
+    with TemporaryDirectory(prefix="ascend-check-", ignore_cleanup_errors=True) as name:
+        folder = Path(name)
+        for run, arguments in enumerate(runs):
+            for index, argument in enumerate(arguments):
+                if isinstance(argument, Pattern) and not function.parameters[index].is_supplied:
+                    (folder / data_file(run, index)).write_bytes(argument.data)
+        write_data_files(kernel, folder)
+        (source := folder / "emitted.asc").write_text(text, encoding="utf-8")
+        yield source
+
+
+def _stored(kernel: Kernel, folder: Path, run: int) -> Results:
+    return {
+        each.position: np.fromfile(folder / data_file(run, each.position), np.uint8)
+        for each in kernel.function.parameters
+        if each.is_written or each.origin is Origin.PREPARED
+    }

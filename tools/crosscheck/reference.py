@@ -22,6 +22,9 @@ from ..api.kernel import Kernel
 from .cases import Case, Results
 from .values import Bytes, Numbers
 
+Awaited = Callable[[], Results | None]
+"""Waits for the results of another process. They are `None` if it failed."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -31,6 +34,8 @@ class Run:
     case: Case
     results: Results
     temporaries: Mapping[Allocated, Bytes]
+    emitted: Awaited | None = None
+    """What the emitted source makes of the case, if that is already running."""
 
     @property
     def arguments(self) -> list[Any]:

@@ -1,6 +1,7 @@
 """Finds arguments that a kernel accepts and that test it well, by trying them out."""
 
 import math
+import time
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import replace
 from itertools import combinations, product
@@ -18,7 +19,7 @@ from ...dialect.interface import Origin
 from ...dialect.kernel import EntryPoint, KernelFunction
 from ...dialect.launch_plan import Stop, workspace_size
 from ...dialect.ops import location_of
-from ...interpreter.ir_driver import meets_requirements
+from ...interpreter.simulation import meets_requirements
 from ...passes.verify.requirements import launch_example
 from .cases import (
     Case,
@@ -124,6 +125,9 @@ class Sampler:
             e.position for e, type_ in results if getattr(type_, "element_type", type_) == i1
         }
         """The results that can only be 0 or 1, so that no data makes them varied."""
+        self._known: list[tuple[CasePlan, Outcome]] = []
+        self.longest_seconds = 0.0
+        """The processor time of the slowest run so far."""
         self._accepted = self._accepted_plans()
         self.random = self._tuned(*self._first_accepted())
 
@@ -136,7 +140,7 @@ class Sampler:
                     "a result that is mostly saturated or constant proves little; check the scale",
                 )
 
-    def cases(self) -> list[tuple[Case, Outcome]]:
+    def cases(self) -> list[Case]:
         """The random case, one with other sizes and integers if there are any, and the edges."""
         kinds = [Data.TIES, Data.EXTREMES, Data.ZEROS]
         operands = zip(self.kernel.parameters, self._roles.meanings, strict=True)
@@ -155,8 +159,18 @@ class Sampler:
         trials = [self.random]
         if other := next(self._accepted, None):
             trials.append(self._tuned(*other))
-        cases = [(each.case, each.outcome) for each in trials]
-        return cases + [(each, interpret(self.kernel, each, self.report)) for each in edges]
+        self._known += [(each.case.plan, each.outcome) for each in trials]
+        return [*(each.case for each in trials), *edges]
+
+    def outcome(self, case: Case) -> Outcome:
+        """What the interpreter makes of a case. The search may have run it already."""
+        for plan, outcome in self._known:
+            if plan == case.plan:
+                return outcome
+        start = time.process_time()
+        outcome = interpret(self.kernel, case, self.report)
+        self.longest_seconds = max(self.longest_seconds, time.process_time() - start)
+        return outcome
 
     def _large(self, plan: CasePlan) -> list[CasePlan]:
         """Sizes of several tiles: all at once, or else each in turn, if the arrays stay small."""
@@ -232,12 +246,13 @@ class Sampler:
             for plan in group:
                 if not self._is_launchable(case := self._make(replace(plan, data=Data.ZEROS))):
                     continue
-                at_rest = interpret(self.kernel, case, self.report).results
+                at_rest, _ = outcome = self.outcome(case)
                 self.report.raise_if_failed()
                 if all(np.array_equal(case.value(index), each) for index, each in at_rest.items()):
                     idle.append((plan, at_rest))
                     continue
                 found = True
+                self._known.append((case.plan, outcome))
                 yield plan, at_rest
                 break
         if not found:
@@ -258,7 +273,7 @@ class Sampler:
 
         def attempt(plan: CasePlan) -> Trial:
             case = self._make(plan)
-            results, _ = outcome = interpret(self.kernel, case, self.report)
+            results, _ = outcome = self.outcome(case)
             self.report.raise_if_failed()
             varied = (each for each in results if each not in self._masks)
             return Trial(

@@ -70,8 +70,10 @@ class Integer(NamedTuple):
         if numbers.dtype.kind == "i" and numbers.itemsize * 8 <= self.width and not unsigned:
             return numbers
         spare = 64 - self.width
-        bits = numbers.astype(np.int64).astype(np.uint64 if unsigned else np.int64) << spare
-        return np.asarray(bits >> spare).astype(np.uint64 if unsigned and not spare else np.int64)
+        words = numbers.astype(np.int64, copy=False).view(np.uint64 if unsigned else np.int64)
+        bits = np.asarray(words << spare)
+        bits >>= spare
+        return bits.view(np.uint64 if unsigned and not spare else np.int64)
 
     def signed(self, bounds: Enclosure, unsigned: bool = False) -> Enclosure:
         """The bounds as numbers. A range that crosses the end of the type covers all of it."""
