@@ -1,12 +1,10 @@
-"""Turns a verified kernel into closures, once, and runs them on the machine."""
+"""Turns a verified kernel into closures, once, which issue its calls to a core."""
 
-import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import singledispatchmethod
 from typing import Any, Generic, Protocol, TypeVar, cast
 
-import numpy as np
 from xdsl.dialects import arith, func, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -16,17 +14,15 @@ from ..dialect.arguments import Argument, constant_of
 from ..dialect.assertions import InBoundsOp, RequireOp
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Location, Report
-from ..dialect.kernel import Allocation, EntryPoint, KernelFunction, element_steps
-from ..dialect.launch_plan import Allocated, Stop, plan_launches
+from ..dialect.kernel import Allocation, KernelFunction, element_steps
+from ..dialect.launch_plan import Stop
 from ..dialect.ops import OFFSET, location_of
 from ..dialect.target import hazards
-from ..dialect.target.hardware import CoreKind, Space
+from ..dialect.target.hardware import CoreKind
 from ..dialect.target.instruction import Instruction
 from ..dialect.target.operands import Pointer, Real, operand_value
-from .machine import Address, Array, Core, Machine, on_chip_array
-from .machine.inspection import Inspector
-from .machine.memory import Bytes, Memory
-from .progress import showing_progress
+from .machine import Address, on_chip_array
+from .machine.memory import Bytes
 
 Closure = Callable[[], object]
 Issuer = Callable[[Instruction, tuple[Address, ...]], object]
@@ -46,73 +42,6 @@ class _Identity(Protocol):
 
 
 AnyCore = TypeVar("AnyCore", bound=_Identity)
-
-
-def run_kernel(
-    entry: EntryPoint,
-    arguments: Sequence[Bytes | int | float],
-    sizes: Mapping[str, int],
-    report: Report,
-    inspector: Inspector | None = None,
-) -> dict[Allocated, Bytes]:
-    """Runs a kernel, or a launcher's kernels up to the first that faults. Gives the temporaries."""
-    for op, problem in (each for kernel in entry.kernels for each in kernel.buffer_problems()):
-        report.add(location_of(op), problem)
-    # Each temporary has a memory of its own, so that a read of what no launch wrote shows.
-    temporaries: dict[Allocated, Memory] = {}
-
-    def memory_of(argument: object) -> Memory | None:
-        if isinstance(argument, np.ndarray):
-            return Memory(cast(Bytes, argument), written=True)
-        if not isinstance(argument, Allocated):
-            return None
-        if argument not in temporaries:
-            size = argument.temporary.element.bytes(math.prod(argument.shape))
-            temporaries[argument] = Memory(np.zeros(size, np.uint8), written=False)
-        return temporaries[argument]
-
-    try:
-        for launch, given, own_sizes in plan_launches(entry, arguments, sizes):
-            values = [memory_of(each) or each for each in given]
-            _launch(launch.kernel, values, own_sizes, report, inspector)
-            if report.failed:
-                break
-    except Stop as stop:
-        report.add(location_of(stop.op), stop.problem)
-    return {each: memory.data for each, memory in temporaries.items()}
-
-
-def _launch(
-    kernel: KernelFunction,
-    arguments: Sequence[object],
-    sizes: Mapping[str, int],
-    report: Report,
-    inspector: Inspector | None,
-) -> None:
-    program = _MachineProgram(kernel, sizes, report, MAX_ITERATIONS)
-    program.inspector = inspector
-    location = location_of(kernel.function)
-    for parameter, value in zip(kernel.parameters, arguments, strict=True):
-        if isinstance(value, Memory):
-            value = Array(parameter.name, Space.GM, 0, value.data.size, location, value), 0
-        program.values[program.slot(parameter.value)] = value
-    body = program.block(kernel.function.body.block)
-    new_core = inspector.new_core if inspector else None
-    machine = Machine(report, kernel.soc, shared_lines=False, new_core=new_core)
-    with showing_progress():
-        for program.core in machine.launch(kernel.cores, kernel.blocks, location):
-            body()
-
-
-def meets_requirements(
-    entry: EntryPoint, arguments: Sequence[object], sizes: Mapping[str, int]
-) -> bool:
-    """Whether the launcher would take these sizes and scalars. It reads no array."""
-    try:
-        plan_launches(entry, arguments, sizes)
-    except Stop:
-        return False
-    return True
 
 
 def _getter(slots: Sequence[int]) -> Callable[[list[Any]], tuple[Any, ...]]:
@@ -373,22 +302,3 @@ class Program(Generic[AnyCore]):
             return array, in_bits // 8
 
         return address
-
-
-class _MachineProgram(Program[Core]):
-    inspector: Inspector | None = None
-
-    def block(self, block: Block) -> Closure:
-        body, parent, inspector = super().block(block), block.parent_op(), self.inspector
-        if inspector is None or not isinstance(parent, scf.ForOp | func.FuncOp):
-            return body
-        inspector.joins_calls = True
-        loop = location_of(parent) if isinstance(parent, scf.ForOp) else None
-        return lambda: (inspector.end_visits(loop), body())
-
-    def issuer(self, op: ops.InstructionOp) -> Issuer:
-        location = location_of(op)
-        return lambda call, addresses: self.core.issue(call, addresses, location)
-
-    def read_scalar(self, address: Address, size: int, location: Location) -> Bytes:
-        return self.core.read_scalar(address, size, location)

@@ -78,6 +78,20 @@ class Memory:
     def stale(self) -> Bytes:
         return np.full(self.data.size, 0 if self.is_defined else NEVER_WRITTEN, np.uint8)
 
+    @property
+    def marks(self) -> Bytes | bool:
+        """A copy of `stale` between launches, or whether all bytes are defined if they agree."""
+        if self.is_defined or "stale" not in vars(self):
+            return self.is_defined
+        return self.stale.copy() if self.stale.any() else True
+
+    @marks.setter
+    def marks(self, marks: Bytes | bool) -> None:
+        self.is_defined = marks is True
+        vars(self).pop("stale", None)
+        if not isinstance(marks, bool):
+            self.stale = marks.copy()
+
     def forget_regions(self) -> None:
         self._regions: dict[tuple[int, int, tuple[Axis, ...]], Region] = {}
         self._linked: list[Region] = []

@@ -14,7 +14,7 @@ from reading import read_module
 
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.kernel import kernels_of
-from xdsl_ascend.interpreter.ir_driver import run_kernel
+from xdsl_ascend.interpreter.simulation import run_kernel
 
 
 class Sound(NamedTuple):

@@ -31,7 +31,7 @@ from xdsl_ascend.dialect.ops import OFFSET, InstructionOp
 from xdsl_ascend.dialect.target.hardware import ceil_div
 from xdsl_ascend.dialect.target.operands import Choice, Flag, Integer, PointerOperand
 from xdsl_ascend.dialect.vector.op import VectorOp
-from xdsl_ascend.interpreter.ir_driver import run_kernel
+from xdsl_ascend.interpreter.simulation import run_kernel
 from xdsl_ascend.passes.verify import VerifyPass
 from xdsl_ascend.passes.verify.structure import structure_findings
 from xdsl_ascend.tools.api.binding import Binding

@@ -19,8 +19,8 @@ from xdsl_ascend.dialect.target.hardware import Space
 from xdsl_ascend.dialect.target.instructions import loads_to_l0
 from xdsl_ascend.dialect.target.instructions.multiply import MmadMx
 from xdsl_ascend.dialect.target.operands import Pointer
-from xdsl_ascend.interpreter.ir_driver import run_kernel
 from xdsl_ascend.interpreter.numerics import decode, encode
+from xdsl_ascend.interpreter.simulation import run_kernel
 from xdsl_ascend.passes.verify.proof import witness
 
 FP8, FP4 = ("f8E4M3FN", "f8E5M2"), ("f4E2M1FN", "!ascend.e1m2")

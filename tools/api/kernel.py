@@ -160,12 +160,11 @@ class Kernel:
     ) -> "tuple[list[NDArray[Any]], list[tuple[memref.AllocOp, NDArray[Any]]]]":
         """Run like a call. Return the results, and each temporary as its last launch left it."""
         # These load NumPy, which compiling does without.
-        from ...interpreter.blas import one_blas_thread
-        from ...interpreter.ir_driver import run_kernel
+        from ...interpreter.simulation import run_kernel
         from .arrays import array_of
         from .binding import Binding
 
-        with collecting(self.new_report()) as report, one_blas_thread():
+        with collecting(self.new_report()) as report:
             binding = Binding(self.function, arguments)
             held = run_kernel(self.function, binding.values, binding.sizes, report, inspector)
         self.conclude(report)

@@ -1,0 +1,155 @@
+"""Semantics for the machine that move no bytes, and build the launch's graph instead."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial, reduce
+from typing import cast
+
+import numpy as np
+
+from ...dialect.target import effects
+from ...dialect.target.effects import Effect, Window
+from ...dialect.target.elements import Element
+from ...dialect.target.hardware import SCALE_SPACES
+from ...dialect.target.instructions.copy_out import CopyL0c
+from ...dialect.target.instructions.vector import VectorFunction
+from ...dialect.target.lanes import REDUCTIONS
+from ..machine.copy_out import Conversion, entries_of
+from ..machine.memory import Memory
+from ..machine.moves import Site
+from ..machine.semantics import Semantics, Step
+from ..machine.sums import Accumulators
+from ..machine.views import View, geometry_of
+from . import operations
+from .builder import GraphBuilder
+from .contents import Contents, Memories, by_byte, by_item
+from .graph import NeedsBytes, Operand, Value
+from .patterns import UNKNOWN, ZERO, Mask, Pattern, Tags
+from .schedule import Schedule
+from .sums import Sums
+
+
+class Recorder(Semantics):
+    def __init__(self, arguments: Sequence[Memory]) -> None:
+        self._memories, self._builder = Memories(arguments), GraphBuilder()
+        self._sums = Sums(self._memories, self._builder)
+        self._patterns: dict[Hashable, Pattern] = {}
+
+    def schedule(self) -> Schedule:
+        """The graph of a launch that has ended."""
+        return Schedule(self._memories, self._builder)
+
+    def bind(self, site: Site, effect: Effect, dst: View, *reads: View) -> Step:
+        match effect:
+            case effects.Copy():
+                return partial(self._copy, dst, *reads)
+            case effects.Fill():
+                return partial(self._memories.write, dst, self._filling(effect))
+            case effects.Widen():
+                return partial(self._widen, effect.element, dst, *reads)
+            case effects.TransposeNibbles():
+                return partial(self._transpose_nibbles, dst, *reads)
+            case effects.Multiply():
+                return self._sums.bind(site, effect, dst, *reads)
+            case _:
+                if site.plan.assumes_saturation_bit:
+                    raise NeedsBytes("a result may depend on CTRL[48]")
+                conversion = Conversion.of(cast(CopyL0c, site.plan.call))
+                return partial(
+                    self._convert, operations.Convert(conversion, len(reads) > 1), dst, *reads
+                )
+
+    def bind_function(self, site: Site, views: Mapping[str, View]) -> Step:
+        return partial(self._run_function, cast(VectorFunction, site.plan.call), views)
+
+    def complete_sums(self, accumulators: Accumulators) -> None:
+        self._sums.close_all()
+
+    def _copy(self, dst: View, src: View) -> None:
+        self._memories.write(dst, self._memories.read(src))
+        if dst.array.space in SCALE_SPACES.values():
+            dst.set_defined()  # The machine follows the expiry of scales by their marks.
+
+    def _filling(self, fill: effects.Fill) -> Contents:
+        item = b"" if fill.value is None else fill.value.to_bytes(8, "little")[: fill.width]
+        key = fill.dst, fill.value, fill.width
+        if key not in self._patterns:
+            pattern = Pattern.filled(fill.dst, ZERO if item else UNKNOWN)
+            if any(item):
+                repeated = np.resize(np.arange(len(item), dtype=np.int32), pattern.tags.shape)
+                pattern = Pattern(repeated, (len(item),))
+            self._patterns[key] = pattern
+        roots = [(self._builder.constant(np.frombuffer(item, np.uint8)), 0)] if any(item) else []
+        return Contents(self._patterns[key], tuple(roots))
+
+    def _widen(self, element: Element, dst: View, src: View) -> None:
+        codes, known = self._memories.read(src).gather(by_item)
+        (value,) = self._builder.add_shared(operations.Widen(element), [codes], codes.shape)
+        self._write_result(dst, value, known)
+
+    def _transpose_nibbles(self, dst: View, src: View) -> None:
+        squares, known = self._memories.read(src).gather(by_byte)
+        if known is not None:
+            known = (known[..., 0::2, :] & known[..., 1::2, :]).swapaxes(-1, -2).repeat(2, axis=-2)
+        (value,) = self._builder.add_shared(operations.TransposeNibbles(), [squares], squares.shape)
+        self._write_result(dst, value, known)
+
+    def _convert(self, operation: operations.Convert, dst: View, src: View, *tables: View) -> None:
+        self._sums.close(src.region)
+        read = self._memories.read
+        sums, known = read(src).gather(by_item)
+        entries = [read(each).known(_table_entries, each.window) for each in tables]
+        if known is not None and operation.conversion.result is Element.INT4:
+            known = known.all(-1)
+        (value,) = self._builder.add(operation, [sums, *entries], sums.shape)
+        self._write_result(dst, value, known)
+
+    def _run_function(self, call: VectorFunction, views: Mapping[str, View]) -> None:
+        operands: list[Operand] = []
+        partly_known: dict[int, Mask] = {}
+        for number, port in enumerate(call.inputs):
+            if port.axes is None:
+                scalar = np.array([[getattr(call, port.name)]]).astype(port.element.dtype_name)
+                operands.append(self._builder.constant(scalar))
+                continue
+            lanes, known = self._memories.read(views[port.name]).gather(_rows, port.element.bytes())
+            operands.append(lanes)
+            if known is not None:
+                partly_known[number] = known
+        program = call.program()
+        if partly_known and (
+            any(step.primitive in REDUCTIONS for step in program.steps)
+            or any(port.element is Element.INT4 for port in call.ports_in_memory())
+        ):
+            raise NeedsBytes("a vector function mixes lanes, of which some may be undefined")
+        operation = operations.RunVectorFunction(type(call), call.rows, call.columns)
+        values = self._builder.add(
+            operation, operands, (call.rows, call.columns), len(call.outputs)
+        )
+        for port, result, value in zip(call.outputs, program.results, values, strict=True):
+            known = None
+            if partly_known and (feeding := program.inputs_of(result) & partly_known.keys()):
+                known = reduce(np.logical_and, (partly_known[each] for each in feeding))
+                known = np.broadcast_to(
+                    known, (call.rows, call.columns if port.spans_columns else 1)
+                )
+            self._write_result(views[port.name], value, known)
+
+    def _write_result(self, dst: View, value: Value, known: Mask | None) -> None:
+        """Writes an array that has the window's bytes in order. `known` covers all its elements."""
+        key = dst.window, None if known is None else known.tobytes()
+        if key not in self._patterns:
+            shape = *geometry_of(dst.window).shape, dst.window.item
+            by_bytes = None if known is None else known.repeat(np.prod(shape) // known.size)
+            self._patterns[key] = Pattern.dense(
+                shape, by_bytes if by_bytes is None else by_bytes.reshape(shape)
+            )
+        self._memories.write(dst, Contents(self._patterns[key], ((value, 0),)))
+
+
+def _table_entries(tags: Tags, table: Window) -> Tags:
+    return tags[entries_of(table)]
+
+
+def _rows(tags: Tags, size: int) -> Tags:
+    """A port's window with the axes (row, lane)."""
+    return tags.reshape(-1, tags.shape[-1] // size, size)
