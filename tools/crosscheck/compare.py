@@ -24,7 +24,7 @@ MISMATCH = Kind("mismatch", Severity.ERROR, "Two ways of running a kernel give d
 
 REFERENCES: list[Reference] = [emitted_reference, tile_reference, linalg_reference]
 
-_SECONDS_TO_START_A_PROCESS = 0.4
+_SECONDS_TO_START_A_PROCESS = 1.0
 _MOST_BYTES_IN_TWO_PROCESSES = 1 << 29
 
 
