@@ -1,6 +1,7 @@
 """What the memories hold while a launch is recorded: for each write, where its bytes came from."""
 
 import itertools
+import math
 from collections.abc import Callable, Hashable, Sequence
 from operator import itemgetter
 from typing import NamedTuple
@@ -10,9 +11,8 @@ import numpy as np
 from ...dialect.target.effects import Window
 from ..machine.memory import Memory, Region
 from ..machine.views import View, geometry_of
-from . import operations
-from .graph import Box, Gather, NeedsBytes, Node, Value
-from .patterns import Arrangement, Mask, Pattern, Tags
+from .graph import Box, Gather, NeedsBytes, Node, Store, Value
+from .patterns import Mask, Pattern, Tags
 
 Root = tuple[Value, int]
 """An array, and the byte of it that a pattern's tags count from."""
@@ -31,14 +31,11 @@ class Contents(NamedTuple):
     ) -> tuple[Gather, Mask | None]:
         """The array that a layout picks, and which of its elements are known unless all are."""
         arrangement = self.pattern.arranged(layout, *arguments)
-        return self.placed(arrangement), arrangement.known
-
-    def placed(self, arrangement: Arrangement) -> Gather:
         pieces: list[tuple[Value, Box]] = []
         for number, (corner, shape, offset, strides) in arrangement.boxes:
             source, start = self.roots[number]
             pieces.append((source, Box(corner, shape, start + offset, strides)))
-        return Gather(arrangement.shape, arrangement.dtype, pieces)
+        return Gather(arrangement.shape, arrangement.dtype, (*pieces,)), arrangement.known
 
     def known(self, layout: Callable[..., Tags], *arguments: Hashable) -> Gather:
         """`gather`, where each element matters."""
@@ -46,6 +43,10 @@ class Contents(NamedTuple):
         if known is not None:
             raise NeedsBytes("bytes that matter may be undefined")
         return gather
+
+
+def bytes_of(window: Window) -> int:
+    return math.prod(geometry_of(window).shape) * window.item
 
 
 def by_item(tags: Tags) -> Tags:
@@ -117,8 +118,8 @@ class Memories:
             items, strides = contents.known(by_byte), (*geometry.strides, 1)
         argument = self.stored.setdefault(self._positions[view.memory], Value())
         box = Box((0,) * len(strides), items.shape, view.start, strides)
-        window = Gather(items.shape, items.dtype, [(argument, box)])
-        store = Node(operations.Store(), [window, items], items.shape, results=0)
+        window = Gather(items.shape, items.dtype, ((argument, box),))
+        store = Node(Store(), [window, items], bytes_of(view.window) // 4, ())
         # A phase reads the arguments as it finds them, so it may overwrite what it loads.
         loads = (self._last_loads.get(each, 0) for each in view.region.neighbours)
         store.phase = max(store.phase, self._phase_after_stores(view), *loads)

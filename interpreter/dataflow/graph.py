@@ -1,8 +1,8 @@
 """The nodes of a recorded launch, and the views through which they read each other's results."""
 
 import itertools
-import math
-from collections.abc import Hashable, Iterable, MutableMapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -23,20 +23,10 @@ class Value:
     A new phase begins where the launch goes back to bytes of GM that it has stored.
     """
 
-    __slots__ = ("node", "phase")
+    __slots__ = ("bytes", "node", "phase")
 
-    def __init__(self, node: "Node | None" = None, phase: int = 0) -> None:
-        self.node, self.phase = node, phase
-
-    @property
-    def sources(self) -> "tuple[Value]":
-        return (self,)
-
-    def read(self, arrays: "Arrays") -> Array:
-        return arrays[self]
-
-
-Arrays = MutableMapping[Value, Array]
+    def __init__(self, node: "Node | None" = None, phase: int = 0, size: int = 0) -> None:
+        self.node, self.phase, self.bytes = node, phase, size
 
 
 class Box(NamedTuple):
@@ -48,78 +38,60 @@ class Box(NamedTuple):
     strides: tuple[int, ...]
 
     @property
-    def index(self) -> tuple[slice, ...]:  # pyright: ignore[reportIncompatibleMethodOverride]
+    def slices(self) -> tuple[slice, ...]:
         pairs = zip(self.corner, self.shape, strict=True)
         return tuple(slice(first, first + count) for first, count in pairs)
 
 
-class Gather:
+class Gather(NamedTuple):
     """An array made of boxes of other arrays, with zeros between them."""
 
-    __slots__ = ("_is_view", "dtype", "pieces", "shape")
-
-    def __init__(
-        self, shape: tuple[int, ...], dtype: np.dtype[Any], pieces: Sequence[tuple[Value, Box]]
-    ) -> None:
-        self.shape, self.dtype, self.pieces = shape, dtype, pieces
-        self._is_view = len(pieces) == 1 and pieces[0][1].shape == shape
-
-    @property
-    def sources(self) -> list[Value]:
-        return [source for source, _ in self.pieces]
-
-    def read(self, arrays: Arrays) -> Array:
-        views = [
-            np.ndarray(box.shape, self.dtype, arrays[source], box.offset, box.strides)
-            for source, box in self.pieces
-        ]
-        if self._is_view:
-            return views[0]
-        # Keeping the order of the source's axes saves transposing it here.
-        like = views[0] if views else np.empty(0, self.dtype)
-        gathered = np.zeros_like(like, shape=self.shape)
-        for (_, box), view in zip(self.pieces, views, strict=True):
-            gathered[box.index] = view
-        return gathered
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    pieces: tuple[tuple[Value, Box], ...]
 
 
 Operand = Value | Gather
 
 
 class Operation(Hashable, Protocol):
-    """A pure function. Nodes of equal operations may be computed as one batch."""
+    """A pure function of several nodes at once. Nodes of equal operations may be batched."""
 
     @property
     def is_checked(self) -> bool:
         """Whether it looks for faults in its data, so that it must run though nothing reads it."""
         ...
 
-    def __call__(self, batch: Sequence[Sequence[Array]], /) -> Iterable[Iterable[Array]]:
-        """Takes the operands of each node, and gives the results of each."""
+    def __call__(self, count: int, /, *operands: Any) -> Sequence[Array]:
+        """Each operand and result has an entry for each of `count` nodes."""
         ...
 
 
+@dataclass(frozen=True)
+class Store:
+    """Writes a node's second operand to its first, which is a window of an argument."""
+
+
 class Node:
-    __slots__ = ("is_shared", "operands", "operation", "phase", "results", "serial", "size")
+    __slots__ = (
+        *("operation", "operands", "size", "results"),
+        *("serial", "phase", "producers", "is_shared"),
+    )
 
     def __init__(
         self,
-        operation: Operation,
+        operation: Operation | Store,
         operands: Sequence[Operand],
-        shape: Sequence[int],
-        results: int = 1,
+        size: int,
+        results: Iterable[int],
     ) -> None:
-        self.operation, self.operands, self.size = operation, operands, math.prod(shape)
+        """`size` counts the elements that it works on, and `results` the bytes of each result."""
+        self.operation, self.operands, self.size = operation, operands, size
         self.serial = next(_serials)
-        self.phase = max((each.phase for each in self.sources), default=0)
-        self.results = [Value(self, self.phase) for _ in range(results)]
+        sources = [each for each in operands if isinstance(each, Value)]
+        sources += (value for e in operands if isinstance(e, Gather) for value, _ in e.pieces)
+        self.producers = [each.node for each in sources if each.node]
+        self.phase = max((each.phase for each in sources), default=0)
+        self.results = [Value(self, self.phase, each) for each in results]
         self.is_shared = False
         """Many tiles may read it, and it reads only arguments and other shared nodes."""
-
-    @property
-    def sources(self) -> list[Value]:
-        return [source for operand in self.operands for source in operand.sources]
-
-    @property
-    def producers(self) -> "list[Node]":
-        return [source.node for source in self.sources if source.node]

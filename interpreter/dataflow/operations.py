@@ -1,6 +1,6 @@
 """What the nodes of a recorded launch compute. The arithmetic is that of the run on bytes."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -16,19 +16,7 @@ from ..numerics.lane_function import lane_function
 from ..numerics.lanes import ulp_setting
 from .graph import Array, NeedsBytes
 
-Batch = Sequence[Sequence[Array]]
-Results = Iterable[Iterable[Array]]
-
-
-def _stacked(batch: Batch) -> list[Array]:
-    """Each operand, with a first axis for the batch."""
-    if len(batch) == 1:
-        return [each[None] for each in batch[0]]
-    return [np.array(each) for each in zip(*batch, strict=True)]
-
-
-def _unstacked(*results: Array) -> Results:
-    return zip(*map(np.ascontiguousarray, results), strict=True)
+Results = Sequence[Array]
 
 
 @dataclass(frozen=True)
@@ -36,16 +24,16 @@ class Widen:
     element: Element
     is_checked: ClassVar = False
 
-    def __call__(self, batch: Batch) -> Results:
-        return _unstacked(decode(*_stacked(batch), self.element))
+    def __call__(self, _count: int, codes: Array) -> Results:
+        return [decode(codes, self.element)]
 
 
 @dataclass(frozen=True)
 class TransposeNibbles:
     is_checked: ClassVar = False
 
-    def __call__(self, batch: Batch) -> Results:
-        return _unstacked(transpose_nibbles(*_stacked(batch)))
+    def __call__(self, _count: int, squares: Array) -> Results:
+        return [transpose_nibbles(squares)]
 
 
 @dataclass(frozen=True)
@@ -61,8 +49,9 @@ class DecodeOperand:
     def is_checked(self) -> bool:
         return self.form.is_scaled
 
-    def __call__(self, batch: Batch) -> Results:
-        return [[self._values(*operands)] for operands in batch]
+    def __call__(self, _count: int, *operands: Array) -> Results:
+        """A batch has one node."""
+        return [self._values(*(each[0] for each in operands))[None]]
 
     def _values(self, codes: Array, scales: Array | None = None) -> Array:
         element, lines = self.form.a.element, len(codes)
@@ -93,26 +82,21 @@ class Multiply:
     def is_checked(self) -> bool:
         return self.form.a.element is Element.INT8
 
-    def __call__(self, batch: Batch) -> Results:
-        add = self._integers if self.form.a.element is Element.INT8 else self._floats
-        return [[add(*operands)] for operands in batch]
-
-    def _integers(self, left: Array, right: Array, start: Array | None = None) -> Array:
-        total = products.multiply(left, right, is_integer=True).astype(np.int32, order="C")
+    def __call__(
+        self, count: int, a: Sequence[Array], b: Sequence[Array], start: Array | None = None
+    ) -> Results:
+        form, is_integer = self.form, self.form.a.element is Element.INT8
+        sums = np.empty((count, form.a.rows, form.b.rows), np.int32 if is_integer else np.float32)
+        for total, left, right in zip(sums, a, b, strict=True):
+            total[...] = products.multiply(left, right, is_integer=is_integer)
         if start is not None:
-            start = start.view(np.int32)
-            if products.headroom(start) < left.shape[1] * products.LARGEST_INT8_PRODUCT:
+            growth = max(each.shape[1] for each in a) * products.LARGEST_INT8_PRODUCT
+            if is_integer and products.headroom(start.view(np.int32)) < growth:
                 raise NeedsBytes("a sum may saturate")
-            total += start
-        return total
-
-    def _floats(self, left: Array, right: Array, start: Array | None = None) -> Array:
-        total = np.ascontiguousarray(products.multiply(left, right, is_integer=False))
-        if start is not None:
-            total += start.view(np.float32)
-        if self.form.saturates and not np.isfinite(total).all():
+            sums += start.view(sums.dtype)
+        if form.saturates and not np.isfinite(sums).all():
             raise NeedsBytes("a sum saturates")
-        return total
+        return [sums]
 
 
 @dataclass(frozen=True)
@@ -121,11 +105,10 @@ class Convert:
     is_checked: bool
     """It has tables."""
 
-    def __call__(self, batch: Batch) -> Results:
-        for _, *tables in batch:
-            if any(map(self.conversion.table_problem, tables)):
-                raise NeedsBytes("a table has a bad entry")
-        return _unstacked(self.conversion.codes(*_stacked(batch)))
+    def __call__(self, _count: int, sums: Array, *tables: Array) -> Results:
+        if any(self.conversion.table_problem(entries) for each in tables for entries in each):
+            raise NeedsBytes("a table has a bad entry")
+        return [np.ascontiguousarray(self.conversion.codes(sums, *tables))]
 
 
 @dataclass(frozen=True)
@@ -135,21 +118,9 @@ class RunVectorFunction:
     columns: int
     is_checked: ClassVar = False
 
-    def __call__(self, batch: Batch) -> Results:
-        ports = zip(self.description.inputs, _stacked(batch), strict=True)
+    def __call__(self, count: int, *operands: Array) -> Results:
+        ports = zip(self.description.inputs, operands, strict=True)
         inputs = [lanes_of(port, held, self.columns) for port, held in ports]
-        shape = len(batch), self.rows, self.columns
+        shape = count, self.rows, self.columns
         outputs = lane_function(self.description)(inputs, shape, ulp_setting())
-        return _unstacked(*as_held(self.description.outputs, outputs))
-
-
-@dataclass(frozen=True)
-class Store:
-    """Writes its second operand to its first, which is a window of an argument."""
-
-    is_checked: ClassVar = False
-
-    def __call__(self, batch: Batch) -> Generator[Iterable[Array]]:
-        for window, items in batch:
-            window[...] = items
-            yield ()
+        return as_held(self.description.outputs, outputs)

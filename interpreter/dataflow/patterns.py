@@ -142,7 +142,7 @@ def _arrange(by_byte: Tags, ends: tuple[int, ...]) -> Arrangement:
             if not left.flat[first := left.argmax()]:
                 break
             box = _largest_box(tags, tuple(map(int, np.unravel_index(first, tags.shape))), high)
-            left[box.index], known[box.index] = False, True
+            left[box.slices], known[box.slices] = False, True
             boxes.append((root, box._replace(offset=box.offset - low)))
     return Arrangement(tags.shape, np.dtype(f"u{size}"), boxes, None if known.all() else known)
 
@@ -152,7 +152,7 @@ def _largest_box(tags: Tags, corner: tuple[int, ...], high: int) -> Box:
     box = Box((), (), int(tags[corner]), ())
     last = box.offset
     for axis in reversed(range(tags.ndim)):
-        ahead = tags[(*corner[:axis], slice(corner[axis], None), *box.index)]
+        ahead = tags[(*corner[:axis], slice(corner[axis], None), *box.slices)]
         rows = ahead.reshape(len(ahead), -1)
         count, stride = 1, int(rows[1, 0]) - box.offset if len(rows) > 1 else -1
         if stride >= 0:

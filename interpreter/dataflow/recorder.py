@@ -1,5 +1,6 @@
 """Semantics for the machine that move no bytes, and build the launch's graph instead."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial, reduce
 from typing import cast
@@ -21,7 +22,7 @@ from ..machine.sums import Accumulators
 from ..machine.views import View, geometry_of
 from . import operations
 from .builder import GraphBuilder
-from .contents import Contents, Memories, by_byte, by_item
+from .contents import Contents, Memories, by_byte, by_item, bytes_of
 from .graph import NeedsBytes, Operand, Value
 from .patterns import UNKNOWN, ZERO, Mask, Pattern, Tags
 from .schedule import Schedule
@@ -78,19 +79,23 @@ class Recorder(Semantics):
                 repeated = np.resize(np.arange(len(item), dtype=np.int32), pattern.tags.shape)
                 pattern = Pattern(repeated, (len(item),))
             self._patterns[key] = pattern
-        roots = [(self._builder.constant(np.frombuffer(item, np.uint8)), 0)] if any(item) else []
-        return Contents(self._patterns[key], tuple(roots))
+        if not any(item):
+            return Contents(self._patterns[key])
+        ((constant, _),) = self._builder.constant(np.frombuffer(item, np.uint8)).pieces
+        return Contents(self._patterns[key], ((constant, 0),))
 
     def _widen(self, element: Element, dst: View, src: View) -> None:
         codes, known = self._memories.read(src).gather(by_item)
-        (value,) = self._builder.add_shared(operations.Widen(element), [codes], codes.shape)
+        size = math.prod(codes.shape)
+        value = self._builder.add_shared(operations.Widen(element), [codes], size, 4 * size)
         self._write_result(dst, value, known)
 
     def _transpose_nibbles(self, dst: View, src: View) -> None:
         squares, known = self._memories.read(src).gather(by_byte)
         if known is not None:
             known = (known[..., 0::2, :] & known[..., 1::2, :]).swapaxes(-1, -2).repeat(2, axis=-2)
-        (value,) = self._builder.add_shared(operations.TransposeNibbles(), [squares], squares.shape)
+        size = math.prod(squares.shape)
+        value = self._builder.add_shared(operations.TransposeNibbles(), [squares], size, size)
         self._write_result(dst, value, known)
 
     def _convert(self, operation: operations.Convert, dst: View, src: View, *tables: View) -> None:
@@ -100,7 +105,8 @@ class Recorder(Semantics):
         entries = [read(each).known(_table_entries, each.window) for each in tables]
         if known is not None and operation.conversion.result is Element.INT4:
             known = known.all(-1)
-        (value,) = self._builder.add(operation, [sums, *entries], sums.shape)
+        size = math.prod(sums.shape)
+        (value,) = self._builder.add(operation, [sums, *entries], size, bytes_of(dst.window))
         self._write_result(dst, value, known)
 
     def _run_function(self, call: VectorFunction, views: Mapping[str, View]) -> None:
@@ -122,9 +128,8 @@ class Recorder(Semantics):
         ):
             raise NeedsBytes("a vector function mixes lanes, of which some may be undefined")
         operation = operations.RunVectorFunction(type(call), call.rows, call.columns)
-        values = self._builder.add(
-            operation, operands, (call.rows, call.columns), len(call.outputs)
-        )
+        sizes = (bytes_of(views[port.name].window) for port in call.outputs)
+        values = self._builder.add(operation, operands, call.rows * call.columns, *sizes)
         for port, result, value in zip(call.outputs, program.results, values, strict=True):
             known = None
             if partly_known and (feeding := program.inputs_of(result) & partly_known.keys()):
@@ -139,10 +144,9 @@ class Recorder(Semantics):
         key = dst.window, None if known is None else known.tobytes()
         if key not in self._patterns:
             shape = *geometry_of(dst.window).shape, dst.window.item
-            by_bytes = None if known is None else known.repeat(np.prod(shape) // known.size)
-            self._patterns[key] = Pattern.dense(
-                shape, by_bytes if by_bytes is None else by_bytes.reshape(shape)
-            )
+            if known is not None:
+                known = known.repeat(value.bytes // known.size).reshape(shape)
+            self._patterns[key] = Pattern.dense(shape, known)
         self._memories.write(dst, Contents(self._patterns[key], ((value, 0),)))
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Generator, Hashable, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,28 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..machine.memory import Bytes
+from .batches import BATCH_ELEMENTS, Arrays, Batch, grouped
 from .builder import GraphBuilder
 from .contents import Memories
-from .graph import Arrays, Gather, NeedsBytes, Node, Value
-
-_BATCH = 1 << 17
-"""Nodes with this many elements in all are worth a task, and still fit the processor's cache."""
-_serial_of = attrgetter("serial")
-
-
-class _Batch(NamedTuple):
-    """Nodes with one operation and one shape, none of which reads another."""
-
-    nodes: list[Node]
-    last_uses: list[Value]
+from .graph import NeedsBytes, Node, Value
 
 
 class _Task(NamedTuple):
-    batches: list[_Batch]
-    waits_for: list[int]
+    steps: list[tuple[Batch, list[Value]]]
+    """Each batch, with the values that nothing reads after it."""
+    waits_for: set[int]
     """Earlier tasks of the phase, by position."""
     borrows: list[Value]
-    """The values of other tasks that it reads."""
+    """The values of those tasks that it reads."""
 
 
 class Schedule:
@@ -43,9 +34,9 @@ class Schedule:
         by_phase: dict[int, list[Node]] = defaultdict(list)
         for store in memories.stores:
             by_phase[store.phase].append(store)
-        self._phases = [_tasks(by_phase[each]) for each in range(max(by_phase, default=-1) + 1)]
-        batches = (batch for tasks in self._phases for task in tasks for batch in task.batches)
-        if not {node for batch in batches for node in batch.nodes}.issuperset(builder.checked):
+        phases = [_jobs(by_phase[each]) for each in range(max(by_phase, default=-1) + 1)]
+        self._phases = [*map(_tasks, phases)]
+        if not {node for jobs in phases for job in jobs for node in job} >= {*builder.checked}:
             raise NeedsBytes("a result that is never stored may hold a fault")
 
     def run(self, arguments: Sequence[Bytes], threads: int) -> None:
@@ -73,10 +64,8 @@ def _run_phase(tasks: Sequence[_Task], arrays: Arrays, threads: int) -> None:
         for each in earlier:
             each.result()
         with np.errstate(all="ignore"):
-            for nodes, last_uses in task.batches:
-                operands = [[each.read(arrays) for each in node.operands] for node in nodes]
-                for node, results in zip(nodes, nodes[0].operation(operands), strict=True):
-                    arrays.update(zip(node.results, results, strict=True))
+            for batch, last_uses in task.steps:
+                batch.run(arrays)
                 for value in last_uses:
                     del arrays[value]
         with lock:
@@ -99,8 +88,28 @@ def _run_phase(tasks: Sequence[_Task], arrays: Arrays, threads: int) -> None:
         pool.shutdown(cancel_futures=True)
 
 
-def _tasks(stores: Sequence[Node]) -> list[_Task]:
-    """A task for each few tiles. What several of them share is computed by tasks ahead of them."""
+def _tasks(jobs: Iterable[list[Node]]) -> list[_Task]:
+    places: dict[Value, tuple[Value, int]] = {}
+    batched = [[Batch(nodes, places) for nodes in grouped(job)] for job in jobs]
+    homes = {e: at for at, batches in enumerate(batched) for each in batches for e in each.results}
+    borrowed = [
+        {value for each in batches for value in each.sources if homes.get(value, at) != at}
+        for at, batches in enumerate(batched)
+    ]
+    lent = set[Value]().union(*borrowed)
+    tasks: list[_Task] = []
+    for batches, borrows in zip(batched, borrowed, strict=True):
+        last_uses = {value: each for each in batches for value in (*each.results, *each.sources)}
+        released: dict[Batch, list[Value]] = {each: [] for each in batches}
+        for value, batch in last_uses.items():
+            if value in homes and value not in lent:
+                released[batch].append(value)
+        tasks.append(_Task([*released.items()], {homes[each] for each in borrows}, [*borrows]))
+    return tasks
+
+
+def _jobs(stores: Sequence[Node]) -> list[list[Node]]:
+    """A job for each few tiles. What several of them share is computed by jobs ahead of them."""
     jobs = list(_joined(_connected(stores)))
     shared = [
         _closure(each for node in job for each in node.producers if each.is_shared) for job in jobs
@@ -109,24 +118,17 @@ def _tasks(stores: Sequence[Node]) -> list[_Task]:
     ahead: list[list[Node]] = []
     planned: set[Node] = set()
     for job, nodes in zip(jobs, shared, strict=True):
-        job += (each for each in nodes if users[each] == 1)
-        ahead.append([each for each in nodes if users[each] > 1 and each not in planned])
+        # A large operand is decoded just before its only use, while that keeps it in the cache.
+        own = {each for each in nodes if users[each] == 1 and each.size > BATCH_ELEMENTS}
+        own -= _closure(nodes - own)
+        job += own
+        ahead.append([*(nodes - own - planned)])
         planned.update(ahead[-1])
     # One job's lead lets another thread decode the next operands while this one multiplies.
     ordered = ahead[:1]
     for job, following in zip(jobs, [*ahead[1:], []], strict=False):
         ordered += following, job
-    ordered = [each for each in ordered if each]
-    homes = {node: position for position, nodes in enumerate(ordered) for node in nodes}
-    borrowed = [
-        {e: homes[e.node] for node in nodes for e in node.sources if e.node and homes[e.node] != at}
-        for at, nodes in enumerate(ordered)
-    ]
-    lent = set[Value]().union(*borrowed)
-    return [
-        _Task(_batches(sorted(nodes, key=_serial_of), lent), [*set(values.values())], [*values])
-        for nodes, values in zip(ordered, borrowed, strict=True)
-    ]
+    return [each for each in ordered if each]
 
 
 def _closure(nodes: Iterable[Node]) -> set[Node]:
@@ -143,7 +145,9 @@ def _closure(nodes: Iterable[Node]) -> set[Node]:
 def _connected(stores: Sequence[Node]) -> list[list[Node]]:
     """The unshared nodes that the stores need, in groups that read nothing of each other."""
     groups: dict[Node, list[Node]] = {}
-    for node in sorted((each for each in _closure(stores) if not each.is_shared), key=_serial_of):
+    for node in sorted(
+        (each for each in _closure(stores) if not each.is_shared), key=attrgetter("serial")
+    ):
         joined = {id(e): e for e in map(groups.get, node.producers) if e}
         group, *others = sorted(joined.values(), key=len, reverse=True) or [[]]
         for each in (*(member for other in others for member in other), node):
@@ -163,37 +167,13 @@ def _column_of(group: Sequence[Node]) -> int:
 def _joined(groups: Iterable[list[Node]]) -> Generator[list[Node]]:
     """Small groups joined into jobs that are worth a task."""
     job: list[Node] = []
-    size = 0
+    sizes: Counter[object] = Counter()
     for group in groups:
         job += group
-        size += sum(each.size for each in group)
-        if size >= 2 * _BATCH:
+        for node in group:
+            sizes[type(node.operation)] += node.size
+        if max(sizes.values()) >= BATCH_ELEMENTS // 2:
             yield job
-            job, size = [], 0
+            job, sizes = [], Counter()
     if job:
         yield job
-
-
-def _batches(nodes: Sequence[Node], kept: set[Value]) -> list[_Batch]:
-    """Batches like nodes that are near each other in the launch. Only `kept` outlives them."""
-    batches: list[_Batch] = []
-    positions: dict[Node, int] = {}
-    latest: dict[Hashable, int] = {}
-    for node in nodes:
-        kind = node.operation, *(e.shape for e in node.operands if isinstance(e, Gather))
-        position = latest.get(kind, -1)
-        earliest = 1 + max((positions.get(each, -1) for each in node.producers), default=-1)
-        if position < earliest or (len(batches[position].nodes) + 1) * node.size > _BATCH:
-            position = latest[kind] = len(batches)
-            batches.append(_Batch([], []))
-        batches[position].nodes.append(node)
-        positions[node] = position
-    last_uses = {value: positions[node] for node in nodes for value in node.results}
-    for node in nodes:
-        for value in node.sources:
-            if value in last_uses:
-                last_uses[value] = max(last_uses[value], positions[node])
-    for value, position in last_uses.items():
-        if value not in kept:
-            batches[position].last_uses.append(value)
-    return batches

@@ -17,9 +17,9 @@ from ..machine.scales import note_use
 from ..machine.sums import Factor, SumFormat
 from ..machine.views import View
 from . import operations
-from .builder import GraphBuilder
+from .builder import GraphBuilder, whole
 from .contents import Contents, Memories
-from .graph import Box, Gather, NeedsBytes, Operand, Value
+from .graph import Box, Gather, NeedsBytes, Value
 from .patterns import UNKNOWN, ZERO, Mask, Pattern, Tags
 
 Slice = tuple[int, Contents, Contents | None]
@@ -30,7 +30,8 @@ Slice = tuple[int, Contents, Contents | None]
 class _OpenSum:
     form: SumFormat
     tile: View
-    total: Operand | None
+    start: Gather | None
+    """What the slices are added to."""
     known: Mask | None
     """Which elements are known, unless all are."""
     a: list[Slice] = field(default_factory=list[Slice])
@@ -93,25 +94,27 @@ class Sums:
         self._open[c.region] = opened = _OpenSum(form, c, total, known)
         return opened
 
-    def _settle(self, total: _OpenSum) -> None:
+    def _settle(self, total: _OpenSum) -> Value:
         form = total.form
         a, rows = self._operand(form, "a", total.a)
         b, columns = self._operand(form, "b", total.b)
         for known in (rows if rows is None else rows[:, None], columns):
             if known is not None:
                 total.known = known if total.known is None else total.known & known
-        operands = [a, b] if total.total is None else [a, b, total.total]
-        shape = form.a.rows, form.b.rows
-        (total.total,) = self._builder.add(operations.Multiply(form), operands, shape)
+        operands = [a, b] if total.start is None else [a, b, total.start]
+        size = form.a.rows * form.b.rows
+        (sums,) = self._builder.add(operations.Multiply(form), operands, size, 4 * size)
+        total.start = whole(sums, (form.a.rows, form.b.rows), np.dtype(np.uint32))
         total.a, total.b, total.depth = [], [], 0
+        return sums
 
     def _close(self, total: _OpenSum) -> None:
-        self._settle(total)
+        sums = self._settle(total)
         (slabs, _), (pitch, _) = total.tile.window.axes
         shape = total.form.a.rows, total.form.b.rows
         known = None if total.known is None else np.broadcast_to(total.known, shape).tobytes()
         pattern = self._whole_tile(*shape, slabs, pitch, known)
-        self._memories.write(total.tile, Contents(pattern, ((cast(Value, total.total), 0),)))
+        self._memories.write(total.tile, Contents(pattern, ((sums, 0),)))
 
     def _operand(
         self, form: SumFormat, side: str, slices: Sequence[Slice]
@@ -133,8 +136,8 @@ class Sums:
             gather, known = codes.gather(_lines, lines, element.bytes(depth), element.bytes())
             parts.append(gather)
             if known is not None:
-                whole = known.all((1, 2))
-                known_lines = whole if known_lines is None else known_lines & whole
+                in_full = known.all((1, 2))
+                known_lines = in_full if known_lines is None else known_lines & in_full
         operands = [_joined(parts)]
         if form.is_scaled:
             if known_lines is not None:  # Their scales decide how the others are summed.
@@ -144,8 +147,8 @@ class Sums:
         # An operand is the same for each partner, whatever that one's size.
         alone = form._replace(a=factor, b=factor)
         operation = operations.DecodeOperand(alone, side, depth)
-        (value,) = self._builder.add_shared(operation, operands, (lines, depth))
-        return value, known_lines
+        size = lines * depth
+        return self._builder.add_shared(operation, operands, size, 4 * size), known_lines
 
 
 def _joined(parts: Sequence[Gather]) -> Gather:
@@ -166,7 +169,7 @@ def _joined(parts: Sequence[Gather]) -> Gather:
             by_end[across, length + first + shape[1]] = at
         length += part.shape[1]
     lines, _, codes = parts[0].shape
-    return Gather((lines, length, codes), parts[0].dtype, pieces)
+    return Gather((lines, length, codes), parts[0].dtype, (*pieces,))
 
 
 def _continued(box: Box, following: Box) -> Box | None:
