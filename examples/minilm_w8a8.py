@@ -59,7 +59,9 @@ def main():
     quantize_(quantised, Int8DynamicActivationInt8WeightConfig())
 
     placements = Placements()
-    compiled = torch.compile(quantised, backend="xdsl_ascend", options={"placements": placements})
+    # Kernels for fixed sizes compile sooner and simulate faster than those for any length.
+    options = {"placements": placements}
+    compiled = torch.compile(quantised, backend="xdsl_ascend", dynamic=False, options=options)
     ours = embed(compiled, tokens)
     if arguments.list:
         print(placements)

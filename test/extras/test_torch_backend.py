@@ -7,6 +7,7 @@ import runpy
 import sys
 import warnings
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -14,7 +15,8 @@ from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
 
-from xdsl_ascend.tools.frontends.torch import Placements
+from xdsl_ascend.tools.frontends.torch import Placements, kernels
+from xdsl_ascend.tools.frontends.torch.importer import torch_dialect_of
 
 with warnings.catch_warnings(action="ignore"):
     from torchao import quantization
@@ -54,6 +56,20 @@ def test_equal_layers_share_a_kernel_that_takes_every_size():
     assert parts == [("0", ["addmm", "gelu"], 3), ("2", ["addmm", "gelu"], 3)]
     assert "950DT_9591" in placements.kernels[0].ir
     assert str(placements) == "kernel 0: 0: addmm, gelu\nkernel 0: 2: addmm, gelu"
+
+
+def test_only_equal_parts_share_an_import(monkeypatch):
+    monkeypatch.setattr(kernels, "torch_dialect_of", imports := Mock(wraps=torch_dialect_of))
+
+    def layers(x, *weights):
+        first, same, scaled, swapped = (torch._int_mm(x, each).float() for each in weights)
+        return first * 0.0, same * 0.0, scaled * -0.0, 0.0 - swapped
+
+    inputs = torch.randint(-9, 9, (5, 32, 32), dtype=torch.int8).unbind()
+    ours, _ = compiled(layers)
+    for got, expected in zip(ours(*inputs), layers(*inputs), strict=True):
+        assert torch.equal(got.view(torch.int32), expected.view(torch.int32))
+    assert imports.call_count == 3
 
 
 def test_sizes_become_dynamic_once_they_change():

@@ -10,7 +10,7 @@ from torch.fx.passes.utils.fuser_utils import fuse_as_graphmodule, fuse_by_parti
 
 from ....dialect.diagnostics import CompileError, Severity
 from ...api.options import Options
-from .kernels import KernelCall, kernel_of
+from .kernels import KernelCall, PartCompiler
 from .ops import VIEWS, Role, is_tensor, obstacle, role_of
 from .parts import Part, parts_of
 from .placements import Placement, Placements
@@ -22,7 +22,8 @@ _PREFIX = "ascend_part_"
 def offload(module: GraphModule, options: Options, placements: Placements) -> GraphModule:
     """Rewrites a graph in place, so that each part that compiles is a call of its kernel."""
     refusals: dict[Node, str] = {}
-    pieces = (_largest_piece(module, each, options, refusals) for each in parts_of(module))
+    compiler = PartCompiler(options)
+    pieces = (_largest_piece(module, each, compiler, refusals) for each in parts_of(module))
     parts = [each for each in pieces if each]
     taken = {node for part in parts for node in part.nodes}
     for node in _computing(each for each in module.graph.nodes if each not in taken):
@@ -36,7 +37,7 @@ def offload(module: GraphModule, options: Options, placements: Placements) -> Gr
     for index, (matmul, nodes) in enumerate(parts):
         graph = getattr(module, name := f"{_PREFIX}{index}").graph
         ops = [matmul, *_computing(each for each in nodes if each is not matmul)]
-        kernel = kernel_of(graph, options)
+        kernel = compiler.kernel_of(graph)
         placement = Placement(_module_of(matmul), [_name_of(each) for each in ops], kernel)
         placements.on_kernels.append(placement)
         setattr(module, name, KernelCall(graph, kernel, placement))
@@ -45,7 +46,7 @@ def offload(module: GraphModule, options: Options, placements: Placements) -> Gr
 
 
 def _largest_piece(
-    module: GraphModule, part: Part, options: Options, refusals: dict[Node, str]
+    module: GraphModule, part: Part, compiler: PartCompiler, refusals: dict[Node, str]
 ) -> Part | None:
     """The most of a part that compiles. Each node that is left out gets a reason in `refusals`."""
     accepted = None
@@ -53,7 +54,7 @@ def _largest_piece(
         nodes = topo_sort(piece.nodes)
         fused, _, _ = fuse_as_graphmodule(module, nodes, _PREFIX, always_return_tuple=True)
         try:
-            kernel_of(fused.graph, options)
+            compiler.kernel_of(fused.graph)
         except CompileError as error:
             errors = (each for each in error.report.diagnostics if each.severity is Severity.ERROR)
             problem = next(errors).problem

@@ -3,7 +3,7 @@
 import logging
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, cast
+from typing import cast
 
 import torch
 from torch.fx import Graph, Interpreter, Node
@@ -16,18 +16,32 @@ from ...api.compile import compile_text
 from ...api.kernel import Kernel
 from ...api.options import Options
 from ..iree import linalg_of
-from .importer import torch_dialect_of
+from .importer import signature_of, torch_dialect_of
 from .ops import is_tensor, tensor_of
 from .placements import Placement
 from .sizes import axis_order, example_shape
 
 
-def kernel_of(part: Graph, options: Options) -> Kernel:
-    """The kernel of a part, which equal parts share. Raises `CompileError`."""
-    kernel = _compiled(torch_dialect_of(part), options)
-    if isinstance(kernel, Report):
-        raise CompileError(kernel)
-    # A kernel may take fewer shapes than its source. That must show now, while PyTorch can step in.
+class PartCompiler:
+    """Compiles the parts of one graph. Equal parts are imported once, and share a kernel."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._texts: dict[str, str] = {}
+
+    def kernel_of(self, part: Graph) -> Kernel:
+        """Raises `CompileError`."""
+        if (signature := signature_of(part)) not in self._texts:
+            self._texts[signature] = torch_dialect_of(part)
+        kernel = _compiled(self._texts[signature], self._options)
+        if isinstance(kernel, Report):
+            raise CompileError(kernel)
+        _check_shapes(kernel, part)
+        return kernel
+
+
+def _check_shapes(kernel: Kernel, part: Graph) -> None:
+    """A kernel may take fewer shapes than its source. That must show while PyTorch can step in."""
     inputs = filter(is_tensor, part.find_nodes(op="placeholder"))
     sizes: dict[str, int] = {}
     with collecting(kernel.new_report()):
@@ -35,7 +49,6 @@ def kernel_of(part: Graph, options: Options) -> Kernel:
             kernel.function.parameters_from(Origin.OWN), inputs, strict=True
         ):
             match_shape(parameter, example_shape(tensor_of(node)), sizes)
-    return kernel
 
 
 @lru_cache(maxsize=256)
@@ -59,7 +72,7 @@ class KernelCall(torch.nn.Module):
     def forward(self, *inputs: object) -> tuple[torch.Tensor, ...]:
         tensors = [e.detach().resolve_neg() for e in inputs if isinstance(e, torch.Tensor)]
         try:
-            returned: Any = self._kernel(*map(_signless, tensors))
+            results = self._kernel.call_on_tensors([_signless(each) for each in tensors])
         except CompileError as error:
             if any(each.problem.kind is not REQUIREMENT for each in error.report.diagnostics):
                 raise
@@ -67,7 +80,6 @@ class KernelCall(torch.nn.Module):
             log.warning("PyTorch runs a part, since its kernel refuses these sizes:\n%s", error)
             return tuple(Interpreter(self, graph=self._part).run(*inputs))
         self._placement.calls += 1
-        results = returned if len(self._results) > 1 else [returned]
         return tuple(
             _laid_out(result.view(dtype), order)
             for result, (dtype, order) in zip(results, self._results, strict=True)
