@@ -52,9 +52,8 @@ def expected(floors, weights):
 @pytest.mark.parametrize(
     ("floors", "kernels"),
     [
-        # The first layer's operand has a name of its own.
-        ((2.0, 2.0, 2.0, 2.0), 2),
-        ((2.0, 2.0, 3.0, 2.0), 3),
+        ((2.0, 2.0, 2.0, 2.0), 1),
+        ((2.0, 2.0, 3.0, 2.0), 2),
         ((2.0, 0.0, -0.0), 3),
     ],
 )
@@ -62,6 +61,12 @@ def test_equal_layers_share_a_kernel(floors, kernels):
     kernel = xa.compile(layers(*floors))
     assert (len(kernel.function.launches), len(kernel.function.kernels)) == (len(floors), kernels)
     assert kernel(X, W).tobytes() == expected(floors, [W] * len(floors)).tobytes()
+
+
+def test_a_shared_kernel_keeps_only_the_names_that_fit_every_launch():
+    for floors, names in (((2.0, 2.0), ["input", "w", "out"]), ((2.0, 3.0), ["x0", "w", "out"])):
+        first = xa.compile(layers(*floors)).function.kernels[0]
+        assert [each.name for each in first.parameters] == names
 
 
 def test_each_layer_keeps_its_own_weights():
