@@ -54,6 +54,10 @@ class Temporary(NamedTuple):
     life: range
     """The positions of the launches from the first that takes it to the last."""
 
+    def meets(self, other: "Temporary") -> bool:
+        """Whether the two are alive together."""
+        return self.life.start < other.life.stop and other.life.start < self.life.stop
+
 
 class CountCheck(NamedTuple):
     """An array that is passed with a number of elements which only the run can confirm."""
@@ -145,12 +149,16 @@ class LauncherFunction(EntryPoint):
     @cached_property
     def temporaries(self) -> dict[SSAValue, Temporary]:
         """The allocations that some launch takes, in program order."""
+        takers: dict[SSAValue, list[int]] = {}
+        for at, launch in enumerate(self._callees):
+            for each in launch.arguments:
+                takers.setdefault(each, []).append(at)
         found: dict[SSAValue, Temporary] = {}
         for op in self.function.body.block.ops:
             if not isinstance(op, memref.AllocOp):
                 continue
             value, dynamic = op.memref, iter(op.dynamic_sizes)
-            if uses := [at for at, each in enumerate(self._callees) if value in each.arguments]:
+            if uses := takers.get(value):
                 shape = tuple(next(dynamic) if e == DYNAMIC_INDEX else e for e in shape_of(value))
                 element = cast(Pointer, pointer_of(value.type)).element
                 name = value.name_hint or f"temporary{len(found)}"
@@ -167,7 +175,7 @@ class LauncherFunction(EntryPoint):
         slots: list[list[Temporary]] = []
         # The largest come first, so that a smaller one adds nothing to a slot that it can join.
         for each in sorted(self.temporaries.values(), key=typical_bytes, reverse=True):
-            free = (slot for slot in slots if all({*each.life}.isdisjoint(e.life) for e in slot))
+            free = (slot for slot in slots if not any(map(each.meets, slot)))
             if (slot := next(free, None)) is None:
                 slots.append(slot := [])
             slot.append(each)
@@ -210,10 +218,14 @@ class LauncherFunction(EntryPoint):
     def _polynomial(self, size: Size) -> Polynomial:
         if isinstance(size, SSAValue):
             return self._indices[size] if size in self._indices else self._leaf(size)
-        if size not in self.derived_sizes:
+        if size not in self._formulas:
             return self._leaf(size)
         terms = (product(map(self._leaf, e)) for e in parse_formula(str(size)))
         return sum(terms, ZERO)
+
+    @cached_property
+    def _formulas(self) -> set[str]:
+        return set(self.derived_sizes)
 
     def _leaf(self, factor: object) -> Polynomial:
         """An integer, or anything else as an unknown."""

@@ -4,7 +4,6 @@ A field is declared once. That declaration gives the op its IRDL operand and pro
 accessor and its part of the custom syntax.
 """
 
-import struct
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -33,6 +32,7 @@ from .arguments import (
     parse_argument,
     print_argument,
 )
+from .dense_arrays import integer_array, integers_of, unpacked
 from .diagnostics import choose_from
 
 T = TypeVar("T")
@@ -106,7 +106,7 @@ class Field(property, Generic[T]):
             start = sum(sizes[: self.segment])
             operands[start : start + sizes[self.segment]] = values
             sizes[self.segment] = len(values)
-            op.operands, op.properties[_SEGMENTS] = operands, DenseArrayBase.from_list(i32, sizes)
+            op.operands, op.properties[_SEGMENTS] = operands, integer_array(i32, sizes)
 
     def _operand_def(self) -> object:
         return (operand_def if self.required else opt_operand_def)(self.accepts.operand)
@@ -119,7 +119,7 @@ class Field(property, Generic[T]):
         if not (count := sizes[self.segment]):
             return ()
         start = sum(sizes[: self.segment])
-        return op.operands[start : start + count]
+        return tuple(op.operands)[start : start + count]
 
     def given(self, op: Operation) -> Any:
         """What the op holds in the field, or `None`."""
@@ -155,8 +155,7 @@ class IndicesField(Field[Sequence[SSAValue | int]]):
         return var_operand_def(self.accepts.operand)
 
     def _static(self, op: Operation) -> Sequence[int]:
-        static = cast(DenseArrayBase[Any] | None, op.properties.get(self.name))
-        return () if static is None else cast(Any, static).get_values()
+        return () if (static := op.properties.get(self.name)) is None else integers_of(static)
 
     def given(self, op: Operation) -> Any:
         if not (static := self._static(op)):
@@ -173,7 +172,7 @@ class IndicesField(Field[Sequence[SSAValue | int]]):
                 raise FieldError(f"an index of {self.of} cannot be {each}", "keep it below 2^63")
         static = [DYNAMIC_INDEX if isinstance(each, SSAValue) else each for each in value]
         values: list[SSAValue] = [each for each in value if isinstance(each, SSAValue)]
-        return values, DenseArrayBase.from_list(i64, static)
+        return values, integer_array(i64, static)
 
     def verify(self, op: Operation) -> None:
         if self._static(op).count(DYNAMIC_INDEX) != len(self.values(op)):
@@ -183,13 +182,7 @@ class IndicesField(Field[Sequence[SSAValue | int]]):
 
 
 def _segment_sizes(op: Operation) -> Sequence[int]:
-    return _unpacked(cast(Any, op.properties[_SEGMENTS]).data.data)
-
-
-@cache
-def _unpacked(segments: bytes) -> Sequence[int]:
-    """Every read of a field needs the sizes, and few different ones occur."""
-    return struct.unpack(f"<{len(segments) // 4}i", segments)
+    return unpacked(cast(Any, op.properties[_SEGMENTS]).data.data, "<i")
 
 
 class FieldsOp(IRDLOperation):
@@ -223,7 +216,7 @@ class FieldsOp(IRDLOperation):
                 sizes.append(len(values))
             if literal is not None:
                 properties[name] = literal
-        return operands, properties | {_SEGMENTS: DenseArrayBase.from_list(i32, sizes)}
+        return operands, properties | {_SEGMENTS: integer_array(i32, sizes)}
 
     @classmethod
     def _named_fields(cls) -> dict[str, Field[Any]]:

@@ -19,6 +19,7 @@ from xdsl.parser import AttrParser, Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from ..dense_arrays import integer_array
 from .bodies import ARITIES, Body, same_body
 from .extending import parse_result_types, parse_typed_operands
 from .structured import MAPS, SEGMENTS, Iterator, StructuredOp, element_of
@@ -69,7 +70,7 @@ def parse_operands(parser: Parser) -> tuple[list[SSAValue], Attribute]:
     inputs = parse_typed_operands(parser) if parser.parse_optional_keyword("ins") else []
     parser.parse_keyword("outs")
     outputs = parse_typed_operands(parser)
-    return inputs + outputs, DenseArrayBase.from_list(i32, [len(inputs), len(outputs)])
+    return inputs + outputs, integer_array(i32, [len(inputs), len(outputs)])
 
 
 def _lists(attribute: Attribute | None, *kinds: type[Attribute]) -> bool:
@@ -203,7 +204,7 @@ class ImpliedBodyOp(SpelledOp):
         properties = {
             MAPS: ArrayAttr(map(AffineMapAttr, self.indexing_maps)),
             ITERATORS: ArrayAttr(StringAttr(each.value) for each in self.iterator_types),
-            SEGMENTS: DenseArrayBase.from_list(i32, [len(operands) - 1, 1]),
+            SEGMENTS: integer_array(i32, [len(operands) - 1, 1]),
         }
         self.operands = ()
         return GenericOp.create(

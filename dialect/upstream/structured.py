@@ -9,10 +9,8 @@ from xdsl.dialects.builtin import (
     I64,
     AffineMapAttr,
     ArrayAttr,
-    DenseArrayBase,
     IndexType,
     IntegerAttr,
-    IntegerType,
     MemRefType,
     TensorType,
 )
@@ -23,6 +21,7 @@ from xdsl.irdl import IRDLOperation, irdl_op_definition, prop_def, result_def, t
 from xdsl.traits import IsTerminator
 from xdsl.utils.exceptions import VerifyException
 
+from ..dense_arrays import integers_of
 from ..kernel import shape_of
 
 SEGMENTS = "operandSegmentSizes"
@@ -49,11 +48,11 @@ class StructuredOp(Operation):
 
     @property
     def inputs(self) -> tuple[SSAValue, ...]:
-        return tuple(self.operands[: self._input_count()])
+        return tuple(self.operands)[: self._input_count()]
 
     @property
     def outputs(self) -> tuple[SSAValue, ...]:
-        return tuple(self.operands[self._input_count() :])
+        return tuple(self.operands)[self._input_count() :]
 
     @property
     def indexing_maps(self) -> tuple[AffineMap, ...]:
@@ -114,7 +113,7 @@ class StructuredOp(Operation):
         segments = self.properties.get(SEGMENTS)
         if segments is None:
             return len(self.operands) - 1
-        counts = cast(DenseArrayBase[IntegerType], segments).get_values()
+        counts = integers_of(segments)
         if len(counts) != 2 or min(counts) < 0 or sum(counts) != len(self.operands):
             raise VerifyException(f"{SEGMENTS} must count its inputs and its outputs")
         return counts[0]

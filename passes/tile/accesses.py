@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xdsl.ir import SSAValue
 
+from ...dialect.analysis.affine import Value
 from ...dialect.analysis.solver import NO_FACTS, implies
 from ...dialect.target.hardware import Pipe
 from ...dialect.tiles import StoreOp, TileAccessOp
@@ -29,19 +30,34 @@ def accesses_of(ops: Iterable[TileAccessOp]) -> dict[SSAValue, list[TileAccess]]
     return found
 
 
-def may_collide(lowering: Lowering, first: StoreOp, second: StoreOp) -> bool:
-    """Whether the order of two stores to one array or tile may show."""
+class StoredBox(NamedTuple):
+    """Where a store writes, and how."""
 
-    def ends_before(one: StoreOp, other: StoreOp) -> bool:
-        starts, other_starts = (lowering.origin(each.dst_window) for each in (one, other))
-        sizes = lowering.extents(one)[:: -1 if one.transposed else 1]
-        axes = zip(starts, [*[1] * (len(starts) - 2), *sizes], other_starts, strict=True)
+    starts: list[Value]
+    sizes: list[Value]
+    axes: tuple[int | None, int | None]
+    """The store's `flatten` and `row_axis`, which say how it sees the array."""
+    is_atomic: bool
+
+    @classmethod
+    def of(cls, lowering: Lowering, op: StoreOp) -> "StoredBox":
+        starts = lowering.origin(op.dst_window)
+        sizes = [*[1] * (len(starts) - 2), *lowering.extents(op)[:: -1 if op.transposed else 1]]
+        return cls(starts, sizes, (op.flatten, op.row_axis), op.accumulate)
+
+    def may_collide(self, other: "StoredBox") -> bool:
+        """Whether the order of two stores to one array or tile may show."""
+        if self.is_atomic and other.is_atomic:
+            return False
+        return self.axes != other.axes or not (self._ends_before(other) or other._ends_before(self))
+
+    def _ends_before(self, other: "StoredBox") -> bool:
+        axes = zip(self.starts, self.sizes, other.starts, strict=True)
         return any(implies(NO_FACTS, limit - start - size) for start, size, limit in axes)
 
-    are_atomic = first.accumulate and second.accumulate
-    if (first.flatten, first.row_axis) != (second.flatten, second.row_axis):  # Other axes.
-        return not are_atomic
-    return not (are_atomic or ends_before(first, second) or ends_before(second, first))
+
+def may_collide(lowering: Lowering, first: StoreOp, second: StoreOp) -> bool:
+    return StoredBox.of(lowering, first).may_collide(StoredBox.of(lowering, second))
 
 
 def by_core(accesses: Iterable[TileAccess]) -> list[list[TileAccess]]:

@@ -1,5 +1,6 @@
 """`ascend-tile-sync`: orders the pipes and the cores."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby, permutations
 from typing import ClassVar, cast
@@ -15,7 +16,7 @@ from ...dialect.target.instructions.sync import Lock, SyncPipe, Unlock
 from ...dialect.tile_map import MapOp
 from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileAccessOp, alloc_of
 from ..optimize.index_builder import Condition
-from .accesses import TileAccess, accesses_of, may_collide
+from .accesses import StoredBox, TileAccess, accesses_of
 from .barriers import place_barriers
 from .buffering import SLOTS_ROTATED
 from .context import Lowering, loops_around, put_after, put_before
@@ -166,12 +167,14 @@ def _order_stores(lowering: Lowering, accesses: list[TileAccess]) -> None:
     One whose place depends on data may also overlap itself, in another iteration.
     """
     stores = [(cast(StoreOp, each.op), each.pipe) for each in accesses if each.writes]
-    for place, (op, pipe) in enumerate(stores):
-        earlier = (each for each, its_pipe in stores[:place] if its_pipe is pipe)
+    earlier = defaultdict[Pipe, list[StoredBox]](list)
+    for op, pipe in stores:
+        box = StoredBox.of(lowering, op)
         is_scatter = any(map(lowering.depends_on_data, op.origin)) and bool(loops_around(op))
         collides = (is_scatter and not op.accumulate) or any(
-            may_collide(lowering, each, op) for each in earlier
+            e.may_collide(box) for e in earlier[pipe]
         )
+        earlier[pipe].append(box)
         put_before(op, lowering.call(SyncPipe, on=pipe), condition=collides)
 
 
