@@ -1,7 +1,6 @@
 """From the FX graph of a part to the `torch` dialect, through IREE's importer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, cast
 
@@ -42,22 +41,15 @@ def torch_dialect_of(part: Graph) -> str:
 
 def signature_of(part: Graph) -> str:
     """All that the import reads of a part. It is much quicker to find than the text."""
-    numbers = {node: _NodeNumber(index) for index, node in enumerate(part.nodes)}
+    names = {node: f"%{index}" for index, node in enumerate(part.nodes)}
 
     def facts(node: Node) -> object:
         operation = node.target if node.op == "call_function" else node.op
         type_ = is_tensor(node) and (tensor_of(node).dtype, symbolic_shape(tensor_of(node)))
-        return str(operation), map_arg((node.args, node.kwargs), numbers.__getitem__), type_
+        return str(operation), map_arg((node.args, node.kwargs), names.__getitem__), type_
 
     # Their texts tell 1 from 1.0, and 0.0 from -0.0.
     return repr([facts(each) for each in part.nodes])
-
-
-@dataclass(frozen=True)
-class _NodeNumber:
-    """No integer operand prints as this does."""
-
-    number: int
 
 
 def _refusal(message: str) -> Exception:
