@@ -42,18 +42,24 @@ class Atom:
         """How many loops deep the atom lives. It has a new value in each iteration of those."""
 
 
-class Affine:
-    __slots__ = ("_hash", "constant", "depth", "high", "low", "terms", "unknowns")
+Terms = tuple[tuple[Atom, int], ...]
+"""Atoms in the order of their serials, each with a factor that is not zero."""
 
-    def __init__(self, terms: tuple[tuple[Atom, int], ...], constant: int) -> None:
+
+class Affine:
+    __slots__ = ("_hash", "constant", "depth", "has_product", "high", "low", "terms", "unknowns")
+
+    def __init__(self, terms: Terms, constant: int) -> None:
         self.terms, self.constant = terms, constant
         low, high, digest = constant, constant, 2 * constant
-        depth, unknowns = 0, terms[0][0].unknowns
+        depth, unknowns, self.has_product = 0, terms[0][0].unknowns, False
         for atom, factor in terms:
             # By serial and not by address, so that sets of facts have one order in every run.
             digest = hash((digest, atom.serial, 2 * factor))
             low += factor * (atom.low if factor > 0 else atom.high)
             high += factor * (atom.high if factor > 0 else atom.low)
+            if atom.shape is Shape.PRODUCT:
+                self.has_product = True
             if atom.depth > depth:
                 depth = atom.depth
             if not atom.unknowns <= unknowns:
@@ -73,15 +79,12 @@ class Affine:
 
     def __add__(self, other: "Value") -> "Value":
         if isinstance(other, int):
-            return Affine(self.terms, self.constant + other) if other else self
-        return combine([*self.terms, *other.terms], self.constant + other.constant)
+            return _value(self.terms, self.constant + other)
+        return _value(_sum(self.terms, other.terms, 1), self.constant + other.constant)
 
     def __mul__(self, other: "Value") -> "Value":
         if isinstance(other, int):
-            if other == 1:
-                return self
-            terms = tuple([(atom, factor * other) for atom, factor in self.terms])
-            return Affine(terms, self.constant * other) if other else 0
+            return _value(_sum((), self.terms, other), self.constant * other)
         (a, left), (b, right) = self._factored(), other._factored()
         for quotient, divisor in ((left, right), (right, left)):
             atom = quotient.atom
@@ -103,7 +106,7 @@ class Affine:
     def _factored(self) -> "tuple[int, Affine]":
         common = content_of(self)
         terms = tuple((atom, factor // common) for atom, factor in self.terms)
-        return common, Affine(terms, self.constant // common)
+        return common, cast(Affine, _value(terms, self.constant // common))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -112,13 +115,11 @@ class Affine:
 
     def __sub__(self, other: "Value") -> "Value":
         if isinstance(other, int):
-            return self + -other
-        negated = [(atom, -factor) for atom, factor in other.terms]
-        return combine([*self.terms, *negated], self.constant - other.constant)
+            return _value(self.terms, self.constant - other)
+        return _value(_sum(self.terms, other.terms, -1), self.constant - other.constant)
 
     def __rsub__(self, other: int) -> "Value":
-        negated = tuple([(atom, -factor) for atom, factor in self.terms])
-        return Affine(negated, other - self.constant)
+        return _value(_sum((), self.terms, -1), other - self.constant)
 
     def __floordiv__(self, divisor: int) -> "Value":
         whole, rest = self.split(divisor)
@@ -133,9 +134,9 @@ class Affine:
 
     def split(self, divisor: int) -> "tuple[Value, Value]":
         """The multiples of `divisor`, divided by it, and the other terms."""
-        whole = [(atom, factor // divisor) for atom, factor in self.terms if factor % divisor == 0]
-        rest = [term for term in self.terms if term[1] % divisor]
-        return combine(whole, self.constant // divisor), combine(rest, self.constant % divisor)
+        whole = tuple([(atom, by // divisor) for atom, by in self.terms if by % divisor == 0])
+        rest = tuple([term for term in self.terms if term[1] % divisor])
+        return _value(whole, self.constant // divisor), _value(rest, self.constant % divisor)
 
     def sizes(self) -> "list[Value]":
         """The factors of its products, but for the first of each. In an address, the axes."""
@@ -188,12 +189,30 @@ def _product(left: Value, right: Value) -> Value:
     return _atom(Shape.PRODUCT, (left, right), min(corners), max(corners))
 
 
-def combine(terms: Iterable[tuple[Atom, int]], constant: int) -> Value:
+@lru_cache(maxsize=1 << 16)
+def _value(terms: Terms, constant: int) -> Value:
+    """Equal expressions are mostly one object, which sets and caches then need not compare."""
+    return Affine(terms, constant) if terms else constant
+
+
+def value_of_atom(atom: Atom) -> Affine:
+    return cast(Affine, _value(((atom, 1),), 0))
+
+
+@lru_cache(maxsize=1 << 15)
+def _sum(left: Terms, right: Terms, times: int) -> Terms:
+    return _collected([*left, *[(atom, factor * times) for atom, factor in right]])
+
+
+def _collected(terms: Iterable[tuple[Atom, int]]) -> Terms:
     factors: dict[Atom, int] = {}
     for atom, factor in terms:
         factors[atom] = factors.get(atom, 0) + factor
-    kept = sorted((term for term in factors.items() if term[1]), key=lambda term: term[0].serial)
-    return Affine(tuple(kept), constant) if kept else constant
+    return tuple(sorted([term for term in factors.items() if term[1]], key=lambda e: e[0].serial))
+
+
+def combine(terms: Iterable[tuple[Atom, int]], constant: int) -> Value:
+    return _value(_collected(terms), constant)
 
 
 def low_of(value: Value) -> int:
@@ -233,12 +252,12 @@ def unknowns_of(*values: Value) -> frozenset[Atom]:
 
 
 def unknown(low: int, high: int, depth: int = 0) -> Value:
-    return low if low == high else Affine(((Atom(Shape.UNKNOWN, (), low, high, depth), 1),), 0)
+    return low if low == high else value_of_atom(Atom(Shape.UNKNOWN, (), low, high, depth))
 
 
 @lru_cache(maxsize=1 << 16)
 def _atom(shape: Shape, parts: tuple[Value, ...], low: int, high: int) -> Value:
-    return low if low == high else Affine(((Atom(shape, parts, low, high), 1),), 0)
+    return low if low == high else value_of_atom(Atom(shape, parts, low, high))
 
 
 def minimum(left: Value, right: Value, at_least: int | None = None) -> Value:
@@ -288,22 +307,23 @@ def bare_test(test: Value) -> Value:
     return test
 
 
-def conjuncts(test: Value) -> list[Value]:
+@lru_cache(maxsize=1 << 14)
+def conjuncts(test: Value) -> tuple[Value, ...]:
     """The comparisons that an `and` joins: all are at least zero just where `test` is."""
     test = bare_test(test)
     if isinstance(test, int) or any(atom.shape is not Shape.CHOICE for atom, _ in test.terms):
-        return [test]
+        return (test,)
     if len(test.terms) == 1:
         ((atom, factor),) = test.terms
         condition, *outcomes = atom.parts
         chosen, otherwise = (factor * each + test.constant for each in outcomes)
         # An equality is a choice on one bound, which holds only with the other.
         is_chain = isinstance(otherwise, int) and otherwise < 0 and bare_test(chosen) != chosen
-        return [*conjuncts(condition), *conjuncts(chosen)] if is_chain else [test]
+        return (*conjuncts(condition), *conjuncts(chosen)) if is_chain else (test,)
     if test.high:
-        return [test]
+        return (test,)
     terms = (Affine((term,), 0) for term in test.terms)
-    return [part for term in terms for part in conjuncts(term - term.high)]
+    return tuple(part for term in terms for part in conjuncts(term - term.high))
 
 
 def residues(value: Value, modulus: int) -> set[int]:
@@ -346,7 +366,7 @@ def substitute(value: Value, values: Mapping[Atom, Value]) -> Value:
 
 def _substituted(atom: Atom, values: Mapping[Atom, Value]) -> Value:
     if atom.unknowns.isdisjoint(values):
-        return Affine(((atom, 1),), 0)
+        return value_of_atom(atom)
     return (
         _rebuilt(atom, [substitute(e, values) for e in atom.parts]) if atom.parts else values[atom]
     )
@@ -364,7 +384,7 @@ def replaced(value: Value, old: Atom, new: Value) -> Value:
         )
         is_kept = not parts or tuple(parts) == atom.parts
         total += factor * (
-            new if atom is old else Affine(((atom, 1),), 0) if is_kept else _rebuilt(atom, parts)
+            new if atom is old else value_of_atom(atom) if is_kept else _rebuilt(atom, parts)
         )
     return total
 
@@ -385,7 +405,7 @@ def _linearised(atom: Atom) -> Value:
     if atom.shape in NONLINEAR:
         return unknown(atom.low, atom.high, atom.depth)
     parts = [*map(linearised, atom.parts)]
-    return Affine(((atom, 1),), 0) if tuple(parts) == atom.parts else _rebuilt(atom, parts)
+    return value_of_atom(atom) if tuple(parts) == atom.parts else _rebuilt(atom, parts)
 
 
 @lru_cache(maxsize=1 << 14)

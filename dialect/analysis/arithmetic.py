@@ -36,12 +36,12 @@ def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value
     def not_negative() -> bool:
         return all(implies(facts, each) for each in inputs)
 
-    if isinstance(op, arith.SelectOp):
+    if type(op) is arith.SelectOp:
         return test(inputs[0] - 1, inputs[1], inputs[2])
     is_bit = scalars.width_of(op.operands[0].type) == 1
-    if isinstance(op, arith.ExtUIOp):
+    if type(op) is arith.ExtUIOp:
         return inputs[0] if not_negative() else None
-    if isinstance(op, scalars.CASTS):
+    if type(op) in scalars.CASTS:
         return -inputs[0] if is_bit else inputs[0]
     if scalars.binary_of(op).unsigned and not not_negative():
         return None
@@ -56,7 +56,7 @@ def symbolic_result(op: Operation, inputs: Sequence[Any], facts: Facts) -> Value
                 return (left + right) % 2
             case _:
                 pass
-    if isinstance(op, arith.CmpiOp):
+    if type(op) is arith.CmpiOp:
         predicate, gap = op.predicate.value.data, left - right
         if predicate < 2:
             return test(gap, test(-gap, 1 - predicate, predicate), predicate)
@@ -108,8 +108,8 @@ def _masked(value: Value, mask: int) -> Value:
 
 
 def _is_unsigned(op: Operation) -> bool:
-    if isinstance(op, (arith.SelectOp, *scalars.CASTS)):
-        return isinstance(op, arith.ExtUIOp)
+    if type(op) in (arith.SelectOp, *scalars.CASTS):
+        return type(op) is arith.ExtUIOp
     return scalars.binary_of(op).unsigned
 
 

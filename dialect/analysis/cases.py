@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Collection, Generator
+from functools import lru_cache
 from typing import Any, NoReturn, TypeVar
 
 from ..target.operands import Undecided
@@ -41,18 +42,23 @@ class Case:
         return True
 
 
-def explore(facts: Facts, run: Callable[[Case], Result]) -> list[tuple[Facts, Result]]:
+def each_case(facts: Facts, run: Callable[[Case], Result]) -> Generator[tuple[Facts, Result]]:
     """The result of each case, with the facts that lead to it."""
-    pending, results = [facts], list[tuple[Facts, Result]]()
-    while pending:
-        if len(results) >= _MAX_CASES:
-            raise TooHard
+    pending = [facts]
+    for _ in range(_MAX_CASES):
         case = Case(pending.pop(), pending)
         result = run(case)
-        results.append((case.facts, result))
-    return results
+        yield case.facts, result
+        if not pending:
+            return
+    raise TooHard
 
 
+def explore(facts: Facts, run: Callable[[Case], Result]) -> list[tuple[Facts, Result]]:
+    return list(each_case(facts, run))
+
+
+@lru_cache(maxsize=1 << 12)
 def value_count(value: Affine) -> int:
     """How many values it can take, at most."""
     return math.prod(len(_values(atom)) for atom, _ in value.terms)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import gcd
 
-from .affine import Affine, Atom, Shape, Value, ratio
+from .affine import Atom, Shape, Value, ratio, value_of_atom
 from .solver import Facts, implies
 
 
@@ -34,7 +34,7 @@ class Differences:
         # Intervals see a number one round past its last tile, where the facts do not.
         for atom in self.atoms:
             if atom.shape is Shape.QUOTIENT and atom.high - atom.low == 1:
-                itself = Affine(((atom, 1),), 0)
+                itself = value_of_atom(atom)
                 if not self.is_zero(itself) and implies(facts, atom.low - itself):
                     self._ranges[itself] = 0
         while self._narrow():
@@ -48,7 +48,7 @@ class Differences:
         return isinstance(value, int) or all(self._agree_on(atom) for atom, _ in value.terms)
 
     def _agree_on(self, atom: Atom) -> bool:
-        if atom in self.atoms and self.is_zero(Affine(((atom, 1),), 0)):
+        if atom in self.atoms and self.is_zero(value_of_atom(atom)):
             return True
         return all(map(self.agree_on, atom.parts)) if atom.parts else atom in self.same
 
@@ -56,7 +56,7 @@ class Differences:
         for atom, _ in () if isinstance(value, int) else value.terms:
             if atom in self.atoms:
                 continue
-            self.atoms[atom], itself = None, Affine(((atom, 1),), 0)
+            self.atoms[atom], itself = None, value_of_atom(atom)
             self._ranges.setdefault(itself, atom.high - atom.low)
             # The bounds inside a choice's outcome need not hold where it is not chosen.
             for part in atom.parts[:1] if atom.shape is Shape.CHOICE else atom.parts:
@@ -84,10 +84,10 @@ class Differences:
                 self._make_zero(row)
         for atom in self.atoms:
             if atom.shape in (Shape.MINIMUM, Shape.PRODUCT) and all(map(self.is_zero, atom.parts)):
-                self._make_zero(self._row(Affine(((atom, 1),), 0)))
+                self._make_zero(self._row(value_of_atom(atom)))
             elif atom.shape is Shape.MODULO:
                 whole, divisor, _ = atom.parts
-                if all(map(self.is_zero, (Affine(((atom, 1),), 0), ratio(*atom.parts), divisor))):
+                if all(map(self.is_zero, (value_of_atom(atom), ratio(*atom.parts), divisor))):
                     self._make_zero(self._row(whole))
         return len(self._columns) < before
 

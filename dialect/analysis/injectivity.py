@@ -18,6 +18,7 @@ from .affine import (
     high_of,
     low_of,
     unknowns_of,
+    value_of_atom,
 )
 from .differences import Differences
 from .solver import Facts, assume, example, implies, upper_bound, value_in
@@ -94,7 +95,7 @@ def _shared_tests(facts: Facts, digits: list[Affine], differences: Differences) 
     choices = [each for each in differences.atoms if each.shape is Shape.CHOICE]
     tests = dict.fromkeys(each.parts[0] for each in choices)
     yield from filter(differences.is_zero, tests)
-    alone = [Affine(((each, 1),), 0) for each in choices]
+    alone = [value_of_atom(each) for each in choices]
     for expr in dict.fromkeys([*filter(differences.is_zero, alone), *digits]):
         own = [atom for atom, _ in expr.terms if atom.shape is Shape.CHOICE]
         for test in dict.fromkeys(each.parts[0] for each in own):

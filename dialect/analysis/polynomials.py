@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from .affine import Affine, Atom, Shape, Value, evaluate, low_of, unknowns_of
+from .affine import Atom, Shape, Value, evaluate, low_of, unknowns_of, value_of_atom
 
 Factors = tuple[Atom, ...]
 
@@ -101,10 +101,6 @@ class Polynomial:
 
 
 ZERO, ONE = Polynomial(), Polynomial((((), 1),))
-
-
-def value_of_atom(atom: Atom) -> Affine:
-    return Affine(((atom, 1),), 0)
 
 
 def computed(

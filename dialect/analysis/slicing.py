@@ -7,6 +7,7 @@ that it is computed from: `dependencies_of` and `dependents_of` take one such st
 """
 
 from collections.abc import Callable, Generator, Hashable, Iterable
+from functools import cache
 from typing import TypeVar, cast
 
 from xdsl.dialects import arith, func, memref, scf
@@ -40,8 +41,10 @@ def callee_of(call: func.CallOp) -> func.FuncOp:
 def calls_to(function: func.FuncOp) -> list[func.CallOp]:
     if CORE in function.attributes:
         return []  # A kernel is launched, never called.
-    ops = function.get_toplevel_object().walk()
-    return [op for op in ops if isinstance(op, func.CallOp) and callee_of(op) is function]
+    calls = (op for op in function.get_toplevel_object().walk() if type(op) is func.CallOp)
+    # Looking a symbol up searches the module, so the name is compared first.
+    named = (op for op in calls if op.callee.root_reference.data == function.sym_name.data)
+    return [op for op in named if callee_of(op) is function]
 
 
 def reachable_functions(entry: func.FuncOp) -> list[func.FuncOp]:
@@ -86,6 +89,8 @@ def sources_of(value: SSAValue) -> list[SSAValue]:
 def destinations_of(use: Use) -> list[SSAValue]:
     """The values that an operand may be forwarded to, in one step: the inverse of `sources_of`."""
     op, index = use.operation, use.index
+    if not _forwards(type(op)):
+        return []
     match op, op.parent_op():
         case memref.SubviewOp() | memref.CastOp(), _:
             return [] if index else list(op.results)
@@ -103,6 +108,13 @@ def destinations_of(use: Use) -> list[SSAValue]:
             return [call.res[index] for call in calls_to(function)]
         case _:
             return []
+
+
+@cache
+def _forwards(kind: type[Operation]) -> bool:
+    """Most ops forward nothing, and `isinstance` is slow on ops."""
+    views = memref.SubviewOp, memref.CastOp, arith.SelectOp
+    return issubclass(kind, (*views, func.CallOp, func.ReturnOp, scf.ForOp, scf.YieldOp))
 
 
 def dependencies_of(value: SSAValue) -> list[SSAValue]:

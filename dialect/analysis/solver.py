@@ -6,7 +6,8 @@ A "no" is a proof. A "yes" comes with an example where one was found, and is oth
 from collections import deque
 from collections.abc import Generator, Iterable
 from functools import lru_cache
-from itertools import combinations
+from itertools import chain, combinations, islice
+from operator import attrgetter
 
 from .affine import (
     NONLINEAR,
@@ -26,6 +27,7 @@ from .affine import (
     replaced,
     substitute,
     unknowns_of,
+    value_of_atom,
 )
 from .elimination import Contradiction, System
 
@@ -39,9 +41,39 @@ _MAX_LINEAR_CASES = 32
 _TRIAL_SIZES = (1, 33)
 _COST_WITH_A_RATIO = 20
 """Such cases are slow to solve, and what the first split leaves open seldom closes."""
-_recent = deque[Example](maxlen=8)
 
 
+class _Point:
+    """An example, with the facts that it is known to meet and to break."""
+
+    def __init__(self, values: Example) -> None:
+        self.values, self._numbers = values, values.copy()
+        self._met, self._broken = set[Affine](), set[Affine]()
+
+    def meets(self, facts: Facts) -> bool:
+        if not self._broken.isdisjoint(facts):
+            return False
+        numbers = self._numbers
+        for fact in facts - self._met:
+            if evaluate(fact, numbers) < 0 or not all(
+                atom.low <= numbers[atom] <= atom.high for atom in _atoms_within(fact)
+            ):
+                self._broken.add(fact)
+                return False
+            self._met.add(fact)
+        return True
+
+
+@lru_cache(maxsize=1 << 14)
+def _atoms_within(value: Value) -> frozenset[Atom]:
+    atoms = () if isinstance(value, int) else [atom for atom, _ in value.terms]
+    return frozenset(atoms).union(*[_atoms_within(part) for e in atoms for part in e.parts])
+
+
+_recent = deque[_Point](maxlen=32)
+
+
+@lru_cache(maxsize=1 << 14)
 def assume(facts: Facts, *more: Value) -> Facts | None:
     """The facts with more of them, unless that is proved impossible."""
     more = tuple([part for each in more for part in conjuncts(each)])
@@ -96,7 +128,7 @@ def upper_bound(facts: Facts, value: Value) -> int:
 def _upper_bound(facts: Facts, value: Affine, *, is_linear: bool) -> int:
     goal = Atom(Shape.UNKNOWN, (), value.low, value.high)
     try:
-        rows = [*facts, value - Affine(((goal, 1),), 0)]
+        rows = [*facts, value - value_of_atom(goal)]
         return system_of(rows, is_linear=is_linear)[0].greatest(goal)
     except Contradiction:
         return value.low
@@ -114,19 +146,34 @@ def bearing_on(facts: Facts, unknowns: frozenset[Atom]) -> Facts:
 
 @lru_cache(maxsize=1 << 16)
 def _may_hold(facts: Facts, added: Facts) -> bool:
-    """A recent example often fits, and trying it costs far less than solving."""
-    if any(_satisfies(values, (*added, *facts)) for values in tuple(_recent)):
+    """A recent example often fits, and trying it costs far less than solving.
+
+    Most refutations need one fact or none. So it takes the facts in parts that grow, whose small
+    systems many paths share. That also keeps products from tying unrelated sizes together.
+    """
+    everything, points = facts | added, tuple(_recent)
+    if any(each.meets(everything) for each in points):
         return True
-    # A product ties together sizes that have no bearing on one another, and uses up the cases.
     asked = unknowns_of(*added)
-    if any(_has_product(each) and not each.unknowns <= asked for each in facts):
-        own = frozenset(each for each in facts if each.unknowns <= asked)
-        if not _solve(own | added)[0]:
+    own = frozenset([each for each in facts if each.unknowns <= asked])
+    for part in dict.fromkeys((NO_FACTS, _without_products(own), own, facts)):
+        system = part | added
+        if any(each.meets(system) for each in points):
+            continue
+        is_possible, found = _solve(system)
+        if not is_possible:
             return False
-    is_possible, found = _solve(facts | added)
-    if found is not None:
-        _recent.appendleft(found)
-    return is_possible
+        if found is not None and (point := _completed(found, facts, everything)):
+            _recent.appendleft(point)
+            break
+    return True
+
+
+def _completed(found: Example, known: Facts, everything: Facts) -> _Point | None:
+    """An example of some facts may meet all, with its other values from an example of `known`."""
+    others = islice((each.values for each in tuple(_recent) if each.meets(known)), 2)
+    points = (_Point(each | found) for each in chain([found], others))
+    return next((each for each in points if each.meets(everything)), None)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -152,16 +199,9 @@ def _example_with_fixed(facts: Facts, sizes: frozenset[Atom], guess: Example) ->
     for least in _TRIAL_SIZES:
         fixed = {e: min(max(guess.get(e, least), least, e.low), e.high) for e in sizes}
         found = _search([substitute(each, fixed) for each in facts], [_MAX_LINEAR_CASES])[1]
-        if found is not None and _satisfies(found := found | fixed, facts):
+        if found is not None and _Point(found := found | fixed).meets(facts):
             return found
     return None
-
-
-def _satisfies(values: Example, facts: Iterable[Value]) -> bool:
-    numbers = values.copy()
-    return all(evaluate(each, numbers) >= 0 for each in facts) and all(
-        atom.low <= number <= atom.high for atom, number in numbers.items()
-    )
 
 
 def ratio_bounds(facts: Iterable[Affine]) -> Generator[Value]:
@@ -196,7 +236,7 @@ def _search(
 
         def urgency(atom: Atom) -> int:
             """A condition comes before what it chooses, and deciding it removes all of those."""
-            is_right = evaluate(Affine(((atom, 1),), 0), numbers) == guess.get(atom.serial)
+            is_right = evaluate(value_of_atom(atom), numbers) == guess.get(atom.serial)
             return 0 if atom.shape is Shape.CHOICE else 1 + is_right
 
         forks.sort(key=urgency)
@@ -231,7 +271,7 @@ def split_cases(facts: list[Value], atom: Atom) -> list[list[Value]]:
 
 
 def _has_product(value: Value) -> bool:
-    return isinstance(value, Affine) and any(e.shape is Shape.PRODUCT for e, _ in value.terms)
+    return isinstance(value, Affine) and value.has_product
 
 
 def _without_products(facts: Facts) -> Facts:
@@ -267,7 +307,7 @@ def _greatest(facts: Facts, value: Value) -> int:
         is_loose = below_zero < bound < value.high and implies(facts, below_zero - value)
         return below_zero if is_loose else bound
     ratios = [e for e, f in value.terms if e.shape is Shape.RATIO and f > 0]
-    lasts = (value + dict(value.terms)[e] * (e.parts[2] - Affine(((e, 1),), 0)) for e in ratios)
+    lasts = (value + dict(value.terms)[e] * (e.parts[2] - value_of_atom(e)) for e in ratios)
     bounds = [_greatest(facts, each) for each in (*_relaxations(facts, value), *lasts)]
     # The rows of a flattened array are a product of sizes, and a tile ends where they do.
     whole = upper_bound(NO_FACTS, linearised(value))
@@ -279,7 +319,7 @@ def _product_cases(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
     products = [each for each in atoms if each.shape is Shape.PRODUCT]
     for one, other in combinations(products, 2):
         (count, size), (other_count, other_size) = one.parts, other.parts
-        gap, first, second = count - other_count, *(Affine(((e, 1),), 0) for e in (one, other))
+        gap, first, second = count - other_count, *(value_of_atom(e) for e in (one, other))
         is_split = gap - 1 in facts or -gap - 1 in facts or first - second in facts
         if size == other_size and low_of(size) >= 0 and not is_split:
             # A ratio's definition would bring back a product that was only replaced.
@@ -306,7 +346,7 @@ def _tightened(facts: list[Value], atoms: list[Atom]) -> list[list[Value]]:
 
 def _envelope(product: Atom, left_low: int, right_low: int) -> list[Value]:
     """A product of two distances from bounds is not negative."""
-    (left, right), itself = product.parts, Affine(((product, 1),), 0)
+    (left, right), itself = product.parts, value_of_atom(product)
     return [
         a_sign * b_sign * (itself - a * right - b * left + a * b)
         for a, a_sign in ((left_low, 1), (high_of(left), -1))
@@ -315,9 +355,9 @@ def _envelope(product: Atom, left_low: int, right_low: int) -> list[Value]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _definition(atom: Atom) -> tuple[Value, ...]:
+def _definition(atom: Atom, is_linear: bool) -> tuple[Value, ...]:
     """What is linear about an atom."""
-    itself = Affine(((atom, 1),), 0)
+    itself = value_of_atom(atom)
     facts: list[Value] = []
     match atom.shape, atom.parts:
         case Shape.QUOTIENT, (value, int(divisor)):
@@ -336,7 +376,7 @@ def _definition(atom: Atom) -> tuple[Value, ...]:
             facts += _envelope(atom, low_of(left), low_of(right))
         case _:
             pass
-    return tuple(facts)
+    return tuple(each for each in facts if not (is_linear and _has_product(each)))
 
 
 def system_of(facts: Iterable[Value], *, is_linear: bool = False) -> tuple[System, list[Atom]]:
@@ -349,14 +389,25 @@ def _rows(facts: Iterable[Value], *, is_linear: bool = False) -> tuple[list[Valu
     """The facts with the definitions of their atoms, and those atoms."""
     rows: list[Value] = []
     atoms: set[Atom] = set()
-    pending = list(facts)
+    for fact in facts:
+        if not (is_linear and _has_product(fact)):
+            rows.append(fact)
+            atoms |= _variables(fact, is_linear)
+    ordered = sorted(atoms, key=attrgetter("serial"))
+    for atom in ordered:
+        rows += _definition(atom, is_linear)
+    return rows, ordered
+
+
+@lru_cache(maxsize=1 << 14)
+def _variables(fact: Value, is_linear: bool) -> frozenset[Atom]:
+    """The atoms of a fact, with their unknowns and with the atoms of their definitions."""
+    atoms: set[Atom] = set()
+    pending = [fact]
     while pending:
-        fact = pending.pop()
-        if is_linear and _has_product(fact):
-            continue
-        rows.append(fact)
-        for atom, _ in () if isinstance(fact, int) else fact.terms:
+        row = pending.pop()
+        for atom, _ in () if isinstance(row, int) else row.terms:
             if atom not in atoms:
                 atoms |= {atom, *atom.unknowns}
-                pending += _definition(atom)
-    return rows, sorted(atoms, key=lambda atom: atom.serial)
+                pending += _definition(atom, is_linear)
+    return frozenset(atoms)
