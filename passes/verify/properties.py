@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
+from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr
 
 from ...dialect import faults
@@ -35,14 +36,32 @@ class ProofPass(Check):
     """What is neither proved nor refuted is only a remark, and is listed on the kernel."""
 
     def proofs(self, module: ModuleOp, kinds: Container[Kind]) -> Findings:
+        proved: list[KernelFunction] = []
         for kernel in kernels_of(module):
             if faults.CAPACITY in kinds:
                 yield from kernel.buffer_problems()
-            found = verdict(prove_with_requirements(kernel), kinds)
             kernel.function.attributes.pop(UNPROVED_LIST, None)
+            if any(_differ_only_in_name(kernel.function, each.function) for each in proved):
+                continue
+            if not (attempts := prove_with_requirements(kernel)):
+                proved.append(kernel)
+            found = verdict(attempts, kinds)
             yield from _admitted(kernel, found) if self.allow_unproved else found
         if faults.UNSET_REGISTER in kinds:
             yield from unused_settings(module)
+
+
+def _differ_only_in_name(one: func.FuncOp, other: func.FuncOp) -> bool:
+    """The layers of a model give such kernels, and a proof of one is a proof of all."""
+    return (
+        one.properties | {"sym_name": other.sym_name} == other.properties
+        and one.attributes == other.attributes
+        and one.body.is_structurally_equivalent(other.body)
+        # xDSL leaves the types of results out, and those hold the sizes of buffers.
+        and all(
+            a.result_types == b.result_types for a, b in zip(one.walk(), other.walk(), strict=True)
+        )
+    )
 
 
 def _admitted(kernel: KernelFunction, found: list[Found]) -> list[Found]:

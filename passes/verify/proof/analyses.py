@@ -3,26 +3,25 @@
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from copy import copy
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple, cast
 
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 
-from ....dialect.analysis.affine import Affine, Value, exprs_in, linearised, unknowns_of
-from ....dialect.analysis.cases import Case, TooHard, explore, value_count
-from ....dialect.analysis.solver import Facts, bearing_on
-from ....dialect.target import hazards
+from ....dialect.analysis.affine import Affine, Atom, Value, exprs_in, linearised, unknowns_of
+from ....dialect.analysis.cases import TooHard, each_case, value_count
+from ....dialect.analysis.solver import Facts, bearing_on, example, value_in
 from ....dialect.target.hardware import Cores, Space
 from ....dialect.target.instruction import Instruction
-from ....dialect.target.instructions.multiply import Mmad
+from ....dialect.target.instructions.multiply import Mmad, is_self_ordering
 from ....dialect.target.instructions.ub_copies import CopyUb2l1
 from ....dialect.target.instructions.vector import VectorFunction
 from ....dialect.target.operands import Undecided
-from .analysis import Analysis
-from .boxes import Box
+from .analysis import Analysis, OperandCheck
+from .boxes import NOWHERE, Box
 from .calls import Call, Registers, Setting, Template, is_switch
-from .evaluator import CoreId, GiveUp, MemrefValue, Path
+from .evaluator import LITERALS, CoreId, GiveUp, MemrefValue, Path
 from .general import General
 from .traits import MAX_SLOTS
 
@@ -51,80 +50,98 @@ class Visit(NamedTuple):
         return Call(self.template, self.operands, self.registers, self.core, cores, number)
 
 
+class _Found(NamedTuple):
+    call: Instruction
+    unknowns: frozenset[Atom]
+    """Those in the visit's values."""
+    analysis: Analysis | None = None
+    """One that holds on every path, if it is settled."""
+
+
 class Analyses:
     def __init__(self, cores: Cores, general: Callable[[CoreId], General] | None) -> None:
         self._cores, self._general = cores, general
-        self._calls: dict[Hashable, tuple[Instruction, frozenset[Any]]] = {}
-        self._settled: dict[Hashable, tuple[Instruction, Analysis]] = {}
-        """Of visits whose analysis is the same on every path."""
+        self._found: dict[Hashable, _Found] = {}
         self._known: dict[Hashable, Analysis] = {}
+        self._checks: dict[Hashable, OperandCheck] = {}
         self._varies_before = cache(_varies_before)
+        self.told_apart = 0
+        """How many visits have had an analysis that holds only for their site."""
 
     def of(self, visit: Visit, path: Path[Any], site: Site) -> tuple[Instruction, Analysis]:
         """The call, whose open operands are the visit's own expressions, and what it may do."""
-        if (settled := self._settled.get(key := visit.key)) is not None:
-            return settled
-        if (known := self._calls.get(key)) is None:
+        if (found := self._found.get(key := visit.key)) is None:
             unknowns = unknowns_of(*exprs_in(visit.values))
-            known = self._calls[key] = visit.call(self._cores).issued, unknowns
-        call, unknowns = known
-        shared = self._shared(visit, path) if visit.references and not site[0] else None
-        if shared and isinstance(call, Mmad):
-            return call, self._on_path(shared, visit, key, bearing_on(path.facts, unknowns))
-        box = Box(0, 0, (), path.facts, *site)
-        found = call, shared or self._analysis(visit, key, unknowns, box)
-        has_fixed_registers = not any(each.operands for each in visit.registers.values())
-        if (shared and has_fixed_registers) or not (unknowns or visit.references):
-            self._settled[key] = found
-        return found
+            found = self._found[key] = _Found(visit.call(self._cores).issued, unknowns)
+        call, unknowns, analysis = found
+        if analysis is None:
+            if visit.references and not site[0]:
+                analysis = self._shared(visit, path)
+            is_fixed = not any(each.operands for each in visit.registers.values())
+            if not (analysis or unknowns or visit.references):
+                analysis, is_fixed = self._analysis(visit, key, unknowns, NOWHERE), True
+            if analysis is None:
+                box = Box(0, 0, (), path.facts, *site)
+                analysis = self._analysis(visit, key, unknowns, _placed(box, unknowns))
+                self.told_apart += bool(analysis.box.calls or analysis.box.iterations)
+                return call, analysis
+            if is_fixed:
+                self._found[key] = found._replace(analysis=analysis)
+        if isinstance(call, Mmad):
+            return call, self._on_path(analysis, call, path.facts)
+        return call, analysis
 
     def _analysis(
-        self, visit: Visit, key: Hashable, unknowns: frozenset[Any], box: Box
+        self, visit: Visit, key: Hashable, unknowns: frozenset[Atom], box: Box
     ) -> Analysis:
         if not any(
             each.extent.space is Space.GM and each.extent.is_written for each in visit.references
         ):
-            box = Box(0, 0, (), bearing_on(box.facts, unknowns), (), ())
+            box = NOWHERE._replace(facts=bearing_on(box.facts, unknowns))
         if (analysis := self._known.get((key, box))) is None:
             build = partial(visit.call, self._cores)
+            settings = tuple(visit.registers.values())
+            alike = visit.template, visit.operands, settings, visit.core[0], box.facts
+            if (operands := self._checks.get(alike)) is None:
+                operands = self._checks[alike] = OperandCheck(build, box.facts)
             analysis = self._known[key, box] = Analysis(
-                build, visit.references, visit.core, box, is_tight=self._general is None
+                build, operands, visit.references, visit.core, box, is_tight=self._general is None
             )
         return analysis
 
-    def _on_path(self, shared: Analysis, visit: Visit, key: Hashable, facts: Facts) -> Analysis:
+    def _on_path(self, shared: Analysis, call: Mmad, facts: Facts) -> Analysis:
         """Whether a multiply needs a barrier depends on its own size, which the path may know."""
-
-        def orders_itself(case: Case) -> bool:
-            call = visit.call(self._cores, lambda each: case.number(linearised(each))).issued
-            return hazards.manner_of(call, Space.L0C, writes=True).orders_itself
-
-        if (analysis := self._known.get((shared, key, facts))) is None:
-            # How a tile's place follows from its number has no bearing, and is slow to solve.
-            linear = frozenset(exprs_in(tuple(map(linearised, facts))))
-            answers = {answer for _, answer in explore(linear, orders_itself)}
-            analysis = self._known[shared, key, facts] = copy(shared)
-            writes = [each for each in shared.accesses if each.manner.writes]
-            # Where none is left, the path is one that cannot be taken.
-            kept = [each for each in writes if each.manner.orders_itself in answers] or writes
-            analysis.accesses = [e for e in shared.accesses if e in kept or not e.manner.writes]
+        writes = [each for each in shared.accesses if each.manner.writes]
+        if len({each.manner.orders_itself for each in writes}) < 2:
+            return shared
+        if _may_need_barrier(bearing_on(facts, unknowns_of(call.m, call.n)), call.m, call.n):
+            return shared
+        if (analysis := self._known.get(shared)) is None:
+            analysis = self._known[shared] = copy(shared)
+            analysis.accesses = [
+                each
+                for each in shared.accesses
+                if not each.manner.writes or each.manner.orders_itself
+            ]
         return analysis
 
     def _shared(self, visit: Visit, path: Path[Any]) -> Analysis | None:
         op = visit.template.op
         # The two vector cores' parts of L1 are told apart by the iteration that they share.
-        if self._general is None or op.instruction is CopyUb2l1:
+        if self._general is None or visit.template.instruction is CopyUb2l1:
             return None
         with suppress(GiveUp, TooHard, Undecided):
             anywhere, iterations = self._general(visit.core).before(op)
             if not iterations or (general := self._generalised(visit, path, anywhere)) is None:
                 return None
             unknowns = unknowns_of(*exprs_in(general.values))
-            loops = self._general(visit.core).recurrences(op)
+            loops = self._general(visit.core).recurrences(cast(Block, op.parent))
             box = Box(0, 0, (), anywhere.facts, (), iterations, loops)
             analysis = self._analysis(general, general.key, unknowns, box)
             # The prover parts the paths on which a vector function is empty from the others.
-            may_be_empty = analysis.empty_cases and not issubclass(op.instruction, VectorFunction)
+            may_be_empty = analysis.empty_cases and not issubclass(
+                visit.template.instruction, VectorFunction
+            )
             if not (analysis.faults or analysis.is_faulty or may_be_empty):
                 return analysis
         return None
@@ -150,8 +167,8 @@ class Analyses:
                 anywhere[value]
                 if isinstance(own, int | Affine)
                 and not is_switch(operand)
-                and isinstance(value, SSAValue)
-                and self._varies_before(cast(SSAValue, value), template.op)
+                and not isinstance(value, LITERALS)
+                and self._varies_before(value, template.op)
                 and path[value] == own
                 else own
                 for operand, value, own in triples
@@ -164,6 +181,25 @@ class Analyses:
                 name: Setting(e.template, operands(e)) for name, e in visit.registers.items()
             },
         )
+
+
+@lru_cache(maxsize=1 << 10)
+def _may_need_barrier(facts: Facts, m: Value, n: Value) -> bool:
+    """Whether a multiply of this size may be too small to order itself."""
+    # How a tile's place follows from its number has no bearing, and is slow to solve.
+    facts = frozenset(exprs_in(tuple(map(linearised, facts))))
+    sizes = linearised(m), linearised(n)
+    # An example has small numbers, so it mostly spares the search through the cases.
+    if (found := example(facts)) and not is_self_ordering(*(value_in(found, e) for e in sizes)):
+        return True
+    cases = each_case(facts, lambda case: is_self_ordering(*map(case.number, sizes)))
+    return not all(answer for _, answer in cases)
+
+
+def _placed(box: Box, unknowns: frozenset[Atom]) -> Box:
+    """Executions need no telling apart where nothing about them depends on an iteration."""
+    varies = any(each.depth for each in (*unknowns, *box.facts))
+    return box if varies else box._replace(calls=(), iterations=())
 
 
 def _is_a_slot(offset: Value) -> bool:

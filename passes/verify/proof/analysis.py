@@ -24,6 +24,19 @@ class Fault(NamedTuple):
     in_every_case: bool
 
 
+Build = Callable[[Callable[[Any], Any]], Call]
+"""Makes a call, given what wraps each operand that is an affine expression."""
+
+
+class OperandCheck:
+    """What may be wrong with a call's operands and registers, wherever its pointers are."""
+
+    def __init__(self, build: Build, facts: Facts) -> None:
+        cases = explore(facts, lambda case: ((call := build(case.number)).problems, call.is_faulty))
+        self.faults = list(_faults([(facts, problems) for facts, (problems, _) in cases]))
+        self.is_faulty = all(is_faulty for _, (_, is_faulty) in cases)
+
+
 class Analysis:
     """`box` holds all but the geometry of the call's accesses to GM.
 
@@ -32,7 +45,8 @@ class Analysis:
 
     def __init__(
         self,
-        build: Callable[[Callable[[Any], Any]], Call],
+        build: Build,
+        operands: OperandCheck,
         references: tuple[MemrefValue, ...],
         core: CoreId,
         box: Box,
@@ -40,12 +54,8 @@ class Analysis:
         is_tight: bool,
     ) -> None:
         self._is_tight = is_tight
-        self._build, self._references, self._core, self._box = build, references, core, box
-        cases = explore(
-            box.facts, lambda case: ((call := build(case.number)).problems, call.is_faulty)
-        )
-        self.faults = list(_faults([(facts, problems) for facts, (problems, _) in cases]))
-        self.is_faulty = all(is_faulty for _, (_, is_faulty) in cases)
+        self._build, self._references, self._core, self.box = build, references, core, box
+        self.faults, self.is_faulty = list(operands.faults), operands.is_faulty
         self.accesses: list[MemoryUse] = []
         self.empty_cases: list[Facts] = []
         """The cases in which a size is zero, so that the call does nothing."""
@@ -63,7 +73,7 @@ class Analysis:
 
     def _examine_memory(self) -> None:
         hulls: dict[Hashable, MemoryUse] = {}
-        cases = explore(self._box.facts, self._touches)
+        cases = explore(self.box.facts, self._touches)
         self.faults += _faults([(facts, problems) for facts, (problems, _) in cases])
         self.empty_cases = [facts for facts, (_, accesses) in cases if accesses is None]
         for access in (access for _, (_, accesses) in cases for access in accesses or ()):
@@ -93,7 +103,7 @@ class Analysis:
         elif extent.space is Space.L0C and writes and not footprint:
             expr = start, axes
         elif isinstance(call.issued, CopyUb2l1) and writes:
-            expr = Stripes(start, plain(window.item), *axes[0], tuple(self._box.facts))
+            expr = Stripes(start, plain(window.item), *axes[0], tuple(self.box.facts))
         low, high = low_of(start), high_of(end)
         if extent.space is not Space.GM and not footprint:
             low, high = _hull(touch, start, end, case.facts, is_tight=self._is_tight)
@@ -107,13 +117,13 @@ class Analysis:
         copy = call.issued
         if not isinstance(copy, CopyL0c):
             run = plain(touch.window.item)
-            return self._box._replace(start=start, run=run, axes=axes, facts=case.facts)
+            return self.box._replace(start=start, run=run, axes=axes, facts=case.facts)
         # One box for all its pieces and cases keeps the number of pairs small.
         run, lines = copy.result_lines
         batch = [] if copy.is_nz else [(copy.batch.matrix_num, copy.batch.dst_matrix_stride)]
         size = copy.result.bytes
         axes = tuple((plain(count), plain(size(stride))) for count, stride in (lines, *batch))
-        return self._box._replace(start=plain(touch.base), run=plain(size(run)), axes=axes)
+        return self.box._replace(start=plain(touch.base), run=plain(size(run)), axes=axes)
 
 
 def _hull(

@@ -10,7 +10,7 @@ from ....dialect.analysis.affine import Affine, high_of, low_of
 from ....dialect.analysis.solver import implies, upper_bound
 from ....dialect.diagnostics import Kind, Severity
 from ....dialect.kernel import KernelFunction
-from .evaluator import GiveUp, Refused
+from .evaluator import GiveUp, Refused, TooLong
 from .issuing import MayBeEmpty
 from .obligations import Status
 from .prover import Input, Limit, Limits, Prover
@@ -88,6 +88,8 @@ def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
     kernel, limits, aliases = attempt.prover.kernel, attempt.prover.limits, attempt.prover.aliases
     if attempt.is_proof or isinstance(attempt.stop, Refused):
         return []
+    if isinstance(attempt.stop, TooLong):  # Another attempt would take as many steps.
+        return [attempt]
     if isinstance(attempt.stop, MayBeEmpty) and splits_left:
         for name, value in attempt.prover.launch_inputs.items():
             low, high = low_of(value), high_of(value)
@@ -109,7 +111,8 @@ def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
     is_vaguer = attempt.left_open < again.left_open and all(
         each.status is Status.OPEN for each in again.prover.obligations
     )
-    return [attempt if is_vaguer and not attempt.stop else again]
+    tells_less = is_vaguer or isinstance(again.stop, TooLong)
+    return [attempt if tells_less and not attempt.stop else again]
 
 
 def _attempt(prover: Prover) -> Attempt:

@@ -32,9 +32,11 @@ class Barriers:
 
     def __init__(self, kernel: KernelFunction, ledger: Ledger) -> None:
         self._kernel, self._ledger = kernel, ledger
+        self._kinds = {kind for kind, _ in kernel.cores.members}
         self._next: dict[tuple[CoreKind, Barrier], set[Barrier]] = defaultdict(set)
         self._unfinished: dict[tuple[Barrier, CoreId], int] = defaultdict(int)
         """The accesses that may be running when a core arrives."""
+        self.arrivals = 0
         self._places: dict[tuple[int, CoreKind], set[Barrier]] = defaultdict(set)
         self._not_awaited: dict[int, int] = defaultdict(int)
         """For each access, the arrivals whose waits it may start ahead of."""
@@ -46,6 +48,7 @@ class Barriers:
     def arrive(self, barrier: Barrier, core: CoreId, previous: Barrier, unfinished: int) -> None:
         if barrier[-1] in self._divergent:
             raise GiveUp(barrier[-1], "some blocks or cores may not arrive here")
+        self.arrivals += 1
         self._next[core[0], previous].add(barrier)
         self._unfinished[barrier, core] |= unfinished
         # With barriers of both kinds of core, flags decide which of two comes first.
@@ -54,7 +57,7 @@ class Barriers:
 
     def access(self, bit: int, latest: Mapping[CoreId, Barrier], running: int) -> None:
         self._not_awaited[bit] |= running
-        for kind in {kind for kind, _ in self._kernel.cores.members}:
+        for kind in self._kinds:
             self._places[bit, kind].add(latest.get(self._placing_core(bit, kind), ()))
 
     def keep_in_order(self, first: int, second: int) -> bool:

@@ -81,6 +81,9 @@ class Box(NamedTuple):
         return None
 
 
+NOWHERE = Box(0, 0, (), frozenset(), (), ())
+
+
 class Stripes(NamedTuple):
     """Runs of bytes on chip, in terms of the current iteration of each loop."""
 
@@ -137,7 +140,8 @@ def _split(value: Value, line: Value) -> tuple[Value, Value]:
 
 
 def meet_in_one_block(first: Box, second: Box, addresses: Addresses, *, same_op: bool) -> bool:
-    counts_iterations = same_op and first.calls == second.calls
+    are_in_loops = bool(first.iterations and second.iterations)
+    counts_iterations = same_op and are_in_loops and first.calls == second.calls
     goals = (
         [first.iterations] if counts_iterations and first.iterations == second.iterations else []
     )

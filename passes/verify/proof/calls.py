@@ -40,25 +40,31 @@ class Template:
 
     def __init__(self, op: InstructionOp, reaching: Callable[[CoreKind], Reaching]) -> None:
         self.op, self.known, self._reaching = op, op.known_call(), reaching
-        arguments, known = op.arguments, vars(self.known)
+        self.instruction, self.arguments = type(self.known), op.arguments
+        arguments, known = self.arguments, vars(self.known)
         self.open: list[Operand] = [
-            each for name, each in op.instruction.operands.items() if name not in known
+            each for name, each in self.instruction.operands.items() if name not in known
         ]
         self.open_arguments: list[Any] = [
             None if is_data(op, each.name) else arguments[each.name] for each in self.open
         ]
         self._pointers = [
             (arguments[each.name], arguments.get(each.name + OFFSET, 0))
-            for each in op.instruction.pointers
+            for each in self.instruction.pointers
         ]
+        self._captured = [each.register for each in self.instruction.captures]
+        self.evident = cache(self._evident)
+
+    def _evident(self, core: CoreKind, kernel: Cores) -> list[Problem]:
+        """The problems that the op's verifier and the placement check report."""
+        return list(self.known.issued(core, kernel, {}).problems())
 
     def setters(self, register: Register, core: CoreKind) -> Setters:
         """The ops that may have set a register last, by control flow alone."""
         return setters(self._reaching(core).get(self.op, {}), register)
 
     def captured(self, registers: "Registers") -> "Registers":
-        wanted = (each.register for each in self.op.instruction.captures)
-        return {each: registers[each] for each in wanted if each in registers}
+        return {each: registers[each] for each in self._captured if each in registers}
 
     def operands(self, path: Path[Any]) -> tuple[Any, ...]:
         return tuple([path[each] for each in self.open_arguments])
@@ -173,14 +179,15 @@ class Call:
     def _issued_with(self, values: Mapping[Register, object]) -> Instruction:
         return self._bare.issued(*self._context, {**CTRL_AT_LAUNCH, **values})
 
-    @cached_property
+    @property
     def evident(self) -> list[Problem]:
-        """The problems that the op's verifier and the placement check report."""
-        return list(self.template.known.issued(*self._context, {}).problems())
+        return self.template.evident(*self._context)
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """The others, with a note at each setting that has a part in one."""
+        """Those that are not evident, with a note at each setting that has a part in one."""
+        if not (self.template.open or self.issued.captures):
+            return []
         unset = [each for each in self.issued.reads() if each not in self._values]
         found = [self._unset(each) for each in unset if each is not Register.KEEP_INF_NAN]
         for problem in self.issued.problems():

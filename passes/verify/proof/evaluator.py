@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
+from types import NoneType
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar, cast
 
 from xdsl.dialects import arith, memref
@@ -32,6 +33,8 @@ _ARITHMETIC = frozenset(scalars.SCALAR_OPS) - {arith.ConstantOp}
 _RING = (arith.AddiOp, arith.SubiOp, arith.MuliOp)
 """On 64 bits these ops are right modulo 2^64. An address or an operand that is then
 proved to be in range is right as it stands, whether or not the way there wrapped."""
+LITERALS = (int, float, str, NoneType)
+"""Testing for these is far quicker than testing for an `SSAValue`."""
 
 
 class Extent(NamedTuple):
@@ -85,7 +88,7 @@ class Path(Generic[S]):
         return Path(self.values.copy(), facts, self.cores, self.state.copy())
 
     def __getitem__(self, argument: Argument) -> Any:
-        return self.values[argument] if isinstance(argument, SSAValue) else argument
+        return argument if isinstance(argument, LITERALS) else self.values[argument]
 
     def assign(self, targets: Sequence[SSAValue], values: Iterable[object]) -> None:
         self.values.update(zip(targets, list(values), strict=True))
@@ -98,6 +101,13 @@ class GiveUp(Exception):
         self.op, self.reason = op, reason
 
 
+class TooLong(GiveUp):
+    """The walk has used up its steps."""
+
+    def __init__(self, op: Operation) -> None:
+        super().__init__(op, "it has too many paths through its loops, branches and calls")
+
+
 class Refused(GiveUp):
     """No launch that is being considered meets this requirement."""
 
@@ -105,11 +115,30 @@ class Refused(GiveUp):
         super().__init__(op, "no launch meets it")
 
 
+class _ScalarOp:
+    """What evaluating an `arith` op needs of its text."""
+
+    def __init__(self, op: Operation) -> None:
+        self.operands = tuple(op.operands)
+        is_modular = type(op) in _RING and scalars.width_of(op.results[0].type) == 64
+        self.modular: Callable[..., Value] | None = (
+            scalars.binary_of(op).compute if is_modular else None
+        )
+        self._op = op
+
+    @cached_property
+    def on_numbers(self) -> Callable[..., Any]:
+        if type(op := self._op) in scalars.FLOAT_BINARY:
+            return scalars.float_function(op)
+        is_cast = type(op) in scalars.CASTS
+        return scalars.cast_function(op) if is_cast else scalars.binary_function(op)
+
+
 class Evaluator(ABC, Generic[S]):
     def __init__(self, kernel: KernelFunction) -> None:
         self.kernel = kernel
-        self._binary = cache(scalars.binary_function)
-        self._symbolic, self._range_of = cache(result_in_a_proof), cache(range_of)
+        self._range_of = cache(range_of)
+        self._symbolic, self._scalar_op = cache(result_in_a_proof), cache(_ScalarOp)
         self._sizes: dict[str, Value] = {}
         self.overflows: list[tuple[SSAValue, Value]] = []
         """Values that may have wrapped where that matters, and that were taken as opaque."""
@@ -172,7 +201,7 @@ class Evaluator(ABC, Generic[S]):
 
     def evaluate(self, op: Operation, path: Path[S]) -> object:
         if type(op) in _ARITHMETIC:
-            return self._arithmetic(op, path, [path.values[each] for each in op.operands])
+            return self._arithmetic(op, path)
         result = op.results[0]
         match op:
             case arith.ConstantOp():
@@ -212,25 +241,30 @@ class Evaluator(ABC, Generic[S]):
             return path.cores[0][1]
         return self.query(op, path)
 
-    def _arithmetic(self, op: Operation, path: Path[S], inputs: list[Any]) -> object:
-        is_select = type(op) is arith.SelectOp
-        is_modular = type(op) in _RING and scalars.width_of(op.results[0].type) == 64
-        if not is_modular:
-            inputs = [self.exact(each, path) for each in op.operands]
+    def _arithmetic(self, op: Operation, path: Path[S]) -> object:
+        known, is_select = self._scalar_op(op), type(op) is arith.SelectOp
+        if known.modular:
+            inputs = [path.values[each] for each in known.operands]
+        else:
+            inputs = [self.exact(each, path) for each in known.operands]
         if is_select and isinstance(inputs[0], int):
             return inputs[1] if inputs[0] else inputs[2]
-        if None in inputs:
+        types = set(map(type, inputs))
+        if NoneType in types:
             return None
-        if type(op) in scalars.FLOAT_BINARY:
-            return scalars.float_function(op)(*inputs)
-        if type(op) in scalars.DIVISIONS:
-            divisor = inputs[1]
+        if type(op) in scalars.DIVISIONS and low_of(divisor := inputs[1]) <= 0:
             self.require(op, path, choice(divisor, divisor - 1, 0), hazards.division_by_zero())
             if divisor == 0:
                 raise GiveUp(op, "it divides by zero")
-        if not any(isinstance(each, Affine) for each in inputs):
-            is_cast = type(op) in scalars.CASTS
-            return (scalars.cast_function(op) if is_cast else self._binary(op))(*inputs)
+        if Affine not in types:
+            return known.on_numbers(*inputs)
+        if known.modular:
+            result = known.modular(*inputs)
+            return (
+                result
+                if isinstance(result, Affine)
+                else self._unwrapped(op.results[0], result, path)
+            )
         if is_select:
             inputs[0] = bare_test(inputs[0] - 1) + 1
         if isinstance(inputs[-1], MemrefValue):
@@ -251,29 +285,31 @@ class Evaluator(ABC, Generic[S]):
                 size = max(-low_of(inputs[0]), high_of(inputs[0]))
                 low, high = max(low, -size), min(high, size)
             return self.opaque(op.results[0], path, low, high)
-        if is_modular and isinstance(result, Affine):
-            return result
         return self._unwrapped(op.results[0], result, path)
 
     def exact(self, value: SSAValue, path: Path[S]) -> Any:
         """The expression of `value`, for a use that tells apart numbers equal modulo 2^64."""
         expr = path.values[value]
-        if isinstance(expr, Affine):
+        if (
+            isinstance(expr, Affine)
+            and (unwrapped := self._unwrapped(value, expr, path)) is not expr
+        ):
             # Later uses see the same, so that `x - x // d * d` is still a remainder.
-            expr = path.values[value] = self._unwrapped(value, expr, path)
+            expr = path.values[value] = unwrapped
         return expr
 
     def _unwrapped(self, value: SSAValue, expr: Value, path: Path[S]) -> Value:
         low, high = self._range_of(value)
-        if _is_within(path.facts, expr, low, high):
+        if (low <= low_of(expr) and high_of(expr) <= high) or _is_within(
+            path.facts, expr, low, high
+        ):
             return expr
         self.overflows.append((value, expr))
         return self.opaque(value, path, low, high)
 
 
+@lru_cache(maxsize=1 << 12)
 def _is_within(facts: Facts, value: Value, low: int, high: int) -> bool:
-    if low <= low_of(value) and high_of(value) <= high:
-        return True
     if _magnitude(facts, value) <= min(-low, high):
         return True
     return implies(facts, value - low) and implies(facts, high - value)

@@ -5,7 +5,7 @@ obligation where its bytes are used, which the witness then settles byte by byte
 """
 
 from collections.abc import Generator, Mapping
-from functools import partial, singledispatchmethod
+from functools import partial
 from typing import cast
 
 from xdsl.ir import Operation
@@ -69,10 +69,13 @@ class Flow:
         core: CoreId,
         facts: Facts,
         tiles: Tiles,
+        matrices: Mapping[str, Defined],
     ) -> None:
         self._call, self._places, self._core = call, places, core
         self._facts, self._tiles = facts, tiles
-        self._matrices = cast("Mapping[str, Defined]", call.matrices())
+        self._matrices = matrices
+        self.read: list[HeldTile] = []
+        """The tiles that `results` has relied on."""
         self.scales: list[HeldTile] = []
         """The MX scales that `results` has found the call to use."""
 
@@ -110,7 +113,8 @@ class Flow:
         """The tiles in the buffer of a pointer."""
         extent = self._places[name][0]
         place = memory_of(extent, self._core, None), extent
-        return {tile: writer for tile, writer in self._tiles.items() if tile[:2] == place}
+        tiles = self._tiles.items()
+        return {e: by for e, by in tiles if e.extent.value is extent.value and e[:2] == place}
 
     def _joined(self, name: str, read: Defined) -> Tiles:
         """The tiles within reach of a read, with the parts of each matrix put together."""
@@ -119,6 +123,7 @@ class Flow:
         last = high_of(address) + later_slabs + max(high_of(rows * row), high_of(width))
         near = self._near(name).items()
         parts = {tile: op for tile, op in near if low_of(address) < tile.high and tile.low < last}
+        self.read += parts
         self._tiles = self._tiles | (tiles := joined(parts, self._facts))
         return tiles
 
@@ -126,6 +131,7 @@ class Flow:
         """The tiles that an address is at or inside, latest first, and how far inside."""
         for tile in reversed(tiles):
             if tile.low <= high_of(address) and low_of(address) < tile.high:
+                self.read.append(tile)
                 if self._equal(address, tile.start):
                     yield tile, 0
                 elif self._holds(address - tile.start, tile.high - 1 - address):
@@ -274,8 +280,24 @@ class Flow:
             self._least(wanted.width - skipped[1], width - skipped[1]),
         )
 
-    @singledispatchmethod
     def _result(self, call: Instruction) -> Defined | None:
+        match call:
+            case loads_to_l0.CopyL12l0aMx():
+                return self._loaded_scales(call)
+            case loads_to_l0.LoadFractals():
+                return self._loaded_fractals(call)
+            case Mmad():
+                return self._product(call)
+            case ub_copies.CopyGm2ubAlign():
+                return self._loaded_rows(call)
+            case ub_copies.CopyUb2gm():
+                return self._check_stored_rows()
+            case ub_copies.BlockCopy():
+                return self._copied_bursts(call)
+            case _:
+                return self._carried(call)
+
+    def _carried(self, call: Instruction) -> Defined | None:
         """A load from GM defines all that it writes, and a copy on chip carries a run along."""
         result = self._matrices.get("dst")
         if "src" not in self._places or self._places["src"][0].space is Space.GM:
@@ -287,8 +309,7 @@ class Flow:
         widening = 2 if result.width == 2 * wanted else 1
         return plain_run(self._least(wanted, self._run(self._find("src"))) * widening)
 
-    @_result.register
-    def _(self, call: loads_to_l0.LoadFractals) -> Defined:
+    def _loaded_fractals(self, call: loads_to_l0.LoadFractals) -> Defined:
         if call.keeps_layout and (found := self._find("src"))[0].defined.pitch == ROW_PITCH:
             self._require(call.m_start_position == 0)
             left = self._run(found) - FRACTAL * call.k_start_position
@@ -301,8 +322,7 @@ class Flow:
             rows, width = (2 * width, rows // 2) if is_packed else (width // size, rows * size)
         return self._matrices["dst"]._replace(rows=rows, width=width)
 
-    @_result.register
-    def _(self, call: loads_to_l0.CopyL12l0aMx) -> Defined:
+    def _loaded_scales(self, call: loads_to_l0.CopyL12l0aMx) -> Defined:
         pairs, width = self._defined("src", skipped=(call.y_start_pos, BLOCK * call.x_start_pos))
         return self._matrices[call.destination]._replace(rows=pairs, width=width)
 
@@ -316,8 +336,7 @@ class Flow:
         self._require(self._holds(pairs - self._matrices[name].rows, width - 1))
         return width // 2
 
-    @_result.register
-    def _(self, call: Mmad) -> Defined:
+    def _product(self, call: Mmad) -> Defined:
         self._require(call.disable_gemv or call.m == 1 or self._holds(call.m - 2))
         scaled = [self._scaled_lines(name) for name in call.scale_pointers]
         rows, a_depth = self._available("a_matrix", self._matrices["a_matrix"])
@@ -369,8 +388,7 @@ class Flow:
             ]
         return [cast(Defined, call.result_matrix(*cast(tuple[int, int], e))) for e in sizes]
 
-    @_result.register
-    def _(self, call: ub_copies.CopyGm2ubAlign) -> Defined | None:
+    def _loaded_rows(self, call: ub_copies.CopyGm2ubAlign) -> Defined | None:
         """The padding of each row is defined too."""
         if (result := self._matrices.get("dst")) is None:
             return None
@@ -380,15 +398,13 @@ class Flow:
             return result._replace(row=padded, width=padded)
         return result._replace(width=padded) if self._equal(result.row % BLOCK, 0) else result
 
-    @_result.register
-    def _(self, call: ub_copies.CopyUb2gm) -> None:
+    def _check_stored_rows(self) -> None:
         self._require("src" in self._matrices)
         wanted = self._matrices["src"]
         rows, width = self._plain("src", wanted)
         self._require(rows == (1 if wanted.row == 0 else wanted.rows), width == wanted.width)
 
-    @_result.register
-    def _(self, call: ub_copies.BlockCopy) -> Defined:
+    def _copied_bursts(self, call: ub_copies.BlockCopy) -> Defined:
         source = call.bursts.src
         ((count, stride),) = source.axes
         return _landed(call, *self._plain("src", Defined(0, stride, count, source.item)))

@@ -6,7 +6,6 @@ What is proved of these holds for every visit, so it is proved once.
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache
-from itertools import takewhile
 from typing import Any, NamedTuple, NoReturn, cast
 
 from xdsl.dialects import arith, scf
@@ -42,6 +41,16 @@ class _OnDemand(dict[SSAValue, Any]):
         return found
 
 
+def _assertions_before(block: Block) -> dict[Operation, tuple[AssertInBoundsOp, ...]]:
+    found: dict[Operation, tuple[AssertInBoundsOp, ...]] = {}
+    earlier: tuple[AssertInBoundsOp, ...] = ()
+    for op in block.ops:
+        found[op] = earlier
+        if type(op) is AssertInBoundsOp:
+            earlier += (op,)
+    return found
+
+
 class General(Evaluator[Any]):
     """Evaluates what follows from the arguments, the block, loop indices and loaded integers."""
 
@@ -68,6 +77,8 @@ class General(Evaluator[Any]):
         self._values = _OnDemand(self._value)
         self._values.update(self.arguments())
         self.scope, self.before = cache(self._scope), cache(self._before)
+        self._assertions_before = cache(_assertions_before)
+        self.recurrences = cache(self._recurrences)
 
     def _value(self, value: SSAValue) -> object:
         owner = value.owner
@@ -116,9 +127,9 @@ class General(Evaluator[Any]):
             holds += (self.exact(each, outer) - carried for each in limits)
         return self._with(assume(outer.facts, *holds), (*iterations, number))
 
-    def recurrences(self, op: Operation) -> tuple[Recurrence, ...]:
-        """The loops around an op, outermost first, down to the last that carries a known step."""
-        around = op.parent_op()
+    def _recurrences(self, block: Block) -> tuple[Recurrence, ...]:
+        """The loops around a block, outermost first, down to the last that carries a known step."""
+        around = block.parent_op()
         while around and not (isinstance(around, scf.ForOp) and self._invariants(around)):
             around = around.parent_op()
         found: list[Recurrence] = []
@@ -141,8 +152,8 @@ class General(Evaluator[Any]):
         """What holds at an op. The prover checks the assertions before it on their own."""
         path, iterations = self.scope(cast(Block, op.parent))
         facts: Facts | None = path.facts
-        for each in takewhile(lambda each: each is not op, cast(Block, op.parent).ops):
-            if type(each) is AssertInBoundsOp and facts is not None:
+        for each in self._assertions_before(cast(Block, op.parent))[op]:
+            if facts is not None:
                 with suppress(GiveUp):
                     index = path[each.index]
                     facts = assume(facts, index, path[each.size] - 1 - index)

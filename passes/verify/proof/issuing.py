@@ -1,5 +1,7 @@
 """What one instruction does to the prover's state, and the obligations that it leaves open."""
 
+from collections.abc import Mapping
+from functools import cache, cached_property
 from typing import Any, cast
 
 from xdsl.ir import Operation
@@ -28,11 +30,11 @@ from .barriers import Barrier, Barriers, joins_blocks
 from .boxes import Stripes
 from .calls import FORGOTTEN, Registers, Setting, Template, is_switch, templates_of, with_scales
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
-from .flow import Flow, Results, Unproved
+from .flow import Address, Flow, Results, Unproved
 from .obligations import Obligation, Obligations, Status
 from .ordering import Ledger, MemoryUse
 from .state import FullTile, State
-from .tiles import Defined, HeldTile, Tiles, covers, padded
+from .tiles import Defined, HeldTile, Tiles, TileUses, covers, padded
 
 _MAX_VALUES = 8
 _NOTHING = Defined(0, 0, 0, 0)
@@ -56,26 +58,70 @@ class MayBeEmpty(GiveUp):
         ]
 
 
+class _Transfer:
+    """What a call with pointers does on every path that has one analysis of it."""
+
+    def __init__(
+        self,
+        call: Instruction,
+        analysis: Analysis,
+        references: tuple[MemrefValue, ...],
+        ledger: Ledger,
+    ) -> None:
+        self._call, self._references = call, references
+        self.accesses = [(ledger.enter(each), each) for each in analysis.accesses]
+        self.writes = analysis.writes
+
+    @cached_property
+    def matrices(self) -> Mapping[str, Defined]:
+        return cast("Mapping[str, Defined]", self._call.matrices())
+
+    @cached_property
+    def places(self) -> dict[str, Address]:
+        call = self._call
+        places = {
+            operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
+            for operand, (extent, offset) in zip(call.pointers, self._references, strict=True)
+        }
+        return with_scales(call, places)
+
+    @cached_property
+    def destinations(self) -> dict[tuple[str, int], HeldTile]:
+        """Where each of its `Results` lies on chip."""
+        tiles: dict[tuple[str, int], HeldTile] = {}
+        for name, own in self.writes.items():
+            extent, start = self.places[name]
+            memories = {each.memory for each in own if extent.space is not Space.GM}
+            for share, memory in enumerate(sorted(cast("set[Any]", memories))):
+                low = min(each.low for each in own if each.memory == memory)
+                high = max(each.high for each in own if each.memory == memory)
+                tiles[name, share] = HeldTile(memory, extent, start, _NOTHING, low, high)
+        return tiles
+
+
 class Issuer:
     def __init__(
-        self, kernel: KernelFunction, ledger: Ledger, analyses: Analyses, obligations: Obligations
+        self,
+        kernel: KernelFunction,
+        ledger: Ledger,
+        analyses: Analyses,
+        obligations: Obligations,
+        tile_uses: TileUses,
     ) -> None:
-        self.kernel, self._ledger, self._analyses, self.obligations = (
-            kernel,
-            ledger,
-            analyses,
-            obligations,
-        )
+        self.kernel, self._ledger, self._analyses = kernel, ledger, analyses
+        self.obligations, self._tile_uses = obligations, tile_uses
         self._template = templates_of(kernel)
+        self._switches = cache(_switches)
+        self._transfers: dict[tuple[Instruction, Analysis], _Transfer] = {}
         self.barriers = Barriers(kernel, ledger)
 
     def issue(self, op: InstructionOp, path: Path[State], site: Site) -> list[Path[State]]:
         template = self._template(op)
-        working, idle = _by_emptiness(op, path)
+        working, idle = _by_emptiness(template, path)
         settled = self._settle(template, working) if working else []
         for each, operands, references in settled:
             for core in each.cores:
-                if core[0] in op.instruction.runs_on:
+                if core[0] in template.instruction.runs_on:
                     before = len(self.obligations)
                     try:
                         registers = template.captured(each.state.registers[core])
@@ -95,24 +141,17 @@ class Issuer:
     ) -> list[tuple[Path[State], tuple[Any, ...], tuple[MemrefValue, ...]]]:
         """Split the path until switches, ids and buffer slots are numbers."""
         op, operands, references = template.op, template.operands(path), template.references(path)
-        instruction, wanted = op.instruction, list[Affine]()
-        if instruction is SetPrequant:
+        wanted: list[Affine] = []
+        if template.instruction is SetPrequant:
             # Like a run-time scale, the fields of a config word that is loaded are caller's data.
             loaded = self.obligations.loaded
             operands = tuple[Any, ...](
                 e if loaded.isdisjoint(unknowns_of(*exprs_in(e))) else None for e in operands
             )
-        must_know = issubclass(instruction, sync.Synchronisation) or (
-            not CTRL_FIELDS.keys().isdisjoint(instruction.sets)
-        )
-        for operand, value in zip(template.open, operands, strict=True):
-            if (
-                isinstance(value, Affine)
-                and (must_know or is_switch(operand))
-                and instruction is not SetPrequant
-            ):
+        for place in self._switches(template):
+            if isinstance(value := operands[place], Affine):
                 if value_count(value) > _MAX_VALUES:
-                    raise GiveUp(op, f"{operand.name} takes too many values")
+                    raise GiveUp(op, f"{template.open[place].name} takes too many values")
                 wanted.append(value)
         for extent, offset in references:
             if (
@@ -203,24 +242,22 @@ class Issuer:
         path: Path[State],
     ) -> None:
         state, accesses = path.state, analysis.accesses
-        entered = [(self._ledger.enter(each), each) for each in accesses]
-        for bit, access in entered:
+        if (transfer := self._transfers.get((call, analysis))) is None:
+            transfer = _Transfer(call, analysis, references, self._ledger)
+            self._transfers[call, analysis] = transfer
+        for bit, access in transfer.accesses:
             if access.extent.space is Space.GM:
                 running = state.ordering.running[core, access.manner.pipe]
                 self.barriers.access(bit, state.barriers, running)
-        for found in state.ordering.access(entered):
+        for found in state.ordering.access(transfer.accesses):
             self.obligations.add(*found, Status.OPEN)
         if analysis.empty_cases and not accesses:
             return
         if analysis.empty_cases and not isinstance(call, VectorFunction):
             operands = self._template(op).operands(path)
             raise MayBeEmpty(op, unknowns_of(*exprs_in(operands)), path.facts, analysis.empty_cases)
-        places = {
-            operand.name: (extent, extent.start + getattr(call, operand.name).element.bytes(offset))
-            for operand, (extent, offset) in zip(call.pointers, references, strict=True)
-        }
-        places = with_scales(call, places)
-        flow, writes = Flow(call, places, core, path.facts, state.tiles), analysis.writes
+        places, writes = transfer.places, transfer.writes
+        flow = Flow(call, places, core, path.facts, state.tiles, transfer.matrices)
         results: Results = {}
         try:
             results = flow.results()
@@ -235,20 +272,16 @@ class Issuer:
             state.tiles = {
                 e._replace(is_used=True) if e == scales else e: by for e, by in state.tiles.items()
             }
-        for name, own in writes.items():
-            extent, start = places[name]
-            memories = {each.memory for each in own if extent.space is not Space.GM}
-            for share, memory in enumerate(sorted(cast("set[Any]", memories))):
-                defined = results.get((name, share))
-                low = min(each.low for each in own if each.memory == memory)
-                high = max(each.high for each in own if each.memory == memory)
-                tile = HeldTile(memory, extent, start, defined or _NOTHING, low, high)
-                extended = _padded(path, call, tile) if isinstance(call, FillL1) else {}
-                _overwrite(path, tile, own, is_whole=flow.defines_all(name, defined))
-                if extended:
-                    state.tiles.update(extended)
-                elif defined:
-                    state.tiles[tile] = op
+        used = flow.read
+        for (name, share), tile in transfer.destinations.items():
+            if defined := results.get((name, share)):
+                tile = HeldTile(*tile[:3], defined, tile.low, tile.high)
+            extended = _padded(path, call, tile, used) if isinstance(call, FillL1) else {}
+            _overwrite(path, tile, writes[name], is_whole=flow.defines_all(name, defined))
+            added = extended or ({tile: op} if defined else {})
+            state.tiles.update(added)
+            used += added
+        self._tile_uses.note(used)
         if isinstance(call, Mmad | CopyL0c) and call.unit_flag_mode:
             self._pass_unit_flags(op, call, places, writes[call.destination][0], path)
 
@@ -277,13 +310,24 @@ class Issuer:
         raise GiveUp(op, "it does not copy exactly a tile whose unit flags are set")
 
 
+def _switches(template: Template) -> list[int]:
+    """The places of the open operands that have to be numbers."""
+    instruction = template.instruction
+    if instruction is SetPrequant:
+        return []
+    must_know = issubclass(instruction, sync.Synchronisation) or (
+        not CTRL_FIELDS.keys().isdisjoint(instruction.sets)
+    )
+    return [place for place, each in enumerate(template.open) if must_know or is_switch(each)]
+
+
 def _by_emptiness(
-    op: InstructionOp, path: Path[State]
+    template: Template, path: Path[State]
 ) -> tuple[Path[State] | None, list[Path[State]]]:
     """The path on which a vector function has elements, and those on which it does nothing."""
     idle: list[Path[State]] = []
-    if issubclass(op.instruction, VectorFunction):
-        for size in (path[op.arguments[name]] for name in ("rows", "columns")):
+    if issubclass(template.instruction, VectorFunction):
+        for size in (path[template.arguments[name]] for name in ("rows", "columns")):
             # A negative size stays with the call, which reports it.
             if (empty := assume(path.facts, size, -size)) is None or not implies(path.facts, size):
                 continue
@@ -294,7 +338,7 @@ def _by_emptiness(
     return path, idle
 
 
-def _padded(path: Path[State], fill: FillL1, written: HeldTile) -> Tiles:
+def _padded(path: Path[State], fill: FillL1, written: HeldTile, used: list[HeldTile]) -> Tiles:
     """Takes out the matrix that a fill continues, if there is one, and gives it extended."""
     tiles = path.state.tiles
     for tile in reversed(tiles):
@@ -302,7 +346,8 @@ def _padded(path: Path[State], fill: FillL1, written: HeldTile) -> Tiles:
             tile[:2] == written[:2] and cast(InstructionOp, tiles[tile]).instruction.has_layout
         )
         if is_near and (defined := padded(path.facts, tile, written.start, fill.runs)):
-            path.state.tiles = {each: op for each, op in tiles.items() if each is not tile}
+            used.append(tile)
+            path.state.drop([tile])
             high = max(tile.high, written.high)
             return {tile._replace(defined=defined, high=high, is_padded=True): tiles[tile]}
     return {}
@@ -326,7 +371,7 @@ def _overwrite(
             for each in writes
         )
 
-    path.state.tiles = {tile: op for tile, op in path.state.tiles.items() if survives(tile)}
+    path.state.drop([each for each in path.state.tiles if not survives(each)])
 
 
 def _stripes(tile: HeldTile, facts: Facts) -> Stripes:

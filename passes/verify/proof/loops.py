@@ -12,11 +12,13 @@ from xdsl.dialects import scf
 from xdsl.dialects.builtin import IndexType, IntegerType, i1
 from xdsl.ir import Block, BlockArgument
 
-from ....dialect.analysis.affine import Affine, Value, depth_of, unknowns_of
+from ....dialect.analysis.affine import Affine, Value, depth_of
+from ....dialect.analysis.slicing import closure
 from ....dialect.analysis.solver import Facts, assume, implies, upper_bound
 from .evaluator import GiveUp, Path, range_of
 from .state import State
-from .symbolic import SymbolicWalker
+from .symbolic import LONG_STEP, SymbolicWalker
+from .tiles import Tiles
 from .walker import yielded
 
 _MAX_HEADS = 64
@@ -117,6 +119,7 @@ class LoopProof:
 
     def _body(self, paths: list[Path[State]], number: Value) -> list[Path[State]]:
         prover = self._prover
+        prover.steps_left -= LONG_STEP
         outer, prover.iterations = prover.iterations, (*prover.iterations, number)
         try:
             return self._walk(self._block, paths)
@@ -139,14 +142,21 @@ class LoopProof:
         self._heads: dict[_Head, Path[State]] = {}
         self._pending: dict[_Head, None] = {}
         self._growth: dict[BlockArgument, int] = {}
+        self._successors: dict[Path[State], list[Path[State]]] = {}
+        """For each head, the ends of its iterations, and the heads and exits that they lead to."""
+        self._reached: list[Path[State]] = []
+        """Those of the head that is being walked."""
+        self._first_done = self._prover.tile_uses.now
         if (facts := assume(entry.facts, -self._exists(0) - 1)) is not None:
             self._exits.append(skipped := entry.fork(facts))
             skipped.assign(self._op.results, self._initial)
         if (facts := assume(entry.facts, self._exists(0))) is not None:
             self._iteration(entry.fork(facts), 0, 0, self._initial)
+        self._first_done = self._prover.tile_uses.now
         while self._pending:
             del self._pending[head := next(iter(self._pending))]
             number, path = self._counter(head.phase), self._heads[head]
+            self._reached = self._successors.setdefault(path, [])
             ahead = [
                 self._exists(number + step) if exists else -self._exists(number + step) - 1
                 for step, exists in zip(_LOOKAHEAD, head.iterations_left, strict=False)
@@ -164,12 +174,10 @@ class LoopProof:
 
         def value_of(argument: BlockArgument, first: Any, value: Any) -> Any:
             if argument in self._opaque:
-                key = argument, is_last, self._prover.calls, *self._entry.cores
+                key = argument, is_last, *self._entry.cores
                 known = self._invariants.get(argument)
                 bounds = (0, known.high) if known else range_of(argument)
-                anything = self._prover.fresh(key, *bounds, self._depth + (not is_last))
-                self._prover.obligations.opaque |= unknowns_of(anything)
-                return anything
+                return self._prover.anything(key, *bounds, self._depth + (not is_last))
             return first + self._growth[argument] * number if argument in self._growth else value
 
         return list(map(value_of, self._block.args[1:], self._initial, listed))
@@ -179,7 +187,8 @@ class LoopProof:
         path.assign(block.args, [self._start + self._step * number, *carried])
         gaps = (limit - path[argument] for argument, limit in self._limits)
         path.facts = assume(path.facts, *gaps) or path.facts
-        for end in self._body([path], number):
+        self._reached += (ends := self._body([path], number))
+        for end in ends:
             listed = self._carried_on(carried, yielded(end, block))
             end.state.leave_iteration(self._depth)
             if depth_of((listed, tuple(end.state.full))) > self._depth:
@@ -214,6 +223,7 @@ class LoopProof:
         single = self._exists(1) if phase else -self._exists(1) - 1
         if (facts := assume(self._outer(end.facts), -parity, single)) is not None:
             self._exits.append(path := end.fork(facts))
+            self._reached.append(path)
             path.assign(self._op.results, self._at(self._trips, listed))
 
     def _continue(
@@ -229,9 +239,25 @@ class LoopProof:
         if (known := self._heads.get(head)) is None:
             if len(self._heads) >= _MAX_HEADS:
                 raise GiveUp(self._op, "its state does not repeat")
-            self._heads[head] = end.fork(outer)
-        elif known.state.absorb(end.state) | (not known.facts <= outer):
-            known.facts &= outer
+            known = self._heads[head] = end.fork(outer)
+            self._pending[head] = None
         else:
-            return
-        self._pending[head] = None
+            self._drop_idle_tiles(known, end.state.tiles)
+            if known.state.absorb(end.state) | (not known.facts <= outer):
+                known.facts &= outer
+                self._pending[head] = None
+        self._reached.append(known)
+
+    def _drop_idle_tiles(self, head: Path[State], kept: Tiles) -> None:
+        """A head may lose tiles that no iteration from a head has written or read.
+
+        Walking on from it again would then only show that all it leads to loses them too.
+        """
+        uses, places = self._prover.tile_uses, {tile[:4] for tile in kept}
+        idle = {
+            tile[:4]
+            for tile in head.state.tiles
+            if tile[:4] not in places and not uses.is_used_after(self._first_done, tile)
+        }
+        for path in closure([head], lambda each: self._successors.get(each, ())) if idle else ():
+            path.state.drop([tile for tile in path.state.tiles if tile[:4] in idle])

@@ -178,6 +178,10 @@ class Ordering:
         pending = frozenset((channel, len(sent)) for channel, sent in self._sent.items() if sent)
         return pending, frozenset((mutex, held[:2]) for mutex, held in self._held.items())
 
+    def contents(self) -> Hashable:
+        tables = self.running, self._sent, self._waits, self._held
+        return tuple([frozenset(each.items()) for each in tables])
+
     def absorb(self, other: Self) -> bool:
         """Allow for the other path too, and say whether that changes anything."""
         mine, theirs = self.running, other.running

@@ -40,7 +40,8 @@ from .obligations import Status
 from .ordering import Ledger, MemoryUse, Ordering, conflict
 from .recurrences import Addresses
 from .state import State
-from .symbolic import SymbolicWalker
+from .summaries import Summaries
+from .symbolic import LONG_STEP, SymbolicWalker
 
 _MAX_CONDITIONS = 4
 _MAX_BRANCHES = 32
@@ -89,7 +90,12 @@ class Prover(SymbolicWalker):
         """Each with the loop around it, that loop's index, what is known, and its condition."""
         self._uniform: set[Atom] = set()
         self.analyses = Analyses(kernel.cores, cache(self._general) if generalises else None)
-        self._issuer = Issuer(kernel, self._ledger, self.analyses, self.obligations)
+        self._issuer = Issuer(kernel, self._ledger, self.analyses, self.obligations, self.tile_uses)
+        self._summaries = Summaries(self, self._site_uses)
+        self._loops_around = cache(_loops_around)
+
+    def _site_uses(self) -> int:
+        return self.opaque_count + self.analyses.told_apart + self._issuer.barriers.arrivals
 
     @property
     def launch_inputs(self) -> dict[Input, Value]:
@@ -168,8 +174,7 @@ class Prover(SymbolicWalker):
         return number
 
     def opaque(self, value: SSAValue, path: Path[State], low: int, high: int) -> Value:
-        number = self.fresh((value, self.calls, *path.cores), low, high, len(self.iterations))
-        self.obligations.opaque |= unknowns_of(number)
+        number = self.anything((value, *path.cores), low, high, len(self.iterations))
         self.opaque_values.update(dict.fromkeys(unknowns_of(number), value))
         sources = value.op.operands if isinstance(value, OpResult) else ()
         operands = unknowns_of(*exprs_in(tuple(path[each] for each in sources)))
@@ -197,12 +202,12 @@ class Prover(SymbolicWalker):
         self, op: Operation, path: Path[State], run: Callable[[Operation, Path[State]], Paths]
     ) -> Paths:
         """Decides the conditions that stay the same through a loop, or that choose a scale."""
-        if isinstance(op, scf.IfOp) and isinstance(condition := path[op.cond], Affine):
-            around: Operation | None = op
-            while around := around.parent_op():
-                if isinstance(around, scf.ForOp):
-                    index = path[around.body.block.args[0]]
-                    self._branches[around, index, path.facts, condition] = None
+        if type(op) is scf.IfOp:
+            if isinstance(condition := path[op.operands[0]], Affine):
+                for loop, index in self._loops_around(op):
+                    self._branches[loop, path[index], path.facts, condition] = None
+            return run(op, path)
+        run = partial(self._summaries.exits, run)
         exprs = {
             each: path[each] for each in self._conditions(op) if isinstance(path[each], Affine)
         }
@@ -295,7 +300,18 @@ class Prover(SymbolicWalker):
             raise GiveUp(op, "the kernel also writes this array")
 
     def issue(self, op: InstructionOp, path: Path[State]) -> list[Path[State]]:
-        return self._issuer.issue(op, path, (self.calls, self.iterations))
+        told_apart = self.analyses.told_apart
+        paths = self._issuer.issue(op, path, (self.calls, self.iterations))
+        self.steps_left -= LONG_STEP * (self.analyses.told_apart - told_apart)
+        return paths
+
+
+def _loops_around(op: Operation) -> list[tuple[scf.ForOp, SSAValue]]:
+    """Each with its index, innermost first."""
+    if (parent := op.parent_op()) is None:
+        return []
+    own = [(parent, parent.body.block.args[0])] if isinstance(parent, scf.ForOp) else []
+    return [*own, *_loops_around(parent)]
 
 
 def _conditions_of(op: Operation) -> list[SSAValue]:

@@ -18,7 +18,7 @@ from ....dialect.target.instructions.copy_out_settings import SetPrequant
 from ....dialect.target.registers import Register
 from .calls import Call, Setting, ctrl_of, is_data, templates_of
 from .evaluator import CoreId, GiveUp, MemrefValue, Path
-from .traits import traits_of
+from .traits import LoopTraits
 from .walker import Walker, yielded
 
 _DECIDING = (arith.CmpiOp, arith.SelectOp, *scalars.DIVISIONS)
@@ -78,7 +78,7 @@ class Recorder(Walker[CallTrace]):
         self._template, self._steers = templates_of(kernel), cache(_steers)
         self._calls: dict[Hashable, Call] = {}
         self.may_skip, self._stops = stops is not None, stops or {}
-        self._traits = cache(traits_of)
+        self._traits = cache(LoopTraits)
         self._loaded: dict[MemrefValue, int] = {}
         self.used_inputs: dict[SSAValue | int, int] = {}
         """The number that each size, argument or load was given, if it steers the kernel."""
@@ -168,9 +168,9 @@ class Recorder(Walker[CallTrace]):
         return True
 
     def _iterations(self, op: scf.ForOp, indices: range) -> Iterable[int]:
-        period, _, _, orders_alike, _ = self._traits(op)
+        period = self._traits(op).period
         kept = 2 * period
-        if not (self.may_skip and orders_alike and indices[4 * kept :]):
+        if not (self.may_skip and self._traits(op).orders_alike and indices[4 * kept :]):
             return indices
         resumed = (indices[-1] - indices[0]) // indices.step // period * period - period
         return [*indices[:kept], *indices[resumed:]]

@@ -1,6 +1,6 @@
 """All that the prover knows at one point of one path."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple, Self
 
 from xdsl.ir import Operation
@@ -11,7 +11,7 @@ from .barriers import Barrier
 from .calls import FORGOTTEN, Setting
 from .evaluator import CoreId
 from .ordering import Ledger, Ordering
-from .tiles import Tiles, common
+from .tiles import HeldTile, Tiles, common
 
 
 class FullTile(NamedTuple):
@@ -51,6 +51,11 @@ class State:
             frozenset(self.barriers.items()),
         )
 
+    def contents(self) -> Hashable:
+        """All of it. Two states with equal contents lead to the same."""
+        tiles, full = tuple(self.tiles.items()), tuple(self.full.items())
+        return self.key(), self.ordering.contents(), tiles, full, self.is_exact
+
     def absorb(self, other: Self) -> bool:
         """Keep what holds on the other path too, and say whether anything was lost."""
         known = self.tiles, self.is_exact
@@ -58,9 +63,15 @@ class State:
         self.is_exact &= other.is_exact
         return self.ordering.absorb(other.ordering) | (known != (self.tiles, self.is_exact))
 
+    def drop(self, tiles: Iterable[HeldTile]) -> None:
+        # A copy keeps the hashes of its keys, which a new dictionary would work out again.
+        self.tiles = self.tiles.copy()
+        for tile in tiles:
+            del self.tiles[tile]
+
     def leave_iteration(self, depth: int) -> None:
         """Forget the unknowns of loops deeper than `depth`, which are about to change."""
-        self.tiles = {tile: op for tile, op in self.tiles.items() if tile.lives_in(depth)}
+        self.drop([each for each in self.tiles if not each.lives_in(depth)])
         for core, registers in self.registers.items():
             self.registers[core] = registers | {
                 register: Setting(template, tuple(_kept(each, depth) for each in operands))

@@ -1,6 +1,6 @@
 """What on-chip memory is sure to hold: matrices of unknown size, at their pitches."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from xdsl.ir import Operation
@@ -36,8 +36,26 @@ Tiles = dict[HeldTile, Operation]
 """Each tile, with the op that wrote it."""
 
 
+class TileUses:
+    """When a walk last wrote each tile or relied on it, whatever its bounds were then."""
+
+    def __init__(self) -> None:
+        self.now = 0
+        self._latest: dict[Hashable, int] = {}
+
+    def note(self, tiles: Iterable[HeldTile]) -> None:
+        self.now += 1
+        for tile in tiles:
+            self._latest[tile[:4]] = self.now
+
+    def is_used_after(self, time: int, tile: HeldTile) -> bool:
+        return self._latest.get(tile[:4], 0) > time
+
+
 def common(mine: Tiles, theirs: Tiles) -> Tiles:
     """The tiles of both paths. Each path's facts may have bounded the same tile differently."""
+    if mine is theirs:
+        return mine
     bounds = {tile[:4]: tile for tile in theirs}
     return {
         tile._replace(

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cached_property
 
 from xdsl.dialects import arith, func, scf
-from xdsl.ir import Operation, SSAValue, Use
+from xdsl.ir import Operation, OpResult, SSAValue, Use
 
 from ....dialect.analysis.slicing import trace_forward
 from ....dialect.arguments import constant_of
@@ -18,38 +18,40 @@ _MAX_PERIOD = 24
 MAX_SLOTS = 8
 
 
-class LoopTraits(NamedTuple):
-    period: int
-    """The iterations after which the slots that it chooses repeat."""
-    synchronises_conditionally: bool
-    """The loop signals under a branch, as when it prefetches, so its state changes near its end."""
-    fills_in_parts: bool
-    """Each iteration writes another part of a buffer on chip."""
-    orders_alike: bool
-    """All iterations synchronise in the same way, but for their slots."""
-    can_be_entered_late: bool
-    """After any one iteration, values, registers and flags are as if all earlier ones had run."""
+class LoopTraits:
+    def __init__(self, loop: scf.ForOp) -> None:
+        self._loop, ops = loop, list(loop.walk())
+        self._varying = varying = _reached(loop.body.block.args)
+        computed = {each.op for each in varying if type(each) is OpResult}
+        period = math.lcm(*(_slots(op) for op in computed if _slots(op) and _picks_a_slot(op)))
+        self.period = min(period, _MAX_PERIOD)
+        """The iterations after which the slots that it chooses repeat."""
+        self._guarded = [
+            (branch, op)
+            for branch in ops
+            if type(branch) is scf.IfOp and not isinstance(branch.cond.owner, IsAicOp | IsAivOp)
+            for op in branch.walk()
+            if _synchronises(op)
+        ]
+        self.synchronises_conditionally = any(_signals(op) for _, op in self._guarded)
+        """It signals under a branch, as when it prefetches, so its state changes near its end."""
+        growing = _reached([loop.body.block.args[0]], only_growing=True)
+        users = {use.operation for each in growing for use in each.uses}
+        self.fills_in_parts = any(_moves_on_chip(op, growing) for op in users.intersection(ops))
+        """Each iteration writes another part of a buffer on chip."""
 
+    @cached_property
+    def orders_alike(self) -> bool:
+        """All iterations synchronise in the same way, but for their slots."""
+        is_steered = any(branch.cond in self._varying for branch, _ in self._guarded)
+        return not (self._loop.iter_args or is_steered)
 
-def traits_of(loop: scf.ForOp) -> LoopTraits:
-    varying = _reached(loop.body.block.args)
-    remainders = [op for op in {each.owner for each in varying} if isinstance(op, Operation)]
-    period = math.lcm(*(_slots(op) for op in remainders if _slots(op) and _picks_a_slot(op)))
-    guarded = [
-        (branch, op)
-        for branch in loop.walk()
-        if isinstance(branch, scf.IfOp) and not isinstance(branch.cond.owner, IsAicOp | IsAivOp)
-        for op in branch.walk()
-        if _synchronises(op)
-    ]
-    growing = _reached([loop.body.block.args[0]], only_growing=True)
-    return LoopTraits(
-        min(period, _MAX_PERIOD),
-        any(_signals(op) for _, op in guarded),
-        any(_moves_on_chip(op, growing) for op in loop.walk()),
-        not loop.iter_args and not any(branch.cond in varying for branch, _ in guarded),
-        not loop.iter_args and not any(_leaves_a_trace(op, loop, varying) for op in loop.walk()),
-    )
+    @cached_property
+    def can_be_entered_late(self) -> bool:
+        """After any iteration, values, registers and flags are as if all earlier ones had run."""
+        loop = self._loop
+        traces = (_leaves_a_trace(op, loop, self._varying) for op in loop.walk())
+        return not (loop.iter_args or any(traces))
 
 
 def _leaves_a_trace(op: Operation, loop: scf.ForOp, varying: set[SSAValue]) -> bool:
@@ -67,9 +69,9 @@ def _reached(starts: Iterable[SSAValue], *, only_growing: bool = False) -> set[S
     """
 
     def ends_at(use: Use) -> bool:
-        op = use.operation
-        is_bounded = _slots(op) > 0 or isinstance(op, arith.MinSIOp | arith.MinUIOp)
-        return isinstance(op, scf.YieldOp | func.ReturnOp) or (only_growing and is_bounded)
+        kind = type(op := use.operation)
+        is_bounded = only_growing and (kind in (arith.MinSIOp, arith.MinUIOp) or _slots(op) > 0)
+        return is_bounded or kind in (scf.YieldOp, func.ReturnOp)
 
     return set(trace_forward(starts, stop=ends_at))
 
@@ -82,9 +84,9 @@ def is_flag(op: Operation, *scopes: Scope) -> bool:
 
 
 def _slots(op: Operation) -> int:
-    if not isinstance(op, arith.RemSIOp | arith.RemUIOp | arith.AndIOp):
+    if type(op) not in (arith.RemSIOp, arith.RemUIOp, arith.AndIOp):
         return 0
-    constant = constant_of(op.rhs)
+    constant = constant_of(op.operands[1])
     slots = constant + isinstance(op, arith.AndIOp) if isinstance(constant, int) else 0
     return slots if 1 < slots <= MAX_SLOTS else 0
 

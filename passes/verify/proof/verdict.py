@@ -12,7 +12,7 @@ from ....dialect.diagnostics import Kind, Note, Problem, Severity
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import location_of
 from .attempts import Attempt, prove
-from .evaluator import Refused
+from .evaluator import Refused, TooLong
 from .obligations import Obligation, Status
 from .ordering import Found
 from .prover import Input, Prover
@@ -28,6 +28,10 @@ _MAX_EXAMPLES = 3
 _WAY_OUT = (
     "clamp an index that is loaded, and state what sizes and scalars obey with xa.require or "
     "ascend.require; --allow-unproved emits the kernel as it is"
+)
+_SHORTEN = (
+    "each level of nesting multiplies them, so join nested loops into one and make repeated calls "
+    "a loop; --allow-unproved emits the kernel as it is"
 )
 _REQUIRE = "rule such launches out with xa.require or ascend.require"
 ON_EVERY_PATH = (
@@ -49,7 +53,8 @@ def verdict(attempts: Iterable[Attempt], kinds: Container[Kind]) -> list[Found]:
         found += (each for each in faulty if each[1].kind in kinds)
         if (stop := attempt.stop) and not is_settled:
             message = f"the kernel is not proved from this {stop.op.name} on: {stop.reason}"
-            unproved.append((stop.op, UNPROVED(message, _WAY_OUT)))
+            fix = _SHORTEN if isinstance(stop, TooLong) else _WAY_OUT
+            unproved.append((stop.op, UNPROVED(message, fix)))
         unproved += (_unproved(attempt.prover, e) for e in obligations if e.problem.kind in kinds)
     return found if _has_errors(found) else found + unproved
 

@@ -18,7 +18,7 @@ from ....dialect.kernel import KernelFunction
 from ....dialect.ops import InstructionOp
 from ....dialect.target import hazards
 from ....dialect.target.hardware import CoreKind
-from .evaluator import CoreId, Evaluator, GiveUp, Path, S
+from .evaluator import CoreId, Evaluator, GiveUp, Path, S, TooLong
 
 _MAX_PATHS = 128
 _MAX_COUNTER = 2**63 - 1
@@ -64,7 +64,7 @@ class Walker(Evaluator[S]):
         for op, parts_paths in steps:
             self.steps_left -= len(paths)
             if self.steps_left < 0:
-                raise GiveUp(op, "it has too many paths")
+                raise TooLong(op)
             if parts_paths:
                 paths = [each for path in paths for each in self.each_way(op, path, self._compound)]
                 paths = self.merge(paths, op) if len(paths) > 1 else paths
@@ -73,8 +73,9 @@ class Walker(Evaluator[S]):
             elif op.results:
                 for path in paths:
                     path.values[op.results[0]] = self.evaluate(op, path)
-            elif isinstance(op, InstructionOp):
-                paths = [each for path in paths for each in self.issue(op, path)]
+            elif _is_an_instruction(type(op)):
+                issued = cast(InstructionOp, op)
+                paths = [each for path in paths for each in self.issue(issued, path)]
             elif type(op) is AssertInBoundsOp:
                 paths = [each for path in paths for each in self.assert_in_bounds(op, path)]
         return paths
@@ -92,13 +93,13 @@ class Walker(Evaluator[S]):
             self.require(op, path, _MAX_COUNTER - step - last, hazards.counter_overflow())
 
     def _compound(self, op: Operation, path: Path[S]) -> list[Path[S]]:
-        if isinstance(op, scf.ForOp):
+        if type(op) is scf.ForOp:
             self.check_bounds(op, path)
             return self.loop(op, path)
-        if isinstance(op, arith.SelectOp):
+        if type(op) is arith.SelectOp:
             path.values[op.result] = path[op.lhs if path[op.cond] else op.rhs]
             return [path]
-        if isinstance(op, func.CallOp):
+        if type(op) is func.CallOp:
             body, outer = callee_of(op).body.block, self.calls
             path.assign(body.args, (path[each] for each in op.arguments))
             self.calls = (*outer, op)
@@ -145,11 +146,16 @@ def arm_of(op: scf.IfOp, core: CoreId) -> Block | None:
     return (op.true_region if holds else op.false_region).first_block
 
 
+@cache
+def _is_an_instruction(kind: type[Operation]) -> bool:
+    return issubclass(kind, InstructionOp)
+
+
 def _ops_of(block: Block) -> list[tuple[Operation, bool]]:
     return [(op, is_compound(op)) for op in block.ops]
 
 
 def is_compound(op: Operation) -> bool:
     """Whether paths may part at `op`. They do at a select of floats, which are not affine."""
-    chooses_a_float = isinstance(op, arith.SelectOp) and op.result.type == f32
-    return chooses_a_float or isinstance(op, scf.ForOp | scf.IfOp | func.CallOp)
+    chooses_a_float = type(op) is arith.SelectOp and op.result.type == f32
+    return chooses_a_float or type(op) in (scf.ForOp, scf.IfOp, func.CallOp)
