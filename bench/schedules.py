@@ -1,7 +1,7 @@
 """Estimate the default kernels of real layers: python bench/schedules.py [--tune] [--soc NAME]
 
-Prints the tables of docs/schedules.md. Each kernel is set against the vendor's common-case schedule
-in the same timing model, and against the roofline. Nothing here is measured on a device.
+Each kernel is set against the floor, which is the roofline plus the model's empty kernel, and
+against the vendor's common-case schedule in the same timing model. Nothing is measured on a device.
 """
 
 import argparse
@@ -20,8 +20,8 @@ from xdsl_ascend.dialect.target.hardware import DEFAULT_SOC, SOCS, Soc, Space, c
 BF16 = {"a": "bf16", "out": "bf16"}
 F16 = {"a": "f16", "out": "f16"}
 W8A8 = {"a": "i8", "out": "f16", "bias": True, "scale": "column"}
+DYNAMIC_W8A8 = {"a": "i8", "out": "bf16", "scale": "column", "row_scale": True}
 SUMS = {"a": "i8", "out": "i32"}
-"""The cube's part of dynamic W8A8. The scales of the rows are work for a vector core."""
 DECODE = (1, 16, 64)
 EXPERT_DECODE = (1, 8)
 LAYOUTS = ("nk", "kn")
@@ -35,9 +35,9 @@ LAYERS: list[tuple[str, tuple[int, ...], int, int, dict[str, Any]]] = [
     ("Qwen3 32B, QKV", (*DECODE, 2048), 5120, 10240, W8A8),
     ("Qwen3 30B-A3B, expert", (*EXPERT_DECODE, 128), 2048, 1536, BF16),
     ("DeepSeek V3, compression", (*DECODE, 2048), 7168, 2112, W8A8),
-    ("DeepSeek V3, expert gate and up", (*EXPERT_DECODE, 64), 7168, 4096, SUMS),
-    ("DeepSeek V3, expert down", (*EXPERT_DECODE, 64), 2048, 7168, SUMS),
-    ("BERT, feed-forward", (128, 512), 768, 3072, F16 | {"bias": "f16"}),
+    ("DeepSeek V3, expert gate and up", (*EXPERT_DECODE, 64), 7168, 4096, DYNAMIC_W8A8),
+    ("DeepSeek V3, expert down", (*EXPERT_DECODE, 64), 2048, 7168, DYNAMIC_W8A8),
+    ("BERT, feed-forward", (128, 512), 768, 3072, F16 | {"bias": "f16", "activation": "gelu"}),
     ("BERT, vocabulary", (128, 512), 768, 30522, F16 | {"bias": "f16"}),
     ("ViT, 12 x scores", (197,), 64, 197, F16 | {"batch": 12, "scale": 0.125}),
     ("ViT, 12 x values", (197,), 197, 64, F16 | {"batch": 12}),
@@ -53,8 +53,12 @@ class Case(NamedTuple):
     options: dict[str, Any]
 
     def kernel(self, **more: Any) -> "xa.Kernel":
-        """On the cube alone, like the vendor's kernels that it is compared with."""
-        return xa.matmul(self.m, self.k, self.n, scales="nearest", **self.options | more)
+        return xa.matmul(self.m, self.k, self.n, **self.options | more)
+
+    def on_the_cube(self) -> "Case":
+        """With as much of the epilogue as the copy-out computes, like the vendor's kernels."""
+        kept = {key: e for key, e in self.options.items() if key not in ("row_scale", "activation")}
+        return self._replace(options=kept | {"scales": "nearest"})
 
     def element(self, role: str) -> Element:
         return next(e for e in Element if self.options[role] in (e.ir_name, e.name.lower()))
@@ -62,17 +66,15 @@ class Case(NamedTuple):
 
 REQUANT = {"a": "i8", "out": "i8", "scale": 2.0**-10}
 PEAKS = [
-    (0.99, Case("f16", 8192, 8192, 8192, F16)),
-    (0.95, Case("int8 to int8", 8192, 8192, 8192, REQUANT)),
-    (0.95, Case("W8A8", 4096, 8192, 8192, W8A8)),
-    (0.85, Case("f16", 5000, 5000, 5000, F16)),
-    (0.85, Case("f16", 4097, 4097, 4097, F16)),
-    (0.85, Case("bf16", 3000, 7001, 9001, BF16)),
-    (0.85, Case("int8 to int8", 8191, 8191, 8191, REQUANT)),
-    (0.85, Case("W8A8", 6001, 7003, 5005, W8A8)),
+    Case("f16", 8192, 8192, 8192, F16),
+    Case("int8 to int8", 8192, 8192, 8192, REQUANT),
+    Case("W8A8", 4096, 8192, 8192, W8A8),
+    Case("f16", 5000, 5000, 5000, F16),
+    Case("f16", 4097, 4097, 4097, F16),
+    Case("bf16", 3000, 7001, 9001, BF16),
+    Case("int8 to int8", 8191, 8191, 8191, REQUANT),
+    Case("W8A8", 6001, 7003, 5005, W8A8),
 ]
-"""Large matmuls, each with the share of the cube's peak that is its target."""
-
 
 MX_SHAPES = ((8192, 8192, 8192), (8192, 16384, 8192), (16384, 16384, 16384))
 MX_LAYOUTS = (("nk", "rows"), ("kn", "pairs"))
@@ -97,7 +99,7 @@ def random_cases(count: int, seed: int) -> Iterator[Case]:
         batch, multiple = rng.choice([None] * 5 + [rng.randint(2, 64)]), rng.choice([1, 64])
         m, k, n = (round_up(int(2 ** rng.uniform(6, 10 if batch else 13)), multiple) for _ in "mkn")
         options = rng.choice([F16, BF16, W8A8, REQUANT, SUMS]) | {"b_layout": rng.choice(LAYOUTS)}
-        yield Case("", m, k, n, options | ({"batch": batch} if batch else {}))
+        yield Case("", m, k, n, options | ({"batch": batch} if batch else {})).on_the_cube()
 
 
 def vendor_schedule(case: Case, soc: Soc = DEFAULT_SOC) -> "xa.Schedule":
@@ -131,11 +133,11 @@ def vendor_schedule(case: Case, soc: Soc = DEFAULT_SOC) -> "xa.Schedule":
 
 
 def vendor_kernel(case: Case, soc: Soc) -> "xa.Kernel":
-    return case.kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
+    return case.on_the_cube().kernel(soc=soc.name, schedule=vendor_schedule(case, soc))
 
 
-def roofline(case: Case, soc: Soc = DEFAULT_SOC) -> float:
-    """Microseconds: the larger of cube time and HBM time, plus the launch.
+def floor(case: Case, soc: Soc = DEFAULT_SOC) -> float:
+    """Microseconds: the larger of cube time and HBM time, plus the model's empty kernel.
 
     Results count only as far as L2 cannot hold them, since the model leaves them there too.
     """
@@ -144,7 +146,8 @@ def roofline(case: Case, soc: Soc = DEFAULT_SOC) -> float:
     cube = batch * case.m * case.k * case.n / per_cycle
     read = element.bytes(batch * (case.m + case.n) * case.k)
     written = max(0, case.element("out").bytes(batch * case.m * case.n) - soc.l2_bytes)
-    return max(cube, (read + written) / soc.hbm_rate) / soc.mhz + rates.LAUNCH_MICROSECONDS
+    roofline = max(cube, (read + written) / soc.hbm_rate)
+    return (roofline + rates.FITTED.block_start) / soc.mhz + rates.LAUNCH_MICROSECONDS
 
 
 def unvalidated(case: Case, schedule: Any) -> str:
@@ -156,6 +159,8 @@ def unvalidated(case: Case, schedule: Any) -> str:
         "b": schedule.l1_buffers > 2,
         "r": schedule.resident != "none",
         "u": schedule.through_ub,
+        "l": schedule.k_l1_a is not None,
+        "k": (schedule.k_split or 1) > 1,
     }
     return "".join(letter for letter, applies in regimes.items() if applies)
 
@@ -169,47 +174,84 @@ def print_heading(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
+class Estimates(NamedTuple):
+    """The microseconds of one layer."""
+
+    case: Case
+    floor: float
+    default: float
+    with_workspace: float
+    on_the_cube: float
+    vendor: float
+    regimes: str
+    """The letters of the default kernel, and then of that with a workspace if it is another."""
+
+    @classmethod
+    def of(cls, case: Case, soc: Soc, tune: bool) -> "Estimates":
+        options: dict[str, Any] = {"soc": soc.name, "tune": tune}
+        kernels = [
+            case.kernel(**options),
+            case.kernel(**options, schedule=xa.Schedule(workspace=True)),
+            case.on_the_cube().kernel(**options),
+            vendor_kernel(case, soc),
+        ]
+        regimes = dict.fromkeys(unvalidated(case, each.schedule) for each in kernels[:2])
+        default, with_workspace, on_the_cube, vendor = (e.profile().microseconds for e in kernels)
+        times = default, with_workspace, on_the_cube, vendor
+        return cls(case, floor(case, soc), *times, " ".join(regimes))
+
+    @property
+    def epilogue(self) -> float:
+        """What the whole, exact epilogue costs over the copy-out's own."""
+        return self.default - self.on_the_cube
+
+    @property
+    def label(self) -> str:
+        name, m, k, n, options = self.case
+        return f"{name}, {m} x {k} x {n}, {options['b_layout']}"
+
+
 def print_layers(soc: Soc, tune: bool) -> None:
-    figures = ("Tile", "µs", "Gain", "Roofline")
-    print_heading("Layer", "M x K x N", *(f"{b}: {e}" for b in LAYOUTS for e in figures))
-    gains: list[float] = []
-    shares: list[float] = []
-    by_length: dict[bool, list[float]] = {True: [], False: []}
-    bounds: list[float] = []
-    started: list[float] = []
-    for layer in real_cases():
-        cells: list[str] = []
-        for case in in_both_layouts(layer):
-            kernel = case.kernel(soc=soc.name, tune=tune)
-            vendor = vendor_kernel(case, soc)
-            profile, chosen = kernel.profile(), kernel.schedule
-            time, block_start = profile.microseconds, profile.first_call - rates.LAUNCH_MICROSECONDS
-            gains.append(vendor.profile().microseconds / time)
-            shares.append((least := roofline(case, soc)) / time)
-            by_length[time >= LONG].append(shares[-1])
-            bounds.append(least / (least + block_start))
-            started.append((least + block_start) / time)
-            marks = unvalidated(case, chosen) if gains[-1] >= 1.005 else ""
-            tile = "{} x {}".format(*chosen.tile)
-            cells += [tile, f"{time:.1f}", f"{gains[-1]:.2f} {marks}".strip(), f"{shares[-1]:.0%}"]
-        print_row(layer.name, f"{layer.m} x {layer.k} x {layer.n}", *cells)
-    print(f"\nGain: geometric mean {geometric_mean(gains):.3f}, least {min(gains):.3f}")
-    print(f"Share of the roofline: geometric mean {geometric_mean(shares):.1%}")
-    for is_long, group in by_length.items():
-        length = f"{'at least' if is_long else 'under'} {LONG} µs"
-        print(f"  for the {len(group)} kernels of {length}: {geometric_mean(group):.1%}")
-    print(f"  if only the start of a block were lost: {geometric_mean(bounds):.1%}")
-    print(f"  if that start counted as part of the launch: {geometric_mean(started):.1%}\n")
+    figures = "µs", "Of the floor", "With a workspace", "Epilogue, µs", "Epilogue", "Gain"
+    print_heading("Layer, M x K x N, B", *figures, "Regimes")
+    rows: list[Estimates] = []
+    for case in (each for layer in real_cases() for each in in_both_layouts(layer)):
+        rows.append(row := Estimates.of(case, soc, tune))
+        shares = (f"{row.floor / each:.1%}" for each in (row.default, row.with_workspace))
+        epilogue = f"{row.epilogue:+.2f}", f"{row.epilogue / row.on_the_cube:+.1%}"
+        gain = f"{row.vendor / row.on_the_cube:.2f}"
+        print_row(row.label, f"{row.default:.1f}", *shares, *epilogue, gain, row.regimes)
+    print("\nShare of the floor, in geometric mean:")
+    for title, group in {
+        "kernels": rows,
+        f"kernels of at least {LONG} µs": [each for each in rows if each.default >= LONG],
+        f"kernels of under {LONG} µs": [each for each in rows if each.default < LONG],
+    }.items():
+        default = geometric_mean(each.floor / each.default for each in group)
+        split = geometric_mean(each.floor / each.with_workspace for each in group)
+        print(f"  {len(group)} {title}: {default:.1%}, and {split:.1%} with a workspace")
+    print("The dearest epilogues, over the copy-out's own:")
+    for title, group in {
+        "scales": [each for each in rows if "activation" not in each.case.options],
+        "GELU": [each for each in rows if "activation" in each.case.options],
+    }.items():
+        longest = max(group, key=lambda each: each.epilogue)
+        largest = max(group, key=lambda each: each.epilogue / each.on_the_cube)
+        for each in {each.label: each for each in (longest, largest)}.values():
+            share = each.epilogue / each.on_the_cube
+            print(f"  {title}: {each.epilogue:+.2f} µs, {share:+.1%}, for {each.label}")
+    gains = [each.vendor / each.on_the_cube for each in rows]
+    print(f"Gain on the cube: geometric mean {geometric_mean(gains):.3f}, least {min(gains):.3f}\n")
 
 
 def print_peaks(soc: Soc, tune: bool) -> None:
-    print_heading("Types", "M x K x N", "Target", "nk", "kn", "Vendor, nk", "Vendor, kn")
-    for target, large in PEAKS:
-        cases = in_both_layouts(large)
+    print_heading("Types", "M x K x N", "nk", "kn", "Vendor, nk", "Vendor, kn")
+    for large in PEAKS:
+        cases = in_both_layouts(large.on_the_cube())
         kernels = [each.kernel(soc=soc.name, tune=tune) for each in cases]
         kernels += [vendor_kernel(each, soc) for each in cases]
         shares = (f"{each.profile().share_of_peak:.1%}" for each in kernels)
-        print_row(large.name, f"{large.m} x {large.k} x {large.n}", f"{target:.0%}", *shares)
+        print_row(large.name, f"{large.m} x {large.k} x {large.n}", *shares)
 
 
 def print_mx(soc: Soc, tune: bool) -> None:

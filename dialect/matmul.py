@@ -259,7 +259,8 @@ class MatmulOp(IRDLOperation):
         return cast(Element, _accumulator_of(self.a, self.b))
 
     def array(self, role: Role) -> SSAValue[MemRefType]:
-        return cast(SSAValue[MemRefType], {"a": self.a, "b": self.b, "out": self.out}[role])
+        # By name, xDSL would decode the sizes of all operand segments on each access.
+        return cast("SSAValue[MemRefType]", self.operands[("a", "b", "out").index(role)])
 
     def element(self, role: Role) -> Element:
         return cast(Pointer, pointer_of(self.array(role).type)).element

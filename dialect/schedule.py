@@ -17,6 +17,13 @@ UNCUT = (1, 1)
 """The `tail_split` that leaves every tile whole."""
 MAX_BUFFERS = 8
 """The most slots that one tile can rotate through."""
+MAX_SLICES = 8
+"""The most slices of a split K. A vector core holds a tile of partial sums for each."""
+_OPTIONAL = ("k_l1_a", "k_scales", "k_split", "workspace", "unit_flag", "block")
+"""A complete schedule may leave these out."""
+_LIMITS = dict.fromkeys(("l1_buffers", "l0_buffers", "accumulators"), MAX_BUFFERS) | {
+    "k_split": MAX_SLICES
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,8 +39,14 @@ class Schedule:
     """How much of K one multiply takes. The last of a load takes what is left."""
     k_l1: int | None = None
     """How much of K one load to L1 takes."""
+    k_l1_a: int | None = None
+    """How much of K one load of A takes, if more. It is rounded up to whole `k_l1`."""
     k_scales: int | None = None
     """For how much of K one load to L1 takes MX scales. It is rounded up to whole `k_l1`."""
+    k_split: int | None = None
+    """Into how many slices K is cut, for different cores. More than one needs a workspace."""
+    workspace: bool | None = None
+    """Whether the search may split K. By default it may where the caller has a workspace anyway."""
     l1_buffers: int | None = None
     l0_buffers: int | None = None
     accumulators: int | None = None
@@ -82,6 +95,10 @@ class Schedule:
             raise ValueError("the order 'blocks' needs their size; give block, as rows and columns")
         if self.order == "blocks" and self.tail_split not in (None, UNCUT):
             raise ValueError("the order 'blocks' has no last round to split; leave tail_split out")
+        if self.workspace is False and (self.k_split or 1) > 1:
+            raise ValueError("a split K needs a workspace; leave workspace or k_split out")
+        if self.k_l1_a and self.resident == "a":
+            raise ValueError("a resident A is loaded whole; leave k_l1_a or resident out")
         if self.k_l0 and self.k_l1 and self.k_l0 > self.k_l1:
             message = f"k_l0 is {self.k_l0}, but a load brings only k_l1 = {self.k_l1}"
             raise ValueError(f"{message}; make k_l1 a multiple of k_l0")
@@ -95,7 +112,7 @@ class Schedule:
     @property
     def open_fields(self) -> list[str]:
         """The fields that have to be chosen before the matmul can be tiled."""
-        optional = ("k_scales", "unit_flag", "block", *["band"] * (self.order != "bands"))
+        optional = (*_OPTIONAL, *["band"] * (self.order != "bands"))
         names = (each.name for each in fields(self) if each.name not in optional)
         return [name for name in names if getattr(self, name) is None]
 
@@ -131,7 +148,14 @@ class CompleteSchedule(NamedTuple):
     through_ub: bool
     cores: int
     serial: bool
+    k_l1_a: int | None = None
     k_scales: int | None = None
+    k_split: int | None = None
+    workspace: bool | None = None
+
+    @property
+    def slices(self) -> int:
+        return self.k_split or 1
 
     def as_pins(self) -> Schedule:
         return Schedule(**self._asdict())
@@ -148,7 +172,7 @@ def _checked(name: str, value: Any) -> object:
         if isinstance(value, str) and value in words:
             return value
         fix = choose_from(str(value), words)
-    elif name in ("unit_flag", "through_ub", "serial"):
+    elif name in ("unit_flag", "through_ub", "serial", "workspace"):
         if isinstance(value, bool):
             return value
         fix = "give true or false"
@@ -157,10 +181,10 @@ def _checked(name: str, value: Any) -> object:
         if len(pair := tuple(map(_count, items))) == 2 and all(pair):
             return pair
         fix = "give two positive integers, for the rows and the columns"
-    elif name in ("l1_buffers", "l0_buffers", "accumulators"):
-        if 0 < _count(value) <= MAX_BUFFERS:
+    elif most := _LIMITS.get(name):
+        if 0 < _count(value) <= most:
             return _count(value)
-        fix = f"give an integer in [1, {MAX_BUFFERS}]"
+        fix = f"give an integer in [1, {most}]"
     elif _count(value):
         return _count(value)
     else:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator
+from dataclasses import replace
 from itertools import product
 
 from ...dialect.schedule import UNCUT, CompleteSchedule, Order, Pair, Resident, Schedule
@@ -9,7 +10,7 @@ from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, rou
 from ...dialect.target.instructions.multiply import MAX_EXTENT
 from ...dialect.target.rates import FULL_ROW, SECTOR
 from ..tile.check import MAX_BIAS_COLUMNS
-from ..tile.matmul.legality import can_stay, clipped, dynamic_obstacles
+from ..tile.matmul.legality import can_stay, clipped, conflicts, dynamic_obstacles
 from ..tile.matmul.orders import piece_of, pieces_in
 from ..tile.matmul.store_paths import ub_obstacle
 from ..tile.matmul.workload import Workload
@@ -21,6 +22,11 @@ USUAL_SIDE = 256
 USUAL_BAND = 4
 _SIDES = (16, 32, 64, 128, 256)
 _WIDTHS = (128, 192, 256)
+_SLICES = (2, 3, 4, 6, 8)
+_SHORT = 128
+"""A matmul with no more rows than this is limited by its loads."""
+_LONG_LOAD = 64 * 1024
+"""The bytes of L1 for one load of a short A that takes several chunks."""
 _HEIGHTS_BETWEEN = (96, 160, 192, 224, 320)
 """Where powers of two leave a thin row of tiles or a thin last round, one of these may not."""
 _LOW_HEIGHTS = (16, 32, 48)
@@ -69,6 +75,11 @@ def _widths(work: Workload, height: int, cores: int) -> set[int]:
     # Beyond this width, two loads of full rows do not fit L1.
     with_full_rows = (Space.L1.capacity // (2 * FULL_ROW) - height) // aligned * aligned
     widths = {min(work.n, each) for each in (most, max(with_full_rows, aligned), *_WIDTHS)}
+    if not work.b.is_k_contiguous:  # The tile's width is then the length of a load's rows.
+        full = work.elements_in(FULL_ROW)
+        widths |= {min(work.n, each) for each in (full - work.elements_in(SECTOR), full)}
+        if "n" not in work.dynamic:
+            widths.add(_even(work.n, max(1, work.n // full), work.b.line_multiple))
     for each in () if "n" in work.dynamic else work.likely:
         rows = ceil_div(each.m, height) * math.prod(each.batches)
         rounds = ceil_div(rows * ceil_div(work.n, most), cores)
@@ -86,6 +97,16 @@ def _dividing(work: Workload, tile: Pair, block: Pair) -> Pair:
         return most if whole >= extent else next(sizes)
 
     return side(tile[0], block[0], work.m), side(tile[1], block[1], work.n)
+
+
+def splits(work: Workload, pinned: Schedule) -> list[int]:
+    """The slices of K that are worth trying. They pay only where wide tiles leave cores idle."""
+    if pinned.k_split or work.split_obstacle or work.dynamic:
+        return []
+    tiles = work.tile_count(pinned.tile or (_SHORT, 2 * USUAL_SIDE))
+    most = (pinned.cores or work.soc.cube_cores) // tiles
+    counts = (each for each in _SLICES if each <= most and work.slices_of(each) == each)
+    return [each for each in counts if not any(conflicts(work, replace(pinned, k_split=each)))]
 
 
 def usual_schedule(
@@ -113,6 +134,9 @@ def usual_schedule(
         tile=tile,
         k_l0=k_l0,
         k_l1=k_l1 if pinned.k_l1 else min(work.k, round_up(work.elements_in(row), k_l0)),
+        k_l1_a=pinned.k_l1_a,
+        k_split=pinned.k_split,
+        workspace=pinned.workspace,
         k_scales=min(k_scales, work.k) if k_scales else None,
         l1_buffers=pinned.l1_buffers or 2,
         l0_buffers=l0_buffers,
@@ -171,7 +195,20 @@ def fitted(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> Comp
     return schedule
 
 
-def residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> list[Resident]:
+def keepings(
+    work: Workload, pinned: Schedule, schedule: CompleteSchedule
+) -> Generator[CompleteSchedule]:
+    """The schedule with each resident operand, and with long loads of A. They may not fit."""
+    yield from (schedule._replace(resident=each) for each in _residents(work, pinned, schedule))
+    is_open = not (pinned.k_l1 or pinned.k_l1_a or pinned.resident or work.is_mx or work.dynamic)
+    if is_open and work.m <= _SHORT and schedule.k_l0 % work.depth_multiple == 0:
+        most = _power_of_two(work.elements_in(_LONG_LOAD // padded(work, schedule.tile)[0]))
+        for depth in {min(work.k, most), *[work.k] * (work.k <= 4 * most)}:
+            if depth > schedule.k_l0:
+                yield schedule._replace(k_l1_a=depth)
+
+
+def _residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> list[Resident]:
     """Keeping an operand saves its loads, if they repeat or are too small to be worth a start."""
     if pinned.resident:
         return [pinned.resident]
@@ -182,7 +219,7 @@ def residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> l
     if loads > 1 and (schedule.k_l1 % work.depth_multiple == 0 or schedule.k_l1 == work.k):
         sides: list[tuple[Resident, int]] = [("b", work.n), ("a", work.m)]
         for name, extent in sides:
-            if dynamic_obstacles(work, "resident", name):
+            if dynamic_obstacles(work, "resident", name) or (name == "a" and pinned.k_l1_a):
                 continue
             size = work.bytes(work.k * round_up(extent, FRACTAL_ROWS))
             if size < Space.L1.capacity and can_stay(work, schedule.tile, name):
@@ -192,8 +229,8 @@ def residents(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> l
 
 def store_paths(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
     """Whether to store through UB. Published runs gain by it only with a misaligned result."""
-    if work.vector:
-        return [True]
+    if work.vector or (pinned.k_split or 1) > 1:
+        return [work.vector is not None]
     if pinned.through_ub is not None:
         return [pinned.through_ub]
     is_aligned = work.stores_sectors((work.m, work.n))
@@ -210,7 +247,9 @@ def bufferings(
         steps = (1, 2, 4, _MOST_STEPS) if work.is_mx else (1, 2, 3, 4, 6, _MOST_STEPS)
         lengths |= {min(work.k, schedule.k_l0 * each) for each in steps}
         lengths |= {_even(work.k, ceil_div(work.k, each), schedule.k_l0) for each in lengths}
-        lengths = {e for e in lengths if e == schedule.k_l1 or work.bytes(e) >= 2 * SECTOR}
+        is_a_apart = schedule.resident == "a" or schedule.k_l1_a
+        if work.b.is_k_contiguous or not is_a_apart:  # A short chunk would have short rows.
+            lengths = {e for e in lengths if e == schedule.k_l1 or work.bytes(e) >= 2 * SECTOR}
     depths = [pinned.l1_buffers] if pinned.l1_buffers else (2, 3, 4)
     spans = [schedule.k_scales]
     if _loads_scales_ahead(work) and not pinned.k_scales:

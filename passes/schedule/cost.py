@@ -4,7 +4,7 @@ Like the model, it sees rounds in which each core does one tile, and they share 
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ...dialect.matmul_scales import scale_count
 from ...dialect.schedule import CompleteSchedule, Pair
@@ -13,8 +13,8 @@ from ...dialect.target.hardware import Space, ceil_div
 from ...dialect.target.instructions.multiply import is_self_ordering
 from ...dialect.target.vector_costs import program_cost
 from ..tile.matmul.orders import band_height, piece_of
-from ..tile.matmul.store_paths import ub_slots, unit_flag_conflicts
-from ..tile.matmul.workload import Side, Workload
+from ..tile.matmul.store_paths import reduction_tile, ub_slots, unit_flag_conflicts
+from ..tile.matmul.workload import Side, VectorWork, Workload
 from .footprint import padded
 
 _CALLS_IN_A_STEP = 11
@@ -24,6 +24,7 @@ _CALLS_FOR_SCALES = 6
 _LOAD_START = rates.FITTED.load_start
 _LOAD_DELAY = rates.LOAD_LATENCY - 2 * _LOAD_START + rates.FITTED.cold_latency
 _STEP_DELAY = rates.MMAD_LATENCY + rates.ON_CHIP_LATENCY + 2 * rates.FITTED.signal_latency
+_BARRIER = 4 * (rates.FITTED.signal_latency + 2 * rates.CALL_CYCLES) + rates.ON_CHIP_LATENCY
 
 
 def cycles(work: Workload, schedule: CompleteSchedule) -> float:
@@ -37,7 +38,7 @@ def cycles(work: Workload, schedule: CompleteSchedule) -> float:
     # Tiles at the edges are smaller, which leaves more of the stores' bandwidth to the others.
     filled = math.prod(work.batches) * work.m * work.n / (tiles * tile[0] * tile[1])
     kept = {"a": work.m, "b": work.n, "none": 0}[schedule.resident]
-    total = rates.LAUNCH_MICROSECONDS * work.soc.mhz + rates.FITTED.block_start
+    total = _empty_kernel(work)
     stretches: list[tuple[int, _Pace]] = []
     for count, lines in misses:
         if count := min(count, rounds):
@@ -57,6 +58,49 @@ def cycles(work: Workload, schedule: CompleteSchedule) -> float:
         total += count * pace.period
         end = max(total + pace.ends, end + count * pace.store)
     return end
+
+
+def least_cycles(work: Workload, tile: Pair) -> float:
+    """What `cycles` cannot go below for a tile, whatever the rest of the schedule is."""
+    tile = min(tile[0], work.m), min(tile[1], work.n)
+    tiles, cores = work.tile_count(tile), work.soc.cube_cores
+    # A last, partial round may be cut into pieces that take next to no time.
+    rounds = max(1, tiles // cores)
+    m, n = padded(work, tile)
+    cube = costs.mmad(m, work.k, n, work.a.element).cycles
+    sides = (work.a, tile[0], work.m), (work.b, tile[1], work.n)
+    could_stay = (
+        lines * (rounds - 1)
+        for side, lines, extent in sides
+        if side.is_shared and work.bytes(work.k) * extent < Space.L1.capacity
+    )
+    lines = rounds * sum(tile) - max(could_stay, default=0)
+    load = work.bytes(work.k) * lines * rates.load_cycles_per_byte(work.soc, 1, 0)
+    return _empty_kernel(work) + _LOAD_DELAY + _STEP_DELAY + max(rounds * cube, load)
+
+
+def _empty_kernel(work: Workload) -> float:
+    return rates.LAUNCH_MICROSECONDS * work.soc.mhz + rates.FITTED.block_start
+
+
+def reduction_cycles(reduction: Workload, slices: int, cores: int) -> float:
+    """The estimated cycles from the barrier of a split K to the end of the launch."""
+    vector, soc = cast(VectorWork, reduction.vector), reduction.soc
+    rows, columns = reduction_tile(reduction, cores)
+    tiles, half = reduction.tile_count((rows, columns)), ceil_div(rows, 2)
+    busy = 2 * min(tiles, cores)
+    sizes = [
+        element.bytes((half if "m" in axes else 1) * (columns if "n" in axes else 1))
+        for element, axes in vector.inputs
+        if axes is not None
+    ]
+    load = len(sizes) * _LOAD_START + sum(sizes) * rates.load_cycles_per_byte(soc, busy, 0)
+    compute = program_cost(vector.program, half, columns).cycles
+    store = reduction.out.bytes(half * columns) * rates.store_cycles_per_byte(soc, busy, 0)
+    later_rounds = (ceil_div(tiles, cores) - 1) * max(load, compute, store)
+    # The model prices the loads of partial sums with their stores, and so misses about half.
+    missed = slices * reduction.accumulator.bytes(reduction.tile_count((1, 1))) / 2
+    return missed / soc.hbm_rate + _BARRIER + _LOAD_DELAY + load + compute + store + later_rounds
 
 
 def _misses(
@@ -120,9 +164,9 @@ class _Tile(NamedTuple):
     lines: int
     """The rows of A and the columns of B that the tile loads from GM."""
     loads: list[float]
-    """For each operand that is not resident: its bytes, weighed by the length of their rows."""
-    scale_loads: list[float]
-    """The same for its MX scales."""
+    """For each operand that is loaded chunk by chunk: its bytes, weighed by their rows' length."""
+    long_loads: list[float]
+    """The same for the loads that serve several chunks: of MX scales, or of A."""
     on_chip: float
     """The time to move the operands from L1 to L0 and multiply them."""
     step: float
@@ -151,14 +195,17 @@ class _Tile(NamedTuple):
         loaded = [each for name, each in sides.items() if name != schedule.resident]
         lines = sum(count for _, count, _ in loaded)
         loads = [_loaded(work, *each, schedule.k_l1) for each in loaded]
-        scale_loads = [_scales_loaded(work, *each, schedule) for each in loaded if work.is_mx]
-        copy_out = costs.copy_out(rows * columns, work.copied_out).cycles
+        long_loads = [_scales_loaded(work, *each, schedule) for each in loaded if work.is_mx]
+        if schedule.k_l1_a:
+            loads, long_loads = loads[1:], [_loaded(work, *loaded[0], work.long_loads(schedule)[0])]
         epilogue = 0
-        if work.vector:
-            epilogue = program_cost(work.vector.program, ceil_div(rows, 2), columns).cycles
-        stored = _stored(work, schedule, tile)
+        if work.vector:  # The two vector cores fill and drain side by side.
+            rows = ceil_div(rows, 2)
+            epilogue = program_cost(work.vector.program, rows, columns).cycles
+        copy_out = costs.copy_out(rows * columns, work.copied_out).cycles
+        stored = _stored(work, schedule, (rows, columns))
         times = on_chip, cube / steps, stored, copy_out, epilogue
-        return cls(work, schedule, lines, loads, scale_loads, *times)
+        return cls(work, schedule, lines, loads, long_loads, *times)
 
     def prices(self, busy: int, missed_lines: float, spill: float, kept: int) -> _Prices:
         """The load prices in a round whose `busy` cores together take `missed_lines` from HBM.
@@ -166,7 +213,8 @@ class _Tile(NamedTuple):
         Each also loads the `kept` lines of a resident operand.
         """
         work, lines = self.work, self.lines + kept
-        weight = (sum(self.loads) / work.bytes(work.k) + kept) / lines
+        loaded = sum(self.loads) + (0 if work.is_mx else sum(self.long_loads))
+        weight = (loaded / work.bytes(work.k) + kept) / lines
         miss_share = min(1, (missed_lines + kept) / (busy * lines))
         miss_share *= (1 + spill) * min(1, rates.MAX_HBM_WEIGHT / weight)
         return _Prices(*(rates.load_cycles_per_byte(work.soc, busy, e) for e in (0, miss_share)))
@@ -177,24 +225,30 @@ class _Tile(NamedTuple):
         chunks, share = ceil_div(work.k, schedule.k_l1), min(1, schedule.k_l1 / work.k)
         load = sum([prices.of(each, chunks) for each in self.loads])
         load += _LOAD_START * (bool(work.bias_bytes) + bool(work.scale_bytes))
-        spans = ceil_div(work.k, work.scale_loads(schedule)[0]) if work.is_mx else 0
-        scales = sum([prices.of(each, spans) for each in self.scale_loads])
-        load += scales
+        spans = ceil_div(work.k, work.long_loads(schedule)[0]) if self.long_loads else 0
+        bursts = sum([prices.of(each, spans) for each in self.long_loads])
+        first_load = load * share + bursts / (spans or 1)
+        # The operands' chunks arrive at an even pace, and the last may be short.
+        last_share = work.k % schedule.k_l1 / work.k or share
+        last_chunk = on_chip * last_share + max(0, on_chip * share - load * last_share) * (
+            chunks > 1
+        )
+        load += bursts
         # A slot of L1 is free again once its last slices are in L0.
         reading = max(0, on_chip - chunks * self.step)
         flow = max(on_chip, load, (load + reading + chunks * _LOAD_DELAY) / schedule.l1_buffers)
         if schedule.l1_buffers == 2 and chunks > 1:
             # A short last chunk hides little of the next tile's first load.
-            hidden = on_chip * (work.k % schedule.k_l1 / work.k or share) + self.step
+            hidden = on_chip * last_share + self.step
             flow = max(flow, on_chip + load * share + _LOAD_DELAY - hidden)
-        # Scales come in bursts, which only the chunks that are in L1 already can hide.
+        # Long loads come in bursts, which only the chunks that are in L1 already can hide.
         lead = (schedule.l1_buffers - 1) * on_chip * share + self.step
-        spare = max(0, lead - (load - scales) * share - _LOAD_DELAY)
-        flow = max(flow, on_chip + scales - spans * spare)
-        to_gm = max(
-            self.copy_out, self.stored * rates.store_cycles_per_byte(work.soc, storing, spill)
-        )
-        copy_out, from_ub = (self.copy_out, to_gm) if schedule.through_ub else (to_gm, 0)
+        spare = max(0, lead - (load - bursts) * share - _LOAD_DELAY)
+        flow = max(flow, on_chip + bursts - spans * spare)
+        storing *= 2 if work.vector else 1
+        storing_time = self.stored * rates.store_cycles_per_byte(work.soc, storing, spill)
+        to_gm = max(self.copy_out, storing_time)
+        copy_out, from_ub = (self.copy_out, storing_time) if schedule.through_ub else (to_gm, 0)
         takes_turns = schedule.through_ub and ub_slots(work, schedule.tile) == 1
         store = copy_out + from_ub if takes_turns else to_gm
         if self.epilogue:
@@ -211,14 +265,15 @@ class _Tile(NamedTuple):
             ahead = max(0, (schedule.l1_buffers - 1) * load - on_chip) * share
             period = max(period, on_chip + copy_out - overlap, flow + copy_out - self.step - ahead)
         # Whichever of loading and multiplying is not the bottleneck shows for one chunk.
-        ends = _LOAD_DELAY + _STEP_DELAY + min(load, on_chip) * share + copy_out + from_ub
+        alone = max(load + last_chunk, first_load + on_chip) - max(load, on_chip)
+        ends = _LOAD_DELAY + _STEP_DELAY + alone + copy_out + from_ub
         return _Pace(period, store if from_ub else copy_out, ends - (period - flow))
 
 
 def _scales_loaded(
     work: Workload, side: Side, lines: int, extent: int, schedule: CompleteSchedule
 ) -> float:
-    count, span = scale_count(work.k), scale_count(work.scale_loads(schedule)[0])
+    count, span = scale_count(work.k), scale_count(work.long_loads(schedule)[0])
     if side.scales == "pairs":
         return costs.weighted_load(count // 2, 2 * lines, 2 * math.gcd(lines, extent))
     if span >= count:

@@ -34,10 +34,13 @@ def overflow(work: Workload, schedule: CompleteSchedule) -> tuple[Space, int] | 
     """A memory that is too small, and the bytes that the schedule needs in it."""
     (rows, columns), (_, table_length) = schedule.tile, padded(work, schedule.tile)
     l1 = _TABLE_SLOTS * (work.bias_bytes + work.scale_bytes) * table_length
+    long_loads = work.long_loads(schedule)
     for name, side, lines, extent in (("a", work.a, rows, work.m), ("b", work.b, columns, work.n)):
-        loads = (schedule.k_l1, schedule.l1_buffers), work.scale_loads(schedule)
+        loads = (schedule.k_l1, schedule.l1_buffers), long_loads
         if schedule.resident == name:
             lines, loads = extent, ((work.k, 1), (work.k, 1))
+        elif name == "a" and schedule.k_l1_a:
+            loads = long_loads, long_loads
         (depth, slots), (scaled_depth, scale_slots) = loads
         l1 += _operand_bytes(side, lines, work.padded_depth(depth), Space.L1) * slots
         if side.scales:

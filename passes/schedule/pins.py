@@ -16,6 +16,7 @@ PIN_REDUCED = Kind("pin-reduced", Severity.REMARK, "A matmul is too small for wh
 
 def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
     """The error for pins with which no schedule fits on chip."""
+    work = work.on_the_cube(pinned.k_split or 1)
     smallest = min(tiles(work, pinned, every=True), key=sum)
     through_ub = bool(pinned.through_ub or work.vector)
     usual = usual_schedule(work, pinned, smallest, through_ub=through_ub)
@@ -32,8 +33,11 @@ def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
 
 def as_built(work: Workload, schedule: CompleteSchedule) -> CompleteSchedule:
     """The schedule without the cores, slots and cuts that the matmul is too small to use."""
+    slices = schedule.k_split and work.slices_of(schedule.k_split)
+    work = work.on_the_cube(schedule.slices)
     schedule = schedule._replace(
-        band=schedule.band and min(schedule.band, ceil_div(work.m, schedule.tile[0]))
+        band=schedule.band and min(schedule.band, ceil_div(work.m, schedule.tile[0])),
+        k_split=slices,
     )
     if work.has_dynamic_grid:
         return schedule
@@ -55,7 +59,8 @@ def as_built(work: Workload, schedule: CompleteSchedule) -> CompleteSchedule:
         l0_buffers=min(schedule.l0_buffers, chunks * ceil_div(schedule.k_l1, schedule.k_l0)),
         accumulators=min(schedule.accumulators, turns),
         tail_split=split,
-        cores=cores,
+        # The vector cores of all blocks add the partial sums.
+        cores=schedule.cores if schedule.slices > 1 else cores,
     )
 
 

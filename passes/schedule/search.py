@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple, cast
+
+from xdsl.dialects import func
 
 from ...dialect.diagnostics import Kind, Problem, Severity, pass_report, refuse
 from ...dialect.matmul import MatmulOp
@@ -11,10 +14,11 @@ from ...dialect.ops import location_of
 from ...dialect.schedule import UNCUT, CompleteSchedule, Pair, Schedule
 from ...dialect.target.hardware import ceil_div
 from ..tile.matmul.legality import can_stay, clipped, conflicts
-from ..tile.matmul.workload import Workload, workload_of
+from ..tile.matmul.workload import Workload, reduction_of, workload_of
+from ..tile.matmul.workspace import has_workspace
 from . import candidates
 from .candidates import USUAL_SIDE, fitted, usual_schedule
-from .cost import cycles
+from .cost import cycles, least_cycles, reduction_cycles
 from .footprint import overflow
 from .pins import as_built, lack_of_room, reductions
 
@@ -22,7 +26,12 @@ RETILED = Kind("retiled", Severity.REMARK, "The hardware cannot keep a program's
 
 _SHORTLIST = 8
 """How many tiles get all their bufferings tried."""
-_PINS_THAT_TAKE_ROOM = {"k_l0", "k_l1", "l1_buffers", "l0_buffers", "accumulators", "resident"}
+_BUFFERING_GAIN, _ORDER_GAIN = 0.1, 0.03
+"""A schedule that is behind by more than these shares does not catch up by those choices."""
+_PINS_THAT_TAKE_ROOM = {
+    *("k_l0", "k_l1", "k_l1_a", "resident"),
+    *("l1_buffers", "l0_buffers", "accumulators"),
+}
 
 # Penalties, as shares of the time. They make the simpler kernel win a tie.
 _FOR_TWICE_THE_STEPS = 0.002
@@ -33,7 +42,16 @@ _FOR_THE_UNUSUAL = 0.01
 
 def handicap(schedule: CompleteSchedule) -> float:
     """The microseconds that a kernel has to gain before it takes the vector cores too."""
-    return 0.5 if schedule.through_ub else 0
+    return 0.5 if schedule.through_ub or schedule.slices > 1 else 0
+
+
+class _Split(NamedTuple):
+    """The search's problem for one number of slices of K."""
+
+    work: Workload
+    pinned: Schedule
+    launches: list[tuple[Workload, float]]
+    """The cube's work in each likely launch, and the cycles that adding partial sums then takes."""
 
 
 class Search:
@@ -41,7 +59,7 @@ class Search:
 
     def __init__(self, matmul: MatmulOp, pinned: Schedule) -> None:
         self.work = work = workload_of(matmul)
-        self._place, self._sizes = location_of(matmul), work.likely
+        self._place = location_of(matmul)
         self._costs: dict[CompleteSchedule, float] = {}
         if problem := next(conflicts(work, pinned), None):
             raise refuse(self._place, problem)
@@ -52,6 +70,9 @@ class Search:
                 for problem in changes:
                     report.add(matmul.source_loop_location or self._place, problem)
         self._usual_tile = clipped(work, (USUAL_SIDE, USUAL_SIDE))
+        counts = _counts_of_slices(matmul, work, self._pinned)
+        splits = [_split(matmul, work, replace(self._pinned, k_split=each)) for each in counts]
+        self._splits = {each.pinned.k_split: each for each in splits}
 
     def best(self) -> CompleteSchedule:
         return self.settle(self.ranked()[0])
@@ -64,35 +85,61 @@ class Search:
                 report.add(self._place, problem)
         return schedule
 
-    def ranked(self, breadth: int = _SHORTLIST) -> list[CompleteSchedule]:
-        """The best schedule for each of the `breadth` most promising starts, the best first."""
-        starts = sorted(_starts(self.work, self._pinned), key=self.cost)
-        if not starts:
+    def ranked(self, breadth: int | None = None) -> list[CompleteSchedule]:
+        """The best schedule for each of the most promising starts, the best first.
+
+        Without a `breadth`, it takes only the starts that may well win by the formula.
+        """
+        if not (starts := sorted(self._promising_starts(), key=self.cost)):
             raise refuse(self._place, lack_of_room(self.work, self._pinned))
-        schedules = (min(self.bufferings(each), key=self.cost) for each in starts[:breadth])
-        return sorted(
-            (min(self.tile_orders(each), key=self.cost) for each in schedules), key=self.cost
+        shortlist = (
+            starts[:breadth] if breadth else self._within(_BUFFERING_GAIN, starts[:_SHORTLIST])
         )
+        buffered = [min(self.bufferings(each), key=self.cost) for each in shortlist]
+        near = self._within(_ORDER_GAIN, buffered)
+        ordered = (min(self.tile_orders(e), key=self.cost) if e in near else e for e in buffered)
+        return sorted(ordered, key=self.cost)
+
+    def _promising_starts(self) -> list[CompleteSchedule]:
+        """The starts for each tile, but for tiles that cannot beat a start that was found."""
+        options = [
+            (_mean_log(least_cycles(e, tile) + after for e, after in each.launches), tile, each)
+            for each in self._splits.values()
+            for tile in _tiles(each.work, each.pinned)
+        ]
+        found, best = list[CompleteSchedule](), math.inf
+        for bound, tile, (work, pinned, _) in sorted(options, key=lambda each: each[0]):
+            if bound > best:
+                break
+            found += (starts := _starts(work, pinned, tile))
+            best = min([best, *map(self.cost, starts)])
+        # Of two that tie, the larger tile comes first.
+        return sorted(found, key=lambda each: each.tile, reverse=True)
+
+    def _within(self, share: float, schedules: list[CompleteSchedule]) -> list[CompleteSchedule]:
+        limit = min(map(self.cost, schedules)) + share
+        return [each for each in schedules if self.cost(each) <= limit]
 
     def bufferings(self, schedule: CompleteSchedule) -> list[CompleteSchedule]:
-        others = candidates.bufferings(self.work, self._pinned, schedule)
-        return [schedule, *(each for each in others if not overflow(self.work, each))]
+        work, pinned, _ = self._splits[schedule.k_split]
+        others = candidates.bufferings(work, pinned, schedule)
+        return [schedule, *(each for each in others if not overflow(work, each))]
 
     def tile_orders(self, schedule: CompleteSchedule) -> Iterable[CompleteSchedule]:
-        return candidates.tile_orders(self.work, self._pinned, schedule)
+        work, pinned, _ = self._splits[schedule.k_split]
+        return candidates.tile_orders(work, pinned, schedule)
 
     def cost(self, schedule: CompleteSchedule) -> float:
         """The logarithm of a schedule's estimated time, so that penalties add as shares of it."""
         if schedule not in self._costs:
-            work = self.work
+            work, _, launches = self._splits[schedule.k_split]
             extra = handicap(schedule) * work.soc.mhz
-            times = [math.log(cycles(each, schedule) + extra) for each in self._sizes]
-            steps = work.tile_count(schedule.tile) * ceil_div(work.k, schedule.k_l0)
-            features = (
-                (schedule.tail_split != UNCUT) + (schedule.resident != "none") + schedule.l1_buffers
-            )
+            # A tile costs a store and its signals, and each of its steps a multiply.
+            steps = work.tile_count(schedule.tile) ** 2 * ceil_div(work.k, schedule.k_l0)
+            features = (schedule.tail_split != UNCUT) + (schedule.resident != "none")
+            features += schedule.l1_buffers + 2 * (schedule.k_l1_a is not None)
             self._costs[schedule] = (
-                sum(times) / len(times)
+                _mean_log(cycles(each, schedule) + after + extra for each, after in launches)
                 + _FOR_TWICE_THE_STEPS * math.log2(steps)
                 + _FOR_EACH_FEATURE * features
                 + _FOR_THE_UNUSUAL * (schedule.tile != self._usual_tile)
@@ -100,22 +147,50 @@ class Search:
         return self._costs[schedule]
 
 
-def _starts(work: Workload, pinned: Schedule) -> list[CompleteSchedule]:
-    """One schedule that fits for each tile, store path and resident operand."""
-    every = not _PINS_THAT_TAKE_ROOM.isdisjoint(pinned.pins)
+def _counts_of_slices(matmul: MatmulOp, work: Workload, pinned: Schedule) -> list[int | None]:
+    """The values of `k_split` to try. No caller is asked for a workspace that it did not expect."""
+    if pinned.workspace:
+        return [pinned.k_split or 1, *candidates.splits(work, pinned)]
+    # Other pins were chosen for a whole K.
+    counts = candidates.splits(work, pinned) if pinned.pins.keys() <= {"cores"} else []
+    may_split = bool(counts) and has_workspace(cast(func.FuncOp, matmul.parent_op()))
+    return [pinned.k_split, *counts * may_split]
+
+
+def _split(matmul: MatmulOp, work: Workload, pinned: Schedule) -> _Split:
+    slices = work.slices_of(pinned.k_split or 1)
+    pinned = replace(pinned, k_split=pinned.k_split and slices)
+    cube, cores = work.on_the_cube(slices), pinned.cores or work.soc.cube_cores
+    if slices == 1:
+        return _Split(work, pinned, [(each, 0) for each in work.likely])
+    reduction = reduction_of(matmul, work, slices)
+    after = (reduction_cycles(each, slices, cores) for each in reduction.likely)
+    return _Split(cube, pinned, [*zip(cube.likely, after, strict=True)])
+
+
+def _mean_log(times: Iterable[float]) -> float:
+    logarithms = [math.log(each) for each in times]
+    return sum(logarithms) / len(logarithms)
+
+
+def _tiles(work: Workload, pinned: Schedule) -> list[Pair]:
+    return candidates.tiles(work, pinned, every=not _PINS_THAT_TAKE_ROOM.isdisjoint(pinned.pins))
+
+
+def _starts(work: Workload, pinned: Schedule, tile: Pair) -> list[CompleteSchedule]:
+    """One schedule that fits for each store path, and each way to keep an operand in L1."""
     found: list[CompleteSchedule] = []
-    for tile in candidates.tiles(work, pinned, every=every):
-        for through_ub in candidates.store_paths(work, pinned, tile):
-            # A tile that divides a block can have any size, and not every size suits the unit flag.
-            if (pinned.block or pinned.unit_flag) and any(
-                conflicts(work, replace(pinned, tile=tile, through_ub=through_ub))
-            ):
-                continue
-            usual = usual_schedule(work, pinned, tile, through_ub=through_ub)
-            for resident in candidates.residents(work, pinned, usual):
-                schedule = fitted(work, pinned, usual._replace(resident=resident))
-                if can_stay(work, tile, resident) and not overflow(work, schedule):
-                    found.append(schedule)
+    for through_ub in candidates.store_paths(work, pinned, tile):
+        # A tile that divides a block can have any size, and not every size suits the unit flag.
+        if (pinned.block or pinned.unit_flag) and any(
+            conflicts(work, replace(pinned, tile=tile, through_ub=through_ub, k_split=None))
+        ):
+            continue
+        usual = usual_schedule(work, pinned, tile, through_ub=through_ub)
+        for kept in candidates.keepings(work, pinned, usual):
+            schedule = fitted(work, pinned, kept)
+            if can_stay(work, tile, kept.resident) and not overflow(work, schedule):
+                found.append(schedule)
     return found
 
 
@@ -143,7 +218,10 @@ def _as_tiled(
     )
 
     def suits(schedule: Schedule) -> bool:
-        return not any(conflicts(work, schedule)) and bool(_starts(work, schedule))
+        cube = work.on_the_cube(schedule.k_split or 1)
+        if any(conflicts(work, schedule)):
+            return False
+        return any(_starts(cube, schedule, each) for each in _tiles(cube, schedule))
 
     tile: Pair = (
         tiling.m or (USUAL_SIDE if "m" in work.dynamic else work.m),

@@ -5,7 +5,7 @@ plain store takes the result to the destination. A tile that is too large for UB
 columns, so that each strip has the same rows to share between the two vector cores.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 from xdsl.builder import ImplicitBuilder
@@ -27,7 +27,7 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import FRACTAL_ROWS, Space, ceil_div, round_up
 from ...dialect.target.quant import LARGEST_FLOATS, OFFSET_MASK, OFFSET_RANGE, SATURATIONS
 from ...dialect.tile_map import MapOp, lane_type_of
-from ...dialect.tiles import AllocOp, LoadOp, StoreOp, Tile, TileOp, alloc_of, tile_of
+from ...dialect.tiles import AllocOp, Conversion, LoadOp, StoreOp, Tile, TileOp, alloc_of, tile_of
 from .accesses import may_collide
 from .context import Lowering, moved_origin, put_before, put_tile_before, users_of
 
@@ -201,34 +201,46 @@ def _run_time_inputs(lowering: Lowering, op: StoreOp, place: Operation) -> dict[
 
 
 def _conversion(op: StoreOp, inputs: dict[str, SSAValue]) -> Block:
-    """What the copy-out would make of one sum, if it kept all the bits of its scales."""
+    """The region of the map that takes the place of a store's conversion."""
     block = Block(arg_types=map(lane_type_of, inputs.values()))
     lanes = dict[str, SSAValue](zip(inputs, block.args, strict=True))
     for name, each in lanes.items():
         each.name_hint = name
+    conversion = Conversion(op.relu, op.scale, offset=op.offset, leaky_relu=op.leaky_relu)
+    with ImplicitBuilder(block):
+        YieldOp(converted(conversion, op.dst_window.pointer.element, lanes))
+    return block
+
+
+def converted(conversion: Conversion, result: Element, lanes: Mapping[str, SSAValue]) -> SSAValue:
+    """What the copy-out would make of one sum, if it kept all the bits of its scales.
+
+    `lanes` has the "sum", and each of "scale", "slope" and "offset" that is no constant. The ops go
+    to the implicit builder.
+    """
 
     def lane(name: str, given: SSAValue | float | None) -> SSAValue:
-        """A run-time input's element, or else the constant."""
         return lanes.get(name) or number(1 if given is None else cast(float, constant_of(given)))
 
-    result = op.dst_window.pointer.element
-    with ImplicitBuilder(block):
-        total, scale = as_f32(lanes["sum"]), lane("scale", op.scale)
-        value = times(total, scale)
-        if op.relu or op.leaky_relu is not None:
-            is_negative = arith.CmpfOp(total, zero := number(0), "olt")
-            leak = zero if op.relu else times(total, times(lane("slope", op.leaky_relu), scale))
-            value = arith.SelectOp(is_negative, leak, value).result
-        if limits := SATURATIONS.get(result):
-            value = rounded(value)
-            if "offset" in lanes or constant_of(op.offset):
-                offset = lane("offset", op.offset)
-                offset = _wrapped(offset) if "offset" in lanes else offset
-                value = plus(clamped(value, -limits.first_clamp, limits.first_clamp - 1), offset)
-        elif lanes["sum"].type != f32:
-            value = clamped(value, -LARGEST_FLOATS[result], LARGEST_FLOATS[result])
-        YieldOp(narrowed(value, result))
-    return block
+    if result is Element.INT32:  # It takes no scale, and an f32 would round it.
+        if not conversion.relu:
+            return lanes["sum"]
+        return arith.MaxSIOp(lanes["sum"], arith.ConstantOp(IntegerAttr(0, i32))).result
+    total, scale = as_f32(lanes["sum"]), lane("scale", conversion.scale)
+    value, slope = times(total, scale), conversion.leaky_relu
+    if conversion.relu or slope is not None:
+        is_negative = arith.CmpfOp(total, zero := number(0), "olt")
+        leak = zero if conversion.relu else times(total, times(lane("slope", slope), scale))
+        value = arith.SelectOp(is_negative, leak, value).result
+    if limits := SATURATIONS.get(result):
+        value = rounded(value)
+        if "offset" in lanes or constant_of(conversion.offset):
+            offset = lane("offset", conversion.offset)
+            offset = _wrapped(offset) if "offset" in lanes else offset
+            value = plus(clamped(value, -limits.first_clamp, limits.first_clamp - 1), offset)
+    elif lanes["sum"].type != f32:
+        value = clamped(value, -LARGEST_FLOATS[result], LARGEST_FLOATS[result])
+    return narrowed(value, result)
 
 
 def _wrapped(offset: SSAValue) -> SSAValue:

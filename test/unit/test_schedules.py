@@ -24,9 +24,11 @@ def kinds_in(kernel):
     return {each.problem.kind.name for each in kernel.report.diagnostics}
 
 
-@pytest.mark.parametrize(("target", "case"), BENCH["PEAKS"])
-def test_large_products_are_near_the_peak(target, case):
-    assert case.kernel().profile().share_of_peak >= target
+@pytest.mark.parametrize(
+    ("least", "case"), [*zip((0.99, 0.95, 0.95, *[0.85] * 5), BENCH["PEAKS"], strict=True)]
+)
+def test_large_products_are_near_the_peak(least, case):
+    assert case.on_the_cube().kernel().profile().share_of_peak >= least
 
 
 @pytest.mark.parametrize(
@@ -41,10 +43,10 @@ def test_large_products_are_near_the_peak(target, case):
     ],
 )
 def test_the_default_is_no_slower_than_the_vendors_common_case(sizes, options):
-    case = Case("", *sizes, options)
+    case = Case("", *sizes, options).on_the_cube()
     vendor = case.kernel(schedule=BENCH["vendor_schedule"](case))
     time = case.kernel().profile().microseconds
-    assert BENCH["roofline"](case) < time <= vendor.profile().microseconds
+    assert BENCH["floor"](case) < time <= vendor.profile().microseconds
 
 
 def test_the_baseline_is_what_the_vendors_rules_give():
@@ -59,6 +61,7 @@ def test_the_baseline_is_what_the_vendors_rules_give():
 def test_real_layers_are_proved(layer):
     """Each route and each layout gets a decode size or a prefill size."""
     _, rows, k, n, options = layer
+    options = {key: each for key, each in options.items() if key not in ("row_scale", "activation")}
     layouts = ("nk", "kn") if n % 3 else ("kn", "nk")
     for m, layout in zip((rows[0], rows[-1]), layouts, strict=True):
         built = xa.matmul(m, k, n, b_layout=layout, scales="nearest", **options)
@@ -74,6 +77,7 @@ PINS = [
     "k_l0=16",
     "k_l1=80",
     "k_l0=32,k_l1=48",
+    "k_l1_a=128",
     "l1_buffers=3",
     "l0_buffers=1",
     "accumulators=3",
@@ -198,6 +202,9 @@ def test_a_pin_that_the_product_cannot_use_gets_a_remark():
         ("band=2,block=64x64", "block is for the order 'blocks', not 'bands'"),
         ("order=blocks", "needs their size"),
         ("block=64x64,tail_split=2x2", "no last round to split"),
+        ("k_l1_a=512,resident=a", "a resident A is loaded whole"),
+        ("k_split=9", "give an integer in [1, 8]"),
+        ("k_split=2,workspace=false", "a split K needs a workspace"),
         ("k_l0=128,k_l1=64", "k_l0 is 128, but a load brings only k_l1 = 64"),
     ],
 )
@@ -217,6 +224,8 @@ def test_pins_that_contradict_themselves(text, message):
         ("resident=a,tile=24x64", {}, "make its rows a multiple of 16"),
         ("resident=a,k_l1=48", {}, "make k_l1 a multiple of 32"),
         ("k_l1=48", {"b_layout": "nz"}, "make k_l1 a multiple of 32"),
+        ("k_l1=48,k_l1_a=96", {}, "make k_l1 a multiple of 32"),
+        ("k_l1_a=512", {"a": "e4m3", "mx": True}, "does not suit MX scales"),
         ("k_l0=48", {}, "make k_l0 a multiple of 32"),
         ("tile=64x64,block=96x64", {}, "no whole number of tiles"),
         ("tile=64x33", {"out": "i4", "scale": 1.0}, "even number of columns"),

@@ -31,7 +31,8 @@ class TileMatmulPass(ModulePass):
 
     The schedule has to be complete, as `ascend-schedule` leaves it. An `ascend.convert` in the
     epilogue becomes part of the store. Any other epilogue becomes an `ascend.tile.map` on the sums,
-    which go to UB for it.
+    which go to UB for it. With a split K they go to a workspace instead, so a kernel that no
+    launcher ran gets one, under its own name.
 
     Each `ascend.map` becomes a tile program too. It has no schedule: this pass chooses its tiles.
     """
@@ -68,4 +69,4 @@ def _saturation_warning(matmul: MatmulOp, work: Workload) -> Problem | None:
     is_constant = isinstance(matmul.b, BlockArgument) and CONSTANT in attributes_of(matmul.b)
     if work.accumulator is not Element.INT32 or is_constant:
         return None
-    return saturation_problem(work.k)
+    return saturation_problem(work.on_the_cube(matmul.pins.k_split or 1).k)

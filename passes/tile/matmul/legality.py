@@ -32,6 +32,18 @@ def can_stay(work: Workload, tile: Pair, resident: Resident) -> bool:
 
 def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
     """The faults in the pins that no choice of the open fields can mend."""
+    if (pinned.k_split or 1) > 1 and work.split_obstacle:
+        yield BAD_SCHEDULE(f"K cannot be split, since {work.split_obstacle}", "leave k_split out")
+    if work.slices_of(pinned.k_split or 1) > 1:
+        if pinned.through_ub:
+            message = "the partial sums of a split K go to the workspace, and not through UB"
+            yield BAD_SCHEDULE(message, "leave through_ub out")
+        if pinned.resident in ("a", "b"):
+            message = f"{pinned.resident} cannot be resident, since K is split"
+            yield BAD_SCHEDULE(message, "leave resident out; k_l1_a loads more of A at once")
+        work = work.on_the_cube(pinned.k_split or 1)
+    if pinned.k_l1_a and work.is_mx:
+        yield BAD_SCHEDULE("k_l1_a does not suit MX scales", "leave k_l1_a out")
     for name, value in pinned.pins.items():
         if index := min(dynamic_obstacles(work, name, value), default=None):
             size = "the batch size" if is_batch_index(index) else index.upper()
@@ -84,7 +96,8 @@ def _depth_conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
         message = f"k_l0 is {k_l0}, so a load from L1 would start inside a fractal"
         yield BAD_SCHEDULE(message, f"make k_l0 a multiple of {multiple}")
     multiple = work.elements_in(BLOCK) if work.b.is_nz else 1
-    multiple = work.depth_multiple if work.is_mx or pinned.resident in ("a", "b") else multiple
+    if work.is_mx or pinned.resident in ("a", "b") or (pinned.k_l1_a or 0) > k_l1:
+        multiple = work.depth_multiple
     if k_l1 < work.k and k_l1 % multiple:
         message = f"k_l1 is {k_l1}, so a load would start inside a fractal"
         yield BAD_SCHEDULE(message, f"make k_l1 a multiple of {multiple}")

@@ -85,6 +85,13 @@ def places(
     return _in_turn(work, schedule, sizes)
 
 
+def places_by_rows(
+    work: Workload, schedule: CompleteSchedule, sizes: Mapping[str, Integer], tile: Pair
+) -> Generator[TilePosition]:
+    """Like `places`, for a second walk over the result in other tiles."""
+    return _in_turn(work, schedule._replace(tile=tile, order="rows", band=None), sizes)
+
+
 def _by_groups(
     matmul: MatmulOp, schedule: CompleteSchedule, sizes: Mapping[str, Integer]
 ) -> Generator[TilePosition]:

@@ -5,7 +5,7 @@ from typing import cast
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import BlockArgument, SSAValue
+from xdsl.ir import BlockArgument, Region, SSAValue
 
 from ....dialect.analysis.views import subviews_to
 from ....dialect.builder import (
@@ -20,6 +20,7 @@ from ....dialect.builder import (
     tracing,
 )
 from ....dialect.builder.scalars import Integer
+from ....dialect.builder.tiles import barrier
 from ....dialect.builder.trace import current
 from ....dialect.epilogue import ConvertOp, EpilogueInput
 from ....dialect.interface import PARTLY_WRITTEN, set_attribute
@@ -32,10 +33,12 @@ from ....dialect.target.hardware import MX_PAIR
 from ....dialect.tile_map import MapOp
 from ....dialect.tiles import StoreOp
 from ..positions import place_indices
-from .orders import IndexRange, places
+from .orders import IndexRange, places, places_by_rows
+from .partial_sums import partial_sums_type, reducing_epilogue
 from .requirements import required_sizes
-from .store_paths import ub_slots
-from .workload import Workload
+from .store_paths import reduction_tile, ub_slots
+from .workload import Workload, reduction_of
+from .workspace import add_temporary
 
 Picks = Mapping[str, Integer | IndexRange]
 """For each index, the entry or the range that a window takes."""
@@ -43,54 +46,123 @@ Picks = Mapping[str, Integer | IndexRange]
 
 def write_tiles(matmul: MatmulOp, work: Workload, convert: ConvertOp | None) -> None:
     """Appends the tile program to the matmul's kernel. `convert` is its epilogue's, if any."""
-    kernel, schedule = cast(func.FuncOp, matmul.parent_op()), matmul.pins.complete()
-    with tracing(kernel, work.soc, matmul):
-        a, b = _Operand(matmul, "a", work, schedule), _Operand(matmul, "b", work, schedule)
-        sizes, sums = required_sizes(matmul, work), DataType(work.accumulator)
-        out, depth = matmul.indexed("out"), sizes["k"]
-        stride = work.scale_loads(schedule)[0] if work.is_mx else schedule.k_l1
-        for position in places(matmul, work, schedule, sizes):
-            if work.b.is_nz:  # Its rows are padded, so its edge is not that of the result.
-                start, stop = position.columns
-                position = position._replace(columns=IndexRange(start, minimum(stop, work.n)))
-            picks = position.by_index
-            acc = alloc(
-                schedule.tile, sums, buffers=schedule.accumulators, unit_flag=schedule.unit_flag
-            )
-            bias = matmul.indexed_bias and _window(matmul.indexed_bias, picks)
-            for k in _named_loop("k", depth, stride):
-                a.load_scales(picks, k)
-                b.load_scales(picks, k)
-                for chunk in _chunks(minimum(stride, depth - k), stride, schedule.k_l1):
-                    a.load_chunk(picks, k, chunk)
-                    b.load_chunk(picks, k, chunk)
-                    length = minimum(schedule.k_l1, depth - k - chunk)
-                    for step in _named_loop("slice", length, schedule.k_l0):
-                        first = (k == 0) & (chunk == 0) & (step == 0)
-                        mmad(acc, a.load_slice(step), b.load_slice(step), first=first, bias=bias)
-            if work.vector:
-                store(_window(out, picks), _mapped(matmul, work, acc, picks))
-                continue
-            staged = _tile_in_ub(work, schedule.tile, work.out) if schedule.through_ub else None
-            scale, window = _scale(matmul, convert, picks), _window(out, picks)
-            store(
-                staged or window,
-                acc.T if work.out_transposed else acc,
-                scale=scale,
-                offset=convert.offset.value.data if convert and convert.offset else None,
-                relu=convert is not None and convert.relu is not None,
-                mode=convert.mode.data if convert and convert.mode is not None else None,
-                accumulate=work.accumulates,
-            )
-            if staged:
-                store(window, staged)
-    _name_position(out)
+    schedule, partial_sums = matmul.pins.complete(), None
+    if (slices := work.slices_of(schedule.slices)) > 1:
+        dtype = partial_sums_type(matmul, slices)
+        partial_sums = add_temporary(cast(func.FuncOp, matmul.parent_op()), "partial_sums", dtype)
+    with tracing(kernel := cast(func.FuncOp, matmul.parent_op()), work.soc, matmul):
+        if partial_sums:
+            _write_split(matmul, work, schedule, partial_sums)
+        else:
+            _write_whole(matmul, work, schedule, convert)
+    _name_position(matmul.indexed("out"))
     if matmul.groups is not None:
         set_attribute(cast(BlockArgument, subviews_to(matmul.out)[0]), PARTLY_WRITTEN, UnitAttr())
     if convert is not None:  # A remark on the scale belongs to the conversion's line.
         for op in kernel.walk():
             if isinstance(op, StoreOp):
                 op.location = convert.location
+
+
+def _write_whole(
+    matmul: MatmulOp, work: Workload, schedule: CompleteSchedule, convert: ConvertOp | None
+) -> None:
+    """Each core sums all of K for its tiles, and finishes them."""
+    operands, out = _operands(matmul, work, schedule), matmul.indexed("out")
+    sizes = required_sizes(matmul, work)
+    for picks in _tiles(matmul, work, schedule, sizes):
+        acc = _accumulator(work, schedule)
+        bias = matmul.indexed_bias and _window(matmul.indexed_bias, picks)
+        _multiply(acc, operands, picks, sizes["k"], work, schedule, bias)
+        if work.vector:
+            store(_window(out, picks), _mapped(matmul, work, acc, picks))
+            continue
+        staged = _tile_in_ub(work, schedule.tile, work.out) if schedule.through_ub else None
+        scale, window = _scale(matmul, convert, picks), _window(out, picks)
+        store(
+            staged or window,
+            acc.T if work.out_transposed else acc,
+            scale=scale,
+            offset=convert.offset.value.data if convert and convert.offset else None,
+            relu=convert is not None and convert.relu is not None,
+            mode=convert.mode.data if convert and convert.mode is not None else None,
+            accumulate=work.accumulates,
+        )
+        if staged:
+            store(window, staged)
+
+
+def _write_split(
+    matmul: MatmulOp, work: Workload, schedule: CompleteSchedule, partial_sums: SSAValue
+) -> None:
+    """Each cube core stores the sums of a slice of K. After a barrier, vector cores add them."""
+    cube = work.on_the_cube(schedule.slices)
+    *_, (index, slices) = cube.batch_sizes.items()
+    sizes = required_sizes(matmul, work)
+    partial = IndexedArray(partial_sums, (*cube.batch_sizes, "m", "n"))
+    for picks in _tiles(matmul, cube, schedule, sizes | {index: slices}):
+        start = cast(Integer, picks[index]) * cube.k
+        depth = cube.k if slices * cube.k == work.k else minimum(cube.k, work.k - start)
+        acc = _accumulator(cube, schedule)
+        operands = _operands(matmul, cube, schedule, IndexRange(start, start + depth))
+        _multiply(acc, operands, picks, depth, cube, schedule)
+        store(_window(partial, picks), acc)
+    barrier()
+    reduction = reduction_of(matmul, work, slices)
+    tile = reduction_tile(reduction, schedule.cores)
+    for position in places_by_rows(work, schedule, sizes, tile):
+        picks, slots = position.by_index, ub_slots(reduction, tile)
+        epilogue, given = reducing_epilogue(matmul, slices)
+        windows = (_window(partial, picks | {index: each}) for each in range(slices))
+        inputs = [load(each, "ub", buffers=slots).base for each in windows]
+        inputs += (_map_input(each, picks, slots) for each in given)
+        result = _map(reduction, tile, inputs, epilogue, picks)
+        store(_window(matmul.indexed("out"), picks), result)
+
+
+def _tiles(
+    matmul: MatmulOp, work: Workload, schedule: CompleteSchedule, sizes: Mapping[str, Integer]
+) -> Generator[Picks]:
+    for position in places(matmul, work, schedule, sizes):
+        if work.b.is_nz:  # Its rows are padded, so its edge is not that of the result.
+            start, stop = position.columns
+            position = position._replace(columns=IndexRange(start, minimum(stop, work.n)))
+        yield position.by_index
+
+
+def _accumulator(work: Workload, schedule: CompleteSchedule) -> Matrix:
+    sums = DataType(work.accumulator)
+    return alloc(schedule.tile, sums, buffers=schedule.accumulators, unit_flag=schedule.unit_flag)
+
+
+def _operands(
+    matmul: MatmulOp, work: Workload, schedule: CompleteSchedule, part: IndexRange | None = None
+) -> "tuple[_Operand, _Operand]":
+    return _Operand(matmul, "a", work, schedule, part), _Operand(matmul, "b", work, schedule, part)
+
+
+def _multiply(
+    acc: Matrix,
+    operands: "tuple[_Operand, _Operand]",
+    picks: Picks,
+    depth: Integer,
+    work: Workload,
+    schedule: CompleteSchedule,
+    bias: Matrix | None = None,
+) -> None:
+    """Writes the loops that sum `depth` elements of K into an accumulator."""
+    a, b = operands
+    stride = work.long_loads(schedule)[0] if work.is_mx or a.loads_ahead else schedule.k_l1
+    for k in _named_loop("k", depth, stride):
+        a.load_ahead(picks, k)
+        b.load_ahead(picks, k)
+        for chunk in _chunks(minimum(stride, depth - k), stride, schedule.k_l1):
+            a.load_chunk(picks, k, chunk)
+            b.load_chunk(picks, k, chunk)
+            length = minimum(schedule.k_l1, depth - k - chunk)
+            for step in _named_loop("slice", length, schedule.k_l0):
+                first = (k == 0) & (chunk == 0) & (step == 0)
+                mmad(acc, a.load_slice(step), b.load_slice(step), first=first, bias=bias)
 
 
 def _named_loop(name: str, stop: Integer, step: int) -> Generator[Integer]:
@@ -139,17 +211,29 @@ def _window(array: IndexedArray, picks: Picks) -> Matrix:
 
 
 class _Operand:
-    """One operand of the matmul. Its `lines` are the rows of A, or the columns of B."""
+    """One operand of the matmul. Its `lines` are the rows of A, or the columns of B.
+
+    With a split K, it is only the `part` along K, from whose start all other positions count.
+    """
 
     def __init__(
-        self, matmul: MatmulOp, name: Operand, work: Workload, schedule: CompleteSchedule
+        self,
+        matmul: MatmulOp,
+        name: Operand,
+        work: Workload,
+        schedule: CompleteSchedule,
+        part: IndexRange | None,
     ) -> None:
         array, self._scales = matmul.indexed(name), matmul.indexed_scales(name)
-        self._scale_loads = work.scale_loads(schedule)
+        self._long_loads = work.long_loads(schedule)
         self._name, self._array, self._depth, self._schedule = name, array, work.k, schedule
+        self._is_part, (self._start, self._stop) = part is not None, part or (0, work.k)
         self._index, extent = ("m", work.m) if name == "a" else ("n", work.n)
         self._mutex = 0 if schedule.serial else None
         self._lines: Integer | IndexRange = IndexRange(0, extent)
+        is_long = name == "a" and self._long_loads[0] > schedule.k_l1
+        self.loads_ahead = is_long and schedule.k_l1_a is not None
+        """Whether one load to L1 takes several chunks."""
         # Where along K the chunk starts in the operand's tile in L1, and in that of its scales.
         self._k: Integer = 0
         self._k_in_scales: Integer = 0
@@ -160,24 +244,35 @@ class _Operand:
                 window = _window(self._scales, {**whole, "k": _scales_of(0, work.k)})
                 self._scales_tile = load(window, "l1")
 
-    def load_scales(self, picks: Picks, k: Integer) -> None:
-        """Loads the MX scales of the chunks from `k` on, unless L1 has them all."""
-        if self._scales and self._schedule.resident != self._name:
-            depth, slots = self._scale_loads
-            window = _window(self._scales, {**picks, "k": _scales_of(k, depth)})
+    def load_ahead(self, picks: Picks, k: Integer) -> None:
+        """Loads what serves several chunks from `k` on: the MX scales, or the operand itself."""
+        depth, slots = self._long_loads
+        if self.loads_ahead:
+            self._load(picks, k, depth, slots)
+        elif self._scales and self._schedule.resident != self._name:
+            window = _window(self._scales, {**picks, "k": _scales_of(self._start + k, depth)})
             self._scales_tile = load(window, "l1", buffers=slots, mutex=self._mutex)
 
-    def load_chunk(self, picks: Picks, scales_start: Integer, chunk: Integer) -> None:
-        """Loads a chunk of K from GM to L1. For a resident operand, only notes where it lies."""
-        schedule, k = self._schedule, scales_start + chunk
+    def load_chunk(self, picks: Picks, k: Integer, chunk: Integer) -> None:
+        """Loads the chunk at `k + chunk` from GM to L1. If L1 has it, only notes where it lies."""
+        schedule = self._schedule
         if schedule.resident == self._name:
-            self._lines, self._k, self._k_in_scales = picks[self._index], k, k
-            return
-        self._k_in_scales = chunk
-        stop = minimum(k + schedule.k_l1, self._depth) if self._array.is_nz else k + schedule.k_l1
-        window = _window(self._array, {**picks, "k": IndexRange(k, stop)})
-        self._tile = load(window, "l1", buffers=schedule.l1_buffers, mutex=self._mutex)
-        self._lines = IndexRange(0, schedule.tile[self._name == "b"])
+            self._lines, self._k = picks[self._index], k + chunk
+            self._k_in_scales = self._k
+        elif self.loads_ahead:
+            self._k = chunk
+        else:
+            self._k_in_scales = chunk
+            self._load(picks, k + chunk, schedule.k_l1, schedule.l1_buffers)
+
+    def _load(self, picks: Picks, k: Integer, depth: int, slots: int) -> None:
+        start = self._start + k if self._is_part else k
+        # The array's edge ends a load too, but not before the padding of Nz or the next part.
+        may_overrun = self._array.is_nz or (self._is_part and self._depth % depth)
+        stop = minimum(start + depth, self._stop) if may_overrun else start + depth
+        window = _window(self._array, {**picks, "k": IndexRange(start, stop)})
+        self._tile = load(window, "l1", buffers=slots, mutex=self._mutex)
+        self._lines = IndexRange(0, self._schedule.tile[self._name == "b"])
 
     def load_slice(self, step: Integer) -> Matrix:
         """Loads one multiply's slice of the chunk from L1 to L0."""
@@ -185,6 +280,8 @@ class _Operand:
         stop = start + schedule.k_l0
         if schedule.resident == self._name:
             stop = minimum(minimum(stop, self._k + schedule.k_l1), self._depth)
+        elif self.loads_ahead and schedule.k_l1 % schedule.k_l0:
+            stop = minimum(stop, self._k + schedule.k_l1)
         in_l1 = IndexedArray(self._tile.base, self._array.stored_order(self._index, "k"))
         window = _window(in_l1, {self._index: self._lines, "k": IndexRange(start, stop)})
         turned = window if in_l1.indices in (("m", "k"), ("k", "n")) else window.T
@@ -215,8 +312,15 @@ def _mapped(matmul: MatmulOp, work: Workload, acc: Matrix, picks: Picks) -> Matr
     sums = _tile_in_ub(work, tile, work.accumulator)
     sums.base.name_hint = "sums_ub"
     store(sums, acc)
+    return _map(work, tile, [sums.base, *inputs], matmul.epilogue.clone(), picks)
+
+
+def _map(
+    work: Workload, tile: Pair, inputs: list[SSAValue], epilogue: Region, picks: Picks
+) -> Matrix:
+    """A tile in UB with the result of an epilogue on the vector cores."""
     result = _tile_in_ub(work, tile, work.out)
-    op = MapOp([sums.base, *inputs], [result.base], matmul.epilogue.clone())
+    op = MapOp(inputs, [result.base], epilogue)
     origin = {name: e.start if isinstance(e, IndexRange) else e for name, e in picks.items()}
     place_indices(op, "m", "n", origin)
     current().append(op)

@@ -6,8 +6,10 @@ from ....dialect.analysis.layouts import tile_layout
 from ....dialect.diagnostics import Problem
 from ....dialect.faults import BAD_SCHEDULE
 from ....dialect.schedule import Pair
-from ....dialect.target.hardware import FRACTAL_ROWS, Space, ceil_div
+from ....dialect.target.hardware import FRACTAL_ROWS, Space, ceil_div, round_up
+from ....dialect.target.rates import FULL_ROW
 from ..layouts import may_gain_a_fractal
+from ..planning import SPARE_BYTES
 from ..staging import FB_COLUMNS
 from .workload import Workload
 
@@ -55,6 +57,19 @@ def ub_slot_bytes(work: Workload, tile: Pair) -> int:
 
 def ub_slots(work: Workload, tile: Pair) -> int:
     return 2 if 2 * ub_slot_bytes(work, tile) <= Space.UB.capacity else 1
+
+
+def reduction_tile(reduction: Workload, cores: int) -> Pair:
+    """The tile in which the vector cores add partial sums: one for each block, if UB has room."""
+    unit = FULL_ROW // reduction.accumulator.bytes()
+    rows = FRACTAL_ROWS if "m" in reduction.dynamic else min(reduction.m, FRACTAL_ROWS)
+    across = max(1, cores // reduction.tile_count((rows, reduction.n)))
+    columns = round_up(ceil_div(reduction.n, across), unit)
+    while 2 * ub_slot_bytes(reduction, (rows, columns)) > Space.UB.capacity - SPARE_BYTES:
+        if columns == unit and rows <= 2:
+            break
+        rows, columns = (rows, columns - unit) if columns > unit else (rows // 2, columns)
+    return rows, columns if "n" in reduction.dynamic else min(columns, reduction.n)
 
 
 def unit_flag_conflicts(

@@ -27,7 +27,7 @@ def swapped_if_needed(matmul: MatmulOp) -> MatmulOp:
             (op.axis,) = map(StringAttr, transposed([op.axis.data]))
     if bias := matmul.indexed_bias:
         inputs.append(EpilogueInput(bias.value, transposed(bias.indices)))
-        _add_to_sum(epilogue, inputs[-1])
+        add_to_sum(epilogue, inputs[-1])
     tiling = matmul.source_tiling and matmul.source_tiling.data
     if tiling:
         tiling = tiling._replace(m=tiling.n, n=tiling.m, rows_outermost=not tiling.rows_outermost)
@@ -63,8 +63,8 @@ def _layout(matmul: MatmulOp, role: Role) -> Any:
     return "".join(indices) if isinstance(layout, str) else indices
 
 
-def _add_to_sum(epilogue: Region, bias: EpilogueInput) -> None:
-    """The cube starts only a column's sums from a bias, so the epilogue adds that of a row."""
+def add_to_sum(epilogue: Region, bias: EpilogueInput) -> None:
+    """Has the epilogue add a bias that the cube cannot start its sums from."""
     block = epilogue.block
     sum, term = block.args[0], block.insert_arg(bias.element_type, len(block.args))
     uses = list(sum.uses)

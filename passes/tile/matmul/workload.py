@@ -1,23 +1,27 @@
 """The sizes, types and layouts of an `ascend.matmul`, as scheduling and tiling need them."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, cast
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.ir import Region
 
 from ....dialect.analysis.layouts import load_unit
 from ....dialect.attributes import element_of, pointer_of
+from ....dialect.epilogue import EpilogueInput
 from ....dialect.kernel import KernelFunction
 from ....dialect.matmul import MatmulOp
 from ....dialect.matmul_layouts import Operand, batch_indices, is_batch_index
-from ....dialect.schedule import CompleteSchedule, Order, Pair
+from ....dialect.schedule import UNCUT, CompleteSchedule, Order, Pair
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import FRACTAL_ROWS, MX_PAIR, Soc, ceil_div, round_up
 from ....dialect.target.lanes import LaneProgram
 from ....dialect.target.operands import Pointer
-from ....dialect.target.rates import is_in_sectors
+from ....dialect.target.rates import SECTOR, is_in_sectors
 from ....dialect.vector.region import RegionInput, RegionOutput, expand
+from .partial_sums import reducing_epilogue, split_obstacle
 
 
 def likely_values(index: str) -> tuple[int, ...]:
@@ -83,6 +87,8 @@ class Workload(NamedTuple):
     scale_bytes: int
     """The bytes of config word for each column."""
     vector: VectorWork | None
+    split_obstacle: str | None
+    """Why K cannot be split across cores, if it cannot."""
 
     @property
     def is_mx(self) -> bool:
@@ -99,11 +105,45 @@ class Workload(NamedTuple):
         """A stretch of K, with the zeros that an MX multiply takes beyond it."""
         return round_up(depth, MX_PAIR) if self.is_mx else depth
 
-    def scale_loads(self, schedule: CompleteSchedule) -> tuple[int, int]:
-        """For how much of K one load to L1 takes MX scales, and the slots that it has there."""
-        depth = round_up(min(schedule.k_scales or 1, self.k), schedule.k_l1)
+    def long_loads(self, schedule: CompleteSchedule) -> tuple[int, int]:
+        """How much of K one load of MX scales takes, or else of A, and its slots in L1."""
+        depth = round_up(min(schedule.k_scales or schedule.k_l1_a or 1, self.k), schedule.k_l1)
         depth = depth if "k" in self.dynamic else min(depth, self.k)
-        return depth, schedule.l1_buffers if depth <= schedule.k_l1 else min(schedule.l1_buffers, 2)
+        if depth <= schedule.k_l1:
+            return depth, schedule.l1_buffers
+        is_only = depth == self.k and not self.dynamic and schedule.k_l1_a
+        is_only = is_only and self.tile_count(schedule.tile) <= schedule.cores
+        is_only = is_only and schedule.tail_split == UNCUT and schedule.order != "blocks"
+        return depth, 1 if is_only else min(schedule.l1_buffers, 2)
+
+    def slices_of(self, wanted: int) -> int:
+        """The slices of K. Each is whole sectors, so there may be fewer than `wanted`."""
+        return ceil_div(self.k, self._slice_depth(wanted))
+
+    def _slice_depth(self, slices: int) -> int:
+        return round_up(ceil_div(self.k, slices), self.elements_in(SECTOR))
+
+    def on_the_cube(self, slices: int) -> "Workload":
+        """The cube's share. Slices of K count as a last batch index, and store plain sums."""
+        if (slices := self.slices_of(slices)) == 1:
+            return self
+        a, b = (
+            each._replace(
+                is_shared=False,
+                has_adjacent_rows=each.has_adjacent_rows and not each.is_k_contiguous,
+            )
+            for each in (self.a, self.b)
+        )
+        return self._replace(
+            batches=(*self.batches, slices),
+            k=self._slice_depth(slices),
+            a=a,
+            b=b,
+            out=self.accumulator,
+            bias_bytes=0,
+            scale_bytes=0,
+            vector=None,
+        )
 
     @property
     def copied_out(self) -> Element:
@@ -171,7 +211,9 @@ def workload_of(matmul: MatmulOp) -> Workload:
         m = round_up(max(group_rows), FRACTAL_ROWS)
     bias = matmul.bias and cast(Pointer, pointer_of(matmul.bias.type))
     has_column_scales = any("n" in each.axes for each in matmul.epilogue_inputs)
-    vector = _vector_work(matmul) if matmul.needs_vector_cores else None
+    vector = None
+    if matmul.needs_vector_cores:
+        vector = _vector_work(matmul, matmul.epilogue, matmul.epilogue_inputs)
     a = _side(matmul, "a")
     return Workload(
         soc=KernelFunction(cast(func.FuncOp, matmul.parent_op())).soc,
@@ -191,15 +233,21 @@ def workload_of(matmul: MatmulOp) -> Workload:
         bias_bytes=bias.element.bytes() if bias else 0,
         scale_bytes=Element.INT64.bytes() if has_column_scales and not vector else 0,
         vector=vector,
+        split_obstacle=split_obstacle(matmul),
     )
 
 
-def _vector_work(matmul: MatmulOp) -> VectorWork:
-    inputs = [RegionInput(matmul.accumulator, "mn")]
-    for each in matmul.epilogue_inputs:
+def reduction_of(matmul: MatmulOp, work: Workload, slices: int) -> Workload:
+    """The vector cores' share of a split K: they add the slices' sums, and finish them."""
+    return work._replace(vector=_vector_work(matmul, *reducing_epilogue(matmul, slices)))
+
+
+def _vector_work(matmul: MatmulOp, epilogue: Region, given: Sequence[EpilogueInput]) -> VectorWork:
+    inputs = [RegionInput(matmul.accumulator, "mn")] * (len(epilogue.block.args) - len(given))
+    for each in given:
         axes = None if each.is_scalar else "".join(axis for axis in "mn" if axis in each.axes)
         inputs.append(RegionInput(cast(Element, element_of(each.element_type)), axes))
-    program = expand(matmul.epilogue.block, inputs, [RegionOutput(matmul.element("out"))])
+    program = expand(epilogue.block, inputs, [RegionOutput(matmul.element("out"))])
     return VectorWork(tuple(inputs), program)
 
 
