@@ -1,8 +1,13 @@
 """The passes from a tile program to instructions."""
 
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from ..dialect.analysis.indices import IndexAnalysis
 from ..dialect.kernel import kernels_of
 from ..dialect.target.quant import Scales
 from .levels import Level, level_of
@@ -20,8 +25,27 @@ from .tile.staging import StagePass
 from .tile.sums import CheckSumsPass
 from .tile.sync import InsertSyncPass
 from .tile.tails import CutTailsPass
+from .tile.tile_pass import TilePass
 from .tile.unit_flags import UnitFlagsPass
 from .tile.views import FoldViewsPass
+
+
+@dataclass(frozen=True)
+class TileSequence(ModulePass):
+    """Runs passes in turn. One that preserves its analysis of indices lends it to the next."""
+
+    name = "ascend-tile-sequence"
+
+    passes: tuple[ModulePass, ...]
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        preserved: dict[func.FuncOp, IndexAnalysis] = {}
+        for each in self.passes:
+            if isinstance(each, TilePass):
+                each.apply_with(op, preserved)
+            else:
+                preserved.clear()
+                each.apply(ctx, op)
 
 
 def tile_kernels(module: ModuleOp) -> tuple[str, ...]:

@@ -85,8 +85,9 @@ class LowerPass(LinalgToTilesPass):
         has_own_tiles = any(level_of(each) is Level.TILES for each in module.ops)
         yield from super()._stages(module)
         if level_of(module) >= Level.TILES:
-            from .lower_tiles import tile_kernels, tile_passes
+            from .lower_tiles import TileSequence, tile_kernels, tile_passes
 
             kernels = tile_kernels(module)
-            yield Level.TILES, tile_passes(self.policy, kernels, is_generated=not has_own_tiles)
+            passes = tile_passes(self.policy, kernels, is_generated=not has_own_tiles)
+            yield Level.TILES, (TileSequence(passes),)
         yield Level.INSTRUCTIONS, (VerifyPass(self.allow_unproved),)

@@ -1,6 +1,7 @@
 """`ascend-tile-buffers`: multi-buffering."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from ...dialect.analysis.affine import Value, high_of
 from ...dialect.target.hardware import Space
@@ -20,6 +21,7 @@ class RotateSlotsPass(TilePass):
     """
 
     name = "ascend-tile-buffers"
+    preserves_indices: ClassVar = True
 
     def lower(self, lowering: Lowering) -> None:
         rotating: dict[Value, list[AllocOp]] = {}

@@ -1,4 +1,4 @@
-"""The tools that a tile pass works with. None of them outlives the pass."""
+"""The tools that a tile pass works with."""
 
 import math
 from functools import cached_property
@@ -55,9 +55,11 @@ class View(NamedTuple):
 class Lowering:
     """One pass's work on one kernel: its report, and its analysis and builder of indices."""
 
-    def __init__(self, function: func.FuncOp, report: Report) -> None:
+    def __init__(
+        self, function: func.FuncOp, report: Report, indices: IndexAnalysis | None = None
+    ) -> None:
         self.function, self.report = function, report
-        self.indices = IndexAnalysis(function)
+        self.indices = indices or IndexAnalysis(function)
 
     @cached_property
     def builder(self) -> IndexBuilder:

@@ -33,6 +33,7 @@ class PlanMemoryPass(TilePass):
     """
 
     name = "ascend-tile-memory"
+    preserves_indices: ClassVar = True
     needs: ClassVar = (ROWS_SPLIT,)
 
     def lower(self, lowering: Lowering) -> None:

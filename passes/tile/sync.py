@@ -43,6 +43,7 @@ class InsertSyncPass(TilePass):
     """
 
     name = "ascend-tile-sync"
+    preserves_indices: ClassVar = True
     needs: ClassVar = (
         TAILS_CUT,
         VIEWS_FOLDED,

@@ -8,6 +8,7 @@ from xdsl.context import Context
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 
+from ...dialect.analysis.indices import IndexAnalysis
 from ...dialect.diagnostics import Report, pass_report
 from ...dialect.kernel import kernels_of
 from ...dialect.op_kinds import of_kind
@@ -29,6 +30,8 @@ class TilePass(LoweringPass):
 
     needs: ClassVar[tuple[Prerequisite, ...]] = ()
     """The earlier passes that this one cannot do without, in their order."""
+    preserves_indices: ClassVar[bool] = False
+    """The pass erases no index, and changes no loop and no argument, so its analysis stays true."""
 
     trust_input: bool = field(default=False, kw_only=True)
     """Skips those first steps, for input that comes straight from the tile pass before. Unused
@@ -49,17 +52,26 @@ class TilePass(LoweringPass):
                 lowering.add(op, problem)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        self.apply_with(op, {})
+
+    def apply_with(self, op: ModuleOp, preserved: dict[func.FuncOp, IndexAnalysis]) -> None:
+        """Takes the analyses that the pass before has preserved, and leaves those that it does."""
         with pass_report() as report:
             if not self.trust_input:
                 self.check_module(op, report)
             for function in (each.function for each in kernels_of(op)):
-                if of_kind(TileOp, ops_in(function)):
-                    if not self.trust_input:
-                        self._prepare(function, report)
-                    self.lower(Lowering(function, report))
-                    report.raise_if_failed()
-                    if not self.trust_input:
-                        erase_unused_indices(function)
+                indices = preserved.pop(function, None)
+                if not of_kind(TileOp, ops_in(function)):
+                    continue
+                if not self.trust_input:
+                    self._prepare(function, report)
+                lowering = Lowering(function, report, indices if self.trust_input else None)
+                self.lower(lowering)
+                report.raise_if_failed()
+                if not self.trust_input:
+                    erase_unused_indices(function)
+                elif self.preserves_indices:
+                    preserved[function] = lowering.indices
 
     def _prepare(self, function: func.FuncOp, report: Report) -> None:
         self.check_input(Lowering(function, report))

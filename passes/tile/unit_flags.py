@@ -27,6 +27,7 @@ class UnitFlagsPass(TilePass):
     """
 
     name = "ascend-tile-unit-flags"
+    preserves_indices: ClassVar = True
     needs: ClassVar = (
         TAILS_CUT,
         VIEWS_FOLDED,
