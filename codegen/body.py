@@ -18,7 +18,7 @@ from ..dialect.assertions import ASSERTIONS
 from ..dialect.attributes import pointer_of
 from ..dialect.diagnostics import Problem, Report, refuse
 from ..dialect.kernel import Buffer, element_steps
-from ..dialect.op_kinds import OpKinds
+from ..dialect.op_kinds import OpKinds, ops_under
 from ..dialect.ops import (
     BlockIdxOp,
     BlockNumOp,
@@ -96,7 +96,7 @@ class Body:
         self.out.line(f"{const}{variable.c_type} {variable} = {expression};")
 
     def write(self, function: func.FuncOp) -> None:
-        for op in reversed(list(function.walk())):
+        for op in reversed(ops_under(function)):
             users = (use.operation for each in op.results for use in each.uses)
             if _OMITTED_IF_UNUSED.has(op) and self._unused.issuperset(users):
                 self._unused.add(op)

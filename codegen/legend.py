@@ -9,7 +9,7 @@ from xdsl.dialects import func
 
 from ..dialect.arguments import Argument
 from ..dialect.hardware_op import HardwareOp, OperandAccess
-from ..dialect.op_kinds import of_kind
+from ..dialect.op_kinds import of_kind, ops_under
 from ..dialect.ops import InstructionOp
 from ..dialect.target.hardware import Pipe, Space
 from ..dialect.target.instructions import sync
@@ -79,7 +79,7 @@ def legend_of(
         bounds = bounds_of(op.arguments[operand])
         return _Ids(kind, bounds if bounds.within(IntegerRange(0, 31)) else None)
 
-    for op in of_kind(HardwareOp, function.walk()):
+    for op in of_kind(HardwareOp, ops_under(function)):
         if accesses := op.accesses:
             last_work[op.pipe] = [e for e in accesses if space_of(e.value) is not Space.GM]
             for ids in held[op.pipe]:

@@ -10,6 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ..dialect.attributes import pointer_of
 from ..dialect.hardware_op import HardwareOp
 from ..dialect.ops import InstructionOp
+from ..dialect.scalars import SCALAR_OPS
 from ..dialect.target.hardware import Pipe, Space
 from ..dialect.target.instructions import control, sync
 from ..dialect.target.instructions.loads_to_l0 import CopyL12l0aMx
@@ -110,6 +111,8 @@ def _is(op: Operation, kinds: type | tuple[type, ...]) -> bool:
 
 
 def _role(op: Operation) -> _Role:
+    if type(op) in SCALAR_OPS:
+        return _Role.SCALAR
     if not isinstance(op, HardwareOp):
         blocks = (block for region in op.regions for block in region.blocks)
         inner = {_role(each) for block in blocks for each in block.ops}

@@ -18,7 +18,7 @@ from xdsl.dialects.builtin import (
     i1,
     i64,
 )
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
@@ -96,18 +96,18 @@ class NamedOperandsOp(Operation):
 
 def constant_of(value: Argument) -> int | float | str | None:
     """The literal itself, or the number that an `arith.constant` gives."""
-    if not isinstance(value, SSAValue):
-        return value
-    return literal_of(value.owner.value) if isinstance(value.owner, arith.ConstantOp) else None
+    if type(value) is OpResult:  # Far quicker than `isinstance`, and nothing derives from these.
+        return literal_of(value.op.value) if type(value.op) is arith.ConstantOp else None
+    return None if isinstance(value, SSAValue) else value
 
 
 def literal_of(attribute: Attribute) -> int | float | str | None:
-    if isinstance(attribute, IntegerAttr):
+    if (kind := type(attribute)) is IntegerAttr:
         number = cast(IntegerAttr, attribute)
         return bool(number.value.data) if number.type == i1 else number.value.data
-    if isinstance(attribute, FloatAttr):
-        return attribute.value.data
-    return attribute.data if isinstance(attribute, StringAttr) else None
+    if kind is FloatAttr:
+        return cast(FloatAttr, attribute).value.data
+    return cast(StringAttr, attribute).data if kind is StringAttr else None
 
 
 def attribute_of(literal: int | float | str) -> Attribute:

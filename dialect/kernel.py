@@ -33,6 +33,7 @@ from .diagnostics import Problem
 from .hardware_op import HardwareOp
 from .interface import CONSTANT, PREPARED, HostExpression, Origin, attributes_of
 from .launch import LAUNCHER
+from .op_kinds import ops_under
 from .scalars import SCALAR_OPS
 from .size_formulas import size_of
 from .target import hazards
@@ -241,7 +242,7 @@ class KernelFunction(EntryPoint):
 
     def walk(self) -> Generator[Operation]:
         for function in self.functions:
-            yield from function.walk()
+            yield from ops_under(function)
 
     @property
     def parameters(self) -> list[Parameter]:

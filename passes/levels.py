@@ -4,6 +4,8 @@ from enum import IntEnum, auto
 
 from xdsl.ir import Operation
 
+from ..dialect.op_kinds import ops_under
+
 
 class Level(IntEnum):
     """A higher level is further from the hardware."""
@@ -23,7 +25,7 @@ _PREFIXES = {
 
 def level_of(root: Operation) -> Level:
     """The highest level of any op in `root`. Going by names loads none of the dialects."""
-    names = {op.name for op in root.walk()}
+    names = {op.name for op in ops_under(root)}
     held = (
         level for level, starts in _PREFIXES.items() if any(e.startswith(starts) for e in names)
     )

@@ -28,7 +28,7 @@ def _to_source(draw):
 
 
 def compile(timer, peers):
-    for size, target in ((128, None), (1024, 0.5)):
+    for size, target in ((128, None), (1024, 0.2)):
         with peers.warm_cannbot(size) as theirs:
             ours = _to_source(lambda size=size: w8a8_linalg(size))
             work = f"`compile(linalg).source`, W8A8 {size}^3"

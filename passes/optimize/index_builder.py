@@ -12,7 +12,7 @@ from xdsl.traits import IsolatedFromAbove
 
 from ...dialect.analysis.affine import Affine, Atom, Shape, Value, combine, high_of, low_of
 from ...dialect.analysis.indices import ArraySize, IndexAnalysis
-from ...dialect.op_kinds import OpKinds
+from ...dialect.op_kinds import OpKinds, ops_under
 from ...dialect.ops import BlockIdxOp, QueryOp
 from ...dialect.scalars import COMPARISONS, INDEX, SCALAR_OPS, integer_attr
 
@@ -28,7 +28,7 @@ _WITH_LITERAL = OpKinds([arith.ConstantOp, arith.CmpiOp])
 
 def erase_unused_indices(function: func.FuncOp) -> None:
     """Erases the scalar arithmetic, the queries, the views and the loads that nothing uses."""
-    for op in reversed(list(function.walk())):
+    for op in reversed(ops_under(function)):
         if _REMOVABLE.has(op) and op.results[0].first_use is None:
             Rewriter.erase_op(op)
 
@@ -232,9 +232,13 @@ class IndexBuilder:
 
 def blocks_in_scope(op: Operation) -> list[Block]:
     """The op's blocks, unless they cannot use the values around it, like a vector function's."""
-    if not op.regions or _is_isolated(type(op)):
+    if not op.regions or not sees_outer_values(op):
         return []
     return [block for region in op.regions for block in region.blocks]
+
+
+def sees_outer_values(op: Operation) -> bool:
+    return not _is_isolated(type(op))
 
 
 @cache

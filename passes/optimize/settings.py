@@ -13,7 +13,7 @@ from ...dialect.analysis.cores import core_kinds
 from ...dialect.analysis.reaching import Setters, reaching_settings, setters
 from ...dialect.instruction_ops import SetL0cCopyConfigOp
 from ...dialect.kernel import KernelFunction
-from ...dialect.op_kinds import of_kind
+from ...dialect.op_kinds import of_kind, ops_under
 from ...dialect.ops import GetCtrlOp, InstructionOp
 from ...dialect.target.hardware import CoreKind
 from ...dialect.target.hazards import LASTING_MODES
@@ -69,7 +69,7 @@ def _movable_setters(kernel: KernelFunction) -> list[InstructionOp]:
     """The ops that set one register, and do nothing else."""
     return [
         op
-        for op in of_kind(InstructionOp, kernel.function.walk())
+        for op in of_kind(InstructionOp, ops_under(kernel.function))
         if len(op.registers_written) == 1
         if not isinstance(op, SetL0cCopyConfigOp) or op.is_clean_unit_flag is False
     ]
@@ -125,7 +125,7 @@ def _can_leave(
             reaching <= inside if loop.is_ancestor(op) else reaching.isdisjoint(inside)
             for op, reaching in reads
         )
-        and not of_kind(func.CallOp, loop.walk())
+        and not of_kind(func.CallOp, ops_under(loop))
     )
 
 

@@ -15,7 +15,7 @@ from ...dialect.attributes import CORE, CoreAttr
 from ...dialect.hardware_op import HardwareOp
 from ...dialect.instruction_ops import LockOp, UnlockOp
 from ...dialect.kernel import KernelFunction
-from ...dialect.op_kinds import of_kind
+from ...dialect.op_kinds import of_kind, ops_under
 from ...dialect.ops import InstructionOp, IsAicOp, IsAivOp, SubBlockIdOp
 from ...dialect.scalars import SCALAR_OPS, index_constant
 from ...dialect.target.hardware import MIXED_KERNEL, CoreKind, Pipe
@@ -212,7 +212,7 @@ def _sink_core_indices(function: func.FuncOp) -> None:
         users = (use.operation for use in op.results[0].uses)
         return (each for each in users if type(each) in SCALAR_OPS)
 
-    ops = list(function.walk())
+    ops = ops_under(function)
     varying = set(closure(of_kind(SubBlockIdOp, ops), scalar_users))
     in_order, sunk = [op for op in ops if op in varying], set[Operation]()
     for guard in of_kind(scf.IfOp, ops) if varying else ():

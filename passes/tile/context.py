@@ -18,7 +18,7 @@ from ...dialect.arguments import Argument
 from ...dialect.assertions import RequireOp
 from ...dialect.diagnostics import Kind, Problem, Report, Severity
 from ...dialect.kernel import shape_of, strides_of
-from ...dialect.op_kinds import Op, of_kind
+from ...dialect.op_kinds import Op, of_kind, ops_under
 from ...dialect.ops import OFFSET, OPS, IsAicOp, IsAivOp, location_of
 from ...dialect.target.hardware import CoreKind
 from ...dialect.target.instruction import Instruction
@@ -34,7 +34,7 @@ from ...dialect.tiles import (
     TileWindow,
     flattened_at,
 )
-from ..optimize.index_builder import Condition, IndexBuilder, blocks_in_scope
+from ..optimize.index_builder import Condition, IndexBuilder, sees_outer_values
 from .guards import Guards
 
 BAD_TILE = Kind("bad-tile", Severity.ERROR, "A tile op asks for what the chip cannot do.")
@@ -188,20 +188,7 @@ def influenced_by(values: list[SSAValue]) -> set[SSAValue]:
 
 def ops_in(holder: Operation) -> list[Operation]:
     """The ops in an op's regions in program order, but for those of vector functions."""
-    ops: list[Operation] = []
-
-    def add(block: Block) -> None:
-        op = block.first_op
-        while op is not None:
-            ops.append(op)
-            for inner in blocks_in_scope(op) if op.regions else ():
-                add(inner)
-            op = op.next_op
-
-    for region in holder.regions:
-        for block in region.blocks:
-            add(block)
-    return ops
+    return ops_under(holder, sees_outer_values)[1:]
 
 
 def put_before(place: Operation, *ops: Operation, condition: Condition = True) -> None:

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ...dialect.diagnostics import CompileError, Location, Report, collecting, refuse
 from ...dialect.kernel import kernels_of
 from ...dialect.matmul import MatmulOp
+from ...dialect.op_kinds import of_kind, ops_under
 from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
 from ...dialect.target.hardware import DEFAULT_SOC, SOCS
@@ -109,7 +110,7 @@ def compile_module(module: ModuleOp, options: Options, report: Report) -> Kernel
         # The cross-check has a reference for linalg, and one for tiles.
         nonlocal original
         if level is Level.MATMUL:
-            schedules[:] = (op.pins for op in module.walk() if isinstance(op, MatmulOp))
+            schedules[:] = (op.pins for op in of_kind(MatmulOp, ops_under(module)))
             if starts_as_matmul:  # The last copy is scheduled, and far smaller than its tiles.
                 original = partial(_tiled, module.clone())
         elif original is None and level in (Level.LINALG, Level.TILES):
