@@ -300,14 +300,14 @@ def test_npu_with_a_stand_in(build, status, shown, tmp_path, monkeypatch, capfd)
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    """Makes every check worth a second process. Records the runs of the source in this one."""
-    monkeypatch.setattr(compare, "_SECONDS_TO_START_A_PROCESS", -1)
+    """Makes every check worth two more processes. Records the runs of the source in this one."""
+    monkeypatch.setattr(compare, "_SECONDS_TO_START_A_PROCESS", 1e-9)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr(emitted_reference, "run_program", runs := Mock(wraps=run_program))
     return runs
 
 
-def test_a_second_process_compares_the_same(request):
+def test_other_processes_compare_the_same(request):
     alone = check(compile(REQ8))
     runs = request.getfixturevalue("in_this_process")
     assert check(compile(REQ8)) == alone
@@ -321,7 +321,7 @@ def test_a_second_process_compares_the_same(request):
         ("/*dst_stride=*/48", "/*dst_stride=*/49", "out-of-bounds"),
     ],
 )
-def test_a_second_process_hides_no_fault(old, new, fault, in_this_process):
+def test_other_processes_hide_no_fault(old, new, fault, in_this_process):
     kernel = compile(REQ8)
     vars(kernel)["source"] = kernel.source.replace(old, new)
     with pytest.raises(CompileError, match=rf"\[{fault}\]"):

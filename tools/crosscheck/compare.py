@@ -25,7 +25,9 @@ MISMATCH = Kind("mismatch", Severity.ERROR, "Two ways of running a kernel give d
 REFERENCES: list[Reference] = [emitted_reference, tile_reference, linalg_reference]
 
 _SECONDS_TO_START_A_PROCESS = 1.0
-_MOST_BYTES_IN_TWO_PROCESSES = 1 << 29
+_MOST_PROCESSES = 4
+"""Each builds the source again."""
+_BYTES_FOR_PROCESSES = 1 << 29
 
 
 @one_blas_thread()
@@ -35,12 +37,13 @@ def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
     with ExitStack() as stack:
         with stage("running the interpreter"):
             cases = sampler.cases()
-            emitted: Sequence[Awaited | None] = [None] * len(cases)
-            if _is_worth_a_process(sampler, cases):
-                emitted = stack.enter_context(running_aside(kernel, cases))
+            emitted: dict[int, Awaited] = {}
+            for share in _shares(sampler, cases):
+                started = stack.enter_context(running_aside(kernel, [cases[at] for at in share]))
+                emitted.update(zip(share, started, strict=True))
             runs = [
-                Run(function, case, *sampler.outcome(case), awaited)
-                for case, awaited in zip(cases, emitted, strict=True)
+                Run(function, case, *sampler.outcome(case), emitted.get(at))
+                for at, case in enumerate(cases)
             ]
         if not any(map(_writes, runs)):
             problem = NOTHING_COMPARED(
@@ -69,15 +72,23 @@ def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
     return [f"@{function.name}: {first}", *(f"  {each}" for each in (*others, *details))]
 
 
-def _is_worth_a_process(sampler: Sampler, cases: Sequence[Case]) -> bool:
-    """Whether to run the emitted source beside the other work. That needs memory for both."""
-    arrays = (each for case in cases for each in case.arguments if isinstance(each, Pattern))
-    return (
-        emitted_reference in REFERENCES
-        and (os.cpu_count() or 1) > 1
-        and sampler.longest_seconds * len(cases) > _SECONDS_TO_START_A_PROCESS
-        and sum(each.size for each in arrays) <= _MOST_BYTES_IN_TWO_PROCESSES
+def _shares(sampler: Sampler, cases: Sequence[Case]) -> list[list[int]]:
+    """The cases of each process that runs the emitted source. A quick or a huge check has none."""
+    sizes = [sum(e.size for e in case.arguments if isinstance(e, Pattern)) for case in cases]
+    cores = os.cpu_count() or 1
+    count = min(
+        int(sampler.longest_seconds * len(cases) / _SECONDS_TO_START_A_PROCESS),
+        _BYTES_FOR_PROCESSES // max(sum(sizes), 1),
+        *(cores, len(cases), _MOST_PROCESSES),
     )
+    if not count or cores == 1 or emitted_reference not in REFERENCES:
+        return []
+    # What all cases have, such as weights, says nothing about which of them is slow.
+    work = [each - min(sizes) + 1 for each in sizes]
+    shares: list[list[int]] = [[] for _ in range(count)]
+    for at in sorted(range(len(cases)), key=work.__getitem__, reverse=True):
+        min(shares, key=lambda share: sum(work[each] for each in share)).append(at)
+    return shares
 
 
 def _writes(run: Run) -> bool:
