@@ -3,7 +3,7 @@
 import math
 from collections.abc import Generator
 from dataclasses import replace
-from itertools import product
+from itertools import product, takewhile
 
 from ...dialect.schedule import UNCUT, CompleteSchedule, Order, Pair, Resident, Schedule
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, Space, ceil_div, round_up
@@ -173,8 +173,10 @@ def _finest_split(work: Workload, tile: Pair, cores: int, order: Order) -> Pair:
     return pieces_in(work, tile, min(cuts, key=lambda each: sum(piece_of(work, tile, each))))
 
 
-def fitted(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> CompleteSchedule:
-    """Shrinks what is not pinned, least useful first, until the schedule fits or cannot shrink."""
+def fitted(
+    work: Workload, pinned: Schedule, schedule: CompleteSchedule
+) -> tuple[CompleteSchedule, tuple[Space, int] | None]:
+    """Shrinks what is not pinned, least useful first. Gives the `overflow` that is left too."""
     while lacking := overflow(work, schedule):
         in_l1, in_l0 = lacking[0] is Space.L1, lacking[0] in (Space.L0A, Space.L0B)
         shorter = round_up(schedule.k_l0 // 2, work.depth_multiple)
@@ -192,7 +194,7 @@ def fitted(work: Workload, pinned: Schedule, schedule: CompleteSchedule) -> Comp
             schedule = schedule._replace(l0_buffers=1)
         else:
             break
-    return schedule
+    return schedule, lacking
 
 
 def keepings(
@@ -240,7 +242,7 @@ def store_paths(work: Workload, pinned: Schedule, tile: Pair) -> list[bool]:
 def bufferings(
     work: Workload, pinned: Schedule, schedule: CompleteSchedule
 ) -> Generator[CompleteSchedule]:
-    """The schedule with other lengths of a load and other numbers of slots. They may not fit."""
+    """The schedule with other lengths of a load and other numbers of slots, where they fit."""
     lengths = {schedule.k_l1}
     if not pinned.k_l1:
         # Only a power of two lets the loads of MX scales start on sectors.
@@ -254,8 +256,9 @@ def bufferings(
     spans = [schedule.k_scales]
     if _loads_scales_ahead(work) and not pinned.k_scales:
         spans = sorted({min(work.k, _USUAL_K_SCALES * each // 2) for each in (1, 2, 4, 8)})
-    for k_l1, depth, span in product(sorted(lengths), depths, spans):
-        yield schedule._replace(k_l1=k_l1, l1_buffers=depth, k_scales=span)
+    for k_l1, span in product(sorted(lengths), spans):
+        deeper = (schedule._replace(k_l1=k_l1, l1_buffers=e, k_scales=span) for e in depths)
+        yield from takewhile(lambda each: not overflow(work, each), deeper)
 
 
 def tile_orders(

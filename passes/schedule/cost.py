@@ -63,20 +63,21 @@ def cycles(work: Workload, schedule: CompleteSchedule) -> float:
 def least_cycles(work: Workload, tile: Pair) -> float:
     """What `cycles` cannot go below for a tile, whatever the rest of the schedule is."""
     tile = min(tile[0], work.m), min(tile[1], work.n)
-    tiles, cores = work.tile_count(tile), work.soc.cube_cores
-    # A last, partial round may be cut into pieces that take next to no time.
-    rounds = max(1, tiles // cores)
-    m, n = padded(work, tile)
-    cube = costs.mmad(m, work.k, n, work.a.element).cycles
-    sides = (work.a, tile[0], work.m), (work.b, tile[1], work.n)
-    could_stay = (
+    tiles, batch = work.tile_count(tile), math.prod(work.batches)
+    busy = min(tiles, work.soc.cube_cores)
+    # Cutting the tiles of a last, partial round could at best share them out evenly.
+    rounds, (m, n) = tiles / busy, padded(work, tile)
+    cube = rounds * costs.mmad(m, work.k, n, work.a.element).cycles
+    sides, line = ((work.a, tile[0], work.m), (work.b, tile[1], work.n)), work.bytes(work.k)
+    saved_by_staying = (
         lines * (rounds - 1)
         for side, lines, extent in sides
-        if side.is_shared and work.bytes(work.k) * extent < Space.L1.capacity
+        if side.is_shared and line * extent < Space.L1.capacity
     )
-    lines = rounds * sum(tile) - max(could_stay, default=0)
-    load = work.bytes(work.k) * lines * rates.load_cycles_per_byte(work.soc, 1, 0)
-    return _empty_kernel(work) + _LOAD_DELAY + _STEP_DELAY + max(rounds * cube, load)
+    lines = rounds * sum(tile) - max(saved_by_staying, default=0)
+    missed = sum(extent * (1 if side.is_shared else batch) for side, _, extent in sides)
+    price = rates.load_cycles_per_byte(work.soc, busy, min(1, missed / (busy * lines)))
+    return _empty_kernel(work) + _LOAD_DELAY + _STEP_DELAY + max(cube, line * lines * price)
 
 
 def _empty_kernel(work: Workload) -> float:

@@ -9,7 +9,6 @@ from ...dialect.target.hardware import Space, ceil_div
 from ..tile.matmul.orders import pieces_in, regions_of
 from ..tile.matmul.workload import Workload
 from .candidates import fitted, tiles, usual_schedule
-from .footprint import overflow
 
 PIN_REDUCED = Kind("pin-reduced", Severity.REMARK, "A matmul is too small for what is pinned.")
 
@@ -20,9 +19,9 @@ def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
     smallest = min(tiles(work, pinned, every=True), key=sum)
     through_ub = bool(pinned.through_ub or work.vector)
     usual = usual_schedule(work, pinned, smallest, through_ub=through_ub)
-    schedule = fitted(work, pinned, usual)
+    _, lacking = fitted(work, pinned, usual)
     fix = "pin a smaller tile, shorter K steps or fewer buffers, or keep no operand resident"
-    if (lacking := overflow(work, schedule)) is None:
+    if lacking is None:
         return BAD_SCHEDULE(f"no tile suits {pinned}", "pin the tile too")
     space, needed = lacking
     if space is Space.UB and work.vector:

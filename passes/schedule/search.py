@@ -19,15 +19,14 @@ from ..tile.matmul.workspace import has_workspace
 from . import candidates
 from .candidates import USUAL_SIDE, fitted, usual_schedule
 from .cost import cycles, least_cycles, reduction_cycles
-from .footprint import overflow
 from .pins import as_built, lack_of_room, reductions
 
 RETILED = Kind("retiled", Severity.REMARK, "The hardware cannot keep a program's tile sizes.")
 
 _SHORTLIST = 8
 """How many tiles get all their bufferings tried."""
-_BUFFERING_GAIN, _ORDER_GAIN = 0.1, 0.03
-"""A schedule that is behind by more than these shares does not catch up by those choices."""
+_ORDER_GAIN = 0.03
+"""A schedule that is behind by more than this share rarely catches up by another tile order."""
 _PINS_THAT_TAKE_ROOM = {
     *("k_l0", "k_l1", "k_l1_a", "resident"),
     *("l1_buffers", "l0_buffers", "accumulators"),
@@ -35,6 +34,7 @@ _PINS_THAT_TAKE_ROOM = {
 
 # Penalties, as shares of the time. They make the simpler kernel win a tie.
 _FOR_TWICE_THE_STEPS = 0.002
+_FOR_TWICE_THE_TILES = 0.004
 _FOR_EACH_FEATURE = 0.001
 _FOR_THE_UNUSUAL = 0.01
 """The formula is least sure where no published run is near."""
@@ -85,25 +85,22 @@ class Search:
                 report.add(self._place, problem)
         return schedule
 
-    def ranked(self, breadth: int | None = None) -> list[CompleteSchedule]:
-        """The best schedule for each of the most promising starts, the best first.
-
-        Without a `breadth`, it takes only the starts that may well win by the formula.
-        """
+    def ranked(self, breadth: int = _SHORTLIST) -> list[CompleteSchedule]:
+        """The best schedule for each of the `breadth` most promising starts, the best first."""
         if not (starts := sorted(self._promising_starts(), key=self.cost)):
             raise refuse(self._place, lack_of_room(self.work, self._pinned))
-        shortlist = (
-            starts[:breadth] if breadth else self._within(_BUFFERING_GAIN, starts[:_SHORTLIST])
+        buffered = [min(self.bufferings(each), key=self.cost) for each in starts[:breadth]]
+        limit = min(map(self.cost, buffered)) + _ORDER_GAIN
+        ordered = (
+            min(self.tile_orders(each), key=self.cost) if self.cost(each) <= limit else each
+            for each in buffered
         )
-        buffered = [min(self.bufferings(each), key=self.cost) for each in shortlist]
-        near = self._within(_ORDER_GAIN, buffered)
-        ordered = (min(self.tile_orders(e), key=self.cost) if e in near else e for e in buffered)
         return sorted(ordered, key=self.cost)
 
     def _promising_starts(self) -> list[CompleteSchedule]:
         """The starts for each tile, but for tiles that cannot beat a start that was found."""
         options = [
-            (_mean_log(least_cycles(e, tile) + after for e, after in each.launches), tile, each)
+            (self._least_cost(each, tile), tile, each)
             for each in self._splits.values()
             for tile in _tiles(each.work, each.pinned)
         ]
@@ -116,14 +113,13 @@ class Search:
         # Of two that tie, the larger tile comes first.
         return sorted(found, key=lambda each: each.tile, reverse=True)
 
-    def _within(self, share: float, schedules: list[CompleteSchedule]) -> list[CompleteSchedule]:
-        limit = min(map(self.cost, schedules)) + share
-        return [each for each in schedules if self.cost(each) <= limit]
+    def _least_cost(self, split: _Split, tile: Pair) -> float:
+        time = _mean_log(least_cycles(each, tile) + after for each, after in split.launches)
+        return time + self._tile_penalty(split.work, tile)
 
     def bufferings(self, schedule: CompleteSchedule) -> list[CompleteSchedule]:
         work, pinned, _ = self._splits[schedule.k_split]
-        others = candidates.bufferings(work, pinned, schedule)
-        return [schedule, *(each for each in others if not overflow(work, each))]
+        return [schedule, *candidates.bufferings(work, pinned, schedule)]
 
     def tile_orders(self, schedule: CompleteSchedule) -> Iterable[CompleteSchedule]:
         work, pinned, _ = self._splits[schedule.k_split]
@@ -134,17 +130,19 @@ class Search:
         if schedule not in self._costs:
             work, _, launches = self._splits[schedule.k_split]
             extra = handicap(schedule) * work.soc.mhz
-            # A tile costs a store and its signals, and each of its steps a multiply.
-            steps = work.tile_count(schedule.tile) ** 2 * ceil_div(work.k, schedule.k_l0)
             features = (schedule.tail_split != UNCUT) + (schedule.resident != "none")
             features += schedule.l1_buffers + 2 * (schedule.k_l1_a is not None)
             self._costs[schedule] = (
                 _mean_log(cycles(each, schedule) + after + extra for each, after in launches)
-                + _FOR_TWICE_THE_STEPS * math.log2(steps)
+                + _FOR_TWICE_THE_STEPS * math.log2(ceil_div(work.k, schedule.k_l0))
                 + _FOR_EACH_FEATURE * features
-                + _FOR_THE_UNUSUAL * (schedule.tile != self._usual_tile)
+                + self._tile_penalty(work, schedule.tile)
             )
         return self._costs[schedule]
+
+    def _tile_penalty(self, work: Workload, tile: Pair) -> float:
+        many = _FOR_TWICE_THE_TILES * math.log2(work.tile_count(tile))
+        return many + _FOR_THE_UNUSUAL * (tile != self._usual_tile)
 
 
 def _counts_of_slices(matmul: MatmulOp, work: Workload, pinned: Schedule) -> list[int | None]:
@@ -188,8 +186,8 @@ def _starts(work: Workload, pinned: Schedule, tile: Pair) -> list[CompleteSchedu
             continue
         usual = usual_schedule(work, pinned, tile, through_ub=through_ub)
         for kept in candidates.keepings(work, pinned, usual):
-            schedule = fitted(work, pinned, kept)
-            if can_stay(work, tile, kept.resident) and not overflow(work, schedule):
+            schedule, lacking = fitted(work, pinned, kept)
+            if not lacking and can_stay(work, tile, kept.resident):
                 found.append(schedule)
     return found
 

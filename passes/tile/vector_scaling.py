@@ -234,7 +234,7 @@ def converted(conversion: Conversion, result: Element, lanes: Mapping[str, SSAVa
         value = arith.SelectOp(is_negative, leak, value).result
     if limits := SATURATIONS.get(result):
         value = rounded(value)
-        if "offset" in lanes or constant_of(conversion.offset):
+        if "offset" in lanes or constant_of(conversion.offset or 0):
             offset = lane("offset", conversion.offset)
             offset = _wrapped(offset) if "offset" in lanes else offset
             value = plus(clamped(value, -limits.first_clamp, limits.first_clamp - 1), offset)

@@ -1,6 +1,7 @@
 """How a matmul's tile can leave L0C: through UB, and under the unit flag."""
 
 from collections.abc import Generator
+from functools import lru_cache
 
 from ....dialect.analysis.layouts import tile_layout
 from ....dialect.diagnostics import Problem
@@ -8,6 +9,7 @@ from ....dialect.faults import BAD_SCHEDULE
 from ....dialect.schedule import Pair
 from ....dialect.target.hardware import FRACTAL_ROWS, Space, ceil_div, round_up
 from ....dialect.target.rates import FULL_ROW
+from ....dialect.vector.region import RegionInput
 from ..layouts import may_gain_a_fractal
 from ..planning import SPARE_BYTES
 from ..staging import FB_COLUMNS
@@ -45,12 +47,17 @@ def ub_slot_bytes(work: Workload, tile: Pair) -> int:
     """The UB that one tile takes of a vector core. Each computes half of an epilogue's rows."""
     if work.vector is None:
         return tile_layout(tile, work.out, Space.UB).slot_bytes
-    rows, columns = ceil_div(tile[0], 2), tile[1]
+    tiles = (*work.vector.inputs, RegionInput(work.out, "mn"))
+    return _ub_bytes(tiles, ceil_div(tile[0], 2), tile[1])
+
+
+@lru_cache(1024)  # A search asks for the same few tiles many times.
+def _ub_bytes(tiles: tuple[RegionInput, ...], rows: int, columns: int) -> int:
     return sum(
         tile_layout(
             (rows if "m" in axes else 1, columns if "n" in axes else 1), element, Space.UB
         ).slot_bytes
-        for element, axes in (*work.vector.inputs, (work.out, "mn"))
+        for element, axes in tiles
         if axes is not None
     )
 
