@@ -100,7 +100,7 @@ class Search:
     def _promising_starts(self) -> list[CompleteSchedule]:
         """The starts for each tile, but for tiles that cannot beat a start that was found."""
         options = [
-            (self._least_cost(each, tile), tile, each)
+            (_mean_log(least_cycles(e, tile) + after for e, after in each.launches), tile, each)
             for each in self._splits.values()
             for tile in _tiles(each.work, each.pinned)
         ]
@@ -112,10 +112,6 @@ class Search:
             best = min([best, *map(self.cost, starts)])
         # Of two that tie, the larger tile comes first.
         return sorted(found, key=lambda each: each.tile, reverse=True)
-
-    def _least_cost(self, split: _Split, tile: Pair) -> float:
-        time = _mean_log(least_cycles(each, tile) + after for each, after in split.launches)
-        return time + self._tile_penalty(split.work, tile)
 
     def bufferings(self, schedule: CompleteSchedule) -> list[CompleteSchedule]:
         work, pinned, _ = self._splits[schedule.k_split]
@@ -136,13 +132,10 @@ class Search:
                 _mean_log(cycles(each, schedule) + after + extra for each, after in launches)
                 + _FOR_TWICE_THE_STEPS * math.log2(ceil_div(work.k, schedule.k_l0))
                 + _FOR_EACH_FEATURE * features
-                + self._tile_penalty(work, schedule.tile)
+                + _FOR_TWICE_THE_TILES * math.log2(work.tile_count(schedule.tile))
+                + _FOR_THE_UNUSUAL * (schedule.tile != self._usual_tile)
             )
         return self._costs[schedule]
-
-    def _tile_penalty(self, work: Workload, tile: Pair) -> float:
-        many = _FOR_TWICE_THE_TILES * math.log2(work.tile_count(tile))
-        return many + _FOR_THE_UNUSUAL * (tile != self._usual_tile)
 
 
 def _counts_of_slices(matmul: MatmulOp, work: Workload, pinned: Schedule) -> list[int | None]:
