@@ -44,6 +44,7 @@ class DecodeOperand:
     side: str
     """Keeps A and B apart even if they are equal, since NumPy sums that case in another order."""
     depth: int
+    unknown_lines: tuple[int, ...]
 
     @property
     def is_checked(self) -> bool:
@@ -67,6 +68,7 @@ class DecodeOperand:
         scales = np.array(scales, order="C").reshape(lines, -1)
         if scales.max() == E8M0_NAN:
             raise NeedsBytes("an MX scale is NaN")
+        values[[*self.unknown_lines]] = 0
         if not products.prepare_mx_operand(values, scales, saturates=self.form.saturates):
             raise NeedsBytes("MX scales need float64")
         return products.apply_scales(values, scales)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ...dialect.target.instructions.multiply import Mmad
 from ..machine.cube import sum_format
 from ..machine.memory import Region
 from ..machine.moves import Site
-from ..machine.scales import note_use
+from ..machine.scales import note_use, undefined_lines
 from ..machine.sums import Factor, SumFormat
 from ..machine.views import View
 from . import operations
@@ -22,8 +22,14 @@ from .contents import Contents, Memories
 from .graph import Box, Gather, NeedsBytes, Value
 from .patterns import UNKNOWN, ZERO, Mask, Pattern, Tags
 
-Slice = tuple[int, Contents, Contents | None]
-"""One multiply's part of an operand: its extent along K, its codes and any MX scales."""
+
+class _Slice(NamedTuple):
+    """One multiply's part of an operand."""
+
+    depth: int
+    codes: Contents
+    scales: Contents | None = None
+    unscaled_lines: tuple[int, ...] = ()
 
 
 @dataclass
@@ -34,8 +40,8 @@ class _OpenSum:
     """What the slices are added to."""
     known: Mask | None
     """Which elements are known, unless all are."""
-    a: list[Slice] = field(default_factory=list[Slice])
-    b: list[Slice] = field(default_factory=list[Slice])
+    a: list[_Slice] = field(default_factory=list[_Slice])
+    b: list[_Slice] = field(default_factory=list[_Slice])
     depth: int = 0
 
 
@@ -56,11 +62,11 @@ class Sums:
         if form.assumes_saturation_bit:
             raise NeedsBytes("a sum may depend on CTRL[48]")
 
-        def read_scales(view: View, lines: int) -> Contents:
-            note_use(site, view, lines)
-            if not view.is_defined:
-                raise NeedsBytes("some MX scales have expired")
-            return read(view)
+        def slice_of(codes: View, lines: int, scales: View | None = None) -> _Slice:
+            if scales is None:
+                return _Slice(call.k, read(codes))
+            note_use(site, scales, lines)
+            return _Slice(call.k, read(codes), read(scales), undefined_lines(scales, lines))
 
         def multiply() -> None:
             total = self._open.get(c.region)
@@ -68,8 +74,8 @@ class Sums:
                 total = self._start(form, c, start)
             elif form.ends_before(total.depth, call.k):
                 self._settle(total)
-            total.a.append((call.k, read(a), read_scales(scales[0], call.m) if scales else None))
-            total.b.append((call.k, read(b), read_scales(scales[1], call.n) if scales else None))
+            total.a.append(slice_of(a, call.m, *scales[:1]))
+            total.b.append(slice_of(b, call.n, *scales[1:]))
             total.depth += call.k
 
         return multiply
@@ -117,7 +123,7 @@ class Sums:
         self._memories.write(total.tile, Contents(pattern, ((sums, 0),)))
 
     def _operand(
-        self, form: SumFormat, side: str, slices: Sequence[Slice]
+        self, form: SumFormat, side: str, slices: Sequence[_Slice]
     ) -> tuple[Value, Mask | None]:
         """The decoded operand, and which of its lines are known unless all are."""
         key = form, side, *slices
@@ -126,29 +132,33 @@ class Sums:
         return self._operands[key]
 
     def _decoded(
-        self, form: SumFormat, side: str, slices: Sequence[Slice]
+        self, form: SumFormat, side: str, slices: Sequence[_Slice]
     ) -> tuple[Value, Mask | None]:
         factor: Factor = getattr(form, side)
         lines, element = factor.rows, factor.element
-        known_lines: Mask | None = None
-        parts: list[Gather] = []
-        for depth, codes, _ in slices:
-            gather, known = codes.gather(_lines, lines, element.bytes(depth), element.bytes())
-            parts.append(gather)
-            if known is not None:
-                in_full = known.all((1, 2))
-                known_lines = in_full if known_lines is None else known_lines & in_full
-        operands = [_joined(parts)]
-        if form.is_scaled:
-            if known_lines is not None:  # Their scales decide how the others are summed.
-                raise NeedsBytes("an MX operand has undefined lines")
-            operands.append(_joined([e.known(_scale_lines, lines) for _, _, e in slices if e]))
-        depth = sum(each[0] for each in slices)
+        known_lines = np.ones(lines, np.bool_)
+
+        def joined(parts: Sequence[tuple[Gather, Mask | None]]) -> Gather:
+            for _, known in parts:
+                if known is not None:
+                    known_lines[~known.all((1, 2))] = False
+            return _joined([gather for gather, _ in parts])
+
+        size = element.bytes()
+        operands = [
+            joined([e.codes.gather(_lines, lines, element.bytes(e.depth), size) for e in slices])
+        ]
+        if scales := [e.scales.gather(_scale_lines, lines) for e in slices if e.scales]:
+            operands.append(joined(scales))
+            known_lines[[line for each in slices for line in each.unscaled_lines]] = False
+        unknown = (*np.flatnonzero(~known_lines).tolist(),)
+        depth = sum(each.depth for each in slices)
         # An operand is the same for each partner, whatever that one's size.
-        alone = form._replace(a=factor, b=factor)
-        operation = operations.DecodeOperand(alone, side, depth)
-        size = lines * depth
-        return self._builder.add_shared(operation, operands, size, 4 * size), known_lines
+        operation = operations.DecodeOperand(
+            form._replace(a=factor, b=factor), side, depth, unknown
+        )
+        value = self._builder.add_shared(operation, operands, lines * depth, 4 * lines * depth)
+        return value, known_lines if unknown else None
 
 
 def _joined(parts: Sequence[Gather]) -> Gather:

@@ -10,7 +10,7 @@ from ...dialect.target.elements import Element
 from ...dialect.target.instructions.multiply import Mmad
 from .memory import Bytes, strided
 from .moves import Site
-from .scales import note_use
+from .scales import marks_by_line, note_use, undefined_lines
 from .sums import Factor, Sum, SumFormat, Term
 from .views import View
 
@@ -139,12 +139,7 @@ class _Operand:
 
     def is_defined(self) -> bool:
         """Whether all of the operand's lines are defined, to the end of their last slab."""
-        scales = self._scales
-        if (
-            scales
-            and not scales.is_defined
-            and self._scale_marks(scales.bytes_in(scales.memory.stale)).any()
-        ):
+        if self._scales and undefined_lines(self._scales, self._lines):
             return False
         if self._region.is_defined or self._view.is_defined:
             return True
@@ -161,11 +156,8 @@ class _Operand:
             counts = other._by_line(view.bytes_in(view.memory.data) | site.stale(view))
             marks = marks * counts.any(0)
         if self._scales:
-            return np.maximum(marks.max(1), self._scale_marks(site.stale(self._scales)))
+            return np.maximum(marks.max(1), marks_by_line(site.stale(self._scales), self._lines))
         return marks.max(1)
-
-    def _scale_marks(self, marks: Bytes) -> Bytes:
-        return marks.max((1, 3)).ravel()[: self._lines]
 
     def _by_line(self, blocked: Bytes) -> Bytes:
         lines = blocked[:, : self._lines].transpose(1, 0, 2).reshape(self._lines, -1)

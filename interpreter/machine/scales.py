@@ -13,7 +13,7 @@ from ...dialect.target import hazards
 from ...dialect.target.hardware import MX_ADDRESS_RATIO, ceil_div
 from ...dialect.target.instruction import Instruction
 from ..numerics import E8M0_NAN
-from .memory import Address, Memory
+from .memory import Address, Bytes, Memory
 from .moves import Site
 from .views import View
 
@@ -52,6 +52,19 @@ def note_use(site: Site, scales: View, lines: int) -> None:
                     "keep inf and NaN out of what is quantised, and pad odd rows of scales with 0",
                 )
             )
+
+
+def marks_by_line(marks: Bytes, lines: int) -> Bytes:
+    """From the marks of a multiply's scales to one for each line."""
+    return marks.max((1, 3)).ravel()[:lines]
+
+
+def undefined_lines(scales: View, lines: int) -> tuple[int, ...]:
+    """The lines that have a scale which was never loaded, or has expired."""
+    if scales.is_defined:
+        return ()
+    marks = marks_by_line(scales.bytes_in(scales.memory.stale), lines)
+    return (*np.flatnonzero(marks).tolist(),)
 
 
 def expire(site: Site, scales: Memory, operand: View) -> None:

@@ -6,7 +6,7 @@ The bytes of its operands are therefore put aside, until a call looks at that pa
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -187,6 +187,10 @@ class Sum:
 
     def _scaled(self, *operands: Floats) -> list[NDArray[Any]]:
         """The operands times their MX scales, in float64 if float32 could lose some of that."""
+        if self.stale is not None:  # What an undefined line holds must not decide that.
+            (a, b), undefined = operands, cast(NDArray[np.bool_], self._undefined())
+            undefined = undefined.reshape(len(a), -1)[:, : len(b)]
+            a[undefined.all(1)], b[undefined.all(0)] = 0, 0
         scaled: list[tuple[Floats, Bytes]] = []
         for values, parts in zip(operands, zip(*self._scales, strict=True), strict=True):
             by_line = np.concatenate(parts, axis=1).transpose(0, 2, 1, 3)
