@@ -1,11 +1,11 @@
 """Runs a kernel or a launcher: each launch from its recorded graph, or else on bytes."""
 
 import math
+import weakref
 from collections import deque
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple, cast
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from xdsl.dialects import func, scf
@@ -46,7 +46,7 @@ def run_kernel(
     A run `on_bytes` or with an `inspector` stages every byte as the chip does. That is slower, and
     gives the same results and diagnostics.
     """
-    for op, problem in (each for kernel in entry.kernels for each in kernel.buffer_problems()):
+    for op, problem in (each for kernel in entry.kernels for each in kernel.buffer_problems):
         report.add(location_of(op), problem)
     # Each temporary has a memory of its own, so that a read of what no launch wrote shows.
     temporaries: dict[Allocated, Memory] = {}
@@ -97,7 +97,15 @@ class _Recording(NamedTuple):
     """Which bytes of each array are defined afterwards; see `Memory.marks`."""
 
 
-_recordings: WeakKeyDictionary[KernelFunction, deque[_Recording]] = WeakKeyDictionary()
+_recordings: dict[int, deque[_Recording]] = {}
+
+
+def _recordings_of(kernel: KernelFunction) -> deque[_Recording]:
+    """They belong to this very object: an equal one may have been made after its IR changed."""
+    if id(kernel) not in _recordings:
+        _recordings[id(kernel)] = deque(maxlen=_RECORDINGS_KEPT)
+        weakref.finalize(kernel, _recordings.pop, id(kernel), None)
+    return _recordings[id(kernel)]
 
 
 class _NoFindings(Report):
@@ -152,7 +160,7 @@ class _Launch:
 
     def _recording(self) -> _Recording:
         key = *self._sizes.items(), *map(self._key_of, self._arguments)
-        known = _recordings.setdefault(self._kernel, deque(maxlen=_RECORDINGS_KEPT))
+        known = _recordings_of(self._kernel)
         for recording in known.copy():
             if recording.key == key and all(
                 self._memories[position].data[offset : offset + len(data)].tobytes() == data

@@ -15,6 +15,9 @@ from .builder import GraphBuilder
 from .contents import Memories
 from .graph import NeedsBytes, Node, Value
 
+_THREADED_ELEMENTS = 1 << 22
+"""In a smaller launch, threads lose more to waiting for Python's lock than they gain."""
+
 
 class _Task(NamedTuple):
     steps: list[tuple[Batch, list[Value]]]
@@ -36,7 +39,9 @@ class Schedule:
             by_phase[store.phase].append(store)
         phases = [_jobs(by_phase[each]) for each in range(max(by_phase, default=-1) + 1)]
         self._phases = [*map(_tasks, phases)]
-        if not {node for jobs in phases for job in jobs for node in job} >= {*builder.checked}:
+        nodes = {node for jobs in phases for job in jobs for node in job}
+        self._is_worth_threads = sum(each.size for each in nodes) >= _THREADED_ELEMENTS
+        if not nodes.issuperset(builder.checked):
             raise NeedsBytes("a result that is never stored may hold a fault")
 
     def run(self, arguments: Sequence[Bytes], threads: int) -> None:
@@ -49,7 +54,7 @@ class Schedule:
                     if found_by == phase:
                         data = arguments[position]
                         arrays[value] = data.copy() if position in self._stored else data
-                _run_phase(tasks, arrays, threads)
+                _run_phase(tasks, arrays, threads if self._is_worth_threads else 1)
         except NeedsBytes:
             for position in self._stored:
                 if first := self._loaded.get((position, 0)):

@@ -28,10 +28,12 @@ def operand_values(codes: NDArray[Any], element: Element, out: Floats | None = N
     """The values of codes, as a matrix with a row for each entry of their first axis."""
     width = codes[0].nbytes * 8 // element.bits
     values = np.empty((len(codes), width), np.float32) if out is None else out
-    step = max(_CHUNK // width, 1)
+    is_cast = element is Element.INT8 and codes.itemsize == 1
+    step = len(codes) if is_cast else max(_CHUNK // width, 1)
     for first in range(0, len(codes), step):
-        part = np.ascontiguousarray(codes[first : first + step])
-        part = part.reshape(len(part), -1).view(code_dtype(element))
+        part = codes[first : first + step]
+        part = (part if is_cast else np.ascontiguousarray(part)).reshape(len(part), -1)
+        part = part.view(code_dtype(element))
         decode(unpack_int4(part) if element.bits == 4 else part, element, values[first:][:step])
     return values
 
