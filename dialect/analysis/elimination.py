@@ -28,20 +28,20 @@ class _Form:
     so is what eliminating a variable makes of two.
     """
 
-    __slots__ = ("factors", "opposite", "terms")
+    __slots__ = ("_opposite", "factors", "terms")
 
-    def __init__(self, terms: _Terms, opposite: "_Form | None" = None) -> None:
+    def __init__(self, terms: _Terms) -> None:
         self.terms, self.factors = terms, dict(terms)
-        self.opposite: _Form = opposite or _Form(_negated(terms), self)
+        self._opposite: _Form | None = None
+
+    @property
+    def opposite(self) -> "_Form":
+        if self._opposite is None:
+            self._opposite = _form(tuple([(serial, -factor) for serial, factor in self.terms]))
+        return self._opposite
 
 
-def _negated(terms: _Terms) -> _Terms:
-    return tuple([(serial, -factor) for serial, factor in terms])
-
-
-@lru_cache(maxsize=1 << 15)
-def _form(terms: _Terms) -> _Form:
-    return _form(_negated(terms)).opposite if terms and terms[0][1] < 0 else _Form(terms)
+_form = lru_cache(maxsize=1 << 15)(_Form)
 
 
 def _reduced(terms: list[tuple[int, int]]) -> tuple[_Form, int]:
@@ -178,8 +178,12 @@ class System:
                 for high, high_constant in upper:
                     if equation and low not in equation and high not in equation:
                         continue
+                    # A full system takes only bounds, and a variable of one row alone stays.
+                    is_full = len(rows) >= _MAX_ROWS
+                    if is_full and len(low.factors.keys() ^ high.factors.keys()) > 1:
+                        continue
                     form, a, b, common = _resolvent(low, high, serial)
-                    if len(rows) < _MAX_ROWS or len(form.terms) < 2:
+                    if not is_full or len(form.terms) < 2:
                         self._add(form, (low_constant * a + high_constant * b) // common)
 
     def _equation(self, keep: Collection[int]) -> tuple[int, tuple[_Form, ...]] | None:

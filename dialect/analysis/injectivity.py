@@ -21,7 +21,7 @@ from .affine import (
     value_of_atom,
 )
 from .differences import Differences
-from .solver import Facts, assume, example, implies, upper_bound, value_in
+from .solver import NO_FACTS, Facts, assume, example, implies, upper_bound, value_in
 
 _MAX_SPLITS = 6
 
@@ -136,4 +136,4 @@ def _tells(facts: Facts, expr: Affine, test: Value) -> bool:
 @lru_cache(maxsize=1 << 10)
 def _case(facts: Facts, test: Value, holds: bool) -> Facts | None:
     narrowed = (decided(each, test, holds) for each in facts)
-    return assume(frozenset(), *narrowed, test if holds else -test - 1)
+    return assume(NO_FACTS, *narrowed, test if holds else -test - 1)

@@ -5,7 +5,16 @@ from collections.abc import Generator, Iterable
 from .affine import Affine, Atom, Shape, Value, combine, factors_of, replaced, unknown, unknowns_of
 from .cases import TooHard
 from .elimination import Contradiction
-from .solver import Facts, assume, bearing_on, implies, ratio_bounds, split_cases, system_of
+from .solver import (
+    NO_FACTS,
+    Facts,
+    assume,
+    bearing_on,
+    implies,
+    ratio_bounds,
+    split_cases,
+    system_of,
+)
 
 _MAX_CASES = 64
 _MAX_END = 1 << 20
@@ -37,13 +46,13 @@ def project(facts: Facts, kept: frozenset[Atom]) -> list[Facts]:
         except Contradiction:
             continue
         exprs = (combine([(parameters[s], f) for s, f in terms], rest) for terms, rest in rows)
-        if (projection := assume(frozenset(), *exprs)) is not None:
+        if (projection := assume(NO_FACTS, *exprs)) is not None:
             projections.append(frozenset(irredundant(projection)))
     raise TooHard
 
 
 def _possible(cases: Iterable[list[Value]]) -> list[Facts]:
-    return [facts for case in cases if (facts := assume(frozenset(), *case)) is not None]
+    return [facts for case in cases if (facts := assume(NO_FACTS, *case)) is not None]
 
 
 def _without_ratios(facts: Facts, kept: frozenset[Atom]) -> Facts:

@@ -38,6 +38,8 @@ Example = dict[Atom, int]
 
 _MAX_CASES = 150
 _MAX_LINEAR_CASES = 32
+_MAX_ASKED_IN_PARTS = 2
+"""A longer question is a large system by itself, and is seldom asked twice."""
 _TRIAL_SIZES = (1, 33)
 _COST_WITH_A_RATIO = 20
 """Such cases are slow to solve, and what the first split leaves open seldom closes."""
@@ -156,7 +158,11 @@ def _may_hold(facts: Facts, added: Facts) -> bool:
         return True
     asked = unknowns_of(*added)
     own = frozenset([each for each in facts if each.unknowns <= asked])
-    for part in dict.fromkeys((NO_FACTS, _without_products(own), own, facts)):
+    if len(added) <= _MAX_ASKED_IN_PARTS:
+        parts = [NO_FACTS, _without_products(own), own]
+    else:
+        parts = [own] if any(each.has_product for each in facts - own) else []
+    for part in dict.fromkeys((*parts, facts)):
         system = part | added
         if any(each.meets(system) for each in points):
             continue

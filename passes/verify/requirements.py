@@ -28,7 +28,15 @@ from ...dialect.analysis.budget import OutOfBudget, budget
 from ...dialect.analysis.cases import TooHard
 from ...dialect.analysis.projection import irredundant, project
 from ...dialect.analysis.slicing import backward_slice
-from ...dialect.analysis.solver import Facts, assume, example, forget_examples, implies, value_in
+from ...dialect.analysis.solver import (
+    NO_FACTS,
+    Facts,
+    assume,
+    example,
+    forget_examples,
+    implies,
+    value_in,
+)
 from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Severity
 from ...dialect.kernel import MAX_SIZE, KernelFunction
@@ -39,9 +47,9 @@ from .proof.evaluator import GiveUp, Refused, range_of
 from .proof.issuing import MayBeEmpty
 from .proof.obligations import Obligation
 from .proof.prover import Input, Prover
-from .proof.verdict import ON_EVERY_PATH, is_witnessed
+from .proof.verdict import ON_EVERY_PATH, witnessed
 
-_BUDGET = 4_000_000
+_BUDGET = 2_000_000
 """Rows of the solver for one kernel, inference included: some seconds."""
 _MAX_ROUNDS = 8
 _MAX_EXCLUSIONS = 24
@@ -83,7 +91,8 @@ def prove_with_requirements(kernel: KernelFunction) -> list[Attempt]:
     # The witness may still find a fault, or see every path, once the prover has named the inputs.
     (prover := Prover(kernel, {})).arguments()
     reason = "its index arithmetic takes more work than the solver's budget allows"
-    return [Attempt(prover, GiveUp(kernel.function, reason))]
+    fix = "make a run-time size a constant, first of all the length of a result's rows"
+    return [Attempt(prover, GiveUp(kernel.function, reason, fix))]
 
 
 def _prove_and_infer(kernel: KernelFunction) -> list[Attempt]:
@@ -321,11 +330,10 @@ class _Inference:
         the witness has to confirm the fault.
         """
         prover = attempt.prover
-        whole_paths = (
-            each._replace(reached=prover.required)
-            for each in prover.obligations
-            if each.problem.kind is faults.UNWRITTEN and is_witnessed(prover, each)
-        )
+        if all(isinstance(name, int) for name in self._inputs):
+            return ()
+        unwritten = (each for each in prover.obligations if each.problem.kind is faults.UNWRITTEN)
+        whole_paths = (e._replace(reached=prover.required) for e in witnessed(prover, unwritten))
         return filter(self._has_a_scalar, self._excluding(prover, whole_paths))
 
     def _has_a_scalar(self, exclusion: _Exclusion) -> bool:
@@ -371,7 +379,7 @@ class _Inference:
         def launches(facts: Facts, *more: Value) -> list[Facts]:
             own = project(facts - prover.required, of_launch)
             found = (
-                assume(frozenset(), *more, *(self._translated(prover, f) for f in e)) for e in own
+                assume(NO_FACTS, *more, *(self._translated(prover, f) for f in e)) for e in own
             )
             return [each for each in found if each is not None]
 

@@ -21,7 +21,7 @@ from ....dialect.analysis.affine import (
     unknowns_of,
 )
 from ....dialect.analysis.injectivity import determines
-from ....dialect.analysis.solver import Facts, assume, implies
+from ....dialect.analysis.solver import NO_FACTS, Facts, assume, implies
 from .recurrences import Addresses, Differs, Recurrence
 
 _IS_FIRST = unknown(-1, 0, depth=1)
@@ -46,7 +46,7 @@ class Box(NamedTuple):
             start=twin(self.start),
             run=twin(self.run),
             axes=tuple((twin(count), twin(stride)) for count, stride in self.axes),
-            facts=assume(frozenset(), *map(twin, self.facts)) or frozenset(),
+            facts=assume(NO_FACTS, *map(twin, self.facts)) or frozenset(),
             iterations=tuple(map(twin, self.iterations)),
         )
         return box, twin(block)

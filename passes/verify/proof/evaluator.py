@@ -97,15 +97,19 @@ class Path(Generic[S]):
 class GiveUp(Exception):
     """The walk cannot go on past this op."""
 
-    def __init__(self, op: Operation, reason: str) -> None:
-        self.op, self.reason = op, reason
+    def __init__(self, op: Operation, reason: str, fix: str = "") -> None:
+        self.op, self.reason, self.fix = op, reason, fix
 
 
 class TooLong(GiveUp):
     """The walk has used up its steps."""
 
     def __init__(self, op: Operation) -> None:
-        super().__init__(op, "it has too many paths through its loops, branches and calls")
+        fix = (
+            "each level of nesting multiplies them, so join nested loops into one and make "
+            "repeated calls a loop"
+        )
+        super().__init__(op, "it has too many paths through its loops, branches and calls", fix)
 
 
 class Refused(GiveUp):

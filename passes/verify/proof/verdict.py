@@ -12,26 +12,23 @@ from ....dialect.diagnostics import Kind, Note, Problem, Severity
 from ....dialect.kernel import KernelFunction
 from ....dialect.ops import location_of
 from .attempts import Attempt, prove
-from .evaluator import Refused, TooLong
+from .evaluator import Refused
 from .obligations import Obligation, Status
 from .ordering import Found
 from .prover import Input, Prover
 from .recorder import Inputs, Recorder
 
-__all__ = ["ON_EVERY_PATH", "UNPROVED", "is_witnessed", "prove", "verdict"]
+__all__ = ["ON_EVERY_PATH", "UNPROVED", "prove", "verdict", "witnessed"]
 
 UNPROVED = Kind("unproved", Severity.ERROR, "A property is neither proved nor shown to fail.")
 
 _STEPS = 20_000
 _SAMPLES = (1, 0, 2, 3, 64, 300)
 _MAX_EXAMPLES = 3
+_ADMIT = "--allow-unproved emits the kernel as it is"
 _WAY_OUT = (
     "clamp an index that is loaded, and state what sizes and scalars obey with xa.require or "
-    "ascend.require; --allow-unproved emits the kernel as it is"
-)
-_SHORTEN = (
-    "each level of nesting multiplies them, so join nested loops into one and make repeated calls "
-    "a loop; --allow-unproved emits the kernel as it is"
+    f"ascend.require; {_ADMIT}"
 )
 _REQUIRE = "rule such launches out with xa.require or ascend.require"
 ON_EVERY_PATH = (
@@ -53,7 +50,7 @@ def verdict(attempts: Iterable[Attempt], kinds: Container[Kind]) -> list[Found]:
         found += (each for each in faulty if each[1].kind in kinds)
         if (stop := attempt.stop) and not is_settled:
             message = f"the kernel is not proved from this {stop.op.name} on: {stop.reason}"
-            fix = _SHORTEN if isinstance(stop, TooLong) else _WAY_OUT
+            fix = f"{stop.fix}; {_ADMIT}" if stop.fix else _WAY_OUT
             unproved.append((stop.op, UNPROVED(message, fix)))
         unproved += (_unproved(attempt.prover, e) for e in obligations if e.problem.kind in kinds)
     return found if _has_errors(found) else found + unproved
@@ -165,13 +162,18 @@ def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
     return found, False
 
 
-def is_witnessed(prover: Prover, obligation: Obligation) -> bool:
-    """Whether a walk on an example of the obligation's launches meets its fault."""
+def witnessed(prover: Prover, obligations: Iterable[Obligation]) -> Generator[Obligation]:
+    """Those whose fault a walk meets on an example of their launches."""
     from .witness import Witness
 
-    recorder = Recorder(prover.kernel, _example_of(prover, obligation.facts), None)
-    found = Witness(prover.kernel, recorder, _STEPS // 4).found
-    return any(op is obligation.op and e.kind is obligation.problem.kind for op, e in found)
+    walks: dict[tuple[int, ...], set[tuple[Operation, Kind]]] = {}
+    for each in obligations:
+        inputs = _example_of(prover, each.facts)
+        if (launch := tuple(map(inputs, prover.inputs))) not in walks:
+            found = Witness(prover.kernel, Recorder(prover.kernel, inputs, None), _STEPS // 4).found
+            walks[launch] = {(op, problem.kind) for op, problem in found}
+        if (each.op, each.problem.kind) in walks[launch]:
+            yield each
 
 
 def _example_of(prover: Prover, facts: Facts) -> Inputs:
