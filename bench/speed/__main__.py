@@ -11,13 +11,13 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import commands, compiling, simulating
+from . import commands, compiling, models, simulating
 from .measure import HEADER, Timer
 from .peers import Peers
 
 GROUPS = {
     "kernel": simulating.kernel,
-    "one-thread": simulating.kernel_on_one_thread,
+    "minilm": models.minilm,
     "scaling": simulating.scaling,
     "memory": simulating.memory,
     "quantize": simulating.quantize,

@@ -8,7 +8,13 @@ import numpy as np
 
 INPUTS = Path(__file__).parent / "inputs"
 EXAMPLES = Path(__file__).parents[2] / "examples"
-DTYPES = {"i8": np.int8, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32}
+DTYPES = {
+    "i8": np.int8,
+    "f16": np.float16,
+    "bf16": ml_dtypes.bfloat16,
+    "f32": np.float32,
+    "e4m3": ml_dtypes.float8_e4m3fn,
+}
 
 rng = np.random.default_rng()
 

@@ -1,6 +1,8 @@
 """Rows for the machine and its arithmetic, through the Python API."""
 
+import operator
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,37 +24,67 @@ def matmul_kernel(element, m, k, n, schedule=None):
     return xa.matmul(m, k, n, a=element, out=element, scale=scale, schedule=schedule)
 
 
-def _matmul(element, *shape, schedule=None):
-    return calling(matmul_kernel(element, *shape, schedule), partial(operands, element, *shape))
-
-
 def _sizes(shape):
     return " x ".join(map(str, shape))
 
 
+def _first_call(kernel, draw):
+    """A copy of a kernel has recorded nothing yet."""
+    return calling(operator.call, lambda: (replace(kernel), *draw()))
+
+
+def _blas(*shape):
+    return calling(np.matmul, partial(operands, "f32", *shape))
+
+
+def _converting(a, b):
+    return a.astype(np.float32) @ b.astype(np.float32)
+
+
+def _with_gelu(m, k, n):
+    """W8A8 with a scale for each row and each column, and GELU on the vector cores."""
+    kernel = xa.matmul(m, k, n, out="f16", scale="column", row_scale=True, activation="gelu")
+
+    def draw():
+        scales = (rng.uniform(2**-10, 2**-9, each).astype(np.float32) for each in (n, m))
+        return *operands("i8", m, k, n), *scales
+
+    return kernel, draw
+
+
+def _mxfp8(m, k, n):
+    def draw():
+        scales = (rng.integers(120, 130, (each, k // 32), np.uint8) for each in (m, n))
+        return *operands("e4m3", m, k, n), *scales
+
+    return xa.matmul(m, k, n, a="e4m3", out="bf16", mx=True), draw
+
+
+def _plain(element, *shape):
+    return matmul_kernel(element, *shape), partial(operands, element, *shape)
+
+
 def kernel(timer, _peers):
-    for element, target in (("i8", 3), ("f16", 4), ("bf16", 4)):
-        for shape in ((2048, 2048, 2048), (2047, 2053, 2039)):
-            blas = calling(np.matmul, partial(operands, "f32", *shape))
-            work = f"`kernel(a, b)`, {element}, {_sizes(shape)}"
-            yield timer.row(work, _matmul(element, *shape), "float32 BLAS", blas, target)
-
-    def converting(a, b):
-        return a.astype(np.float32) @ b.astype(np.float32)
-
-    for shape, target in (((16, 4096, 14336), 2), ((128, 128, 128), None)):
-        plain = calling(converting, partial(operands, "i8", *shape))
-        work = f"`kernel(a, b)`, i8, {_sizes(shape)}"
-        yield timer.row(work, _matmul("i8", *shape), "convert, then BLAS", plain, target)
-
-
-def kernel_on_one_thread(timer, _peers):
-    """BLAS counts its threads as it loads, so this takes another process."""
-    command = (sys.executable, "-m", __package__, "kernel", "--rounds", timer.rounds)
-    table = output_of(*command, environment=_FINDS_THE_BENCHMARK | {"OPENBLAS_NUM_THREADS": "1"})
-    for line in table.splitlines():
-        if line.startswith("| `kernel"):
-            yield line.replace("| ", "| One BLAS thread on both sides: ", 1)
+    square, ragged = (2048, 2048, 2048), (2047, 2053, 2039)
+    for name, shape, build, target in (
+        *((e, s, partial(_plain, e), 2) for e in ("i8", "f16", "bf16") for s in (square, ragged)),
+        ("W8A8 with GELU", square, _with_gelu, 3),
+        ("MXFP8", square, _mxfp8, 3),
+    ):
+        built, work = build(*shape), f"{name}, {_sizes(shape)}"
+        first, again, blas = timer.medians(_first_call(*built), calling(*built), _blas(*shape))
+        yield compared(f"A repeated call: {work}", again, "float32 BLAS", blas, target)
+        yield compared(f"A first call: {work}", first, "float32 BLAS", blas, 3)
+    for element, *shape, target in (
+        ("i8", 16, 4096, 14336, 3),
+        ("bf16", 1, 4096, 6144, 3),
+        ("i8", 128, 128, 128, None),
+    ):
+        built, work = _plain(element, *shape), f"{element}, {_sizes(shape)}"
+        plain = calling(_converting, built[1])
+        first, again, blas = timer.medians(_first_call(*built), calling(*built), plain)
+        yield compared(f"A repeated call: {work}", again, "convert, then BLAS", blas, target)
+        yield compared(f"A first call: {work}", first, "convert, then BLAS", blas)
 
 
 def scaling(timer, _peers):
@@ -61,8 +93,11 @@ def scaling(timer, _peers):
         (" in 16 x 16 tiles", _TINY_TILES, (640, 256, 256), (64, 256, 256)),
         (" in 16 x 16 tiles", _TINY_TILES, (32, 20480, 64), (32, 2048, 64)),
     ):
-        ours, tenth = (_matmul("i8", *shape, schedule=schedule) for shape in (large, small))
-        work = f"Ten times the work: i8, {_sizes(large)}{tiles}"
+        ours, tenth = (
+            _first_call(matmul_kernel("i8", *e, schedule), partial(operands, "i8", *e))
+            for e in (large, small)
+        )
+        work = f"Ten times the work in a first call: i8, {_sizes(large)}{tiles}"
         yield timer.row(work, ours, _sizes(small), tenth, 12)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..blas import limit_blas
 from ..machine.memory import Bytes
 from .batches import BATCH_ELEMENTS, Arrays, Batch, grouped
 from .builder import GraphBuilder
@@ -83,7 +84,7 @@ def _run_phase(tasks: Sequence[_Task], arrays: Arrays, threads: int) -> None:
         for task in tasks:
             run(task)
         return
-    pool, futures = ThreadPoolExecutor(threads), list[Future[None]]()
+    pool, futures = ThreadPoolExecutor(threads, initializer=limit_blas), list[Future[None]]()
     try:
         for task in tasks:
             futures.append(pool.submit(run, task, [futures[each] for each in task.waits_for]))

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -26,3 +28,13 @@ def test_runs_may_end_in_the_order_of_their_starts():
         assert threads() == {1}
         second.__exit__(None, None, None)
         assert threads() == {2}
+
+
+def test_another_thread_may_end_the_last_run():
+    before, first, second = threads(), one_blas_thread(), one_blas_thread()
+    with ThreadPoolExecutor(1) as other:
+        first.__enter__(), other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert threads() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+    assert threads() == before
