@@ -77,6 +77,13 @@ def test_float_slices_are_added_in_the_order_of_k(text):
     assert (xa.matmul(32, 96, 32, a="f32", schedule=pins(text))(a, b) == 1).all()
 
 
+def test_a_bias_that_overflows_wraps_as_in_numpy():
+    a, b = np.full((1, 256), 127, np.int8), np.full((256, 2), 127, np.int8)
+    bias = np.array([2**31 - 5, 5], np.int32)
+    kernel = xa.matmul(1, 256, 2, bias=True, schedule=pins("k_split=2"))
+    assert np.array_equal(kernel(a, b, bias), a.astype(np.int32) @ b + bias)
+
+
 def test_mx_scales_follow_their_slice():
     options = {"a": "e4m3", "mx": True, "b_layout": "nk"}
     kernel = xa.matmul(20, 320, 24, **options, schedule=pins("k_split=3"))
