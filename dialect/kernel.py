@@ -299,14 +299,12 @@ class KernelFunction(EntryPoint):
             placed[op] = Buffer(op, value.name_hint or space.name.lower(), pointer, address, size)
         return {op.results[0]: placed[op] for op in allocations}
 
-    @cached_property
-    def buffer_problems(self) -> list[tuple[Operation, Problem]]:
+    def buffer_problems(self) -> Generator[tuple[Operation, Problem]]:
         """Buffers that are misaligned, and the first to stick out of each memory."""
-        return [*self._find_buffer_problems()]
-
-    def _find_buffer_problems(self) -> Generator[tuple[Operation, Problem]]:
-        for space in Space:
-            buffers = [each for each in self.buffers.values() if each.pointer.space is space]
+        by_space: dict[Space, list[Buffer]] = {}
+        for each in self.buffers.values():
+            by_space.setdefault(each.pointer.space, []).append(each)
+        for space, buffers in by_space.items():
             ends = [each.address + each.size for each in buffers]
             for each in buffers:
                 if each.address % space.alignment:

@@ -46,7 +46,7 @@ def run_kernel(
     A run `on_bytes` or with an `inspector` stages every byte as the chip does. That is slower, and
     gives the same results and diagnostics.
     """
-    for op, problem in (each for kernel in entry.kernels for each in kernel.buffer_problems):
+    for op, problem in (each for kernel in entry.kernels for each in kernel.buffer_problems()):
         report.add(location_of(op), problem)
     # Each temporary has a memory of its own, so that a read of what no launch wrote shows.
     temporaries: dict[Allocated, Memory] = {}

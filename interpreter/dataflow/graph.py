@@ -62,7 +62,7 @@ class Operation(Hashable, Protocol):
         """Whether it looks for faults in its data, so that it must run though nothing reads it."""
         ...
 
-    def __call__(self, count: int, /, *operands: Any) -> Sequence[Array]:
+    def __call__(self, count: int, /, *operands: Any, **_: Any) -> Sequence[Array]:
         """Each operand and result has an entry for each of `count` nodes."""
         ...
 

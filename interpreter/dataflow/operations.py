@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -22,7 +21,7 @@ Results = Sequence[Array]
 @dataclass(frozen=True)
 class Widen:
     element: Element
-    is_checked: ClassVar = False
+    is_checked: bool = False
 
     def __call__(self, _count: int, codes: Array) -> Results:
         return [decode(codes, self.element)]
@@ -30,7 +29,7 @@ class Widen:
 
 @dataclass(frozen=True)
 class TransposeNibbles:
-    is_checked: ClassVar = False
+    is_checked: bool = False
 
     def __call__(self, _count: int, squares: Array) -> Results:
         return [transpose_nibbles(squares)]
@@ -118,7 +117,7 @@ class RunVectorFunction:
     description: type[VectorFunction]
     rows: int
     columns: int
-    is_checked: ClassVar = False
+    is_checked: bool = False
 
     def __call__(self, count: int, *operands: Array) -> Results:
         ports = zip(self.description.inputs, operands, strict=True)

@@ -141,7 +141,8 @@ def _arrange(by_byte: Tags, ends: tuple[int, ...]) -> Arrangement:
         for _ in range(_MOST_BOXES):
             if not left.flat[first := left.argmax()]:
                 break
-            box = _largest_box(tags, tuple(map(int, np.unravel_index(first, tags.shape))), high)
+            corner = (*np.array(np.unravel_index(first, tags.shape), np.intp).tolist(),)
+            box = _largest_box(tags, corner, high)
             left[box.slices], known[box.slices] = False, True
             boxes.append((root, box._replace(offset=box.offset - low)))
     return Arrangement(tags.shape, np.dtype(f"u{size}"), boxes, None if known.all() else known)

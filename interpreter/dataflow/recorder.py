@@ -104,7 +104,7 @@ class Recorder(Semantics):
         sums, known = read(src).gather(by_item)
         entries = [read(each).known(_table_entries, each.window) for each in tables]
         if known is not None and operation.conversion.result is Element.INT4:
-            known = known.all(-1)
+            known = known[..., 0] & known[..., 1]
         size = math.prod(sums.shape)
         (value,) = self._builder.add(operation, [sums, *entries], size, bytes_of(dst.window))
         self._write_result(dst, value, known)

@@ -76,7 +76,8 @@ class Transfer(Task):
         dst = self._view(effect.dst, writes=True)
         reads = [dst if each is effect.dst else self._view(each) for each in effect.reads]
         if dst and all(reads):
-            self._steps.append(self._semantics.bind(self.site, effect, dst, *reads))
+            inside = cast(list[View], reads)
+            self._steps.append(self._semantics.bind(self.site, effect, dst, *inside))
             self._track_scales(dst)
         elif isinstance(effect, Copy):
             self._bind_start_of(effect)

@@ -80,8 +80,6 @@ class Evaluation:
     """Computes some nodes of a graph from its inputs. It keeps no state between calls."""
 
     def __init__(self, graph: Graph, inputs: Sequence[Node], results: Sequence[Node]) -> None:
-        if len(results) > 1:  # A result may be an input that an earlier result is stored over.
-            results = [e if _is_fresh(e) else graph(np.copy, e) for e in results]
         nodes = graph.needed(results)
         users: dict[Node, list[Node]] = {each: [] for each in (*inputs, *results, *nodes)}
         for node in nodes:

@@ -45,30 +45,13 @@ class LaneFunction:
         self._programs = {-1: program, 0: program.without_corrections(), 1: program}
         """By the ulps that approximate results are moved."""
         self._evaluations: dict[tuple[tuple[Step, ...], int], Evaluation] = {}
-        used = {step.primitive for step in program.steps}
-        self.joins_rows = P.ROW not in used
-        """Tiles that lie one below another may be computed as one."""
-        self.joins_columns = used.isdisjoint([P.COLUMN, *REDUCTIONS])
-        """Tiles that lie side by side may be computed as one."""
 
-    def __call__(
-        self,
-        inputs: Sequence[ArrayLike],
-        shape: Shape,
-        ulp: int,
-        out: Sequence[NDArray[Any]] | None = None,
-    ) -> Sequence[NDArray[Any]]:
-        """The codes of each output, in `out` or in fresh arrays. A reduction has one column.
-
-        An array of `out` may have any strides, and may be exactly one of the inputs.
-        """
-        if out is None:
-            out = [
-                np.empty(
-                    shape if port.spans_columns else (*shape[:-1], 1), code_dtype(port.element)
-                )
-                for port in self._outputs
-            ]
+    def __call__(self, inputs: Sequence[ArrayLike], shape: Shape, ulp: int) -> list[NDArray[Any]]:
+        """The codes of each output. A reduction has one column."""
+        out = [
+            np.empty(shape if port.spans_columns else (*shape[:-1], 1), code_dtype(port.element))
+            for port in self._outputs
+        ]
         self._evaluate(self._programs[ulp].results, inputs, shape, ulp, out)
         return out
 

@@ -39,7 +39,7 @@ class ProofPass(Check):
         proved: list[KernelFunction] = []
         for kernel in kernels_of(module):
             if faults.CAPACITY in kinds:
-                yield from kernel.buffer_problems
+                yield from kernel.buffer_problems()
             kernel.function.attributes.pop(UNPROVED_LIST, None)
             if any(_differ_only_in_name(kernel.function, each.function) for each in proved):
                 continue

@@ -73,16 +73,6 @@ def test_a_batch_in_chunks_on_two_threads_equals_its_tiles(seed, monkeypatch):
     assert [each.tobytes() for each in inputs] == before
 
 
-def test_outputs_may_replace_each_others_inputs():
-    f = small()
-    first, second = f.input("f32"), f.input("f32")
-    f.output(second)
-    f.output(first)
-    arrays = [np.full((2, 8), each, np.float32) for each in (1, 2)]
-    LaneFunction(description_of(f))(arrays, (2, 8), 0, arrays)
-    assert [np.unique(each).tolist() for each in arrays] == [[2], [1]]
-
-
 def test_a_correctly_rounded_quotient_needs_no_correction():
     division = of_op("arith.divf", "mn", "mn")
     program = division.program()

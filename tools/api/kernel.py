@@ -25,6 +25,7 @@ from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
 from ...dialect.target.instruction import Api
 from ...dialect.target.quant import Scales
+from .garbage import collecting_seldom
 from .limits import within_limits
 from .storage import StoredModule, module_text
 
@@ -164,7 +165,7 @@ class Kernel:
         from .arrays import array_of
         from .binding import Binding
 
-        with collecting(self.new_report()) as report:
+        with collecting(self.new_report()) as report, collecting_seldom():
             binding = Binding(self.function, arguments)
             held = run_kernel(self.function, binding.values, binding.sizes, report, inspector)
         self.conclude(report)
