@@ -180,3 +180,8 @@ def test_the_search_loads_ahead_an_a_that_is_short_but_too_long_to_stay():
     chosen, resident = (xa.matmul(**options, schedule=e) for e in (None, pins("resident=a")))
     assert chosen.schedule.k_l1_a > chosen.schedule.k_l1
     assert chosen.profile().microseconds < resident.profile().microseconds
+
+
+def test_a_split_matmul_is_checked_against_its_tile_program():
+    kernel = xa.matmul(20, 1024, 40, out="f16", scale=2**-8, schedule=xa.Schedule(k_split=2))
+    assert "tile program" in check(kernel)

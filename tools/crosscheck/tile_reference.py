@@ -7,7 +7,8 @@ import numpy as np
 
 from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
-from ...dialect.kernel import KernelFunction, Parameter, kernels_of
+from ...dialect.kernel import EntryPoint, Parameter
+from ...dialect.launcher import entry_points_of
 from ...dialect.tile_map import MapOp
 from ...interpreter.reference.cube import anything
 from ...interpreter.reference.enclosures import Enclosure
@@ -21,13 +22,13 @@ from .values import Bytes, Numbers, codes_of, numbers_of
 
 
 def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdict | None:
-    originals = kernels_of(kernel.original()) if kernel.original else []
+    originals = entry_points_of(kernel.original()) if kernel.original else []
     originals = [each for each in originals if each.name == kernel.function.name]
     # A Python function is its own reference, even if its translation has no tile op left.
     tiled = (
         originals or kernel.function.kernels
         if kernel.program
-        else filter(is_tile_program, originals)
+        else filter(_is_one_tile_program, originals)
     )
     if not (original := next(iter(tiled), None)):
         return None
@@ -49,8 +50,20 @@ def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdi
     return Verdict(subject, standard, tally.differences)
 
 
+def _is_one_tile_program(entry: EntryPoint) -> bool:
+    """Whether it is a tile program, or passes its arguments on to one, as a split K does."""
+    launch, *others = entry.launches
+    passes_them_on = all(
+        given.shape == taken.shape and given.value.type == taken.value.type
+        if isinstance(given, Parameter)
+        else taken.is_written and set(entry.dynamic_sizes) >= set(launch.sizes)
+        for given, taken in zip(launch.arguments, launch.kernel.parameters, strict=True)
+    )
+    return not others and passes_them_on and is_tile_program(launch.kernel)
+
+
 def _outputs(
-    kernel: Kernel, original: KernelFunction, run: Run, report: Report
+    kernel: Kernel, original: EntryPoint, run: Run, report: Report
 ) -> Generator[tuple[Parameter, Enclosure, Numbers]]:
     """Each output, with the tile program's bounds and the interpreter's result."""
     binding = Binding(original, run.arguments)
@@ -71,7 +84,20 @@ def _outputs(
     if kernel.program:
         outputs = evaluate_function(kernel.program, arguments, kernel.scales, report)
     else:
-        outputs = evaluate_tiles(original, arguments, binding.sizes, kernel.scales, report)
+        (launch,) = original.launches
+        sources = dict(enumerate(launch.arguments))
+        own = {at: each.position for at, each in sources.items() if isinstance(each, Parameter)}
+
+        def temporary(each: Parameter) -> Numbers:
+            size = each.element.bytes(math.prod(each.shape_for(binding.sizes)))
+            return numbers(each, np.zeros(size, np.uint8))
+
+        given = [
+            arguments[own[each.position]] if each.position in own else temporary(each)
+            for each in launch.kernel.parameters
+        ]
+        held = evaluate_tiles(launch.kernel, given, binding.sizes, kernel.scales, report)
+        outputs = {own[at]: each for at, each in held.items() if at in own}
     report.raise_if_failed()
     for index, bounds in outputs.items():
         parameter, data = original.parameters[index], run.results.get(moved.get(index, index))
