@@ -121,6 +121,71 @@ def test_a_column_reduction_keeps_nans(kind, m, n, dynamic):
     np.testing.assert_array_equal(y, getattr(x, kind)(0))
 
 
+SUM_MAX_MIN = """
+  %wide = arith.extsi %x_in : i8 to i32
+  %total = ascend.reduce sum %wide : i32
+  %high = ascend.reduce max %x_in : i8
+  %low = ascend.reduce min %x_in : i8
+  ascend.yield %total, %high, %low : i32, i8, i8"""
+
+
+@pytest.mark.parametrize(
+    ("dynamic", "shapes"),
+    [
+        ("", [(13, 7, 101)]),
+        ("", [(37, 3, 33)]),
+        ("m b0", [(5, 8, 67), (1, 8, 1), (35, 8, 530)]),
+        ("m n", [(5, n, 70) for n in (0, 1, 3, 4, 5, 18)]),
+        ("m n b0", [(3, 11, 600), (19, 2, 5)]),
+    ],
+)
+def test_reductions_along_a_leading_axis(dynamic, shapes):
+    sizes = dict(zip(("m", "n", "b0"), shapes[0], strict=True))
+    outputs = ["sums i32 m b0", "highs i8 m b0", "lows i8 m b0"]
+    kernel = compiled(["x i8 m n b0"], outputs, SUM_MAX_MIN, dynamic, **sizes)
+    for shape in shapes:
+        x = np.random.default_rng(0).integers(-128, 128, shape, np.int8)
+        sums, highs, lows = (np.ones(shape[::2], each) for each in (np.int32, np.int8, np.int8))
+        kernel(x, sums, highs, lows)
+        np.testing.assert_array_equal(sums, x.sum(1))
+        np.testing.assert_array_equal(highs, x.max(1, initial=-128))
+        np.testing.assert_array_equal(lows, x.min(1, initial=127))
+
+
+@pytest.mark.parametrize("dynamic", ["", "m n"])
+def test_floats_are_summed_across_tiles_in_the_order_of_n(dynamic):
+    body = "%r = ascend.reduce sum %x_in : f32\nascend.yield %r : f32"
+    kernel = compiled(["x f32 m n b0"], ["y f32 m b0"], body, dynamic, m=9, n=11, b0=70)
+    kernel(x := floats(9, 11, 70), y := np.zeros((9, 70), np.float32))
+    np.testing.assert_array_equal(y, x.cumsum(1)[:, -1])
+    assert "agrees with the emitted source" in check(kernel)
+
+
+def test_softmax_along_a_leading_axis():
+    x, y = floats(35, 7, 70).astype(np.float16), np.zeros((35, 7, 70), np.float32)
+    compiled(["x f16 m n b0"], ["y f32 m n b0"], SOFTMAX, m=35, n=7, b0=70)(x, y)
+    powers = np.exp(x.astype(float))
+    np.testing.assert_allclose(y, powers / powers.sum(1, keepdims=True), rtol=1e-5)
+
+
+def test_each_entry_of_an_unrolled_reduction_has_its_own_position():
+    body = """
+      %position = ascend.index n
+      %weighted = arith.muli %x_in, %position : i32
+      %total = ascend.reduce sum %weighted : i32
+      ascend.yield %total : i32"""
+    x, y = (floats(9, 11, 70) * 99).astype(np.int32), np.zeros((9, 70), np.int32)
+    compiled(["x i32 m n b0"], ["y i32 m b0"], body, m=9, n=11, b0=70)(x, y)
+    np.testing.assert_array_equal(y, np.arange(11) @ x)
+
+
+def test_int4_is_reduced_along_a_leading_axis():
+    body = "%r = ascend.reduce max %x_in : i4\nascend.yield %r : i4"
+    x, y = (floats(7, 70) * 3).clip(-8, 7).astype(np.int8), np.zeros(70, ml_dtypes.int4)
+    compiled(["x i4 n m"], ["y i4 m"], body, n=7, m=70)(x.astype(ml_dtypes.int4), y)
+    np.testing.assert_array_equal(y.astype(np.int8), x.max(0))
+
+
 @pytest.mark.parametrize(
     ("kind", "type_", "identity"),
     [("sum", "f32", 0), ("max", "f32", -np.inf), ("min", "i32", 2**31 - 1), ("max", "i8", -128)],

@@ -14,7 +14,7 @@ from ....dialect.array_map import UNIT, ArrayMapOp, ReduceOp
 from ....dialect.builder import Index, loop, minimum, tracing
 from ....dialect.builder.allocation import allocate
 from ....dialect.builder.control import Grid
-from ....dialect.builder.scalars import Integer, argument_of, value_of
+from ....dialect.builder.scalars import Integer, argument_of, is_same, value_of
 from ....dialect.builder.trace import current
 from ....dialect.diagnostics import Problem, refuse
 from ....dialect.epilogue import EpilogueInput, YieldOp
@@ -90,7 +90,7 @@ class _Program:
         for _ in self._each_tile(sizes.keys() - self._origin.keys() - chunked):
             self._load(reads)
             for stage in tiling.stages:
-                if tiling.is_chunked and stage.axes.column:
+                if tiling.is_looped(stage):
                     self._run_in_chunks(stage)
                 else:
                     self._run(stage)
@@ -182,7 +182,7 @@ class _Program:
         if stage.filler:
             computed.append((stage.filler, self._tile_for(stage.filler, stage.axes)))
         if computed:
-            self._compute(stage, computed)
+            self._append(self._map_of(stage, computed), stage.axes)
         for result, tile in zip(stage.results, tiles, strict=True):
             if result.output:
                 self._copy(tile, result.output, is_load=False)
@@ -200,10 +200,11 @@ class _Program:
         if result.output:
             return self._allocate(_name_of(result.output), axes, result.element, BUFFERS)
         kind = result.reduction.kind.data if result.reduction else "value"
-        axes = axes._replace(column=None) if result.reduction else axes
+        axes = axes.reduced if result.reduction else axes
         return self._allocate(result.value.name_hint or f"row_{kind}", axes, result.element)
 
-    def _compute(self, stage: Stage, results: Sequence[tuple[Result, SSAValue]]) -> None:
+    def _map_of(self, stage: Stage, results: Sequence[tuple[Result, SSAValue]]) -> MapOp:
+        """The map that computes a stage for the current tile. It has yet to be appended."""
         inputs = [self._tiles[each] for each in stage.reads]
         block = Block(arg_types=[each.type for each in stage.reads])
         copies = dict[SSAValue, SSAValue](zip(stage.reads, block.args, strict=True))
@@ -214,7 +215,7 @@ class _Program:
         kinds = [each.reduction.kind.data if each.reduction else "" for each, _ in results]
         op = MapOp(inputs, [tile for _, tile in results], block, reductions=kinds)
         place_indices(op, *stage.axes, self._origin)
-        self._append(op, stage.axes)
+        return op
 
     def _append(self, op: MapOp, axes: TileAxes) -> None:
         op.rows, op.columns = self._extents(axes)
@@ -222,22 +223,47 @@ class _Program:
 
     def _run_in_chunks(self, stage: Stage) -> None:
         """Runs a stage on each chunk of the row, and joins the chunks' reductions."""
-        per_row = stage.axes._replace(column=None)
         totals = {e.reduction: self._tile_for(e, stage.axes) for e in stage.results if e.reduction}
         if totals:
-            self._append(_started(totals), per_row)
-        outside = dict(self._tiles)
-        for start in loop(0, self._sizes["n"], self._tiling.columns):
-            self._start("n", start)
-            self._load(stage.reads)
-            self._run(stage)
+            self._append(_started(totals), stage.axes.reduced)
+        outside = self._tiles
+        for starts in self._each_group_of_chunks(self._tiling.unrolling(stage)):
+            parts: list[MapOp] = []
+            for start in starts:
+                self._tiles = dict(outside)
+                self._start("n", start)
+                self._load(stage.reads)
+                parts.append(self._run_chunk(stage, totals))
             if totals:
-                parts = [self._tiles[each.result] for each in totals]
-                for part, total in zip(parts, totals.values(), strict=True):
-                    part.name_hint = f"{total.name_hint}_part"
-                self._append(_joined(totals, parts), per_row)
+                self._append(_joined(totals, parts), stage.axes.reduced)
+            for part in parts:
+                part.erase()
         del self._origin["n"]
         self._tiles = outside | {each.result: tile for each, tile in totals.items()}
+
+    def _each_group_of_chunks(self, count: int) -> Generator[Sequence[Integer]]:
+        """Loops over the row, `count` chunks at a time and then singly. Gives their starts."""
+        length, step = self._sizes["n"], self._tiling.step("n")
+        group = count * step
+        grouped = length // group * group if count > 1 else 0
+        if not is_same(grouped, 0):
+            for start in loop(0, grouped, group):
+                yield [start + offset for offset in range(0, group, step)]
+        if not is_same(grouped, length):
+            for start in loop(grouped, length, step):
+                yield [start]
+
+    def _run_chunk(self, stage: Stage, totals: Mapping[ReduceOp, SSAValue]) -> MapOp:
+        """Returns a map, not in the kernel, that yields the chunk's part of each total."""
+        if self._tiling.accumulates(stage):  # The chunk is one entry, so there is none to reduce.
+            return self._map_of(stage, [*zip(stage.results, totals.values(), strict=True)])
+        self._run(stage)
+        parts = [self._tiles[each.result] for each in totals]
+        for part, total in zip(parts, totals.values(), strict=True):
+            part.name_hint = f"{total.name_hint}_part"
+        block = Block(arg_types=[*map(lane_type_of, parts)])
+        block.add_op(YieldOp(*block.args))
+        return MapOp(parts, [*totals.values()], block)
 
 
 def _name_of(array: EpilogueInput) -> str:
@@ -257,12 +283,21 @@ def _started(totals: Mapping[ReduceOp, SSAValue]) -> MapOp:
     )
 
 
-def _joined(totals: Mapping[ReduceOp, SSAValue], parts: Sequence[SSAValue]) -> MapOp:
-    """A map that joins each total with its part, in place."""
-    inputs = [*totals.values(), *parts]
+def _joined(totals: Mapping[ReduceOp, SSAValue], parts: Sequence[MapOp]) -> MapOp:
+    """One map that joins each total, in place, with what the parts yield."""
+    inputs = [*dict.fromkeys([*totals.values(), *(e for part in parts for e in part.inputs)])]
     block = Block(arg_types=[*map(lane_type_of, inputs)])
-    for each, total, part in zip(totals, block.args, block.args[len(parts) :], strict=False):
-        join = _JOINS[each.kind.data][total.type != f32]
-        block.add_op(join.create(operands=[total, part], result_types=[total.type]))
-    block.add_op(YieldOp(*(each.results[0] for each in block.ops)))
+    arguments = dict[SSAValue, SSAValue](zip(inputs, block.args, strict=True))
+    running = {each: arguments[tile] for each, tile in totals.items()}
+    for part in parts:
+        *ops, end = part.body.block.ops
+        given = map(arguments.__getitem__, part.inputs)
+        copies = dict[SSAValue, SSAValue](zip(part.body.block.args, given, strict=True))
+        block.add_ops(each.clone(copies) for each in ops)
+        for (each, total), value in zip([*running.items()], end.operands, strict=True):
+            kind = _JOINS[each.kind.data][total.type != f32]
+            join = kind.create(operands=[total, copies[value]], result_types=[total.type])
+            block.add_op(join)
+            running[each] = join.results[0]
+    block.add_op(YieldOp(*running.values()))
     return MapOp(inputs, [*totals.values()], block)

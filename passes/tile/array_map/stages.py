@@ -27,6 +27,11 @@ class TileAxes(NamedTuple):
     def among(self, indices: Collection[str]) -> "TileAxes":
         return TileAxes(*(each if each in indices else None for each in self))
 
+    @property
+    def reduced(self) -> "TileAxes":
+        """The axes of a tile that holds the result of a reduction."""
+        return self._replace(column=None) if self.column == "n" else self
+
 
 class Result(NamedTuple):
     """A tile that a stage fills."""
@@ -47,6 +52,8 @@ class Result(NamedTuple):
 @dataclass(frozen=True)
 class Stage:
     axes: TileAxes
+    is_along_row: bool
+    """Its work differs along `n` in a map that reduces, and along the columns in any other."""
     reads: Sequence[SSAValue]
     """Arguments of the region, and results of earlier stages."""
     ops: Sequence[Operation]
@@ -92,6 +99,9 @@ class _Staging:
         self._held: set[SSAValue] = set(self._block.args)
         self.stages: list[Stage] = []
         reductions = reductions_of(op)
+        self._inner = "n" if reductions else axes.column
+        """The index that a row runs along. It need not be an axis of the tiles."""
+        self._spanned = frozenset(each for each in (*axes, self._inner) if each)
         pairs = zip(cast(Operation, self._block.last_op).operands, op.outputs, strict=True)
         stored = [Result(value, element_in(output), output) for value, output in pairs]
         while reductions:
@@ -114,11 +124,12 @@ class _Staging:
     def _is_ready(self, value: SSAValue) -> bool:
         return not any(isinstance(each.owner, ReduceOp) for each in self._computed_for([value]))
 
-    def _axes_of(self, result: Result) -> TileAxes:
+    def _indices_of(self, result: Result) -> frozenset[str]:
+        """Those that the result is computed along, of the tiles' axes and the row's index."""
         if result.output is not None:
-            return self._axes.among(result.output.axes)
-        axes = self._axes.among(self._variation[result.value])
-        return axes._replace(column=self._axes.column) if result.reduction else axes
+            return self._spanned.intersection(result.output.axes)
+        indices = self._spanned & self._variation[result.value]
+        return indices | {"n"} if result.reduction else indices
 
     def _first_of(self, values: Iterable[SSAValue], wanted: Collection[SSAValue]) -> list[Result]:
         """Those of `wanted` that the values would be computed from, if tiles held them all."""
@@ -141,27 +152,27 @@ class _Staging:
 
     def _once_for_each_row(self, values: list[SSAValue]) -> list[Result]:
         """The work for these values that differs from row to row, but not along one."""
-        wanted = TileAxes(self._axes.row, None)
-        computed = self._computed_for(values) if self._axes.row else []
-        same_along_row = {e for e in computed if self._axes.among(self._variation[e]) == wanted}
+        wanted = self._spanned - {self._inner}
+        computed = self._computed_for(values) if wanted else []
+        same_along_row = {e for e in computed if self._spanned & self._variation[e] == wanted}
         return self._first_of(values, same_along_row)
 
     def _add(self, results: Sequence[Result]) -> None:
         """Adds a stage for each shape. Smaller tiles come first, since larger ones may use them."""
-        shapes = dict.fromkeys(map(self._axes_of, results))
-        for axes in sorted(shapes, key=lambda each: (bool(each.column), bool(each.row))):
-            own = [each for each in results if self._axes_of(each) == axes]
-            values = [each.yielded for each in own]
-            if axes.column:
+        shapes = dict.fromkeys(map(self._indices_of, results))
+        for indices in sorted(shapes, key=lambda each: (self._inner in each, len(each))):
+            own = [each for each in results if self._indices_of(each) == indices]
+            axes, values = self._axes.among(indices), [each.yielded for each in own]
+            if is_along_row := self._inner in indices:
                 self._add(self._once_for_each_row(values))
             sources = _sources(values, self._is_held)
             owners = {each.owner for each in sources if each not in self._held}
             reads = sorted((each for each in sources if each in self._held), key=_argument_order)
             ops = [each for each in self._block.ops if each in owners]
             is_wide = any(axes.column in self._variation[each] for each in reads)
-            lacks_width = not is_wide and all(each.reduction for each in own)
+            lacks_width = axes.column == "n" and not is_wide and all(e.reduction for e in own)
             filler = Result(values[0], own[0].element) if lacks_width else None
-            self.stages.append(Stage(axes, reads, ops, own, filler))
+            self.stages.append(Stage(axes, is_along_row, reads, ops, own, filler))
             self._held.update(each.value for each in own if each.output is None)
 
 

@@ -24,6 +24,10 @@ _GUESSES, _BATCH_GUESSES = {"m": (128, 4096), "n": (128, 4096)}, (2, 256)
 """A small and a large value that a run-time size may have."""
 _COPY_CYCLES = 230
 """How long a copy holds its pipe, beyond the time of its bytes."""
+_STEP_CYCLES = 1
+"""A charge for each tile and chunk on any block. Of tilings about as fast, the least work wins."""
+_UNROLLED_LOADS, _UNROLLED_OPS = 4, 32
+"""The most that an unrolled loop holds, since each load and op adds to the compile time."""
 _MAX_SIDE = 2**15
 
 Sizes = Mapping[str, int | None]
@@ -44,6 +48,21 @@ class Tiling(NamedTuple):
     def shape(self, axes: TileAxes) -> tuple[int, int]:
         return self.rows if axes.row else 1, self.columns if axes.column else 1
 
+    def is_looped(self, stage: Stage) -> bool:
+        return self.is_chunked and stage.is_along_row
+
+    def accumulates(self, stage: Stage) -> bool:
+        """Whether the stage reduces across tiles, each of which holds one entry of `n`."""
+        return self.axes.column != "n" and any(each.reduction for each in stage.results)
+
+    def unrolling(self, stage: Stage) -> int:
+        """How many chunks of the row one vector function takes."""
+        if not self.accumulates(stage):
+            return 1
+        inputs = sum(isinstance(each, BlockArgument) for each in stage.reads)
+        ops = len(stage.ops) + len(stage.results)
+        return max(min(_UNROLLED_LOADS // max(inputs, 1), _UNROLLED_OPS // ops), 1)
+
 
 def best_tiling(op: ArrayMapOp, sizes: Sizes, soc: Soc) -> Tiling | None:
     """The tiling that is estimated to be fastest, unless none fits."""
@@ -59,6 +78,7 @@ class _Buffer(NamedTuple):
     array: EpilogueInput | None
     """What it is loaded from or stored to."""
     pipe: str = "stores"
+    instances: int = 1
 
 
 def _sides(size: int | None, multiple: int, parts: int) -> list[int]:
@@ -86,21 +106,22 @@ class _Search:
 
     def candidates(self) -> Generator[Tiling]:
         long = [name for name, size in self._sizes.items() if size != 1]
-        lasts = {each.axes[-1] for each in self._op.indexed_operands if each.axes}
-        for column in ["n"] if self._reduces else [*(e for e in long if e in lasts), None]:
-            for row in (*(each for each in long if each != column), None):
+        operands = [each.axes for each in self._op.indexed_operands if each.axes]
+        lasts = {axes[-1] for axes in operands if "n" in axes or not self._reduces}
+        # A reduction runs along the columns of a tile, or across tiles, but never along the rows.
+        reduced = {"n"} if self._reduces else set[str]()
+        for column in (*(each for each in long if each in lasts | reduced), None):
+            for row in (*(each for each in long if each not in {column, *reduced}), None):
                 yield from filter(self._fits, self._along(TileAxes(row, column)))
 
     def _along(self, axes: TileAxes) -> Generator[Tiling]:
         cores = self._blocks
         heights = _sides(self._sizes[axes.row], 2, cores) if axes.row else [1]
         length = self._sizes[axes.column] if axes.column else 1
-        widths = _sides(length, LANES, cores) if length != 1 else []
-        # With one column, a reduction runs across the rows of an array that has `n` in front.
-        widths += [1] if self._reduces or not axes.column else []
+        widths = _sides(length, LANES, cores) if axes.column else [1]
         staged: dict[bool, list[Stage]] = {}
         for columns in widths:
-            is_chunked = self._reduces and columns != length
+            is_chunked = self._reduces and (axes.column != "n" or columns != length)
             if is_chunked not in staged:
                 staged[is_chunked] = stages_of(self._op, axes, keeps_rows=not is_chunked)
             for rows in heights:
@@ -118,14 +139,16 @@ class _Search:
             for at in (each.index for each in stage.reads if isinstance(each, BlockArgument)):
                 array = self._inputs[at]
                 axes = tiling.axes.among(array.axes)
-                if not array.is_scalar and (
-                    at not in loaded or (tiling.is_chunked and axes.column)
-                ):
+                is_looped = tiling.is_chunked and "n" in array.axes
+                if not array.is_scalar and (at not in loaded or is_looped):
                     loaded.add(at)
-                    yield _Buffer(axes, element_in(array), array, "loads")
+                    # An unrolled loop has a tile for each chunk, and so has the loop for the rest.
+                    unrolling = tiling.unrolling(stage) if is_looped else 1
+                    instances = unrolling + (unrolling > 1)
+                    yield _Buffer(axes, element_in(array), array, "loads", instances)
             for result in stage.results:
                 if result.reduction:  # The whole row's, in two slots, and one chunk's.
-                    yield from [_Buffer(stage.axes._replace(column=None), result.element, None)] * 3
+                    yield _Buffer(stage.axes.reduced, result.element, None, instances=3)
                 else:
                     yield _Buffer(stage.axes, result.element, result.output)
             if stage.filler:
@@ -133,13 +156,13 @@ class _Search:
 
     def _fits(self, tiling: Tiling) -> bool:
         total = SPARE_BYTES
-        for axes, element, array, _ in self._buffers_of(tiling):
+        for axes, element, array, _, instances in self._buffers_of(tiling):
             rows, columns = tiling.shape(axes)
             if array and not _is_copyable(array, axes, (rows, columns)):
                 return False
             own = ceil_div(rows, 2), columns
             size = tile_layout(own, element, Space.UB, packs_column=True).slot_bytes
-            total += size * (BUFFERS if array else 1)
+            total += size * instances * (BUFFERS if array else 1)
         return total <= Space.UB.capacity
 
     def cost(self, tiling: Tiling) -> float:
@@ -153,12 +176,12 @@ class _Search:
         height, width = (min(tiling.step(e), sizes[e]) if e else 1 for e in tiling.axes)
         real = tiling._replace(rows=height, columns=width)
         pipes = {"loads": 0.0, "stores": 0.0, "vector": 0.0}
-        for axes, element, array, pipe in self._buffers_of(tiling):
+        for axes, element, array, pipe, _ in self._buffers_of(tiling):
             if array:
                 count, length = _bursts(array, axes, real.shape(axes))
                 size = element.bytes(length)
                 time = _COPY_CYCLES + count * size * load_weight(size, 0) / CORE_LOAD_RATE
-                pipes[pipe] += time * (chunks if axes.column else 1)
+                pipes[pipe] += time * (chunks if "n" in array.axes else 1)
         for stage in tiling.stages:
             rows, columns = real.shape(stage.axes)
             own = ceil_div(rows, 2)
@@ -166,11 +189,12 @@ class _Search:
             registers = (
                 own * (ceil_div(columns, LANES) + 1) if columns > 1 else ceil_div(own, LANES)
             )
-            time = START_CYCLES + DRAIN_CYCLES + registers * (1 + len(stage.ops) / 2)
-            pipes["vector"] += time * (chunks if stage.axes.column else 1)
-        turns = ceil_div(math.prod(counts.values()), self._blocks)
-        slowest = max(pipes.values())
-        return turns * slowest + (sum(pipes.values()) - slowest) / chunks
+            overhead = (START_CYCLES + DRAIN_CYCLES) / tiling.unrolling(stage)
+            time = overhead + registers * (1 + len(stage.ops) / 2)
+            pipes["vector"] += time * (chunks if stage.is_along_row else 1)
+        tiles, slowest = math.prod(counts.values()), max(pipes.values())
+        busiest = ceil_div(tiles, self._blocks) * slowest + (sum(pipes.values()) - slowest) / chunks
+        return busiest + tiles * chunks * _STEP_CYCLES
 
 
 def _bursts(array: EpilogueInput, axes: TileAxes, shape: tuple[int, int]) -> tuple[int, int]:

@@ -170,9 +170,9 @@ func.func @int4_transposed(%x: memref<4x8xi4>, %y: memref<8x4xi8>) attributes {a
   func.return
 }
 // -----
-func.func @int4_across_rows(%x: memref<8x4xi4>, %y: memref<4xi4>) attributes {ascend.core = #ascend.core<aic>} {
+func.func @int4_for_each_row(%x: memref<4x8xi4>, %y: memref<4xi4>) attributes {ascend.core = #ascend.core<aic>} {
   // expected-error @below {{in whole bytes, which no tile of this map allows}}
-  ascend.map ins(%e: i4 = %x[n, m]) outs(%y[m]) {
+  ascend.map ins(%e: i4 = %x[m, n]) outs(%y[m]) {
     %v = ascend.reduce max %e : i4
     ascend.yield %v : i4
   }

@@ -47,6 +47,31 @@ func.func @chunked(%x: memref<64x?xf32>, %y: memref<64x?xf32>) attributes {ascen
   func.return
 }
 
+// Along a leading axis, a tile spans the other two. One map adds four entries of n to the totals,
+// and a second loop takes the entries that are left.
+// CHECK-LABEL: @column_sums
+// CHECK:       %total = ascend.tile.alloc buffers = 1 : !ascend.tile<{{[0-9][0-9]+}}x32xi32, ub>
+// CHECK:       scf.for
+// CHECK-COUNT-4: ascend.tile.load {{.*}} row_axis = 0
+// CHECK-NEXT:    ascend.tile.map {{.*}} outs(%total) {
+// CHECK-COUNT-4:   arith.addi
+// CHECK-NEXT:      ascend.yield
+// CHECK-NEXT:    }
+// CHECK-NEXT:  }
+// CHECK:       scf.for
+// CHECK:         ascend.tile.load
+// CHECK-NEXT:    ascend.tile.map {{.*}} outs(%total) {
+// CHECK-NOT:   ascend.tile.map
+// CHECK:       ascend.tile.store %y[{{.*}}], %total
+func.func @column_sums(%x: memref<?x?x32xi8>, %y: memref<?x32xi32>) attributes {ascend.core = #ascend.core<aic>} {
+  ascend.map ins(%e: i8 = %x[m, n, b0]) outs(%y[m, b0]) {
+    %wide = arith.extsi %e : i8 to i32
+    %total = ascend.reduce sum %wide : i32
+    ascend.yield %total : i32
+  }
+  func.return
+}
+
 // Moving whole rows takes no arithmetic.
 // CHECK-LABEL: @heads
 // CHECK:       ascend.tile.load %x_ub
