@@ -42,20 +42,16 @@ class Case:
         return True
 
 
-def each_case(facts: Facts, run: Callable[[Case], Result]) -> Generator[tuple[Facts, Result]]:
+def explore(facts: Facts, run: Callable[[Case], Result]) -> list[tuple[Facts, Result]]:
     """The result of each case, with the facts that lead to it."""
-    pending = [facts]
-    for _ in range(_MAX_CASES):
+    pending, results = [facts], list[tuple[Facts, Result]]()
+    while pending:
+        if len(results) >= _MAX_CASES:
+            raise TooHard
         case = Case(pending.pop(), pending)
         result = run(case)
-        yield case.facts, result
-        if not pending:
-            return
-    raise TooHard
-
-
-def explore(facts: Facts, run: Callable[[Case], Result]) -> list[tuple[Facts, Result]]:
-    return list(each_case(facts, run))
+        results.append((case.facts, result))
+    return results
 
 
 @lru_cache(maxsize=1 << 12)

@@ -10,8 +10,8 @@ from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialect.analysis.affine import Affine, Atom, Value, exprs_in, linearised, unknowns_of
-from ....dialect.analysis.cases import TooHard, each_case, value_count
-from ....dialect.analysis.solver import Facts, bearing_on, example, value_in
+from ....dialect.analysis.cases import TooHard, explore, value_count
+from ....dialect.analysis.solver import Facts, bearing_on
 from ....dialect.target.hardware import Cores, Space
 from ....dialect.target.instruction import Instruction
 from ....dialect.target.instructions.multiply import Mmad, is_self_ordering
@@ -23,6 +23,7 @@ from .boxes import NOWHERE, Box
 from .calls import Call, Registers, Setting, Template, is_switch
 from .evaluator import LITERALS, CoreId, GiveUp, MemrefValue, Path
 from .general import General
+from .state import State
 from .traits import MAX_SLOTS
 
 Site = tuple[tuple[Operation, ...], tuple[Value, ...]]
@@ -68,7 +69,7 @@ class Analyses:
         self.told_apart = 0
         """How many visits have had an analysis that holds only for their site."""
 
-    def of(self, visit: Visit, path: Path[Any], site: Site) -> tuple[Instruction, Analysis]:
+    def of(self, visit: Visit, path: Path[State], site: Site) -> tuple[Instruction, Analysis]:
         """The call, whose open operands are the visit's own expressions, and what it may do."""
         if (found := self._found.get(key := visit.key)) is None:
             unknowns = unknowns_of(*exprs_in(visit.values))
@@ -87,7 +88,7 @@ class Analyses:
                 return call, analysis
             if is_fixed:
                 self._found[key] = found._replace(analysis=analysis)
-        if isinstance(call, Mmad):
+        if isinstance(call, Mmad) and path.state.ordering.is_busy(visit.core, call.pipe):
             return call, self._on_path(analysis, call, path.facts)
         return call, analysis
 
@@ -189,10 +190,7 @@ def _may_need_barrier(facts: Facts, m: Value, n: Value) -> bool:
     # How a tile's place follows from its number has no bearing, and is slow to solve.
     facts = frozenset(exprs_in(tuple(map(linearised, facts))))
     sizes = linearised(m), linearised(n)
-    # An example has small numbers, so it mostly spares the search through the cases.
-    if (found := example(facts)) and not is_self_ordering(*(value_in(found, e) for e in sizes)):
-        return True
-    cases = each_case(facts, lambda case: is_self_ordering(*map(case.number, sizes)))
+    cases = explore(facts, lambda case: is_self_ordering(*map(case.number, sizes)))
     return not all(answer for _, answer in cases)
 
 

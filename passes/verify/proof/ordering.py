@@ -234,6 +234,10 @@ class Ordering:
             if mask & old:
                 self.running[holder] = mask & ~old | new
 
+    def is_busy(self, core: CoreId, pipe: Pipe) -> bool:
+        """Whether a pipe's next call may meet one of its earlier ones."""
+        return bool(self.running[core, pipe] & self._ledger.of_pipe[core, pipe])
+
     def _finished(self, core: CoreId, pipe: Pipe) -> int:
         return self.running[core, pipe] & ~self._ledger.of_pipe[core, pipe]
 
