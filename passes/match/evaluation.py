@@ -28,6 +28,7 @@ from .arrays import Array, AxisRange, Buffer, Elements, Layer, Slice, refusing, 
 from .counting import counted
 from .loops import Loop, iterations
 from .sizes import Sizes
+from .steps_left import StepsLeft
 from .structured import Nest, Scalar, check_overlaps, may_have_effects, scalar_term
 from .synthetic import inlined
 from .terms import (
@@ -51,8 +52,6 @@ from .views import (
     slice_of,
 )
 
-_MAX_STEPS = 100_000
-
 Known = Array | Scalar | Value
 """A tensor is a `Buffer` that is never written. Sizes and positions are affine expressions."""
 
@@ -64,7 +63,7 @@ class Evaluation:
     sizes: Sizes
     memory: list[Buffer]
     """Every memref that has been made."""
-    steps: list[int]
+    steps: StepsLeft
     loops: frozenset[object] = frozenset()
     facts: Facts = frozenset()
 
@@ -75,10 +74,7 @@ class Evaluation:
         self._values.update(zip(block.args, arguments, strict=True))
         *body, end = block.ops
         for op in body:
-            self.steps[0] += 1
-            if self.steps[0] > _MAX_STEPS:
-                message = f"the function and its callees run more than {_MAX_STEPS} ops"
-                raise Refusal(op, faults.LIMIT, message, "compile it in parts")
+            self.steps.take(op)
             self._values.update(zip(op.results, self._results(op), strict=True))
         if end.successors:
             raise _unknown(end)

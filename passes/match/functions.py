@@ -27,6 +27,7 @@ from .product import Remarks
 from .recognition import Match, recognise
 from .signature import kernel_and_matmul
 from .sizes import NARROWED, Sizes, SizesMerged
+from .steps_left import StepsLeft
 from .terms import (
     NO_MATMUL,
     BeyondOneMatmul,
@@ -178,7 +179,7 @@ def _results(function: func.FuncOp, own: list[Source], sizes: Sizes) -> list[Res
         else:
             arguments.append(partial(at, ()))
     before = {each: each.layers for each in memory}
-    returned = Evaluation(sizes, list(memory), [0]).run(function.body.block, arguments)
+    returned = Evaluation(sizes, list(memory), StepsLeft()).run(function.body.block, arguments)
     written = [each for each in memory if each.layers != before[each]]
     # Bufferization returns the argument that it has written.
     results = written + [each for each in returned if each not in written]

@@ -19,8 +19,10 @@ class Guards:
     def __init__(self, indices: IndexAnalysis) -> None:
         self._indices = indices
         self.facts_in = cache(self._facts_in)
+        # A condition may depend on all those before it, each of which does too.
+        self.truth = cache(self._truth)
 
-    def truth(self, condition: SSAValue | bool) -> Value:
+    def _truth(self, condition: SSAValue | bool) -> Value:
         """1 where a condition holds and 0 elsewhere, in terms of the loops' counters."""
         op = condition.owner if isinstance(condition, SSAValue) else None
         expr = None
