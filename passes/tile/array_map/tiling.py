@@ -24,8 +24,8 @@ _GUESSES, _BATCH_GUESSES = {"m": (128, 4096), "n": (128, 4096)}, (2, 256)
 """A small and a large value that a run-time size may have."""
 _COPY_CYCLES = 230
 """How long a copy holds its pipe, beyond the time of its bytes."""
-_STEP_CYCLES = 1
-"""A charge for each tile and chunk on any block. Of tilings about as fast, the least work wins."""
+_CHUNK_CYCLES = 1
+"""A charge for each further chunk on any block: of tilings about as fast, the least work wins."""
 _UNROLLED_LOADS, _UNROLLED_OPS = 4, 32
 """The most that an unrolled loop holds, since each load and op adds to the compile time."""
 _MAX_SIDE = 2**15
@@ -194,7 +194,7 @@ class _Search:
             pipes["vector"] += time * (chunks if stage.is_along_row else 1)
         tiles, slowest = math.prod(counts.values()), max(pipes.values())
         busiest = ceil_div(tiles, self._blocks) * slowest + (sum(pipes.values()) - slowest) / chunks
-        return busiest + tiles * chunks * _STEP_CYCLES
+        return busiest + tiles * (chunks - 1) * _CHUNK_CYCLES
 
 
 def _bursts(array: EpilogueInput, axes: TileAxes, shape: tuple[int, int]) -> tuple[int, int]:
