@@ -115,6 +115,8 @@ def repeatable(loop: scf.ForOp, demand: Demand) -> Repeatable | None:
     loads: list[ops.InstructionOp] = []
     wanted: list[Argument] = []
     for op in loop.walk():
+        if isinstance(op.parent_op(), ops.InstructionOp):
+            continue  # It is arithmetic on the lanes of a vector function.
         if isinstance(op, func.CallOp | ops.GetCtrlOp) or _copies_out(op):
             return None
         if isinstance(op, (*PURE, ops.QueryOp, memref.AllocOp, memref.AllocaOp)):

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from timed_matmul import TimedMatmul
+from timed_matmul import TimedMatmul, assert_equals_the_full_walk
 
 import xdsl_ascend as xa
 from xdsl_ascend.dialect.target import rates
@@ -174,3 +174,15 @@ def test_the_picture_of_a_long_kernel_is_small_and_its_name_stays_text():
     assert texts[0].startswith("<script>& : an estimated") and "the first" in texts[1]
     assert {"MTE2", "MTE1", "M", "FIX"} <= set(texts)
     assert len(picture) < 200_000
+
+
+def test_a_constant_of_a_vector_function_is_no_invariant_of_its_loop():
+    @xa.kernel
+    def repeated(x: xa.f32[8, 320], out: xa.f32[8, 64]):
+        for i in xa.grid(8, 8):
+            total = xa.load(x[i : i + 8, 0:64], "ub")
+            for j in xa.range(0, 320, 64):
+                xa.store(total, total * 3.0 + x[i : i + 8, j : j + 64])
+            out[i : i + 8] = total
+
+    assert_equals_the_full_walk(xa.compile(repeated).function)
