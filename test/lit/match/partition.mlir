@@ -28,7 +28,9 @@ func.func @wrapping_sum(%a: !i8, %b: !i8) -> !i8 {
 
 // Each operand has its top bit flipped, and the sums of the other's lines make up for that.
 // CHECK-LABEL: func.func @unsigned(
-// CHECK: arith.xori
+// CHECK: ascend.launch @unsigned_0(%a,
+// CHECK-NEXT: ascend.launch @unsigned_0(%b,
+// CHECK: func.func private @unsigned_0(
 // CHECK: arith.xori
 // CHECK: ascend.reduce sum
 // CHECK: ascend.matmul
@@ -93,7 +95,7 @@ func.func @chained(%a: !i8, %b: !i8) -> !i32 {
 
 // CHECK-LABEL: func.func @two_results(
 // CHECK: ascend.launch @two_results_0(%a, %b, %out)
-// CHECK-NEXT: ascend.launch @two_results_1(%b, %a, %out2)
+// CHECK-NEXT: ascend.launch @two_results_0(%b, %a, %out2)
 func.func @two_results(%a: !i8, %b: !i8) -> (!i32, !i32) {
   %0 = func.call @sums(%a, %b) : (!i8, !i8) -> !i32
   %1 = func.call @sums(%b, %a) : (!i8, !i8) -> !i32
