@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ...dialect.analysis.affine import Value, replaced
 from ...dialect.analysis.arithmetic import symbolic_result
 from ...dialect.analysis.indices import IndexAnalysis
-from ...dialect.analysis.solver import Facts, assume
+from ...dialect.analysis.solver import NO_FACTS, Facts, assume
 from ...dialect.assertions import RequireOp
 
 
@@ -53,6 +53,6 @@ class Guards:
             own = [holds - 1 if block.parent is op.true_region else -holds]
         else:
             required = (each.condition for each in block.ops if isinstance(each, RequireOp))
-            return assume(frozenset(), *(self.truth(each) - 1 for each in required)) or frozenset()
+            return assume(NO_FACTS, *(self.truth(each) - 1 for each in required)) or NO_FACTS
         outer = self.facts_in(cast(Block, op.parent))
         return assume(outer, *own) or outer
