@@ -160,8 +160,8 @@ def set_attribute(argument: BlockArgument, name: str, value: Attribute) -> None:
 
 def _describe(function: func.FuncOp, attributes: list[Mapping[str, Attribute]]) -> None:
     function.function_type = FunctionType.from_lists(function.body.block.arg_types, [])
-    if any(attributes):
-        function.arg_attrs = ArrayAttr(DictionaryAttr(dict(each)) for each in attributes)
+    listed = ArrayAttr(DictionaryAttr(dict(each)) for each in attributes)
+    function.arg_attrs = listed if any(attributes) else None
 
 
 def always_fits(factor: SSAValue) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from xdsl.dialects import func
@@ -14,7 +14,6 @@ from xdsl.dialects.builtin import (
     FloatAttr,
     IntegerAttr,
     MemRefType,
-    ModuleOp,
     StringAttr,
     UnitAttr,
     f32,
@@ -35,7 +34,7 @@ from ...dialect.interface import (
     Scales,
     attributes_of,
 )
-from ...dialect.kernel import DIMS, kernels_of, shape_of, strides_of
+from ...dialect.kernel import DIMS, EntryPoint, shape_of, strides_of
 from ...dialect.launch import LAUNCHER, LaunchOp
 from ...dialect.size_formulas import parse_formula
 from ...dialect.target.elements import Element
@@ -100,14 +99,15 @@ def interface_problems(kernel: func.FuncOp) -> Generator[Problem]:
             yield BAD_ATTRIBUTE(f"{_name(argument)} {message}", fix)
 
 
-def overwritten_findings(module: ModuleOp) -> Findings:
+def overwritten_findings(entry_points: Iterable[EntryPoint]) -> Findings:
     """Writes to constant or prepared data, which must last. Needs sound structure."""
-    for kernel in kernels_of(module):
-        if any(_origin(each) is not Origin.OWN for each in kernel.function.args):
-            for each in kernel.parameters:
+    for entry in entry_points:
+        if any(_origin(each) is not Origin.OWN for each in entry.function.args):
+            writer = "a launch" if LAUNCHER in entry.function.attributes else "the kernel"
+            for each in entry.parameters[: len(entry.function.args)]:
                 if each.is_supplied and each.is_written:
-                    message = f"%{each.name} has {each.origin.value}, but the kernel writes it"
-                    yield kernel.function, BAD_ATTRIBUTE(message, "write to another argument")
+                    message = f"%{each.name} has {each.origin.value}, but {writer} writes it"
+                    yield entry.function, BAD_ATTRIBUTE(message, "write to another argument")
 
 
 def _name(argument: BlockArgument) -> str:

@@ -40,7 +40,7 @@ from ...dialect.launcher import LauncherFunction, launched_by
 from ...dialect.scalars import DIVISIONS, INDEX, SCALAR_OPS, width_of, wrapped
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space
-from .interface import BAD_ATTRIBUTE
+from .interface import BAD_ATTRIBUTE, overwritten_findings
 from .ops import Findings, note
 
 BAD_LAUNCH = Kind("bad-launch", Severity.ERROR, "A launch does not suit the kernel that it names.")
@@ -121,6 +121,7 @@ def launcher_findings(module: ModuleOp) -> Findings:
                 yield from found
             else:
                 launcher = LauncherFunction(function)
+                yield from overwritten_findings([launcher])
                 yield from _flow_findings(launcher)
                 yield from _count_findings(launcher)
 

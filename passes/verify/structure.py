@@ -36,6 +36,7 @@ from ...dialect.kernel import (
     Allocation,
     integer_attribute,
     is_entry_point,
+    kernels_of,
     shape_of,
     strides_of,
 )
@@ -77,7 +78,7 @@ def needs_lowering(op: Operation) -> bool:
 def structure_findings(module: ModuleOp) -> Findings:
     """What the module holds that is not modelled. Its ops must have passed `check_ops`."""
     found = list(_module_findings(module))
-    return found or [*overwritten_findings(module), *launcher_findings(module)]
+    return found or [*overwritten_findings(kernels_of(module)), *launcher_findings(module)]
 
 
 def _module_findings(module: ModuleOp) -> Findings:
@@ -158,7 +159,7 @@ def function_problems(function: func.FuncOp) -> Generator[Problem]:
     for value in function.args:
         own: Mapping[str, Attribute] = attributes[value.index] if attributes else {}
         problems += _stray_attributes(
-            own, *(_ON_ARGUMENTS if is_kernel else (DIMS, RESULT) * is_entry)
+            own, *(_ON_ARGUMENTS if is_kernel else (DIMS, RESULT, CONSTANT) * is_entry)
         )
         if (problem := _type_problem(value.type)) and not (is_entry and is_host_scalar(value)):
             problems.append(problem)

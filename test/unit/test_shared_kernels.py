@@ -1,11 +1,13 @@
 """Stages of a function that differ only in their arrays run one kernel."""
 
 import gc
+import re
 
 import numpy as np
 import pytest
 
 import xdsl_ascend as xa
+from xdsl_ascend.dialect.interface import Origin
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(-8, 8, (16, 32)).astype("f4")
@@ -72,8 +74,18 @@ def test_a_shared_kernel_keeps_only_the_names_that_fit_every_launch():
 def test_each_layer_keeps_its_own_weights():
     floors, weights = [2.0] * 4, [W, W.T.copy(), -W, W.T.copy()]
     kernel = xa.compile(layers(*floors, weights=weights))
-    assert len(kernel.function.kernels) == 3
+    assert len(kernel.function.kernels) == 1
+    assert len(kernel.function.parameters_from(Origin.CONSTANT)) == 3
     np.testing.assert_array_equal(kernel(X, W), expected(floors, weights))
+    np.testing.assert_array_equal(xa.compile(kernel.ir)(X, W), expected(floors, weights))
+
+
+def test_no_launch_may_write_a_constant_of_the_launcher():
+    text = xa.compile(layers(2.0, 2.0, 2.0, weights=[W, W.T.copy(), -W])).ir
+    swapped, count = re.subn(r"%out, (%layers_2_b)\)", r"\1, %out)", text.replace("16x32", "32x32"))
+    assert count == 1
+    with pytest.raises(xa.CompileError, match="constant, but a launch writes it"):
+        xa.compile(swapped)
 
 
 def test_a_compile_leaves_the_collector_as_it_was():

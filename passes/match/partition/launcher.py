@@ -18,7 +18,7 @@ from ....dialect.analysis.affine import Value
 from ....dialect.analysis.polynomials import Polynomial, value_of_atom
 from ....dialect.builder import require
 from ....dialect.builder.trace import current
-from ....dialect.interface import RESULT
+from ....dialect.interface import CONSTANT, RESULT
 from ....dialect.launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
 from ..arguments import RunTimeSizes, require_sizes
 from ..region import stored_type
@@ -43,12 +43,17 @@ def launcher_and_kernels(
     taken = [
         getattr(each, "sym_name", source.sym_name).data for each in cast(Block, source.parent).ops
     ]
-    launches = with_shared_kernels(
+    shared = with_shared_kernels(
         kernel_of(
             stage, source, fresh_name(f"{launcher.sym_name.data}_{at}", taken), sizes.positions
         )
         for at, stage in enumerate(plan.stages)
     )
+    launches = [launch for launch, _ in shared]
+    constants: dict[tuple[Attribute, Attribute], SSAValue] = {}
+    for name, type_, data in (each for _, passed in shared for each in passed):
+        if (type_, data) not in constants:
+            constants[type_, data] = builder.add(name, type_, None, {CONSTANT: data})
     run_time = RunTimeSizes(launcher, own)
     for limit in dict.fromkeys([*plan.limits, *(e for each in launches for e in each.limits)]):
         with builder.tracing(limit.op):
@@ -72,9 +77,10 @@ def launcher_and_kernels(
             return arrays[given.origin]
         return current().append(arith.IndexCastOp(run_time.value(given.value), i32)).result
 
-    for stage, launch in zip(plan.stages, launches, strict=True):
+    for stage, (launch, passed) in zip(plan.stages, shared, strict=True):
         with builder.tracing(stage.op) as trace:
             arguments = list(map(argument, launch.arguments))
+            arguments += (constants[each.type, each.data] for each in passed)
             counts = list(map(run_time.value, launch.sizes))
             trace.append(LaunchOp(launch.kernel.sym_name.data, arguments, counts))
     return [launcher, *dict.fromkeys(each.kernel for each in launches)]
