@@ -5,7 +5,7 @@ An expression with no unknown is a plain `int`. `==` compares terms, and decides
 
 import itertools
 import math
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import lru_cache, reduce
 from typing import cast
@@ -411,17 +411,21 @@ def _linearised(atom: Atom) -> Value:
 @lru_cache(maxsize=1 << 14)
 def decided(value: Value, test: Value, holds: bool) -> Value:
     """`value` with every choice on this test made."""
-    while atom := next(_choices_on(value, test), None):
+    while atom := _choice_on(value, test):
         value = replaced(value, atom, atom.parts[1 if holds else 2])
     return value
 
 
-def _choices_on(value: Value, test: Value) -> Generator[Atom]:
+@lru_cache(maxsize=1 << 14)
+def _choice_on(value: Value, test: Value) -> Atom | None:
+    """The first choice on a test. Parts are shared, so each is searched once."""
     for atom, _ in () if isinstance(value, int) else value.terms:
         if atom.shape is Shape.CHOICE and atom.parts[0] == test:
-            yield atom
-        elif unknowns_of(test) <= atom.unknowns:
-            yield from (found for part in atom.parts for found in _choices_on(part, test))
+            return atom
+        for part in atom.parts if unknowns_of(test) <= atom.unknowns else ():
+            if found := _choice_on(part, test):
+                return found
+    return None
 
 
 def _rebuilt(atom: Atom, parts: list[Value]) -> Value:
