@@ -29,11 +29,12 @@ from .arguments import constant_of
 from .assertions import RequireOp
 from .attributes import CORE, CoreAttr, element_of, pointer_of
 from .constants import Pattern, pattern_of
-from .diagnostics import Problem
+from .diagnostics import Note, Problem
 from .hardware_op import HardwareOp
 from .interface import CONSTANT, PREPARED, HostExpression, Origin, attributes_of
 from .launch import LAUNCHER
 from .op_kinds import ops_under
+from .ops import location_of
 from .scalars import SCALAR_OPS
 from .size_formulas import size_of
 from .target import hazards
@@ -154,6 +155,10 @@ class Launch(NamedTuple):
 
     def shape_of(self, parameter: Parameter) -> list[Size]:
         return [self.sizes[each] if isinstance(each, str) else each for each in parameter.shape]
+
+    @property
+    def note(self) -> Note:
+        return Note(location_of(self.op), f"@{self.kernel.name} is launched here")
 
 
 @dataclass(frozen=True)

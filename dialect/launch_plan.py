@@ -12,7 +12,7 @@ from . import faults, scalars
 from .analysis.slicing import backward_slice
 from .arguments import constant_of
 from .assertions import REQUIREMENT, RequireOp
-from .diagnostics import Kind, Note, Problem, Severity, choose_from, refuse
+from .diagnostics import Kind, Problem, Severity, choose_from, refuse
 from .kernel import MAX_SIZE, EntryPoint, Launch, Parameter, Size
 from .launcher import (
     EXACT_OPS,
@@ -77,8 +77,7 @@ def plan_launches(
             _Host(launch.kernel, passed, own).run(launch.kernel.launch_checks if checks else ())
         except Stop as stop:
             if launch.kernel is not entry:
-                note = Note(location_of(launch.op), f"@{launch.kernel.name} is launched here")
-                stop.problem = stop.problem._replace(notes=(note,))
+                stop.problem = stop.problem._replace(notes=(launch.note,))
             raise
         planned.append(PlannedLaunch(launch, passed, own))
     return planned

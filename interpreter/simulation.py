@@ -5,6 +5,7 @@ import weakref
 from collections import deque
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -12,8 +13,8 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Block
 
 from ..dialect import ops
-from ..dialect.diagnostics import Location, Problem, Report
-from ..dialect.kernel import EntryPoint, KernelFunction
+from ..dialect.diagnostics import Location, Note, Problem, Report
+from ..dialect.kernel import EntryPoint, KernelFunction, Launch
 from ..dialect.launch_plan import Allocated, Stop, plan_launches
 from ..dialect.ops import location_of
 from ..dialect.target.hardware import Space
@@ -66,7 +67,7 @@ def run_kernel(
             for launch, given, own_sizes in plan_launches(entry, arguments, sizes):
                 run = _Launch(launch.kernel, [*map(bound, given)], own_sizes)
                 if on_bytes or inspector or not run.from_graph(threads):
-                    run.on_machine(report, Semantics(), inspector)
+                    run.on_machine(_report_of(launch, entry, report), Semantics(), inspector)
                 if report.failed:
                     break
     except Stop as stop:
@@ -111,6 +112,26 @@ def _recordings_of(kernel: KernelFunction) -> deque[_Recording]:
 class _NoFindings(Report):
     def add(self, location: Location, problem: Problem, *, repeats: bool = False) -> None:
         raise NeedsBytes(problem.message)
+
+
+@dataclass
+class _WithNote(Report):
+    """Hands each problem on to another report, with one more note."""
+
+    _: KW_ONLY
+    outer: Report
+    note: Note
+
+    def add(self, location: Location, problem: Problem, *, repeats: bool = False) -> None:
+        noted = problem._replace(notes=(*problem.notes, self.note))
+        self.outer.add(location, noted, repeats=repeats)
+
+
+def _report_of(launch: Launch, entry: EntryPoint, report: Report) -> Report:
+    """A kernel's own lines do not tell its launches apart, so a note names the one at fault."""
+    if sum(each.kernel == launch.kernel for each in entry.launches) == 1:
+        return report
+    return _WithNote(outer=report, note=launch.note)
 
 
 class _Launch:

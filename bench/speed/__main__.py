@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import commands, compiling, models, simulating
+from . import commands, compiling, corpus, models, simulating
 from .measure import HEADER, Timer
 from .peers import Peers
 
@@ -22,6 +22,7 @@ GROUPS = {
     "memory": simulating.memory,
     "quantize": simulating.quantize,
     "compile": compiling.compile,
+    "corpus": corpus.every_program,
     "verify": compiling.verify,
     "estimate": compiling.estimate,
     "ascend-compile": commands.compile_command,

@@ -8,7 +8,7 @@ from .measure import calling
 from .programs import EXAMPLES, fresh_scale, pipelined_by_hand, w8a8_linalg
 
 
-def _from_nothing(function, draw):
+def from_nothing(function, draw):
     """No call finds what an earlier one has proved or worked out."""
 
     def forget_and_draw():
@@ -24,7 +24,7 @@ def _from_nothing(function, draw):
 
 
 def _to_source(draw):
-    return _from_nothing(lambda program: xa.compile(program).source, draw)
+    return from_nothing(lambda program: xa.compile(program).source, draw)
 
 
 def compile(timer, peers):
@@ -34,7 +34,7 @@ def compile(timer, peers):
             work = f"`compile(linalg).source`, W8A8 {size}^3"
             yield timer.row(work, ours, "cannbot-dsl, warm", theirs, target)
     with peers.warm_cannbot(1024) as theirs:
-        ours = _from_nothing(
+        ours = from_nothing(
             lambda scale: xa.matmul(1024, 1024, 1024, out="i8", scale=scale).source, fresh_scale
         )
         yield timer.row("`matmul(...).source`, W8A8 1024^3", ours, "cannbot-dsl, warm", theirs)
@@ -44,7 +44,7 @@ def compile(timer, peers):
 
 def verify(timer, _peers):
     def lowered(size):
-        return _from_nothing(xa.compile, lambda: xa.compile(w8a8_linalg(size)).ir)
+        return from_nothing(xa.compile, lambda: xa.compile(w8a8_linalg(size)).ir)
 
     yield timer.row(
         "Parse and verify instructions, W8A8 8192^3", lowered(8192), "512^3", lowered(512)
@@ -54,16 +54,16 @@ def verify(timer, _peers):
         sys.exit(f"the hand-pipelined kernel is not proved:\n{findings}")
     yield timer.row(
         f"Parse and verify a hand-pipelined kernel of {len(long.splitlines()):,} lines",
-        _from_nothing(xa.compile, lambda: long),
+        from_nothing(xa.compile, lambda: long),
         "a tenth of its steps",
-        _from_nothing(xa.compile, lambda: short),
+        from_nothing(xa.compile, lambda: short),
         12,
     )
 
 
 def estimate(timer, _peers):
     def profiling(size):
-        return _from_nothing(
+        return from_nothing(
             lambda kernel: kernel.profile().microseconds, lambda: xa.compile(w8a8_linalg(size))
         )
 

@@ -6,7 +6,7 @@ import xdsl_ascend as xa
 from xdsl_ascend.dialect.kernel import kernels_of
 from xdsl_ascend.tools.frontends.python.files import program_in
 
-from .compiling import _from_nothing
+from .compiling import from_nothing
 from .measure import Seconds, compared
 from .programs import EXAMPLES, w8a8_linalg
 
@@ -32,10 +32,10 @@ def _kernel_count(program):
 
 def every_program(timer, _peers, folders=()):
     """The programs of examples/ and of `folders`, whose Python files are run."""
-    static = _from_nothing(_kernel_count, lambda: w8a8_linalg(1024))
+    static = from_nothing(_kernel_count, lambda: w8a8_linalg(1024))
     for path, program in (each for folder in (EXAMPLES, *folders) for each in _programs(folder)):
         count = _kernel_count(program)
-        ours = _from_nothing(_kernel_count, lambda program=program: program)
+        ours = from_nothing(_kernel_count, lambda program=program: program)
         whole, baseline = timer.medians(ours, static)
         outcome = {0: ", refused", 1: ""}.get(count, f", for each of {count} kernels")
         work = f"`compile({path.parent.name}/{path.name}).source`{outcome}"

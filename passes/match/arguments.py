@@ -10,8 +10,8 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr, StridedLayoutAttr, Tenso
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from ...dialect.analysis.affine import Affine, Atom, Value, high_of, unknowns_of
-from ...dialect.analysis.polynomials import Polynomial, computed, value_of_atom
+from ...dialect.analysis.affine import Affine, Atom, Value, high_of, unknowns_of, value_of_atom
+from ...dialect.analysis.polynomials import Polynomial, computed
 from ...dialect.builder import minimum, require, select, tracing
 from ...dialect.builder.scalars import dimension, value_of
 from ...dialect.diagnostics import Problem

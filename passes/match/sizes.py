@@ -16,8 +16,9 @@ from ...dialect.analysis.affine import (
     substitute,
     unknown,
     unknowns_of,
+    value_of_atom,
 )
-from ...dialect.analysis.polynomials import Factors, Polynomial, value_of_atom
+from ...dialect.analysis.polynomials import Factors, Polynomial
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
 from .arrays import equal, product_of

@@ -94,3 +94,22 @@ def test_a_compile_leaves_the_collector_as_it_was():
     with pytest.raises(xa.CompileError):
         xa.compile("not IR")
     assert gc.get_threshold() == before
+
+
+def test_a_fault_in_a_shared_kernel_names_the_launch_that_met_it():
+    a, row, sums = "memref<16x32xi8>", "memref<16xi32>", "memref<16x16xi32>"
+    kernel = xa.compile(f"""
+      func.func @twice(%a: {a}, %small: {row}, %large: {row}, %out: {sums})
+          attributes {{ascend.launcher}} {{
+        ascend.launch @layer(%a, %small, %out)
+        ascend.launch @layer(%a, %large, %out)
+        func.return
+      }}
+      func.func private @layer(%a: {a}, %bias: {row}, %out: {sums})
+          attributes {{ascend.core = #ascend.core<aic>}} {{
+        ascend.matmul %a, %a into %out, bias = %bias, b_layout = nk
+        func.return
+      }}""")
+    small, large = (np.full(16, each, np.int32) for each in (0, 2**31 - 1))
+    with pytest.raises(xa.CompileError, match=r"note: @layer is launched here\n.*%large"):
+        kernel(np.ones((16, 32), np.int8), small, large, np.zeros((16, 16), np.int32))

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import cast
 
-from ....dialect.analysis.affine import Atom, Value, minimum
-from ....dialect.analysis.polynomials import ONE, Polynomial, value_of_atom
+from ....dialect.analysis.affine import Atom, Value, minimum, value_of_atom
+from ....dialect.analysis.polynomials import ONE, Polynomial
 from ..microscaled import E8M0
 from ..positions import Positions
 from ..terms import Constant, Indices, Load, Term

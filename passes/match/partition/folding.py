@@ -21,8 +21,8 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute
 
-from ....dialect.analysis.affine import Affine, Atom, Value, unknowns_of
-from ....dialect.analysis.polynomials import computed, value_of_atom
+from ....dialect.analysis.affine import Affine, Atom, Value, unknowns_of, value_of_atom
+from ....dialect.analysis.polynomials import computed
 from ....dialect.attributes import element_of
 from ....dialect.epilogue import signless
 from ....dialect.target.elements import Element

@@ -14,8 +14,8 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, BlockArgument, OpResult, SSAValue
 
-from ....dialect.analysis.affine import Value
-from ....dialect.analysis.polynomials import Polynomial, value_of_atom
+from ....dialect.analysis.affine import Value, value_of_atom
+from ....dialect.analysis.polynomials import Polynomial
 from ....dialect.builder import require
 from ....dialect.builder.trace import current
 from ....dialect.interface import CONSTANT, RESULT

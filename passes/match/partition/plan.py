@@ -6,8 +6,7 @@ from typing import NamedTuple, cast
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from ....dialect.analysis.affine import Atom, Value
-from ....dialect.analysis.polynomials import value_of_atom
+from ....dialect.analysis.affine import Atom, Value, value_of_atom
 from ..positions import Positions
 from ..product import Remarks
 from ..terms import Indices, Load, Source, Term, reindexer, subterms

@@ -7,8 +7,8 @@ from typing import cast
 from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import i8, i32
 
-from ....dialect.analysis.affine import Atom, Value, substitute
-from ....dialect.analysis.polynomials import Polynomial, product, value_of_atom
+from ....dialect.analysis.affine import Atom, Value, substitute, value_of_atom
+from ....dialect.analysis.polynomials import Polynomial, product
 from ....dialect.diagnostics import Kind, Severity
 from ..arrays import Buffer, Result, product_of, whole
 from ..operands import multiply_of
