@@ -4,9 +4,9 @@ import math
 import weakref
 from collections import deque
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 from xdsl.dialects import func, scf
@@ -30,7 +30,7 @@ from .progress import showing_progress, stage
 Argument = Memory | int | float
 
 _RECORDINGS_KEPT = 16
-"""For each kernel."""
+"""For each kernel, the most recently used."""
 
 
 def run_kernel(
@@ -86,7 +86,8 @@ def meets_requirements(
     return True
 
 
-class _Recording(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Recording:
     """What a run without bytes has shown of the launches that have its `key` and `scalars`."""
 
     key: Hashable
@@ -144,15 +145,15 @@ class _Launch:
 
     def from_graph(self, threads: int) -> bool:
         """Runs the launch unless that needs bytes, and says whether it did."""
-        _, _, schedule, marks = self._recording()
-        if schedule is None:
+        recording = self._recording()
+        if (schedule := recording.schedule) is None:
             return False
         try:
             with stage("simulating"):
                 schedule.run([each.data for each in self._memories], threads)
         except NeedsBytes:
             return False
-        for memory, each in zip(self._memories, marks, strict=True):
+        for memory, each in zip(self._memories, recording.marks, strict=True):
             memory.marks = each
         return True
 
@@ -187,6 +188,9 @@ class _Launch:
                 self._memories[position].data[offset : offset + len(data)].tobytes() == data
                 for (position, offset), data in recording.scalars.items()
             ):
+                with suppress(ValueError):  # Another thread may have moved it.
+                    known.remove(recording)
+                    known.append(recording)
                 return recording
         known.append(recording := self._record(key))
         return recording

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
-from operator import itemgetter
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ Root = tuple[Value, int]
 
 _MOST_PHASES = 16
 """Each phase may copy the arguments that the launch writes."""
-_stamp_of = itemgetter(0)
+_stamp_of = attrgetter("stamp")
 
 
 class Contents(NamedTuple):
@@ -43,6 +43,15 @@ class Contents(NamedTuple):
         if known is not None:
             raise NeedsBytes("bytes that matter may be undefined")
         return gather
+
+
+class _Write(NamedTuple):
+    """What `Region.contents` holds."""
+
+    stamp: int
+    window: Window
+    start: int
+    contents: Contents
 
 
 def bytes_of(window: Window) -> int:
@@ -81,20 +90,20 @@ class Memories:
         if (pattern := self._unwritten.get(window)) is None:
             pattern = self._unwritten[window] = Pattern.unwritten(window)
         roots: tuple[Root, ...] = ()
-        writes = [each.contents for each in view.region.neighbours if each.contents]
+        writes: list[_Write] = [each.contents for each in view.region.neighbours if each.contents]
         for _, written, start, (by, more) in sorted(writes, key=_stamp_of, reverse=True):
             overlaid = pattern.overlaid(window, written, start - view.start, by)
             if overlaid is not pattern:
                 pattern, roots = overlaid, roots + more
                 if pattern.is_complete:
-                    break
-        return Contents(pattern, roots)
+                    return Contents(pattern, roots)
+        return Contents(pattern.completed, roots)
 
     def write(self, view: View, contents: Contents) -> None:
         if view.array.memory:
             self._store(view, contents)
         else:
-            view.region.contents = next(self._stamps), view.window, view.start, contents
+            view.region.contents = _Write(next(self._stamps), view.window, view.start, contents)
 
     def _load(self, view: View) -> Contents:
         if not view.is_defined:
@@ -109,8 +118,6 @@ class Memories:
         return Contents(pattern, ((self.loaded[key], view.start),))
 
     def _store(self, view: View, contents: Contents) -> None:
-        if view.manner.atomic:
-            raise NeedsBytes("a store is atomic")
         geometry = geometry_of(view.window)
         if geometry.opaque.kind == "u" and geometry.shape:
             items, strides = contents.known(_as_items, geometry.shape), geometry.strides

@@ -8,6 +8,7 @@ import numpy as np
 from ...dialect.target.elements import Element
 from ...dialect.target.instructions.vector import VectorFunction
 from ..machine.copy_out import Conversion
+from ..machine.moves import atomic_sum
 from ..machine.sums import SumFormat
 from ..machine.vector import as_held, lanes_of
 from ..numerics import E8M0_NAN, decode, products, transpose_nibbles
@@ -21,7 +22,7 @@ Results = Sequence[Array]
 @dataclass(frozen=True)
 class Widen:
     element: Element
-    is_checked: bool = False
+    is_checked = False
 
     def __call__(self, _count: int, codes: Array) -> Results:
         return [decode(codes, self.element)]
@@ -29,7 +30,7 @@ class Widen:
 
 @dataclass(frozen=True)
 class TransposeNibbles:
-    is_checked: bool = False
+    is_checked = False
 
     def __call__(self, _count: int, squares: Array) -> Results:
         return [transpose_nibbles(squares)]
@@ -78,10 +79,8 @@ class Multiply:
     """The product of two decoded operands, added to a third if there is one."""
 
     form: SumFormat
-
-    @property
-    def is_checked(self) -> bool:
-        return self.form.a.element is Element.INT8
+    is_checked: bool
+    """It adds integers to earlier ones, which may saturate."""
 
     def __call__(
         self, count: int, a: Sequence[Array], b: Sequence[Array], start: Array | None = None
@@ -94,7 +93,7 @@ class Multiply:
             growth = max(each.shape[1] for each in a) * products.LARGEST_INT8_PRODUCT
             if is_integer and products.headroom(start.view(np.int32)) < growth:
                 raise NeedsBytes("a sum may saturate")
-            sums += start.view(sums.dtype)
+            products.accumulate(sums, start.view(sums.dtype))
         if form.saturates and not np.isfinite(sums).all():
             raise NeedsBytes("a sum saturates")
         return [sums]
@@ -113,11 +112,23 @@ class Convert:
 
 
 @dataclass(frozen=True)
+class AtomicAdd:
+    element: Element
+    is_checked = True
+
+    def __call__(self, _count: int, held: Array, added: Array) -> Results:
+        total, overflows = atomic_sum(held, added, self.element)
+        if overflows:
+            raise NeedsBytes("an atomic add overflows")
+        return [np.ascontiguousarray(total)]
+
+
+@dataclass(frozen=True)
 class RunVectorFunction:
     description: type[VectorFunction]
     rows: int
     columns: int
-    is_checked: bool = False
+    is_checked = False
 
     def __call__(self, count: int, *operands: Array) -> Results:
         ports = zip(self.description.inputs, operands, strict=True)

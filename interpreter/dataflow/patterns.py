@@ -5,6 +5,7 @@ few patterns with other roots, so all work on tags is done once and kept with th
 """
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -73,6 +74,11 @@ class Pattern:
         """The bytes of a root in their own order. `known` broadcasts to the shape."""
         tags = np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
         return cls(tags if known is None else np.where(known, tags, UNKNOWN), (tags.size,))
+
+    @cached_property
+    def completed(self) -> "Pattern":
+        """The pattern once no older write is left, which makes its gaps undefined."""
+        return Pattern(np.maximum(self.tags, UNKNOWN), self.ends)
 
     def overlaid(self, window: Window, written: Window, distance: int, by: "Pattern") -> "Pattern":
         """This pattern of `window`, with its gaps filled from an older write `distance` later.

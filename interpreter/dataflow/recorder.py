@@ -1,7 +1,7 @@
 """Semantics for the machine that move no bytes, and build the launch's graph instead."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial, reduce
 from typing import cast
 
@@ -16,7 +16,7 @@ from ...dialect.target.instructions.vector import VectorFunction
 from ...dialect.target.lanes import REDUCTIONS
 from ..machine.copy_out import Conversion, entries_of
 from ..machine.memory import Memory
-from ..machine.moves import Site
+from ..machine.moves import Site, atomic_type
 from ..machine.semantics import Semantics, Step
 from ..machine.sums import Accumulators
 from ..machine.views import View, geometry_of
@@ -40,17 +40,25 @@ class Recorder(Semantics):
         return Schedule(self._memories, self._builder)
 
     def bind(self, site: Site, effect: Effect, dst: View, *reads: View) -> Step:
+        if isinstance(effect, effects.Multiply):
+            return self._sums.bind(site, effect, dst, *reads)
+        compute = self._result_of(site, effect, dst, *reads)
+        if dst.manner.atomic:
+            compute = partial(self._added, atomic_type(site), dst, compute)
+        return lambda: self._write(dst, compute())
+
+    def _result_of(
+        self, site: Site, effect: Effect, dst: View, *reads: View
+    ) -> Callable[[], Contents]:
         match effect:
             case effects.Copy():
-                return partial(self._copy, dst, *reads)
+                return partial(self._memories.read, *reads)
             case effects.Fill():
-                return partial(self._memories.write, dst, self._filling(effect))
+                return partial(self._filling, effect)
             case effects.Widen():
                 return partial(self._widen, effect.element, dst, *reads)
             case effects.TransposeNibbles():
                 return partial(self._transpose_nibbles, dst, *reads)
-            case effects.Multiply():
-                return self._sums.bind(site, effect, dst, *reads)
             case _:
                 if site.plan.assumes_saturation_bit:
                     raise NeedsBytes("a result may depend on CTRL[48]")
@@ -65,10 +73,19 @@ class Recorder(Semantics):
     def complete_sums(self, accumulators: Accumulators) -> None:
         self._sums.close_all()
 
-    def _copy(self, dst: View, src: View) -> None:
-        self._memories.write(dst, self._memories.read(src))
+    def _write(self, dst: View, contents: Contents) -> None:
+        self._memories.write(dst, contents)
         if dst.array.space in SCALE_SPACES.values():
             dst.set_defined()  # The machine follows the expiry of scales by their marks.
+
+    def _added(self, element: Element, dst: View, compute: Callable[[], Contents]) -> Contents:
+        held, added = (
+            e.known(_elements, dst.window, element.bytes())
+            for e in (self._memories.read(dst), compute())
+        )
+        size, operation = math.prod(held.shape), operations.AtomicAdd(element)
+        (value,) = self._builder.add(operation, [held, added], size, bytes_of(dst.window))
+        return self._result(dst, value, None)
 
     def _filling(self, fill: effects.Fill) -> Contents:
         item = b"" if fill.value is None else fill.value.to_bytes(8, "little")[: fill.width]
@@ -84,21 +101,23 @@ class Recorder(Semantics):
         ((constant, _),) = self._builder.constant(np.frombuffer(item, np.uint8)).pieces
         return Contents(self._patterns[key], ((constant, 0),))
 
-    def _widen(self, element: Element, dst: View, src: View) -> None:
+    def _widen(self, element: Element, dst: View, src: View) -> Contents:
         codes, known = self._memories.read(src).gather(by_item)
         size = math.prod(codes.shape)
         value = self._builder.add_shared(operations.Widen(element), [codes], size, 4 * size)
-        self._write_result(dst, value, known)
+        return self._result(dst, value, known)
 
-    def _transpose_nibbles(self, dst: View, src: View) -> None:
+    def _transpose_nibbles(self, dst: View, src: View) -> Contents:
         squares, known = self._memories.read(src).gather(by_byte)
         if known is not None:
             known = (known[..., 0::2, :] & known[..., 1::2, :]).swapaxes(-1, -2).repeat(2, axis=-2)
         size = math.prod(squares.shape)
         value = self._builder.add_shared(operations.TransposeNibbles(), [squares], size, size)
-        self._write_result(dst, value, known)
+        return self._result(dst, value, known)
 
-    def _convert(self, operation: operations.Convert, dst: View, src: View, *tables: View) -> None:
+    def _convert(
+        self, operation: operations.Convert, dst: View, src: View, *tables: View
+    ) -> Contents:
         self._sums.close(src.region)
         read = self._memories.read
         sums, known = read(src).gather(by_item)
@@ -107,7 +126,7 @@ class Recorder(Semantics):
             known = known[..., 0] & known[..., 1]
         size = math.prod(sums.shape)
         (value,) = self._builder.add(operation, [sums, *entries], size, bytes_of(dst.window))
-        self._write_result(dst, value, known)
+        return self._result(dst, value, known)
 
     def _run_function(self, call: VectorFunction, views: Mapping[str, View]) -> None:
         operands: list[Operand] = []
@@ -137,21 +156,25 @@ class Recorder(Semantics):
                 known = np.broadcast_to(
                     known, (call.rows, call.columns if port.spans_columns else 1)
                 )
-            self._write_result(views[port.name], value, known)
+            self._write(view := views[port.name], self._result(view, value, known))
 
-    def _write_result(self, dst: View, value: Value, known: Mask | None) -> None:
-        """Writes an array that has the window's bytes in order. `known` covers all its elements."""
+    def _result(self, dst: View, value: Value, known: Mask | None) -> Contents:
+        """An array that has the window's bytes in order. `known` covers all its elements."""
         key = dst.window, None if known is None else known.tobytes()
         if key not in self._patterns:
             shape = *geometry_of(dst.window).shape, dst.window.item
             if known is not None:
                 known = known.repeat(value.bytes // known.size).reshape(shape)
             self._patterns[key] = Pattern.dense(shape, known)
-        self._memories.write(dst, Contents(self._patterns[key], ((value, 0),)))
+        return Contents(self._patterns[key], ((value, 0),))
 
 
 def _table_entries(tags: Tags, table: Window) -> Tags:
     return tags[entries_of(table)]
+
+
+def _elements(tags: Tags, window: Window, size: int) -> Tags:
+    return tags.reshape(*geometry_of(window).shape, -1, size)
 
 
 def _rows(tags: Tags, size: int) -> Tags:

@@ -4,17 +4,19 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from ..blas import limit_blas
+from ..blas import limit_blas, one_blas_thread
 from ..machine.memory import Bytes
 from .batches import BATCH_ELEMENTS, Arrays, Batch, grouped
 from .builder import GraphBuilder
 from .contents import Memories
 from .graph import NeedsBytes, Node, Value
+from .operations import Multiply
 
 _THREADED_ELEMENTS = 1 << 22
 """In a smaller launch, threads lose more to waiting for Python's lock than they gain."""
@@ -49,49 +51,71 @@ class Schedule:
         """If it raises `NeedsBytes`, a run on bytes finds all that it loads as it was."""
         arrays: Arrays = {value: arguments[at] for at, value in self._stored.items()}
         arrays |= self._constants
+        in_place = {at for at, _ in self._loaded if at in self._stored}
+        originals = {at: arguments[at].copy() for at in in_place}
         try:
             for phase, tasks in enumerate(self._phases):
-                for (position, found_by), value in self._loaded.items():
+                for (at, found_by), value in self._loaded.items():
                     if found_by == phase:
-                        data = arguments[position]
-                        arrays[value] = data.copy() if position in self._stored else data
-                _run_phase(tasks, arrays, threads if self._is_worth_threads else 1)
+                        is_changed = phase > 0 and at in in_place
+                        data = originals.get(at, arguments[at])
+                        arrays[value] = arguments[at].copy() if is_changed else data
+                _Run(tasks, arrays).on_threads(threads if self._is_worth_threads else 1)
         except NeedsBytes:
-            for position in self._stored:
-                if first := self._loaded.get((position, 0)):
-                    arguments[position][...] = arrays[first]
+            for at, data in originals.items():
+                arguments[at][...] = data
             raise
 
 
-def _run_phase(tasks: Sequence[_Task], arrays: Arrays, threads: int) -> None:
-    borrowers, lock = Counter(value for task in tasks for value in task.borrows), threading.Lock()
+class _Run:
+    """One run of a phase. Each thread takes the next task that no other has taken."""
 
-    def run(task: _Task, earlier: Iterable[Future[None]] = ()) -> None:
-        for each in earlier:
+    def __init__(self, tasks: Sequence[_Task], arrays: Arrays) -> None:
+        self._arrays, self._untaken = arrays, enumerate(tasks)
+        self._borrowers = Counter(value for task in tasks for value in task.borrows)
+        self._lock, self._is_abandoned = threading.Lock(), False
+        self._done = [threading.Event() for _ in tasks]
+
+    def on_threads(self, count: int) -> None:
+        helpers: list[Future[None]] = []
+        with ThreadPoolExecutor(count) as pool:
+            with suppress(RuntimeError):  # Once Python's main thread has ended, this one is alone.
+                helpers += (pool.submit(self._help) for _ in range(count - 1))
+            self._work()
+        for each in helpers:
             each.result()
+
+    def _help(self) -> None:
+        with one_blas_thread():
+            limit_blas()
+            self._work()
+
+    def _work(self) -> None:
+        try:
+            for position, task in self._untaken:
+                for each in task.waits_for:
+                    self._done[each].wait()
+                if self._is_abandoned:
+                    return
+                self._run(task)
+                self._done[position].set()
+        except BaseException:
+            self._is_abandoned = True
+            for each in self._done:
+                each.set()
+            raise
+
+    def _run(self, task: _Task) -> None:
         with np.errstate(all="ignore"):
             for batch, last_uses in task.steps:
-                batch.run(arrays)
+                batch.run(self._arrays)
                 for value in last_uses:
-                    del arrays[value]
-        with lock:
-            borrowers.subtract(task.borrows)
+                    del self._arrays[value]
+        with self._lock:
+            self._borrowers.subtract(task.borrows)
             for value in task.borrows:
-                if not borrowers[value]:
-                    del arrays[value]
-
-    if threads == 1 or len(tasks) == 1:
-        for task in tasks:
-            run(task)
-        return
-    pool, futures = ThreadPoolExecutor(threads, initializer=limit_blas), list[Future[None]]()
-    try:
-        for task in tasks:
-            futures.append(pool.submit(run, task, [futures[each] for each in task.waits_for]))
-        for future in futures:
-            future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+                if not self._borrowers[value]:
+                    del self._arrays[value]
 
 
 def _tasks(jobs: Iterable[list[Node]]) -> list[_Task]:
@@ -116,7 +140,7 @@ def _tasks(jobs: Iterable[list[Node]]) -> list[_Task]:
 
 def _jobs(stores: Sequence[Node]) -> list[list[Node]]:
     """A job for each few tiles. What several of them share is computed by jobs ahead of them."""
-    jobs = list(_joined(_connected(stores)))
+    jobs = list(_packed(_connected(stores)))
     shared = [
         _closure(each for node in job for each in node.producers if each.is_shared) for job in jobs
     ]
@@ -164,13 +188,11 @@ def _connected(stores: Sequence[Node]) -> list[list[Node]]:
 
 def _column_of(group: Sequence[Node]) -> int:
     """Sorts the tiles that multiply by one part of B together, so that it is soon released."""
-    for node in group:
-        if shared := [each for each in node.producers if each.is_shared]:
-            return shared[:2][-1].serial
-    return 0
+    multiplies = (each for each in group if isinstance(each.operation, Multiply))
+    return next((each.producers[1].serial for each in multiplies), 0)
 
 
-def _joined(groups: Iterable[list[Node]]) -> Generator[list[Node]]:
+def _packed(groups: Iterable[list[Node]]) -> Generator[list[Node]]:
     """Small groups joined into jobs that are worth a task."""
     job: list[Node] = []
     sizes: Counter[object] = Counter()

@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ...dialect.target.effects import Multiply
+from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS
 from ...dialect.target.instructions.multiply import Mmad
 from ..machine.cube import sum_format
@@ -109,7 +110,10 @@ class Sums:
                 total.known = known if total.known is None else total.known & known
         operands = [a, b] if total.start is None else [a, b, total.start]
         size = form.a.rows * form.b.rows
-        (sums,) = self._builder.add(operations.Multiply(form), operands, size, 4 * size)
+        may_saturate = total.start is not None and form.a.element is Element.INT8
+        (sums,) = self._builder.add(
+            operations.Multiply(form, may_saturate), operands, size, 4 * size
+        )
         total.start = whole(sums, (form.a.rows, form.b.rows), np.dtype(np.uint32))
         total.a, total.b, total.depth = [], [], 0
         return sums
@@ -142,7 +146,7 @@ class Sums:
             for _, known in parts:
                 if known is not None:
                     known_lines[~known.all((1, 2))] = False
-            return _joined([gather for gather, _ in parts])
+            return _joined_along_k([gather for gather, _ in parts])
 
         size = element.bytes()
         operands = [
@@ -161,7 +165,7 @@ class Sums:
         return value, known_lines if unknown else None
 
 
-def _joined(parts: Sequence[Gather]) -> Gather:
+def _joined_along_k(parts: Sequence[Gather]) -> Gather:
     """Arrays joined along their second axis. Boxes that continue each other become one."""
     pieces: list[tuple[Value, Box]] = []
     by_end: dict[Hashable, int] = {}

@@ -13,6 +13,7 @@ from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space
 from ...dialect.target.registers import ATOMIC_TYPES
 from ..numerics import code_dtype, decode, encode, transpose_nibbles
+from ..numerics.formats import Codes
 from .findings import Findings
 from .memory import Bytes
 from .plan import CallPlan
@@ -55,7 +56,7 @@ def store(site: Site, dst: View, codes: NDArray[Any], stale: Bytes | None) -> No
     if dst.manner.atomic:
         if not dst.is_defined:
             stale = site.stale(dst)
-        _add(site, dst, codes, ATOMIC_TYPES[vars(site.plan.call)["atomic"]])
+        _add(site, dst, codes, atomic_type(site))
     else:
         dst.items[...] = codes
     if stale is not None and dst.array.space is not Space.GM:
@@ -67,25 +68,35 @@ def store(site: Site, dst: View, codes: NDArray[Any], stale: Bytes | None) -> No
         site.report(hazards.unwritten(site.plan.call, str(dst.array), origin))
 
 
+def atomic_type(site: Site) -> Element:
+    return ATOMIC_TYPES[vars(site.plan.call)["atomic"]]
+
+
+def atomic_sum(held: Codes, added: Codes, element: Element) -> tuple[Codes, bool]:
+    """The codes that an atomic add leaves, and whether an integer overflowed."""
+    if element.is_float:
+        with np.errstate(all="ignore"):
+            return encode(decode(held, element) + decode(added, element), element), False
+    total = held + added
+    signed = [each.view(element.dtype_name) for each in (held, added, total)]
+    return total, bool(((signed[0] ^ signed[2]) & (signed[1] ^ signed[2]) < 0).any())
+
+
 def _add(site: Site, dst: View, codes: NDArray[Any], element: Element) -> None:
     held, added = (
         np.array(each).reshape(-1).view(code_dtype(element)) for each in (dst.items, codes)
     )
-    if element.is_float:
-        with np.errstate(all="ignore"):
-            total = encode(decode(held, element) + decode(added, element), element)
-    else:
-        total = held + added
-        signed = [each.view(element.dtype_name) for each in (held, added, total)]
-        if ((signed[0] ^ signed[2]) & (signed[1] ^ signed[2]) < 0).any():
-            message = "an atomic add overflows; the model wraps, but what the chip does is unknown"
-            site.report(faults.UNCONFIRMED(message, "add in a wider type"))
+    total, overflows = atomic_sum(held, added, element)
+    if overflows:
+        message = "an atomic add overflows; the model wraps, but what the chip does is unknown"
+        site.report(faults.UNCONFIRMED(message, "add in a wider type"))
     dst.items[...] = total.view(dst.items.dtype).reshape(dst.items.shape)
 
 
 def copy(site: Site, _: Copy, dst: View, src: View) -> None:
     # NumPy follows the order of `dst`. Far-apart rows come in faster if they are fetched whole.
-    items = src.items.copy("K") if src.array.memory and src.items.size > _FEW_ITEMS else src.items
+    is_far = src.array.memory and src.items.size > _FEW_ITEMS
+    items = src.items.copy("K") if is_far or src.memory is dst.memory else src.items
     store(site, dst, items, None if src.is_defined else site.stale(src))
 
 

@@ -252,7 +252,7 @@ class Sum:
         """Adds float terms. Without a `term`, gives up at an overflow that CTRL[48] affects."""
         form, total = self.form, self._blocked(self._product(left, right))
         if self._start is not None:
-            total += self._start
+            products.accumulate(total, self._start)
         if (form.saturates or form.assumes_saturation_bit) and self._overflows(total):
             if term is None:
                 return False

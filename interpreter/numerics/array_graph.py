@@ -1,12 +1,7 @@
-"""A graph of elementwise NumPy functions, evaluated over large arrays one chunk at a time.
+"""A graph of elementwise NumPy functions, evaluated with few fresh arrays."""
 
-A whole array would go through main memory once for each function. A chunk stays in the cache.
-"""
-
-import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +10,6 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 
-CHUNK = 1 << 17
-"""The most elements of a chunk, unless one row has more."""
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4)}
 
 
@@ -32,8 +25,8 @@ class Node:
     """A constant's value."""
 
     @property
-    def is_chunked(self) -> bool:
-        """Other nodes are as small as a row or a column, so they are computed once, whole."""
+    def is_full(self) -> bool:
+        """Other nodes are as small as a row or a column."""
         return len(self.axes) == 2
 
 
@@ -92,7 +85,7 @@ class Evaluation:
             dying = [
                 each
                 for each in node.operands
-                if each.is_chunked and users[each][-1] is node and each not in results
+                if each.is_full and users[each][-1] is node and each not in results
             ]
             owned = (each for each in dying if all(map(_is_fresh, (each, *users[each]))))
             overwritten = next(map(at.get, owned), None) if _keeps_type(node.function) else None
@@ -100,33 +93,14 @@ class Evaluation:
             return _Call(node.function, at[node], next(positions), next(positions), overwritten)
 
         self._constants = [each.value for each in users][len(inputs) :]
-        self._whole = [call_of(each) for each in nodes if not each.is_chunked]
-        self._chunked = [call_of(each) for each in nodes if each.is_chunked]
+        self._calls = [*map(call_of, nodes)]
         self._results = [at[each] for each in results]
-        self._sliced = [
-            at[node]
-            for node, its_users in users.items()
-            if node.value is None and not (node.function and node.is_chunked)
-            if node in results or any(each.is_chunked for each in its_users)
-        ]
 
     def __call__(self, inputs: Sequence[Array], shape: Shape, out: Sequence[Array]) -> None:
         """Stores the low bits of each result's elements in its array of `out`."""
-        whole = [*inputs, *self._constants]
+        values = [*inputs, *self._constants]
         with np.errstate(all="ignore"):
-            _run(self._whole, whole, shape)
-            if math.prod(shape) <= CHUNK:
-                self._compute_chunk(whole, shape, out)
-                return
-            for chunk in _chunks(shape):
-                values = whole.copy()
-                for position in self._sliced:
-                    values[position] = _part(whole[position], chunk)
-                extent = tuple(len(range(size)[at]) for size, at in zip(shape, chunk, strict=True))
-                self._compute_chunk(values, extent, [each[chunk] for each in out])
-
-    def _compute_chunk(self, values: list[Any], shape: Shape, out: Sequence[Array]) -> None:
-        _run(self._chunked, values, shape)
+            _run(self._calls, values, shape)
         for array, position in zip(out, self._results, strict=True):
             _bits(array)[...] = _bits(values[position])
 
@@ -150,22 +124,6 @@ def _run(calls: Sequence[_Call], values: list[Any], shape: Shape) -> None:
             values[result] = function(*arguments)
         for each in dying:
             values[each] = None
-
-
-def _chunks(shape: Shape) -> Generator[tuple[slice, ...]]:
-    """Cuts the leading axes into chunks of about equal size. Rows stay whole."""
-    cuts: list[list[slice]] = []
-    for axis, size in enumerate(shape[:-1]):
-        most = max(1, CHUNK // math.prod(shape[axis + 1 :]))
-        step = math.ceil(size / math.ceil(size / most))
-        cuts.append([slice(start, start + step) for start in range(0, size, step)])
-    yield from product(*cuts, [slice(None)])
-
-
-def _part(array: Array, chunk: tuple[slice, ...]) -> Array:
-    """The chunk of an array that broadcasts to the whole shape."""
-    axes = zip(array.shape, chunk[len(chunk) - array.ndim :], strict=True)
-    return array[tuple(slice(None) if size == 1 else each for size, each in axes)]
 
 
 def _bits(array: Array) -> Array:

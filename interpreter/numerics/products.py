@@ -65,6 +65,13 @@ def multiply(left: NDArray[Any], right: NDArray[Any], *, is_integer: bool) -> ND
     return (right @ left.T).T if 2 * len(left) <= len(right) else left @ right.T
 
 
+def accumulate(sums: NDArray[Any], start: NDArray[Any]) -> None:
+    """Adds `start` in place. Which of two NaNs NumPy keeps depends on the layout, so neither is."""
+    sums += start
+    if sums.dtype.kind == "f" and np.isnan(sums.max()):
+        sums[np.isnan(sums)] = np.nan
+
+
 def headroom(sums: NDArray[np.int32]) -> int:
     """By how much any of the sums may change and stay in int32."""
     return INT32_MAX - max(int(sums.max()), -int(sums.min()))

@@ -2,6 +2,9 @@
 
 import gc
 import pickle
+import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import machine_kernels
@@ -132,6 +135,56 @@ def test_a_mutant_gets_the_same_diagnostics(seed):
     assert both_ways_agree(function, arguments), text
 
 
+def random_copies(seed):
+    """Copies in, out of and inside one buffer of UB, at addresses that often overlap."""
+    rng = random.Random(seed)
+    lines = ["%u = alloc 1024xf16 in ub"]
+    lines += [f"ascend.copy_gm2ub %u, %a, burst_len = {rng.choice([2048, 1024, 320])}"]
+    for kind in (*rng.choices(["in", "inside", "inside", "out"], k=rng.randint(1, 8)), "out"):
+        ub, other = (f"%u[{16 * rng.randint(0, 16)}]" for _ in range(2))
+        gm, length = f"%{rng.choice('ao')}[{rng.randint(0, 200)}]", rng.choice([32, 64, 50])
+        bursts = f"burst_count = {rng.randint(1, 4)}, burst_len"
+        gaps = f"src_gap = {rng.randint(0, 2)}, dst_gap = {rng.randint(0, 2)}"
+        strides = f"{bursts} = {length}, src_stride = 96, dst_stride = 128"
+        copies = {
+            "in": f"gm2ub {ub}, {gm}, {strides}",
+            "inside": f"ub2ub {ub}, {other}, {bursts} = {rng.randint(1, 2)}, {gaps}",
+            "out": f"ub2gm {gm}, {ub}, {strides}",
+        }
+        lines.append(f"ascend.copy_{copies[kind]}")
+    body = "".join(f"\n{each}\nascend.sync_pipe ALL\n" for each in lines)
+    parameters = "%a: memref<1024xf16>, %o: memref<1024xf16>"
+    return machine_kernels.expand(machine_kernels.kernel(parameters, body, core="aiv"))
+
+
+def test_random_copies_agree(runs):
+    arrays = np.random.default_rng(0).standard_normal((2, 1024)).astype(np.float16)
+    for seed in range(count := 200):
+        (function,) = kernels_of(read_module(text := random_copies(seed), Report()))
+        assert both_ways_agree(function, [*arrays]), text
+    assert count / 10 < runs.count("bytes") - count < count / 2
+
+
+def test_two_nans_in_a_sum_give_the_same_nan():
+    a, b = np.ones((17, 2048), np.float16), np.ones((2048, 33), np.float16)
+    a[:, 0], a[:, -2:] = np.nan, (np.inf, -np.inf)
+    assert both_ways_agree(xa.matmul(17, 2048, 33, a="f16").function, [a, b])
+
+
+def test_an_atomic_add_needs_bytes_only_to_report_an_overflow(runs):
+    @xa.kernel
+    def added(a: xa.i8[16, 32], out: xa.i32[16, 16]):
+        acc = xa.alloc((16, 16), xa.i32)
+        xa.mmad(acc, xa.load(a[:, :], "l0a"), xa.load(a[:, :].T, "l0b"), first=True)
+        xa.store(out[:, :], acc, accumulate=True)
+
+    kernel, ones = xa.compile(added), np.ones((16, 32), np.int8)
+    kernel(ones, out := np.full((16, 16), 5, np.int32))
+    assert (out == 37).all() and runs == ["record"]
+    kernel(ones, out := np.full((16, 16), 2**31 - 1, np.int32))
+    assert (out == 31 - 2**31).all() and "atomic add overflows" in str(kernel.report)
+
+
 def test_a_second_call_runs_no_machine_and_uses_its_own_data(runs):
     kernel = xa.matmul(None, 96, 80)
     rng = np.random.default_rng(0)
@@ -187,21 +240,37 @@ def test_a_later_call_reports_a_bad_table():
         kernel(a, b, words ^ machine_kernels.SIGNED, out)
 
 
-def test_a_run_on_bytes_that_takes_over_finds_the_arrays_as_they_were(runs):
+@pytest.mark.parametrize("cleared", [0, 16])
+def test_a_run_on_bytes_that_takes_over_finds_the_arrays_as_they_were(cleared, runs):
     @xa.kernel
-    def twice(a: xa.i8[16, 32], bias: xa.i32[2, 16], count: xa.i32[16, 16], out: xa.i32[32, 16]):
-        count[:, :] = count[:, :] + 1
-        for i in xa.range(2):
+    def counting(a: xa.i8[16, 32], bias: xa.i32[16], count: xa.i32[16, 32], out: xa.i32[16, 16]):
+        if cleared:
+            for _ in xa.grid(1, 1):
+                count[:, :cleared] = 0
+            xa.barrier()
+        for _ in xa.grid(1, 1):
+            count[:, :] = count[:, :] + 1
+        xa.barrier()
+        for _ in xa.grid(1, 1):
             acc = xa.alloc((16, 16), xa.i32)
             left, right = xa.load(a[:, :], "l0a"), xa.load(a[:, :].T, "l0b")
-            xa.mmad(acc, left, right, first=True, bias=bias[i, :])
-            xa.store(out[16 * i : 16 * i + 16, :], acc)
+            xa.mmad(acc, left, right, first=True, bias=bias[:])
+            out[:, :] = acc + count[:, :16]
 
-    count, out = np.zeros((16, 16), np.int32), np.zeros((32, 16), np.int32)
-    bias = np.int32([[0], [2**31 - 33]]).repeat(16, axis=1)
-    xa.compile(twice)(np.ones((16, 32), np.int8), bias, count, out)
+    count, out = np.zeros((16, 32), np.int32), np.zeros((16, 16), np.int32)
+    xa.compile(counting)(np.ones((16, 32), np.int8), np.full(16, 2**31 - 99, np.int32), count, out)
     assert runs == ["record", "bytes"]
-    assert (count == 1).all() and np.array_equal(out, bias.repeat(16, axis=0) + 32)
+    assert (count == 1).all() and (out == 2**31 - 66).all()
+
+
+def test_a_kernel_runs_while_python_exits():
+    script = """if True:
+        import atexit, numpy as np, xdsl_ascend as xa
+        kernel, ones = xa.matmul(2048, 32, 2048), np.ones((2048, 32), np.int8)
+        kernel(ones, ones.T)
+        atexit.register(lambda: print(kernel(ones, ones.T).min()))"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("32\n", "")
 
 
 def test_threads_change_no_bit(monkeypatch):

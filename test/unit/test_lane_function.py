@@ -11,7 +11,6 @@ from vector_programs import FLOATS, Batch, Function, random_function, width
 from xdsl_ascend.dialect import VectorOp
 from xdsl_ascend.dialect.diagnostics import Report
 from xdsl_ascend.dialect.target.instructions.vector import describe
-from xdsl_ascend.interpreter.numerics import array_graph
 from xdsl_ascend.interpreter.numerics.lane_function import LaneFunction
 
 NAN = 0x7FFFFFFF
@@ -59,13 +58,12 @@ def batch_of(function, port, shape):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_a_batch_in_chunks_on_two_threads_equals_its_tiles(seed, monkeypatch):
+def test_a_batch_on_two_threads_equals_its_tiles(seed):
     source, shape = random_function(seed, is_exact=False), (3, 5, 70)
     function = LaneFunction(description_of(source))
     inputs = [batch_of(source, port, shape) for port in source.inputs]
     before = [each.tobytes() for each in inputs]
     tiles = [function([each[at] for each in inputs], shape[1:], 0) for at in range(3)]
-    monkeypatch.setattr(array_graph, "CHUNK", (150, 800)[seed % 2])
     with ThreadPoolExecutor(2) as pool:
         for outputs in pool.map(lambda _: function(inputs, shape, 0), range(2)):
             for output, *parts in zip(outputs, *tiles, strict=True):

@@ -145,8 +145,8 @@ func.func @formula(%x: memref<?xi8> {ascend.dims = ["m"]}, %y: memref<?xi8> {asc
   func.return
 }
 // -----
-// expected-error @below {{ascend.constant has no meaning here}}
-func.func @constant(%x: memref<1xi8> {ascend.constant = "00"}) attributes {ascend.launcher} {
+// expected-error @below {{ascend.prepared has no meaning here}}
+func.func @prepared(%x: memref<1xi8> {ascend.prepared = {times = [0 : i64]}}) attributes {ascend.launcher} {
   func.return
 }
 // -----
