@@ -59,7 +59,7 @@ def _without_ratios(facts: Facts, kept: frozenset[Atom]) -> Facts:
     """The row and the column that a tile's number is divided into become counters of their own."""
     rows: list[Value] = [*facts, *ratio_bounds(facts)]
     grids: list[tuple[frozenset[Atom], frozenset[Atom]]] = []
-    while atom := next(_divisions_in(rows), None):
+    while atom := next(_divisions_in(rows, set()), None):
         value, divisor, last = atom.parts
         counter = unknown(atom.low, atom.high)
         own, other = (last, divisor - 1) if atom.shape is Shape.RATIO else (divisor - 1, last)
@@ -79,9 +79,12 @@ def _without_ratios(facts: Facts, kept: frozenset[Atom]) -> Facts:
     )
 
 
-def _divisions_in(values: Iterable[Value]) -> Generator[Atom]:
+def _divisions_in(values: Iterable[Value], seen: set[Atom]) -> Generator[Atom]:
+    """Each atom is entered once, since a chain of selects shares its parts exponentially often."""
     for atom in (atom for each in values if isinstance(each, Affine) for atom, _ in each.terms):
-        yield from [atom] if atom.shape in _DIVISIONS else _divisions_in(atom.parts)
+        if atom not in seen:
+            seen.add(atom)
+            yield from [atom] if atom.shape in _DIVISIONS else _divisions_in(atom.parts, seen)
 
 
 def _counters_in_products(atoms: list[Atom], kept: frozenset[Atom]) -> Generator[Atom]:

@@ -1,6 +1,9 @@
 """Finds each function's results, and puts the kernels that compute them in its place."""
 
-from contextlib import suppress
+import sys
+import threading
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import cast
 
@@ -39,6 +42,10 @@ from .terms import (
     Term,
 )
 
+_FRAMES = 10_000
+"""An element is followed back through every layer, so a deep model needs a deep Python stack."""
+_frames_lock = threading.Lock()
+
 
 def match_functions(module: ModuleOp, scales: Scales) -> None:
     """Replaces each public function in linalg by a kernel, or by a launcher and its kernels.
@@ -62,12 +69,14 @@ def match_functions(module: ModuleOp, scales: Scales) -> None:
             if function.sym_visibility and function.sym_visibility.data != "public":
                 continue
             try:
-                found[function] = _lowered(function, scales, report)
+                with _deep_stack():
+                    found[function] = _lowered(function, scales, report)
             except Refusal as refusal:
                 report.add(refusal.location, refusal.problem)
             except RecursionError:
                 message = "this function is recursive, or its chain of ops is too long to follow"
-                report.add(location_of(function), faults.LIMIT(message, "fuse its elementwise ops"))
+                fix = "remove the recursion, or compile fewer layers at a time"
+                report.add(location_of(function), faults.LIMIT(message, fix))
         if in_linalg and not (found or report.failed):
             problem = NO_MATMUL("every function in linalg is private", "make one of them public")
             report.add(location_of(in_linalg[0]), problem)
@@ -78,6 +87,17 @@ def match_functions(module: ModuleOp, scales: Scales) -> None:
         Rewriter.replace_op(function, made)
     for op in gone:
         Rewriter.erase_op(op)
+
+
+@contextmanager
+def _deep_stack() -> Generator[None]:
+    with _frames_lock:  # The limit is the whole process's.
+        usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(usual, _FRAMES))
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(usual)
 
 
 def _name(op: Operation) -> str | None:

@@ -16,15 +16,19 @@ from ....dialect.analysis.affine import (
     content_of,
     exprs_in,
     high_of,
+    low_of,
     substitute,
     unknown,
     unknowns_of,
 )
+from ....dialect.analysis.budget import spend
 from ....dialect.analysis.injectivity import determines
 from ....dialect.analysis.solver import NO_FACTS, Facts, assume, implies
 from .recurrences import Addresses, Differs, Recurrence
 
 _IS_FIRST = unknown(-1, 0, depth=1)
+_COMPARISON_ROWS = 100
+"""What taking two addresses apart costs of the solver's budget, beyond the rows that it solves."""
 
 
 class Box(NamedTuple):
@@ -177,6 +181,9 @@ def _meet_in_any_iterations(
     first: Box, second: Box, differs: Differs, addresses: Addresses, meet: Callable[[Differs], bool]
 ) -> bool:
     """Loop by loop, rules out two different iterations. `meet` then has less that differs."""
+    if _are_always_apart(first, second):
+        return False
+    spend(_COMPARISON_ROWS)
     narrowed = differs
     for loop, other in zip(first.loops, second.loops, strict=False):
         within = loop.within(narrowed, addresses)
@@ -184,6 +191,23 @@ def _meet_in_any_iterations(
             break
         narrowed = within
     return meet(narrowed)
+
+
+def _are_always_apart(first: Box, second: Box) -> bool:
+    """Whether they keep to different columns. Unrolled code has many pairs that do."""
+    mine, theirs = _columns(first), _columns(second)
+    return any(
+        line in theirs and (last < theirs[line][0] or theirs[line][1] < start)
+        for line, (start, last) in mine.items()
+    )
+
+
+@lru_cache(maxsize=1 << 12)
+def _columns(box: Box) -> dict[int, tuple[int, int]]:
+    """The least and the greatest column that it ever touches, for each constant row length."""
+    lines = (stride for _, stride in box.axes if isinstance(stride, int) and stride > 0)
+    spans = {line: each[1] for line in lines if (each := box.spans(line))}
+    return {line: (low_of(start), high_of(last)) for line, (start, last) in spans.items()}
 
 
 def _meet_in_two_iterations(
