@@ -1,11 +1,13 @@
-"""Stands in for `bisheng -shared`: the host's C++ compiler, with this project's `acl.h`.
+"""Stands in for `bisheng`. A program becomes a script that runs its source on the model.
 
-The library has the source's own host functions. Each launch in them hands its arguments, converted
-to the kernel's parameter types, to `stand_in_launch`, which stand_in_npu.py sets.
+`-shared` takes the host's C++ compiler, with this project's `acl.h`. The library has the source's
+own host functions. Each launch in them hands its arguments, converted to the kernel's parameter
+types, to `stand_in_launch`, which stand_in_npu.py sets.
 """
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -59,6 +61,13 @@ def main(words):
             return subprocess.run(
                 ["c++", *flags, "-", "-o", output], input=text, text=True
             ).returncode
+        case ["-c", source, "-o", _, "--npu-arch=dav-3510"] if Path(source).is_file():
+            return 0
+        case [source, "-o", output, "--npu-arch=dav-3510"]:
+            run = [str(Path(sys.executable).with_name("ascend-run")), str(Path(source).absolute())]
+            Path(output).write_text(f'#!/bin/sh\nexec {shlex.join(run)} -- "$@"\n')
+            Path(output).chmod(0o755)
+            return 0
     print(f"unexpected options: {words}")
     return 1
 
