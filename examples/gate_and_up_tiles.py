@@ -1,4 +1,4 @@
-"""Two products that share their left operand, as the gate and up projections of an MLP do."""
+"""Two matmuls that share their left operand, as the gate and up projections of an MLP do."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ def gate_and_up(
     for i, j in xa.grid((M, N), (128, 128)):
         sums = [xa.alloc((128, 128), xa.f32, buffers=2) for _ in range(2)]
         for k in xa.range(0, K, 64):
-            # A load straight to L0 gets its stop in L1 from the lowering.
+            # The compiler stages a load from an array to L0A or L0B through L1.
             a = xa.load(x[i : i + 128, k : k + 64], "l0a", buffers=2)
             for acc, w in zip(sums, (w_gate, w_up), strict=True):
                 b = xa.load(w[k : k + 64, j : j + 128], "l0b", buffers=2)

@@ -1,7 +1,8 @@
-"""The W8A8 matmul of a mixture of experts: each group of rows of `x` has weights of its own.
+"""The W8A8 matmul of a mixture of experts: each group of rows of `x` has its own weights.
 
 The rows are sorted by expert, with no padding, and `counts` says how many each expert has. The
-kernel reads it from GM, so one launch serves any routing. Later rows are not written.
+kernel reads `counts` from device memory, so one launch serves any routing. Rows beyond the total
+of the counts are not written.
 """
 
 import numpy as np
@@ -33,7 +34,7 @@ def grouped_w8a8(
     column_scales: xa.f32[EXPERTS, N],
     out: xa.f16[M, N],
 ):
-    # With ends=True the list would hold the row at which each group ends.
+    # With ends=True, `counts` would hold the row at which each group ends.
     tiles = xa.grouped_tiles(counts, x.shape[0], N, (TILE_M, TILE_N))
     for expert, (top, bottom), (left, right) in tiles:
         rows, columns = slice(top, bottom), slice(left, right)

@@ -1,11 +1,11 @@
-"""MXFP8 for any number of rows. The scales are loaded once for each 2048 of K."""
+"""An MXFP8 matmul for any number of rows. Its scales go to L1 for 2048 elements of K at a time."""
 
 import numpy as np
 
 import xdsl_ascend as xa
 
 M, K, N = "m", 2200, 300
-S = 2 * -(-K // 64)  # One scale for each 32 of K, in whole pairs.
+S = 2 * -(-K // 64)  # One scale per 32 elements of K, rounded up to whole pairs.
 
 
 @xa.kernel

@@ -1,7 +1,7 @@
 """Attention scores over a paged key cache: `scores[b, h] = q[b, :, h] @ keys(b, h).T / 8`.
 
-The keys of sequence `b` lie in the pages that `page_table[b]` lists, and there are `lengths[b]` of
-them. Scores past the last page in use are left as they are.
+Sequence `b` has `lengths[b]` keys, in the pages that `page_table[b]` lists. Scores beyond its last
+page are not written.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Softmax along each row, for any number of rows. Only the vector cores have work."""
+"""Softmax along each row, for any number of rows. It runs on the vector cores alone."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ M, N = "m", 1000
 def softmax(x: xa.f16[M, N], out: xa.f16[M, N]):
     for i in xa.grid(x.shape[0], 32):
         scores = x[i : i + 32].astype(xa.f32)
-        # The load keeps the powers in a tile. Without it, each of their uses would compute them.
+        # The load keeps the exponentials in a tile. Without it, both uses would recompute them.
         powers = xa.load(xa.exp(scores - scores.max(axis=1)), "ub")
         out[i : i + 32] = powers * (1 / powers.sum(axis=1))
 

@@ -1,4 +1,4 @@
-"""Two int8 layers. The first one's result is requantised into L1, and never goes to GM."""
+"""Two int8 layers. The first layer's result is requantised into L1, so it never leaves the core."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def two_layers(x: xa.i8[M, K], w1: xa.i8[HIDDEN, K], w2: xa.i8[N, HIDDEN], out: 
             xa.mmad(acc, a, xa.load(w1[j : j + 128].T, "l0b", buffers=2), first=True)
             xa.store(hidden[:, j : j + 128], acc, scale=2**-10, relu=True)
 
-        # These reuse the first layer's bytes of L0A and L0B.
+        # The second layer's operands reuse the first layer's space in L0A and L0B.
         acc = xa.alloc((128, N), xa.i32)
         for k in xa.range(0, HIDDEN, 256):
             a = xa.load(hidden[:, k : k + 256], "l0a", buffers=2)

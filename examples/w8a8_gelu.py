@@ -1,4 +1,4 @@
-"""Per-token W8A8 with a scale for each column, a float bias and GELU, for any number of rows."""
+"""A W8A8 layer with per-token and per-column scales, a float bias and GELU, for any row count."""
 
 import math
 
@@ -29,7 +29,7 @@ def w8a8_gelu(
                 a = xa.load(x_l1[:, s : s + 128], "l0a", buffers=2)
                 b = xa.load(w_l1[:, s : s + 128].T, "l0b", buffers=2)
                 xa.mmad(acc, a, b, first=(k == 0) & (s == 0))
-        # The vector cores do this in one pass, while the cube starts on the next tile.
+        # This fused epilogue runs on the vector cores while the cube core starts the next tile.
         y = acc.astype(xa.f32) * token_scales[rows, None] * column_scales[columns] + bias[columns]
         out[rows, columns] = xa.gelu(y)
 

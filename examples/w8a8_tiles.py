@@ -1,10 +1,10 @@
-"""W8A8 with a bias and a scale for each column, for any number of rows."""
+"""The tutorial's W8A8 layer, `out = f16((x @ w.T + bias) * scales)`, for any number of rows."""
 
 import numpy as np
 
 import xdsl_ascend as xa
 
-M, K, N = "m", 1000, 600  # A name stands for a size that is known only at run time.
+M, K, N = "m", 1000, 600  # A string names a dynamic size.
 
 
 @xa.kernel
