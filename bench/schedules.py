@@ -1,13 +1,13 @@
-"""Estimate the default kernels of real layers: python bench/schedules.py [--tune] [--soc NAME]
+"""Estimate the times of default kernels: python bench/schedules.py [--only TABLE...]
 
-Each kernel is set against the floor, which is the roofline plus the model's empty kernel, and
+Each kernel is set against the floor, which is the roofline plus the time of an empty kernel, and
 against the vendor's common-case schedule in the same timing model. Nothing is measured on a device.
 """
 
 import argparse
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from statistics import geometric_mean
 from typing import Any, NamedTuple
@@ -150,19 +150,19 @@ def floor(case: Case, soc: Soc = DEFAULT_SOC) -> float:
     return (roofline + rates.FITTED.block_start) / soc.mhz + rates.LAUNCH_MICROSECONDS
 
 
-def unvalidated(case: Case, schedule: Any) -> str:
-    """The letters of the regimes that no published run covers, as docs/schedules.md lists them."""
-    regimes = {
-        "i": case.element("a").bytes() == 1,
-        "t": schedule.tile != (256, 256),
-        "a": schedule.accumulators > 1,
-        "b": schedule.l1_buffers > 2,
-        "r": schedule.resident != "none",
-        "u": schedule.through_ub,
-        "l": schedule.k_l1_a is not None,
-        "k": (schedule.k_split or 1) > 1,
+def unvalidated(case: Case, schedule: Any) -> list[str]:
+    """The features of a kernel that no published run covers, mostly by the names of their pins."""
+    features = {
+        "int8": case.element("a").bytes() == 1,
+        "tile": schedule.tile != (256, 256),
+        "accumulators": schedule.accumulators > 1,
+        "l1_buffers": schedule.l1_buffers > 2,
+        "resident": schedule.resident != "none",
+        "through_ub": schedule.through_ub,
+        "k_l1_a": schedule.k_l1_a is not None,
+        "k_split": (schedule.k_split or 1) > 1,
     }
-    return "".join(letter for letter, applies in regimes.items() if applies)
+    return [name for name, applies in features.items() if applies]
 
 
 def print_row(*cells: object) -> None:
@@ -183,8 +183,8 @@ class Estimates(NamedTuple):
     with_workspace: float
     on_the_cube: float
     vendor: float
-    regimes: str
-    """The letters of the default kernel, and then of that with a workspace if it is another."""
+    uncovered: str
+    """What no published run covers, in the default kernel or in that with a workspace."""
 
     @classmethod
     def of(cls, case: Case, soc: Soc, tune: bool) -> "Estimates":
@@ -195,14 +195,14 @@ class Estimates(NamedTuple):
             case.on_the_cube().kernel(**options),
             vendor_kernel(case, soc),
         ]
-        regimes = dict.fromkeys(unvalidated(case, each.schedule) for each in kernels[:2])
+        features = (name for each in kernels[:2] for name in unvalidated(case, each.schedule))
         default, with_workspace, on_the_cube, vendor = (e.profile().microseconds for e in kernels)
         times = default, with_workspace, on_the_cube, vendor
-        return cls(case, floor(case, soc), *times, " ".join(regimes))
+        return cls(case, floor(case, soc), *times, ", ".join(dict.fromkeys(features)))
 
     @property
     def epilogue(self) -> float:
-        """What the whole, exact epilogue costs over the copy-out's own."""
+        """What the whole, exact epilogue costs over the one that the copy-out can compute."""
         return self.default - self.on_the_cube
 
     @property
@@ -211,16 +211,22 @@ class Estimates(NamedTuple):
         return f"{name}, {m} x {k} x {n}, {options['b_layout']}"
 
 
+def print_speed_ups(gains: list[float]) -> None:
+    mean, slower = geometric_mean(gains), sum(each < 0.995 for each in gains)
+    print(f"Speed-up of {len(gains)} kernels over the vendor's common case:")
+    print(f"  geometric mean {mean:.3f}, {min(gains):.3f} to {max(gains):.3f}; {slower} are slower")
+
+
 def print_layers(soc: Soc, tune: bool) -> None:
-    figures = "µs", "Of the floor", "With a workspace", "Epilogue, µs", "Epilogue", "Gain"
-    print_heading("Layer, M x K x N, B", *figures, "Regimes")
+    figures = "µs", "Of the floor", "With a workspace", "Epilogue, µs", "Epilogue", "Speed-up"
+    print_heading("Layer, M x K x N, B", *figures, "In no published run")
     rows: list[Estimates] = []
     for case in (each for layer in real_cases() for each in in_both_layouts(layer)):
         rows.append(row := Estimates.of(case, soc, tune))
         shares = (f"{row.floor / each:.1%}" for each in (row.default, row.with_workspace))
         epilogue = f"{row.epilogue:+.2f}", f"{row.epilogue / row.on_the_cube:+.1%}"
         gain = f"{row.vendor / row.on_the_cube:.2f}"
-        print_row(row.label, f"{row.default:.1f}", *shares, *epilogue, gain, row.regimes)
+        print_row(row.label, f"{row.default:.1f}", *shares, *epilogue, gain, row.uncovered)
     print("\nShare of the floor, in geometric mean:")
     for title, group in {
         "kernels": rows,
@@ -230,7 +236,7 @@ def print_layers(soc: Soc, tune: bool) -> None:
         default = geometric_mean(each.floor / each.default for each in group)
         split = geometric_mean(each.floor / each.with_workspace for each in group)
         print(f"  {len(group)} {title}: {default:.1%}, and {split:.1%} with a workspace")
-    print("The dearest epilogues, over the copy-out's own:")
+    print("The costliest epilogues on the vector cores, against a conversion in the copy-out:")
     for title, group in {
         "scales": [each for each in rows if "activation" not in each.case.options],
         "GELU": [each for each in rows if "activation" in each.case.options],
@@ -240,8 +246,7 @@ def print_layers(soc: Soc, tune: bool) -> None:
         for each in {each.label: each for each in (longest, largest)}.values():
             share = each.epilogue / each.on_the_cube
             print(f"  {title}: {each.epilogue:+.2f} µs, {share:+.1%}, for {each.label}")
-    gains = [each.vendor / each.on_the_cube for each in rows]
-    print(f"Gain on the cube: geometric mean {geometric_mean(gains):.3f}, least {min(gains):.3f}\n")
+    print_speed_ups([each.vendor / each.on_the_cube for each in rows])
 
 
 def print_peaks(soc: Soc, tune: bool) -> None:
@@ -255,7 +260,6 @@ def print_peaks(soc: Soc, tune: bool) -> None:
 
 
 def print_mx(soc: Soc, tune: bool) -> None:
-    print()
     print_heading("Types", "M x K x N", *(f"{b}, scales in {scales}" for b, scales in MX_LAYOUTS))
     for (name, type_), shape in product((("MXFP8", "e4m3"), ("MXFP4", "e2m1")), MX_SHAPES):
         case = Case(name, *shape, {"a": type_, "mx": True, "out": "bf16"})
@@ -269,7 +273,6 @@ def print_mx(soc: Soc, tune: bool) -> None:
 
 def print_grouped(soc: Soc, tune: bool) -> None:
     """The vendor's sample of a grouped W8A8 matmul: K is 1024, and N 8192."""
-    print()
     print_heading("B", "Tile", "Order", "µs", "Share of the peak")
     for layout in ("nz", *LAYOUTS):
         options: dict[str, Any] = GROUPED | {"b_layout": layout, "soc": soc.name, "tune": tune}
@@ -285,24 +288,29 @@ def print_random(soc: Soc, tune: bool, seed: int) -> None:
         ours = case.kernel(soc=soc.name, tune=tune)
         vendor = vendor_kernel(case, soc)
         gains.append((vendor.profile().microseconds / ours.profile().microseconds, case))
-    least, worst = min(gains, key=lambda each: each[0])
-    mean, slower = geometric_mean(gain for gain, _ in gains), sum(gain < 0.995 for gain, _ in gains)
-    print(f"\nGain on {len(gains)} random shapes: geometric mean {mean:.3f}; {slower} are slower")
-    print(f"  least {least:.3f}, for {worst.m} x {worst.k} x {worst.n}, {worst.options}")
+    print_speed_ups([gain for gain, _ in gains])
+    _, worst = min(gains, key=lambda each: each[0])
+    print(f"  the least is for {worst.m} x {worst.k} x {worst.n}, {worst.options}")
 
 
 def main() -> None:
+    tables: dict[str, Callable[[Soc, bool], None]] = {
+        "layers": print_layers,
+        "peaks": print_peaks,
+        "mx": print_mx,
+        "grouped": print_grouped,
+        "random": lambda soc, tune: print_random(soc, tune, options.seed),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=tables, default=tables, help="tables to print")
     parser.add_argument("--tune", action="store_true", help="tuned kernels, not the default ones")
     parser.add_argument("--soc", choices=SOCS, default=DEFAULT_SOC.name, metavar="NAME")
     parser.add_argument("--seed", type=int, default=0, help="of the random shapes")
     options = parser.parse_args()
     logging.disable()  # The vendor's schedule is larger than some shapes, which gets remarks.
-    print_layers(SOCS[options.soc], options.tune)
-    print_peaks(SOCS[options.soc], options.tune)
-    print_mx(SOCS[options.soc], options.tune)
-    print_grouped(SOCS[options.soc], options.tune)
-    print_random(SOCS[options.soc], options.tune, options.seed)
+    for name in options.only:
+        tables[name](SOCS[options.soc], options.tune)
+        print()
 
 
 if __name__ == "__main__":

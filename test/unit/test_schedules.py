@@ -345,3 +345,17 @@ def test_matmul_takes_numpy_types_and_integers():
 def test_matmul_refuses_bad_arguments(options, error, message):
     with pytest.raises(error, match=re.escape(message)):
         xa.matmul(**{"m": 8, "k": 8, "n": 8} | options)
+
+
+def test_the_benchmark_prints_only_the_tables_asked_for(monkeypatch, capsys):
+    layers = [
+        ("long", (1,), 4096, 6144, BF16),
+        ("short", (8,), 64, 64, F16 | {"activation": "gelu"}),
+    ]
+    monkeypatch.setitem(BENCH["main"].__globals__, "LAYERS", layers)
+    monkeypatch.setattr("sys.argv", ["schedules.py", "--only", "layers"])
+    monkeypatch.setattr("logging.disable", lambda: None)
+    BENCH["main"]()
+    output = capsys.readouterr().out
+    assert "| tile, resident |" in output and "Speed-up of 4 kernels" in output
+    assert "2 kernels of at least 30 µs" in output and "Types" not in output
