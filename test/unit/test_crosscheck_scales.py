@@ -65,3 +65,10 @@ def test_mx_scales_in_the_wrong_order_are_a_mismatch(monkeypatch):
     )
     with pytest.raises(xa.CompileError, match=r"\[mismatch\]"):
         check(kernel)
+
+
+def test_a_bias_on_the_vector_cores_does_not_drown_the_sums():
+    kernel = xa.matmul(32, 256, 64, out="f16", scale="column", bias=True)
+    a, b, bias, _ = sample_arguments(kernel)
+    assert "__mix__" in kernel.source
+    assert 0 < bias.std() < (a.astype(np.int32) @ b).std()

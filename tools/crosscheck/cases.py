@@ -327,6 +327,8 @@ class _Maker:
             return numbers_of(self._random.integers(0, 16, count, np.uint8), element)
         if (meaning := self._roles.meanings[index]).purpose:
             numbers = self._drawn(meaning, element, count)
+        elif meaning.is_for_epilogue and element is Element.INT32:
+            numbers = self._bias(element, count)  # Its full range would drown the sums.
         else:
             numbers = self._multiples(*self._grid(index), count)
             if meaning.is_for_epilogue and element is Element.F32 and data is Data.RANDOM:
@@ -339,7 +341,8 @@ class _Maker:
 
     def _bias(self, element: Element, count: int) -> Numbers:
         """A bias about as large as one term of the sum, and on the terms' grid."""
-        grids = [self._grid(each) for each in self._operands] or [(8.0, 1.0)]
+        factors = (e for e in self._operands if not self._roles.meanings[e].is_for_epilogue)
+        grids = [*map(self._grid, factors)] or [(8.0, 1.0)]
         (first, first_step), (second, second_step) = (grids * 2)[:2]
         steps = 0 if self._plan.data is Data.ZEROS else max(2, min(first * second, 1 << 20))
         numbers = self._multiples(steps, first_step * second_step, count)
