@@ -8,10 +8,11 @@ import sys
 from argparse import ArgumentParser
 from contextlib import chdir
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import commands, compiling, corpus, models, simulating
+from . import commands, compiling, corpus, models, simulating, summary
 from .measure import HEADER, Timer
 from .peers import Peers
 
@@ -32,9 +33,6 @@ GROUPS = {
     "ascend-check": commands.check_command,
     "ascend-quant": commands.quant_command,
 }
-_FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
-_VERDICT = re.compile(r"(\|[^|]*){2}\|$", re.MULTILINE)
-"""The last two columns, which judge a figure and stay out of the manual."""
 
 
 def parse_options():
@@ -49,7 +47,7 @@ def parse_options():
         default=sys.prefix,
         help="the virtual environment that has ptoas and cannbot-dsl (default: this one)",
     )
-    add("--update", type=Path, metavar="PAGE", help="also replace the figures in this page")
+    add("--update", type=Path, metavar="PAGE", help="measure and rewrite the figures of a page")
     options = parser.parse_args()
     for name in options.groups:
         if name not in GROUPS:
@@ -60,9 +58,12 @@ def parse_options():
         parser.error(f"{options.peers} is no virtual environment")
     if page := options.update:
         if options.groups:
-            parser.error("--update replaces the whole table, so name no group")
-        if not page.is_file() or not _FIGURES.search(page.read_text()):
+            parser.error("--update chooses its own groups, so name none")
+        if not page.is_file() or not summary.FIGURES.search(page.read_text()):
             parser.error(f"{page} has no figures to replace")
+        if not all(map(find_spec, ("matplotlib", "torch", "iree"))):
+            parser.error("--update needs the extras 'bench' and 'torch'")
+        options.groups = summary.GROUPS
     return options
 
 
@@ -83,24 +84,23 @@ def setting(peers, rounds):
     )
 
 
-def lines(options):
-    peers = Peers(options.peers.absolute())
-    yield setting(peers, options.rounds)
-    yield HEADER
+def measured(groups, timer, peers):
     with TemporaryDirectory() as scratch, chdir(scratch):
         os.environ["XDG_CACHE_HOME"] = scratch  # Keeps the builds out of the user's cache.
-        for name in options.groups or GROUPS:
-            yield from map(str, GROUPS[name](Timer(options.rounds), peers))
+        for name in groups:
+            yield from GROUPS[name](timer, peers)
 
 
 def main():
-    options, figures = parse_options(), ""
+    options, rows = parse_options(), []
     logging.disable()  # Remarks would split the table.
-    for line in lines(options):
-        print(line, flush=True)
-        figures += f"{_VERDICT.sub('|', line)}\n"
-    if page := options.update:
-        page.write_text(_FIGURES.sub(lambda _: f"\n{figures}\n", page.read_text()))
+    peers = Peers(options.peers.absolute())
+    print(machine := setting(peers, options.rounds), HEADER, sep="\n")
+    for row in measured(options.groups or GROUPS, Timer(options.rounds), peers):
+        print(row, flush=True)
+        rows.append(row)
+    if options.update:
+        summary.update(options.update, machine, rows)
 
 
 main()
