@@ -6,10 +6,11 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: example install test test-extras test-wheel lint bench
 
 example: .venv/installed
-	$(BIN)/ascend-compile examples/w8a8_linalg.mlir -o build/w8a8_linear.asc
-	@cat build/w8a8_linear.asc
-	$(BIN)/ascend-check examples/w8a8_linalg.mlir
-	$(BIN)/ascend-run examples/w8a8_linalg.mlir
+	@mkdir -p build
+	$(BIN)/ascend-compile examples/int8_layer.mlir -o build/layer.asc
+	grep -A2 asc_set_l0c_copy_prequant build/layer.asc
+	$(BIN)/ascend-check examples/int8_layer.mlir
+	$(BIN)/ascend-run examples/int8_layer.mlir --profile
 
 install: .venv/installed-test .venv/installed-lint $(EXTRAS)/installed
 
@@ -41,7 +42,6 @@ bench: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
-	@mkdir -p build
 	@touch $@
 
 $(EXTRAS)/installed: pyproject.toml
