@@ -1,3 +1,6 @@
+# Builds the demo for a device. With the CANN toolkit's set_env.sh sourced, run in this folder:
+#   python generate.py
+#   cmake -B build && cmake --build build && build/demo
 cmake_minimum_required(VERSION 3.16)
 
 # The toolkit reads these in find_package, so they come first.
