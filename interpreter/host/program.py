@@ -1,6 +1,7 @@
 """Runs a built program in a child process, and serves it until it ends."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -63,6 +64,8 @@ def run_program(
         files = childs_output.fileno(), childs_input.fileno(), gm.fileno()
         sys.stdout.flush()
         try:
+            # It may read the terminal, so it stays in our process group, and out of a workspace.
+            # Its runtime has the system kill it if this process dies.
             child = subprocess.Popen(
                 [source.stem, *arguments],
                 executable=program.executable,
@@ -114,6 +117,8 @@ def run_program(
             output.seek(0)
             stdout.write(output.read())
             stdout.flush()
+    if status == -signal.SIGPIPE:  # Its output is ours, and the reader has gone.
+        raise BrokenPipeError
     if status < 0:
         report.add(here, killed_by(-status))
     return status if status >= 0 else 128 - status

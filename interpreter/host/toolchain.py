@@ -1,21 +1,19 @@
 """Builds a program with the host's C++ compiler, once for each text."""
 
-import hashlib
 import os
 import re
 import shlex
 import shutil
-import subprocess
-import time
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ...dialect.diagnostics import Kind, Location, Problem, Report, Severity, decode
-from ..build_cache import building, cache_folder
+from ..build_cache import cache_folder, cached
+from ..workspace import run_tool
 from .choice import choose_kernel
 from .compile_errors import is_in_headers, report_errors
 from .entry import Entry
@@ -42,7 +40,6 @@ _REGISTER_CALLS = INCLUDE / "registers" / "registers.h"
 _FLAGS = ("-std=c++17", "-w", "-fPIE", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks")
 # Unoptimised code builds fastest, and its line table is exact. addr2line cannot read all DWARF 5.
 _PROGRAM_FLAGS = ("-O0", "-g1", "-gdwarf-4", "-pipe", "-pthread")
-_UNUSED_SECONDS = 7 * 24 * 3600
 
 _BACKSLASH_BEFORE_CODE = re.compile(r"//.*[^\x00-\x7f]\\[ \t]*\n[ \t]*(?!//)\S")
 _JOINED = JOINED_LINE(
@@ -63,7 +60,7 @@ class Program(NamedTuple):
         if not offsets or not shutil.which("addr2line"):
             return None
         command = ["addr2line", "-e", str(self.executable), *map(hex, offsets)]
-        listing = os.fsdecode(subprocess.run(command, capture_output=True).stdout)
+        listing = os.fsdecode(run_tool(command).stdout)
         files = sorted(own_files(self.preprocessed), key=len, reverse=True)
         for path, line in re.findall(r"^(.*):([1-9]\d*)", listing, re.MULTILINE):
             for name in files:
@@ -179,15 +176,14 @@ def _compiler() -> list[str] | Problem:
 
 def _run(*parts: Sequence[str], text: bytes = b"") -> bytes:
     command = [word for part in parts for word in part]
-    environment = os.environ | {"LC_ALL": "C"}
-    result = subprocess.run(command, input=text, capture_output=True, env=environment)
+    result = run_tool(command, text, variables={"LC_ALL": "C"})
     if result.returncode:
         raise _Failed(os.fsdecode(result.stderr))
     return result.stdout
 
 
 def _executable(compiler: list[str], units: Sequence[_Unit]) -> Path:
-    status = Path(compiler[0]).stat()
+    folder, status = cache_folder(), Path(compiler[0]).stat()
     recipe = repr((compiler, status.st_mtime, status.st_size, _FLAGS, _PROGRAM_FLAGS)).encode()
     ours = b"".join(path.read_bytes() for path in [_RUNTIME, *sorted(INCLUDE.glob("a*/*.h"))])
 
@@ -197,40 +193,25 @@ def _executable(compiler: list[str], units: Sequence[_Unit]) -> Path:
         text = b"".join(path.read_bytes() for path in sorted(sources))
         runtimes[_VECTOR_RUNTIME / "functions.cpp"] = ours + text
 
-    def compile_runtime(source: Path, output: str) -> None:
+    def compile_runtime(source: Path, output: Path) -> None:
         flags = ["-O1", "-ffp-contract=off", "-isystem", str(INCLUDE)]
-        _run(compiler, _FLAGS, flags, ["-c", str(source), "-o", output])
+        _run(compiler, _FLAGS, flags, ["-c", str(source), "-o", str(output)])
 
     def key_of(unit: _Unit) -> bytes:
         return recipe + fingerprint() + repr(unit[1:]).encode() + unit[0].encode("latin-1")
 
-    def compile_unit(unit: _Unit, output: str) -> None:
+    def compile_unit(unit: _Unit, output: Path) -> None:
         text = rewrite(unit.preprocessed, unit.unmodelled, unit.entry, keeps_main=unit.keeps_main)
-        inputs = ["-c", "-x", "c++-cpp-output", "-", "-o", output]
+        inputs = ["-c", "-x", "c++-cpp-output", "-", "-o", str(output)]
         _run(compiler, _FLAGS, _PROGRAM_FLAGS, inputs, text=text.encode("latin-1"))
 
-    def link(output: str) -> None:
+    def link(output: Path) -> None:
         objects = [
-            _cached(recipe + text, ".o", partial(compile_runtime, source))
+            cached(folder, recipe + text, ".o", partial(compile_runtime, source))
             for source, text in runtimes.items()
         ]
-        objects += (_cached(key_of(each), ".o", partial(compile_unit, each)) for each in units)
-        _run(compiler, _FLAGS, _PROGRAM_FLAGS, ["-pie", *map(str, objects), "-ldl", "-o", output])
+        objects += (cached(folder, key_of(e), ".o", partial(compile_unit, e)) for e in units)
+        inputs = ["-pie", *map(str, objects), "-ldl", "-o", str(output)]
+        _run(compiler, _FLAGS, _PROGRAM_FLAGS, inputs)
 
-    return _cached(b"".join([*runtimes.values(), *map(key_of, units)]), "", link)
-
-
-def _cached(key: bytes, suffix: str, make: Callable[[str], None]) -> Path:
-    folder = cache_folder()
-    path = folder / (hashlib.sha256(key).hexdigest()[:32] + suffix)
-    with suppress(FileNotFoundError):
-        os.utime(path)
-        return path
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for old in folder.iterdir():
-        with suppress(OSError):
-            if old.stat().st_mtime < time.time() - _UNUSED_SECONDS:
-                old.unlink()
-    with building(path) as built:
-        make(str(built))
-    return path
+    return cached(folder, b"".join([*runtimes.values(), *map(key_of, units)]), "", link)

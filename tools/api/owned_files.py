@@ -4,10 +4,11 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ...dialect.diagnostics import CompileError, Kind, Location, Report, Severity, refuse
-from ..frontends.files import FILE_ERROR, read_bytes, write_files
+from ..frontends.files import CHECK_PATH, FILE_ERROR, read_bytes, write_files
 
 FOREIGN_FILE = Kind(
     "foreign-file", Severity.ERROR, "A library would replace a file that it did not write."
@@ -27,7 +28,7 @@ def update_folder(folder: Path, files: Mapping[str, bytes], record: str, report:
     try:
         _update(folder, files, record, report)
     except OSError as error:
-        problem = FILE_ERROR(f"cannot write the library: {error.strerror}", "")
+        problem = FILE_ERROR(f"cannot write the library: {error.strerror}", CHECK_PATH)
         raise refuse(Location(str(error.filename or folder)), problem) from None
 
 
@@ -55,8 +56,15 @@ def _update(folder: Path, files: Mapping[str, bytes], record: str, report: Repor
     ours = {*changed, *recorded}
     entries = "".join(f"{wanted[name]}  {name}\n" for name in files if name in ours)
     contents = {name: files[name] for name in changed} | {record: (_HEADING + entries).encode()}
-    folder.mkdir(parents=True, exist_ok=True)
-    write_files({folder / name: data for name, data in contents.items()})
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_files({folder / name: data for name, data in contents.items()})
+    except BaseException:
+        for each in missing:
+            with suppress(OSError):
+                each.rmdir()
+        raise
     for name in owned - files.keys():
         (folder / name).unlink()
 

@@ -76,7 +76,9 @@ def werror_argument(parser: ArgumentParser) -> None:
 def kernel_arguments(parser: ArgumentParser) -> None:
     """Adds FILE, and the options that `kernel_from` reads."""
     file_arguments(parser)
-    parser.add_argument("--function", metavar="NAME", help="the function to run, of several")
+    parser.add_argument(
+        "--function", metavar="NAME", help="the function to use, if the file has several"
+    )
     scales_argument(parser)
     parser.add_argument(
         "--schedule",
@@ -115,7 +117,7 @@ def scales_argument(parser: ArgumentParser, default: Scales = Scales.EXACT) -> N
         "--scales",
         choices=[each.value for each in Scales],
         default=default.value,
-        help="what becomes of a scale that does not fit 10 mantissa bits (default: %(default)s)",
+        help="how to treat a scale that does not fit 10 mantissa bits (default: %(default)s)",
     )
 
 
@@ -190,15 +192,14 @@ def run_command(
     except MemoryError:
         problem = faults.LIMIT("there is not enough memory", "use smaller arrays")
         report.add(Location(parser.prog), problem)
+    except (KeyboardInterrupt, BrokenPipeError):
+        # What was found so far may be why the program never ended.
+        sys.stderr.write(str(report))
+        raise
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
-            report.add(Location(str(error.filename or parser.prog)), FILE_ERROR(str(error), ""))
+        report.add(Location(str(error.filename or parser.prog)), FILE_ERROR(str(error), ""))
         # Python flushes standard output once more when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
-    except KeyboardInterrupt:
-        # What was found so far may be why the program never ended.
-        sys.stderr.write(str(report))
-        return 130
     sys.stderr.write(str(report))
     return int(bool(status) or report.failed)

@@ -1,10 +1,10 @@
 """What needs the vendor's compiler: building the kernel, and checking it on a device."""
 
 import shutil
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...codegen.program import Expected, program_source
 from ...codegen.source import COMPILER, build_command
 from ...dialect.diagnostics import Kind, Severity, refuse
 from ...dialect.ops import location_of
+from ...interpreter.workspace import run_tool, workspace
 from ..api.kernel import Kernel
 from .emitted_reference import RUN_FAILED, write_data_files
 from .sampling import Trial
@@ -82,24 +83,24 @@ def _run_steps(
     quiet: bool = False,
 ) -> None:
     """Runs commands beside a source file. A `quiet` one shows its output only in its error."""
-    with TemporaryDirectory(prefix="ascend-check-") as folder:
-        Path(folder, file).write_text(text, encoding="utf-8")
-        write_data_files(kernel, Path(folder))
+    with workspace() as scratch:
+        (scratch.folder / file).write_text(text, encoding="utf-8")
+        write_data_files(kernel, scratch.folder)
         for step, command in steps.items():
-            if failure := _failure(command, folder, quiet):
+            if failure := _failure(command, scratch.folder, quiet):
                 problem = RUN_FAILED(f"{step} {failure}", fix)
                 raise refuse(location_of(kernel.function.function), problem)
 
 
-def _failure(command: Sequence[str], folder: str, quiet: bool) -> str | None:
+def _failure(command: Sequence[str], folder: Path, quiet: bool) -> str | None:
     out, err = (subprocess.PIPE, subprocess.STDOUT) if quiet else (None, None)
     try:
-        done = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err, errors="replace"
-        )
+        done = run_tool(command, cwd=folder, stdout=out, stderr=err)
     except OSError as error:
         return f"did not start: {error.strerror}"
     if done.returncode == 0:
         return None
-    said = (done.stdout or "").splitlines()[:_LINES_SHOWN]
+    if done.returncode == -signal.SIGPIPE and not quiet:
+        raise BrokenPipeError
+    said = done.stdout.decode(errors="replace").splitlines()[:_LINES_SHOWN]
     return "\n    ".join([f"ended with status {done.returncode}", *said])

@@ -2,13 +2,11 @@
 
 import math
 import os
-import subprocess
 import sys
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -20,6 +18,7 @@ from ...dialect.kernel import Parameter
 from ...dialect.ops import location_of
 from ...dialect.target.instruction import Api
 from ...interpreter.host import run_program
+from ...interpreter.workspace import workspace
 from ..api.kernel import Kernel
 from .cases import Case, Results
 from .reference import Awaited, Run, Verdict, difference
@@ -64,7 +63,8 @@ def write_data_files(kernel: Kernel, folder: Path) -> None:
 
 def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[Results]:
     """Builds `kernel.source` once with the host's compiler, and runs it on the machine."""
-    with _written_program(kernel, cases) as source:
+    with workspace() as scratch:
+        source = _write_program(kernel, cases, scratch.folder)
         report.sources[str(source)] = source.read_text(encoding="utf-8")
         # Its warnings would repeat the interpreter's, at lines of a file that the user never sees.
         own = Report(sources=report.sources)
@@ -84,41 +84,32 @@ def run_emitted(kernel: Kernel, cases: Sequence[Case], report: Report) -> list[R
 @contextmanager
 def running_aside(kernel: Kernel, cases: Sequence[Case]) -> Generator[list[Awaited]]:
     """Starts `ascend-run` on the emitted source, so that another core runs the cases meanwhile."""
-    with _written_program(kernel, cases) as source:
-        process = subprocess.Popen(
+    with workspace() as scratch:
+        source = _write_program(kernel, cases, scratch.folder)
+        process = scratch.start(
             [sys.executable, "-c", _ASCEND_RUN, source.name, "--api", kernel.api.value],
             cwd=source.parent,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            variables={"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
 
         def results(run: int) -> Results | None:
             return None if process.wait() else _stored(kernel, source.parent, run)
 
-        try:
-            yield [partial(results, run) for run in range(len(cases))]
-        finally:
-            process.kill()
-            process.wait()
+        yield [partial(results, run) for run in range(len(cases))]
 
 
-@contextmanager
-def _written_program(kernel: Kernel, cases: Sequence[Case]) -> Generator[Path]:
-    """The source of a program that runs the cases, in a temporary folder with their data."""
+def _write_program(kernel: Kernel, cases: Sequence[Case], folder: Path) -> Path:
+    """Writes a program that runs the cases, and their data. Gives the path of its source."""
     function = kernel.function
     runs = [[*case.arguments, *case.sizes.values()] for case in cases]
     text = runner_source(kernel.source, function, runs)
-    with TemporaryDirectory(prefix="ascend-check-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
-        for run, arguments in enumerate(runs):
-            for index, argument in enumerate(arguments):
-                if isinstance(argument, Pattern) and not function.parameters[index].is_supplied:
-                    (folder / data_file(run, index)).write_bytes(argument.data)
-        write_data_files(kernel, folder)
-        (source := folder / "emitted.asc").write_text(text, encoding="utf-8")
-        yield source
+    for run, arguments in enumerate(runs):
+        for index, argument in enumerate(arguments):
+            if isinstance(argument, Pattern) and not function.parameters[index].is_supplied:
+                (folder / data_file(run, index)).write_bytes(argument.data)
+    write_data_files(kernel, folder)
+    (source := folder / "emitted.asc").write_text(text, encoding="utf-8")
+    return source
 
 
 def _stored(kernel: Kernel, folder: Path, run: int) -> Results:

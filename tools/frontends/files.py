@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from collections.abc import Generator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -10,8 +11,10 @@ from pathlib import Path
 
 from ...dialect import faults
 from ...dialect.diagnostics import Kind, Location, Severity, refuse
+from ...interpreter.workspace import workspace
 
 FILE_ERROR = Kind("file", Severity.ERROR, "A file cannot be read or written.")
+CHECK_PATH = "check the path, its permissions, and the free space"
 
 STANDARD_STREAM = Path("-")
 _PIECE = 1 << 20
@@ -47,6 +50,7 @@ def require_text(name: str, text: str) -> None:
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """No file changes until all of them have been written beside their targets."""
     with ExitStack() as cleanup:
+        folders: dict[Path, Path] = {}
         drafts: dict[Path, Path] = {}
         for path, data in contents.items():
             with _explained(path, "write"):
@@ -55,13 +59,16 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 elif path.exists() and not path.is_file():
                     path.write_bytes(data)  # A device or a pipe must not be replaced.
                 else:
-                    draft = _target(path).with_name(f".ascend-{os.urandom(8).hex()}")
-                    with draft.open("xb") as file:
-                        cleanup.callback(draft.unlink, missing_ok=True)
-                        file.write(data)
+                    if (parent := _target(path).parent) not in folders:
+                        folders[parent] = cleanup.enter_context(workspace(parent)).folder
+                    (draft := folders[parent] / str(len(drafts))).write_bytes(data)
                     if path.exists():
                         shutil.copymode(path, draft)
                     drafts[path] = draft
+        # An interrupt waits, so that it does not leave some files old and others new.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        cleanup.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         for path, draft in drafts.items():
             with _explained(path, "write"):
                 draft.replace(_target(path))
@@ -79,5 +86,5 @@ def _explained(path: Path, verb: str) -> Generator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        problem = FILE_ERROR(f"cannot {verb} the file: {error.strerror}", "")
+        problem = FILE_ERROR(f"cannot {verb} the file: {error.strerror}", CHECK_PATH)
         raise refuse(Location(str(path)), problem) from None

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from ...dialect.diagnostics import Kind, Location, Severity, refuse
+from ...interpreter.workspace import run_tool
 
 MISSING_EXTRA = Kind("missing-extra", Severity.ERROR, "The input needs an optional dependency.")
 NOT_IMPORTED = Kind(
@@ -48,8 +49,7 @@ def linalg_of(
     command = [find_tool("iree-opt"), _TO_TORCH[source], *_TO_LINALG, *printing]
     command.append("--mlir-print-op-on-diagnostic=false")
     try:
-        text = str(module).encode()
-        done = subprocess.run(command, input=text, capture_output=True, timeout=_MAX_SECONDS)
+        done = run_tool(command, str(module).encode(), timeout=_MAX_SECONDS)
     except subprocess.TimeoutExpired:
         message = f"IREE has not lowered this to linalg after {_MAX_SECONDS} seconds"
         raise refuse(location, NOT_IMPORTED(message, "compile the model in parts")) from None
@@ -61,4 +61,10 @@ def linalg_of(
     if reason.startswith("failed to legalize"):
         reason = "it lacks the op, or these attributes or types of it"
     location = locate(line) if locate else location
-    raise refuse(location, NOT_IMPORTED(f"IREE cannot lower this to linalg: {reason}", ""))
+    raise refuse(
+        location,
+        NOT_IMPORTED(
+            f"IREE cannot lower this to linalg: {reason}",
+            "replace the op, or run it outside the compiled model",
+        ),
+    )
