@@ -80,7 +80,7 @@ def describe_stage(work: Sequence[HardwareOp], name_of: NameOf) -> str:
             return f"Multiply {operands(1)} by {operands(2)}, summing in {operands(0)}."
         case _ if all(_is(each, CopyL12l0aMx) for each in work):
             return f"Load {operands(1)} from L1 as the MX scales of {operands(0)}."
-        case (target, source) if isinstance(work[0], InstructionOp):
+        case (target, source) if isinstance(work[0], InstructionOp) and not work[0].regions:
             verb = "Store" if source is Space.L0C or target is Space.GM else "Load"
             place = operands(0) if target is Space.GM else _MEMORIES.get(target, target.name)
             return f"{verb} {operands(1)} from {source.name} to {place}."
