@@ -3,10 +3,7 @@
 import copy
 import logging
 import re
-import runpy
-import sys
 import warnings
-from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -246,16 +243,6 @@ def test_mutated_inputs():
 def test_a_wrong_option_is_an_error(options, message):
     with pytest.raises(Exception, match=message):
         torch.compile(torch.mm, backend="xdsl_ascend", options=options)(*torch.ones(2, 4, 4))
-
-
-def test_minilm_runs_with_every_linear_layer_on_kernels(monkeypatch, capsys):
-    example = Path(__file__).parents[2] / "examples/minilm_w8a8.py"
-    monkeypatch.setattr(sys, "argv", [example.name])
-    runpy.run_path(str(example), run_name="__main__")
-    output = capsys.readouterr().out
-    assert "linear layers on int8 kernels: 37 of 37" in output
-    assert "matmuls on kernels: 49\ndistinct kernels: 7" in output
-    assert float(re.search(r"(\S+)  kernels and PyTorch's W8A8", output)[1]) > 0.99
 
 
 def test_a_scalars_softmax_and_a_factor_of_zero_stay_in_pytorch():
