@@ -85,7 +85,10 @@ class NamedOperandsOp(Operation):
         """Whatever the op holds besides `names`, which users write, and `others`."""
         arguments, listed = self.arguments, self._operand_names
         if len(listed) != len(self.operands) or set(listed) & set(self.properties):
-            yield faults.INVALID_IR(f"{_NAMES} must name each SSA operand once", "")
+            yield faults.INVALID_IR(
+                f"{_NAMES} must name each SSA operand once",
+                "correct the list, or write the op's custom form",
+            )
         strays = [name for name in self.properties if name not in arguments and name != _NAMES]
         strays += [name for name in arguments if name not in names and name not in others]
         for name in [*strays, *self.attributes]:

@@ -181,7 +181,7 @@ class ArrayMapOp(IRDLOperation):
     def _verify_region(self, block: Block) -> None:
         types = ([each.element_type for each in side] for side in (self.inputs, self.outputs))
         if mismatch := signature_mismatch(block, *types):
-            raise VerifyException("; ".join(mismatch))
+            raise VerifyException(f"{mismatch.message}; {mismatch.fix}")
         end = cast(Operation, block.last_op)
         variation = self.variation
         for at, (value, output) in enumerate(zip(end.operands, self.outputs, strict=True), 1):

@@ -62,6 +62,7 @@ class InBoundsOp(IRDLOperation, ABC):
     assembly_format = "$index `,` $size `,` $subject attr-dict"
 
     FIX: ClassVar[str]
+    NOTE: ClassVar[str] = ""
 
     def __init__(
         self, index: SSAValue | Operation, size: SSAValue | Operation, subject: str
@@ -70,7 +71,7 @@ class InBoundsOp(IRDLOperation, ABC):
 
     def violation(self, index: int | str, size: int | str) -> Problem:
         message = f"{self.subject.data} is {index}, on an axis of size {size}"
-        return faults.OUT_OF_BOUNDS(message, self.FIX)
+        return faults.OUT_OF_BOUNDS(message, self.FIX, note=self.NOTE)
 
 
 @irdl_op_definition
@@ -91,7 +92,7 @@ class AssertInBoundsOp(InBoundsOp):
 
 @irdl_op_definition
 class CheckInBoundsOp(InBoundsOp):
-    """A check of data: the machine reports an error unless `0 <= index < size`.
+    """A check of data: the simulator reports an error unless `0 <= index < size`.
 
     The lowering writes one where it clamps an index that the kernel loads. The proofs neither need
     nor assume it, and the device goes on with the clamped index.
@@ -99,9 +100,8 @@ class CheckInBoundsOp(InBoundsOp):
 
     name = "ascend.check_in_bounds"
 
-    FIX: ClassVar[str] = (
-        "correct the array that it is loaded from, or skip the op with an if; the chip clamps it"
-    )
+    FIX: ClassVar[str] = "correct the array that it is loaded from, or skip the op with an if"
+    NOTE: ClassVar[str] = "on a device, the kernel clamps the index and goes on"
 
 
 ASSERTIONS = (RequireOp, AssertInBoundsOp, CheckInBoundsOp)

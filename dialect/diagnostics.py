@@ -1,4 +1,4 @@
-"""Errors, warnings and remarks: what is wrong, where, and the way out."""
+"""Errors, warnings and remarks: what is wrong, where, and what to do about it."""
 
 import sys
 from collections.abc import Generator, Iterable
@@ -27,7 +27,10 @@ class Location(NamedTuple):
 
 
 class Note(NamedTuple):
-    location: Location
+    """A fact that helps to understand a problem."""
+
+    location: Location | None
+    """Another place that is involved, or None for a note on the problem's own line."""
     message: str
 
 
@@ -44,8 +47,9 @@ class Kind:
     def __post_init__(self) -> None:
         assert Kind.catalogue.setdefault(self.name, self) is self, f"{self.name} is defined twice"
 
-    def __call__(self, message: str, fix: str, *notes: Note) -> "Problem":
-        return Problem(self, message, fix, notes)
+    def __call__(self, message: str, fix: str, *notes: Note, note: str = "") -> "Problem":
+        """`fix` is a command to the user, or empty. An explanation belongs in `note`."""
+        return Problem(self, message, fix, notes).with_note(note)
 
 
 class Problem(NamedTuple):
@@ -61,6 +65,10 @@ class Problem(NamedTuple):
     @property
     def severity(self) -> Severity:
         return Severity.REMARK if self.is_remark else self.kind.severity
+
+    def with_note(self, message: str) -> "Problem":
+        """The problem with a note on its own line, unless `message` is empty."""
+        return self._replace(notes=(*self.notes, Note(None, message))) if message else self
 
 
 @dataclass
@@ -83,7 +91,8 @@ class Report:
     def add(self, location: Location, problem: Problem, *, repeats: bool = False) -> None:
         """Adds a problem. `repeats` counts each occurrence; static checks may meet one twice."""
         # The advice tells faults at one place apart; the message has values that vary in a loop.
-        key = location, problem.kind, problem.fix, tuple(note.location for note in problem.notes)
+        notes = tuple(note.location or note.message for note in problem.notes)
+        key = location, problem.kind, problem.fix, notes
         if known := self._entries.get(key):
             known.count += repeats
             return
@@ -118,9 +127,11 @@ class Report:
         times = f" ({diagnostic.count} times)" if diagnostic.count > 1 else ""
         yield f"{location}: {diagnostic.severity}: {problem.message}{times} [{problem.kind.name}]"
         yield from self._excerpt(location)
-        for note in problem.notes:
-            yield f"{note.location}: note: {note.message}"
-            yield from self._excerpt(note.location)
+        yield from (f"  note: {note.message}" for note in problem.notes if note.location is None)
+        for place, message in problem.notes:
+            if place is not None:
+                yield f"{place}: note: {message}"
+                yield from self._excerpt(place)
         if problem.fix:
             yield f"  fix: {problem.fix}"
 

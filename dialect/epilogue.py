@@ -109,7 +109,7 @@ def is_loadable(axes: Sequence[str]) -> bool:
 
 @irdl_op_definition
 class ConvertOp(IRDLOperation):
-    """Convert one sum exactly as the copy out of L0C does.
+    """Convert one sum exactly as the copy-out does.
 
     The sum goes through `relu`, is multiplied by `scale` (an f32 value or a literal), is rounded
     to the result's type, and gets `offset`. `mode` names the `quant_pre_mode`; by default it

@@ -348,7 +348,7 @@ class MatmulOp(IRDLOperation):
         elements = self.element("a"), self.element("b")
         pair = " by ".join(each.ir_name for each in elements)
         if (self.a_scales is None) != (self.b_scales is None):
-            fix = "give both a_scales and b_scales; the byte 127 leaves a block unscaled"
+            fix = "give both a_scales and b_scales, with the byte 127 for an unscaled block"
             raise VerifyException(f"only one operand has MX scales; {fix}")
         if self.a_scales is not None and elements not in MX_ACCUMULATORS:
             fix = "give two fp8 types, or two fp4 types"
@@ -464,15 +464,15 @@ class MatmulOp(IRDLOperation):
         for position, each in enumerate(self.epilogue_inputs, 1):
             if not each.is_scalar:
                 _verify_in_gm(f"epilogue input {position}", each.value.type)
-            if fix := each.misfit(sizes, may_be_transposed=self.is_out_transposed):
-                raise VerifyException(f"epilogue input {position} is a {each.value.type}; {fix}")
+            if advice := each.misfit(sizes, may_be_transposed=self.is_out_transposed):
+                raise VerifyException(f"epilogue input {position} is a {each.value.type}; {advice}")
 
     def _verify_epilogue(self) -> None:
         block = self.epilogue.block
         wanted = (IR_TYPES[self.accumulator], *(e.element_type for e in self.epilogue_inputs))
         if block.arg_types != wanted:
             given, needed = (", ".join(map(str, each)) for each in (block.arg_types, wanted))
-            fix = f"it needs ({needed}): the sum, and an element of each input"
+            fix = f"make it ({needed}): the sum, and an element of each input"
             raise VerifyException(f"the epilogue takes ({given}); {fix}")
         if not isinstance(end := block.last_op, YieldOp) or len(end.operands) != 1:
             raise VerifyException("the epilogue must end in an ascend.yield of one value")

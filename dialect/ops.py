@@ -119,7 +119,7 @@ class InstructionOp(NamedOperandsOp, HardwareOp):
         }
         offsets = {each.name + OFFSET for each in self.instruction.pointers}
         if self.results or self.regions:
-            yield faults.INVALID_IR(f"{self.name} has no results or regions", "")
+            yield faults.INVALID_IR(f"{self.name} has no results or regions", "remove them")
         yield from (strays := list(self.stray_problems(operands, offsets)))
         for name in offsets & arguments.keys():
             if not is_integer(arguments[name]):

@@ -157,7 +157,7 @@ class MapOp(TileAccessOp):
                 raise FieldError(f"there is no reduction '{each}'", choose_from(each, REDUCTIONS))
         types = ([*map(lane_type_of, side)] for side in (self.inputs, self.outputs))
         if mismatch := signature_mismatch(self.body.block, *types):
-            raise FieldError(*mismatch)
+            raise FieldError(mismatch.message, mismatch.fix)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -70,15 +70,21 @@ class LowerPass(LinalgToTilesPass):
         self, ctx: Context, module: ModuleOp, observe: Callable[[Level], None] = lambda _: None
     ) -> None:
         is_tile_program = level_of(module) is Level.TILES
+        is_pinned = self.schedule or any(
+            op.name == "ascend.matmul" and "schedule" in op.properties for op in module.walk()
+        )
         with pass_report() as report, collecting(report):
             try:
                 super().run(ctx, module, observe)
             except CompileError:
-                if not is_tile_program:
+                if not (is_tile_program or is_pinned):
                     raise
-                from .tile.advice import advise_on_tiles
+                from .tile.advice import advise_on_pins, advise_on_tiles
 
-                advise_on_tiles(report)
+                if is_pinned:
+                    advise_on_pins(report)
+                if is_tile_program:
+                    advise_on_tiles(report)
                 raise CompileError(report) from None
 
     def _stages(self, module: ModuleOp) -> Generator[tuple[Level, tuple[ModulePass, ...]]]:

@@ -40,6 +40,6 @@ def saturation_problem(
                 f"a sum of {k} products{start} can reach {outside[0]}, "
                 "and the chip would saturate it to int32 in silence"
             )
-            remedy = "clamp the bias, or add it after the kernel" if bias else "split K"
-            return faults.MAY_SATURATE(message, f"{remedy}; a simulated run fails if it happens")
+            fix = "clamp the bias, or add it after the kernel" if bias else "split K"
+            return faults.MAY_SATURATE(message, fix, note="a simulated run fails if it happens")
     return None

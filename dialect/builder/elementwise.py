@@ -104,7 +104,7 @@ def _reduction(name: str) -> Callable[..., "Computed"]:
     ) -> "Computed":
         if type(axis) is not int or axis not in (1, -1) or others or options.keys() - {"keepdims"}:
             message = "a kernel reduces each row of a tile, to a column"
-            raise misuse(message, f"write .{name}(axis=1); it takes keepdims= and nothing else")
+            raise misuse(message, f"write .{name}(axis=1), with no other argument but keepdims=")
         x = self.expression()
         if name == "sum" or x.element is Element.INT4:
             x = converted(x, F32 if x.is_float else I32)
@@ -181,9 +181,9 @@ class Elementwise(ABC):
         if name.startswith("_") or not is_tracing():
             raise AttributeError(name)
         instead = {"mean": "divide .sum(axis=1) by the length", "clip": "write xa.clip"}
-        listed = f"it has {self.ATTRIBUTES}, astype, sum, max and min; {_NO_VALUES}"
-        fix = (instead | self.INSTEAD).get(name, listed)
-        raise misuse(f"in a kernel, {self!r} has no '{name}'", fix)
+        fix = instead.get(name) or self.INSTEAD.get(name)
+        note = "" if fix else f"it has {self.ATTRIBUTES}, astype, sum, max and min"
+        raise misuse(f"in a kernel, {self!r} has no '{name}'", fix or _NO_VALUES, note=note)
 
     __array_ufunc__ = None
     __hash__ = object.__hash__
@@ -245,7 +245,7 @@ class Computed(Elementwise):
 
 def _tile(value: object, name: str) -> Expression:
     if not isinstance(value, Elementwise):
-        fix = "give a tile or a window; Python's math module works on numbers"
+        fix = "give a tile or a window, or for a number use Python's math module"
         raise misuse(f"{name} cannot take {describe(value)}", fix)
     return value.expression()
 

@@ -74,7 +74,7 @@ class Traced:
     def _refuse_as_number(self, *_: object) -> NoReturn:
         raise misuse(
             "Python needs a number here, but this one is known only when the kernel runs",
-            "use it as an index, a bound or an offset; sizes of tiles are plain numbers",
+            "use it only as an index, a bound or an offset, and give tiles constant sizes",
         )
 
     __index__ = __float__ = __hash__ = __str__ = __format__ = __iter__ = _refuse_as_number
@@ -300,7 +300,7 @@ def integer(value: object) -> Integer:
         )
         raise misuse(f"expected an integer, got {describe(value)}", fix)
     if abs(number := operator.index(value)) >= 2**63:
-        raise misuse(f"{number} does not fit 64 bits", "a kernel's integers have no more")
+        raise misuse(f"{number} does not fit 64 bits", "keep its magnitude below 2^63")
     return number
 
 

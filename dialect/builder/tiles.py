@@ -66,7 +66,7 @@ class Matrix(Elementwise):
 
     ATTRIBUTES: ClassVar = "shape, ndim, dtype, T, nz, pair_major"
     INSTEAD: ClassVar = {
-        "reshape": "give the argument that shape; a window may slice any one axis and the last",
+        "reshape": "give the argument that shape, and slice its last axis and any one other",
         "transpose": "write .T",
     }
 
@@ -219,12 +219,18 @@ class Matrix(Elementwise):
         matrix = [sliced[0] if sliced else Axis(0, 1), last]
         if len(sliced) > 1 or last.stop is None:
             message = "a window is a slice of the last axis, and of one other at most"
-            raise misuse(message, "pick one entry of each other axis; one column is j : j + 1")
+            raise misuse(
+                message, "pick one entry of each other axis, and write one column as j : j + 1"
+            )
         extents: list[tuple[int, Index | None]] = []
         for start, stop in ((each.start, cast(Integer, each.stop)) for each in matrix):
             if (size := distance(start, stop)) is None or size < 1:
                 message = "a window needs a constant, positive size"
-                raise misuse(message, "write start : start + 128; it is cut off at the edge")
+                raise misuse(
+                    message,
+                    "write start : start + 128",
+                    note="a window is cut off at the edge of its array",
+                )
             is_limited = distance(stop, start) is None
             extents.append((size, argument_of(length(start, stop)) if is_limited else None))
         return extents[::-1] if self.is_transposed else extents
@@ -308,7 +314,7 @@ def load(
     or in L1, with a row for each row of A or column of B and a column for each 32 elements of K.
     """
     if scales is not None and memory not in ("l0a", "l0b"):
-        fix = 'give them to the load to "l0a" or "l0b"; they go to "l1" in a load of their own'
+        fix = 'give them to the load to "l0a" or "l0b", or load them to "l1" on their own'
         raise misuse(f"a load to {memory!r} takes no scales", fix)
     slots = 1 if buffers is None and memory != "ub" else buffers
     options: dict[str, Any] = {"buffers": slots, "mutex": mutex}
@@ -421,8 +427,8 @@ def store(
     (rows, row_limit), (columns, column_limit) = extents
     if (rows, columns) != source.shape:
         message = f"a {' x '.join(map(str, source.shape))} tile is stored to {rows} x {columns}"
-        fix = "slice the destination to the tile's size; a store does not broadcast"
-        raise misuse(message, fix)
+        fix = "slice the destination to the tile's size"
+        raise misuse(message, fix, note="a store does not broadcast")
     factor, scale_origin = (
         _row(scale, "the scale", columns)
         if isinstance(scale, Matrix)

@@ -40,7 +40,7 @@ class Trace:
         self._steps_left -= 1
         if self._steps_left < 0:
             message = f"the kernel unrolls to more than {MAX_STEPS} ops and iterations"
-            fix = "loop with xa.range: Python's own loops are unrolled"
+            fix = "use xa.range in place of Python's own loops, which are unrolled"
             raise refuse(self.location, faults.LIMIT(message, fix))
 
     def append(self, op: Op) -> Op:
@@ -61,7 +61,7 @@ class Trace:
             maker = cast(Operation, owner.parent_op()) if isinstance(owner, Block) else owner
             raise misuse(
                 "a value is used outside the loop or branch that made it",
-                "allocate a tile before the loop that fills it; an index ends with its loop",
+                "allocate a tile before the loop that fills it, and keep an index in its loop",
                 Note(location_of(maker), "made here"),
             )
 
@@ -94,5 +94,5 @@ def attribute_of(place: Location) -> FileLineColLoc:
     return FileLineColLoc(StringAttr(place.file), IntAttr(place.line), IntAttr(place.column))
 
 
-def misuse(message: str, fix: str, *notes: Note) -> CompileError:
-    return refuse(current().location, TRACING(message, fix, *notes))
+def misuse(message: str, fix: str, *notes: Note, note: str = "") -> CompileError:
+    return refuse(current().location, TRACING(message, fix, *notes, note=note))

@@ -130,11 +130,15 @@ def scalar_read_of_result(buffer: str, writer: Location) -> Problem:
     )
 
 
+_PADDING = "padding counts as unwritten"
+
+
 def unwritten(call: Instruction, buffer: str, origin: Note | None) -> Problem:
     return faults.UNWRITTEN(
         f"{call.name} writes a result to {buffer} that depends on bytes that nothing wrote",
-        "load them first, or check the sizes, strides and start flags; padding is undefined",
+        "load them first, or check the sizes, strides and start flags",
         *([origin] if origin else []),
+        note=_PADDING,
     )
 
 
@@ -149,8 +153,9 @@ def missing_scales(call: Instruction, scales: str, origin: Note | None) -> Probl
 def unwritten_reduction(call: str, origin: Note | None) -> Problem:
     return faults.UNWRITTEN(
         f"{call} reduces lanes that depend on bytes that nothing wrote",
-        "load them first, or leave them out of the row; padding is undefined",
+        "load them first, or leave them out of the row",
         *([origin] if origin else []),
+        note=_PADDING,
     )
 
 
@@ -208,8 +213,9 @@ def unit_flag_before_partner(call: Instruction, partner: Location) -> Problem:
         )
     return faults.UNCONFIRMED(
         "copy_l0c waits for unit flags that only a later mmad sets",
-        "multiply first: a full queue would keep the mmad from being issued",
+        "multiply first",
         Note(partner, "set here"),
+        note="a full queue would keep the mmad from being issued",
     )
 
 
@@ -227,7 +233,7 @@ def _signal_name(call: Event | CrossCore) -> str:
 def hang(wait: Event | CrossCore) -> Problem:
     fix = "make every partner core arrive once for each wait"
     if isinstance(wait, Event):
-        fix = "notify it earlier; a wait at the top of a loop needs one notify before the loop"
+        fix = "notify it earlier; for a wait at the top of a loop, notify once before the loop"
     return faults.HANG(f"this wait never ends: nothing can set {_signal_name(wait)}", fix)
 
 
@@ -254,8 +260,9 @@ def notified_twice(notify: Event, first: Location) -> Problem:
 def wait_before_notify(wait: Event, notify: Location) -> Problem:
     return faults.UNCONFIRMED(
         f"this wait for {_signal_name(wait)} comes before its notify in the program",
-        "notify first: a full queue would keep the notify from being issued",
+        "notify first",
         Note(notify, "notified here"),
+        note="a full queue would keep the notify from being issued",
     )
 
 
@@ -288,8 +295,9 @@ class FlagUses:
             return None
         return faults.FLAG_MISUSE(
             f"flag {call.flag_id} serves as a {call.scope} flag and as a {scope} flag",
-            "give each its own id: they are one counter",
+            "give each its own id",
             Note(first, "the other use"),
+            note="both uses share one counter",
         )
 
 

@@ -102,11 +102,11 @@ class Integer(Operand):
     def problem(self, value: int) -> Problem | None:
         if self.low <= value <= self.high:
             return None
-        advice = f"keep {self.name} {self.legal}; the chip cuts it to its field in silence"
-        return faults.OUT_OF_RANGE(
-            f"{self.name} must be {self.legal}, got {value}",
-            f"{self.name} is reserved: pass 0" if self.reserved else advice,
-        )
+        message = f"{self.name} must be {self.legal}, got {value}"
+        if self.reserved:
+            return faults.OUT_OF_RANGE(message, "pass 0", note=f"{self.name} is reserved")
+        note = "the chip would silently truncate it to the width of its field"
+        return faults.OUT_OF_RANGE(message, f"keep {self.name} {self.legal}", note=note)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -266,8 +266,7 @@ class VectorOp(IRDLOperation, InstructionOp):
 
     def _signature_problem(self) -> Problem | None:
         types = ([each.lane_type for each in side] for side in (self.inputs, self.outputs))
-        mismatch = signature_mismatch(self.body.block, *types)
-        return faults.INVALID_IR(*mismatch) if mismatch else None
+        return signature_mismatch(self.body.block, *types)
 
     def problems(self) -> list[Problem]:
         return InstructionOp.problems(self) or [e for _, e in region_findings(self.body.block)]
@@ -333,8 +332,8 @@ def _port_problem(name: str, port: VectorOperand) -> Problem | None:
         fix = "reduce only into an output along m"
         return invalid(f"{name} cannot be a reduction", fix) if port.reduction else None
     if port.reduction not in REDUCTIONS:
-        fix = f"after 'reduce', {choose_from(port.reduction, REDUCTIONS)}"
-        return invalid(f"{name} has one element for each row, so it needs a reduction", fix)
+        message = f"{name} has one element for each row, so it needs a reduction after 'reduce'"
+        return invalid(message, choose_from(port.reduction, REDUCTIONS))
     return None
 
 

@@ -7,6 +7,8 @@ from xdsl.ir import Attribute, Block
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
+from .. import faults
+from ..diagnostics import Problem
 from ..epilogue import YieldOp
 
 Operand = TypeVar("Operand")
@@ -56,15 +58,16 @@ def print_operands(
 
 def signature_mismatch(
     block: Block, inputs: Sequence[Attribute], outputs: Sequence[Attribute]
-) -> tuple[str, str] | None:
-    """A message and its fix, unless the block takes and yields elements of these types."""
+) -> Problem | None:
+    """An error, unless the block takes and yields elements of these types."""
     if not isinstance(end := block.last_op, YieldOp):
-        return "the region does not end in ascend.yield", "add one"
+        return faults.INVALID_IR("the region does not end in ascend.yield", "add one")
     for verb, types, side, wanted in (
         ("takes", block.arg_types, "input", inputs),
         ("yields", end.operand_types, "output", outputs),
     ):
         if types != tuple(wanted):
             given, needed = (", ".join(map(str, each)) for each in (types, wanted))
-            return f"the region {verb} ({given})", f"it needs ({needed}): an element of each {side}"
+            fix = f"make it ({needed}): an element of each {side}"
+            return faults.INVALID_IR(f"the region {verb} ({given})", fix)
     return None

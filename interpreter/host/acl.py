@@ -40,7 +40,10 @@ _FRESH = 0xCD
 
 
 class Misuse(Exception):
-    """An acl call fails. The arguments are the reason, the fix and any notes."""
+    """An acl call fails."""
+
+    def __init__(self, reason: str, fix: str, *notes: Note) -> None:
+        super().__init__(reason, fix, *notes)
 
 
 class Direction(IntEnum):
@@ -203,7 +206,7 @@ class Acl:
             raise Misuse(
                 f"the kind is ACL_MEMCPY_{Direction(kind).name}, "
                 f"but the pointers go from {actual.name.lower().replace('_', ' ')}",
-                f"dst comes first: swap the pointers, or pass ACL_MEMCPY_{actual.name}",
+                f"swap the pointers so that dst comes first, or pass ACL_MEMCPY_{actual.name}",
             )
         for pointer in dst, src:
             self._check_idle(at, pointer, stream if queued else None)

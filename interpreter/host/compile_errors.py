@@ -30,7 +30,7 @@ _CPP_API = re.compile(
     r"'(\w+)' (?:is not a member of|in namespace) 'AscendC|named '(\w+)' in namespace 'AscendC"
     r"|'AscendC::(\w+)' has not been declared"
 )
-_SEE_MANUAL = "docs/hand-written.md lists what runs"
+_USE_LISTED = "use only what docs/asc-reference.md lists"
 
 
 def report_errors(
@@ -66,6 +66,10 @@ def report_errors(
         report.add(source, _unplaced_problem(output))
 
 
+def not_modelled(what: str) -> Problem:
+    return faults.NOT_MODELLED(f"{what} is not modelled", _USE_LISTED)
+
+
 def is_in_headers(call: str) -> bool:
     """Whether an #include gives the call. The register calls need none."""
     paths = (path for path in INCLUDE.rglob("*.h") if path.parent.name != "registers")
@@ -74,7 +78,8 @@ def is_in_headers(call: str) -> bool:
 
 def _not_portable(message: str) -> Problem | None:
     if match := re.search(r"is unavailable: (.*?); (.*)", message):
-        return not_in_every_release(match[1], match[2])
+        what, fix = match.groups()
+        return not_in_every_release(what, fix)
     if match := _UNDECLARED.search(message):
         return newer_than_releases(match[1] or match[2], is_overload=False)
     if match := _VENDOR_HEADER.search(message):
@@ -97,16 +102,18 @@ def _missing_include(message: str) -> Problem | None:
 def _problem(message: str) -> Problem:
     if match := _CPP_API.search(message):
         name = match[1] or match[2] or match[3]
-        return faults.NOT_MODELLED(f"AscendC::{name}, of the C++ API, is not modelled", _SEE_MANUAL)
+        return not_modelled(f"AscendC::{name}, of the C++ API,")
     if "'__ssbuf__'" in message:
-        return faults.NOT_MODELLED("variables in __ssbuf__ memory are not modelled", _SEE_MANUAL)
+        return faults.NOT_MODELLED(
+            "variables in __ssbuf__ memory are not modelled", "pass values between cores through GM"
+        )
     if match := _VECTOR_TYPE.search(message):
-        return faults.NOT_MODELLED(f"the vector register {match[1]} is not modelled", _SEE_MANUAL)
+        return not_modelled(f"the vector register {match[1]}")
     if match := _UNDECLARED.search(message):
-        hint = re.search(r"did you mean '\w+'\?", message)
+        hint = re.search(r"did you mean '(\w+)'\?", message)
         return faults.NOT_MODELLED(
             f"{match[1] or match[2]} is not modelled, or is misspelt",
-            f"{hint[0] if hint else 'check the name;'} {_SEE_MANUAL}",
+            f"did you mean '{hint[1]}'?" if hint else f"correct the name, or {_USE_LISTED}",
         )
     if "asc_host::Launch" in message:
         return COMPILE_ERROR(
@@ -116,7 +123,8 @@ def _problem(message: str) -> Problem:
     if (match := _OTHER_FORM.search(message)) and match[1].startswith("asc_"):
         return faults.NOT_MODELLED(
             f"no modelled form of {match[1]} takes these arguments",
-            "check their number and types; img2col loads and other chips' forms are not modelled",
+            "check their number and types",
+            note="img2col loads and other chips' forms are not modelled",
         )
     # The header's own parameter types mean nothing to the program's author.
     if re.search(r"to '(?:asc_host::)?Site'", message):

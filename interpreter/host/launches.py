@@ -18,6 +18,7 @@ from ..machine.vector_work import VectorWork
 from ..timing import Recorder, Recording
 from .acl import ACL_MISUSE, BAD_POINTER, Acl, Allocation, Misuse
 from .channel import PointerField
+from .compile_errors import not_modelled
 from .on_chip import OnChip
 from .saturation import SaturationBits
 
@@ -149,8 +150,7 @@ class Launches:
         return pointer
 
     def unmodelled(self, at: Location, what: str) -> None:
-        problem = faults.NOT_MODELLED(f"{what} is not modelled", "see docs/hand-written.md")
-        self._report.add(at, problem, repeats=True)
+        self._report.add(at, not_modelled(what), repeats=True)
         # What the kernel does from here on would be checked against wrong data.
         self._is_abandoned = True
 

@@ -4,24 +4,20 @@ from ...dialect.diagnostics import Kind, Problem, Severity
 
 NOT_PORTABLE = Kind("not-portable", Severity.ERROR, "Some CANN release from 9.1.0 lacks a call.")
 
-_NONE = "there is no older spelling"
 _INCLUDE_ALL = 'include "c_api/asc_simd.h", and pass integers for the enums'
 _COPY_OUT = "dst, src, n_size, m_size, dst_stride, src_stride"
 _MODES = "clip_relu_pre, unit_flag, quant_pre, relu_pre, channel_split, nz2nd, 0, 0, 0, 0, 0, 0"
 _LEAKY_RELU = "write asc_set_l0c2gm_lrelu_alpha(alpha), where alpha is a variable and not const"
-_MULTIPLY = (
-    "pass (c, a, b, m, k, n, unit_flag, disable_gemv, from_bias, from_zero); "
-    f"for a bias at an address other than 0, {_NONE}"
-)
+_MULTIPLY = "pass (c, a, b, m, k, n, unit_flag, disable_gemv, from_bias, from_zero)"
 _BARRIER = "write the call without _sync, and then asc_sync_pipe(PIPE_ALL)"
 
 NEWER_NAMES = {
     "asc_disable_dma_atomic": "write asc_set_atomic_none()",
     "asc_disable_hf32": "write asc_set_fp32_mode()",
     "asc_disable_hif8": "write asc_enable_fp8()",
-    "asc_load_dev": f"{_NONE}; a plain read through the pointer goes through the cache",
+    "asc_load_dev": "read through the pointer",
     "asc_set_atomic_add_int32": "write asc_set_atomic_add_int()",
-    "asc_set_gm2l1_padding": f"{_NONE}; pad in GM, or with asc_copy_gm2l1_align",
+    "asc_set_gm2l1_padding": "pad in GM, or with asc_copy_gm2l1_align",
     "asc_set_hf32_round_mode": "write asc_enable_hf32_trans(1) for NEAREST_AWAY, or (0) for EVEN",
     "asc_set_l0c_copy_channel_para": "write asc_set_l0c2gm_channel_para(uint64_t(step) << 48)",
     "asc_set_l0c_copy_config": "write asc_set_l0c2gm_config, with the same arguments",
@@ -47,8 +43,7 @@ NEWER_NAMES = {
 
 NEWER_OVERLOADS = {
     "asc_copy_l0c2gm": f"pass ({_COPY_OUT}, l2_cache, {_MODES}, 0, nz2dn)",
-    "asc_copy_l0c2l1": f"pass ({_COPY_OUT}, {_MODES}); "
-    f"for DN, and for bfloat16_t, fp8 or hifloat8_t results, {_NONE}",
+    "asc_copy_l0c2l1": f"pass ({_COPY_OUT}, {_MODES})",
     "asc_copy_l0c2ub": f"pass ({_COPY_OUT}, dual_dst, sub_blockid, {_MODES}, 0, nz2dn)",
     "asc_fill_l1": "fill 16- or 32-bit elements, and pass the four-byte pattern as a uint32_t",
     "asc_mmad": _MULTIPLY,
@@ -70,6 +65,16 @@ NEWER_OVERLOADS = {
 }
 """Calls that every release has, but not in every form."""
 
+_NONE = "there is no older spelling"
+_BIAS_ELSEWHERE = f"for a bias at an address other than 0, {_NONE}"
+_NOTES = {
+    "asc_copy_l0c2l1": f"for DN, and for bfloat16_t, fp8 or hifloat8_t results, {_NONE}",
+    "asc_load_dev": f"{_NONE}, and a plain read goes through the cache",
+    "asc_mmad": _BIAS_ELSEWHERE,
+    "asc_mmad_mx": _BIAS_ELSEWHERE,
+    "asc_set_gm2l1_padding": _NONE,
+}
+
 
 def newer_than_releases(name: str, *, is_overload: bool) -> Problem | None:
     """The error for `name`, which the compiler missed or found no overload of, if it is newer."""
@@ -77,7 +82,7 @@ def newer_than_releases(name: str, *, is_overload: bool) -> Problem | None:
     if fix is None:
         return None
     what = f"{name} with these arguments" if is_overload else name
-    return not_in_every_release(what, fix)
+    return not_in_every_release(what, fix).with_note(_NOTES.get(name, ""))
 
 
 def not_in_every_release(what: str, fix: str) -> Problem:

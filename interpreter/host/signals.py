@@ -79,7 +79,8 @@ class SignalHandler:
         if on_chip := self._launches.on_chip.tagged(address):
             return faults.NOT_MODELLED(
                 f"dereferencing on-chip memory ({on_chip[0]}) is not modelled",
-                "move the data with copy calls; on the chip, only UB can be dereferenced at all",
+                "move the data with copy calls",
+                note="on the chip, only UB can be dereferenced at all",
             )
         if allocation := self._acl.find(address):
             if problem := self._acl.pointer_problem("the pointer", address):
@@ -100,7 +101,8 @@ class SignalHandler:
         if in_kernel and is_raw(address):
             return CRASH(
                 f"the kernel dereferences {address:#x}: a null pointer, or on-chip memory",
-                "check the launch's arguments; dereferencing on-chip memory is not modelled",
+                "check the launch's arguments",
+                note="dereferencing on-chip memory is not modelled",
             )
         return CRASH(
             f"the program crashed: it accessed the invalid address {address:#x}",
@@ -109,10 +111,10 @@ class SignalHandler:
 
 
 def killed_by(signal: int) -> Problem:
-    fixes = {
+    fixes: dict[int, str] = {
         SIGABRT: "look for a failed assertion or an uncaught exception in the program's output",
         SIGFPE: "look for an integer division by zero",
     }
     name = next((each.name for each in Signals if each == signal), f"signal {signal}")
     message = f"the program crashed with {name} ({strsignal(signal)})"
-    return CRASH(message, next((fix for each, fix in fixes.items() if each == signal), ""))
+    return CRASH(message, fixes.get(signal, ""))

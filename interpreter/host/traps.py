@@ -65,7 +65,7 @@ def reversed_rounding(mode: int) -> Problem:
     name, number = ("NEAREST_AWAY", 0) if mode else ("NEAREST_EVEN", 1)
     return REVERSED(
         f"asc_enable_hf32_trans({mode}) selects {name}, which is {number} in asc_hf32_round_mode",
-        f"newer toolkits say it plainly: asc_set_hf32_round_mode(asc_hf32_round_mode::{name})",
+        f"with a newer toolkit, write asc_set_hf32_round_mode(asc_hf32_round_mode::{name})",
     )
 
 

@@ -69,8 +69,8 @@ def outside_function(call: str) -> Problem:
 def inside_function(call: str) -> Problem:
     return faults.WRONG_CORE(
         f"a vector function calls {call}",
-        "call it from the kernel; a vector function may use only register calls "
-        "and __simd_callee__ helpers",
+        "call it from the kernel",
+        note="a vector function may use only register calls and __simd_callee__ helpers",
     )
 
 

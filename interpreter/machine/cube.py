@@ -66,8 +66,8 @@ class Multiplication:
             f"a sum reaches {value} at row {row}, column {column} of this tile, "
             "and the cube saturates it to int32"
         )
-        fix = "a sum starts from its bias: add a large bias afterwards, or split a long K"
-        self._site.report(faults.SATURATED(message, fix))
+        fix = "add a large bias afterwards, or split a long K"
+        self._site.report(faults.SATURATED(message, fix, note="a sum starts from its bias"))
 
     def __call__(self) -> None:
         for view, lines in self._scales:

@@ -46,7 +46,8 @@ class Site(NamedTuple):
         self.report(
             faults.NO_INIT(
                 "a result overflows or is NaN, so it depends on CTRL[48], which was never set",
-                "set the bit with set_ctrl: 1 keeps inf and NaN, as assumed here; 0 saturates",
+                "set the bit with set_ctrl",
+                note="1 keeps inf and NaN, as assumed here, and 0 saturates",
             )
         )
 
@@ -88,7 +89,7 @@ def _add(site: Site, dst: View, codes: NDArray[Any], element: Element) -> None:
     )
     total, overflows = atomic_sum(held, added, element)
     if overflows:
-        message = "an atomic add overflows; the model wraps, but what the chip does is unknown"
+        message = "an atomic add overflows; the simulator wraps, but what the chip does is unknown"
         site.report(faults.UNCONFIRMED(message, "add in a wider type"))
     dst.items[...] = total.view(dst.items.dtype).reshape(dst.items.shape)
 

@@ -208,7 +208,8 @@ class _TileProgram(Program[_Core]):
                 try:
                     action(op)
                 except _Outside as error:
-                    raise Stop(op, faults.OUT_OF_BOUNDS(str(error), CheckInBoundsOp.FIX)) from None
+                    fix, note = CheckInBoundsOp.FIX, CheckInBoundsOp.NOTE
+                    raise Stop(op, faults.OUT_OF_BOUNDS(str(error), fix, note=note)) from None
 
             return run
         if op.name in _AFFINE_OPS:

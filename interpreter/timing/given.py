@@ -60,7 +60,7 @@ def checked(entry: EntryPoint, given: Mapping[str, object], needed: Container[SS
         options = " ".join(f"{name}=N" for name in missing)
         fix = f"call profile({in_python}), or give ascend-run --size {options}"
         if not tables.keys().isdisjoint(missing):
-            fix += "; one N stands for all entries of an array, and -i gives each its own"
+            fix += "; for an array, give one N for all entries, or a file with -i"
         raise refuse(location_of(entry.function), PROFILE_SIZE(message, fix))
     return Given(sizes, {name: _table(entry, e, given[name], sizes) for name, e in tables.items()})
 

@@ -172,7 +172,7 @@ class Evaluation:
                 if getattr(op, "copy", None):
                     return [copied(self._array(fields.copy, op))]
                 message = f"the result depends on elements of this {op.name} that nothing wrote"
-                fix = "fill it first; a matmul is added to its output, so fill that with zero"
+                fix = "fill it first, with zero if a matmul adds to it"
                 at = refusing(Refusal(op, NO_MATMUL, message, fix))
                 return [self._new(op.results[0], self._shape(op, fields.dynamic_sizes), at, op)]
             case "tensor.splat" | "tensor.from_elements" if len(op.operands) == 1:

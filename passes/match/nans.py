@@ -14,9 +14,15 @@ from .terms import Apply
 def nan_remarks(steps: Sequence[Step]) -> list[tuple[Operation, Problem]]:
     """A remark on the first step after a float sum that replaces a NaN, if there is one."""
     ops = [each.term.op for each in steps if _replaces_nan(each.term)][:1]
-    fix = "only sums that are NaN differ; arith.maximumf and minimumf do what the kernel does"
+    fix = "to say what the kernel does, use arith.maximumf or arith.minimumf"
+    note = "results differ only where a sum is NaN"
     return [
-        (op, faults.KEEPS_NAN(f"{op.name} replaces a NaN, which the kernel passes on", fix))
+        (
+            op,
+            faults.KEEPS_NAN(
+                f"{op.name} replaces a NaN, which the kernel passes on", fix, note=note
+            ),
+        )
         for op in ops
     ]
 

@@ -24,8 +24,11 @@ def keeps_f32(term: Term) -> str:
 
 def more_precise(skipped: dict[Operation, str]) -> list[tuple[Operation, Problem]]:
     """A remark on each op, given what it does that the kernel does not."""
-    fix = "results may differ in their last bits"
-    return [(op, faults.MORE_PRECISE(f"{op.name} {what}", fix)) for op, what in skipped.items()]
+    note = "results may differ in their last bits"
+    return [
+        (op, faults.MORE_PRECISE(f"{op.name} {what}", "", note=note))
+        for op, what in skipped.items()
+    ]
 
 
 @dataclass

@@ -96,7 +96,12 @@ class Nest:
         for inner in op.body.ops:
             if inner.name == "cf.assert":
                 message = "a kernel cannot stop, so it computes on where this assertion fails"
-                sizes.warnings.append((inner, ASSERTION_DROPPED(message, "")))
+                sizes.warnings.append(
+                    (
+                        inner,
+                        ASSERTION_DROPPED(message, "if it can fail, check the data on the host"),
+                    )
+                )
             elif pair := self._broadcast_at_run_time(inner):
                 size, loop = self._number(self._scalars[pair[0]]()), self._sizes[pair[1]]
                 if size is None or not sizes.require_equal(size, loop, inner):

@@ -10,15 +10,15 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ...dialect.analysis.affine import Atom, Shape, Value, combine, substitute, unknowns_of
-from ...dialect.diagnostics import Kind, Note, Problem, Severity
+from ...dialect.diagnostics import Kind, Note, Severity
 from ...dialect.ops import location_of
 from ...dialect.scalars import width_of
 from ...dialect.upstream.arith import OtherRoundingOp
 from ...dialect.upstream.structured import element_of
 
-NO_MATMUL = Kind("no-product", Severity.ERROR, "No kernels compute what a linalg function does.")
+NO_MATMUL = Kind("no-product", Severity.ERROR, "A linalg function cannot be turned into kernels.")
 NO_EPILOGUE = Kind(
-    "no-epilogue", Severity.ERROR, "No core has a scalar op or a type of the source."
+    "no-epilogue", Severity.ERROR, "No core supports a scalar op or a type that the source uses."
 )
 BAD_TILING = Kind(
     "bad-tiling", Severity.ERROR, "Loops over tiles do not cover their work exactly once."
@@ -34,11 +34,13 @@ Indices = tuple[Value, ...]
 class Refusal(Exception):
     """The op that does not fit, and why."""
 
-    def __init__(self, op: Operation, kind: Kind, message: str, fix: str, *notes: Note) -> None:
+    def __init__(
+        self, op: Operation, kind: Kind, message: str, fix: str, *notes: Note, note: str = ""
+    ) -> None:
         super().__init__(message)
         self.location = location_of(op)
         elsewhere = tuple(each for each in notes if each.location != self.location)
-        self.problem = Problem(kind, message, fix, elsewhere)
+        self.problem = kind(message, fix, *elsewhere, note=note)
 
 
 def gather(op: Operation) -> Refusal:

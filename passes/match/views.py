@@ -214,8 +214,8 @@ def require_type(array: Array, op: Operation, result: SSAValue, sizes: Sizes) ->
         ):
             has = f"has {actual}" if isinstance(actual, int) else "may have another"
             message = f"{op.name} needs the {what} {claimed}, but in the kernel this array {has}"
-            fix = "give the arguments static shapes that agree with it; a kernel takes them dense"
-            raise Refusal(op, NO_MATMUL, message, fix)
+            fix = "give the arguments static shapes that agree with it"
+            raise Refusal(op, NO_MATMUL, message, fix, note="a kernel takes dense arrays")
 
 
 def _strides(array: Array) -> list[Value] | None:
@@ -233,7 +233,9 @@ def dense_strides(shape: Sequence[Value]) -> list[Value]:
 
 
 def _malformed(op: Operation) -> Refusal:
-    return Refusal(op, faults.INVALID_IR, f"the shapes of this {op.name} do not agree", "")
+    return Refusal(
+        op, faults.INVALID_IR, f"the shapes of this {op.name} do not agree", "correct its types"
+    )
 
 
 class _ReadOnly(Buffer):

@@ -25,7 +25,7 @@ def lack_of_room(work: Workload, pinned: Schedule) -> Problem:
         return BAD_SCHEDULE(f"no tile suits {pinned}", "pin the tile too")
     space, needed = lacking
     if space is Space.UB and work.vector:
-        fix += "; the policy 'nearest' keeps a plain scale out of UB"
+        fix += "; or use the policy 'nearest', which keeps a plain scale out of UB"
     message = f"{pinned} needs at least {needed} bytes of {space}, which has {space.capacity}"
     return BAD_SCHEDULE(message, fix)
 

@@ -222,11 +222,15 @@ def _as_tiled(
         pinned = kept
     elif not pinned.tile:
         message = f"tiles of {tile[0]} x {tile[1]} do not fit on chip"
-        changes.append(RETILED(message, "the kernel has its own, which --profile shows"))
+        changes.append(
+            RETILED(message, "", note="the kernel has its own tiles, which --profile shows")
+        )
     if tiling.k and not pinned.k_l1 and (pinned.k_l0 or 0) <= tiling.k:
         if suits(kept := replace(pinned, k_l1=tiling.k)):
             pinned = kept
         else:
             message = f"a K step of {tiling.k} does not fit L1"
-            changes.append(RETILED(message, "the kernel has a shorter one, which --profile shows"))
+            changes.append(
+                RETILED(message, "", note="the kernel has a shorter step, which --profile shows")
+            )
     return pinned, changes

@@ -1,8 +1,9 @@
-"""Rewords the proofs' advice, which is about instructions, for the author of a tile program."""
+"""Rewords the proofs' advice, which is about instructions, for the source that they came from."""
 
 from ...dialect import faults
 from ...dialect.diagnostics import Report
 from ...dialect.target import hazards
+from ..verify.requirements import SIMPLIFY_INDICES
 
 _FOR_TILES = {
     faults.RACE: (
@@ -11,7 +12,7 @@ _FOR_TILES = {
     ),
 }
 _SCATTER = (
-    "If a store's place is loaded from an array, two blocks may meet there: "
+    "if a store's address is loaded from an array, "
     "use one block, or give each its own part on another axis"
 )
 _NO_SUM = faults.UNWRITTEN(
@@ -21,6 +22,14 @@ _NO_SUM = faults.UNWRITTEN(
 )
 
 
+def advise_on_pins(report: Report) -> None:
+    """A pinned schedule may be harder to prove than the one that the search would choose."""
+    for each in report.diagnostics:
+        if each.problem.fix.startswith(SIMPLIFY_INDICES):
+            fix = f"remove pins from the schedule; or {each.problem.fix}"
+            each.problem = each.problem._replace(fix=fix)
+
+
 def advise_on_tiles(report: Report) -> None:
     for each in report.diagnostics:
         if each.problem.fix == hazards.COPY_WITHOUT_MULTIPLY.fix:
@@ -28,8 +37,8 @@ def advise_on_tiles(report: Report) -> None:
             message = f"{_NO_SUM.message}{when}{launch}"
             each.problem = _NO_SUM._replace(message=message, notes=each.problem.notes)
         elif each.problem.kind.name == "unproved" and "another block" in each.problem.message:
-            fix = f"{each.problem.fix}. In a tile program: {_FOR_TILES[faults.RACE]}. {_SCATTER}"
+            fix = f"{each.problem.fix}; in a tile program, {_FOR_TILES[faults.RACE]}; {_SCATTER}"
             each.problem = each.problem._replace(fix=fix)
         elif advice := _FOR_TILES.get(each.problem.kind):
-            fix = f"{each.problem.fix}. In a tile program: {advice}"
+            fix = f"{each.problem.fix}; in a tile program, {advice}"
             each.problem = each.problem._replace(fix=fix)

@@ -162,7 +162,7 @@ def _alloc_problems(op: AllocOp) -> Problems:
     if not 1 <= (buffers := op.buffers) <= MAX_BUFFERS:
         message = f"buffers must be in [1, {MAX_BUFFERS}], got {buffers}"
         yield faults.OUT_OF_RANGE(
-            message, "2 is enough to overlap a load with the work on the last"
+            message, "use 2 to overlap a load with the work on the previous tile"
         )
     if op.unit_flag and space is not Space.L0C:
         yield BAD_TILE(f"a tile in {space} has no unit flag", "put it on the accumulator")
@@ -212,8 +212,8 @@ def _mmad_problems(op: MmadOp) -> Problems:
     # An operand of fp4 that has no scales is its load's fault.
     is_mx = is_mx or a.element in FP4 or b.element in FP4
     if (MX_ACCUMULATORS if is_mx else ACCUMULATORS).get((a.element, b.element)) is not acc.element:
-        message = f"the cube cannot sum products of {a.element} and {b.element} in {acc.element}"
-        fix = "give both one type; int8 sums in i32, and floats in f32"
+        message = f"the cube cannot accumulate {a.element} x {b.element} in {acc.element}"
+        fix = "give both one type, and sum int8 in i32 and floats in f32"
         mx_fix = "with scales, give two fp8 types or two fp4 types, and sum in f32"
         yield faults.WRONG_TYPE(message, mx_fix if is_mx else fix)
     if bias := op.bias_window:
@@ -289,7 +289,7 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
         takes = "no" if mode.scaling is Scaling.NONE else f"a {mode.scaling.value}"
         message = f"{mode.name} takes {takes} scale"
         yield faults.MODE_TYPE(
-            message, "leave the mode out: it follows from the types and the scale"
+            message, "leave the mode out, so that it follows from the types and the scale"
         )
     if op.per_column:
         scales = op.scale_window
@@ -309,7 +309,11 @@ def _epilogue_problems(op: StoreOp, accumulator: Element, result: Element) -> Pr
         message = f"the cube adds no offset to a result of {result}"
         yield BAD_TILE(message, "divide it by the scale, and put it into the bias")
     elif isinstance(offset, int) and not OFFSET_RANGE[0] <= offset < -OFFSET_RANGE[0]:
-        yield faults.OUT_OF_RANGE(f"offset must be in [-256, 255], got {offset}", "it has 9 bits")
+        yield faults.OUT_OF_RANGE(
+            f"offset must be in [-256, 255], got {offset}",
+            "keep it in that range",
+            note="its field has 9 bits",
+        )
     elif op.per_column and not isinstance(offset, int):
         message = "with per-column scales, the offset is packed into their words on the host"
         yield BAD_TILE(message, "make it a constant")

@@ -14,7 +14,7 @@ from .context import BAD_TILE
 
 NO_SCALES = Kind("no-scales", Severity.ERROR, "An operand of an MX multiply has no scales.")
 
-_GIVE_SCALES = "give its load a window of e8m0 as 'scales'; a scale of 1.0 leaves a block as it is"
+_GIVE_SCALES = "give its load a window of e8m0 as 'scales', with 1.0 for an unscaled block"
 
 
 def load_problems(op: LoadOp) -> Generator[Problem]:

@@ -47,7 +47,6 @@ VECTOR_SCALE = Kind(
 
 _FOR_F32 = "store f16 or bf16, or use the policy 'exact' or 'truncate'"
 _HOW = {Scales.NEAREST: "rounded", Scales.TRUNCATE: "cut"}
-_GIVE_REFERENCE = "the hardware keeps 10 mantissa bits; give reference code the same"
 
 
 @dataclass(frozen=True)
@@ -173,7 +172,12 @@ def _fit_constant(
         lowering.add(op, faults.INEXACT_SCALE(message, fix))
     elif fitted != scale:
         message = f"the {name} {float_text(scale)} is {_HOW[scales]} to {fitted!r}"
-        lowering.add(op, faults.SCALE_FITTED(message, f"{_GIVE_REFERENCE} value"))
+        lowering.add(
+            op,
+            faults.SCALE_FITTED(
+                message, "give reference code the same value", note=faults.TEN_BITS
+            ),
+        )
     return fitted
 
 
@@ -265,7 +269,12 @@ def _may_vary(lowering: Lowering, scales: Scales, op: StoreOp, scale: SSAValue) 
         lowering.add(op, faults.SCALE_FITTED(message, fix))
     else:
         message = f"each value of %{scale.name_hint or 'scale'} is {_HOW[scales]} to fit"
-        lowering.add(op, faults.SCALE_FITTED(message, f"{_GIVE_REFERENCE} values"))
+        lowering.add(
+            op,
+            faults.SCALE_FITTED(
+                message, "give reference code the same values", note=faults.TEN_BITS
+            ),
+        )
     return is_argument(scale)
 
 

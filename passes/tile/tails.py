@@ -325,8 +325,8 @@ class _Tails:
         )
         if any(isinstance(each, StoreOp) for each in users_of(op.src)):
             if residues(depth, MX_PAIR) != {0}:
-                fix = f"store a multiple of {MX_PAIR} along K; only a load pads with zeros"
-                self._refuse(op, message, fix)
+                fix = f"store a multiple of {MX_PAIR} along K"
+                self._refuse(op, message, fix, Note(None, "only a load pads with zeros"))
         elif not is_whole_or_last(
             self._lowering.required, depth, op.lines_and_depth(left)[1], MX_PAIR
         ):

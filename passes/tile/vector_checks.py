@@ -41,7 +41,7 @@ def _map_problems(op: MapOp) -> Problems:
         tile, wanted = tile_of(output), (rows, 1 if reduction else columns)
         if tile[:2] != wanted and tile.rows in (1, rows) and tile.columns in (1, columns):
             message = f"out{place} is {_shape(tile)}, but this map gives {wanted[0]} x {wanted[1]}"
-            fix = "an output has the map's shape, or one column with 'reduce sum', 'max' or 'min'"
+            fix = "give it the map's shape, or one column with 'reduce sum', 'max' or 'min'"
             yield BAD_TILE(message, fix)
     if len(set(op.outputs)) < len(op.outputs):
         yield BAD_TILE("this map writes one tile twice", "give each output a tile of its own")

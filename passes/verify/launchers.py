@@ -61,13 +61,15 @@ def misplaced_problem(op: Operation) -> Problem | None:
         return BAD_LAUNCH("only a launcher can launch a kernel", fix) if is_launch else None
     if isinstance(op, _HOST_OPS):
         return None
-    fix = (
-        "a launcher holds only scalar arith, memref.dim, memref.alloc, ascend.require and "
-        "ascend.launch; move other work into a kernel"
-    )
+    message = f"{op.name} has no place in a launcher"
     if isinstance(op, memref.DeallocOp):
-        fix = "remove it: a temporary's bytes are free after the last launch that takes it"
-    return faults.NOT_MODELLED(f"{op.name} has no place in a launcher", fix)
+        note = "a temporary's bytes are free after the last launch that takes it"
+        return faults.NOT_MODELLED(message, "remove it", note=note)
+    note = (
+        "a launcher holds only scalar arith, memref.dim, memref.alloc, ascend.require and "
+        "ascend.launch"
+    )
+    return faults.NOT_MODELLED(message, "move it into a kernel", note=note)
 
 
 def host_op_problems(op: Operation) -> Generator[Problem]:

@@ -123,7 +123,7 @@ def _cast_problems(source: MemRefType, result: SSAValue) -> Generator[Problem]:
     if pointer_of(source) != pointer_of(result.type) or not _agree(
         numbers(source), numbers(cast(MemRefType, result.type))
     ):
-        fix = "a cast can only turn sizes, strides and the offset into '?' or back"
+        fix = "change only sizes, strides and the offset, to '?' or back"
         yield faults.WRONG_TYPE(f"cannot cast {source} to {result.type}", fix)
 
 

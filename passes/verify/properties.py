@@ -70,7 +70,7 @@ def _admitted(kernel: KernelFunction, found: list[Found]) -> list[Found]:
         lines = sorted((location_of(op).line, each.message) for op, each in unproved.items())
         listed = (StringAttr(f"line {line}: {message}") for line, message in lines)
         kernel.function.attributes[UNPROVED_LIST] = ArrayAttr(listed)
-    fix = "ascend-run and ascend-check test it for the data that they are given"
+    fix = "test the kernel with ascend-check, and on your own data with ascend-run"
     return [
         (op, each._replace(fix=fix, is_remark=True) if each.kind is UNPROVED else each)
         for op, each in found

@@ -49,6 +49,9 @@ from .proof.obligations import Obligation
 from .proof.prover import Input, Prover
 from .proof.verdict import ON_EVERY_PATH, witnessed
 
+SIMPLIFY_INDICES = "make a dynamic size static, above all the length of a result's rows"
+"""The fix for a proof that exceeds the solver's budget."""
+
 _BUDGET = 2_000_000
 """Rows of the solver for one kernel, inference included: some seconds."""
 _MAX_ROUNDS = 8
@@ -91,8 +94,7 @@ def prove_with_requirements(kernel: KernelFunction) -> list[Attempt]:
     # The witness may still find a fault, or see every path, once the prover has named the inputs.
     (prover := Prover(kernel, {})).arguments()
     reason = "its index arithmetic takes more work than the solver's budget allows"
-    fix = "make a run-time size a constant, first of all the length of a result's rows"
-    return [Attempt(prover, GiveUp(kernel.function, reason, fix))]
+    return [Attempt(prover, GiveUp(kernel.function, reason, SIMPLIFY_INDICES))]
 
 
 def _prove_and_infer(kernel: KernelFunction) -> list[Attempt]:

@@ -90,7 +90,7 @@ def _module_findings(module: ModuleOp) -> Findings:
                 yield from _block_findings(block, set())
         else:
             message = f"{op.name} stands outside any function"
-            yield op, faults.NOT_MODELLED(message, "a module holds only func.func ops")
+            yield op, faults.NOT_MODELLED(message, "move it into a func.func")
     yield from call_findings(module)
 
 
@@ -185,7 +185,7 @@ def _parameter_problems(value: SSAValue, dims: Attribute | None) -> Generator[Pr
     elif pointer and not _has_launchable_layout(value):
         fix = (
             "give static, row-major strides that end in 1, no offset, and elements of whole bytes; "
-            "only the first size may be '?'"
+            "use '?' only for the first size"
         )
         yield SIGNATURE(
             f"a kernel cannot take {value.type}, which has a layout that is not modelled", fix
@@ -322,7 +322,10 @@ def _loop_problems(loop: scf.ForOp) -> Generator[Problem]:
 def _branch_problems(branch: scf.IfOp) -> Generator[Problem]:
     blocks = [block for region in branch.regions for block in region.blocks]
     if len(blocks) > 2 or any(block.args for block in blocks):
-        yield faults.INVALID_IR("each arm of scf.if is one block with no arguments", "")
+        yield faults.INVALID_IR(
+            "each arm of scf.if is one block with no arguments",
+            "remove the other blocks, and any arguments",
+        )
     elif branch.results and len(blocks) < 2:
         yield faults.INVALID_IR("this scf.if has results but no else", "yield them in both arms")
     elif any(

@@ -36,5 +36,5 @@ def part_findings(module: ModuleOp) -> Findings:
     if nearest := get_close_matches(bare_part(name), PARTS_BY_BARE_NAME, n=1, cutoff=0.8):
         fix = f"did you mean '{PARTS_BY_BARE_NAME[nearest[0]]}'?"
     else:
-        fix = f"only the 950 ({NPU_ARCH}) is supported: name a part such as {DEFAULT_SOC.name}"
+        fix = f"name a part of the 950 ({NPU_ARCH}), such as {DEFAULT_SOC.name}"
     yield module, WRONG_TARGET(f"'{name}' is not an Ascend 950 part", fix)

@@ -9,7 +9,7 @@ class Expected(NamedTuple):
     kind: str
     label: str
     words: str
-    """Phrases of the message or the fix, with ` ... ` between them."""
+    """Phrases of the message, its own note or the fix, with ` ... ` between them."""
     note: str | None = None
 
 
@@ -165,7 +165,7 @@ FAULTS = {
     "loop_not_primed": fault(
         sound.K_LOOP, drop("l1_prime l1_drain"), ("hang", "l1_wait", "MTE1 to MTE2, id 0")),
     "loop_not_primed_but_drained": fault(
-        sound.K_LOOP, drop("l1_prime"), ("hang", "l1_wait", "one notify before the loop")),
+        sound.K_LOOP, drop("l1_prime"), ("hang", "l1_wait", "notify once before the loop")),
     "loop_not_drained": fault(
         sound.K_LOOP, drop("l1_drain"), ("left-set", "l1_free", "MTE1 to MTE2, id 0")),
     "loop_never_frees": fault(
@@ -410,7 +410,7 @@ FAULTS = {
         ("unwritten", "store", "nothing wrote", "move_b")),
     "padding_row_copied_out": fault(
         sound.RAGGED, change("mmad0 mmad1", "n = 21", "n = 20"),
-        ("unwritten", "store", "padding is undefined", "mmad1")),
+        ("unwritten", "store", "padding counts as unwritten", "mmad1")),
     "ub_filler_copied_out": fault(
         sound.VECTOR, change("load", "64", "63"), ("unwritten", "store", "'out'", "load")),
 

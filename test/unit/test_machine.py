@@ -26,8 +26,9 @@ def test_fault_is_reported_and_nothing_else(name):
     found = {}
     for each in report.diagnostics:
         kind, message, fix, notes, _ = each.problem
-        key = kind.name, each.location.line, notes[0].location.line if notes else None
-        found[key] = f"{message}; {fix}"
+        noted_line = next((place.line for place, _ in notes if place), None)
+        facts = (text for place, text in notes if place is None)
+        found[kind.name, each.location.line, noted_line] = "; ".join([message, *facts, fix])
     expected = {
         (each.kind, fault.line(each.label), each.note and fault.line(each.note)): each.words
         for each in fault.expected

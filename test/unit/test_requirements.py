@@ -182,6 +182,22 @@ def test_a_kernel_past_the_budget_is_unproved(monkeypatch):
     assert "ascend.require" not in xa.compile(from_row, allow_unproved=True).ir
 
 
+@pytest.mark.parametrize("pins", ["", "option", "attribute"])
+def test_past_the_budget_a_pinned_schedule_is_named_in_the_fix(monkeypatch, pins):
+    monkeypatch.setattr(requirements, "_BUDGET", 0)
+    attribute = ", schedule = #ascend.schedule<tile = 32x32>" * (pins == "attribute")
+    source = f"""
+    func.func @k(%a: memref<?x64xi8> {{ascend.dims = ["m"]}}, %b: memref<64x64xi8>,
+                 %out: memref<?x64xi32> {{ascend.dims = ["m"]}})
+        attributes {{ascend.core = #ascend.core<aic>}} {{
+      ascend.matmul %a, %b into %out{attribute}
+      return
+    }}"""
+    with pytest.raises(xa.CompileError, match="solver's budget") as caught:
+        xa.compile(source, schedule=xa.Schedule(tile=(32, 32)) if pins == "option" else None)
+    assert ("fix: remove pins from the schedule; or make" in str(caught.value)) == bool(pins)
+
+
 def test_a_counter_times_a_scalar_is_extreme_at_the_counters_ends():
     @xa.kernel
     def strided(x: xa.i8["m", 32], w: xa.i8[32, 32], s: xa.i32, out: xa.i32[128, 32]):

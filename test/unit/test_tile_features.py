@@ -99,7 +99,7 @@ def test_blocks_that_scatter_are_refused():
         for i in xa.grid(2, 1):
             out[table[i]] = multiplied(x, x)
 
-    assert "place is loaded" in refusal(kernel)
+    assert "address is loaded" in refusal(kernel)
 
 
 @xa.kernel

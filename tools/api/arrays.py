@@ -21,10 +21,10 @@ Bytes = NDArray[np.uint8]
 
 
 def bad_argument(
-    parameter: Parameter, message: str, fix: str, kind: Kind = BAD_DATA
+    parameter: Parameter, message: str, fix: str, kind: Kind = BAD_DATA, note: str = ""
 ) -> CompileError:
     function = cast(Operation, parameter.value.owner.parent_op())
-    return refuse(location_of(function), kind(f"%{parameter.name} {message}", fix))
+    return refuse(location_of(function), kind(f"%{parameter.name} {message}", fix, note=note))
 
 
 def shared_memory(written: Parameter, other: Parameter) -> CompileError:

@@ -48,8 +48,9 @@ def _scales(kernel: EntryPoint, parameter: Parameter, given: Given) -> Floats:
     for factor in expression.not_negative:
         if (negative := np.flatnonzero((values := factor_values(kernel, factor, given)) < 0)).size:
             message = f"has {values[negative[0]]!s} at index {negative[0]}, but a ReLU follows it"
-            fix = "negate that column's weights and bias instead: the cube's ReLU comes first"
-            raise bad_argument(kernel.parameters[factor], message, fix, ILLEGAL_SCALE)
+            fix = "negate that column's weights and bias instead"
+            note = "the cube applies its ReLU before the scale"
+            raise bad_argument(kernel.parameters[factor], message, fix, ILLEGAL_SCALE, note)
     scales: Floats = np.ones(1, np.float32)
     with np.errstate(all="ignore"):
         for factors, apply in ((expression.times, np.multiply), (expression.over, np.divide)):

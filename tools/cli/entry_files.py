@@ -69,7 +69,7 @@ class EntryFiles:
         self, parameters: Sequence[CParameter], at: Location
     ) -> tuple[dict[str, Word], dict[str, Word]]:
         names = [each.name for each in parameters]
-        fix = f"give one after -i or -o for each of {', '.join(names)}; NAME=VALUE picks which"
+        fix = f"give one after -i or -o for each of {', '.join(names)}, in order or as NAME=VALUE"
         named = {each.name for each in (*self._inputs, *self._outputs)}
         free = [each for each in parameters if each.name not in named]
         inputs, outputs = dict[str, Word](), dict[str, Word]()

@@ -1,6 +1,7 @@
 """The `expected-error` comments of `ascend-opt --verify-diagnostics`, as `mlir-opt` reads them.
 
 `expected-fix` is our addition: it matches the `fix:` line of a diagnostic, and is optional.
+So is an `expected-note` for a note that has no place of its own.
 """
 
 import re
@@ -35,6 +36,7 @@ class _Message(NamedTuple):
     location: Location
     severity: str
     text: str
+    is_optional: bool = False
 
 
 def has_expectations(text: str) -> bool:
@@ -46,15 +48,16 @@ def check_expectations(
 ) -> None:
     """Adds an error to `report` for each diagnostic that is missing or unexpected."""
     unmatched = [message for each in diagnostics for message in _messages(each)]
+    unmatched.sort(key=lambda each: each.is_optional)  # A comment goes to what needs one first.
     for expected in _expectations(name, text, report):
         if found := next((each for each in unmatched if _matches(expected, each)), None):
             unmatched.remove(found)
         else:
             message = f'expected {expected.severity} "{expected.text}" was not produced'
-            fix = "correct the comment: without @below, @above or @+N, it is about its own line"
-            report.add(expected.comment, EXPECTATION(message, fix))
-    for location, severity, message in unmatched:
-        if severity != "fix":
+            note = "without @below, @above or @+N, a comment is about its own line"
+            report.add(expected.comment, EXPECTATION(message, "correct the comment", note=note))
+    for location, severity, message, is_optional in unmatched:
+        if not is_optional:
             fix = f"if it is right, add // expected-{severity} {{{{{message}}}}}"
             report.add(location, EXPECTATION(f"unexpected {severity}: {message}", fix))
 
@@ -63,9 +66,10 @@ def _messages(diagnostic: Diagnostic) -> Generator[_Message]:
     problem = diagnostic.problem
     text = f"{problem.message} [{problem.kind.name}]"
     yield _Message(diagnostic.location, diagnostic.severity.value, text)
-    yield from (_Message(note.location, "note", note.message) for note in problem.notes)
+    for place, message in problem.notes:
+        yield _Message(place or diagnostic.location, "note", message, is_optional=place is None)
     if problem.fix:
-        yield _Message(diagnostic.location, "fix", problem.fix)
+        yield _Message(diagnostic.location, "fix", problem.fix, is_optional=True)
 
 
 def _matches(expected: _Expectation, message: _Message) -> bool:

@@ -156,7 +156,7 @@ def _steps(text: str, known: Mapping[str, Callable[[], type[Step]]], noun: str) 
         for spec in parse_pipeline(text):
             if spec.name not in known:
                 fix = choose_from(spec.name, known)
-                fix = fix if len(fix) < 200 else "see ascend-opt --help"
+                fix = fix if len(fix) < 200 else "use a name that ascend-opt --help lists"
                 raise refuse(_COMMAND, PIPELINE(f"there is no {noun} '{spec.name}'", fix))
             steps.append(known[spec.name]().from_spec(spec))
     return steps

@@ -1,4 +1,4 @@
-"""Pack and explain the 64-bit word that gives a copy out of L0C its scale, offset and sign.
+"""Pack and explain the 64-bit word that gives the copy-out its scale, offset and sign.
 
 examples:
   ascend-quant pack 0.0123 --offset -3

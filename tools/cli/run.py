@@ -1,4 +1,4 @@
-"""Run a kernel (.mlir, .onnx, .py) or a program (.asc) on the model of the core, with all checks.
+"""Run a kernel (.mlir, .onnx, .py) or a program (.asc) on the simulator, with all checks.
 
 A .asc file is built by the host's C++ compiler, and its host code runs as any program does.
 

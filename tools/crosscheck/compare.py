@@ -63,7 +63,8 @@ def cross_check(kernel: Kernel, sampler: Sampler) -> list[str]:
             problem = MISMATCH(
                 f"{subject} and the interpreter disagree on {run.case.plan.data.value} data"
                 f"{_settings(function, run.case)}: {difference}",
-                f"do not trust the kernel; a difference from {subject} is a fault in the compiler",
+                "do not use the kernel, and report this as a bug in xdsl-ascend",
+                note=f"a difference from {subject} is a fault in the compiler",
             )
             report.add(location_of(function.function), problem)
     report.raise_if_failed()

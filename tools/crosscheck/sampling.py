@@ -137,7 +137,8 @@ class Sampler:
                 yield WEAK_DATA(
                     f"no data was found that tests %{self.kernel.parameters[index].name} well: "
                     f"at best it is {quality}",
-                    "a result that is mostly saturated or constant proves little; check the scale",
+                    "check the scale",
+                    note="a result that is mostly saturated or constant proves little",
                 )
 
     def cases(self) -> list[Case]:

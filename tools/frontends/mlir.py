@@ -139,7 +139,12 @@ def _check_strings(text: str, lines: _Lines) -> None:
     for token in _COMMENT_OR_STRING.finditer(text):
         if token["end"] == "":
             message = "this string has no closing quote, or a bad escape"
-            raise refuse(lines.locate(token.start()), faults.INVALID_IR(message, ""))
+            raise refuse(
+                lines.locate(token.start()),
+                faults.INVALID_IR(
+                    message, "close it on the same line, and write a backslash as two"
+                ),
+            )
 
 
 def _parse(context: Context, text: str, lines: _Lines) -> ModuleOp:
@@ -179,7 +184,7 @@ def _explain(error: ParseError, text: str, parser: "_LocatingParser | None") -> 
     elif message.endswith("does not have a custom format."):
         fix = 'write the generic form: "dialect.op"(%operand) : (type) -> type'
     elif not text[position].isascii():
-        fix = f"replace U+{ord(text[position]):04X}; outside comments and strings, IR is ASCII"
+        fix = f"replace U+{ord(text[position]):04X} with ASCII"
     return position, faults.INVALID_IR(message, fix)
 
 
@@ -245,13 +250,14 @@ class _LocatingParser(UpstreamParser):
         line_start = self._text.rfind("\n", 0, self.op_start) + 1
         for number in _FLOAT_WITHOUT_POINT.finditer(self._text, line_start, self.op_start + 8):
             if number.start(2) == self.op_start:
-                problem = faults.INVALID_IR("a float needs a point", number.expand(r"write \1.0\2"))
+                fix = f"write {number[1]}.0{number[2]}"
+                problem = faults.INVALID_IR("a float needs a point", fix)
                 raise self._refusal(number.start(), problem)
         prefix = name.partition(".")[0] + "."
         known = [op.name for op in self.ctx.loaded_ops]
         fix = choose_from(name, [each for each in known if each.startswith(prefix)] or known)
         if name.lower().endswith((".mlir", ".onnx", ".py")):
-            fix = "a str is IR text; to read a file, pass a pathlib.Path"
+            fix = "to read a file, pass a pathlib.Path, since a str is IR text"
         problem = faults.INVALID_IR(f"there is no op '{name[:80]}'", fix if len(fix) < 200 else "")
         raise self._refusal(self.op_start, problem)
 

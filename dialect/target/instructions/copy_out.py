@@ -245,7 +245,8 @@ class CopyL0c(Instruction):
         fitting = [each.name for each in modes_for(*pair)]
         return faults.MODE_TYPE(
             f"{mode.name} converts {does}, but this copy is from {pair[0]} to {self.dst.element}",
-            f"use {alternatives(fitting)}" if fitting else "no mode does that; change dst's type",
+            f"use {alternatives(fitting)}" if fitting else "change dst's type",
+            note="" if fitting else "no mode converts between these types",
         )
 
     @rule
@@ -262,7 +263,8 @@ class CopyL0c(Instruction):
             return None
         return faults.OFFSET_IGNORED(
             f"{mode.name} ignores the offset {offset}",
-            "only integer results take an offset; set it to 0, or fold it into the bias",
+            "set it to 0, or fold it into the bias",
+            note="only integer results take an offset",
         )
 
     @rule

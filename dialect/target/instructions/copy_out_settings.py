@@ -30,7 +30,7 @@ def offset_problem(offset: int) -> Problem | None:
         return None
     return faults.OFFSET_WRAPS(
         f"offset {offset} acts as {offset - 512}: the field is two's complement",
-        "write the negative offset if it is meant; no positive one above 255 exists",
+        "write the negative offset if it is meant, or keep the offset at most 255",
     )
 
 
@@ -115,7 +115,8 @@ class SetPrequant(Instruction):
             return None
         return faults.SCALE_TRUNCATED(
             f"scale {float_text(self.scale)} acts as {float_from_bits(bits & SCALE_MASK)!r}",
-            "the hardware keeps 10 mantissa bits; give reference code the same value",
+            "give reference code the same value",
+            note=faults.TEN_BITS,
         )
 
 

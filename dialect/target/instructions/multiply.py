@@ -148,7 +148,7 @@ class Mmad(Instruction):
             message = f"the cube cannot multiply {a} by {b}"
             return faults.WRONG_TYPE(message, f"make b_matrix {alternatives(partners)}")
         if (accumulator := self.accumulators[a, b]) is not self.c_matrix.element:
-            message = f"{a} products sum in {accumulator}, not {self.c_matrix.element}"
+            message = f"{a} operands accumulate in {accumulator}, not {self.c_matrix.element}"
             return faults.WRONG_TYPE(message, f"make c_matrix {accumulator}")
         return None
 

@@ -203,7 +203,9 @@ class SyncIntraArrive(CrossCore):
         if self.core is CoreKind.AIC or self.flag_id < 16:
             return None
         message = f"on a vector core flag_id must be in [0, 15], got {self.flag_id}"
-        return faults.OUT_OF_RANGE(message, "only the cube core adds 16 for vector core 1")
+        return faults.OUT_OF_RANGE(
+            message, "use an id below 16", note="only the cube core adds 16, to name vector core 1"
+        )
 
 
 class SyncIntraWait(SyncIntraArrive):

@@ -130,7 +130,7 @@ class Planner:
         if is_vector and multiply.name == "arith.mulf" and not total.op.is_ancestor(multiply.op):
             return False
         if not found:
-            message = f"the cube cannot sum these products in {total.type}, so this is slow"
+            message = f"the cube cannot accumulate this matmul in {total.type}, so this is slow"
             fix = "multiply i8 in i32, with K below 131072, or floats in the type of their sum"
             self._plan.remarks.append((total.op, OFF_THE_CUBE(message, fix)))
         return found is not None

@@ -106,7 +106,7 @@ def _gap(launch: Launch, matmuls: Sequence[_Matmul], is_exhaustive: bool) -> Gen
     # A whole fraction of K may be the first of several heads.
     elif size is not None and len(union) == 1 and start == 0 and size % stop:
         gap = Interval(stop, size)
-        fix = "loop to the end of K, and round a count of steps or parts up: the last is cut off"
+        fix = "loop to the end of K, and round a count of steps or parts up"
         fix += launch.requirement_advice
     else:
         return
@@ -143,9 +143,10 @@ def _repeated_epilogue(launch: Launch, matmul: _Matmul) -> Generator[Finding]:
         op = next(iter(chosen.values())).terms[0].op
         yield op, SPLIT_EPILOGUE(described("the bias is added", chosen), fix)
     if len(chosen := {k: e for k, e in parts.items() if _has_relu(e.op)}) > 1:
-        fix = "the ReLU of a sum is not the sum of ReLUs: keep K whole, or apply it afterwards"
+        fix = "keep K whole, or apply the ReLU afterwards"
+        note = "the ReLU of a sum is not the sum of ReLUs"
         op = next(iter(chosen.values())).op
-        yield op, SPLIT_EPILOGUE(described("ReLU is applied", chosen), fix)
+        yield op, SPLIT_EPILOGUE(described("ReLU is applied", chosen), fix, note=note)
     if len(chosen := {k: e for k, e in parts.items() if constant_of(e.op.offset) != 0}) > 1:
         op = next(iter(chosen.values())).op
         if (

@@ -108,5 +108,6 @@ def _unwritten(launch: Launch, name: str, window: TileWindow, axis: int, gap: In
     message = f"{launch.example}{part} are never written"
     if gap.stop < shape[axis]:
         return UNWRITTEN_OUTPUT(message, "make the loop's step equal to the window's size")
-    fix = "loop to the end of the axis, and round a count of tiles up: the last window is cut off"
-    return UNWRITTEN_OUTPUT(message, fix + launch.requirement_advice)
+    fix = "loop to the end of the axis, and round a count of tiles up"
+    note = "a window is cut off at the edge of its array"
+    return UNWRITTEN_OUTPUT(message, fix + launch.requirement_advice, note=note)

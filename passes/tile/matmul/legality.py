@@ -40,7 +40,7 @@ def conflicts(work: Workload, pinned: Schedule) -> Generator[Problem]:
             yield BAD_SCHEDULE(message, "leave through_ub out")
         if pinned.resident in ("a", "b"):
             message = f"{pinned.resident} cannot be resident, since K is split"
-            yield BAD_SCHEDULE(message, "leave resident out; k_l1_a loads more of A at once")
+            yield BAD_SCHEDULE(message, "leave resident out; to load more of A at once, pin k_l1_a")
         work = work.on_the_cube(pinned.k_split or 1)
     if pinned.k_l1_a and work.is_mx:
         yield BAD_SCHEDULE("k_l1_a does not suit MX scales", "leave k_l1_a out")

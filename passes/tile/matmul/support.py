@@ -24,8 +24,8 @@ _SCALE_AXES = (("n",), (GROUP,), (GROUP, "n"))
 _ONE_CONVERSION = "write one ascend.convert of the sum and yield it, or only arith and math ops"
 
 
-def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[MatmulOp]:
-    """The module's matmuls. Raises `CompileError` if linalg is left, or one cannot be tiled."""
+def matmuls_in(module: ModuleOp, pass_name: str, fix: str) -> list[MatmulOp]:
+    """The module's matmuls. Refuses one that cannot be tiled, and leftover linalg with `fix`."""
     ops = list(module.walk())
     matmuls = [op for op in ops if isinstance(op, MatmulOp)]
     with pass_report() as report:
@@ -33,7 +33,7 @@ def matmuls_in(module: ModuleOp, pass_name: str, fix_for_linalg: str) -> list[Ma
         for op in ops:
             if op.dialect_name() == "linalg" and not _is_in_a_kernel(op):
                 message = f"{pass_name} takes ascend.matmul, and not {op.name}"
-                raise refuse(location_of(op), faults.NOT_MODELLED(message, fix_for_linalg))
+                raise refuse(location_of(op), faults.NOT_MODELLED(message, fix))
         for matmul in matmuls:
             add_findings(placement_findings(matmul), report)
             check = _vector_findings if matmul.needs_vector_cores else _conversion_findings

@@ -105,10 +105,7 @@ class TooLong(GiveUp):
     """The walk has used up its steps."""
 
     def __init__(self, op: Operation) -> None:
-        fix = (
-            "each level of nesting multiplies them, so join nested loops into one and make "
-            "repeated calls a loop"
-        )
+        fix = "join nested loops into one, and make repeated calls a loop"
         super().__init__(op, "it has too many paths through its loops, branches and calls", fix)
 
 

@@ -52,7 +52,9 @@ class MayBeEmpty(GiveUp):
         """`unknowns` are those in the call's operands. It is empty in each of `cases`."""
         super().__init__(op, "one of its sizes may be zero")
         self.unknowns = unknowns
-        problem = faults.OUT_OF_RANGE(f"a size of {op.name} is zero", "")
+        problem = faults.OUT_OF_RANGE(
+            f"a size of {op.name} is zero", "keep its sizes positive, or skip it with scf.if"
+        )
         self.obligations = [
             Obligation(op, problem, Status.OPEN, each | reached, reached) for each in cases
         ]

@@ -25,8 +25,8 @@ UNPROVED = Kind("unproved", Severity.ERROR, "A property is neither proved nor sh
 _STEPS = 20_000
 _SAMPLES = (1, 0, 2, 3, 64, 300)
 _MAX_EXAMPLES = 3
-_ADMIT = "--allow-unproved emits the kernel as it is"
-_WAY_OUT = (
+_ADMIT = "or pass --allow-unproved to emit the kernel as it is"
+_MAKE_PROVABLE = (
     "clamp an index that is loaded, and state what sizes and scalars obey with xa.require or "
     f"ascend.require; {_ADMIT}"
 )
@@ -44,13 +44,13 @@ def verdict(attempts: Iterable[Attempt], kinds: Container[Kind]) -> list[Found]:
     found, unproved = list[Found](), list[Found]()
     for attempt in attempts:
         if isinstance(attempt.stop, Refused):
-            fix = "compare it with the requirements before it"
+            fix = "correct it, or the requirement before it that it contradicts"
             return [(attempt.stop.op, REQUIREMENT("no launch meets this requirement", fix))]
         faulty, obligations, is_settled = _examine(attempt)
         found += (each for each in faulty if each[1].kind in kinds)
         if (stop := attempt.stop) and not is_settled:
             message = f"the kernel is not proved from this {stop.op.name} on: {stop.reason}"
-            fix = f"{stop.fix}; {_ADMIT}" if stop.fix else _WAY_OUT
+            fix = f"{stop.fix}; {_ADMIT}" if stop.fix else _MAKE_PROVABLE
             unproved.append((stop.op, UNPROVED(message, fix)))
         unproved += (_unproved(attempt.prover, e) for e in obligations if e.problem.kind in kinds)
     return found if _has_errors(found) else found + unproved
@@ -96,7 +96,8 @@ def _unproved(prover: Prover, obligation: Obligation) -> Found:
     message = f"could not rule out that {cause}{problem.message}{launch}"
     if problem.severity is not Severity.ERROR:
         return obligation.op, problem._replace(message=message, is_remark=True)
-    return obligation.op, UNPROVED(f"{message} ({problem.kind.name})", _WAY_OUT, *problem.notes)
+    places = (note for note in problem.notes if note.location)  # The others explain its own fix.
+    return obligation.op, UNPROVED(f"{message} ({problem.kind.name})", _MAKE_PROVABLE, *places)
 
 
 def _cause(prover: Prover, obligation: Obligation) -> dict[Input, int]:
@@ -117,8 +118,9 @@ def _for_launch(
     """The problem, with the launch that shows it."""
     if not (launch := _when(kernel, inputs)):
         return problem._replace(notes=(*problem.notes, *notes))
-    fixes = [problem.fix] if "require" in problem.fix else [problem.fix, _REQUIRE]
-    fix = "; or ".join(filter(None, fixes))
+    fix = problem.fix or _REQUIRE
+    if "require" not in fix:
+        fix += f"; or {_REQUIRE}"
     return problem._replace(
         message=problem.message + launch, fix=fix, notes=(*problem.notes, *notes)
     )

@@ -49,7 +49,8 @@ func.func @types(%gm_i8: memref<4096xi8>, %gm_i16: memref<4096xi16>, %gm_f16: me
   // expected-fix @below {{QF322B8_PRE}}
   ascend.copy_l0c %gm_i8, %c_f32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true, quant_pre_mode = REQ8
   // expected-error @below {{NoQuant converts}}
-  // expected-fix @below {{no mode does that}}
+  // expected-note @below {{no mode converts between these types}}
+  // expected-fix @below {{change dst's type}}
   ascend.copy_l0c %gm_i16, %c_i32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true
   // expected-error @below {{dst is in L0C}}
   ascend.copy_l0c %c_i32, %c_i32, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true

@@ -93,7 +93,7 @@ func.func @multiply() {
   ascend.mmad %c_i32, %a_i8, %b_i8, m = 16, k = 4096, n = 16
   // expected-error @below {{cannot multiply int8_t by half}}
   ascend.mmad %c_i32, %a_i8, %b_f16, m = 16, k = 32, n = 16
-  // expected-error @below {{products sum in int32_t, not float}}
+  // expected-error @below {{operands accumulate in int32_t, not float}}
   ascend.mmad %c_f32, %a_i8, %b_i8, m = 16, k = 32, n = 16
   // expected-error @below {{bias must be a multiple of 64}}
   ascend.mmad %c_i32, %a_i8, %b_i8, m = 16, k = 32, n = 16, bias = 32

@@ -59,7 +59,7 @@ func.func @fp8_by_fp4(%x: memref<16x128xf8E4M3FN>, %w: memref<128x16xf4E2M1FN>, 
   %b = ascend.tile.alloc : !ascend.tile<128x16xf4E2M1FN, l0b>
   ascend.tile.load %b, %w[0, 0], scales = %s_l1
   %acc = ascend.tile.alloc : !ascend.tile<16x16xf32, l0c>
-  // expected-error @below {{cannot sum products of fp8_e4m3fn_t and fp4x2_e2m1_t}}
+  // expected-error @below {{cannot accumulate fp8_e4m3fn_t x fp4x2_e2m1_t}}
   ascend.tile.mmad %acc, %a, %b, first = true
   ascend.tile.store %out[0, 0], %acc
   func.return

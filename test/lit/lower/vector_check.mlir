@@ -40,7 +40,7 @@ func.func @shapes() attributes {ascend.core = #ascend.core<aic>} {
 // -----
 func.func @region_types() attributes {ascend.core = #ascend.core<aic>} {
   %v = ascend.tile.alloc : !ascend.tile<8x32xf32, ub>
-  // expected-error @below {{the region takes (i32); it needs (f32)}}
+  // expected-error @below {{the region takes (i32); make it (f32)}}
   ascend.tile.map ins(%e: i32 = %v) outs(%v) { ascend.yield %e : i32 }
   func.return
 }

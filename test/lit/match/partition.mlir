@@ -88,7 +88,7 @@ func.func @rows_are_shuffled_before_they_merge(%a: tensor<4x8x32xi8>, %b: !i8) -
 func.func @chained(%a: !i8, %b: !i8) -> !i32 {
   %first = func.call @sums(%a, %b) : (!i8, !i8) -> !i32
   %zeros = arith.constant dense<0> : !i32
-  // expected-warning @below {{the cube cannot sum these products}}
+  // expected-warning @below {{the cube cannot accumulate this matmul}}
   %0 = linalg.matmul ins(%first, %b : !i32, !i8) outs(%zeros : !i32) -> !i32
   return %0 : !i32
 }

@@ -100,7 +100,7 @@ func.func @reduced_along_n_only(%x: memref<4x8xf32>, %y: memref<f32>) attributes
 }
 // -----
 func.func @yields_another_type(%x: memref<4x8xf32>, %y: memref<4x8xf16>) attributes {ascend.core = #ascend.core<aic>} {
-  // expected-error @below {{the region yields (f32); it needs (f16)}}
+  // expected-error @below {{the region yields (f32); make it (f16)}}
   ascend.map ins(%e: f32 = %x[m, n]) outs(%y[m, n]) {
     ascend.yield %e : f32
   }

@@ -81,7 +81,7 @@ func.func @no_conversion(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memre
 // -----
 
 func.func @sum_type(%a: memref<16x32xi8>, %b: memref<32x48xi8>, %out: memref<16x48xi32>) attributes {ascend.core = #ascend.core<aic>} {
-  // expected-error @below {{the epilogue takes (f32); it needs (i32)}}
+  // expected-error @below {{the epilogue takes (f32); make it (i32)}}
   ascend.matmul %a, %b into %out epilogue(%sum: f32) {
     ascend.yield %sum : f32
   }

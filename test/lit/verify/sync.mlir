@@ -85,7 +85,7 @@ func.func @not_primed() attributes {ascend.core = #ascend.core<aic>} {
   %c2 = arith.constant 2 : index
   scf.for %i = %c0 to %c2 step %c1 {
     // expected-error @below {{this wait never ends}}
-    // expected-fix @below {{one notify before the loop}}
+    // expected-fix @below {{notify once before the loop}}
     ascend.sync_wait MTE1, MTE2, 0
     ascend.sync_notify MTE2, MTE1, 0
     ascend.sync_wait MTE2, MTE1, 0

@@ -4,7 +4,7 @@ builtin.module attributes {ascend.soc = "950PR_9599"} {
 }
 // -----
 // expected-error @below {{'Ascend910B1' is not an Ascend 950 part}}
-// expected-fix @below {{only the 950}}
+// expected-fix @below {{name a part of the 950}}
 builtin.module attributes {ascend.soc = "Ascend910B1"} {
 }
 // -----

@@ -64,7 +64,7 @@ def external_files(path: Path) -> list[Path]:
 
 def _advice(data: bytes) -> str:
     if data.startswith(b"version https://git-lfs"):
-        return "it is a pointer of Git LFS; fetch the model with git lfs pull"
+        return "run git lfs pull to replace this Git LFS pointer with the model"
     return "copy or export it again"
 
 

@@ -157,7 +157,7 @@ def _cut(
     total = sum(node.op_type in _MATMULS for node in nodes)
     arguments = model.file, "part.onnx", part.inputs[::-1], part.outputs
     return (
-        "run them elsewhere, and compile the parts between them. The largest has "
+        "run them elsewhere, and compile the parts between them; extract the largest, which has "
         f"{len(part.nodes)} nodes, and {matmuls[depth]} of the {total} matmuls:\n"
         f"    onnx.utils.extract_model{arguments!r}"
     )

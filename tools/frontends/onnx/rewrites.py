@@ -74,7 +74,7 @@ class _Graph:
     def is_scalar(self, name: str) -> bool:
         return all(size == 1 for size in self.shape(name))
 
-    def refusal(self, message: str, fix: str = "") -> CompileError:
+    def refusal(self, message: str, fix: str) -> CompileError:
         return refuse(self.model.place_of(self.node), NOT_IMPORTED(message, fix))
 
 
@@ -100,7 +100,10 @@ def _quantize(graph: _Graph, node: NodeProto) -> bool:
         return False
     x, scale, *zero_point = node.input
     if not graph.is_scalar(scale):
-        raise graph.refusal("quantising to an 8-bit float takes only one scale for the tensor")
+        raise graph.refusal(
+            "quantising to an 8-bit float takes only one scale for the tensor",
+            "quantise it per tensor",
+        )
     low, high, one = (graph.constant(each, graph.element(x)) for each in (-most, most, 1))
     clipped = graph.op("Clip", graph.op("Div", x, scale), low, high)
     graph.give(node.output[0], node.op_type, clipped, one, *zero_point, **attributes_of(node))
@@ -131,7 +134,10 @@ def _quantized_matmul(graph: _Graph, node: NodeProto) -> bool:
     if len(graph.shape(a)) == len(graph.shape(b)) == 2:
         return False
     if not (graph.is_scalar(a_scale) and graph.is_scalar(y_scale)):
-        raise graph.refusal("a batch of quantised matmuls takes only one scale for all rows")
+        raise graph.refusal(
+            "a batch of quantised matmuls takes only one scale for all rows",
+            "quantise the activations and the result per tensor",
+        )
 
     def real(name: str) -> str:
         return graph.op("Cast", name, element=TensorProto.FLOAT, to=TensorProto.FLOAT)

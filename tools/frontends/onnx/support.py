@@ -29,9 +29,15 @@ def check_elements(model: Model) -> None:
 def _problem(node: NodeProto, model: Model) -> Problem | None:
     if node.domain not in ("", RUNTIME_DOMAIN):
         # The importer would take the op for ONNX's own of that name.
-        return NOT_IMPORTED(f"ops of the domain {quoted(node.domain)} have no known meaning", "")
+        return NOT_IMPORTED(
+            f"ops of the domain {quoted(node.domain)} have no known meaning",
+            "export the model with standard ONNX ops",
+        )
     if any(each.HasField("g") for each in node.attribute):
-        return NOT_IMPORTED("a kernel has no branches or loops that depend on data", "")
+        return NOT_IMPORTED(
+            "a kernel has no branches or loops that depend on data",
+            "compile the parts around this node, and run it elsewhere",
+        )
     if not all(each in model.types for each in filter(None, node.output)):
         # The importer would take the result for a scalar.
         fix = "declare its type and shape in the graph's value_info"

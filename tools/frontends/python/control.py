@@ -28,7 +28,7 @@ def as_refusal(error: Exception) -> CompileError:
     text, count = re.subn(
         r"'?\b(Index|Condition|Inverted|_Origin)\b'?", "'run-time value'", str(error)
     )
-    fix = "run-time values take + - * // %, comparisons, min, max and abs" * bool(count)
+    fix = "on run-time values, use only + - * // %, comparisons, min, max and abs" * bool(count)
     refusal = misuse(f"{type(error).__name__}: {text}", fix)
     refusal.__cause__ = error
     return refusal

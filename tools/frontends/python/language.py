@@ -25,7 +25,9 @@ def _require_signature(
     try:
         signature.bind(*arguments, **keywords)
     except TypeError as error:
-        raise misuse(f"xa.{name}: {error}", f"it takes {', '.join(signature.parameters)}") from None
+        raise misuse(
+            f"xa.{name}: {error}", f"use its parameters: {', '.join(signature.parameters)}"
+        ) from None
 
 
 def _call(

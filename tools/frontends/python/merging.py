@@ -47,7 +47,7 @@ from .scopes import Unavailable
 UNBOUND = object()
 """Stands for a variable that has no value, or one that nothing will read."""
 
-_ONLY_INTEGERS = "only integers and conditions can; "
+_ONLY_INTEGERS = "only integers and conditions can do that"
 
 
 def is_scalar(value: object) -> bool:
@@ -128,8 +128,10 @@ class Branch:
                 return next((each for each in merged if isinstance(each, Unavailable)), merged)
         if unavailable := next((each for each in known if isinstance(each, Unavailable)), None):
             return unavailable
-        fix = f"{_ONLY_INTEGERS}choose an index, or put all that uses it inside the branch"
-        return Unavailable("depends on a branch that is taken at run time", fix, self._origin)
+        fix = "choose an index, or put all that uses it inside the branch"
+        return Unavailable(
+            "depends on a branch that is taken at run time", fix, self._origin, _ONLY_INTEGERS
+        )
 
     def _result(self, chosen: object, otherwise: object, is_truth: bool) -> Traced:
         type_ = i1 if is_truth else INDEX
@@ -162,13 +164,12 @@ class Loop:
             parts = tuple(self.enter(name, each) for each in cast("tuple[object, ...]", before))
             return next((each for each in parts if isinstance(each, Unavailable)), parts)
         if not is_scalar(before):
-            fix = f"{_ONLY_INTEGERS}give one a value before the loop, or make it anew in the body"
+            fix = "give an integer a value before the loop, or make this value anew in the body"
             if isinstance(before, Elementwise):
                 fix += "; to update a tile in UB, write tile[...] = value"
             reason = "would be carried from one iteration of a kernel loop to the next"
-            return (
-                before if isinstance(before, Unavailable) else Unavailable(reason, fix, self.origin)
-            )
+            unavailable = Unavailable(reason, fix, self.origin, _ONLY_INTEGERS)
+            return before if isinstance(before, Unavailable) else unavailable
         block = self.op.body.block
         argument = block.insert_arg(i1 if _is_truth(before) else INDEX, len(block.args))
         argument.name_hint = name if name.isidentifier() and name.isascii() else None
@@ -192,7 +193,7 @@ class Loop:
         return self._lost()
 
     def _lost(self) -> Unavailable:
-        fix = "use it inside the loop; an integer can be carried out if it has a value before it"
+        fix = "use it inside the loop; if it is an integer, give it a value before the loop"
         return Unavailable("is used outside the loop that gave it its value", fix, self.origin)
 
     def _carried(self, before: Integer | Truth, entered: Traced, after: Any) -> object:

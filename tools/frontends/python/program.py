@@ -108,7 +108,9 @@ def _annotation(parameter: inspect.Parameter, place: Location) -> DataType:
             return dtype
         if dtype.shape and all(map(_is_size, dtype.shape)):
             return dtype
-    fix = "write one such as xa.i8[128, 256] or xa.f16['rows', 64]; a scalar is xa.f32 or xa.i32"
+    fix = (
+        "write one such as xa.i8[128, 256] or xa.f16['rows', 64], or for a scalar xa.f32 or xa.i32"
+    )
     raise refuse(place, TRACING(f"the argument '{parameter.name}' needs a type", fix))
 
 

@@ -25,10 +25,12 @@ class Unavailable(NamedTuple):
     reason: str
     fix: str
     origin: Location
+    note: str = ""
 
     def refusal(self, name: str) -> CompileError:
         subject = "the result" if name == RESULT else f"'{name}'"
-        return misuse(f"{subject} {self.reason}", self.fix, Note(self.origin, "it arises here"))
+        origin = Note(self.origin, "it arises here")
+        return misuse(f"{subject} {self.reason}", self.fix, origin, note=self.note)
 
 
 class Scope(dict[str, Any]):
