@@ -64,23 +64,42 @@ def doc_of(owner: object) -> str:
 _OPS_INTRODUCTION = """\
 # Op reference
 
-The instruction level of the `ascend` dialect has one op for each call of the C API. The ops work on
-memrefs inside `func`, `scf` and `arith`; [examples/](../examples) has whole kernels.
+This page lists every op of the `ascend` dialect, with its operands and their limits. Most ops are
+*instructions*: each stands for one call of the vendor's C API, and works on memrefs inside `func`,
+`scf` and `arith`. [instructions.md](instructions.md) shows how to write a whole kernel with them.
+The [glossary](chip.md#glossary) explains the memories (GM, L1, UB...), the pipes (MTE2, FIX...) and
+the layouts (Nz, slab, fractal, pitch).
 
+<!-- file: fill.mlir -->
 ```mlir
-ascend.sync_wait M, FIX, 0
-ascend.copy_l0c %out[%start], %acc, n_size = 80, m_size = %rows, dst_stride = 80, src_stride = 48
+func.func @fill() attributes {ascend.core = #ascend.core<aic>} {
+  %tile = memref.alloc() : memref<512xi16, #ascend.space<l1>>
+  ascend.fill_l1 %tile[256], value = 0, blk_num = 16
+  return
+}
 ```
 
-Operands shown as `name =` are written so, in any order; the others come first, without names.
-One with no default is required. An operand is a literal or an SSA value, unless it is marked
-*literal*. A pointer is a memref, and `[n]` after it adds `n` elements. Reserved C arguments do not
-appear. Where the C names differ, the first is the one that `--api portable` writes, and the last
-the one that `--api typed` does.
+```console
+$ ascend-compile fill.mlir
+...
+    asc_fill_l1(reinterpret_cast<__cbuf__ uint32_t*>(tile + 256), 0u, config);
+...
+```
 
-On chip, a matrix is stored in *Nz*: its columns are cut into *slabs* that are 32 bytes wide (in
-L0C, 16 elements), and each slab holds all its rows. The *pitch* is the distance from slab to slab,
-and a *fractal* is 16 rows of one slab. *ND* is row by row, and *DN* column by column.
+## Reading an entry
+
+| In an entry | Meaning |
+|---|---|
+| **C** | The emitted call. Of several names, `--api portable` writes the first, `typed` the last |
+| **Pipe**, **Core** | The pipe that executes the op, and the kind of core that has it |
+| **Reads**, **May read**, **Sets** | The op's implicit [registers](#memories-pipes-and-registers) |
+| `name` | A positional operand. These come first, in the order of the table |
+| `name =` | A keyword operand. These follow in any order |
+| Default | The value of an operand that is left out. An operand without a default is required |
+| *literal* | The operand must be a literal. Every other operand may also be an SSA value |
+| pointer | A memref. `%tile[n]` points `n` elements into it |
+
+Arguments that the C API reserves have no operand.
 
 ## Ops in Python
 
@@ -107,19 +126,19 @@ and `accesses`. Their memory effects name operands, registers and pipes, so xDSL
 which moves later ones: give `ascend.address` to a table that a setting refers to by its address."""
 
 _OTHER_OPS = """\
-These are no calls of the C API. They have pages of their own: [`ascend.matmul`](matmul.md) and its
-epilogue, [tiles](tiles.md), [launchers](matmul.md#launchers), and
-[requirements](verification.md#requirements)."""
+These ops are not calls of the C API. They have pages of their own:
+[`ascend.matmul`](matmul.md) and its epilogue, [`ascend.map`](map.md), [tiles](tiles.md),
+[launchers](matmul.md#launchers), and [requirements](verification.md#requirements)."""
 
 _SECTIONS: dict[ModuleType, str] = {
     instructions.loads_to_l1: "Loads to L1",
     instructions.loads_to_l0: "Loads from L1",
     instructions.multiply: "Multiply",
-    instructions.copy_out: "Copy out of L0C",
-    instructions.copy_out_settings: "Settings of the copy out",
+    instructions.copy_out: "The copy-out",
+    instructions.copy_out_settings: "Settings of the copy-out",
     instructions.ub_copies: "Copies to and from UB",
     instructions.ub_copy_settings: "Settings of the copies to and from UB",
-    instructions.ndim_copy: "The copy of several dimensions",
+    instructions.ndim_copy: "Multi-dimensional copies",
     instructions.sync: "Synchronisation",
     instructions.control: "Modes",
 }
@@ -147,7 +166,7 @@ def ops_page() -> Paragraphs:
         for operands, group in itertools.groupby(ops, _operand_rows):
             yield from _entry(list(group), operands)
     yield "## Queries"
-    yield "Each takes nothing and gives one value: `%block = ascend.block_idx`."
+    yield "A query has no operands and one result: `%block = ascend.block_idx`."
     yield table(
         [
             {
@@ -175,7 +194,10 @@ def _link(title: str) -> str:
 
 def _hardware() -> Generator[str]:
     yield "## Memories, pipes and registers"
-    yield "A memref is in GM unless it names its memory: `memref<48x64xi8, #ascend.space<l0a>>`."
+    yield (
+        "A memref is in global memory (GM) unless it names another memory:\n"
+        "`memref<48x64xi8, #ascend.space<l0a>>`."
+    )
     yield table(
         [
             {
@@ -324,20 +346,40 @@ def _default(operand: Operand) -> str:
 _DIAGNOSTICS_INTRODUCTION = """\
 # Diagnostics
 
-A diagnostic goes to standard error with its place, the source line, notes at the other places
-involved, and the way out. It ends with its name, which is stable:
+This page shows how to read a diagnostic, and lists every kind by name. The
+[glossary](chip.md#glossary) explains the chip's terms, and [instructions.md](instructions.md) the
+IR of this example, which waits for an event before it notifies it:
 
-```
-kernel.mlir:27:3: error: copy_l0c reads the scale, which some paths do not set [unset-register]
-   27 | ascend.copy_l0c %out, %acc, n_size = 32, m_size = 16, dst_stride = 512, ...
-kernel.mlir:24:5: note: set here, but not on every path
-   24 | ascend.set_prequant scale = 2.0
-  fix: put a set_prequant before it, on every path
+<!-- file: early.mlir -->
+```mlir
+func.func @early() attributes {ascend.core = #ascend.core<aic>} {
+  ascend.sync_wait MTE2, MTE1, 0
+  ascend.sync_notify MTE2, MTE1, 0
+  return
+}
 ```
 
-An error makes the exit status 1, and nothing is written. Warnings and remarks leave it 0;
-`--werror` makes errors of warnings. A fault that a run meets many times is shown once, with a
-count."""
+```console
+$ ascend-compile early.mlir -o early.asc
+early.mlir:2:3: warning: this wait for the event ... comes before its notify ... [unconfirmed]
+    2 | ascend.sync_wait MTE2, MTE1, 0
+  note: a full queue would keep the notify from being issued
+early.mlir:3:3: note: notified here
+    3 | ascend.sync_notify MTE2, MTE1, 0
+  fix: notify first
+```
+
+| Part | Meaning |
+|---|---|
+| `FILE:LINE:COLUMN: warning:` | The place, the severity and the message. The source line follows |
+| `[unconfirmed]` | The name of the kind. Names are stable, but wording may change |
+| `FILE:LINE:COLUMN: note:` | Another place that is involved |
+| `note:` with no place | A fact that explains the diagnostic |
+| `fix:` | Something that you can do about it. This line is absent if there is nothing to suggest |
+| `(3 times)` | How often a simulated run met the fault, if more than once |
+
+Diagnostics go to standard error. After an error, a command writes no output and exits with
+status 1. Warnings and remarks leave the status 0, but `--werror` turns warnings into errors."""
 
 
 def diagnostics_page() -> Paragraphs:
