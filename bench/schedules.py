@@ -278,6 +278,7 @@ def print_grouped(soc: Soc, tune: bool) -> None:
         options: dict[str, Any] = GROUPED | {"b_layout": layout, "soc": soc.name, "tune": tune}
         kernel = xa.matmul(None, 1024, 8192, groups=len(GROUP_COUNTS), **options)
         profile, chosen = kernel.profile(m=sum(GROUP_COUNTS), counts=GROUP_COUNTS), kernel.schedule
+        assert chosen is not None and chosen.tile is not None
         figures = f"{profile.microseconds:.1f}", f"{profile.share_of_peak:.1%}"
         print_row(layout, "{} x {}".format(*chosen.tile), chosen.order, *figures)
 
