@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .tools.api.packing import pack_nz
     from .tools.api.scales import fit_scales
     from .tools.api.torch.operator import torch_operator
+    from .tools.crosscheck import check
     from .tools.frontends.python.language import (
         alloc,
         barrier,
@@ -72,6 +73,7 @@ __all__ = [
     "barrier",
     "bf16",
     "ceil",
+    "check",
     "clip",
     "compile",
     "e1m2",
@@ -145,6 +147,7 @@ _NAMES = {
     ".tools.api.packing": "pack_nz",
     ".tools.api.scales": "fit_scales",
     ".tools.api.torch.operator": "torch_operator",
+    ".tools.crosscheck": "check",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 

@@ -16,7 +16,6 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 import xdsl_ascend as xa
-from xdsl_ascend.tools.crosscheck import check
 
 DESCRIPTION = "quant_model_description.json"
 TOKENS = 24
@@ -113,7 +112,7 @@ def checked_kernels(folder, pattern):
         layer = read_layer(folder, name)
         x = torch.randn(TOKENS, layer["weight"].shape[1])
         kernel, arguments, expected, allowed = SCHEMES[scheme](layer, x)
-        check(kernel)  # Raises if the emitted source, the IR and the tile program disagree.
+        xa.check(kernel)  # Raises if the emitted source, the IR and the tile program disagree.
         result, expected = kernel(*arguments).double(), expected.double()
         if wrong := int((~((result == expected) | ((result - expected).abs() <= allowed))).sum()):
             raise SystemExit(f"{name}: {wrong} results differ from the formula of {scheme}")

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 
 from ...dialect import faults
 from ...dialect.diagnostics import CompileError, Kind, Severity, refuse
-from ...dialect.kernel import MAX_SIZE, Parameter
+from ...dialect.kernel import MAX_SIZE, EntryPoint, Parameter
 from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
 from ...interpreter.numerics import code_dtype, dtype_of, pack_int4, unpack_int4
@@ -19,12 +19,26 @@ BAD_DATA = Kind("bad-data", Severity.ERROR, "Data does not fit the kernel's argu
 
 Bytes = NDArray[np.uint8]
 
+MAX_ARRAY_BYTES = 4 << 30
+"""For arrays that are read from files or made up, and not given by a caller."""
+
 
 def bad_argument(
     parameter: Parameter, message: str, fix: str, kind: Kind = BAD_DATA, note: str = ""
 ) -> CompileError:
     function = cast(Operation, parameter.value.owner.parent_op())
     return refuse(location_of(function), kind(f"%{parameter.name} {message}", fix, note=note))
+
+
+def check_size(parameter: Parameter, shape: Sequence[int]) -> None:
+    if parameter.pointer and parameter.element.bytes(math.prod(shape)) > MAX_ARRAY_BYTES:
+        message = f"is larger than {MAX_ARRAY_BYTES >> 30} GiB"
+        raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
+
+
+def check_static_sizes(kernel: EntryPoint) -> None:
+    for parameter in kernel.parameters:
+        check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
 
 
 def shared_memory(written: Parameter, other: Parameter) -> CompileError:
@@ -38,9 +52,10 @@ def wrong_shape(
     wanted = (
         f"{each}={sizes[each]}" if each in sizes else each for each in map(str, parameter.shape)
     )
+    comma = "," * (len(parameter.shape) == 1)  # As NumPy prints a shape.
     return bad_argument(
         parameter,
-        f"has shape ({', '.join(wanted)}), but the array has {tuple(shape)}",
+        f"has shape ({', '.join(wanted)}{comma}), but the array has {tuple(shape)}",
         "give the arrays in argument order, each in its argument's shape",
     )
 

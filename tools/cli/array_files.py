@@ -1,7 +1,6 @@
 """Arguments as files: `.npy`, or raw little-endian bytes under any other name."""
 
 import math
-from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -10,31 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import AnyFloat
 
-from ...dialect import faults
 from ...dialect.diagnostics import CompileError, Location, refuse
-from ...dialect.kernel import EntryPoint, Parameter
+from ...dialect.kernel import Parameter
 from ...dialect.scalars import width_of
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import ceil_div
 from ...interpreter.numerics import dtype_of
-from ..api.arrays import BAD_DATA, bad_argument, from_bytes, portable_dtype, to_bytes
+from ..api.arrays import (
+    BAD_DATA,
+    MAX_ARRAY_BYTES,
+    bad_argument,
+    from_bytes,
+    portable_dtype,
+    to_bytes,
+)
 from ..frontends.files import name_of, read_bytes
-
-MAX_ARRAY_BYTES = 4 << 30
 
 # Read as raw bytes, one of these could pass for an array with a run-time size.
 _CONTAINERS = (".csv", ".json", ".npz", ".pickle", ".pkl", ".pt", ".pth", ".safetensors", ".txt")
-
-
-def check_size(parameter: Parameter, shape: Sequence[int]) -> None:
-    if parameter.pointer and parameter.element.bytes(math.prod(shape)) > MAX_ARRAY_BYTES:
-        message = f"is larger than {MAX_ARRAY_BYTES >> 30} GiB"
-        raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
-
-
-def check_static_sizes(kernel: EntryPoint) -> None:
-    for parameter in kernel.parameters:
-        check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
 
 
 def read_argument(text: str, parameter: Parameter, sizes: dict[str, int]) -> object:

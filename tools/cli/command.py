@@ -84,10 +84,10 @@ def kernel_arguments(parser: ArgumentParser) -> None:
         "--schedule",
         type=_schedule,
         metavar="NAME=VALUE,...",
-        help="for linalg: pin parts of the schedule, such as tile=128x256,k_l1=512,order=bands",
+        help="pin parts of each matmul's schedule, such as tile=128x256,k_l1=512,order=bands",
     )
     parser.add_argument(
-        "--tune", action="store_true", help="for linalg: search wider, with the timing model"
+        "--tune", action="store_true", help="search more schedules, with the timing model"
     )
     parser.add_argument(
         "--api",

@@ -82,7 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = new_parser("ascend-compile", __doc__)
     kernel_arguments(parser)
     add = parser.add_argument
-    add("more_files", metavar="FILE", type=Path, nargs="*", default=[], help="with --library, more")
+    add("more_files", metavar="MORE", type=Path, nargs="*", default=[], help="for --library")
     add(
         "--library",
         metavar="NAME",

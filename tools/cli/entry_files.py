@@ -11,9 +11,9 @@ import numpy as np
 from ...dialect.diagnostics import Location, alternatives, refuse
 from ...dialect.target.elements import Element
 from ...interpreter.host.entry import CParameter, Data
-from ..api.arrays import BAD_DATA, portable_dtype
+from ..api.arrays import BAD_DATA, MAX_ARRAY_BYTES, portable_dtype
 from ..api.hand_written import argument_data, bad_value
-from .array_files import MAX_ARRAY_BYTES, array_contents, number_in, read_untyped
+from .array_files import array_contents, number_in, read_untyped
 
 _TYPES = {
     name: each

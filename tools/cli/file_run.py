@@ -13,9 +13,16 @@ from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.ops import location_of
 from ...interpreter.machine.inspection import Inspector
 from ...interpreter.numerics import code_dtype, decode
-from ..api.arrays import BAD_DATA, bad_argument, match_shape, portable_dtype
+from ..api.arrays import (
+    BAD_DATA,
+    bad_argument,
+    check_size,
+    check_static_sizes,
+    match_shape,
+    portable_dtype,
+)
 from ..api.kernel import Kernel
-from .array_files import check_size, check_static_sizes, file_contents, read_argument
+from .array_files import file_contents, read_argument
 
 
 def run_on_files(

@@ -5,8 +5,8 @@ from ...dialect.interface import Origin
 from ...dialect.ops import location_of
 from ...interpreter.blas import one_blas_thread
 from ...interpreter.progress import showing_progress, stage
+from ..api.arrays import check_static_sizes
 from ..api.kernel import Kernel
-from ..cli.array_files import check_static_sizes
 from .roles import Roles
 from .sampling import Sampler
 from .source import linalg_source
