@@ -32,7 +32,7 @@ def _main(name: str) -> int:
         received.append(number)
         # The exception is lost if it is raised in a finaliser, and threads may be slow to end.
         sys.unraisablehook = lambda _: None
-        signal.signal(signal.SIGALRM, lambda *_: _end_by(number))
+        signal.signal(signal.SIGALRM, lambda _signal, _frame: _end_by(number))
         signal.alarm(_SECONDS_TO_UNWIND)
         raise KeyboardInterrupt
 
