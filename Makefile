@@ -3,7 +3,7 @@ BIN := .venv/bin
 EXTRAS := .venv/extras
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: example install test test-extras test-wheel lint bench
+.PHONY: example install test test-extras test-install lint bench
 
 example: .venv/installed
 	@mkdir -p build
@@ -22,13 +22,13 @@ test: .venv/installed-test
 test-extras: $(EXTRAS)/installed
 	PATH=$(CURDIR)/$(EXTRAS)/bin:$$PATH $(EXTRAS)/bin/pytest -q test/extras
 
-# The out-of-tree example, against a wheel in an environment of its own.
-test-wheel: .venv/installed-test
-	rm -rf build/wheel build/lib
-	$(BIN)/python -m build --wheel --outdir build/wheel . > /dev/null
-	$(PYTHON) -m venv build/wheel/venv
-	build/wheel/venv/bin/pip install --quiet build/wheel/*.whl lit filecheck
-	build/wheel/venv/bin/lit -sv examples/out_of_tree/test
+# The main job and the out-of-tree example, away from the checkout, after an install from a wheel
+# and after one from a git URL. The second has only what is committed.
+test-install: .venv/installed-test
+	rm -rf build/install build/lib
+	$(BIN)/python -m build --wheel --outdir build/install . > /dev/null
+	test/install.sh $(BIN)/python build/install/*.whl
+	test/install.sh $(BIN)/python 'git+file://$(CURDIR)'
 
 lint: install
 	$(BIN)/ruff check .
