@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := .venv/extras
+SNAPSHOT := build/install/xdsl-ascend.git
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: example install test test-extras test-install lint bench
@@ -23,12 +24,16 @@ test-extras: $(EXTRAS)/installed
 	PATH=$(CURDIR)/$(EXTRAS)/bin:$$PATH $(EXTRAS)/bin/pytest -q test/extras
 
 # The main job and the out-of-tree example, away from the checkout, after an install from a wheel
-# and after one from a git URL. The second has only what is committed.
+# and after one from a git URL. The URL is that of a new repository with the files as they are now.
 test-install: .venv/installed-test
 	rm -rf build/install build/lib
 	$(BIN)/python -m build --wheel --outdir build/install . > /dev/null
 	test/install.sh $(BIN)/python build/install/*.whl
-	test/install.sh $(BIN)/python 'git+file://$(CURDIR)'
+	git init --quiet --bare $(SNAPSHOT)
+	git --git-dir $(SNAPSHOT) --work-tree . add .
+	git --git-dir $(SNAPSHOT) --work-tree . -c user.name=test -c user.email= -c commit.gpgsign=false \
+		commit --quiet --message snapshot
+	test/install.sh $(BIN)/python 'git+file://$(CURDIR)/$(SNAPSHOT)'
 
 lint: install
 	$(BIN)/ruff check .

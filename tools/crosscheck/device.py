@@ -55,8 +55,8 @@ def build_with_bisheng(kernel: Kernel) -> str | None:
     if shutil.which(COMPILER) is None:
         return None
     fix = (
-        f"--api {kernel.api} is for {kernel.api.toolkits}; ascend-compile writes the source, "
-        "with the command that builds it"
+        f"for --api {kernel.api}, use {kernel.api.toolkits}; "
+        "to see the source and the command that builds it, run ascend-compile"
     )
     steps = {COMPILER: build_command("kernel.asc", "kernel.o", "-c")}
     _run_steps(kernel, "kernel.asc", kernel.source, steps, fix, quiet=True)
@@ -69,7 +69,7 @@ def run_on_device(kernel: Kernel, trial: Trial) -> None:
         COMPILER: build_command("check.asc", "check"),
         "the program on the device": ["./check"],
     }
-    fix = "ascend-compile --emit program writes such a program, to look into"
+    fix = "to look into such a program, write one with ascend-compile --emit program"
     _run_steps(kernel, "check.asc", program_for(kernel, trial), steps, fix)
 
 

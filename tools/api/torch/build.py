@@ -22,7 +22,7 @@ def shared_library(source: str, at: Location) -> Path:
     if (compiler := shutil.which(COMPILER)) is None:
         problem = NPU_BUILD(
             f"NPU tensors need {COMPILER}, which is not on PATH",
-            "source set_env.sh of the CANN toolkit, or give CPU tensors to run on the model",
+            "source set_env.sh of the CANN toolkit, or give CPU tensors to run on the simulator",
         )
         raise refuse(at, problem)
     _, *options = build_command(_SOURCE, _LIBRARY, "-shared", "-fPIC", "-x", "asc")
@@ -64,7 +64,7 @@ def _build(command: list[str], source: str, at: Location, output: Path) -> None:
         said = done.stdout.decode(errors="replace").splitlines()[:_LINES_SHOWN]
         problem = NPU_BUILD(
             "\n    ".join([f"{COMPILER} ended with status {done.returncode}", *said]),
-            "the text is kernel.source, whose second line names the toolkits that it is for",
+            "use a toolkit that the second line of kernel.source names, or another api=",
         )
         raise refuse(at, problem)
     output.with_name(_LIBRARY).replace(output)
