@@ -7,6 +7,7 @@ from ...dialect.target import rates
 from ...dialect.target.hardware import PIPES, CoreKind, Pipe, Soc
 from .chip import Chip, Lane
 from .stalls import Stall, Unit, stalls_of
+from .steps import Buffer
 
 MAX_ACTIVITIES = 50_000
 
@@ -159,12 +160,16 @@ class Profile:
             limit = min(end for core, end in ends.items() if core[0] == block)
             spans = [each for each in spans if each.end <= limit]
             length *= limit / self._slowest.end
-        for stall, cycles in stalls_of(spans).most_common(1):
+        for stall, cycles in stalls_of(spans, self._is_single).most_common(1):
             # The first calls find L2 empty, so they may wait longer than the rest.
             idle = 1 - max(self.lanes.values()) - self.first_call / self.microseconds
             if (share := min(cycles / length, idle)) >= _NOTABLE_STALL:
                 return f"A stall takes about {share:.0%} of the time: {self._cause(stall)}."
         return None
+
+    def _is_single(self, buffer: Buffer) -> bool:
+        """Whether a buffer is known to have one slot. That is not known of one without a name."""
+        return bool(buffer.name) and buffer not in self._chip.recording.rotating
 
     def _cause(self, stall: Stall) -> str:
         waiting, awaited = _unit_name(stall.waiting), _unit_name(stall.awaited)
@@ -172,7 +177,7 @@ class Profile:
             return f"{waiting} waits for {awaited}"
         if not stall.refills:
             return f"{waiting} waits for {awaited} to fill {buffer}"
-        if buffer.name and buffer not in self._chip.recording.rotating:
+        if self._is_single(buffer):
             return f"{buffer} is a single buffer, so {waiting} waits until {awaited} has read it"
         return f"{waiting} waits to refill {buffer} until {awaited} has read it"
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,8 +34,11 @@ def _unit_of(span: BusyInterval) -> Unit:
     return span.core[1], span.pipe
 
 
-def stalls_of(spans: Sequence[BusyInterval]) -> Counter[Stall]:
-    """The cycles, by their cause, that the pipe with most of the critical path spends waiting."""
+def stalls_of(spans: Sequence[BusyInterval], is_single: Callable[[Buffer], bool]) -> Counter[Stall]:
+    """The cycles, by their cause, that the pipe with most of the critical path spends waiting.
+
+    `is_single` says whether a buffer has only one slot.
+    """
     path, shares = _critical_path(spans), Counter[Unit]()
     for each, _ in path:
         shares[_unit_of(each)] += each.end - each.start
@@ -46,9 +49,15 @@ def stalls_of(spans: Sequence[BusyInterval]) -> Counter[Stall]:
             last, waits = earlier, []
         waits += [stall] if stall else []
         if last and waits and _unit_of(later) == main:
-            cause = next((each for each in waits if each.refills), waits[0])
-            lost[cause] += max(later.start - last.end, 0)
+            lost[_cause(waits, is_single)] += max(later.start - last.end, 0)
     return lost
+
+
+def _cause(waits: Sequence[Stall], is_single: Callable[[Buffer], bool]) -> Stall:
+    """The wait to blame in a chain: a refill if there is one, and first that of a single buffer."""
+    refills = [each for each in waits if each.refills]
+    singles = [each for each in refills if each.buffer and is_single(each.buffer)]
+    return (singles or refills or waits)[0]
 
 
 class _Link(NamedTuple):

@@ -394,6 +394,13 @@ def test_a_stall_is_named_with_its_cause(options, cause):
     assert re.search(cause, str(profile(**options)).splitlines()[-1])
 
 
+def test_a_chain_of_refills_is_blamed_on_its_single_buffer():
+    """The refill of L1 waits for the last load to L0, which itself waits for a multiply."""
+    schedule = xa.Schedule(tile=(256, 256), k_l1=256, l1_buffers=1, l0_buffers=2)
+    stall = xa.matmul(2048, 1024, 3072, a="f16", out="f16", schedule=schedule).profile().stall
+    assert re.search(r"'[ab]_l1' in L1 \(.*\) is a single buffer, so MTE2 waits until MTE1", stall)
+
+
 def test_a_single_buffer_in_ub_is_named_with_its_line():
     text = cube_to_vector(10_000, 32)
     line = text[: text.index("%row_ub =")].count("\n") + 1
