@@ -7,10 +7,12 @@ from xdsl.dialects import arith, scf
 from xdsl.ir import Block, Operation
 
 from ...dialect.analysis.affine import low_of
+from ...dialect.analysis.solver import implies
 from ...dialect.target.hardware import FRACTAL_ROWS, Space
 from ...dialect.tiles import AllocOp, MmadOp, StoreOp, TileAccessOp, TileOp
 from .buffering import SLOTS_ROTATED
 from .context import BAD_TILE, Lowering, loops_around, users_of
+from .guards import Guards
 from .layouts import Layouts, columns_stored_together, padded_to, up
 from .scales import SCALES_FITTED
 from .staging import STAGED
@@ -68,7 +70,7 @@ def _obstacle(
     last, store = users[-2:]
     if not isinstance(store, StoreOp) or store.parent is not alloc.parent:
         return "its store must stand beside its allocation"
-    if not _always_runs(lowering, last, cast(Block, alloc.parent)):
+    if not _always_runs(lowering, last, alloc):
         return "its last multiply may not run"
     (rows, columns), (stored_rows, stored_columns) = map(lowering.extents, (alloc, store))
     written = layouts.multiplied(rows, Space.L0A), layouts.multiplied(columns, Space.L0B)
@@ -78,11 +80,19 @@ def _obstacle(
     return ""
 
 
-def _always_runs(lowering: Lowering, op: Operation, inside: Block) -> bool:
-    while op.parent is not inside:
+def _always_runs(lowering: Lowering, op: Operation, alloc: AllocOp) -> bool:
+    """Whether `op` runs at least once in each life of the accumulator.
+
+    Ranges alone settle most loops. The solver is asked only if the program demands the unit flag.
+    """
+    indices, guards = lowering.indices, Guards(lowering.indices)
+    while op.parent is not alloc.parent:
         op = cast(Operation, op.parent_op())
-        if not isinstance(op, scf.ForOp) or low_of(lowering.indices.expr(op.ub)) < 1:
+        if not isinstance(op, scf.ForOp) or [indices.expr(e) for e in (op.lb, op.step)] != [0, 1]:
             return False
-        if [lowering.indices.expr(each) for each in (op.lb, op.step)] != [0, 1]:
+        if low_of(indices.expr(op.ub)) < 1 and not (
+            alloc.unit_flag
+            and implies(guards.facts_in(cast(Block, op.parent)), guards.expr(op.ub) - 1)
+        ):
             return False
     return True
