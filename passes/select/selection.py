@@ -17,16 +17,9 @@ from ...dialect.target.registers import CTRL_FIELDS, Register
 from ...dialect.tile_map import MapOp
 from ...dialect.tiles import AllocOp, LoadOp, MmadOp, StoreOp, TileOp, tile_of
 from ..optimize.index_builder import erase_unused_indices
-from ..tile.buffering import SLOTS_ROTATED
 from ..tile.context import Lowering, put_before
-from ..tile.halves import ROWS_SPLIT
-from ..tile.planning import MEMORY_PLANNED
-from ..tile.scales import SCALES_FITTED
-from ..tile.staging import STAGED
-from ..tile.sync import SYNCHRONISED
-from ..tile.tails import TAILS_CUT
+from ..tile.sync import SYNCHRONISED, InsertSyncPass
 from ..tile.tile_pass import TilePass
-from ..tile.views import VIEWS_FOLDED
 from .loads import select_load
 from .operands import Pointers
 from .results import select_mmad, select_store
@@ -43,16 +36,7 @@ class SelectInstructionsPass(TilePass):
     """
 
     name = "ascend-tile-select"
-    needs: ClassVar = (
-        TAILS_CUT,
-        VIEWS_FOLDED,
-        SCALES_FITTED,
-        STAGED,
-        ROWS_SPLIT,
-        SLOTS_ROTATED,
-        MEMORY_PLANNED,
-        SYNCHRONISED,
-    )
+    needs: ClassVar = (*InsertSyncPass.needs, SYNCHRONISED)
 
     def lower(self, lowering: Lowering) -> None:
         ops, pointers = lowering.ops(TileOp), Pointers(lowering)

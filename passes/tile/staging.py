@@ -42,11 +42,7 @@ class StagePass(TilePass):
     """
 
     name = "ascend-tile-stage"
-    needs: ClassVar = (
-        TAILS_CUT,
-        VIEWS_FOLDED,
-        SCALES_FITTED,
-    )
+    needs: ClassVar = (TAILS_CUT, VIEWS_FOLDED, SCALES_FITTED)
 
     def lower(self, lowering: Lowering) -> None:
         for op in lowering.ops(LoadOp):

@@ -27,11 +27,8 @@ from .layouts import Layouts
 from .liveness import LiveRange, live_ranges
 from .mutexes import HANDOVER_ID, Guard, guards_of
 from .planning import MEMORY_PLANNED, bytes_of
-from .scales import SCALES_FITTED
-from .staging import STAGED
-from .tails import TAILS_CUT
+from .staging import STAGED, StagePass
 from .tile_pass import TilePass
-from .views import VIEWS_FOLDED
 
 
 @dataclass(frozen=True)
@@ -44,15 +41,7 @@ class InsertSyncPass(TilePass):
 
     name = "ascend-tile-sync"
     preserves_indices: ClassVar = True
-    needs: ClassVar = (
-        TAILS_CUT,
-        VIEWS_FOLDED,
-        SCALES_FITTED,
-        STAGED,
-        ROWS_SPLIT,
-        SLOTS_ROTATED,
-        MEMORY_PLANNED,
-    )
+    needs: ClassVar = (*StagePass.needs, STAGED, ROWS_SPLIT, SLOTS_ROTATED, MEMORY_PLANNED)
 
     def lower(self, lowering: Lowering) -> None:
         _insert_sync(lowering)

@@ -14,11 +14,8 @@ from .buffering import SLOTS_ROTATED
 from .context import BAD_TILE, Lowering, loops_around, users_of
 from .guards import Guards
 from .layouts import Layouts, columns_stored_together, padded_to, up
-from .scales import SCALES_FITTED
-from .staging import STAGED
-from .tails import TAILS_CUT
+from .staging import STAGED, StagePass
 from .tile_pass import TilePass
-from .views import VIEWS_FOLDED
 
 
 @dataclass(frozen=True)
@@ -30,13 +27,7 @@ class UnitFlagsPass(TilePass):
 
     name = "ascend-tile-unit-flags"
     preserves_indices: ClassVar = True
-    needs: ClassVar = (
-        TAILS_CUT,
-        VIEWS_FOLDED,
-        SCALES_FITTED,
-        STAGED,
-        SLOTS_ROTATED,
-    )
+    needs: ClassVar = (*StagePass.needs, STAGED, SLOTS_ROTATED)
 
     def lower(self, lowering: Lowering) -> None:
         indices, layouts = lowering.indices, Layouts(lowering)
