@@ -25,7 +25,7 @@ from xdsl.utils.hints import isa
 from .attributes import pointer_of
 from .clauses import parse_value
 from .diagnostics import alternatives, choose_from
-from .epilogue import EpilogueInput
+from .epilogue import EpilogueInput, parse_input, print_input
 from .hardware_op import NeedsLowering
 from .target.hardware import Space
 from .vector.index import INDEX_NAME, IndexOp
@@ -192,34 +192,18 @@ class ArrayMapOp(IRDLOperation):
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        arguments, inputs = parse_inputs(parser, _parse_operand)
-        outputs = parse_outputs(parser, _parse_operand)
+        arguments, inputs = parse_inputs(parser, parse_input)
+        outputs = parse_outputs(parser, parse_input)
         attributes = parser.parse_optional_attr_dict_with_keyword()
         op = cls(inputs, outputs, parser.parse_region(arguments))
         op.attributes |= attributes.data if attributes else {}
         return op
 
     def print(self, printer: Printer) -> None:
-        print_operands(printer, self.body.block, self.inputs, self.outputs, _print_operand)
+        print_operands(printer, self.body.block, self.inputs, self.outputs, print_input)
         printer.print_op_attributes(self.attributes, print_keyword=True)
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False)
-
-
-def _parse_operand(parser: Parser) -> EpilogueInput:
-    """Parses `%x[m, n]`."""
-
-    def parse_index() -> str:
-        return parser.parse_optional_identifier() or str(parser.parse_integer())
-
-    value = parse_value(parser)
-    axes = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, parse_index)
-    return EpilogueInput(value, axes or ())
-
-
-def _print_operand(printer: Printer, operand: EpilogueInput) -> None:
-    printer.print_ssa_value(operand.value)
-    printer.print_string(f"[{', '.join(operand.axes)}]" if operand.axes else "")
 
 
 def _shape(operand: EpilogueInput) -> Sequence[int]:

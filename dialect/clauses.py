@@ -23,6 +23,16 @@ def parse_value(parser: Parser) -> SSAValue:
     return value
 
 
+def parse_optional_indices(parser: Parser) -> tuple[str, ...] | None:
+    """Parses `[b0, m, 0]`."""
+
+    def parse_index() -> str:
+        return parser.parse_optional_identifier() or str(parser.parse_integer())
+
+    indices = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, parse_index)
+    return None if indices is None else tuple(indices)
+
+
 def parse_clauses(parser: Parser, known: Mapping[str, ClauseParser]) -> dict[str, Any]:
     """The value of each clause that is written, with `True` for a flag."""
     clauses: dict[str, Any] = {}

@@ -6,12 +6,12 @@ from . import instruction_ops
 from .array_map import MAP_OPS, ArrayMapOp, ReduceOp
 from .assertions import ASSERTIONS, AssertInBoundsOp, CheckInBoundsOp, RequireOp
 from .attributes import CoreAttr, Float4E1M2Type, HiFloat8Type, SpaceAttr
-from .epilogue import ConvertOp, YieldOp
+from .epilogue import ConvertOp, EpilogueInput, YieldOp
 from .hardware_op import HardwareOp, NeedsLowering
 from .instruction_ops import *  # noqa: F403
 from .launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
-from .matmul import MATMUL_ATTRIBUTES, MATMUL_OPS, EpilogueInput, MatmulOp
-from .matmul_attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
+from .matmul import MATMUL_ATTRIBUTES, MATMUL_OPS, MatmulOp
+from .matmul.attributes import ScheduleAttr, SourceTiling, SourceTilingAttr
 from .ops import (
     OPS,
     QUERIES,

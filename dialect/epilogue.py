@@ -36,7 +36,7 @@ from xdsl.traits import IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from .arguments import parse_argument, print_argument
-from .clauses import ClauseParser, parse_clauses, parse_value, print_clauses
+from .clauses import ClauseParser, parse_clauses, parse_optional_indices, parse_value, print_clauses
 from .diagnostics import alternatives, choose_from
 from .target.quant import QuantMode, float_bits, float_from_bits
 
@@ -105,6 +105,16 @@ def is_loadable(axes: Sequence[str]) -> bool:
     if len(set(used)) < len(used):
         return re.fullmatch("m*n*", "".join(used)) is not None
     return "m" not in used or "n" not in used or axes[-1] == "n"
+
+
+def parse_input(parser: Parser) -> EpilogueInput:
+    """Parses `%x[m, n]`, or a scalar `%x`."""
+    return EpilogueInput(parse_value(parser), parse_optional_indices(parser) or ())
+
+
+def print_input(printer: Printer, given: EpilogueInput) -> None:
+    printer.print_ssa_value(given.value)
+    printer.print_string(f"[{', '.join(given.axes)}]" if given.axes else "")
 
 
 @irdl_op_definition

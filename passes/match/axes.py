@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from ...dialect.analysis.affine import Value, substitute, unknowns_of
-from ...dialect.matmul_attributes import SourceTiling
+from ...dialect.matmul.attributes import SourceTiling
 from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialect.diagnostics import collecting, pass_report, refuse
 from ...dialect.faults import BAD_SCHEDULE
-from ...dialect.matmul_attributes import ScheduleAttr
+from ...dialect.matmul.attributes import ScheduleAttr
 from ...dialect.ops import location_of
 from ...dialect.schedule import Schedule
 from ..policy import LoweringPass

@@ -6,7 +6,7 @@ Like the model, it sees rounds in which each core does one tile, and they share 
 import math
 from typing import NamedTuple, cast
 
-from ...dialect.matmul_scales import scale_count
+from ...dialect.matmul.scales import scale_count
 from ...dialect.schedule import CompleteSchedule, Pair
 from ...dialect.target import costs, rates
 from ...dialect.target.hardware import Space, ceil_div

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from ...dialect.analysis.layouts import load_unit, tile_layout
-from ...dialect.matmul_scales import scale_count
+from ...dialect.matmul.scales import scale_count
 from ...dialect.schedule import CompleteSchedule, Pair
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import Space, round_up

@@ -9,7 +9,7 @@ from xdsl.dialects import func
 
 from ...dialect.diagnostics import Kind, Problem, Severity, pass_report, refuse
 from ...dialect.matmul import MatmulOp
-from ...dialect.matmul_attributes import SourceTiling
+from ...dialect.matmul.attributes import SourceTiling
 from ...dialect.ops import location_of
 from ...dialect.schedule import UNCUT, CompleteSchedule, Pair, Schedule
 from ...dialect.target.hardware import ceil_div

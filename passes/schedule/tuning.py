@@ -13,9 +13,9 @@ from ...dialect.analysis.views import subviews_to
 from ...dialect.diagnostics import CompileError, Report, collecting
 from ...dialect.kernel import KernelFunction, kernels_of
 from ...dialect.matmul import MatmulOp
-from ...dialect.matmul_attributes import ScheduleAttr
-from ...dialect.matmul_layouts import GROUP
-from ...dialect.matmul_scales import scale_count
+from ...dialect.matmul.attributes import ScheduleAttr
+from ...dialect.matmul.layouts import GROUP
+from ...dialect.matmul.scales import scale_count
 from ...dialect.schedule import CompleteSchedule
 from ...dialect.target.quant import Scales
 from ...interpreter.progress import showing_progress, stage

@@ -15,8 +15,8 @@ from ...dialect.epilogue import EpilogueInput
 from ...dialect.interface import FACTOR_ELEMENTS, RESULT
 from ...dialect.kernel import MAX_SIZE
 from ...dialect.matmul import MatmulOp
-from ...dialect.matmul_layouts import GROUP, LINE_INDICES, ALayout, BLayout, IndexList
-from ...dialect.matmul_scales import scale_count
+from ...dialect.matmul.layouts import GROUP, LINE_INDICES, ALayout, BLayout, IndexList
+from ...dialect.matmul.scales import scale_count
 from ...dialect.schedule import Schedule
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import BLOCK, FRACTAL_ROWS, ceil_div, round_up

@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 from ....dialect.diagnostics import Problem
 from ....dialect.faults import BAD_SCHEDULE
-from ....dialect.matmul_layouts import is_batch_index
+from ....dialect.matmul.layouts import is_batch_index
 from ....dialect.schedule import UNCUT, Pair, Resident, Schedule, spelled
 from ....dialect.target.hardware import BLOCK
 from ....dialect.target.instructions.multiply import MAX_EXTENT

@@ -14,7 +14,7 @@ from ....dialect.builder.scalars import Condition, Index, Integer, is_same, valu
 from ....dialect.builder.trace import current
 from ....dialect.kernel import MAX_SIZE
 from ....dialect.matmul import MatmulOp
-from ....dialect.matmul_layouts import GROUP, batch_indices
+from ....dialect.matmul.layouts import GROUP, batch_indices
 from ....dialect.schedule import UNCUT, CompleteSchedule, Pair
 from ....dialect.target.hardware import ceil_div, round_up
 from ..requirements import as_size

@@ -25,8 +25,8 @@ from ....dialect.builder.trace import current
 from ....dialect.epilogue import ConvertOp, EpilogueInput
 from ....dialect.interface import PARTLY_WRITTEN, set_attribute
 from ....dialect.matmul import MatmulOp
-from ....dialect.matmul_layouts import GROUP, IndexedArray, Operand
-from ....dialect.matmul_scales import scale_count
+from ....dialect.matmul.layouts import GROUP, IndexedArray, Operand
+from ....dialect.matmul.scales import scale_count
 from ....dialect.schedule import CompleteSchedule, Pair
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import MX_PAIR

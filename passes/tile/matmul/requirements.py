@@ -14,7 +14,7 @@ from ....dialect.builder.scalars import Integer
 from ....dialect.builder.trace import current
 from ....dialect.kernel import MAX_SIZE, shape_of
 from ....dialect.matmul import MatmulOp
-from ....dialect.matmul_layouts import IndexedArray
+from ....dialect.matmul.layouts import IndexedArray
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import MX_PAIR
 from ....dialect.tiles import flattened_at

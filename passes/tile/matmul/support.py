@@ -9,7 +9,7 @@ from ....dialect.diagnostics import alternatives, pass_report, refuse
 from ....dialect.epilogue import ConvertOp, EpilogueInput, is_loadable, transposed
 from ....dialect.kernel import CORE
 from ....dialect.matmul import MatmulOp
-from ....dialect.matmul_layouts import GROUP
+from ....dialect.matmul.layouts import GROUP
 from ....dialect.ops import location_of
 from ....dialect.target.hardware import BLOCK
 from ....dialect.vector.index import IndexOp

@@ -9,7 +9,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ....dialect.epilogue import EpilogueInput, transposed
 from ....dialect.matmul import MatmulOp
-from ....dialect.matmul_layouts import Role
+from ....dialect.matmul.layouts import Role
 from ....dialect.vector.index import IndexOp
 
 

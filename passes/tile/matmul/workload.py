@@ -13,7 +13,7 @@ from ....dialect.attributes import element_of, pointer_of
 from ....dialect.epilogue import EpilogueInput
 from ....dialect.kernel import KernelFunction
 from ....dialect.matmul import MatmulOp
-from ....dialect.matmul_layouts import Operand, batch_indices, is_batch_index
+from ....dialect.matmul.layouts import Operand, batch_indices, is_batch_index
 from ....dialect.schedule import UNCUT, CompleteSchedule, Order, Pair
 from ....dialect.target.elements import Element
 from ....dialect.target.hardware import FRACTAL_ROWS, MX_PAIR, Soc, ceil_div, round_up

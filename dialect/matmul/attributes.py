@@ -9,8 +9,8 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
-from .diagnostics import choose_from
-from .schedule import Schedule, spelled
+from ..diagnostics import choose_from
+from ..schedule import Schedule, spelled
 
 
 @irdl_attr_definition

@@ -9,9 +9,9 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from .diagnostics import alternatives, choose_from
-from .epilogue import EpilogueInput
-from .tiles import flattened_at
+from ..diagnostics import alternatives, choose_from
+from ..epilogue import EpilogueInput
+from ..tiles import flattened_at
 
 Role = Literal["a", "b", "out"]
 Operand = Literal["a", "b"]

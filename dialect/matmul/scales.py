@@ -4,11 +4,11 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from .attributes import pointer_of
-from .kernel import shape_of
-from .matmul_layouts import LINE_INDICES, IndexedArray, IndexList, Operand, is_batch_index
-from .target.elements import Element
-from .target.hardware import MX_PAIR, Space, ceil_div
+from ..attributes import pointer_of
+from ..kernel import shape_of
+from ..target.elements import Element
+from ..target.hardware import MX_PAIR, Space, ceil_div
+from .layouts import LINE_INDICES, IndexedArray, IndexList, Operand, is_batch_index
 
 
 def scale_count(k: int) -> int:
