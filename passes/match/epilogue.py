@@ -14,7 +14,7 @@ from xdsl.ir import Operation
 from ...dialect.attributes import element_of
 from ...dialect.interface import FACTOR_ELEMENTS
 from ...dialect.target.elements import Element
-from .bounds import Clamp
+from .clamps import Clamp
 from .columns import Columns, Factor, inverted, rounded
 from .operands import WIDENINGS
 from .precision import EXACT_IN_F32, Roundings

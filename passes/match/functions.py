@@ -26,7 +26,6 @@ from .arguments import check_layouts, layout_warnings, require_sizes
 from .arrays import Array, Buffer, Pieced, Reshape, Result, whole
 from .evaluation import Evaluation, Known
 from .positions import Indivisible, Positions
-from .product import Remarks
 from .recognition import Match, recognise
 from .signature import kernel_and_matmul
 from .sizes import NARROWED, Sizes, SizesMerged
@@ -38,6 +37,7 @@ from .terms import (
     Load,
     NoReading,
     Refusal,
+    Remarks,
     Source,
     Term,
 )

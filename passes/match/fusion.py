@@ -12,14 +12,14 @@ from ...dialect.target.elements import Element
 from ...dialect.target.instructions.copy_out_settings import coefficient_problem
 from ...dialect.target.quant import Scales, float_bits, stays_finite
 from .columns import Columns
+from .cube_matmul import INT8_LIMIT, CubeMatmul
 from .ending import result_element
 from .epilogue import Epilogue
 from .nans import nan_remarks
 from .precision import Roundings
-from .product import INT8_LIMIT, Product, Remarks
 from .scale import Scale
 from .steps import Step, chain_of
-from .terms import BeyondCopyOut, Term, bits_of
+from .terms import BeyondCopyOut, Remarks, Term, bits_of
 
 _TAME = 2.0**90
 """No i32 leaves the normal range of f32 or bf16 when it is multiplied or divided by this."""
@@ -38,27 +38,27 @@ class Fusion(NamedTuple):
 
 
 def fuse(
-    product: Product, result: Term, is_target: Callable[[Term | None], bool], policy: Scales
+    matmul: CubeMatmul, result: Term, is_target: Callable[[Term | None], bool], policy: Scales
 ) -> Fusion:
     """Raises `BeyondCopyOut` unless the copy-out comes as close as `nearest` promises."""
-    steps, start = chain_of(result)[1], product.total.start
+    steps, start = chain_of(result)[1], matmul.total.start
     if accumulate := is_target(start):
         start = None
     elif steps and steps[-1].name == "add" and is_target(steps[-1].other):
         accumulate, steps = True, steps[:-1]
-    epilogue = _epilogue(product, start, steps)
+    epilogue = _epilogue(matmul, start, steps)
     element, scale, bias = result_element(epilogue, result), epilogue.scale, epilogue.bias.value
     is_plain = not scale.factors and not epilogue.relu and element is epilogue.accumulator
     if accumulate and not is_plain:
         raise BeyondCopyOut
     if element is Element.F32 and policy is Scales.NEAREST and not _fits(scale):
         raise BeyondCopyOut  # An f32 result would show the rounded scale.
-    if policy is Scales.EXACT and not scale.factors and result.type == product.total.type:
-        for op in product.narrow_sum:
+    if policy is Scales.EXACT and not scale.factors and result.type == matmul.total.type:
+        for op in matmul.narrow_sum:
             epilogue.roundings.skipped.pop(op, None)
     fusion = _judged(epilogue, element, steps)._replace(accumulate=accumulate)
     # A bias that is an argument counts as 0: only a run can tell more.
-    if saturation := product.saturation(bias if isinstance(bias, list) else [0]):
+    if saturation := matmul.saturation(bias if isinstance(bias, list) else [0]):
         return fusion._replace(remarks=[*fusion.remarks, *saturation], is_exact=False)
     return fusion
 
@@ -94,24 +94,24 @@ def _fits(scale: Scale) -> bool:
     return scale.is_short_argument if scale.arguments else all(scale.fits())
 
 
-def _epilogue(product: Product, start: Term | None, steps: list[Step]) -> Epilogue:
-    total, columns, roundings = product.total, product.columns, Roundings()
-    epilogue = Epilogue(product.accumulator, product.largest_sum, columns, roundings)
-    if not product.is_integer:  # The operands' scales move behind the sum.
+def _epilogue(matmul: CubeMatmul, start: Term | None, steps: list[Step]) -> Epilogue:
+    total, columns, roundings = matmul.total, matmul.columns, Roundings()
+    epilogue = Epilogue(matmul.accumulator, matmul.largest_sum, columns, roundings)
+    if not matmul.is_integer:  # The operands' scales move behind the sum.
         epilogue.start_as_float()
-        for step, other in product.scales:
+        for step, other in matmul.scales:
             factors = columns.factors(other, roundings.regrouped)
             epilogue.multiply(factors, step, step.name == "arith.divf")
         roundings.pending.clear()
-        roundings.skipped |= product.skipped(sum_is_exact=epilogue.sum_is_exact)
+        roundings.skipped |= matmul.skipped(sum_is_exact=epilogue.sum_is_exact)
         if bits_of(total) > 32:
             roundings.add(total)
     if start:
         epilogue.add_bias(start, 1, total)
-    if not product.is_integer:
+    if not matmul.is_integer:
         roundings.add(total)
-    if product.zero_point:
-        epilogue.bias.add(product.correction(), product.axes.a.shifts[0][0].op)
+    if matmul.zero_point:
+        epilogue.bias.add(matmul.correction(), matmul.axes.a.shifts[0][0].op)
     _follow(epilogue, steps)
     return epilogue
 

@@ -60,7 +60,7 @@ class Carry:
 
 
 @dataclass(eq=False)
-class Carried(Term):
+class CarriedElement(Term):
     """An element as an iteration finds it. It is `first` if no earlier one has written it."""
 
     carry: Carry
@@ -92,7 +92,7 @@ class Loop:
                 first = layer.at(indices)
                 if not carry.is_written:
                     return first
-                return Carried(first.op, first.type, carry, indices, first)
+                return CarriedElement(first.op, first.type, carry, indices, first)
 
             return layer._replace(at=at)
 
@@ -163,7 +163,7 @@ class Loop:
             term = _as_one_sum(top.at(indices))
             if not (
                 isinstance(term, Sum)
-                and isinstance(start := term.start, Carried)
+                and isinstance(start := term.start, CarriedElement)
                 and (start.carry, start.indices) == (carry, indices)
             ):
                 raise self._refusal("writes the same elements in every iteration", top.op)
@@ -193,7 +193,7 @@ class Loop:
                 raise self._refusal("reads a tile that does not move with its work", self.op)
             return indices
 
-        def is_untouched(term: Carried) -> bool:
+        def is_untouched(term: CarriedElement) -> bool:
             if term.carry.tile is None or inside is None:
                 return False
             axis, start, step = term.carry.tile
@@ -211,10 +211,10 @@ class Loop:
                     return replace(term, indices=fixed(term.indices))
                 case Position():
                     return replace(term, value=fixed((term.value,))[0])
-                case Carried() if term.carry.loop is not self:
+                case CarriedElement() if term.carry.loop is not self:
                     indices = fixed(term.indices)
                     return replace(term, indices=indices, first=leaving(term.first))
-                case Carried():
+                case CarriedElement():
                     if not is_untouched(term):
                         raise self._refusal("uses what an earlier iteration has written", self.op)
                     return leaving(term.first)

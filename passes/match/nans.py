@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import arith
-from xdsl.ir import Operation
 
 from ...dialect import faults
-from ...dialect.diagnostics import Problem
 from .steps import Step
-from .terms import Apply
+from .terms import Apply, Remarks
 
 
-def nan_remarks(steps: Sequence[Step]) -> list[tuple[Operation, Problem]]:
+def nan_remarks(steps: Sequence[Step]) -> Remarks:
     """A remark on the first step after a float sum that replaces a NaN, if there is one."""
     ops = [each.term.op for each in steps if _replaces_nan(each.term)][:1]
     fix = "to say what the kernel does, use arith.maximumf or arith.minimumf"

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from xdsl.ir import Operation
 
 from ...dialect import faults
-from ...dialect.diagnostics import Problem
-from .terms import BeyondCopyOut, Term, bits_of
+from .terms import BeyondCopyOut, Remarks, Term, bits_of
 
 _PRECISIONS = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 EXACT_IN_F32 = 1 << _PRECISIONS["f32"]
@@ -22,7 +21,7 @@ def keeps_f32(term: Term) -> str:
     return f"rounds to {term.type}, where the kernel keeps f32"
 
 
-def more_precise(skipped: dict[Operation, str]) -> list[tuple[Operation, Problem]]:
+def more_precise(skipped: dict[Operation, str]) -> Remarks:
     """A remark on each op, given what it does that the kernel does not."""
     note = "results may differ in their last bits"
     return [
@@ -65,7 +64,7 @@ class Roundings:
                     raise BeyondCopyOut
                 self.skip(each)
 
-    def remarks(self, scale_may_fit: bool) -> list[tuple[Operation, Problem]]:
+    def remarks(self, scale_may_fit: bool) -> Remarks:
         """A scale that is fitted has a remark of its own, which covers its parts."""
         skipped = dict(self.skipped)
         if self.regrouped and scale_may_fit and not skipped:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ...dialect.target.quant import Scales
 from .axes import Axes, readings
+from .cube_matmul import CubeMatmul
 from .fusion import Fusion, fuse
 from .operands import Contraction
-from .product import Product, Remarks
 from .split import Split, split
 from .steps import is_same
 from .terms import (
@@ -15,6 +15,7 @@ from .terms import (
     BeyondOneMatmul,
     Indices,
     Load,
+    Remarks,
     Source,
     Sum,
     Term,
@@ -50,23 +51,23 @@ def recognise(
         place = target, flattened(indices, shape)
         return isinstance(term, Load) and (term.source, term.address) == place
 
-    products: list[Product] = []
+    matmuls: list[CubeMatmul] = []
     for axes in readings(contraction, indices, shape):
         with suppress(BeyondOneMatmul):
-            products.append(Product(contraction, axes))
+            matmuls.append(CubeMatmul(contraction, axes))
     inexact: Fusion | None = None
-    for product in products:
+    for matmul in matmuls:
         with suppress(BeyondCopyOut):
-            fusion = fuse(product, result, is_target, policy)
+            fusion = fuse(matmul, result, is_target, policy)
             if policy is not Scales.EXACT or fusion.is_exact:
-                return Match(total, product.axes, fusion)
+                return Match(total, matmul.axes, fusion)
             inexact = inexact or fusion
-    if not products:
+    if not matmuls:
         raise BeyondOneMatmul
     # The vector cores cannot store a tile transposed, but A and B can trade places.
-    product = min(products, key=lambda each: each.axes.out_transposed)
-    ending = split(product, result, is_target, policy, inexact and inexact.element)
-    return Match(total, product.axes, ending)
+    matmul = min(matmuls, key=lambda each: each.axes.out_transposed)
+    ending = split(matmul, result, is_target, policy, inexact and inexact.element)
+    return Match(total, matmul.axes, ending)
 
 
 def _contraction_in(result: Term) -> Contraction:

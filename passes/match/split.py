@@ -13,12 +13,12 @@ from ...dialect.epilogue import signless
 from ...dialect.target.elements import Element
 from ...dialect.target.quant import Scales
 from .columns import Columns
+from .cube_matmul import CubeMatmul
 from .inputs import input_axes
 from .precision import EXACT_IN_F32, more_precise
-from .product import Product, Remarks
 from .region import Input, RegionWriter, stored_element
 from .synthetic import applied, converted, resized
-from .terms import Apply, BeyondOneMatmul, CubeTotal, Load, Source, Sum, Term, rewritten
+from .terms import Apply, BeyondOneMatmul, CubeTotal, Load, Remarks, Source, Sum, Term, rewritten
 
 
 class Split(NamedTuple):
@@ -31,46 +31,44 @@ class Split(NamedTuple):
 
 
 def split(
-    product: Product,
+    matmul: CubeMatmul,
     result: Term,
     is_target: Callable[[Term | None], bool],
     policy: Scales,
     element: Element | None,
 ) -> Split:
     """`element` is the result's, if the copy-out would have stored it: no policy changes that."""
-    total = product.total
-    if product.axes.out_transposed:
+    total = matmul.total
+    if matmul.axes.out_transposed:
         raise BeyondOneMatmul
-    skipped = product.skipped(sum_is_exact=product.largest_sum <= EXACT_IN_F32)
-    if product.accumulator is Element.F32:
-        skipped = {op: what for op, what in skipped.items() if op not in product.narrow_sum}
+    skipped = matmul.skipped(sum_is_exact=matmul.largest_sum <= EXACT_IN_F32)
+    if matmul.accumulator is Element.F32:
+        skipped = {op: what for op, what in skipped.items() if op not in matmul.narrow_sum}
         if skipped and policy is Scales.EXACT:
             raise BeyondOneMatmul
-    cube = CubeTotal(total.op, IR_TYPES[product.accumulator])
-    value = source_sum(total, _corrected(cube, product), product.scales)
-    writer = RegionWriter(partial(input_axes, axes=product.axes), product.columns, cube)
+    cube = CubeTotal(total.op, IR_TYPES[matmul.accumulator])
+    value = source_sum(total, _corrected(cube, matmul), matmul.scales)
+    writer = RegionWriter(partial(input_axes, axes=matmul.axes), matmul.columns, cube)
     whole = rewritten(result, lambda each: value if isinstance(each, Sum) else None)
     writer.finish([whole], total.op)
     element = element or stored_element(result)
     if result.type == i8 and writer.ranges.is_unsigned(result):
         element = Element.UINT8
     reads: list[object] = [each.source.origin for each in writer.loads if not is_target(each)]
-    remarks = more_precise(skipped) + product.saturation([0])
+    remarks = more_precise(skipped) + matmul.saturation([0])
     return Split(writer.block, writer.inputs, element, remarks, reads)
 
 
-def _corrected(cube: Term, product: Product) -> Term:
+def _corrected(cube: Term, matmul: CubeMatmul) -> Term:
     """The cube's sum with what the zero point of A adds to it."""
-    if not product.zero_point:
+    if not matmul.zero_point:
         return cube
-    if not product.is_integer and product.largest_sum >= 1 << 31:
+    if not matmul.is_integer and matmul.largest_sum >= 1 << 31:
         raise BeyondOneMatmul
-    wrapped = [(each + 2**31) % 2**32 - 2**31 for each in product.correction()]
+    wrapped = [(each + 2**31) % 2**32 - 2**31 for each in matmul.correction()]
     row: Any = TensorType(i32, [len(wrapped)])
     source = Source(DenseIntOrFPElementsAttr.from_list(row, wrapped), (len(wrapped),))
-    return applied(
-        arith.AddiOp, cube.op, cube, Load(cube.op, i32, source, (product.columns.index,))
-    )
+    return applied(arith.AddiOp, cube.op, cube, Load(cube.op, i32, source, (matmul.columns.index,)))
 
 
 def source_sum(total: Sum, products: Term, scales: Sequence[tuple[Apply, Term]]) -> Term:

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ...dialect.analysis.affine import Atom, Shape, Value, combine, substitute, unknowns_of
-from ...dialect.diagnostics import Kind, Note, Severity
+from ...dialect.diagnostics import Kind, Note, Problem, Severity
 from ...dialect.ops import location_of
 from ...dialect.scalars import width_of
 from ...dialect.upstream.arith import OtherRoundingOp
@@ -23,6 +23,8 @@ NO_EPILOGUE = Kind(
 BAD_TILING = Kind(
     "bad-tiling", Severity.ERROR, "Loops over tiles do not cover their work exactly once."
 )
+
+Remarks = list[tuple[Operation, Problem]]
 
 ELSEWHERE = "outside the function"
 LOOKUP = "tensor.extract"
@@ -100,11 +102,11 @@ class Node:
             return Load(self.op, self.stored.type, self.stored, indices)
         term = self.compute(indices)
         if isinstance(term, Apply | Sum) and not term.place and self.op.is_ancestor(term.op):
-            term.place = Place(self, indices)
+            term.place = NodeElement(self, indices)
         return term
 
 
-class Place(NamedTuple):
+class NodeElement(NamedTuple):
     node: Node
     indices: Indices
 
@@ -113,7 +115,7 @@ class Place(NamedTuple):
 class Term:
     op: Operation
     type: Attribute
-    place: Place | None = field(default=None, init=False)
+    place: NodeElement | None = field(default=None, init=False)
     """The element of an array that the term is, if it is one."""
     has_sum = False
 
@@ -289,7 +291,7 @@ def reindexer(values: Mapping[Atom, Value]) -> Callable[[Term], Term]:
                 return replace(old, value=substitute(old.value, values))
             case _:
                 new = _with_operands(old, tuple(map(visit, operands_of(old))))
-                new.place = old.place and Place(old.place.node, moved(old.place.indices))
+                new.place = old.place and NodeElement(old.place.node, moved(old.place.indices))
                 return new
 
     return visit

@@ -7,9 +7,8 @@ in passing, such as an operand or a second matmul, is first stored by a kernel o
 from xdsl.dialects import func
 
 from ..arrays import Result
-from ..product import Remarks
 from ..sizes import Sizes
-from ..terms import Source
+from ..terms import Remarks, Source
 from .launcher import launcher_and_kernels
 from .planner import Planner
 

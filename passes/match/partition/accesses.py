@@ -13,7 +13,7 @@ Group = tuple[Atom, ...]
 """Indices that count one axis together, the slowest first."""
 
 
-class Access(NamedTuple):
+class StridedAccess(NamedTuple):
     """A position in row order: the offset, plus each index times its stride."""
 
     strides: dict[Atom, Polynomial]
@@ -25,12 +25,12 @@ class Access(NamedTuple):
         return next((index for index, by in self.strides.items() if by == ONE), None)
 
 
-def access_of(term: Load | Position, positions: Positions) -> Access:
+def access_of(term: Load | Position, positions: Positions) -> StridedAccess:
     """Raises `Indivisible` while a quotient or a remainder of an index is part of it."""
     position = Polynomial.of(term.address if isinstance(term, Load) else term.value)
     strides, offset = position.linear_in(positions.extents)
     _require_only_sizes([offset, *strides.values()], term, positions)
-    return Access({index: by for index, by in strides.items() if by}, offset)
+    return StridedAccess({index: by for index, by in strides.items() if by}, offset)
 
 
 def _require_only_sizes(
@@ -52,7 +52,7 @@ def _irregular(term: Load | Position) -> Refusal:
 
 
 def merged(
-    indices: Sequence[Atom], accesses: Sequence[Access], positions: Positions
+    indices: Sequence[Atom], accesses: Sequence[StridedAccess], positions: Positions
 ) -> list[Group]:
     """Joins two indices wherever every access takes the one for whole runs of the other."""
     groups: list[Group] = [(each,) for each in indices]

@@ -11,7 +11,7 @@ from ..terms import Constant, Indices, Load, Term
 from .accesses import access_of, is_whole, view_of
 from .contractions import CubeOperand, blocks_in
 from .memory import AddStage, Memory
-from .plan import BlockScales, Plan
+from .plan import BlockScales, PartitionPlan
 from .spaces import over
 
 _PAIR = Polynomial.of(2)
@@ -23,7 +23,7 @@ def block_scales(
     depth: Value,
     memory: Memory,
     positions: Positions,
-    plan: Plan,
+    plan: PartitionPlan,
     add_stage: AddStage,
 ) -> BlockScales:
     """`lines` are the operand's indices but for K. The scales are copied only if they must be."""

@@ -16,10 +16,10 @@ from ....dialect.target.elements import Element
 from ....dialect.target.hardware import MX_BLOCK
 from ....dialect.target.instructions.multiply import ACCUMULATORS, MX_ACCUMULATORS
 from ..columns import Columns
+from ..cube_matmul import INT8_LIMIT
 from ..microscaled import E2M1, E8M0
 from ..operands import SHIFTS, UNSIGNED, multiply_of, peeled
 from ..positions import Positions
-from ..product import INT8_LIMIT
 from ..ranges import Ranges
 from ..split import source_sum
 from ..synthetic import applied, resized, with_number

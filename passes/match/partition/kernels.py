@@ -16,9 +16,9 @@ from ..fusion import Fusion, fuse_exactly
 from ..positions import Positions
 from ..region import RegionWriter
 from ..terms import Position, subterms
-from .accesses import Access, Group, access_of, merged, size_of
+from .accesses import Group, StridedAccess, access_of, merged, size_of
 from .plan import MapStage, MatmulStage, Stage
-from .views import Launch, StageFunction
+from .views import StageFunction, StageLaunch
 
 _BLOCKS = "blocks"
 """Starts the name of an index that counts the scales of an MX operand along K."""
@@ -26,7 +26,7 @@ _SHORT_ROW = 64
 """A row of fewer elements leaves lanes of a vector register idle."""
 
 
-def kernel_of(stage: Stage, source: func.FuncOp, name: str, positions: Positions) -> Launch:
+def kernel_of(stage: Stage, source: func.FuncOp, name: str, positions: Positions) -> StageLaunch:
     parts = (part for each in stage.writes for part in subterms(each.term))
     counted = [each for each in parts if isinstance(each, Position)]
     stores = [each.to for each in stage.writes]
@@ -43,7 +43,7 @@ def kernel_of(stage: Stage, source: func.FuncOp, name: str, positions: Positions
 
 
 def _named(
-    groups: list[Group], matrix: Mapping[str, Group | None], order: Access
+    groups: list[Group], matrix: Mapping[str, Group | None], order: StridedAccess
 ) -> dict[Group, str]:
     """The groups that are not among those of the matrix count batches, as `order` nests them."""
     names = {group: name for name, group in matrix.items() if group}
@@ -52,7 +52,7 @@ def _named(
     return {group: f"b{at}" for at, group in enumerate(batches)} | names
 
 
-def _rows(groups: list[Group], order: Access, positions: Positions) -> Group | None:
+def _rows(groups: list[Group], order: StridedAccess, positions: Positions) -> Group | None:
     """The innermost group that can fill a tile's rows, or else the longest."""
 
     def merit(group: Group) -> tuple[int, int]:
@@ -62,7 +62,9 @@ def _rows(groups: list[Group], order: Access, positions: Positions) -> Group | N
     return max(groups, key=merit, default=None)
 
 
-def _map_indices(stage: MapStage, accesses: list[Access], positions: Positions) -> dict[Group, str]:
+def _map_indices(
+    stage: MapStage, accesses: list[StridedAccess], positions: Positions
+) -> dict[Group, str]:
     out = accesses[0]
     row = tuple(stage.row or ([out.fastest] if out.fastest else stage.indices[-1:]))
     for group in merged(stage.indices, accesses, positions) if row and not stage.row else ():
@@ -78,7 +80,7 @@ def _is_short(row: Group, positions: Positions) -> bool:
 
 
 def _matmul_indices(
-    stage: MatmulStage, accesses: list[Access], positions: Positions
+    stage: MatmulStage, accesses: list[StridedAccess], positions: Positions
 ) -> dict[Group, str]:
     out, a, b = accesses[:3]
     groups = merged(stage.indices, accesses, positions)

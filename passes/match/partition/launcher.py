@@ -26,14 +26,14 @@ from ..signature import KernelBuilder, fresh_name, own_name
 from ..sizes import Sizes
 from ..terms import NO_MATMUL, Refusal, Source
 from .kernels import kernel_of
-from .plan import Plan
+from .plan import PartitionPlan
 from .sharing import with_shared_kernels
 
 _UNSIGNED_BYTE = IntegerType(8, Signedness.UNSIGNED)
 
 
 def launcher_and_kernels(
-    source: func.FuncOp, own: list[Source], plan: Plan, sizes: Sizes
+    source: func.FuncOp, own: list[Source], plan: PartitionPlan, sizes: Sizes
 ) -> list[func.FuncOp]:
     builder = KernelBuilder(source, source.sym_name.data, _size_names(own))
     launcher = builder.function
@@ -96,7 +96,9 @@ def _size_names(own: list[Source]) -> dict[Value, str]:
     return names
 
 
-def _add_arguments(builder: KernelBuilder, own: list[Source], plan: Plan) -> dict[object, SSAValue]:
+def _add_arguments(
+    builder: KernelBuilder, own: list[Source], plan: PartitionPlan
+) -> dict[object, SSAValue]:
     def type_of(array: Source) -> Attribute:
         return _UNSIGNED_BYTE if array in plan.unsigned else stored_type(array.type)
 

@@ -16,7 +16,7 @@ from ..terms import (
     Indices,
     Load,
     Node,
-    Place,
+    NodeElement,
     Source,
     Sum,
     Term,
@@ -27,7 +27,7 @@ from ..terms import (
 )
 from .accesses import access_of, has_view, in_order, merged, size_of
 from .constants import Constants
-from .plan import Holding, MapStage, Plan, Stage, Write
+from .plan import Holding, MapStage, PartitionPlan, Stage, Write
 from .reductions import joined
 from .spaces import over
 
@@ -46,7 +46,7 @@ class StoreFirst(Exception):
 
 class Memory:
     def __init__(
-        self, function: func.FuncOp, positions: Positions, plan: Plan, add_stage: AddStage
+        self, function: func.FuncOp, positions: Positions, plan: PartitionPlan, add_stage: AddStage
     ) -> None:
         self._positions, self._plan, self._add_stage = positions, plan, add_stage
         self.constants = Constants(function, positions)
@@ -84,7 +84,7 @@ class Memory:
             if term.place and is_new and self._is_whole(term.place, rows):
                 self._in_passing.setdefault(term.place.node, (stage, term))
 
-    def _is_whole(self, place: Place, rows: set[Atom]) -> bool:
+    def _is_whole(self, place: NodeElement, rows: set[Atom]) -> bool:
         """Whether a kernel with these rows comes to each element of the place's array once."""
         (node, indices), count = place, product(map(Polynomial.of, place.node.shape))
         used = unknowns_of(*indices) & self._positions.extents.keys()
@@ -100,7 +100,9 @@ class Memory:
         stage, term = self._in_passing.pop(node)
         if not node.stored:
             node.stored = self._temporary_for(node, term)
-            stage.writes.append(Write(term, cast(Load, node.at(cast(Place, term.place).indices))))
+            stage.writes.append(
+                Write(term, cast(Load, node.at(cast(NodeElement, term.place).indices)))
+            )
 
     def _temporary_for(self, node: Node, term: Term) -> Source:
         stored_element(term)
@@ -186,7 +188,7 @@ class Memory:
 
     def cut_converted(self, base: Term, convert: Callable[[Term], Term], how: object) -> Load:
         """As `cut`, for an array that is stored with another element type. `how` names that."""
-        node, indices = cast(Place, base.place)
+        node, indices = cast(NodeElement, base.place)
         new = Node(node.op, node.shape, lambda position: convert(node.at(position)))
         self.store(new := self._conversions.setdefault((node, how), new))
         return cast(Load, new.at(indices))

@@ -8,8 +8,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ....dialect.analysis.affine import Atom, Value, value_of_atom
 from ..positions import Positions
-from ..product import Remarks
-from ..terms import Indices, Load, Source, Term, reindexer, subterms
+from ..terms import Indices, Load, Remarks, Source, Term, reindexer, subterms
 
 
 class Write(NamedTuple):
@@ -68,7 +67,7 @@ class Holding(NamedTuple):
     is_top_bit_flipped: bool = False
 
 
-class Limit(NamedTuple):
+class SizeLimit(NamedTuple):
     """A run-time size that the kernels are right for only up to `most`."""
 
     size: Value
@@ -78,7 +77,7 @@ class Limit(NamedTuple):
 
 
 @dataclass
-class Plan:
+class PartitionPlan:
     stages: list[Stage] = field(default_factory=list[Stage])
     results: list[Source] = field(default_factory=list[Source])
     """The arrays that are returned."""
@@ -86,7 +85,7 @@ class Plan:
     holdings: dict[Source, Holding] = field(default_factory=dict[Source, Holding])
     unsigned: set[Source] = field(default_factory=set[Source])
     """The results in i8 that hold numbers in [0, 255]."""
-    limits: list[Limit] = field(default_factory=list[Limit])
+    limits: list[SizeLimit] = field(default_factory=list[SizeLimit])
     remarks: Remarks = field(default_factory=Remarks)
     _arrays: Block = field(default_factory=Block)
 

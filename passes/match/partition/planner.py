@@ -38,7 +38,7 @@ from .block_scales import block_scales
 from .contractions import CubeOperand, CubeSum, cube_sum
 from .cuts import outermost_cut, shared_cut
 from .memory import Memory, StoreFirst
-from .plan import Holding, Limit, MapStage, MatmulStage, Plan, Stage, Write
+from .plan import Holding, MapStage, MatmulStage, PartitionPlan, SizeLimit, Stage, Write
 from .reductions import row_reduction
 from .spaces import over
 
@@ -49,13 +49,13 @@ OFF_THE_CUBE = Kind(
 
 class Planner:
     def __init__(self, function: func.FuncOp, positions: Positions) -> None:
-        self._positions, self._plan = positions, Plan()
+        self._positions, self._plan = positions, PartitionPlan()
         self._memory = Memory(function, positions, self._plan, self._add_stage)
         self._order = {op: at for at, op in enumerate(function.walk())}
         self._matmuls: dict[Sum | Node, bool] = {}
         self._isolated: set[Node] = set()
 
-    def plan(self, results: list[Result]) -> Plan:
+    def plan(self, results: list[Result]) -> PartitionPlan:
         self._memory.overwritten = {
             each.target.origin: each.target for each in results if each.target
         }
@@ -311,7 +311,7 @@ class Planner:
         )
         if found.longest:
             reason = "or the sums of int8 could leave i32"
-            self._plan.limits.append(Limit(total.size, found.longest, reason, total.op))
+            self._plan.limits.append(SizeLimit(total.size, found.longest, reason, total.op))
         if found.accumulator == i32 and total.combiner.name == "arith.addf":
             what = "sums dequantised operands as floats, where the kernel sums exact integers"
             self._plan.remarks += more_precise({total.op: what})

@@ -13,7 +13,7 @@ from ....dialect.kernel import KernelFunction
 from ....dialect.op_kinds import of_kind
 from ....dialect.upstream.printer import UpstreamPrinter
 from ..signature import fresh_name
-from .views import Launch
+from .views import StageLaunch
 
 
 class PassedConstant(NamedTuple):
@@ -24,7 +24,9 @@ class PassedConstant(NamedTuple):
     data: Attribute
 
 
-def with_shared_kernels(launches: Iterable[Launch]) -> list[tuple[Launch, list[PassedConstant]]]:
+def with_shared_kernels(
+    launches: Iterable[StageLaunch],
+) -> list[tuple[StageLaunch, list[PassedConstant]]]:
     """Each launch with the first kernel that equals its own, and the constants to pass to that.
 
     A kernel keeps its constants if all of its launches have the same.

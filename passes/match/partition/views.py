@@ -27,16 +27,16 @@ from ..region import RegionWriter, loaded_type
 from ..signature import KernelBuilder, own_name
 from ..synthetic import applied, converted, resized
 from ..terms import Constant, Index, Load, Position, Source, Term, rewriter
-from .accesses import Access, Group, ViewAxis, access_of, is_whole, size_of, view_of
-from .plan import Limit, MatmulStage, Stage
+from .accesses import Group, StridedAccess, ViewAxis, access_of, is_whole, size_of, view_of
+from .plan import MatmulStage, SizeLimit, Stage
 
 
-class Launch(NamedTuple):
+class StageLaunch(NamedTuple):
     kernel: func.FuncOp
     arguments: list[Source | Polynomial]
     """For each of the kernel's own arguments, an array, a scalar of the source, or a size."""
     sizes: list[Value]
-    limits: list[Limit]
+    limits: list[SizeLimit]
 
 
 class StageFunction:
@@ -58,7 +58,7 @@ class StageFunction:
         is_matmul = isinstance(stage, MatmulStage)
         self._multiplied = [stage.a, stage.b, *(e.load for e in stage.scales)] if is_matmul else []
         self._arguments: list[Source | Polynomial] = []
-        self._limits: list[Limit] = []
+        self._limits: list[SizeLimit] = []
         self._seen: dict[Load, Load] = {}
         self._axes: dict[Source, tuple[str, ...]] = {}
         self._windows: dict[object, SSAValue] = {}
@@ -132,7 +132,7 @@ class StageFunction:
         for each in view:
             if not (each.extent - each.start - each.size).is_never_negative:
                 end, reason = (each.start + each.size).value, "where the array of a slice ends"
-                self._limits.append(Limit(end, each.extent.value, reason, self._op))
+                self._limits.append(SizeLimit(end, each.extent.value, reason, self._op))
         strides = [product(each.extent for each in view[at + 1 :]) for at in range(len(view))]
         offset = sum((each.start * by for each, by in zip(view, strides, strict=True)), ZERO)
         shape = [DYNAMIC_INDEX if each.size.atoms else cast(int, each.size.value) for each in view]
@@ -194,13 +194,13 @@ class StageFunction:
         size = self.sizes.get("n", 1)
         return Columns(self.indices.get("n", 0), high_of(size))
 
-    def finished(self, op: Operation) -> Launch:
+    def finished(self, op: Operation) -> StageLaunch:
         function = self.builder.function
         function.body.block.insert_op_before(op, cast(Operation, function.body.block.last_op))
         values = {name: size for size, name in self.builder.size_names.items()}
         sizes = [values[each] for each in KernelFunction(function).dynamic_sizes]
-        return Launch(function, self._arguments, sizes, self._limits)
+        return StageLaunch(function, self._arguments, sizes, self._limits)
 
 
-def _parts(access: Access) -> list[Polynomial]:
+def _parts(access: StridedAccess) -> list[Polynomial]:
     return [access.offset, *access.strides.values()]

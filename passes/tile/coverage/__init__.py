@@ -15,7 +15,7 @@ from ..tails import TAILS_CUT
 from ..tile_pass import TilePass
 from ..views import VIEWS_FOLDED
 from .depth import depth_findings
-from .evaluation import IllegalLaunch, Launch, TooLong
+from .evaluation import IllegalLaunch, SampleLaunch, TooLong
 from .outputs import output_coverage, stores_to
 from .terms import SumTrace
 
@@ -45,14 +45,14 @@ class CheckCoveragePass(TilePass):
                         check(lowering, launch)
 
 
-def _launches(kernel: KernelFunction) -> Generator[Launch]:
+def _launches(kernel: KernelFunction) -> Generator[SampleLaunch]:
     """All run-time sizes are equal, because those of two arrays often have to be."""
     names = kernel.dynamic_sizes
     for size in _SIZES if names else _SIZES[:1]:
-        yield Launch(kernel, dict.fromkeys(names, size))
+        yield SampleLaunch(kernel, dict.fromkeys(names, size))
 
 
-def _check_outputs(lowering: Lowering, launch: Launch) -> None:
+def _check_outputs(lowering: Lowering, launch: SampleLaunch) -> None:
     for output in launch.kernel.parameters:
         if stores_to(output.value):
             coverage = output_coverage(launch, output)
@@ -62,7 +62,7 @@ def _check_outputs(lowering: Lowering, launch: Launch) -> None:
                 lowering.add(*coverage.warning)
 
 
-def _check_depth(lowering: Lowering, launch: Launch) -> None:
+def _check_depth(lowering: Lowering, launch: SampleLaunch) -> None:
     """A sample of the tiles shows most mistakes. Only a split K needs all of its parts."""
     is_split = any(op.accumulate for op in lowering.ops(StoreOp))
     trace = SumTrace(launch, abridge=True)

@@ -11,7 +11,7 @@ from ....dialect.arguments import constant_of
 from ....dialect.diagnostics import Kind, Problem, Severity
 from ....dialect.tiles import MmadOp, StoreOp, alloc_of
 from .boxes import Interval, gaps_between, merged, multiplicities
-from .evaluation import Launch
+from .evaluation import SampleLaunch
 from .terms import Operands, StoredSum, SumTrace, Term
 
 K_OVERLAP = Kind("k-overlap", Severity.WARNING, "Part of K is summed more often than the rest.")
@@ -37,7 +37,7 @@ class _Matmul:
         return [term for _, terms in self.parts for term in terms]
 
 
-def depth_findings(launch: Launch, trace: SumTrace) -> Generator[Finding]:
+def depth_findings(launch: SampleLaunch, trace: SumTrace) -> Generator[Finding]:
     matmuls = _matmuls(trace.sums)
     for matmul in matmuls:
         # A sample of the parts could make an even repetition look uneven.
@@ -71,7 +71,7 @@ def _excess(terms: Sequence[Term]) -> tuple[Interval, int] | None:
     return next((each for each in counts if each[1] > least), None)
 
 
-def _overlap(launch: Launch, matmul: _Matmul, *, across_parts: bool) -> Generator[Finding]:
+def _overlap(launch: SampleLaunch, matmul: _Matmul, *, across_parts: bool) -> Generator[Finding]:
     subject = _subject(matmul.operands)
     for _, terms in matmul.parts:
         if excess := _excess(terms):
@@ -87,7 +87,9 @@ def _overlap(launch: Launch, matmul: _Matmul, *, across_parts: bool) -> Generato
         yield matmul.parts[-1][0].op, K_OVERLAP(message, fix)
 
 
-def _gap(launch: Launch, matmuls: Sequence[_Matmul], is_exhaustive: bool) -> Generator[Finding]:
+def _gap(
+    launch: SampleLaunch, matmuls: Sequence[_Matmul], is_exhaustive: bool
+) -> Generator[Finding]:
     """A gap counts only if no other sum fills it, as that of another head or row of tiles does."""
     covers = [merged(term.k for term in each.terms) for each in matmuls]
     is_split = any(stored.op.accumulate for each in matmuls for stored, _ in each.parts)
@@ -125,7 +127,7 @@ def _is_masked(op: MmadOp) -> bool:
     return False
 
 
-def _repeated_epilogue(launch: Launch, matmul: _Matmul) -> Generator[Finding]:
+def _repeated_epilogue(launch: SampleLaunch, matmul: _Matmul) -> Generator[Finding]:
     if len(matmul.parts) < 2:
         return
     parts = {merged(each.k for each in terms): stored for stored, terms in matmul.parts}

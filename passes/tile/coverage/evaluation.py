@@ -52,7 +52,7 @@ class IllegalLaunch(Exception):
     """The sizes break a requirement, or lead to a fault that is for the proofs to report."""
 
 
-class Launch(NamedTuple):
+class SampleLaunch(NamedTuple):
     """A kernel, with a number for each of its run-time sizes."""
 
     kernel: KernelFunction
@@ -84,7 +84,7 @@ class Evaluation:
     A loop or branch that an `Unknown` controls is *guessed*: each of its bodies runs once.
     """
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: SampleLaunch) -> None:
         self.launch = launch
         self.guesses: list[Operation] = []
         """The guessed loops and branches around the op that is running."""
@@ -102,7 +102,7 @@ class Evaluation:
         return lambda: tuple(map(_NUMBER, cells))
 
     def origin_reader(self, window: TileWindow) -> Reader:
-        """Gives where a window starts, in the order of `Launch.extents`."""
+        """Gives where a window starts, in the order of `SampleLaunch.extents`."""
         return self.reader(*[0] * (2 - len(window.origin)), *window.rows_last(window.origin))
 
     def run(self, observers: Mapping[Operation, Step], abridged: Iterable[Operation] = ()) -> None:

@@ -11,7 +11,7 @@ from ....dialect.kernel import Parameter
 from ....dialect.tiles import LoadOp, StoreOp, TileWindow
 from ..context import ops_in
 from .boxes import Box, Interval, factors_of, gaps_between
-from .evaluation import Evaluation, Launch, Step, Unknown
+from .evaluation import Evaluation, SampleLaunch, Step, Unknown
 
 UNWRITTEN_OUTPUT = Kind("unwritten-output", Severity.WARNING, "Part of an output is never written.")
 
@@ -30,7 +30,7 @@ def stores_to(array: SSAValue) -> list[StoreOp]:
     return stores if is_plain and len({(op.flatten, op.row_axis) for op in stores}) == 1 else []
 
 
-def output_coverage(launch: Launch, output: Parameter) -> OutputCoverage:
+def output_coverage(launch: SampleLaunch, output: Parameter) -> OutputCoverage:
     """How much of an output the launch writes. Needs an output that has `stores_to` it."""
     stores, evaluation = stores_to(output.value), Evaluation(launch)
     writers: dict[Box, StoreOp] = {}
@@ -69,7 +69,7 @@ def output_coverage(launch: Launch, output: Parameter) -> OutputCoverage:
 
 
 def _mistaken_gap(
-    launch: Launch,
+    launch: SampleLaunch,
     writers: dict[Box, StoreOp],
     axis: int,
     written: Sequence[Interval],
@@ -86,7 +86,7 @@ def _mistaken_gap(
     return None if stop >= size or is_first_head else Interval(stop, size)
 
 
-def _operand_sizes(launch: Launch) -> set[int]:
+def _operand_sizes(launch: SampleLaunch) -> set[int]:
     loads = (op for op in ops_in(launch.kernel.function) if isinstance(op, LoadOp))
     windows = (op.src_window for op in loads if not op.src_window.is_tile)
     return {size for each in windows for size in launch.extents(each)}
@@ -97,7 +97,9 @@ def _is_conditional(op: Operation) -> bool:
     return parent is not None and (isinstance(parent, scf.IfOp) or _is_conditional(parent))
 
 
-def _unwritten(launch: Launch, name: str, window: TileWindow, axis: int, gap: Interval) -> Problem:
+def _unwritten(
+    launch: SampleLaunch, name: str, window: TileWindow, axis: int, gap: Interval
+) -> Problem:
     shape = launch.extents(window)
     if axis < len(shape) - 2:
         own_axis = window.rows_last(range(len(shape)))[axis]

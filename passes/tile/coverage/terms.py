@@ -9,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from ....dialect.tiles import LoadOp, MmadOp, StoreOp, TileWindow, alloc_of
 from ..context import ops_in
 from .boxes import Interval
-from .evaluation import Evaluation, Launch, Number, Step, Unknown
+from .evaluation import Evaluation, Number, SampleLaunch, Step, Unknown
 
 
 class Operands(NamedTuple):
@@ -56,7 +56,7 @@ class _Source(NamedTuple):
 class SumTrace:
     """The sums that a launch stores. With `abridge`, only a sample of its tiles is run."""
 
-    def __init__(self, launch: Launch, *, abridge: bool) -> None:
+    def __init__(self, launch: SampleLaunch, *, abridge: bool) -> None:
         self.sums: list[StoredSum] = []
         self.has_unknown_terms = False
         """Whether a sum is left out, because data decides which part of K it holds."""

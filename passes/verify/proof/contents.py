@@ -128,7 +128,7 @@ class Contents:
             if effect.value is None:
                 marks = self._mark(call, "leaves filler here")
         elif isinstance(effect, Multiply):
-            marks = _DEFINED if missing else self._product(call, dst, read)
+            marks = _DEFINED if missing else self._multiplied(call, dst, read)
         elif isinstance(effect, TransposeNibbles):
             pairs = np.maximum(read[0][..., 0::2, :], read[0][..., 1::2, :])
             marks = pairs.swapaxes(-1, -2).repeat(2, axis=-2)
@@ -184,7 +184,7 @@ class Contents:
             self._origins.append(origin)
         return self._origins.index(origin)
 
-    def _product(self, call: Call, c: Touch, read: list[Marks]) -> Marks:
+    def _multiplied(self, call: Call, c: Touch, read: list[Marks]) -> Marks:
         mmad = cast(Mmad, call.issued)
         (slabs, _), (pitch, _) = c.window.axes
 

@@ -287,7 +287,7 @@ class Flow:
             case loads_to_l0.LoadFractals():
                 return self._loaded_fractals(call)
             case Mmad():
-                return self._product(call)
+                return self._multiplied(call)
             case ub_copies.CopyGm2ubAlign():
                 return self._loaded_rows(call)
             case ub_copies.CopyUb2gm():
@@ -336,7 +336,7 @@ class Flow:
         self._require(self._holds(pairs - self._matrices[name].rows, width - 1))
         return width // 2
 
-    def _product(self, call: Mmad) -> Defined:
+    def _multiplied(self, call: Mmad) -> Defined:
         self._require(call.disable_gemv or call.m == 1 or self._holds(call.m - 2))
         scaled = [self._scaled_lines(name) for name in call.scale_pointers]
         rows, a_depth = self._available("a_matrix", self._matrices["a_matrix"])

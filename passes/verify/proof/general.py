@@ -21,7 +21,7 @@ from ....dialect.diagnostics import Problem
 from ....dialect.kernel import KernelFunction
 from ....dialect.scalars import INDEX
 from .evaluator import CoreId, Evaluator, GiveUp, MemrefValue, Path
-from .recurrences import Carried, Recurrence
+from .recurrences import CarriedInteger, Recurrence
 from .walker import is_compound
 
 
@@ -140,12 +140,12 @@ class General(Evaluator[Any]):
         return tuple(found)
 
     def _recurrence(self, loop: scf.ForOp) -> Recurrence:
-        (path, iterations), carried = self.scope(loop.body.block), list[Carried]()
+        (path, iterations), carried = self.scope(loop.body.block), list[CarriedInteger]()
         for argument, step in steps_of(loop).items():
             with suppress(GiveUp):
                 value, initial, following = (self.exact(e, path) for e in (argument, *step))
                 grows = implies(path.facts, following - value)
-                carried.append(Carried(value, initial, following, grows))
+                carried.append(CarriedInteger(value, initial, following, grows))
         return Recurrence(iterations[-1], tuple(carried))
 
     def _before(self, op: Operation) -> BlockFacts:

@@ -179,13 +179,14 @@ class Issuer:
         op = template.op
         self.check_forgotten(op, registers)
         call, analysis = self._analyses.of(visit, path, site)
-        for problem, case, always in analysis.faults:
+        for fault in analysis.faults:
+            facts = fault.facts | path.facts
             status = self.obligations.status(
-                case | path.facts, visit.values, always=always, is_exact=path.state.is_exact
+                facts, visit.values, always=fault.in_every_case, is_exact=path.state.is_exact
             )
             if status is Status.REAL and _may_be_stale(template, registers, core):
                 status = Status.REAL_IF_ALWAYS
-            self.obligations.add(op, problem, status, case | path.facts, path.facts)
+            self.obligations.add(op, fault.problem, status, facts, path.facts)
         if call.sets:
             self._set(Setting(template, operands), call, core, path)
         elif analysis.is_faulty:

@@ -61,7 +61,7 @@ class Passages:
         return {passage for bit, passage in self._arrivals.items() if bit & bits}
 
 
-class Launch:
+class LaunchPassages:
     """The passages of all blocks that were walked."""
 
     def __init__(self, blocks: list[Passages]) -> None:

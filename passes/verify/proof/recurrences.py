@@ -23,7 +23,7 @@ Differs = Callable[[Atom], bool]
 """Whether an unknown may have two values in the two executions that are being compared."""
 
 
-class Carried(NamedTuple):
+class CarriedInteger(NamedTuple):
     """An integer's value in an arbitrary iteration, in the first, and in the next."""
 
     value: Value
@@ -36,7 +36,7 @@ class Recurrence(NamedTuple):
     """A loop in an arbitrary iteration."""
 
     number: Value
-    carried: tuple[Carried, ...]
+    carried: tuple[CarriedInteger, ...]
 
     def within(self, differs: Differs, addresses: Addresses) -> Differs:
         """What may still differ between two executions in the same iteration."""

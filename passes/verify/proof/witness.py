@@ -10,7 +10,7 @@ from ....dialect.target import hazards
 from ....dialect.target.hardware import Pipe
 from .evaluator import CoreId
 from .ordering import conflict
-from .passages import Launch, Passages
+from .passages import LaunchPassages, Passages
 from .recorder import CallTrace, Recorder
 from .replay import MAX_PAIRS, Replay, WitnessFindings
 
@@ -33,7 +33,7 @@ class Witness(WitnessFindings):
             replays[block] = Replay(recorder, traces, self)
         if not last:
             return
-        launch = Launch([each.passages for each in replays.values()])
+        launch = LaunchPassages([each.passages for each in replays.values()])
         self.is_whole &= launch.is_sure_to_pass
         # Barriers are told apart by their counts, which a walk that skips iterations gets wrong.
         if not (recorder.may_skip and launch.has_barriers):
@@ -49,7 +49,7 @@ class Witness(WitnessFindings):
                     self.add(op, [problem._replace(message=message)])
                     return
 
-    def _compare_blocks(self, replays: dict[int, Replay], launch: Launch) -> None:
+    def _compare_blocks(self, replays: dict[int, Replay], launch: LaunchPassages) -> None:
         shared = [(block, *each) for block, replay in replays.items() for each in replay.shared]
         shared.sort(key=lambda each: each[2].low)
         pairs = 0

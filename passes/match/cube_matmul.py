@@ -8,20 +8,17 @@ from xdsl.ir import Operation
 
 from ...dialect.analysis.saturation import ColumnWeights, saturation_problem
 from ...dialect.constants import pattern_of
-from ...dialect.diagnostics import Problem
 from ...dialect.target.elements import Element
 from .axes import Axes
 from .columns import Numbers
 from .operands import Contraction, Operand
 from .precision import keeps_f32, precision_of
-from .terms import BeyondOneMatmul, bits_of, is_power_of_two
+from .terms import BeyondOneMatmul, Remarks, bits_of, is_power_of_two
 
 INT8_LIMIT = 128
 
-Remarks = list[tuple[Operation, Problem]]
 
-
-class Product:
+class CubeMatmul:
     """One reading of a contraction as A times B. Raises `BeyondOneMatmul` if it needs more."""
 
     def __init__(self, contraction: Contraction, axes: Axes) -> None:
