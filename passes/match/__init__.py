@@ -1,4 +1,18 @@
-"""`ascend-match`: turns a function in linalg into matmuls and maps on whole arrays."""
+"""`ascend-match`: turns a function in linalg into matmuls and maps on whole arrays.
+
+The pass does not look for patterns of ops. It evaluates the function symbolically, which gives a
+term for an arbitrary element of each result, and then recognises a matmul in that term. Start at
+`functions`, which runs these steps:
+
+1. `evaluation` builds the `terms`, with `arrays`, `views`, `structured` (linalg ops), `loops`
+   (tiled loops) and `sizes` (dynamic sizes).
+2. `recognition` finds the matmul, with `operands`, `axes` and `cube_matmul`.
+3. `fusion` folds the epilogue into the copy-out, with `steps`, `epilogue`, `scale`, `clamps` and
+   `ending`. Failing that, `split` has `region` write it for the vector cores.
+4. `signature` builds the kernel, and `arguments` its launch requirements.
+
+A function that is more than one matmul goes to `partition` after the first step.
+"""
 
 from dataclasses import dataclass
 

@@ -43,7 +43,7 @@ def _may_be_dense(type_: Attribute) -> bool:
 
 
 def layout_warnings(function: func.FuncOp) -> Generator[tuple[Operation, Problem]]:
-    """The launcher takes a pointer for each array, and neither strides nor an offset."""
+    """Warns of arguments with dynamic strides or offsets, which the launcher does not take."""
     open_layouts = [
         str(each.index)
         for each in function.args
@@ -106,7 +106,7 @@ class RunTimeSizes:
         raise Refusal(self._function, NO_MATMUL, message, fix)
 
     def multiple_of(self, size: Value) -> int | None:
-        """The factor, if the size is just a multiple of a number that no argument has as a size."""
+        """The constant c, if `size` is c times an unknown that is no argument's own size."""
         factors, constant = as_product(size) or ((), 0)
         if len(factors) == 1 and value_of_atom(factors[0]) not in self.places:
             return constant

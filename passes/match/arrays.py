@@ -1,4 +1,4 @@
-"""Tensors and memrefs whose elements are worked out only when someone asks for them."""
+"""Lazy tensors and memrefs: the term of an element is built only when it is asked for."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ Window = tuple[AxisRange, ...]
 
 
 class Layer(NamedTuple):
-    """What `op` wrote. `at` counts from the array's corner, not the window's."""
+    """One write of `op` to an array. `at` takes indices of the array, not of the window."""
 
     window: Window
     at: Elements
@@ -38,7 +38,7 @@ def whole(shape: Indices) -> Window:
 
 
 def refusing(refusal: Refusal) -> Elements:
-    """Elements that are a fault only if the function's result depends on them."""
+    """Elements that raise `refusal` when read, so an unused array is no error."""
 
     def at(_: Indices) -> Term:
         raise refusal
@@ -210,7 +210,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class Reshape:
-    """The elements of `parent` in the same order. Each pair of `groups` has the same ones."""
+    """A reshape of `parent`: the same elements in the same order."""
 
     parent: Array
     shape: Indices

@@ -11,7 +11,7 @@ from .terms import BeyondCopyOut
 
 @dataclass
 class Clamp:
-    """The value so far is `clamp(v + offset, low, high)`, for a v with no clamp in it."""
+    """The clamps and offsets of an epilogue so far, as one `clamp(v + offset, low, high)`."""
 
     low: float = -math.inf
     high: float = math.inf
@@ -42,7 +42,7 @@ class Clamp:
         self.offset += offset
 
     def needs_relu(self, element: Element) -> bool:
-        """The copy-out to `element` has to have these bounds, with its ReLU or without."""
+        """Whether these bounds need the ReLU. Raises `BeyondCopyOut` if no mode has them."""
         chip, offset = SATURATIONS[element], self.offset
         low, zero, high = (chip.of(each, offset) for each in (-math.inf, 0, math.inf))
         fits = -chip.first_clamp <= offset < chip.first_clamp

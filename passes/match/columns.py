@@ -1,4 +1,4 @@
-"""The terms beside the matmul: constants, and arguments with one element for each column."""
+"""The per-column terms of an epilogue: constants, and arguments with an element for each column."""
 
 import math
 import operator

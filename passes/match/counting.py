@@ -1,4 +1,4 @@
-"""Arithmetic on sizes and positions."""
+"""Evaluates arithmetic on sizes and positions to affine expressions."""
 
 from collections.abc import Sequence
 from functools import reduce

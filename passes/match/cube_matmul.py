@@ -1,4 +1,4 @@
-"""What the cube's sums lack of the source's: zero points, and the roundings of the operands."""
+"""A contraction as the cube computes it, and what that leaves out: zero points and roundings."""
 
 import math
 from typing import Any, cast
@@ -77,7 +77,7 @@ class CubeMatmul:
 
     @property
     def narrow_sum(self) -> list[Operation]:
-        """The ops of a float sum under 32 bits. The cube's f32 is within the bound of its order."""
+        """The ops of a float sum in under 32 bits, which the cube computes in f32 instead."""
         terms = (self.total, self.multiply)
         return [e.op for e in terms if e.type == self.total.type and bits_of(e) < 32]
 

@@ -154,7 +154,7 @@ class Epilogue:
             self.bounds.map(lambda each: rounded(each, term.type))
 
     def _shift_early(self, step: Step, offset: float) -> None:
-        """Rounding after an offset is the same only if the addition is exact, and keeps ties."""
+        """Folds an offset that precedes the rounding, if it adds exactly and keeps ties."""
         is_exact = self.is_integer and not self.scale.arguments and bits_of(step.term) >= 32
         scales = self.scale.constant
         bits = 0 if offset % 2 else _EXACT_FRACTION_BITS
@@ -190,7 +190,7 @@ class Epilogue:
         self.bias.add(argument, op)
 
     def _integer_bias(self, bias: Term, op: Operation) -> Term:
-        """A bias that was dequantised with the matmul's scale can join the integer sum."""
+        """The integers of a bias that has the matmul's scale, so that they can join the sum."""
         parts: list[tuple[Term, Term | None]] = [(bias, None)]
         if isinstance(bias, Apply) and bias.name == "arith.mulf":
             parts = [(bias.operands[0], bias.operands[1]), (bias.operands[1], bias.operands[0])]
@@ -271,7 +271,7 @@ class Epilogue:
             self._require_range(step.term, self.bounds.high < 1 << bits_of(step.term) - 1)
 
     def _require_range(self, typed: Term, signed: bool) -> None:
-        """Integer steps are assumed not to overflow 32 bits."""
+        """Requires the value to fit its integer type. 32 bits are assumed not to overflow."""
         bounds, bits = self.bounds, bits_of(typed)
         low, high = (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
         if bits >= 32:

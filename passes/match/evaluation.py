@@ -1,4 +1,4 @@
-"""Runs a function on arguments that are unknown, to learn what it returns and what it writes."""
+"""Evaluates a function symbolically, to learn what it returns and what it writes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ Known = Array | Scalar | Value
 
 @dataclass
 class Evaluation:
-    """One call of a function."""
+    """The symbolic evaluation of one call of a function."""
 
     sizes: Sizes
     memory: list[Buffer]

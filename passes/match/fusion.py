@@ -1,4 +1,4 @@
-"""An epilogue that the copy-out computes, and whether that gives the source's every bit."""
+"""Fuses an epilogue into the copy-out, and judges whether the result is bit-exact."""
 
 import math
 from collections.abc import Callable
@@ -40,7 +40,10 @@ class Fusion(NamedTuple):
 def fuse(
     matmul: CubeMatmul, result: Term, is_target: Callable[[Term | None], bool], policy: Scales
 ) -> Fusion:
-    """Raises `BeyondCopyOut` unless the copy-out comes as close as `nearest` promises."""
+    """The epilogue from the matmul's sum to `result`, fused into the copy-out.
+
+    Raises `BeyondCopyOut` unless the copy-out comes as close as `nearest` promises.
+    """
     steps, start = chain_of(result)[1], matmul.total.start
     if accumulate := is_target(start):
         start = None

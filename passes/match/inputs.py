@@ -12,7 +12,7 @@ InputAxes = tuple[str, ...]
 
 
 def input_axes(load: Load, axes: Axes) -> InputAxes | None:
-    """`None` if the load takes only a part of its array, or takes it in another order."""
+    """The axes of an epilogue's input. `None` if it is loaded in part, or in another order."""
     # Only a launcher can pass an array as another type.
     if load.type != load.source.type or (load.type == i64 and not load.source.is_scalar):
         return None

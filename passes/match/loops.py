@@ -61,7 +61,7 @@ class Carry:
 
 @dataclass(eq=False)
 class CarriedElement(Term):
-    """An element as an iteration finds it. It is `first` if no earlier one has written it."""
+    """An element at the start of an iteration. It is `first` until an iteration writes it."""
 
     carry: Carry
     indices: Indices
@@ -185,7 +185,7 @@ class Loop:
     def _leaving(
         self, cut: Cut, inside: Value | None, number: dict[Atom, Value]
     ) -> Callable[[Term], Term]:
-        """Removes this loop from terms. `inside` is the element's place in its tile."""
+        """A rewrite that removes this loop from terms. `inside` is the index in the tile."""
 
         def fixed(indices: Indices) -> Indices:
             indices = tuple(substitute(each, number) for each in indices)
@@ -239,7 +239,7 @@ class Loop:
 
 
 def _as_one_sum(term: Term) -> Term:
-    """A tile's own sum that is added to the total continues that total."""
+    """Rewrites `total + (a tile's sum from zero)` as one sum that starts from `total`."""
     if isinstance(term, Apply) and term.name in ("arith.addi", "arith.addf"):
         for total, part in (term.operands, term.operands[::-1]):
             if isinstance(part, Sum) and part.is_addition and is_zero(part.start):

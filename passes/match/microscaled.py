@@ -1,4 +1,4 @@
-"""The types that only the cube has. The vector cores take their bits, and decode those."""
+"""Decodes the MX types, which only the cube has, from their bits on the vector cores."""
 
 from functools import partial
 

@@ -50,7 +50,10 @@ class Positions:
         node: Node | None = None,
         by_address: bool = False,
     ) -> Indices:
-        """With `by_address` only the position in row order counts, so an index may overrun."""
+        """The indices of a row-major position in an array of these sizes.
+
+        With `by_address` only the position in row order counts, so an index may overrun.
+        """
         if len(sizes) == 1:
             return (position,)
         if isinstance(size := sizes[-1], int):

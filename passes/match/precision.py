@@ -65,7 +65,7 @@ class Roundings:
                 self.skip(each)
 
     def remarks(self, scale_may_fit: bool) -> Remarks:
-        """A scale that is fitted has a remark of its own, which covers its parts."""
+        """The remarks on skipped roundings. A scale that has to be fitted gets its own instead."""
         skipped = dict(self.skipped)
         if self.regrouped and scale_may_fit and not skipped:
             skipped[self.regrouped[0]] = "rounds a part of the scale, which the kernel has in one"

@@ -1,4 +1,4 @@
-"""From the expression for one element of a result to a matmul and its epilogue."""
+"""Recognises a matmul and its epilogue in the term for one element of a result."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -43,7 +43,10 @@ class Match(NamedTuple):
 def recognise(
     result: Term, indices: Indices, shape: Indices, target: Source | None, policy: Scales
 ) -> Match:
-    """`target` is the argument that the result is written to, if it is not returned."""
+    """The matmul and the epilogue that compute `result`. Raises `BeyondOneMatmul` if none do.
+
+    `target` is the argument that the result is written to, if it is not returned.
+    """
     contraction = _contraction_in(result)
     total = contraction.total
 

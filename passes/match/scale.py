@@ -1,4 +1,4 @@
-"""The scale and the bias, gathered from their parts."""
+"""An epilogue's scale and bias, gathered from their parts."""
 
 import math
 from collections import Counter
@@ -57,7 +57,7 @@ class Scale:
         return same and all(each_column(close, self.constant, other.constant))
 
     def require_not_negative(self) -> None:
-        """The copy-out's ReLU looks at the sum, before it is scaled."""
+        """Requires a scale of 0 or more, since the copy-out's ReLU precedes the scale."""
         if min(self.constant) < 0:
             raise BeyondCopyOut
         values = (each.value for each in self.factors)
@@ -74,7 +74,7 @@ def _over(left: float, right: float) -> float:
 
 @dataclass
 class Bias:
-    """The sum starts from one argument, or from constants."""
+    """What a matmul's sum starts from: one argument, or constants."""
 
     value: BlockArgument | Numbers | None = None
     source: Operation | None = None

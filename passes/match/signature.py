@@ -215,7 +215,7 @@ class KernelBuilder:
 
 
 def _packed(nibbles: bytes) -> bytes:
-    """An odd last one is its own partner, so that a splat stays one."""
+    """Packs 4-bit values in pairs. An odd last one is repeated, so that a splat stays a splat."""
     import numpy as np  # Only here: compiling is otherwise without it.
 
     from ...interpreter.numerics import pack_int4

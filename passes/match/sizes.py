@@ -34,7 +34,7 @@ class SizesMerged(Exception):
 
 
 def as_product(size: Value) -> tuple[Factors, int] | None:
-    """The one term of a constant times sizes, which is all that a reshape makes of sizes.
+    """A size as dynamic factors and a constant, or `None` if it is no such product.
 
     The factors keep the order of the reshape's axes, which a `Polynomial` forgets.
     """
@@ -47,7 +47,7 @@ def as_product(size: Value) -> tuple[Factors, int] | None:
 
 
 def _cancelled(own: tuple[Factors, int], other: tuple[Factors, int]) -> tuple[Factors, int]:
-    """A product, without what it has in common with another."""
+    """The product `own`, without the factors that it has in common with `other`."""
     kept = Counter(own[0]) - Counter(other[0])
     return tuple(kept.elements()), own[1] // (math.gcd(own[1], other[1]) or 1)
 
@@ -65,7 +65,10 @@ def same_size(left: Value, right: Value) -> bool:
 
 
 class Sizes:
-    """Each `?` starts as an unknown of its own. A requirement replaces one in all of them."""
+    """The dynamic sizes of a function's arguments.
+
+    Each `?` starts as an unknown of its own. A requirement replaces one in all of them.
+    """
 
     def __init__(self) -> None:
         self._values: dict[Hashable, Value] = {}
@@ -75,7 +78,7 @@ class Sizes:
         """The last op that has changed each size."""
 
     def of(self, key: Hashable) -> Value:
-        """The key of an argument's size is the argument and the axis."""
+        """The dynamic size with this key. An argument's size has the key `(argument, axis)`."""
         return self._values.setdefault(key, unknown(0, MAX_SIZE))
 
     def is_dynamic(self, size: Value) -> bool:
@@ -122,7 +125,7 @@ class Sizes:
                 raise self._replaced(bounded, op)
 
     def require_at_most(self, size: Value, most: int, op: Operation) -> None:
-        """Makes that a condition on the arguments, if the size is one `?` and a constant."""
+        """Makes `size <= most` a condition on the arguments, if `size` is a `?` plus a constant."""
         if isinstance(size, Affine) and self.is_dynamic(bare := size - size.constant):
             atom, high = cast(Affine, bare).atom, most - size.constant
             if atom and 1 < high < atom.high:

@@ -37,7 +37,10 @@ def split(
     policy: Scales,
     element: Element | None,
 ) -> Split:
-    """`element` is the result's, if the copy-out would have stored it: no policy changes that."""
+    """The epilogue from the matmul's sum to `result`, as a region for the vector cores.
+
+    `element` is the result's, if the copy-out would have stored it: no policy changes that.
+    """
     total = matmul.total
     if matmul.axes.out_transposed:
         raise BeyondOneMatmul

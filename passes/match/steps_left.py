@@ -1,4 +1,4 @@
-"""Bounds the ops that the evaluation of a function runs, with those of its callees."""
+"""Limits how many ops the evaluation of a function runs, counting those of its callees."""
 
 from xdsl.dialects import func
 from xdsl.ir import Operation

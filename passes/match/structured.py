@@ -45,7 +45,7 @@ _OF_VALUES = ("arith", "math", "linalg", "tensor", "builtin", "affine", "complex
 
 
 def may_have_effects(op: Operation) -> bool:
-    """Any other op may be left out if the result does not depend on it."""
+    """Whether `op` has to be evaluated even if no result depends on it."""
     return any(
         each.dialect_name() not in _OF_VALUES
         or any(isinstance(type_, MemRefType) for type_ in (*each.operand_types, *each.result_types))
@@ -63,7 +63,7 @@ def scalar_term(op: Operation, operands: Callable[[SSAValue], Term], result: SSA
 
 
 class Nest:
-    """An op with the arrays and scalars that it finds. It reads them when it is made."""
+    """The loop nest of a structured op, with a snapshot of its operands and captured values."""
 
     def __init__(
         self,
@@ -112,7 +112,7 @@ class Nest:
                 raise Refusal(inner, NO_MATMUL, message, "use only arith and math ops there")
 
     def _broadcast_at_run_time(self, op: Operation) -> tuple[SSAValue, int] | None:
-        """The size and the loop of torch's `size == 1 ? 0 : counter`. We take them to be equal."""
+        """The size and the loop of torch's `size == 1 ? 0 : counter`, read as `counter`."""
         if not isinstance(op, arith.SelectOp):
             return None
         test, counter = op.cond.owner, op.rhs.owner
@@ -228,7 +228,7 @@ class Nest:
 
 
 def check_overlaps(op: StructuredOp, operands: list[Array | Scalar]) -> None:
-    """An op that reads what it has written depends on the order of its loops."""
+    """Refuses an op that reads what it has written, and so depends on its loop order."""
     arrays = [
         (each, map_)
         for each, map_ in zip(operands, op.indexing_maps, strict=True)

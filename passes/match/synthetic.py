@@ -36,7 +36,7 @@ def identity_of(combiner: Operation) -> Constant:
 
 
 def applied(make: Callable[..., Operation], at: Operation, *operands: Term) -> Apply:
-    """`make` builds the op from a value for each operand. It gets the location of `at`."""
+    """The term of a new op at the location of `at`. `make` builds it from its operands' values."""
     op = make(*Block(arg_types=[each.type for each in operands]).args)
     op.location = at.location
     return Apply(op, op.results[0].type, operands)

@@ -1,4 +1,4 @@
-"""What one element of an array is, as an expression over the function's arguments."""
+"""Terms: expressions for one element of an array, over the function's arguments."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +34,7 @@ Indices = tuple[Value, ...]
 
 
 class Refusal(Exception):
-    """The op that does not fit, and why."""
+    """An op that cannot be matched, and why."""
 
     def __init__(
         self, op: Operation, kind: Kind, message: str, fix: str, *notes: Note, note: str = ""
@@ -139,7 +139,7 @@ class Load(Term):
 
 @dataclass(eq=False)
 class Apply(Term):
-    """The scalar work of `op`."""
+    """The scalar operation of `op`, applied to terms."""
 
     operands: tuple[Term, ...]
     name: str = field(init=False)

@@ -46,7 +46,10 @@ def slice_of(
     facts: Facts,
     known: Sizes,
 ) -> Array:
-    """`part` is the operand or result that has the slice's type, which may lack unit axes."""
+    """The slice of `parent` that `op` takes.
+
+    `part` is the operand or result that has the slice's type, which may lack unit axes.
+    """
     starts, sizes, strides = (mixed_list(op, e, number) for e in ("offsets", "sizes", "strides"))
     if {len(starts), len(sizes), len(strides)} != {len(parent.shape)}:
         raise _malformed(op)

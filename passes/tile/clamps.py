@@ -26,7 +26,7 @@ _WRAP = 1 << 32
 class ClampIndicesPass(TilePass):
     """Clamp each origin, extent and table index that depends on an integer loaded from an array.
 
-    No proof can cover such data. An `ascend.check_in_bounds` before each clamp lets the machine
+    No proof can cover such data. An `ascend.check_in_bounds` before each clamp lets the simulator
     report the data that needs it. What the kernel's own loops and branches bound is left alone.
     """
 

@@ -14,7 +14,7 @@ Group = tuple[Atom, ...]
 
 
 class StridedAccess(NamedTuple):
-    """A position in row order: the offset, plus each index times its stride."""
+    """A row-major position in an array: the offset, plus each index times its stride."""
 
     strides: dict[Atom, Polynomial]
     offset: Polynomial
@@ -26,7 +26,7 @@ class StridedAccess(NamedTuple):
 
 
 def access_of(term: Load | Position, positions: Positions) -> StridedAccess:
-    """Raises `Indivisible` while a quotient or a remainder of an index is part of it."""
+    """A term's strides. Raises `Indivisible` if it has a quotient or a remainder of an index."""
     position = Polynomial.of(term.address if isinstance(term, Load) else term.value)
     strides, offset = position.linear_in(positions.extents)
     _require_only_sizes([offset, *strides.values()], term, positions)
@@ -117,5 +117,5 @@ def is_whole(view: Iterable[ViewAxis]) -> bool:
 
 
 def in_order(indices: Iterable[Atom]) -> list[Atom]:
-    """The axes of a result come before those that are summed, since they were made first."""
+    """The indices by age, which puts the axes of a result before those that are summed."""
     return sorted(indices, key=lambda each: each.serial)

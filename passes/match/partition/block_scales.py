@@ -26,7 +26,10 @@ def block_scales(
     plan: PartitionPlan,
     add_stage: AddStage,
 ) -> BlockScales:
-    """`lines` are the operand's indices but for K. The scales are copied only if they must be."""
+    """The MX scales of an operand, as the cube loads them.
+
+    `lines` are the operand's indices but for K. The scales are copied only if they must be.
+    """
     scale_at, count = cast("Callable[[Value], Term]", operand.block_scale), blocks_in(depth)
     pairs = (count + 1) // 2
     pair, half = positions.index(pairs), positions.index(2)

@@ -51,7 +51,7 @@ class CubeOperand(NamedTuple):
 
     @property
     def is_flipped(self) -> bool:
-        """The cube has no unsigned bytes. With its top bit flipped, one is 128 less and signed."""
+        """Whether the operand is u8, which the cube takes as i8 with its top bit flipped."""
         return self.is_unsigned and self.base.type == i8
 
     def stored(self, base: Term) -> Term:
@@ -93,7 +93,7 @@ class CubeSum(NamedTuple):
 
 
 def cube_sum(total: Sum, k: Value, positions: Positions) -> CubeSum | None:
-    """`None` if the cube's sum would not be the source's, whatever is done before and after it."""
+    """The source's sum as a sum on the cube, or `None` if no work around one can make it so."""
     multiply = multiply_of(total.summand(k)) if total.is_addition else None
     if multiply is None or bits_of(total) > (64 if multiply.name == "arith.muli" else 32):
         return None

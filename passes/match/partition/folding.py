@@ -44,7 +44,7 @@ def _round_away(values: Values) -> Values:
 
 
 def _extreme(pick: np.ufunc, zero: float) -> Callable[..., Values]:
-    """NumPy does not say which of two zeros it picks."""
+    """A minimum or maximum that picks `zero` of two zeros, which NumPy leaves open."""
 
     def extreme(a: Values, b: Values) -> Values:
         return np.where(a == b, np.where(np.signbit(a) == np.signbit(zero), a, b), pick(a, b))

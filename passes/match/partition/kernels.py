@@ -45,7 +45,7 @@ def kernel_of(stage: Stage, source: func.FuncOp, name: str, positions: Positions
 def _named(
     groups: list[Group], matrix: Mapping[str, Group | None], order: StridedAccess
 ) -> dict[Group, str]:
-    """The groups that are not among those of the matrix count batches, as `order` nests them."""
+    """Names each group of indices. Those not in `matrix` are batches, nested as in `order`."""
     names = {group: name for name, group in matrix.items() if group}
     batches = [each for each in groups if each not in names]
     batches.sort(key=lambda each: -order.strides.get(each[-1], ZERO).magnitude)

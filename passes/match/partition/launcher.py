@@ -87,7 +87,7 @@ def launcher_and_kernels(
 
 
 def _size_names(own: list[Source]) -> dict[Value, str]:
-    """The last run-time size of the first argument is `m`, and those before it count batches."""
+    """Names the first dynamic argument's sizes: the last is `m`, and the others are batches."""
     dynamic = ([e for e in each.shape if not isinstance(e, int)] for each in own)
     *batches, rows = next(filter(None, dynamic), [0])
     names: dict[Value, str] = {rows: "m"}

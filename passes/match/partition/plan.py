@@ -46,7 +46,7 @@ class BlockScales(NamedTuple):
 
 @dataclass(eq=False)
 class MatmulStage(Stage):
-    """Its one write uses `total`, which is the sum of `a` times `b` along `depth`."""
+    """A matmul kernel. Its one write uses `total`, the sum of `a` times `b` along `depth`."""
 
     depth: list[Atom]
     a: Load

@@ -176,7 +176,7 @@ class Planner:
         return term
 
     def _add(self, stage: Stage) -> Stage:
-        """Raises `Indivisible` unless every access of the stage is strided."""
+        """Adds a stage to the plan. Raises `Indivisible` unless its every access is strided."""
         ((term, to),) = stage.writes
         for each in subterms(term):
             if isinstance(each, Position):
@@ -317,7 +317,7 @@ class Planner:
             self._plan.remarks += more_precise({total.op: what})
 
     def _needs_kernel(self, term: Sum | Position) -> bool:
-        """An epilogue can have a size, but no index."""
+        """Whether a term cannot be in an epilogue, which may use a size but no sum or index."""
         return isinstance(term, Sum) or bool(self._memory.indices_of(term))
 
     def _operand(self, operand: CubeOperand, depth: list[Atom], fastest: Set[Atom | None]) -> Load:

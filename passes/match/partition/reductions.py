@@ -25,7 +25,10 @@ def joined(total: Sum, part: Term) -> Term:
 
 
 def row_reduction(total: Sum, summand: Term, along_row: Callable[[Term], Term]) -> Term:
-    """`along_row` makes a term fit to be computed in the kernel, for each element of the row."""
+    """A reduction of the source, as one that the vector cores compute along a row.
+
+    `along_row` makes a term fit to be computed in the kernel, for each element of the row.
+    """
     op, name, type_ = total.combiner, total.combiner.name, total.type
     kind, is_integer = REDUCTION_KINDS[name], isinstance(type_, IntegerType)
     times = high_of(total.size) if kind == "sum" else 1

@@ -80,7 +80,7 @@ def _passed(argument: BlockArgument) -> PassedConstant:
 
 
 def _drop_disputed_names(kernel: func.FuncOp, others: Sequence[func.FuncOp]) -> None:
-    """An argument that is named after one launch's array would mislead about the others."""
+    """Removes the names of a shared kernel's arguments on which its launches disagree."""
     disputed = [
         each
         for each in kernel.args

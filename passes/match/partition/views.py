@@ -68,7 +68,7 @@ class StageFunction:
     def add_arguments(
         self, loads: Sequence[Load], stores: Sequence[Load], counted: Sequence[Position]
     ) -> None:
-        """The arguments that the launcher gives come first, and then the constants."""
+        """Adds the kernel's arguments: first those that the launcher gives, then constants."""
         views = {each: self._view(each) for each in (*loads, *stores)}
         distinct = {(id(load.source.origin), view): load for load, view in views.items()}
         origins: dict[object, Any] = {}
@@ -111,7 +111,7 @@ class StageFunction:
         return argument
 
     def _constant(self, load: Load, view: tuple[ViewAxis, ...]) -> Any:
-        """A whole constant becomes an argument only if the op needs it as it is."""
+        """A constant's attribute if it is loaded whole and as it is, or else a new argument."""
         dense, type_ = cast(Any, load.source.origin), self._type_of(load)
         if is_whole(view) and type_ == load.source.type:
             return dense

@@ -1,4 +1,4 @@
-"""Finds the analysis of a call: one for all visits to its op where that is sound, else its own."""
+"""Caches the analyses of calls: the visits to an op share one wherever that is sound."""
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -111,7 +111,7 @@ class Analyses:
         return analysis
 
     def _on_path(self, shared: Analysis, call: Mmad, facts: Facts) -> Analysis:
-        """Whether a multiply needs a barrier depends on its own size, which the path may know."""
+        """A multiply's analysis, refined where the path's facts show that it needs no barrier."""
         writes = [each for each in shared.accesses if each.manner.writes]
         if len({each.manner.orders_itself for each in writes}) < 2:
             return shared
@@ -195,7 +195,7 @@ def _may_need_barrier(facts: Facts, m: Value, n: Value) -> bool:
 
 
 def _placed(box: Box, unknowns: frozenset[Atom]) -> Box:
-    """Executions need no telling apart where nothing about them depends on an iteration."""
+    """The box, without its calls and iterations if nothing in it depends on an iteration."""
     varies = any(each.depth for each in (*unknowns, *box.facts))
     return box if varies else box._replace(calls=(), iterations=())
 

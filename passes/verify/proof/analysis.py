@@ -1,4 +1,4 @@
-"""What one call with unknown operands may get wrong and may touch, in all its cases."""
+"""The possible faults and memory accesses of one call with symbolic operands, in all its cases."""
 
 from collections.abc import Callable, Generator, Hashable
 from typing import Any, NamedTuple
@@ -38,9 +38,11 @@ class OperandCheck:
 
 
 class Analysis:
-    """`box` holds all but the geometry of the call's accesses to GM.
+    """The possible faults of a call, and its accesses to memory.
 
-    With `is_tight`, it bounds those on chip as well as it can, and not only by their slots.
+    `box` holds all but the geometry of the call's accesses to GM.
+
+    With `is_tight`, accesses on chip are bounded as well as possible, and not only by their slots.
     """
 
     def __init__(

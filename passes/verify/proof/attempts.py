@@ -28,7 +28,7 @@ class Attempt(NamedTuple):
 
     @property
     def is_proof(self) -> bool:
-        """A warning that only some inputs lead to is left to the runs."""
+        """Whether nothing is left open, apart from warnings that only some inputs lead to."""
         return self.stop is None and all(
             each.status is Status.ON_INPUTS and each.problem.severity is not Severity.ERROR
             for each in self.prover.obligations
@@ -84,7 +84,10 @@ def _required_of_inputs(kernel: KernelFunction) -> tuple[Limits, dict[Input, Inp
 
 
 def _retry(attempt: Attempt, splits_left: int) -> list[Attempt]:
-    """A call that may be empty leaves no one state, so an input that may be 0 makes two cases."""
+    """The attempts that still fall short once this one has been split into cases.
+
+    A call that may be empty leaves no one state, so an input that may be 0 makes two cases.
+    """
     kernel, limits, aliases = attempt.prover.kernel, attempt.prover.limits, attempt.prover.aliases
     if attempt.is_proof or isinstance(attempt.stop, Refused):
         return []

@@ -42,7 +42,7 @@ class Barriers:
         """For each access, the arrivals whose waits it may start ahead of."""
 
     def bit(self, barrier: Barrier, core: CoreId) -> int:
-        """An arrival counts as running until a wait has taken it."""
+        """The ledger's bit for an arrival, which counts as running until a wait has taken it."""
         return self._ledger.bit((barrier, core), None)
 
     def arrive(self, barrier: Barrier, core: CoreId, previous: Barrier, unfinished: int) -> None:

@@ -32,7 +32,7 @@ _COMPARISON_ROWS = 100
 
 
 class Box(NamedTuple):
-    """Runs of bytes at unknown places, with what is known where the access is made."""
+    """An access to GM: runs of bytes at symbolic addresses, and the facts that hold there."""
 
     start: Value
     run: Value
@@ -56,7 +56,7 @@ class Box(NamedTuple):
         return box, twin(block)
 
     def any_byte(self) -> tuple[Value, Facts]:
-        """The address of one of its bytes, and all that is known of it."""
+        """The address of an arbitrary byte of the box, and the facts about it."""
         address, facts = self.start, set(self.facts)
         for axis, (count, stride) in enumerate(((self.run, 1), *self.axes)):
             index = _index(axis, max(high_of(count) - 1, 0))
@@ -66,7 +66,7 @@ class Box(NamedTuple):
         return address, frozenset(facts)
 
     def spans(self, line: Value | None) -> list[tuple[Value, Value]] | None:
-        """Its first and last row and column, in an array with rows of `line` bytes."""
+        """The box's first and last row and column, in an array with rows of `line` bytes."""
         if line is None:
             reach = sum((count - 1) * stride for count, stride in self.axes)
             return [(self.start, self.start + reach + self.run - 1)]
@@ -121,7 +121,7 @@ def _renamed(value: Value, differs: Differs) -> Value:
 
 @lru_cache(maxsize=1 << 12)
 def _twin(atom: Atom) -> Value:
-    """Always the same one, so that what the solver has found is found again."""
+    """A second unknown like `atom`. It is cached, so that the solver can reuse its results."""
     return unknown(atom.low, atom.high)
 
 
@@ -166,7 +166,10 @@ def meet_in_one_block(first: Box, second: Box, addresses: Addresses, *, same_op:
 def meet_across_blocks(
     first: Box, second: Box, block: Value, uniform: set[Atom], addresses: Addresses
 ) -> bool:
-    """`uniform` holds the unknowns that are the same in every block."""
+    """Whether two accesses may overlap when different blocks make them.
+
+    `uniform` holds the unknowns that are the same in every block.
+    """
 
     def meet(differs: Differs) -> bool:
         if _address_tells(first, second, differs, [(block,)]):
@@ -194,7 +197,7 @@ def _meet_in_any_iterations(
 
 
 def _are_always_apart(first: Box, second: Box) -> bool:
-    """Whether they keep to different columns. Unrolled code has many pairs that do."""
+    """Whether two boxes keep to different columns, as many do in unrolled code."""
     mine, theirs = _columns(first), _columns(second)
     return any(
         line in theirs and (last < theirs[line][0] or theirs[line][1] < start)
@@ -204,7 +207,7 @@ def _are_always_apart(first: Box, second: Box) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _columns(box: Box) -> dict[int, tuple[int, int]]:
-    """The least and the greatest column that it ever touches, for each constant row length."""
+    """The least and the greatest column that a box touches, for each constant row length."""
     lines = (stride for _, stride in box.axes if isinstance(stride, int) and stride > 0)
     spans = {line: each[1] for line in lines if (each := box.spans(line))}
     return {line: (low_of(start), high_of(last)) for line, (start, last) in spans.items()}
@@ -213,7 +216,7 @@ def _columns(box: Box) -> dict[int, tuple[int, int]]:
 def _meet_in_two_iterations(
     first: Box, second: Box, loop: Recurrence, differs: Differs, within: Differs
 ) -> bool:
-    """Whether they may overlap in different iterations of a loop around both."""
+    """Whether two boxes may overlap in different iterations of a loop around both."""
     for value, _, following, never_shrinks in loop.carried:
         if never_shrinks and not any(map(within, unknowns_of(value))):
             if _keep_to_rows((first, second), value, following):
@@ -226,7 +229,7 @@ def _meet_in_two_iterations(
 
 
 def _keep_to_rows(boxes: tuple[Box, Box], start: Value, stop: Value) -> bool:
-    """Whether both lie in these rows. Asking of each alone is far cheaper than comparing them."""
+    """Whether both boxes lie in these rows, which is far cheaper to ask than comparing them."""
 
     def is_inside(box: Box, line: Value) -> bool:
         if (spans := box.spans(line)) is None:
@@ -269,7 +272,7 @@ def _either(first: Box, second: Box) -> Box:
 
 
 def _either_address(one: Value, other: Value, sizes: list[Value]) -> Value:
-    """The choice goes inside each product and multiple, so that the address keeps its digits."""
+    """One of two addresses. The choice goes inside each product, to keep the digits apart."""
     (mine, start), (theirs, other_start) = (
         ((), each) if isinstance(each, int) else (each.terms, each.constant)
         for each in (one, other)
@@ -292,7 +295,7 @@ def _differences(left: tuple[Value, ...], right: tuple[Value, ...]) -> Generator
 
 
 def _meet(first: Box, second: Box, alternatives: list[Value]) -> bool:
-    """Whether they may overlap while one of `alternatives` is not negative."""
+    """Whether two boxes may overlap while one of `alternatives` is not negative."""
     # Most are apart whatever path leads to them, and many paths share that question.
     bare = (each._replace(facts=frozenset()) for each in (first, second))
     return _may_touch(*bare, tuple(alternatives)) and _may_touch(first, second, tuple(alternatives))
@@ -320,7 +323,7 @@ def _may_touch(first: Box, second: Box, alternatives: tuple[Value, ...]) -> bool
 
 
 def _equal_digits(facts: Facts, touching: list[Value], left: Value, right: Value) -> list[Value]:
-    """Tiles that touch are in the same batch, then in the same row of tiles, and so on.
+    """The leading digits that two overlapping addresses share: batch, row of tiles, and so on.
 
     Each step is easy for the solver alone, where all of them at once are not.
     """

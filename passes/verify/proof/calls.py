@@ -1,6 +1,6 @@
 """One call with its operands and registers: what is wrong with it, and what it touches.
 
-The operands may be `Number`s, so this serves proofs and walks on numbers alike.
+The operands may be `Number`s, so this serves symbolic and concrete runs alike.
 """
 
 from collections.abc import Callable, Generator, Mapping
@@ -95,7 +95,7 @@ def is_data(op: InstructionOp, operand: str) -> bool:
 
 
 def is_switch(operand: Operand) -> bool:
-    """Whether a call's description needs it as a number."""
+    """Whether an operand has to be a concrete number before its call can be described."""
     return isinstance(operand, Choice | Flag) or operand.name == "sub_blockid"
 
 
@@ -114,7 +114,7 @@ Registers = Mapping[Register, Setting]
 
 
 def register_values(registers: Registers, number: Callable[[Any], Any]) -> dict[Register, object]:
-    """A setting that has an error of its own becomes unknown, so that it fails nothing else."""
+    """Each register's value. A faulty setting is unknown, so that no second error follows."""
     values = dict(hazards.REGISTERS_AT_LAUNCH)
     for register, (template, operands) in registers.items():
         setter = template.call(operands, number)
@@ -185,7 +185,7 @@ class Call:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """Those that are not evident, with a note at each setting that has a part in one."""
+        """The call's problems that are not evident, with a note at each setting involved."""
         if not (self.template.open or self.issued.captures):
             return []
         unset = [each for each in self.issued.reads() if each not in self._values]

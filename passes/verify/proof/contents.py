@@ -1,4 +1,4 @@
-"""Which on-chip bytes are defined and who wrote them, exactly, for a walk on numbers."""
+"""Tracks, byte by byte, which on-chip memory is defined and who wrote it, in a concrete run."""
 
 from collections import defaultdict
 from collections.abc import Hashable

@@ -163,7 +163,7 @@ class Evaluator(ABC, Generic[S]):
 
     @abstractmethod
     def require(self, op: Operation, path: Path[S], holds: Value, problem: Problem) -> None:
-        """`holds` must not be negative."""
+        """Checks that `holds` is not negative on the path. If it is, the fault is `problem`."""
 
     def arguments(self) -> dict[SSAValue, Any]:
         sizes = enumerate(self.kernel.dynamic_sizes)

@@ -40,12 +40,12 @@ Size = tuple[Value, Value]
 
 
 def _has_layout(writer: Operation) -> bool:
-    """Bytes that were copied or filled as they are have no layout to disagree with."""
+    """Whether `writer` gives its bytes a layout. A plain copy or a fill does not."""
     return cast(InstructionOp, writer).instruction.has_layout
 
 
 def _divided(distance: Value, pitch: Value, facts: Facts) -> tuple[Value, Value]:
-    """Whole slabs and the rest. By a run-time pitch, it guesses a constant number of slabs."""
+    """A distance as whole slabs and a rest. With a dynamic pitch, the count of slabs is a guess."""
     if isinstance(pitch, int):
         return distance // pitch, distance % pitch
     values = example(bearing_on(facts, unknowns_of(distance, pitch))) or {}
@@ -162,7 +162,7 @@ class Flow:
         return rows * width if is_dense and is_whole else None
 
     def _run(self, found: tuple[HeldTile, Value]) -> Value:
-        """How many bytes in a row are defined from there."""
+        """How many consecutive bytes are defined from an offset into a tile."""
         if (length := self._length(found[0].defined)) is None:
             raise self._unwritten()
         return length - found[1]
@@ -389,7 +389,7 @@ class Flow:
         return [cast(Defined, call.result_matrix(*cast(tuple[int, int], e))) for e in sizes]
 
     def _loaded_rows(self, call: ub_copies.CopyGm2ubAlign) -> Defined | None:
-        """The padding of each row is defined too."""
+        """What a copy from GM to UB defines, which includes the padding of each row."""
         if (result := self._matrices.get("dst")) is None:
             return None
         margin = call.right_padding_num * call.dst.element.bytes()

@@ -183,7 +183,7 @@ class General(Evaluator[Any]):
         self._unknown(self.kernel.function)
 
     def load(self, op: Operation, at: MemrefValue, size: int, path: Path[Any]) -> None:
-        """The prover's own walk checks the address, and that the kernel does not write there."""
+        """Checks nothing: the prover checks the address, and that nothing writes there."""
 
     def require(self, op: Operation, path: Path[Any], holds: Value, problem: Problem) -> None:
         if assume(path.facts, -holds - 1) is not None:

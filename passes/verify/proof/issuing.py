@@ -89,7 +89,7 @@ class _Transfer:
 
     @cached_property
     def destinations(self) -> dict[tuple[str, int], HeldTile]:
-        """Where each of its `Results` lies on chip."""
+        """Where each of the call's `Results` lies on chip."""
         tiles: dict[tuple[str, int], HeldTile] = {}
         for name, own in self.writes.items():
             extent, start = self.places[name]

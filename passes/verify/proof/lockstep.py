@@ -94,7 +94,7 @@ class Lockstep:
         return [end for path in paths for end in self._interleave(cursors, path)]
 
     def _resume(self, cursor: _Cursor, path: Path[State]) -> None:
-        """The vector cores share their ops, but not the values of those."""
+        """Recomputes a core's values, since the vector cores share ops but not results."""
         path.cores = [cursor.core]
         self._prover.follow([(op, False) for op in cursor.done if op.results], [path])
 
@@ -116,7 +116,7 @@ class Lockstep:
         return ends
 
     def _advance(self, cursor: _Cursor, path: Path[State]) -> tuple[Paths, _Cursor]:
-        """Up to a wait that has to stay, or until the path parts."""
+        """Runs one core until it blocks at a wait, or until the path forks."""
         self._resume(cursor, path)
         paths = [path]
         while cursor.left and len(paths) == 1:

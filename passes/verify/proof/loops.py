@@ -98,7 +98,7 @@ class LoopProof:
         return bool(left)
 
     def _unrolled(self, most: int) -> list[Path[State]]:
-        """Every iteration, one by one. The memory's size bounds how many parts there can be."""
+        """Walks the iterations one by one. The memory's size bounds how many there can be."""
         paths, exits = [self._entry], list[Path[State]]()
         self._entry.assign(self._op.results, self._initial)
         for number in range(most):
@@ -127,7 +127,7 @@ class LoopProof:
             prover.iterations = outer
 
     def _exists(self, number: Value) -> Value:
-        """Not negative if the loop makes this iteration."""
+        """A value that is not negative if the loop makes this iteration."""
         return self._reach - self._step * number
 
     def _new_counter(self, phase: int) -> Value:
@@ -249,7 +249,7 @@ class LoopProof:
         self._reached.append(known)
 
     def _drop_idle_tiles(self, head: Path[State], kept: Tiles) -> None:
-        """A head may lose tiles that no iteration from a head has written or read.
+        """Drops the tiles that the loop's head loses and that no iteration from a head uses.
 
         Walking on from it again would then only show that all it leads to loses them too.
         """

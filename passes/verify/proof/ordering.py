@@ -122,7 +122,7 @@ class Ledger:
         return [(bit, self.accesses[bit]) for bit, own in self._form_depths.items() if own > depth]
 
     def replaced_by(self, access: MemoryUse) -> int:
-        """A multiply stands for the earlier ones into its tile, which it follows or races with."""
+        """The earlier multiplies into a tile that this one supersedes, in order or racing."""
         if access.manner.pipe is not Pipe.M or not access.manner.writes:
             return 0
         return self._of_tile[access.low, access.footprint, access.expr]
@@ -174,7 +174,7 @@ class Ordering:
         return other
 
     def key(self) -> Hashable:
-        """States with one key can be merged."""
+        """The key by which states are merged: the pending signals and the held mutexes."""
         pending = frozenset((channel, len(sent)) for channel, sent in self._sent.items() if sent)
         return pending, frozenset((mutex, held[:2]) for mutex, held in self._held.items())
 
@@ -200,7 +200,7 @@ class Ordering:
             running[holder] = running[holder] & kept | bit
 
     def access(self, accesses: Iterable[tuple[int, MemoryUse]]) -> list[Found]:
-        """The accesses of one call, which do not race with one another."""
+        """Starts one call's accesses and gives their races. They do not race with each other."""
         found: list[Found] = []
         started = replaced = 0
         for bit, access in accesses:
@@ -246,7 +246,7 @@ class Ordering:
             self.running[core, each] &= mask
 
     def hand_over(self, blocks: Hashable, pipe: PipeId) -> None:
-        """A call flips the unit flags of these blocks. It may still be running when they pass."""
+        """Notes that a call, which may still be running, flips the unit flags of these blocks."""
         self.running["unit flags", blocks] = self.running[pipe]
 
     def take_over(self, blocks: Hashable, pipe: PipeId) -> None:

@@ -1,4 +1,4 @@
-"""A wait holds up one pipe, not the program: later calls on other pipes may pass it."""
+"""Lets signals on other pipes overtake a wait, which holds up only its own pipe."""
 
 from collections import deque
 from collections.abc import Callable, Container, Hashable, Iterable

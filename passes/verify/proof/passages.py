@@ -1,4 +1,4 @@
-"""The barriers between blocks that a walk on numbers passes, and the accesses that they order."""
+"""The barriers between blocks that a concrete run passes, and the accesses that they order."""
 
 from collections import Counter, defaultdict
 from functools import cache
@@ -16,7 +16,7 @@ Passage = tuple[CoreKind, int, int]
 
 
 class Passages:
-    """Those of one block. Accesses go by their bits in the block's ledger."""
+    """The barriers that one block passes. Accesses go by their bits in the block's ledger."""
 
     def __init__(self, ledger: Ledger, ordering: Ordering) -> None:
         self._ledger, self._ordering = ledger, ordering
@@ -49,7 +49,7 @@ class Passages:
         self.may_overflow |= min(lead, self._counts[step]) > MAX_FLAG_COUNT
 
     def access(self, bit: int, access: MemoryUse) -> None:
-        """Of equal accesses between two arrivals, the first has waited for the least."""
+        """Notes an access. Of equal ones between two arrivals, the first has waited the least."""
         running = self._ordering.running[access.core, access.manner.pipe]
         self._running.setdefault(bit, running | ~self._entered)
         self._entered |= bit

@@ -1,4 +1,4 @@
-"""Runs a kernel on unknowns, for all blocks and inputs at once, and lists its open obligations."""
+"""Runs a kernel symbolically, for all blocks and inputs at once, and lists its open obligations."""
 
 import itertools
 from collections.abc import Callable, Generator, Hashable, Iterable, Mapping
@@ -277,7 +277,7 @@ class Prover(SymbolicWalker):
             )
 
     def assert_in_bounds(self, op: AssertInBoundsOp, path: Path[State]) -> Paths:
-        """Goes on where it holds, so that one fault leaves one obligation open."""
+        """Checks an index and then assumes it is in bounds, so one fault is one obligation."""
         index, size = path[op.index], path[op.size]
         for holds in (index, size - 1 - index):
             if (facts := assume(path.facts, -holds - 1)) is None:
@@ -307,7 +307,7 @@ class Prover(SymbolicWalker):
 
 
 def _loops_around(op: Operation) -> list[tuple[scf.ForOp, SSAValue]]:
-    """Each with its index, innermost first."""
+    """The loops around an op, each with its index, innermost first."""
     if (parent := op.parent_op()) is None:
         return []
     own = [(parent, parent.body.block.args[0])] if isinstance(parent, scf.ForOp) else []

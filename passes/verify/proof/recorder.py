@@ -1,4 +1,4 @@
-"""Lists the calls that one core makes, for numbers in place of all unknowns."""
+"""Lists the calls that one core makes in a concrete run, where each input is a number."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
@@ -62,7 +62,7 @@ class CallTrace:
         return {each.call.template.op for each in self.events if isinstance(each, Issued)}
 
     def copy(self) -> Self:
-        raise AssertionError("a walk on numbers never splits")
+        raise AssertionError("a concrete run never splits")
 
 
 class Recorder(Walker[CallTrace]):

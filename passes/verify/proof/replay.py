@@ -1,4 +1,4 @@
-"""Takes the recorded calls of one block's cores in an order that the chip could."""
+"""Replays the recorded calls of one block's cores, in an order that the chip could take."""
 
 from collections import deque
 from collections.abc import Hashable, Iterable
@@ -46,7 +46,7 @@ class WitnessFindings:
         self.found += ((op, each) for each in problems if each.kind not in self._muted)
 
     def mute(self, *kinds: Kind) -> None:
-        """These would only follow from a fault that has been found."""
+        """Stops reporting the kinds of fault that would only follow from one already found."""
         self._muted |= {
             faults.UNWRITTEN,
             faults.PITCH,

@@ -52,7 +52,7 @@ class State:
         )
 
     def contents(self) -> Hashable:
-        """All of it. Two states with equal contents lead to the same."""
+        """The whole state, as a key. States with equal contents lead to the same results."""
         tiles, full = tuple(self.tiles.items()), tuple(self.full.items())
         return self.key(), self.ordering.contents(), tiles, full, self.is_exact
 

@@ -1,4 +1,4 @@
-"""What walks through loops and calls have led to, so that nesting does not multiply the work."""
+"""Caches the results of walks through loops and calls, so that nesting does not multiply work."""
 
 from collections.abc import Callable, Hashable
 from functools import cache
@@ -25,7 +25,10 @@ class _Summary(NamedTuple):
 
 
 class Summaries:
-    """A walk that starts as an earlier one did ends as that did, and leaves the same open."""
+    """The results of earlier walks, by the state in which they started.
+
+    A walk that starts as an earlier one did ends as that did, and leaves the same open.
+    """
 
     def __init__(self, prover: SymbolicWalker, site_uses: Callable[[], int]) -> None:
         """`site_uses` counts the steps that depend on the calls and iterations leading to them."""

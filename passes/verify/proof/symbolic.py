@@ -35,7 +35,7 @@ class SymbolicWalker(Walker[State]):
         self._unknowns: dict[Hashable, Value] = {}
 
     def fresh(self, key: Hashable, low: int, high: int, depth: int) -> Value:
-        """The same unknown on each visit, or the state of the loops around would never repeat."""
+        """The unknown for `key`: the same on each visit, so that a loop's state can repeat."""
         if (key := (key, low, high, depth)) not in self._unknowns:
             self._unknowns[key] = unknown(low, high, depth)
         return self._unknowns[key]

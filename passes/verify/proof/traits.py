@@ -42,13 +42,13 @@ class LoopTraits:
 
     @cached_property
     def orders_alike(self) -> bool:
-        """All iterations synchronise in the same way, but for their slots."""
+        """Whether all iterations synchronise in the same way, but for their slots."""
         is_steered = any(branch.cond in self._varying for branch, _ in self._guarded)
         return not (self._loop.iter_args or is_steered)
 
     @cached_property
     def can_be_entered_late(self) -> bool:
-        """After any iteration, values, registers and flags are as if all earlier ones had run."""
+        """Whether skipping iterations leaves later values, registers and flags unchanged."""
         loop = self._loop
         traces = (_leaves_a_trace(op, loop, self._varying) for op in loop.walk())
         return not (loop.iter_args or any(traces))

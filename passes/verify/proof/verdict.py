@@ -1,4 +1,4 @@
-"""Ends each property of a kernel as proved, as a fault, or as unproved."""
+"""Decides whether each property of a kernel is proved, has a fault, or stays unproved."""
 
 from collections.abc import Container, Generator, Iterable, Mapping
 
@@ -61,7 +61,7 @@ def _has_errors(found: Iterable[Found]) -> bool:
 
 
 def _examine(attempt: Attempt) -> tuple[list[Found], list[Obligation], bool]:
-    """The faults, the obligations that are left, and whether walks on numbers saw every path."""
+    """The faults, the obligations that are left, and whether concrete runs saw every path."""
     prover, stop, is_case_of_a_scalar = attempt
     on_inputs = [each for each in prover.obligations if each.status is Status.ON_INPUTS]
     is_all_on_inputs = len(on_inputs) == len(prover.obligations)
@@ -136,7 +136,7 @@ def _when(kernel: KernelFunction, inputs: Mapping[Input, int]) -> str:
 
 
 def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
-    """The faults that walks on numbers meet, and whether those walks were all that there are."""
+    """The faults that concrete runs meet, and whether those runs were all that there are."""
     from .witness import Witness  # It loads NumPy, which a proved kernel does without.
 
     kernel, found = attempt.prover.kernel, list[Found]()
@@ -165,7 +165,7 @@ def _witnessed(attempt: Attempt) -> tuple[list[Found], bool]:
 
 
 def witnessed(prover: Prover, obligations: Iterable[Obligation]) -> Generator[Obligation]:
-    """Those whose fault a walk meets on an example of their launches."""
+    """The obligations whose fault a concrete run meets, on an example of their launches."""
     from .witness import Witness
 
     walks: dict[tuple[int, ...], set[tuple[Operation, Kind]]] = {}

@@ -60,7 +60,7 @@ class Walker(Evaluator[S]):
         return self.follow(self._ops(block), paths)
 
     def follow(self, steps: list[tuple[Operation, bool]], paths: list[Path[S]]) -> list[Path[S]]:
-        """Each op comes with whether it `is_compound`."""
+        """Takes the paths through the ops. Each op comes with whether it `is_compound`."""
         for op, parts_paths in steps:
             self.steps_left -= len(paths)
             if self.steps_left < 0:
@@ -81,7 +81,7 @@ class Walker(Evaluator[S]):
         return paths
 
     def check_bounds(self, op: scf.ForOp, path: Path[S]) -> None:
-        """The step is positive, and neither the bounds nor the counter overflow."""
+        """Checks that a loop's step is positive, and that no bound or counter overflows."""
         self.require(op, path, path[op.step] - 1, hazards.bad_step("not positive"))
         written = path[op.lb], path[op.ub]
         start, stop, step = (self.exact(each, path) for each in (op.lb, op.ub, op.step))
@@ -120,7 +120,7 @@ class Walker(Evaluator[S]):
         return [each for (arm, _), start in pairs for each in self._arm(op, arm, [start])]
 
     def by_core(self, op: scf.IfOp, path: Path[S]) -> list[Path[S]]:
-        """The cores of a block walk together, and take their arms one after another."""
+        """Walks a branch on the kind of core. The cores take their arms one after another."""
         cores, paths = path.cores, [path]
         if op.results and len(cores) > 1:
             raise GiveUp(op, "its result differs between the cores")
@@ -141,7 +141,7 @@ class Walker(Evaluator[S]):
 
 
 def arm_of(op: scf.IfOp, core: CoreId) -> Block | None:
-    """Of a branch on the kind of core."""
+    """The arm that `core` takes, of a branch on the kind of core."""
     holds = isinstance(op.cond.owner, ops.IsAicOp) == (core[0] is CoreKind.AIC)
     return (op.true_region if holds else op.false_region).first_block
 

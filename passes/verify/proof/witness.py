@@ -1,4 +1,4 @@
-"""Checks the calls of one launch on numbers. A fault that it finds is real.
+"""Checks the calls of one launch in a concrete run. A fault that it finds is real.
 
 Where it gets through every block, and no input steers the kernel, it has also seen every path.
 """
