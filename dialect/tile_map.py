@@ -19,20 +19,17 @@ from .hardware_op import OperandAccess
 from .mixed_fields import Accepts, Field, FieldError
 from .target.instruction import Instruction
 from .target.instructions.vector import VectorFunction
-from .tiles import Index, LoadOp, TileAccessOp, TileType, TileWindow, tile_of
+from .tiles import Index, LoadOp, TileAccessOp, TileWindow, is_tile, tile_of
+from .tiles.base import TILE
 from .vector.index import IndexOp
 from .vector.op import SCALAR_TYPES
 from .vector.region import REDUCTIONS, lane_type
 from .vector.signature import parse_inputs, parse_outputs, print_operands, signature_mismatch
 
 
-def _is_tile(value: Any) -> bool:
-    return isinstance(value.type, TileType)
-
-
 def lane_type_of(value: SSAValue) -> Attribute:
     """The type that stands for an input or an output of a map inside its region."""
-    return lane_type(tile_of(value).element) if _is_tile(value) else value.type
+    return lane_type(tile_of(value).element) if is_tile(value) else value.type
 
 
 class _ValuesField(Field[Sequence[SSAValue]]):
@@ -55,10 +52,9 @@ class _ValuesField(Field[Sequence[SSAValue]]):
 
 _INPUT = Accepts(
     f"a tile, or a scalar of {alternatives(SCALAR_TYPES)}",
-    lambda each: isinstance(each, SSAValue) and (_is_tile(each) or each.type in SCALAR_TYPES),
+    lambda each: isinstance(each, SSAValue) and (is_tile(each) or each.type in SCALAR_TYPES),
     AnyAttr(),
 )
-_OUTPUT = Accepts("a tile", lambda each: isinstance(each, SSAValue) and _is_tile(each), TileType)
 
 
 @irdl_op_definition
@@ -88,7 +84,7 @@ class MapOp(TileAccessOp):
     name = "ascend.tile.map"
 
     inputs = _ValuesField(_INPUT)
-    outputs = _ValuesField(_OUTPUT)
+    outputs = _ValuesField(TILE)
     rows = Field[Index | None](LoadOp.rows.accepts)
     columns = Field[Index | None](LoadOp.columns.accepts)
     reduction_names = prop_def(ArrayAttr[StringAttr], prop_name="reductions")
@@ -123,7 +119,7 @@ class MapOp(TileAccessOp):
     def windows(self) -> list[TileWindow]:
         """The outputs, and then the inputs that are tiles."""
         outputs = [TileWindow.of(f"out{at}", each) for at, each in enumerate(self.outputs)]
-        inputs = [TileWindow.of(f"in{at}", e) for at, e in enumerate(self.inputs) if _is_tile(e)]
+        inputs = [TileWindow.of(f"in{at}", e) for at, e in enumerate(self.inputs) if is_tile(e)]
         return [*outputs, *inputs]
 
     @property
