@@ -19,7 +19,6 @@ from ..scalars import INDEX
 from .scalars import (
     Index,
     Integer,
-    Node,
     Truth,
     bit_of,
     flag_of,
@@ -29,6 +28,7 @@ from .scalars import (
     value_of,
 )
 from .trace import current, misuse
+from .trees import Node
 
 _BLOCK_COUNT = Index(Node(BlockNumOp, ()))
 

@@ -5,9 +5,8 @@ They are trees, which become ops where they are used. So `x[i : i + 128]` shows 
 
 import math
 import operator
-from collections.abc import Callable, Generator, Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, wraps
+from collections.abc import Callable, Hashable, Sequence
+from functools import wraps
 from numbers import Integral, Number
 from typing import Any, NoReturn, SupportsIndex, TypeVar, cast
 
@@ -15,25 +14,8 @@ from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Operation, SSAValue
 
-from ..scalars import INDEX, index_constant
 from .trace import current, misuse
-
-
-@dataclass(frozen=True)
-class Node:
-    op: type[Operation] | str
-    """A string is a comparison's predicate."""
-    operands: tuple[Hashable, ...]
-    """Each is a value, a number, or a term with its constant."""
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((self.op, self.operands))
-
-    def __hash__(self) -> int:
-        # Kept, or a value that is used twice at each step would take exponential time.
-        return self._hash
-
+from .trees import Node, distance_between, is_minimum, leaves_of, write_ops
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -401,18 +383,9 @@ def is_same(one: Traced | int, other: Traced | int) -> bool:
     ) == _key(other)
 
 
-def _leaves(key: Any, seen: set[Hashable]) -> Generator[SSAValue]:
-    if isinstance(key, SSAValue):
-        yield key
-    elif isinstance(key, Node | tuple) and key not in seen:
-        seen.add(cast(Hashable, key))
-        for each in key.operands if isinstance(key, Node) else cast("tuple[Any, ...]", key):
-            yield from _leaves(each, seen)
-
-
 def is_in_scope(value: Traced | SSAValue) -> bool:
     key = value if isinstance(value, SSAValue) else value.term
-    return all(map(current().is_in_scope, _leaves(key, set())))
+    return all(map(current().is_in_scope, leaves_of(key, set())))
 
 
 def growth_of(value: Traced | int, start: SSAValue) -> Integer | None:
@@ -438,30 +411,16 @@ def give_name(value: object, name: str) -> None:
 
 
 def distance(start: Integer, stop: Integer) -> int | None:
-    """The most that `stop` is past `start`, if their form shows it."""
-    return _distance(_key(start), _key(stop))
+    """The most that `stop` is past `start`, if their trees show it."""
+    return distance_between(_key(start), _key(stop))
 
 
 def length(start: Integer, stop: Integer) -> Integer:
     """`stop - start`, with the subtraction inside each minimum, where its bound stays plain."""
-    if isinstance(stop, int) or not _is_minimum(stop.term, stop.constant):
+    if isinstance(stop, int) or not is_minimum(stop.term, stop.constant):
         return stop - start
     ends = cast(Any, stop.term).operands
     return minimum(*(length(start, e if isinstance(e, int) else Index(*e)) for e in ends))
-
-
-def _is_minimum(term: object, constant: int) -> bool:
-    return isinstance(term, Node) and term.op is arith.MinSIOp and constant == 0
-
-
-def _distance(start: Any, stop: Any) -> int | None:
-    (base, first), (term, last) = ((None, e) if isinstance(e, int) else e for e in (start, stop))
-    if base == term:
-        return last - first
-    if _is_minimum(term, last):
-        known = (_distance(start, each) for each in cast(Node, term).operands)
-        return min((each for each in known if each is not None), default=None)
-    return None
 
 
 def _key(value: Traced | int) -> Hashable:
@@ -484,32 +443,6 @@ def bit_of(value: Truth) -> SSAValue:
 
 def value_of(value: Traced | int, name: str | None = None) -> SSAValue:
     """Writes the ops that compute it."""
-    result = _write(_key(value), {})
+    result = write_ops(_key(value), {})
     result.name_hint = result.name_hint or name
     return result
-
-
-def _write(key: Any, written: dict[Hashable, SSAValue]) -> SSAValue:
-    if isinstance(key, SSAValue):
-        return cast(SSAValue, key)
-    if key in written:
-        return written[key]
-    if isinstance(key, int):
-        op = index_constant(key)
-    elif not isinstance(key, Node):
-        value = _write(Node(arith.AddiOp, key) if key[1] else key[0], written)
-        value.name_hint = value.name_hint or current().names.get(key)
-        return value
-    else:
-        op = _op_of(key, [_write(each, written) for each in key.operands])
-    written[key] = current().append(op).results[0]
-    return written[key]
-
-
-def _op_of(node: Node, operands: list[SSAValue]) -> Operation:
-    if isinstance(node.op, str):
-        return arith.CmpiOp(operands[0], operands[1], node.op)
-    if node.op is memref.LoadOp:
-        return memref.LoadOp.get(operands[0], operands[1:])
-    type_ = operands[0].type if node.op in (arith.AndIOp, arith.OrIOp) else INDEX
-    return node.op.create(operands=operands, result_types=[type_])

@@ -13,9 +13,10 @@ from xdsl.ir import Block, BlockArgument, Operation
 
 from ....dialect.builder.control import grid_around, is_grid
 from ....dialect.builder.program import declare, module_of, new_kernel
-from ....dialect.builder.scalars import Index, Node
+from ....dialect.builder.scalars import Index
 from ....dialect.builder.tiles import Matrix
 from ....dialect.builder.trace import TRACING, tracing
+from ....dialect.builder.trees import Node
 from ....dialect.builder.types import DataType
 from ....dialect.builder.ub_tiles import settle_ub_tiles
 from ....dialect.diagnostics import Location, refuse
