@@ -6,6 +6,7 @@ Each wait is paired with its signals in program order, when it is issued. The pi
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from operator import attrgetter
+from typing import Generic, TypeVar
 
 from ...dialect.diagnostics import Location, Problem
 from ...dialect.target import hazards
@@ -87,27 +88,58 @@ class Post(Task):
                 self.findings.add(signal.location, problem)
 
 
-class Await(Task):
-    __slots__ = ("call", "location", "signals")
+class Release(Task):
+    """An unlock. It has a clock once it has run."""
+
+    clock: Clock | None = None
+
+    def run(self, pipe: PipeState) -> None:
+        self.clock = pipe.finished()
+
+
+Awaited = TypeVar("Awaited", Signal, Release)
+
+
+class Wait(Task, Generic[Awaited]):
+    """Holds its pipe until each of `awaited` has a clock, and then learns those clocks.
+
+    A lock is a plain wait for unlocks. Those are earlier calls, so a lock never causes a hang.
+    """
+
+    __slots__ = ("awaited",)
+
+    def __init__(self, awaited: Sequence[Awaited]) -> None:
+        self.awaited: Sequence[Awaited] = awaited
+
+    def is_ready(self) -> bool:
+        return None not in map(_clock_of, self.awaited)
+
+    def run(self, pipe: PipeState) -> None:
+        pipe.serial += 1
+        for each in self.awaited:
+            pipe.learn(each.clock or {})
+
+
+class Await(Wait[Signal]):
+    """A wait for an event or a flag, which takes its signals."""
+
+    __slots__ = ("call", "location")
 
     def __init__(
         self, signals: Sequence[Signal], call: Event | CrossCore | None, location: Location
     ) -> None:
-        self.signals, self.call, self.location = signals, call, location
-
-    def is_ready(self) -> bool:
-        return None not in map(_clock_of, self.signals)
+        super().__init__(signals)
+        self.call, self.location = call, location
 
     def run(self, pipe: PipeState) -> None:
-        pipe.serial += 1
-        for signal in self.signals:
-            pipe.learn(signal.clock or {})
+        super().run(pipe)
+        for signal in self.awaited:
             signal.taken = pipe, pipe.serial, self.location
 
     def hang(self) -> tuple[int, Location, Problem] | None:
         if self.call is None:
             return None
-        never_set = any(signal.location is None for signal in self.signals)
+        never_set = any(signal.location is None for signal in self.awaited)
         return 0 if never_set else 3, self.location, hazards.hang(self.call)
 
 
@@ -122,38 +154,12 @@ class EarlyAwait(Await):
 
     def run(self, pipe: PipeState) -> None:
         super().run(pipe)
-        if (notify := self.signals[0].location) and isinstance(self.call, Event):
+        if (notify := self.awaited[0].location) and isinstance(self.call, Event):
             self.findings.add(self.location, hazards.wait_before_notify(self.call, notify))
 
     def hang(self) -> tuple[int, Location, Problem] | None:
         stuck = super().hang()
         return stuck and (min(stuck[0], 1), *stuck[1:])
-
-
-class Release(Task):
-    """An unlock. It has a clock once it has run."""
-
-    clock: Clock | None = None
-
-    def run(self, pipe: PipeState) -> None:
-        self.clock = pipe.finished()
-
-
-class Acquire(Task):
-    """A lock. It is never the cause of a hang, since it waits only for earlier calls."""
-
-    __slots__ = ("releases",)
-
-    def __init__(self, releases: Sequence[Release]) -> None:
-        self.releases = releases
-
-    def is_ready(self) -> bool:
-        return None not in map(_clock_of, self.releases)
-
-    def run(self, pipe: PipeState) -> None:
-        pipe.serial += 1
-        for release in self.releases:
-            pipe.learn(release.clock or {})
 
 
 def _report_unclaimed(findings: Findings, channel: Channel, receiver: CoreId | None = None) -> None:
@@ -199,10 +205,10 @@ class CoreSignals:
             self._findings.add(location, hazards.lock_misuse(mutex_id, held[1], locking=True))
         self._held[mutex_id] = call, location
         if call.mode is not _BLOCKING:
-            return Acquire(())
+            return Wait(())
         others = self._unlocks[mutex_id].copy()
         others.pop(call.on, None)
-        return Acquire([*others.values()])
+        return Wait([*others.values()])
 
     def unlock(self, call: Mutex, location: Location) -> Task:
         mutex_id, on = call.mutex_id, call.on

@@ -9,15 +9,14 @@ from collections.abc import Generator, Hashable, Iterable
 from typing import NamedTuple
 
 from ...dialect.target import hazards, rates
-from ...dialect.target.hardware import CoreKind, Pipe
+from ...dialect.target.hardware import Pipe
 from ...dialect.target.instructions.sync import CrossCore, Scope
+from ..machine.signals import CoreId
 from .mailbox import Mailbox
 from .recording import Run
 from .steps import Action, Handover, Step, Work
 from .traffic import Prices
 
-CoreId = tuple[int, CoreKind, int]
-"""A block, a kind of core and a sub-block."""
 _Flagged = tuple[Pipe, Handover, int, int]
 """A call that flips unit flags, with its start and end."""
 _SLOTS = max(Pipe) + 1
