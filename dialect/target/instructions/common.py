@@ -6,8 +6,12 @@ from typing import Any
 from ... import faults
 from ...diagnostics import Problem
 from ..effects import Axis, collides
+from ..elements import of_width
 from ..instruction import Instruction, rule
 from ..operands import choice
+
+MOVABLE = of_width(8, 16, 32)
+"""The element types that most copies take."""
 
 
 class UnitFlag(IntEnum):

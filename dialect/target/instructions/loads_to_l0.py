@@ -17,15 +17,14 @@ from ..effects import (
     copy,
     plain_run,
 )
-from ..elements import FP4, Element, of_width
+from ..elements import FP4, Element
 from ..hardware import BLOCK, FRACTAL, FRACTAL_ROWS, Pipe, Space
 from ..instruction import Api, Instruction, Spelling, rule
 from ..operands import Pointer, integer, pointer, u16
-from .common import SameElements, disjoint, multiple_of
+from .common import MOVABLE, SameElements, disjoint, multiple_of
 
-_MOVABLE = of_width(8, 16, 32)
-_IN_SQUARES = tuple(each for each in _MOVABLE if each not in (Element.INT16, Element.UINT16))
-_IN_FRACTALS = (*_MOVABLE, *FP4)
+_IN_SQUARES = tuple(each for each in MOVABLE if each not in (Element.INT16, Element.UINT16))
+_IN_FRACTALS = (*MOVABLE, *FP4)
 
 
 def _times(value: int, numerator: int, denominator: int) -> int:

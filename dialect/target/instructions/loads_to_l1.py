@@ -7,12 +7,12 @@ from typing import ClassVar
 from ... import faults
 from ...diagnostics import Problem
 from ..effects import BlockedMatrix, Effect, Fill, Matrices, Window, copy, plain_run
-from ..elements import FP4, MX_ONLY, Element, of_width
+from ..elements import FP4, MX_ONLY, Element
 from ..hardware import BLOCK, FRACTAL, Pipe, Space, ceil_div, round_up
 from ..instruction import Api, Instruction, Spelling, rule
 from ..operands import CARRIER, Pointer, captured, choice, flag, integer, pointer, reserved, u16
 from ..registers import Register
-from .common import SameElements, disjoint, load_cache, multiple_of
+from .common import MOVABLE, SameElements, disjoint, load_cache, multiple_of
 from .copy_loops import (
     PaddedBursts,
     SetLoopSize,
@@ -22,8 +22,6 @@ from .copy_loops import (
     repeats_inner,
     repeats_outer,
 )
-
-_MOVABLE = of_width(8, 16, 32)
 
 
 class SetGm2l1NzPara(Instruction):
@@ -45,8 +43,8 @@ class LoadToNz(SameElements, family=True):
     pipe = Pipe.MTE2
     has_layout = True
     transposes: ClassVar[bool]
-    dst: Pointer = pointer(Space.L1, of=(*_MOVABLE, *MX_ONLY), c_type=CARRIER)
-    src: Pointer = pointer(Space.GM, of=(*_MOVABLE, *MX_ONLY), c_type=CARRIER)
+    dst: Pointer = pointer(Space.L1, of=(*MOVABLE, *MX_ONLY), c_type=CARRIER)
+    src: Pointer = pointer(Space.GM, of=(*MOVABLE, *MX_ONLY), c_type=CARRIER)
     loop1_src_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes between stored rows")
     l2_cache_ctl: int = load_cache()
     n_value: int = u16("rows of the result")
@@ -222,8 +220,8 @@ class CopyGm2l1Fractals(SameElements):
     """Load fractals of one slab of a matrix that is already Nz in GM: the 2D `asc_copy_gm2l1`."""
 
     pipe = Pipe.MTE2
-    dst: Pointer = pointer(Space.L1, of=(*_MOVABLE, *FP4, Element.VOID))
-    src: Pointer = pointer(Space.GM, of=(*_MOVABLE, *FP4, Element.VOID))
+    dst: Pointer = pointer(Space.L1, of=(*MOVABLE, *FP4, Element.VOID))
+    src: Pointer = pointer(Space.GM, of=(*MOVABLE, *FP4, Element.VOID))
     m_start_position: int = integer("uint32_t", 0, 2**32 - 1, "16 rows", default=0)
     k_start_position: int = integer("uint32_t", 0, 2**32 - 1, "slabs", default=0)
     dst_stride: int = u16("512 bytes", high=4095, default=0)
@@ -274,7 +272,7 @@ class SetGm2l1Loop2Stride(SetLoopStride):
     sets = (Register.LOOP2_STRIDE,)
 
 
-_ALIGNABLE = tuple(each for each in _MOVABLE if each not in (Element.E4M3, Element.E5M2))
+_ALIGNABLE = tuple(each for each in MOVABLE if each not in (Element.E4M3, Element.E5M2))
 
 
 class CopyGm2l1Align(SameElements):

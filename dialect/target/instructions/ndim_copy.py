@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from ...diagnostics import Problem
 from ..effects import Effect, Fill, copy
-from ..elements import Element, of_width
+from ..elements import Element
 from ..hardware import Pipe, Space
 from ..instruction import AIV_ONLY, Api, Instruction, Spelling, rule
 from ..operands import Pointer, captured, flag, integer, pointer
 from ..registers import Register
-from .common import SameElements, disjoint, load_cache
+from .common import MOVABLE, SameElements, disjoint, load_cache
 from .ub_copy_settings import SetPadElement
 
 _DIMENSIONS = 5
-_MOVABLE = tuple(each for each in of_width(8, 16, 32) if each is not Element.HIF8)
+_ELEMENTS = tuple(each for each in MOVABLE if each is not Element.HIF8)
 
 
 def _size() -> Any:
@@ -109,8 +109,8 @@ class NdimCopyGm2ub(SameElements):
 
     pipe = Pipe.MTE2
     runs_on = AIV_ONLY
-    dst: Pointer = pointer(Space.UB, of=_MOVABLE)
-    src: Pointer = pointer(Space.GM, of=_MOVABLE)
+    dst: Pointer = pointer(Space.UB, of=_ELEMENTS)
+    src: Pointer = pointer(Space.GM, of=_ELEMENTS)
     loop0_size: int = _size()
     loop1_size: int = _size()
     loop2_size: int = _size()

@@ -5,12 +5,11 @@ from collections.abc import Generator
 from ... import faults
 from ...diagnostics import Problem
 from ..effects import BlockedMatrix, Copy, Effect, Fill, Matrices, copy
-from ..elements import of_width
 from ..hardware import BLOCK, MIXED_KERNEL, Pipe, Space, round_up
 from ..instruction import AIV_ONLY, Api, Instruction, Spelling, rule
 from ..operands import Pointer, captured, flag, integer, pointer, u16
 from ..registers import Register
-from .common import SameElements, disjoint, load_cache, multiple_of, store_cache
+from .common import MOVABLE, SameElements, disjoint, load_cache, multiple_of, store_cache
 from .copy_loops import (
     PaddedBursts,
     SetLoopSize,
@@ -24,7 +23,6 @@ from .copy_out import atomic_problem
 from .ub_copy_settings import SetCopyPadVal
 
 MAX_BURSTS = 4095
-_MOVABLE = of_width(8, 16, 32)
 
 
 class BlockCopy(Instruction, family=True):
@@ -159,8 +157,8 @@ class CopyGm2ubAlign(CopyGm2ub, SameElements):
     The pad element is the burst's first, unless the register is selected or a margin is asked for.
     """
 
-    dst: Pointer = pointer(Space.UB, of=_MOVABLE)
-    src: Pointer = pointer(Space.GM, of=_MOVABLE)
+    dst: Pointer = pointer(Space.UB, of=MOVABLE)
+    src: Pointer = pointer(Space.GM, of=MOVABLE)
     burst_len: int = integer("uint32_t", 1, 2**21 - 1, "bytes")
     src_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes", default=0)
     dst_stride: int = integer("uint32_t", 0, 2**21 - 1, "bytes", default=0)
@@ -242,8 +240,8 @@ class CopyUb2gm(ByteCopy):
 class CopyUb2gmAlign(CopyUb2gm, SameElements):
     """`copy_ub2gm` with wider fields."""
 
-    dst: Pointer = pointer(Space.GM, of=_MOVABLE)
-    src: Pointer = pointer(Space.UB, of=_MOVABLE)
+    dst: Pointer = pointer(Space.GM, of=MOVABLE)
+    src: Pointer = pointer(Space.UB, of=MOVABLE)
     burst_len: int = integer("uint32_t", 1, 2**21 - 1, "bytes")
     src_stride: int = integer("uint32_t", 0, 2**21 - 1, "bytes", default=0)
     dst_stride: int = integer("uint64_t", 0, 2**40 - 1, "bytes", default=0)
