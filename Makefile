@@ -8,10 +8,15 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 example: .venv/installed
 	@mkdir -p build
+	@printf '\n1. Compile a layer from linalg. The end of its kernel scales the sums and stores them:\n'
 	$(BIN)/ascend-compile examples/int8_layer.mlir -o build/layer.asc
-	grep -A2 asc_set_l0c_copy_prequant build/layer.asc
+	@sed -n '/asc_set_l0c_copy_prequant/,/^$$/p' build/layer.asc
+	@printf '2. Simulate its IR ("the interpreter") and its C++, and compare both with the linalg:\n'
 	$(BIN)/ascend-check examples/int8_layer.mlir
+	@printf '\n3. Estimate its time on the chip, and how busy each pipe of a core is:\n'
 	$(BIN)/ascend-run examples/int8_layer.mlir --profile
+	@printf '\nThe kernel is in build/layer.asc, and docs/chip.md explains the terms.\n'
+	@printf 'For the commands, run: source .venv/bin/activate\n'
 
 install: .venv/installed-test .venv/installed-lint $(EXTRAS)/installed
 

@@ -6,7 +6,7 @@
 
 #each = affine_map<(m, n) -> (m, n)>
 
-func.func @layer(%x: tensor<1024x512xi8>, %w: tensor<512x2048xi8>) -> tensor<1024x2048xi8> {
+func.func @layer(%x: tensor<1024x4096xi8>, %w: tensor<4096x2048xi8>) -> tensor<1024x2048xi8> {
   %zero = arith.constant 0 : i32
   %scale = arith.constant 4.8828125e-4 : f32
   %least = arith.constant -128.0 : f32
@@ -14,7 +14,7 @@ func.func @layer(%x: tensor<1024x512xi8>, %w: tensor<512x2048xi8>) -> tensor<102
 
   %empty = tensor.empty() : tensor<1024x2048xi32>
   %zeros = linalg.fill ins(%zero : i32) outs(%empty : tensor<1024x2048xi32>) -> tensor<1024x2048xi32>
-  %sums = linalg.matmul ins(%x, %w : tensor<1024x512xi8>, tensor<512x2048xi8>)
+  %sums = linalg.matmul ins(%x, %w : tensor<1024x4096xi8>, tensor<4096x2048xi8>)
       outs(%zeros : tensor<1024x2048xi32>) -> tensor<1024x2048xi32>
 
   %result = tensor.empty() : tensor<1024x2048xi8>

@@ -132,7 +132,7 @@ class Profile:
         if fixed > max(share, 1 / 3):
             cause = f"The kernel is so short that starting it takes {fixed:.0%} of the time"
         elif hbm >= _SATURATED * (1 - fixed) and lane[2] is not Pipe.M:
-            moved = _amount(self.hbm_bytes)
+            moved = f"{_amount(self.hbm_bytes)}, which leaves out the stores that stay in L2,"
             cause = f"HBM is the limit: moving {moved} takes {hbm:.0%} of the time"
         elif share < _SATURATED * (1 - fixed):
             busiest = f"the busiest, {lane_name(lane)}, works for only {share:.0%} of the time"
@@ -183,10 +183,8 @@ class Profile:
 
     def __str__(self) -> str:
         width = max(map(len, self.busy))
-        lines = [
-            f"{self.name}: an estimated {self.microseconds:.2f} us on {self.soc.name}, "
-            f"{self.share_of_peak:.1%} of the cube's peak"
-        ]
+        peak = f", {self.share_of_peak:.1%} of the cube's peak" if self._useful_cycles else ""
+        lines = [f"{self.name}: an estimated {self.microseconds:.2f} us on {self.soc.name}{peak}"]
         for lane, share in self.lanes.items():
             bar = "#" * round(20 * share)
             lines.append(f"  {lane_name(lane):{width}} {bar:.<20} {share:6.1%}  {lane_job(lane)}")

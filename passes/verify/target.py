@@ -1,5 +1,6 @@
 """The part that a module is for."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
@@ -37,4 +38,9 @@ def part_findings(module: ModuleOp) -> Findings:
         fix = f"did you mean '{PARTS_BY_BARE_NAME[nearest[0]]}'?"
     else:
         fix = f"name a part of the 950 ({NPU_ARCH}), such as {DEFAULT_SOC.name}"
-    yield module, WRONG_TARGET(f"'{name}' is not an Ascend 950 part", fix)
+    by_cores: dict[int, list[str]] = defaultdict(list)
+    for each in SOCS.values():
+        by_cores[each.cube_cores].append(each.name)
+    parts = (f"\n    {cores:2}: {' '.join(names)}" for cores, names in by_cores.items())
+    note = f"the parts, by their number of cube cores, are{''.join(parts)}"
+    yield module, WRONG_TARGET(f"'{name}' is not an Ascend 950 part", fix, note=note)
