@@ -76,3 +76,33 @@ def test_pickles_and_damaged_files_are_refused(tmp_path):
         path.write_bytes(whole[:length])
         with pytest.raises(xa.CompileError, match="not a whole"):
             read_argument(str(path), x, {})
+
+
+@pytest.mark.parametrize(
+    ("element", "values", "fix"),
+    [
+        ("i64", np.float32([0.25, 0.5]), "xa.pack_config or ascend-quant table"),
+        ("i64", np.float32([1, 2]), "xa.pack_config or ascend-quant table"),
+        ("i64", np.uint64([1, 2**63]), "quantise"),
+        ("i64", np.int32([1, 2]), "astype(int64)"),
+        ("i8", np.float32([0.25, 1]), "quantise"),
+        ("i8", np.float32([np.nan, 1]), "quantise"),
+        ("i8", np.int32([128, 1]), "quantise"),
+        ("i8", np.float32([-128, 127]), "astype(int8)"),
+        ("i4", np.int32([8, 1]), "quantise"),
+        ("ui8", np.int8([-1, 1]), "quantise"),
+        ("!ascend.hif8", np.float32([1, 2]), "code of each element"),
+        ("f32", np.complex64([1j, 2]), "give an array of float32"),
+        ("f16", np.float64([0.1, 2]), "astype(float16)"),
+    ],
+)
+def test_astype_is_advised_only_where_it_keeps_the_values(element, values, fix):
+    with pytest.raises(xa.CompileError) as raised:
+        to_bytes(values, parameter(f"memref<2x{element}>"))
+    advice = str(raised.value).rpartition("fix:")[2]
+    assert fix in advice and ("astype" in advice) == ("astype" in fix)
+
+
+def test_an_i64_table_takes_config_words():
+    words = xa.pack_config(np.float32([0.25, -3]), offset=-1)
+    assert to_bytes(words, parameter("memref<2xi64>")).tobytes() == words.tobytes()

@@ -67,16 +67,48 @@ def portable_dtype(element: Element) -> np.dtype[Any]:
     return dtype_of(element) if hasattr(np, element.dtype_name) else code_dtype(element)
 
 
+def _holds(element: Element, array: NDArray[Any]) -> bool:
+    """Whether an integer type has every value of an array of real numbers."""
+    values = array if array.dtype.kind in "iu" else array.astype(np.float64)
+    low = 0 if element.dtype_name.startswith("u") else -(2**element.bits // 2)
+    if not array.size:
+        return True
+    is_whole = values.dtype.kind in "iu" or bool((values == np.rint(values)).all())
+    return is_whole and low <= values.min().item() and values.max().item() < low + 2**element.bits
+
+
+def _conversion_advice(array: NDArray[Any], element: Element) -> str:
+    """`astype` is advice only where it at most rounds to a float, and never cuts or wraps."""
+    name = element.dtype_name
+    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+        return f"give an array of {name}"
+    if "int" not in name:
+        return f"convert it with astype({name})"
+    if element.name.lower() != name:  # NumPy has no such float, so the array holds its codes.
+        return f"give the {element.ir_name} code of each element, as {name}"
+    if element.bits == 64 and "int" not in array.dtype.name and array.dtype != np.bool_:
+        return (
+            "for a table of scales, make config words with xa.pack_config or ascend-quant table; "
+            f"for other data, give whole numbers as {name}"
+        )
+    if _holds(element, array):
+        return f"convert it with astype({name})"
+    return f"quantise the values to whole numbers that {name} holds, and give those"
+
+
 def to_bytes(array: NDArray[Any], parameter: Parameter) -> Bytes:
     """Flat, little-endian and in row order, with 4-bit types packed. Checks the type."""
     element = parameter.element
     if array.dtype == np.bool_ and element is Element.INT8:  # A source's i1 is held as 0 or 1.
         return array.astype(np.uint8).ravel()
-    if array.dtype.name not in (element.dtype_name, portable_dtype(element).name):
+    names = [element.dtype_name, portable_dtype(element).name]
+    if element is Element.INT64 and array.dtype.name == "uint64" and not parameter.is_written:
+        names += ["uint64"] * _holds(element, array)  # As xa.pack_config gives config words.
+    if array.dtype.name not in names:
         raise bad_argument(
             parameter,
             f"holds {element.dtype_name}, but the array holds {array.dtype.name}",
-            f"convert it with astype({element.dtype_name})",
+            _conversion_advice(array, element),
         )
     is_swapped = not array.dtype.isnative
     data = (array.byteswap() if is_swapped else array).ravel().view(np.uint8)
