@@ -22,19 +22,38 @@ CORE = "ascend.core"
 KERNEL_KINDS = {"aic": CUBE_KERNEL, "aiv": VECTOR_KERNEL, "mix": MIXED_KERNEL}
 
 
+def require_type(name: str, given: object, wanted: type, example: str) -> None:
+    """For constructors, where a value of another type would fail later and far from its cause."""
+    if not isinstance(given, wanted):
+        raise TypeError(f"{name} cannot be of type {type(given).__name__}; give {example}")
+
+
 class KeywordAttr(Data[Meaning], Generic[Meaning]):
     """One keyword in angle brackets, held as what it stands for."""
 
     keywords: ClassVar[Mapping[str, Any]]
 
+    def __init__(self, data: Meaning | str) -> None:
+        """Takes the keyword, or what it stands for."""
+        super().__init__(self.meaning_of(data))
+
+    @classmethod
+    def meaning_of(cls, given: object) -> Meaning:
+        if given in cls.keywords.values():
+            return cast(Meaning, given)
+        if isinstance(given, str) and given in cls.keywords:
+            return cls.keywords[given]
+        advice = choose_from(given if isinstance(given, str) else "", cls.keywords)
+        raise ValueError(f"#{cls.name} cannot be {given!r}; {advice}")
+
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> Meaning:
         with parser.in_angle_brackets():
             start, keyword = parser.pos, parser.parse_identifier()
-            if keyword not in cls.keywords:
-                advice = choose_from(keyword, cls.keywords)
-                parser.raise_error(f"#{cls.name} cannot be '{keyword}'; {advice}", start)
-            return cls.keywords[keyword]
+            try:
+                return cls.meaning_of(keyword)
+            except ValueError as error:
+                parser.raise_error(str(error), start)
 
     def print_parameter(self, printer: Printer) -> None:
         keyword = next(each for each in self.keywords if self.keywords[each] == self.data)

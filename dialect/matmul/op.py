@@ -12,7 +12,7 @@ from xdsl.printer import Printer
 from xdsl.rewriter import InsertPoint
 from xdsl.traits import EffectInstance, IsolatedFromAbove, MemoryEffect, MemoryEffectKind
 
-from ..attributes import IR_TYPES
+from ..attributes import IR_TYPES, require_type
 from ..diagnostics import Location
 from ..epilogue import ConvertOp, EpilogueInput, YieldOp
 from ..hardware_op import NeedsLowering
@@ -102,6 +102,17 @@ class MatmulOp(MatmulBase):
         source_loop: Location | str | None = None,
     ) -> None:
         """Without an `epilogue`, the region yields the sum. `with_conversion` adds to it."""
+        for name, array in (("a", a), ("b", b), ("out", out)):
+            require_type(name, array, SSAValue, "an SSA value, such as an op's result")
+        for each in inputs:
+            require_type(
+                "an input", each, EpilogueInput, 'EpilogueInput(value, ("n",)), with its axes'
+            )
+            require_type("an input's value", each.value, SSAValue, "an SSA value")
+        if schedule is not None:
+            require_type("schedule", schedule, Schedule, "an xa.Schedule")
+        if source_tiling is not None:
+            require_type("source_tiling", source_tiling, SourceTiling, "a SourceTiling")
         if epilogue is None:
             accumulator = accumulator_of(a, b) or Element.F32  # The verifier reports bad types.
             block = Block(arg_types=[IR_TYPES[accumulator], *(e.element_type for e in inputs)])
@@ -146,6 +157,12 @@ class MatmulOp(MatmulBase):
         block = self.epilogue.block
         end, element = cast(YieldOp, block.last_op), cast(MemRefType, self.out.type).element_type
         if isinstance(scale, SSAValue):
+            if scale not in self.inputs:
+                axes = ', ("n",)' * isinstance(scale.type, MemRefType)
+                raise ValueError(
+                    "the scale is not one of the matmul's inputs; "
+                    f"give MatmulOp inputs=[EpilogueInput(scale{axes})]"
+                )
             scale = block.args[1 + self.inputs.index(scale)]
             scale.name_hint = "factor"
         if scale is not None or offset or relu or mode or end.value.type != element:

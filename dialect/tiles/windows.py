@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, NamedTuple, cast
 
-from xdsl.ir import Data, SSAValue, TypeAttribute
+from xdsl.ir import Attribute, Data, SSAValue, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from ..arguments import Argument
-from ..attributes import IR_TYPES, SpaceAttr, element_of, pointer_of
+from ..attributes import IR_TYPES, SpaceAttr, element_of, pointer_of, require_type
 from ..diagnostics import choose_from
 from ..target.elements import Element
 from ..target.hardware import Space
@@ -33,6 +34,17 @@ class TileType(Data[Tile], TypeAttribute):
     """Such as `!ascend.tile<128x256xi8, l1>`."""
 
     name = "ascend.tile"
+
+    def __init__(self, data: Tile) -> None:
+        """The tile's element may also be an IR type, and its memory a keyword such as "l0a"."""
+        require_type("a tile", data, Tile, "Tile(rows, columns, element, space)")
+        rows, columns, element, space = cast(tuple[Any, ...], data)
+        if isinstance(element, Attribute):
+            element = element_of(element) or element
+        require_type("a tile's element", element, Element, "an Element, such as Element.INT8")
+        for size in (rows, columns):
+            require_type("a tile's size", size, Integral, "its largest size, as an int")
+        super().__init__(Tile(int(rows), int(columns), element, SpaceAttr.meaning_of(space)))
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> Tile:

@@ -1,8 +1,9 @@
 """A compiler of its own, with one op, that lowers into the `ascend` dialect.
 
-Run it like `xdsl-opt`: python tiny.py FILE -p tiny-to-ascend,ascend-lower -t asc
+Run it like `ascend-opt`: python tiny.py FILE -p tiny-to-ascend,ascend-lower -t asc
 """
 
+import sys
 from dataclasses import dataclass
 
 from xdsl.builder import ImplicitBuilder
@@ -18,7 +19,7 @@ from xdsl.pattern_rewriter import (
     RewritePattern,
     op_type_rewrite_pattern,
 )
-from xdsl.xdsl_opt_main import xDSLOptMain
+from xdsl.rewriter import InsertPoint
 
 from xdsl_ascend.dialect import (
     BlockIdxOp,
@@ -32,6 +33,7 @@ from xdsl_ascend.dialect import (
     TileMmadOp,
     TileStoreOp,
 )
+from xdsl_ascend.tools.cli.opt import main
 
 
 @irdl_op_definition
@@ -59,7 +61,8 @@ class LowerLinear(RewritePattern):
         (m, k), (n, _) = op.x.type.get_shape(), op.w.type.get_shape()
         rows, conversion = op.rows.value.data, Conversion(scale=op.scale.value.data)
 
-        with ImplicitBuilder(rewriter):
+        lowered = Block()
+        with ImplicitBuilder(lowered):
             w = TileAllocOp(Tile(k, n, Element.INT8, Space.L0B)).results[0]
             TileLoadOp(dst=w, src=op.w, origin=[0, 0], transposed=True)
             height = arith.ConstantOp(IntegerAttr(rows, IndexType()))
@@ -76,6 +79,9 @@ class LowerLinear(RewritePattern):
             TileStoreOp(dst=op.out, src=acc, origin=origin, conversion=conversion)
             scf.YieldOp()
 
+        for each in lowered.walk():
+            each.location = op.location  # So diagnostics name the line of the tiny.linear.
+        rewriter.inline_block(lowered, InsertPoint.before(op))
         rewriter.erase(op)
 
 
@@ -89,18 +95,5 @@ class TinyToAscendPass(ModulePass):
 
 Tiny = Dialect("tiny", [LinearOp])
 
-
-class TinyOpt(xDSLOptMain):
-    """xDSL finds the `ascend` dialect, its passes and the `asc` target by itself."""
-
-    def register_all_dialects(self) -> None:
-        super().register_all_dialects()
-        self.ctx.register_dialect(Tiny.name, lambda: Tiny)
-
-    def register_all_passes(self) -> None:
-        super().register_all_passes()
-        self.register_pass(TinyToAscendPass.name, lambda: TinyToAscendPass)
-
-
 if __name__ == "__main__":
-    TinyOpt().run()
+    sys.exit(main(name="tiny-opt", dialects=[Tiny], passes=[TinyToAscendPass]))

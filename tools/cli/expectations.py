@@ -4,6 +4,7 @@
 So is an `expected-note` for a note that has no place of its own.
 """
 
+import difflib
 import re
 from collections.abc import Generator, Iterable
 from typing import NamedTuple
@@ -16,11 +17,14 @@ EXPECTATION = Kind(
     "With --verify-diagnostics, the diagnostics differ from the file's expected-* comments.",
 )
 
-_START = r"expected-(?P<severity>error|warning|remark|note|fix)(?P<regex>-re)?\b"
+_SEVERITIES = ("error", "warning", "remark", "note", "fix")
+_START = rf"expected-(?P<severity>{'|'.join(_SEVERITIES)})(?P<regex>-re)?\b"
 _ATTEMPT = re.compile(rf"{_START}(?= *(@\S* *)?\{{)")
 _COMMENT = re.compile(
     rf"{_START} *(@(?P<where>[+-]\d{{1,9}}|above|below|unknown))? *\{{\{{(?P<text>.*)\}}\}}\s*$"
 )
+_LOOKALIKE = re.compile(r"// *(?P<word>[\w-]{1,30}(?: [\w-]{1,30})?):? *(@|\{\{|\")")
+"""A comment that has the form of an expectation, whatever its first word."""
 
 
 class _Expectation(NamedTuple):
@@ -40,7 +44,17 @@ class _Message(NamedTuple):
 
 
 def has_expectations(text: str) -> bool:
-    return _ATTEMPT.search(text) is not None
+    return any(_attempt_in(line) is not None for line in text.split("\n"))
+
+
+def _attempt_in(line: str) -> int | None:
+    """Where an expectation starts, or a near miss, which would otherwise check nothing."""
+    if found := _ATTEMPT.search(line):
+        return found.start()
+    words = [f"expected-{each}" for each in _SEVERITIES]
+    found = _LOOKALIKE.search(line)
+    is_near = found and difflib.get_close_matches(found["word"], words, cutoff=0.8)
+    return found.start("word") if found and is_near else None
 
 
 def check_expectations(
@@ -82,18 +96,17 @@ def _matches(expected: _Expectation, message: _Message) -> bool:
 
 def _expectations(name: str, text: str, report: Report) -> Generator[_Expectation]:
     lines = text.split("\n")
-    attempts = {
-        number: found for number, line in enumerate(lines, 1) if (found := _ATTEMPT.search(line))
-    }
+    starts = enumerate(map(_attempt_in, lines), 1)
+    attempts = {number: start for number, start in starts if start is not None}
 
     def nearest_other_line(number: int, step: int) -> int:
         while number in attempts:
             number += step
         return number
 
-    for number, attempt in attempts.items():
-        comment = Location(name, number, attempt.start() + 1)
-        found = _COMMENT.match(lines[number - 1], attempt.start())
+    for number, start in attempts.items():
+        comment = Location(name, number, start + 1)
+        found = _COMMENT.match(lines[number - 1], start)
         if found is None:
             fix = "end the line with expected-error {{text}}, or with @below, @above, @+N or @-N"
             report.add(comment, EXPECTATION("this expectation is malformed", f"{fix} before {{{{"))

@@ -1,13 +1,14 @@
 """From a user's file to a well-formed module whose ops know where they were written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any, cast
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr
-from xdsl.ir import AttributeInvT, Operation, Region, SSAValue
+from xdsl.dialects.builtin import FileLineColLoc, IntAttr, LocationAttr, ModuleOp, StringAttr
+from xdsl.ir import AttributeInvT, Dialect, Operation, Region, SSAValue
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError
 
@@ -27,7 +28,7 @@ from ...dialect.upstream.hexadecimal import abridged
 from ...dialect.upstream.parser import UpstreamParser
 from ...passes.verify.calls import MAX_NESTING
 from ...passes.verify.ops import check_ops
-from .files import FILE_ERROR, name_of, read_bytes, require_text
+from .files import FILE_ERROR, STANDARD_STREAM, name_of, read_bytes, require_text
 
 MAX_SOURCE_BYTES = 2 << 30
 MAX_CODE_LENGTH = 16 << 20
@@ -36,6 +37,8 @@ MAX_CODE_LENGTH = 16 << 20
 _CODE = re.compile(r"^[^\S\n]*(?!//)\S", re.MULTILINE)
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+(?P<end>"?)')
 _FLOAT_WITHOUT_POINT = re.compile(r"(?<![\w.%@])(\d+)([eE][-+]?\d+)")
+_FILE_LOCATION = re.compile(r'loc\("(?P<file>[^"\\\n]+)":[1-9]\d{0,8}:\d{1,9}\)')
+_PIPE = name_of(STANDARD_STREAM)
 _HIGHER_DIALECTS = (
     "tm_tensor",
     "chlo",
@@ -51,10 +54,16 @@ _HIGHER_DIALECTS = (
 _OTHER_LINALG = re.compile(r"linalg\.((depthwise_)?conv_|pooling_|winograd_|(un)?pack)")
 
 
-def new_context() -> Context:
-    """A context that knows every dialect by name, and loads each on first use."""
+def new_context(dialects: Sequence[Dialect] = ()) -> Context:
+    """A context that knows every dialect by name, and loads each on first use.
+
+    `dialects` are a user's own. Each replaces any of xDSL's that has its name.
+    """
     context = Context()
-    for name, load in (get_all_dialects() | upstream.DIALECTS).items():
+    added = {each.name: (lambda dialect=each: dialect) for each in dialects}
+    known = get_all_dialects() | added | upstream.DIALECTS
+    known.pop(Ascend.name, None)
+    for name, load in known.items():
         context.register_dialect(name, load)
     context.load_dialect(Ascend)
     return context
@@ -95,17 +104,23 @@ def parse_module(
     report: Report,
     first_line: int = 1,
     origins: Sequence[Location] = (),
+    *,
+    added: Collection[str] = (),
+    ignore_locations: bool = False,
 ) -> ModuleOp:
     """Parses and verifies. A malformed op raises `CompileError`; a bad value is only reported.
 
     Generated text has `origins`: for each line, the place in the user's file that it comes from.
+    Piped text has no file to look at, so there a `loc("file":line:column)` gives an op's place,
+    unless `ignore_locations` is set. `added` names the user's own dialects in `context`.
     """
     with collecting(report):
         if not has_code(text):
             fix = "write a func.func with the attribute ascend.core, or one in linalg"
             raise refuse(Location(name), faults.INVALID_IR("the file holds no ops", fix))
         _check_strings(code := abridged(text), _Lines(name, code, first_line, origins))
-        module = _parse(context, text, _Lines(name, text, first_line, origins))
+        lines = _Lines(name, text, first_line, origins)
+        module = _parse(context, text, lines, added, name == _PIPE and not ignore_locations)
     if not check_ops(module, report):
         raise CompileError(report)
     return module
@@ -147,10 +162,12 @@ def _check_strings(text: str, lines: _Lines) -> None:
             )
 
 
-def _parse(context: Context, text: str, lines: _Lines) -> ModuleOp:
+def _parse(
+    context: Context, text: str, lines: _Lines, added: Collection[str], reads_locations: bool
+) -> ModuleOp:
     parser = None
     try:
-        parser = _LocatingParser(context, text, lines)
+        parser = _LocatingParser(context, text, lines, added, reads_locations)
         module = parser.parse_module()
     except CompileError:
         raise
@@ -204,22 +221,45 @@ def _summary(message: str) -> str:
 
 
 class _LocatingParser(UpstreamParser):
-    def __init__(self, context: Context, text: str, lines: _Lines) -> None:
+    def __init__(
+        self,
+        context: Context,
+        text: str,
+        lines: _Lines,
+        added: Collection[str],
+        reads_locations: bool,
+    ) -> None:
         super().__init__(context, text)
         self.op_start = 0
         self.early_uses: dict[str, int] = {}
         self._text, self._lines, self._depth = text, lines, 0
+        self._added, self._reads_locations = added, reads_locations
 
     def parse_operation(self) -> Operation:
         outer, self.op_start = self.op_start, self.pos
         here = self._lines.attribute(self.pos)
         op = super().parse_operation()
-        op.location = here
+        if not isinstance(op.location, FileLineColLoc):
+            op.location = here
         for inner in (x for region in op.regions for block in region.blocks for x in block.ops):
             if not isinstance(inner.location, FileLineColLoc):  # Implied, and not written.
-                inner.location = here
+                inner.location = op.location
         self.op_start = outer
         return op
+
+    def parse_optional_location(self) -> LocationAttr | None:
+        found = self._reads_locations and _FILE_LOCATION.match(self._text, self.pos)
+        if found and found["file"] != _PIPE:  # That would be an earlier pipe, with other lines.
+            return Parser.parse_optional_location(self)
+        return super().parse_optional_location()
+
+    def _is_added(self, name: str) -> bool:
+        return name.partition(".")[0] in self._added
+
+    def _parse_extended_type_or_attribute(self, attr_or_dialect_name: str, is_type: bool) -> Any:
+        """The attributes of a user's dialect are parsed, and not kept as foreign text."""
+        parser = super(UpstreamParser, self) if self._is_added(attr_or_dialect_name) else super()
+        return parser._parse_extended_type_or_attribute(attr_or_dialect_name, cast(Any, is_type))
 
     def parse_optional_region(
         self, arguments: Sequence[Parser.Argument] | None = None
@@ -241,7 +281,7 @@ class _LocatingParser(UpstreamParser):
         return super().resolve_operand(operand, type)
 
     def _get_op_by_name(self, name: str) -> type[Operation]:
-        if problem := _beyond_linalg(name):
+        if not self._is_added(name) and (problem := _beyond_linalg(name)):
             raise self._refusal(self.op_start, problem)
         stack = self._parser_state.dialect_stack
         if op_type := self.ctx.get_optional_op(name, dialect_stack=stack):
