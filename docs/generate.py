@@ -3,6 +3,8 @@
 To add a page, write a function that yields its paragraphs, and list it in `PAGES`.
 """
 
+import ast
+import dataclasses
 import importlib
 import inspect
 import itertools
@@ -11,9 +13,11 @@ import textwrap
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from xdsl_ascend.dialect.definition import Ascend
 from xdsl_ascend.dialect.diagnostics import Kind, Severity, alternatives
+from xdsl_ascend.dialect.mixed_fields import Field, FieldsOp, IndicesField
 from xdsl_ascend.dialect.ops import OPS, QUERIES
 from xdsl_ascend.dialect.target import instructions
 from xdsl_ascend.dialect.target.elements import Element, of_width
@@ -32,6 +36,7 @@ from xdsl_ascend.dialect.target.operands import (
 )
 from xdsl_ascend.dialect.target.quant import QuantMode
 from xdsl_ascend.dialect.target.registers import Register
+from xdsl_ascend.dialect.tiles import TILE_OPS, Conversion
 from xdsl_ascend.tools.stubs import instruction_ops_stub
 
 DOCS = Path(__file__).parent
@@ -97,6 +102,8 @@ $ ascend-compile fill.mlir
 | `name =` | A keyword operand. These follow in any order |
 | Default | The value of an operand that is left out. An operand without a default is required |
 | *literal* | The operand must be a literal. Every other operand may also be an SSA value |
+| Unit or meaning | A unit such as "32 bytes" is what the operand counts: 3 then means 96 bytes |
+| `NAME` (2) | An enum's member. A literal may be the name, and an SSA value holds the number |
 | pointer | A memref. `%tile[n]` points `n` elements into it |
 
 Arguments that the C API reserves have no operand.
@@ -127,7 +134,8 @@ which moves later ones: give `ascend.address` to a table that a setting refers t
 
 _OTHER_OPS = """\
 These ops are not calls of the C API. They have pages of their own:
-[`ascend.matmul`](matmul.md) and its epilogue, [`ascend.map`](map.md), [tiles](tiles.md),
+[`ascend.matmul`](matmul.md) and its epilogue, [`ascend.map`](map.md),
+[`ascend.tile.map`](tiles.md#the-vector-cores),
 [launchers](matmul.md#launchers), and [requirements](verification.md#requirements)."""
 
 _SECTIONS: dict[ModuleType, str] = {
@@ -157,7 +165,8 @@ def ops_page() -> Paragraphs:
     contents = {title: code(op.name for op in ops) for title, ops in sections.items()}
     contents["Queries"] = code(op.name.removeprefix("ascend.") for op in QUERIES)
     instruction_level = {*OPS.values(), *QUERIES}
-    others = [op for op in Ascend.operations if op not in instruction_level]
+    others = [op for op in Ascend.operations if op not in {*instruction_level, *TILE_OPS}]
+    contents["Tile ops"] = code(op.name.removeprefix("ascend.") for op in TILE_OPS)
     contents["Other ops"] = code(op.name.removeprefix("ascend.") for op in others)
     yield table([{"Section": _link(title), "Ops": names} for title, names in contents.items()])
     yield from _hardware()
@@ -178,6 +187,7 @@ def ops_page() -> Paragraphs:
             for op in QUERIES
         ]
     )
+    yield from _tile_ops()
     yield "## Other ops"
     yield wrapped(_OTHER_OPS)
     yield table(
@@ -186,6 +196,56 @@ def ops_page() -> Paragraphs:
             for op in others
         ]
     )
+
+
+def _tile_ops() -> Generator[str]:
+    yield "## Tile ops"
+    yield wrapped(
+        "[Tile programs](tiles.md) gives the rules for these ops. In the IR, a field with "
+        "brackets follows the operand that it indexes. In Python, each field is a keyword of the "
+        "constructor, except those that the lowering sets and those of a `Conversion`."
+    )
+    for op in TILE_OPS:
+        yield f"### `{op.name.removeprefix('ascend.')}`"
+        yield from map(wrapped, doc_of(op).split("\n\n"))
+        if meanings := _field_docs(op):
+            yield table([_field_row(each, meanings[name]) for name, each in op.fields().items()])
+    yield "### `Conversion`"
+    fields = code(each.name for each in dataclasses.fields(Conversion))
+    yield wrapped(f"{doc_of(Conversion)} `TileStoreOp` takes it as `conversion`. It has {fields}.")
+
+
+def _field_docs(op: type[FieldsOp]) -> dict[str, str]:
+    """The docstrings under an op's fields, which Python does not keep."""
+    module = ast.parse(inspect.getsource(inspect.getmodule(op) or op))
+    body = next(
+        e.body for e in module.body if isinstance(e, ast.ClassDef) and e.name == op.__name__
+    )
+    docs: dict[str, str] = {}
+    for pair in itertools.pairwise(body):
+        match pair:
+            case ast.Assign([ast.Name(name)]), ast.Expr(ast.Constant(str(text))):
+                docs[name] = text
+            case _:
+                pass
+    return docs
+
+
+def _field_row(field: Field[Any], meaning: str) -> Row:
+    if isinstance(field, IndicesField):
+        written, values = f"`{field.of}[...]`, or `{field.name}`", "integers or indices"
+    else:
+        written, values = (
+            code([field.name + " =" * (not field.required)]),
+            field.accepts.description,
+        )
+    default = "none" if field.default in (None, ()) else str(field.default).lower()
+    return {
+        "Field": written,
+        "Meaning": meaning.removesuffix("."),
+        "Values": values,
+        "Default": "" if field.required else default,
+    }
 
 
 def _link(title: str) -> str:
@@ -316,7 +376,8 @@ def _values(operand: Operand) -> str:
         high = f"2^{operand.high.bit_length()} - 1" if is_long else operand.high
         return f"{operand.low} to {high}"
     if isinstance(operand, Choice):
-        names = _LISTED_ELSEWHERE.get(operand.enum) or code(each.name for each in operand.enum)
+        members = ", ".join(f"`{each.name}` ({each.value})" for each in operand.enum)
+        names = _LISTED_ELSEWHERE.get(operand.enum, members)
         return names + " (*literal*)" * operand.static
     return operand.legal
 

@@ -13,23 +13,24 @@ from .windows import Index, Tile, TileType, tile_of
 
 @irdl_op_definition
 class AllocOp(TileOp):
-    """Make room for a tile, whose contents are undefined.
-
-    With `buffers` above 1, each execution takes the next of that many slots, so that one can be
-    filled while another is read. `unit_flag` says whether an accumulator is handed to its store
-    block by block; by default it is where that pays. Tiles with one `mutex` wait for one another.
-    The lowering fills in `rows`, `columns`, `slot` and `address`.
-    """
+    """Make room for a tile, whose contents are undefined."""
 
     name = "ascend.tile.alloc"
 
     buffers = Field[int](NUMBER, 1)
+    """Each execution takes the next of this many slots, so one is filled while another is read."""
     unit_flag = Field[bool | None](SWITCH)
+    """Whether an accumulator goes to its store fractal by fractal. By default, where that pays."""
     mutex = Field[int | None](NUMBER)
+    """Tiles with the same number wait for one another."""
     rows = Field[Index | None](INDEX)
+    """Set by the lowering: the rows in use."""
     columns = Field[Index | None](INDEX)
+    """Set by the lowering: the columns in use."""
     slot = Field[Index | None](INDEX)
+    """Set by the lowering: which of the `buffers` this execution takes."""
     address = Field[int | None](NUMBER)
+    """Set by the lowering: the tile's address in bytes."""
     result = result_def(TileType)
 
     traits = traits_def(MemoryAllocEffect())

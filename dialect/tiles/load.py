@@ -27,12 +27,6 @@ _LOADS_TO_TABLES = {Space.BT: loads_to_l0.CopyL12bt, Space.FB: loads_to_l0.CopyL
 class LoadOp(TileAccessOp):
     """Fill a tile from a window of an array, or a tile in L0A or L0B from one of a tile in L1.
 
-    The window has the tile's size, or that size turned if it is `transposed`. `rows` and `columns`
-    cut the tile shorter. With `nz`, the array holds its matrix in slabs: [slabs, rows, 32 bytes];
-    the origin is still a row and a column of that matrix. With `flatten`, the array is one matrix,
-    whose rows are counted by that many axes and whose columns by the rest. With `row_axis`, the
-    window's rows run along that axis of the array, not along the last but one.
-
     With `scales`, a tile in L0A or L0B is an MX operand. They are a window of an e8m0 tile in L1,
     with a row for each row of A or column of B, and a column for each 32 elements of K. The slabs
     of an array of scales are one pair wide, so `nz` takes it as pair-major: [pairs, rows, 2].
@@ -41,16 +35,27 @@ class LoadOp(TileAccessOp):
     name = "ascend.tile.load"
 
     dst = Field[SSAValue](TILE, required=True)
+    """The tile to fill."""
     src = Field[SSAValue](MATRIX, required=True)
+    """What the window lies in. The window has the tile's size."""
     origin = IndicesField(INDEX, of="src")
+    """Where the window starts, with one index for each axis."""
     transposed = Field[bool](SWITCH, False)
+    """The window is the tile's transpose."""
     nz = Field[bool](SWITCH, False)
+    """The array is in slabs, [slabs, rows, 32 bytes]. `origin` is still a row and a column."""
     flatten = Field[int | None](NUMBER)
+    """Treats the array as one matrix, whose rows span this many axes."""
     row_axis = Field[int | None](NUMBER)
+    """The axis of the array that the window's rows run along, if not the last but one."""
     rows = Field[Index | None](INDEX)
+    """Cuts the window to this many rows."""
     columns = Field[Index | None](INDEX)
+    """Cuts the window to this many columns."""
     scales = Field[SSAValue | None](MATRIX)
+    """The MX scales of the operand."""
     scales_origin = IndicesField(INDEX, of="scales")
+    """Where their window starts."""
 
     def __init__(
         self,

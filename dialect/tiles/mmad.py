@@ -26,20 +26,27 @@ _FLAG = Accepts(
 class MmadOp(TileAccessOp):
     """Add the product of an M x K tile in L0A and a K x N tile in L0B to an accumulator.
 
-    Where `first` holds, the sum starts anew: from zero, or from a row of `bias`. Operands that
-    were loaded with `scales` make it an MX multiply. The lowering fills in `depth` and `last`.
+    Operands that were loaded with `scales` make it an MX multiply.
     """
 
     name = "ascend.tile.mmad"
 
     acc = Field[SSAValue](TILE, required=True)
+    """The accumulator, M x N in L0C."""
     a = Field[SSAValue](TILE, required=True)
+    """M x K, in L0A."""
     b = Field[SSAValue](TILE, required=True)
+    """K x N, in L0B."""
     first = Field[SSAValue | bool](_FLAG, False)
+    """Where it holds, the sum starts anew: from zero, or from `bias`."""
     bias = Field[SSAValue | None](MATRIX)
+    """A row of N values from which the sum starts."""
     bias_origin = IndicesField(INDEX, of="bias")
+    """Where that row starts."""
     depth = Field[Index | None](INDEX)
+    """Set by the lowering: the part of K in use."""
     last = Field[SSAValue | bool](_FLAG, False)
+    """Set by the lowering: whether this multiply ends the sum."""
 
     def __init__(
         self,

@@ -50,7 +50,7 @@ _MODE = Accepts(
 
 @dataclass(frozen=True)
 class Conversion:
-    """What a store does to an accumulator's values. Each field is the `StoreOp`'s of that name."""
+    """What a store does to an accumulator's values. Each field is the store's of that name."""
 
     relu: bool | None = None
     scale: SSAValue | float | None = None
@@ -70,37 +70,49 @@ class Conversion:
 class StoreOp(TileAccessOp):
     """Write an accumulator to a window of an array, or of a tile in L1 or UB.
 
-    On the way it goes through `relu`, is multiplied by `scale` (a number, or a row of an array),
-    is rounded to the type of `dst`, and gets `offset`. The `mode` follows from the types. To an
-    array it may be written `transposed`, or added with `accumulate`. A tile in UB is stored as it
-    is, to an array or to a tile in L1. `flatten` and `row_axis` are as in a load.
-
-    With `leaky_relu`, negative sums are multiplied by it too. The lowering replaces it by
-    `negative_scale`, its product with the scale, which is what the hardware takes. It also sets
-    `split` where each vector core's UB gets half of the rows. Only the lowering transposes on the
-    way to UB, and from UB adds to an array or stores to another tile in UB.
+    On the way it goes through `relu`, is multiplied by `scale`, is rounded to the type of `dst`,
+    and gets `offset`. A tile in UB is stored as it is, to an array or to a tile in L1. Only the
+    lowering transposes on the way to UB, and from UB adds to an array or stores to a tile in UB.
     """
 
     name = "ascend.tile.store"
 
     dst = Field[SSAValue](MATRIX, required=True)
+    """What the window lies in. The window has the size of `src`."""
     origin = IndicesField(INDEX, of="dst")
+    """Where the window starts, with one index for each axis."""
     src = Field[SSAValue](MATRIX, required=True)
+    """The accumulator, or a tile in UB."""
     src_origin = IndicesField(INDEX, of="src")
+    """Where the stored part of `src` starts."""
     scale = Field[SSAValue | float | None](_SCALE)
+    """One factor for all sums, or a row of an array, with one for each column."""
     scale_origin = IndicesField(INDEX, of="scale")
+    """Where that row starts."""
     offset = Field[Index](INDEX, 0)
+    """The zero point, which is added to an integer result."""
     relu = Field[bool](SWITCH, False)
+    """Negative sums become zero."""
     mode = Field[str | None](_MODE)
+    """The hardware's conversion. By default it follows from the types."""
     transposed = Field[bool](SWITCH, False)
+    """The array gets the transpose."""
     accumulate = Field[bool](SWITCH, False)
+    """Adds the result to the array."""
     flatten = Field[int | None](NUMBER)
+    """Treats the array as one matrix, whose rows span this many axes."""
     row_axis = Field[int | None](NUMBER)
+    """The axis of the array that the window's rows run along, if not the last but one."""
     rows = Field[Index | None](INDEX)
+    """Cuts the window to this many rows."""
     columns = Field[Index | None](INDEX)
+    """Cuts the window to this many columns."""
     leaky_relu = Field[SSAValue | float | None](_COEFFICIENT)
+    """Negative sums are multiplied by this too."""
     negative_scale = Field[SSAValue | float | None](_COEFFICIENT)
+    """Set by the lowering, in place of `leaky_relu`: its product with the scale."""
     split = Field[bool](SWITCH, False)
+    """Set by the lowering: each vector core's UB gets half of the rows."""
 
     def __init__(
         self,

@@ -15,7 +15,7 @@ MOVABLE = of_width(8, 16, 32)
 
 
 class UnitFlag(IntEnum):
-    """Wait for each L0C block to be empty (mmad) or full (copy); `ENABLE_UPDATE` then flips it."""
+    """Wait until each L0C fractal is empty (mmad) or full (copy); `ENABLE_UPDATE` then flips it."""
 
     DISABLE = 0
     ENABLE_KEEP = 2

@@ -84,8 +84,13 @@ class CopyL0c(Instruction):
     src: Pointer = pointer(Space.L0C, of=(Element.INT32, Element.F32))
     n_size: int = u16("columns", high=4095)
     m_size: int = u16("rows")
-    dst_stride: int = integer("uint32_t", 1, 2**32 - 1, "result elements")
-    src_stride: int = u16("64 bytes")
+    dst_stride: int = integer(
+        "uint32_t",
+        1,
+        2**32 - 1,
+        "elements of `dst`, row to row (ND), column to column (DN) or slab to slab (Nz)",
+    )
+    src_stride: int = u16("rows of 64 bytes, slab to slab of `src`: the pitch")
     quant_pre_mode: QuantMode = choice(
         QuantMode,
         "uint64_t",

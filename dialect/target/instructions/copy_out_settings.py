@@ -125,8 +125,10 @@ class SetL0cCopyNzPara(Instruction):
 
     sets = (Register.LOOP3_PARA,)
     matrix_num: int = u16("matrices", default=1)
-    src_nz_matrix_stride: int = u16("64 bytes", default=0)
-    dst_matrix_stride: int = integer("uint32_t", 0, 2**32 - 1, "result elements", default=0)
+    src_nz_matrix_stride: int = u16("rows of 64 bytes, matrix to matrix in L0C", default=0)
+    dst_matrix_stride: int = integer(
+        "uint32_t", 0, 2**32 - 1, "elements of the result, matrix to matrix", default=0
+    )
 
     def spelling(self, api: Api) -> Spelling | Problem:
         if api is Api.PORTABLE:
@@ -138,7 +140,7 @@ class SetL0cCopyChannelPara(Instruction):
     """Set the step between the source rows of a DN copy. A plain transpose takes 1."""
 
     sets = (Register.CHANNEL_PARA,)
-    src_nz_fractal_stride: int = u16("64 bytes", low=1, default=1)
+    src_nz_fractal_stride: int = u16("rows of 64 bytes, row to row in L0C", low=1, default=1)
 
     def spelling(self, api: Api) -> Spelling | Problem:
         if api is Api.PORTABLE:
@@ -152,8 +154,10 @@ class SetL0cCopyConfig(Instruction):
 
     older_c_name = "asc_set_l0c2gm_config"
     sets = (Register.FPC,)
-    relu_pre_addr: int = integer("uint64_t", 0, 31, "64 bytes into the ReLU area", default=0)
-    quant_pre_addr: int = integer("uint64_t", 0, 31, "128 bytes into FB", default=0)
+    relu_pre_addr: int = integer(
+        "uint64_t", 0, 31, "the address in the ReLU area, divided by 64", default=0
+    )
+    quant_pre_addr: int = integer("uint64_t", 0, 31, "the address in FB, divided by 128", default=0)
     is_clean_unit_flag: bool = flag("also clear every unit flag", default=False)
 
 
