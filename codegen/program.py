@@ -20,6 +20,9 @@ from .launcher import Launcher, host_type, launchers_of
 from .source import build_command, file_names
 from .writer import WIDTH, Writer
 
+SUCCESS = "[Success]"
+"""The line that a self-checking program prints if all its results are right."""
+
 _FRACTION_BITS = {Element.F16: 10, Element.BF16: 7, Element.F32: 23}
 
 
@@ -95,7 +98,7 @@ def program_source(
             described += [str(math.prod(shape[:-1])), str(math.prod(shape[-1:]))]
             described.append(f"check_data::expected_{name}")
             out.listing("passed &= check::matches(", described, ");")
-        out.line('std::puts(passed ? "[Success]" : "[Failed]");')
+        out.line(f'std::puts(passed ? "{SUCCESS}" : "[Failed]");')
         out.line("return passed ? 0 : 1;")
     held = f"namespace check_data {{\n\n{data}}} // namespace check_data\n"
     return "\n".join(

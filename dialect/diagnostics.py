@@ -79,6 +79,10 @@ class Diagnostic:
     count: int = 1
 
 
+CAUSES_OF_RACES = frozenset({"out-of-bounds", "lock-misuse", "event-misuse", "flag-misuse"})
+"""The kinds of fault that bring races with them, whose own fixes would mislead."""
+
+
 @dataclass
 class Report:
     """Collects diagnostics. One that repeats at one place is kept once, with a count."""
@@ -109,7 +113,11 @@ class Report:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return sorted(self._entries.values(), key=lambda each: each.location)
+        """In the order of their places, but races come last if another fault may cause them."""
+        found = sorted(self._entries.values(), key=lambda each: each.location)
+        if any(each.problem.kind.name in CAUSES_OF_RACES for each in found):
+            found.sort(key=lambda each: each.problem.kind.name == "race")
+        return found
 
     @property
     def failed(self) -> bool:

@@ -12,6 +12,8 @@ L0C_FRACTAL = FRACTAL_ROWS * L0C_ROW
 RELU_AREA = 0x10000
 """Added to an FB address, selects the ReLU area."""
 MAX_BLOCKS = 65535
+UB_RESERVE = 1024
+"""Bytes of UB that optional tiles leave free: a load of a register may read past a tile's end."""
 MX_BLOCK = 32
 """Elements along K that share one scale."""
 MX_PAIR = 2 * MX_BLOCK

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from .. import faults
 from ..diagnostics import Kind, Location, Note, Problem
 from .effects import Window, runs_of
-from .hardware import L0C_FRACTAL, MAX_BLOCKS, CoreKind, Cores, Pipe, Soc, Space
+from .hardware import FRACTAL_ROWS, L0C_FRACTAL, MAX_BLOCKS, CoreKind, Cores, Pipe, Soc, Space
 from .instruction import Instruction
 from .instructions.common import UnitFlag
 from .instructions.copy_loops import SetLoopSize
 from .instructions.loads_to_l0 import LoadFractals
 from .instructions.loads_to_l1 import SetGm2l1LoopSize
+from .instructions.multiply import SELF_ORDERING_TILES
 from .instructions.sync import MAX_FLAG_COUNT, CrossCore, Event, Scope, ordering_between
 from .instructions.ub_copy_settings import SetGm2ubLoopSize, SetUb2gmLoopSize
 from .registers import CTRL_AT_LAUNCH, Register
@@ -43,12 +44,15 @@ class Manner(NamedTuple):
     orders_itself: bool = False
     spills: bool = False
     """An 8-bit transpose into L0, whose spare fractal the manual lets the next one overwrite."""
+    fractals: int | None = None
+    """How many whole fractals a multiply adds to, if its sizes are numbers."""
 
 
 def manner_of(call: Instruction, space: Space, *, writes: bool) -> Manner:
     known = vars(call)
     multiplies = writes and call.pipe is Pipe.M
     accumulates = multiplies and bool(getattr(call, "accumulates", False))
+    is_sized = accumulates and all(type(known.get(each)) is int for each in "mn")
     return Manner(
         call.name,
         call.pipe,
@@ -61,6 +65,7 @@ def manner_of(call: Instruction, space: Space, *, writes: bool) -> Manner:
         and isinstance(call, LoadFractals)
         and call.transposes
         and call.dst.element.bits == 8,
+        (known["m"] // FRACTAL_ROWS) * (known["n"] // FRACTAL_ROWS) if is_sized else None,
     )
 
 
@@ -102,7 +107,7 @@ class Party(NamedTuple):
 
 def race(kind: Kind, buffer: str, first: Party, second: Party, *, same_block: bool) -> Problem:
     earlier, later = first.manner, second.manner
-    where = f"on {earlier.pipe.name}"
+    where, note = f"on {earlier.pipe.name}", ""
     if not same_block:
         where, fix = "in another block", "give each block its own part of the array"
     elif (first.core, first.sub_block) != (second.core, second.sub_block):
@@ -112,14 +117,26 @@ def race(kind: Kind, buffer: str, first: Party, second: Party, *, same_block: bo
         fix = f"arrive at a cross-core flag on {earlier.pipe.name}, and wait on {later.pipe.name}"
     else:
         fix = f"put {ordering_between(first.core, earlier.pipe, later.pipe)} between the two"
-        if earlier.writes and later.writes:
+        if later.accumulates and earlier.pipe is Pipe.M:
+            note = _small_tile(later) if kind is faults.RACE else ""
+        elif earlier.writes and later.writes:
             fix += ", or give each its own bytes if both are to be read"
     doing = "writing" if earlier.writes else "reading"
     return kind(
         f"{later.call} {second.does} {buffer} while {earlier.call} {where} may be {doing} it",
         fix,
         Note(first.location, f"{earlier.call} {first.does} it here"),
+        note=note,
     )
+
+
+def _small_tile(multiply: Manner) -> str:
+    fewest = min(rows * columns for rows, columns in SELF_ORDERING_TILES)
+    rule = (
+        f"a multiply into fewer than {fewest} whole fractals of {FRACTAL_ROWS} x {FRACTAL_ROWS} "
+        "does not wait for the sum that it adds to"
+    )
+    return rule if multiply.fractals is None else f"{rule}, and this tile has {multiply.fractals}"
 
 
 def scalar_read_of_result(buffer: str, writer: Location) -> Problem:
@@ -365,7 +382,9 @@ def launch_problem(kernel: Cores, blocks: int, soc: Soc) -> Problem | None:
         return None
     return faults.OUT_OF_RANGE(
         f"a {kernel.qualifier} kernel on {soc.name} takes 1 to {most} blocks, got {blocks}",
-        "launch fewer blocks, and let each loop over its share of the work",
+        "launch at least one block, or skip the launch if there is no work"
+        if blocks < 1
+        else "launch fewer blocks, and let each loop over its share of the work",
     )
 
 

@@ -105,7 +105,8 @@ class Integer(Operand):
         message = f"{self.name} must be {self.legal}, got {value}"
         if self.reserved:
             return faults.OUT_OF_RANGE(message, "pass 0", note=f"{self.name} is reserved")
-        note = "the chip would silently truncate it to the width of its field"
+        fits = type(value) is int and 0 <= value < 1 << self.high.bit_length()
+        note = "" if fits else "the chip would silently truncate it to the width of its field"
         return faults.OUT_OF_RANGE(message, f"keep {self.name} {self.legal}", note=note)
 
 

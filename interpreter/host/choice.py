@@ -29,6 +29,6 @@ def choose_kernel(
         fix = f"give its arguments: --kernel '{head.name}<...>', or kernel= in Python"
         return WHICH_KERNEL(f"{head.name} is a template", fix)
     if blocks is None and head.needs_blocks:
-        message = "the program reads its block's index but not their count, which is not given"
+        message = "this kernel uses block_idx; say how many blocks to launch"
         return WHICH_KERNEL(message, "give it with --blocks, or blocks= in Python")
     return head._replace(name=head.name + (arguments or ""))

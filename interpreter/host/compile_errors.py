@@ -30,7 +30,9 @@ _CPP_API = re.compile(
     r"'(\w+)' (?:is not a member of|in namespace) 'AscendC|named '(\w+)' in namespace 'AscendC"
     r"|'AscendC::(\w+)' has not been declared"
 )
-_USE_LISTED = "use only what docs/asc-reference.md lists"
+_OWN_HEADER = re.compile(r"^'?(.+?)(?:: No such file or directory|' file not found)")
+_USE_LISTED = "use only what the manual's page asc-reference lists"
+_C_AS_CPP = "a .c file is compiled as C++, which needs a cast from void*, for example"
 
 
 def report_errors(
@@ -61,7 +63,8 @@ def report_errors(
     for location, problem in sorted(found, key=lambda each: each[1].kind is COMPILE_ERROR):
         by_line.setdefault(location, problem)
     for location, problem in list(by_line.items())[:_MAX_ERRORS]:
-        report.add(location, problem)
+        is_c = problem.kind is COMPILE_ERROR and location.file.endswith(".c") and files is not None
+        report.add(location, problem.with_note(_C_AS_CPP if is_c else ""))
     if not errors:
         report.add(source, _unplaced_problem(output))
 
@@ -130,12 +133,15 @@ def _problem(message: str) -> Problem:
     if re.search(r"to '(?:asc_host::)?Site'", message):
         return COMPILE_ERROR("this call has one argument too many", "check the call's parameters")
     if match := re.search(r"(.*) to .*Pointer<asc_host::Space::(\w+)>", message):
-        fix = "pass a typed pointer, and not one to const"
+        fix = "pass a typed pointer"
         return COMPILE_ERROR(f"{match[1]} to a pointer into {match[2]}", fix)
     if match := _VENDOR_HEADER.search(message):
         return faults.NOT_MODELLED(
             f"{match[1]} is not modelled", 'use the C API: "c_api/asc_simd.h" and "acl/acl.h"'
         )
+    if match := _OWN_HEADER.search(message):
+        fix = "give its folder with -I, or includes= in Python"
+        return COMPILE_ERROR(f"the header {match[1]} was not found", fix)
     return COMPILE_ERROR(re.sub(r"asc_host::(?:api::|newer::)?", "", message), "")
 
 

@@ -76,7 +76,14 @@ class Entry:
             data.contents[...] = memory.data
             if array.unwritten(0, array.size):
                 gaps.append((array, int(np.count_nonzero(memory.stale))))
+            elif self._lacks_a_block(array.size, memory.written_end):
+                gaps.append((array, array.size - memory.written_end))
         return gaps
+
+    def _lacks_a_block(self, size: int, written_end: int) -> bool:
+        """Whether an array that came with values has room at its end for another block's share."""
+        blocks = self.blocks or 1
+        return self._head.needs_blocks and 0 < written_end * (blocks + 1) <= size * blocks
 
     def _place(self, data: Data, at: Location) -> int:
         try:

@@ -11,6 +11,7 @@ from ...dialect.target import hazards
 from ...dialect.target.elements import Element
 from ...dialect.target.hardware import RELU_AREA, CoreKind, Cores, Soc, Space
 from ...dialect.target.instruction import Instruction
+from ...dialect.target.instructions.control import Init
 from ...dialect.target.operands import CARRIER, Flag, Pointer, operand_value
 from ...dialect.target.registers import Register
 from ..machine import Address, Array, Core, Machine
@@ -48,10 +49,12 @@ class Launches:
         report: Report,
         soc: Soc,
         recordings: list[Recording] | None,
+        *,
+        portable: bool,
     ) -> None:
         """If `recordings` is given, each launch appends its recording."""
         self._acl, self._decode, self._report = acl, decode, report
-        self._machine = machine
+        self._machine, self._portable = machine, portable
         self._soc, self._recordings = soc, recordings
         self._recorder: Recorder | None = None
         self._unrecorded: list[Callable[[], None]] = []
@@ -185,8 +188,17 @@ class Launches:
                     call = self._call(body, True)
                     assert isinstance(call, _Call)
             addresses.append(address)
-        if self.core.issue(call.instruction, tuple(addresses), at) and self._recorder:
+        if self._accepts(self.core, call.instruction, addresses, at) and self._recorder:
             self._record(partial(self._recorder.issue, call.instruction, addresses, at))
+
+    def _accepts(
+        self, core: Core, call: Instruction, addresses: list[Address], at: Location
+    ) -> bool:
+        # The asc_init of CANN 9.1.0 does nothing on a cube core.
+        if self._portable and isinstance(call, Init) and core.kind is CoreKind.AIC:
+            core.perhaps_set(call.settings())
+            return True
+        return core.issue(call, tuple(addresses), at)
 
     def issue_vector_work(self, name: str, run: Callable[[VectorWork], int], at: Location) -> None:
         """Queues a vector function. `run` returns how many cycles it took."""

@@ -1,8 +1,14 @@
 """The older spelling of all that portable mode hides; include/asc_host/releases.h hides it."""
 
 from ...dialect.diagnostics import Kind, Problem, Severity
+from ...dialect.target.quant import OFFSET_MASK, OFFSET_SHIFT, SCALE_MASK, SIGNED_SHIFT
 
 NOT_PORTABLE = Kind("not-portable", Severity.ERROR, "Some CANN release from 9.1.0 lacks a call.")
+
+PREQUANT_WORD = (
+    f"(*(const uint32_t*)&scale & {SCALE_MASK:#x}) | "
+    f"uint64_t(offset & {OFFSET_MASK:#x}) << {OFFSET_SHIFT} | uint64_t(is_signed) << {SIGNED_SHIFT}"
+)
 
 _INCLUDE_ALL = 'include "c_api/asc_simd.h", and pass integers for the enums'
 _COPY_OUT = "dst, src, n_size, m_size, dst_stride, src_stride"
@@ -48,11 +54,10 @@ NEWER_OVERLOADS = {
     "asc_fill_l1": "fill 16- or 32-bit elements, and pass the four-byte pattern as a uint32_t",
     "asc_mmad": _MULTIPLY,
     "asc_mmad_mx": _MULTIPLY,
-    "asc_set_gm2l1_nz_para": "pass one uint64_t: "
-    "matrix_num | n_stride << 16 | c0_stride << 32 | matrix_stride << 48",
+    "asc_set_gm2l1_nz_para": "pass one word: uint64_t(matrix_num) | uint64_t(n_stride) << 16 | "
+    "uint64_t(c0_stride) << 32 | uint64_t(matrix_stride) << 48",
     "asc_set_l0c2gm_lrelu_alpha": _LEAKY_RELU,
-    "asc_set_l0c_copy_prequant": "pass one uint64_t: "
-    "(the scale's bits & 0xFFFFE000) | (offset & 0x1FF) << 37 | is_signed << 46",
+    "asc_set_l0c_copy_prequant": f"pass one word: {PREQUANT_WORD}",
     "asc_copy_gm2ub_align_sync": _BARRIER,
     "asc_copy_gm2ub_sync": _BARRIER,
     "asc_copy_l0c2l1_sync": _BARRIER,
@@ -73,6 +78,7 @@ _NOTES = {
     "asc_mmad": _BIAS_ELSEWHERE,
     "asc_mmad_mx": _BIAS_ELSEWHERE,
     "asc_set_gm2l1_padding": _NONE,
+    "asc_set_l0c_copy_prequant": "the scale must be a variable of type float",
 }
 
 

@@ -18,6 +18,7 @@ from ..machine.inspection import Inspector
 from ..progress import showing_progress, stage
 from ..timing import Recording
 from .acl import ACL_MISUSE, GM_BYTES, UNWRITTEN_COPY, Acl, Misuse
+from .c_fixes import spell_fixes_in_c
 from .channel import Channel
 from .entry import Entry
 from .launches import Launches
@@ -56,6 +57,7 @@ def run_program(
             program = build([source, *more_sources], options, report, entry, portable=portable)
         if program is None:
             return 1
+        stack.callback(spell_fixes_in_c, report)
         gm = stack.enter_context(tempfile.TemporaryFile())
         incoming, childs_output = _pipe(stack)
         childs_input, answers = _pipe(stack)
@@ -86,7 +88,9 @@ def run_program(
         channel = Channel(incoming, answers.fileno())
         acl = Acl(gm.fileno(), report, soc)
         machine = Machine(report, soc, new_core=inspector.new_core if inspector else None)
-        launches = Launches(acl, channel.decode, machine, report, soc, recordings)
+        launches = Launches(
+            acl, channel.decode, machine, report, soc, recordings, portable=portable
+        )
         services: list[object] = [
             acl,
             launches,

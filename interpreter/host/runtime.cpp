@@ -331,6 +331,20 @@ void* place(Site at, const void* key, const char* name, Space space, Int bytes, 
 
 using namespace asc_host;
 
+// What the C++ compiler passes for a shift that -fsanitize=shift-exponent finds at fault.
+struct BadShift {
+    struct Type { uint16_t kind, sign_and_log_width; };
+    const char* file;
+    uint32_t line, column;
+    const Type *value, *count;
+};
+
+extern "C" __attribute__((weak)) void __ubsan_handle_shift_out_of_bounds(
+    const BadShift* shift, uintptr_t, uintptr_t) {
+    const int bits = 1 << (shift->value->sign_and_log_width >> 1);
+    ask(Site(shift->file, shift->line), "shift_overflows", {{"bits", bits}});
+}
+
 aclError aclInit(const char*) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }
 const char* aclGetRecentErrMsg() { return "see the report of ascend-run"; }

@@ -40,6 +40,8 @@ _REGISTER_CALLS = INCLUDE / "registers" / "registers.h"
 _FLAGS = ("-std=c++17", "-w", "-fPIE", "-fno-strict-aliasing", "-fno-delete-null-pointer-checks")
 # Unoptimised code builds fastest, and its line table is exact. addr2line cannot read all DWARF 5.
 _PROGRAM_FLAGS = ("-O0", "-g1", "-gdwarf-4", "-pipe", "-pthread")
+# runtime.cpp has the handler, so the link needs no library of the sanitiser's.
+_CHECKS = ("-fsanitize=shift-exponent",)
 
 _BACKSLASH_BEFORE_CODE = re.compile(r"//.*[^\x00-\x7f]\\[ \t]*\n[ \t]*(?!//)\S")
 _JOINED = JOINED_LINE(
@@ -184,7 +186,8 @@ def _run(*parts: Sequence[str], text: bytes = b"") -> bytes:
 
 def _executable(compiler: list[str], units: Sequence[_Unit]) -> Path:
     folder, status = cache_folder(), Path(compiler[0]).stat()
-    recipe = repr((compiler, status.st_mtime, status.st_size, _FLAGS, _PROGRAM_FLAGS)).encode()
+    settings = _FLAGS, _PROGRAM_FLAGS, _CHECKS
+    recipe = repr((compiler, status.st_mtime, status.st_size, settings)).encode()
     ours = b"".join(path.read_bytes() for path in [_RUNTIME, *sorted(INCLUDE.glob("a*/*.h"))])
 
     runtimes = {_RUNTIME: ours}
@@ -203,7 +206,7 @@ def _executable(compiler: list[str], units: Sequence[_Unit]) -> Path:
     def compile_unit(unit: _Unit, output: Path) -> None:
         text = rewrite(unit.preprocessed, unit.unmodelled, unit.entry, keeps_main=unit.keeps_main)
         inputs = ["-c", "-x", "c++-cpp-output", "-", "-o", str(output)]
-        _run(compiler, _FLAGS, _PROGRAM_FLAGS, inputs, text=text.encode("latin-1"))
+        _run(compiler, _FLAGS, _PROGRAM_FLAGS, _CHECKS, inputs, text=text.encode("latin-1"))
 
     def link(output: Path) -> None:
         objects = [

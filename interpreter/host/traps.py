@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ...dialect import faults
 from ...dialect.diagnostics import Kind, Problem, Severity
+from .portable import PREQUANT_WORD
 
 SHORT_FORM = Kind("short-form", Severity.WARNING, "A short form moves another size than it names.")
 REVERSED = Kind("reversed", Severity.REMARK, "An old call's argument is the reverse of the enum.")
@@ -19,12 +20,31 @@ def _trap(explain: Callable[..., Problem]) -> Callable[..., Problem]:
 @_trap
 def number_as_word(call: str, number: float) -> Problem:
     fixes = {
-        "asc_set_l0c_copy_prequant": "pass the packed word, or in newer toolkits three arguments",
+        "asc_set_l0c_copy_prequant": f"pass the packed word, {PREQUANT_WORD}, "
+        "or in newer toolkits three arguments",
         "asc_set_l0c2gm_relu_alpha": "pass the float's bits",
     }
     return faults.NUMBER_AS_WORD(
         f"{call} takes a packed word, so the float {number:g} is cut to an integer",
         fixes.get(call, "pass the bits, as an integer"),
+    )
+
+
+@_trap
+def offset_is_real(number: float) -> Problem:
+    return faults.WRONG_TYPE(
+        f"the offset of asc_set_l0c_copy_prequant is an integer, but it gets the float {number:g}",
+        "pass the float scale first, and then the integer offset",
+    )
+
+
+@_trap
+def shift_overflows(bits: int) -> Problem:
+    widen = "convert the value before the shift, as in uint64_t(value) << count"
+    return faults.OUT_OF_RANGE(
+        f"this shifts a {bits}-bit value by a count that is not in [0, {bits - 1}]",
+        widen if bits < 64 else "keep the count in that range",
+        note="C++ leaves the result undefined",
     )
 
 

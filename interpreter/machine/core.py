@@ -1,6 +1,6 @@
 """One core: its registers, and the scalar pipe that hands each call to the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -129,6 +129,12 @@ class Core:
         elif plan.settings:
             self._set(plan, location)
         return True
+
+    def perhaps_set(self, settings: Mapping[Register, object]) -> None:
+        """For a call that some toolkits ignore: a register that it would change becomes unset."""
+        for register, value in settings.items():
+            if self._registers.get(register, value) != value:
+                del self._registers[register]
 
     def issue_vector_work(
         self, name: str, action: Callable[[VectorWork], None], location: Location

@@ -61,6 +61,10 @@ class Region:
         self.contents: Any = None
         """What the last write to this footprint left, for semantics that move no bytes."""
 
+    @property
+    def end(self) -> int:
+        return self.start + self.run + sum((count - 1) * stride for count, stride in self.axes)
+
     def bytes_in(self, buffer: Bytes) -> Bytes:
         return strided(buffer, self.start, np.uint8, (*self.axes[::-1], (self.run, 1)))
 
@@ -72,6 +76,8 @@ class Memory:
         """No byte is stale, and `stale` need not exist."""
         self.used: Bytes | None = None
         """In a memory of MX scales, the bytes that a multiply has read since they were loaded."""
+        self.written_end = 0
+        """The byte after the last one that any call writes."""
         self.forget_regions()
 
     @cached_property
@@ -121,11 +127,12 @@ class Memory:
             region = self._regions[start, run, axes] = Region(start, run, axes)
             if self._touched is not None:
                 self._link(region, self._touched)
+        if writes:
+            self.written_end = max(self.written_end, region.end)
         return region
 
     def _link(self, region: Region, touched: Bytes) -> None:
-        start, run, axes = region.start, region.run, region.axes
-        end = start + run + sum((count - 1) * stride for count, stride in axes)
+        start, run, axes, end = region.start, region.run, region.axes, region.end
         marks = region.bytes_in(touched)
         if marks.any():
             starts, ends = np.array(self._bounds).reshape(-1, 2).T

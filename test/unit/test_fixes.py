@@ -144,6 +144,8 @@ class Source:
                 return either(options)
             case ast.Call(func=ast.Attribute(table, "get"), args=[_, *default]):
                 return either([table, *default])
+            case ast.Call(func=ast.Attribute(attr="sub"), args=[*_, respelt]):
+                return either([respelt])
             case ast.Call(func=function):
                 return either([function])
             case ast.Attribute(attr="fix") | ast.Starred():
@@ -202,6 +204,7 @@ def test_every_fix_in_the_headers_is_an_action():
         'def refuse(fix): return BAD("wrong", fix)\nrefuse("it has 9 bits")',
         'fix = "use 2"\nfix += "; it has 9 bits"',
         'problem._replace(fix="it has 9 bits")',
+        'BAD("wrong", re.sub("9", "8", "it has 9 bits"))',
         'def faults(): yield "wrong", "it has 9 bits"\nfor message, fix in faults(): pass',
     ],
 )

@@ -170,7 +170,7 @@ def test_the_pad_element_is_needed_only_where_there_is_padding(tmp_path):
             asc_copy_gm2ub_align(ub, x, 1, bytes, 0, 0, true, 0, 0, 0);
         }""")
     xa.load_asc(source)(SOURCE, 64)
-    with pytest.raises(xa.CompileError, match="put a set_copy_pad_val before it"):
+    with pytest.raises(xa.CompileError, match="put an asc_set_copy_pad_val before it"):
         xa.load_asc(source)(SOURCE, 62)
 
 

@@ -1,14 +1,15 @@
 """What needs the vendor's compiler: building the kernel, and checking it on a device."""
 
+import shlex
 import shutil
-import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from ...codegen.program import Expected, program_source
+from ...codegen.program import SUCCESS, Expected, program_source
 from ...codegen.source import COMPILER, build_command
 from ...dialect.diagnostics import Kind, Severity, refuse
 from ...dialect.ops import location_of
@@ -21,6 +22,7 @@ from .values import numbers_of
 NO_BISHENG = Kind("no-bisheng", Severity.ERROR, "A run on a device needs the vendor's compiler.")
 
 _LINES_SHOWN = 20
+_PROGRAM = ("./check",)
 
 
 def program_for(kernel: Kernel, trial: Trial, file: str = "") -> str:
@@ -65,11 +67,13 @@ def build_with_bisheng(kernel: Kernel) -> str | None:
 
 def run_on_device(kernel: Kernel, trial: Trial) -> None:
     """Builds and runs the self-checking program, whose output passes through."""
-    steps = {
-        COMPILER: build_command("check.asc", "check"),
-        "the program on the device": ["./check"],
-    }
-    fix = "to look into such a program, write one with ascend-compile --emit program"
+    steps = {COMPILER: build_command("check.asc", "check"), "the program on the device": _PROGRAM}
+    command = [
+        *("ascend-compile", location_of(kernel.module).file, "--function", kernel.function.name),
+        *("--soc", kernel.function.soc.name, "--scales", kernel.scales.value, "--api", kernel.api),
+        *("--emit", "program", "-o", "check.asc"),
+    ]
+    fix = f"to look into such a program, run {shlex.join(command)}"
     _run_steps(kernel, "check.asc", program_for(kernel, trial), steps, fix)
 
 
@@ -93,14 +97,17 @@ def _run_steps(
 
 
 def _failure(command: Sequence[str], folder: Path, quiet: bool) -> str | None:
-    out, err = (subprocess.PIPE, subprocess.STDOUT) if quiet else (None, None)
     try:
-        done = run_tool(command, cwd=folder, stdout=out, stderr=err)
+        done = run_tool(command, cwd=folder, stderr=subprocess.STDOUT if quiet else None)
     except OSError as error:
         return f"did not start: {error.strerror}"
-    if done.returncode == 0:
-        return None
-    if done.returncode == -signal.SIGPIPE and not quiet:
-        raise BrokenPipeError
-    said = done.stdout.decode(errors="replace").splitlines()[:_LINES_SHOWN]
-    return "\n    ".join([f"ended with status {done.returncode}", *said])
+    output = done.stdout.decode(errors="replace")
+    if not quiet:
+        sys.stdout.write(output)
+        sys.stdout.flush()
+    if done.returncode:
+        said = output.splitlines()[:_LINES_SHOWN] if quiet else []
+        return "\n    ".join([f"ended with status {done.returncode}", *said])
+    if command == _PROGRAM and SUCCESS not in output.splitlines():
+        return f"ended with status 0, but did not print {SUCCESS}"
+    return None

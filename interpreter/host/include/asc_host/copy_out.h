@@ -16,7 +16,14 @@
 
 namespace asc_host::newer {
 
-inline void asc_set_l0c_copy_prequant(float scale, Int offset, bool is_signed, ASC_HOST_SITE) {
+template <class Scale>
+void asc_set_l0c_copy_prequant(Scale given_scale, Word given_offset, bool is_signed, ASC_HOST_SITE) {
+    const float scale = given_scale;
+    Int offset = given_offset.value;
+    // A whole float is a sound offset, unless an integer scale shows that the two are swapped.
+    if (given_offset.from_real && (given_offset.real != offset || std::is_integral_v<Scale>)) {
+        ask(at, "offset_is_real", {{"number", given_offset.real}});
+    }
     // The vendor's parameter is a uint16_t, so a negative offset arrives as its 9 or 16 bits.
     if (offset >= 256 && offset < 512) offset -= 512;
     if (offset >= 65536 - 256 && offset < 65536) offset -= 65536;

@@ -22,12 +22,14 @@ template <class T, class... Listed>
 inline constexpr bool is_one_of = (std::is_same_v<T, Listed> || ...);
 
 // A pointer of any type. The machine checks the type, and that it points into `memory`.
-// No call of the releases takes a pointer to const.
 template <Space memory>
 struct Pointer : Address {
-    template <class T, If<!(PORTABLE && std::is_const_v<T>)> = 0>
+    template <class T>
     Pointer(T* pointer)
         : Address{memory, element_name<std::remove_cv_t<T>>, uint64_t(number(pointer))} {}
+    template <class T>
+    ASC_HOST_NEWER("a call that takes a pointer to const", "remove const from the pointer's type")
+    Pointer(const T* pointer) : Pointer(const_cast<T*>(pointer)) {}
 };
 using Gm = Pointer<Space::GM>;
 using L1 = Pointer<Space::L1>;

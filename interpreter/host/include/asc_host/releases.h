@@ -20,6 +20,13 @@ namespace asc_host { inline constexpr bool PORTABLE = false; }
 using namespace asc_host::newer;
 #endif
 
+// Marks a form that CANN 9.1.0 lacks. compile_errors.py reads the message.
+#ifdef ASC_HOST_PORTABLE
+#define ASC_HOST_NEWER(what, fix) __attribute__((unavailable(what "; " fix)))
+#else
+#define ASC_HOST_NEWER(what, fix)
+#endif
+
 // Stands in for a hidden overload, so that the compiler's error names the call.
 #define ASC_HOST_NEWER_OVERLOAD(call, count) \
     template <class... T, If<PORTABLE && sizeof...(T) == count> = 0> void call(T...) = delete

@@ -122,12 +122,6 @@ void function(Site at, const char* name, Body body) {
 
 }  // namespace asc_host::vf
 
-// Marks a form that CANN 9.1.0 lacks. compile_errors.py reads the message.
-#ifdef ASC_HOST_PORTABLE
-#define ASC_HOST_NEWER(what, fix) __attribute__((unavailable(what "; " fix)))
-#else
-#define ASC_HOST_NEWER(what, fix)
-#endif
 #define ASC_HOST_RETURNING(call) \
     ASC_HOST_NEWER(#call " with a return value", "pass the result as the first argument")
 #define ASC_HOST_RENAMED(call, older) ASC_HOST_NEWER(#call, "write " #older)
