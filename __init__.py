@@ -154,7 +154,9 @@ _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from .dialect.habits import no_attribute
+
+        raise no_attribute(f"module {__name__!r}", name)
     home = import_module(_HOMES[name], __name__)
     globals()[name] = value = getattr(home, name)
     return value

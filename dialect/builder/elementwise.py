@@ -10,6 +10,7 @@ from xdsl.dialects import arith, math
 from xdsl.ir import Operation
 
 from ..diagnostics import CompileError
+from ..habits import MULTIPLY, OWN_FUNCTIONS, instead_of, instead_of_type
 from ..target.elements import Element
 from . import scalars
 from .expressions import (
@@ -126,8 +127,8 @@ class Elementwise(ABC):
     """What arithmetic takes: a window, a tile, or the result of more arithmetic."""
 
     ATTRIBUTES: ClassVar[str]
-    INSTEAD: ClassVar[dict[str, str]]
-    """What to write for an attribute of NumPy's that it lacks."""
+    INSTEAD: ClassVar[dict[str, str]] = {}
+    """What to write for an attribute that only this kind of operand lacks."""
 
     @abstractmethod
     def expression(self) -> Expression:
@@ -135,7 +136,7 @@ class Elementwise(ABC):
 
     def astype(self, dtype: object) -> "Computed":
         if (element := element_named(dtype)) is None:
-            raise misuse(f"{dtype!r} is no element type", "give one such as xa.i32 or xa.f32")
+            raise misuse(f"{dtype!r} is no element type", instead_of_type(dtype))
         return Computed(converted(self.expression(), element))
 
     sum, max, min = _reduction("sum"), _reduction("max"), _reduction("min")
@@ -180,15 +181,14 @@ class Elementwise(ABC):
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_") or not is_tracing():
             raise AttributeError(name)
-        instead = {"mean": "divide .sum(axis=1) by the length", "clip": "write xa.clip"}
-        fix = instead.get(name) or self.INSTEAD.get(name)
+        fix = self.INSTEAD.get(name) or instead_of(name)
         note = "" if fix else f"it has {self.ATTRIBUTES}, astype, sum, max and min"
         raise misuse(f"in a kernel, {self!r} has no '{name}'", fix or _NO_VALUES, note=note)
 
     __array_ufunc__ = None
     __hash__ = object.__hash__
     __matmul__ = __rmatmul__ = _refusal(
-        "apply @ to", 'load both to "l0a" and "l0b", and write xa.mmad(acc, a, b, first=...)'
+        "apply @ to", f'load the operands to "l0a" and "l0b", and {MULTIPLY}'
     )
     __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _refusal(
         "apply // or % to", "use >> and & on integers, or xa.floor(a / b) on floats"
@@ -199,7 +199,7 @@ class Elementwise(ABC):
         "iterate over", "loop over its indices, and take windows"
     )
     __array__ = __int__ = __float__ = _refusal(
-        "give Python the values of", f"use xa's functions, such as xa.exp; {_NO_VALUES}"
+        "give Python the values of", f"{OWN_FUNCTIONS}; {_NO_VALUES}"
     )
     __call__ = __delitem__ = _refusal("do that with", "take a window with [...]")
 

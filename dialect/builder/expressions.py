@@ -17,6 +17,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ..diagnostics import Location
 from ..epilogue import YieldOp
+from ..habits import NAMED_SIZE, NO_RESULT
 from ..target.elements import Element
 from ..tile_map import MapOp, lane_type_of
 from ..tiles import TileType, tile_of
@@ -157,7 +158,9 @@ def scalar(value: object, element: Element) -> Expression:
     is_integer = not isinstance(value, bool) and isinstance(value, Integral | Index)
     if not (is_integer or is_float_scalar(value)):
         fix = "give a tile, a window, a number, or an xa.f32 or xa.i32 scalar"
-        raise misuse(f"arithmetic on tiles cannot take {describe(value)}", fix)
+        fixes: dict[type, str] = {str: NAMED_SIZE, type(None): NO_RESULT}
+        message = f"arithmetic on tiles cannot take {describe(value)}"
+        raise misuse(message, fixes.get(type(value), fix))
     if element is MASK or not (is_integer or element.is_float):
         wanted = "xa.i32" if is_integer else "xa.f32"
         given = "a mask" if element is MASK else f"a tile of {type_name(element)}"

@@ -14,6 +14,7 @@ from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Operation, SSAValue
 
+from ..habits import NAMED_SIZE
 from .trace import current, misuse
 from .trees import Node, distance_between, is_minimum, leaves_of, write_ops
 
@@ -275,11 +276,8 @@ def integer(value: object) -> Integer:
     if isinstance(value, Traced):
         return value if isinstance(value, Index) else Index(_node(arith.SelectOp, value, 1, 0))
     if not isinstance(value, SupportsIndex):
-        fix = (
-            "divide with //"
-            if isinstance(value, float)
-            else "give a number, or one from an xa.i32 array"
-        )
+        fixes: dict[type, str] = {float: "divide with //", str: NAMED_SIZE}
+        fix = fixes.get(type(value), "give a number, or one from an xa.i32 array")
         raise misuse(f"expected an integer, got {describe(value)}", fix)
     if abs(number := operator.index(value)) >= 2**63:
         raise misuse(f"{number} does not fit 64 bits", "keep its magnitude below 2^63")
@@ -402,9 +400,14 @@ def growth_of(value: Traced | int, start: SSAValue) -> Integer | None:
     return None
 
 
+def is_name(variable: str) -> bool:
+    """Whether the IR can take a variable's name."""
+    return variable.isascii() and variable.strip("_").isidentifier()
+
+
 def give_name(value: object, name: str) -> None:
     """The IR, and so the emitted code, take their names from the user's variables."""
-    if isinstance(value, Traced) and name.isascii() and name.strip("_").isidentifier():
+    if isinstance(value, Traced) and is_name(name):
         if isinstance(value.term, SSAValue) and not value.constant:
             value.term.name_hint = value.term.name_hint or name
         current().names.setdefault(_key(value), name)

@@ -9,6 +9,7 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import SSAValue
 
+from ..habits import NO_RESULT, SCALE_ROWS, instead_of_type
 from ..kernel import shape_of
 from ..target.elements import Element
 from ..target.hardware import MX_BLOCK, Space, ceil_div, round_up
@@ -37,6 +38,7 @@ from .scalars import (
     element,
     flag_of,
     integer,
+    is_name,
     length,
     value_of,
 )
@@ -65,10 +67,6 @@ class Matrix(Elementwise):
     flatten: int | None = None
 
     ATTRIBUTES: ClassVar = "shape, ndim, dtype, T, nz, pair_major"
-    INSTEAD: ClassVar = {
-        "reshape": "give the argument that shape, and slice its last axis and any one other",
-        "transpose": "write .T",
-    }
 
     @classmethod
     def whole(cls, base: SSAValue, flatten: int | None = None) -> "Matrix":
@@ -126,6 +124,12 @@ class Matrix(Elementwise):
     def name(self) -> str:
         """For the tiles that are filled from it."""
         return (self.base.name_hint or "tile").removesuffix("_l1").removesuffix("_ub")
+
+    def take_name(self, name: str) -> None:
+        """A tile is named after the first variable that holds all of it."""
+        is_tile = isinstance(self.base.type, TileType) and not self.is_window
+        if is_tile and is_name(name) and self.base not in current().names:
+            self.base.name_hint = current().names[self.base] = name
 
     def whole_tile(self, role: str) -> SSAValue:
         """The tile in UB that it is all of, as a map needs."""
@@ -257,7 +261,7 @@ def _matrix(value: object, role: str, *, plain: bool = False) -> Matrix:
         fix = "give a tile, or a slice of one of the kernel's arguments"
         if isinstance(value, Computed):
             fix = 'use it in arithmetic, or put it in a tile, as in xa.load(value, "l0a")'
-        raise misuse(f"{role} cannot be {describe(value)}", fix)
+        raise misuse(f"{role} cannot be {describe(value)}", NO_RESULT if value is None else fix)
     if plain and (value.is_window or value.is_transposed):
         raise misuse(f"{role} must be a whole tile", "slice and transpose in xa.load")
     return value
@@ -290,7 +294,7 @@ def alloc(
 ) -> Matrix:
     """An accumulator, or a tile in "l1" or "ub" to store into."""
     if (element := element_named(dtype)) is None:
-        raise misuse(f"{dtype!r} is no element type", "give one such as xa.i32 or xa.f32")
+        raise misuse(f"{dtype!r} is no element type", instead_of_type(dtype))
     unit_flag = None if unit_flag is None else _switch(unit_flag, "unit_flag")
     name = "acc" if memory == "l0c" else "result_l1" if memory == "l1" else "result_ub"
     tile = allocate(name, shape, element, memory, buffers=buffers, unit_flag=unit_flag)
@@ -408,6 +412,8 @@ def store(
     Any other source takes no epilogue, and is converted as `astype` does.
     """
     destination = _matrix(destination, "the destination")
+    if source is None:
+        raise misuse("the source cannot be None", NO_RESULT)
     if not (isinstance(source, Matrix) and source.space is Space.L0C):
         switches = _switch(relu, "relu") or _switch(accumulate, "accumulate")
         if switches or any(each is not None for each in (scale, offset, leaky_relu, mode)):
@@ -489,5 +495,6 @@ def _row(value: object, role: str, columns: Integer) -> tuple[SSAValue, Sequence
     row = _matrix(value, role)
     if (sizes := [size for size, _ in row.extents()]) != [1, columns]:
         message = f"{role} is {sizes[0]} x {sizes[1]}, for a tile of {columns} columns"
-        raise misuse(message, f"give one entry for each column, such as [j : j + {columns}]")
+        fix = f"give one entry for each column, such as [j : j + {columns}]"
+        raise misuse(message, fix + f"; {SCALE_ROWS}" * (role == "the scale"))
     return row.base, row.origin

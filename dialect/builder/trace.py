@@ -31,7 +31,7 @@ class Trace:
         self.next_op = cast(Operation, function.body.block.last_op)
         """New ops go before it."""
         self.names: dict[Hashable, str] = {}
-        """The variable that first held each run-time integer."""
+        """The variable that first held each run-time integer or tile."""
         self.written: dict[Hashable, SSAValue] = {}
         """Loads and divisions, which are written where they are met, and only once."""
         self._steps_left = MAX_STEPS

@@ -7,12 +7,9 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from ..analysis.layouts import tile_layout
-from ..target.hardware import Space
+from ..target.hardware import UB_RESERVE, Space
 from ..tile_map import MapOp
 from ..tiles import AllocOp, StoreOp, TileAccessOp, alloc_of
-
-_RESERVE = 1024
-"""Bytes of UB that extra buffers leave free: a load of a register may read past a tile's end."""
 
 
 def settle_ub_tiles(function: func.FuncOp) -> None:
@@ -89,7 +86,7 @@ def _add_buffers(allocs: list[AllocOp]) -> None:
     def is_from_cube(op: AllocOp) -> bool:
         return any(isinstance(each, StoreOp) for each in _writers(op.result))
 
-    room = Space.UB.capacity - _RESERVE - sum(size(op) * op.buffers for op in allocs)
+    room = Space.UB.capacity - UB_RESERVE - sum(size(op) * op.buffers for op in allocs)
     for op in sorted(allocs, key=lambda op: (not is_from_cube(op), size(op))):
         is_copied = not all(isinstance(each, MapOp) for each in _users(op.result))
         if _is_left_to_us(op) and is_copied and _is_in_loop(op) and size(op) <= room:

@@ -8,9 +8,10 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialect.analysis.affine import Affine, Value, high_of, low_of, residues, unknowns_of
 from ...dialect.analysis.arithmetic import least
-from ...dialect.analysis.solver import NO_FACTS, Facts, assume, implies
+from ...dialect.analysis.solver import NO_FACTS, Facts, assume, at_most, equal, implies
 from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
+from ...dialect.habits import REDUCE_CHUNKS
 from ...dialect.op_kinds import OpKinds
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
@@ -69,8 +70,9 @@ def _least(first: Value, *others: Value) -> Value:
     return first
 
 
-def _at_most(left: Value, right: Value) -> bool:
-    return implies(NO_FACTS, right - left)
+def _advice_on_sums(writer: Operation) -> str:
+    """A map whose size varies is most often a running total of a row's chunks."""
+    return f"; {REDUCE_CHUNKS}" if isinstance(writer, MapOp) else ""
 
 
 @dataclass(frozen=True)
@@ -201,7 +203,7 @@ class _Tails:
             step = -dict(left.terms).get(counter.terms[0][0], 0)
             if step > 0 and self._indices.is_known_at(total := left + step * counter, loop):
                 needed, iterations = (total + (step - 1)) // step, self._indices.expr(loop.ub)
-                if not _at_most(iterations, needed):
+                if not at_most(iterations, needed):
                     loop.operands[1] = self._lowering.builder.value(
                         _least(iterations, needed), "iterations"
                     )
@@ -214,6 +216,8 @@ class _Tails:
     def _held(self, op: TileOp, window: TileWindow) -> Extents:
         """What a tile holds when `op` reads it."""
         name, tile = window.name, window.base
+        if isinstance(op, MapOp):  # The names of its operands are only positions.
+            name = f"'{tile.name_hint}'" if tile.name_hint else "an input"
         if (filled := self._filled.get(tile)) is None:
             self._refuse(
                 op, f"nothing has filled {name} yet", "load, multiply or store into it first"
@@ -221,9 +225,11 @@ class _Tails:
         elif all(self._indices.is_known_at(each, op) for each in filled.extents):
             return filled.extents
         else:
-            note = Note(location_of(filled.writer), "filled here")
             self._refuse(
-                op, f"the size of {name} depends on a loop that has ended", "use it inside", note
+                op,
+                f"the size of {name} depends on a loop that has ended",
+                "use it inside the loop" + _advice_on_sums(filled.writer),
+                Note(location_of(filled.writer), "filled here"),
             )
         return tile_of(tile)[:2]
 
@@ -275,15 +281,13 @@ class _Tails:
         first = self._filled.setdefault(tile, filled)
         pairs = list(zip(first.extents, filled.extents, strict=True))
         # A running maximum starts as a constant of full size, and then ends with its inputs.
-        if first.is_constant and all(_at_most(b, a) for a, b in pairs):
+        if first.is_constant and all(at_most(b, a) for a, b in pairs):
             self._filled[tile] = filled
-        elif not all(a == b or (_at_most(a, b) and _at_most(b, a)) for a, b in pairs):
+        elif not all(equal(a, b) for a, b in pairs):
             self._refuse(
                 filled.writer,
                 "this fills a tile to another size than it has elsewhere",
-                "allocate a tile for each window; to sum a long row, reduce each chunk first"
-                if isinstance(filled.writer, MapOp)
-                else "allocate a tile for each window",
+                "allocate a tile for each window" + _advice_on_sums(filled.writer),
                 Note(location_of(first.writer), "first filled here"),
             )
 
@@ -349,7 +353,7 @@ class _Tails:
         )
         if len(known) > 1:
             message = f"the inputs hold {' and '.join(known)} elements, so some would be left out"
-            fix = "cut the windows to one size; to sum a long row, reduce each chunk first"
+            fix = f"cut the windows to one size; {REDUCE_CHUNKS}"
             self._refuse(op, message, fix)
         # No tile is empty, so an axis of one element is whole.
         rows, columns = (

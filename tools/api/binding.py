@@ -1,15 +1,17 @@
 """From the arguments of a function to those of its kernel, and back to its results."""
 
 import math
-from collections.abc import Sequence
-from itertools import permutations
+from collections.abc import Mapping, Sequence
+from inspect import Signature
+from itertools import permutations, takewhile
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import AnyFloat
 
-from ...dialect.diagnostics import refuse
+from ...dialect.diagnostics import choose_from, refuse
+from ...dialect.habits import instead_of
 from ...dialect.interface import Origin
 from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.ops import location_of
@@ -71,6 +73,38 @@ class Binding:
             from_bytes(cast(Bytes, self.values[each.position]), each, each.shape_for(self.sizes))
             for each in self._kernel.parameters_from(Origin.RESULT)
         ]
+
+
+def in_order(
+    kernel: EntryPoint,
+    signature: Signature | None,
+    arguments: Sequence[object],
+    keywords: Mapping[str, object],
+) -> list[object]:
+    """A call's arguments by position. A Python kernel's `signature` gives names and defaults."""
+    names = [each.name for each in kernel.parameters_from(Origin.OWN)]
+    given = dict(keywords)
+    if signature:
+        names = [*signature.parameters]
+        optional = (
+            each for each in signature.parameters.values() if each.default is not each.empty
+        )
+        given = {each.name: each.default for each in optional} | given
+    rest = names[len(arguments) :]
+    if wrong := next((each for each in keywords if each not in rest), None):
+        problem = (
+            BAD_DATA(f"@{kernel.name} got '{wrong}' twice", "give it by position or by name")
+            if wrong in names
+            else BAD_DATA(
+                f"@{kernel.name} has no argument '{wrong}'",
+                instead_of(wrong) or choose_from(wrong, names),
+            )
+        )
+        raise refuse(location_of(kernel.function), problem)
+    if keywords and (missing := ", ".join(each for each in rest if each not in given)):
+        problem = BAD_DATA(f"@{kernel.name} got nothing for {missing}", "give every argument")
+        raise refuse(location_of(kernel.function), problem)
+    return [*arguments, *(given[each] for each in takewhile(given.__contains__, rest))]
 
 
 def own_parameters(kernel: EntryPoint, arguments: Sequence[object]) -> list[Parameter]:

@@ -1,10 +1,11 @@
 """`Kernel`: a compiled kernel, which can be printed, run, profiled and pickled."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from inspect import signature
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -18,6 +19,7 @@ from ...dialect.diagnostics import (
     collecting,
     refuse,
 )
+from ...dialect.habits import no_grid
 from ...dialect.kernel import EntryPoint, KernelFunction
 from ...dialect.launch_plan import Stop, checked_sizes, workspace_size
 from ...dialect.launcher import LauncherFunction, entry_points_of
@@ -49,7 +51,10 @@ WORKSPACE_SIZE = Kind(
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A verified kernel or launcher. Call it with an array or a number for each argument."""
+    """A verified kernel or launcher. Call it with an array or a number for each argument.
+
+    Arguments go by position or by name.
+    """
 
     module: ModuleOp = field(repr=False)
     api: Api
@@ -123,18 +128,33 @@ class Kernel:
     def ir(self) -> str:
         return module_text(self.module)
 
-    def __call__(self, *arguments: object, inspector: "Inspector | None" = None) -> Any:
+    def __call__(
+        self, /, *given: object, inspector: "Inspector | None" = None, **named: object
+    ) -> Any:
         """Run in the interpreter, and return the function's result, or a tuple of several.
 
         Written arguments change in place, unless the run faults. If an argument is a torch tensor,
         so are the results. On NPU tensors, the kernel is built and launched on their device.
         """
+        arguments = self._in_order(given, named)
         if not any(map(is_tensor, arguments)):
             return returned(self.trace(*arguments, inspector=inspector)[0])
         call = self.call_on_tensors
         if "torch._dynamo" in sys.modules:  # torch.compile would trace into the interpreter.
             call = sys.modules["torch"].compiler.disable(call)
         return returned(call(arguments, inspector))
+
+    def __getitem__(self, grid: object) -> NoReturn:
+        raise no_grid()
+
+    def _in_order(self, given: Sequence[object], named: Mapping[str, object]) -> Sequence[object]:
+        if not named and (self.program is None or len(given) >= len(self.program.types)):
+            return given
+        from .binding import in_order
+
+        with collecting(self.new_report()):
+            python = signature(self.program.body) if self.program else None
+            return in_order(self.function, python, given, named)
 
     def call_on_tensors(
         self, arguments: Sequence[object], inspector: "Inspector | None" = None
@@ -157,7 +177,7 @@ class Kernel:
         return NpuKernel(self.module, self.function, self.source)
 
     def trace(
-        self, *arguments: object, inspector: "Inspector | None" = None
+        self, /, *given: object, inspector: "Inspector | None" = None, **named: object
     ) -> "tuple[list[NDArray[Any]], list[tuple[memref.AllocOp, NDArray[Any]]]]":
         """Run like a call. Return the results, and each temporary as its last launch left it."""
         # These load NumPy, which compiling does without.
@@ -166,7 +186,7 @@ class Kernel:
         from .binding import Binding
 
         with collecting(self.new_report()) as report, collecting_seldom():
-            binding = Binding(self.function, arguments)
+            binding = Binding(self.function, self._in_order(given, named))
             held = run_kernel(self.function, binding.values, binding.sizes, report, inspector)
         self.conclude(report)
         binding.write_back()
@@ -176,7 +196,14 @@ class Kernel:
         ]
 
     def inspect(
-        self, *arguments: object, line: int, name: str | None = None, block: int = 0, file: str = ""
+        self,
+        /,
+        *given: object,
+        line: int,
+        name: str | None = None,
+        block: int = 0,
+        file: str = "",
+        **named: object,
     ) -> "list[Snapshot]":
         """Run on copies of the arguments, and return a snapshot of each visit to a source line.
 
@@ -187,10 +214,11 @@ class Kernel:
 
         place = Location(file or location_of(self.function.function).file, line)
         # A shallow copy of a tensor shares its memory.
-        given = [
-            cast(Any, e).detach().to("cpu", copy=True) if is_tensor(e) else e for e in arguments
+        arguments = [
+            cast(Any, e).detach().to("cpu", copy=True) if is_tensor(e) else e
+            for e in self._in_order(given, named)
         ]
-        return snapshots_of(self, given, place, name, block, log_report)
+        return snapshots_of(self, arguments, place, name, block, log_report)
 
     def profile(self, /, **sizes: "ArrayLike") -> "Profile | LauncherProfile":
         """Estimate the time on the target part. It needs no data, and checks nothing.

@@ -4,17 +4,19 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
 from ....dialect.builder.types import DataType, element_named
+from ....dialect.habits import MULTIPLY, advised, no_attribute
 from ....dialect.target.elements import Element
 from ...numerics import code_dtype, decode, encode
 from ..enclosures import Enclosure, Numbers
 from ..vector import widened
 from . import elementwise
 from .elementwise import Operand
+from .totals import Origin
 
 
 class Storage:
@@ -34,6 +36,9 @@ class Storage:
         """How much holds data. In a tile at the edge of an array, that is less than its shape."""
         self.scaled: Enclosure | None = None
         """For an MX operand, its values times their scales."""
+        self.origin = Origin()
+        self.origins = frozenset([self.origin])
+        """The arrays and tiles whose data it holds. A constant has none."""
 
     def read(self, key: tuple[int | slice, ...]) -> Enclosure:
         return Enclosure(tuple(self._numbers(each[key]) for each in self.planes)).simplified()
@@ -59,10 +64,9 @@ def operand_of(value: object) -> Any:
     """An `Operand` for a tile or a window. Anything else stays as it is."""
     if not isinstance(window := value.window if isinstance(value, Tile) else value, View):
         return value
-    storage = window.storage
-    return Operand(
-        widened(window.read()), storage.element, window.matrix_shape, len(storage.planes) > 1
-    )
+    storage, values = window.storage, widened(window.read())
+    keeps_bounds = len(storage.planes) > 1
+    return Operand(values, storage.element, window.matrix_shape, keeps_bounds, storage.origins)
 
 
 def tile_from(result: Operand) -> "Tile":
@@ -70,6 +74,7 @@ def tile_from(result: Operand) -> "Tile":
     planes = tuple(np.zeros(result.shape, held.low.dtype) for _ in range(1 + result.keeps_bounds))
     storage = Storage("a computed tile", result.element, planes)
     storage.fill(held)
+    storage.origins = result.origins
     return Tile.of(storage)
 
 
@@ -154,6 +159,14 @@ class _Arithmetic:
             return _operate(_OPERATORS[ufunc], (np.asarray(inputs[0]).item(), *inputs[1:]))
         options |= {"out": _plain(options["out"])} if "out" in options else {}
         return getattr(ufunc, method)(*_plain(inputs), **options)
+
+    def __matmul__(self, other: Any) -> Any:
+        if all(isinstance(operand_of(each), Operand) for each in (self, other)):
+            raise advised(TypeError("a kernel cannot apply @ to tiles"), MULTIPLY)
+        return np.matmul(*_plain([self, other]))
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise no_attribute("a tile or a window", name)
 
     def __pos__(self) -> Any:
         return tile_from(x) if isinstance(x := operand_of(self), Operand) else np.array(self)

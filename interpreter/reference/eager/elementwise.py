@@ -14,6 +14,7 @@ from ..linalg import arithmetic
 from ..linalg.approximations import APPROXIMATIONS, approximated, quotient
 from ..linalg.formats import Float, Integer
 from ..linalg.sums import F32
+from .totals import Origin, require_uncut
 
 _MASK = Element.VOID
 _OUTCOMES = {"==": "=", "!=": "<>?", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
@@ -55,6 +56,8 @@ class Operand(NamedTuple):
     """`VOID` for a mask."""
     shape: tuple[int, ...]
     keeps_bounds: bool
+    origins: frozenset[Origin] = frozenset()
+    """The arrays and tiles whose data it is computed from. A constant has none."""
 
     def held(self) -> Enclosure:
         """The values in the type that a tile holds them in."""
@@ -125,7 +128,8 @@ def _mapped(compute: Callable[..., Enclosure], element: Element, *operands: Oper
     extent = vector.common_extent(shape, [(each.shape, each.values.shape) for each in operands])
     values = compute(*(each.values.corner(*extent) for each in operands))
     values = values.map(lambda each: np.broadcast_to(each, extent))
-    return Operand(values, element, shape, any(each.keeps_bounds for each in operands))
+    origins = frozenset(origin for each in operands for origin in each.origins)
+    return Operand(values, element, shape, any(each.keeps_bounds for each in operands), origins)
 
 
 def apply(name: str, *given: object) -> Operand:
@@ -184,6 +188,7 @@ def where(mask: object, chosen: object, otherwise: object) -> Operand:
 @np.errstate(all="ignore")
 def reduced(name: str, x: Operand) -> Operand:
     """The sum, max or min of each row, up to the edge."""
+    require_uncut(x.origins, x.values.shape, (0, x.shape[1]))
     if name == "sum" or x.element is Element.INT4:
         x = converted(x, Element.F32 if x.element.is_float else Element.INT32)
     if name == "sum" and x.element.is_float and not x.keeps_bounds and x.values.shape[1]:

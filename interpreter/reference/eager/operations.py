@@ -3,6 +3,7 @@
 import builtins
 import itertools
 import sys
+import traceback
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,12 +14,14 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from ....dialect.builder.types import element_named
+from ....dialect.habits import OWN_FUNCTIONS, SCALE_ROWS, advised, instead_of_type
 from ....dialect.target.elements import FP4, Element
 from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
 from ..cube import Epilogue, added, anything, converted, microscaled, multiply_add
 from ..enclosures import Enclosure
 from . import elementwise
 from .arrays import Storage, Tile, View, operand_of, tile_from
+from .totals import Cut, Origin, require_uncut
 
 
 class Settings(NamedTuple):
@@ -46,7 +49,8 @@ def is_running() -> bool:
 def _view(value: object) -> View:
     if isinstance(window := value.window if isinstance(value, Tile) else value, View):
         return window
-    raise TypeError(f"expected a tile or a window of an argument, got a {type(value).__name__}")
+    error = TypeError(f"expected a tile or a window of an argument, got a {type(value).__name__!r}")
+    raise advised(error, OWN_FUNCTIONS * isinstance(value, np.ndarray))
 
 
 def _new_tile(name: str, shape: Sequence[int], element: Element) -> Tile:
@@ -58,7 +62,7 @@ def _new_tile(name: str, shape: Sequence[int], element: Element) -> Tile:
 
 def alloc(shape: Sequence[int], dtype: Any, memory: str = "l0c", **placement: object) -> Tile:
     if (element := element_named(dtype)) is None:
-        raise TypeError(f"{dtype!r} is no element type; give one such as xa.i32 or xa.f32")
+        raise advised(TypeError(f"{dtype!r} is no element type"), instead_of_type(dtype))
     tile = _new_tile(f"the tile in {memory}", shape, element)
     _view(tile).storage.extent = 0, 0
     return tile
@@ -71,6 +75,7 @@ def load(source: object, memory: str, *, scales: object = None, **placement: obj
     tile = _new_tile(f"{window.storage.name} in {memory}", asked, window.storage.element)
     storage = _view(tile).storage
     storage.fill(values)
+    storage.origins = window.storage.origins
     if scales is not None:
         if memory not in ("l0a", "l0b") or _view(scales).storage.element is not Element.E8M0:
             raise TypeError('scales are a window of e8m0, for a load to "l0a" or "l0b"')
@@ -135,7 +140,7 @@ def store(
         if len(target.shape) == 1 and 1 not in source.shape:
             raise ValueError(f"a tile of shape {source.shape} is stored to a window of one axis")
         if target.is_whole and storage.name.endswith(" in ub"):
-            storage.fill(_view(source).read())
+            _refill(storage, _view(source))
             return
         if len(target.shape) == 1 and _view(source).matrix_shape[1] == 1:
             target = View(storage, target.key, is_transposed=True)
@@ -144,11 +149,15 @@ def store(
     turned = target.is_transposed != tile.is_transposed
     key = target.cut(storage.planes[0].shape)
     room = np.atleast_2d(storage.planes[0][key]).shape
-    values = values.corner(*room[:: -1 if turned else 1])
+    room = room[:: -1 if turned else 1]
+    require_uncut(tile.storage.origins, values.shape, room)
+    values = values.corner(*room)
     if not values.low.size:
         return
     if tile.storage.name == "the tile in l0c":
         is_row = isinstance(scale, View)
+        if is_row and scale.matrix_shape[0] > 1:
+            raise advised(ValueError("scale= takes one entry for each column"), SCALE_ROWS)
         factors = scale.read().low[0, : values.shape[1]] if is_row else scale
         chosen = (
             QuantMode[mode]
@@ -165,6 +174,31 @@ def store(
     )
     ends = (each.stop if isinstance(each, slice) else each + 1 for each in key)
     storage.extent = tuple(map(max, storage.extent, ends))
+
+
+def _refill(tile: Storage, source: View) -> None:
+    """Replaces all that a tile in UB holds, and notes if that cuts a running total short."""
+    before, origins = tile.extent, source.storage.origins
+    tile.fill(source.read())
+    if tile.origin not in origins:
+        tile.origin = Origin()
+    # Bounds are for checking a kernel that has compiled, whatever it leaves out.
+    elif tile.extent != before and not _settings.get().keeps_bounds:
+        tile.origin.cut = Cut(_variable_of(tile), before, tile.extent)
+    tile.origins = origins and origins | {tile.origin}
+
+
+def _variable_of(tile: Storage) -> str:
+    """The outermost variable of the running calls that holds the tile, for a message."""
+    for frame, _ in reversed([*traceback.walk_stack(None)]):
+        for name, value in frame.f_locals.items():
+            if (
+                isinstance(value, Tile)
+                and value.window is not None
+                and value.window.storage is tile
+            ):
+                return f"'{name}'"
+    return tile.name
 
 
 def _as_stored(source: object, target: View) -> Tile:
@@ -255,7 +289,7 @@ class when:
         sys.settrace(_ignore_calls)
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: object, traceback: TracebackType | None
+        self, kind: type[BaseException] | None, error: object, stack: TracebackType | None
     ) -> bool:
         if not self._holds:
             tracer, self._frame.f_trace, self._frame.f_trace_opcodes = self._debugger

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ....dialect.builder.types import DataType
+from ....dialect.habits import advised, fix_for
 from ....dialect.target.elements import Element
 from ....dialect.target.quant import Scales
 from ...numerics import as_array, code_dtype
@@ -20,8 +21,12 @@ def run_eagerly(body: Callable[..., object], types: Types, given: Mapping[str, o
     """Written arrays change in place. A mistake raises an ordinary exception, for the debugger."""
     sizes: dict[str, int] = {}
     arguments = {name: _argument(name, each, given[name], sizes) for name, each in types.items()}
-    with running(Settings(Scales.EXACT, keeps_bounds=False)):
-        body(**arguments)
+    try:
+        with running(Settings(Scales.EXACT, keeps_bounds=False)):
+            body(**arguments)
+    except Exception as error:
+        advised(error, fix_for(error))
+        raise
 
 
 def bounds_after(

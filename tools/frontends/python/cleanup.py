@@ -10,7 +10,6 @@ from ....dialect.ops import QueryOp
 from ....dialect.scalars import SCALAR_OPS
 
 _PURE = (*SCALAR_OPS, QueryOp, memref.DimOp, memref.LoadOp)
-_LOOP_BOUNDS = 3
 
 
 def remove_unused(function: func.FuncOp) -> set[SSAValue]:
@@ -40,7 +39,7 @@ def _live_values(function: func.FuncOp) -> set[SSAValue]:
     pending: list[SSAValue] = []
     for op in function.walk():
         if not isinstance(op, (*_PURE, scf.YieldOp)):
-            pending += op.operands[:_LOOP_BOUNDS] if isinstance(op, scf.ForOp) else op.operands
+            pending += (op.lb, op.ub, op.step) if isinstance(op, scf.ForOp) else op.operands
     live: set[SSAValue] = set()
     while pending:
         if (value := pending.pop()) not in live:
@@ -68,7 +67,7 @@ def _drop_operands(op: scf.IfOp | scf.ForOp, live: set[SSAValue]) -> None:
     for end in _ends(op):
         end.operands = [end.operands[slot] for slot in kept]
     if isinstance(op, scf.ForOp):
-        op.operands = [*op.operands[:_LOOP_BOUNDS], *(op.iter_args[slot] for slot in kept)]
+        op.operands = [op.lb, op.ub, op.step, *(op.iter_args[slot] for slot in kept)]
     op.results = SSAValues(op.results[slot] for slot in kept)
     for index, each in enumerate(op.results):
         each.index = index

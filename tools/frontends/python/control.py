@@ -11,6 +11,7 @@ from ....dialect.builder.control import Iterations, inside
 from ....dialect.builder.scalars import Condition, Truth, is_same
 from ....dialect.builder.trace import current, misuse
 from ....dialect.diagnostics import CompileError, Location
+from ....dialect.habits import explained
 from .merging import UNBOUND, Branch, Loop
 from .mutations import Watch
 from .scopes import FLAGS, RESULT, RETURNED, SKIPS, Scope, Unavailable, restore, saved
@@ -25,11 +26,10 @@ def as_refusal(error: Exception) -> CompileError:
     if isinstance(error, TypeError) and re.search(r"'(BlockArgument|OpResult)'", str(error)):
         fix = "apply each to the tile, as in x * s * t or x / s; or pass the result to the kernel"
         return misuse("a kernel cannot compute with run-time floats alone", fix)
-    text, count = re.subn(
-        r"'?\b(Index|Condition|Inverted|_Origin)\b'?", "'run-time value'", str(error)
-    )
+    text, advice = explained(error)
+    text, count = re.subn(r"'?\b(Index|Condition|Inverted|_Origin)\b'?", "'run-time value'", text)
     fix = "on run-time values, use only + - * // %, comparisons, min, max and abs" * bool(count)
-    refusal = misuse(f"{type(error).__name__}: {text}", fix)
+    refusal = misuse(text, advice or fix)
     refusal.__cause__ = error
     return refusal
 

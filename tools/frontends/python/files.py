@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ....dialect.builder.trace import TRACING
 from ....dialect.diagnostics import CompileError, Location, refuse
+from ....dialect.habits import explained
 from .program import TileProgram
 
 
@@ -36,7 +37,7 @@ def _as_script(path: Path) -> Generator[None]:
     except (Exception, SystemExit) as error:
         own = [e for e in traceback.extract_tb(error.__traceback__) if e.filename == str(path)]
         line = own[-1].lineno if own else getattr(error, "lineno", 0)
-        problem = TRACING(f"{type(error).__name__}: {error}", "")
+        problem = TRACING(*explained(error))
         raise refuse(Location(str(path), line or 0), problem) from None
     finally:
         sys.path.remove(folder)

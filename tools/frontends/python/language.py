@@ -10,6 +10,7 @@ from typing import Any, ParamSpec
 from ....dialect.builder import control, elementwise, groups, scalars, tiles
 from ....dialect.builder.trace import TRACING, is_tracing, misuse
 from ....dialect.diagnostics import refuse
+from ....dialect.habits import instead_of
 from .source import caller_location
 
 Arguments = ParamSpec("Arguments")
@@ -25,9 +26,9 @@ def _require_signature(
     try:
         signature.bind(*arguments, **keywords)
     except TypeError as error:
-        raise misuse(
-            f"xa.{name}: {error}", f"use its parameters: {', '.join(signature.parameters)}"
-        ) from None
+        unknown = next((each for each in keywords if each not in signature.parameters), "")
+        fix = instead_of(unknown) or f"use its parameters: {', '.join(signature.parameters)}"
+        raise misuse(f"xa.{name}: {error}", fix) from None
 
 
 def _call(

@@ -41,7 +41,9 @@ from ....dialect.builder.scalars import (
 from ....dialect.builder.tiles import Matrix
 from ....dialect.builder.trace import current
 from ....dialect.diagnostics import Location
+from ....dialect.habits import MULTIPLY
 from ....dialect.scalars import INDEX
+from ....dialect.target.hardware import Space
 from .scopes import Unavailable
 
 UNBOUND = object()
@@ -164,12 +166,7 @@ class Loop:
             parts = tuple(self.enter(name, each) for each in cast("tuple[object, ...]", before))
             return next((each for each in parts if isinstance(each, Unavailable)), parts)
         if not is_scalar(before):
-            fix = "give an integer a value before the loop, or make this value anew in the body"
-            if isinstance(before, Elementwise):
-                fix += "; to update a tile in UB, write tile[...] = value"
-            reason = "would be carried from one iteration of a kernel loop to the next"
-            unavailable = Unavailable(reason, fix, self.origin, _ONLY_INTEGERS)
-            return before if isinstance(before, Unavailable) else unavailable
+            return before if isinstance(before, Unavailable) else self._not_carried(name, before)
         block = self.op.body.block
         argument = block.insert_arg(i1 if _is_truth(before) else INDEX, len(block.args))
         argument.name_hint = name if name.isidentifier() and name.isascii() else None
@@ -192,6 +189,20 @@ class Loop:
             return after
         return self._lost()
 
+    def _not_carried(self, name: str, value: object) -> Unavailable:
+        space = value.space if isinstance(value, Matrix) else Space.UB
+        if space is Space.L0C:
+            fix = MULTIPLY
+        elif space is Space.UB and isinstance(value, Elementwise | float):
+            fix = (
+                f'allocate {name} before the loop, with xa.alloc(shape, dtype, "ub"), '
+                f"and write {name}[...] = {name} + ..."
+            )
+        else:
+            fix = "give an integer a value before the loop, or make this value anew in the body"
+        reason = "would be carried from one iteration of a kernel loop to the next"
+        return Unavailable(reason, fix, self.origin, _ONLY_INTEGERS)
+
     def _lost(self) -> Unavailable:
         fix = "use it inside the loop; if it is an integer, give it a value before the loop"
         return Unavailable("is used outside the loop that gave it its value", fix, self.origin)
@@ -201,6 +212,8 @@ class Loop:
         if not is_scalar(after) or (argument.type == i1 and not _is_truth(after)):
             self._yield(argument, before, entered)
             self.mistyped.append(argument)
+            if isinstance(after, Computed):
+                return self._not_carried(argument.name_hint or "tile", after)
             return self._lost()
         if is_same(entered, after):
             return self._closed(argument, before, before)

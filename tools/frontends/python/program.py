@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, update_wrapper
 from numbers import Integral
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from xdsl.dialects import arith, func, scf
 from xdsl.dialects.builtin import ModuleOp, f32
@@ -20,6 +20,7 @@ from ....dialect.builder.trees import Node
 from ....dialect.builder.types import DataType
 from ....dialect.builder.ub_tiles import settle_ub_tiles
 from ....dialect.diagnostics import Location, refuse
+from ....dialect.habits import instead_of, no_grid
 from ....dialect.kernel import BLOCKS, integer_attribute
 from ....dialect.ops import location_of
 from ....dialect.target.elements import Element
@@ -62,6 +63,9 @@ class TileProgram:
         given = inspect.signature(self.body).bind(*arguments, **keywords)
         given.apply_defaults()
         run_eagerly(self.body, self.types, given.arguments)
+
+    def __getitem__(self, grid: object) -> NoReturn:
+        raise no_grid()
 
     def bounds(self, arguments: Sequence[Any], scales: Scales) -> "dict[int, Enclosure]":
         """What each array, by position, may hold after an eager run, in any order of float sums."""
@@ -112,6 +116,10 @@ def _annotation(parameter: inspect.Parameter, place: Location) -> DataType:
     fix = (
         "write one such as xa.i8[128, 256] or xa.f16['rows', 64], or for a scalar xa.f32 or xa.i32"
     )
+    if not isinstance(dtype, DataType) and (
+        parameter.default is not parameter.empty or dtype is int or "constexpr" in str(dtype)
+    ):
+        fix = f"{instead_of('constexpr')}; for a run-time scalar, write xa.i32 or xa.f32"
     raise refuse(place, TRACING(f"the argument '{parameter.name}' needs a type", fix))
 
 

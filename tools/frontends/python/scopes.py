@@ -5,6 +5,7 @@ from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
 from ....dialect.builder.scalars import give_name
+from ....dialect.builder.tiles import Matrix
 from ....dialect.builder.trace import current, misuse
 from ....dialect.diagnostics import CompileError, Location, Note
 
@@ -82,6 +83,8 @@ class Scope(dict[str, Any]):
         return value
 
     def __setitem__(self, name: str, value: Any) -> None:
+        if isinstance(value, Matrix):
+            value.take_name(name)
         give_name(value, name)
         if name not in self._declared:
             super().__setitem__(name, value)

@@ -1,0 +1,115 @@
+"""What a Python kernel writes in place of the habits of Triton, NumPy and PyTorch.
+
+The compiler and an eager run both take their advice from here. It loads neither xDSL nor NumPy.
+"""
+
+from typing import TypeVar
+
+Error = TypeVar("Error", bound=BaseException)
+
+_FIX = "\n  fix: "
+_TYPES = {
+    "float32": "f32",
+    "float": "f32",
+    "float16": "f16",
+    "half": "f16",
+    "bfloat16": "bf16",
+    "int64": "i64",
+    "int32": "i32",
+    "int": "i32",
+    "int8": "i8",
+    "uint8": "u8",
+    "float8e4nv": "e4m3",
+    "float8_e4m3fn": "e4m3",
+    "float8e5": "e5m2",
+    "float8_e5m2": "e5m2",
+}
+
+MULTIPLY = "call xa.mmad(acc, a, b, first=...), which updates acc in place"
+NO_RESULT = f"if the None comes from xa.mmad, leave out the assignment: {MULTIPLY}"
+NAMED_SIZE = "if the string names a dynamic size, read that size from an array, as in x.shape[1]"
+OWN_FUNCTIONS = "use xa's functions, such as xa.exp"
+REDUCE_CHUNKS = "to sum a long row, reduce each chunk first"
+SCALE_ROWS = "to scale each row, store acc.astype(xa.f32) * s[i : i + 64, None] with no scale="
+
+
+def instead_of(name: str) -> str:
+    """The fix for a function, attribute or keyword that kernels lack, or else an empty string."""
+    fixes = {
+        "@ dot matmul mm dot_scaled": MULTIPLY,
+        "zeros zeros_like full ones empty": (
+            'use xa.alloc(shape, dtype) for an accumulator, which first= clears, or with "ub" for '
+            "a tile, and write tile[...] = 0"
+        ),
+        "program_id num_programs swizzle2d": (
+            "loop over the tiles' origins, as in: for i, j in xa.grid(out.shape, (128, 128))"
+        ),
+        "[grid] num_warps": "call kernel(...) with no grid, and loop with xa.grid inside it",
+        "arange mask other make_block_ptr advance boundary_check": (
+            "take a slice, such as x[i : i + 128], which stops at the array's edge"
+        ),
+        "cdiv": "write (a + b - 1) // b, or step by the tile's size, as in xa.range(0, K, 128)",
+        "static_range": "use Python's range, which is unrolled",
+        "static_assert device_assert": "use assert",
+        "static_print device_print": "use print, and call the kernel without compiling it",
+        "num_stages": "give buffers=2 to each xa.load",
+        "atomic_add": "call xa.store(window, acc, accumulate=True)",
+        "jit": "mark the function with @xa.kernel",
+        "constexpr": "take a constant from a global, or from a function that makes the kernel",
+        "autotune Config heuristics": (
+            "make the kernel in a function of its tile sizes, and compare each one's .profile()"
+        ),
+        "to cast type": "write tile.astype(xa.f32)",
+        "trans transpose permute t": "write .T on a window",
+        "reshape view": "give the argument that shape, and slice its last axis and any one other",
+        "expand_dims unsqueeze broadcast_to": "write s[i : i + 64, None] for a column",
+        "sum max min": f"write tile.{name}(axis=1)",
+        "amax amin": f"write tile.{name[1:]}(axis=1)",
+        "mean": "divide .sum(axis=1) by the length",
+        "abs absolute": "write abs(tile)",
+        "square": "write tile * tile",
+        "relu": "write xa.maximum(tile, 0), or give relu=True to xa.store",
+        "clamp": "call xa.clip",
+        "round": "call xa.rint",
+        "exp log erf tanh sqrt rsqrt rint floor ceil sigmoid clip where maximum minimum": (
+            f"call xa.{name}"
+        ),
+        " ".join(_TYPES): f"use xa.{_TYPES.get(name)}",
+    }
+    return fixes.get(next((each for each in fixes if name in each.split()), ""), "")
+
+
+def instead_of_type(given: object) -> str:
+    """The fix for what is no element type, such as `np.float32` or `"float16"`."""
+    name = getattr(given, "__name__", str(given))
+    return instead_of(name) if name in _TYPES else "give one such as xa.i32 or xa.f32"
+
+
+def advised(error: Error, fix: str) -> Error:
+    """The exception with a `fix:` line under its message, unless `fix` is empty."""
+    if fix and _FIX not in str(error):
+        error.args = (f"{error}{_FIX}{fix}",)
+    return error
+
+
+def fix_for(error: BaseException) -> str:
+    """The fix for an exception that Python itself raises at one of these habits, if it is one."""
+    if not isinstance(error, TypeError | AttributeError):
+        return ""
+    if "'NoneType'" in str(error):
+        return NO_RESULT
+    return NAMED_SIZE * ("'str'" in str(error) or "concatenate str" in str(error))
+
+
+def explained(error: BaseException) -> tuple[str, str]:
+    """An exception's message and its fix, for a diagnostic."""
+    message, _, advice = str(error).partition(_FIX)
+    return f"{type(error).__name__}: {message}", advice or fix_for(error)
+
+
+def no_attribute(subject: str, name: str) -> AttributeError:
+    return advised(AttributeError(f"{subject} has no attribute {name!r}"), instead_of(name))
+
+
+def no_grid() -> TypeError:
+    return advised(TypeError("a kernel takes no launch grid"), instead_of("[grid]"))
