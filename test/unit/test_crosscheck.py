@@ -283,9 +283,11 @@ RUN = Path(sys.executable).with_name("ascend-run")
             "[Success]",
         ),
         ("""printf '#!/bin/sh\\nexit 1\\n' > "$3"; chmod +x "$3" """, 1, "device ended with"),
+        ("""printf '#!/bin/sh\\n' > "$3"; chmod +x "$3" """, 1, "did not print [Success]"),
         ("exit 4", 1, "bisheng ended with status 4"),
+        ("exit 4", 1, f"run ascend-compile {EXAMPLE} --function quantized_matmul --soc 950PR_9589"),
     ],
-    ids=["agrees", "differs", "does not build"],
+    ids=["agrees", "differs", "is silent", "does not build", "gives the command"],
 )
 def test_npu_with_a_stand_in(build, status, shown, tmp_path, monkeypatch, capfd):
     script = tmp_path / "bisheng"

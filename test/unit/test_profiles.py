@@ -79,7 +79,7 @@ def test_sizes_come_from_the_option_or_the_inputs(run):
 @pytest.mark.parametrize(
     "words",
     [
-        ["--size", "m=1"],
+        ["--size", "m=1", "-i", "a.npy"],
         ["--profile", "--size", "m"],
         ["--trace", "same.svg", "--timeline", "same.svg"],
         ["--trace", "k.mlir"],

@@ -36,9 +36,12 @@ def check_size(parameter: Parameter, shape: Sequence[int]) -> None:
         raise bad_argument(parameter, message, "run a smaller shape", faults.LIMIT)
 
 
-def check_static_sizes(kernel: EntryPoint) -> None:
+def check_known_sizes(kernel: EntryPoint, known: Mapping[str, int]) -> None:
+    """Refuses an array that is too large even if each other dynamic size is 1."""
     for parameter in kernel.parameters:
-        check_size(parameter, [each for each in parameter.shape if isinstance(each, int)])
+        check_size(
+            parameter, parameter.shape_for({**dict.fromkeys(kernel.dynamic_sizes, 1), **known})
+        )
 
 
 def shared_memory(written: Parameter, other: Parameter) -> CompileError:

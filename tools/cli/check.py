@@ -7,14 +7,14 @@ Every function of the file is checked, unless --function names one.
 
 examples:
   ascend-check kernel.mlir
-  ascend-check tiles.py --api typed --seed 7 --npu
+  ascend-check tiles.py --api typed --seed 7 --size m=4096 --npu
 """
 
 from argparse import Namespace
 from collections.abc import Sequence
 
 from ...dialect.diagnostics import Report
-from .command import kernel_arguments, kernel_from, new_parser, run_command
+from .command import kernel_arguments, kernel_from, new_parser, run_command, size_argument
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -22,6 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     kernel_arguments(parser)
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="chooses the data (default: 0)")
+    size_argument(parser, "for the runs on each kind of data")
     add("--npu", action="store_true", help="also build with bisheng, and run on device 0")
 
     def check_file(options: Namespace, report: Report) -> None:
@@ -30,7 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.seed < 0:
             parser.error(f"--seed must not be negative, got {options.seed}")
         kernel = kernel_from(options, report)
+        sizes = dict(options.sizes)
         for name in kernel.names:
-            print(check(kernel.select(name), options.seed, npu=options.npu), flush=True)
+            summary = check(kernel.select(name), options.seed, sizes=sizes, npu=options.npu)
+            print(summary, flush=True)
 
     return run_command(parser, check_file, arguments)

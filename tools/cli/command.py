@@ -56,7 +56,9 @@ def new_parser(name: str, description: str | None) -> ArgumentParser:
     return parser
 
 
-def file_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
+def file_arguments(
+    parser: ArgumentParser, *, optional: bool = False, takes_asc: bool = False
+) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
@@ -64,7 +66,9 @@ def file_arguments(parser: ArgumentParser, *, optional: bool = False) -> None:
         nargs="?" if optional else None,
         default=STANDARD_STREAM,
         help="MLIR text (linalg, tile ops or instructions; - is standard input), an .onnx "
-        "model, or a .py file with one @xa.kernel tile program, which is run to find it",
+        "model, or a .py file with one @xa.kernel tile program, which is run to find it"
+        + "; or a .asc program"
+        * takes_asc,
     )
     werror_argument(parser)
 
@@ -73,9 +77,9 @@ def werror_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--werror", action="store_true", help="treat warnings as errors")
 
 
-def kernel_arguments(parser: ArgumentParser) -> None:
+def kernel_arguments(parser: ArgumentParser, *, takes_asc: bool = False) -> None:
     """Adds FILE, and the options that `kernel_from` reads."""
-    file_arguments(parser)
+    file_arguments(parser, takes_asc=takes_asc)
     parser.add_argument(
         "--function", metavar="NAME", help="the function to use, if the file has several"
     )
@@ -93,7 +97,9 @@ def kernel_arguments(parser: ArgumentParser) -> None:
         "--api",
         choices=[each.value for each in Api],
         help="the generation of the C API to write (default: portable, which every CANN release "
-        "from 9.1.0 has)",
+        "from 9.1.0 has)"
+        + ". A .asc program may use every generation, unless you give --api portable"
+        * takes_asc,
     )
     allow_unproved_argument(parser)
     parser.add_argument(
@@ -119,6 +125,27 @@ def scales_argument(parser: ArgumentParser, default: Scales = Scales.EXACT) -> N
         default=default.value,
         help="how to treat a scale that does not fit 10 mantissa bits (default: %(default)s)",
     )
+
+
+def size_argument(parser: ArgumentParser, use: str) -> None:
+    parser.add_argument(
+        "--size",
+        dest="sizes",
+        metavar="NAME=N",
+        type=_size,
+        action="extend",
+        nargs="+",
+        default=[],
+        help=f"a dynamic size or an integer argument, {use}",
+    )
+
+
+def _size(text: str) -> tuple[str, int | list[int]]:
+    name, _, numbers = text.partition("=")
+    try:
+        return name, list(map(int, numbers.split(","))) if "," in numbers else int(numbers)
+    except ValueError:
+        raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}") from None
 
 
 def _schedule(text: str) -> object:

@@ -19,16 +19,23 @@ from typing import TYPE_CHECKING
 
 from ...dialect.diagnostics import Location, Report, refuse
 from ..frontends.files import STANDARD_STREAM, write_files
-from .command import SourceGuard, kernel_arguments, kernel_from, new_parser, run_command
+from .command import (
+    SourceGuard,
+    kernel_arguments,
+    kernel_from,
+    new_parser,
+    run_command,
+    size_argument,
+)
 
 if TYPE_CHECKING:
     from ..api.kernel import Kernel
 
 
-def _program(kernel: "Kernel", file: str) -> str:
+def _program(kernel: "Kernel", options: Namespace) -> str:
     from ..crosscheck import checking_program  # Loads NumPy, which the other forms do without.
 
-    return checking_program(kernel, file=file)
+    return checking_program(kernel, file=options.output.name, sizes=dict(options.sizes))
 
 
 def _data_files(kernel: "Kernel", output: Path) -> dict[Path, bytes]:
@@ -44,8 +51,8 @@ def _data_files(kernel: "Kernel", output: Path) -> dict[Path, bytes]:
     return {Path(os.path.realpath(output)).with_name(data.name): data.contents()}
 
 
-_FORMS: dict[str, Callable[["Kernel", str], str]] = {
-    "asc": lambda kernel, file: kernel.source_for(file),
+_FORMS: dict[str, Callable[["Kernel", Namespace], str]] = {
+    "asc": lambda kernel, options: kernel.source_for(options.output.name),
     "mlir": lambda kernel, _: kernel.ir,
     "program": _program,
 }
@@ -97,10 +104,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help="asc: the kernel and its launcher (default); mlir: instruction-level IR; "
         "program: adds a main that compares with the interpreter's results",
     )
+    size_argument(parser, "for the main of --emit program")
 
     def compile_file(options: Namespace, report: Report) -> None:
         if options.function is not None and options.emit != "program":
             parser.error("--function is for --emit program; the other forms hold every function")
+        if options.sizes and options.emit != "program":
+            parser.error("--size is for --emit program; the kernel itself takes every size")
         if options.library is not None:
             _write_library(parser, options, report)
             return
@@ -111,7 +121,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         kernel = kernel_from(options, report)
         files = {} if options.emit == "mlir" else _data_files(kernel, options.output)
         guard.check(files)
-        text = _FORMS[options.emit](kernel, options.output.name)
+        text = _FORMS[options.emit](kernel, options)
         report.raise_if_failed()
         write_files(files | {options.output: text.encode(errors="surrogateescape")})
 

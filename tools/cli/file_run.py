@@ -1,6 +1,6 @@
 """Running a kernel on the files of a command line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,8 +16,8 @@ from ...interpreter.numerics import code_dtype, decode
 from ..api.arrays import (
     BAD_DATA,
     bad_argument,
+    check_known_sizes,
     check_size,
-    check_static_sizes,
     match_shape,
     portable_dtype,
 )
@@ -26,18 +26,23 @@ from .array_files import file_contents, read_argument
 
 
 def run_on_files(
-    kernel: Kernel, inputs: Sequence[str], outputs: Sequence[Path], inspector: Inspector | None
+    kernel: Kernel,
+    inputs: Sequence[str],
+    outputs: Sequence[Path],
+    chosen: Mapping[str, object],
+    inspector: Inspector | None,
 ) -> tuple[list[object], dict[Path, bytes]]:
-    """Runs a kernel. Without `inputs` the data is seeded; without `outputs` results are shown.
+    """Runs a kernel. Without `inputs` the data is seeded, and has the `chosen` sizes.
 
-    Gives the arguments that it ran with, and what to write to each output.
+    Without `outputs` the results are shown. Gives the arguments that it ran with, and what to
+    write to each output.
     """
     function = kernel.function
     written = function.outputs
     if outputs and len(outputs) != len(written):
         raise _miscounted(function, "-o", written, len(outputs))
-    check_static_sizes(function)
-    arguments = _read_arguments(function, inputs) if inputs else _random_arguments(kernel)
+    check_known_sizes(function, {})
+    arguments = _read_arguments(function, inputs) if inputs else _random_arguments(kernel, chosen)
     if returned := function.parameters_from(Origin.RESULT):
         sizes: dict[str, int] = {}
         for parameter, argument in arguments.items():
@@ -69,11 +74,11 @@ def _miscounted(
     return refuse(location_of(function.function), BAD_DATA(message, fix))
 
 
-def _random_arguments(kernel: Kernel) -> dict[Parameter, object]:
+def _random_arguments(kernel: Kernel, sizes: Mapping[str, object]) -> dict[Parameter, object]:
     from ..crosscheck import sample_arguments
 
     own = kernel.function.parameters_from(Origin.OWN)
-    samples = zip(own, sample_arguments(kernel, 0), strict=True)
+    samples = zip(own, sample_arguments(kernel, sizes=sizes), strict=True)
     return {each: data if _is_input(each) else np.zeros_like(data) for each, data in samples}
 
 

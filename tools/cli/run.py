@@ -22,7 +22,14 @@ from ...dialect.diagnostics import Report, choose_from, decode
 from ...dialect.target.hardware import DEFAULT_SOC, SOCS, canonical_part
 from ...dialect.target.instruction import Api
 from ..frontends.files import read_bytes, require_text, write_files
-from .command import SourceGuard, kernel_arguments, kernel_from, new_parser, run_command
+from .command import (
+    SourceGuard,
+    kernel_arguments,
+    kernel_from,
+    new_parser,
+    run_command,
+    size_argument,
+)
 from .show import show_arguments, showing
 
 
@@ -63,7 +70,7 @@ def _output_paths(outputs: Sequence[Path]) -> list[Path]:
 
 def _parser() -> ArgumentParser:
     parser = new_parser("ascend-run", __doc__)
-    kernel_arguments(parser)
+    kernel_arguments(parser, takes_asc=True)
     parser.add_argument(
         "more_sources",
         metavar="MORE",
@@ -106,26 +113,9 @@ def _parser() -> ArgumentParser:
     add("--profile", action="store_true", help="show the time, the busy pipes and the bottleneck")
     add("--trace", metavar="OUT.json", type=Path, help="write a trace that Perfetto opens")
     add("--timeline", metavar="OUT.svg", type=_svg_path, help="draw the pipes over time")
-    add(
-        "--size",
-        dest="sizes",
-        metavar="NAME=N",
-        type=_size,
-        action="extend",
-        nargs="+",
-        default=[],
-        help="a dynamic size, an integer argument or a list such as counts=3,0,5, in place of -i",
-    )
+    size_argument(parser, "in place of -i; an estimate also takes a list such as counts=3,0,5")
     show_arguments(parser)
     return parser
-
-
-def _size(text: str) -> tuple[str, int | list[int]]:
-    name, _, numbers = text.partition("=")
-    try:
-        return name, list(map(int, numbers.split(","))) if "," in numbers else int(numbers)
-    except ValueError:
-        raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}") from None
 
 
 def _svg_path(text: str) -> Path:
@@ -197,12 +187,12 @@ def _run_kernel(parser: ArgumentParser, options: Namespace, report: Report) -> N
     from .file_run import run_on_files
 
     runs = options.inputs or options.outputs or options.show or not _wants_estimate(options)
-    if runs and options.sizes:
-        parser.error("--size is for --profile, --trace or --timeline, without -i and -o")
+    if options.inputs and options.sizes:
+        parser.error("the sizes come from the inputs; leave out --size, or -i")
     kernel = kernel_from(options, report)
     with showing(parser, options, report) as inspector:
-        files = options.inputs, options.outputs
-        given, results = run_on_files(kernel, *files, inspector) if runs else ([], {})
+        data = options.inputs, options.outputs, dict(options.sizes)
+        given, results = run_on_files(kernel, *data, inspector) if runs else ([], {})
     if _wants_estimate(options):
         from ..profile.report import show_profiles, sizes_in
 

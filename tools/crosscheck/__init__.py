@@ -1,12 +1,14 @@
 """Chooses data for a kernel, and checks that every way of running it gives the same bytes."""
 
+from collections.abc import Mapping
+
 from ...dialect.diagnostics import collecting
 from ...dialect.interface import Origin
 from ...dialect.ops import location_of
 from ...interpreter.blas import one_blas_thread
 from ...interpreter.progress import showing_progress, stage
-from ..api.arrays import check_static_sizes
 from ..api.kernel import Kernel
+from .cases import pins_for
 from .roles import Roles
 from .sampling import Sampler
 from .source import linalg_source
@@ -14,21 +16,30 @@ from .source import linalg_source
 __all__ = ["check", "checking_program", "sample_arguments"]
 
 
-def sample_arguments(kernel: Kernel, seed: int = 0) -> list[object]:
+def sample_arguments(
+    kernel: Kernel, seed: int = 0, *, sizes: Mapping[str, object] | None = None
+) -> list[object]:
     """Seeded random data that fits the scale: an array or a number for each own argument."""
-    case = _sampler(kernel, seed).random.case
+    case = _sampler(kernel, seed, sizes).random.case
     return [case.given(each) for each in kernel.function.parameters_from(Origin.OWN)]
 
 
-def checking_program(kernel: Kernel, seed: int = 0, file: str = "") -> str:
+def checking_program(
+    kernel: Kernel, seed: int = 0, file: str = "", *, sizes: Mapping[str, object] | None = None
+) -> str:
     """The source with a `main` that compares a run with the interpreter's results."""
     from .device import program_for
 
-    return program_for(kernel, _sampler(kernel, seed).random, file)
+    return program_for(kernel, _sampler(kernel, seed, sizes).random, file)
 
 
-def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
-    """Cross-checks a kernel, and says what was compared. Raises `CompileError` on a failure."""
+def check(
+    kernel: Kernel, seed: int = 0, *, sizes: Mapping[str, object] | None = None, npu: bool = False
+) -> str:
+    """Cross-checks a kernel, and says what was compared. Raises `CompileError` on a failure.
+
+    `sizes` gives dynamic sizes and integer arguments by name. The check chooses the rest.
+    """
     # These load the host's toolchain and the plain evaluators, which sampling does without.
     from .compare import cross_check
     from .device import build_with_bisheng, require_bisheng, run_on_device
@@ -37,7 +48,7 @@ def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
         require_bisheng(kernel)
     with showing_progress():
         with stage("choosing data"):
-            sampler = _sampler(kernel, seed)
+            sampler = _sampler(kernel, seed, sizes)
         lines = cross_check(kernel, sampler)
     kernel.conclude(sampler.report)
     if npu:
@@ -49,13 +60,13 @@ def check(kernel: Kernel, seed: int = 0, *, npu: bool = False) -> str:
 
 
 @one_blas_thread()
-def _sampler(kernel: Kernel, seed: int) -> Sampler:
+def _sampler(kernel: Kernel, seed: int, sizes: Mapping[str, object] | None) -> Sampler:
     report = kernel.new_report()
     with collecting(report):
-        check_static_sizes(kernel.function)
+        chosen = pins_for(kernel.function, sizes or {})
         source = linalg_source(kernel)
         roles = Roles(kernel.function, source, takes_any_scale=kernel.original is not None)
-        sampler = Sampler(kernel.function, roles, seed, report, source)
+        sampler = Sampler(kernel.function, roles, seed, report, source, chosen)
     for problem in sampler.weaknesses():
         report.add(location_of(kernel.function.function), problem)
     kernel.conclude(report)

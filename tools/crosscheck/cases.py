@@ -17,21 +17,26 @@ from ...dialect.diagnostics import Report
 from ...dialect.interface import Origin
 from ...dialect.kernel import EntryPoint, Parameter
 from ...dialect.launch import HOLDS
-from ...dialect.launch_plan import Allocated
+from ...dialect.launch_plan import Allocated, checked_sizes
 from ...dialect.scalars import width_of, wrapped
 from ...dialect.target.elements import FP4, Element
 from ...dialect.target.quant import SCALE_MASK, Scales
 from ...dialect.target.registers import CTRL_AT_LAUNCH, join_ctrl
 from ...interpreter.numerics import dtype_of, pack_config
 from ...interpreter.simulation import run_kernel
-from ..api.arrays import from_bytes, without_gaps
+from ...interpreter.timing.given import integers_of
+from ..api.arrays import BAD_DATA, check_known_sizes, from_bytes, without_gaps
 from ..api.preparation import Value, factor_values, supplied_value
 from .draws import drawn
+from .magnitudes import Goal, Magnitude, nearest_exponents
 from .purposes import Purpose
-from .roles import Meaning, Role, Roles
+from .roles import USUAL_EXPONENT, Meaning, Role, Roles
 from .tables import entries_within
-from .values import Bytes, Numbers, bytes_of, extremes, numbers_of
+from .tied_sizes import Ties
+from .values import Bytes, Numbers, bytes_of, exponent_limits, extremes, numbers_of
 
+Pins = Mapping[SSAValue | int, int]
+"""Integer arguments, and dynamic sizes by position, that are not drawn."""
 Results = dict[int, Bytes]
 """The bytes of each written argument after a run, by its position."""
 
@@ -42,13 +47,6 @@ _BLOCK_SPREAD, _EXTREME_BLOCK_SPREAD = 1, 12
 """The powers of two by which MX scales stray from their middle. A small one keeps sums exact."""
 _EXACT_SUM = 1 << 22
 """Sums of products up to this, and a bias, stay within the 24 bits of a float."""
-_EXPONENTS = {
-    Element.F16: (-10, 14),
-    Element.E4M3: (-5, 8),
-    Element.E5M2: (-12, 14),
-    Element.HIF8: (-8, 8),
-}
-"""The powers of two between which the largest operand stays. Wider types have no need of one."""
 
 
 class Data(Enum):
@@ -69,13 +67,13 @@ class CasePlan:
     """Another number here draws other sizes and integers from the same ranges."""
     level: int = 0
     """The operands' amplitude: each step doubles their products."""
-    exponent: int = -10
+    exponent: int = USUAL_EXPONENT
     """Scales are near this power of two."""
     data: Data = Data.RANDOM
     empty: str | None = None
     """A dynamic size that is 0."""
-    pinned: Mapping[SSAValue | int, int] = field(default_factory=dict[SSAValue | int, int])
-    """Integer arguments, and dynamic sizes by position, that are not drawn."""
+    pinned: Pins = field(default_factory=dict[SSAValue | int, int])
+    ties: Ties = field(default_factory=dict[str, str])
 
 
 class Case(NamedTuple):
@@ -139,6 +137,28 @@ def interpret(kernel: EntryPoint, case: Case, report: Report) -> Outcome:
     return Outcome(results, held)
 
 
+def pins_for(kernel: EntryPoint, given: Mapping[str, object]) -> Pins:
+    """Refuses an unknown name, and sizes that make an array too large to simulate."""
+    own, names = kernel.parameters_from(Origin.OWN), kernel.dynamic_sizes
+    integers = {each.name: each.value for each in integers_of(kernel) if each in own}
+    sizes = checked_sizes(kernel, given, integers, BAD_DATA)
+    check_known_sizes(kernel, sizes)
+    return {names.index(e) if e in names else integers[e]: size for e, size in sizes.items()}
+
+
+def sizes_of(kernel: EntryPoint, roles: Roles, plan: CasePlan) -> dict[str, int]:
+    names = kernel.dynamic_sizes
+    # Sizes differ where they can, so that mixing two up shows.
+    order = np.random.default_rng([plan.seed, plan.draw]).permutation(plan.sizes)
+    sizes = dict(zip(names, np.resize(order, len(names)).tolist(), strict=True))
+    for at, name in enumerate(each for each in names if each in roles.batch_sizes):
+        sizes[name] = min(sizes[name], 2 + (at + plan.draw) % 2)
+    fixed = {names[at]: size for at, size in plan.pinned.items() if isinstance(at, int)}
+    fixed |= {plan.empty: 0} if plan.empty else {}
+    sizes |= {plan.ties.get(name, name): size for name, size in fixed.items()}
+    return {each: sizes[plan.ties.get(each, each)] for each in names}
+
+
 def make_case(kernel: EntryPoint, roles: Roles, plan: CasePlan) -> Case:
     return _Maker(kernel, roles, plan).case
 
@@ -146,16 +166,8 @@ def make_case(kernel: EntryPoint, roles: Roles, plan: CasePlan) -> Case:
 class _Maker:
     def __init__(self, kernel: EntryPoint, roles: Roles, plan: CasePlan) -> None:
         self._kernel, self._roles, self._plan = kernel, roles, plan
-        names = kernel.dynamic_sizes
-        # Sizes differ where they can, so that mixing two up shows.
-        order = np.random.default_rng([plan.seed, plan.draw]).permutation(plan.sizes)
-        sizes = dict(zip(names, np.resize(order, len(names)).tolist(), strict=True))
-        for at, name in enumerate(each for each in names if each in roles.batch_sizes):
-            sizes[name] = min(sizes[name], 2 + (at + plan.draw) % 2)
-        sizes |= {names[at]: size for at, size in plan.pinned.items() if isinstance(at, int)}
-        sizes |= {plan.empty: 0} if plan.empty else {}
         arguments: list[Pattern | int | float] = []
-        self.case = Case(plan, arguments, sizes)
+        self.case = Case(plan, arguments, sizes_of(kernel, roles, plan))
         self._counts = [each.span(self.case.shape(each)) for each in kernel.parameters]
         self._operands = {
             index: each.pointer.element
@@ -172,6 +184,7 @@ class _Maker:
     def _argument(self, index: int, parameter: Parameter) -> Pattern | int | float:
         meaning, plan = self._roles.meanings[index], self._plan
         self._random = np.random.default_rng([plan.seed, plan.draw, index])
+        self._exponent = self._roles.exponents.get(index)
         if parameter.origin is Origin.CONSTANT:
             return parameter.pattern
         if meaning.role is Role.SUPPLIED:
@@ -220,7 +233,8 @@ class _Maker:
 
     def _drawn(self, meaning: Meaning, element: Element, count: int) -> Numbers:
         purpose, is_coarse = cast(Purpose, meaning.purpose), self._plan.data is Data.TIES
-        return drawn(purpose, element, count, self._random, self._plan.level, is_coarse)
+        level, exponent = self._plan.level, self._exponent or 0
+        return drawn(purpose, element, count, self._random, level, is_coarse, exponent)
 
     def _settings(self, meaning: Meaning, count: int) -> Numbers:
         match meaning.role:
@@ -248,7 +262,8 @@ class _Maker:
         fractions = self._random.uniform(0.75, 1.5, count)
         if self._plan.data is Data.TIES:
             fractions = np.ones(count)
-        scales = np.ldexp(fractions, self._plan.exponent).astype(np.float32)
+        exponent = self._plan.exponent if self._exponent is None else self._float_exponent()
+        scales = np.ldexp(fractions, exponent).astype(np.float32)
         return (
             (scales.view(np.uint32) & np.uint32(SCALE_MASK)).view(np.float32) if fitted else scales
         )
@@ -264,27 +279,20 @@ class _Maker:
         """The powers of two nearest 1 that bring each host expression to the planned exponent."""
         kernel = self._kernel
         own = [at for at, each in enumerate(self._roles.meanings) if each.role is Role.FACTOR]
-        if not own:
-            return {}
-        expressions = [each.host_expression for each in kernel.parameters_from(Origin.PREPARED)]
-        powers = np.zeros((len(expressions), len(own)))
-        wanted = np.full(len(expressions), float(self._plan.exponent))
-        for row, expression in enumerate(expressions):
+        goals: list[Goal] = []
+        for prepared in kernel.parameters_from(Origin.PREPARED) if own else ():
+            expression = prepared.host_expression
+            exponent, powers = -float(self._plan.exponent), dict.fromkeys(own, 0.0)
             for power, factors in ((1, expression.times), (-1, expression.over)):
                 for factor in factors:
                     if isinstance(factor, int) and factor in own:
-                        powers[row, own.index(factor)] += power
+                        powers[factor] += power
                     else:
                         values = factor_values(kernel, factor, self.case.value)
-                        wanted[row] -= power * float(np.median(np.frexp(values)[1] - 1))
-        exponents: dict[int, int] = {}
-        # Each takes up what the rounding and the range of those before it left over.
-        for column, index in enumerate(own):
-            low, high = _EXPONENTS.get(kernel.parameters[index].element, (-50, 50))
-            best = np.linalg.lstsq(powers[:, column:], wanted, rcond=None)[0][0]
-            exponents[index] = min(max(round(float(best)), low), high)
-            wanted -= powers[:, column] * exponents[index]
-        return exponents
+                        exponent += power * float(np.median(np.frexp(values)[1] - 1))
+            goals.append(Goal(Magnitude(exponent, powers)))
+        limits = {at: exponent_limits(kernel.parameters[at].element) for at in own}
+        return nearest_exponents(goals, limits)
 
     def _factors(self, parameter: Parameter) -> Numbers:
         """Factors with every mantissa bit in use, so that the scale has to be fitted."""
@@ -310,7 +318,7 @@ class _Maker:
             step = 1 << max(0, int(amplitude).bit_length() - 3) if is_coarse else 1
             return amplitude // step if step > 1 else amplitude, step
         steps = min(8 if is_coarse else 64, max(1, math.isqrt(_EXACT_SUM // self._terms)))
-        low, high = _EXPONENTS.get(element, (-50, 50))
+        low, high = exponent_limits(element)
         return steps, math.ldexp(1, min(max(exponent + 2, low), high) - steps.bit_length())
 
     def _operand(self, index: int, element: Element, count: int) -> Numbers:
@@ -327,21 +335,38 @@ class _Maker:
             return numbers_of(self._random.integers(0, 16, count, np.uint8), element)
         if (meaning := self._roles.meanings[index]).purpose:
             numbers = self._drawn(meaning, element, count)
-        elif meaning.is_for_epilogue and element is Element.INT32:
+        elif meaning.bypasses_cube and element.is_float:
+            numbers = self._vector_floats(element, count)
+        elif meaning.bypasses_cube and self._roles.multiplies and element is Element.INT32:
             numbers = self._bias(element, count)  # Its full range would drown the sums.
         else:
             numbers = self._multiples(*self._grid(index), count)
-            if meaning.is_for_epilogue and element is Element.F32 and data is Data.RANDOM:
-                numbers *= self._random.uniform(0.75, 1, count)  # So that every bit counts.
         if data is Data.INFINITIES and has_infinity(element):
             numbers[self._random.integers(count, size=2)] = np.inf, -np.inf
             if meaning.purpose:  # A whole function may compare, and so drop or keep a NaN.
                 numbers[self._random.integers(count)] = np.nan
         return numbers if low else np.abs(numbers)
 
+    def _float_exponent(self) -> int:
+        """The size of a float for vector code. A sum falls with the level, so its scales stay."""
+        level = self._plan.level
+        if self._exponent is not None and self._roles.multiplies:
+            level = max(level, 0)
+        return (self._exponent or 0) + level // 2
+
+    def _vector_floats(self, element: Element, count: int) -> Numbers:
+        """Floats of both signs, and never 0, which as a factor would hide all that it meets."""
+        if self._plan.data is Data.TIES:
+            sizes = self._random.integers(1, 8, count) / 4
+        else:
+            sizes = self._random.uniform(1 / 2 if self._roles.multiplies else 1 / 16, 2, count)
+        low, high = exponent_limits(element)
+        signs = self._random.choice([-1, 1], count)
+        return np.ldexp(sizes * signs, min(max(self._float_exponent(), low), high - 1))
+
     def _bias(self, element: Element, count: int) -> Numbers:
         """A bias about as large as one term of the sum, and on the terms' grid."""
-        factors = (e for e in self._operands if not self._roles.meanings[e].is_for_epilogue)
+        factors = (e for e in self._operands if not self._roles.meanings[e].bypasses_cube)
         grids = [*map(self._grid, factors)] or [(8.0, 1.0)]
         (first, first_step), (second, second_step) = (grids * 2)[:2]
         steps = 0 if self._plan.data is Data.ZEROS else max(2, min(first * second, 1 << 20))

@@ -17,7 +17,7 @@ from .cases import Case
 from .emitted_reference import emitted_reference, running_aside
 from .linalg_reference import linalg_reference
 from .reference import Awaited, Reference, Run
-from .sampling import NOTHING_COMPARED, Sampler
+from .sampling import MANY_BATCHES, NOTHING_COMPARED, Sampler
 from .tile_reference import tile_reference
 
 MISMATCH = Kind("mismatch", Severity.ERROR, "Two ways of running a kernel give different bytes.")
@@ -106,6 +106,13 @@ def _settings(kernel: EntryPoint, case: Case) -> str:
     return f" with {', '.join(listed)}" if listed else ""
 
 
+def _untried(kernel: EntryPoint, cases: list[Case]) -> Generator[str]:
+    """The sizes that no run took beyond a small tile, for its requirements or its arrays' size."""
+    for name in kernel.dynamic_sizes:
+        if (largest := max(each.sizes[name] for each in cases)) < MANY_BATCHES:
+            yield f"{name} above {largest}"
+
+
 def _details(sampler: Sampler, cases: list[Case]) -> Generator[str]:
     kernel, random = sampler.kernel, sampler.random
     kinds = dict.fromkeys(each.plan.data.value for each in cases)
@@ -113,6 +120,8 @@ def _details(sampler: Sampler, cases: list[Case]) -> Generator[str]:
     for case in cases:
         if case.plan.data is random.case.plan.data and (settings := _settings(kernel, case)):
             yield f"run{settings}"
+    if untried := [*_untried(kernel, cases)]:
+        yield f"no run has {', or '.join(untried)}"
     for index, quality in random.qualities.items():
         parameter = kernel.parameters[index]
         shape = "x".join(map(str, (*random.case.shape(parameter), parameter.element)))

@@ -60,8 +60,7 @@ def linalg_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Ver
     standard = f"exactly on {tally.exact} elements"
     if tally.bounded > 0:
         standard += f", and within bounds on {tally.bounded} that {_reasons(announced)} moves"
-    if tally.unbounded:
-        standard += f"; {tally.unbounded} more may be anything, as after an overflow"
+    standard += tally.unjudged
     if count := max(len(each.temporaries) for each in runs):
         standard += f" (of the results and {count} {'temporaries' if count > 1 else 'temporary'})"
     if aborted:

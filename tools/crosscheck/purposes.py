@@ -19,7 +19,8 @@ _CASTS = (
     *(arith.IndexCastOp, *_TO_FLOAT),
 )
 _NEED_POSITIVE = ("math.sqrt", "math.rsqrt", "math.log")
-_TYPICAL_SIZE = 32
+TYPICAL_SIZE = 32
+"""Stands in for a dynamic size in an estimate."""
 
 
 class Quantity(Enum):
@@ -138,7 +139,7 @@ def _terms_of(use: Use) -> int:
     op = cast(StructuredOp, product.parent_op())
     loops = zip(op.loop_sizes(list(map(shape_of, op.operands))), op.iterator_types, strict=True)
     sizes = (size for size, kind in loops if kind is Iterator.REDUCTION)
-    return math.prod(_TYPICAL_SIZE if each == DYNAMIC_INDEX else each for each in sizes)
+    return math.prod(TYPICAL_SIZE if each == DYNAMIC_INDEX else each for each in sizes)
 
 
 def _is_compared_with_variable(use: Use) -> bool:

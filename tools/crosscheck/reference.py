@@ -76,6 +76,12 @@ class Tally:
         self.differences: list[tuple[Run, str]] = []
         self.exact = self.bounded = self.unbounded = 0
 
+    @property
+    def unjudged(self) -> str:
+        """The end of the summary's line, if some elements had no bounds."""
+        reason = "the source allows them any value, as after an overflow"
+        return f"; {self.unbounded} more were not judged, since {reason}" * bool(self.unbounded)
+
     def count(
         self, got: Numbers, inexact: NDArray[np.bool_], is_unbounded: NDArray[np.bool_]
     ) -> None:

@@ -1,16 +1,19 @@
 """What each parameter of a kernel means, judged from where its value goes."""
 
+import math
 from collections import defaultdict
 from collections.abc import Generator, Iterable
 from enum import Enum, auto
 from typing import NamedTuple, cast
 
+import numpy as np
 from xdsl.dialects import func, memref
-from xdsl.dialects.builtin import f32
+from xdsl.dialects.builtin import AnyFloat, f32
 from xdsl.ir import SSAValue, Use
 
 from ...dialect.analysis.slicing import closure, destinations_of, roots, trace_forward
 from ...dialect.attributes import pointer_of
+from ...dialect.interface import Origin
 from ...dialect.kernel import EntryPoint, KernelFunction, Parameter
 from ...dialect.ops import InstructionOp
 from ...dialect.scalars import CASTS
@@ -22,8 +25,11 @@ from ...dialect.target.instructions.copy_out_settings import SetPrequant
 from ...dialect.target.instructions.multiply import Mmad
 from ...dialect.target.operands import Choice, Integer, Operand, Pointer
 from ...dialect.target.quant import QuantMode, Scaling
+from .draws import float_size
+from .magnitudes import Estimate, Magnitude, integer_exponent, nearest_exponents
 from .purposes import Purpose, Quantity, purposes_of
 from .tables import IndexLimit, limits_of
+from .values import codes_of, exponent_limits, numbers_of
 
 
 class Role(Enum):
@@ -58,12 +64,15 @@ class Meaning(NamedTuple):
     """For an array whose entries are indices."""
     purpose: Purpose | None = None
     """What the linalg source uses it for. That then decides its numbers."""
-    is_for_epilogue: bool = False
-    """An array that goes to the vector cores of a matmul, as exact scales do, not to the cube."""
+    bypasses_cube: bool = False
+    """An array that no matmul multiplies: it goes to vector code, as exact scales do."""
 
 
+USUAL_EXPONENT = -10
+"""The search for the scales that the copy-out or the host takes starts at this power of two."""
 _SETTLED = (Role.FACTOR, Role.BLOCK_SCALE)
 """The roles that no purpose in the source overrules."""
+_SAMPLED_BYTES = 1 << 16
 _TABLES = {Space.FB: Role.WORD, Space.FB_RELU: Role.SCALE, Space.BT: Role.BIAS}
 _OPERAND_ROLES = {
     SetPrequant.operands["config"]: Role.WORD,
@@ -103,6 +112,39 @@ class Roles:
         arrays = entry.parameters if is_whole or len(entry.dynamic_sizes) > 1 else []
         self.batch_sizes = {e for each in arrays for e in each.shape[:-2] if isinstance(e, str)}
         """The run-time sizes that only repeat the work of the others, and so are kept small."""
+        self.multiplies = any(each.multiplies for each in kernels.values())
+        estimate = Estimate(entry, {e.position: self._magnitude(e) for e in entry.parameters})
+        free = sorted({at for each in estimate.goals for at in each.ratio.powers})
+        limits = {at: self._limits(entry.parameters[at]) for at in free}
+        self.exponents = nearest_exponents(estimate.goals, limits)
+        """The powers of two by which the floats for vector code differ from their usual size."""
+        self.activations = estimate.activations
+
+    def _magnitude(self, parameter: Parameter) -> Magnitude | None:
+        """How large a parameter's random numbers usually are, and whether that is free to move."""
+        role, _, _, purpose, bypasses_cube = self.meanings[parameter.position]
+        if role is Role.RESULT or not (
+            parameter.pointer or isinstance(parameter.value.type, AnyFloat)
+        ):
+            return None
+        element, free = parameter.element, {parameter.position: 1.0}
+        if parameter.origin is Origin.CONSTANT:
+            data = np.frombuffer(parameter.pattern.data[:_SAMPLED_BYTES], np.uint8)
+            size = np.abs(numbers_of(codes_of(data, element), element).astype(float)).mean()
+            return Magnitude(math.log2(size)) if 0 < size < math.inf else None
+        if not element.is_float:
+            return Magnitude(integer_exponent(element))
+        if purpose:
+            is_scale = purpose.quantity is Quantity.SCALE
+            return Magnitude(math.log2(float_size(purpose)), free if is_scale else {})
+        if role is Role.SUPPLIED:
+            return Magnitude(USUAL_EXPONENT)
+        return Magnitude(0, free if bypasses_cube or role is Role.SCALE else {})
+
+    def _limits(self, parameter: Parameter) -> tuple[int, int]:
+        usual = round(cast(Magnitude, self._magnitude(parameter)).exponent)
+        low, high = exponent_limits(parameter.element)
+        return low - usual, high - usual
 
     @property
     def signed(self) -> bool:
@@ -171,7 +213,7 @@ class _KernelRoles:
             fitting = [each for each in tables if (each is Space.FB) == (element.bits == 64)]
             if spaces := fitting or tables:
                 return Meaning(_TABLES[spaces[0]])
-            return Meaning(Role.OPERAND, is_for_epilogue=self.multiplies)
+            return Meaning(Role.OPERAND, bypasses_cube=True)
         return Meaning(Role.OPERAND)
 
 

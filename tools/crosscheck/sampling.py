@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 from itertools import combinations, product
 from typing import NamedTuple, cast
@@ -10,7 +10,6 @@ from typing import NamedTuple, cast
 import numpy as np
 from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import i1
-from xdsl.ir import SSAValue
 
 from ...dialect.arguments import constant_of
 from ...dialect.constants import Pattern
@@ -26,13 +25,16 @@ from .cases import (
     CasePlan,
     Data,
     Outcome,
+    Pins,
     Results,
     filled,
     has_infinity,
     interpret,
     make_case,
+    sizes_of,
 )
 from .roles import Role, Roles
+from .tied_sizes import ties_of
 from .values import codes_of, extremes, numbers_of
 
 WEAK_DATA = Kind(
@@ -48,13 +50,22 @@ _MAX_ELEMENTS = 2**25
 _MAX_ELEMENTS_AT_ONCE = 2**22
 """Beyond this, several sizes that are each large in turn test as much, in far less time."""
 _MAX_LAUNCHER_ELEMENTS, _MAX_WORKSPACE = 2**19, 2**23
-_LARGE_IN_TURN = (_SEVERAL_TILES[0], 145)
-_MANY_BATCHES = 67
+_WHOLE_TILES = range(768, 769)
+"""The large size for a kernel that takes only multiples of its tile."""
+_LARGE_IN_TURN = (_SEVERAL_TILES[0], _WHOLE_TILES[0], 145)
+MANY_BATCHES = 67
 """More than the cores of any part, so that some core takes several."""
 _DRAWS = 2
 _MOST_SATURATED = 0.05
 _LEAST_LIVELY = 0.3
 """The least acceptable `Quality.lively`. It is below one half, since ReLU zeroes half a result."""
+_SAMPLED = 1 << 16
+_USUAL_ACTIVATION, _LARGEST_ACTIVATION = 4, 16
+"""Nine in ten of an activation's results aim to be below the first, and must be below the last."""
+
+
+_OWN_DATA = "run the kernel on data of your own with ascend-run, and compare its results"
+_SMALLER_SCALE = "make a constant scale smaller, or pass it as an argument for the check to choose"
 
 
 class Quality(NamedTuple):
@@ -63,23 +74,35 @@ class Quality(NamedTuple):
     written: int
     saturated: float
     lively: float
-    """The share that is neither saturated nor what zero operands give."""
+    """The share that is not saturated, and differs from what all-zero inputs give."""
     distinct: int
     enough_distinct: int
+    excess: int
+    """The powers of two by which an activation's results are too large for its curve to show."""
 
     def __str__(self) -> str:
         if not self.written:
             return "never written"
-        still = 1 - self.saturated - self.lively
-        return f"{self.saturated:.0%} saturated, {abs(still):.0%} as for zero operands"
+        return f"{self.saturated:.0%} saturated, {self.unaffected:.0%} unaffected by the inputs"
 
     @property
-    def fits(self) -> bool:
-        return self.lively >= _LEAST_LIVELY and self.distinct >= min(3, self.written)
+    def unaffected(self) -> float:
+        return abs(1 - self.saturated - self.lively)
+
+    @property
+    def weakness(self) -> tuple[str, str] | None:
+        """The criterion that the result fails, and what to do about it."""
+        if self.lively < _LEAST_LIVELY and self.saturated >= self.unaffected:
+            return f"{self.saturated:.0%} of it is saturated", _SMALLER_SCALE
+        if self.lively < _LEAST_LIVELY:
+            return f"{self.unaffected:.0%} of it is unaffected by the inputs", _OWN_DATA
+        if self.distinct < min(3, self.written):
+            return f"the inputs move it to only {self.distinct} of its type's values", _OWN_DATA
+        return None
 
     @property
     def score(self) -> float:
-        return self.lively * min(1, self.distinct / self.enough_distinct)
+        return self.lively * min(1, self.distinct / self.enough_distinct) / (1 + self.excess)
 
 
 class Trial(NamedTuple):
@@ -96,13 +119,17 @@ class Trial(NamedTuple):
         return sum(each.score for each in self.qualities.values())
 
     @property
+    def excess(self) -> int:
+        return max((each.excess for each in self.qualities.values()), default=0)
+
+    @property
     def is_too_large(self) -> bool:
-        return any(each.saturated > _MOST_SATURATED for each in self.qualities.values())
+        return any(e.saturated > _MOST_SATURATED or e.excess for e in self.qualities.values())
 
     @property
     def is_good(self) -> bool:
         qualities = self.qualities.values()
-        is_varied = all(each.fits and each.distinct >= each.enough_distinct for each in qualities)
+        is_varied = all(not e.weakness and e.distinct >= e.enough_distinct for e in qualities)
         return is_varied and not self.is_too_large
 
 
@@ -115,10 +142,12 @@ class Sampler:
         roles: Roles,
         seed: int,
         report: Report,
-        source: func.FuncOp | None = None,
+        source: func.FuncOp | None,
+        chosen: Pins,
     ) -> None:
-        self.kernel, self._seed, self.report = kernel, seed, report
-        self._roles = roles
+        """`chosen` holds in all runs but those that try empty, single and large sizes."""
+        self.kernel, self._seed, self.report, self._chosen = kernel, seed, report, chosen
+        self._roles, self._ties = roles, ties_of(kernel)
         types = source.function_type.outputs if source else ()
         results = zip(kernel.parameters_from(Origin.RESULT), types, strict=False)
         self._masks = {
@@ -133,11 +162,12 @@ class Sampler:
 
     def weaknesses(self) -> Generator[Problem]:
         for index, quality in self.random.qualities.items():
-            if not quality.fits:
+            if quality.weakness:
+                criterion, fix = quality.weakness
                 yield WEAK_DATA(
                     f"no data was found that tests %{self.kernel.parameters[index].name} well: "
-                    f"at best it is {quality}",
-                    "check the scale",
+                    f"on the best, {criterion}",
+                    fix,
                     note="a result that is mostly saturated or constant proves little",
                 )
 
@@ -151,17 +181,26 @@ class Sampler:
         ):
             kinds.append(Data.INFINITIES)
         plan = self.random.case.plan
-        plans = [replace(plan, data=each) for each in kinds]
-        if names := self.kernel.dynamic_sizes:
-            plans += [replace(plan, empty=each) for each in names]
-            plans.append(replace(plan, sizes=range(1, 2)))
-            plans += self._large(plan)
-        edges = filter(self._is_launchable, map(self._make, plans))
+        edges = [*filter(self._is_launchable, (self._make(replace(plan, data=e)) for e in kinds))]
         trials = [self.random]
         if other := next(self._accepted, None):
             trials.append(self._tuned(*other))
         self._known += [(each.case.plan, each.outcome) for each in trials]
-        return [*(each.case for each in trials), *edges]
+        cases = [*(each.case for each in trials), *edges]
+        for choices in self._edge_sizes(plan) if self.kernel.dynamic_sizes else ():
+            tied = (replace(each, ties=ties) for each in choices for ties in self._ties)
+            case = next(filter(self._is_launchable, map(self._make, tied)), None)
+            if case and all(case.sizes != each.sizes for each in cases):
+                cases.append(case)
+        return cases
+
+    def _edge_sizes(self, plan: CasePlan) -> Generator[list[CasePlan]]:
+        """Groups of plans with empty, single and large sizes. One from each group is enough."""
+        integers = {at: each for at, each in plan.pinned.items() if not isinstance(at, int)}
+        drawn = replace(plan, pinned=integers)
+        yield from ([replace(plan, empty=each)] for each in self.kernel.dynamic_sizes)
+        yield [replace(each, sizes=range(1, 2)) for each in (drawn, plan)]
+        yield from self._large(plan, drawn)
 
     def outcome(self, case: Case) -> Outcome:
         """What the interpreter makes of a case. The search may have run it already."""
@@ -173,7 +212,7 @@ class Sampler:
         self.longest_seconds = max(self.longest_seconds, time.process_time() - start)
         return outcome
 
-    def _large(self, plan: CasePlan) -> list[CasePlan]:
+    def _large(self, plan: CasePlan, drawn: CasePlan) -> list[list[CasePlan]]:
         """Sizes of several tiles: all at once, or else each in turn, if the arrays stay small."""
         names, usual = self.kernel.dynamic_sizes, self.random.case.sizes
         is_launcher = not isinstance(self.kernel, KernelFunction)
@@ -189,28 +228,33 @@ class Sampler:
             return is_roomy and all(math.prod(e.shape_for(sizes)) <= most for e in growing)
 
         def in_turn(name: str, sizes: Iterable[int], base: CasePlan) -> list[CasePlan]:
-            others = self._make(base).sizes
-            fitting = [each for each in sizes if stays_small(others | {name: each})]
-            return [
-                replace(base, pinned={**plan.pinned, names.index(name): e}) for e in fitting[:1]
-            ]
+            plans = (replace(base, pinned={**plan.pinned, names.index(name): e}) for e in sizes)
+            return [each for each in plans if stays_small(sizes_of(self.kernel, self._roles, each))]
 
         batches = [each for each in names if each in self._roles.batch_sizes]
         inner, short = [e for e in names if e not in batches], replace(plan, sizes=_SMALL)
-        plans = [each for name in batches for each in in_turn(name, [_MANY_BATCHES], short)]
-        at_once = _MAX_ELEMENTS_AT_ONCE if len(names) > 1 else _MAX_ELEMENTS
+        groups = [in_turn(name, [MANY_BATCHES], short) for name in batches]
+        at_once = _MAX_ELEMENTS_AT_ONCE if len(set(self._ties[0].values())) > 1 else _MAX_ELEMENTS
         if inner and stays_small(usual | dict.fromkeys(inner, _SEVERAL_TILES[0]), at_once):
-            return [*plans, replace(plan, sizes=_SEVERAL_TILES)]
-        return plans + [each for name in inner for each in in_turn(name, _LARGE_IN_TURN, plan)]
+            choices = product((drawn, plan), (_SEVERAL_TILES, _WHOLE_TILES))
+            return [*groups, [replace(each, sizes=sizes) for each, sizes in choices]]
+        return groups + [in_turn(name, _LARGE_IN_TURN, plan) for name in inner]
 
     def _make(self, plan: CasePlan) -> Case:
         return make_case(self.kernel, self._roles, plan)
 
     def _has(self, *roles: Role) -> bool:
-        return any(each.role in roles for each in self._roles.meanings)
+        """Whether a parameter has one of the roles, and has not had its size estimated."""
+        meanings = enumerate(self._roles.meanings)
+        return any(e.role in roles and at not in self._roles.exponents for at, e in meanings)
 
     def _is_launchable(self, case: Case) -> bool:
         return meets_requirements(self.kernel, case.arguments, case.sizes)
+
+    def _is_as_chosen(self, case: Case) -> bool:
+        """Of two chosen sizes that are tied to each other, a case takes only one."""
+        sizes = [*case.sizes.values()]
+        return all(sizes[at] == each for at, each in self._chosen.items() if isinstance(at, int))
 
     def _launches(self) -> Generator[Iterable[CasePlan]]:
         """Groups of plans, from each of which one is enough."""
@@ -219,8 +263,11 @@ class Sampler:
         for sizes, integers in product(
             _SIZES if has_sizes else _SIZES[:1], _INTEGERS if has_integers else _INTEGERS[:1]
         ):
-            yield (CasePlan(self._seed, sizes, integers, draw) for draw in range(draws))
-        usual = CasePlan(self._seed, _SIZES[0], _INTEGERS[0])
+            yield (
+                CasePlan(self._seed, sizes, integers, draw, ties=ties)
+                for ties, draw in product(self._ties, range(draws))
+            )
+        usual = CasePlan(self._seed, _SIZES[0], _INTEGERS[0], ties=self._ties[0])
         if not isinstance(self.kernel, KernelFunction):
             yield (replace(usual, pinned=each) for each in self._guesses())
             return
@@ -228,7 +275,7 @@ class Sampler:
             if (pinned := launch_example(self.kernel, least)) is not None:
                 yield [replace(usual, pinned=pinned)]
 
-    def _guesses(self) -> Generator[Mapping[SSAValue | int, int]]:
+    def _guesses(self) -> Generator[Pins]:
         """A launcher's requirements mostly tie a few sizes to each other, or to their constants."""
         checks = (op for each in (self.kernel, *self.kernel.kernels) for op in each.launch_checks)
         constants = (constant_of(op.result) for op in checks if isinstance(op, arith.ConstantOp))
@@ -244,8 +291,9 @@ class Sampler:
         idle: list[tuple[CasePlan, Results]] = []
         found = False
         for group in self._launches():
-            for plan in group:
-                if not self._is_launchable(case := self._make(replace(plan, data=Data.ZEROS))):
+            for plan in (replace(e, pinned={**e.pinned, **self._chosen}) for e in group):
+                case = self._make(replace(plan, data=Data.ZEROS))
+                if not (self._is_as_chosen(case) and self._is_launchable(case)):
                     continue
                 at_rest, _ = outcome = self.outcome(case)
                 self.report.raise_if_failed()
@@ -264,7 +312,7 @@ class Sampler:
             return accepted
         problem = NOTHING_COMPARED(
             "no sizes and integers were found that meet the kernel's requirements",
-            "run it on arguments of your own, with ascend-run",
+            "choose others with --size, or run it on arguments of your own with ascend-run",
         )
         self.report.add(location_of(self.kernel.function), problem)
         raise CompileError(self.report)
@@ -294,16 +342,26 @@ class Sampler:
             codes_of(each, element) for each in (before, at_rest[index], results[index])
         )
         written = (codes != initial) | (rest != initial)
-        moved = numbers_of(codes[written & (codes != rest)], element)
+        changed = written & (codes != rest)
+        # Codes that differ may stand for one value, as those of the two zeros do.
+        got, idle = (numbers_of(each[changed], element) for each in (codes, rest))
+        moved = got[(got != idle) & ~(np.isnan(got) & np.isnan(idle))]
         low, high = extremes(element)
         lively = moved[(moved > low) & (moved < high)]
-        count = int(written.sum())
+        count, excess = int(written.sum()), 0
+        sample = lively
+        if lively.size > _SAMPLED:
+            sample = np.random.default_rng(0).choice(lively, _SAMPLED)
+        if element.is_float and index in self._roles.activations and sample.size:
+            size = float(np.quantile(np.abs(sample), 0.9))
+            excess = round(math.log2(size / _USUAL_ACTIVATION)) if size > _LARGEST_ACTIVATION else 0
         return Quality(
             count,
             (moved.size - lively.size) / max(count, 1),
             lively.size / max(count, 1),
-            len(set(lively[:4096].tolist())),
+            np.unique(sample).size,
             max(1, min(6 if element.bits == 4 else 32, count // 4)),
+            excess,
         )
 
 
@@ -316,7 +374,7 @@ def _bisect(first: Trial, start: int, attempt: Callable[[int], Trial]) -> Trial:
         low, high = (low, at) if is_too_large else (at, high)
         if high - low <= 1:
             return max(trials, key=lambda each: each.score)
-        step = min(stride, (high - low) // 2)
+        step = min(trials[-1].excess or stride, (high - low) // 2)
         at, stride = at - step if is_too_large else at + step, 2 * stride
         trials.append(attempt(at))
     return trials[-1]

@@ -44,8 +44,7 @@ def tile_reference(kernel: Kernel, runs: Sequence[Run], report: Report) -> Verdi
         has_map = any(isinstance(op, MapOp) for op in original.walk())
         limit = "the stated error bounds" if has_map else "a float sum's rounding"
         standard += f", and within {limit} on {tally.bounded}"
-    if unbounded := tally.unbounded:
-        standard += f"; {unbounded} could be anything, as after an overflow, and were not judged"
+    standard += tally.unjudged
     subject = "the tile program on plain arrays" + ", run as plain Python," * bool(kernel.program)
     return Verdict(subject, standard, tally.differences)
 

@@ -12,6 +12,13 @@ from ...interpreter.numerics.formats import SPECIAL_CODES
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[Any]
 
+_EXPONENTS = {
+    Element.F16: (-10, 14),
+    Element.E4M3: (-5, 8),
+    Element.E5M2: (-12, 14),
+    Element.HIF8: (-8, 8),
+}
+
 
 def codes_of(data: Bytes, element: Element) -> Numbers:
     return unpack_int4(data) if element.bits == 4 else data.view(code_dtype(element))
@@ -32,6 +39,11 @@ def bytes_of(numbers: Numbers, element: Element) -> bytes:
     if element is Element.INT4:
         return pack_int4(numbers.astype(np.int64).astype(np.uint8)).tobytes()
     return numbers.astype(np.int64).astype(element.dtype_name).tobytes()
+
+
+def exponent_limits(element: Element) -> tuple[int, int]:
+    """The powers of two between which the largest number of an array of floats should stay."""
+    return _EXPONENTS.get(element, (-50, 50))
 
 
 def extremes(element: Element) -> tuple[float, float]:
