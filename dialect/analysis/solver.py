@@ -93,6 +93,15 @@ def implies(facts: Facts, value: Value) -> bool:
     return low_of(value) >= 0 or assume(facts, -value - 1) is None
 
 
+def at_most(left: Value, right: Value) -> bool:
+    """Whether `left <= right` is proved for all values of the unknowns."""
+    return implies(NO_FACTS, right - left)
+
+
+def equal(left: Value, right: Value) -> bool:
+    return left == right or (at_most(left, right) and at_most(right, left))
+
+
 def example(facts: Facts) -> Example | None:
     return _solve(facts)[1]
 

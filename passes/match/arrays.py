@@ -9,7 +9,7 @@ from xdsl.dialects import func, scf
 from xdsl.ir import Operation
 
 from ...dialect.analysis.affine import Affine, Value, minimum
-from ...dialect.analysis.solver import NO_FACTS, implies
+from ...dialect.analysis.solver import at_most, equal
 from ...dialect.upstream.scf import ForallOp
 from .positions import Positions
 from .terms import BAD_TILING, NO_MATMUL, Indices, Load, Node, Refusal, Source, Term, flattened
@@ -52,14 +52,6 @@ def least(left: Value, right: Value) -> Value:
     if isinstance(gap, Affine) and gap.terms[-1][1] > 0:
         left, gap = right, -gap
     return left + minimum(0, gap)
-
-
-def at_most(left: Value, right: Value) -> bool:
-    return implies(NO_FACTS, right - left)
-
-
-def equal(left: Value, right: Value) -> bool:
-    return left == right or (at_most(left, right) and at_most(right, left))
 
 
 def _covers(outer: Window, inner: Window) -> bool:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from ...dialect.analysis.affine import Value, substitute, unknowns_of
+from ...dialect.analysis.solver import equal
 from ...dialect.matmul.attributes import SourceTiling
-from .arrays import equal
 from .columns import Columns
 from .operands import Contraction, Operand
 from .terms import BAD_TILING, BeyondOneMatmul, Indices, Load, NoReading, Sum

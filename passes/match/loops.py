@@ -21,8 +21,9 @@ from ...dialect.analysis.affine import (
     unknown,
     unknowns_of,
 )
+from ...dialect.analysis.solver import equal
 from ..verify.ops import note
-from .arrays import AxisRange, Buffer, Layer, equal, least, refusing, whole
+from .arrays import AxisRange, Buffer, Layer, least, refusing, whole
 from .terms import (
     BAD_TILING,
     Apply,

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import Any, cast
 
@@ -15,13 +16,21 @@ from xdsl.dialects.builtin import (
     f32,
 )
 from xdsl.ir import Attribute, BlockArgument, Operation, Region, SSAValue
+from xdsl.utils.hints import isa
 
 from ...dialect.analysis.affine import Value
 from ...dialect.attributes import IR_TYPES, CoreAttr
 from ...dialect.builder.trace import Trace, tracing
 from ...dialect.constants import constant_attribute
 from ...dialect.epilogue import EpilogueInput
-from ...dialect.interface import CONSTANT, PREPARED, RESULT, HostExpression, add_argument
+from ...dialect.interface import (
+    CONSTANT,
+    PREPARED,
+    RESULT,
+    HostExpression,
+    add_argument,
+    attributes_of,
+)
 from ...dialect.kernel import BLOCKS, CORE, DIMS, KernelFunction, shape_of
 from ...dialect.matmul import MatmulOp
 from ...dialect.ops import location_of
@@ -42,6 +51,22 @@ def own_name(argument: BlockArgument) -> str | None:
     return None if re.fullmatch(r"arg_?\d*", argument.name_hint or "") else argument.name_hint
 
 
+def size_names(own: list[Source], rows: Value, batches: Iterable[Value]) -> dict[Value, str]:
+    """The names in the arguments' `ascend.dims`. Other sizes are named after their part."""
+    wanted: list[tuple[Value, str]] = []
+    for source in own:
+        argument = cast(BlockArgument, source.argument)
+        if isa(given := attributes_of(argument).get(DIMS), ArrayAttr[StringAttr]):
+            axes = zip(source.shape, shape_of(argument), strict=True)
+            dynamic = (size for size, declared in axes if declared == DYNAMIC_INDEX)
+            wanted += zip(dynamic, (each.data for each in given), strict=False)
+    names: dict[Value, str] = {}
+    for size, name in (*wanted, (rows, "m"), *((each, "batch") for each in batches)):
+        if name.isidentifier() and not isinstance(size, int):
+            names.setdefault(size, fresh_name(name, [*names.values()]))
+    return names
+
+
 def kernel_and_matmul(
     function: func.FuncOp,
     own: list[Source],
@@ -52,10 +77,8 @@ def kernel_and_matmul(
 ) -> tuple[func.FuncOp, MatmulOp]:
     """A kernel whose body only returns, and the matmul on its arguments. Neither is inserted."""
     axes, ending = match.axes, match.ending
-    size_names: dict[Value, str] = {axes.rows[1]: "m"}
-    for _, size in axes.batches:
-        size_names.setdefault(size, fresh_name("batch", [*size_names.values()]))
-    kernel = KernelBuilder(function, function.sym_name.data, size_names)
+    names = size_names(own, axes.rows[1], [size for _, size in axes.batches])
+    kernel = KernelBuilder(function, function.sym_name.data, names)
     fused = ending.epilogue if isinstance(ending, Fusion) else None
     roles: dict[object, str] = {}
     if isinstance(ending, Split):

@@ -19,9 +19,10 @@ from ...dialect.analysis.affine import (
     value_of_atom,
 )
 from ...dialect.analysis.polynomials import Factors, Polynomial
+from ...dialect.analysis.solver import equal
 from ...dialect.diagnostics import Kind, Problem, Severity
 from ...dialect.kernel import MAX_SIZE
-from .arrays import equal, product_of
+from .arrays import product_of
 from .positions import Positions
 
 NARROWED = Kind(

@@ -24,15 +24,13 @@ from ...dialect.epilogue import YieldOp
 from ...dialect.lane_math import as_f32, clamped, narrowed, number, plus, rounded, times
 from ...dialect.scalars import INDEX
 from ...dialect.target.elements import Element
-from ...dialect.target.hardware import FRACTAL_ROWS, Space, ceil_div, round_up
+from ...dialect.target.hardware import FRACTAL_ROWS, UB_RESERVE, Space, ceil_div, round_up
 from ...dialect.target.quant import LARGEST_FLOATS, OFFSET_MASK, OFFSET_RANGE, SATURATIONS
 from ...dialect.tile_map import MapOp, lane_type_of
 from ...dialect.tiles import AllocOp, Conversion, LoadOp, StoreOp, Tile, TileOp, alloc_of, tile_of
 from .accesses import may_collide
 from .context import Lowering, moved_origin, put_before, put_tile_before, users_of
 
-_RESERVE = 1024
-"""Bytes of UB that the strips leave free: a load of a register may read past a tile's end."""
 _SUM_BYTES = 4
 
 
@@ -66,7 +64,7 @@ def scale_on_vector_cores(lowering: Lowering, stores: Sequence[StoreOp]) -> None
         for op in lowering.ops(AllocOp)
         if op.tile.space is Space.UB and op.result not in bypassed
     )
-    room = (Space.UB.capacity - _RESERVE - taken) // len(groups)
+    room = (Space.UB.capacity - UB_RESERVE - taken) // len(groups)
     for group, tile in [(each, _sums_tile(lowering, each, room)) for each in groups.values()]:
         place = cast(Operation, group[0].last)
         while not all(cast(Block, place.parent).is_ancestor(each.last) for each in group):

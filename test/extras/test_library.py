@@ -37,3 +37,18 @@ def test_a_tensor_is_packed_as_its_bytes_are(dtype):
     for packed in (xa.pack_nz(weights), xa.pack_nz(weights.T, dtype, axis=0)):
         assert packed.dtype is dtype
         assert torch.equal(packed.view(torch.int8), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "route"),
+    [
+        ("m.pt", 8, "torch.compile"),
+        ("m.PTH", 3 << 30, "torch.compile"),
+        ("m.safetensors", 8, "xa.matmul"),
+    ],
+)
+def test_a_checkpoint_is_sent_to_its_route(tmp_path, name, size, route):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(size)
+    with pytest.raises(xa.CompileError, match=f"checkpoint cannot be read.*\n  fix: .*{route}"):
+        xa.compile(tmp_path / name)

@@ -170,7 +170,7 @@ def test_external_data_is_read_and_its_loss_is_explained(saved):
 def test_every_command_takes_a_model(saved, capsys):
     path = str(saved(linear()))
     for command, words, expected in [
-        (opt, [], "func.func @layer(%x: tensor<?x96xf32>) -> tensor<?x64xf32>"),
+        (opt, [], '@layer(%x: tensor<?x96xf32> {ascend.dims = ["M"]}) -> tensor<?x64xf32>'),
         (compile, ["-o", "-"], "float* x"),
         (run, [], "out"),
         (check, [], "layer"),
@@ -231,11 +231,106 @@ def test_all_nodes_in_the_way_are_listed_and_the_advised_part_compiles(saved):
     assert "4 of the model's 6 nodes cannot be compiled" in text
     assert re.search(r"note: .*gathers.*\n    node 'lookup' \(Gather\)\n", text)
     assert re.search(r"note: .*sin:\n    node 'first' \(Sin\)\n    node 'second' \(Sin\)\n", text)
-    assert re.search(r"note: .*domain 'mine'.*\n    node 'last' \(Relu\)\n", text)
+    assert re.search(r"node 'last' \(Relu\): error: .*domain 'mine'", text)
+    assert text.count("'last'") == 1
     file, _, inputs, outputs = ast.literal_eval(re.search(r"extract_model(.*)", text)[1])
     assert (inputs, outputs) == (["s"], ["r"])
     onnx.utils.extract_model(file, part := path.with_name("part.onnx"), inputs, outputs)
     assert_agrees(part, {"s": normal(5, 96)}, tolerance=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "body", "names"),
+    [
+        ("float[batch,seq,8] x", "y = MatMul(x, w)", ["batch", "seq"]),
+        ("float[batch,seq,8] x", "s = MatMul(x, w) y = MatMul(s, w)", ["batch", "seq"]),
+        ("float[?,?,8] x", "y = MatMul(x, w)", ["batch", "m"]),
+        ("float[n,seq,8] x, float[n,8] z", "y = MatMul(x, w)", ["n", "seq", "n2"]),
+    ],
+)
+def test_dynamic_sizes_keep_their_names(saved, inputs, body, names):
+    graph = f"({inputs}) => (float[?,?,8] y) {{ {body} }}"
+    kernel = xa.compile(saved(model_of(graph, w=normal(8, 8))))
+    assert kernel.function.dynamic_sizes == names
+
+
+QUANTISED = """<float s = {0.03}, uint8 z = {120}, int8 o = {0}> {
+    q = QuantizeLinear(x, s, z)
+    p = com.microsoft.QGemm(q, s, z, w, s, o)"""
+
+
+@pytest.mark.parametrize(
+    ("file", "body"),
+    [
+        ("model.onnx", QUANTISED + " y = Sin(p) }"),
+        ("part.onnx", "{ f = Cast<to=1>(w) p = MatMul(x, f) y = Sin(p) }"),
+    ],
+    ids=["after an op of onnxruntime", "of a part"],
+)
+def test_the_advised_line_runs(tmp_path, monkeypatch, file, body):
+    monkeypatch.chdir(tmp_path)
+    weights = np.ones((32, 16), np.int8)
+    onnx.save(model := model_of(f"(float[M,32] x) => (float[M,16] y) {body}", w=weights), file)
+    text = refusal_of(Path(file))
+    assert re.search(r"run that node elsewhere.*\(2 nodes, with the only matmul\)", text)
+    exec(re.search(r".*extract_model.*", text)[0].strip(), {"onnx": onnx})
+    (part,) = {*tmp_path.iterdir()} - {tmp_path / file}
+    assert_agrees(part, inputs_for(model), tolerance=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("body", "fix"),
+    [
+        ("p = Relu(x) y = Sin(p)", "run that node elsewhere\n"),
+        ("p = mine.Op(x) y = MatMul(p, x)", "declare the type and shape of 'p'"),
+    ],
+)
+def test_no_part_is_offered_without_a_matmul_or_a_type(saved, body, fix):
+    text = refusal_of(saved(model_of(f"(float[8,8] x) => (float[8,8] y) {{ {body} }}")))
+    assert fix in text
+    assert "extract" not in text
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "y", "columns", "bias", "attributes"),
+    [
+        ("uint8", "int8", "uint8", (), (24,), {"transB": 1}),
+        ("int8", "int8", "int8", (24,), (1, 24), {"transB": 1, "alpha": 0.7}),
+        ("uint8", "uint8", "float", (24,), (1,), {"transA": 1, "alpha": 1.3}),
+        ("uint8", "int8", "float", (), None, {}),
+    ],
+)
+def test_qgemm_gives_onnxruntimes_bits(saved, a, b, y, columns, bias, attributes):
+    random = np.random.default_rng(0)
+    constants = {
+        "az": np.array(77, a),
+        # Seven bits, since onnxruntime's sums of pairs saturate on some CPUs.
+        "w": random.integers(0, 64, (24, 40) if "transB" in attributes else (40, 24)).astype(b),
+        "ws": random.uniform(0.001, 0.002, columns).astype(np.float32),
+        "wz": random.integers(28, 36, columns).astype(b),
+    }
+    operands = "x, s, az, w, ws, wz"
+    if bias:
+        constants["c"], operands = random.integers(-999, 999, bias, np.int32), f"{operands}, c"
+    if y != "float":
+        constants["yz"], operands = np.array(100, y), f"{operands}, s, yz"
+    model = model_of(
+        f"""({a}[{"40,M" if "transA" in attributes else "M,40"}] x) => ({y}[M,24] y)
+        <float s = {{0.03}}> {{ p = com.microsoft.QGemm({operands}) y = Identity(p) }}""",
+        **constants,
+    )
+    model.graph.node[0].attribute.extend(helper.make_attribute(*e) for e in attributes.items())
+    assert_agrees(saved(model), inputs_for(model))
+
+
+@pytest.mark.parametrize("opset", [11, 13])
+def test_a_quantised_softmax_is_within_a_step(saved, opset):
+    model = model_of(
+        f"""(uint8[M,4,8] x) => (uint8[M,4,8] y)
+        <float s = {{0.03}}, uint8 z = {{120}}, float t = {{0.00390625}}, uint8 o = {{0}}>
+        {{ y = com.microsoft.QLinearSoftmax<axis=1, opset={opset}>(x, s, z, t, o) }}"""
+    )
+    assert_agrees(saved(model), inputs_for(model), tolerance=1)
 
 
 @pytest.mark.parametrize(

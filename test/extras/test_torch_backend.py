@@ -12,6 +12,7 @@ from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
 
+import xdsl_ascend as xa
 from xdsl_ascend.tools.frontends.torch import Placements, kernels
 from xdsl_ascend.tools.frontends.torch.importer import torch_dialect_of
 
@@ -182,7 +183,12 @@ def test_a_refused_part_keeps_its_matmul_and_says_why(caplog):
 
 @pytest.mark.parametrize(
     ("x", "reason"),
-    [(torch.ones(4, 4).double(), "do not compute in torch.float64"), (torch.ones(0, 4), "empty")],
+    [
+        (torch.ones(4, 4).double(), "do not compute in torch.float64"),
+        (torch.ones(0, 4), "empty"),
+        (torch.ones(4, 4).int(), "call torch._int_mm"),
+        (torch.ones(4, 4).long(), "call torch._int_mm"),
+    ],
 )
 def test_a_matmul_that_is_left_to_pytorch_is_logged(x, reason, caplog):
     ours, placements = compiled(lambda x: x @ x.T)
@@ -190,6 +196,32 @@ def test_a_matmul_that_is_left_to_pytorch_is_logged(x, reason, caplog):
     assert placements.on_kernels == []
     assert reason in left_to_pytorch(placements)["mm"]
     assert reason in caplog.text
+    assert str(placements).endswith("\nno matmul ran on a kernel")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_model_that_cannot_be_traced_says_so():
+    model = torch.ao.quantization.quantize_dynamic(nn.Sequential(nn.Linear(8, 8)))
+    options = {"placements": (placements := Placements())}
+    torch.compile(model, backend="xdsl_ascend", options=options)(torch.ones(2, 8))
+    assert re.match("no matmul ran on a kernel: .*torchao", str(placements))
+
+
+def test_the_placements_say_how_to_call_a_library_of_the_kernels(tmp_path):
+    model = nn.Sequential(nn.Linear(32, 32), nn.Linear(32, 32), nn.Linear(32, 16))
+    quantization.quantize_(model, quantization.Int8DynamicActivationInt8WeightConfig())
+    ours, placements = compiled(model)
+    expected = ours(x := torch.randn(5, 32))
+    xa.write_library(placements.kernels, tmp_path)
+    assert (tmp_path / "kernels.h").read_text().count("int launch_part_") == 2
+    values = {"args.0": x} | model.state_dict()
+    for name in "012":
+        weight = values[f"{name}.weight"]
+        values |= {f"{name}.weight.qdata": weight.qdata, f"{name}.weight.scale": weight.scale}
+    for each in placements.on_kernels:
+        *arguments, result = each.tensors.values()
+        values[result] = each.kernel(*(values[name] for name in arguments))
+    assert torch.equal(values[result], expected)
 
 
 def test_gradients():

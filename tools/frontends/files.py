@@ -10,7 +10,7 @@ from io import BytesIO
 from pathlib import Path
 
 from ...dialect import faults
-from ...dialect.diagnostics import Kind, Location, Severity, refuse
+from ...dialect.diagnostics import Kind, Location, Problem, Severity, refuse
 from ...interpreter.workspace import workspace
 
 FILE_ERROR = Kind("file", Severity.ERROR, "A file cannot be read or written.")
@@ -18,6 +18,18 @@ CHECK_PATH = "check the path, its permissions, and the free space"
 
 STANDARD_STREAM = Path("-")
 _PIECE = 1 << 20
+_FROM_PYTORCH = (
+    'load the model in PyTorch and call torch.compile(model, backend="xdsl_ascend"), '
+    "or export it to a .onnx file and give that (see docs/model.md)"
+)
+_FROM_WEIGHTS = (
+    "compile each layer with xa.matmul (see docs/checkpoints.md), or give the model as a .onnx file"
+)
+_FIX_FOR_CHECKPOINT = {
+    **dict.fromkeys((".pt", ".pth", ".pt2", ".ckpt"), _FROM_PYTORCH),
+    **dict.fromkeys((".safetensors", ".gguf"), _FROM_WEIGHTS),
+    **dict.fromkeys((".h5", ".keras", ".tflite"), "convert the model to a .onnx file"),
+}
 
 
 def name_of(path: Path) -> str:
@@ -37,14 +49,20 @@ def read_bytes(path: Path, limit: int) -> bytes:
             size = max(size, data.tell())
     if size > limit:
         problem = faults.LIMIT(f"the file is larger than {limit >> 20} MiB", "give a smaller one")
-        raise refuse(Location(name_of(path)), problem)
+        raise refuse(Location(name_of(path)), _as_checkpoint(path) or problem)
     return data.getvalue()
 
 
 def require_text(name: str, text: str) -> None:
     if "\0" in text:
         problem = FILE_ERROR("the file is binary or UTF-16", "give text, saved as UTF-8")
-        raise refuse(Location(name), problem)
+        raise refuse(Location(name), _as_checkpoint(Path(name)) or problem)
+
+
+def _as_checkpoint(path: Path) -> Problem | None:
+    """A saved model is binary, and often large, but its user needs to hear of the right route."""
+    fix = _FIX_FOR_CHECKPOINT.get(suffix := path.suffix.lower())
+    return FILE_ERROR(f"a {suffix} checkpoint cannot be read directly", fix) if fix else None
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

@@ -22,7 +22,7 @@ from ....dialect.interface import CONSTANT, RESULT
 from ....dialect.launch import HOLDS, LAUNCHER, TOP_BIT_FLIPPED, LaunchOp
 from ..arguments import RunTimeSizes, require_sizes
 from ..region import stored_type
-from ..signature import KernelBuilder, fresh_name, own_name
+from ..signature import KernelBuilder, fresh_name, own_name, size_names
 from ..sizes import Sizes
 from ..terms import NO_MATMUL, Refusal, Source
 from .kernels import kernel_of
@@ -87,13 +87,10 @@ def launcher_and_kernels(
 
 
 def _size_names(own: list[Source]) -> dict[Value, str]:
-    """Names the first dynamic argument's sizes: the last is `m`, and the others are batches."""
+    """Takes the first dynamic argument's last size for the rows, and its others for batches."""
     dynamic = ([e for e in each.shape if not isinstance(e, int)] for each in own)
     *batches, rows = next(filter(None, dynamic), [0])
-    names: dict[Value, str] = {rows: "m"}
-    for size in batches:
-        names.setdefault(size, fresh_name("batch", [*names.values()]))
-    return names
+    return size_names(own, rows, batches)
 
 
 def _add_arguments(

@@ -8,7 +8,8 @@ from xdsl.dialects.builtin import i32, i64
 
 from ....dialect.analysis.affine import Atom, Value, unknowns_of, value_of_atom
 from ....dialect.analysis.polynomials import ONE, Polynomial, product
-from ..arrays import Elements, Layer, Pieced, equal, product_of
+from ....dialect.analysis.solver import equal
+from ..arrays import Elements, Layer, Pieced, product_of
 from ..positions import Indivisible, Positions
 from ..region import is_storable, stored_element
 from ..synthetic import from_halves

@@ -1,12 +1,12 @@
 """The types of a model's tensors: ONNX's inference, and rules for the ops of onnxruntime."""
 
-from onnx import ModelProto, NodeProto, TypeProto, helper, shape_inference
+from onnx import ModelProto, NodeProto, TensorProto, TypeProto, helper, shape_inference
 
-from .model import RUNTIME_DOMAIN, attributes_of
+from .model import RUNTIME_DOMAIN, attributes_of, padded_inputs
 
 Size = int | str | None
 
-_LIKE_FIRST_OPERAND = ("Gelu", "QLinearLeakyRelu", "QLinearSigmoid")
+_LIKE_FIRST_OPERAND = ("Gelu", "QLinearLeakyRelu", "QLinearSigmoid", "QLinearSoftmax")
 _BROADCASTING = ("QLinearAdd", "QLinearMul")
 
 
@@ -60,13 +60,18 @@ def shape_of(type_: TypeProto.Tensor) -> list[Size]:
 
 def _result_type(node: NodeProto, types: dict[str, TypeProto.Tensor]) -> TypeProto | None:
     first = types[node.input[0]]
-    shape = shape_of(first)
+    element, shape, attributes = first.elem_type, shape_of(first), attributes_of(node)
     if node.op_type == "MatMulNBits":
-        shape[-1] = attributes_of(node)["N"]
+        shape[-1] = attributes["N"]
+    elif node.op_type == "QGemm":
+        _, _, _, b, *_, y_zero = padded_inputs(node, 9)
+        rows, columns = int(bool(attributes.get("transA"))), int(not attributes.get("transB"))
+        shape = [shape[rows], shape_of(types[b])[columns]]
+        element = types[y_zero].elem_type if y_zero else TensorProto.FLOAT
     elif node.op_type in _BROADCASTING:
         short, shape = sorted((shape, shape_of(types[node.input[3]])), key=len)
         for axis, size in enumerate(short, len(shape) - len(short)):
             shape[axis] = size if shape[axis] == 1 else shape[axis]
     elif node.op_type not in _LIKE_FIRST_OPERAND:
         return None
-    return helper.make_tensor_type_proto(first.elem_type, shape)
+    return helper.make_tensor_type_proto(element, shape)

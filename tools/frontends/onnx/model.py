@@ -65,6 +65,11 @@ def operands_of(node: NodeProto) -> Iterable[str]:
             yield from operands_of(inner)
 
 
+def padded_inputs(node: NodeProto, count: int) -> list[str]:
+    """A node's inputs, with an empty name for each optional one that is left off the end."""
+    return [*node.input, *[""] * (count - len(node.input))]
+
+
 def attributes_of(node: NodeProto) -> dict[str, Any]:
     return {each.name: helper.get_attribute_value(each) for each in node.attribute}
 

@@ -1,7 +1,6 @@
-"""Finds every node that keeps a model from compiling, and where to cut the model instead."""
+"""Finds every node that keeps a model from compiling."""
 
-from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from ....dialect.diagnostics import (
 from ....passes.match import MatchPass
 from ....passes.match.terms import BAD_TILING, NO_EPILOGUE, NO_MATMUL
 from ..iree import NOT_IMPORTED
+from .cuts import advice_on_cutting
 from .faults import IN_THE_WAY
 from .importer import module_of
 from .inference import shape_of
@@ -35,11 +35,10 @@ _REFUSALS = (
     faults.INVALID_IR,
 )
 _NARROWER: dict[int, int] = {TensorProto.INT64: TensorProto.INT32}
-_MATMULS = ("Gemm", "MatMul", "MatMulInteger", "MatMulNBits", "QLinearMatMul")
 
 
 def report_obstacles(model: Model, report: Report) -> None:
-    """If the report refuses a node, adds an error that lists all that would be refused."""
+    """If the report refuses a node, adds an error that lists the others that would be refused."""
     refused = {e.location: e.problem for e in report.diagnostics if e.problem.kind in _REFUSALS}
     model = model.part(model.outputs, model.inputs)
     data = _data_tensors(model)
@@ -65,9 +64,10 @@ def report_obstacles(model: Model, report: Report) -> None:
     total = len({node.name for node in model.nodes})
     message = f"{len(causes)} of the model's {total} nodes cannot be compiled"
     if untried:
-        message += f", and {untried} after them cannot be tried"
-    advice = _cut(model, nodes, data, causes.keys())
-    report.add(Location(model.file), IN_THE_WAY(message, advice, *_notes(model, causes)))
+        message += f", and {untried} more cannot be tried"
+    advice = advice_on_cutting(model, data, causes.keys())
+    others = {place: problem for place, problem in causes.items() if place not in refused}
+    report.add(Location(model.file), IN_THE_WAY(message, advice, *_notes(model, others)))
 
 
 def _data_tensors(model: Model) -> set[str]:
@@ -130,34 +130,3 @@ def _notes(model: Model, causes: dict[Location, Problem]) -> list[Note]:
         groups.setdefault(causes[place].message, []).append(node)
     whole = Location(model.file)
     return [Note(whole, "\n    ".join([f"{why}:", *nodes])) for why, nodes in groups.items()]
-
-
-def _cut(
-    model: Model, nodes: list[NodeProto], data: set[str], blocked: Collection[Location]
-) -> str:
-    """Advice on the part between refused nodes that has the most matmuls."""
-    depths: dict[str, int] = {}  # The most refused nodes on a path to each tensor.
-    parts: dict[int, list[NodeProto]] = {}
-    for node in model.nodes:
-        depth = max((depths.get(each, 0) for each in operands_of(node)), default=0)
-        is_blocked = model.place_of(node) in blocked
-        depths |= dict.fromkeys(node.output, depth + is_blocked)
-        if not is_blocked and data.intersection(node.output):
-            parts.setdefault(depth, []).append(node)
-    matmuls = Counter(at for at, part in parts.items() for e in part if e.op_type in _MATMULS)
-    if not parts:
-        return "run these nodes elsewhere"
-    depth = max(parts, key=lambda at: (matmuls[at], len(parts[at])))
-    inside = dict.fromkeys(each for node in parts[depth] for each in node.output)
-    outside = (node for node in nodes if inside.keys().isdisjoint(node.output))
-    wanted = {*model.outputs, *(each for node in outside for each in operands_of(node))}
-    computed = (node.output for node in model.nodes if model.place_of(node) in blocked)
-    given = data.union(*computed) - inside.keys()
-    part = model.part([each for each in inside if each in wanted], given)
-    total = sum(node.op_type in _MATMULS for node in nodes)
-    arguments = model.file, "part.onnx", part.inputs[::-1], part.outputs
-    return (
-        "run them elsewhere, and compile the parts between them; extract the largest, which has "
-        f"{len(part.nodes)} nodes, and {matmuls[depth]} of the {total} matmuls:\n"
-        f"    onnx.utils.extract_model{arguments!r}"
-    )

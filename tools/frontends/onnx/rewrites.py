@@ -13,7 +13,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from ....dialect.diagnostics import CompileError, refuse
 from ..iree import NOT_IMPORTED
 from .inference import Size, shape_of
-from .model import FIRST_AXIS, Model, attributes_of
+from .model import FIRST_AXIS, Model, attributes_of, padded_inputs
 
 _HALVES = (TensorProto.FLOAT16, TensorProto.BFLOAT16)
 _LARGEST_FLOAT8: dict[int, int] = {TensorProto.FLOAT8E4M3FN: 448, TensorProto.FLOAT8E5M2: 57344}
@@ -42,14 +42,14 @@ class _Graph:
     def element(self, name: str) -> int:
         return self.types[name].elem_type
 
-    def _declared(self, element: int, shape: Sequence[Size]) -> str:
+    def declared(self, element: int, shape: Sequence[Size]) -> str:
         name = f"\0{len(self.types)}"
         self.types[name] = helper.make_tensor_type_proto(element, shape).tensor_type
         return name
 
     def constant(self, values: ArrayLike, element: int = TensorProto.FLOAT) -> str:
         array = np.asarray(values, helper.tensor_dtype_to_np_dtype(element))
-        self.constants[name := self._declared(element, array.shape)] = array
+        self.constants[name := self.declared(element, array.shape)] = array
         return name
 
     def give(self, result: str, op_type: str, *operands: str, **attributes: Any) -> str:
@@ -68,8 +68,11 @@ class _Graph:
     ) -> str:
         """Adds a node. Its result is like its first operand, but for `element` and `shape`."""
         shape = self.shape(operands[0]) if shape is None else shape
-        result = self._declared(element or self.element(operands[0]), shape)
+        result = self.declared(element or self.element(operands[0]), shape)
         return self.give(result, op_type, *operands, **attributes)
+
+    def real(self, name: str) -> str:
+        return self.op("Cast", name, element=TensorProto.FLOAT, to=TensorProto.FLOAT)
 
     def is_scalar(self, name: str) -> bool:
         return all(size == 1 for size in self.shape(name))
@@ -130,22 +133,54 @@ def _dequantize(graph: _Graph, node: NodeProto) -> bool:
 
 def _quantized_matmul(graph: _Graph, node: NodeProto) -> bool:
     """The importer drops the operands' zero points unless both are matrices."""
-    a, a_scale, a_zero, b, b_scale, b_zero, y_scale, y_zero = node.input
-    if len(graph.shape(a)) == len(graph.shape(b)) == 2:
-        return False
-    if not (graph.is_scalar(a_scale) and graph.is_scalar(y_scale)):
+    if is_batch := any(len(graph.shape(node.input[at])) != 2 for at in (0, 3)):
+        _scaled_matmul(graph, [*node.input[:6], "", *node.input[6:]], node.output[0])
+    return is_batch
+
+
+def _quantized_gemm(graph: _Graph, node: NodeProto) -> bool:
+    """The importer lacks onnxruntime's form of a quantised `Gemm`."""
+    operands, attributes = padded_inputs(node, 9), attributes_of(node)
+    for at, flag in (0, "transA"), (3, "transB"):
+        if attributes.get(flag):
+            shape = graph.shape(operands[at])[::-1]
+            operands[at] = graph.op("Transpose", operands[at], shape=shape, perm=[1, 0])
+    if (alpha := attributes.get("alpha", 1)) != 1:
+        operands[1] = graph.op("Mul", operands[1], graph.constant(alpha))
+    _scaled_matmul(graph, operands, node.output[0])
+    return True
+
+
+def _scaled_matmul(graph: _Graph, operands: Sequence[str], y: str) -> None:
+    """Integer sums and a bias, times one factor. Without `y_scale`, the result stays a float."""
+    a, a_scale, a_zero, b, b_scale, b_zero, bias, y_scale, y_zero = operands
+    if not all(map(graph.is_scalar, filter(None, (a_scale, y_scale)))):
         raise graph.refusal(
-            "a batch of quantised matmuls takes only one scale for all rows",
+            "this quantised matmul takes only one scale for all rows",
             "quantise the activations and the result per tensor",
         )
-
-    def real(name: str) -> str:
-        return graph.op("Cast", name, element=TensorProto.FLOAT, to=TensorProto.FLOAT)
-
-    shape = graph.shape(node.output[0])
+    shape = graph.shape(y)
     sums = graph.op("MatMulInteger", a, b, a_zero, b_zero, element=TensorProto.INT32, shape=shape)
-    scaled = graph.op("Mul", real(sums), graph.op("Mul", real(b_scale), real(a_scale)))
-    graph.give(node.output[0], "QuantizeLinear", scaled, real(y_scale), y_zero)
+    sums = graph.real(graph.op("Add", sums, bias) if bias else sums)
+    factor = graph.op("Mul", graph.real(b_scale), graph.real(a_scale))
+    if y_scale:
+        scaled = graph.op("Mul", sums, graph.op("Div", factor, graph.real(y_scale)))
+        graph.give(y, "QuantizeLinear", scaled, graph.constant(1), y_zero)
+    else:
+        graph.give(y, "Mul", sums, factor)
+
+
+def _quantized_softmax(graph: _Graph, node: NodeProto) -> bool:
+    """The importer lacks it. Its attribute `opset` says which meaning of `Softmax` it has."""
+    *quantized, y_scale, y_zero = padded_inputs(node, 5)
+    attributes = attributes_of(node)
+    x = graph.op("DequantizeLinear", *quantized, element=TensorProto.FLOAT)
+    y, axis = graph.declared(TensorProto.FLOAT, graph.shape(x)), attributes.get("axis", -1)
+    if attributes.get("opset", 13) < 13:
+        _over_later_axes(graph, "Softmax", x, y, axis)
+    else:
+        graph.give(y, "Softmax", x, axis=axis)
+    graph.give(node.output[0], "QuantizeLinear", y, y_scale, y_zero)
     return True
 
 
@@ -202,19 +237,21 @@ def _sizes_in_full(graph: _Graph, x: str, new: list[Size]) -> str | None:
 
 
 def _softmax(graph: _Graph, node: NodeProto) -> bool:
-    if (axis := attributes_of(node).get(FIRST_AXIS)) is None:
-        return False
-    (x,), (y,) = node.input, node.output
+    if (axis := attributes_of(node).get(FIRST_AXIS)) is not None:
+        _over_later_axes(graph, node.op_type, node.input[0], node.output[0], axis)
+    return axis is not None
+
+
+def _over_later_axes(graph: _Graph, op_type: str, x: str, y: str, axis: int) -> None:
     shape = graph.shape(x)
     if len(shape[axis:]) == 1:
-        graph.give(y, node.op_type, x, axis=-1)
-        return True
+        graph.give(y, op_type, x, axis=-1)
+        return
     parts = shape[:axis], shape[axis:]
     matrix = [_static_product(p) if all(isinstance(e, int) for e in p) else None for p in parts]
-    rows = graph.op(node.op_type, graph.op("Flatten", x, shape=matrix, axis=axis), axis=-1)
+    rows = graph.op(op_type, graph.op("Flatten", x, shape=matrix, axis=axis), axis=-1)
     sizes = graph.op("Shape", x, element=TensorProto.INT64, shape=[len(shape)])
     graph.give(y, "Reshape", rows, sizes, allowzero=1)
-    return True
 
 
 def _widened(graph: _Graph, node: NodeProto) -> bool:
@@ -272,7 +309,9 @@ _REWRITES: dict[str, Callable[[_Graph, NodeProto], bool]] = {
     **dict.fromkeys(("LogSoftmax", "Softmax"), _softmax),
     "DequantizeLinear": _dequantize,
     "DynamicQuantizeLinear": _dynamic_quantize,
+    "QGemm": _quantized_gemm,
     "QLinearMatMul": _quantized_matmul,
+    "QLinearSoftmax": _quantized_softmax,
     "QuantizeLinear": _quantize,
     "Reshape": _reshape,
 }

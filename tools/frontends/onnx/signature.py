@@ -7,8 +7,10 @@ from typing import Any, cast
 from onnx import TensorProto
 from xdsl.dialects import arith, func, tensor
 from xdsl.dialects.builtin import (
+    ArrayAttr,
     BytesAttr,
     DenseIntOrFPElementsAttr,
+    DictionaryAttr,
     IntegerType,
     Signedness,
     StringAttr,
@@ -18,7 +20,9 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
+from ....dialect.kernel import DIMS
 from ....passes.match.signature import fresh_name
+from .inference import shape_of
 from .model import Model
 
 
@@ -47,6 +51,9 @@ def give_signature(function: func.FuncOp, model: Model, weights: Sequence[str]) 
             retype.operands = [argument]
         taken.append(fresh_name(_identifier(name, "input"), taken))
         argument.name_hint = taken[-1]
+    size_names = [_size_names(model, each) for each in model.inputs]
+    if any(each.data for each in size_names):
+        function.arg_attrs = ArrayAttr(size_names)
     is_empty = all(op.dialect_name() not in ("linalg", "tensor") for op in block.ops)
     for at, name in enumerate(model.outputs):
         if is_empty:  # A function that only returns would be taken for a kernel, and not a copy.
@@ -58,6 +65,14 @@ def give_signature(function: func.FuncOp, model: Model, weights: Sequence[str]) 
             end.operands[at] = inserted(retype, InsertPoint.before(end))
     function.update_function_type()
     function.sym_name = StringAttr(_identifier(model.name, "model"))
+
+
+def _size_names(model: Model, name: str) -> DictionaryAttr:
+    dynamic = [each for each in shape_of(model.types[name]) if not isinstance(each, int)]
+    if not dynamic or None in dynamic:
+        return DictionaryAttr({})
+    names = (StringAttr(_identifier(cast(str, each), "size")) for each in dynamic)
+    return DictionaryAttr({DIMS: ArrayAttr(names)})
 
 
 def _with_sign(value: SSAValue, signedness: Signedness) -> Attribute:

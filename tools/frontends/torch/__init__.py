@@ -37,15 +37,17 @@ def backend(
 
     from .decompositions import decompositions
     from .graphs import offload
+    from .names import input_names
 
     if mode is not None:
         raise ValueError(
             f"xdsl_ascend has no mode {mode!r}; to tune, pass options={{'tune': True}}"
         )
     checked, placements = _checked(options or {})
+    names = input_names(module.graph)
 
     def compile_graph(graph: "GraphModule", _: object) -> Any:
-        return make_boxed_func(offload(graph, checked, placements))
+        return make_boxed_func(offload(graph, names, checked, placements))
 
     # AOTAutograd hands over graphs without mutation, tensor subclasses or autograd.
     return aot_autograd(fw_compiler=compile_graph, decompositions=decompositions())(module, inputs)

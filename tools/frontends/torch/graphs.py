@@ -2,8 +2,7 @@
 
 import logging
 import operator
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from torch.fx import GraphModule, Node
 from torch.fx.passes.utils.fuser_utils import fuse_as_graphmodule, fuse_by_partitions, topo_sort
@@ -11,6 +10,7 @@ from torch.fx.passes.utils.fuser_utils import fuse_as_graphmodule, fuse_by_parti
 from ....dialect.diagnostics import CompileError, Severity
 from ...api.options import Options
 from .kernels import KernelCall, PartCompiler
+from .names import module_of, name_tensors, tensors_of
 from .ops import VIEWS, Role, is_tensor, obstacle, role_of
 from .parts import Part, parts_of
 from .placements import Placement, Placements
@@ -19,7 +19,9 @@ _logger = logging.getLogger("xdsl_ascend")
 _PREFIX = "ascend_part_"
 
 
-def offload(module: GraphModule, options: Options, placements: Placements) -> GraphModule:
+def offload(
+    module: GraphModule, inputs: Sequence[str], options: Options, placements: Placements
+) -> GraphModule:
     """Rewrites a graph in place, so that each part that compiles is a call of its kernel."""
     refusals: dict[Node, str] = {}
     compiler = PartCompiler(options)
@@ -28,17 +30,19 @@ def offload(module: GraphModule, options: Options, placements: Placements) -> Gr
     taken = {node for part in parts for node in part.nodes}
     for node in _computing(each for each in module.graph.nodes if each not in taken):
         reason = refusals.get(node) or obstacle(node) or "no matmul of ours is beside it"
-        placements.in_pytorch.append(Placement(_module_of(node), [_name_of(node)], reason=reason))
+        placements.in_pytorch.append(Placement(module_of(node), [_name_of(node)], reason=reason))
         if role_of(node) is Role.MATMUL and node not in refusals:
             _logger.warning("PyTorch runs %s: %s", _described(node), reason)
 
+    name_tensors(module.graph, inputs)
     partitions: list[dict[Node, int | None]] = [dict.fromkeys(each.nodes) for each in parts]
     fuse_by_partitions(module, partitions, _PREFIX, always_return_tuple=True)
     for index, (matmul, nodes) in enumerate(parts):
         graph = getattr(module, name := f"{_PREFIX}{index}").graph
         ops = [matmul, *_computing(each for each in nodes if each is not matmul)]
         kernel = compiler.kernel_of(graph)
-        placement = Placement(_module_of(matmul), [_name_of(each) for each in ops], kernel)
+        names, tensors = [_name_of(each) for each in ops], tensors_of(graph, kernel)
+        placement = Placement(module_of(matmul), names, kernel, tensors=tensors)
         placements.on_kernels.append(placement)
         setattr(module, name, KernelCall(graph, kernel, placement))
     module.recompile()
@@ -86,14 +90,5 @@ def _name_of(node: Node) -> str:
     return getattr(node.target, "__name__", str(node.target)).partition(".")[0]
 
 
-def _module_of(node: Node) -> str:
-    stack = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack")
-    if not stack:
-        return ""
-    source, _ = list(stack.values())[-1]  # Such as "L['self'].layers.0.up" or "L['args'][0].up".
-    path = source.partition(".")[2]
-    return ".".join(each for each in re.findall(r"\w+", path) if each != "_modules")
-
-
 def _described(node: Node) -> str:
-    return f"the {_name_of(node)} of {_module_of(node) or 'the top level'}"
+    return f"the {_name_of(node)} of {module_of(node) or 'the top level'}"

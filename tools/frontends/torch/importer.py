@@ -1,6 +1,7 @@
 """From the FX graph of a part to the `torch` dialect, through IREE's importer."""
 
 from collections.abc import Mapping
+from hashlib import sha256
 from importlib import import_module
 from typing import Any, cast
 
@@ -13,6 +14,7 @@ from ..iree import NOT_IMPORTED
 from .ops import Role, aten, is_tensor, role_of, tensor_of
 from .sizes import InputSizes, symbolic_shape
 
+_NAME = "part"
 _COMPARISONS = (aten.eq, aten.ne, aten.lt, aten.le, aten.gt, aten.ge)
 _LOGIC = (aten.logical_not.default, aten.any.dim)
 _SCALINGS = ("aten.mul.", "aten.div.")
@@ -26,17 +28,21 @@ _FUNCTION_FLAGS = ("torch.disable_legacy_view", "torch.assume_strict_symbolic_sh
 
 
 def torch_dialect_of(part: Graph) -> str:
-    """A function of a part's tensor inputs. Equal parts give equal text. Raises `CompileError`."""
+    """A function of a part's tensor inputs. Raises `CompileError`.
+
+    Equal parts give equal text. Others differ in the function's name too, so they can be linked.
+    """
     graph = _Rewriter(part).graph
     importer = import_module("iree.compiler.extras.fx_importer").FxImporter()
     try:
-        function = importer.import_stateless_graph(graph, func_name="torch_part")
+        function = importer.import_stateless_graph(graph, func_name=_NAME)
     except (NotImplementedError, TypeError) as error:
         raise _refusal(f"IREE cannot import this: {error}") from None
     unit = import_module("iree.compiler.ir").UnitAttr.get(function.context)
     for flag in _FUNCTION_FLAGS:
         function.attributes[flag] = unit
-    return str(importer.module)
+    text = str(importer.module)
+    return text.replace(f"@{_NAME}", f"@{_NAME}_{sha256(text.encode()).hexdigest()[:8]}")
 
 
 def signature_of(part: Graph) -> str:

@@ -74,6 +74,12 @@ def obstacle(node: Node) -> str | None:
     if node.target is aten.full.default and isinstance(node.args[1], Node):
         return "an operand is a run-time number"
     result = tensor_of(node)
+    is_integer = not (result.is_floating_point() or result.is_complex())
+    if role is Role.MATMUL and is_integer and node.target is not aten._int_mm.default:
+        return (
+            f"the cube does not have this matmul in {result.dtype}; "
+            "call torch._int_mm on int8 matrices, which gives int32 sums"
+        )
     for each in (*operands, result):
         if each.dtype not in _DTYPES:
             return f"kernels do not compute in {each.dtype}"

@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 
 from ...api.kernel import Kernel
 
+_NONE_TRACED = (
+    ": torch.compile has given the backend none. Call the compiled model first, and quantise it "
+    "with torchao, since the layers of torch.ao.quantization cannot be traced"
+)
+
 
 @dataclass(eq=False)
 class Placement:
@@ -20,6 +25,8 @@ class Placement:
     """Why PyTorch runs the op."""
     calls: int = 0
     """How often the kernel has run for this part."""
+    tensors: dict[str, str] = field(default_factory=dict[str, str])
+    """The tensor for each argument and result of the kernel. A computed one starts with `%`."""
 
 
 @dataclass(eq=False)
@@ -44,6 +51,9 @@ class Placements:
         for each in self.in_pytorch:
             by_reason.setdefault(each.reason, []).extend(each.ops)
         lines += [f"PyTorch: {_counted(ops)}: {reason}" for reason, ops in by_reason.items()]
+        if not self.on_kernels:
+            has_matmul = any(each.ops[0].endswith("mm") for each in self.in_pytorch)
+            lines.append("no matmul ran on a kernel" + ("" if has_matmul else _NONE_TRACED))
         return "\n".join(lines)
 
 
