@@ -106,6 +106,26 @@ def test_torchao(config, matmul):
     assert placements.in_pytorch == []
 
 
+@pytest.mark.parametrize(
+    ("dtype", "shift", "is_restored"),
+    [(torch.int8, 128, True), (torch.int8, 127, False), (torch.int32, 128, False)],
+)
+def test_a_matmul_shifted_to_uint8_is_exact_and_only_torchaos_shift_is_undone(
+    dtype, shift, is_restored
+):
+    def layer(x, weight):
+        sums = torch._int_mm((x.to(torch.int32) + shift).to(torch.uint8), weight)
+        return sums - weight.sum(dim=0, keepdim=True, dtype=torch.int32) * 128
+
+    x = torch.randint(-300, 300, (20, 64)).to(dtype)
+    weight = torch.randint(-128, 128, (64, 32), dtype=torch.int8)
+    ours, placements = compiled(layer)
+    check(ours, layer, x, weight, rtol=0, atol=0)
+    (part,) = placements.on_kernels
+    assert part.ops[0] == "_int_mm"
+    assert (part.ops == ["_int_mm"]) == is_restored
+
+
 def test_int_mm_and_integer_work_are_exact():
     def layer(x, weight, bias, unsigned):
         sums = torch._int_mm(x, weight.T) + bias

@@ -14,6 +14,7 @@ from .names import module_of, name_tensors, tensors_of
 from .ops import VIEWS, Role, is_tensor, obstacle, role_of
 from .parts import Part, parts_of
 from .placements import Placement, Placements
+from .rewrites import restore_signed_matmuls
 
 _logger = logging.getLogger("xdsl_ascend")
 _PREFIX = "ascend_part_"
@@ -23,6 +24,7 @@ def offload(
     module: GraphModule, inputs: Sequence[str], options: Options, placements: Placements
 ) -> GraphModule:
     """Rewrites a graph in place, so that each part that compiles is a call of its kernel."""
+    restore_signed_matmuls(module.graph)
     refusals: dict[Node, str] = {}
     compiler = PartCompiler(options)
     pieces = (_largest_piece(module, each, compiler, refusals) for each in parts_of(module))

@@ -90,7 +90,7 @@ def obstacle(node: Node) -> str | None:
         if not all(example_shape(each)):
             return "a tensor is empty, or its size depends on data"
     if role is Role.MATMUL:
-        wanted = {torch.int8} if node.target is aten._int_mm.default else _FLOATS
+        wanted = {torch.int8, torch.uint8} if node.target is aten._int_mm.default else _FLOATS
         if others := [each.dtype for each in operands if each.dtype not in wanted]:
             return f"the cube does not have this matmul in {others[0]}"
         if 0 in (node.kwargs.get("alpha"), node.kwargs.get("beta")):
