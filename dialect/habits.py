@@ -25,6 +25,7 @@ _TYPES = {
     "float8_e5m2": "e5m2",
 }
 
+CONSTANTS = "take a constant from a global, or from a function that makes the kernel"
 MULTIPLY = "call xa.mmad(acc, a, b, first=...), which updates acc in place"
 NO_RESULT = f"if the None comes from xa.mmad, leave out the assignment: {MULTIPLY}"
 NAMED_SIZE = "if the string names a dynamic size, read that size from an array, as in x.shape[1]"
@@ -55,7 +56,7 @@ def instead_of(name: str) -> str:
         "num_stages": "give buffers=2 to each xa.load",
         "atomic_add": "call xa.store(window, acc, accumulate=True)",
         "jit": "mark the function with @xa.kernel",
-        "constexpr": "take a constant from a global, or from a function that makes the kernel",
+        "constexpr": CONSTANTS,
         "autotune Config heuristics": (
             "make the kernel in a function of its tile sizes, and compare each one's .profile()"
         ),

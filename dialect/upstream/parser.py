@@ -117,9 +117,13 @@ class UpstreamParser(Parser):
             kind = self._consume_token().kind
             depth += (kind is opening) - (kind is closing)
 
+    def _is_known_attribute(self, name: str) -> bool:
+        """Whether an attribute or a type is parsed, and not kept as foreign text."""
+        return name.partition(".")[0] in _OWN_DIALECTS
+
     def _parse_extended_type_or_attribute(self, attr_or_dialect_name: str, is_type: bool) -> Any:
         name, has_body = attr_or_dialect_name, self._current_token.kind is MLIRTokenKind.LESS
-        if name.partition(".")[0] in _OWN_DIALECTS or not (has_body or "." in name):
+        if self._is_known_attribute(name) or not (has_body or "." in name):
             return super()._parse_extended_type_or_attribute(name, cast(Any, is_type))
         if has_body:
             name += f"<{self._without_aliases(self._parse_dialect_symbol_body())}>"

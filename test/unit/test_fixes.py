@@ -33,7 +33,8 @@ CHECKED = "do"
 
 def is_action(fix):
     """Whether each clause is a command, perhaps after a condition, or a suggested spelling."""
-    clauses = re.split(r"; |\. (?=[A-Z])", fix)
+    prose, _, _code = fix.partition(":\n    ")
+    clauses = re.split(r"; |\. (?=[A-Z])", prose)
     return all(_ACTION.match(each) or each.startswith("did you mean ") for each in clauses)
 
 
@@ -140,6 +141,10 @@ class Source:
                 return either([text])
             case ast.IfExp(body=one, orelse=other):
                 return either([one, other])
+            case ast.Dict(values=[]):
+                return {""}
+            case ast.Call(func=ast.Attribute(attr="fromkeys"), args=[_, value]):
+                return either([value])
             case ast.BoolOp(values=options) | ast.Dict(values=options):
                 return either(options)
             case ast.Call(func=ast.Attribute(table, "get"), args=[_, *default]):

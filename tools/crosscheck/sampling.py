@@ -68,6 +68,12 @@ _OWN_DATA = "run the kernel on data of your own with ascend-run, and compare its
 _SMALLER_SCALE = "make a constant scale smaller, or pass it as an argument for the check to choose"
 
 
+class Weakness(NamedTuple):
+    criterion: str
+    """The one that a result fails."""
+    fix: str
+
+
 class Quality(NamedTuple):
     """What the written elements of one result are like."""
 
@@ -90,14 +96,14 @@ class Quality(NamedTuple):
         return abs(1 - self.saturated - self.lively)
 
     @property
-    def weakness(self) -> tuple[str, str] | None:
-        """The criterion that the result fails, and what to do about it."""
+    def weakness(self) -> Weakness | None:
         if self.lively < _LEAST_LIVELY and self.saturated >= self.unaffected:
-            return f"{self.saturated:.0%} of it is saturated", _SMALLER_SCALE
+            return Weakness(f"{self.saturated:.0%} of it is saturated", _SMALLER_SCALE)
         if self.lively < _LEAST_LIVELY:
-            return f"{self.unaffected:.0%} of it is unaffected by the inputs", _OWN_DATA
+            return Weakness(f"{self.unaffected:.0%} of it is unaffected by the inputs", _OWN_DATA)
         if self.distinct < min(3, self.written):
-            return f"the inputs move it to only {self.distinct} of its type's values", _OWN_DATA
+            criterion = f"the inputs move it to only {self.distinct} of its type's values"
+            return Weakness(criterion, _OWN_DATA)
         return None
 
     @property
@@ -162,12 +168,11 @@ class Sampler:
 
     def weaknesses(self) -> Generator[Problem]:
         for index, quality in self.random.qualities.items():
-            if quality.weakness:
-                criterion, fix = quality.weakness
+            if weakness := quality.weakness:
                 yield WEAK_DATA(
                     f"no data was found that tests %{self.kernel.parameters[index].name} well: "
-                    f"on the best, {criterion}",
-                    fix,
+                    f"on the best, {weakness.criterion}",
+                    weakness.fix,
                     note="a result that is mostly saturated or constant proves little",
                 )
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, cast
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
@@ -256,10 +255,8 @@ class _LocatingParser(UpstreamParser):
     def _is_added(self, name: str) -> bool:
         return name.partition(".")[0] in self._added
 
-    def _parse_extended_type_or_attribute(self, attr_or_dialect_name: str, is_type: bool) -> Any:
-        """The attributes of a user's dialect are parsed, and not kept as foreign text."""
-        parser = super(UpstreamParser, self) if self._is_added(attr_or_dialect_name) else super()
-        return parser._parse_extended_type_or_attribute(attr_or_dialect_name, cast(Any, is_type))
+    def _is_known_attribute(self, name: str) -> bool:
+        return self._is_added(name) or super()._is_known_attribute(name)
 
     def parse_optional_region(
         self, arguments: Sequence[Parser.Argument] | None = None

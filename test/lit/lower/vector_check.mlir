@@ -59,7 +59,7 @@ func.func @copies(%x: memref<32x32xf16>) attributes {ascend.core = #ascend.core<
 // -----
 func.func @never_filled() attributes {ascend.core = #ascend.core<aic>} {
   %v = ascend.tile.alloc : !ascend.tile<8x32xf32, ub>
-  // expected-error @below {{nothing has filled in0 yet}}
+  // expected-error @below {{nothing has filled 'v' yet}}
   ascend.tile.map ins(%e: f32 = %v) outs(%v) { ascend.yield %e : f32 }
   func.return
 }

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import count
 from os.path import lexists
+from typing import Any
 
 import onnx
 from onnx import NodeProto, helper
@@ -13,6 +14,7 @@ from ....interpreter.workspace import workspace
 from .inference import shape_of
 from .model import Model, operands_of, quoted
 
+_onnx: Any = onnx  # Its functions of paths are only partly typed.
 _MATMULS = ("Gemm", "MatMul", "MatMulInteger", "MatMulNBits", "QGemm", "QLinearMatMul")
 
 
@@ -66,14 +68,14 @@ def _extraction(part: Model) -> str | None:
     names = (f"part{number if number > 1 else ''}.onnx" for number in count(1))
     target = next(each for each in names if not lexists(each))
     with suppress(Exception), workspace() as scratch:
-        onnx.utils.extract_model(part.file, scratch.folder / target, inputs, outputs)
+        _onnx.utils.extract_model(part.file, scratch.folder / target, inputs, outputs)
         return f"onnx.utils.extract_model{part.file, target, inputs, outputs!r}"
     # That function knows no type after an op of onnxruntime's, and its checker is stricter.
     cut = [(e, part.types[e].elem_type, shape_of(part.types[e])) for e in (*inputs, *outputs)]
     with suppress(Exception):
-        whole = onnx.load(part.file)
+        whole = _onnx.load(part.file)
         whole.graph.value_info.extend(helper.make_tensor_value_info(*each) for each in cut)
-        onnx.utils.Extractor(whole).extract_model(inputs, outputs).SerializeToString()
+        _onnx.utils.Extractor(whole).extract_model(inputs, outputs).SerializeToString()
         return (
             f"m = onnx.load({part.file!r}); "
             f"m.graph.value_info.extend(onnx.helper.make_tensor_value_info(*e) for e in {cut!r}); "

@@ -26,10 +26,11 @@ def as_refusal(error: Exception) -> CompileError:
     if isinstance(error, TypeError) and re.search(r"'(BlockArgument|OpResult)'", str(error)):
         fix = "apply each to the tile, as in x * s * t or x / s; or pass the result to the kernel"
         return misuse("a kernel cannot compute with run-time floats alone", fix)
-    text, advice = explained(error)
+    text, fix = explained(error)
     text, count = re.subn(r"'?\b(Index|Condition|Inverted|_Origin)\b'?", "'run-time value'", text)
-    fix = "on run-time values, use only + - * // %, comparisons, min, max and abs" * bool(count)
-    refusal = misuse(text, advice or fix)
+    if count and not fix:
+        fix = "on run-time values, use only + - * // %, comparisons, min, max and abs"
+    refusal = misuse(text, fix)
     refusal.__cause__ = error
     return refusal
 

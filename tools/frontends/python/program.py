@@ -20,7 +20,7 @@ from ....dialect.builder.trees import Node
 from ....dialect.builder.types import DataType
 from ....dialect.builder.ub_tiles import settle_ub_tiles
 from ....dialect.diagnostics import Location, refuse
-from ....dialect.habits import instead_of, no_grid
+from ....dialect.habits import CONSTANTS, no_grid
 from ....dialect.kernel import BLOCKS, integer_attribute
 from ....dialect.ops import location_of
 from ....dialect.target.elements import Element
@@ -119,7 +119,7 @@ def _annotation(parameter: inspect.Parameter, place: Location) -> DataType:
     if not isinstance(dtype, DataType) and (
         parameter.default is not parameter.empty or dtype is int or "constexpr" in str(dtype)
     ):
-        fix = f"{instead_of('constexpr')}; for a run-time scalar, write xa.i32 or xa.f32"
+        fix = f"{CONSTANTS}; for a run-time scalar, write xa.i32 or xa.f32"
     raise refuse(place, TRACING(f"the argument '{parameter.name}' needs a type", fix))
 
 

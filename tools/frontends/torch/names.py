@@ -41,7 +41,7 @@ def name_tensors(graph: Graph, inputs: Sequence[str]) -> None:
     def described(description: Any) -> str | None:
         match type(description).__name__:
             case "PlainAOTInput":
-                return inputs[description.idx]
+                return inputs[int(description.idx)]
             case "SubclassGetAttrAOTInput" if base := described(description.base):
                 return f"{base}.{description.attr}"
             case _:
