@@ -14,7 +14,7 @@ LIMIT = Kind("limit", _ERROR, "The input is past one of the stated limits.")
 OUT_OF_RANGE = Kind("out-of-range", _ERROR, "An operand does not fit its field.")
 WRONG_TYPE = Kind("wrong-type", _ERROR, "A pointer has the wrong element type or memory.")
 ILLEGAL_OPERANDS = Kind("illegal-operands", _ERROR, "A call cannot combine these operands.")
-SELF_OVERLAP = Kind("self-overlap", _ERROR, "One copy writes two elements to the same address.")
+SELF_OVERLAP = Kind("self-overlap", _ERROR, "One call writes a byte twice, or over its own source.")
 
 TEN_BITS = "the hardware keeps 10 mantissa bits"
 """The note on a scale that changes."""

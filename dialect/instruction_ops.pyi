@@ -1382,7 +1382,7 @@ class CopyUb2l1Op(InstructionOp):
     ) -> None: ...
 
 class CopyUb2ubOp(InstructionOp):
-    """Copy bursts of whole blocks inside UB."""
+    """Copy bursts of whole blocks inside UB, to bytes that the copy does not read."""
 
     dst: Final[SSAValue]
     src: Final[SSAValue]

@@ -1,10 +1,10 @@
 """Copies that touch the UB of a vector core."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 
 from ... import faults
 from ...diagnostics import Problem
-from ..effects import BlockedMatrix, Copy, Effect, Fill, Matrices, copy
+from ..effects import BlockedMatrix, Copy, Effect, Fill, Matrices, copy, overlap
 from ..hardware import BLOCK, MIXED_KERNEL, Pipe, Space, round_up
 from ..instruction import AIV_ONLY, Api, Instruction, Spelling, rule
 from ..operands import Pointer, captured, flag, integer, pointer, u16
@@ -82,10 +82,20 @@ class CopyUb2l1(BlockCopy):
 
 
 class CopyUb2ub(BlockCopy):
-    """Copy bursts of whole blocks inside UB."""
+    """Copy bursts of whole blocks inside UB, to bytes that the copy does not read."""
 
     pipe = Pipe.V
     runs_on = AIV_ONLY
+
+    def address_problems(self, addresses: Mapping[str, int]) -> Generator[Problem]:
+        dst, src = (each.footprint() for each in self.bursts)
+        distance = addresses["src"] - addresses["dst"]
+        is_onto_itself = distance == 0 and dst == src
+        if not is_onto_itself and overlap(distance, *dst, *src):
+            yield faults.SELF_OVERLAP(
+                "dst overlaps src, and the order in which the blocks move is undefined",
+                "copy to other bytes",
+            )
 
 
 class ByteCopy(Instruction, family=True):

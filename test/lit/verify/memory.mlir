@@ -306,3 +306,38 @@ func.func @two_accumulators_at_one_address(%a: memref<16x128xf16>, %b: memref<32
   ascend.copy_l0c %out, %acc, n_size = 32, m_size = 16, dst_stride = 32, src_stride = 16, enable_nz2nd = true
   func.return
 }
+
+// -----
+
+func.func @copies_inside_ub(%x: memref<256xf32>) attributes {ascend.core = #ascend.core<aiv>} {
+  %ub = memref.alloc() : memref<256xf32, #ascend.space<ub>>
+  ascend.copy_gm2ub %ub, %x, burst_len = 1024
+  ascend.sync_pipe ALL
+  // Neighbours, alternate blocks, and a copy onto itself.
+  ascend.copy_ub2ub %ub[32], %ub, burst_len = 4
+  ascend.sync_pipe ALL
+  ascend.copy_ub2ub %ub[8], %ub, burst_count = 4, burst_len = 1, src_gap = 1, dst_gap = 1
+  ascend.sync_pipe ALL
+  ascend.copy_ub2ub %ub, %ub, burst_len = 4
+  ascend.sync_pipe ALL
+  // expected-error @below {{dst overlaps src, and the order in which the blocks move is undefined}}
+  ascend.copy_ub2ub %ub[24], %ub, burst_len = 4
+  func.return
+}
+
+// -----
+
+func.func @copy_reaches_its_source_in_one_iteration(%x: memref<2048xf32>)
+    attributes {ascend.core = #ascend.core<aiv>} {
+  %c0 = arith.constant 0 : index
+  %c16 = arith.constant 16 : index
+  %c2000 = arith.constant 2000 : index
+  %ub = memref.alloc() : memref<2048xf32, #ascend.space<ub>>
+  ascend.copy_gm2ub %ub, %x, burst_len = 8192
+  scf.for %at = %c0 to %c2000 step %c16 {
+    ascend.sync_pipe ALL
+    // expected-error @below {{dst overlaps src}}
+    ascend.copy_ub2ub %ub[%at], %ub[1000], burst_len = 2
+  }
+  func.return
+}
