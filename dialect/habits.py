@@ -5,6 +5,9 @@ The compiler and an eager run both take their advice from here. It loads neither
 
 from typing import TypeVar
 
+from .target.elements import Element
+from .target.quant import LARGEST_FLOATS
+
 Error = TypeVar("Error", bound=BaseException)
 
 _FIX = "\n  fix: "
@@ -14,7 +17,6 @@ _TYPES = {
     "float16": "f16",
     "half": "f16",
     "bfloat16": "bf16",
-    "int64": "i64",
     "int32": "i32",
     "int": "i32",
     "int8": "i8",
@@ -29,16 +31,49 @@ CONSTANTS = "take a constant from a global, or from a function that makes the ke
 MULTIPLY = "call xa.mmad(acc, a, b, first=...), which updates acc in place"
 NO_RESULT = f"if the None comes from xa.mmad, leave out the assignment: {MULTIPLY}"
 NAMED_SIZE = "if the string names a dynamic size, read that size from an array, as in x.shape[1]"
-OWN_FUNCTIONS = "use xa's functions, such as xa.exp"
+OWN_FUNCTIONS = (
+    "use xa's functions and types in place of NumPy's, such as xa.exp, xa.mmad and .astype(xa.f16)"
+)
 REDUCE_CHUNKS = "to sum a long row, reduce each chunk first"
-SCALE_ROWS = "to scale each row, store acc.astype(xa.f32) * s[i : i + 64, None] with no scale="
+_REDUCE_COLUMNS = "to reduce each column, loop over the rows and combine them in a tile of one row"
+
+
+def scale_rows(sums: Element, result: Element) -> str:
+    """Arithmetic that rounds and saturates as `scale=` does, or else an empty string."""
+    value = "acc.astype(xa.f32) * s[i : i + 64, None]"
+    if not result.is_float:
+        rounded = f"xa.rint({value})"
+    elif result is Element.F16 and not sums.is_float:
+        rounded = f"xa.clip({value}, -{LARGEST_FLOATS[result]}, {LARGEST_FLOATS[result]})"
+    else:
+        rounded = value
+    # The vector cores cannot convert to HiF8.
+    return f"to scale each row, store {rounded} with no scale=" * (result is not Element.HIF8)
+
+
+def reduce_with(name: str) -> str:
+    return f"to reduce each row, write .{name}(axis=1) after the tile; {_REDUCE_COLUMNS}"
+
+
+def in_place(array: str, symbol: str) -> tuple[str, str]:
+    """The message and the fix for `array += x`, which in NumPy would write the array."""
+    message = f"{symbol}= makes a new result, and would leave the array '{array}' as it is"
+    fix = (
+        f"to change the array, write {array}[...] {symbol}= ...; "
+        f"for a new result, write {array} = {array} {symbol} (...)"
+    )
+    return message, fix
 
 
 def instead_of(name: str) -> str:
     """The fix for a function, attribute or keyword that kernels lack, or else an empty string."""
+    value = "1" if name.startswith("ones") else "value"
     fixes = {
         "@ dot matmul mm dot_scaled": MULTIPLY,
-        "zeros zeros_like full ones empty": (
+        "ones ones_like full full_like": (
+            f'allocate a tile with xa.alloc(shape, dtype, "ub"), and write tile[...] = {value}'
+        ),
+        "zeros zeros_like empty empty_like": (
             'use xa.alloc(shape, dtype) for an accumulator, which first= clears, or with "ub" for '
             "a tile, and write tile[...] = 0"
         ),
@@ -60,13 +95,13 @@ def instead_of(name: str) -> str:
         "autotune Config heuristics": (
             "make the kernel in a function of its tile sizes, and compare each one's .profile()"
         ),
-        "to cast type": "write tile.astype(xa.f32)",
+        "to cast type": "write tile.astype(dtype), with the type that you want",
         "trans transpose permute t": "write .T on a window",
         "reshape view": "give the argument that shape, and slice its last axis and any one other",
         "expand_dims unsqueeze broadcast_to": "write s[i : i + 64, None] for a column",
-        "sum max min": f"write tile.{name}(axis=1)",
-        "amax amin": f"write tile.{name[1:]}(axis=1)",
-        "mean": "divide .sum(axis=1) by the length",
+        "sum max min": reduce_with(name),
+        "amax amin": reduce_with(name[1:]),
+        "mean": "for the mean of each row, divide .sum(axis=1) by the row's length",
         "abs absolute": "write abs(tile)",
         "square": "write tile * tile",
         "relu": "write xa.maximum(tile, 0), or give relu=True to xa.store",
@@ -75,9 +110,15 @@ def instead_of(name: str) -> str:
         "exp log erf tanh sqrt rsqrt rint floor ceil sigmoid clip where maximum minimum": (
             f"call xa.{name}"
         ),
+        "int64 long": "for an array argument, use xa.i64; for arithmetic that fits it, use xa.i32",
         " ".join(_TYPES): f"use xa.{_TYPES.get(name)}",
     }
     return fixes.get(next((each for each in fixes if name in each.split()), ""), "")
+
+
+def instead_of_method(name: str) -> str:
+    """The fix for an attribute that tiles lack. In PyTorch, `x.half()` converts."""
+    return f"write tile.astype(xa.{_TYPES[name]})" if name in _TYPES else instead_of(name)
 
 
 def instead_of_type(given: object) -> str:
@@ -108,8 +149,9 @@ def explained(error: BaseException) -> tuple[str, str]:
     return f"{type(error).__name__}: {message}", advice or fix_for(error)
 
 
-def no_attribute(subject: str, name: str) -> AttributeError:
-    return advised(AttributeError(f"{subject} has no attribute {name!r}"), instead_of(name))
+def no_attribute(subject: str, name: str, *, is_tile: bool = False) -> AttributeError:
+    fix = instead_of_method(name) if is_tile else instead_of(name)
+    return advised(AttributeError(f"{subject} has no attribute {name!r}"), fix)
 
 
 def no_grid() -> TypeError:

@@ -10,7 +10,14 @@ from xdsl.dialects import arith, math
 from xdsl.ir import Operation
 
 from ..diagnostics import CompileError
-from ..habits import MULTIPLY, OWN_FUNCTIONS, instead_of, instead_of_type
+from ..habits import (
+    MULTIPLY,
+    OWN_FUNCTIONS,
+    in_place,
+    instead_of_method,
+    instead_of_type,
+    reduce_with,
+)
 from ..target.elements import Element
 from . import scalars
 from .expressions import (
@@ -30,7 +37,7 @@ from .expressions import (
     type_name,
 )
 from .scalars import describe
-from .trace import is_tracing, misuse
+from .trace import current, is_tracing, misuse
 from .types import DataType, element_named
 
 _Op = type[Operation] | None
@@ -99,13 +106,28 @@ def _operator(name: str, *, reflected: bool = False) -> Callable[[Any, Any], Any
     return method
 
 
+def _augmented(symbol: str, operate: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """`x += y` is `x = x + y`. On an array argument that would pass for a write."""
+
+    def method(self: "Elementwise", other: object) -> "Computed":
+        if self.array_name:
+            raise misuse(*in_place(self.array_name, symbol))
+        result = operate(self, other)
+        if not isinstance(self, Computed):
+            current().unread[result.value] = current().location, symbol
+        return result
+
+    return method
+
+
 def _reduction(name: str) -> Callable[..., "Computed"]:
     def method(
         self: "Elementwise", axis: object = None, *others: object, **options: object
     ) -> "Computed":
         if type(axis) is not int or axis not in (1, -1) or others or options.keys() - {"keepdims"}:
             message = "a kernel reduces each row of a tile, to a column"
-            raise misuse(message, f"write .{name}(axis=1), with no other argument but keepdims=")
+            note = "it takes no argument but axis=1 and keepdims="
+            raise misuse(message, reduce_with(name), note=note)
         x = self.expression()
         if name == "sum" or x.element is Element.INT4:
             x = converted(x, F32 if x.is_float else I32)
@@ -133,6 +155,11 @@ class Elementwise(ABC):
     @abstractmethod
     def expression(self) -> Expression:
         """The values that it holds now, in UB."""
+
+    @property
+    def array_name(self) -> str | None:
+        """The name of the array argument that it is, unless it is a window or a tile."""
+        return None
 
     def astype(self, dtype: object) -> "Computed":
         if (element := element_named(dtype)) is None:
@@ -178,10 +205,16 @@ class Elementwise(ABC):
             raise misuse("the only power of a tile is ** 2", fix)
         return _binary("*", self, self)
 
+    __iadd__, __isub__ = _augmented("+", __add__), _augmented("-", __sub__)
+    __imul__, __itruediv__ = _augmented("*", __mul__), _augmented("/", __truediv__)
+    __ilshift__, __irshift__ = _augmented("<<", __lshift__), _augmented(">>", __rshift__)
+    __iand__, __ior__ = _augmented("&", __and__), _augmented("|", __or__)
+    __ixor__, __ipow__ = _augmented("^", __xor__), _augmented("**", __pow__)
+
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_") or not is_tracing():
             raise AttributeError(name)
-        fix = self.INSTEAD.get(name) or instead_of(name)
+        fix = self.INSTEAD.get(name) or instead_of_method(name)
         note = "" if fix else f"it has {self.ATTRIBUTES}, astype, sum, max and min"
         raise misuse(f"in a kernel, {self!r} has no '{name}'", fix or _NO_VALUES, note=note)
 

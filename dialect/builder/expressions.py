@@ -97,6 +97,7 @@ class Expression:
         inputs, lanes = self.inputs(), dict[Expression, SSAValue]()
         block = Block(arg_types=[*map(lane_type_of, inputs)])
         for each in self.graph():
+            current().unread.pop(each, None)
             if isinstance(each.source, SSAValue):
                 lanes[each] = block.args[inputs.index(each.source)]
                 continue
@@ -128,7 +129,11 @@ class Expression:
 def computable(element: Element) -> Element:
     if element not in ELEMENTS:
         message = f"the vector cores cannot compute in {type_name(element)}"
-        raise misuse(message, "let xa.store convert an accumulator to it, or use xa.e4m3")
+        fixes = {
+            Element.HIF8: "let xa.store convert an accumulator to it, or use xa.e4m3",
+            Element.INT64: "if the values fit, use xa.i32",
+        }
+        raise misuse(message, fixes.get(element, "use another type, such as xa.e4m3 or xa.f32"))
     return element
 
 

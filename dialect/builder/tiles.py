@@ -9,7 +9,7 @@ from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import SSAValue
 
-from ..habits import NO_RESULT, SCALE_ROWS, instead_of_type
+from ..habits import NO_RESULT, instead_of_type, scale_rows
 from ..kernel import shape_of
 from ..target.elements import Element
 from ..target.hardware import MX_BLOCK, Space, ceil_div, round_up
@@ -147,6 +147,11 @@ class Matrix(Elementwise):
             held = Expression.of_tile(self.whole_tile("an operand"))
             return Expression.of_tile(held.new_tile(f"{self.name}_before"))
         return Expression.of_tile(load(self, "ub").base)
+
+    @property
+    def array_name(self) -> str | None:
+        is_argument = self.space is Space.GM and not self.is_window
+        return (self.base.name_hint or "array") if is_argument else None
 
     def __repr__(self) -> str:
         sizes = " x ".join(str(each) if isinstance(each, int) else "?" for each in self.shape)
@@ -435,8 +440,9 @@ def store(
         message = f"a {' x '.join(map(str, source.shape))} tile is stored to {rows} x {columns}"
         fix = "slice the destination to the tile's size"
         raise misuse(message, fix, note="a store does not broadcast")
+    by_rows = scale_rows(source.dtype.element, destination.dtype.element)
     factor, scale_origin = (
-        _row(scale, "the scale", columns)
+        _row(scale, "the scale", columns, by_rows)
         if isinstance(scale, Matrix)
         else (_factor(scale, "scale"), ())
     )
@@ -490,11 +496,16 @@ def barrier() -> None:
     current().append(BarrierOp())
 
 
-def _row(value: object, role: str, columns: Integer) -> tuple[SSAValue, Sequence[Index]]:
-    """The array and the origin of a window that has one entry for each column."""
+def _row(
+    value: object, role: str, columns: Integer, fix: str = ""
+) -> tuple[SSAValue, Sequence[Index]]:
+    """The array and the origin of a window that has one entry for each column.
+
+    `fix` is further advice for one that has not.
+    """
     row = _matrix(value, role)
     if (sizes := [size for size, _ in row.extents()]) != [1, columns]:
         message = f"{role} is {sizes[0]} x {sizes[1]}, for a tile of {columns} columns"
-        fix = f"give one entry for each column, such as [j : j + {columns}]"
-        raise misuse(message, fix + f"; {SCALE_ROWS}" * (role == "the scale"))
+        resize = f"give one entry for each column, such as [j : j + {columns}]"
+        raise misuse(message, f"{resize}; {fix}" if fix else resize)
     return row.base, row.origin

@@ -34,6 +34,8 @@ class Trace:
         """The variable that first held each run-time integer or tile."""
         self.written: dict[Hashable, SSAValue] = {}
         """Loads and divisions, which are written where they are met, and only once."""
+        self.unread: dict[Hashable, tuple[Location, str]] = {}
+        """The place and operator of each `window += x` whose result nothing has used yet."""
         self._steps_left = MAX_STEPS
 
     def spend(self) -> None:
@@ -50,6 +52,13 @@ class Trace:
         op.location = attribute_of(self.location)
         cast(Block, self.next_op.parent).insert_op_before(op, self.next_op)
         return op
+
+    def require_updates_read(self) -> None:
+        """`window += x` with no later use was meant to write the window, as it does in NumPy."""
+        for place, symbol in self.unread.values():
+            message = f"{symbol}= makes a new result, which nothing uses"
+            fix = f"to change an array or a tile, slice it on the left: out[i : i + 64] {symbol}= x"
+            raise refuse(place, TRACING(message, fix))
 
     def is_in_scope(self, value: SSAValue) -> bool:
         owner = value.owner

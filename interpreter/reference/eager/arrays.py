@@ -9,14 +9,14 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from ....dialect.builder.types import DataType, element_named
-from ....dialect.habits import MULTIPLY, advised, no_attribute
+from ....dialect.habits import MULTIPLY, advised, in_place, no_attribute
 from ....dialect.target.elements import Element
 from ...numerics import code_dtype, decode, encode
 from ..enclosures import Enclosure, Numbers
 from ..vector import widened
 from . import elementwise
 from .elementwise import Operand
-from .totals import Origin
+from .totals import Chunks, Origin
 
 
 class Storage:
@@ -39,6 +39,9 @@ class Storage:
         self.origin = Origin()
         self.origins = frozenset([self.origin])
         """The arrays and tiles whose data it holds. A constant has none."""
+        self.chunks: Chunks = {}
+        """For a tile that is filled as a whole, the windows that its data comes from."""
+        self.is_filled = True
 
     def read(self, key: tuple[int | slice, ...]) -> Enclosure:
         return Enclosure(tuple(self._numbers(each[key]) for each in self.planes)).simplified()
@@ -51,7 +54,7 @@ class Storage:
 
     def fill(self, values: Enclosure) -> None:
         """Gives a tile new values, and their extent."""
-        self.extent = values.shape
+        self.extent, self.is_filled = values.shape, True
         self.write(tuple(slice(0, each) for each in values.shape), values)
 
     def _numbers(self, stored: Numbers) -> Numbers:
@@ -66,7 +69,8 @@ def operand_of(value: object) -> Any:
         return value
     storage, values = window.storage, widened(window.read())
     keeps_bounds = len(storage.planes) > 1
-    return Operand(values, storage.element, window.matrix_shape, keeps_bounds, storage.origins)
+    shape = window.matrix_shape
+    return Operand(values, storage.element, shape, keeps_bounds, storage.origins, window.chunks)
 
 
 def tile_from(result: Operand) -> "Tile":
@@ -74,7 +78,7 @@ def tile_from(result: Operand) -> "Tile":
     planes = tuple(np.zeros(result.shape, held.low.dtype) for _ in range(1 + result.keeps_bounds))
     storage = Storage("a computed tile", result.element, planes)
     storage.fill(held)
-    storage.origins = result.origins
+    storage.origins, storage.chunks = result.origins, result.chunks
     return Tile.of(storage)
 
 
@@ -119,9 +123,21 @@ def _operator(name: str, *, reflected: bool = False) -> Any:
     return method
 
 
+def _augmented(symbol: str, operate: Callable[[Any, Any], Any]) -> Any:
+    """`a += b` makes a new tile. On an array argument that would pass for a write."""
+
+    def method(self: object, other: object) -> Any:
+        if isinstance(self, View) and not self.is_window:
+            message, fix = in_place(self.storage.name, symbol)
+            raise advised(TypeError(message), fix)
+        return operate(self, other)
+
+    return method
+
+
 def _both_ways(name: str) -> tuple[Any, Any, Any]:
-    """`a + b`, `b + a`, and `a += b`, which makes a new tile as it does in a compiled kernel."""
-    return _operator(name), _operator(name, reflected=True), _operator(name)
+    """`a + b`, `b + a` and `a += b`."""
+    return _operator(name), _operator(name, reflected=True), _augmented(name, _operator(name))
 
 
 def _reduction(name: str) -> Any:
@@ -166,7 +182,7 @@ class _Arithmetic:
         return np.matmul(*_plain([self, other]))
 
     def __getattr__(self, name: str) -> NoReturn:
-        raise no_attribute("a tile or a window", name)
+        raise no_attribute("a tile or a window", name, is_tile=True)
 
     def __pos__(self) -> Any:
         return tile_from(x) if isinstance(x := operand_of(self), Operand) else np.array(self)
@@ -175,7 +191,7 @@ class _Arithmetic:
         is_square = isinstance(exponent, int) and exponent == 2
         return _operate("*", (self, self)) if is_square else _plain([self])[0] ** exponent
 
-    __ipow__ = __pow__
+    __ipow__ = _augmented("**", __pow__)
 
     def astype(self, dtype: Any, *others: Any, **options: Any) -> Any:
         if (element := element_named(dtype)) and isinstance(x := operand_of(self), Operand):
@@ -190,6 +206,7 @@ class View(_Arithmetic):
     storage: Storage
     key: tuple[int | slice, ...]
     is_transposed: bool = False
+    is_window: bool = False
 
     @classmethod
     def whole(cls, storage: Storage) -> "View":
@@ -209,6 +226,16 @@ class View(_Arithmetic):
     @property
     def is_whole(self) -> bool:
         return self.key == View.whole(self.storage).key and not self.is_transposed
+
+    @property
+    def chunks(self) -> Chunks:
+        """Where it starts in the arrays that its data comes from."""
+        starts = [0, 0, *(each.start for each in self.key if isinstance(each, slice))][-2:]
+        whole = self.storage.chunks or {(self.storage.origin, axis): 0 for axis in (0, 1)}
+        return {
+            (source, axis ^ self.is_transposed): start + starts[axis]
+            for (source, axis), start in whole.items()
+        }
 
     @property
     def T(self) -> "View":
@@ -241,7 +268,8 @@ class View(_Arithmetic):
         keys[dots : dots + 1] = [slice(None)] * (len(self.key) - len(keys) + (dots < len(keys)))
         if len(keys) != len(self.key):
             raise IndexError(f"'{self.storage.name}' has {len(self.key)} axes")
-        window = replace(self, key=tuple(map(_picked, keys, self.storage.planes[0].shape)))
+        picked = tuple(map(_picked, keys, self.storage.planes[0].shape))
+        window = replace(self, key=picked, is_window=True)
         return window if window.shape else window.read().low.item()
 
     @property
@@ -283,6 +311,9 @@ class View(_Arithmetic):
 
     def read(self) -> Enclosure:
         """What it holds up to the edge, as a matrix."""
+        if not self.storage.is_filled:
+            error = ValueError(f"nothing has filled {self.storage.name} yet")
+            raise advised(error, "load, multiply or store into it first")
         values = self.storage.read(self.cut(self.storage.extent)).map(np.atleast_2d)
         return values.map(np.transpose) if self.is_transposed else values
 

@@ -1,8 +1,10 @@
 """Arithmetic on tiles, carried out at once. Each op rounds to its own type."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import permutations
 from numbers import Integral, Real
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from ..linalg import arithmetic
 from ..linalg.approximations import APPROXIMATIONS, approximated, quotient
 from ..linalg.formats import Float, Integer
 from ..linalg.sums import F32
-from .totals import Origin, require_uncut
+from .totals import Chunks, Cut, Origin, along, follows, merged, require_uncut
 
 _MASK = Element.VOID
 _OUTCOMES = {"==": "=", "!=": "<>?", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
@@ -46,6 +48,8 @@ _ON_INTEGERS = {
 }
 """They work on the numbers themselves, in 64 bits, and the result then wraps."""
 _WIDE = Integer(64)
+_TOTALS = ("+", "*", "&", "|", "^", "maximum", "minimum")
+"""The ops that combine a row's chunks in any order. A difference of two windows is no total."""
 
 
 class Operand(NamedTuple):
@@ -58,6 +62,7 @@ class Operand(NamedTuple):
     keeps_bounds: bool
     origins: frozenset[Origin] = frozenset()
     """The arrays and tiles whose data it is computed from. A constant has none."""
+    chunks: Chunks = MappingProxyType({})
 
     def held(self) -> Enclosure:
         """The values in the type that a tile holds them in."""
@@ -129,7 +134,22 @@ def _mapped(compute: Callable[..., Enclosure], element: Element, *operands: Oper
     values = compute(*(each.values.corner(*extent) for each in operands))
     values = values.map(lambda each: np.broadcast_to(each, extent))
     origins = frozenset(origin for each in operands for origin in each.origins)
-    return Operand(values, element, shape, any(each.keeps_bounds for each in operands), origins)
+    chunks = merged(*(each.chunks for each in operands))
+    keeps_bounds = any(each.keeps_bounds for each in operands)
+    return Operand(values, element, shape, keeps_bounds, origins, chunks)
+
+
+def _with_cuts(result: Operand, operands: Sequence[Operand]) -> Operand:
+    """Notes in the result where one operand is a total, and the other its next, short chunk."""
+    cuts = {
+        Origin(Cut(total.values.shape, result.values.shape))
+        for total, chunk in permutations(operands, 2)
+        for axis, size in enumerate(result.shape)
+        if total.shape[axis] == chunk.shape[axis]
+        and chunk.values.shape[axis] < total.values.shape[axis]
+        and follows(chunk.chunks, total.chunks, axis, size)
+    }
+    return result._replace(origins=result.origins | cuts)
 
 
 def apply(name: str, *given: object) -> Operand:
@@ -167,7 +187,8 @@ def apply(name: str, *given: object) -> Operand:
         return apply("^", operands[0], operands[0]._replace(values=_all_set(element), shape=(1, 1)))
     if name not in (_ON_FLOATS if element.is_float else _ON_INTEGERS):
         raise TypeError(f"{name} cannot take {_name(element)}; convert it with .astype")
-    return _mapped(on_floats if element.is_float else on_integers, element, *operands)
+    result = _mapped(on_floats if element.is_float else on_integers, element, *operands)
+    return _with_cuts(result, operands) if name in _TOTALS and not keeps_bounds else result
 
 
 def _all_set(element: Element) -> Enclosure:
@@ -196,4 +217,4 @@ def reduced(name: str, x: Operand) -> Operand:
         values = Enclosure.of(F32.rounded(total))
     else:
         values = vector.reduced(name, x.values, _format(x.element))
-    return x._replace(values=values, shape=(x.shape[0], 1))
+    return x._replace(values=values, shape=(x.shape[0], 1), chunks=along(x.chunks, 0))

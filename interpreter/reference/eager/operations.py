@@ -14,14 +14,14 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from ....dialect.builder.types import element_named
-from ....dialect.habits import OWN_FUNCTIONS, SCALE_ROWS, advised, instead_of_type
+from ....dialect.habits import OWN_FUNCTIONS, advised, instead_of_type, scale_rows
 from ....dialect.target.elements import FP4, Element
 from ....dialect.target.quant import QuantMode, Scales, Scaling, modes_for
 from ..cube import Epilogue, added, anything, converted, microscaled, multiply_add
 from ..enclosures import Enclosure
 from . import elementwise
 from .arrays import Storage, Tile, View, operand_of, tile_from
-from .totals import Cut, Origin, require_uncut
+from .totals import Cut, Origin, along, merged, require_uncut
 
 
 class Settings(NamedTuple):
@@ -64,7 +64,9 @@ def alloc(shape: Sequence[int], dtype: Any, memory: str = "l0c", **placement: ob
     if (element := element_named(dtype)) is None:
         raise advised(TypeError(f"{dtype!r} is no element type"), instead_of_type(dtype))
     tile = _new_tile(f"the tile in {memory}", shape, element)
-    _view(tile).storage.extent = 0, 0
+    storage = _view(tile).storage
+    # Bounds already hold any value that a new tile may have.
+    storage.extent, storage.is_filled = (0, 0), _settings.get().keeps_bounds
     return tile
 
 
@@ -75,7 +77,7 @@ def load(source: object, memory: str, *, scales: object = None, **placement: obj
     tile = _new_tile(f"{window.storage.name} in {memory}", asked, window.storage.element)
     storage = _view(tile).storage
     storage.fill(values)
-    storage.origins = window.storage.origins
+    storage.origins, storage.chunks = window.storage.origins, window.chunks
     if scales is not None:
         if memory not in ("l0a", "l0b") or _view(scales).storage.element is not Element.E8M0:
             raise TypeError('scales are a window of e8m0, for a load to "l0a" or "l0b"')
@@ -104,6 +106,7 @@ def mmad(acc: object, a: object, b: object, *, first: object, bias: object = Non
     )
     if holds(first) and rows and columns and not depth:
         raise IndexError("a sum starts with a window that has no element along K")
+    total.storage.chunks = merged(along(_view(a).chunks, 0), along(_view(b).chunks, 1))
     if not holds(first):
         start = total.storage.read((slice(0, rows), slice(0, columns)))
     else:
@@ -151,13 +154,14 @@ def store(
     room = np.atleast_2d(storage.planes[0][key]).shape
     room = room[:: -1 if turned else 1]
     require_uncut(tile.storage.origins, values.shape, room)
-    values = values.corner(*room)
+    values, storage.is_filled = values.corner(*room), True
     if not values.low.size:
         return
     if tile.storage.name == "the tile in l0c":
         is_row = isinstance(scale, View)
         if is_row and scale.matrix_shape[0] > 1:
-            raise advised(ValueError("scale= takes one entry for each column"), SCALE_ROWS)
+            fix = scale_rows(tile.storage.element, element)
+            raise advised(ValueError("scale= takes one entry for each column"), fix)
         factors = scale.read().low[0, : values.shape[1]] if is_row else scale
         chosen = (
             QuantMode[mode]
@@ -180,11 +184,12 @@ def _refill(tile: Storage, source: View) -> None:
     """Replaces all that a tile in UB holds, and notes if that cuts a running total short."""
     before, origins = tile.extent, source.storage.origins
     tile.fill(source.read())
+    tile.chunks = source.chunks
     if tile.origin not in origins:
         tile.origin = Origin()
     # Bounds are for checking a kernel that has compiled, whatever it leaves out.
     elif tile.extent != before and not _settings.get().keeps_bounds:
-        tile.origin.cut = Cut(_variable_of(tile), before, tile.extent)
+        tile.origin.cut = Cut(before, tile.extent, _variable_of(tile))
     tile.origins = origins and origins | {tile.origin}
 
 

@@ -10,7 +10,7 @@ from typing import Any, ParamSpec
 from ....dialect.builder import control, elementwise, groups, scalars, tiles
 from ....dialect.builder.trace import TRACING, is_tracing, misuse
 from ....dialect.diagnostics import refuse
-from ....dialect.habits import instead_of
+from ....dialect.habits import advised, instead_of
 from .source import caller_location
 
 Arguments = ParamSpec("Arguments")
@@ -18,34 +18,36 @@ Arguments = ParamSpec("Arguments")
 
 def _require_signature(
     name: str,
-    write: Callable[..., object],
+    signature: inspect.Signature,
     arguments: Sequence[object],
     keywords: Mapping[str, object],
 ) -> None:
-    signature = inspect.signature(write)
     try:
         signature.bind(*arguments, **keywords)
     except TypeError as error:
         unknown = next((each for each in keywords if each not in signature.parameters), "")
         fix = instead_of(unknown) or f"use its parameters: {', '.join(signature.parameters)}"
-        raise misuse(f"xa.{name}: {error}", fix) from None
+        message = f"xa.{name}: {error}"
+        raise (misuse(message, fix) if is_tracing() else advised(TypeError(message), fix)) from None
 
 
 def _call(
     name: str, write: Callable[Arguments, object], plain: Callable[..., object] | None = None
 ) -> Callable[Arguments, Any]:
-    """An eager run calls `plain`, or else its operation of this name."""
+    """An eager run calls `plain`, or else its operation of this name. `write` has the signature."""
+    signature = inspect.signature(write)
 
     @wraps(write, updated=())
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Any:
         if is_tracing():
-            _require_signature(name, write, arguments, keywords)
+            _require_signature(name, signature, arguments, keywords)
             return write(*arguments, **keywords)
         from ....interpreter.reference.eager import operations  # It loads NumPy.
 
         if not operations.is_running():
             problem = TRACING("no kernel is running", "call this inside an @xa.kernel function")
             raise refuse(caller_location(), problem)
+        _require_signature(name, signature, arguments, keywords)
         return (plain or getattr(operations, name))(*arguments, **keywords)
 
     call.__name__ = call.__qualname__ = name

@@ -196,7 +196,8 @@ class Loop:
         elif space is Space.UB and isinstance(value, Elementwise | float):
             fix = (
                 f'allocate {name} before the loop, with xa.alloc(shape, dtype, "ub"), '
-                f"and write {name}[...] = {name} + ..."
+                f"and store its first value to {name}[...]; "
+                f"in the loop, write {name}[...] in place of {name} on the left of each assignment"
             )
         else:
             fix = "give an integer a value before the loop, or make this value anew in the body"

@@ -10,7 +10,7 @@ from ....dialect.builder.control import Range
 from ....dialect.builder.elementwise import Elementwise
 from ....dialect.builder.scalars import Condition, Traced, integer, maximum, minimum, truth_of
 from ....dialect.builder.trace import current, misuse
-from ....dialect.diagnostics import CompileError, Location
+from ....dialect.diagnostics import CompileError, Location, Report, collecting
 from ....dialect.habits import OWN_FUNCTIONS, instead_of
 from .control import Control
 from .merging import is_run_time, is_scalar
@@ -68,12 +68,14 @@ class Operators(ABC):
             if function in (isinstance, type):
                 stand_in = False if isinstance(arguments[0], Condition) else 0
                 return function(stand_in, *arguments[1:])
-        try:
+        tile = next((each for each in arguments if isinstance(each, Elementwise)), None)
+        if tile is None or not _is_numpy(function):
             return self.invoke(function, arguments, keywords)
+        try:
+            # A few work, such as np.shape. What the others try on the tile is not for the report.
+            with collecting(Report()):
+                return self.invoke(function, arguments, keywords)
         except (TypeError, CompileError):
-            tile = next((each for each in arguments if isinstance(each, Elementwise)), None)
-            if tile is None or not _is_numpy(function):
-                raise
             name = getattr(function, "__name__", "function")
             fix = instead_of(name) or OWN_FUNCTIONS
             raise misuse(f"NumPy's {name} cannot take {tile!r}", fix) from None

@@ -80,7 +80,7 @@ class TileProgram:
             raise refuse(place, TRACING(f"the source of {self.body.__name__} cannot be read", fix))
         function = new_kernel(self.body.__name__, place)
         arguments = {name: _traced(declare(function, name, e)) for name, e in self.types.items()}
-        with tracing(function, soc):
+        with tracing(function, soc) as trace:
             try:
                 result = translate_call(control, self.body, self._definition, (), arguments)
             except RecursionError:
@@ -91,6 +91,7 @@ class TileProgram:
                 raise as_refusal(error) from error.__cause__ or error
         if result is not None:
             raise refuse(place, TRACING("a kernel returns nothing", "store into an argument"))
+        trace.require_updates_read()
         settle_ub_tiles(function)
         live = remove_unused(function)
         for loop in control.loops:
