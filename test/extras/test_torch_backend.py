@@ -30,10 +30,10 @@ def fresh_start():
         yield
 
 
-def compiled(function, dynamic=None, **options):
+def compiled(function, dynamic=None, fullgraph=True, **options):
     placements = Placements()
     options["placements"] = placements
-    settings = {"dynamic": dynamic, "options": options, "fullgraph": True}
+    settings = {"dynamic": dynamic, "options": options, "fullgraph": fullgraph}
     return torch.compile(function, backend="xdsl_ascend", **settings), placements
 
 
@@ -242,6 +242,32 @@ def test_the_placements_say_how_to_call_a_library_of_the_kernels(tmp_path):
         *arguments, result = each.tensors.values()
         values[result] = each.kernel(*(values[name] for name in arguments))
     assert torch.equal(values[result], expected)
+
+
+def test_weights_and_modules_have_the_models_names_after_a_graph_break():
+    class Block(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.fc = nn.Linear(32, 32, bias=False)
+
+        def forward(self, x):
+            return self.fc(x * 0 if x.sum() > 1e9 else x)
+
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.fc, self.x = nn.Linear(32, 32, bias=False), nn.Parameter(torch.randn(32, 32))
+            self.blocks = nn.ModuleDict({"q-proj": Block()})
+
+        def forward(this, x):
+            return this.blocks["q-proj"](this.fc(x @ this.x))
+
+    ours, placements = compiled(model := Net(), fullgraph=False)
+    check(ours, model, torch.randn(5, 32))
+    first, *others = placements.on_kernels
+    assert {"x", "x (input)"} < set(first.tensors.values())
+    weights = [(e.module, *model.state_dict().keys() & e.tensors.values()) for e in others]
+    assert weights == [("fc", "fc.weight"), ("blocks.q-proj.fc", "blocks.q-proj.fc.weight")]
 
 
 def test_gradients():

@@ -37,14 +37,14 @@ def backend(
 
     from .decompositions import decompositions
     from .graphs import offload
-    from .names import input_names
+    from .names import Names
 
     if mode is not None:
         raise ValueError(
             f"xdsl_ascend has no mode {mode!r}; to tune, pass options={{'tune': True}}"
         )
     checked, placements = _checked(options or {})
-    names = input_names(module.graph)
+    names = Names(module.graph, inputs)
 
     def compile_graph(graph: "GraphModule", _: object) -> Any:
         return make_boxed_func(offload(graph, names, checked, placements))

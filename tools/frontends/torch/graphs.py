@@ -2,7 +2,7 @@
 
 import logging
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from torch.fx import GraphModule, Node
 from torch.fx.passes.utils.fuser_utils import fuse_as_graphmodule, fuse_by_partitions, topo_sort
@@ -10,7 +10,7 @@ from torch.fx.passes.utils.fuser_utils import fuse_as_graphmodule, fuse_by_parti
 from ....dialect.diagnostics import CompileError, Severity
 from ...api.options import Options
 from .kernels import KernelCall, PartCompiler
-from .names import module_of, name_tensors, tensors_of
+from .names import Names, module_of, tensors_of
 from .ops import VIEWS, Role, is_tensor, obstacle, role_of
 from .parts import Part, parts_of
 from .placements import Placement, Placements
@@ -21,10 +21,11 @@ _PREFIX = "ascend_part_"
 
 
 def offload(
-    module: GraphModule, inputs: Sequence[str], options: Options, placements: Placements
+    module: GraphModule, names: Names, options: Options, placements: Placements
 ) -> GraphModule:
     """Rewrites a graph in place, so that each part that compiles is a call of its kernel."""
     restore_signed_matmuls(module.graph)
+    names.attach(module.graph)
     refusals: dict[Node, str] = {}
     compiler = PartCompiler(options)
     pieces = (_largest_piece(module, each, compiler, refusals) for each in parts_of(module))
@@ -36,15 +37,14 @@ def offload(
         if role_of(node) is Role.MATMUL and node not in refusals:
             _logger.warning("PyTorch runs %s: %s", _described(node), reason)
 
-    name_tensors(module.graph, inputs)
     partitions: list[dict[Node, int | None]] = [dict.fromkeys(each.nodes) for each in parts]
     fuse_by_partitions(module, partitions, _PREFIX, always_return_tuple=True)
     for index, (matmul, nodes) in enumerate(parts):
         graph = getattr(module, name := f"{_PREFIX}{index}").graph
         ops = [matmul, *_computing(each for each in nodes if each is not matmul)]
         kernel = compiler.kernel_of(graph)
-        names, tensors = [_name_of(each) for each in ops], tensors_of(graph, kernel)
-        placement = Placement(module_of(matmul), names, kernel, tensors=tensors)
+        tensors = tensors_of(graph, kernel)
+        placement = Placement(module_of(matmul), [*map(_name_of, ops)], kernel, tensors=tensors)
         placements.on_kernels.append(placement)
         setattr(module, name, KernelCall(graph, kernel, placement))
     module.recompile()

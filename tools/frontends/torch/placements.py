@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from ...api.kernel import Kernel
 
 _NONE_TRACED = (
-    ": torch.compile has given the backend none. Call the compiled model first, and quantise it "
-    "with torchao, since the layers of torch.ao.quantization cannot be traced"
+    ": torch.compile has given the backend none. If the model has some, call it first, and "
+    "quantise it with torchao, since the layers of torch.ao.quantization cannot be traced"
 )
 
 
