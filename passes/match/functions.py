@@ -27,7 +27,7 @@ from .arrays import Array, Buffer, Pieced, Reshape, Result, whole
 from .evaluation import Evaluation, Known
 from .positions import Indivisible, Positions
 from .recognition import Match, recognise
-from .signature import kernel_and_matmul
+from .signature import kernel_and_matmul, named_axes
 from .sizes import NARROWED, Sizes, SizesMerged
 from .steps_left import StepsLeft
 from .terms import (
@@ -182,8 +182,11 @@ def _as_one_matrix(
 
 
 def _source(argument: BlockArgument, sizes: Sizes) -> Source:
-    static = enumerate(shape_of(argument))
-    shape = (sizes.of((argument, i)) if size == DYNAMIC_INDEX else size for i, size in static)
+    names = named_axes(argument)
+    shape = (
+        sizes.of((argument, axis), names.get(axis, "")) if size == DYNAMIC_INDEX else size
+        for axis, size in enumerate(shape_of(argument))
+    )
     return Source(argument, tuple(shape))
 
 

@@ -51,18 +51,25 @@ def own_name(argument: BlockArgument) -> str | None:
     return None if re.fullmatch(r"arg_?\d*", argument.name_hint or "") else argument.name_hint
 
 
+def named_axes(argument: BlockArgument) -> dict[int, str]:
+    """The name of each dynamic axis that has one in the argument's `ascend.dims`."""
+    if not isa(given := attributes_of(argument).get(DIMS), ArrayAttr[StringAttr]):
+        return {}
+    dynamic = (axis for axis, size in enumerate(shape_of(argument)) if size == DYNAMIC_INDEX)
+    pairs = zip(dynamic, given, strict=False)
+    return {axis: name.data for axis, name in pairs if name.data.isidentifier()}
+
+
 def size_names(own: list[Source], rows: Value, batches: Iterable[Value]) -> dict[Value, str]:
     """The names in the arguments' `ascend.dims`. Other sizes are named after their part."""
-    wanted: list[tuple[Value, str]] = []
-    for source in own:
-        argument = cast(BlockArgument, source.argument)
-        if isa(given := attributes_of(argument).get(DIMS), ArrayAttr[StringAttr]):
-            axes = zip(source.shape, shape_of(argument), strict=True)
-            dynamic = (size for size, declared in axes if declared == DYNAMIC_INDEX)
-            wanted += zip(dynamic, (each.data for each in given), strict=False)
+    wanted = [
+        (source.shape[axis], name)
+        for source in own
+        for axis, name in named_axes(cast(BlockArgument, source.argument)).items()
+    ]
     names: dict[Value, str] = {}
     for size, name in (*wanted, (rows, "m"), *((each, "batch") for each in batches)):
-        if name.isidentifier() and not isinstance(size, int):
+        if not isinstance(size, int):
             names.setdefault(size, fresh_name(name, [*names.values()]))
     return names
 

@@ -78,9 +78,12 @@ class Sizes:
         self.tied_by: dict[Hashable, Operation] = {}
         """The last op that has changed each size."""
 
-    def of(self, key: Hashable) -> Value:
-        """The dynamic size with this key. An argument's size has the key `(argument, axis)`."""
-        return self._values.setdefault(key, unknown(0, MAX_SIZE))
+    def of(self, key: Hashable, name: str = "") -> Value:
+        """The dynamic size with this key. An argument's size has the key `(argument, axis)`.
+
+        Sizes with the same name are one.
+        """
+        return self._values.setdefault(key, self.of(name) if name else unknown(0, MAX_SIZE))
 
     def is_dynamic(self, size: Value) -> bool:
         """Whether the size is an argument's `?`, and nothing made from one."""

@@ -245,13 +245,31 @@ def test_all_nodes_in_the_way_are_listed_and_the_advised_part_compiles(saved):
         ("float[batch,seq,8] x", "y = MatMul(x, w)", ["batch", "seq"]),
         ("float[batch,seq,8] x", "s = MatMul(x, w) y = MatMul(s, w)", ["batch", "seq"]),
         ("float[?,?,8] x", "y = MatMul(x, w)", ["batch", "m"]),
-        ("float[n,seq,8] x, float[n,8] z", "y = MatMul(x, w)", ["n", "seq", "n2"]),
+        ("float[n,seq,8] x, float[n,8] z", "y = MatMul(x, w)", ["n", "seq"]),
+        ("float[?,dim_0,8] x", "y = MatMul(x, w)", ["batch", "dim_0"]),
+        ("float[b,s,s] x, float[b,s,8] z", "y = MatMul(x, z)", ["b", "s"]),
+        ("float[None,None,8] x", "y = MatMul(x, w)", ["batch", "m"]),
     ],
 )
 def test_dynamic_sizes_keep_their_names(saved, inputs, body, names):
     graph = f"({inputs}) => (float[?,?,8] y) {{ {body} }}"
     kernel = xa.compile(saved(model_of(graph, w=normal(8, 8))))
     assert kernel.function.dynamic_sizes == names
+
+
+def test_dimensions_of_one_name_are_one_size_and_others_stay_apart(saved):
+    model = model_of(
+        """(float[s,8] a, float[s,8] b, float[t,8] c) => (float[?,8] x, float[?,8] y, float[?,8] z)
+        { x = MatMul(a, w) y = MatMul(b, w) z = MatMul(c, w) }""",
+        w=normal(8, 8),
+    )
+    for each, name in zip(model.graph.input, ["a.b", "a.b", "a_b"], strict=True):
+        each.type.tensor_type.shape.dim[0].dim_param = name
+    kernel = xa.compile(saved(model))
+    assert kernel.function.dynamic_sizes == ["a_b2", "a_b"]
+    assert [len(each) for each in kernel(normal(3, 8), normal(3, 8), normal(5, 8))] == [3, 3, 5]
+    with pytest.raises(xa.CompileError, match="a_b2"):
+        kernel(normal(3, 8), normal(4, 8), normal(5, 8))
 
 
 QUANTISED = """<float s = {0.03}, uint8 z = {120}, int8 o = {0}> {
@@ -276,6 +294,15 @@ def test_the_advised_line_runs(tmp_path, monkeypatch, file, body):
     exec(re.search(r".*extract_model.*", text)[0].strip(), {"onnx": onnx})
     (part,) = {*tmp_path.iterdir()} - {tmp_path / file}
     assert_agrees(part, inputs_for(model), tolerance=1e-4)
+
+
+def test_no_line_is_advised_for_a_cut_inside_a_local_function(saved):
+    text = """<ir_version: 10, opset_import: ["": 21, "my": 1]>
+        g (float[M,8] x, float[8,8] w) => (float[M,8] y) { y = my.Layer(x, w) }
+        <domain: "my", opset_import: ["": 21]> Layer (a, b) => (c)
+        { d = MatMul(a, b) c = Sin(d) }"""
+    refusal = refusal_of(saved(onnx.parser.parse_model(text)))
+    assert "which goes from" in refusal and "extract_model" not in refusal
 
 
 @pytest.mark.parametrize(

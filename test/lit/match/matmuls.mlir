@@ -196,3 +196,14 @@ func.func @a_dynamic_axis_is_merged_and_split(%a: tensor<2x?x32xi8>, %b: !b) -> 
   %1 = tensor.expand_shape %0 [[0, 1], [2]] output_shape [2, %length, 48] : tensor<?x48xi32> into tensor<2x?x48xi32>
   return %1 : tensor<2x?x48xi32>
 }
+
+// -----
+
+// CHECK-LABEL: @sizes_of_one_name_are_one
+// CHECK-SAME: %x: memref<?x?xi8> {ascend.dims = ["side", "side"]}
+func.func @sizes_of_one_name_are_one(%x: memref<?x?xi8> {ascend.dims = ["side", ""]},
+                                     %w: memref<?x16xi8> {ascend.dims = ["side"]},
+                                     %out: memref<?x16xi32>) {
+  linalg.matmul ins(%x, %w : memref<?x?xi8>, memref<?x16xi8>) outs(%out : memref<?x16xi32>)
+  func.return
+}

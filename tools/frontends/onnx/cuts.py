@@ -75,7 +75,11 @@ def _extraction(part: Model) -> str | None:
     with suppress(Exception):
         whole = _onnx.load(part.file)
         whole.graph.value_info.extend(helper.make_tensor_value_info(*each) for each in cut)
-        _onnx.utils.Extractor(whole).extract_model(inputs, outputs).SerializeToString()
+        graph = _onnx.utils.Extractor(whole).extract_model(inputs, outputs).graph
+        # The file lacks a tensor that only the inlining of a local function has named.
+        if not {each for node in graph.node for each in node.output}.issuperset(outputs):
+            return None
+        graph.SerializeToString()
         return (
             f"m = onnx.load({part.file!r}); "
             f"m.graph.value_info.extend(onnx.helper.make_tensor_value_info(*e) for e in {cut!r}); "

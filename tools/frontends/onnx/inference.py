@@ -8,6 +8,8 @@ Size = int | str | None
 
 _LIKE_FIRST_OPERAND = ("Gelu", "QLinearLeakyRelu", "QLinearSigmoid", "QLinearSoftmax")
 _BROADCASTING = ("QLinearAdd", "QLinearMul")
+_UNNAMED = ("", "?", "-1", "None")
+"""What exporters write for sizes that have nothing to do with each other."""
 
 
 def inferred_types(proto: ModelProto) -> dict[str, TypeProto.Tensor]:
@@ -53,7 +55,7 @@ def shape_of(type_: TypeProto.Tensor) -> list[Size]:
     return [
         each.dim_value
         if each.HasField("dim_value") and each.dim_value >= 0
-        else each.dim_param or None
+        else (None if each.dim_param in _UNNAMED else each.dim_param)
         for each in type_.shape.dim
     ]
 

@@ -51,9 +51,7 @@ def give_signature(function: func.FuncOp, model: Model, weights: Sequence[str]) 
             retype.operands = [argument]
         taken.append(fresh_name(_identifier(name, "input"), taken))
         argument.name_hint = taken[-1]
-    size_names = [_size_names(model, each) for each in model.inputs]
-    if any(each.data for each in size_names):
-        function.arg_attrs = ArrayAttr(size_names)
+    function.arg_attrs = _size_names(model)
     is_empty = all(op.dialect_name() not in ("linalg", "tensor") for op in block.ops)
     for at, name in enumerate(model.outputs):
         if is_empty:  # A function that only returns would be taken for a kernel, and not a copy.
@@ -67,12 +65,20 @@ def give_signature(function: func.FuncOp, model: Model, weights: Sequence[str]) 
     function.sym_name = StringAttr(_identifier(model.name, "model"))
 
 
-def _size_names(model: Model, name: str) -> DictionaryAttr:
-    dynamic = [each for each in shape_of(model.types[name]) if not isinstance(each, int)]
-    if not dynamic or None in dynamic:
-        return DictionaryAttr({})
-    names = (StringAttr(_identifier(cast(str, each), "size")) for each in dynamic)
-    return DictionaryAttr({DIMS: ArrayAttr(names)})
+def _size_names(model: Model) -> ArrayAttr[DictionaryAttr] | None:
+    shapes = (shape_of(model.types[each]) for each in model.inputs)
+    dynamic = [[each for each in shape if not isinstance(each, int)] for shape in shapes]
+    symbols = dict.fromkeys(each for sizes in dynamic for each in sizes if each)
+    # Those that are identifiers already come first, so that no other takes their name.
+    names: dict[str | None, str] = {e: e for e in symbols if e.isascii() and e.isidentifier()}
+    for each in symbols:
+        names.setdefault(each, fresh_name(_identifier(each, "size"), [*names.values()]))
+
+    def attributes(sizes: list[str | None]) -> DictionaryAttr:
+        listed = ArrayAttr(StringAttr(names.get(each, "")) for each in sizes)
+        return DictionaryAttr({DIMS: listed} if any(sizes) else {})
+
+    return ArrayAttr(map(attributes, dynamic)) if names else None
 
 
 def _with_sign(value: SSAValue, signedness: Signedness) -> Attribute:
