@@ -75,15 +75,15 @@ def run_kernel(
     return {each: memory.data for each, memory in temporaries.items()}
 
 
-def meets_requirements(
+def unmet_requirement(
     entry: EntryPoint, arguments: Sequence[object], sizes: Mapping[str, int]
-) -> bool:
-    """Whether the launcher would take these sizes and scalars. It reads no array."""
+) -> Stop | None:
+    """Why the launcher would refuse these sizes and scalars, if it would. It reads no array."""
     try:
         plan_launches(entry, arguments, sizes)
-    except Stop:
-        return False
-    return True
+    except Stop as stop:
+        return stop
+    return None
 
 
 @dataclass(frozen=True, eq=False)

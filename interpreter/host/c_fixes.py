@@ -18,7 +18,7 @@ _INIT_OF_9_1 = "the asc_init of CANN 9.1.0 resets no mode of a cube core"
 _PHRASES = {
     r"(?<=\bsync_pipe\()(?!PIPE_)": "PIPE_",
     r"(?<!\()\bENABLE_UPDATE\b": f"the unit flag {UnitFlag.ENABLE_UPDATE.value} (ENABLE_UPDATE)",
-    r"\bwith pack_config\b": f"as {PREQUANT_WORD}",
+    r"\bwith pack_config\b": f"from a scale of type float, as {PREQUANT_WORD}",
 }
 # A name of one word, such as lock, is prose. A name in quotes is the program's own.
 _OP_NAME = re.compile(r"(?<![\w'])[a-z0-9]+(?:_[a-z0-9]+)+\b")

@@ -20,8 +20,8 @@ def _trap(explain: Callable[..., Problem]) -> Callable[..., Problem]:
 @_trap
 def number_as_word(call: str, number: float) -> Problem:
     fixes = {
-        "asc_set_l0c_copy_prequant": f"pass the packed word, {PREQUANT_WORD}, "
-        "or in newer toolkits three arguments",
+        "asc_set_l0c_copy_prequant": "put the scale in a variable of type float, and "
+        f"pass the packed word, {PREQUANT_WORD}, or in newer toolkits three arguments",
         "asc_set_l0c2gm_relu_alpha": "pass the float's bits",
     }
     return faults.NUMBER_AS_WORD(

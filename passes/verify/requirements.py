@@ -4,7 +4,7 @@ Nothing here is trusted. The conditions go into the IR as `ascend.require`, and 
 proved again from those ops, so a wrong guess can only refuse a launch or leave a kernel unproved.
 """
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple, cast
@@ -110,12 +110,16 @@ def _prove_and_infer(kernel: KernelFunction) -> list[Attempt]:
     return prove(kernel) if has_failed and inference.drop_guesses(attempts) else attempts
 
 
-def launch_example(kernel: KernelFunction, least_size: int) -> dict[Input, int] | None:
-    """Sizes and integers that meet the kernel's requirements, if the solver finds any."""
+def launch_example(
+    kernel: KernelFunction, least_size: int, chosen: Mapping[Input, int]
+) -> dict[Input, int] | None:
+    """Sizes and integers that meet the requirements beside `chosen`, if the solver finds any."""
     prover = Prover(kernel, {})
     facts, inputs = prover.enter().facts, prover.launch_inputs
-    sizes = (value - least_size for name, value in inputs.items() if isinstance(name, int))
-    if (wanted := assume(facts, *sizes)) is None or (values := example(wanted)) is None:
+    bounds = [inputs[e] - least_size for e in inputs if isinstance(e, int) and e not in chosen]
+    for name in chosen.keys() & inputs.keys():
+        bounds += [inputs[name] - chosen[name], chosen[name] - inputs[name]]
+    if (wanted := assume(facts, *bounds)) is None or (values := example(wanted)) is None:
         return None
     used = unknowns_of(*wanted)
     return {

@@ -106,6 +106,29 @@ def test_sizes_that_cannot_be_had_are_refused(sizes, words):
         check(xa.compile(tied), sizes=sizes)
 
 
+@xa.kernel
+def doubled(x: xa.f32[M, 64], out: xa.f32[ROWS, 64]):
+    assert out.shape[0] == 2 * x.shape[0]
+    assert x.shape[0] % 16 == 0, "whole tiles"
+    for i in xa.grid(x.shape[0], 16):
+        out[i : i + 16] = x[i : i + 16] + 1
+
+
+def test_the_other_sizes_are_solved_for_beside_a_chosen_one():
+    x, out = sample_arguments(xa.compile(doubled), sizes={"m": 160})
+    assert (len(x), len(out)) == (160, 320)
+
+
+def test_chosen_sizes_are_refused_with_the_requirement_that_they_break():
+    with pytest.raises(xa.CompileError, match=r"note: .*whole tiles"):
+        check(xa.compile(doubled), sizes={"m": 17, "rows": 34})
+
+
+def test_an_empty_result_is_not_weak_data():
+    x, _ = sample_arguments(xa.compile(tied, werror=True), sizes={"rows": 0})
+    assert x.shape == (0, 64)
+
+
 SHIFT = """
 import xdsl_ascend as xa
 

@@ -145,7 +145,8 @@ def _size(text: str) -> tuple[str, int | list[int]]:
     try:
         return name, list(map(int, numbers.split(","))) if "," in numbers else int(numbers)
     except ValueError:
-        raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}") from None
+        advice = "" if "=" in text else "; give a file before --size"
+        raise ArgumentTypeError(f"expected NAME=INTEGER, got {text!r}{advice}") from None
 
 
 def _schedule(text: str) -> object:

@@ -13,12 +13,12 @@ from xdsl.dialects.builtin import i1
 
 from ...dialect.arguments import constant_of
 from ...dialect.constants import Pattern
-from ...dialect.diagnostics import CompileError, Kind, Problem, Report, Severity
+from ...dialect.diagnostics import CompileError, Kind, Note, Problem, Report, Severity
 from ...dialect.interface import Origin
 from ...dialect.kernel import EntryPoint, KernelFunction
 from ...dialect.launch_plan import Stop, workspace_size
 from ...dialect.ops import location_of
-from ...interpreter.simulation import meets_requirements
+from ...interpreter.simulation import unmet_requirement
 from ...passes.verify.requirements import launch_example
 from .cases import (
     Case,
@@ -168,7 +168,8 @@ class Sampler:
 
     def weaknesses(self) -> Generator[Problem]:
         for index, quality in self.random.qualities.items():
-            if weakness := quality.weakness:
+            # The user may have chosen a size of 0.
+            if (weakness := quality.weakness) and self.random.results[index].size:
                 yield WEAK_DATA(
                     f"no data was found that tests %{self.kernel.parameters[index].name} well: "
                     f"on the best, {weakness.criterion}",
@@ -254,7 +255,7 @@ class Sampler:
         return any(e.role in roles and at not in self._roles.exponents for at, e in meanings)
 
     def _is_launchable(self, case: Case) -> bool:
-        return meets_requirements(self.kernel, case.arguments, case.sizes)
+        return not unmet_requirement(self.kernel, case.arguments, case.sizes)
 
     def _is_as_chosen(self, case: Case) -> bool:
         """Of two chosen sizes that are tied to each other, a case takes only one."""
@@ -277,7 +278,7 @@ class Sampler:
             yield (replace(usual, pinned=each) for each in self._guesses())
             return
         for least in (17, 1, 0) if self.kernel.launch_checks else ():
-            if (pinned := launch_example(self.kernel, least)) is not None:
+            if (pinned := launch_example(self.kernel, least, self._chosen)) is not None:
                 yield [replace(usual, pinned=pinned)]
 
     def _guesses(self) -> Generator[Pins]:
@@ -318,9 +319,17 @@ class Sampler:
         problem = NOTHING_COMPARED(
             "no sizes and integers were found that meet the kernel's requirements",
             "choose others with --size, or run it on arguments of your own with ascend-run",
+            *self._what_the_chosen_break(),
         )
         self.report.add(location_of(self.kernel.function), problem)
         raise CompileError(self.report)
+
+    def _what_the_chosen_break(self) -> Generator[Note]:
+        """A requirement, if no size is left to the check, so that the choice alone is at fault."""
+        if self._chosen and self._chosen.keys() >= set(range(len(self.kernel.dynamic_sizes))):
+            case = self._make(CasePlan(self._seed, _SIZES[0], _INTEGERS[0], pinned=self._chosen))
+            if stop := unmet_requirement(self.kernel, case.arguments, case.sizes):
+                yield Note(location_of(stop.op), stop.problem.message)
 
     def _tuned(self, plan: CasePlan, at_rest: Results) -> Trial:
         """Moves the scales, where the kernel takes any, and then the operands' amplitude."""
