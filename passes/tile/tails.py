@@ -344,14 +344,10 @@ class _Tails:
         data = [
             pair for pair, fill in zip(held, fills, strict=True) if not (fill and fill.is_constant)
         ]
-        known = sorted(
-            {
-                f"{r} x {c}"
-                for tile, (r, c) in data
-                if tile[:2] == op.shape and not unknowns_of(r, c)
-            }
-        )
-        if len(known) > 1:
+        full = [extents for tile, extents in data if tile[:2] == op.shape]
+        # One axis may vary, as a grid's rows do, while the other is known to differ.
+        if any(len({e[axis] for e in full if not unknowns_of(e[axis])}) > 1 for axis in (0, 1)):
+            known = sorted({" x ".join("?" if unknowns_of(n) else str(n) for n in e) for e in full})
             message = f"the inputs hold {' and '.join(known)} elements, so some would be left out"
             fix = f"cut the windows to one size; {REDUCE_CHUNKS}"
             self._refuse(op, message, fix)

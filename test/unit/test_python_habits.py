@@ -239,6 +239,16 @@ def test_a_cut_total_in_a_variable_is_refused_both_ways(tmp_path, columns, first
         xa.compile(sums)
 
 
+def test_a_cut_total_is_refused_beside_a_dynamic_axis(tmp_path):
+    body = """
+        for i in xa.grid(x.shape[0], 4):
+            out[i : i + 4] = (x[i : i + 4, :64] + x[i : i + 4, 64:128]).sum(axis=1)
+    """
+    sums = kernel_of(tmp_path, 'x: xa.f32["m", 100], out: xa.f32["m"]', body)
+    with pytest.raises(xa.CompileError, match=r"hold \? x 36 and \? x 64 elements"):
+        xa.compile(sums)
+
+
 def test_a_cut_total_of_rows_is_refused_both_ways(tmp_path):
     body = "out[...] = sum(x[i : i + 3] for i in range(0, 4, 3))"
     sums = kernel_of(tmp_path, "x: xa.f32[4, 100], out: xa.f32[3, 100]", body)
