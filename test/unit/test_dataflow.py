@@ -141,7 +141,10 @@ def random_copies(seed):
     lines = ["%u = alloc 1024xf16 in ub"]
     lines += [f"ascend.copy_gm2ub %u, %a, burst_len = {rng.choice([2048, 1024, 320])}"]
     for kind in (*rng.choices(["in", "inside", "inside", "out"], k=rng.randint(1, 8)), "out"):
-        ub, other = (f"%u[{16 * rng.randint(0, 16)}]" for _ in range(2))
+        # A copy inside UB spans at most 14 blocks, and may not reach its own source.
+        blocks = rng.sample([rng.randint(0, 2), rng.randint(16, 18)], 2)
+        ub, other = (f"%u[{16 * each}]" for each in blocks)
+        ub = ub if kind == "inside" else f"%u[{16 * rng.randint(0, 16)}]"
         gm, length = f"%{rng.choice('ao')}[{rng.randint(0, 200)}]", rng.choice([32, 64, 50])
         bursts = f"burst_count = {rng.randint(1, 4)}, burst_len"
         gaps = f"src_gap = {rng.randint(0, 2)}, dst_gap = {rng.randint(0, 2)}"
