@@ -13,7 +13,7 @@ from ...dialect.diagnostics import CompileError, Kind, Severity, refuse
 from ...dialect.kernel import MAX_SIZE, EntryPoint, Parameter
 from ...dialect.ops import location_of
 from ...dialect.target.elements import Element
-from ...interpreter.numerics import code_dtype, dtype_of, pack_int4, unpack_int4
+from ...interpreter.numerics import code_dtype, decode, dtype_of, encode, pack_int4, unpack_int4
 
 BAD_DATA = Kind("bad-data", Severity.ERROR, "Data does not fit the kernel's arguments.")
 
@@ -80,12 +80,22 @@ def _holds(element: Element, array: NDArray[Any]) -> bool:
     return is_whole and low <= values.min().item() and values.max().item() < low + 2**element.bits
 
 
+@np.errstate(all="ignore")
+def _overflows(element: Element, array: NDArray[Any]) -> bool:
+    """Whether a finite value would become an infinity or a NaN in a float type."""
+    values = array.astype(np.float64)
+    rounded = decode(encode(values[np.isfinite(values)].astype(np.float32), element), element)
+    return not np.isfinite(rounded).all()
+
+
 def _conversion_advice(array: NDArray[Any], element: Element) -> str:
     """`astype` is advice only where it at most rounds to a float, and never cuts or wraps."""
     name = element.dtype_name
     if not np.can_cast(array.dtype, np.float64, "same_kind"):
         return f"give an array of {name}"
     if "int" not in name:
+        if _overflows(element, array):
+            return f"scale or clip the values to the range of {name}, and then convert them"
         return f"convert it with astype({name})"
     if element.name.lower() != name:  # NumPy has no such float, so the array holds its codes.
         return f"give the {element.ir_name} code of each element, as {name}"
