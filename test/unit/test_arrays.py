@@ -94,9 +94,9 @@ def test_pickles_and_damaged_files_are_refused(tmp_path):
         ("!ascend.hif8", np.float32([1, 2]), "code of each element"),
         ("f32", np.complex64([1j, 2]), "give an array of float32"),
         ("f16", np.float64([0.1, 2]), "astype(float16)"),
-        ("f16", np.float32([1e5, 2]), "scale or clip"),
+        ("f16", np.float32([1e5, 2]), "clamp or scale"),
         ("f16", np.float32([np.inf, 2]), "astype(float16)"),
-        ("f32", np.float64([1e50, 2]), "scale or clip"),
+        ("f32", np.float64([1e50, 2]), "clamp or scale"),
         ("bf16", np.float32([1e5, 2]), "astype(bfloat16)"),
     ],
 )

@@ -95,7 +95,7 @@ def _conversion_advice(array: NDArray[Any], element: Element) -> str:
         return f"give an array of {name}"
     if "int" not in name:
         if _overflows(element, array):
-            return f"scale or clip the values to the range of {name}, and then convert them"
+            return f"clamp or scale the values to the range of {name}, and then convert them"
         return f"convert it with astype({name})"
     if element.name.lower() != name:  # NumPy has no such float, so the array holds its codes.
         return f"give the {element.ir_name} code of each element, as {name}"
