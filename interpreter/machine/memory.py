@@ -39,12 +39,13 @@ class Region:
     """
 
     __slots__ = (
-        *("start", "run", "axes", "neighbours"),
+        *("start", "run", "axes", "end", "neighbours"),
         *("reads", "writes", "own", "written", "is_defined", "contents"),
     )
 
     def __init__(self, start: int, run: int, axes: tuple[Axis, ...]) -> None:
         self.start, self.run, self.axes = start, run, axes
+        self.end = start + run + sum((count - 1) * stride for count, stride in axes)
         self.neighbours = [self]
         """The regions that share a byte with it."""
         self.forget()
@@ -60,10 +61,6 @@ class Region:
         """The region has no stale byte, so `Memory.stale` need not be read."""
         self.contents: Any = None
         """What the last write to this footprint left, for semantics that move no bytes."""
-
-    @property
-    def end(self) -> int:
-        return self.start + self.run + sum((count - 1) * stride for count, stride in self.axes)
 
     def bytes_in(self, buffer: Bytes) -> Bytes:
         return strided(buffer, self.start, np.uint8, (*self.axes[::-1], (self.run, 1)))
