@@ -28,6 +28,7 @@ _TYPES = {
 }
 
 CONSTANTS = "take a constant from a global, or from a function that makes the kernel"
+FILL_FIRST = "load, multiply or store into it first"
 MULTIPLY = "call xa.mmad(acc, a, b, first=...), which updates acc in place"
 NO_RESULT = f"if the None comes from xa.mmad, leave out the assignment: {MULTIPLY}"
 NAMED_SIZE = "if the string names a dynamic size, read that size from an array, as in x.shape[1]"

@@ -11,7 +11,7 @@ from ...dialect.analysis.arithmetic import least
 from ...dialect.analysis.solver import NO_FACTS, Facts, assume, at_most, equal, implies
 from ...dialect.assertions import AssertInBoundsOp
 from ...dialect.diagnostics import Kind, Note, Problem, Severity
-from ...dialect.habits import REDUCE_CHUNKS
+from ...dialect.habits import FILL_FIRST, REDUCE_CHUNKS
 from ...dialect.op_kinds import OpKinds
 from ...dialect.ops import location_of
 from ...dialect.scalars import INDEX
@@ -219,9 +219,7 @@ class _Tails:
         if isinstance(op, MapOp):  # The names of its operands are only positions.
             name = f"'{tile.name_hint}'" if tile.name_hint else "an input"
         if (filled := self._filled.get(tile)) is None:
-            self._refuse(
-                op, f"nothing has filled {name} yet", "load, multiply or store into it first"
-            )
+            self._refuse(op, f"nothing has filled {name} yet", FILL_FIRST)
         elif all(self._indices.is_known_at(each, op) for each in filled.extents):
             return filled.extents
         else:

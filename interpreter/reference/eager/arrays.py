@@ -9,7 +9,7 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from ....dialect.builder.types import DataType, element_named
-from ....dialect.habits import MULTIPLY, advised, in_place, no_attribute
+from ....dialect.habits import FILL_FIRST, MULTIPLY, advised, in_place, no_attribute
 from ....dialect.target.elements import Element
 from ...numerics import code_dtype, decode, encode
 from ..enclosures import Enclosure, Numbers
@@ -313,7 +313,7 @@ class View(_Arithmetic):
         """What it holds up to the edge, as a matrix."""
         if not self.storage.is_filled:
             error = ValueError(f"nothing has filled {self.storage.name} yet")
-            raise advised(error, "load, multiply or store into it first")
+            raise advised(error, FILL_FIRST)
         values = self.storage.read(self.cut(self.storage.extent)).map(np.atleast_2d)
         return values.map(np.transpose) if self.is_transposed else values
 
