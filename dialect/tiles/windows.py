@@ -38,8 +38,9 @@ class TileType(Data[Tile], TypeAttribute):
     def __init__(self, data: Tile) -> None:
         """The tile's element may also be an IR type, and its memory a keyword such as "l0a"."""
         require_type("a tile", data, Tile, "Tile(rows, columns, element, space)")
-        rows, columns, given, space = cast(tuple[Any, ...], data)
-        element: Any = (isinstance(given, Attribute) and element_of(given)) or given
+        rows, columns, element, space = cast(tuple[Any, ...], data)
+        if isinstance(element, Attribute):
+            element = cast(Any, element_of(element) or element)
         require_type("a tile's element", element, Element, "an Element, such as Element.INT8")
         for size in (rows, columns):
             require_type("a tile's size", size, Integral, "its largest size, as an int")

@@ -67,8 +67,7 @@ def file_arguments(
         default=STANDARD_STREAM,
         help="MLIR text (linalg, tile ops or instructions; - is standard input), an .onnx "
         "model, or a .py file with one @xa.kernel tile program, which is run to find it"
-        + "; or a .asc program"
-        * takes_asc,
+        + ("; or a .asc program" if takes_asc else ""),
     )
     werror_argument(parser)
 
@@ -79,6 +78,7 @@ def werror_argument(parser: ArgumentParser) -> None:
 
 def kernel_arguments(parser: ArgumentParser, *, takes_asc: bool = False) -> None:
     """Adds FILE, and the options that `kernel_from` reads."""
+    api_of_asc = ". A .asc program may use every generation, unless you give --api portable"
     file_arguments(parser, takes_asc=takes_asc)
     parser.add_argument(
         "--function", metavar="NAME", help="the function to use, if the file has several"
@@ -97,9 +97,7 @@ def kernel_arguments(parser: ArgumentParser, *, takes_asc: bool = False) -> None
         "--api",
         choices=[each.value for each in Api],
         help="the generation of the C API to write (default: portable, which every CANN release "
-        "from 9.1.0 has)"
-        + ". A .asc program may use every generation, unless you give --api portable"
-        * takes_asc,
+        f"from 9.1.0 has){api_of_asc if takes_asc else ''}",
     )
     allow_unproved_argument(parser)
     parser.add_argument(
